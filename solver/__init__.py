@@ -1,0 +1,1 @@
+"""Support vector machines on arrays: fitting, certifying, predicting and measuring margins."""

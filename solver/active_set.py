@@ -1,0 +1,110 @@
+"""The rows still in play during a descent: choosing a block from them, and shrinking them."""
+
+import numpy as np
+
+from .dual import Dual
+from .gram import Gram
+from .matrices import Floats, Indices, Precision
+from .smo import Block
+
+MOST_FREE_ROWS = 3000
+SHRINK_SHARE = 0.15  # fewer idle rows do not pay for cutting new strips
+
+
+class ActiveSet:
+    """Works on copies of β and the gradient for its rows; `write_back` hands β over."""
+
+    def __init__(
+        self, gram: Gram, rows: Indices, dual: Dual, beta: Floats, gradient: Floats, precision: Precision
+    ) -> None:
+        self._gram, self._precision, self._whole_beta = gram, precision, beta
+        self.places = np.flatnonzero(dual.low < dual.high)
+        self.rows, self.beta, self.gradient, self.low, self.high, self.ridge = (
+            values[self.places] for values in (rows, beta, gradient, dual.low, dual.high, dual.ridge)
+        )
+        self._ages = np.zeros(len(self.rows), np.intp)  # the round in which each row was last in a block
+        self._round = 0
+        self._product = None
+        self._measure()
+
+    def _measure(self) -> None:
+        self._rises, self._falls = self.beta < self.high, self.beta > self.low
+        self._rising = np.where(self._rises, self.gradient, -np.inf)
+        self._falling = np.where(self._falls, self.gradient, np.inf)
+        self.worst_pair = [self._rising.argmax(), self._falling.argmin()]
+        self.top, self.bottom = self._rising.item(self.worst_pair[0]), self._falling.item(self.worst_pair[1])
+
+    @property
+    def violation(self) -> float:
+        return float(self.top - self.bottom)
+
+    def gap(self) -> float:
+        """The duality gap of the hinge loss, to which a shrunk row adds nothing."""
+        free = self.gradient[self._rises & self._falls]
+        excess = self.gradient - (free.mean() if len(free) else (self.top + self.bottom) / 2)
+        return float(excess @ (np.where(excess > 0, self.high, self.low) - self.beta))
+
+    def choose(self, violators: int, most_free: int) -> Indices:
+        """The free rows, and of the others the worst violators on each side."""
+        free = np.flatnonzero(self._rises & self._falls)
+        if len(self.rows) <= min(len(free), most_free) + 2 * violators:
+            return np.arange(len(self.rows))
+        if len(free) > most_free:
+            free = free[np.argpartition(-self._ages[free], most_free)[:most_free]]
+        chosen = np.zeros(len(self.rows), bool)
+        chosen[free] = True
+        each = violators // 2
+        for merit, limit in ((-self._rising, -self.bottom), (self._falling.copy(), self.top)):
+            merit[free] = np.inf
+            best = np.argpartition(merit, each)[:each]
+            chosen[best[merit[best] < limit]] = True
+        return np.flatnonzero(chosen)
+
+    def block(self, chosen: Indices, goal: float, most_steps: int, precision: Precision) -> Block:
+        K = self._gram.block(self.rows[chosen], precision)
+        K.reshape(-1)[:: len(K) + 1] += self.ridge[chosen]
+        # Centred, the gradients that matter are near zero, where float32 is finest.
+        gradient = (self.gradient[chosen] - (self.top + self.bottom) / 2).astype(precision)
+        return Block(K, gradient, self.beta[chosen], self.low[chosen], self.high[chosen], goal, most_steps)
+
+    def move(self, chosen: Indices, beta: Floats) -> float:
+        """Takes a solved block's β, updates every gradient, and returns the rise of the objective."""
+        self._round += 1
+        self._ages[chosen] = self._round
+        change = beta - self.beta[chosen]
+        moved = np.flatnonzero(change)
+        if not len(moved):
+            return 0.0
+        self.beta[chosen] = beta
+        change, moved = change[moved], chosen[moved]
+        before = self.gradient[moved]
+        self._product = self._product or self._gram.product(self.rows, self._precision)
+        self.gradient -= self._product(self.rows[moved], change)
+        self.gradient[moved] -= self.ridge[moved] * change
+        self._measure()
+        return float(change @ (before + self.gradient[moved]) / 2)
+
+    def shrink(self) -> None:
+        """Drops rows that sit at a bound and belong to no violating pair. The certificate rechecks them."""
+        busy = np.flatnonzero((self._rising >= self.bottom) | (self._falling <= self.top))
+        if len(busy) > (1 - SHRINK_SHARE) * len(self.rows) or self.violation <= 0:
+            return
+        self.write_back()
+        self.places, self.rows, self.beta, self.gradient, self.low, self.high, self.ridge, self._ages = (
+            values[busy]
+            for values in (
+                self.places,
+                self.rows,
+                self.beta,
+                self.gradient,
+                self.low,
+                self.high,
+                self.ridge,
+                self._ages,
+            )
+        )
+        self._product = None
+        self._measure()
+
+    def write_back(self) -> None:
+        self._whole_beta[self.places] = self.beta

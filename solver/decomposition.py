@@ -1,0 +1,180 @@
+"""The outer loop of two-level SMO for one machine.
+
+A pass improves β block by block, in float32 where that is safe, on a shrinking set of rows. Then every
+row's score is computed in float64. That wakes the shrunk rows, wipes out the float32 error, and gives the
+certificate. If the certificate fails, another pass starts from there.
+"""
+
+import math
+from collections.abc import Generator
+from enum import Enum, auto
+
+import numpy as np
+
+from .active_set import MOST_FREE_ROWS, ActiveSet
+from .certificate import Candidate, Solution, certify
+from .control import Deadline
+from .dual import Dual
+from .errors import NotSeparableError
+from .gram import Gram
+from .matrices import Floats, Indices, Precision
+from .newton import run_newton
+from .rounding import Rounding
+from .smo import Block
+
+INNER_REDUCTION = 0.3  # a block is solved until its violation is this share of the global one
+ROUNDS_PER_REVIEW = 4
+STEPS_PER_ROW = 8  # SMO that needs more for each row of a block is zigzagging
+FREE_PER_VIOLATOR = 3
+ZIGZAG = 30
+
+
+class Outcome(Enum):
+    REACHED = auto()
+    NOISY = auto()  # what is left of the violation is rounding error
+    STALLED = auto()
+    OUT_OF_TIME = auto()
+
+
+class Decomposition:
+    def __init__(
+        self, gram: Gram, rounding: Rounding, rows: Indices, dual: Dual, violators: int, deadline: Deadline
+    ) -> None:
+        self._gram, self._rounding, self._rows, self._dual = gram, rounding.of_rows(rows), rows, dual
+        self._violators, self._deadline = violators, deadline
+        self._beta, self._scores = np.zeros(len(rows)), np.zeros(len(rows))
+        self._precision: Precision = np.float32 if rounding.fits_float32 else np.float64
+        self.zigzags = False
+        self._objective, self._steps, self._rounds = 0.0, 0, 0
+        self.progress = 0.0
+
+    def solve(self) -> Generator[Block | None, None, Solution]:
+        """Yields once a round: a block for the driver to run SMO on, or None after a round of its own."""
+        tolerance, failures, last_shortfall = 0.9 * self._dual.options.tol, 0, math.inf
+        while True:
+            start = self._beta.copy()
+            outcome = yield from self._descend(start, tolerance)
+            self._rescore(start)
+            solution = certify(
+                self._dual, Candidate(self._beta, self._scores, self._rounding.noise(self._beta))
+            )
+            if solution.certificate.converged or outcome is Outcome.OUT_OF_TIME:
+                return solution.stopped("time_limit", self._steps)
+            if outcome is Outcome.REACHED:
+                tolerance *= 0.7
+            elif self._precision is np.float32:
+                if outcome is Outcome.STALLED or solution.shortfall > last_shortfall / 8:
+                    self._precision = np.float64
+            elif (failures := failures + 1) > 1:
+                return solution.stopped("precision", self._steps)
+            last_shortfall = solution.shortfall
+
+    def _rescore(self, start: Floats) -> None:
+        changed, support = np.flatnonzero(self._beta != start), np.flatnonzero(self._beta)
+        if len(changed):
+            product = self._gram.product(self._rows, np.float64)
+            if len(changed) < len(support) and not self.zigzags:
+                self._scores = self._scores + product(self._rows[changed], (self._beta - start)[changed])
+            else:
+                self._scores = product(self._rows[support], self._beta[support])
+        self._objective = float(
+            self._beta @ (self._dual.y + self._dual.gradient(self._beta, self._scores)) / 2
+        )
+
+    def _descend(self, start: Floats, tolerance: float) -> Generator[Block | None, None, Outcome]:
+        gradient = self._dual.gradient(self._beta, self._scores)
+        active = ActiveSet(self._gram, self._rows, self._dual, self._beta, gradient, self._precision)
+        watch, goal = _StallWatch(self._rounds), tolerance
+        first_round = self._rounds
+        try:
+            while True:
+                if active.violation < goal:
+                    goal = self._goal_for_gap(active, tolerance)
+                    if active.violation <= goal:
+                        return Outcome.REACHED
+                if self._rounds and self._deadline.passed:
+                    return Outcome.OUT_OF_TIME
+                if watch.stalled(self._rounds, active.violation, self._objective):
+                    return Outcome.STALLED
+                if (self._rounds - first_round) % ROUNDS_PER_REVIEW == (0 if first_round else 3):
+                    if active.violation < self._noise(active, start):
+                        return Outcome.NOISY
+                    if self.zigzags and self._precision is np.float32:
+                        return Outcome.STALLED
+                    if len(active.rows) > 4 * self._violators:
+                        active.shrink()
+                    self._estimate_progress(active)
+                yield from self._round(active, goal)
+        finally:
+            active.write_back()
+
+    def _round(self, active: ActiveSet, goal: float) -> Generator[Block | None, None, None]:
+        chosen = active.choose(
+            self._violators, MOST_FREE_ROWS if self.zigzags else FREE_PER_VIOLATOR * self._violators
+        )
+        whole = len(chosen) == len(active.rows)
+        goal = max(0.9 * goal, (1e-4 if whole else INNER_REDUCTION) * active.violation)
+        block = active.block(
+            chosen, goal, STEPS_PER_ROW * len(chosen) + 100, np.float64 if self.zigzags else self._precision
+        )
+        if self.zigzags:
+            run_newton(block)
+            yield None
+        else:
+            yield block
+        self._objective += active.move(chosen, block.beta)
+        self._steps += block.steps
+        self._rounds += 1
+        if self._dual.options.hard_margin and self._objective > self._dual.costs.max() / 4:
+            raise NotSeparableError
+        if self._dual.options.kernel.definite and not self.zigzags:
+            self.zigzags = not block.solved or self._steps > ZIGZAG * (
+                np.count_nonzero(self._beta) + np.count_nonzero(active.beta) + 50
+            )
+
+    def _goal_for_gap(self, active: ActiveSet, tolerance: float) -> float:
+        """The violation at which the duality gap should pass too."""
+        options = self._dual.options
+        if options.squared or not options.kernel.definite:
+            gap = active.violation**2 * self._dual.costs.sum() / 4 if options.kernel.definite else 0.0
+        else:
+            gap = active.gap()
+        if gap <= tolerance * self._objective or active.violation <= 0:
+            return tolerance
+        active.write_back()
+        goal = active.violation * min(0.8 * tolerance * self._objective / gap, 0.8)
+        # With no row at its upper bound the certificate can stretch f, which costs a few violations.
+        unbounded = not np.any(np.abs(self._beta) > 0.9 * self._dual.costs)
+        return max(goal, tolerance / 8 if unbounded else 0.0)
+
+    def _noise(self, active: ActiveSet, start: Floats) -> float:
+        """The rounding error in the violation. Float32 has touched only the change since `start`."""
+        active.write_back()
+        summed = self._beta - start if self._precision is np.float32 else self._beta
+        noise = self._rounding.noise(summed, self._precision)[active.places[active.worst_pair]].sum()
+        return float(noise / 4 if self._precision is np.float32 else noise + 1e-15)
+
+    def _estimate_progress(self, active: ActiveSet) -> None:
+        settled = 1 - len(active.rows) / len(self._rows)
+        digits = math.log(2 / active.violation) / math.log(2 / min(self._dual.options.tol, 1))
+        self.progress = max(self.progress, 0.5 * settled + 0.4 * min(max(digits, 0), 1))
+
+
+class _StallWatch:
+    """A descent has stalled when doubling its rounds improved neither the violation nor the objective."""
+
+    def __init__(self, rounds: int) -> None:
+        self._first, self._next = rounds, rounds + 16
+        self._least = self._least_before = math.inf
+        self._objective_before = -math.inf
+
+    def stalled(self, rounds: int, violation: float, objective: float) -> bool:
+        self._least = min(self._least, violation)
+        if rounds < self._next:
+            return False
+        improved = (
+            self._least < 0.9 * self._least_before or objective - self._objective_before > 1e-6 * objective
+        )
+        self._next += rounds - self._first
+        self._least_before, self._objective_before = self._least, objective
+        return not improved

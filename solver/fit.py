@@ -1,0 +1,143 @@
+"""From rows and classes to a certified model: one machine for each pair of classes."""
+
+import numpy as np
+
+from .certificate import Certificate, Solution
+from .control import Control, Deadline
+from .driver import drive
+from .duplicates import DistinctRows, find_distinct
+from .gram import TiledGram
+from .lockstep import FEWEST_BLOCKS
+from .matrices import Floats, Indices, Matrix, as_matrix
+from .methods import Workshop
+from .model import SvmFit, SvmModel
+from .options import SvmOptions
+from .points import median_centre, widen
+from .prediction import training_winners
+from .rounding import estimate_rounding
+from .schedule import Pair, batches
+from .threads import own_threads
+from .validation import check_data, check_options
+from .voting import class_pairs, rival_column
+
+EXPLICIT_WEIGHT_ENTRIES = 1 << 22
+
+
+def balanced_weights(y: Indices) -> Floats:
+    """For each class, the weight that gives every class the same total."""
+    counts = np.bincount(y)
+    return len(y) / (len(counts) * counts.astype(float))
+
+
+def fit_svm(
+    X: Matrix, y: Indices, options: SvmOptions, weights: Floats | None = None, control: Control | None = None
+) -> SvmFit:
+    """`y` numbers the classes from 0, and `weights` multiply C row by row. Raises a SolverError."""
+    control = control or Control()
+    deadline = Deadline(control.time_limit)
+    X, y = as_matrix(X), np.asarray(y)
+    weights = np.ones(X.shape[0]) if weights is None else np.asarray(weights, float)
+    check_options(options)
+    check_data(X, y, weights, options.C)
+    y, kernel = y.astype(np.intp), options.kernel
+    n_classes, features = int(y.max()) + 1, X.shape[1]
+    # Many machines over many features would make w far larger than the data, so it stays a sum of rows.
+    weight_entries = len(class_pairs(n_classes)) * features
+    explicit = kernel.name == "linear" and weight_entries <= max(EXPLICIT_WEIGHT_ENTRIES, X.size)
+
+    with own_threads(control.threads) as threads:
+        with np.errstate(over="ignore", invalid="ignore"):
+            centre = median_centre(X) if explicit or kernel.name == "rbf" else np.zeros(features)
+            points = widen(X, kernel, centre, threads)
+            rounding = estimate_rounding(points)
+            distinct = find_distinct(points, y, weights)
+        workshop = Workshop(options, points, centre, rounding, explicit, threads, deadline)
+        machines = _Machines(workshop, distinct, y)
+        machines.solve(control)
+    model, margins = machines.model(), machines.margins[distinct.places]
+    winners = training_winners(model, X, y, margins)
+    return SvmFit(model, options, y, weights, margins, machines.certificates(), winners)
+
+
+class _Machines:
+    """Solves the machines on the distinct rows, and gathers their results."""
+
+    def __init__(self, workshop: Workshop, distinct: DistinctRows, y: Indices) -> None:
+        self._workshop, self._distinct, self._y = workshop, distinct, y
+        self._classes = y[distinct.rows]
+        n_classes = int(y.max()) + 1
+        self._members = [np.flatnonzero(self._classes == label) for label in range(n_classes)]
+        self._numbers = {pair: number for number, pair in enumerate(class_pairs(n_classes))}
+        self._alphas, self.margins = np.zeros((2, len(self._classes), n_classes - 1))
+        self._intercepts = np.zeros(len(self._numbers))
+        self._weights = (
+            np.zeros((len(self._numbers), len(workshop.centre))) if workshop.explicit_weights else None
+        )
+        self._certificates: dict[Pair, Certificate] = {}
+
+    def solve(self, control: Control) -> None:
+        workshop, distinct = self._workshop, self._distinct
+        gram = TiledGram(workshop.points, workshop.threads)
+        class_rows = [distinct.rows[members] for members in self._members]
+
+        def report(solved_in_batch: float) -> None:
+            if control.on_progress:
+                control.on_progress((len(self._certificates) + solved_in_batch) / len(self._numbers))
+
+        for batch in batches(
+            gram, workshop.points.wide, class_rows, may_store=not workshop.prefers_interior_point
+        ):
+            places = [np.sort(np.concatenate([self._members[a], self._members[b]])) for a, b in batch.pairs]
+            methods = [
+                workshop.method(
+                    batch.gram,
+                    distinct.rows[members],
+                    np.where(self._classes[members] == positive, 1.0, -1.0),
+                    distinct.weights[members],
+                    lockstep=len(batch.pairs) >= 2 * FEWEST_BLOCKS,
+                )
+                for members, (_, positive) in zip(places, batch.pairs, strict=True)
+            ]
+            for result in zip(batch.pairs, places, drive(methods, workshop.threads, report), strict=True):
+                self._record(*result)
+            del batch, methods  # a stored kernel matrix must go before the next is computed
+
+    def _record(self, pair: Pair, places: Indices, solution: Solution) -> None:
+        negative, positive = pair
+        later = self._classes[places] == positive
+        columns = np.where(later, rival_column(positive, negative), rival_column(negative, positive))
+        self._alphas[places, columns], self.margins[places, columns] = np.abs(solution.beta), solution.margins
+        number, intercept = self._numbers[pair], solution.intercept
+        if self._weights is not None:
+            w = solution.weights
+            if w is None:
+                support = np.flatnonzero(solution.beta)
+                w = (
+                    solution.beta[support] @ self._workshop.points.wide[self._distinct.rows[places[support]]]
+                )[:-2]
+            self._weights[number] = w
+            intercept -= float(self._workshop.centre @ w)
+        self._intercepts[number], self._certificates[pair] = intercept, solution.certificate
+
+    def certificates(self) -> list[Certificate]:
+        return [self._certificates[pair] for pair in self._numbers]
+
+    def model(self) -> SvmModel:
+        workshop, options = self._workshop, self._workshop.options
+        if options.squared or options.hard_margin:
+            alphas = self._distinct.share_evenly(self._alphas)
+        else:
+            alphas = self._distinct.share_in_turn(self._alphas, options.C)
+        rows = np.flatnonzero(alphas.any(axis=1))
+        return SvmModel(
+            kernel=options.kernel,
+            n_classes=len(self._members),
+            centre=workshop.centre,
+            support_vectors=workshop.points.X[rows],
+            support_rows=rows,
+            support_classes=self._y[rows],
+            alphas=alphas[rows],
+            intercepts=self._intercepts,
+            weight_norms=np.array([certificate.weight_norm for certificate in self.certificates()], float),
+            linear_weights=self._weights,
+        )

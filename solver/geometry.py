@@ -1,0 +1,80 @@
+"""Where each training row stands against a machine's margin."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .matrices import Floats, Indices, Mask
+from .model import SvmFit
+from .voting import class_pairs, rival_column
+
+ROLES = ("outside_margin", "on_margin", "inside_margin", "misclassified")
+
+
+@dataclass(frozen=True)
+class MachineRows:
+    """The rows of a machine's two classes, worst margin first."""
+
+    rows: Indices
+    alpha: Floats
+    functional_margin: Floats
+    distance: Floats  # NaN where ‖w‖ is undefined or zero
+    slack: Floats
+    role: Indices  # positions in ROLES
+
+
+@dataclass(frozen=True)
+class Geometry:
+    n_rows: int
+    n_support: int
+    n_free: int
+    n_bounded: int
+    n_misclassified: int
+    slack_sum: float
+    margin: float | None
+    margin_width: float | None
+
+
+def machine_rows(fit: SvmFit, machine: int) -> MachineRows:
+    rows, alpha, margins = _members(fit, machine)
+    order = np.argsort(margins, kind="stable")
+    rows, alpha, margins = rows[order], alpha[order], margins[order]
+    tol = min(fit.options.tol, 0.1)  # the solver leaves a row that is on the margin this close to it
+    role = np.select([margins <= 0, margins < 1 - tol, margins <= 1 + tol], [3, 2, 1], 0)
+    norm = fit.model.weight_norms[machine]
+    return MachineRows(rows, alpha, margins, margins / (norm or np.nan), np.maximum(1 - margins, 0), role)
+
+
+def machine_geometry(fit: SvmFit, machine: int) -> Geometry:
+    rows, alpha, margins = _members(fit, machine)
+    n_support, n_bounded = int(np.count_nonzero(alpha)), int(is_bounded(fit, rows, alpha).sum())
+    norm = float(fit.model.weight_norms[machine])
+    return Geometry(
+        n_rows=len(rows),
+        n_support=n_support,
+        n_free=n_support - n_bounded,
+        n_bounded=n_bounded,
+        n_misclassified=int((margins <= 0).sum()),
+        slack_sum=float(np.maximum(1 - margins, 0).sum()),
+        margin=1 / norm if norm > 0 else None,
+        margin_width=2 / norm if norm > 0 else None,
+    )
+
+
+def is_bounded(fit: SvmFit, rows: Indices, alpha: Floats) -> Mask:
+    """Whether α is at its upper bound, which only the soft-margin hinge has."""
+    if fit.options.hard_margin or fit.options.squared:
+        return np.zeros(len(rows), bool)
+    return (alpha > 0) & (alpha >= fit.options.C * fit.weights[rows])
+
+
+def _members(fit: SvmFit, machine: int) -> tuple[Indices, Floats, Floats]:
+    negative, positive = class_pairs(fit.model.n_classes)[machine]
+    rows = np.flatnonzero((fit.y == negative) | (fit.y == positive))
+    columns = np.where(
+        fit.y[rows] == negative, rival_column(negative, positive), rival_column(positive, negative)
+    )
+    places, beta = fit.model.coefficients(machine)
+    alpha = np.zeros(len(fit.y))
+    alpha[fit.model.support_rows[places]] = np.abs(beta)
+    return rows, alpha[rows], fit.margins[rows, columns]

@@ -1,0 +1,72 @@
+"""Array types, and the few operations that differ between dense and sparse rows."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, issparse
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Indices: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+Precision: TypeAlias = type[np.floating[Any]]
+Matrix: TypeAlias = NDArray[np.float64] | csr_array
+
+SAMPLE_ROWS = 501
+SLICE_ENTRIES = 1 << 17
+
+
+def as_matrix(X: Any) -> Matrix:
+    """Float64 rows: contiguous if dense, CSR with sorted and unique indices if sparse."""
+    if not issparse(X):
+        return np.ascontiguousarray(X, dtype=np.float64)
+    rows = csr_array(X, dtype=np.float64)
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
+
+
+def dense(X: Matrix) -> Floats:
+    values: Floats = X if isinstance(X, np.ndarray) else X.toarray()
+    return values
+
+
+def stored_values(X: Matrix) -> Floats:
+    values: Floats = X.reshape(-1) if isinstance(X, np.ndarray) else X.data
+    return values
+
+
+def entries_per_row(X: Matrix) -> float:
+    return float(X.size / max(X.shape[0], 1))
+
+
+def byte_size(X: Matrix) -> int:
+    return int(X.nbytes if isinstance(X, np.ndarray) else X.data.nbytes + X.indices.nbytes + X.indptr.nbytes)
+
+
+def squared_norms(X: Matrix) -> Floats:
+    norms: Floats = np.vecdot(X, X) if isinstance(X, np.ndarray) else X.multiply(X).sum(axis=1)
+    return norms
+
+
+def slices(length: int, step: int) -> list[slice]:
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def cached_slices(length: int, row_entries: float) -> list[slice]:
+    """Runs of rows small enough that their temporaries stay in the processor's cache."""
+    return slices(length, max(int(SLICE_ENTRIES / max(row_entries, 1)), 1))
+
+
+def sample(X: Matrix) -> Matrix:
+    """Rows from all over X, the same ones every time."""
+    if X.shape[0] <= SAMPLE_ROWS:
+        return X
+    return X[np.sort(np.random.default_rng(0).choice(X.shape[0], SAMPLE_ROWS, replace=False))]
+
+
+def nonzero_shares(X: Matrix) -> Floats:
+    """For each feature, the share of rows in which it is not zero."""
+    shares: Floats = (X != 0).sum(axis=0) / max(X.shape[0], 1)
+    return shares

@@ -1,0 +1,62 @@
+"""What a fit produces. A support vector is held once, whatever machines share it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .certificate import Certificate
+from .kernels import Kernel
+from .matrices import Floats, Indices, Matrix
+from .options import SvmOptions
+from .voting import class_pairs, rival_column
+
+
+@dataclass(frozen=True)
+class SvmModel:
+    """Machine m gives f(x) = Σ yα·K(support vector, x) + intercepts[m], positive for its later class."""
+
+    kernel: Kernel
+    n_classes: int
+    centre: Floats  # (features,); distances are computed about this point
+    support_vectors: Matrix  # (support vectors, features)
+    support_rows: Indices  # ascending
+    support_classes: Indices
+    alphas: Floats  # (support vectors, classes − 1): α against each other class, in class order
+    intercepts: Floats  # (machines,)
+    weight_norms: Floats  # (machines,); NaN for an indefinite kernel
+    linear_weights: Floats | None  # (machines, features); None unless linear, or if far larger than the data
+
+    def coefficients(self, machine: int) -> tuple[Indices, Floats]:
+        """The machine's support vectors, as positions in `support_vectors`, and their y·α."""
+        negative, positive = class_pairs(self.n_classes)[machine]
+        beta = np.zeros(len(self.alphas))
+        for own, rival, sign in ((negative, positive, -1), (positive, negative, 1)):
+            members = self.support_classes == own
+            beta[members] = sign * self.alphas[members, rival_column(own, rival)]
+        places = np.flatnonzero(beta)
+        return places, beta[places]
+
+    def weights(self, machine: int) -> tuple[Indices, Floats]:
+        """A linear machine's w as (features, values). With sparse rows the zeros are left out."""
+        if self.linear_weights is None:
+            places, beta = self.coefficients(machine)
+            w = beta @ self.support_vectors[places]
+        else:
+            w = self.linear_weights[machine]
+        features = np.arange(len(w)) if isinstance(self.support_vectors, np.ndarray) else np.flatnonzero(w)
+        return features, w[features]
+
+
+@dataclass(frozen=True)
+class SvmFit:
+    model: SvmModel
+    options: SvmOptions
+    y: Indices  # (rows,)
+    weights: Floats  # (rows,)
+    margins: Floats  # (rows, classes − 1): y·f(x) against each other class, in class order
+    certificates: list[Certificate]
+    winners: Indices  # (rows,): the class that the model predicts for each training row
+
+    @property
+    def converged(self) -> bool:
+        return all(certificate.converged for certificate in self.certificates)

@@ -1,0 +1,75 @@
+"""Where SMO zigzags, it still finds which rows are free. A Newton step then places them all at once."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from .matrices import Floats
+from .smo import Block, run_smo
+
+NEWTON_STEPS_PER_BLOCK = 8
+JITTERS = (1e-14, 1e-11)  # of each diagonal entry; the first that lets Cholesky through is used
+
+
+def run_newton(block: Block) -> None:
+    """Alternates SMO with Newton steps on a float64 block, giving each about the same time."""
+    for _ in range(NEWTON_STEPS_PER_BLOCK):
+        free = np.count_nonzero((block.beta > block.low) & (block.beta < block.high))
+        block.most_steps = block.steps + 50 + len(block.beta) // 4 + free**3 // 200_000
+        run_smo(block)
+        _newton_step(block)
+        if block.solved:
+            return
+
+
+def _newton_step(block: Block) -> None:
+    free = np.flatnonzero((block.beta > block.low) & (block.beta < block.high))
+    if len(free) < 3:
+        return
+    rows = block.K[free]
+    inverse = _inverse(rows[:, free])
+    if inverse is None:
+        return
+    gradient = block.gradient[free] - block.gradient[free].mean()
+    beta = _walk(inverse, gradient, block.beta[free], block.low[free], block.high[free])
+    change = beta - block.beta[free]
+    pull = change @ rows
+    if change @ (gradient - pull[free] / 2) > 0:
+        block.beta[free] = beta
+        block.gradient -= pull
+
+
+def _inverse(H: Floats) -> Floats | None:
+    """The inverse of H plus a constant, which Σβ = 0 makes irrelevant. None if H is indefinite."""
+    H += np.median(H.diagonal())
+    for jitter in JITTERS:
+        factor, failed = lapack.dpotrf(H + np.diag(jitter * H.diagonal()), lower=True)
+        if not failed:
+            lower: Floats = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+            return lower + np.tril(lower, -1).T
+    return None
+
+
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
+def _walk(inverse: Floats, gradient: Floats, beta: Floats, low: Floats, high: Floats) -> Floats:
+    """Heads for the maximum over the free rows, pinning each row that meets a bound on the way."""
+    size = len(beta)
+    # inverse − pins.T @ pins is the inverse under the constraints so far. The first is Σβ = 0.
+    pins = np.empty((size, size))
+    pins[0] = inverse.sum(axis=1) / np.sqrt(inverse.sum())
+    direction = inverse @ gradient - pins[0] * (pins[0] @ gradient)
+    moving = np.ones(size)
+    for count in range(1, size):
+        direction -= moving * (direction.sum() / (size - count + 1))
+        reaches = np.where(direction != 0, (np.where(direction > 0, high, low) - beta) / direction, np.inf)
+        row = reaches.argmin()
+        if not reaches[row] < 1:
+            return np.clip(beta + direction, low, high)
+        beta = beta + reaches[row] * direction
+        beta[row] = high[row] if direction[row] > 0 else low[row]
+        column = inverse[row] - pins[:count, row] @ pins[:count]
+        if not column[row] > 0:
+            break
+        pins[count] = column / np.sqrt(column[row])
+        moving[row] = 0
+        direction = (1 - reaches[row]) * moving * (direction - column * (direction[row] / column[row]))
+    return np.clip(beta, low, high)

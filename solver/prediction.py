@@ -1,0 +1,95 @@
+"""Prediction in float64: tiles of support vectors against panels of new rows, or w for a linear model."""
+
+from contextlib import nullcontext
+
+import numpy as np
+
+from .control import available_cores
+from .errors import InvalidProblemError, KernelOverflowError
+from .matrices import Floats, Indices, Matrix, as_matrix, byte_size, slices
+from .model import SvmModel
+from .points import pattern_keys, widen
+from .threads import Threads, own_threads
+from .tiles import Strip, cut_panels, cut_strips, panel_width, tile
+from .voting import Verdict, contests, vote
+
+THREADED_WORK = 30_000_000  # multiply-adds below which starting threads costs more than it saves
+ENTRY_WORK = 30  # exp and the sum, in multiply-adds
+BATCH_VALUES = 1 << 20
+
+
+class Predictor:
+    """A model laid out for speed. Safe to share between threads."""
+
+    def __init__(self, model: SvmModel) -> None:
+        self._model = model
+        self._machines, signs = contests(model.n_classes)
+        self._strips: list[tuple[int, Strip, Floats]] = []
+        self.nbytes = byte_size(model.support_vectors) + model.alphas.nbytes + model.centre.nbytes
+        if model.linear_weights is not None:
+            self.cost_per_row = int(model.linear_weights.size)
+            self.nbytes += model.linear_weights.nbytes
+            return
+        points = widen(model.support_vectors, model.kernel, model.centre, Threads())
+        order = np.argsort(pattern_keys(points), kind="stable")
+        for own in range(model.n_classes):
+            for strip in cut_strips(points, order[model.support_classes[order] == own], np.float64):
+                self._strips.append((own, strip, (model.alphas[strip.rows] * signs[own]).T))
+        self.nbytes += byte_size(points.wide) + sum(
+            byte_size(s.values) + b.nbytes for _, s, b in self._strips
+        )
+        self.cost_per_row = int(points.wide.size + model.alphas.size + ENTRY_WORK * len(order))
+
+    def predict(self, X: Matrix, keep_pairs: bool = False) -> Verdict:
+        """`pair_values` is given if asked for, and always for two classes."""
+        model, X = self._model, as_matrix(X)
+        if X.ndim != 2 or X.shape[1] != len(model.centre):
+            raise InvalidProblemError(
+                f"The model takes rows of {len(model.centre)} features, not shape {X.shape}."
+            )
+        n, machines = X.shape[0], len(model.intercepts)
+        pairs = np.empty((n, machines)) if keep_pairs or machines == 1 else None
+        verdict = Verdict(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), pairs)
+
+        def decide(part: slice) -> None:
+            values = self._values(X if part.stop - part.start == n else X[part])
+            if not np.isfinite(values).all():
+                row = part.start + int(np.isfinite(values).all(axis=1).argmin())
+                raise KernelOverflowError(f"Row {row} has values so large that the kernel overflows.")
+            found = vote(values, model.n_classes, model.weight_norms)
+            verdict.winners[part], verdict.distances[part], verdict.inside_margin[part] = found
+            if pairs is not None:
+                pairs[part] = values
+
+        threaded = n * self.cost_per_row > THREADED_WORK
+        batch = 2 * panel_width(np.float64) if self._strips else 8192
+        with (
+            np.errstate(over="ignore", invalid="ignore"),
+            own_threads(available_cores) if threaded else nullcontext(Threads()) as threads,
+        ):
+            threads.each(decide, slices(n, max(min(batch, BATCH_VALUES // machines), 1)))
+        return verdict
+
+    def _values(self, X: Matrix) -> Floats:
+        model = self._model
+        if model.linear_weights is not None:
+            linear: Floats = X @ model.linear_weights.T + model.intercepts
+            return linear
+        points = widen(X, model.kernel, model.centre, Threads(), sparsify=False)
+        values = np.repeat(model.intercepts[:, None], X.shape[0], axis=1)
+        width = panel_width(np.float64)
+        panels = cut_panels(points, np.arange(X.shape[0]), np.float64, width)
+        for span, panel in zip(slices(X.shape[0], width), panels, strict=True):
+            for own, strip, beta in self._strips:
+                values[self._machines[own], span] += beta @ tile(strip, panel)
+        return values.T
+
+
+def training_winners(model: SvmModel, X: Matrix, y: Indices, margins: Floats) -> Indices:
+    """The predicted class of each training row. A row that beats every rival needs no other machine."""
+    if model.n_classes == 2:
+        return (margins[:, 0] * (2 * y - 1) > 0).astype(np.intp)
+    winners, doubtful = y.copy(), np.flatnonzero((margins <= 0).any(axis=1))
+    if len(doubtful):
+        winners[doubtful] = Predictor(model).predict(X[doubtful]).winners
+    return winners

@@ -1,0 +1,67 @@
+"""Which machines are solved together."""
+
+from collections.abc import Iterator
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+
+from .gram import Gram, StoredGram
+from .matrices import Indices, Matrix, entries_per_row
+from .tiles import DENSE_PANEL_FEATURES
+from .voting import class_pairs
+
+Pair = tuple[int, int]
+
+LARGE_MACHINE_ROWS = 6000  # from here one machine keeps the threads busy by itself
+BATCH_MACHINES = 350
+BATCH_ENTRIES = 12_000_000
+GROUP_ROWS = 1500  # two groups of classes share a stored kernel matrix of up to 72 MB
+TINY_CLASS_ROWS = 100
+
+
+class Batch(NamedTuple):
+    gram: Gram
+    pairs: list[Pair]
+
+
+def batches(gram: Gram, wide: Matrix, class_rows: list[Indices], *, may_store: bool) -> Iterator[Batch]:
+    sizes = [len(rows) for rows in class_rows]
+    costly = wide.shape[1] > DENSE_PANEL_FEATURES or np.mean(sizes) <= TINY_CLASS_ROWS
+    if not (may_store and costly and len(sizes) > 2 and max(sizes) <= GROUP_ROWS):
+        yield from _split(gram, class_pairs(len(sizes)), sizes, entries_per_row(wide))
+        return
+    groups = _group_classes(sizes)
+    waiting = set(range(len(groups)))  # groups whose own pairs are still to be solved
+    for chosen in combinations(range(len(groups)), min(len(groups), 2)):
+        pairs = list(product(groups[chosen[0]], groups[chosen[1]])) if len(chosen) == 2 else []
+        pairs += [pair for group in chosen if group in waiting for pair in combinations(groups[group], 2)]
+        waiting -= set(chosen)
+        rows = np.concatenate([class_rows[label] for group in chosen for label in groups[group]])
+        yield from _split(StoredGram(gram, rows), pairs, sizes, 0)
+
+
+def _group_classes(sizes: list[int]) -> list[list[int]]:
+    groups: list[list[int]] = [[]]
+    for label, size in enumerate(sizes):
+        if size + sum(sizes[member] for member in groups[-1]) > GROUP_ROWS:
+            groups.append([])
+        groups[-1].append(label)
+    return groups
+
+
+def _split(gram: Gram, pairs: list[Pair], sizes: list[int], row_entries: float) -> Iterator[Batch]:
+    batch: list[Pair] = []
+    entries = 0.0
+    for pair in pairs:
+        rows = sizes[pair[0]] + sizes[pair[1]]
+        if rows > LARGE_MACHINE_ROWS:
+            yield Batch(gram, [pair])
+            continue
+        batch.append(pair)
+        entries += rows * row_entries + 2 * min(rows, 100) ** 2
+        if len(batch) == BATCH_MACHINES or entries > BATCH_ENTRIES:
+            yield Batch(gram, batch)
+            batch, entries = [], 0.0
+    if batch:
+        yield Batch(gram, batch)

@@ -1,0 +1,55 @@
+"""One class against one: the order of machines, and how their values become a class."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
+
+import numpy as np
+
+from .matrices import Floats, Indices, Mask
+
+
+@dataclass(frozen=True)
+class Verdict:
+    winners: Indices
+    distances: Floats  # from the boundary against the closest rival; NaN where ‖w‖ is undefined or zero
+    inside_margin: Mask
+    pair_values: Floats | None  # (rows, machines)
+
+
+def class_pairs(n_classes: int) -> list[tuple[int, int]]:
+    """Each machine's (negative, positive) class."""
+    return list(combinations(range(n_classes), 2))
+
+
+@lru_cache(maxsize=32)
+def contests(n_classes: int) -> tuple[Indices, Floats]:
+    """For each class and each of its rivals in class order: their machine, and the class's sign in it."""
+    machines = np.zeros((n_classes, n_classes), np.intp)
+    machines[np.triu_indices(n_classes, 1)] = np.arange(n_classes * (n_classes - 1) // 2)
+    signs = np.sign(np.subtract.outer(range(n_classes), range(n_classes))).astype(float)
+    rivals, shape = signs != 0, (n_classes, n_classes - 1)
+    return (machines + machines.T)[rivals].reshape(shape), signs[rivals].reshape(shape)
+
+
+def rival_column(own: int, rival: int) -> int:
+    """Where `rival` stands among the classes other than `own`."""
+    return rival - (rival > own)
+
+
+def vote(values: Floats, n_classes: int, weight_norms: Floats) -> tuple[Indices, Floats, Mask]:
+    """Winners, distances and whether inside the margin, from f(x) of shape (rows, machines).
+
+    A machine with f = 0 votes for its earlier class, and a tie in votes goes to the earliest class.
+    """
+    norms = np.where(weight_norms > 0, weight_norms, np.nan)
+    if n_classes == 2:
+        sizes = np.abs(values[:, 0])
+        return (values[:, 0] > 0).astype(np.intp), sizes / norms[0], sizes < 1
+    machines, signs = contests(n_classes)
+    winners = ((values > 0)[:, machines] == (signs > 0)).sum(axis=2).argmax(axis=1)
+    own, rows = machines[winners], np.arange(len(values))
+    margins = values[rows[:, None], own] * signs[winners]
+    distances = margins / norms[own]
+    closest = np.where(np.isnan(distances), margins, distances).argmin(axis=1)
+    return winners, np.abs(distances[rows, closest]), np.abs(margins[rows, closest]) < 1

@@ -1,0 +1,1 @@
+"""Support vector machines that carry a proof of their optimality."""
