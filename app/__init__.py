@@ -1,0 +1,1 @@
+"""The HTTP service. Internal: users import only `svmd`."""

@@ -1,0 +1,58 @@
+"""All that the service knows of a learner. k classes make k(k−1)/2 machines, whatever the algorithm."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from app.errors import Notice
+from app.storage.bundles import Bundle
+from solver.control import Control
+from solver.geometry import MachineRows
+from solver.matrices import Floats, Indices, Matrix
+from solver.voting import Verdict
+
+
+@dataclass(frozen=True)
+class Fitted:
+    predictor: Bundle  # all that prediction needs
+    diagnostics: (
+        Bundle  # what is known of each machine and each training row; the array `y` holds their classes
+    )
+    parameters: dict[str, Any]  # the values that were used
+    winners: Indices  # the predicted class of each training row
+    n_support: int | None
+    converged: bool | None
+    warnings: list[Notice]
+
+
+class Predictor(Protocol):
+    nbytes: int
+    cost_per_row: int  # multiply-adds
+
+    def predict(self, X: Matrix, keep_pairs: bool = False) -> Verdict: ...
+
+
+class Machines(Protocol):
+    def figures(self, machine: int) -> dict[str, Any]:
+        """Those fields of a Machine that this algorithm has."""
+
+    def rows(self, machine: int) -> MachineRows: ...
+
+    def support_vectors(self, machine: int, span: slice) -> tuple[int, Indices, Floats, Matrix]:
+        """How many there are, then the training rows, α and vectors of those in `span`."""
+
+    def weights(self, machine: int) -> tuple[Indices, Floats] | None:
+        """Features and their weights, if the machine is linear."""
+
+
+class Algorithm(Protocol):
+    def idle_options(self, options: Mapping[str, Any]) -> dict[str, str]:
+        """The options that have no effect beside the others, each with the reason."""
+
+    def fit(
+        self, X: Matrix, y: Indices, weights: Floats, options: Mapping[str, Any], control: Control
+    ) -> Fitted: ...
+
+    def load_predictor(self, predictor: Bundle) -> Predictor: ...
+
+    def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> Machines: ...

@@ -1,0 +1,106 @@
+"""The support vector machine, as the service sees it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from app.algorithms import svm_format
+from app.algorithms.interface import Fitted
+from app.errors import Notice
+from app.storage.bundles import Bundle
+from solver.certificate import advice
+from solver.control import Control
+from solver.fit import fit_svm
+from solver.geometry import MachineRows, machine_geometry, machine_rows
+from solver.kernels import Kernel, resolve_gamma
+from solver.matrices import Floats, Indices, Matrix
+from solver.model import SvmFit
+from solver.options import SvmOptions
+from solver.prediction import Predictor
+
+KERNEL_OPTIONS = {
+    "linear": (),
+    "rbf": ("gamma",),
+    "poly": ("gamma", "degree", "coef0"),
+    "sigmoid": ("gamma", "coef0"),
+}
+SLACK_OPTIONS = ("C", "loss", "class_weight", "sample_weight")
+PARAMETERS = ("kernel", "C", "gamma", "degree", "coef0", "tol", "loss", "hard_margin")
+
+
+class Svm:
+    def idle_options(self, options: Mapping[str, Any]) -> dict[str, str]:
+        kernel = options["kernel"]
+        unused = [name for name in KERNEL_OPTIONS["poly"] if name not in KERNEL_OPTIONS[kernel]]
+        idle = dict.fromkeys(unused, f"the {kernel} kernel does not use it")
+        if options["hard_margin"]:
+            idle |= dict.fromkeys(SLACK_OPTIONS, "a hard margin has no slack to put a price on")
+        return idle
+
+    def fit(
+        self, X: Matrix, y: Indices, weights: Floats, options: Mapping[str, Any], control: Control
+    ) -> Fitted:
+        idle = self.idle_options(options)
+        used = {name: options[name] for name in PARAMETERS if name not in idle}
+        if "gamma" in used:
+            used["gamma"] = resolve_gamma(used["gamma"], X)
+        kernel = Kernel(used["kernel"], **{name: used[name] for name in KERNEL_OPTIONS[used["kernel"]]})
+        problem = SvmOptions(kernel, options["C"], options["tol"], options["loss"], options["hard_margin"])
+        fit = fit_svm(X, y, problem, weights, control)
+        return Fitted(
+            predictor=svm_format.pack_model(fit.model),
+            diagnostics=svm_format.pack_fit(fit),
+            parameters=used,
+            winners=fit.winners,
+            n_support=len(fit.model.support_rows),
+            converged=fit.converged,
+            warnings=_stopped_early(fit),
+        )
+
+    def load_predictor(self, predictor: Bundle) -> Predictor:
+        return Predictor(svm_format.unpack_model(predictor))
+
+    def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> "SvmMachines":
+        return SvmMachines(svm_format.unpack_fit(svm_format.unpack_model(predictor), diagnostics))
+
+
+class SvmMachines:
+    def __init__(self, fit: SvmFit) -> None:
+        self._fit, self._model = fit, fit.model
+
+    def figures(self, machine: int) -> dict[str, Any]:
+        return (
+            {"intercept": float(self._model.intercepts[machine])}
+            | asdict(machine_geometry(self._fit, machine))
+            | asdict(self._fit.certificates[machine])
+        )
+
+    def rows(self, machine: int) -> MachineRows:
+        return machine_rows(self._fit, machine)
+
+    def support_vectors(self, machine: int, span: slice) -> tuple[int, Indices, Floats, Matrix]:
+        places, beta = self._model.coefficients(machine)
+        shown = places[span]
+        return (
+            len(places),
+            self._model.support_rows[shown],
+            np.abs(beta[span]),
+            self._model.support_vectors[shown],
+        )
+
+    def weights(self, machine: int) -> tuple[Indices, Floats] | None:
+        return self._model.weights(machine) if self._model.kernel.name == "linear" else None
+
+
+def _stopped_early(fit: SvmFit) -> list[Notice]:
+    reasons = Counter(proof.stop_reason for proof in fit.certificates if not proof.converged)
+    total = len(fit.certificates)
+    return [
+        Notice(
+            code="not_converged", message=f"{count} of {total} machines did not converge. {advice(reason)}"
+        )
+        for reason, count in reasons.items()
+    ]

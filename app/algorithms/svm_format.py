@@ -1,0 +1,62 @@
+"""An SVM as bundles. Every name is spelt out, since stored models must outlive changes to the solver."""
+
+from typing import Any
+
+from app.storage.bundles import Bundle
+from solver.certificate import Certificate
+from solver.kernels import Kernel
+from solver.model import SvmFit, SvmModel
+from solver.options import SvmOptions
+
+KERNEL_FACTS = ("name", "gamma", "degree", "coef0")
+MODEL_ARRAYS = (
+    "centre",
+    "support_vectors",
+    "support_rows",
+    "support_classes",
+    "alphas",
+    "intercepts",
+    "weight_norms",
+    "linear_weights",
+)
+OPTION_FACTS = ("C", "tol", "loss", "hard_margin")
+CERTIFICATE_FACTS = (
+    "weight_norm",
+    "primal_objective",
+    "dual_objective",
+    "duality_gap",
+    "kkt_violation",
+    "converged",
+    "stop_reason",
+    "iterations",
+)
+ROW_ARRAYS = ("y", "weights", "margins", "winners")
+
+
+def pack_model(model: SvmModel) -> Bundle:
+    arrays = {name: array for name, array in _pick(model, MODEL_ARRAYS).items() if array is not None}
+    return Bundle({"kernel": _pick(model.kernel, KERNEL_FACTS), "n_classes": model.n_classes}, arrays)
+
+
+def unpack_model(bundle: Bundle) -> SvmModel:
+    arrays: dict[str, Any] = {name: bundle.arrays.get(name) for name in MODEL_ARRAYS}
+    return SvmModel(kernel=Kernel(**bundle.facts["kernel"]), n_classes=bundle.facts["n_classes"], **arrays)
+
+
+def pack_fit(fit: SvmFit) -> Bundle:
+    certificates = [_pick(certificate, CERTIFICATE_FACTS) for certificate in fit.certificates]
+    facts = {"options": _pick(fit.options, OPTION_FACTS), "certificates": certificates}
+    return Bundle(facts, _pick(fit, ROW_ARRAYS))
+
+
+def unpack_fit(model: SvmModel, bundle: Bundle) -> SvmFit:
+    return SvmFit(
+        model=model,
+        options=SvmOptions(model.kernel, **bundle.facts["options"]),
+        certificates=[Certificate(**certificate) for certificate in bundle.facts["certificates"]],
+        **bundle.arrays,
+    )
+
+
+def _pick(record: object, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in names}

@@ -1,0 +1,68 @@
+"""The `svmd` command. Each pool process imports this file, so the server is imported only when needed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, NoReturn
+
+import typer
+from alembic.util import CommandError
+from pydantic import ValidationError
+from sqlalchemy.exc import DatabaseError
+
+from app.settings import Settings
+from solver.control import available_cores
+
+cli = typer.Typer(
+    help="Train and serve support vector machines over HTTP. Settings are SVMD_* environment variables.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@cli.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
+    workers: Annotated[
+        int | None, typer.Option(min=0, help="Training processes; 0 for none.", show_default="the cores")
+    ] = None,
+) -> None:
+    """Run the API and the training processes."""
+    with _settings() as settings:
+        from app import server
+
+        server.serve(settings, host, port, available_cores() if workers is None else workers)
+
+
+@cli.command()
+def migrate() -> None:
+    """Create or update the database's tables. `serve` does this too."""
+    with _settings() as settings:
+        from app import server
+
+        server.open_database(settings).dispose()
+        typer.echo(f"{settings.database_url} is up to date.")
+
+
+@contextmanager
+def _settings() -> Iterator[Settings]:
+    """The settings, with a line in place of a traceback when they or their database cannot be used."""
+    try:
+        settings = Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        _exit(f"SVMD_{str(first['loc'][0]).upper()} is not valid. {first['msg']}.")
+    try:
+        yield settings
+    except DatabaseError as error:
+        _exit(f"Cannot use {settings.database_url}: {error.orig}.")
+    except CommandError as error:
+        _exit(f"Cannot migrate {settings.database_url}, which a newer svmd may have written: {error}.")
+    except OSError as error:
+        _exit(f"Cannot start: {error}.")
+
+
+def _exit(message: str) -> NoReturn:
+    typer.echo(message, err=True)
+    raise typer.Exit(1)

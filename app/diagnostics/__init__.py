@@ -1,0 +1,1 @@
+"""What training stored about each machine and each row."""

@@ -1,0 +1,48 @@
+"""Diagnostics of a stored model."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query
+
+from app.diagnostics.inspection import InspectedModel
+from app.diagnostics.schemas import Diagnostics, FeatureWeightPage, RowMarginPage, SupportVectorPage
+from app.http.problems import problems
+from app.http.routing import StrictRoute
+from app.http.schemas import Paging
+from app.models.routes import Cache, Reference
+
+router = APIRouter(
+    prefix="/models/{model_id}", tags=["diagnostics"], route_class=StrictRoute, responses=problems(404, 422)
+)
+
+
+async def _inspect(model_id: Reference, cache: Cache) -> InspectedModel:
+    return await cache.get(model_id, InspectedModel)
+
+
+Inspected = Annotated[InspectedModel, Depends(_inspect)]
+MachineNumber = Annotated[int, Query(ge=0, description="Its place in the order (0,1), (0,2), …, (1,2), …")]
+
+
+@router.get(
+    "/diagnostics", operation_id="get_diagnostics", summary="Get each machine's margin and certificate"
+)
+def get_diagnostics(model: Inspected, window: Paging) -> Diagnostics:
+    return model.diagnostics(window.span)
+
+
+@router.get(
+    "/support-vectors", operation_id="list_support_vectors", summary="List a machine's support vectors"
+)
+def list_support_vectors(model: Inspected, window: Paging, machine: MachineNumber = 0) -> SupportVectorPage:
+    return model.support_vectors(machine, window.span)
+
+
+@router.get("/margins", operation_id="list_margins", summary="List a machine's training rows, worst first")
+def list_margins(model: Inspected, window: Paging, machine: MachineNumber = 0) -> RowMarginPage:
+    return model.margins(machine, window.span)
+
+
+@router.get("/weights", operation_id="list_weights", summary="List a linear machine's weights, largest first")
+def list_weights(model: Inspected, window: Paging, machine: MachineNumber = 0) -> FeatureWeightPage:
+    return model.weights(machine, window.span)

@@ -1,0 +1,75 @@
+"""Machines, and the rows and weights within them. Geometry is measured on the prepared features."""
+
+from pydantic import BaseModel, Field
+
+from app.errors import Notice
+from app.http.schemas import Page
+from app.tables.labels import Label
+
+
+class FeatureWeight(BaseModel):
+    feature: str
+    weight: float = Field(description="On the prepared feature.")
+    weight_in_original_units: float | None = Field(description="The change in f for one unit as sent.")
+
+
+class Machine(BaseModel):
+    """One binary classifier, positive for its later class. A figure that is undefined is null."""
+
+    negative_class: Label = None
+    positive_class: Label = None
+    n_rows: int | None = None
+    intercept: float | None = None
+    weight_norm: float | None = Field(default=None, description="‖w‖")
+    margin: float | None = Field(default=None, description="1/‖w‖")
+    margin_width: float | None = Field(default=None, description="2/‖w‖")
+    weights: list[FeatureWeight] | None = Field(default=None, description="If linear, the 100 largest.")
+    n_support: int | None = None
+    n_free: int | None = Field(default=None, description="Support vectors whose α is below its bound.")
+    n_bounded: int | None = Field(default=None, description="Support vectors whose α is at its bound.")
+    n_misclassified: int | None = None
+    slack_sum: float | None = None
+    primal_objective: float | None = None
+    dual_objective: float | None = None
+    duality_gap: float | None = None
+    kkt_violation: float | None = None
+    converged: bool | None = None
+    stop_reason: str | None = Field(default=None, description="optimal, time_limit or precision")
+    iterations: int | None = None
+
+
+class Diagnostics(BaseModel):
+    model_id: str
+    machines: list[Machine] = Field(description="In the order (0,1), (0,2), …, (1,2), …")
+    total: int = Field(description="How many machines the model has.")
+    findings: list[Notice]
+
+
+class SupportVector(BaseModel):
+    row: int = Field(description="Its position among the training rows as sent, from 0.")
+    label: Label
+    alpha: float
+    x: list[float] = Field(description="The prepared row.")
+    indices: list[int] | None = Field(description="If the row is sparse, the feature of each value in x.")
+
+
+class RowMargin(BaseModel):
+    row: int = Field(description="Its position among the training rows as sent, from 0.")
+    label: Label
+    alpha: float | None
+    functional_margin: float = Field(description="y·f(x)")
+    distance: float | None = Field(description="y·f(x)/‖w‖")
+    slack: float
+    role: str = Field(description="outside_margin, on_margin, inside_margin or misclassified")
+
+
+class SupportVectorPage(Page[SupportVector]):
+    pass
+
+
+class RowMarginPage(Page[RowMargin]):
+    pass
+
+
+class FeatureWeightPage(Page[FeatureWeight]):
+    pass

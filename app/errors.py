@@ -1,0 +1,93 @@
+"""Every way in which a request or a job can fail, and the Problem that tells the user."""
+
+from difflib import get_close_matches
+from http import HTTPStatus
+
+from pydantic import BaseModel, Field
+
+STATUS_OF_CODE = {
+    "bad_request": 400,
+    "invalid_json": 400,
+    "not_found": 404,
+    "model_not_found": 404,
+    "job_not_found": 404,
+    "method_not_allowed": 405,
+    "job_finished": 409,
+    "body_too_large": 413,
+    "unsupported_media_type": 415,
+    "unknown_field": 422,
+    "missing_field": 422,
+    "invalid_value": 422,
+    "option_does_not_apply": 422,
+    "ragged_rows": 422,
+    "length_mismatch": 422,
+    "invalid_label": 422,
+    "one_class": 422,
+    "too_many_classes": 422,
+    "weightless_class": 422,
+    "wrong_feature_count": 422,
+    "reply_too_large": 422,
+    "version_required": 422,
+    "not_linear": 422,
+    "invalid_data": 422,
+    "overflow": 422,
+    "not_separable": 422,
+    "internal_error": 500,
+    "worker_died": 500,
+    "out_of_memory": 500,
+    "unknown_model_format": 500,
+    "database_unavailable": 503,
+}
+
+
+class Problem(BaseModel):
+    """An error, as RFC 9457 describes it."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str = Field(description="Stable, for programs: " + ", ".join(STATUS_OF_CODE))
+    detail: str = Field(description="What is wrong, where, and what to do.")
+    field: str | None = None
+    row: int | None = Field(default=None, description="Counted from 0.")
+    column: int | None = Field(default=None, description="Counted from 0.")
+    job_id: str | None = Field(default=None, description="The job that failed.")
+
+
+class Notice(BaseModel):
+    """A warning: something that the user should know, and that did not stop the work."""
+
+    code: str
+    message: str
+
+
+class ProblemError(Exception):
+    def __init__(
+        self,
+        code: str,
+        detail: str,
+        *,
+        field: str | None = None,
+        row: int | None = None,
+        column: int | None = None,
+    ) -> None:
+        super().__init__(detail)
+        status = HTTPStatus(STATUS_OF_CODE[code])
+        self.problem = Problem(
+            title=status.phrase, status=status, code=code, detail=detail, field=field, row=row, column=column
+        )
+
+
+def quote(text: str) -> str:
+    """A user's text for a message, cut so that a huge input makes no huge reply."""
+    return repr(text if len(text) <= 80 else text[:80] + "…")
+
+
+def suggest(word: str, known: list[str]) -> str:
+    """A sentence that offers the nearest known word, or else lists them."""
+    spellings = {name.lower(): name for name in known}
+    if nearest := get_close_matches(word[:80].lower(), spellings, n=1):
+        return f"Did you mean {quote(spellings[nearest[0]])}?"
+    if not known:
+        return "Leave it out."
+    return f"Choose from {', '.join(map(quote, known[:30]))}{', …' if len(known) > 30 else '.'}"

@@ -1,0 +1,1 @@
+"""What every route shares: parsing, paging, errors and the OpenAPI document."""

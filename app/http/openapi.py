@@ -1,0 +1,36 @@
+"""Makes the OpenAPI document fit for client generators."""
+
+from functools import cache
+from typing import Any
+
+from fastapi import FastAPI
+
+from app.http.problems import MEDIA_TYPE
+
+# Without a format, a generated Go client uses float32 and int32.
+NUMBER_FORMATS = {"number": "double", "integer": "int64"}
+PROBLEM_CONTENT = {"application/json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
+
+
+def refine_document(app: FastAPI) -> None:
+    generate = app.openapi
+
+    @cache
+    def refined() -> dict[str, Any]:
+        document = generate()
+        _refine(document)
+        return document
+
+    app.openapi = refined  # type: ignore[method-assign]
+
+
+def _refine(node: object) -> None:
+    if isinstance(node, list):
+        for child in node:
+            _refine(child)
+    elif isinstance(node, dict):
+        if isinstance(kind := node.get("type"), str) and kind in NUMBER_FORMATS:
+            node.setdefault("format", NUMBER_FORMATS[kind])
+        if node == PROBLEM_CONTENT:
+            node[MEDIA_TYPE] = node.pop("application/json")
+        _refine(list(node.values()))

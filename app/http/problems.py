@@ -1,0 +1,63 @@
+"""Answers every failure with a Problem."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from app.errors import Problem, ProblemError, quote
+from app.http.validation import invalid_field
+from solver.errors import SolverError
+
+MEDIA_TYPE = "application/problem+json"
+
+logger = logging.getLogger(__name__)
+
+
+def problem_response(problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(problem.model_dump_json(exclude_none=True), problem.status, headers, MEDIA_TYPE)
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's failures, for the OpenAPI document."""
+    listed: dict[int | str, dict[str, Any]] = {status: {"model": Problem} for status in statuses}
+    return listed | {"default": {"model": Problem, "description": "Any other failure"}}
+
+
+def handle_errors(app: FastAPI) -> None:
+    expected = (ProblemError, SolverError, RequestValidationError, HTTPException, ClientDisconnect)
+    for kind in (*expected, OperationalError, Exception):
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    headers = error.headers if isinstance(error, HTTPException) else None
+    return problem_response(_explain(request, error).problem, headers)
+
+
+def _explain(request: Request, error: Exception) -> ProblemError:
+    match error:
+        case ProblemError():
+            return error
+        case SolverError():
+            return ProblemError(error.code, str(error))
+        case RequestValidationError():
+            first = error.errors()[0]
+            return invalid_field(first, *first["loc"][1:])
+        case HTTPException(status_code=404):
+            return ProblemError("not_found", f"There is no route {quote(request.url.path)}. See /docs.")
+        case HTTPException(status_code=405):
+            detail = f"{quote(request.url.path)} does not take {request.method}. See /docs."
+            return ProblemError("method_not_allowed", detail)
+        case HTTPException() | ClientDisconnect():
+            return ProblemError("bad_request", "The request could not be read.")
+        case OperationalError():
+            logger.error("The database failed: %s", error.orig)
+            return ProblemError("database_unavailable", "The database is not available. Try again shortly.")
+        case _:  # Starlette raises it again, and the server logs it
+            return ProblemError("internal_error", "The service failed. Its log holds the cause.")

@@ -1,0 +1,42 @@
+"""The shapes that requests and lists share."""
+
+from dataclasses import dataclass
+from typing import Annotated, Generic, TypeVar
+
+from fastapi import Depends, Query
+from pydantic import BaseModel, ConfigDict, Field
+
+Item = TypeVar("Item")
+
+# Stopping at the first bad cell keeps a large bad body from making an error of every cell.
+Row = Annotated[list[float], Field(fail_fast=True)]
+Rows = Annotated[list[Row], Field(fail_fast=True, min_length=1)]
+
+
+class RequestBody(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    total: int = Field(description="How many there are on all pages.")
+
+
+@dataclass(frozen=True)
+class Window:
+    limit: int
+    offset: int
+
+    @property
+    def span(self) -> slice:
+        return slice(self.offset, self.offset + self.limit)
+
+
+async def _window(
+    limit: Annotated[int, Query(ge=0, le=100_000, description="The most items to give.")] = 100,
+    offset: Annotated[int, Query(ge=0, lt=1 << 31, description="How many items to skip.")] = 0,
+) -> Window:
+    return Window(limit, offset)
+
+
+Paging = Annotated[Window, Depends(_window)]

@@ -1,0 +1,1 @@
+"""The durable queue, the processes that run jobs, and recovery."""

@@ -1,0 +1,28 @@
+"""Heartbeats. DBOS does not notice a dead process, so each node keeps saying that it lives."""
+
+from datetime import timedelta
+
+from sqlalchemy import Column, Connection, String, Table, select
+
+from app.storage.database import UtcTime, metadata, now
+
+nodes = Table(
+    "nodes",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("expires_at", UtcTime, nullable=False),
+)
+
+
+def beat(connection: Connection, node_id: str, timeout_seconds: float) -> None:
+    connection.execute(nodes.delete().where((nodes.c.id == node_id) | (nodes.c.expires_at < now())))
+    expires_at = now() + timedelta(seconds=timeout_seconds)
+    connection.execute(nodes.insert().values(id=node_id, expires_at=expires_at))
+
+
+def leave(connection: Connection, node_id: str) -> None:
+    connection.execute(nodes.delete().filter_by(id=node_id))
+
+
+def living(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(nodes.c.id).where(nodes.c.expires_at >= now())))

@@ -1,0 +1,85 @@
+"""The processes that run jobs: started ahead of need, killed to cancel, replaced when they die."""
+
+import asyncio
+import multiprocessing
+import os
+import threading
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any
+
+from pebble import ProcessExpired, ProcessPool
+
+from app.jobs import child
+
+REPORT_SECONDS = 0.2
+
+
+class ProcessDiedError(Exception):
+    pass
+
+
+class Pool:
+    def __init__(self, database_url: str, size: int, tasks: Mapping[str, child.Task]) -> None:
+        # The fork server runs as `python -c`, which would find an app.py in the user's folder before ours.
+        os.environ["PYTHONSAFEPATH"] = "1"
+        self._context: Any = multiprocessing.get_context("forkserver")
+        self._context.set_forkserver_preload([child.__name__, *(task.__module__ for task in tasks.values())])
+        self._database_url, self._size, self._tasks = database_url, size, tasks
+        self._gauges = child.Gauges(self._context.RawArray("d", size), self._context.RawValue("i"))
+        self._free_slots: asyncio.Queue[int] = asyncio.Queue()
+        for slot in range(size):
+            self._free_slots.put_nowait(slot)
+        self._lock = threading.Lock()
+        self._processes = self._new_processes()
+
+    def revive(self) -> ProcessPool:
+        """The processes, started if need be. pebble gives up on a pool when an idle one is killed."""
+        with self._lock:
+            while not self._processes.active:
+                self._stop_processes()
+                self._processes = self._new_processes()
+            return self._processes
+
+    async def run(self, kind: str, job_id: str, report: Callable[[float], Awaitable[bool]]) -> None:
+        """Runs the job to its end, or kills it when `report`, given the progress, answers False."""
+        slot = await self._free_slots.get()
+        self._gauges.progress[slot] = 0
+        self._gauges.running.value += 1
+        try:
+            await self._supervise(self._tasks[kind], job_id, slot, report)
+        except (ProcessExpired, BrokenProcessPool) as error:
+            raise ProcessDiedError from error
+        finally:
+            self._gauges.running.value -= 1
+            self._free_slots.put_nowait(slot)
+
+    def close(self) -> None:
+        with self._lock:
+            self._stop_processes()
+
+    async def _supervise(
+        self, task: child.Task, job_id: str, slot: int, report: Callable[[float], Awaitable[bool]]
+    ) -> None:
+        processes = await asyncio.to_thread(self.revive)
+        try:
+            future = asyncio.wrap_future(processes.schedule(child.run, (task, job_id, slot)))
+        except RuntimeError as error:  # it broke just now
+            raise BrokenProcessPool from error
+        try:
+            while not (await asyncio.wait([future], timeout=REPORT_SECONDS))[0]:
+                if not processes.active:  # a task that was still on its way in is never answered
+                    raise BrokenProcessPool
+                if not await report(self._gauges.progress[slot]):
+                    return
+            future.result()
+        finally:
+            future.cancel()
+
+    def _new_processes(self) -> ProcessPool:
+        arguments = (self._database_url, self._gauges)
+        return ProcessPool(self._size, initializer=child.prepare, initargs=arguments, context=self._context)
+
+    def _stop_processes(self) -> None:
+        self._processes.stop()
+        self._processes.join()

@@ -1,0 +1,23 @@
+"""A job, as users see it."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from app.errors import Problem
+from app.models.schemas import Model
+
+UNFINISHED = ("queued", "running")
+
+
+class Job(BaseModel):
+    id: str
+    kind: str = Field(description="train")
+    status: str = Field(description="queued, running, succeeded, failed or cancelled")
+    progress: float = Field(description="From 0 to 1, as the solver reports it.")
+    model_id: str | None
+    model: Model | None = Field(description="Null until the job succeeds, and once the model is deleted.")
+    error: Problem | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None

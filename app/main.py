@@ -1,0 +1,47 @@
+"""Assembles the HTTP application."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import metadata
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from sqlalchemy import Engine
+
+from app import health
+from app.diagnostics import routes as diagnostics
+from app.http.openapi import refine_document
+from app.http.problems import handle_errors
+from app.jobs import routes as jobs
+from app.jobs.queue import JobQueue
+from app.models import routes as models
+from app.models.cache import ModelCache
+from app.prediction import routes as prediction
+from app.settings import Settings
+from app.training import routes as training
+
+
+def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
+    package = metadata("svmd")
+    app = FastAPIOffline(
+        title="svmd",
+        summary=package["Summary"],
+        version=package["Version"],
+        redoc_url=None,
+        lifespan=_lifespan,
+    )
+    app.state.settings, app.state.engine, app.state.queue = settings, engine, queue
+    app.state.models = ModelCache(engine, settings.model_cache_bytes)
+    for routes in (training, prediction, jobs, models, diagnostics, health):
+        app.include_router(routes.router)
+    handle_errors(app)
+    refine_document(app)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    watcher = asyncio.create_task(app.state.models.watch())
+    yield
+    watcher.cancel()

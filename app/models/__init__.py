@@ -1,0 +1,1 @@
+"""Stored models: their format, names and versions, and the cache of loaded ones."""

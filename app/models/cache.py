@@ -1,0 +1,101 @@
+"""Loaded models, by id and bounded in bytes. A hit costs no query and no thread."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import Any, Protocol, TypeAlias, TypeVar, cast
+
+from cachetools import LRUCache
+from sqlalchemy import Connection, Engine
+from sqlalchemy.exc import OperationalError
+
+from app.models import store
+from app.models.schemas import Model
+
+WATCH_SECONDS = 0.25
+MOST_REFERENCES = 10_000
+ENTRY_BYTES = 16 << 10  # the Python objects around a model's arrays
+
+logger = logging.getLogger(__name__)
+
+
+class Sized(Protocol):
+    @property
+    def nbytes(self) -> int: ...
+
+
+Loaded = TypeVar("Loaded", bound=Sized)
+Result = TypeVar("Result")
+Key: TypeAlias = tuple[str, object]  # a model's id, and the function that loaded it
+
+
+class ModelCache:
+    """Belongs to the event loop. Models never change, so only the meaning of a reference can go stale."""
+
+    def __init__(self, engine: Engine, max_bytes: int) -> None:
+        self._engine = engine
+        self._ids: LRUCache[str, str] = LRUCache(MOST_REFERENCES)
+        # A model over the bound takes the whole cache, rather than being loaded again for each request.
+        self._loaded: LRUCache[Key, Sized] = LRUCache(
+            max_bytes, getsizeof=lambda loaded: min(loaded.nbytes + ENTRY_BYTES, max_bytes)
+        )
+        self._loading: dict[Key, asyncio.Task[Sized]] = {}
+        self._changes = 0
+        self.database_answers = True
+
+    async def get(self, reference: str, load: Callable[[Connection, Model], Loaded]) -> Loaded:
+        if (loaded := self._loaded.get((self._ids.get(reference, ""), load))) is not None:
+            return cast(Loaded, loaded)
+        changes = self._changes
+        model = await self._query(store.get_readable, reference)
+        if changes == self._changes:  # or else the answer may be stale already
+            self._ids[reference] = model.id
+        key = (model.id, load)
+        if (loaded := self._loaded.get(key)) is None:
+            if key not in self._loading:  # requests that arrive together share one load
+                self._loading[key] = asyncio.create_task(self._load(key, load, model))
+            loaded = await asyncio.shield(self._loading[key])
+        return cast(Loaded, loaded)
+
+    def forget_references(self, model: Model) -> None:
+        """Call before telling a user that a model was made or deleted, so that they never see otherwise."""
+        self._changes += 1
+        for reference in (model.id, model.name, f"{model.name}@{model.version}"):
+            self._ids.pop(reference or "", None)
+
+    async def watch(self) -> None:
+        """Follows what other processes change. While the database is away, what is loaded stays."""
+        seen = None
+        while True:
+            try:
+                if (revision := await self._query(store.revision)) != seen:
+                    await self._catch_up()
+                    seen = revision
+                self.database_answers = True
+            except OperationalError as error:
+                if self.database_answers:
+                    logger.error("The database failed: %s", error.orig)
+                self.database_answers = False
+            await asyncio.sleep(WATCH_SECONDS)
+
+    async def _catch_up(self) -> None:
+        ids = {model_id for model_id, _ in self._loaded}
+        deleted = ids - await self._query(store.existing, ids)
+        self._changes += 1
+        self._ids.clear()
+        for key in [key for key in self._loaded if key[0] in deleted]:
+            del self._loaded[key]
+
+    async def _load(self, key: Key, load: Callable[[Connection, Model], Sized], model: Model) -> Sized:
+        try:
+            self._loaded[key] = loaded = await self._query(load, model)
+            return loaded
+        finally:
+            del self._loading[key]
+
+    async def _query(self, query: Callable[..., Result], *arguments: Any) -> Result:
+        def run() -> Result:
+            with self._engine.connect() as connection:
+                return query(connection, *arguments)
+
+        return await asyncio.to_thread(run)

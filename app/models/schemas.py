@@ -1,0 +1,56 @@
+"""A model, as users see it."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from app.errors import Notice
+from app.tables.labels import Label
+
+NAME_PATTERN = "[A-Za-z][A-Za-z0-9._-]{0,63}"
+REFERENCE_HELP = "A model's id, a name (its newest version), or name@version."
+
+
+class Parameters(BaseModel):
+    """The values that training used. One that had no part in it is null."""
+
+    kernel: str | None = Field(default=None, description="linear, rbf, poly or sigmoid")
+    C: float | None = None
+    gamma: float | None = None
+    degree: int | None = None
+    coef0: float | None = None
+    tol: float | None = None
+    loss: str | None = Field(default=None, description="hinge or squared_hinge")
+    hard_margin: bool | None = None
+    class_weight: dict[str, float] | None = None
+    scale: str | None = Field(default=None, description="standard, minmax or none")
+    time_limit: float | None = None
+    seed: int | None = None
+
+
+class ModelSummary(BaseModel):
+    """What is known of a model before it is stored and named."""
+
+    task: str = Field(description="classification")
+    algorithm: str = Field(description="svm")
+    classes: list[Label] | None = Field(description="The labels, sorted, each as it was sent.")
+    features: list[str]
+    parameters: Parameters
+    n_rows: int | None
+    n_support: int | None = Field(description="Rows that are a support vector of any machine.")
+    training_accuracy: float | None
+    converged: bool | None = Field(description="Whether every machine is proved optimal to within tol.")
+    fit_seconds: float | None = Field(description="The time in the solver and its certificate.")
+    data_hash: str | None = Field(description="SHA-256 of the rows, labels and sample weights.")
+    warnings: list[Notice]
+
+
+class ModelIdentity(BaseModel):
+    id: str
+    name: str | None
+    version: int | None = Field(description="Counts the trainings under this name. Never reused.")
+    created_at: datetime
+
+
+class Model(ModelSummary, ModelIdentity):
+    """A trained model. It never changes."""

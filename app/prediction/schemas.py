@@ -1,0 +1,35 @@
+"""A request to predict, and its answer."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.errors import Notice
+from app.http.schemas import RequestBody, Rows
+from app.models.schemas import REFERENCE_HELP
+from app.tables.labels import Label
+
+
+class PredictRequest(RequestBody):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"model_id": "demo", "X": [[0, 1], [2, 1.5]]}]})
+
+    model_id: str = Field(description=REFERENCE_HELP)
+    X: Rows = Field(description="Rows with the features of training, in the same order and units.")
+    include_pairs: bool = Field(default=False, description="Also give every machine's decision value.")
+
+
+class Prediction(BaseModel):
+    """Each list but `warnings` has one entry for each row."""
+
+    model_id: str = Field(description="The id of the model that answered.")
+    predictions: list[Label]
+    decision_values: list[float] | None = Field(
+        description="With two classes f(x), which is positive for classes[1]. Otherwise null."
+    )
+    distances: list[float | None] | None = Field(
+        description="From the boundary between the predicted class and its closest rival. "
+        "Null where ‖w‖ is zero or undefined."
+    )
+    inside_margin: list[bool] | None = Field(description="Whether −1 < f < 1 against that rival.")
+    pair_decision_values: list[list[float]] | None = Field(
+        description="With include_pairs, f(x) of each machine: (0,1), (0,2), …, (1,2), …"
+    )
+    warnings: list[Notice]

@@ -1,0 +1,51 @@
+"""Starts a node's parts in order, and stops them in reverse."""
+
+import logging
+import signal
+import socket
+from contextlib import ExitStack, suppress
+
+import uvicorn
+from sqlalchemy import Engine
+
+from app.jobs.queue import JobQueue, migrate_queue
+from app.jobs.worker import working
+from app.main import create_app
+from app.settings import Settings
+from app.storage.database import connect
+from app.storage.migrate import migrate
+from app.training import task as training
+
+GRACE_SECONDS = 10  # for requests in flight when the server is told to stop
+
+
+def open_database(settings: Settings) -> Engine:
+    engine = connect(settings.database_url)
+    migrate(engine)
+    migrate_queue(settings.database_url)
+    return engine
+
+
+def serve(settings: Settings, host: str, port: int, workers: int) -> None:
+    logging.basicConfig(format="%(levelname)s: %(name)s: %(message)s")
+    # uvicorn raises the signal again once it has stopped, and SIGTERM's default would skip our clean-up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        engine = open_database(settings)
+        stack.callback(engine.dispose)
+        queue = JobQueue(engine)
+        if workers:
+            stack.enter_context(working(settings, engine, queue, workers, {training.KIND: training.train}))
+        app = create_app(settings, engine, queue)
+        config = uvicorn.Config(app, host, port, access_log=False, timeout_graceful_shutdown=GRACE_SECONDS)
+        _Server(config, queue).run()
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, queue: JobQueue) -> None:
+        super().__init__(config)
+        self._queue = queue
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._queue.stop_waiting()
+        await super().shutdown(sockets)

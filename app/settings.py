@@ -1,0 +1,24 @@
+"""Settings, read from SVMD_* environment variables."""
+
+from platformdirs import user_data_path
+from pydantic import Field, PositiveInt, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+MEBIBYTE = 1 << 20
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SVMD_", env_ignore_empty=True, frozen=True)
+
+    database_url: str = Field(default_factory=lambda: f"sqlite:///{user_data_path('svmd') / 'svmd.db'}")
+    max_json_bytes: PositiveInt = 128 * MEBIBYTE
+    max_classes: int = Field(default=256, ge=2)
+    model_cache_bytes: PositiveInt = 1024 * MEBIBYTE
+    node_timeout_seconds: float = Field(default=10, ge=1)
+
+    @field_validator("database_url")
+    @classmethod
+    def _names_a_sqlite_file(cls, url: str) -> str:
+        if not url.startswith("sqlite:///") or url.removeprefix("sqlite:///") in ("", ":memory:"):
+            raise ValueError("it must name a SQLite file, as in sqlite:////var/lib/svmd/svmd.db")
+        return url

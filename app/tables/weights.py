@@ -1,0 +1,40 @@
+"""Class weights, and the check that weights leave every class a say."""
+
+from typing import Literal
+
+import numpy as np
+
+from app.errors import ProblemError, quote, suggest
+from app.tables.labels import Label, label_text
+from solver.fit import balanced_weights
+from solver.matrices import Floats, Indices
+
+
+def weigh_classes(
+    choice: Literal["balanced"] | dict[str, float] | None, classes: list[Label], y: Indices
+) -> Floats:
+    if choice == "balanced":
+        return balanced_weights(y)
+    numbers = {text: number for number, label in enumerate(classes) for text in _spellings(label)}
+    weights = np.ones(len(classes))
+    for text, weight in (choice or {}).items():
+        if text not in numbers:
+            advice = suggest(text, [label_text(label) for label in classes])
+            detail = f"class_weight names {quote(text)}, which is not a label in y. {advice}"
+            raise ProblemError("invalid_value", detail, field="class_weight")
+        weights[numbers[text]] = weight
+    return weights
+
+
+def check_every_class_counts(field: str, class_totals: Floats, classes: list[Label]) -> None:
+    if not class_totals.all():
+        label = quote(label_text(classes[class_totals.argmin()]))
+        detail = f"{field} gives every row of class {label} a weight of 0. Weigh them, or leave them out."
+        raise ProblemError("weightless_class", detail, field=field)
+
+
+def _spellings(label: Label) -> list[str]:
+    """1 and 1.0 are one class, and JSON writers differ over which they send."""
+    if type(label) in (int, float) and label == int(label):
+        return [label_text(label), str(int(label)), f"{int(label)}.0"]
+    return [label_text(label)]

@@ -1,0 +1,1 @@
+"""From a request to a job, and from the job to a stored model."""

@@ -1,0 +1,60 @@
+"""Jobs, models, their payloads, and the nodes that run jobs."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "chunks",
+        sa.Column("owner_id", sa.String(32)),
+        sa.Column("part", sa.String(32)),
+        sa.Column("position", sa.Integer),
+        sa.Column("data", sa.LargeBinary, nullable=False),
+        sa.PrimaryKeyConstraint("owner_id", "part", "position", name="pk_chunks"),
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("id", sa.String(32)),
+        sa.Column("kind", sa.String(32), nullable=False),
+        sa.Column("status", sa.String(16), nullable=False),
+        sa.Column("progress", sa.Double, nullable=False),
+        sa.Column("attempts", sa.Integer, nullable=False),
+        sa.Column("node_id", sa.String(32)),
+        sa.Column("model_id", sa.String(32)),
+        sa.Column("error", sa.JSON),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.Column("started_at", sa.DateTime),
+        sa.Column("finished_at", sa.DateTime),
+        sa.PrimaryKeyConstraint("id", name="pk_jobs"),
+    )
+    op.create_table(
+        "nodes",
+        sa.Column("id", sa.String(32)),
+        sa.Column("expires_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_nodes"),
+    )
+    op.create_table(
+        "models",
+        sa.Column("id", sa.String(32)),
+        sa.Column("job_id", sa.String(32)),
+        sa.Column("name", sa.String(64)),
+        sa.Column("version", sa.Integer),
+        sa.Column("format", sa.Integer, nullable=False),
+        sa.Column("summary", sa.JSON, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_models"),
+        sa.UniqueConstraint("job_id", name="uq_models_job_id"),
+        sa.UniqueConstraint("name", "version", name="uq_models_name_version"),
+    )
+    op.create_table(
+        "model_names",
+        sa.Column("name", sa.String(64)),
+        sa.Column("last_version", sa.Integer, nullable=False),
+        sa.PrimaryKeyConstraint("name", name="pk_model_names"),
+    )
+    catalogue = op.create_table("catalogue", sa.Column("revision", sa.BigInteger, nullable=False))
+    op.bulk_insert(catalogue, [{"revision": 0}])
