@@ -1,0 +1,54 @@
+"""The solver's results in scikit-learn's order, signs and containers."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, csr_matrix, issparse
+from sklearn import get_config
+
+from .solver import matrices, model, voting
+
+
+def machine_sign(n_classes: int) -> float:
+    """To the solver, positive means the later class. To scikit-learn it does so only with two classes."""
+    return 1.0 if n_classes == 2 else -1.0
+
+
+def support_order(svm: model.SvmModel) -> matrices.Indices:
+    """Support vectors by class, and by row within a class."""
+    return np.argsort(svm.support_classes, kind="stable")
+
+
+def dual_coefficients(svm: model.SvmModel) -> matrices.Floats:
+    """y·α, of shape (classes − 1, support vectors)."""
+    _, signs = voting.contests(svm.n_classes)
+    coefficients = machine_sign(svm.n_classes) * signs[svm.support_classes] * svm.alphas
+    return np.ascontiguousarray(coefficients[support_order(svm)].T)
+
+
+def primal_coefficients(svm: model.SvmModel) -> matrices.Matrix:
+    """Each linear machine's w, of shape (machines, features)."""
+    sign = machine_sign(svm.n_classes)
+    if svm.linear_weights is not None:
+        return sign * svm.linear_weights
+    features, values = zip(*map(svm.weights, range(len(svm.intercepts))), strict=True)
+    starts = np.cumsum([0, *map(len, features)])
+    shape = (len(svm.intercepts), len(svm.centre))
+    return csr_array((sign * np.concatenate(values), np.concatenate(features), starts), shape=shape)
+
+
+def one_vs_rest(pair_values: matrices.Floats, n_classes: int) -> matrices.Floats:
+    """Each class's votes, plus its summed f(x) squeezed into (−⅓, ⅓) so that it can only break ties."""
+    scores = np.empty((len(pair_values), n_classes))
+    for own, (machines, signs) in enumerate(zip(*voting.contests(n_classes), strict=True)):
+        values = pair_values[:, machines]
+        total = (values * signs).sum(axis=1)
+        scores[:, own] = ((values > 0) == (signs > 0)).sum(axis=1) + total / (3 * (np.abs(total) + 1))
+    return scores
+
+
+def in_container(values: Any, *, sparse: bool) -> Any:
+    """Sparse just when the training rows were, whichever form the solver chose for itself."""
+    if not sparse:
+        return values.toarray() if issparse(values) else values
+    return csr_array(values) if get_config().get("sparse_interface") == "sparray" else csr_matrix(values)

@@ -1,0 +1,55 @@
+"""From labels and weights to the numbered classes that the solver takes."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+
+from .solver import matrices
+
+
+@dataclass(frozen=True)
+class Targets:
+    classes: NDArray[Any]  # sorted labels
+    class_weights: matrices.Floats
+    y: matrices.Indices  # (rows,): positions in `classes`
+    weights: matrices.Floats  # (rows,): the row's weight times its class's
+
+
+def encode_targets(labels: NDArray[Any], sample_weight: ArrayLike | None, class_weight: Any) -> Targets:
+    check_classification_targets(labels)
+    classes, y = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError("The number of classes has to be greater than one; got 1 class.")
+    class_weights = compute_class_weight(class_weight, classes=classes, y=labels)
+    _check_weights("class_weight", class_weights)
+    weights = _row_weights(sample_weight, len(y)) * class_weights[y]
+
+    # Bagging draws rows through their weights, so it can leave a rare class with none.
+    weighted = np.bincount(y, weights) > 0
+    if not weighted.all():
+        finding = f"Every weight is zero in the classes {classes[~weighted].tolist()}"
+        if weighted.sum() < 2:
+            raise ValueError(f"{finding}. Training needs two classes with a positive weight.")
+        warnings.warn(f"{finding}, so the model leaves them out.", stacklevel=3)
+        # A weightless row counts for nothing in whichever class it joins, and the rows keep their numbers.
+        y = np.maximum(np.cumsum(weighted) - 1, 0)[y]
+    return Targets(classes[weighted], class_weights[weighted], y, weights)
+
+
+def _row_weights(sample_weight: ArrayLike | None, n_rows: int) -> matrices.Floats:
+    weights = np.asarray(1.0 if sample_weight is None else sample_weight, dtype=float)
+    if weights.shape not in ((), (n_rows,)):
+        raise ValueError(f"X has {n_rows} rows, but the shape of sample_weight is {weights.shape}.")
+    _check_weights("sample_weight", weights)
+    return weights
+
+
+def _check_weights(name: str, weights: matrices.Floats) -> None:
+    bad = weights[~(np.isfinite(weights) & (weights >= 0))]
+    if len(bad):
+        raise ValueError(f"{name} holds {bad[0]}. Every weight must be finite and not negative.")
