@@ -13,6 +13,7 @@ from pebble import ProcessExpired, ProcessPool
 from app.jobs import child
 
 REPORT_SECONDS = 0.2
+MAIN_MODULE = "app.cli"  # multiprocessing runs the `svmd` script again in each process, and it imports this
 
 
 class ProcessDiedError(Exception):
@@ -24,7 +25,8 @@ class Pool:
         # The fork server runs as `python -c`, which would find an app.py in the user's folder before ours.
         os.environ["PYTHONSAFEPATH"] = "1"
         self._context: Any = multiprocessing.get_context("forkserver")
-        self._context.set_forkserver_preload([child.__name__, *(task.__module__ for task in tasks.values())])
+        modules = [MAIN_MODULE, child.__name__, *(task.__module__ for task in tasks.values())]
+        self._context.set_forkserver_preload(modules)
         self._database_url, self._size, self._tasks = database_url, size, tasks
         self._gauges = child.Gauges(self._context.RawArray("d", size), self._context.RawValue("i"))
         self._free_slots: asyncio.Queue[int] = asyncio.Queue()
@@ -81,5 +83,5 @@ class Pool:
         return ProcessPool(self._size, initializer=child.prepare, initargs=arguments, context=self._context)
 
     def _stop_processes(self) -> None:
-        self._processes.stop()
+        self._processes.stop()  # type: ignore[no-untyped-call]
         self._processes.join()

@@ -33,7 +33,7 @@ def working(
         pool.revive()
         node.beat()
         queue.register(processes)  # before the launch, or DBOS would find the queue a second late
-        stack.callback(DBOS.destroy)
+        stack.callback(_stop_taking_jobs)
         _launch(engine, node.id, Runner(engine, pool, node.id), queue)
         queue.on_submit = _wake
         stack.enter_context(node.keeping_watch())
@@ -42,6 +42,11 @@ def working(
 
 def _wake() -> None:
     DBOS.wake_queue(QUEUE)
+
+
+def _stop_taking_jobs() -> None:
+    DBOS.logger.setLevel(logging.ERROR)  # it warns of each job that it interrupts, which is the intent here
+    DBOS.destroy()
 
 
 def _launch(engine: Engine, node_id: str, runner: Runner, queue: JobQueue) -> None:

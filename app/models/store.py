@@ -25,7 +25,7 @@ from app.storage import blobs
 from app.storage.bundles import Bundle
 from app.storage.database import UtcTime, metadata, now
 
-NAMED = re.compile(f"(?P<name>{NAME_PATTERN})(@(?P<version>[0-9]{{1,9}}))?")
+NAMED = re.compile(f"(?P<name>{NAME_PATTERN})(@(?P<version>[1-9][0-9]{{0,8}}))?")
 
 models = Table(
     "models",

@@ -32,7 +32,7 @@ class Preparation:
         if not weights.all():
             X, weights = X[weights > 0], weights[weights > 0]
         low, high = X.min(axis=0), X.max(axis=0)
-        shift, spread = np.zeros(len(features)), np.ones(len(features))
+        shift, spread = np.zeros_like(low), np.ones_like(low)
         if scale == "standard":
             shift, spread = _moments(X, weights / weights.max(), np.maximum(-low, high))
         elif scale == "minmax":

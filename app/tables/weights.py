@@ -7,7 +7,7 @@ import numpy as np
 from app.errors import ProblemError, quote, suggest
 from app.tables.labels import Label, label_text
 from solver.fit import balanced_weights
-from solver.matrices import Floats, Indices
+from solver.matrices import Floats, Indices, Mask
 
 
 def weigh_classes(
@@ -26,9 +26,9 @@ def weigh_classes(
     return weights
 
 
-def check_every_class_counts(field: str, class_totals: Floats, classes: list[Label]) -> None:
-    if not class_totals.all():
-        label = quote(label_text(classes[class_totals.argmin()]))
+def check_every_class_counts(field: str, has_weight: Mask, classes: list[Label]) -> None:
+    if not has_weight.all():
+        label = quote(label_text(classes[has_weight.argmin()]))
         detail = f"{field} gives every row of class {label} a weight of 0. Weigh them, or leave them out."
         raise ProblemError("weightless_class", detail, field=field)
 

@@ -26,7 +26,7 @@ def accept(request: TrainRequest, max_classes: int) -> TrainingInput:
 
     sample_weights = np.ones(len(X)) if request.sample_weight is None else np.array(request.sample_weight)
     check_length("sample_weight", len(sample_weights), len(X))
-    check_every_class_counts("sample_weight", np.bincount(y, sample_weights), classes)
+    check_every_class_counts("sample_weight", np.bincount(y, sample_weights) > 0, classes)
     class_weights = weigh_classes(request.class_weight, classes, y)
-    check_every_class_counts("class_weight", class_weights, classes)
+    check_every_class_counts("class_weight", class_weights > 0, classes)
     return TrainingInput(options, features, classes, X, y, sample_weights, class_weights)

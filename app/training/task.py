@@ -11,7 +11,7 @@ from app.models.format import NewModel, Part
 from app.models.schemas import ModelSummary, Parameters
 from app.storage.bundles import Bundle
 from app.tables.labels import label_text
-from app.tables.preparation import Preparation
+from app.tables.preparation import Preparation, Scale
 from app.training.input import TrainingInput
 from solver.control import Control
 from solver.matrices import Indices, Matrix, entries_per_row
@@ -24,7 +24,7 @@ SAMPLE_ENTRIES = 1 << 19
 def train(payload: Bundle, control: Control) -> NewModel:
     data = TrainingInput.from_bundle(payload)
     options = data.options
-    scale = "none" if options["scale"] == "auto" else options["scale"]
+    scale: Scale = "none" if options["scale"] == "auto" else options["scale"]
     preparation = Preparation.fit(data.X, data.features, scale, data.sample_weights)
     X = preparation.apply(data.X)
     with np.errstate(over="ignore"):  # the solver refuses an infinite weight

@@ -1,0 +1,130 @@
+"""A real `svmd serve` process, and what the tests do with it."""
+
+import os
+import re
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import httpx
+import numpy as np
+import psutil
+
+SVMD = Path(sys.executable).with_name("svmd")
+ROOT = Path(__file__).resolve().parents[2]
+LINE = {"X": [[0, 0], [1, 1], [2, 2], [3, 3]], "y": [0, 0, 1, 1]}
+
+
+def endless(**options):
+    """Noise with a huge C: a fit that only its time limit ends."""
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(20_000, 6)).round(3), random.integers(2, size=20_000)
+    return {"X": X.tolist(), "y": y.tolist(), "C": 1e6, "tol": 1e-9, "time_limit": 120} | options
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return result
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def environment(folder, **settings):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("SVMD_")}
+    settings = {"database_url": f"sqlite:///{folder / 'svmd.db'}"} | settings
+    return inherited | {f"SVMD_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def problem(response, status, code):
+    assert response.status_code == status, response.text
+    assert response.headers["content-type"] == "application/problem+json"
+    body = response.json()
+    assert (body["status"], body["code"]) == (status, code), body
+    return body
+
+
+class Server:
+    def __init__(self, folder, workers=1, **settings):
+        self.folder, self._log = folder, folder / f"{time.monotonic_ns()}.log"
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [SVMD, "serve", "--port", "0", "--workers", str(workers)],
+                cwd=folder,
+                env=environment(folder, **settings),
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        self.http = httpx.Client(timeout=120, trust_env=False)
+
+    def ready(self):
+        def address():
+            assert self.process.poll() is None, self.log()
+            return re.search(r"running on (http://\S+) ", self.log())
+
+        self.url = self.http.base_url = eventually(address)[1]
+        return self
+
+    def log(self):
+        return self._log.read_text()
+
+    def close(self):
+        self.http.close()
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def get(self, path, **query):
+        response = self.http.get(path, params=query)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def train(self, body=LINE, **options):
+        response = self.http.post("/train?wait=100", json=body | options)
+        assert response.status_code == 200, response.text
+        return response.json()["model"]
+
+    def submit(self, body):
+        response = self.http.post("/train?wait=0", json=body)
+        assert response.status_code in (200, 202), response.text
+        return response.json()["id"]
+
+    def predict(self, model_id, X, **options):
+        response = self.http.post("/predict", json={"model_id": model_id, "X": X} | options)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def sql(self, statement):
+        with closing(sqlite3.connect(self.folder / "svmd.db", timeout=30)) as database, database:
+            return database.execute(statement).fetchall()
+
+    def descendants(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def trainers(self):
+        """The pool's processes, which are the fork server's children."""
+        helpers = psutil.Process(self.process.pid).children()
+        return [process for process in self.descendants() if process not in helpers and not is_gone(process)]
+
+    def wait_until_running(self, job_id):
+        eventually(lambda: self.get(f"/jobs/{job_id}")["status"] == "running")
+
+    def wait_until_fitting(self, job_id):
+        """The one trainer, once it is at work on the job."""
+        self.wait_until_running(job_id)
+        (trainer,) = eventually(self.trainers)
+        idle = trainer.cpu_times().user
+        eventually(lambda: trainer.cpu_times().user > idle + 0.2)
+        return trainer

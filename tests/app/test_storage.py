@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from scipy.sparse import csr_array, random_array
+
+from app.algorithms.registry import ALGORITHMS
+from app.jobs import nodes, store
+from app.storage import blobs
+from app.storage.bundles import Bundle
+from app.storage.database import connect
+from app.storage.migrate import migrate
+from app.training.schemas import TrainOptions
+from solver.control import Control
+
+
+@pytest.fixture
+def connection(tmp_path):
+    engine = connect(f"sqlite:///{tmp_path}/new/folder/svmd.db")
+    migrate(engine)
+    with engine.connect() as connection:
+        yield connection
+    engine.dispose()
+
+
+def test_the_migrations_make_the_tables_that_the_code_declares(connection):
+    assert store.jobs.metadata is nodes.nodes.metadata
+    assert compare_metadata(MigrationContext.configure(connection), store.jobs.metadata) == []
+
+
+def test_a_large_payload_is_stored_in_chunks(connection):
+    data = np.random.default_rng(0).bytes(2 * blobs.CHUNK_BYTES + 1)
+    blobs.write(connection, "owner", "part", data)
+    assert len(connection.execute(blobs.chunks.select()).all()) == 3
+    assert blobs.read(connection, "owner", "part") == data
+
+
+def test_a_bundle_never_holds_a_pickle():
+    with pytest.raises(ValueError, match="allow_pickle"):
+        Bundle(arrays={"objects": np.array([object()])}).to_bytes()
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_a_sparse_model_is_stored_sparse_and_answers_identically(kernel):
+    X = csr_array(random_array((60, 500), density=0.02, rng=0))
+    svm, options = ALGORITHMS["svm"], TrainOptions(kernel=kernel).model_dump()
+    fitted = svm.fit(X, np.arange(60) % 3, np.ones(60), options, Control())
+    stored = Bundle.from_bytes(fitted.predictor.to_bytes())
+    assert isinstance(stored.arrays["support_vectors"], csr_array)
+    assert stored.arrays["support_vectors"].shape[0] == fitted.n_support <= 60
+    values = [
+        svm.load_predictor(bundle).predict(X, True).pair_values for bundle in (stored, fitted.predictor)
+    ]
+    np.testing.assert_array_equal(*values)
+
+
+def test_a_model_keeps_every_margin_and_a_bounded_sample(server):
+    X = np.random.default_rng(0).normal(size=(1500, 2))
+    model = server.train({"X": X.tolist(), "y": (X[:, 0] > 0).tolist()})
+    rows = server.sql(f"SELECT part, data FROM chunks WHERE owner_id = '{model['id']}'")
+    parts = {part: Bundle.from_bytes(data).arrays for part, data in rows}
+    assert parts["diagnostics"]["margins"].shape == (1500, 1)
+    assert all(len(array) < 1500 for array in parts["predictor"].values())
+    assert len(parts["sample"]["rows"]) == 1000
+    np.testing.assert_array_equal(parts["sample"]["X"], X[parts["sample"]["rows"]])
