@@ -8,6 +8,8 @@ from .matrices import Floats, Indices, Precision
 from .smo import Block
 
 MOST_FREE_ROWS = 3000
+SERIOUS_SHARE = 0.6  # of the worst violation
+SHRINK_BUFFER = 0.1  # a row this near to violating stays, since waking one costs a pass over all rows
 SHRINK_SHARE = 0.15  # fewer idle rows do not pay for cutting new strips
 
 
@@ -17,13 +19,13 @@ class ActiveSet:
     def __init__(
         self, gram: Gram, rows: Indices, dual: Dual, beta: Floats, gradient: Floats, precision: Precision
     ) -> None:
-        self._gram, self._precision, self._whole_beta = gram, precision, beta
+        self._gram, self.precision, self._whole_beta = gram, precision, beta
         self.places = np.flatnonzero(dual.low < dual.high)
         self.rows, self.beta, self.gradient, self.low, self.high, self.ridge = (
             values[self.places] for values in (rows, beta, gradient, dual.low, dual.high, dual.ridge)
         )
         self._ages = np.zeros(len(self.rows), np.intp)  # the round in which each row was last in a block
-        self._round = 0
+        self._round, self.n_support = 0, int(np.count_nonzero(beta))
         self._product = None
         self._measure()
 
@@ -37,6 +39,10 @@ class ActiveSet:
     @property
     def violation(self) -> float:
         return float(self.top - self.bottom)
+
+    @property
+    def n_free(self) -> int:
+        return int(np.count_nonzero(self._rises & self._falls))
 
     def gap(self) -> float:
         """The duality gap of the hinge loss, to which a shrunk row adds nothing."""
@@ -53,18 +59,16 @@ class ActiveSet:
             free = free[np.argpartition(-self._ages[free], most_free)[:most_free]]
         chosen = np.zeros(len(self.rows), bool)
         chosen[free] = True
-        each = violators // 2
-        for merit, limit in ((-self._rising, -self.bottom), (self._falling.copy(), self.top)):
-            merit[free] = np.inf
-            best = np.argpartition(merit, each)[:each]
-            chosen[best[merit[best] < limit]] = True
+        for excess in (self._rising - self.bottom, self.top - self._falling):
+            excess[free] = 0
+            chosen[_spread_violators(excess, violators // 2)] = True
         return np.flatnonzero(chosen)
 
-    def block(self, chosen: Indices, goal: float, most_steps: int, precision: Precision) -> Block:
-        K = self._gram.block(self.rows[chosen], precision)
+    def block(self, chosen: Indices, goal: float, most_steps: int) -> Block:
+        K = self._gram.block(self.rows[chosen], self.precision)
         K.reshape(-1)[:: len(K) + 1] += self.ridge[chosen]
         # Centred, the gradients that matter are near zero, where float32 is finest.
-        gradient = (self.gradient[chosen] - (self.top + self.bottom) / 2).astype(precision)
+        gradient = (self.gradient[chosen] - (self.top + self.bottom) / 2).astype(self.precision)
         return Block(K, gradient, self.beta[chosen], self.low[chosen], self.high[chosen], goal, most_steps)
 
     def move(self, chosen: Indices, beta: Floats) -> float:
@@ -75,10 +79,11 @@ class ActiveSet:
         moved = np.flatnonzero(change)
         if not len(moved):
             return 0.0
+        self.n_support += int(np.count_nonzero(beta) - np.count_nonzero(self.beta[chosen]))
         self.beta[chosen] = beta
         change, moved = change[moved], chosen[moved]
         before = self.gradient[moved]
-        self._product = self._product or self._gram.product(self.rows, self._precision)
+        self._product = self._product or self._gram.product(self.rows, self.precision)
         self.gradient -= self._product(self.rows[moved], change)
         self.gradient[moved] -= self.ridge[moved] * change
         self._measure()
@@ -86,7 +91,9 @@ class ActiveSet:
 
     def shrink(self) -> None:
         """Drops rows that sit at a bound and belong to no violating pair. The certificate rechecks them."""
-        busy = np.flatnonzero((self._rising >= self.bottom) | (self._falling <= self.top))
+        busy = np.flatnonzero(
+            (self._rising >= self.bottom - SHRINK_BUFFER) | (self._falling <= self.top + SHRINK_BUFFER)
+        )
         if len(busy) > (1 - SHRINK_SHARE) * len(self.rows) or self.violation <= 0:
             return
         self.write_back()
@@ -106,5 +113,21 @@ class ActiveSet:
         self._product = None
         self._measure()
 
+    def sharpen(self, gradient: Floats) -> None:
+        """Goes on in float64, from this gradient of the active rows."""
+        self.gradient, self.precision, self._product = gradient, np.float64, None
+        self._measure()
+
     def write_back(self) -> None:
         self._whole_beta[self.places] = self.beta
+
+
+def _spread_violators(excess: Floats, count: int) -> Indices:
+    """The worst row of each run of violators. The very worst are neighbours, and one step settles them all."""
+    serious = np.flatnonzero(excess > SERIOUS_SHARE * excess.max())
+    if len(serious) <= count:
+        best = np.argpartition(-excess, count)[:count]
+        return best[excess[best] > 0]
+    run = -(-len(serious) // count)
+    runs = np.concatenate([serious, serious[: -len(serious) % run]]).reshape(-1, run)
+    return runs[np.arange(len(runs)), excess[runs].argmax(axis=1)]

@@ -8,6 +8,7 @@ certificate. If the certificate fails, another pass starts from there.
 import math
 from collections.abc import Generator
 from enum import Enum, auto
+from itertools import count
 
 import numpy as np
 
@@ -17,43 +18,46 @@ from .control import Deadline
 from .dual import Dual
 from .errors import NotSeparableError
 from .gram import Gram
-from .matrices import Floats, Indices, Precision
-from .newton import run_newton
+from .matrices import Floats, Indices
+from .newton import newton_cost, run_newton
 from .rounding import Rounding
-from .smo import Block
+from .smo import run_smo
 
 INNER_REDUCTION = 0.3  # a block is solved until its violation is this share of the global one
-ROUNDS_PER_REVIEW = 4
+ROUNDS_PER_REVIEW = 2
 STEPS_PER_ROW = 8  # SMO that needs more for each row of a block is zigzagging
-FREE_PER_VIOLATOR = 3
-ZIGZAG = 30
+VIOLATORS = 768  # in a block, beside its free rows
+FREE_ROWS = 1536
+AIM = 0.7  # of tol, which leaves room for rounding error
+STEPS_PER_SUPPORT_VECTOR = 60  # or more than this in all
 
 
 class Outcome(Enum):
     REACHED = auto()
-    NOISY = auto()  # what is left of the violation is rounding error
-    STALLED = auto()
+    STUCK = auto()  # even in float64, what is left of the violation is rounding error
     OUT_OF_TIME = auto()
 
 
 class Decomposition:
-    def __init__(
-        self, gram: Gram, rounding: Rounding, rows: Indices, dual: Dual, violators: int, deadline: Deadline
-    ) -> None:
+    def __init__(self, gram: Gram, rounding: Rounding, rows: Indices, dual: Dual, deadline: Deadline) -> None:
         self._gram, self._rounding, self._rows, self._dual = gram, rounding.of_rows(rows), rows, dual
-        self._violators, self._deadline = violators, deadline
+        self._deadline = deadline
         self._beta, self._scores = np.zeros(len(rows)), np.zeros(len(rows))
-        self._precision: Precision = np.float32 if rounding.fits_float32 else np.float64
         self.zigzags = False
         self._objective, self._steps, self._rounds = 0.0, 0, 0
         self.progress = 0.0
 
-    def solve(self) -> Generator[Block | None, None, Solution]:
-        """Yields once a round: a block for the driver to run SMO on, or None after a round of its own."""
-        tolerance, failures, last_shortfall = 0.9 * self._dual.options.tol, 0, math.inf
-        while True:
-            start = self._beta.copy()
+    def start_from(self, beta: Floats, steps: int) -> None:
+        """`beta` is feasible, and took this many steps to find."""
+        self._beta, self._steps = beta, steps
+
+    def solve(self) -> Generator[None, None, Solution]:
+        """Yields once a round."""
+        tolerance, failures = AIM * self._dual.options.tol, 0
+        start, outcome = np.zeros(len(self._rows)), Outcome.REACHED
+        if not self._beta.any():
             outcome = yield from self._descend(start, tolerance)
+        while True:
             self._rescore(start)
             solution = certify(
                 self._dual, Candidate(self._beta, self._scores, self._rounding.noise(self._beta))
@@ -62,75 +66,79 @@ class Decomposition:
                 return solution.stopped("time_limit", self._steps)
             if outcome is Outcome.REACHED:
                 tolerance *= 0.7
-            elif self._precision is np.float32:
-                if outcome is Outcome.STALLED or solution.shortfall > last_shortfall / 8:
-                    self._precision = np.float64
             elif (failures := failures + 1) > 1:
                 return solution.stopped("precision", self._steps)
-            last_shortfall = solution.shortfall
+            start = self._beta.copy()
+            outcome = yield from self._descend(start, tolerance)
 
     def _rescore(self, start: Floats) -> None:
-        changed, support = np.flatnonzero(self._beta != start), np.flatnonzero(self._beta)
-        if len(changed):
-            product = self._gram.product(self._rows, np.float64)
-            if len(changed) < len(support) and not self.zigzags:
-                self._scores = self._scores + product(self._rows[changed], (self._beta - start)[changed])
+        change = self._beta - start
+        if change.any():
+            if np.count_nonzero(change) < np.count_nonzero(self._beta) and not self.zigzags:
+                self._scores = self._scores + self._gram.scores(self._rows, change)
             else:
-                self._scores = product(self._rows[support], self._beta[support])
+                self._scores = self._gram.scores(self._rows, self._beta)
         self._objective = float(
             self._beta @ (self._dual.y + self._dual.gradient(self._beta, self._scores)) / 2
         )
 
-    def _descend(self, start: Floats, tolerance: float) -> Generator[Block | None, None, Outcome]:
+    def _descend(self, start: Floats, tolerance: float) -> Generator[None, None, Outcome]:
         gradient = self._dual.gradient(self._beta, self._scores)
-        active = ActiveSet(self._gram, self._rows, self._dual, self._beta, gradient, self._precision)
+        precision = np.float32 if self._rounding.fits_float32 and not self.zigzags else np.float64
+        active = ActiveSet(self._gram, self._rows, self._dual, self._beta, gradient, precision)
         watch, goal = _StallWatch(self._rounds), tolerance
-        first_round = self._rounds
         try:
-            while True:
+            for rounds in count():
                 if active.violation < goal:
                     goal = self._goal_for_gap(active, tolerance)
                     if active.violation <= goal:
-                        return Outcome.REACHED
-                if self._rounds and self._deadline.passed:
+                        break
+                if self._steps and self._deadline.passed:
                     return Outcome.OUT_OF_TIME
-                if watch.stalled(self._rounds, active.violation, self._objective):
-                    return Outcome.STALLED
-                if (self._rounds - first_round) % ROUNDS_PER_REVIEW == (0 if first_round else 3):
-                    if active.violation < self._noise(active, start):
-                        return Outcome.NOISY
-                    if self.zigzags and self._precision is np.float32:
-                        return Outcome.STALLED
-                    if len(active.rows) > 4 * self._violators:
+                stuck = watch.stalled(self._rounds, active.violation, self._objective)
+                if self._steps and not rounds % ROUNDS_PER_REVIEW:
+                    stuck = stuck or active.violation < self._noise(active, start)
+                    if len(active.rows) > 2 * VIOLATORS:
                         active.shrink()
                     self._estimate_progress(active)
-                yield from self._round(active, goal)
+                if active.precision is np.float32 and (stuck or self.zigzags):
+                    self._sharpen(active)
+                    watch = _StallWatch(self._rounds)
+                elif stuck:
+                    return Outcome.STUCK
+                else:
+                    self._round(active, goal)
+                    yield
+            return Outcome.REACHED
         finally:
             active.write_back()
 
-    def _round(self, active: ActiveSet, goal: float) -> Generator[Block | None, None, None]:
-        chosen = active.choose(
-            self._violators, MOST_FREE_ROWS if self.zigzags else FREE_PER_VIOLATOR * self._violators
-        )
+    def _sharpen(self, active: ActiveSet) -> None:
+        active.write_back()
+        support = np.flatnonzero(self._beta)
+        scores = np.zeros(len(self._rows))
+        if len(support):
+            product = self._gram.product(active.rows, np.float64)
+            scores[active.places] = product(self._rows[support], self._beta[support])
+        active.sharpen(self._dual.gradient(self._beta, scores)[active.places])
+
+    def _round(self, active: ActiveSet, goal: float) -> None:
+        chosen = active.choose(VIOLATORS, MOST_FREE_ROWS if self.zigzags else FREE_ROWS)
         whole = len(chosen) == len(active.rows)
         goal = max(0.9 * goal, (1e-4 if whole else INNER_REDUCTION) * active.violation)
-        block = active.block(
-            chosen, goal, STEPS_PER_ROW * len(chosen) + 100, np.float64 if self.zigzags else self._precision
-        )
+        block = active.block(chosen, goal, STEPS_PER_ROW * len(chosen) + 100 + newton_cost(active.n_free))
         if self.zigzags:
             run_newton(block)
-            yield None
         else:
-            yield block
+            run_smo(block)
         self._objective += active.move(chosen, block.beta)
         self._steps += block.steps
         self._rounds += 1
         if self._dual.options.hard_margin and self._objective > self._dual.costs.max() / 4:
             raise NotSeparableError
         if self._dual.options.kernel.definite and not self.zigzags:
-            self.zigzags = not block.solved or self._steps > ZIGZAG * (
-                np.count_nonzero(self._beta) + np.count_nonzero(active.beta) + 50
-            )
+            patience = STEPS_PER_SUPPORT_VECTOR * (active.n_support + 25)
+            self.zigzags = not block.solved or self._steps > patience
 
     def _goal_for_gap(self, active: ActiveSet, tolerance: float) -> float:
         """The violation at which the duality gap should pass too."""
@@ -150,9 +158,9 @@ class Decomposition:
     def _noise(self, active: ActiveSet, start: Floats) -> float:
         """The rounding error in the violation. Float32 has touched only the change since `start`."""
         active.write_back()
-        summed = self._beta - start if self._precision is np.float32 else self._beta
-        noise = self._rounding.noise(summed, self._precision)[active.places[active.worst_pair]].sum()
-        return float(noise / 4 if self._precision is np.float32 else noise + 1e-15)
+        summed = self._beta - start if active.precision is np.float32 else self._beta
+        noise = self._rounding.noise(summed, active.precision)[active.places[active.worst_pair]].sum()
+        return float(noise / 4 if active.precision is np.float32 else noise + 1e-15)
 
     def _estimate_progress(self, active: ActiveSet) -> None:
         settled = 1 - len(active.rows) / len(self._rows)

@@ -1,49 +1,43 @@
-"""Runs machines round by round. It alone decides what steps in lockstep and what gets the threads."""
+"""Runs methods round by round, sharing the threads among them, and reports how far they are."""
 
-from collections.abc import Callable, Generator
-from typing import Protocol
+from collections.abc import Callable, Generator, Sequence
+from typing import Protocol, TypeVar
 
-from .certificate import Solution
-from .lockstep import FEWEST_BLOCKS, run_lockstep
-from .smo import Block, run_smo
 from .threads import Threads
 
-LOCKSTEP_ROWS = 256  # on a larger block a NumPy call is no longer mostly overhead
+MOST_STARTED = 8  # each holds a copy of its rows until it ends
+
+Result_co = TypeVar("Result_co", covariant=True)
+Result = TypeVar("Result")
 
 
-class Method(Protocol):
+class Method(Protocol[Result_co]):
     @property
     def progress(self) -> float: ...
 
-    def solve(self) -> Generator[Block | None, None, Solution]: ...
+    def solve(self) -> Generator[None, None, Result_co]: ...
 
 
-def drive(methods: list[Method], threads: Threads, report: Callable[[float], None]) -> list[Solution]:
-    """`report` gets the number of machines solved so far, with a fraction for each unfinished one."""
+def drive(
+    methods: Sequence[Method[Result]], threads: Threads, report: Callable[[float], None]
+) -> list[Result]:
+    """`report` gets the share that is solved, with a fraction for each unfinished method."""
     running = {index: method.solve() for index, method in enumerate(methods)}
-    waiting: list[Block | None] = [None] * len(methods)
-    solutions: dict[int, Solution] = {}
+    results: dict[int, Result] = {}
+    started: set[int] = set()
 
     def advance(index: int) -> None:
-        waiting[index] = None
+        if index not in started and len(started) >= MOST_STARTED:
+            return
+        started.add(index)
         try:
-            waiting[index] = next(running[index])
+            next(running[index])
         except StopIteration as stop:
-            solutions[index] = stop.value
+            results[index] = stop.value
+            started.remove(index)
             del running[index]
 
     while running:
         threads.each(advance, list(running))
-        _solve_blocks([block for block in waiting if block])
-        report(len(solutions) + sum(methods[index].progress for index in running))
-    return [solutions[index] for index in range(len(methods))]
-
-
-def _solve_blocks(blocks: list[Block]) -> None:
-    if len(blocks) >= FEWEST_BLOCKS:
-        small = [block for block in blocks if len(block.beta) <= LOCKSTEP_ROWS]
-        for precision in {block.K.dtype for block in small}:
-            run_lockstep([block for block in small if block.K.dtype == precision])
-    for block in blocks:
-        if not block.solved:
-            run_smo(block)
+        report((len(results) + sum(methods[index].progress for index in started)) / len(methods))
+    return [results[index] for index in range(len(methods))]

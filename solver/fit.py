@@ -1,15 +1,15 @@
 """From rows and classes to a certified model: one machine for each pair of classes."""
 
+from functools import partial
+
 import numpy as np
 
 from .certificate import Certificate, Solution
 from .control import Control, Deadline
-from .driver import drive
 from .duplicates import DistinctRows, find_distinct
 from .gram import TiledGram
-from .lockstep import FEWEST_BLOCKS
 from .matrices import Floats, Indices, Matrix, as_matrix
-from .methods import Workshop
+from .methods import Machine, Workshop
 from .model import SvmFit, SvmModel
 from .options import SvmOptions
 from .points import median_centre, widen
@@ -55,7 +55,7 @@ def fit_svm(
         machines = _Machines(workshop, distinct, y)
         machines.solve(control)
     model, margins = machines.model(), machines.margins[distinct.places]
-    winners = training_winners(model, X, y, margins)
+    winners = training_winners(model, X, y, margins, control.threads)
     return SvmFit(model, options, y, weights, margins, machines.certificates(), winners)
 
 
@@ -74,33 +74,35 @@ class _Machines:
             np.zeros((len(self._numbers), len(workshop.centre))) if workshop.explicit_weights else None
         )
         self._certificates: dict[Pair, Certificate] = {}
+        self._progress = 0.0
 
     def solve(self, control: Control) -> None:
         workshop, distinct = self._workshop, self._distinct
         gram = TiledGram(workshop.points, workshop.threads)
         class_rows = [distinct.rows[members] for members in self._members]
 
-        def report(solved_in_batch: float) -> None:
-            if control.on_progress:
-                control.on_progress((len(self._certificates) + solved_in_batch) / len(self._numbers))
-
-        for batch in batches(
-            gram, workshop.points.wide, class_rows, may_store=not workshop.prefers_interior_point
-        ):
+        may_store = not workshop.prefers_interior_point
+        for batch in batches(gram, workshop.points.wide, class_rows, may_store=may_store):
             places = [np.sort(np.concatenate([self._members[a], self._members[b]])) for a, b in batch.pairs]
-            methods = [
-                workshop.method(
-                    batch.gram,
+            machines = [
+                Machine(
                     distinct.rows[members],
                     np.where(self._classes[members] == positive, 1.0, -1.0),
                     distinct.weights[members],
-                    lockstep=len(batch.pairs) >= 2 * FEWEST_BLOCKS,
                 )
                 for members, (_, positive) in zip(places, batch.pairs, strict=True)
             ]
-            for result in zip(batch.pairs, places, drive(methods, workshop.threads, report), strict=True):
+            solutions = workshop.solve(batch.gram, machines, partial(self._report, control, len(machines)))
+            for result in zip(batch.pairs, places, solutions, strict=True):
                 self._record(*result)
-            del batch, methods  # a stored kernel matrix must go before the next is computed
+            del batch  # a stored kernel matrix must go before the next is computed
+
+    def _report(self, control: Control, in_batch: int, share: float) -> None:
+        self._progress = max(
+            self._progress, (len(self._certificates) + in_batch * share) / len(self._numbers)
+        )
+        if control.on_progress:
+            control.on_progress(self._progress)
 
     def _record(self, pair: Pair, places: Indices, solution: Solution) -> None:
         negative, positive = pair

@@ -6,16 +6,29 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
-from .matrices import Floats, Indices, Precision, entries_per_row, slices
+from .exponential import exp
+from .matrices import Floats, Indices, Precision, dense, entries_per_row, even_slices, slices
 from .points import Points
 from .threads import Threads
-from .tiles import DENSE_PANEL_FEATURES, STRIP_ROWS, Panel, Strip, cut_panels, cut_strips, panel_width, tile
+from .tiles import (
+    DENSE_PANEL_FEATURES,
+    ENTRY_WORK,
+    FAR,
+    STRIP_ROWS,
+    Panel,
+    Strip,
+    cut_panels,
+    cut_strips,
+    panel_width,
+    tile,
+)
 
 Product: TypeAlias = Callable[[Indices, Floats], Floats]
 
+DENSIFIED_ENTRIES = 1 << 22  # sparse rows this few may be dense for lockstep
+SYMMETRIC_ROWS = 4 * STRIP_ROWS
 PANEL_ENTRIES = 1 << 19  # how much of the columns' rows is dense at one time
 THREADED_WORK = 4_000_000  # multiply-adds below which a second thread costs more than it saves
-ENTRY_WORK = 30  # exp and the sum, in multiply-adds
 
 
 class Gram(Protocol):
@@ -25,6 +38,16 @@ class Gram(Protocol):
     def product(self, rows: Indices, precision: Precision) -> Product:
         """A function from (columns, weights) to K[rows, columns] @ weights."""
 
+    def scores(self, rows: Indices, beta: Floats) -> Floats:
+        """K[rows, rows] @ beta in float64."""
+
+    @property
+    def stacks(self) -> bool:
+        """Whether `stacked` is on offer."""
+
+    def stacked(self, rows: Indices, columns: Indices, precision: Precision) -> Floats:
+        """K[rows[m], columns[m]] for each machine m."""
+
 
 class TiledGram:
     """Computes what is asked for tile by tile, and stores nothing."""
@@ -32,6 +55,7 @@ class TiledGram:
     def __init__(self, points: Points, threads: Threads) -> None:
         self._points, self._threads = points, threads
         self._entry_work = entries_per_row(points.wide) + ENTRY_WORK
+        self._dense: dict[Precision, Floats] = {}
 
     def block(self, rows: Indices, precision: Precision) -> Floats:
         side = STRIP_ROWS // 2
@@ -56,6 +80,50 @@ class TiledGram:
             return partial(self._linear_product, self._points.wide[rows])
         return partial(self._tiled_product, cut_strips(self._points, rows, precision), precision)
 
+    def scores(self, rows: Indices, beta: Floats) -> Floats:
+        support, others = np.flatnonzero(beta), np.flatnonzero(beta == 0)
+        if self._points.kernel.name == "linear" or len(support) < SYMMETRIC_ROWS:
+            return self.product(rows, np.float64)(rows[support], beta[support])
+        scores = np.empty(len(rows))
+        scores[support] = self._symmetric_product(rows[support], beta[support])
+        if len(others):
+            scores[others] = self.product(rows[others], np.float64)(rows[support], beta[support])
+        return scores
+
+    @property
+    def stacks(self) -> bool:
+        wide, rbf = self._points.wide, self._points.kernel.name == "rbf"
+        fits = isinstance(wide, np.ndarray) or wide.shape[0] * wide.shape[1] <= DENSIFIED_ENTRIES
+        return fits and not (rbf and self._points.norms.max() > FAR)
+
+    def stacked(self, rows: Indices, columns: Indices, precision: Precision) -> Floats:
+        if precision not in self._dense:
+            self._dense[precision] = dense(self._points.wide.astype(precision, copy=False))
+        left, right = (self._dense[precision].take(members, axis=0) for members in (rows, columns))
+        left[..., -2:] = left[..., :-3:-1]
+        arguments, kernel = left @ right.mT, self._points.kernel
+        return exp(arguments, may_underflow=True) if kernel.name == "rbf" else kernel.apply(arguments)
+
+    def _symmetric_product(self, rows: Indices, beta: Floats) -> Floats:
+        """Each tile below the diagonal also serves as its mirror image."""
+        strips, product = cut_strips(self._points, rows, np.float64), np.zeros(len(rows))
+        width = panel_width(np.float64)
+
+        def add(span: slice, panels: list[Panel], mirrored: Floats, index: int) -> None:
+            strip = strips[index]
+            for part, panel in zip(slices(span.stop - span.start, width), panels, strict=True):
+                values = tile(strip, panel)
+                product[strip.span] += values @ beta[span][part]
+                if strip.span != span:
+                    mirrored[index, part] = beta[strip.span] @ values
+
+        for first, strip in enumerate(strips):
+            panels = cut_panels(self._points, strip.rows, np.float64, width)
+            mirrored = np.zeros((len(strips), len(strip.rows)))
+            self._threads.each(partial(add, strip.span, panels, mirrored), range(first, len(strips)))
+            product[strip.span] += mirrored.sum(axis=0)
+        return product
+
     def _linear_product(self, wide: Floats, columns: Indices, weights: Floats) -> Floats:
         w = weights @ self._points.wide[columns]
         w[-1] = 0
@@ -76,9 +144,9 @@ class TiledGram:
 
         for part in slices(len(columns), width * max(PANEL_ENTRIES // (width * features), 1)):
             rounded = weights[part].astype(precision)
-            even = -(-len(rounded) // -(-len(rounded) // width))
-            panels = cut_panels(self._points, columns[part], precision, even)
-            weighted = list(zip(panels, (rounded[span] for span in slices(len(rounded), even)), strict=True))
+            spans = even_slices(len(rounded), width)
+            panels = cut_panels(self._points, columns[part], precision, spans[0].stop)
+            weighted = [(panel, rounded[span]) for panel, span in zip(panels, spans, strict=True)]
             work = len(product) * len(rounded) * self._entry_work
             self._threads.each(partial(add, weighted), strips, worthwhile=work > THREADED_WORK)
         return product
@@ -86,6 +154,8 @@ class TiledGram:
 
 class StoredGram:
     """The float64 matrix of a few thousand rows, computed once for the many machines that share it."""
+
+    stacks = True
 
     def __init__(self, source: Gram, rows: Indices) -> None:
         self._K = source.block(rows, np.float64)
@@ -98,5 +168,13 @@ class StoredGram:
     def product(self, rows: Indices, precision: Precision) -> Product:
         return lambda columns, weights: weights @ self._take(columns, rows)
 
+    def scores(self, rows: Indices, beta: Floats) -> Floats:
+        support = np.flatnonzero(beta)
+        return beta[support] @ self._take(rows[support], rows)
+
+    def stacked(self, rows: Indices, columns: Indices, precision: Precision) -> Floats:
+        return self._take(rows, columns).astype(precision, copy=False)
+
     def _take(self, rows: Indices, columns: Indices) -> Floats:
-        return self._K.take(self._places[rows, None] * len(self._K) + self._places[columns])
+        starts = self._places[rows] * len(self._K)
+        return self._K.take(starts[..., None] + self._places[columns][..., None, :])

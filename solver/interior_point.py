@@ -169,14 +169,15 @@ class InteriorPoint:
 
 
 def _balanced(beta: Floats, box: Floats) -> Floats:
-    """Restores Σβ = 0 by shrinking the heavier side: its free rows if they suffice, else all of it."""
+    """Restores Σβ = 0 with the free rows if they have the room, else by shrinking the heavier side."""
     excess = beta.sum()
     if abs(excess) <= 1e-15 * np.abs(beta).sum():
         return beta
-    heavier = beta * excess > 0
-    free = heavier & (np.abs(beta) < box)
-    shrunk = free if abs(beta[free].sum()) > abs(excess) else heavier
-    return np.where(shrunk, beta * (1 - excess / beta[shrunk].sum()), beta)
+    sizes, heavier = np.abs(beta), beta * excess > 0
+    rooms = np.where(heavier, sizes, box - sizes) * ((sizes > 0) & (sizes < box))
+    if rooms.sum() < abs(excess):
+        rooms = sizes * heavier
+    return np.clip(beta - excess / rooms.sum() * rooms, -box, box)
 
 
 def _factorise(H: Floats, least_jitter: int = 0) -> Callable[[Floats], Floats] | None:

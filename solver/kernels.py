@@ -28,9 +28,7 @@ class Kernel:
         return self.name != "sigmoid"
 
     def apply(self, arguments: Floats) -> Floats:
-        """Turns what stands inside exp, tanh or the power into kernel values. Overwrites its input."""
-        if self.name == "rbf":
-            return np.exp(arguments, out=arguments)
+        """Turns γ·x·z + coef0 into kernel values, for every kernel but RBF. Overwrites its input."""
         if self.name == "sigmoid":
             return np.tanh(arguments, out=arguments)
         return _power(arguments, self.degree) if self.name == "poly" else arguments

@@ -1,5 +1,6 @@
 """Array types, and the few operations that differ between dense and sparse rows."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -52,6 +53,11 @@ def squared_norms(X: Matrix) -> Floats:
 
 def slices(length: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def even_slices(length: int, longest: int) -> list[slice]:
+    """As few runs as `slices` gives, with no stub at the end."""
+    return slices(length, math.ceil(length / math.ceil(length / longest)))
 
 
 def cached_slices(length: int, row_entries: float) -> list[slice]:

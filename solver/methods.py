@@ -1,29 +1,35 @@
 """Poses each machine's dual and chooses the method that solves it."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from .certificate import Solution
 from .control import Deadline
 from .decomposition import Decomposition
-from .driver import Method
-from .dual import pose
+from .driver import Method, drive
+from .dual import Dual, pose
 from .gram import Gram
 from .interior_point import InteriorPoint
+from .lockstep import FEWEST_MACHINES, Lockstep
 from .matrices import Floats, Indices
 from .options import SvmOptions
 from .points import Points
 from .rounding import Rounding
-from .smo import Block
 from .threads import Threads
 
-VIOLATORS = 384
-LOCKSTEP_VIOLATORS = 64
+LOCKSTEP_SHARE = 0.7  # of the time, for the progress report
 NARROW_FEATURES = 200
 MOST_INTERIOR_FEATURES = 2500
+
+
+class Machine(NamedTuple):
+    rows: Indices
+    y: Floats  # ±1
+    weights: Floats
 
 
 @dataclass(frozen=True)
@@ -48,22 +54,42 @@ class Workshop:
     def _allows_interior_point(self) -> bool:
         return self.explicit_weights and len(self.centre) <= MOST_INTERIOR_FEATURES
 
-    def method(self, gram: Gram, rows: Indices, y: Floats, weights: Floats, *, lockstep: bool) -> Method:
-        def costs(hard_cost: float) -> Floats:
-            return (weights > 0) * hard_cost if self.options.hard_margin else self.options.C * weights
-
-        def interior_point() -> InteriorPoint:
-            dual = pose(self.options, y, costs(self._hard_linear_cost))
-            return InteriorPoint(self.points, self.centre, rows, dual, self.threads, self.deadline)
-
+    def solve(self, gram: Gram, machines: list[Machine], report: Callable[[float], None]) -> list[Solution]:
+        """`report` gets the share of these machines that is solved."""
         if self.prefers_interior_point:
-            return interior_point()
-        dual = pose(self.options, y, costs(self._hard_kernel_cost))
-        violators = LOCKSTEP_VIOLATORS if lockstep else VIOLATORS
-        smo = Decomposition(gram, self.rounding, rows, dual, violators, self.deadline)
-        if self._allows_interior_point:
-            return _SmoThenInteriorPoint(smo, interior_point(), narrow=len(self.centre) < len(rows))
-        return smo
+            return drive([self._interior_point(machine) for machine in machines], self.threads, report)
+        rows = [machine.rows for machine in machines]
+        duals = [self._pose(machine, linear=False) for machine in machines]
+        smos = [
+            Decomposition(gram, self.rounding, members, dual, self.deadline)
+            for members, dual in zip(rows, duals, strict=True)
+        ]
+        done = 0.0
+        if len(machines) >= FEWEST_MACHINES and gram.stacks:
+            done, precision = LOCKSTEP_SHARE, np.float32 if self.rounding.fits_float32 else np.float64
+            lockstep = Lockstep(gram, rows, duals, precision, self.threads, self.deadline)
+            (starts,) = drive([lockstep], self.threads, lambda share: report(done * share))
+            for smo, start in zip(smos, starts, strict=True):
+                smo.start_from(*start)
+        methods: list[Method[Solution]] = [
+            _SmoThenInteriorPoint(
+                smo, self._interior_point(machine), narrow=len(self.centre) < len(machine.y)
+            )
+            if self._allows_interior_point
+            else smo
+            for smo, machine in zip(smos, machines, strict=True)
+        ]
+        return drive(methods, self.threads, lambda share: report(done + (1 - done) * share))
+
+    def _interior_point(self, machine: Machine) -> InteriorPoint:
+        dual = self._pose(machine, linear=True)
+        return InteriorPoint(self.points, self.centre, machine.rows, dual, self.threads, self.deadline)
+
+    def _pose(self, machine: Machine, *, linear: bool) -> Dual:
+        if not self.options.hard_margin:
+            return pose(self.options, machine.y, self.options.C * machine.weights)
+        cost = self._hard_linear_cost if linear else self._hard_kernel_cost
+        return pose(self.options, machine.y, (machine.weights > 0) * cost)
 
     # A hard margin is solved as a soft one whose C is the largest that the method's arithmetic can use.
 
@@ -74,8 +100,6 @@ class Workshop:
 
     @cached_property
     def _hard_linear_cost(self) -> float:
-        if not self.options.hard_margin:
-            return 0.0
         wide = self.points.wide
         variances = (wide * wide).mean(axis=0)[:-2]
         return 1e24 / max(float(variances[variances > 0].min(initial=1.0)), 1e-60)
@@ -91,7 +115,7 @@ class _SmoThenInteriorPoint:
     def progress(self) -> float:
         return max(self._smo.progress, self._interior_point.progress)
 
-    def solve(self) -> Generator[Block | None, None, Solution]:
+    def solve(self) -> Generator[None, None, Solution]:
         rounds, first = self._smo.solve(), None
         try:
             while not (self._narrow and self._smo.zigzags):

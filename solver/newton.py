@@ -10,11 +10,16 @@ NEWTON_STEPS_PER_BLOCK = 8
 JITTERS = (1e-14, 1e-11)  # of each diagonal entry; the first that lets Cholesky through is used
 
 
+def newton_cost(free_rows: int) -> int:
+    """In SMO steps."""
+    return free_rows**3 // 200_000
+
+
 def run_newton(block: Block) -> None:
     """Alternates SMO with Newton steps on a float64 block, giving each about the same time."""
     for _ in range(NEWTON_STEPS_PER_BLOCK):
         free = np.count_nonzero((block.beta > block.low) & (block.beta < block.high))
-        block.most_steps = block.steps + 50 + len(block.beta) // 4 + free**3 // 200_000
+        block.most_steps = block.steps + 50 + len(block.beta) // 4 + newton_cost(int(free))
         run_smo(block)
         _newton_step(block)
         if block.solved:

@@ -1,5 +1,6 @@
 """Prediction in float64: tiles of support vectors against panels of new rows, or w for a linear model."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 
 import numpy as np
@@ -10,11 +11,10 @@ from .matrices import Floats, Indices, Matrix, as_matrix, byte_size, slices
 from .model import SvmModel
 from .points import pattern_keys, widen
 from .threads import Threads, own_threads
-from .tiles import Strip, cut_panels, cut_strips, panel_width, tile
+from .tiles import ENTRY_WORK, Strip, cut_panels, cut_strips, panel_width, tile
 from .voting import Verdict, contests, vote
 
 THREADED_WORK = 30_000_000  # multiply-adds below which starting threads costs more than it saves
-ENTRY_WORK = 30  # exp and the sum, in multiply-adds
 BATCH_VALUES = 1 << 20
 
 
@@ -40,7 +40,9 @@ class Predictor:
         )
         self.cost_per_row = int(points.wide.size + model.alphas.size + ENTRY_WORK * len(order))
 
-    def predict(self, X: Matrix, keep_pairs: bool = False) -> Verdict:
+    def predict(
+        self, X: Matrix, keep_pairs: bool = False, threads: Callable[[], int] = available_cores
+    ) -> Verdict:
         """`pair_values` is given if asked for, and always for two classes."""
         model, X = self._model, as_matrix(X)
         if X.ndim != 2 or X.shape[1] != len(model.centre):
@@ -65,9 +67,9 @@ class Predictor:
         batch = 2 * panel_width(np.float64) if self._strips else 8192
         with (
             np.errstate(over="ignore", invalid="ignore"),
-            own_threads(available_cores) if threaded else nullcontext(Threads()) as threads,
+            own_threads(threads) if threaded else nullcontext(Threads()) as pool,
         ):
-            threads.each(decide, slices(n, max(min(batch, BATCH_VALUES // machines), 1)))
+            pool.each(decide, slices(n, max(min(batch, BATCH_VALUES // machines), 1)))
         return verdict
 
     def _values(self, X: Matrix) -> Floats:
@@ -85,11 +87,13 @@ class Predictor:
         return values.T
 
 
-def training_winners(model: SvmModel, X: Matrix, y: Indices, margins: Floats) -> Indices:
+def training_winners(
+    model: SvmModel, X: Matrix, y: Indices, margins: Floats, threads: Callable[[], int]
+) -> Indices:
     """The predicted class of each training row. A row that beats every rival needs no other machine."""
     if model.n_classes == 2:
         return (margins[:, 0] * (2 * y - 1) > 0).astype(np.intp)
     winners, doubtful = y.copy(), np.flatnonzero((margins <= 0).any(axis=1))
     if len(doubtful):
-        winners[doubtful] = Predictor(model).predict(X[doubtful]).winners
+        winners[doubtful] = Predictor(model).predict(X[doubtful], threads=threads).winners
     return winners

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .gram import Gram, StoredGram
-from .matrices import Indices, Matrix, entries_per_row
+from .matrices import Indices, Matrix, even_slices
 from .tiles import DENSE_PANEL_FEATURES
 from .voting import class_pairs
 
@@ -15,7 +15,7 @@ Pair = tuple[int, int]
 
 LARGE_MACHINE_ROWS = 6000  # from here one machine keeps the threads busy by itself
 BATCH_MACHINES = 350
-BATCH_ENTRIES = 12_000_000
+BATCH_ROWS = 600_000  # of all its machines, padding included
 GROUP_ROWS = 1500  # two groups of classes share a stored kernel matrix of up to 72 MB
 TINY_CLASS_ROWS = 100
 
@@ -29,7 +29,7 @@ def batches(gram: Gram, wide: Matrix, class_rows: list[Indices], *, may_store: b
     sizes = [len(rows) for rows in class_rows]
     costly = wide.shape[1] > DENSE_PANEL_FEATURES or np.mean(sizes) <= TINY_CLASS_ROWS
     if not (may_store and costly and len(sizes) > 2 and max(sizes) <= GROUP_ROWS):
-        yield from _split(gram, class_pairs(len(sizes)), sizes, entries_per_row(wide))
+        yield from _split(gram, class_pairs(len(sizes)), sizes)
         return
     groups = _group_classes(sizes)
     waiting = set(range(len(groups)))  # groups whose own pairs are still to be solved
@@ -38,7 +38,7 @@ def batches(gram: Gram, wide: Matrix, class_rows: list[Indices], *, may_store: b
         pairs += [pair for group in chosen if group in waiting for pair in combinations(groups[group], 2)]
         waiting -= set(chosen)
         rows = np.concatenate([class_rows[label] for group in chosen for label in groups[group]])
-        yield from _split(StoredGram(gram, rows), pairs, sizes, 0)
+        yield from _split(StoredGram(gram, rows), pairs, sizes)
 
 
 def _group_classes(sizes: list[int]) -> list[list[int]]:
@@ -50,18 +50,11 @@ def _group_classes(sizes: list[int]) -> list[list[int]]:
     return groups
 
 
-def _split(gram: Gram, pairs: list[Pair], sizes: list[int], row_entries: float) -> Iterator[Batch]:
-    batch: list[Pair] = []
-    entries = 0.0
-    for pair in pairs:
-        rows = sizes[pair[0]] + sizes[pair[1]]
-        if rows > LARGE_MACHINE_ROWS:
-            yield Batch(gram, [pair])
-            continue
-        batch.append(pair)
-        entries += rows * row_entries + 2 * min(rows, 100) ** 2
-        if len(batch) == BATCH_MACHINES or entries > BATCH_ENTRIES:
-            yield Batch(gram, batch)
-            batch, entries = [], 0.0
-    if batch:
-        yield Batch(gram, batch)
+def _split(gram: Gram, pairs: list[Pair], sizes: list[int]) -> Iterator[Batch]:
+    """Machines of like size go together, since lockstep pads each to the largest."""
+    by_size = sorted((sizes[a] + sizes[b], (a, b)) for a, b in pairs)
+    small = [pair for rows, pair in by_size if rows <= LARGE_MACHINE_ROWS]
+    if small:
+        longest = min(BATCH_MACHINES, BATCH_ROWS // by_size[len(small) - 1][0])
+        yield from (Batch(gram, small[part]) for part in even_slices(len(small), longest))
+    yield from (Batch(gram, [pair]) for _, pair in by_size[len(small) :])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from .exponential import LEAST_EXPONENT, exp
 from .matrices import (
     Floats,
     Indices,
@@ -22,7 +23,7 @@ STRIP_ROWS = 512
 TILE_BYTES = 1 << 19  # a tile stays in the L2 cache between the product, exp and the sum
 DENSE_PANEL_FEATURES = 2048  # panels of sparse rows wider than this stay sparse
 SPARSE_ENTRY_COST = 7  # a multiply-add in a CSR product, against one in BLAS
-LEAST_EXPONENT = -60.0  # exp is far slower when it underflows
+ENTRY_WORK = 30  # exp and the sum, in multiply-adds
 FAR = 150.0  # beyond this ‖z‖ the product loses too many digits of a distance
 
 
@@ -108,12 +109,11 @@ def tile(strip: Strip, panel: Panel) -> Floats:
     right = panel.values if isinstance(strip.features, slice) else panel.values[strip.features]
     arguments = dense(strip.values @ right)
     kernel = strip.points.kernel
-    if kernel.name == "rbf" and (strip.reach + panel.reach) ** 2 / 2 > -LEAST_EXPONENT:
-        if min(strip.reach, panel.reach) > FAR:
-            _measure_far_rows(arguments, strip, panel)
-        if arguments.itemsize == 8:
-            arguments.clip(LEAST_EXPONENT, 0, out=arguments)
-    return kernel.apply(arguments)
+    if kernel.name != "rbf":
+        return kernel.apply(arguments)
+    if min(strip.reach, panel.reach) > FAR:
+        _measure_far_rows(arguments, strip, panel)
+    return exp(arguments, may_underflow=(strip.reach + panel.reach) ** 2 / 2 > -LEAST_EXPONENT)
 
 
 def _measure_far_rows(exponents: Floats, strip: Strip, panel: Panel) -> None:

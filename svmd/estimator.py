@@ -127,7 +127,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.break_ties and len(self.classes_) > 2:
             winners = self.decision_function(X).argmax(axis=1)
         else:
-            winners = np.concatenate([verdict.winners for verdict in self._verdicts(X, keep_pairs=False)])
+            winners = self._verdict(X, keep_pairs=False).winners
         labels: NDArray[Any] = self.classes_[winners]
         return labels
 
@@ -137,8 +137,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         With more, "ovr" gives (rows, classes), and "ovo" gives (rows, machines) for the pairs of classes
         (0, 1), (0, 2), …, (1, 2), …, positive for the earlier class.
         """
-        verdicts = self._verdicts(X, keep_pairs=True)
-        values: matrices.Floats = np.concatenate([np.asarray(verdict.pair_values) for verdict in verdicts])
+        values: matrices.Floats = np.asarray(self._verdict(X, keep_pairs=True).pair_values)
         if len(self.classes_) == 2:
             return values.ravel()
         if self.decision_function_shape == "ovo":
@@ -191,7 +190,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 stacklevel=3,
             )
 
-    def _verdicts(self, X: Any, *, keep_pairs: bool) -> list[voting.Verdict]:
+    def _verdict(self, X: Any, *, keep_pairs: bool) -> voting.Verdict:
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, order="C", reset=False)
-        return self._evaluator.verdicts(X, thread_count(self.n_jobs), keep_pairs=keep_pairs)
+        return self._evaluator.predictor.predict(X, keep_pairs, lambda: thread_count(self.n_jobs))

@@ -1,10 +1,8 @@
-"""Evaluates a fitted model on new rows, within a number of threads."""
+"""A fitted model with its predictor, which is left out of pickles."""
 
 from functools import cached_property
 
-from .solver import control, errors, matrices, model, prediction, threads, voting
-
-RUN_ROWS = 256  # no more than one of the predictor's batches, which it never shares between threads
+from .solver import model, prediction
 
 
 class Evaluator:
@@ -15,28 +13,5 @@ class Evaluator:
         return Evaluator, (self.svm,)  # the predictor is large and quick to rebuild
 
     @cached_property
-    def _predictor(self) -> prediction.Predictor:
+    def predictor(self) -> prediction.Predictor:
         return prediction.Predictor(self.svm)
-
-    def verdicts(self, X: matrices.Matrix, n_threads: int, *, keep_pairs: bool) -> list[voting.Verdict]:
-        """One verdict for each run of rows, in order."""
-        predictor = self._predictor
-        step = max(min(RUN_ROWS, prediction.BATCH_VALUES // len(self.svm.intercepts)), 1)
-        if X.shape[0] <= step or n_threads >= control.available_cores():
-            return [predictor.predict(X, keep_pairs)]
-
-        # Given all the rows at once, the predictor would take every core.
-        runs, found = matrices.slices(X.shape[0], step), {}
-
-        def decide(run: slice) -> None:
-            found[run.start] = predictor.predict(X[run], keep_pairs)
-
-        try:
-            with threads.own_threads(lambda: n_threads) as pool:
-                pool.each(decide, runs)
-        except errors.KernelOverflowError:
-            # Its message counts rows from the start of a run.
-            raise errors.KernelOverflowError(
-                "Some rows have values so large that the kernel overflows."
-            ) from None
-        return [found[run.start] for run in runs]

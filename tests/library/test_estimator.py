@@ -18,10 +18,8 @@ from svmd import SVC
 
 X, y = load_iris(return_X_y=True)
 
-NO_FREE_ALPHA = pytest.mark.xfail(reason="the interior point misplaces the intercept when no α is free")
 
-
-@pytest.mark.parametrize("kernel", ["rbf", pytest.param("linear", marks=NO_FREE_ALPHA)])
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
 def test_check_estimator(kernel):
     reason = "gamma='scale' ignores the weights, and tol is wider than the check allows"
     expected = {f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")}

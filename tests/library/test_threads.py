@@ -8,10 +8,6 @@ from numpy.testing import assert_allclose
 from svmd import SVC
 from svmd.cores import thread_count
 
-UNLIMITED_VOTE = pytest.mark.xfail(
-    cpu_count() > 1, reason="a fit predicts its doubtful training rows on every core", strict=False
-)
-
 
 @pytest.fixture(autouse=True)
 def no_thread_limit(monkeypatch):
@@ -37,7 +33,7 @@ def test_a_joblib_worker_takes_only_its_share(backend, workers, expected):
     assert Parallel(workers, backend)(delayed(thread_count)(n) for n in (None, -1)) == [expected] * 2
 
 
-@pytest.mark.parametrize("n_classes", [2, pytest.param(3, marks=UNLIMITED_VOTE)])
+@pytest.mark.parametrize("n_classes", [2, 3])
 def test_one_job_starts_no_thread_and_gives_the_same_values(n_classes, monkeypatch):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(2000, 20)), rng.integers(n_classes, size=2000)

@@ -1,0 +1,61 @@
+"""Deadlines, progress and interruption."""
+
+import threading
+
+import numpy as np
+import pytest
+
+from solver.certificate import advice
+from solver.control import Control
+
+from .examples import LINEAR, RBF, clouds, predict, train
+from .oracle import audit
+
+every_path = pytest.mark.parametrize(
+    ("X", "y", "kernel"),
+    [(*clouds(2000), RBF), (*clouds(2000), LINEAR), (*clouds(1500, n_classes=5), RBF)],
+    ids=["rbf", "linear", "five classes"],
+)
+
+
+@every_path
+def test_past_the_deadline_a_usable_model_comes_back_unconverged(X, y, kernel):
+    fit = train(X, y, kernel, control=Control(time_limit=1e-9), C=100, tol=1e-9)
+    certificate, truth = fit.certificates[-1], audit(fit, X, y, machine=len(fit.certificates) - 1)
+    assert not fit.converged
+    assert (certificate.converged, certificate.stop_reason) == (False, "time_limit")
+    assert "time" in advice(certificate.stop_reason)
+    truth.assert_feasible()
+    assert certificate.primal_objective == pytest.approx(truth.primal, rel=1e-6)
+    assert np.isfinite(predict(fit, X).pair_values).all()
+
+
+def test_a_deadline_is_no_proof_that_classes_cannot_be_separated():
+    fit = train(*clouds(1500), RBF, control=Control(time_limit=1e-9), hard_margin=True)
+    assert fit.certificates[0].stop_reason == "time_limit"
+
+
+@every_path
+def test_progress_rises_to_one(X, y, kernel):
+    fractions = []
+    train(X, y, kernel, control=Control(on_progress=fractions.append))
+    assert fractions == sorted(fractions)
+    assert 0 <= fractions[0] < 1
+    assert fractions[-1] == 1
+
+
+@every_path
+def test_a_distant_deadline_and_a_listener_change_nothing(X, y, kernel):
+    watched = train(X, y, kernel, control=Control(time_limit=3600, on_progress=lambda fraction: None))
+    np.testing.assert_array_equal(watched.model.alphas, train(X, y, kernel, control=Control()).model.alphas)
+
+
+@every_path
+def test_an_interrupt_stops_the_fit_and_leaves_no_thread(X, y, kernel):
+    def interrupt(fraction):
+        raise KeyboardInterrupt
+
+    before = set(threading.enumerate())
+    with pytest.raises(KeyboardInterrupt):
+        train(X, y, kernel, control=Control(on_progress=interrupt, threads=lambda: 2))
+    assert set(threading.enumerate()) <= before

@@ -1,0 +1,38 @@
+"""Many classes go through lockstep, whose every shortcut the certificate must catch."""
+
+import numpy as np
+import pytest
+
+from solver.exponential import table_exp
+from solver.kernels import Kernel
+
+from .examples import DEFINITE_KERNELS, SIGMOID, clouds, kernel_name, train
+from .oracle import assert_proven_optimal, audit
+
+
+@pytest.mark.parametrize("kernel", DEFINITE_KERNELS, ids=kernel_name)
+@pytest.mark.parametrize("options", [{}, {"C": 1e-4}, {"C": 1e4}, {"loss": "squared_hinge"}], ids=str)
+def test_classes_of_unequal_sizes_and_weights(kernel, options):
+    rng = np.random.default_rng(0)
+    X, y = clouds(1400, n_classes=6)
+    kept = rng.random(len(y)) < 0.05 + 0.19 * y
+    X, y, weights = X[kept], y[kept], rng.choice([0, 0.5, 1, 3], kept.sum())
+    assert_proven_optimal(train(X, y, kernel, weights, **options), X, y, weights)
+
+
+def test_a_hard_margin_between_many_classes():
+    X, y = clouds(500, n_classes=6)
+    assert_proven_optimal(train(X, y, Kernel("rbf", gamma=3), hard_margin=True), X, y)
+
+
+def test_an_indefinite_kernel_becomes_stationary():
+    X, y = clouds(900, n_classes=6)
+    fit = train(X, y, SIGMOID)
+    assert fit.converged
+    assert max(audit(fit, X, y, machine=machine).kkt_violation for machine in range(15)) < 1e-3
+
+
+def test_the_table_gives_exp_to_float64_precision():
+    x = -np.random.default_rng(0).uniform(0, 59.9, 100_000)
+    np.testing.assert_allclose(table_exp(x.copy()), np.exp(x), rtol=4e-15)
+    np.testing.assert_array_equal(table_exp(np.array([-61, -1e13, -1e90])), 0)
