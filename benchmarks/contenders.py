@@ -1,0 +1,102 @@
+"""svmd and its peers behind one interface, each given the same problem and tolerance."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from logging.handlers import BufferingHandler
+from typing import Any
+
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC, LinearSVC
+
+from benchmarks.problems import Labels, Problem
+from solver.fit import fit_svm
+from solver.kernels import Kernel, resolve_gamma
+from solver.matrices import Matrix
+from solver.options import SvmOptions
+from solver.prediction import Predictor
+
+TOL = 1e-3
+PEER_CACHE_MB = 2000
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """`converged` is the contender's own claim; None where it makes none."""
+
+    predict: Callable[[Matrix], Labels]
+    converged: bool | None
+
+
+@dataclass(frozen=True)
+class Contender:
+    title: str
+    fit: Callable[[Problem, Matrix, Labels], Fitted]
+    groups: tuple[str, ...]
+
+
+def _fit_svmd(problem: Problem, X: Matrix, y: Labels) -> Fitted:
+    kernel = Kernel(problem.kernel, gamma=resolve_gamma(problem.gamma, X))
+    fit = fit_svm(X, y, SvmOptions(kernel, C=problem.C, tol=TOL, loss=problem.loss))
+    # Building the predictor counts as predicting, as the peers prepare their models on each call too.
+    return Fitted(lambda rows: Predictor(fit.model).predict(rows).winners, fit.converged)
+
+
+def _svc_parameters(problem: Problem) -> dict[str, Any]:
+    return {
+        "kernel": problem.kernel,
+        "C": problem.C,
+        "gamma": problem.gamma,
+        "tol": TOL,
+        "cache_size": PEER_CACHE_MB,
+    }
+
+
+def _fit_libsvm(problem: Problem, X: Matrix, y: Labels) -> Fitted:
+    model = SVC(**_svc_parameters(problem)).fit(X, y)
+    return Fitted(model.predict, model.fit_status_ == 0)
+
+
+def _fit_liblinear(problem: Problem, X: Matrix, y: Labels) -> Fitted:
+    model = LinearSVC(C=problem.C, loss=problem.loss, tol=TOL, random_state=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model.fit(X, y)
+    return Fitted(model.predict, bool(model.n_iter_ < model.max_iter))
+
+
+def _fit_onedal(problem: Problem, X: Matrix, y: Labels) -> Fitted:
+    from sklearnex import svm  # imported late, so that only its own process has its threads
+
+    with _requiring_onedal():
+        model = svm.SVC(**_svc_parameters(problem), n_jobs=-1).fit(X, y)
+
+    def predict(rows: Matrix) -> Labels:
+        with _requiring_onedal():
+            labels: Labels = model.predict(rows)
+        return labels
+
+    return Fitted(predict, None)
+
+
+@contextmanager
+def _requiring_onedal() -> Iterator[None]:
+    """scikit-learn-intelex falls back to LIBSVM, and says which of the two ran only in its log."""
+    log, logger = BufferingHandler(capacity=1000), logging.getLogger("sklearnex")
+    logger.handlers, logger.propagate = [log], False
+    logger.setLevel(logging.INFO)
+    yield
+    messages = [record.getMessage() for record in log.buffer]
+    if not any("svm" in message and "running accelerated version" in message for message in messages):
+        raise RuntimeError(f"scikit-learn-intelex did not use oneDAL: {messages}")
+
+
+_KERNEL_GROUPS = ("large", "small", "classes", "sparse")
+
+SVMD = Contender("svmd", _fit_svmd, (*_KERNEL_GROUPS, "linear"))
+PEERS = {
+    "libsvm": Contender("LIBSVM", _fit_libsvm, _KERNEL_GROUPS),
+    "onedal": Contender("oneDAL", _fit_onedal, _KERNEL_GROUPS),
+    "liblinear": Contender("LIBLINEAR", _fit_liblinear, ("linear",)),
+}

@@ -1,0 +1,89 @@
+"""Time svmd's fit, certificate included, beside its peers, and print Markdown tables."""
+
+import argparse
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from benchmarks.contenders import PEERS, SVMD, Contender
+from benchmarks.measuring import (
+    PREDICTED_ROWS,
+    REPEAT_BUDGET_SECONDS,
+    Measurement,
+    in_fresh_process,
+    measure,
+)
+from benchmarks.problems import DEFAULT_DATA, GROUPS, PROBLEMS, Problem
+from benchmarks.tables import Results, quality_table, setting, speed_table
+
+
+def parse_arguments() -> argparse.Namespace:
+    names = [problem.name for problem in PROBLEMS]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.fit", description=__doc__)
+    parser.add_argument("--group", nargs="+", choices=GROUPS, default=GROUPS, help="default: all")
+    parser.add_argument("--only", nargs="+", choices=names, default=names, help="default: all")
+    parser.add_argument("--peers", nargs="+", choices=[*PEERS, "none"], default=[*PEERS], help="default: all")
+    parser.add_argument(
+        "--repeats",
+        type=int,
+        default=5,
+        help=f"take the median of this many runs, or of those that start within {REPEAT_BUDGET_SECONDS:g} s",
+    )
+    parser.add_argument("--data", type=Path, default=DEFAULT_DATA, help="the folder of data sets")
+    arguments = parser.parse_args()
+
+    arguments.problems = [
+        problem for problem in PROBLEMS if problem.group in arguments.group and problem.name in arguments.only
+    ]
+    if not arguments.problems:
+        parser.error("no problem is in both --group and --only")
+    if arguments.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    for problem in arguments.problems:
+        if not (arguments.data / problem.file).is_file():
+            parser.error(f"{arguments.data} has no {problem.file}: give the folder of data sets as --data")
+    if "onedal" in arguments.peers and find_spec("sklearnex") is None:
+        parser.error("oneDAL is not installed: run `scripts/setup benchmarks`, or leave it out of --peers")
+    return arguments
+
+
+def run(problem: Problem, contenders: list[Contender], data: Path, repeats: int) -> dict[str, Measurement]:
+    runs = {}
+    for contender in contenders:
+        if problem.group in contender.groups:
+            runs[contender.title] = result = in_fresh_process(measure, contender, problem, data, repeats)
+            print(f"{problem.name}, {contender.title}: {result.fit_seconds:.3f} s", file=sys.stderr)
+    return runs
+
+
+def report(group: str, results: Results) -> str:
+    fitting: dict[str, dict[str, float]] = {}
+    predicting: dict[str, dict[str, float]] = {}
+    for problem, runs in results.items():
+        for title, result in runs.items():
+            fitting.setdefault(problem, {})[title] = result.fit_seconds
+            if result.predict_seconds is not None:
+                predicting.setdefault(problem, {})[title] = result.predict_seconds
+    parts = [f"### Fitting: {group}", speed_table(fitting), quality_table(results)]
+    if predicting:
+        parts += [f"### Predicting {PREDICTED_ROWS:,} rows: {group}", speed_table(predicting)]
+    return "\n\n".join(parts)
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    contenders = [SVMD, *(peer for name, peer in PEERS.items() if name in arguments.peers)]
+    packages = ["scikit-learn", *(["scikit-learn-intelex"] if "onedal" in arguments.peers else [])]
+    print(setting(*packages), flush=True)
+    for group in GROUPS:
+        results = {
+            problem.name: run(problem, contenders, arguments.data, arguments.repeats)
+            for problem in arguments.problems
+            if problem.group == group
+        }
+        if results:
+            print(f"\n{report(group, results)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
