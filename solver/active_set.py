@@ -3,7 +3,7 @@
 import numpy as np
 
 from .dual import Dual
-from .gram import Gram
+from .gram import Gram, Product
 from .matrices import Floats, Indices, Precision
 from .smo import Block
 
@@ -20,13 +20,18 @@ class ActiveSet:
         self, gram: Gram, rows: Indices, dual: Dual, beta: Floats, gradient: Floats, precision: Precision
     ) -> None:
         self._gram, self.precision, self._whole_beta = gram, precision, beta
-        self.places = np.flatnonzero(dual.low < dual.high)
-        self.rows, self.beta, self.gradient, self.low, self.high, self.ridge = (
-            values[self.places] for values in (rows, beta, gradient, dual.low, dual.high, dual.ridge)
-        )
-        self._ages = np.zeros(len(self.rows), np.intp)  # the round in which each row was last in a block
+        self.places: Indices = np.arange(len(rows))
+        self.rows, self.beta, self.gradient = rows, beta, gradient
+        self.low, self.high, self.ridge = dual.low, dual.high, dual.ridge
+        self._ages: Indices = np.zeros(len(rows), np.intp)  # the round in which each row was last in a block
         self._round, self.n_support = 0, int(np.count_nonzero(beta))
-        self._product = None
+        self._keep(np.flatnonzero(dual.low < dual.high))
+
+    def _keep(self, kept: Indices) -> None:
+        self.places, self.rows, self._ages = self.places[kept], self.rows[kept], self._ages[kept]
+        self.beta, self.gradient = self.beta[kept], self.gradient[kept]
+        self.low, self.high, self.ridge = self.low[kept], self.high[kept], self.ridge[kept]
+        self._product: Product | None = None
         self._measure()
 
     def _measure(self) -> None:
@@ -76,7 +81,7 @@ class ActiveSet:
         self._round += 1
         self._ages[chosen] = self._round
         change = beta - self.beta[chosen]
-        moved = np.flatnonzero(change)
+        moved: Indices = np.flatnonzero(change)
         if not len(moved):
             return 0.0
         self.n_support += int(np.count_nonzero(beta) - np.count_nonzero(self.beta[chosen]))
@@ -97,21 +102,7 @@ class ActiveSet:
         if len(busy) > (1 - SHRINK_SHARE) * len(self.rows) or self.violation <= 0:
             return
         self.write_back()
-        self.places, self.rows, self.beta, self.gradient, self.low, self.high, self.ridge, self._ages = (
-            values[busy]
-            for values in (
-                self.places,
-                self.rows,
-                self.beta,
-                self.gradient,
-                self.low,
-                self.high,
-                self.ridge,
-                self._ages,
-            )
-        )
-        self._product = None
-        self._measure()
+        self._keep(busy)
 
     def sharpen(self, gradient: Floats) -> None:
         """Goes on in float64, from this gradient of the active rows."""
@@ -123,11 +114,12 @@ class ActiveSet:
 
 
 def _spread_violators(excess: Floats, count: int) -> Indices:
-    """The worst row of each run of violators. The very worst are neighbours, and one step settles them all."""
+    """The worst row of each run of violators. The very worst are neighbours: one step settles them all."""
     serious = np.flatnonzero(excess > SERIOUS_SHARE * excess.max())
     if len(serious) <= count:
         best = np.argpartition(-excess, count)[:count]
         return best[excess[best] > 0]
     run = -(-len(serious) // count)
     runs = np.concatenate([serious, serious[: -len(serious) % run]]).reshape(-1, run)
-    return runs[np.arange(len(runs)), excess[runs].argmax(axis=1)]
+    worst: Indices = runs[np.arange(len(runs)), excess[runs].argmax(axis=1)]
+    return worst

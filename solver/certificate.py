@@ -14,7 +14,7 @@ StopReason: TypeAlias = Literal["optimal", "time_limit", "precision"]
 _ADVICE = {
     "optimal": "The model is optimal to within tol.",
     "time_limit": "The time limit came first. Raise time_limit, scale the features, or lower C.",
-    "precision": "Float64 arithmetic cannot get closer to the optimum. Scale the features, lower C, or raise tol.",
+    "precision": "Float64 arithmetic cannot get any closer. Scale the features, lower C, or raise tol.",
 }
 
 

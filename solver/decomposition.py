@@ -42,7 +42,8 @@ class Decomposition:
     def __init__(self, gram: Gram, rounding: Rounding, rows: Indices, dual: Dual, deadline: Deadline) -> None:
         self._gram, self._rounding, self._rows, self._dual = gram, rounding.of_rows(rows), rows, dual
         self._deadline = deadline
-        self._beta, self._scores = np.zeros(len(rows)), np.zeros(len(rows))
+        self._beta: Floats = np.zeros(len(rows))
+        self._scores: Floats = np.zeros(len(rows))
         self.zigzags = False
         self._objective, self._steps, self._rounds = 0.0, 0, 0
         self.progress = 0.0
@@ -54,7 +55,8 @@ class Decomposition:
     def solve(self) -> Generator[None, None, Solution]:
         """Yields once a round."""
         tolerance, failures = AIM * self._dual.options.tol, 0
-        start, outcome = np.zeros(len(self._rows)), Outcome.REACHED
+        start: Floats = np.zeros(len(self._rows))
+        outcome = Outcome.REACHED
         if not self._beta.any():
             outcome = yield from self._descend(start, tolerance)
         while True:

@@ -1,4 +1,4 @@
-"""exp for RBF tiles. NumPy vectorises its float64 exp for AVX-512 alone; elsewhere a table is 1.7× as fast."""
+"""exp for RBF tiles. NumPy vectorises float64 exp for AVX-512 alone; elsewhere a table is 1.7× as fast."""
 
 import numpy as np
 from numpy.lib.introspect import opt_func_info

@@ -26,7 +26,7 @@ EXPLICIT_WEIGHT_ENTRIES = 1 << 22
 def balanced_weights(y: Indices) -> Floats:
     """For each class, the weight that gives every class the same total."""
     counts = np.bincount(y)
-    return len(y) / (len(counts) * counts.astype(float))
+    return np.asarray(len(y) / (len(counts) * counts), float)
 
 
 def fit_svm(

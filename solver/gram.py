@@ -177,4 +177,5 @@ class StoredGram:
 
     def _take(self, rows: Indices, columns: Indices) -> Floats:
         starts = self._places[rows] * len(self._K)
-        return self._K.take(starts[..., None] + self._places[columns][..., None, :])
+        values: Floats = self._K.take(starts[..., None] + self._places[columns][..., None, :])
+        return values

@@ -21,10 +21,12 @@ from .errors import NotSeparableError
 from .matrices import Floats, Indices
 from .points import Points
 from .threads import Threads
+from .widest_band import widen_band
 
 MOST_STEPS = 300
 MOST_ATTEMPTS = 15  # at a certificate, one a step
 FINISH = 1e-4  # of tol: the last steps gain digits fast, and make the support vectors plain
+EXACT_ENOUGH = 1e-3  # of tol
 BOUNDARY_SHARE = 0.995
 HULL_RESOLUTION = 1e-13  # of a feature's spread: classes closer than this in every feature touch
 JITTERS = (1e-15, 1e-13, 1e-10)
@@ -95,6 +97,8 @@ class InteriorPoint:
             before, point, steps = point, after, steps + 1
             yield None
         best = attempts[0] if attempts else self._certify(point, before)
+        if options.hard_margin and best.shortfall > EXACT_ENOUGH and (exact := self._widen(point)):
+            best = min(best, exact, key=lambda found: found.shortfall)
         if options.hard_margin and not self._deadline.passed and best.margins[self._used].min() <= 0:
             raise NotSeparableError
         return best.stopped("time_limit" if self._deadline.passed else "precision", steps)
@@ -139,15 +143,20 @@ class InteriorPoint:
 
     def _certify(self, point: Iterate, before: Iterate) -> Solution:
         """Judges the method's own w, since with badly scaled features Σβx cannot reproduce it."""
+        beta = self._snap(point, before)
+        return self._judge(beta, point.v[:-2], self._A.transposed_times(beta)[:-2])
+
+    def _widen(self, point: Iterate) -> Solution | None:
+        band = widen_band(self._points.X[self._rows[self._used]], self._y, point.v[:-2], self._deadline)
+        return self._judge(*band) if band else None
+
+    def _judge(self, used_beta: Floats, w: Floats, dual_weights: Floats) -> Solution:
         beta = np.zeros(len(self._rows))
-        beta[self._used] = snapped = self._snap(point, before)
+        beta[self._used] = used_beta
         A = self._A if self._used.all() else DesignMatrix(self._points, self._rows, self._threads)
-        v = point.v * self._penalised
-        w = v[:-2]
+        v = np.append(w, [0.0, 0.0])
         noise = np.finfo(float).eps * (A.magnitudes_times(v) + np.abs(self._centre) @ np.abs(w))
-        return certify(
-            self._dual, Candidate(beta, A.times(v), noise, w, self._A.transposed_times(snapped)[:-2])
-        )
+        return certify(self._dual, Candidate(beta, A.times(v), noise, w, dual_weights))
 
     def _snap(self, point: Iterate, before: Iterate) -> Floats:
         """β with each α on the bound that it is heading for, and the free ones moved to make up for that."""
@@ -177,7 +186,8 @@ def _balanced(beta: Floats, box: Floats) -> Floats:
     rooms = np.where(heavier, sizes, box - sizes) * ((sizes > 0) & (sizes < box))
     if rooms.sum() < abs(excess):
         rooms = sizes * heavier
-    return np.clip(beta - excess / rooms.sum() * rooms, -box, box)
+    balanced: Floats = beta - excess / rooms.sum() * rooms
+    return balanced.clip(-box, box)
 
 
 def _factorise(H: Floats, least_jitter: int = 0) -> Callable[[Floats], Floats] | None:

@@ -13,7 +13,7 @@ KernelName: TypeAlias = Literal["linear", "rbf", "poly", "sigmoid"]
 
 @dataclass(frozen=True)
 class Kernel:
-    """linear x·z; rbf exp(−gamma‖x − z‖²); poly (gamma x·z + coef0)^degree; sigmoid tanh(gamma x·z + coef0)."""
+    """linear x·z; rbf exp(−γ‖x − z‖²); poly (γx·z + coef0)^degree; sigmoid tanh(γx·z + coef0)."""
 
     name: KernelName
     gamma: float = 1.0

@@ -137,7 +137,7 @@ class Lockstep:
 
     def _update(self, rows: Indices, change: Floats) -> None:
         moved_first = np.argsort(change == 0, axis=1, kind="stable")
-        rows, change = (np.take_along_axis(values, moved_first, axis=1) for values in (rows, change))
+        rows, change = np.take_along_axis(rows, moved_first, 1), np.take_along_axis(change, moved_first, 1)
         counts, weights = np.count_nonzero(change, axis=1), change.astype(self._precision)[:, None]
 
         def update(part: slice) -> None:

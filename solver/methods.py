@@ -116,7 +116,8 @@ class _SmoThenInteriorPoint:
         return max(self._smo.progress, self._interior_point.progress)
 
     def solve(self) -> Generator[None, None, Solution]:
-        rounds, first = self._smo.solve(), None
+        rounds = self._smo.solve()
+        first: Solution | None = None
         try:
             while not (self._narrow and self._smo.zigzags):
                 yield next(rounds)

@@ -3,10 +3,11 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from .matrices import Floats
+from .matrices import Floats, Indices, cached_slices
 from .smo import Block, run_smo
 
 NEWTON_STEPS_PER_BLOCK = 8
+PIN_ENTRIES = 1 << 22
 JITTERS = (1e-14, 1e-11)  # of each diagonal entry; the first that lets Cholesky through is used
 
 
@@ -30,27 +31,36 @@ def _newton_step(block: Block) -> None:
     free = np.flatnonzero((block.beta > block.low) & (block.beta < block.high))
     if len(free) < 3:
         return
-    rows = block.K[free]
-    inverse = _inverse(rows[:, free])
+    inverse = _inverse(block.K, free)
     if inverse is None:
         return
     gradient = block.gradient[free] - block.gradient[free].mean()
     beta = _walk(inverse, gradient, block.beta[free], block.low[free], block.high[free])
-    change = beta - block.beta[free]
-    pull = change @ rows
-    if change @ (gradient - pull[free] / 2) > 0:
+    change = np.zeros(len(block.beta))
+    change[free] = beta - block.beta[free]
+    pull = change @ block.K
+    if change[free] @ (gradient - pull[free] / 2) > 0:
         block.beta[free] = beta
         block.gradient -= pull
 
 
-def _inverse(H: Floats) -> Floats | None:
-    """The inverse of H plus a constant, which Σβ = 0 makes irrelevant. None if H is indefinite."""
-    H += np.median(H.diagonal())
+def _inverse(K: Floats, free: Indices) -> Floats | None:
+    """The inverse of K[free, free] plus a constant, which Σβ = 0 makes irrelevant. None if it is indefinite.
+
+    All in one array, since the largest block leaves room for no other.
+    """
+    H = np.empty((len(free), len(free)))
+    parts = cached_slices(len(free), len(K))
     for jitter in JITTERS:
-        factor, failed = lapack.dpotrf(H + np.diag(jitter * H.diagonal()), lower=True)
-        if not failed:
-            lower: Floats = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-            return lower + np.tril(lower, -1).T
+        for part in parts:
+            H[part] = K[free[part]][:, free]
+        H += np.median(H.diagonal())
+        H.reshape(-1)[:: len(H) + 1] *= 1 + jitter
+        if not lapack.dpotrf(H.T, lower=True, overwrite_a=True)[1]:
+            lapack.dpotri(H.T, lower=True, overwrite_c=True)
+            for part in parts:
+                H[part, : part.stop] += np.tril(H[: part.stop, part].T, part.start - 1)
+            return H
     return None
 
 
@@ -59,16 +69,17 @@ def _walk(inverse: Floats, gradient: Floats, beta: Floats, low: Floats, high: Fl
     """Heads for the maximum over the free rows, pinning each row that meets a bound on the way."""
     size = len(beta)
     # inverse − pins.T @ pins is the inverse under the constraints so far. The first is Σβ = 0.
-    pins = np.empty((size, size))
+    pins = np.empty((min(size, PIN_ENTRIES // size), size))
     pins[0] = inverse.sum(axis=1) / np.sqrt(inverse.sum())
     direction = inverse @ gradient - pins[0] * (pins[0] @ gradient)
     moving = np.ones(size)
-    for count in range(1, size):
+    for count in range(1, len(pins)):
         direction -= moving * (direction.sum() / (size - count + 1))
         reaches = np.where(direction != 0, (np.where(direction > 0, high, low) - beta) / direction, np.inf)
         row = reaches.argmin()
         if not reaches[row] < 1:
-            return np.clip(beta + direction, low, high)
+            beta = beta + direction
+            break
         beta = beta + reaches[row] * direction
         beta[row] = high[row] if direction[row] > 0 else low[row]
         column = inverse[row] - pins[:count, row] @ pins[:count]
@@ -77,4 +88,4 @@ def _walk(inverse: Floats, gradient: Floats, beta: Floats, low: Floats, high: Fl
         pins[count] = column / np.sqrt(column[row])
         moving[row] = 0
         direction = (1 - reaches[row]) * moving * (direction - column * (direction[row] / column[row]))
-    return np.clip(beta, low, high)
+    return beta.clip(low, high)

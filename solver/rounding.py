@@ -39,9 +39,8 @@ def estimate_rounding(points: Points) -> Rounding:
     if kernel.name == "rbf":
         return Rounding(np.ones(len(near)), 1 + np.where(near, squares / 2, 0), bool(near.all()))
     if kernel.name == "sigmoid":
-        factors = np.sqrt(
-            1 + np.minimum(squares, FAR)
-        )  # tanh saturates, and hides the error of large products
+        # tanh saturates, and hides the error of large products.
+        factors = np.sqrt(1 + np.minimum(squares, FAR))
         return Rounding(factors, factors, bool(near.all()))
     factors = np.sqrt(sizes)
     return Rounding(factors, factors, kernel.name == "poly" and bool(1e-6 < sizes.max() < 1e9))

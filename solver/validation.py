@@ -23,8 +23,10 @@ def check_options(options: SvmOptions) -> None:
         (math.isfinite(kernel.coef0), "coef0 must be finite."),
         (
             kernel.definite or not options.hard_margin,
-            "A hard margin needs a kernel with a geometry, which sigmoid, and poly with a negative coef0, "
-            "lack. Use a soft margin or another kernel.",
+            (
+                "A hard margin needs a kernel with a geometry, which sigmoid, and poly with a negative coef0, "
+                "lack. Use a soft margin or another kernel."
+            ),
         ),
     ]
     for holds, message in rules:

@@ -22,6 +22,17 @@ def test_the_hard_margin_is_exact_however_narrow(n_rows, gap):
     assert fit.margins.min() == pytest.approx(1, abs=1e-3)
 
 
+@pytest.mark.parametrize("gap", [1e-7, 1e-8, 1e-9])
+@pytest.mark.parametrize(("n_rows", "n_features"), [(50, 3), (2000, 10)])
+def test_a_band_too_thin_for_the_normal_equations_is_found_at_any_angle(n_rows, n_features, gap):
+    X, y = separable(n_rows, gap, n_features)
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(n_features, n_features)))[0]
+    fit = train(X @ turn + 3, y, LINEAR, hard_margin=True)
+    assert fit.converged
+    assert machine_geometry(fit, 0).margin_width == pytest.approx(gap, rel=2e-4)
+    np.testing.assert_allclose(fit.model.linear_weights[0] * gap / 2, turn[0], atol=2e-4)
+
+
 @pytest.mark.parametrize("kernel", [RBF, Kernel("poly", degree=2, coef0=1)], ids=kernel_name)
 def test_a_kernel_separates_rings(kernel):
     X, y = make_circles(900, noise=0.05, factor=0.5, random_state=0)
