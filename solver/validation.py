@@ -24,8 +24,8 @@ def check_options(options: SvmOptions) -> None:
         (
             kernel.definite or not options.hard_margin,
             (
-                "A hard margin needs a kernel with a geometry, which sigmoid, and poly with a negative coef0, "
-                "lack. Use a soft margin or another kernel."
+                "A hard margin needs a kernel with a geometry, which sigmoid, and poly with a negative "
+                "coef0, lack. Use a soft margin or another kernel."
             ),
         ),
     ]
