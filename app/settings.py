@@ -12,6 +12,11 @@ class Settings(BaseSettings):
 
     database_url: str = Field(default_factory=lambda: f"sqlite:///{user_data_path('svmd') / 'svmd.db'}")
     max_json_bytes: PositiveInt = 128 * MEBIBYTE
+    max_upload_bytes: PositiveInt = 512 * MEBIBYTE
+    max_expanded_bytes: PositiveInt = 1024 * MEBIBYTE
+    max_columns: PositiveInt = 20_000
+    max_libsvm_index: PositiveInt = 5_000_000
+    max_prepared_cells: PositiveInt = 250_000_000
     max_classes: int = Field(default=256, ge=2)
     model_cache_bytes: PositiveInt = 1024 * MEBIBYTE
     node_timeout_seconds: float = Field(default=10, ge=1)

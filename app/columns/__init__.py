@@ -1,0 +1,1 @@
+"""What the cells of a table mean: kinds, values, the target and the weights."""
