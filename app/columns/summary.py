@@ -1,0 +1,40 @@
+"""What the API shows of a column. Pool processes import this, so it loads no data frame library."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, Field
+
+from app.errors import Notice
+
+if TYPE_CHECKING:
+    from app.tables.table import Table
+
+KIND = "numeric, categorical, date, text, identifier or constant."
+
+
+class ColumnSummary(BaseModel):
+    """A column of a dataset."""
+
+    name: str
+    kind: str = Field(description=KIND)
+    n_missing: int = Field(description="Cells that are empty, marked as missing, or unreadable as the kind.")
+    n_distinct: int = Field(description="Different values. Spellings of one value count once.")
+    reason: str = Field(description="Why the column is of this kind.")
+    examples: list[str] = Field(default=[], description="Its first few different cells.")
+
+
+class ColumnDecision(BaseModel):
+    """What training did with a column."""
+
+    name: str
+    kind: str = Field(description=KIND)
+    role: str = Field(
+        description="feature, target, weight, ignored (by the request) or dropped (by the service)."
+    )
+    reason: str
+
+
+def describe_columns(table: "Table") -> tuple[list[ColumnSummary], list[Notice]]:
+    from app.columns.description import describe
+
+    return describe(table)
