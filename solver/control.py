@@ -27,3 +27,28 @@ class Deadline:
     @property
     def passed(self) -> bool:
         return time.monotonic() >= self._end
+
+    @property
+    def remaining(self) -> float:
+        return max(self._end - time.monotonic(), 0.0)
+
+
+class Budget:
+    """One time limit and one progress bar, spent on several fits in turn."""
+
+    def __init__(self, control: Control) -> None:
+        self._control, self._deadline, self._done = control, Deadline(control.time_limit), 0.0
+
+    @property
+    def spent(self) -> bool:
+        return self._deadline.passed
+
+    def part(self, share: float) -> Control:
+        """The control of the next fit, which fills `share` of the bar and may use all the time left."""
+        start, report = self._done, self._control.on_progress
+        self._done += share
+        return Control(
+            time_limit=None if self._control.time_limit is None else self._deadline.remaining,
+            on_progress=report and (lambda fraction: report(min(start + share * fraction, 1.0))),
+            threads=self._control.threads,
+        )

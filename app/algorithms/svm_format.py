@@ -54,7 +54,7 @@ def unpack_fit(model: SvmModel, bundle: Bundle) -> SvmFit:
         model=model,
         options=SvmOptions(model.kernel, **bundle.facts["options"]),
         certificates=[Certificate(**certificate) for certificate in bundle.facts["certificates"]],
-        **bundle.arrays,
+        **{name: bundle.arrays[name] for name in ROW_ARRAYS},
     )
 
 

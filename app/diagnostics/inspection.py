@@ -19,8 +19,8 @@ from app.diagnostics.schemas import (
 from app.errors import ProblemError
 from app.models import store
 from app.models.schemas import Model
+from app.preparation.fitting import load_preparation
 from app.tables.labels import Label
-from app.tables.preparation import Preparation
 from solver.geometry import ROLES
 from solver.matrices import Matrix
 from solver.voting import class_pairs
@@ -34,8 +34,9 @@ class InspectedModel:
         predictor = store.read_part(connection, model.id, "predictor")
         diagnostics = store.read_part(connection, model.id, "diagnostics")
         self._model, self._classes, self._y = model, model.classes or [], diagnostics.arrays["y"]
+        self._row_numbers = diagnostics.arrays["row_numbers"]
         self._pairs = class_pairs(len(self._classes))
-        self._preparation = Preparation.from_bundle(preparation)
+        self._preparation = load_preparation(preparation)
         self._machines = ALGORITHMS[model.algorithm].load_machines(predictor, diagnostics)
         self.nbytes = preparation.nbytes + predictor.nbytes + diagnostics.nbytes
 
@@ -49,7 +50,9 @@ class InspectedModel:
     def support_vectors(self, machine: int, span: slice) -> SupportVectorPage:
         total, rows, alphas, vectors = self._machines.support_vectors(self._checked(machine), span)
         items = [
-            SupportVector(row=row, label=self._label(row), alpha=alpha, x=x, indices=indices)
+            SupportVector(
+                row=self._row_numbers[row], label=self._label(row), alpha=alpha, x=x, indices=indices
+            )
             for row, alpha, (x, indices) in zip(rows.tolist(), alphas.tolist(), _listed(vectors), strict=True)
         ]
         return SupportVectorPage(items=items, total=total)
@@ -58,7 +61,7 @@ class InspectedModel:
         found = self._machines.rows(self._checked(machine))
         items = [
             RowMargin(
-                row=int(found.rows[place]),
+                row=self._row_numbers[found.rows[place]],
                 label=self._label(found.rows[place]),
                 alpha=found.alpha[place],
                 functional_margin=found.functional_margin[place],

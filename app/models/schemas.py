@@ -4,8 +4,10 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
+from app.columns.summary import ColumnDecision
 from app.errors import Notice
 from app.tables.labels import Label
+from app.validation.scores import Validation
 
 NAME_PATTERN = "[A-Za-z][A-Za-z0-9._-]{0,63}"
 REFERENCE_HELP = "A model's id, a name (its newest version), or name@version."
@@ -34,13 +36,16 @@ class ModelSummary(BaseModel):
     task: str = Field(description="classification")
     algorithm: str = Field(description="svm")
     classes: list[Label] | None = Field(description="The labels, sorted, each as it was sent.")
-    features: list[str]
+    target: str | None = Field(description="The column that held the labels. Null unless from a table.")
+    features: list[str] = Field(description="The columns that a row to predict must have.")
+    columns: list[ColumnDecision] | None = Field(description="What became of each column of the table.")
     parameters: Parameters
     n_rows: int | None
     n_support: int | None = Field(description="Rows that are a support vector of any machine.")
     training_accuracy: float | None
     converged: bool | None = Field(description="Whether every machine is proved optimal to within tol.")
     fit_seconds: float | None = Field(description="The time in the solver and its certificate.")
+    validation: Validation | None = Field(description="Null unless trained with folds.")
     data_hash: str | None = Field(description="SHA-256 of the rows, labels and sample weights.")
     warnings: list[Notice]
 

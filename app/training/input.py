@@ -1,37 +1,47 @@
-"""The input of a training job: checked rows, ready to be stored and fitted."""
+"""The input of a training job: checked rows and options, ready to be stored and fitted."""
 
-import hashlib
-import json
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from app.preparation.examples import Examples
 from app.storage.bundles import Bundle
-from app.tables.labels import Label
-from solver.matrices import Floats, Indices
+from app.validation.folds import Fold, prepare_folds
+from solver.matrices import Floats
 
 
 @dataclass(frozen=True)
 class TrainingInput:
     options: dict[str, Any]
-    features: list[str]
-    classes: list[Label]
-    X: Floats
-    y: Indices
-    sample_weights: Floats
+    examples: Examples
     class_weights: Floats
+    max_prepared_cells: int
 
-    def data_hash(self) -> str:
-        digest = hashlib.sha256(json.dumps([self.X.shape, self.classes]).encode())
-        for array, layout in ((self.X, "<f8"), (self.y, "<i8"), (self.sample_weights, "<f8")):
-            digest.update(array.astype(layout, order="C", copy=False).data)
-        return digest.hexdigest()
+    @cached_property
+    def weights(self) -> Floats:
+        """What multiplies C, row by row."""
+        with np.errstate(over="ignore"):  # the solver refuses an infinite weight
+            return self.examples.sample_weights * self.class_weights[self.examples.y]
+
+    def folds(self, count: int) -> Iterator[Fold]:
+        seed, scale = self.options["seed"], self.options["scale"]
+        return prepare_folds(self.examples, count, seed, scale, self.max_prepared_cells)
 
     def to_bundle(self) -> Bundle:
-        return Bundle(
-            {name: getattr(self, name) for name in ("options", "features", "classes")},
-            {name: getattr(self, name) for name in ("X", "y", "sample_weights", "class_weights")},
-        )
+        examples = self.examples.to_bundle()
+        facts = {
+            "options": self.options,
+            "examples": examples.facts,
+            "max_prepared_cells": self.max_prepared_cells,
+        }
+        return Bundle(facts, examples.arrays | {"class_weights": self.class_weights})
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "TrainingInput":
-        return cls(**bundle.facts, **bundle.arrays)
+        facts, arrays = bundle.facts, dict(bundle.arrays)
+        class_weights = arrays.pop("class_weights")
+        examples = Examples.from_bundle(Bundle(facts["examples"], arrays))
+        return cls(facts["options"], examples, class_weights, facts["max_prepared_cells"])

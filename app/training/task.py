@@ -9,11 +9,13 @@ from app.algorithms.interface import Fitted
 from app.algorithms.registry import ALGORITHMS
 from app.models.format import NewModel, Part
 from app.models.schemas import ModelSummary, Parameters
+from app.preparation.fitting import fit_preparation
+from app.preparation.interface import Preparation
 from app.storage.bundles import Bundle
 from app.tables.labels import label_text
-from app.tables.preparation import Preparation, Scale
+from app.training.cross_validation import cross_validate
 from app.training.input import TrainingInput
-from solver.control import Control
+from solver.control import Budget, Control
 from solver.matrices import Indices, Matrix, entries_per_row
 
 KIND = "train"
@@ -23,25 +25,28 @@ SAMPLE_ENTRIES = 1 << 19
 
 def train(payload: Bundle, control: Control) -> NewModel:
     data = TrainingInput.from_bundle(payload)
-    options = data.options
-    scale: Scale = "none" if options["scale"] == "auto" else options["scale"]
-    preparation = Preparation.fit(data.X, data.features, scale, data.sample_weights)
-    X = preparation.apply(data.X)
-    with np.errstate(over="ignore"):  # the solver refuses an infinite weight
-        weights = data.sample_weights * data.class_weights[data.y]
+    options, examples = data.options, data.examples
+    preparation = fit_preparation(examples, options["scale"], data.max_prepared_cells)
+    X = preparation.transform(examples)
+    budget = Budget(replace(control, time_limit=options["time_limit"]))
+    share = 1 / (options["folds"] or 1)
 
+    # The model comes before its folds, so that a time limit costs scores and not the model.
     started = time.perf_counter()
-    control = replace(control, time_limit=options["time_limit"])
-    fitted = ALGORITHMS[options["algorithm"]].fit(X, data.y, weights, options, control)
-    fit_seconds = time.perf_counter() - started
+    fitted = ALGORITHMS[options["algorithm"]].fit(X, examples.y, data.weights, options, budget.part(share))
+    summary = _summarise(data, preparation, fitted, time.perf_counter() - started)
+    if options["folds"]:
+        summary.validation, notices = cross_validate(data, budget.part(1 - share))
+        summary.warnings += notices
 
     parts: dict[Part, Bundle] = {
         "preparation": preparation.to_bundle(),
         "predictor": fitted.predictor,
-        "diagnostics": fitted.diagnostics,
-        "sample": _sample(X, data.y, options["seed"]),
+        "diagnostics": replace(
+            fitted.diagnostics, arrays=fitted.diagnostics.arrays | {"row_numbers": examples.row_numbers}
+        ),
+        "sample": _sample(X, examples.y, options["seed"]),
     }
-    summary = _summarise(data, preparation, fitted, fit_seconds)
     return NewModel(options["name"], summary, {part: bundle.to_bytes() for part, bundle in parts.items()})
 
 
@@ -54,13 +59,15 @@ def _sample(X: Matrix, y: Indices, seed: int) -> Bundle:
 def _summarise(
     data: TrainingInput, preparation: Preparation, fitted: Fitted, fit_seconds: float
 ) -> ModelSummary:
-    options = data.options
-    class_weight = dict(zip(map(label_text, data.classes), data.class_weights.tolist(), strict=True))
+    options, examples = data.options, data.examples
+    class_weight = dict(zip(map(label_text, examples.classes), data.class_weights.tolist(), strict=True))
     return ModelSummary(
         task="classification",
         algorithm=options["algorithm"],
-        classes=data.classes,
-        features=data.features,
+        classes=examples.classes,
+        target=examples.target,
+        features=list(examples.features),
+        columns=examples.decisions or None,
         parameters=Parameters(
             **fitted.parameters,
             class_weight=class_weight if options["class_weight"] else None,
@@ -68,11 +75,12 @@ def _summarise(
             time_limit=options["time_limit"],
             seed=options["seed"],
         ),
-        n_rows=len(data.y),
+        n_rows=len(examples.y),
         n_support=fitted.n_support,
-        training_accuracy=float(np.mean(fitted.winners == data.y)),
+        training_accuracy=float(np.mean(fitted.winners == examples.y)),
         converged=fitted.converged,
         fit_seconds=fit_seconds,
-        data_hash=data.data_hash(),
-        warnings=fitted.warnings,
+        validation=None,
+        data_hash=examples.data_hash(),
+        warnings=[*examples.warnings, *fitted.warnings],
     )
