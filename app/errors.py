@@ -37,6 +37,7 @@ STATUS_OF_CODE = {
     "out_of_memory": 500,
     "unknown_model_format": 500,
     "database_unavailable": 503,
+    "disk_full": 507,
 }
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
+from app.http import multipart
 from app.http.problems import MEDIA_TYPE
 
 # Without a format, a generated Go client uses float32 and int32.
@@ -18,10 +19,24 @@ def refine_document(app: FastAPI) -> None:
     @cache
     def refined() -> dict[str, Any]:
         document = generate()
+        _declare_forms(document)
         _refine(document)
         return document
 
     app.openapi = refined  # type: ignore[method-assign]
+
+
+def _declare_forms(document: dict[str, Any]) -> None:
+    """A body with a file is a form. Its fields are left out rather than null, so each has one type."""
+    operations = [operation for path in document["paths"].values() for operation in path.values()]
+    for content in (each["requestBody"]["content"] for each in operations if "requestBody" in each):
+        name = content["application/json"]["schema"]["$ref"].rpartition("/")[2]
+        fields = document["components"]["schemas"][name]["properties"]
+        if fields.get("file", {}).get("format") == "binary":
+            content[multipart.MEDIA_TYPE] = content.pop("application/json")
+            for field in fields.values():
+                (only,) = (choice for choice in field.pop("anyOf", [{}]) if choice != {"type": "null"})
+                field.update(only)
 
 
 def _refine(node: object) -> None:

@@ -1,4 +1,4 @@
-"""Routes that parse a JSON body in one pass, and refuse query parameters that they do not know."""
+"""Routes that parse a JSON body or a form in one pass, and refuse query parameters that they do not know."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any, cast
@@ -10,6 +10,8 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 
 from app.errors import ProblemError
+from app.http.multipart import receive_form
+from app.http.uploads import FileForm
 from app.http.validation import invalid_body, unknown_field
 
 INLINE_BYTES = 64 << 10  # parsed in less time than a hop to a thread takes
@@ -22,17 +24,26 @@ class StrictRoute(APIRoute):
         handle = super().get_route_handler()
         parameters = _query_parameters(self.dependant)
         schema = cast("type[BaseModel] | None", self.body_field and self.body_field.field_info.annotation)
+        form_schema = schema if schema and issubclass(schema, FileForm) else None
 
         async def handle_strictly(request: Request) -> Response:
-            body = await _read_body(request) if schema else b""
             for name in request.query_params:
-                if name not in parameters:
-                    raise unknown_field(name, parameters, "query parameter")
+                if name in parameters:
+                    continue
+                if schema and name in schema.model_fields:
+                    detail = f"{name} is a field of the body, not a query parameter. Send it there."
+                    raise ProblemError("unknown_field", detail, field=name)
+                raise unknown_field(name, parameters, "query parameter")
             if schema is None:
                 return await handle(request)
+            if form_schema:
+                async with receive_form(request, form_schema) as form:
+                    return await handle(_ParsedRequest(request, form))
+            body = await _read_body(request)
             small = len(body) <= INLINE_BYTES
             parsed = _parse(schema, body) if small else await run_in_threadpool(_parse, schema, body)
-            return await handle(_ParsedRequest(request, body, parsed))
+            del body  # the route may wait long for its job
+            return await handle(_ParsedRequest(request, parsed))
 
         return handle_strictly
 
@@ -40,12 +51,15 @@ class StrictRoute(APIRoute):
 class _ParsedRequest(Request):
     """Hands FastAPI the finished model, which it passes on without validating it again."""
 
-    def __init__(self, request: Request, body: bytes, parsed: BaseModel) -> None:
+    def __init__(self, request: Request, parsed: BaseModel) -> None:
         super().__init__(request.scope, request.receive)
-        self._raw, self._parsed = body, parsed
+        self._parsed = parsed
+        if isinstance(parsed, FileForm):  # FastAPI asks for `json` only under this type
+            self._headers = request.headers.mutablecopy()
+            self._headers["content-type"] = "application/json"
 
     async def body(self) -> bytes:
-        return self._raw
+        return b"{}"  # FastAPI only checks that there is one
 
     async def json(self) -> BaseModel:
         return self._parsed
@@ -58,9 +72,10 @@ def _query_parameters(dependant: Dependant) -> list[str]:
 
 async def _read_body(request: Request) -> bytes:
     if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
-        raise ProblemError(
-            "unsupported_media_type", "Send the body as JSON, with the header Content-Type: application/json."
-        )
+        detail = "Send the body as JSON, with the header Content-Type: application/json."
+        if f"{request.url.path}/file" in request.app.openapi()["paths"]:
+            detail += f" A file goes to {request.url.path}/file."
+        raise ProblemError("unsupported_media_type", detail)
     # Starlette's own limit answers in plain text, whatever the handlers say.
     limit = request.app.state.settings.max_json_bytes
     chunks, size = [], 0

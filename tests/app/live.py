@@ -1,5 +1,7 @@
 """A real `svmd serve` process, and what the tests do with it."""
 
+import csv
+import io
 import os
 import re
 import signal
@@ -105,6 +107,28 @@ class Server:
         response = self.http.post("/predict", json={"model_id": model_id, "X": X} | options)
         assert response.status_code == 200, response.text
         return response.json()
+
+    def upload(self, path, file, filename=None, **fields):
+        """Posts a form, whose `file` is a Path, text or bytes, and gives the response whatever it is."""
+        if isinstance(file, Path):
+            file, filename = file.read_bytes(), filename or file.name
+        return self.http.post(path, files={"file": (filename or "data", file)}, data=fields)
+
+    def train_file(self, file, filename=None, **fields):
+        response = self.upload("/train/file?wait=100", file, filename, **fields)
+        assert response.status_code == 200, response.text
+        return response.json()["model"]
+
+    def predict_records(self, model_id, records, **options):
+        response = self.http.post("/predict", json={"model_id": model_id, "records": records} | options)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def predict_file(self, model_id, file, filename=None, **fields):
+        """The reply's rows, each a dict of text."""
+        response = self.upload("/predict/file", file, filename, model_id=model_id, **fields)
+        assert response.status_code == 200, response.text
+        return list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"), newline="")))
 
     def sql(self, statement):
         with closing(sqlite3.connect(self.folder / "svmd.db", timeout=30)) as database, database:

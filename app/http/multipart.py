@@ -1,0 +1,168 @@
+"""Reads a multipart form as it arrives: its file to disk, and its other fields to a checked model."""
+
+import errno
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import ValidationError
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
+
+from app.errors import ProblemError, quote
+from app.http.uploads import FileForm, Upload
+from app.http.validation import invalid_body, unknown_field
+
+MEDIA_TYPE = "multipart/form-data"
+FORM_BYTES = 4 << 20  # all of the body that is not the file
+BATCH_BYTES = 1 << 20  # for each hop to a thread
+LONGEST_PATH = 1024
+
+
+@asynccontextmanager
+async def receive_form(request: Request, schema: type[FileForm]) -> AsyncIterator[FileForm]:
+    """Starlette's own reader has no limit on a file, and gives it no path for the readers to open."""
+    media_type, parameters = parse_options_header(request.headers.get("content-type"))
+    if media_type.lower() != MEDIA_TYPE.encode():
+        detail = f"Send the file as {MEDIA_TYPE}, as curl -F file=@data.csv does."
+        raise ProblemError("unsupported_media_type", detail)
+    if not parameters.get(b"boundary"):
+        detail = "Content-Type names no boundary. Let the HTTP client set that header itself."
+        raise ProblemError("bad_request", detail)
+    limit = request.app.state.settings.max_upload_bytes
+    if int(request.headers.get("content-length", 0)) > limit + FORM_BYTES:
+        raise _too_large(limit)
+
+    with TemporaryDirectory(prefix="svmd-upload-") as folder:
+        try:
+            reader = _FormReader(schema, parameters[b"boundary"], Path(folder, "file"), limit)
+            batch = bytearray()
+            async for chunk in request.stream():
+                batch += chunk
+                if len(batch) > min(BATCH_BYTES, limit):
+                    await run_in_threadpool(reader.feed, bytes(batch))
+                    batch.clear()
+            form = await run_in_threadpool(reader.finish, bytes(batch))
+        except FormParserError as error:
+            raise ProblemError("bad_request", f"The body is not valid {MEDIA_TYPE}: {error}.") from None
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            detail = "The server has no room for the upload. Free some, or point TMPDIR at a larger disk."
+            raise ProblemError("disk_full", detail) from None
+        yield form
+
+
+def _too_large(limit: int) -> ProblemError:
+    detail = f"The file is over {limit} bytes. Gzip it, send fewer rows, or raise SVMD_MAX_UPLOAD_BYTES."
+    return ProblemError("body_too_large", detail, field="file")
+
+
+@cache
+def _list_fields(schema: type[FileForm]) -> frozenset[str]:
+    return frozenset(
+        name
+        for name, field in schema.model_json_schema()["properties"].items()
+        if any(choice.get("type") == "array" for choice in field.get("anyOf", [field]))
+    )
+
+
+class _FormReader:
+    def __init__(self, schema: type[FileForm], boundary: bytes, path: Path, limit: int) -> None:
+        self._schema, self._path, self._limit = schema, path, limit
+        self._values: dict[str, Any] = {}
+        self._body_bytes = self._file_bytes = 0
+        self._file_pieces: list[bytes] = []
+        self._header_name, self._header_value, self._text = bytearray(), bytearray(), bytearray()
+        self._disposition: dict[bytes, bytes] = {}
+        self._name = ""
+        self._ended = False
+        self._parser = MultipartParser(
+            boundary,
+            {
+                "on_part_begin": lambda: self._disposition.clear(),
+                "on_header_field": lambda data, start, end: self._header_name.extend(data[start:end]),
+                "on_header_value": lambda data, start, end: self._header_value.extend(data[start:end]),
+                "on_header_end": self._end_header,
+                "on_headers_finished": self._begin_field,
+                "on_part_data": lambda data, start, end: self._take(data[start:end]),
+                "on_part_end": self._end_field,
+                "on_end": self._end,
+            },
+        )
+
+    def feed(self, data: bytes) -> None:
+        self._parser.write(data)
+        self._body_bytes += len(data)
+        if self._file_bytes > self._limit:
+            raise _too_large(self._limit)
+        if self._body_bytes - self._file_bytes > FORM_BYTES:
+            detail = f"The fields other than the file are over {FORM_BYTES} bytes. Send rows in 'file' alone."
+            raise ProblemError("body_too_large", detail)
+        with self._path.open("ab") as file:
+            file.writelines(self._file_pieces)
+        self._file_pieces.clear()
+
+    def finish(self, data: bytes) -> FileForm:
+        self.feed(data)
+        if not self._ended:  # or else half a file would pass for the whole
+            raise ProblemError("bad_request", "The body ends before its closing boundary. Send it again.")
+        if self._is_only_a_name():
+            detail = (
+                "'file' holds a line of text, not a file. With curl, write -F file=@data.csv, with the @."
+            )
+            raise ProblemError("invalid_value", detail, field="file")
+        try:
+            return self._schema.model_validate(self._values, strict=False)
+        except ValidationError as error:
+            raise invalid_body(error.errors(include_url=False), list(self._schema.model_fields)) from None
+
+    def _is_only_a_name(self) -> bool:
+        if "file" not in self._values or self._values["file"].filename or self._file_bytes > LONGEST_PATH:
+            return False
+        return len(self._path.read_bytes().splitlines()) == 1
+
+    def _end_header(self) -> None:
+        if self._header_name.lower() == b"content-disposition":
+            self._disposition = parse_options_header(bytes(self._header_value))[1]
+        self._header_name.clear()
+        self._header_value.clear()
+
+    def _begin_field(self) -> None:
+        self._name = name = self._disposition.get(b"name", b"").decode(errors="replace")
+        if name not in self._schema.model_fields:
+            raise unknown_field(name, list(self._schema.model_fields))
+        if name in self._values and name not in _list_fields(self._schema):
+            raise ProblemError("invalid_value", f"The field {name!r} is repeated. Send it once.", field=name)
+        if name == "file":
+            filename = self._disposition.get(b"filename", b"").decode(errors="replace")
+            self._values[name] = Upload(self._path, filename or None)
+
+    def _take(self, data: bytes) -> None:
+        if self._name == "file":
+            self._file_pieces.append(data)
+            self._file_bytes += len(data)
+        else:
+            self._text += data
+
+    def _end_field(self) -> None:
+        if not self._text:  # a browser sends the fields that were left blank
+            return
+        try:
+            text = self._text.decode()
+        except UnicodeDecodeError:
+            detail = f"{self._name} is {quote(self._text.decode(errors='replace'))}. Send fields as UTF-8."
+            raise ProblemError("invalid_value", detail, field=self._name) from None
+        self._text.clear()
+        if self._name in _list_fields(self._schema):
+            self._values.setdefault(self._name, []).append(text)
+        else:
+            self._values[self._name] = text
+
+    def _end(self) -> None:
+        self._ended = True

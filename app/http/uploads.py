@@ -1,0 +1,43 @@
+"""The form fields that every route with a file shares.
+
+A route takes a subclass of `FileForm` as its body, and `StrictRoute` reads it from multipart/form-data.
+"""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, InstanceOf, WithJsonSchema
+
+from app.http.schemas import RequestBody
+from app.tables.table import DateOrder, DecimalMark, FileOptions, Format
+
+# curl -F cuts a value at a semicolon and trims white space, and a tab is hard to type.
+DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
+BINARY = {"type": "string", "format": "binary"}
+
+Delimiter = Annotated[str, AfterValidator(lambda text: DELIMITER_NAMES.get(text.lower(), text))]
+
+
+@dataclass(frozen=True)
+class Upload:
+    path: Path  # a temporary file, which is removed when the route returns
+    filename: str | None  # the client's word, never a path to open
+
+
+class FileForm(RequestBody):
+    file: Annotated[InstanceOf[Upload], WithJsonSchema(BINARY)] = Field(
+        description="CSV or its kin, xlsx, Parquet, JSON Lines, ARFF or LIBSVM, plain or gzipped."
+    )
+    format: Format | None = Field(default=None, description="Inferred from the content unless given.")
+    delimiter: Delimiter | None = Field(
+        default=None, description="One character, or comma, semicolon, tab, pipe or space (runs of spaces)."
+    )
+    encoding: str | None = Field(default=None, description="Of a text file, as in utf-8 or cp1252.")
+    decimal: DecimalMark | None = Field(default=None, description="The decimal mark.")
+    header: bool | None = Field(default=None, description="Whether a row names the columns.")
+    sheet: str | None = Field(default=None, description="The sheet of a workbook.")
+    date_order: DateOrder | None = Field(default=None, description="Settles dates such as 01/02/2024.")
+
+    def file_options(self) -> FileOptions:
+        return FileOptions(**{option.name: getattr(self, option.name) for option in fields(FileOptions)})

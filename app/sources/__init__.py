@@ -1,0 +1,1 @@
+"""Where a request's rows come from: a matrix, records, a stored dataset or a file."""
