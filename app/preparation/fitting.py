@@ -1,0 +1,23 @@
+"""Fits the preparation that suits the examples, and loads a stored one."""
+
+from typing import Literal
+
+from app.preparation.examples import Examples
+from app.preparation.interface import Preparation, Scale
+from app.preparation.matrix import MatrixPreparation
+from app.preparation.table import TablePreparation
+from app.storage.bundles import Bundle
+
+
+def fit_preparation(examples: Examples, scale: Scale | Literal["auto"], max_cells: int) -> Preparation:
+    used = examples.default_scale if scale == "auto" else scale
+    rows, weights = examples.rows, examples.sample_weights
+    if isinstance(rows, list):
+        return TablePreparation.fit(rows, used, weights, max_cells)
+    return MatrixPreparation.fit(rows, examples.features, used, weights, max_cells)
+
+
+def load_preparation(bundle: Bundle, max_cells: int | None = None) -> Preparation:
+    """Without `max_cells`, new rows are held to the limit under which the model was trained."""
+    kind = TablePreparation if bundle.facts["kind"] == "table" else MatrixPreparation
+    return kind.from_bundle(bundle, max_cells or bundle.facts["max_cells"])

@@ -1,0 +1,55 @@
+"""What training, prediction and diagnostics ask of a preparation."""
+
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+
+from app.errors import Notice
+from app.storage.bundles import Bundle
+from solver.matrices import Floats, Indices, Matrix
+
+if TYPE_CHECKING:
+    from app.preparation.examples import Examples
+    from app.tables.table import SparseTable, Table
+
+Scale: TypeAlias = Literal["standard", "minmax", "none"]
+Record: TypeAlias = dict[str, Any]
+Prepared: TypeAlias = tuple[Matrix, list[Notice]]
+
+
+class Preparation(Protocol):
+    """Turns the user's columns into the solver's features. Safe to share between threads."""
+
+    @property
+    def columns(self) -> list[str]:
+        """What a new row must hold."""
+
+    @property
+    def features(self) -> list[str]:
+        """The names of a prepared row's entries."""
+
+    @property
+    def sources(self) -> Indices:
+        """For each feature, the position in `columns` of the column that it came from."""
+
+    @property
+    def spread(self) -> Floats:
+        """For each feature, what it was divided by."""
+
+    @property
+    def scale(self) -> Scale: ...
+
+    def transform(self, examples: "Examples") -> Matrix:
+        """Rows of the source that it was fitted on, held-out ones included."""
+
+    def training_warnings(self, examples: "Examples") -> list[Notice]:
+        """What it decided for the user about the rows that it was fitted on."""
+
+    def from_matrix(self, X: Floats) -> Prepared: ...
+
+    def from_records(self, records: list[Record]) -> Prepared: ...
+
+    def from_table(self, table: "Table | SparseTable") -> Prepared: ...
+
+    def to_record(self, x: Floats) -> Record:
+        """One dense prepared row in the user's units, as `from_records` takes it."""
+
+    def to_bundle(self) -> Bundle: ...

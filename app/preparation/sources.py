@@ -1,0 +1,49 @@
+"""A table or a LIBSVM file to examples."""
+
+from dataclasses import fields
+
+import numpy as np
+
+from app.columns.selection import ColumnChoices, select_columns
+from app.errors import ProblemError
+from app.preparation.examples import Examples
+from app.preparation.libsvm import choose_numbers, keep_numbered
+from app.tables.labels import number_classes
+from app.tables.table import SparseTable, Table
+
+
+def read_examples(table: Table | SparseTable, choices: ColumnChoices, max_classes: int) -> Examples:
+    if isinstance(table, SparseTable):
+        return _sparse_examples(table, choices, max_classes)
+    chosen = select_columns(table, choices, max_classes)
+    return Examples(
+        rows=chosen.columns,
+        features=[column.reading.name for column in chosen.columns],
+        classes=chosen.classes,
+        y=chosen.y,
+        sample_weights=chosen.sample_weights,
+        row_numbers=chosen.row_numbers,
+        target=chosen.target,
+        decisions=chosen.decisions,
+        warnings=[*table.warnings, *(notice for notice in chosen.warnings if notice not in table.warnings)],
+    )
+
+
+def _sparse_examples(table: SparseTable, choices: ColumnChoices, max_classes: int) -> Examples:
+    for option in fields(choices):
+        if getattr(choices, option.name):
+            detail = (
+                f"{option.name} does not apply: a LIBSVM file has no named columns, "
+                "and each row's label comes first. Leave it out."
+            )
+            raise ProblemError("option_does_not_apply", detail, field=option.name)
+    if table.labels is None:
+        detail = "This LIBSVM file has no labels. To train on it, start each row with its label."
+        raise ProblemError("invalid_label", detail, field="file")
+    classes, y = number_classes(table.labels, max_classes)
+    numbers = choose_numbers(table.X)
+    if not len(numbers):
+        detail = "This LIBSVM file has labels but no features. Follow each label with index:value pairs."
+        raise ProblemError("invalid_data", detail, field="file")
+    X, features = keep_numbered(table.X, numbers), list(map(str, numbers.tolist()))
+    return Examples(X, features, classes, y, np.ones(len(y)), np.arange(len(y)), warnings=table.warnings)

@@ -1,0 +1,152 @@
+"""The preparation of a model trained on named columns."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from app.columns.column import Column, NumberColumn, Reading
+from app.errors import Notice, ProblemError, quote
+from app.preparation import notices
+from app.preparation.encoding import Encoding
+from app.preparation.examples import Examples
+from app.preparation.indicators import Indicators
+from app.preparation.interface import Prepared, Record, Scale
+from app.preparation.libsvm import dense_rows
+from app.preparation.limits import check_cells
+from app.preparation.matrix import check_width
+from app.preparation.numbers import ARRAYS, Numbers
+from app.preparation.words import Words
+from app.storage.bundles import Bundle
+from solver.matrices import Floats, Indices, Matrix
+
+if TYPE_CHECKING:
+    from app.tables.table import SparseTable, Table
+
+
+@dataclass(frozen=True)
+class TablePreparation:
+    readings: list[Reading]
+    encoding: Encoding
+    max_cells: int
+
+    @classmethod
+    def fit(cls, columns: list[Column], scale: Scale, weights: Floats, max_cells: int) -> "TablePreparation":
+        check_cells(len(weights), len(weights) * len(columns), max_cells)
+        encoding = Encoding.fit(columns, scale, weights)
+        if not encoding.starts[-1]:
+            detail = (
+                "The columns give no features: their text holds no word. "
+                "Name them in `categorical`, or add other columns."
+            )
+            raise ProblemError("invalid_data", detail)
+        return cls([column.reading for column in columns], encoding, max_cells)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return [reading.name for reading in self.readings]
+
+    @cached_property
+    def features(self) -> list[str]:
+        return self.encoding.numbers.names + [name for part in self._wide_parts for name in part.features]
+
+    @cached_property
+    def sources(self) -> Indices:
+        positions = {name: position for position, name in enumerate(self.columns)}
+        numbers = self.encoding.numbers.names
+        names = numbers + [part.name for part in self._wide_parts]
+        widths = [1] * len(numbers) + np.diff(self.encoding.starts).tolist()
+        return np.repeat([positions[name] for name in names], widths)
+
+    @cached_property
+    def spread(self) -> Floats:
+        starts = self.encoding.starts
+        return np.concatenate([self.encoding.numbers.spread, np.ones(starts[-1] - starts[0])])
+
+    @property
+    def scale(self) -> Scale:
+        return self.encoding.numbers.scale
+
+    def transform(self, examples: Examples) -> Matrix:
+        columns = cast("list[Column]", examples.rows)
+        return self.encoding.encode(columns, self.max_cells, examples.row_numbers)[0]
+
+    def training_warnings(self, examples: Examples) -> list[Notice]:
+        pools = [f"{len(p.rare)} in {quote(p.name)}" for p in self.encoding.indicators if p.rare]
+        return self.encoding.gap_warnings(cast("list[Column]", examples.rows)) + notices.pooled(pools)
+
+    def from_matrix(self, X: Floats) -> Prepared:
+        self._check_all_numeric("X")
+        check_width(X, len(self.readings))
+        columns: list[Column] = list(map(NumberColumn, self.readings, X.T))
+        return self._encode(columns, [])
+
+    def from_records(self, records: list[Record]) -> Prepared:
+        from app.columns.matching import read_records  # pool processes load no data frame library
+
+        check_cells(len(records), len(records) * len(self.readings), self.max_cells)
+        return self._encode(*read_records(records, self.readings))
+
+    def from_table(self, table: "Table | SparseTable") -> Prepared:
+        from app.columns.matching import read_columns
+        from app.tables.table import Table
+
+        if isinstance(table, Table):
+            return self._encode(*read_columns(table, self.readings))
+        self._check_all_numeric("file")
+        return self.from_matrix(dense_rows(table.X, len(self.readings), self.max_cells))
+
+    def to_record(self, x: Floats) -> Record:
+        numbers, *rest = np.split(x, self.encoding.starts[:-1] or [len(x)])
+        record = self.encoding.numbers.restore(numbers)
+        record |= {part.name: part.restore(own) for part, own in zip(self._wide_parts, rest, strict=False)}
+        return {name: record[name] for name in self.columns}
+
+    def to_bundle(self) -> Bundle:
+        encoding = self.encoding
+        facts = {
+            "kind": "table",
+            "scale": self.scale,
+            "max_cells": self.max_cells,
+            "readings": list(map(asdict, self.readings)),
+            "indicators": list(map(asdict, encoding.indicators)),
+            "vocabularies": {part.name: part.vocabulary for part in encoding.words},
+        }
+        idf = {f"idf{at}": part.idf for at, part in enumerate(encoding.words)}
+        return Bundle(facts, encoding.numbers.arrays() | idf)
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, max_cells: int) -> "TablePreparation":
+        facts, arrays = bundle.facts, bundle.arrays
+        readings = [Reading(**reading) for reading in facts["readings"]]
+        numbers = Numbers(
+            names=[reading.name for reading in readings if reading.kind in ("numeric", "date")],
+            scale=facts["scale"],
+            dates=frozenset(reading.name for reading in readings if reading.kind == "date"),
+            **{name: arrays[name] for name in ARRAYS},
+        )
+        indicators = [Indicators(**part) for part in facts["indicators"]]
+        words = [
+            Words(name, vocabulary, arrays[f"idf{at}"])
+            for at, (name, vocabulary) in enumerate(facts["vocabularies"].items())
+        ]
+        return cls(readings, Encoding(numbers, indicators, words), max_cells)
+
+    @property
+    def _wide_parts(self) -> list[Indicators | Words]:
+        return [*self.encoding.indicators, *self.encoding.words]
+
+    def _encode(self, columns: list[Column], warnings: list[Notice]) -> Prepared:
+        X, found = self.encoding.encode(columns, self.max_cells)
+        return X, warnings + found
+
+    def _check_all_numeric(self, field: str) -> None:
+        for reading in self.readings:
+            if reading.kind != "numeric":
+                raise ProblemError(
+                    "records_required",
+                    f"This model's column {quote(reading.name)} is of kind {reading.kind}, so rows of bare "
+                    "numbers cannot stand for its columns. Send `records`, or a file with those columns.",
+                    field=field,
+                )
