@@ -21,7 +21,7 @@ def label_text(label: Label) -> str:
 
 def number_classes(labels: list[Label], max_classes: int) -> tuple[list[Label], Indices]:
     """The sorted classes, and each row's position among them."""
-    _check_types(labels)
+    check_types(labels)
     classes = sorted(dict.fromkeys(labels))
     if len(classes) == 1:
         detail = f"Every label in y is {quote(label_text(classes[0]))}. Training needs at least two classes."
@@ -37,7 +37,7 @@ def number_classes(labels: list[Label], max_classes: int) -> tuple[list[Label], 
     return classes, np.array([numbers[label] for label in labels], np.intp)
 
 
-def _check_types(labels: list[Label]) -> None:
+def check_types(labels: list[Label]) -> None:
     first_kind = KINDS.get(type(labels[0]))
     for row, label in enumerate(labels):
         kind = KINDS.get(type(label))

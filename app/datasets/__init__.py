@@ -1,0 +1,1 @@
+"""Tables that are uploaded once and trained on many times."""

@@ -1,0 +1,80 @@
+"""What a dataset shows of its table: a summary of each column, and the first cells."""
+
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from app.columns.summary import ColumnSummary, describe_columns
+from app.datasets.schemas import DatasetSummary, Preview
+from app.tables.labels import Label, label_text
+from app.tables.table import SparseTable, Table
+
+PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 20, 100, 200
+SPARSE_COLUMNS = 1000
+EXAMPLES = 3
+LABEL_COLUMN = "label"
+
+
+def describe(table: Table | SparseTable) -> tuple[DatasetSummary, Preview]:
+    if isinstance(table, SparseTable):
+        return _describe_sparse(table)
+    columns, warnings = describe_columns(table)
+    summary = DatasetSummary(
+        n_rows=table.cells.height,
+        n_columns=table.cells.width,
+        sparse=False,
+        columns=columns,
+        warnings=table.warnings + warnings,
+    )
+    return summary, _preview(table.cells)
+
+
+def _preview(cells: pl.DataFrame) -> Preview:
+    shown = cells.head(PREVIEW_ROWS).get_columns()[:PREVIEW_COLUMNS]
+    texts = [list(map(_shorten, column.cast(pl.String))) for column in shown]
+    return Preview(columns=[column.name for column in shown], rows=list(map(list, zip(*texts, strict=True))))
+
+
+def _shorten(text: str | None) -> str | None:
+    return text if text is None or len(text) <= PREVIEW_CHARACTERS else text[:PREVIEW_CHARACTERS] + "…"
+
+
+def _describe_sparse(table: SparseTable) -> tuple[DatasetSummary, Preview]:
+    n_rows = table.X.shape[0]
+    columns = [] if table.labels is None else [_describe_labels(table.labels)]
+    corner = {LABEL_COLUMN: pl.Series(table.labels[:PREVIEW_ROWS])} if table.labels else {}
+    used = np.flatnonzero(np.bincount(table.X.indices))
+    n_columns, listed = len(columns) + len(used), used[: SPARSE_COLUMNS - len(columns)]
+    features = table.X[:, listed].tocsc()
+    first_rows = features[:PREVIEW_ROWS].toarray()
+    for position, index in enumerate(listed):
+        values = features.data[features.indptr[position] : features.indptr[position + 1]]
+        distinct = np.unique(values if len(values) == n_rows else np.append(values, 0))
+        columns.append(
+            ColumnSummary(
+                name=str(index),
+                kind="numeric",
+                n_missing=0,
+                n_distinct=len(distinct),
+                reason="Every feature of a LIBSVM file is a number.",
+                examples=[f"{value:g}" for value in distinct[:EXAMPLES]],
+            )
+        )
+        corner[str(index)] = pl.Series(first_rows[:, position])
+    summary = DatasetSummary(
+        n_rows=n_rows, n_columns=n_columns, sparse=True, columns=columns, warnings=table.warnings
+    )
+    return summary, _preview(pl.DataFrame(corner))
+
+
+def _describe_labels(labels: list[Label]) -> ColumnSummary:
+    distinct = dict.fromkeys(labels)
+    return ColumnSummary(
+        name=LABEL_COLUMN,
+        kind="categorical",
+        n_missing=0,
+        n_distinct=len(distinct),
+        reason="It is the label that begins each line.",
+        examples=[label_text(label)[:PREVIEW_CHARACTERS] for label in islice(distinct, EXAMPLES)],
+    )

@@ -1,0 +1,39 @@
+"""The table that a JSON request holds."""
+
+import polars as pl
+
+from app.datasets.schemas import DatasetRequest
+from app.errors import ProblemError
+from app.settings import Settings
+from app.tables.bounds import check_columns
+from app.tables.labels import check_types
+from app.tables.matrix import check_length, name_features, read_matrix
+from app.tables.records import table_from_columns, table_from_records
+from app.tables.table import Table
+
+LABEL_COLUMN = "y"
+
+
+def table_of(request: DatasetRequest, settings: Settings) -> Table:
+    if request.records is not None:
+        for name in ("X", "y", "feature_names"):
+            if getattr(request, name) is not None:
+                detail = f"{name} does not go with records. Send either records, or X and y."
+                raise ProblemError("option_does_not_apply", detail, field=name)
+        return table_from_records(request.records, settings)
+    if request.X is None:
+        detail = "There are no rows. Send records, or X and y; a file goes to /datasets/file."
+        raise ProblemError("missing_field", detail, field="records")
+    X = read_matrix(request.X)
+    check_columns(X.shape[1] + (request.y is not None), settings, "X")
+    names = name_features(request.feature_names, X.shape[1])
+    features = pl.DataFrame(dict(zip(names, X.T, strict=True)))
+    if request.y is None:
+        return Table(features, typed=True)
+    if LABEL_COLUMN in names:
+        detail = "feature_names holds 'y', which names the column of labels. Give that feature another name."
+        raise ProblemError("invalid_value", detail, field="feature_names", column=names.index(LABEL_COLUMN))
+    check_length("y", len(request.y), len(X))
+    check_types(request.y)
+    labels = table_from_columns({LABEL_COLUMN: request.y}, [])
+    return Table(features.hstack(labels.cells), typed=True, numbers=labels.numbers)

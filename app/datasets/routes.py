@@ -1,0 +1,86 @@
+"""Storing, listing, reading and deleting datasets. Plain functions, so that each runs off the event loop."""
+
+import re
+
+from fastapi import APIRouter
+from sqlalchemy import Engine
+
+from app.datasets import store
+from app.datasets.describing import describe
+from app.datasets.intake import table_of
+from app.datasets.schemas import (
+    CONTROL_CHARACTERS,
+    LONGEST_NAME,
+    Dataset,
+    DatasetFileRequest,
+    DatasetRequest,
+)
+from app.http.problems import problems
+from app.http.routing import StrictRoute
+from app.http.schemas import Page, Paging
+from app.http.state import CurrentSettings, Database
+from app.tables.readers.files import read_file
+from app.tables.storing import table_to_bytes
+from app.tables.table import SparseTable, Table
+
+router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=StrictRoute, responses=problems(422))
+
+
+class DatasetPage(Page[Dataset]):
+    pass
+
+
+@router.post(
+    "", operation_id="create_dataset", summary="Store rows as a dataset", responses=problems(400, 413, 415)
+)
+def create_dataset(request: DatasetRequest, engine: Database, settings: CurrentSettings) -> Dataset:
+    return _keep(engine, request.name, table_of(request, settings))
+
+
+@router.post(
+    "/file",
+    operation_id="create_dataset_from_file",
+    summary="Store a file as a dataset",
+    responses=problems(400, 413, 415),
+)
+def create_dataset_from_file(
+    form: DatasetFileRequest, engine: Database, settings: CurrentSettings
+) -> Dataset:
+    table = read_file(form.file.path, form.file.filename, form.file_options(), settings)
+    filename = re.sub(f"[{CONTROL_CHARACTERS}]", "", form.file.filename or "")[:LONGEST_NAME]
+    return _keep(engine, form.name or filename or None, table)
+
+
+@router.get("", operation_id="list_datasets", summary="List datasets, newest first")
+def list_datasets(engine: Database, window: Paging) -> DatasetPage:
+    with engine.connect() as connection:
+        items, total = store.newest(connection, window.limit, window.offset)
+    return DatasetPage(items=items, total=total)
+
+
+@router.get(
+    "/{dataset_id}",
+    operation_id="get_dataset",
+    summary="Get a dataset, with a preview of its rows",
+    responses=problems(404),
+)
+def get_dataset(dataset_id: str, engine: Database) -> Dataset:
+    with engine.connect() as connection:
+        return store.get(connection, dataset_id)
+
+
+@router.delete(
+    "/{dataset_id}",
+    operation_id="delete_dataset",
+    summary="Delete a dataset, leaving its models whole",
+    responses=problems(404),
+)
+def delete_dataset(dataset_id: str, engine: Database) -> Dataset:
+    with engine.begin() as connection:
+        return store.delete(connection, dataset_id)
+
+
+def _keep(engine: Engine, name: str | None, table: Table | SparseTable) -> Dataset:
+    new = store.NewDataset(name, *describe(table), table_to_bytes(table))
+    with engine.begin() as connection:
+        return store.add(connection, new)

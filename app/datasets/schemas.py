@@ -1,0 +1,75 @@
+"""Requests that store a dataset, and what the API shows of one."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.columns.summary import ColumnSummary
+from app.errors import Notice
+from app.http.schemas import RequestBody, Rows
+from app.http.uploads import FileForm
+from app.tables.labels import Label
+
+LONGEST_NAME = 255
+CONTROL_CHARACTERS = r"\x00-\x1f"  # Postgres stores no NUL
+
+Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME, pattern=f"^[^{CONTROL_CHARACTERS}]*$")]
+
+
+class DatasetRequest(RequestBody):
+    """Either `records`, or `X` with its labels `y`."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "name": "fruit",
+                    "records": [
+                        {"grams": 150, "skin": "smooth", "fruit": "apple"},
+                        {"grams": 170, "skin": "smooth", "fruit": "apple"},
+                        {"grams": 130, "skin": "rough", "fruit": "orange"},
+                        {"grams": 145, "skin": "rough", "fruit": "orange"},
+                    ],
+                }
+            ]
+        }
+    )
+
+    name: Name | None = Field(default=None, description="For people to read. It need not be unique.")
+    records: Annotated[list[dict[str, Any]], Field(fail_fast=True, min_length=1)] | None = Field(
+        default=None, description="An object for each row, with column names as keys."
+    )
+    X: Rows | None = Field(default=None, description="Rows of finite numbers.")
+    y: list[Label] | None = Field(default=None, description="A label for each row of X. It becomes column y.")
+    feature_names: Annotated[list[str], Field(fail_fast=True)] | None = Field(
+        default=None, description="Names for the columns of X, in place of x0, x1, …"
+    )
+
+
+class DatasetFileRequest(FileForm):
+    """A file, and how to read it."""
+
+    name: Name | None = Field(default=None, description="The file's name unless given.")
+
+
+class Preview(BaseModel):
+    """The top left corner of a dataset."""
+
+    columns: list[str]
+    rows: list[list[str | None]] = Field(description="Cells as text, cut short if long; null where empty.")
+
+
+class DatasetSummary(BaseModel):
+    n_rows: int
+    n_columns: int = Field(description="Of a LIBSVM file: the label, and the features that are not all 0.")
+    sparse: bool = Field(description="Whether it is a LIBSVM file, which needs no target.")
+    columns: list[ColumnSummary] = Field(description="All of them, or of a LIBSVM file the first 1,000.")
+    warnings: list[Notice]
+
+
+class Dataset(DatasetSummary):
+    id: str
+    name: str | None
+    created_at: datetime
+    preview: Preview | None = Field(default=None, description="Null in a list and after a deletion.")

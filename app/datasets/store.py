@@ -1,0 +1,94 @@
+"""The SQL of datasets. The caller commits."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection, Row, func, select
+
+from app.datasets.schemas import LONGEST_NAME, Dataset, DatasetSummary, Preview
+from app.errors import ProblemError, quote
+from app.storage import blobs
+from app.storage.database import UtcTime, metadata, new_id, now
+from app.tables.storing import table_from_bytes
+from app.tables.table import SparseTable, Table
+
+ID = re.compile("[0-9a-f]{32}")
+
+datasets = sa.Table(
+    "datasets",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("name", sa.String(LONGEST_NAME)),
+    sa.Column("summary", sa.JSON, nullable=False),
+    sa.Column("created_at", UtcTime, nullable=False),
+)
+
+
+@dataclass(frozen=True)
+class NewDataset:
+    """Made before the transaction begins, so that other writers wait only for the copying."""
+
+    name: str | None
+    summary: DatasetSummary
+    preview: Preview
+    table: bytes
+
+
+def add(connection: Connection, new: NewDataset) -> Dataset:
+    row = {"id": new_id(), "name": new.name, "created_at": now()}
+    summary = new.summary.model_dump(mode="json")
+    dataset = Dataset(**row, **summary, preview=new.preview)
+    connection.execute(datasets.insert().values(**row, summary=summary))
+    blobs.write(connection, dataset.id, "preview", new.preview.model_dump_json().encode())
+    blobs.write(connection, dataset.id, "table", new.table)
+    return dataset
+
+
+def get(connection: Connection, dataset_id: str) -> Dataset:
+    row = _find(connection, dataset_id)
+    return _dataset(row, Preview.model_validate_json(_read_part(connection, dataset_id, "preview")))
+
+
+def newest(connection: Connection, limit: int, offset: int) -> tuple[list[Dataset], int]:
+    query = select(datasets).order_by(datasets.c.id.desc()).limit(limit).offset(offset)
+    total = connection.execute(select(func.count()).select_from(datasets)).scalar_one()
+    return [_dataset(row) for row in connection.execute(query)], total
+
+
+def read_table(connection: Connection, dataset_id: str) -> Table | SparseTable:
+    _find(connection, dataset_id)  # chunks belong to jobs and models too
+    return table_from_bytes(_read_part(connection, dataset_id, "table"))
+
+
+def delete(connection: Connection, dataset_id: str) -> Dataset:
+    row = _find(connection, dataset_id)
+    if not connection.execute(datasets.delete().filter_by(id=dataset_id)).rowcount:
+        raise _not_found(dataset_id)
+    blobs.delete(connection, dataset_id)
+    return _dataset(row)
+
+
+def _find(connection: Connection, dataset_id: str) -> Row[Any]:
+    query = select(datasets).filter_by(id=dataset_id)
+    row = connection.execute(query).first() if ID.fullmatch(dataset_id) else None
+    if row is None:
+        raise _not_found(dataset_id)
+    return row
+
+
+def _read_part(connection: Connection, dataset_id: str, part: str) -> bytes:
+    data = blobs.read(connection, dataset_id, part)
+    if data is None:
+        raise _not_found(dataset_id)
+    return data
+
+
+def _dataset(row: Row[Any], preview: Preview | None = None) -> Dataset:
+    return Dataset(id=row.id, name=row.name, created_at=row.created_at, preview=preview, **row.summary)
+
+
+def _not_found(dataset_id: str) -> ProblemError:
+    detail = f"No dataset has the id {quote(dataset_id)}. GET /datasets lists those there are."
+    return ProblemError("dataset_not_found", detail, field="dataset_id")

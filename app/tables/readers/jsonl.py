@@ -1,0 +1,111 @@
+"""JSON Lines, and the layouts in which a .json file holds a table."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from app.errors import Notice, ProblemError, quote
+from app.settings import Settings
+from app.tables.readers.decoding import read_text
+from app.tables.records import table_from_records
+from app.tables.table import FileOptions, Table
+
+SPACE = re.compile(r"\s*")
+GAP = re.compile(r"\s*,?\s*")
+DECODER = json.JSONDecoder()
+
+
+def read_jsonl(path: Path, options: FileOptions, settings: Settings) -> Table:
+    objects = _objects(read_text(path, options.encoding))
+    first_two = list(islice(objects, 2))
+    if not first_two:
+        raise ProblemError(
+            "empty_file", "The file holds no JSON object. Give one for each row.", field="file"
+        )
+    unwrapped = _unwrap(first_two[0]) if len(first_two) == 1 else None
+    rows, warnings = unwrapped or (chain(first_two, objects), [])
+    try:
+        table = table_from_records(rows, settings, field="file")
+    except UnicodeEncodeError:
+        raise _unreadable(r"A string holds half of a surrogate pair, such as \ud83d. Remove it.") from None
+    table.warnings.extend(warnings)
+    return table
+
+
+def _objects(text: str) -> Iterator[dict[str, Any]]:
+    """One at a time, in an array or not: one call for them all would hold up every other thread."""
+    position = _after(SPACE, text, 0)
+    in_array = text.startswith("[", position)
+    position, row = _after(SPACE, text, position + in_array), 0
+    while position < len(text) and not (in_array and text[position] == "]"):
+        value, end = _decode(text, position, row)
+        if not isinstance(value, dict):
+            detail = (
+                f"Row {row}, on line {_line(text, position)}, is not a JSON object. "
+                'Give each row as {"column": value, …}.'
+            )
+            raise _unreadable(detail, row)
+        yield value
+        position, row = _after(GAP, text, end), row + 1
+    if in_array and text[position:].strip() != "]":
+        detail = f"The JSON array is cut short, or more follows it, on line {_line(text, position)}."
+        raise _unreadable(f"{detail} Send one whole array, or an object on each line.")
+
+
+def _decode(text: str, position: int, row: int) -> tuple[Any, int]:
+    try:
+        return DECODER.raw_decode(text, position)
+    except json.JSONDecodeError as error:
+        fault = f"is not valid JSON: {error.msg} (line {error.lineno}, character {error.colno})"
+    except (ValueError, RecursionError):
+        fault = f"is nested too deeply, or has too long a number (line {_line(text, position)})"
+    raise _unreadable(f"Row {row} {fault}. Correct it, or give format if the file is not JSON.", row)
+
+
+def _unwrap(whole: dict[str, Any]) -> tuple[Iterator[dict[str, Any]], list[Notice]] | None:
+    """The rows of a file's only object, if it is a table in one of pandas' layouts or wraps one."""
+    names, data, parts = whole.get("columns"), whole.get("data"), list(whole.values())
+    if _is_list_of(names, str) and _is_list_of(data, list):
+        return _named_rows(whole["columns"], whole["data"]), []
+    holders = [name for name, part in whole.items() if _is_list_of(part, dict)]
+    if len(holders) == 1:
+        message = f"The rows were taken from {quote(holders[0])}, and the rest of the file was left out."
+        warnings = [Notice(code="rows_unwrapped", message=message)] if len(whole) > 1 else []
+        return iter(whole[holders[0]]), warnings
+    if _is_list_of(parts, list) and len(set(map(len, parts))) == 1:
+        return (dict(zip(whole, row, strict=True)) for row in zip(*parts, strict=True)), []
+    if _is_list_of(parts, dict) and all(name.isdigit() for name in whole):
+        if not all(key.isdigit() for key in parts[0]):  # else the columns are numbered too
+            return iter(parts), []
+    if _is_list_of(parts, dict) and all(part.keys() == parts[0].keys() for part in parts):
+        return ({name: part[key] for name, part in whole.items()} for key in parts[0]), []
+    return None
+
+
+def _named_rows(names: list[str], rows: list[list[Any]]) -> Iterator[dict[str, Any]]:
+    if len(set(names)) < len(names):
+        raise _unreadable("A name is repeated in columns. Give each column its own.")
+    for row, values in enumerate(rows):
+        if len(values) != len(names):
+            detail = f"Row {row} has {len(values)} values for {len(names)} columns. Give one for each."
+            raise ProblemError("ragged_rows", detail, field="file", row=row)
+        yield dict(zip(names, values, strict=True))
+
+
+def _is_list_of(value: Any, kind: type) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, kind) for item in value)
+
+
+def _after(gap: re.Pattern[str], text: str, position: int) -> int:
+    return found.end() if (found := gap.match(text, position)) else position
+
+
+def _line(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
+
+
+def _unreadable(detail: str, row: int | None = None) -> ProblemError:
+    return ProblemError("unreadable_file", detail, field="file", row=row)

@@ -1,0 +1,130 @@
+"""Parquet, with each of its types reduced to one of a table's."""
+
+import json
+import re
+from collections import Counter
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from app.errors import Notice, ProblemError, quote
+from app.settings import Settings
+from app.tables.bounds import CELL_BYTES, check_expansion, check_shape
+from app.tables.records import nested_warning
+from app.tables.table import Table
+
+PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+EPOCH = date(1970, 1, 1)
+CALENDAR_DAYS = ((date.min - EPOCH).days, (date.max - EPOCH).days)
+
+
+def read_parquet(path: Path, settings: Settings) -> Table:
+    try:
+        _check_footer(path, settings)
+        columns = pl.read_parquet(path, glob=False, hive_partitioning=False).get_columns()
+        # A dictionary stores a long string once, however many cells hold it.
+        check_expansion(sum(map(_text_bytes, columns)), settings)
+        kept = [column for column in columns if not PANDAS_INDEX.fullmatch(column.name)]
+        cells = pl.DataFrame({column.name: _reduce(column) for column in kept})
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError, OverflowError):
+        raise _damaged() from None
+    warnings = nested_warning([column.name for column in kept if column.dtype.is_nested()])
+    if len(kept) < len(columns):
+        warnings.append(Notice(code="index_left_out", message="The index that pandas stored was left out."))
+    nominal = tuple(column.name for column in kept if column.dtype in (pl.Categorical, pl.Enum))
+    return Table(cells, typed=True, declared_categories=nominal, warnings=warnings)
+
+
+def _check_footer(path: Path, settings: Settings) -> None:
+    """Refuses by the sizes that the file declares, which polars does not show, before any page is read."""
+    import pyarrow
+    from pyarrow import parquet
+
+    try:
+        footer = parquet.read_metadata(path)
+        names = footer.schema.to_arrow_schema().names
+        check_shape(footer.num_rows, footer.num_columns, settings)
+        groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
+        chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
+    except pyarrow.ArrowException:
+        raise _damaged() from None
+    if sum(group.num_rows for group in groups) != footer.num_rows:
+        raise _damaged()
+    sizes = (max(chunk.total_uncompressed_size, chunk.num_values * CELL_BYTES) for chunk in chunks)
+    check_expansion(sum(sizes), settings)
+    for name, uses in Counter(names).most_common(1):
+        if uses > 1:
+            detail = f"The file has {uses} columns named {quote(name)}. Give each its own name."
+            raise ProblemError("unreadable_file", detail, field="file")
+
+
+def _text_bytes(column: pl.Series) -> int:
+    match column.dtype:
+        case pl.BaseExtension():
+            return _text_bytes(column.ext.storage())
+        case pl.Struct():
+            parts = column.struct.unnest().iter_columns()
+            return sum(len(part.name) * len(part) + _text_bytes(part) for part in parts)
+        case pl.List() | pl.Array():
+            return _text_bytes(column.explode())
+        case pl.Map():
+            return _text_bytes(column.to_physical())
+        case pl.String() | pl.Categorical() | pl.Enum():
+            return _text_bytes(column.cast(pl.String).cast(pl.Binary))
+        case pl.Binary():
+            return int(column.bin.size().cast(pl.Int64).sum())
+    return 0
+
+
+def _reduce(column: pl.Series) -> pl.Series:
+    dtype = column.dtype
+    if isinstance(dtype, pl.BaseExtension):
+        return _reduce(column.ext.storage())
+    if dtype.is_integer() or (isinstance(dtype, pl.Decimal) and dtype.scale == 0):
+        whole = column.cast(pl.Int64, strict=False)
+        return whole if whole.null_count() == column.null_count() else column.cast(pl.String)
+    if dtype.is_numeric():
+        # By way of text, a float32 0.1 becomes the 0.1 of every other format, and not 0.10000000149.
+        return (column if dtype == pl.Float64 else column.cast(pl.String).cast(pl.Float64)).fill_nan(None)
+    if dtype.is_nested():
+        texts = [None if cell is None else _json_text(cell) for cell in column.to_list()]
+        return pl.Series(texts, dtype=pl.String)
+    match dtype:
+        case pl.Boolean():
+            return column
+        case pl.Date():
+            return _within_calendar(column)
+        case pl.Datetime():
+            utc = column.to_physical().cast(pl.Datetime(dtype.time_unit))
+            return _within_calendar(utc).cast(pl.Datetime("us"))
+        case pl.Duration():
+            return column.dt.total_seconds(fractional=True)
+        case pl.Time():
+            return column.dt.to_string("%H:%M:%S%.f")
+        case pl.Binary():
+            try:
+                return column.cast(pl.String)  # some writers do not mark their strings as such
+            except pl.exceptions.PolarsError:
+                return column.bin.encode("hex")
+    return column.cast(pl.String)
+
+
+def _within_calendar(column: pl.Series) -> pl.Series:
+    per_day = {"ms": 864 * 10**5, "us": 864 * 10**8, "ns": 864 * 10**11}
+    days = column.to_physical() // per_day.get(getattr(column.dtype, "time_unit", ""), 1)
+    if len(outside := (~days.is_between(*CALENDAR_DAYS)).arg_true()):
+        detail = (
+            f"{quote(column.name)} at row {outside[0]} is a date outside the years 1 to 9999. Correct it."
+        )
+        raise ProblemError("unreadable_file", detail, field="file", row=outside[0])
+    return column
+
+
+def _json_text(cell: object) -> str:
+    return json.dumps(cell, ensure_ascii=False, default=str, skipkeys=True)
+
+
+def _damaged() -> ProblemError:
+    detail = "The Parquet file is damaged, incomplete or encrypted. Write it again."
+    return ProblemError("unreadable_file", detail, field="file")
