@@ -18,6 +18,10 @@ class Reading:
     position: int  # in the training table, for files without a header
     decimal: str | None = None  # settles a new value that is ambiguous by itself
     date_order: str | None = None
+    unit: str = ""  # what stood beside the numbers: "$", "%", "kg"
+    na_is_category: bool = False  # as among country codes
+    table_width: int | None = None  # of the training table, for files without a header
+    target_position: int | None = None  # likewise
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,50 @@
+"""One cell, read without a look at its neighbours."""
+
+import math
+import unicodedata
+from datetime import date, datetime, time
+from typing import NamedTuple
+
+import orjson
+
+INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"))
+
+
+class Cell(NamedTuple):
+    """A number or a date. "12" has a value; "1,5" has one meaning, under ","; "1,234" has two."""
+
+    value: float = math.nan
+    meanings: dict[str, float] | None = None  # by decimal mark or date order, the customary one first
+    unit: str = ""
+
+    @property
+    def is_ambiguous(self) -> bool:
+        return self.meanings is not None and len(set(self.meanings.values())) > 1
+
+
+MISSING = Cell()
+UNREADABLE = Cell(unit="unreadable")
+
+
+def tidy(text: str) -> str:
+    """The text without padding, invisible characters, or full-width and other variant forms."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text.translate(INVISIBLE))
+    return " ".join(text.split())
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a text file would hold it."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, datetime) and value.time() == time.min:
+        return value.date().isoformat()
+    if isinstance(value, int | date):
+        return str(value)
+    return orjson.dumps(value, default=str).decode()

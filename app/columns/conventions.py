@@ -1,0 +1,149 @@
+"""Settles 1,234 and 01/02/2024: by the option, the column, the table, the training data or custom."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal, NamedTuple, TypeAlias
+
+from app.columns.cells import MISSING, UNREADABLE, Cell
+from app.columns.dates import EPOCH, read_date
+from app.columns.numbers import read_number
+from app.errors import Notice, ProblemError, quote
+
+ValueKind: TypeAlias = Literal["numeric", "date"]
+
+READERS: dict[ValueKind, Callable[[str], Cell]] = {"numeric": read_number, "date": read_date}
+OPTIONS: dict[ValueKind, str] = {"numeric": "decimal", "date": "date_order"}
+CONVENTIONS: dict[ValueKind, frozenset[str]] = {
+    "numeric": frozenset(".,"),
+    "date": frozenset({"dmy", "mdy", "ymd"}),
+}
+
+
+class Spelling(NamedTuple):
+    """A cell, with what a message needs, and the number of rows that it stands for."""
+
+    cell: Cell
+    text: str
+    row: int
+    n_rows: int = 1
+
+
+@dataclass
+class Context:
+    """What a table as a whole says about its numbers and dates."""
+
+    samples: Callable[[], Iterable[list[str]]]  # some text cells of each column; asked for only in doubt
+    delimiter: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    takes_options: bool = True  # records do not
+    _allowed: dict[ValueKind, frozenset[str]] = field(default_factory=dict)
+
+    def given(self, kind: ValueKind) -> str | None:
+        return self.decimal if kind == "numeric" else self.date_order
+
+    def allowed(self, kind: ValueKind) -> frozenset[str]:
+        if kind not in self._allowed:
+            columns = ([READERS[kind](text) for text in sample] for sample in self.samples())
+            cells = (cell for column in columns if mostly_readable(column) for cell in column)
+            self._allowed[kind] = allowed_by(cells, kind)
+        return self._allowed[kind]
+
+
+class Settlement(NamedTuple):
+    convention: str | None
+    ambiguity: ProblemError | None = None
+    warning: Notice | None = None
+
+
+def mostly_readable(cells: list[Cell]) -> bool:
+    present = [cell for cell in cells if cell is not MISSING]
+    return 2 * sum(cell is not UNREADABLE for cell in present) > len(present)
+
+
+def allowed_by(cells: Iterable[Cell], kind: ValueKind) -> frozenset[str]:
+    """The conventions under which every cell can be read. There are none if the cells disagree."""
+    return CONVENTIONS[kind].intersection(*{frozenset(cell.meanings) for cell in cells if cell.meanings})
+
+
+def settle(
+    kind: ValueKind, name: str, spellings: list[Spelling], context: Context, trained: str | None
+) -> Settlement:
+    if given := context.given(kind):
+        return Settlement(given)
+    allowed = allowed_by((spelling.cell for spelling in spellings), kind)
+    if len(allowed) == 1:
+        return Settlement(min(allowed))
+    doubts = [spelling for spelling in spellings if spelling.cell.is_ambiguous]
+    if not doubts:
+        return Settlement(None)
+    doubt = min(doubts, key=lambda spelling: spelling.row)
+    if not allowed:
+        return Settlement(None, _refuse(kind, name, doubt, context, "the column is written in both ways"))
+    allowed = allowed & context.allowed(kind) or allowed
+    if len(allowed) == 1:
+        return Settlement(min(allowed))
+    custom = _custom(kind, doubts, allowed, context)
+    if trained in allowed and not _contradicts(trained, doubt, context):
+        convention, reason = trained, "as in the training data"
+    elif custom and trained not in allowed:
+        convention, reason = custom, "as is customary"
+    else:
+        return Settlement(None, _refuse(kind, name, doubt, context, "no other value shows which"))
+    if convention == custom == "." and not any("," in spelling.text for spelling in doubts):
+        return Settlement(convention)  # 1.234 as JSON and every program read it
+    meaning = _show(kind, (doubt.cell.meanings or {})[convention])
+    message = (
+        f"In column {quote(name)}, {quote(doubt.text)} at row {doubt.row} was read as {meaning}, {reason}."
+    )
+    return Settlement(
+        convention,
+        None,
+        Notice(
+            code="ambiguous_value", message=f"{message} If that is wrong, {_remedy(kind, doubt, context)}."
+        ),
+    )
+
+
+def _custom(kind: ValueKind, doubts: list[Spelling], allowed: frozenset[str], context: Context) -> str | None:
+    """The convention that goes without saying, if one does."""
+    if kind == "numeric":
+        has_commas = any("," in doubt.text for doubt in doubts)
+        return "." if context.delimiter == "," or (context.delimiter is None and not has_commas) else None
+    if all(doubt.text.split()[0].count(".") >= 2 for doubt in doubts) and "dmy" in allowed:
+        return "dmy"
+    if len(year_last := allowed - {"ymd"}) == 1 and all("/" in doubt.text for doubt in doubts):
+        return min(year_last)  # 31/01/24 is hardly 2031
+    return None
+
+
+def _contradicts(trained: str | None, doubt: Spelling, context: Context) -> bool:
+    """Whether the delimiter suggests that this file comes from another locale than the training data."""
+    if trained == ".":
+        return context.delimiter == ";" and "," in doubt.text
+    return trained == "," and context.delimiter == "," and "." in doubt.text
+
+
+def _refuse(kind: ValueKind, name: str, doubt: Spelling, context: Context, reason: str) -> ProblemError:
+    meanings = " or ".join(
+        dict.fromkeys(_show(kind, value) for value in (doubt.cell.meanings or {}).values())
+    )
+    detail = (
+        f"In column {quote(name)}, {quote(doubt.text)} at row {doubt.row} could be {meanings}, and {reason}. "
+        f"To settle it, {_remedy(kind, doubt, context)}."
+    )
+    field = OPTIONS[kind] if context.takes_options else "records"
+    return ProblemError("ambiguous_value", detail, field=field, row=doubt.row)
+
+
+def _remedy(kind: ValueKind, doubt: Spelling, context: Context) -> str:
+    rewrite = "send it as a JSON number" if kind == "numeric" else "write it as YYYY-MM-DD"
+    option = f"set {OPTIONS[kind]} to {' or '.join(map(repr, doubt.cell.meanings or {}))}"
+    return option if context.takes_options else f"{rewrite}, or send a file and {option}"
+
+
+def _show(kind: ValueKind, value: float) -> str:
+    if kind == "numeric":
+        return f"{value:.15g}"
+    return date.fromordinal(min(max(EPOCH + int(value // 1), 1), date.max.toordinal())).isoformat()

@@ -1,0 +1,88 @@
+"""A column's cells to values. Tables and single records both come through here, so they agree."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from app.columns.cells import MISSING, UNREADABLE, Cell
+from app.columns.column import NumberColumn, Reading
+from app.columns.conventions import Context, Spelling, ValueKind, settle
+from app.errors import Notice, ProblemError, quote
+from solver.matrices import Indices
+
+
+@dataclass(frozen=True)
+class Parsed:
+    column: NumberColumn
+    unreadable: Indices  # rows that are present but not of this kind; NaN in the column
+    ambiguity: ProblemError | None  # for the caller to raise if it uses the column
+    warnings: list[Notice]
+
+
+class Interpretation(NamedTuple):
+    values: list[float]  # one for each spelling: NaN if missing, infinite if unreadable
+    convention: str | None
+    reading: Reading
+    ambiguity: ProblemError | None
+    warnings: list[Notice]
+
+
+def interpret(
+    kind: ValueKind, spellings: list[Spelling], reading: Reading, context: Context, *, training: bool
+) -> Interpretation:
+    trained = reading.decimal if kind == "numeric" else reading.date_order
+    convention, ambiguity, warning = settle(kind, reading.name, spellings, context, trained)
+    warnings = [warning] if warning else []
+    present = [one for one in spellings if one.cell is not MISSING and one.cell is not UNREADABLE]
+    unit = reading.unit
+    if training or (kind == "numeric" and not unit):
+        unit = _commonest_unit(kind, present)
+        if unit and kind == "numeric":
+            warnings.append(_unit_warning(reading.name, unit, present, convention, training))
+    # A bare number is taken to be in the column's unit, but a date is never a time of day.
+    units = {unit, ""} if kind == "numeric" else {unit}
+    imposed = kind == "date" and context.date_order is not None
+    values = [_value(one.cell, convention, units, imposed) for one in spellings]
+    if training and kind == "numeric":
+        reading = replace(reading, decimal=convention, unit=unit)
+    elif training:
+        reading = replace(reading, date_order=convention, unit=unit)
+    return Interpretation(values, convention, reading, ambiguity, warnings)
+
+
+def _value(cell: Cell, convention: str | None, units: set[str], imposed: bool = False) -> float:
+    if cell is MISSING:
+        return math.nan
+    if cell is UNREADABLE or cell.unit not in units:
+        return math.inf
+    if cell.meanings is None:
+        return cell.value
+    if convention in cell.meanings:
+        return cell.meanings[convention]
+    if imposed or (convention and cell.is_ambiguous):
+        return math.inf
+    return next(iter(cell.meanings.values()))
+
+
+def _commonest_unit(kind: ValueKind, present: list[Spelling]) -> str:
+    counts: Counter[str] = Counter()
+    for spelling in present:
+        if spelling.cell.unit or kind == "date":
+            counts[spelling.cell.unit] += spelling.n_rows
+    return max(sorted(counts), key=counts.__getitem__, default="")
+
+
+def _unit_warning(
+    name: str, unit: str, present: list[Spelling], convention: str | None, training: bool
+) -> Notice:
+    first = min((one for one in present if one.cell.unit == unit), key=lambda one: one.row)
+    message = (
+        f"Column {quote(name)} has the unit {quote(unit)} in its cells: {quote(first.text)} at row {first.row} "
+        f"was read as {_value(first.cell, convention, {unit}):.15g}."
+    )
+    if not training:
+        message += " The training data had no unit there, so check that the scale is the same."
+    elif not all(one.cell.unit for one in present):
+        message += " Numbers without the unit were taken as they stand."
+    return Notice(code="unit_in_cells", message=message)

@@ -1,0 +1,165 @@
+"""Finds a model's columns in new rows, and reads them as they were read in training."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from app.columns.cells import cell_text, tidy
+from app.columns.column import Column, NumberColumn, Reading
+from app.columns.interpreting import Parsed
+from app.columns.records import context_of, gather_cells, parse_cells
+from app.columns.values import Values
+from app.errors import Notice, ProblemError, quote, suggest
+from app.tables.table import Table
+
+ABSENT = object()
+MOST_NAMED = 10
+
+
+def find_column(name: str, names: Iterable[str]) -> str | None:
+    """The name itself, or else the only one that differs from it in case and padding alone."""
+    return _Names(names).find(name)
+
+
+def read_columns(table: Table, readings: list[Reading]) -> tuple[list[Column], list[Notice]]:
+    names, warnings = _match(table, readings)
+    values = Values(table)
+    columns: list[Column] = []
+    for name, reading in zip(names, readings, strict=True):
+        if reading.kind == "categorical" or reading.kind == "text":
+            columns.append(values.words(name, reading.kind, reading))
+        else:
+            parsed = (values.numbers if reading.kind == "numeric" else values.dates)(name, reading)
+            columns.append(_accept(parsed, table.cells.get_column(name), "file", warnings))
+    return columns, warnings
+
+
+def read_records(records: list[dict[str, Any]], readings: list[Reading]) -> tuple[list[Column], list[Notice]]:
+    context = context_of(records)
+    columns: list[Column] = []
+    warnings: list[Notice] = []
+    for reading, cells in zip(readings, _cells_by_column(records, readings, warnings), strict=True):
+        if reading.kind == "categorical" or reading.kind == "text":
+            columns.append(gather_cells(cells, reading))
+        else:
+            parsed = parse_cells(reading.kind, cells, reading, context)
+            columns.append(_accept(parsed, cells, "records", warnings))
+    return columns, warnings
+
+
+class _Names:
+    def __init__(self, names: Iterable[str], reserved: Iterable[str] = ()) -> None:
+        """A `reserved` name is another column's exactly, so it is no near match."""
+        self._exact = dict.fromkeys(names)
+        self._near: dict[str, list[str]] = {}
+        for name in self._exact.keys() - reserved:
+            self._near.setdefault(tidy(name).casefold(), []).append(name)
+
+    def find(self, name: str) -> str | None:
+        if name in self._exact:
+            return name
+        near = self._near.get(tidy(name).casefold(), [])
+        return near[0] if len(near) == 1 else None
+
+
+def _match(table: Table, readings: list[Reading]) -> tuple[list[str], list[Notice]]:
+    names = table.cells.columns
+    trained_without_header = all(reading.name == f"column_{reading.position + 1}" for reading in readings)
+    if table.has_header:
+        index = _Names(names, [reading.name for reading in readings])
+        found = [index.find(reading.name) for reading in readings]
+        absent = [reading.name for reading, name in zip(readings, found, strict=True) if name is None]
+        if not absent:
+            return [name for name in found if name is not None], []
+        if not trained_without_header or len(absent) < len(readings):
+            raise _missing_columns(absent, [name for name in names if name not in found], "file")
+    matched = [names[position] for position in _positions(len(names), readings)]
+    if trained_without_header and not table.has_header:
+        return matched, []
+    which = "The training data" if table.has_header else "The file"
+    message = f"{which} has no header, so columns were matched by their position."
+    return matched, [Notice(code="matched_by_position", message=message)]
+
+
+def _positions(width: int, readings: list[Reading]) -> list[int]:
+    """Where the columns are in a file with all the training columns, all but the target, or the used ones."""
+    positions = [reading.position for reading in readings]
+    trained_width, target = readings[0].table_width, readings[0].target_position
+    if width == trained_width:
+        return positions
+    if width == len(positions):
+        return np.argsort(np.argsort(positions)).tolist()  # type: ignore[no-any-return]
+    if target is not None and width + 1 == trained_width:
+        return [position - (position > target) for position in positions]
+    raise ProblemError(
+        "wrong_feature_count",
+        f"Columns are matched by position when a header is lacking. The file has {width} and the training "
+        f"data had {trained_width}. Send the same columns, with or without the target, or add a header "
+        f"that names {_some([reading.name for reading in readings])}.",
+        field="file",
+    )
+
+
+def _cells_by_column(
+    records: list[dict[str, Any]], readings: list[Reading], warnings: list[Notice]
+) -> list[list[Any]]:
+    wanted = [reading.name for reading in readings]
+    try:
+        return [[record[name] for record in records] for name in wanted]
+    except KeyError:
+        pass
+    keys_by_layout: dict[tuple[str, ...], list[str | None]] = {}
+    rows = []
+    for record in records:
+        if (layout := tuple(record)) not in keys_by_layout:
+            index = _Names(layout, wanted)
+            keys_by_layout[layout] = [index.find(name) for name in wanted]
+        rows.append([ABSENT if key is None else record[key] for key in keys_by_layout[layout]])
+    columns = dict(zip(wanted, zip(*rows, strict=True), strict=True))
+    if absent := [name for name, cells in columns.items() if all(cell is ABSENT for cell in cells)]:
+        raise _missing_columns(absent, [name for name in records[0] if name not in columns], "records")
+    if patchy := [name for name, cells in columns.items() if ABSENT in cells]:
+        message = (
+            f"Some records lack {_some(patchy)}, first at row {columns[patchy[0]].index(ABSENT)}. "
+            "Those values were taken as missing."
+        )
+        warnings.append(Notice(code="absent_values", message=message))
+    return [[None if cell is ABSENT else cell for cell in cells] for cells in columns.values()]
+
+
+def _missing_columns(absent: list[str], spare: list[str], field: str) -> ProblemError:
+    detail = f"The model needs {_some(absent)}, which the rows lack. Add each, empty or null where unknown."
+    if (hint := suggest(absent[0], spare)).startswith("Did you mean"):
+        detail += (
+            f" Is {hint.removeprefix('Did you mean ').removesuffix('?')} meant to be {quote(absent[0])}?"
+        )
+    return ProblemError("missing_column", detail, field=field)
+
+
+def _accept(parsed: Parsed, cells: Sequence[Any] | Any, field: str, warnings: list[Notice]) -> NumberColumn:
+    """A few unreadable cells are gaps, as in training. If most are unreadable, the column is wrong."""
+    if parsed.ambiguity:
+        raise parsed.ambiguity
+    warnings += parsed.warnings
+    if n_unreadable := len(parsed.unreadable):
+        reading, row = parsed.column.reading, int(parsed.unreadable[0])
+        expected = "a date such as 2024-01-31"
+        if reading.kind == "numeric":
+            expected = f"a number in {quote(reading.unit)}" if reading.unit else "a number"
+        elif reading.unit:
+            expected = "a time such as 14:30"
+        fault = (
+            f"In column {quote(reading.name)}, {quote(cell_text(cells[row]))} at row {row} is not {expected}."
+        )
+        if n_unreadable > np.isfinite(parsed.column.values).sum():
+            detail = f"{fault} Correct it, or leave it empty if it is unknown."
+            raise ProblemError("invalid_value", detail, field=field, row=row)
+        message = f"{fault} Such cells ({n_unreadable:,} in all) were taken as missing."
+        warnings.append(Notice(code="unreadable_values", message=message))
+    return parsed.column
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(map(quote, names[:MOST_NAMED])) + more
