@@ -40,6 +40,7 @@ class StrictRoute(APIRoute):
                 async with receive_form(request, form_schema) as form:
                     return await handle(_ParsedRequest(request, form))
             body = await _read_body(request)
+            request.state.body_bytes = len(body)
             small = len(body) <= INLINE_BYTES
             parsed = _parse(schema, body) if small else await run_in_threadpool(_parse, schema, body)
             del body  # the route may wait long for its job

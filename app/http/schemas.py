@@ -1,7 +1,7 @@
 """The shapes that requests and lists share."""
 
 from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Query
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,6 +11,7 @@ Item = TypeVar("Item")
 # Stopping at the first bad cell keeps a large bad body from making an error of every cell.
 Row = Annotated[list[float], Field(fail_fast=True)]
 Rows = Annotated[list[Row], Field(fail_fast=True, min_length=1)]
+Records = Annotated[list[dict[str, Any]], Field(fail_fast=True, min_length=1)]
 
 
 class RequestBody(BaseModel):

@@ -1,15 +1,43 @@
 """Turns pydantic's errors into one Problem that says what is wrong, and where."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from pydantic import BaseModel
+
 from app.errors import ProblemError, quote, suggest
+
+# What the positions within a list field count.
+AXES = {"X": ("row", "column"), "feature_names": ("column",)} | dict.fromkeys(
+    ("y", "sample_weight", "records"), ("row",)
+)
 
 
 def unknown_field(name: str, known: list[str], kind: str = "field") -> ProblemError:
     detail = f"There is no {kind} {quote(name)}. {suggest(name, known)}"
     return ProblemError("unknown_field", detail, field=name[:80])
+
+
+def choose_one(request: BaseModel, fields: Sequence[str]) -> str:
+    """The one of these fields that the request gives."""
+    given = [name for name in fields if getattr(request, name) is not None]
+    if len(given) == 1:
+        return given[0]
+    choices = f"{', '.join(map(repr, fields[:-1]))} or {fields[-1]!r}"
+    if not given:
+        raise ProblemError("missing_field", f"There are no rows. Give {choices}.", field=fields[0])
+    detail = f"Both {given[0]!r} and {given[1]!r} give rows. Send only one of {choices}."
+    raise ProblemError("option_does_not_apply", detail, field=given[1])
+
+
+def refuse_given(request: BaseModel, fields: Iterable[str], reason: str) -> None:
+    """Generated clients send every default, and empty lists, so only another value is a misunderstanding."""
+    known = type(request).model_fields
+    for name in fields:
+        if name in known and getattr(request, name) not in (known[name].default, []):
+            detail = f"{name} does not apply: {reason}. Leave it out."
+            raise ProblemError("option_does_not_apply", detail, field=name)
 
 
 def invalid_body(errors: Sequence[Mapping[str, Any]], fields: list[str]) -> ProblemError:
@@ -27,9 +55,10 @@ def invalid_body(errors: Sequence[Mapping[str, Any]], fields: list[str]) -> Prob
 def invalid_field(error: Mapping[str, Any], field: str, *path: str | int) -> ProblemError:
     if error["type"] == "missing":
         return ProblemError("missing_field", f"The field {field!r} is required.", field=field)
-    axes = ("column",) if field == "feature_names" else ("row", "column")
+    axes = AXES.get(field, ())
     cell = dict(zip(axes, (step for step in path if isinstance(step, int)), strict=False))
-    place = field + (" at " + ", ".join(f"{axis} {index}" for axis, index in cell.items()) if cell else "")
+    place = ("An entry of " if path and not cell else "") + field
+    place += " at " + ", ".join(f"{axis} {index}" for axis, index in cell.items()) if cell else ""
     detail = f"{place} is {_describe(error['input'])}. {error['msg']}."
     return ProblemError("invalid_value", detail, field=field, row=cell.get("row"), column=cell.get("column"))
 

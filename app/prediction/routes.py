@@ -1,13 +1,19 @@
 """Prediction."""
 
-from fastapi import APIRouter, Response
+from functools import partial
+
+from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from app.http.problems import problems
-from app.http.routing import StrictRoute
+from app.http.routing import INLINE_BYTES, StrictRoute
+from app.http.state import CurrentSettings
+from app.http.validation import choose_one
 from app.models.routes import Cache
-from app.prediction.schemas import Prediction, PredictRequest
+from app.prediction.files import MODEL_HEADER, WARNINGS_HEADER, answer_file
+from app.prediction.schemas import PredictFileRequest, Prediction, PredictRequest
 from app.prediction.serving import ServedModel
+from app.sources.reading import read_upload
 
 router = APIRouter(tags=["prediction"], route_class=StrictRoute)
 
@@ -19,10 +25,34 @@ router = APIRouter(tags=["prediction"], route_class=StrictRoute)
     response_model=Prediction,
     responses=problems(400, 404, 413, 415, 422),
 )
-async def predict(body: PredictRequest, cache: Cache) -> Response:
+async def predict(body: PredictRequest, request: Request, cache: Cache) -> Response:
+    choose_one(body, ("X", "records"))
     model = await cache.get(body.model_id, ServedModel)
-    if model.is_quick(len(body.X)):
-        reply = model.answer(body.X, body.include_pairs)
-    else:
-        reply = await run_in_threadpool(model.answer, body.X, body.include_pairs)
+    answer = partial(model.answer, body)
+    # One record may hold megabytes of text.
+    is_short = body.X is not None or request.state.body_bytes <= INLINE_BYTES
+    reply = answer() if is_short and model.is_quick(body) else await run_in_threadpool(answer)
     return Response(reply, media_type="application/json")
+
+
+@router.post(
+    "/predict/file",
+    operation_id="predict_file",
+    summary="Predict the class of each row of a file",
+    response_class=Response,
+    responses={
+        200: {
+            "description": "The file's columns, then prediction, decision_value (with two classes), "
+            "distance and inside_margin.",
+            "content": {"text/csv": {"schema": {"type": "string", "format": "binary"}}},
+            "headers": {
+                MODEL_HEADER: {"description": "The model that answered.", "schema": {"type": "string"}},
+                WARNINGS_HEADER: {"description": "A JSON list of warnings.", "schema": {"type": "string"}},
+            },
+        },
+        **problems(400, 404, 413, 415, 422),
+    },
+)
+async def predict_file(form: PredictFileRequest, cache: Cache, settings: CurrentSettings) -> Response:
+    model = await cache.get(form.model_id, ServedModel)
+    return await run_in_threadpool(lambda: answer_file(model, read_upload(form, settings, model.columns)))

@@ -3,7 +3,8 @@
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.errors import Notice
-from app.http.schemas import RequestBody, Rows
+from app.http.schemas import Records, RequestBody, Rows
+from app.http.uploads import FileForm
 from app.models.schemas import REFERENCE_HELP
 from app.tables.labels import Label
 
@@ -12,8 +13,17 @@ class PredictRequest(RequestBody):
     model_config = ConfigDict(json_schema_extra={"examples": [{"model_id": "demo", "X": [[0, 1], [2, 1.5]]}]})
 
     model_id: str = Field(description=REFERENCE_HELP)
-    X: Rows = Field(description="Rows with the features of training, in the same order and units.")
+    X: Rows | None = Field(
+        default=None, description="Rows with the features of training, in the same order and units."
+    )
+    records: Records | None = Field(
+        default=None, description="Rows as objects, in place of X. Columns are matched by name."
+    )
     include_pairs: bool = Field(default=False, description="Also give every machine's decision value.")
+
+
+class PredictFileRequest(FileForm):
+    model_id: str = Field(description=REFERENCE_HELP, examples=["demo"])
 
 
 class Prediction(BaseModel):

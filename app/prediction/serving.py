@@ -4,17 +4,22 @@ import json
 import math
 
 import orjson
+import polars as pl
 from sqlalchemy import Connection
 
 from app.algorithms.registry import ALGORITHMS
-from app.errors import ProblemError
+from app.errors import Notice, ProblemError
 from app.models import store
 from app.models.schemas import Model
+from app.prediction.schemas import PredictRequest
+from app.preparation.fitting import load_preparation
+from app.tables.labels import label_text
 from app.tables.matrix import read_matrix
-from app.tables.preparation import Preparation
+from app.tables.table import SparseTable, Table
 
 INLINE_WORK = 2_000_000  # multiply-adds: about a millisecond
 ROW_WORK = 5_000  # reading and writing a row, in multiply-adds
+CELL_WORK = 5_000  # reading a cell of a record
 MOST_PAIR_VALUES = 1 << 24
 
 
@@ -22,33 +27,54 @@ class ServedModel:
     def __init__(self, connection: Connection, model: Model) -> None:
         preparation = store.read_part(connection, model.id, "preparation")
         predictor = store.read_part(connection, model.id, "predictor")
-        self._id = model.id
-        self._preparation = Preparation.from_bundle(preparation)
+        self.id = model.id
+        self._preparation = load_preparation(preparation)
         self._predictor = ALGORITHMS[model.algorithm].load_predictor(predictor)
+        self._classes = model.classes or []
         # Written once, and by the standard library: orjson refuses integers beyond 64 bits.
-        self._labels = [orjson.Fragment(json.dumps(label)) for label in model.classes or []]
+        self._labels = [orjson.Fragment(json.dumps(label)) for label in self._classes]
         self.nbytes = self._predictor.nbytes + preparation.nbytes
 
-    def is_quick(self, n_rows: int) -> bool:
-        """Whether the answer is better worked out on the event loop than sent to a thread."""
-        return n_rows == 1 or n_rows * (self._predictor.cost_per_row + ROW_WORK) <= INLINE_WORK
+    @property
+    def columns(self) -> list[str]:
+        return self._preparation.columns
 
-    def answer(self, rows: list[list[float]], include_pairs: bool) -> bytes:
+    def is_quick(self, request: PredictRequest) -> bool:
+        """Whether the answer is better worked out on the event loop than sent to a thread."""
+        n_rows = len(request.X or request.records or ())
+        reading = CELL_WORK * len(request.records[0]) if request.records else 0
+        return n_rows == 1 or n_rows * (self._predictor.cost_per_row + ROW_WORK + reading) <= INLINE_WORK
+
+    def answer(self, request: PredictRequest) -> bytes:
         """A Prediction as JSON, written straight from the arrays. orjson turns NaN into null."""
         machines = math.comb(len(self._labels), 2)
-        if include_pairs and len(rows) * machines > MOST_PAIR_VALUES:
+        if request.include_pairs and len(request.X or request.records or ()) * machines > MOST_PAIR_VALUES:
             detail = f"With include_pairs this model takes {MOST_PAIR_VALUES // machines} rows at a time."
             raise ProblemError("reply_too_large", detail, field="include_pairs")
-        X = read_matrix(rows)
-        verdict = self._predictor.predict(self._preparation.apply(X), include_pairs)
+        if request.X:
+            X, warnings = self._preparation.from_matrix(read_matrix(request.X))
+        else:
+            X, warnings = self._preparation.from_records(request.records or [])
+        verdict = self._predictor.predict(X, request.include_pairs)
         pairs = verdict.pair_values
         reply = {
-            "model_id": self._id,
+            "model_id": self.id,
             "predictions": [self._labels[winner] for winner in verdict.winners.tolist()],
             "decision_values": pairs.ravel() if pairs is not None and machines == 1 else None,
             "distances": verdict.distances,
             "inside_margin": verdict.inside_margin,
-            "pair_decision_values": pairs if include_pairs else None,
-            "warnings": [warning.model_dump() for warning in self._preparation.warnings(X)],
+            "pair_decision_values": pairs if request.include_pairs else None,
+            "warnings": [warning.model_dump() for warning in warnings],
         }
         return orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY)
+
+    def answer_table(self, table: Table | SparseTable) -> tuple[pl.DataFrame, list[Notice]]:
+        """A row of answers for each row, and the warnings of both reading and preparing."""
+        X, warnings = self._preparation.from_table(table)
+        verdict = self._predictor.predict(X)
+        labels = pl.Series([label_text(label) for label in self._classes])
+        answers = pl.DataFrame({"prediction": labels.gather(verdict.winners)})
+        if len(labels) == 2 and verdict.pair_values is not None:
+            answers = answers.with_columns(decision_value=verdict.pair_values.ravel())
+        answers = answers.with_columns(distance=verdict.distances, inside_margin=verdict.inside_margin)
+        return answers, [*table.warnings, *(each for each in warnings if each not in table.warnings)]

@@ -2,12 +2,20 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
-from pydantic_core import PydanticCustomError
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+)
+from pydantic_core import PydanticCustomError, from_json
 
-from app.http.schemas import RequestBody, Rows
+from app.http.schemas import RequestBody
 from app.models.schemas import NAME_PATTERN
-from app.tables.labels import Label
+from app.sources.schemas import ColumnOptions, FileSource, JsonSource, Weight
 
 
 def _expecting(description: str) -> WrapValidator:
@@ -22,11 +30,19 @@ def _expecting(description: str) -> WrapValidator:
     return WrapValidator(validate)
 
 
-Weight = Annotated[float, Field(ge=0)]
+def _from_json_text(text: str) -> Any:
+    try:
+        return from_json(text)
+    except ValueError:  # balanced, or else a fault that the field's own check describes
+        return text
+
+
+AS_TEXT = WithJsonSchema({"type": "string"})
+
 Gamma = Annotated[Weight | Literal["scale", "auto"], _expecting("'scale', 'auto' or a number from 0 up")]
 ClassWeight = Annotated[
     Literal["balanced"] | dict[str, Weight] | None,
-    _expecting("'balanced', or an object that gives labels a weight from 0 up"),
+    _expecting("'balanced', or a JSON object that gives labels a weight from 0 up"),
 ]
 
 
@@ -51,7 +67,11 @@ class TrainOptions(RequestBody):
     loss: Literal["hinge", "squared_hinge"] = "hinge"
     hard_margin: bool = Field(default=False, description="No slack: the classes must be separable.")
     scale: Literal["auto", "standard", "minmax", "none"] = Field(
-        default="auto", description="How features are scaled. For X, auto is none."
+        default="auto",
+        description="How features are scaled. auto is standard for a table, and none for X and LIBSVM.",
+    )
+    folds: int | None = Field(
+        default=None, ge=2, le=100, description="Also report scores cross-validated over this many folds."
     )
     time_limit: float = Field(
         default=3600.0, gt=0, description="Seconds, then the best model so far is kept."
@@ -59,8 +79,8 @@ class TrainOptions(RequestBody):
     seed: int = Field(default=0, ge=0, lt=1 << 63, description="The same request gives the same model.")
 
 
-class TrainRequest(TrainOptions):
-    """Rows, their labels, and how to train on them."""
+class TrainRequest(TrainOptions, ColumnOptions, JsonSource):
+    """How to train, and on what: X and y, records and target, or dataset_id and target."""
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -76,9 +96,13 @@ class TrainRequest(TrainOptions):
         }
     )
 
-    X: Rows = Field(description="A list of rows, each with a finite number for every feature.")
-    y: list[Label] = Field(description="A label for each row: all strings, all numbers or all booleans.")
-    feature_names: Annotated[list[str], Field(fail_fast=True)] | None = None
-    sample_weight: Annotated[list[Weight], Field(fail_fast=True)] | None = Field(
-        default=None, description="Multiplies C, row by row."
+
+class TrainFileRequest(TrainOptions, ColumnOptions, FileSource):
+    """A file, its column of labels, and how to train on it. A list is a repeated field."""
+
+    gamma: Annotated[Gamma, AS_TEXT] = Field(
+        default="scale", description="scale, auto or a number. For the rbf, poly and sigmoid kernels."
+    )
+    class_weight: Annotated[ClassWeight, BeforeValidator(_from_json_text), AS_TEXT] = Field(
+        default=None, description='balanced, or weights by label as JSON text: {"yes": 5}.'
     )

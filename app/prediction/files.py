@@ -1,0 +1,87 @@
+"""The reply to a file: its own rows as CSV, each followed by its answer."""
+
+import json
+from collections.abc import Iterator
+from itertools import count, pairwise
+
+import polars as pl
+from fastapi.responses import StreamingResponse
+
+from app.errors import Notice, quote
+from app.prediction.serving import ServedModel
+from app.prediction.spreadsheet import header_line, row_lines
+from app.tables.labels import label_text
+from app.tables.table import SparseTable, Table
+
+MODEL_HEADER = "Svmd-Model-Id"
+WARNINGS_HEADER = "Svmd-Warnings"
+WARNINGS_BYTES = 3000  # proxies commonly allow 4 kB for all of a reply's headers
+CHUNK_CELLS = 500_000
+
+
+def answer_file(model: ServedModel, table: Table | SparseTable) -> StreamingResponse:
+    """Every row is predicted before the first byte is sent, so a failure is a Problem and not half a file."""
+    answers, warnings = model.answer_table(table)
+    own = table.cells.columns if isinstance(table, Table) else _sparse_cells(table, slice(0, 1)).columns
+    added, renamings = _names_apart(answers.columns, own)
+    headers = {
+        MODEL_HEADER: model.id,
+        WARNINGS_HEADER: warnings_header([*renamings, *warnings]),
+        "Content-Disposition": 'attachment; filename="predictions.csv"',
+    }
+    return StreamingResponse(_lines([*own, *added], table, answers), headers=headers, media_type="text/csv")
+
+
+def warnings_header(warnings: list[Notice]) -> str:
+    """JSON in printable ASCII. Those that do not fit are counted by code in one last warning."""
+    shown: list[Notice] = []
+    left_out: list[str] = []
+    for warning in warnings:
+        if len(_as_json([*shown, warning])) <= WARNINGS_BYTES:
+            shown.append(warning)
+        else:
+            left_out.append(warning.code)
+    if left_out:
+        counts = ", ".join(f"{left_out.count(code)} {code}" for code in dict.fromkeys(left_out))
+        shown.append(Notice(code="more_warnings", message=f"These did not fit in the header: {counts}."))
+    return _as_json(shown)
+
+
+def _as_json(warnings: list[Notice]) -> str:
+    return json.dumps([warning.model_dump() for warning in warnings])
+
+
+def _names_apart(wanted: list[str], own: list[str]) -> tuple[list[str], list[Notice]]:
+    """The file's columns keep their names. Spreadsheets and databases ignore letter case, so this does."""
+    taken = {name.strip().casefold() for name in own}
+    names, warnings = [], []
+    for name in wanted:
+        free = name
+        if name in taken:
+            free = next(numbered for n in count(2) if (numbered := f"{name}_{n}") not in taken)
+            message = f"The file has its own column {quote(name)}, so the model's is {quote(free)}."
+            warnings.append(Notice(code="answer_renamed", message=message))
+        names.append(free)
+    return names, warnings
+
+
+def _lines(names: list[str], table: Table | SparseTable, answers: pl.DataFrame) -> Iterator[bytes]:
+    yield header_line(names)
+    width = len(names) + (table.X.nnz // len(answers) if isinstance(table, SparseTable) else 0)
+    step = max(CHUNK_CELLS // width, 1)
+    for start in range(0, len(answers), step):
+        rows = slice(start, start + step)
+        own = table.cells[rows] if isinstance(table, Table) else _sparse_cells(table, rows)
+        # polars reads a name such as ^a.*$ as a pattern, so none of the user's reaches it.
+        columns = [*own.get_columns(), *answers[rows].get_columns()]
+        yield row_lines(pl.DataFrame([column.alias(str(place)) for place, column in enumerate(columns)]))
+
+
+def _sparse_cells(table: SparseTable, rows: slice) -> pl.DataFrame:
+    """A LIBSVM file may number millions of features, so a row's stay together in one cell."""
+    X = table.X[rows]
+    entries = zip(X.indices.tolist(), X.data.tolist(), strict=True)
+    pairs = [f"{index}:{value}".removesuffix(".0") for index, value in entries]
+    features = {"features": [" ".join(pairs[start:end]) for start, end in pairwise(X.indptr.tolist())]}
+    labels = {"label": [label_text(label) for label in table.labels[rows]]} if table.labels else {}
+    return pl.DataFrame(labels | features)
