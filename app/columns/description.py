@@ -1,0 +1,39 @@
+"""The columns of a dataset, before a target is chosen."""
+
+import polars as pl
+
+from app.columns.kinds import infer_kind
+from app.columns.summary import ColumnSummary
+from app.columns.values import Values
+from app.errors import Notice
+from app.tables.table import Table
+
+N_EXAMPLES = 3
+LONGEST_EXAMPLE = 80
+
+
+def describe(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
+    values = Values(table)
+    summaries, warnings = [], []
+    for name in table.cells.columns:
+        verdict = infer_kind(table, values, name)
+        summaries.append(
+            ColumnSummary(
+                name=name,
+                kind=verdict.kind,
+                n_missing=verdict.n_missing,
+                n_distinct=verdict.n_distinct,
+                reason=verdict.reason,
+                examples=_examples(table.cells[name]),
+            )
+        )
+        warnings += verdict.warnings
+        if verdict.ambiguity:
+            problem = verdict.ambiguity.problem
+            warnings.append(Notice(code=problem.code, message=problem.detail))
+    return summaries, warnings
+
+
+def _examples(cells: pl.Series) -> list[str]:
+    texts = dict.fromkeys(str(cell).strip() for cell in cells.drop_nulls().head(100).to_list())
+    return [text[:LONGEST_EXAMPLE] for text in texts if text][:N_EXAMPLES]

@@ -1,0 +1,48 @@
+"""What a column's name says of it. The cells must always bear the name out."""
+
+import re
+
+WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")  # splits camelCase and snake_case alike
+UNNAMED = re.compile(r"(column_\d+|unnamed: ?\d+|\.\.\.\d+)?", re.IGNORECASE)  # ours, pandas' and readr's
+ROW_NUMBER = re.compile(r"index|idx|indexlevel\d|level0|row(names?|num|number|no)?|s?no|sr?no|slno|nr|key")
+RUN_IN_ID = re.compile(r"(user|customer|client|patient|member|order|item|product|record|row|account)id")
+ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier", "sku", "ssn", "isbn"})
+CODE_WORDS = frozenset({"zip", "zipcode", "postcode", "code", "phone", "telephone"})
+SERIAL_WORDS = frozenset({"no", "nr", "num", "number", "serial", "key", "ref"})
+TIME_WORDS = frozenset({"year", "month", "week", "day", "date", "hour", "time", "timestamp", "age"})
+TARGET_WORDS = frozenset({"target", "label", "class", "y", "outcome", "result", "response", "category"})
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in WORD.findall(name[:200])] or [""]
+
+
+def is_unnamed(name: str) -> bool:
+    return UNNAMED.fullmatch(name.strip()) is not None
+
+
+def names_a_row_number(name: str) -> bool:
+    return name.strip() == "#" or ROW_NUMBER.fullmatch("".join(words_of(name))) is not None
+
+
+def names_an_id(name: str) -> bool:
+    words = words_of(name)
+    return words[-1] in ID_WORDS or words[0] == "id" or RUN_IN_ID.fullmatch(words[-1]) is not None
+
+
+def names_a_code(name: str) -> bool:
+    words = words_of(name)
+    return words[-1] in CODE_WORDS and "of" not in words  # not "lines of code"
+
+
+def may_name_a_serial(name: str) -> bool:
+    """An account number is one, and a cell number may be a count."""
+    return words_of(name)[-1] in SERIAL_WORDS
+
+
+def names_a_time(name: str) -> bool:
+    return any(word.removesuffix("s") in TIME_WORDS for word in words_of(name))
+
+
+def names_a_target(name: str) -> bool:
+    return words_of(name)[-1] in TARGET_WORDS
