@@ -25,6 +25,7 @@ STATUS_OF_CODE = {
     "length_mismatch": 422,
     "unreadable_file": 422,
     "empty_file": 422,
+    "ambiguous_file": 422,
     "too_many_columns": 422,
     "invalid_label": 422,
     "unknown_column": 422,

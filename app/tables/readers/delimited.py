@@ -1,0 +1,179 @@
+"""CSV and its kin. Every cell is read as text."""
+
+import io
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from statistics import mode
+
+import polars as pl
+
+from app.errors import Notice, ProblemError, quote
+from app.settings import Settings
+from app.tables.readers.decoding import read_text
+from app.tables.readers.dialect import MIN_SAMPLE_ROWS, SAMPLE_BYTES, Dialect, find_dialect
+from app.tables.readers.layout import FIGURE, SAMPLE_ROWS, Row, extent, find_layout
+from app.tables.readers.lines import split_records
+from app.tables.readers.naming import check_width, is_note, listing, name_columns, no_rows, skipped
+from app.tables.table import FileOptions, Table
+
+_EXCEL_HINT = re.compile(rb'"?sep=([^\w\n"])"?[,;\t ]*(?=\n)', re.IGNORECASE)
+MAX_NOTES = 20
+
+
+def read_delimited(
+    path: Path, options: FileOptions, settings: Settings, expected: Sequence[str] = ()
+) -> Table:
+    data = _with_plain_line_ends(read_text(path, options.encoding).encode())
+    delimiter = options.delimiter
+    if hint := _EXCEL_HINT.match(data):
+        data, delimiter = data[hint.end() :], delimiter or hint[1].decode(errors="replace")
+    dialect = find_dialect(data, delimiter, expected, max_cells=settings.max_columns + 1)
+    records = split_records(data, dialect, mode(list(map(len, dialect.rows(data))) or [1]))
+    size, frame = len(data), records.frame
+    del data
+
+    # The records are strict CSV by now, whatever the file was.
+    strict = Dialect(records.separator, dialect.max_cells)
+    filled = frame.filter(~pl.col("empty"))
+    if filled.is_empty():
+        raise no_rows()
+    head = filled.head(SAMPLE_ROWS)
+    within = (head["text"].str.len_bytes().cum_sum() < SAMPLE_BYTES).sum()
+    sample = _rows(head.head(max(int(within), MIN_SAMPLE_ROWS)), strict)
+    check_width(max(map(extent, sample)), settings)
+    layout = find_layout(sample, options.header, expected)
+    header = None if layout.header is None else sample[layout.header]
+    body, warnings = filled.slice(layout.first_row), [*layout.warnings, *records.warnings]
+    if layout.header is not None:
+        repeats = (pl.col("text") == filled["text"][layout.header]) & (extent(sample[layout.header]) > 1)
+        warnings += skipped("header_repeated", "copies of the header", "line", body.filter(repeats)["line"])
+        body = body.filter(~repeats)
+    if body.is_empty():
+        raise no_rows(header)
+
+    usual = int(body["length"].mode().max())  # type: ignore[arg-type]
+    body, notes = _without_notes(body, max(usual, extent(header or [])), strict)
+    gaps = frame.filter("empty", pl.col("line").is_between(body["line"][0], body["line"][-1]))
+    warnings += notes + skipped("empty_rows_skipped", "empty row(s)", "line", gaps["line"])
+    if header and _has_row_names(header, sample[layout.first_row :]):
+        header = ["", *header]
+        message = "The header has one name fewer than the rows have cells, so the first column is column_1."
+        warnings.append(Notice(code="row_names", message=message))
+    width = usual if header is None else max(extent(header), min(len(header), usual))
+    check_width(width, settings)
+    warnings += _check_lengths(body, width, extent(header) if header else width, dialect, strict, size)
+    del frame, filled, head
+
+    cells = _parse(body, width, records.separator)
+    is_empty = [_is_blank(column) for column in cells]
+    if header is None and not all(is_empty[:-1]):
+        is_empty[:-1] = [False] * (width - 1)  # only a trailing separator may change the count of columns
+    names, renamed = name_columns(header, is_empty)
+    return Table(
+        cells=pl.DataFrame([cells.to_series(place).alias(name) for place, name in names.items()]),
+        typed=False,
+        has_header=header is not None,
+        delimiter=dialect.delimiter[:1] or None,
+        decimal=options.decimal,
+        date_order=options.date_order,
+        warnings=warnings + renamed,
+    )
+
+
+def _with_plain_line_ends(data: bytes) -> bytes:
+    if b"\r" in data:
+        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = data.removesuffix(b"\x1a")  # DOS's end of file
+    return data if data.endswith(b"\n") else data + b"\n"
+
+
+def _rows(records: pl.DataFrame, strict: Dialect) -> list[Row]:
+    return [strict.record(text.encode() + b"\n", 0).row() for text in records["text"]]
+
+
+def _without_notes(body: pl.DataFrame, width: int, strict: Dialect) -> tuple[pl.DataFrame, list[Notice]]:
+    """Drops comment lines, and remarks under the table that are short or stand below an empty row."""
+    tail = body.slice(1).tail(MAX_NOTES)
+    previous = body["line"].tail(len(tail) + 1)
+    first_note = None
+    for place, row in reversed(list(enumerate(_rows(tail, strict)))):
+        is_apart = (
+            previous[place + 1] - previous[place] > 1 and "\n" not in body["text"][place - len(tail) - 1]
+        )
+        is_prose = len(row) < width and not any(map(FIGURE.fullmatch, row)) and " " in row[0]
+        if not (is_note(row, width) or (is_prose and is_apart)):
+            break
+        if is_apart or len(row) == 1:
+            first_note = tail["line"][place]
+    is_comment = pl.col("text").str.starts_with("#") & (pl.col("length") < width)
+    is_remark = is_comment if first_note is None else is_comment | (pl.col("line") >= first_note)
+    notes = body.filter(is_remark)
+    if notes.is_empty() or len(notes) == len(body):
+        return body, []
+    what = f"note(s) that are not rows, starting with {quote(notes['text'][0])}"
+    return body.filter(~is_remark), skipped("notes_skipped", what, "line", notes["line"])
+
+
+def _has_row_names(header: Row, rows: list[Row]) -> bool:
+    """R's write.table starts each row with a name or a number, and gives that column no header."""
+    if len(rows) < 2 or any(len(row) != len(header) + 1 for row in rows) or not any(row[-1] for row in rows):
+        return False
+    names = [row[0] for row in rows]
+    if all(name.isdecimal() and len(name) < 20 for name in names):
+        return all(int(above) < int(below) for above, below in pairwise(names))
+    return len(set(names)) == len(names) and not any(map(FIGURE.fullmatch, names))
+
+
+def _check_lengths(
+    body: pl.DataFrame, width: int, named: int, dialect: Dialect, strict: Dialect, size: int
+) -> list[Notice]:
+    """Rows may end in spare separators, or leave out their last cells. No cell may lack a column."""
+    length, rows = pl.col("length"), body.with_row_index("row")
+    gap = rf"\x{ord(strict.delimiter):02x}"
+    spare = pl.col("text").str.extract(rf'((?:{gap}(?: *|""))*)$').str.count_matches(gap)
+    long = rows.filter(length > width).filter(length - spare > width)
+    if not long.is_empty():
+        advice = "Put quotes around a cell that holds the delimiter, or name the right `delimiter`."
+        raise _ragged(long, width, dialect, advice)
+    short = rows.filter(length < named)
+    if short.is_empty():
+        return []
+    if dialect.is_spaces or len(short) == len(rows) or len(rows) * width > 4 * size + 1_000_000:
+        advice = "Give every row a cell for each column (NA if it is missing), or name the right `delimiter`."
+        raise _ragged(short, named, dialect, advice)
+    message = (
+        f"{len(short):,} row(s) have fewer than {named} cells, at line {listing(short['line'])}. "
+        "Their last cells were read as missing. Check that no cell was left out further left."
+    )
+    return [Notice(code="short_rows", message=message)]
+
+
+def _ragged(rows: pl.DataFrame, width: int, dialect: Dialect, advice: str) -> ProblemError:
+    first = rows.row(0, named=True)
+    others = f" {len(rows) - 1:,} more row(s) are uneven too." if len(rows) > 1 else ""
+    detail = (
+        f"Split at {quote(dialect.delimiter)}, line {first['line']} has {first['length']:,} cell(s), "
+        f"but the table has {width:,} columns: {quote(first['text'])}.{others} {advice}"
+    )
+    return ProblemError("ragged_rows", detail, field="file", row=first["row"])
+
+
+def _parse(body: pl.DataFrame, width: int, separator: str) -> pl.DataFrame:
+    buffer = io.BytesIO()
+    # A header of our own fixes the width, and keeps polars from taking the first cell for a magic number.
+    buffer.write(separator.join(f'"{place}"' for place in range(width)).encode() + b"\n")
+    body.select("text").write_csv(buffer, include_header=False, quote_style="never")
+    return pl.read_csv(
+        buffer.getvalue(),
+        separator=separator,
+        infer_schema=False,
+        null_values=[""],
+        truncate_ragged_lines=True,  # only empty cells are left past the width
+    )
+
+
+def _is_blank(column: pl.Series) -> bool:
+    first = column[0]
+    return not (first and first.strip()) and not column.str.contains(r"\S").any()

@@ -1,0 +1,60 @@
+"""A script that reads one sheet, in a process of its own, and writes it to standard output as pickles.
+
+calamine lays a sheet out as a full grid, so one cell in the far corner of a tiny file asks for hundreds of
+gigabytes, and Rust aborts when it cannot have them. Here that ends only this process. It imports nothing of
+the service, so that it starts at once.
+"""
+
+import pickle
+import resource
+import sys
+from contextlib import suppress
+from typing import Any
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+INTERPRETER_BYTES = 128 << 20
+CELLS_PER_BATCH = 50_000
+
+
+def main(path: str, max_bytes: int, sheet: int | None) -> None:
+    """Without a sheet, lists the sheets as (name, whether it is a visible worksheet)."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError):  # a lower limit is in force, or the system has none
+        resource.setrlimit(resource.RLIMIT_AS, (max_bytes + INTERPRETER_BYTES,) * 2)
+    with open(path, "rb") as file:  # noqa: PTH123
+        workbook = CalamineWorkbook.from_filelike(file)
+    if sheet is None:
+        shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+        _send([(entry.name, (entry.typ, entry.visible) == shown) for entry in workbook.sheets_metadata])
+    else:
+        _send_rows(workbook.get_sheet_by_index(sheet))
+
+
+def _send_rows(sheet: CalamineSheet) -> None:
+    """Sends (row number, cells) for each row that is not empty."""
+    if sheet.start is None:
+        return
+    top, left = sheet.start
+    rows = sheet.to_python()
+    for (first, column), (last, last_column) in sheet.merged_cell_ranges or ():
+        # A cell merged downwards shows its value beside every row that it spans.
+        if column == last_column and top <= first < top + len(rows) and left <= column < left + sheet.width:
+            for row in rows[first - top + 1 : last - top + 1]:
+                row[column - left] = rows[first - top][column - left]
+    step = CELLS_PER_BATCH // sheet.width + 1
+    for start in range(0, len(rows), step):
+        numbered = enumerate(rows[start : start + step], top + start + 1)
+        _send([(number, row) for number, row in numbered if any(map(_is_filled, row))])
+
+
+def _is_filled(cell: object) -> bool:
+    return not isinstance(cell, str) or bool(cell.strip())
+
+
+def _send(batch: list[Any]) -> None:
+    pickle.dump(batch, sys.stdout.buffer)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]) if sys.argv[3:] else None)

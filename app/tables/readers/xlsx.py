@@ -1,0 +1,133 @@
+"""Excel workbooks: which sheet holds the table, and the types of its columns."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, time
+from itertools import pairwise
+from pathlib import Path
+
+import polars as pl
+
+from app.errors import Notice, ProblemError, quote, suggest
+from app.settings import Settings
+from app.tables.readers.layout import MAX_TITLE_ROWS, SAMPLE_ROWS, Row, count_matches, find_layout, show
+from app.tables.readers.naming import check_width, is_note, listing, name_columns, no_rows, skipped
+from app.tables.readers.workbook import Cell, NumberedRow, list_sheets, read_sheet
+from app.tables.table import FileOptions, Table
+
+MAX_SHEETS_SEARCHED = 10
+MAX_NOTES = 20
+
+
+def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Sequence[str] = ()) -> Table:
+    rows, warnings = _choose_sheet(path, options.sheet, settings, expected)
+    if not rows:
+        raise no_rows()
+    check_width(len(rows[0][1]), settings)
+    sample = _as_text(rows[:SAMPLE_ROWS])
+    layout = find_layout(sample, options.header, expected)
+    header = None if layout.header is None else sample[layout.header]
+    body = rows[layout.first_row :]
+    if not body:
+        raise no_rows(header)
+    body, notes = _without_notes(body, width=sum(map(bool, header or sample[layout.first_row])))
+    gaps = [gap for (above, _), (below, _) in pairwise(body) for gap in range(above + 1, below)]
+    warnings += layout.warnings + notes + skipped("empty_rows_skipped", "empty row(s)", "sheet row", gaps)
+
+    columns = [_typed([cells[place] for _, cells in body]) for place in range(len(body[0][1]))]
+    names, renamed = name_columns(header, [values.null_count() == len(body) for values, _ in columns])
+    return Table(
+        cells=pl.DataFrame([columns[place][0].alias(name) for place, name in names.items()]),
+        typed=True,
+        has_header=header is not None,
+        decimal=options.decimal,
+        date_order=options.date_order,
+        numbers={name: found for place, name in names.items() if (found := columns[place][1]) is not None},
+        warnings=warnings + renamed,
+    )
+
+
+def _choose_sheet(
+    path: Path, wanted: str | None, settings: Settings, expected: Sequence[str]
+) -> tuple[list[NumberedRow], list[Notice]]:
+    """The first sheet with the expected names, passing over any that is tiny beside another, as a cover is."""
+    sheets = list_sheets(path, settings)
+    names = [name for name, _ in sheets]
+    if wanted is not None:
+        index = _find_sheet(wanted, names)
+        return read_sheet(path, index, names[index], settings), []
+    visible = [index for index, (_, shown) in enumerate(sheets) if shown]
+    best: list[NumberedRow] = []
+    chosen, best_matches = 0, 0
+    for index in visible[:MAX_SHEETS_SEARCHED]:
+        rows = read_sheet(path, index, names[index], settings)
+        matches = max((count_matches(row, expected) for row in _as_text(rows[:MAX_TITLE_ROWS])), default=0)
+        if (matches, _size(rows)) > (best_matches, 3 * _size(best)):
+            best, chosen, best_matches = rows, index, matches
+        if len(best) >= SAMPLE_ROWS and best_matches == len(expected):
+            break
+    others = [quote(names[index]) for index in visible if index != chosen]
+    if not others:
+        return best, []
+    message = f"Read sheet {quote(names[chosen])}. To read another, name it in `sheet`: {listing(others)}."
+    return best, [Notice(code="sheet_chosen", message=message)]
+
+
+def _size(rows: list[NumberedRow]) -> int:
+    return len(rows) * len(rows[0][1]) if rows else 0
+
+
+def _find_sheet(wanted: str, names: list[str]) -> int:
+    for spellings in (names, map(str.strip, names), map(str, range(1, len(names) + 1))):
+        for index, spelling in enumerate(spellings):
+            if spelling.casefold() == wanted.casefold():
+                return index
+    detail = f"The workbook has no sheet {quote(wanted)}. {suggest(wanted, names)}"
+    raise ProblemError("invalid_value", detail, field="sheet")
+
+
+def _without_notes(body: list[NumberedRow], width: int) -> tuple[list[NumberedRow], list[Notice]]:
+    """Drops remarks that stand under the table, below an empty row."""
+    end = len(body)
+    for place in range(len(body) - 1, max(len(body) - 1 - MAX_NOTES, 0), -1):
+        if not is_note(_as_text([body[place]])[0], width):
+            break
+        if body[place][0] - body[place - 1][0] > 1:
+            end = place
+    if end == len(body):
+        return body, []
+    what = f"note(s) that are not rows, starting with {show(_as_text([body[end]])[0])}"
+    return body[:end], skipped("notes_skipped", what, "sheet row", [number for number, _ in body[end:]])
+
+
+def _as_text(rows: list[NumberedRow]) -> list[Row]:
+    return [[_text(cell).strip() for cell in cells] for _, cells in rows]
+
+
+def _text(cell: Cell) -> str:
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    return str(cell)
+
+
+def _typed(cells: list[Cell]) -> tuple[pl.Series, pl.Series | None]:
+    """A column in the one type that its cells share; or else as text, with the numbers among them."""
+    values = [None if isinstance(cell, str) and not cell.strip() else cell for cell in cells]
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds and kinds <= {int, float}:
+        numbers = pl.Series(values, dtype=pl.Float64, strict=False)
+        is_whole = ((numbers == numbers.round()) & (numbers.abs() <= 2.0**53)).all()
+        return numbers.cast(pl.Int64) if is_whole else numbers, None
+    if kinds == {bool}:
+        return pl.Series(values, dtype=pl.Boolean), None
+    if kinds == {date}:
+        return pl.Series(values, dtype=pl.Date), None
+    if kinds and kinds <= {date, datetime}:
+        moments = [datetime.combine(cell, time()) if type(cell) is date else cell for cell in values]
+        return pl.Series(moments, dtype=pl.Datetime("us")), None
+    texts = pl.Series([None if cell is None else _text(cell) for cell in values], dtype=pl.String)
+    if not kinds & {int, float}:
+        return texts, None
+    among = [cell if type(cell) in (int, float) else None for cell in values]
+    return texts, pl.Series(among, dtype=pl.Float64, strict=False)
