@@ -68,7 +68,7 @@ class Indicators:
 
     def unseen_phrases(self, column: WordColumn) -> list[str]:
         new = [code for code, place in enumerate(self.places(column.levels)) if place is None]
-        rows = np.flatnonzero(np.isin(column.codes, new)) if new else []
+        rows = np.flatnonzero(np.isin(column.codes, new))
         if not len(rows):
             return []
         values = listing([quote(column.levels[code]) for code in new], 3, ", ")

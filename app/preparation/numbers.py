@@ -117,7 +117,7 @@ class Numbers:
         if not far.any():
             return []
         row, column = divmod(int(far.argmax()), X.shape[1])
-        return [self._far_notice(far.any(axis=1), row, column, X[row, column])]
+        return [self._far_notice(far.max(axis=1), row, column, X[row, column])]
 
     def far_outside_sparse(self, X: csr_array) -> list[Notice]:
         lowest, highest = self._plausible_range
