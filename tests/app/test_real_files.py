@@ -1,0 +1,116 @@
+"""Public files, as they were found: a model from one call, as good as a careful scikit-learn pipeline's."""
+
+import csv
+import io
+
+import pytest
+from sklearn.datasets import load_svmlight_file
+from sklearn.svm import SVC
+
+POINTS = 2
+
+# file, target, the pipeline's cross-validated accuracy in percent, other options
+ACCURACIES = [
+    ("Telco-Customer-Churn.csv", "Churn", 80.1, {}),
+    ("titanic_train.csv", "Survived", 82.3, {}),
+    ("bank.csv", "y", 89.7, {}),
+    ("penguins.csv", "species", 99.1, {}),
+    ("Dry_Bean_Dataset.csv", "Class", 95.7, {}),
+    ("breast_cancer_kaggle_data.csv", "diagnosis", 97.7, {}),
+    ("winequality-red.csv", "quality", 62.7, {}),
+    ("credit-g.arff", "class", 76.4, {}),
+    ("Heart.csv", "AHD", 83.2, {}),
+    ("Raisin_Dataset.xlsx", "Class", 86.8, {}),
+    ("sms.tsv", "column_1", 98.6, {"kernel": "linear"}),
+]
+ROWS = {
+    "adult.data": 32_561,
+    "adult.test": 16_281,
+    "bank.csv": 4521,
+    "winequality-red.csv": 1599,
+    "penguins.csv": 344,
+    "Telco-Customer-Churn.csv": 7043,
+    "titanic_train.csv": 891,
+    "titanic_test.csv": 418,
+    "titanic.parquet": 891,
+    "breast_cancer_kaggle_data.csv": 569,
+    "wdbc.data": 569,
+    "Heart.csv": 303,
+    "SAheart_cr.csv": 462,
+    "Dry_Bean_Dataset.csv": 10_065,
+    "iris.data": 150,
+    "sms.tsv": 5574,
+    "credit-g.arff": 1000,
+    "Raisin_Dataset.xlsx": 900,
+    "heart_scale": 270,
+    "vehicle.scale": 846,
+}
+
+
+@pytest.fixture
+def upload(server, shared_data):
+    def post(route, name, **fields):
+        content = (shared_data / "files" / name).read_bytes()
+        response = server.http.post(route, files={"file": (name, content)}, data=fields)
+        assert response.is_success, response.text
+        return response
+
+    return post
+
+
+@pytest.fixture
+def train(upload):
+    return lambda name, **fields: upload("/train/file?wait=100", name, **fields).json()["model"]
+
+
+@pytest.fixture
+def predict(upload):
+    def rows(model, name):
+        text = upload("/predict/file", name, model_id=model["id"]).content.decode("utf-8-sig")
+        return list(csv.DictReader(io.StringIO(text, newline="")))
+
+    return rows
+
+
+@pytest.mark.parametrize(("name", "target", "reference", "options"), ACCURACIES)
+def test_accuracy_is_that_of_a_careful_pipeline(train, name, target, reference, options):
+    model = train(name, target=target, folds=5, **options)
+    accuracy = 100 * model["validation"]["accuracy"]
+    print(f"{name}: {accuracy:.1f} beside {reference}")
+    assert model["n_rows"] == ROWS[name]
+    assert accuracy == pytest.approx(reference, abs=POINTS)
+
+
+def test_adult_predicts_its_test_file(train, predict):
+    rows = predict(train("adult.data", target="column_15"), "adult.test")
+    right = sum(row["prediction"] == row["column_15"].strip(" .") for row in rows)
+    print(f"adult.test: {100 * right / len(rows):.1f} beside 86")
+    assert len(rows) == ROWS["adult.test"]
+    assert 100 * right / len(rows) == pytest.approx(86, abs=1)
+
+
+def test_titanic_predicts_a_file_with_no_target_and_a_new_gap(train, predict):
+    rows = predict(train("titanic_train.csv", target="Survived"), "titanic_test.csv")
+    assert [int(row["PassengerId"]) for row in rows] == list(range(892, 1310))
+    assert {row["prediction"] for row in rows} == {"0", "1"}
+
+
+def test_parquet_gives_the_model_of_the_same_rows_in_csv(train):
+    parquet, text = (train(name, target="Survived") for name in ("titanic.parquet", "titanic_train.csv"))
+    for field in ("features", "n_support", "training_accuracy"):
+        assert parquet[field] == text[field]
+
+
+@pytest.mark.parametrize("name", ["heart_scale", "vehicle.scale"])
+def test_a_libsvm_file_gives_the_model_of_scikit_learn(train, shared_data, name):
+
+    X, y = load_svmlight_file(shared_data / "files" / name)
+    model, reference = train(name), SVC().fit(X.toarray(), y)
+    assert len(model["features"]) == X.shape[1]
+    assert model["parameters"]["gamma"] == pytest.approx(1 / (X.shape[1] * X.toarray().var()))
+    assert model["training_accuracy"] == pytest.approx(reference.score(X.toarray(), y), abs=0.005)
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_every_row_is_read(upload, name):
+    assert upload("/datasets/file", name).json()["n_rows"] == ROWS[name]
