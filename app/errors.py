@@ -36,6 +36,8 @@ STATUS_OF_CODE = {
     "too_many_classes": 422,
     "weightless_class": 422,
     "wrong_feature_count": 422,
+    "ambiguous_value": 422,
+    "missing_column": 422,
     "records_required": 422,
     "too_many_cells": 422,
     "reply_too_large": 422,
