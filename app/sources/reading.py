@@ -72,9 +72,6 @@ def read_examples(source: Source, options: ColumnOptions, engine: Engine, settin
         classes, y = number_classes(rows.labels, settings.max_classes)
         check_every_class_counts("sample_weight", np.bincount(y, rows.sample_weights) > 0, classes)
         return examples_from_matrix(rows.X, rows.feature_names, classes, y, rows.sample_weights)
-    if isinstance(rows, SparseTable):
-        refuse_given(source, ["target"], "in a LIBSVM file the label starts each line")
-        refuse_given(options, ColumnOptions.model_fields, "a LIBSVM file has no named columns")
     choices = ColumnChoices(target=source.target, weight_column=options.weight_column, **lists)
     return examples_from_table(rows, choices, settings.max_classes)
 

@@ -108,7 +108,7 @@ class Server:
         assert response.status_code == 200, response.text
         return response.json()
 
-    def upload(self, path, file, filename=None, **fields):
+    def upload(self, path, file, /, filename=None, **fields):
         """Posts a form, whose `file` is a Path, text or bytes, and gives the response whatever it is."""
         if isinstance(file, Path):
             file, filename = file.read_bytes(), filename or file.name

@@ -57,7 +57,12 @@ def test_the_manual_names_every_route_option_setting_and_code(document):
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     names = [
         *(f"{verb.upper()} {path}" for verb, path, _ in operations(document)),
-        *document["components"]["schemas"]["TrainRequest"]["properties"],
+        *(
+            field
+            for name, schema in document["components"]["schemas"].items()
+            if name.endswith("Request")
+            for field in schema["properties"]
+        ),
         *(f"SVMD_{name.upper()}" for name in Settings.model_fields),
         *STATUS_OF_CODE,
     ]
@@ -70,10 +75,28 @@ def test_every_operation_is_named_and_every_reply_has_a_named_schema(document):
         assert " " in operation["summary"]
         for status, reply in operation["responses"].items():
             ((media_type, content),) = reply["content"].items()
+            if media_type == "text/csv":
+                assert (status, content["schema"]["format"]) == ("200", "binary")
+                continue
             assert media_type == (
                 "application/json" if status.startswith("2") else "application/problem+json"
             )
             assert list(content["schema"]) == ["$ref"]
+
+
+def test_forms_are_named_and_flat(document):
+    forms = [op["requestBody"]["content"] for _, path, op in operations(document) if path.endswith("/file")]
+    assert len(forms) >= 2
+    for content in forms:
+        assert list(content) == ["multipart/form-data"]
+        name = content["multipart/form-data"]["schema"]["$ref"].rpartition("/")[2]
+        schema = document["components"]["schemas"][name]
+        assert name.endswith("Request")
+        assert "file" in schema["required"]
+        assert schema["properties"]["file"]["format"] == "binary"
+        for field in schema["properties"].values():
+            assert field.get("items", field)["type"] in ("string", "number", "integer", "boolean")
+            assert not {"anyOf", "allOf", "oneOf", "$ref"} & set(field)
 
 
 def test_numbers_have_formats_and_replies_can_grow(document):
