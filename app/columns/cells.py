@@ -1,11 +1,10 @@
 """One cell, read without a look at its neighbours."""
 
+import json
 import math
 import unicodedata
 from datetime import date, datetime, time
 from typing import NamedTuple
-
-import orjson
 
 INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"))
 
@@ -47,4 +46,4 @@ def cell_text(value: object) -> str:
         return value.date().isoformat()
     if isinstance(value, int | date):
         return str(value)
-    return orjson.dumps(value, default=str).decode()
+    return json.dumps(value, ensure_ascii=False, default=str)

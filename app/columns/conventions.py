@@ -18,6 +18,12 @@ CONVENTIONS: dict[ValueKind, frozenset[str]] = {
     "numeric": frozenset(".,"),
     "date": frozenset({"dmy", "mdy", "ymd"}),
 }
+REASONS = {
+    "column": "going by the column's other values",
+    "table": "going by the other columns",
+    "training": "as in the training data",
+    "custom": "as is customary",
+}
 
 
 class Spelling(NamedTuple):
@@ -73,37 +79,42 @@ def settle(
     if given := context.given(kind):
         return Settlement(given)
     allowed = allowed_by((spelling.cell for spelling in spellings), kind)
-    if len(allowed) == 1:
-        return Settlement(min(allowed))
-    doubts = [spelling for spelling in spellings if spelling.cell.is_ambiguous]
+    doubts = sorted((one for one in spellings if one.cell.is_ambiguous), key=lambda one: one.row)
     if not doubts:
-        return Settlement(None)
-    doubt = min(doubts, key=lambda spelling: spelling.row)
+        return Settlement(min(allowed) if len(allowed) == 1 else None)
     if not allowed:
-        return Settlement(None, _refuse(kind, name, doubt, context, "the column is written in both ways"))
+        return Settlement(None, _refuse(kind, name, doubts[0], context, "the column is written in both ways"))
+    convention, source = _choose(kind, doubts, allowed, context, trained)
+    if convention is None:
+        return Settlement(None, _refuse(kind, name, doubts[0], context, "no other value shows which"))
+    if kind == "numeric":
+        # A mark that is read as a decimal mark surprises no one. One that is dropped may.
+        doubts = [doubt for doubt in doubts if convention not in doubt.text]
+        if doubts and _is_foreign(convention, source, context.delimiter):
+            return Settlement(None, _refuse(kind, name, doubts[0], context, "the evidence conflicts"))
+    if not doubts or (kind == "date" and source == "column"):
+        return Settlement(convention)
+    doubt = doubts[0]
+    message = (
+        f"In column {quote(name)}, {quote(doubt.text)} at row {doubt.row} was read as "
+        f"{_show(kind, (doubt.cell.meanings or {})[convention])}, {REASONS[source]}. "
+        f"If that is wrong, {_remedy(kind, doubt, context)}."
+    )
+    return Settlement(convention, None, Notice(code="ambiguous_value", message=message))
+
+
+def _choose(
+    kind: ValueKind, doubts: list[Spelling], allowed: frozenset[str], context: Context, trained: str | None
+) -> tuple[str | None, str]:
+    """A convention, and which of REASONS speaks for it."""
+    if len(allowed) == 1:
+        return min(allowed), "column"
     allowed = allowed & context.allowed(kind) or allowed
     if len(allowed) == 1:
-        return Settlement(min(allowed))
-    custom = _custom(kind, doubts, allowed, context)
-    if trained in allowed and not _contradicts(trained, doubt, context):
-        convention, reason = trained, "as in the training data"
-    elif custom and trained not in allowed:
-        convention, reason = custom, "as is customary"
-    else:
-        return Settlement(None, _refuse(kind, name, doubt, context, "no other value shows which"))
-    if convention == custom == "." and not any("," in spelling.text for spelling in doubts):
-        return Settlement(convention)  # 1.234 as JSON and every program read it
-    meaning = _show(kind, (doubt.cell.meanings or {})[convention])
-    message = (
-        f"In column {quote(name)}, {quote(doubt.text)} at row {doubt.row} was read as {meaning}, {reason}."
-    )
-    return Settlement(
-        convention,
-        None,
-        Notice(
-            code="ambiguous_value", message=f"{message} If that is wrong, {_remedy(kind, doubt, context)}."
-        ),
-    )
+        return min(allowed), "table"
+    if trained in allowed:
+        return trained, "training"
+    return _custom(kind, doubts, allowed, context), "custom"
 
 
 def _custom(kind: ValueKind, doubts: list[Spelling], allowed: frozenset[str], context: Context) -> str | None:
@@ -118,11 +129,9 @@ def _custom(kind: ValueKind, doubts: list[Spelling], allowed: frozenset[str], co
     return None
 
 
-def _contradicts(trained: str | None, doubt: Spelling, context: Context) -> bool:
-    """Whether the delimiter suggests that this file comes from another locale than the training data."""
-    if trained == ".":
-        return context.delimiter == ";" and "," in doubt.text
-    return trained == "," and context.delimiter == "," and "." in doubt.text
+def _is_foreign(mark: str, source: str, delimiter: str | None) -> bool:
+    """Whether the delimiter speaks against this decimal mark too strongly to multiply values by 1,000."""
+    return (mark, delimiter) == (",", ",") or (mark, delimiter, source) == (".", ";", "training")
 
 
 def _refuse(kind: ValueKind, name: str, doubt: Spelling, context: Context, reason: str) -> ProblemError:

@@ -2,14 +2,17 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from app.columns.cells import MISSING, UNREADABLE, Cell
+import numpy as np
+
+from app.columns.cells import MISSING, UNREADABLE, Cell, cell_text
 from app.columns.column import NumberColumn, Reading
 from app.columns.conventions import Context, Spelling, ValueKind, settle
 from app.errors import Notice, ProblemError, quote
-from solver.matrices import Indices
+from solver.matrices import Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,27 @@ def interpret(
     return Interpretation(values, convention, reading, ambiguity, warnings)
 
 
+def describe_unreadable(reading: Reading, row: int, cell: object) -> str:
+    if reading.kind == "numeric":
+        expected = f"a number in {quote(reading.unit)}" if reading.unit else "a number"
+    else:
+        expected = "a time such as 14:30" if reading.unit else "a date such as 2024-01-31"
+    return f"In column {quote(reading.name)}, {quote(cell_text(cell))} at row {row} is not {expected}."
+
+
+def to_parsed(values: Floats, result: Interpretation, cell_at: Callable[[int], object]) -> Parsed:
+    """Turns the infinite values, which mark unreadable cells, into gaps and a warning."""
+    unreadable = np.isinf(values).nonzero()[0]
+    warnings = result.warnings
+    if len(unreadable):
+        values[unreadable] = np.nan
+        row = int(unreadable[0])
+        fault = describe_unreadable(result.reading, row, cell_at(row))
+        message = f"{fault} Such cells ({len(unreadable):,} in all) were taken as missing."
+        warnings = [*warnings, Notice(code="unreadable_values", message=message)]
+    return Parsed(NumberColumn(result.reading, values), unreadable, result.ambiguity, warnings)
+
+
 def _value(cell: Cell, convention: str | None, units: set[str], imposed: bool = False) -> float:
     if cell is MISSING:
         return math.nan
@@ -78,8 +102,8 @@ def _unit_warning(
 ) -> Notice:
     first = min((one for one in present if one.cell.unit == unit), key=lambda one: one.row)
     message = (
-        f"Column {quote(name)} has the unit {quote(unit)} in its cells: {quote(first.text)} at row {first.row} "
-        f"was read as {_value(first.cell, convention, {unit}):.15g}."
+        f"Column {quote(name)} has the unit {quote(unit)} in its cells: "
+        f"{quote(first.text)} at row {first.row} was read as {_value(first.cell, convention, {unit}):.15g}."
     )
     if not training:
         message += " The training data had no unit there, so check that the scale is the same."

@@ -1,16 +1,17 @@
 """Finds a model's columns in new rows, and reads them as they were read in training."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
-from app.columns.cells import cell_text, tidy
+from app.columns.cells import tidy
 from app.columns.column import Column, NumberColumn, Reading
-from app.columns.interpreting import Parsed
+from app.columns.interpreting import Parsed, describe_unreadable
 from app.columns.records import context_of, gather_cells, parse_cells
 from app.columns.values import Values
-from app.errors import Notice, ProblemError, quote, suggest
+from app.errors import Notice, ProblemError, quote
 from app.tables.table import Table
 
 ABSENT = object()
@@ -31,7 +32,7 @@ def read_columns(table: Table, readings: list[Reading]) -> tuple[list[Column], l
             columns.append(values.words(name, reading.kind, reading))
         else:
             parsed = (values.numbers if reading.kind == "numeric" else values.dates)(name, reading)
-            columns.append(_accept(parsed, table.cells.get_column(name), "file", warnings))
+            columns.append(_accept(parsed, table.cells.get_column(name).item, "file", warnings))
     return columns, warnings
 
 
@@ -44,7 +45,7 @@ def read_records(records: list[dict[str, Any]], readings: list[Reading]) -> tupl
             columns.append(gather_cells(cells, reading))
         else:
             parsed = parse_cells(reading.kind, cells, reading, context)
-            columns.append(_accept(parsed, cells, "records", warnings))
+            columns.append(_accept(parsed, cells.__getitem__, "records", warnings))
     return columns, warnings
 
 
@@ -85,11 +86,12 @@ def _match(table: Table, readings: list[Reading]) -> tuple[list[str], list[Notic
 def _positions(width: int, readings: list[Reading]) -> list[int]:
     """Where the columns are in a file with all the training columns, all but the target, or the used ones."""
     positions = [reading.position for reading in readings]
-    trained_width, target = readings[0].table_width, readings[0].target_position
+    trained_width, target = readings[0].table_width or len(readings), readings[0].target_position
     if width == trained_width:
         return positions
     if width == len(positions):
-        return np.argsort(np.argsort(positions)).tolist()  # type: ignore[no-any-return]
+        ranks = {position: rank for rank, position in enumerate(sorted(positions))}
+        return [ranks[position] for position in positions]
     if target is not None and width + 1 == trained_width:
         return [position - (position > target) for position in positions]
     raise ProblemError(
@@ -130,33 +132,23 @@ def _cells_by_column(
 
 def _missing_columns(absent: list[str], spare: list[str], field: str) -> ProblemError:
     detail = f"The model needs {_some(absent)}, which the rows lack. Add each, empty or null where unknown."
-    if (hint := suggest(absent[0], spare)).startswith("Did you mean"):
-        detail += (
-            f" Is {hint.removeprefix('Did you mean ').removesuffix('?')} meant to be {quote(absent[0])}?"
-        )
+    if nearest := get_close_matches(absent[0][:80], [name[:80] for name in spare], n=1):
+        detail += f" Is {quote(nearest[0])} meant to be {quote(absent[0])}?"
     return ProblemError("missing_column", detail, field=field)
 
 
-def _accept(parsed: Parsed, cells: Sequence[Any] | Any, field: str, warnings: list[Notice]) -> NumberColumn:
+def _accept(
+    parsed: Parsed, cell_at: Callable[[int], object], field: str, warnings: list[Notice]
+) -> NumberColumn:
     """A few unreadable cells are gaps, as in training. If most are unreadable, the column is wrong."""
     if parsed.ambiguity:
         raise parsed.ambiguity
+    if len(parsed.unreadable) and len(parsed.unreadable) > np.isfinite(parsed.column.values).sum():
+        row = int(parsed.unreadable[0])
+        fault = describe_unreadable(parsed.column.reading, row, cell_at(row))
+        detail = f"{fault} Correct it, or leave it empty if it is unknown."
+        raise ProblemError("invalid_value", detail, field=field, row=row)
     warnings += parsed.warnings
-    if n_unreadable := len(parsed.unreadable):
-        reading, row = parsed.column.reading, int(parsed.unreadable[0])
-        expected = "a date such as 2024-01-31"
-        if reading.kind == "numeric":
-            expected = f"a number in {quote(reading.unit)}" if reading.unit else "a number"
-        elif reading.unit:
-            expected = "a time such as 14:30"
-        fault = (
-            f"In column {quote(reading.name)}, {quote(cell_text(cells[row]))} at row {row} is not {expected}."
-        )
-        if n_unreadable > np.isfinite(parsed.column.values).sum():
-            detail = f"{fault} Correct it, or leave it empty if it is unknown."
-            raise ProblemError("invalid_value", detail, field=field, row=row)
-        message = f"{fault} Such cells ({n_unreadable:,} in all) were taken as missing."
-        warnings.append(Notice(code="unreadable_values", message=message))
     return parsed.column
 
 

@@ -9,7 +9,7 @@ from app.columns.categories import gather_words
 from app.columns.cells import MISSING, UNREADABLE, Cell, cell_text
 from app.columns.column import NumberColumn, Reading, WordColumn
 from app.columns.conventions import READERS, Context, Spelling, ValueKind
-from app.columns.interpreting import Parsed, interpret
+from app.columns.interpreting import Parsed, interpret, to_parsed
 from app.columns.numbers import finite
 from app.columns.values import SAMPLE_ROWS
 
@@ -34,10 +34,7 @@ def parse_cells(kind: ValueKind, cells: list[Any], reading: Reading, context: Co
         return Parsed(NumberColumn(reading, np.array(cells, np.float64)), NO_ROWS, None, [])
     spellings = [Spelling(_read(kind, cell), cell_text(cell), row) for row, cell in enumerate(cells)]
     result = interpret(kind, spellings, reading, context, training=False)
-    values = np.array(result.values)
-    unreadable = np.isinf(values).nonzero()[0]
-    values[unreadable] = np.nan
-    return Parsed(NumberColumn(reading, values), unreadable, result.ambiguity, result.warnings)
+    return to_parsed(np.array(result.values), result, cells.__getitem__)
 
 
 def gather_cells(cells: list[Any], reading: Reading) -> WordColumn:

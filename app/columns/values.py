@@ -8,10 +8,10 @@ import polars as pl
 
 from app.columns.categories import gather_words
 from app.columns.cells import MISSING, UNREADABLE, cell_text
-from app.columns.column import NumberColumn, Reading, UsedKind, WordColumn
+from app.columns.column import Reading, UsedKind, WordColumn
 from app.columns.conventions import Context, ValueKind, mostly_readable
 from app.columns.dates import read_date
-from app.columns.interpreting import Parsed, interpret
+from app.columns.interpreting import Parsed, interpret, to_parsed
 from app.columns.numbers import read_number
 from app.columns.scanning import distinct_texts, scan_dates, scan_numbers
 from app.tables.table import Table
@@ -60,6 +60,8 @@ class Values:
         return self._looks[name]
 
     def _judge(self, cells: pl.Series) -> ValueKind | None:
+        if cells.dtype.is_temporal() and cells.count():
+            return "date"
         sample = _sample(cells)
         numbers = [read_number(text) for text in sample]
         if len(cells) > SAMPLE_ROWS and 2 * numbers.count(MISSING) > len(numbers):
@@ -80,9 +82,7 @@ class Values:
             is_plain = np.isfinite(values)
             is_plain[scan.other_rows] = False
             values[is_plain] = np.inf
-        unreadable = np.flatnonzero(np.isinf(values))
-        values[unreadable] = np.nan
-        return Parsed(NumberColumn(result.reading, values), unreadable, result.ambiguity, result.warnings)
+        return to_parsed(values, result, cells.item)
 
     def _cells(self, name: str) -> pl.Series:
         return self._table.cells.to_series(self._positions[name])
