@@ -27,13 +27,14 @@ def describe(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
                 examples=_examples(table.cells[name]),
             )
         )
-        warnings += verdict.warnings
-        if verdict.ambiguity:
-            problem = verdict.ambiguity.problem
-            warnings.append(Notice(code=problem.code, message=problem.detail))
+        if verdict.parsed:
+            warnings += verdict.parsed.warnings
+            if verdict.parsed.ambiguity:
+                problem = verdict.parsed.ambiguity.problem
+                warnings.append(Notice(code=problem.code, message=problem.detail))
     return summaries, warnings
 
 
 def _examples(cells: pl.Series) -> list[str]:
-    texts = dict.fromkeys(str(cell).strip() for cell in cells.drop_nulls().head(100).to_list())
+    texts = dict.fromkeys(str(cell).strip() for cell in cells.head(30).to_list() if cell is not None)
     return [text[:LONGEST_EXAMPLE] for text in texts if text][:N_EXAMPLES]

@@ -4,6 +4,8 @@ A kept identifier costs a little noise and a dropped measurement may cost the mo
 is never enough.
 """
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -16,7 +18,8 @@ from solver.matrices import Floats
 TELLING_NEIGHBOURS = 30
 SHORTEST_COUNT = 20
 SHORTEST_UNNAMED_COUNT = 5
-SAMPLE_ROWS = 10_000
+SAMPLE_ROWS = 1000
+LEADING_ZERO = re.compile(" 0[0-9]")
 
 
 def why_assigned(name: str, position: int, n_columns: int, distinct: Floats, in_order: Floats) -> str | None:
@@ -45,15 +48,18 @@ def why_codes(name: str, cells: pl.Series) -> str | None:
         return "Its name says that its whole numbers are codes"
     if cells.dtype != pl.String:
         return None
-    sample = cells.gather_every(len(cells) // SAMPLE_ROWS + 1).str.strip_chars()
-    numbers = sample.filter(sample.str.contains("[0-9]"))
-    digits = numbers.filter(numbers.str.contains("^[0-9]+$"))
-    padded = digits.filter(digits.str.contains("^0[0-9]"))
-    if padded.is_empty() or len(digits) < 0.95 * len(numbers):
+    sample = cells if len(cells) <= SAMPLE_ROWS else cells.gather_every(len(cells) // SAMPLE_ROWS + 1)
+    texts = [text for text in sample.to_list() if text]
+    if not LEADING_ZERO.search(" " + " ".join(texts)):
+        return None
+    numbers = [text.strip() for text in texts if any(map(str.isdigit, text))]
+    digits = [text for text in numbers if text.isdigit()]
+    padded = [text for text in digits if text[0] == "0" and len(text) > 1]
+    if not padded or len(digits) < 0.95 * len(numbers):
         return None
     # One stray "07" among ages is a slip of the hand. One "02134" among five-digit numbers is a postcode.
-    widths = digits.str.len_bytes().to_numpy()
-    if len(padded) >= max(2, 0.02 * len(digits)) or widths.min() == widths.max() >= 5:
+    widths = set(map(len, digits))
+    if len(padded) >= max(2, 0.02 * len(digits)) or (len(widths) == 1 and min(widths) >= 5):
         return f"Leading zeros, as in {quote(padded[0])}, mark its numbers as codes"
     return None
 

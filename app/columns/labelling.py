@@ -37,10 +37,12 @@ def read_target(table: Table, values: Values, name: str) -> Labels:
     written = cells.unique().sort().to_list()
     spellings = (cells.rank("dense").to_numpy() - 1).astype(np.intp)
 
-    labels, warnings = written, []
+    labels: list[Label] = written
+    warnings: list[Notice] = []
     if cells.dtype == pl.String:
-        labels = None if table.typed else _integers(written)
-        if labels is None:
+        if not table.typed and (integers := _integers(written)) is not None:
+            labels = integers
+        else:
             labels, warnings = _merge_spellings(name, written, np.bincount(spellings).tolist())
     distinct = sorted(set(labels))
     positions = {label: position for position, label in enumerate(distinct)}

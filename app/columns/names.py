@@ -4,7 +4,9 @@ import re
 
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")  # splits camelCase and snake_case alike
 UNNAMED = re.compile(r"(column_\d+|unnamed: ?\d+|\.\.\.\d+)?", re.IGNORECASE)  # ours, pandas' and readr's
-ROW_NUMBER = re.compile(r"index|idx|indexlevel\d|level0|row(names?|num|number|no)?|s?no|sr?no|slno|nr|key")
+ROW_NUMBER = re.compile(
+    r"index|idx|indexlevel\d|level0|unnamed0\d*|row(names?|num|number|no)?|(s[lr]?)?no|nr"
+)
 RUN_IN_ID = re.compile(r"(user|customer|client|patient|member|order|item|product|record|row|account)id")
 ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier", "sku", "ssn", "isbn"})
 CODE_WORDS = frozenset({"zip", "zipcode", "postcode", "code", "phone", "telephone"})

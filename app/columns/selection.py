@@ -6,14 +6,14 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from app.columns.column import Column
-from app.columns.kinds import Verdict, impose_kind, infer_kind
+from app.columns.column import Column, Kind, UsedKind
+from app.columns.kinds import infer_kind
 from app.columns.labelling import read_target
 from app.columns.leaks import find_leaks
 from app.columns.matching import find_column
 from app.columns.summary import ColumnDecision
 from app.columns.target import check_classes, find_target
-from app.columns.values import Values
+from app.columns.values import Parsed, Values
 from app.errors import Notice, ProblemError, quote, suggest
 from app.tables.labels import Label
 from app.tables.table import Table
@@ -57,9 +57,11 @@ def select_columns(table: Table, choices: ColumnChoices, max_classes: int) -> Se
     y = labels.codes[rows]
     warnings += _report_skipped(target, np.flatnonzero(labels.codes < 0))
 
-    columns, decisions, weights = [], [], np.ones(len(rows))
+    columns, decisions = [], []
+    weights: Floats = np.ones(len(rows))
     for name in table.cells.columns:
         option = options.get(name)
+        kind: Kind
         if option == "target":
             kind, role, reason = "categorical", "target", f"It holds the {len(labels.distinct)} classes."
         elif option == "weight_column":
@@ -70,13 +72,17 @@ def select_columns(table: Table, choices: ColumnChoices, max_classes: int) -> Se
             kind = infer_kind(table, values, name).kind
             role, reason = "ignored", "The request lists it under ignore."
         else:
-            verdict = infer_kind(table, values, name) if option is None else impose_kind(values, name, option)
-            kind, role, reason = verdict.kind, "dropped", verdict.reason
-            if verdict.column is not None:
-                _check_readable(table, name, verdict)
+            if option is None:
+                verdict = infer_kind(table, values, name)
+                kind, reason, parsed = verdict.kind, verdict.reason, verdict.parsed
+            else:
+                kind, reason, parsed = option, f"The request lists it under {option}.", None
+            role = "dropped"
+            if kind != "identifier" and kind != "constant":
+                column, notices = _read_feature(table, values, name, kind, parsed)
+                columns.append(column.take(rows) if len(rows) < len(labels.codes) else column)
                 role = "feature"
-                columns.append(verdict.column.take(rows) if len(rows) < len(labels.codes) else verdict.column)
-                warnings += verdict.warnings
+                warnings += notices
         decisions.append(ColumnDecision(name=name, kind=kind, role=role, reason=reason))
 
     if not columns:
@@ -119,14 +125,20 @@ def _unknown_column(option: Option, written: str, columns: list[str]) -> Problem
     return ProblemError("unknown_column", detail, field=option)
 
 
-def _check_readable(table: Table, name: str, verdict: Verdict) -> None:
-    if verdict.ambiguity:
-        raise verdict.ambiguity
-    if verdict.kind == "numeric" and verdict.n_distinct == 0:
+def _read_feature(
+    table: Table, values: Values, name: str, kind: UsedKind, parsed: Parsed | None
+) -> tuple[Column, list[Notice]]:
+    if kind == "categorical" or kind == "text":
+        return values.words(name, kind), []
+    parsed = parsed or (values.numbers(name) if kind == "numeric" else values.dates(name))
+    if parsed.ambiguity:
+        raise parsed.ambiguity
+    if np.isnan(parsed.column.values).all():
         cells = table.cells[name].drop_nulls()
         found = f"its first cell is {quote(str(cells[0]))}" if len(cells) else "it is empty"
         detail = f"numeric names {quote(name)}, which holds no number: {found}. Take it out of numeric."
         raise ProblemError("invalid_value", detail, field="numeric")
+    return parsed.column, parsed.warnings
 
 
 def _read_weights(table: Table, values: Values, name: str, rows: Indices) -> Floats:
