@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from app.columns.column import Column, NumberColumn, WordColumn
 from app.errors import Notice
 from app.preparation import notices
+from app.preparation.dates import date_writers
 from app.preparation.indicators import NONE, Indicators
 from app.preparation.interface import Prepared, Scale
 from app.preparation.limits import check_cells
@@ -34,10 +35,9 @@ class Encoding:
         X = number_block(numeric, len(weights))
         np.copyto(X, fill, where=np.isnan(X))
         numbers = Numbers.fit(X, [column.reading.name for column in numeric], scale, weights)
-        dates = frozenset(column.reading.name for column in numeric if column.reading.kind == "date")
         counts = row_counts(weights)
         return cls(
-            replace(numbers, fill=fill, dates=dates),
+            replace(numbers, fill=fill, dates=date_writers(column.reading for column in numeric)),
             [Indicators.fit(column, counts) for column in categorical],
             [Words.fit(column, counts) for column in text],
         )
@@ -59,10 +59,9 @@ class Encoding:
         row_cells = len(numeric) + len(categorical) if self.sparse else self.starts[-1]
         check_cells(n, n * row_cells + sum(int(found.lengths.sum()) for found in vectors), max_cells)
 
-        X, gaps = self.numbers.impute(number_block(numeric, n)) if numeric else (np.empty((n, 0)), [])
-        scaled = self.numbers.apply(X, None, row_numbers) if numeric else X
+        scaled, gaps, far = self.numbers.prepare(number_block(numeric, n), None, row_numbers)
         rows, places, unseen = self._set_indicators(categorical, gaps)
-        warnings = notices.imputed(gaps) + unseen + (self.numbers.far_outside(X) if numeric else [])
+        warnings = notices.imputed(gaps) + unseen + far
         if not self.sparse:
             prepared = np.zeros((n, self.starts[-1]))
             prepared[:, : len(numeric)], prepared[rows, places] = scaled, 1
@@ -101,7 +100,7 @@ class Encoding:
                 known = part.unseen_place if place is None else place
                 features.append(NONE if known == NONE else start + known)
         codes = np.array([column.codes for column in columns]).T
-        if codes.min(initial=0) < 0:
+        if np.count_nonzero(codes < 0):
             gaps += self._category_gaps(columns)
         chosen = np.array(features)[codes + offsets]
         is_set = chosen != NONE

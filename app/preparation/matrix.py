@@ -101,14 +101,13 @@ class MatrixPreparation:
         return cls(numbers, facts["kind"] == "libsvm", max_cells)
 
     def _from_dense(self, X: Floats, field: str | None) -> Prepared:
-        prepared = self.numbers.apply(X, field)
-        return csr_array(prepared) if self.sparse else prepared, self.numbers.far_outside(X)
+        prepared, gaps, far = self.numbers.prepare(X, field)
+        return csr_array(prepared) if self.sparse else prepared, notices.imputed(gaps) + far
 
     def _from_columns(self, columns: list[Column], warnings: list[Notice]) -> Prepared:
         numbers = cast("list[NumberColumn]", columns)
-        X, gaps = self.numbers.impute(number_block(numbers, len(numbers[0].values)))
-        prepared, far = self._from_dense(X, None)
-        return prepared, warnings + notices.imputed(gaps) + far
+        prepared, found = self._from_dense(number_block(numbers, len(numbers[0].values)), None)
+        return prepared, warnings + found
 
     def _unknown(self, sent: csr_array, kept: csr_array) -> list[Notice]:
         if sent.nnz == kept.nnz:
@@ -121,7 +120,8 @@ class MatrixPreparation:
 
     @cached_property
     def _readings(self) -> list[Reading]:
-        return [Reading(name, "numeric", position) for position, name in enumerate(self.columns)]
+        width = len(self.columns)
+        return [Reading(name, "numeric", at, table_width=width) for at, name in enumerate(self.columns)]
 
     @cached_property
     def _file_numbers(self) -> Indices:

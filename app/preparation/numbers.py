@@ -1,7 +1,7 @@
 """Numbers and dates as features: gaps are filled, values scaled, and wild ones pointed out."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -10,14 +10,13 @@ from scipy.sparse import csr_array
 
 from app.columns.column import NumberColumn
 from app.errors import Notice, ProblemError, quote
+from app.preparation.dates import DateWriter
 from app.preparation.interface import Scale
 from app.preparation.statistics import moments, shares_of, sparse_deviations, units_of
 from solver.matrices import Floats, Indices, Mask
 
 FAR_OUTSIDE = 3  # widths of the training range
 ARRAYS = ("fill", "shift", "spread", "low", "high")
-EPOCH = datetime.fromisoformat("1970-01-01")
-DAYS = (-719_162, 2_932_896)  # the years 1 to 9999
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Numbers:
     spread: Floats
     low: Floats
     high: Floats
-    dates: frozenset[str] = frozenset()  # the names of those that are days since 1970
+    dates: Mapping[str, DateWriter] = field(default_factory=dict)  # by name, for those that count days
 
     @classmethod
     def fit(cls, X: Floats, names: list[str], scale: Scale, weights: Floats) -> "Numbers":
@@ -72,6 +71,16 @@ class Numbers:
     def arrays(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ARRAYS}
 
+    def prepare(
+        self, X: Floats, field: str | None = None, row_numbers: Indices | None = None
+    ) -> tuple[Floats, list[str], list[Notice]]:
+        """The features, the phrases of `impute`, and the warning of values far outside the range."""
+        lowest, highest = self._safe_range
+        if np.count_nonzero((lowest <= X) & (highest >= X)) == X.size:  # no gap, no wild value, no overflow
+            return X if self.scale == "none" else (X - self.shift) / self.spread, [], []
+        X, gaps = self.impute(X)
+        return self.apply(X, field, row_numbers), gaps, self._far_outside(X)
+
     def impute(self, X: Floats) -> tuple[Floats, list[str]]:
         """The rows without gaps, and a phrase for each column that had some."""
         gaps = np.isnan(X)
@@ -107,17 +116,9 @@ class Numbers:
     def restore(self, x: Floats) -> dict[str, Any]:
         values = (x * self.spread + self.shift).tolist()
         return {
-            name: _date(value) if name in self.dates else value
+            name: self.dates[name](value) if name in self.dates else value
             for name, value in zip(self.names, values, strict=True)
         }
-
-    def far_outside(self, X: Floats) -> list[Notice]:
-        lowest, highest = self._plausible_range
-        far = (lowest > X) | (highest < X)
-        if not far.any():
-            return []
-        row, column = divmod(int(far.argmax()), X.shape[1])
-        return [self._far_notice(far.max(axis=1), row, column, X[row, column])]
 
     def far_outside_sparse(self, X: csr_array) -> list[Notice]:
         lowest, highest = self._plausible_range
@@ -134,6 +135,22 @@ class Numbers:
             width = np.where(self.high > self.low, self.high - self.low, np.maximum(np.abs(self.low), 1))
             return self.low - FAR_OUTSIDE * width, self.high + FAR_OUTSIDE * width
 
+    @cached_property
+    def _safe_range(self) -> tuple[Floats, Floats]:
+        """The plausible range, made empty where one of its ends would overflow when scaled."""
+        ends = np.array(self._plausible_range)
+        with np.errstate(over="ignore", invalid="ignore"):
+            safe = np.isfinite((ends - self.shift) / self.spread).all(axis=0)
+        return np.where(safe, ends[0], np.nan), ends[1]
+
+    def _far_outside(self, X: Floats) -> list[Notice]:
+        lowest, highest = self._plausible_range
+        far = (lowest > X) | (highest < X)
+        if not far.any():
+            return []
+        row, column = divmod(int(far.argmax()), X.shape[1])
+        return [self._far_notice(far.max(axis=1), row, column, X[row, column])]
+
     def _far_notice(self, far: Mask, row: int, column: int, value: float) -> Notice:
         shown, low, high = (self._show(column, v) for v in (value, self.low[column], self.high[column]))
         message = (
@@ -149,15 +166,10 @@ class Numbers:
         return ProblemError("overflow", detail, field=field, row=row, column=column if field else None)
 
     def _show(self, column: Any, value: float) -> str:
-        return _date(value) if self.names[column] in self.dates else f"{value:g}"
+        return self.dates.get(self.names[column], "{:g}".format)(value)
 
 
 def number_block(columns: list[NumberColumn], n_rows: int) -> Floats:
     return np.ascontiguousarray(
         np.array([column.values for column in columns]).reshape(len(columns), n_rows).T
     )
-
-
-def _date(days: float) -> str:
-    moment = EPOCH + timedelta(seconds=round(min(max(days, DAYS[0]), DAYS[1]) * 86_400))
-    return moment.isoformat().removesuffix("T00:00:00")

@@ -3,13 +3,17 @@
 from dataclasses import fields
 
 import numpy as np
+import polars as pl
 
 from app.columns.selection import ColumnChoices, select_columns
+from app.columns.target import MANY_CLASSES
 from app.errors import ProblemError
 from app.preparation.examples import Examples
 from app.preparation.libsvm import choose_numbers, keep_numbered
-from app.tables.labels import number_classes
+from app.tables.labels import Label, number_classes
 from app.tables.table import SparseTable, Table
+
+LABEL_COLUMN = "label"  # as a dataset shows it
 
 
 def read_examples(table: Table | SparseTable, choices: ColumnChoices, max_classes: int) -> Examples:
@@ -31,7 +35,8 @@ def read_examples(table: Table | SparseTable, choices: ColumnChoices, max_classe
 
 def _sparse_examples(table: SparseTable, choices: ColumnChoices, max_classes: int) -> Examples:
     for option in fields(choices):
-        if getattr(choices, option.name):
+        value = getattr(choices, option.name)
+        if value and (option.name, value) != ("target", LABEL_COLUMN):
             detail = (
                 f"{option.name} does not apply: a LIBSVM file has no named columns, "
                 "and each row's label comes first. Leave it out."
@@ -40,6 +45,7 @@ def _sparse_examples(table: SparseTable, choices: ColumnChoices, max_classes: in
     if table.labels is None:
         detail = "This LIBSVM file has no labels. To train on it, start each row with its label."
         raise ProblemError("invalid_label", detail, field="file")
+    _refuse_measurements(table.labels)
     classes, y = number_classes(table.labels, max_classes)
     numbers = choose_numbers(table.X)
     if not len(numbers):
@@ -47,3 +53,17 @@ def _sparse_examples(table: SparseTable, choices: ColumnChoices, max_classes: in
         raise ProblemError("invalid_data", detail, field="file")
     X, features = keep_numbered(table.X, numbers), list(map(str, numbers.tolist()))
     return Examples(X, features, classes, y, np.ones(len(y)), np.arange(len(y)), warnings=table.warnings)
+
+
+def _refuse_measurements(labels: list[Label]) -> None:
+    """Regression data comes in this format too. Labels that are not all whole are read as text."""
+    distinct = set(labels)
+    if isinstance(labels[0], str) and (len(distinct) > MANY_CLASSES or len(distinct) == len(labels) > 3):
+        numbers = pl.Series(list(distinct)).cast(pl.Float64, strict=False)
+        if not numbers.has_nulls() and (numbers % 1 != 0).any():
+            raise ProblemError(
+                "continuous_target",
+                f"The labels are continuous: they are {len(distinct):,} different numbers in "
+                f"{len(labels):,} rows, and svmd predicts classes. Group them into classes.",
+                field="file",
+            )

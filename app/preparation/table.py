@@ -9,6 +9,7 @@ import numpy as np
 from app.columns.column import Column, NumberColumn, Reading
 from app.errors import Notice, ProblemError, quote
 from app.preparation import notices
+from app.preparation.dates import date_writers
 from app.preparation.encoding import Encoding
 from app.preparation.examples import Examples
 from app.preparation.indicators import Indicators
@@ -123,7 +124,7 @@ class TablePreparation:
         numbers = Numbers(
             names=[reading.name for reading in readings if reading.kind in ("numeric", "date")],
             scale=facts["scale"],
-            dates=frozenset(reading.name for reading in readings if reading.kind == "date"),
+            dates=date_writers(readings),
             **{name: arrays[name] for name in ARRAYS},
         )
         indicators = [Indicators(**part) for part in facts["indicators"]]

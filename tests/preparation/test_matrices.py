@@ -96,3 +96,20 @@ def test_column_options_do_not_apply_to_a_libsvm_file():
 def test_a_matrix_past_the_limit_is_refused():
     with pytest.raises(ProblemError, match="hold 9 values, and the limit is 8"):
         fit(matrix(np.eye(3)), max_cells=8)
+
+
+def test_the_target_of_a_libsvm_file_may_be_named_as_its_dataset_shows_it():
+    assert examples_from_table(libsvm({1: 1}, {2: 1}), ColumnChoices("label"), 10).classes == [0, 1]
+
+
+def test_a_libsvm_file_for_regression_is_refused():
+    table = SparseTable(csr_array(np.eye(5)), ["0.5", "1.25", "3", "-2.1", "7.7"])
+    with pytest.raises(ProblemError, match="continuous"):
+        examples_from_table(table, ColumnChoices(None), 10)
+
+
+def test_a_headerless_file_for_a_matrix_model_is_matched_by_position():
+    preparation, cells = fit(matrix(np.eye(2))), pl.DataFrame({"column_1": ["1"], "column_2": ["0"]})
+    assert preparation.from_table(Table(cells, typed=False, has_header=False))[0].tolist() == [[1, 0]]
+    with pytest.raises(ProblemError, match="The file has 1 and the training data had 2"):
+        preparation.from_table(Table(cells.drop("column_2"), typed=False, has_header=False))

@@ -10,8 +10,12 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+from app.columns.selection import ColumnChoices
 from app.errors import ProblemError
+from app.preparation.examples import examples_from_table
 from app.preparation.words import split_words
+from app.settings import Settings
+from app.tables.records import table_from_records
 from solver.matrices import dense
 
 from .building import fit, messages, mixed, prepared, table
@@ -181,3 +185,21 @@ def test_the_hash_follows_the_cells_and_the_weights():
 def test_fitting_loads_neither_polars_nor_scikit_learn():
     code = "import sys, app.preparation.fitting; print(sorted({'polars', 'sklearn'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_a_time_of_day_goes_back_as_one():
+    records = [{"at": f"{hour:02}:30", "busy": hour > 11} for hour in (8, 9, 9, 14, 17, 17)]
+    preparation = fit(examples_from_table(table_from_records(records, Settings()), ColumnChoices("busy"), 10))
+    assert preparation.to_record(preparation.from_records([{"at": "10:15"}])[0][0]) == {"at": "10:15:00"}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rows_are_prepared_alike_in_training_in_a_table_and_one_by_one(seed):
+    columns = {name: mixed(seed)[name][1] for name in ("town", "size", "note")}
+    records = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+    sent = table_from_records([record | {"y": row % 2} for row, record in enumerate(records)], Settings())
+    examples = examples_from_table(sent, ColumnChoices("y", text=["note"]), 10)
+    preparation = fit(examples)
+    expected = dense(preparation.transform(examples))
+    assert_array_equal(dense(preparation.from_table(sent)[0]), expected)
+    assert_array_equal([dense(preparation.from_records([record])[0])[0] for record in records], expected)
