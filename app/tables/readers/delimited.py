@@ -11,27 +11,30 @@ import polars as pl
 
 from app.errors import Notice, ProblemError, quote
 from app.settings import Settings
+from app.tables.bounds import check_columns, check_expansion, check_shape
 from app.tables.readers.decoding import read_text
 from app.tables.readers.dialect import MIN_SAMPLE_ROWS, SAMPLE_BYTES, Dialect, find_dialect
 from app.tables.readers.layout import FIGURE, SAMPLE_ROWS, Row, extent, find_layout
 from app.tables.readers.lines import split_records
-from app.tables.readers.naming import check_width, is_note, listing, name_columns, no_rows, skipped
+from app.tables.readers.naming import listing, name_columns, no_rows, skipped
+from app.tables.readers.remarks import MAX_NOTES, is_note, is_total, is_units
 from app.tables.table import FileOptions, Table
 
 _EXCEL_HINT = re.compile(rb'"?sep=([^\w\n"])"?[,;\t ]*(?=\n)', re.IGNORECASE)
-MAX_NOTES = 20
+LINE_BYTES = 32  # what a line takes in memory, even an empty one
 
 
 def read_delimited(
     path: Path, options: FileOptions, settings: Settings, expected: Sequence[str] = ()
 ) -> Table:
     data = _with_plain_line_ends(read_text(path, options.encoding).encode())
+    check_expansion(data.count(b"\n") * LINE_BYTES, settings)
     delimiter = options.delimiter
     if hint := _EXCEL_HINT.match(data):
         data, delimiter = data[hint.end() :], delimiter or hint[1].decode(errors="replace")
     dialect = find_dialect(data, delimiter, expected, max_cells=settings.max_columns + 1)
     records = split_records(data, dialect, mode(list(map(len, dialect.rows(data))) or [1]))
-    size, frame = len(data), records.frame
+    frame = records.frame
     del data
 
     # The records are strict CSV by now, whatever the file was.
@@ -42,7 +45,7 @@ def read_delimited(
     head = filled.head(SAMPLE_ROWS)
     within = (head["text"].str.len_bytes().cum_sum() < SAMPLE_BYTES).sum()
     sample = _rows(head.head(max(int(within), MIN_SAMPLE_ROWS)), strict)
-    check_width(max(map(extent, sample)), settings)
+    check_columns(max(map(extent, sample)), settings)
     layout = find_layout(sample, options.header, expected)
     header = None if layout.header is None else sample[layout.header]
     body, warnings = filled.slice(layout.first_row), [*layout.warnings, *records.warnings]
@@ -57,13 +60,20 @@ def read_delimited(
     body, notes = _without_notes(body, max(usual, extent(header or [])), strict)
     gaps = frame.filter("empty", pl.col("line").is_between(body["line"][0], body["line"][-1]))
     warnings += notes + skipped("empty_rows_skipped", "empty row(s)", "line", gaps["line"])
-    if header and _has_row_names(header, sample[layout.first_row :]):
+    first_rows = sample[layout.first_row :]
+    if header and len(body) > 1 and first_rows and is_units(first_rows[0], first_rows[1:]):
+        warnings += skipped("units_skipped", "row of units", "line", body["line"][:1])
+        body = body.slice(1)
+    if is_total(_rows(body.tail(1), strict)[0], first_rows[: len(body) - 1]):
+        warnings += skipped("total_skipped", "row of totals", "line", body["line"][-1:])
+        body = body.slice(0, len(body) - 1)
+    if header and _has_row_names(header, first_rows):
         header = ["", *header]
         message = "The header has one name fewer than the rows have cells, so the first column is column_1."
         warnings.append(Notice(code="row_names", message=message))
     width = usual if header is None else max(extent(header), min(len(header), usual))
-    check_width(width, settings)
-    warnings += _check_lengths(body, width, extent(header) if header else width, dialect, strict, size)
+    check_shape(len(body), width, settings)
+    warnings += _check_lengths(body, width, extent(header) if header else width, dialect, strict)
     del frame, filled, head
 
     cells = _parse(body, width, records.separator)
@@ -127,7 +137,7 @@ def _has_row_names(header: Row, rows: list[Row]) -> bool:
 
 
 def _check_lengths(
-    body: pl.DataFrame, width: int, named: int, dialect: Dialect, strict: Dialect, size: int
+    body: pl.DataFrame, width: int, named: int, dialect: Dialect, strict: Dialect
 ) -> list[Notice]:
     """Rows may end in spare separators, or leave out their last cells. No cell may lack a column."""
     length, rows = pl.col("length"), body.with_row_index("row")
@@ -140,7 +150,7 @@ def _check_lengths(
     short = rows.filter(length < named)
     if short.is_empty():
         return []
-    if dialect.is_spaces or len(short) == len(rows) or len(rows) * width > 4 * size + 1_000_000:
+    if dialect.is_spaces or len(short) == len(rows):
         advice = "Give every row a cell for each column (NA if it is missing), or name the right `delimiter`."
         raise _ragged(short, named, dialect, advice)
     message = (

@@ -77,10 +77,11 @@ def _unwrap(whole: dict[str, Any]) -> tuple[Iterator[dict[str, Any]], list[Notic
         return iter(whole[holders[0]]), warnings
     if _is_list_of(parts, list) and len(set(map(len, parts))) == 1:
         return (dict(zip(whole, row, strict=True)) for row in zip(*parts, strict=True)), []
-    if _is_list_of(parts, dict) and all(name.isdigit() for name in whole):
-        if not all(key.isdigit() for key in parts[0]):  # else the columns are numbered too
-            return iter(parts), []
-    if _is_list_of(parts, dict) and all(part.keys() == parts[0].keys() for part in parts):
+    if not _is_list_of(parts, dict):
+        return None
+    if all(map(str.isdigit, whole)) and not all(map(str.isdigit, parts[0])):  # keyed by row number
+        return iter(parts), []
+    if all(part.keys() == parts[0].keys() for part in parts):
         return ({name: part[key] for name, part in whole.items()} for key in parts[0]), []
     return None
 

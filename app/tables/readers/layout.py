@@ -37,7 +37,7 @@ def find_layout(rows: list[Row], header: bool | None, expected: Sequence[str]) -
     else:
         start = is_title.index(False) if header is False else _likeliest_start(rows, is_title)
     if header is None:
-        header = _is_header(rows[start], rows[start + 1 :], _numeric_columns(rows[start + 1 :]))
+        header = _is_header(rows[start], rows[start + 1 :], numeric_columns(rows[start + 1 :]))
         if header is None:
             header = not (expected and all(map(UNNAMED.fullmatch, expected)))
             if header:
@@ -49,7 +49,7 @@ def find_layout(rows: list[Row], header: bool | None, expected: Sequence[str]) -
                 f"If {show(rows[start])} names the columns, send header=true."
             )
             warnings.append(Notice(code="no_header", message=message))
-    while not header and start and _is_sparse_data(rows[start - 1], rows[start]):
+    while not header and start and _is_sparse_data(rows[start - 1], rows[start:]):
         start -= 1
     if start:
         message = f"Skipped {start} row(s) above the table, starting with {show(rows[0])}."
@@ -83,29 +83,34 @@ def _title_flags(rows: list[Row]) -> list[bool]:
 
 def _row_that_names(rows: list[Row], is_title: list[bool], expected: Sequence[str]) -> int | None:
     best, best_score = None, (0, 0)
-    numeric = _numeric_columns(rows[len(rows) // 2 :])
+    numeric = numeric_columns(rows[len(rows) // 2 :])
     for place, row in enumerate(rows[:MAX_TITLE_ROWS]):
         matches = count_matches(row, expected)
-        if matches == 1 and (is_title[place] or _looks_like_data(row, rows[place + 1 :], numeric, expected)):
+        if matches == 1 and (is_title[place] or _looks_like_data(rows, place, numeric, expected)):
             continue
-        if matches and (matches, _filled(row)) > best_score:
-            best, best_score = place, (matches, _filled(row))
+        if matches and (matches, extent(row)) > best_score:
+            best, best_score = place, (matches, extent(row))
     return best
 
 
-def _looks_like_data(row: Row, below: list[Row], numeric: set[int], expected: Sequence[str]) -> bool:
+def _looks_like_data(rows: list[Row], start: int, numeric: set[int], expected: Sequence[str]) -> bool:
     """A cell can equal a column's name, as in a column `spam` that holds spam and ham."""
-    figures = [bool(FIGURE.fullmatch(row[place])) for place in numeric if place < len(row)]
+    row, below = rows[start], [other for other in rows[start + 1 :] if other != rows[start]]
     place = next(place for place, cell in enumerate(row) if count_matches([cell], expected))
     if FIGURE.fullmatch(row[place]):
-        return _is_header(row, below, numeric) is False
-    return bool(figures) and all(figures) and any(other[place : place + 1] == [row[place]] for other in below)
+        return start > 0 and len(rows[start - 1]) == len(row) == _filled(rows[start - 1])
+    cells = [row[column] for column in numeric if column < len(row)]
+    if any(cell.casefold() not in GAPS and not FIGURE.fullmatch(cell) for cell in cells):
+        return False
+    return row[place] in _column(below, place) or any(
+        _filled(above) >= _filled(row) for above in rows[:start]
+    )
 
 
 def _likeliest_start(rows: list[Row], is_title: list[bool]) -> int:
     """Of the rows above the first figures, the first that spans the table."""
     body = rows[len(rows) // 2 :]
-    numeric, reach = _numeric_columns(body), median_high(map(extent, body))
+    numeric, reach = numeric_columns(body), median_high(map(extent, body))
     length = median_high(map(len, body))
     candidates = []
     for place, row in enumerate(rows[:MAX_TITLE_ROWS]):
@@ -124,7 +129,7 @@ def _column(rows: list[Row], place: int) -> list[str]:
     return [row[place] for row in rows if place < len(row) and row[place].casefold() not in GAPS]
 
 
-def _numeric_columns(rows: list[Row]) -> set[int]:
+def numeric_columns(rows: list[Row]) -> set[int]:
     columns = (_column(rows[:40], place) for place in range(max(map(len, rows), default=0)))
     return {
         place
@@ -177,6 +182,11 @@ def _counts_up(figures: list[str], beside_words: bool) -> bool:
     return steady and (beside_words or figures[0] == "0" or len(figures[0]) == 4)
 
 
-def _is_sparse_data(row: Row, first: Row) -> bool:
-    """In a file without a header, a row with many gaps is no title."""
-    return len(row) == len(first) and (extent(row) == extent(first) or bool(FIGURE.fullmatch(row[0])))
+def _is_sparse_data(row: Row, below: list[Row]) -> bool:
+    """In a file without a header, a row with many gaps is no title if its cells suit their columns."""
+    numeric = numeric_columns(below)
+    return len(row) == len(below[0]) and all(
+        FIGURE.fullmatch(cell) if place in numeric else cell in _column(below, place)
+        for place, cell in enumerate(row)
+        if cell.casefold() not in GAPS
+    )

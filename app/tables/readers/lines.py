@@ -12,6 +12,7 @@ from app.errors import Notice
 from app.tables.readers.dialect import Dialect, Record
 from app.tables.readers.naming import listing
 
+MAX_PATTERN_CELLS = 200  # a longer pattern outgrows the fast engine
 _QUOTED = r'"(?:[^"]|"")*"'
 
 
@@ -30,12 +31,17 @@ def split_records(data: bytes, dialect: Dialect, width: int) -> Records:
     text = pl.col("text")
     frame = pl.read_lines(data, name="text", row_index_name="line", row_index_offset=1)
 
-    irregular = text.str.contains_any(['"', dialect.quote_mark.decode()])
+    # Nearly every line is strict CSV of the usual width, which one pass shows.
+    is_usual, irregular = pl.lit(False), text.str.contains_any(['"', dialect.quote_mark.decode()])
+    unusual = pl.when(~pl.col("usual")).then(text)
     if is_plain and dialect.quote_mark == b'"':
         cell = rf'(?:{_QUOTED}|[^"{gap}]*)'
-        irregular = ~text.str.contains(rf"^{cell}(?:{gap}{cell})*$") if b'"' in data else pl.lit(False)
+        if width <= MAX_PATTERN_CELLS:
+            is_usual = text.str.contains(rf"^{cell}(?:{gap}{cell}){{{width - 1}}}$")
+        irregular = ~unusual.str.contains(rf"^{cell}(?:{gap}{cell})*$")
     elif not is_plain and not dialect.is_spaces:
         irregular |= text.str.contains("\t", literal=True)
+    frame = frame.lazy().with_columns(usual=is_usual).collect()
     size = text.str.len_bytes().cast(pl.Int64) + 1
     starts = frame.lazy().select("line", start=size.cum_sum() - size, odd=irregular).filter("odd").collect()
     if not is_plain:
@@ -43,14 +49,10 @@ def split_records(data: bytes, dialect: Dialect, width: int) -> Records:
         frame = frame.lazy().with_columns(trimmed.str.replace_all(dialect.gap, separator)).collect()
     frame, warnings = _rewrite(frame, starts, data, dialect, width, separator)
 
-    length = text.str.count_matches(separator, literal=True)
-    if b'"' in data or not starts.is_empty():
-        # Most quoted cells hold no separator, and looking for one costs far less than removing them all.
-        hides = text.str.contains(rf'^[^"]*(?:"[^"]*"[^"]*)*"[^"]*{gap}')
-        bare = pl.when(hides).then(text).str.replace_all('"[^"]*"', "")
-        length = pl.coalesce(bare.str.count_matches(separator, literal=True), length)
+    counted = unusual.str.replace_all('"[^"]*"', "").str.count_matches(separator, literal=True) + 1
+    length = counted.fill_null(width)
     empty = text.str.contains(rf'^(?:\s|{gap}|"\s*")*$') & ~text.str.contains('"""', literal=True)
-    return Records(frame.lazy().with_columns(length=length + 1, empty=empty).collect(), separator, warnings)
+    return Records(frame.lazy().with_columns(length=length, empty=empty).collect(), separator, warnings)
 
 
 def _rewrite(

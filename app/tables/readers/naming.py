@@ -1,12 +1,11 @@
-"""From a header's cells to distinct column names, and what every reader of a grid checks."""
+"""From a header's cells to distinct column names, and the messages that readers of a grid share."""
 
 from collections.abc import Sequence
 
 import polars as pl
 
 from app.errors import Notice, ProblemError, quote
-from app.settings import Settings
-from app.tables.readers.layout import FIGURE, Row
+from app.tables.readers.layout import Row
 
 
 def name_columns(header: Row | None, is_empty: Sequence[bool]) -> tuple[dict[int, str], list[Notice]]:
@@ -35,12 +34,6 @@ def name_columns(header: Row | None, is_empty: Sequence[bool]) -> tuple[dict[int
     return names, [Notice(code="columns_renamed", message=message)]
 
 
-def is_note(row: Row, width: int) -> bool:
-    """Whether a row could be a remark under the table, such as its source."""
-    filled = list(filter(None, row))
-    return width > 1 and len(filled) == 1 and not FIGURE.fullmatch(filled[0])
-
-
 def skipped(code: str, what: str, unit: str, numbers: Sequence[int] | pl.Series) -> list[Notice]:
     if not len(numbers):
         return []
@@ -49,15 +42,6 @@ def skipped(code: str, what: str, unit: str, numbers: Sequence[int] | pl.Series)
 
 def listing(items: Sequence[object] | pl.Series) -> str:
     return ", ".join(map(str, items[:5])) + (", …" if len(items) > 5 else "")
-
-
-def check_width(width: int, settings: Settings) -> None:
-    if width > settings.max_columns:
-        detail = (
-            f"The file has more than {settings.max_columns:,} columns. "
-            "Send wide, sparse data in LIBSVM format, or raise SVMD_MAX_COLUMNS."
-        )
-        raise ProblemError("too_many_columns", detail, field="file")
 
 
 def no_rows(header: Row | None = None) -> ProblemError:

@@ -22,17 +22,19 @@ CALENDAR_DAYS = ((date.min - EPOCH).days, (date.max - EPOCH).days)
 def read_parquet(path: Path, settings: Settings) -> Table:
     try:
         _check_footer(path, settings)
-        columns = pl.read_parquet(path, glob=False, hive_partitioning=False).get_columns()
+        frame = pl.read_parquet(path, glob=False, hive_partitioning=False)
+        # Nameless, since polars takes a name such as ^a$ for a pattern.
+        columns = {column.name: column.rename("") for column in frame}
         # A dictionary stores a long string once, however many cells hold it.
-        check_expansion(sum(map(_text_bytes, columns)), settings)
-        kept = [column for column in columns if not PANDAS_INDEX.fullmatch(column.name)]
-        cells = pl.DataFrame({column.name: _reduce(column) for column in kept})
+        check_expansion(sum(map(_text_bytes, columns.values())), settings)
+        kept = {name: column for name, column in columns.items() if not PANDAS_INDEX.fullmatch(name)}
+        cells = pl.DataFrame({name: _reduce(name, column) for name, column in kept.items()})
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError, OverflowError):
         raise _damaged() from None
-    warnings = nested_warning([column.name for column in kept if column.dtype.is_nested()])
+    warnings = nested_warning([name for name, column in kept.items() if column.dtype.is_nested()])
     if len(kept) < len(columns):
         warnings.append(Notice(code="index_left_out", message="The index that pandas stored was left out."))
-    nominal = tuple(column.name for column in kept if column.dtype in (pl.Categorical, pl.Enum))
+    nominal = tuple(name for name, column in kept.items() if column.dtype in (pl.Categorical, pl.Enum))
     return Table(cells, typed=True, declared_categories=nominal, warnings=warnings)
 
 
@@ -65,7 +67,7 @@ def _text_bytes(column: pl.Series) -> int:
             return _text_bytes(column.ext.storage())
         case pl.Struct():
             parts = column.struct.unnest().iter_columns()
-            return sum(len(part.name) * len(part) + _text_bytes(part) for part in parts)
+            return sum(len(part.name) * len(part) + _text_bytes(part.rename("")) for part in parts)
         case pl.List() | pl.Array():
             return _text_bytes(column.explode())
         case pl.Map():
@@ -77,10 +79,10 @@ def _text_bytes(column: pl.Series) -> int:
     return 0
 
 
-def _reduce(column: pl.Series) -> pl.Series:
+def _reduce(name: str, column: pl.Series) -> pl.Series:
     dtype = column.dtype
     if isinstance(dtype, pl.BaseExtension):
-        return _reduce(column.ext.storage())
+        return _reduce(name, column.ext.storage())
     if dtype.is_integer() or (isinstance(dtype, pl.Decimal) and dtype.scale == 0):
         whole = column.cast(pl.Int64, strict=False)
         return whole if whole.null_count() == column.null_count() else column.cast(pl.String)
@@ -94,10 +96,10 @@ def _reduce(column: pl.Series) -> pl.Series:
         case pl.Boolean():
             return column
         case pl.Date():
-            return _within_calendar(column)
+            return _within_calendar(name, column)
         case pl.Datetime():
             utc = column.to_physical().cast(pl.Datetime(dtype.time_unit))
-            return _within_calendar(utc).cast(pl.Datetime("us"))
+            return _within_calendar(name, utc).cast(pl.Datetime("us"))
         case pl.Duration():
             return column.dt.total_seconds(fractional=True)
         case pl.Time():
@@ -110,13 +112,11 @@ def _reduce(column: pl.Series) -> pl.Series:
     return column.cast(pl.String)
 
 
-def _within_calendar(column: pl.Series) -> pl.Series:
+def _within_calendar(name: str, column: pl.Series) -> pl.Series:
     per_day = {"ms": 864 * 10**5, "us": 864 * 10**8, "ns": 864 * 10**11}
     days = column.to_physical() // per_day.get(getattr(column.dtype, "time_unit", ""), 1)
     if len(outside := (~days.is_between(*CALENDAR_DAYS)).arg_true()):
-        detail = (
-            f"{quote(column.name)} at row {outside[0]} is a date outside the years 1 to 9999. Correct it."
-        )
+        detail = f"{quote(name)} at row {outside[0]} is a date outside the years 1 to 9999. Correct it."
         raise ProblemError("unreadable_file", detail, field="file", row=outside[0])
     return column
 

@@ -9,20 +9,21 @@ import polars as pl
 
 from app.errors import Notice, ProblemError, quote, suggest
 from app.settings import Settings
+from app.tables.bounds import check_shape
 from app.tables.readers.layout import MAX_TITLE_ROWS, SAMPLE_ROWS, Row, count_matches, find_layout, show
-from app.tables.readers.naming import check_width, is_note, listing, name_columns, no_rows, skipped
+from app.tables.readers.naming import listing, name_columns, no_rows, skipped
+from app.tables.readers.remarks import MAX_NOTES, is_note, is_total, is_units
 from app.tables.readers.workbook import Cell, NumberedRow, list_sheets, read_sheet
 from app.tables.table import FileOptions, Table
 
 MAX_SHEETS_SEARCHED = 10
-MAX_NOTES = 20
 
 
 def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Sequence[str] = ()) -> Table:
     rows, warnings = _choose_sheet(path, options.sheet, settings, expected)
     if not rows:
         raise no_rows()
-    check_width(len(rows[0][1]), settings)
+    check_shape(len(rows), len(rows[0][1]), settings)
     sample = _as_text(rows[:SAMPLE_ROWS])
     layout = find_layout(sample, options.header, expected)
     header = None if layout.header is None else sample[layout.header]
@@ -32,6 +33,11 @@ def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Se
     body, notes = _without_notes(body, width=sum(map(bool, header or sample[layout.first_row])))
     gaps = [gap for (above, _), (below, _) in pairwise(body) for gap in range(above + 1, below)]
     warnings += layout.warnings + notes + skipped("empty_rows_skipped", "empty row(s)", "sheet row", gaps)
+    first_rows = _as_text(body[:SAMPLE_ROWS])
+    if header and is_units(first_rows[0], first_rows[1:]):
+        warnings += skipped("units_skipped", "row of units", "sheet row", [body.pop(0)[0]])
+    if is_total(_as_text(body[-1:])[0], first_rows[: len(body) - 1]):
+        warnings += skipped("total_skipped", "row of totals", "sheet row", [body.pop()[0]])
 
     columns = [_typed([cells[place] for _, cells in body]) for place in range(len(body[0][1]))]
     names, renamed = name_columns(header, [values.null_count() == len(body) for values, _ in columns])
@@ -49,7 +55,7 @@ def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Se
 def _choose_sheet(
     path: Path, wanted: str | None, settings: Settings, expected: Sequence[str]
 ) -> tuple[list[NumberedRow], list[Notice]]:
-    """The first sheet with the expected names, passing over any that is tiny beside another, as a cover is."""
+    """The first sheet with the expected names, unless it is tiny beside another, as a cover is."""
     sheets = list_sheets(path, settings)
     names = [name for name, _ in sheets]
     if wanted is not None:
