@@ -1,0 +1,68 @@
+"""A live `svmd serve` with an empty database, for benchmarks that go through HTTP."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import httpx
+
+START_SECONDS = 120
+REPLY_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Service:
+    url: str
+    pid: int  # of the API process
+    http: httpx.Client
+
+    def post(self, path: str, **request: Any) -> Any:
+        """The reply's JSON. Anything but 200 is an error, so that no failure is timed as a success."""
+        response = self.http.post(path, **request)
+        if response.status_code != 200:
+            raise RuntimeError(f"POST {path} answered {response.status_code}: {response.text}")
+        return response.json()
+
+
+@contextmanager
+def live_service(workers: int = 1, **settings: object) -> Iterator[Service]:
+    """`settings` are named as in `Settings`. The caller's own SVMD_* variables are not passed on."""
+    with TemporaryDirectory(prefix="svmd-benchmark-") as folder:
+        log = Path(folder) / "server.log"
+        settings = {"database_url": f"sqlite:///{folder}/svmd.db"} | settings
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("SVMD_")}
+        environment |= {f"SVMD_{name.upper()}": str(value) for name, value in settings.items()}
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [Path(sys.executable).with_name("svmd"), "serve", "--port", "0", "--workers", str(workers)],
+                env=environment,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        try:
+            url = _address(process, log)
+            with httpx.Client(base_url=url, timeout=REPLY_SECONDS, trust_env=False) as http:
+                yield Service(url, process.pid, http)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def _address(process: subprocess.Popen[bytes], log: Path) -> str:
+    deadline = time.monotonic() + START_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        if found := re.search(r"running on (http://\S+) ", log.read_text()):
+            return found[1]
+        time.sleep(0.02)
+    raise RuntimeError(f"The server did not start:\n{log.read_text()}")

@@ -1,0 +1,132 @@
+"""A large CSV file becomes a dataset, beside plain polars.read_csv, while /predict is asked. Needs Linux."""
+
+import argparse
+import re
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+
+from benchmarks.measuring import median_seconds
+from benchmarks.service import Service, live_service
+from benchmarks.tables import markdown, setting
+
+MB = 1e6
+BLOCK_ROWS = 10_000
+PAUSE_SECONDS = 0.01  # between predictions, so that asking takes little from the upload
+TIMES_ALLOWED, SECONDS_ALLOWED = 5, 5
+
+
+def numbers(random: np.random.Generator, first_row: int) -> pl.DataFrame:
+    X = random.normal(size=(BLOCK_ROWS, 40)).round(5)
+    return pl.DataFrame(X).with_columns(label=pl.Series(random.integers(2, size=BLOCK_ROWS)))
+
+
+def customers(random: np.random.Generator, first_row: int) -> pl.DataFrame:
+    """A column of every kind, with gaps and quoted commas."""
+    words = random.choice([f"word{number}" for number in range(2000)], (BLOCK_ROWS, 6))
+    return pl.DataFrame(
+        {
+            "id": [f"C-{row:08}" for row in range(first_row, first_row + BLOCK_ROWS)],
+            "joined": np.datetime64("2015-01-01") + random.integers(3650, size=BLOCK_ROWS),
+            "age": random.integers(18, 90, BLOCK_ROWS),
+            "income": pl.Series(random.lognormal(10, 1, BLOCK_ROWS).round(2)).scatter(range(0, 500, 5), None),
+            **{f"score_{number}": random.normal(size=BLOCK_ROWS).round(4) for number in range(6)},
+            "plan": random.choice(["basic", "plus", "family", "NA"], BLOCK_ROWS),
+            "city": random.choice([f"Town {number}, North" for number in range(300)], BLOCK_ROWS),
+            "note": [" ".join(row) for row in words],
+            "churn": random.choice(["yes", "no"], BLOCK_ROWS),
+        }
+    )
+
+
+TABLES = {"numbers": numbers, "customers": customers}
+
+
+def write_file(path: Path, kind: str, megabytes: float) -> None:
+    random, n_rows = np.random.default_rng(0), 0
+    with path.open("wb") as file:
+        while path.stat().st_size < megabytes * MB:
+            TABLES[kind](random, n_rows).write_csv(file, include_header=n_rows == 0)
+            n_rows += BLOCK_ROWS
+
+
+def peak_resident_mb(pid: int) -> float:
+    (kibibytes,) = re.findall(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    return int(kibibytes) * 1024 / MB
+
+
+def predict_until(done: Callable[[], bool], service: Service, model_id: str) -> list[float]:
+    """The milliseconds that each single-row prediction took."""
+    milliseconds: list[float] = []
+    while not milliseconds or not done():
+        start = time.perf_counter()
+        service.post("/predict", json={"model_id": model_id, "X": [[0.5]]})
+        milliseconds.append(1000 * (time.perf_counter() - start))
+        time.sleep(PAUSE_SECONDS)
+    return milliseconds
+
+
+def upload(service: Service, path: Path) -> tuple[float, tuple[int, int]]:
+    with path.open("rb") as file:
+        seconds, dataset = median_seconds(lambda: service.post("/datasets/file", files={"file": file}), 1)
+    return seconds, (dataset["n_rows"], dataset["n_columns"])
+
+
+def measure(path: Path) -> tuple[dict[str, str], bool]:
+    """A row of the report, and whether the upload kept within its allowance."""
+    polars_seconds, shape = median_seconds(lambda: pl.read_csv(path).shape, 3)
+    with live_service() as service, ThreadPoolExecutor(1) as uploader:
+        model_id = service.post("/train", json={"X": [[0], [1]], "y": [0, 1]})["model_id"]
+        idle_end = time.monotonic() + 1
+        idle = predict_until(lambda: time.monotonic() > idle_end, service, model_id)
+        Path(f"/proc/{service.pid}/clear_refs").write_text("5")  # resets the peak
+        before = peak_resident_mb(service.pid)
+        uploading = uploader.submit(upload, service, path)
+        busy = predict_until(uploading.done, service, model_id)
+        seconds, stored_shape = uploading.result()
+        added = peak_resident_mb(service.pid) - before
+    if stored_shape != shape:
+        sys.exit(f"The dataset has the shape {stored_shape}, but polars read {shape}.")
+    allowance, megabytes = TIMES_ALLOWED * polars_seconds + SECONDS_ALLOWED, path.stat().st_size / MB
+    cells = {
+        "file": f"{path.stem}, {shape[0]:,} × {shape[1]}, {megabytes:.0f} MB",
+        "polars, s": f"{polars_seconds:.2f}",
+        "svmd, s": f"{seconds:.2f}",
+        "allowance, s": f"{allowance:.2f}",
+        "added peak, MB": f"{added:.0f} ({added / megabytes:.1f}× the file)",
+        "idle /predict median, ms": f"{np.median(idle):.1f}",
+        "meanwhile median / p99 / worst, ms": "{:.1f} / {:.0f} / {:.0f}".format(
+            *np.percentile(busy, [50, 99, 100])
+        ),
+    }
+    return cells, seconds <= allowance
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.upload", description=__doc__)
+    parser.add_argument("--megabytes", nargs="+", type=float, default=[100], help="the sizes of file")
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES), help="what a file holds")
+    arguments = parser.parse_args()
+    if sys.platform != "linux":
+        parser.error("peak memory is read from /proc, which needs Linux")
+
+    print(setting("polars"), end="\n\n", flush=True)
+    results = []
+    with TemporaryDirectory(prefix="svmd-benchmark-") as folder:
+        for kind in arguments.tables:
+            for megabytes in arguments.megabytes:
+                write_file(path := Path(folder) / f"{kind}.csv", kind, megabytes)
+                results.append(measure(path))
+    print(markdown([cells for cells, _ in results]))
+    if not all(within for _, within in results):
+        sys.exit(f"An upload took over {TIMES_ALLOWED} times as long as polars, plus {SECONDS_ALLOWED} s.")
+
+
+if __name__ == "__main__":
+    main()
