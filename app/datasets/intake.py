@@ -8,6 +8,7 @@ from app.settings import Settings
 from app.tables.bounds import check_columns
 from app.tables.labels import check_types
 from app.tables.matrix import check_length, name_features, read_matrix
+from app.tables.patterns import pad_patterns
 from app.tables.records import table_from_columns, table_from_records
 from app.tables.table import Table
 
@@ -27,13 +28,13 @@ def table_of(request: DatasetRequest, settings: Settings) -> Table:
     X = read_matrix(request.X)
     check_columns(X.shape[1] + (request.y is not None), settings, "X")
     names = name_features(request.feature_names, X.shape[1])
-    features = pl.DataFrame(dict(zip(names, X.T, strict=True)))
+    table = pad_patterns(Table(pl.DataFrame(dict(zip(names, X.T, strict=True))), typed=True))
     if request.y is None:
-        return Table(features, typed=True)
+        return table
     if LABEL_COLUMN in names:
         detail = "feature_names holds 'y', which names the column of labels. Give that feature another name."
         raise ProblemError("invalid_value", detail, field="feature_names", column=names.index(LABEL_COLUMN))
     check_length("y", len(request.y), len(X))
     check_types(request.y)
     labels = table_from_columns({LABEL_COLUMN: request.y}, [])
-    return Table(features.hstack(labels.cells), typed=True, numbers=labels.numbers)
+    return Table(table.cells.hstack(labels.cells), typed=True, numbers=labels.numbers)

@@ -11,6 +11,7 @@ from app.errors import Notice, quote
 from app.prediction.serving import ServedModel
 from app.prediction.spreadsheet import header_line, row_lines
 from app.tables.labels import label_text
+from app.tables.patterns import names_as_sent
 from app.tables.table import SparseTable, Table
 
 MODEL_HEADER = "Svmd-Model-Id"
@@ -22,7 +23,7 @@ CHUNK_CELLS = 500_000
 def answer_file(model: ServedModel, table: Table | SparseTable) -> StreamingResponse:
     """Every row is predicted before the first byte is sent, so a failure is a Problem and not half a file."""
     answers, warnings = model.answer_table(table)
-    own = table.cells.columns if isinstance(table, Table) else _sparse_cells(table, slice(0, 1)).columns
+    own = names_as_sent(table) if isinstance(table, Table) else _sparse_cells(table, slice(0, 1)).columns
     added, renamings = _names_apart(answers.columns, own)
     headers = {
         MODEL_HEADER: model.id,
@@ -72,7 +73,7 @@ def _lines(names: list[str], table: Table | SparseTable, answers: pl.DataFrame) 
     for start in range(0, len(answers), step):
         rows = slice(start, start + step)
         own = table.cells[rows] if isinstance(table, Table) else _sparse_cells(table, rows)
-        # polars reads a name such as ^a.*$ as a pattern, so none of the user's reaches it.
+        # By position, since the file may have a column named like one of the answers.
         columns = [*own.get_columns(), *answers[rows].get_columns()]
         yield row_lines(pl.DataFrame([column.alias(str(place)) for place, column in enumerate(columns)]))
 

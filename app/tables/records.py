@@ -9,6 +9,7 @@ import polars as pl
 from app.errors import Notice, ProblemError, quote
 from app.settings import Settings
 from app.tables.bounds import check_shape
+from app.tables.patterns import pad_patterns
 from app.tables.table import Table
 
 INT64 = range(-(1 << 63), 1 << 63)
@@ -36,7 +37,7 @@ def table_from_records(
     for values in columns.values():
         values.extend([None] * (n_rows - len(values)))
     warnings = _merge_spellings(columns)
-    return table_from_columns(columns, warnings)
+    return pad_patterns(table_from_columns(columns, warnings))
 
 
 def table_from_columns(columns: dict[str, list[Any]], warnings: list[Notice]) -> Table:

@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 from datetime import date
 
 import polars as pl
@@ -57,8 +58,8 @@ def test_a_dataset_is_stored_listed_trained_on_and_deleted(server):
 
 
 def test_a_matrix_becomes_columns_with_its_labels_in_y(server):
-    dataset = created(server.http.post("/datasets", json=LINE | {"feature_names": ["a", "b"]}))
-    assert dataset["preview"]["columns"] == ["a", "b", "y"]
+    dataset = created(server.http.post("/datasets", json=LINE | {"feature_names": ["a", "^b$"]}))
+    assert dataset["preview"]["columns"] == ["a", "^b$ ", "y"]
     assert server.train({"dataset_id": dataset["id"], "target": "y"})["classes"] == [0, 1]
 
 
@@ -116,3 +117,74 @@ def test_a_bad_file_is_a_problem(server):
 def test_the_example_works(server):
     (example,) = server.get("/openapi.json")["components"]["schemas"]["DatasetRequest"]["examples"]
     assert created(server.http.post("/datasets", json=example))["n_rows"] == len(example["records"])
+
+
+def parquet(rows):
+    pl.DataFrame(rows).write_parquet(file := io.BytesIO())
+    return file.getvalue()
+
+
+def json_lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()
+
+
+def arff(rows):
+    head = "@relation r\n@attribute size real\n@attribute colour {red,blue}\n@attribute kind {a,b}\n@data\n"
+    return (head + pl.DataFrame(rows).write_csv(include_header=False, null_value="?")).encode()
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("write", [parquet, json_lines, arff])
+def test_every_format_gives_the_answers_of_its_records_on_every_route(server, write, pack):
+    content = pack(write(RECORDS))
+    expected = server.predict_records(server.train({"records": RECORDS, "target": "kind"})["id"], RECORDS)
+    stored = {"dataset_id": created(upload(server, content, "rows"))["id"], "target": "kind"}
+    for model in (server.train_file(content, target="kind"), server.train(stored)):
+        rows = server.predict_file(model["id"], content)
+        assert list(rows[0])[:4] == ["size", "colour", "kind", "prediction"]
+        assert [float(row["size"]) for row in rows] == [record["size"] for record in RECORDS]
+        assert [float(row["decision_value"]) for row in rows] == pytest.approx(expected["decision_values"])
+
+
+@pytest.mark.parametrize("write", [parquet, json_lines, lambda rows: pl.DataFrame(rows).write_csv()])
+def test_names_that_polars_takes_for_patterns(server, write):
+    names = ["^size$", "^.*$", "^kind$"]
+    records = [dict(zip(names, record.values(), strict=True)) for record in RECORDS]
+    plain = server.predict_records(server.train({"records": RECORDS, "target": "kind"})["id"], RECORDS)
+    stored = {"dataset_id": created(upload(server, write(records)))["id"]}
+    model = server.train(stored, target="^kind$", numeric=["^size$"])
+    answer = server.predict_records(model["id"], records)
+    assert answer["decision_values"] == pytest.approx(plain["decision_values"])
+    rows = server.predict_file(model["id"], write(records))
+    assert list(rows[0])[:3] == names
+    assert [row["prediction"] for row in rows] == plain["predictions"]
+
+
+def test_a_pattern_name_beside_its_padded_twin_and_over_mixed_cells(server):
+    records = [{"^a$": [1, "2", 3.5][row % 3], "^a$ ": row % 5, "y": row % 2} for row in range(30)]
+    dataset = created(server.http.post("/datasets", json={"records": records}))
+    assert [column["n_distinct"] for column in dataset["columns"]] == [3, 5, 2]
+    assert len(server.train({"dataset_id": dataset["id"], "target": "y"})["features"]) == 2
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"a,b\n", b"\0\x01\x02" * 50, gzip.compress(json_lines(RECORDS))[:-20], parquet(RECORDS)[:-20], b"[]"],
+    ids=["header only", "binary", "cut gzip", "cut parquet", "empty array"],
+)
+def test_a_file_without_rows_is_refused_on_every_route(server, content):
+    routes = {"/datasets/file": {}, "/train/file": {"target": "b"}}
+    for path, fields in (routes | {"/predict/file": {"model_id": server.train()["id"]}}).items():
+        response = server.upload(path, content, **fields)
+        assert response.status_code == 422
+        assert response.json()["code"] in ("empty_file", "unreadable_file")
+
+
+@pytest.mark.parametrize("write", [parquet, json_lines])
+def test_nested_and_empty_columns_are_trained_on_and_come_back(server, write):
+    content = write([record | {"tags": [row % 3], "none": None} for row, record in enumerate(RECORDS)])
+    model = server.train_file(content, target="kind")
+    assert model["features"] == ["size", "colour", "tags"]
+    assert "nested_values" in [warning["code"] for warning in model["warnings"]]
+    row = server.predict_file(model["id"], content)[1]
+    assert (row["tags"], row["none"], row["prediction"]) == ("[1]", "", "b")

@@ -5,6 +5,7 @@ from alembic.migration import MigrationContext
 from scipy.sparse import csr_array, random_array
 
 from app.algorithms.registry import ALGORITHMS
+from app.datasets.store import datasets
 from app.jobs import nodes, store
 from app.storage import blobs
 from app.storage.bundles import Bundle
@@ -24,7 +25,7 @@ def connection(tmp_path):
 
 
 def test_the_migrations_make_the_tables_that_the_code_declares(connection):
-    assert store.jobs.metadata is nodes.nodes.metadata
+    assert store.jobs.metadata is nodes.nodes.metadata is datasets.metadata
     assert compare_metadata(MigrationContext.configure(connection), store.jobs.metadata) == []
 
 

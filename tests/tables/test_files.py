@@ -255,7 +255,7 @@ NOON = datetime.fromisoformat("2024-03-01 12:00")
 )
 def test_each_parquet_type_becomes_one_of_a_tables(read, column, expected):
     table = read(parquet(pl.DataFrame({"^a*$": column.extend_constant(None, 1)})))
-    cells = table.cells.get_column("^a*$")
+    cells = table.cells.get_column("^a*$ ")
     assert cells.to_list() == [expected, None]
     assert type(cells[0]) is type(expected)
     assert cells.dtype in (pl.String, pl.Int64, pl.Float64, pl.Boolean, pl.Date, pl.Datetime("us"))

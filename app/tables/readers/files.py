@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from app.errors import ProblemError
 from app.settings import Settings
 from app.tables.bounds import check_columns, check_expansion
+from app.tables.patterns import pad_patterns
 from app.tables.readers.arff import read_arff
 from app.tables.readers.delimited import read_delimited
 from app.tables.readers.formats import binary_format, read_head, text_format
@@ -58,7 +59,7 @@ def read_file(
     if table.cells.is_empty():
         raise ProblemError("empty_file", "The file has no data rows. Send one with rows in it.", field="file")
     decimal, date_order = options.decimal or table.decimal, options.date_order or table.date_order
-    return replace(table, decimal=decimal, date_order=date_order)
+    return pad_patterns(replace(table, decimal=decimal, date_order=date_order))
 
 
 @contextmanager
