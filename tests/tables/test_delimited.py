@@ -55,7 +55,8 @@ SPELLINGS = {
     "mixed line ends": (CLEAN.replace("no\n", "no\r\n").replace("label\n", "label\r"), []),
     "no last line end": (CLEAN.strip(), []),
     "dos end of file": (CLEAN + "\x1a", []),
-    **{name: (CLEAN.encode(name), []) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
+    **{name: (CLEAN.encode(name), []) for name in ("utf-8-sig", "utf-16", "utf-16-le")},
+    "cp1252": (CLEAN.encode("cp1252"), ["encoding_assumed"]),
     "excel hint": ("sep=;\n" + lines(";"), []),
     "hint of a rare delimiter": ("sep=~\n" + lines("~"), []),
     "trailing separators": (CLEAN.replace("\n", ",\n"), []),
@@ -78,6 +79,25 @@ SPELLINGS = {
     "note with a comma": (CLEAN + "\nSource: our survey, last year\n", ["notes_skipped"]),
     "comment": (CLEAN.replace("Köln,12", "# checked\nKöln,12"), ["notes_skipped"]),
     "two files joined": (lines(rows=[NAMES, *ROWS[:5], NAMES, *ROWS[5:]]), ["header_repeated"]),
+    **{
+        f"joined with {name}": (
+            lines(rows=[NAMES, *ROWS[:5]]) + again + lines(rows=ROWS[5:]),
+            ["header_repeated"],
+        )
+        for name, again in {
+            "a byte-order mark": "\ufeff" + HEADER,
+            "a byte-order mark and quotes": "\ufeff" + lines(rows=[NAMES], cell='"{}"'),
+            "capitals and padding": lines(", ", [NAMES]).upper(),
+        }.items()
+    },
+    "rule": (HEADER + "----,----,:---:,-----\n" + BODY, ["rule_skipped"]),
+    "database shell": (
+        lines("|", [NAMES]) + "----+----+-----+-----\n" + lines("|", ROWS) + "(12 rows)\n",
+        ["rule_skipped", "notes_skipped"],
+    ),
+    "total and average": (CLEAN + "Total,186,72,\nAverage,15.5,6,\n", ["total_skipped"]),
+    "source right below": (CLEAN + "Source: the land registry,,,\n", ["notes_skipped"]),
+    "footer of names and values": (CLEAN + "\nExported:,2024-01-05\nRows:,12\n", ["notes_skipped"]),
 }
 
 
@@ -110,7 +130,7 @@ def test_every_spelling_gives_the_clean_table(read, spelling, expected):
         ("a,a,a_2, a \n1,2,3,4\n", ["a", "a_3", "a_2", "a_4"], [("1", "2", "3", "4")]),
         ("a,b\n1,\n2,\n", ["a", "b"], [("1", None), ("2", None)]),
         ("*,^a$\n1,2\n", ["*", "^a$"], [("1", "2")]),
-        ("город;цена\nМосква;1\n".encode("cp1251"), ["город", "цена"], [("Москва", "1")]),
+        ("a,b\n1,café\n".encode("cp1252"), ["a", "b"], [("1", "café")]),
     ],
 )
 def test_cells_are_read_as_written(read, content, names, rows):
@@ -164,6 +184,13 @@ def test_a_short_row_is_kept_and_pointed_out(read):
     assert "line 3" in table.warnings[0].message
 
 
+def test_a_guessed_encoding_is_shown_and_can_be_named(read):
+    content = "город;цена\nМосква;1\n".encode("cp1251")
+    assert "ãîðîä" in read(content).warnings[0].message
+    table = read(content, encoding="cp1251")
+    assert (table.cells.rows(), codes(table)) == ([("Москва", "1")], [])
+
+
 def test_options_override_what_is_inferred(read):
     assert read(lines("§"), delimiter="§").cells.rows() == ROWS
     assert read("m,n\nŁódź,1\n".encode("cp1250"), encoding="cp1250").cells.rows() == [("Łódź", "1")]
@@ -177,6 +204,8 @@ def test_options_override_what_is_inferred(read):
         (HEADER + BODY * 30 + "a,1,2,no,extra\n", {}, "ragged_rows", "line 362 has 5"),
         ("x,y\n1,5,a\n1,7,b\n", {}, "ragged_rows", "line 2 has 3"),
         (lines(" ").replace(" 11 ", "    "), {}, "ragged_rows", "line 3 has 3"),
+        (CLEAN + lines(";", ROWS[:3]), {}, "ragged_rows", "line 14 .* one delimiter"),
+        (CLEAN + lines(rows=[row[::-1] for row in (NAMES, *ROWS)]), {}, "ambiguous_file", "line 14"),
         (HEADER, {}, "empty_file", "header=false"),
         ("\n,,\n \n", {}, "empty_file", "no data rows"),
         (CLEAN, {"delimiter": "ab"}, "invalid_value", "one character"),

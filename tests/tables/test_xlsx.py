@@ -41,6 +41,9 @@ def read(tmp_path):
         ([NAMES, *ROWS[:3], [], [" "], *ROWS[3:]], ["empty_rows_skipped"]),
         ([NAMES, ["m²", "EUR"], *ROWS, ["Total", 32]], ["units_skipped", "total_skipped"]),
         ([NAMES, *ROWS, [], ["Source: our survey"]], ["notes_skipped"]),
+        ([NAMES, *ROWS, ["Source: our survey"]], ["notes_skipped"]),
+        ([NAMES, *ROWS, ["Total", 108], ["Average", 13.5]], ["total_skipped"]),
+        ([NAMES, *ROWS[:3], [name.title() for name in NAMES], *ROWS[3:]], ["header_repeated"]),
     ],
 )
 def test_what_surrounds_the_table_is_left_out(read, rows, warnings):
@@ -98,6 +101,11 @@ def test_one_far_cell_is_refused_and_ends_nothing(read):
     with pytest.raises(ProblemError, match="stray cell") as refusal:
         read(book)
     assert refusal.value.problem.status == 413
+
+
+def test_a_second_header_in_another_order_is_refused(read):
+    with pytest.raises(ProblemError, match="sheet row 10, in another order"):
+        read(workbook(Data=[NAMES, *ROWS, NAMES[::-1], ROWS[0][::-1]]))
 
 
 def test_too_many_columns_are_refused(read):

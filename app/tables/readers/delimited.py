@@ -12,12 +12,21 @@ import polars as pl
 from app.errors import Notice, ProblemError, quote
 from app.settings import Settings
 from app.tables.bounds import check_columns, check_expansion, check_shape
-from app.tables.readers.decoding import read_text
+from app.tables.readers.decoding import decode
 from app.tables.readers.dialect import MIN_SAMPLE_ROWS, SAMPLE_BYTES, Dialect, find_dialect
 from app.tables.readers.layout import FIGURE, SAMPLE_ROWS, Row, extent, find_layout
 from app.tables.readers.lines import split_records
 from app.tables.readers.naming import listing, name_columns, no_rows, skipped
-from app.tables.readers.remarks import MAX_NOTES, is_note, is_total, is_units
+from app.tables.readers.remarks import (
+    MAX_NOTES,
+    MAX_TOTALS,
+    count_totals,
+    is_credit,
+    is_header_copy,
+    is_note,
+    is_rule,
+    is_units,
+)
 from app.tables.table import FileOptions, Table
 
 _EXCEL_HINT = re.compile(rb'"?sep=([^\w\n"])"?[,;\t ]*(?=\n)', re.IGNORECASE)
@@ -27,7 +36,9 @@ LINE_BYTES = 32  # what a line takes in memory, even an empty one
 def read_delimited(
     path: Path, options: FileOptions, settings: Settings, expected: Sequence[str] = ()
 ) -> Table:
-    data = _with_plain_line_ends(read_text(path, options.encoding).encode())
+    text, warnings = decode(path.read_bytes(), options.encoding)
+    data = _with_plain_line_ends(text.encode())
+    del text
     check_expansion(data.count(b"\n") * LINE_BYTES, settings)
     delimiter = options.delimiter
     if hint := _EXCEL_HINT.match(data):
@@ -48,25 +59,28 @@ def read_delimited(
     check_columns(max(map(extent, sample)), settings)
     layout = find_layout(sample, options.header, expected)
     header = None if layout.header is None else sample[layout.header]
-    body, warnings = filled.slice(layout.first_row), [*layout.warnings, *records.warnings]
-    if layout.header is not None:
-        repeats = (pl.col("text") == filled["text"][layout.header]) & (extent(sample[layout.header]) > 1)
-        warnings += skipped("header_repeated", "copies of the header", "line", body.filter(repeats)["line"])
-        body = body.filter(~repeats)
+    body, first_rows = filled.slice(layout.first_row), sample[layout.first_row :]
+    warnings += layout.warnings + records.warnings
+    if header and first_rows and is_rule(first_rows[0]):
+        warnings += skipped("rule_skipped", "row of dashes", "line", body["line"][:1])
+        body, first_rows = body.slice(1), first_rows[1:]
+    if header and (copies := _header_copies(body, header, strict)):
+        warnings += skipped("header_repeated", "copies of the header", "line", copies)
+        body = body.filter(~pl.col("line").is_in(copies))
     if body.is_empty():
         raise no_rows(header)
 
     usual = int(body["length"].mode().max())  # type: ignore[arg-type]
+    _check_one_delimiter(body, usual, dialect)
     body, notes = _without_notes(body, max(usual, extent(header or [])), strict)
     gaps = frame.filter("empty", pl.col("line").is_between(body["line"][0], body["line"][-1]))
     warnings += notes + skipped("empty_rows_skipped", "empty row(s)", "line", gaps["line"])
-    first_rows = sample[layout.first_row :]
     if header and len(body) > 1 and first_rows and is_units(first_rows[0], first_rows[1:]):
         warnings += skipped("units_skipped", "row of units", "line", body["line"][:1])
-        body = body.slice(1)
-    if is_total(_rows(body.tail(1), strict)[0], first_rows[: len(body) - 1]):
-        warnings += skipped("total_skipped", "row of totals", "line", body["line"][-1:])
-        body = body.slice(0, len(body) - 1)
+        body, first_rows = body.slice(1), first_rows[1:]
+    end = len(body) - count_totals(_rows(body.tail(MAX_TOTALS), strict), first_rows, len(body))
+    warnings += skipped("total_skipped", "row(s) of totals", "line", body["line"][end:])
+    body = body.head(end)
     if header and _has_row_names(header, first_rows):
         header = ["", *header]
         message = "The header has one name fewer than the rows have cells, so the first column is column_1."
@@ -103,6 +117,34 @@ def _rows(records: pl.DataFrame, strict: Dialect) -> list[Row]:
     return [strict.record(text.encode() + b"\n", 0).row() for text in records["text"]]
 
 
+def _header_copies(body: pl.DataFrame, header: Row, strict: Dialect) -> list[int]:
+    """Their lines. Only rows with the header's longest word and as many letters go through Python."""
+    text, words = pl.col("text"), pl.Series(header).str.extract_all(r"\w+").explode().drop_nulls().to_list()
+    alike = body.filter(text.str.contains_any([max(words, key=len, default="")], ascii_case_insensitive=True))
+    alike = alike.filter(text.str.count_matches(r"\w") == sum(map(len, words)))
+    distinct = alike.unique("text", keep="first", maintain_order=True)
+    copies = [
+        written
+        for row, (line, written) in zip(_rows(distinct, strict), distinct["line", "text"].rows(), strict=True)
+        if is_header_copy(row, header, f"line {line}")
+    ]
+    return alike.filter(text.is_in(copies))["line"].to_list()
+
+
+def _check_one_delimiter(body: pl.DataFrame, width: int, dialect: Dialect) -> None:
+    """Rows added from a file with another delimiter would pass for notes, or for rows of one cell."""
+    if width < 3:
+        return
+    short = body.with_row_index("row").filter(pl.col("length") < width, ~pl.col("text").str.starts_with("#"))
+    for other in sorted(set(",;|\t") - {dialect.delimiter}):
+        # In prose a space follows the mark.
+        foreign = short.filter(pl.col("text").str.count_matches(rf"[{other}]\S") == width - 1)
+        if not foreign.is_empty():
+            raise _ragged(
+                foreign, width, dialect, f"It seems to use {quote(other)}. Use one delimiter throughout."
+            )
+
+
 def _without_notes(body: pl.DataFrame, width: int, strict: Dialect) -> tuple[pl.DataFrame, list[Notice]]:
     """Drops comment lines, and remarks under the table that are short or stand below an empty row."""
     tail = body.slice(1).tail(MAX_NOTES)
@@ -115,7 +157,7 @@ def _without_notes(body: pl.DataFrame, width: int, strict: Dialect) -> tuple[pl.
         is_prose = len(row) < width and not any(map(FIGURE.fullmatch, row)) and " " in row[0]
         if not (is_note(row, width) or (is_prose and is_apart)):
             break
-        if is_apart or len(row) == 1:
+        if is_apart or len(row) == 1 or is_credit(row):
             first_note = tail["line"][place]
     is_comment = pl.col("text").str.starts_with("#") & (pl.col("length") < width)
     is_remark = is_comment if first_note is None else is_comment | (pl.col("line") >= first_note)

@@ -112,7 +112,7 @@ def _likeliest_start(rows: list[Row], is_title: list[bool]) -> int:
     body = rows[len(rows) // 2 :]
     numeric, reach = numeric_columns(body), median_high(map(extent, body))
     length = median_high(map(len, body))
-    candidates = []
+    candidates: list[int] = []
     for place, row in enumerate(rows[:MAX_TITLE_ROWS]):
         if is_title[place]:
             continue

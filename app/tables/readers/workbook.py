@@ -17,6 +17,7 @@ NumberedRow: TypeAlias = tuple[int, list[Cell]]
 
 SCRIPT = Path(__file__).with_name("workbook_process.py")
 MAX_SECONDS = 120
+SIGNS_OF_SIZE = ("Cell limit exceeded", "memory allocation", "MemoryError", "capacity overflow")
 
 
 def list_sheets(path: Path, settings: Settings) -> list[tuple[str, bool]]:
@@ -46,7 +47,7 @@ def _run(path: Path, settings: Settings, subject: str, *sheet: str) -> list[Any]
 
 
 def _failure(log: str, subject: str, settings: Settings) -> Exception:
-    if any(sign in log for sign in ("memory allocation", "MemoryError", "capacity overflow")):
+    if any(sign in log for sign in SIGNS_OF_SIZE):
         detail = (
             f"{subject} takes more than {settings.max_expanded_bytes:,} bytes once opened. Delete any stray "
             "cell far from the table (Ctrl+End finds it), save it as CSV, or raise SVMD_MAX_EXPANDED_BYTES."

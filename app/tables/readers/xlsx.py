@@ -12,7 +12,15 @@ from app.settings import Settings
 from app.tables.bounds import check_shape
 from app.tables.readers.layout import MAX_TITLE_ROWS, SAMPLE_ROWS, Row, count_matches, find_layout, show
 from app.tables.readers.naming import listing, name_columns, no_rows, skipped
-from app.tables.readers.remarks import MAX_NOTES, is_note, is_total, is_units
+from app.tables.readers.remarks import (
+    MAX_NOTES,
+    MAX_TOTALS,
+    count_totals,
+    is_credit,
+    is_header_copy,
+    is_note,
+    is_units,
+)
 from app.tables.readers.workbook import Cell, NumberedRow, list_sheets, read_sheet
 from app.tables.table import FileOptions, Table
 
@@ -33,11 +41,19 @@ def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Se
     body, notes = _without_notes(body, width=sum(map(bool, header or sample[layout.first_row])))
     gaps = [gap for (above, _), (below, _) in pairwise(body) for gap in range(above + 1, below)]
     warnings += layout.warnings + notes + skipped("empty_rows_skipped", "empty row(s)", "sheet row", gaps)
+    if header:
+        copies = _header_copies(body, header)
+        warnings += skipped("header_repeated", "copies of the header", "sheet row", sorted(copies))
+        body = [row for row in body if row[0] not in copies]
+        if not body:
+            raise no_rows(header)
     first_rows = _as_text(body[:SAMPLE_ROWS])
     if header and is_units(first_rows[0], first_rows[1:]):
         warnings += skipped("units_skipped", "row of units", "sheet row", [body.pop(0)[0]])
-    if is_total(_as_text(body[-1:])[0], first_rows[: len(body) - 1]):
-        warnings += skipped("total_skipped", "row of totals", "sheet row", [body.pop()[0]])
+        del first_rows[0]
+    end = len(body) - count_totals(_as_text(body[-MAX_TOTALS:]), first_rows, len(body))
+    warnings += skipped("total_skipped", "row(s) of totals", "sheet row", [row[0] for row in body[end:]])
+    del body[end:]
 
     columns = [_typed([cells[place] for _, cells in body]) for place in range(len(body[0][1]))]
     names, renamed = name_columns(header, [values.null_count() == len(body) for values, _ in columns])
@@ -91,13 +107,24 @@ def _find_sheet(wanted: str, names: list[str]) -> int:
     raise ProblemError("invalid_value", detail, field="sheet")
 
 
+def _header_copies(body: list[NumberedRow], header: Row) -> set[int]:
+    names = {name.casefold() for name in header}
+    return {
+        number
+        for number, cells in body
+        if all(_text(cell).strip().casefold() in names for cell in cells)
+        and is_header_copy([_text(cell).strip() for cell in cells], header, f"sheet row {number}")
+    }
+
+
 def _without_notes(body: list[NumberedRow], width: int) -> tuple[list[NumberedRow], list[Notice]]:
     """Drops remarks that stand under the table, below an empty row."""
     end = len(body)
     for place in range(len(body) - 1, max(len(body) - 1 - MAX_NOTES, 0), -1):
-        if not is_note(_as_text([body[place]])[0], width):
+        row = _as_text([body[place]])[0]
+        if not is_note(row, width):
             break
-        if body[place][0] - body[place - 1][0] > 1:
+        if body[place][0] - body[place - 1][0] > 1 or is_credit(row):
             end = place
     if end == len(body):
         return body, []
