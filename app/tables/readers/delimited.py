@@ -9,14 +9,15 @@ from statistics import mode
 
 import polars as pl
 
-from app.errors import Notice, ProblemError, quote
+from app.errors import Notice, quote
 from app.settings import Settings
 from app.tables.bounds import check_columns, check_expansion, check_shape
 from app.tables.readers.decoding import decode
 from app.tables.readers.dialect import MIN_SAMPLE_ROWS, SAMPLE_BYTES, Dialect, find_dialect
 from app.tables.readers.layout import FIGURE, SAMPLE_ROWS, Row, extent, find_layout
 from app.tables.readers.lines import split_records
-from app.tables.readers.naming import listing, name_columns, no_rows, skipped
+from app.tables.readers.naming import name_columns, no_rows, skipped
+from app.tables.readers.ragged import check_lengths, check_one_delimiter
 from app.tables.readers.remarks import (
     MAX_NOTES,
     MAX_TOTALS,
@@ -71,7 +72,7 @@ def read_delimited(
         raise no_rows(header)
 
     usual = int(body["length"].mode().max())  # type: ignore[arg-type]
-    _check_one_delimiter(body, usual, dialect)
+    check_one_delimiter(body, usual, dialect)
     body, notes = _without_notes(body, max(usual, extent(header or [])), strict)
     gaps = frame.filter("empty", pl.col("line").is_between(body["line"][0], body["line"][-1]))
     warnings += notes + skipped("empty_rows_skipped", "empty row(s)", "line", gaps["line"])
@@ -87,7 +88,7 @@ def read_delimited(
         warnings.append(Notice(code="row_names", message=message))
     width = usual if header is None else max(extent(header), min(len(header), usual))
     check_shape(len(body), width, settings)
-    warnings += _check_lengths(body, width, extent(header) if header else width, dialect, strict)
+    warnings += check_lengths(body, width, extent(header) if header else width, dialect, strict)
     del frame, filled, head
 
     cells = _parse(body, width, records.separator)
@@ -131,20 +132,6 @@ def _header_copies(body: pl.DataFrame, header: Row, strict: Dialect) -> list[int
     return alike.filter(text.is_in(copies))["line"].to_list()
 
 
-def _check_one_delimiter(body: pl.DataFrame, width: int, dialect: Dialect) -> None:
-    """Rows added from a file with another delimiter would pass for notes, or for rows of one cell."""
-    if width < 3:
-        return
-    short = body.with_row_index("row").filter(pl.col("length") < width, ~pl.col("text").str.starts_with("#"))
-    for other in sorted(set(",;|\t") - {dialect.delimiter}):
-        # In prose a space follows the mark.
-        foreign = short.filter(pl.col("text").str.count_matches(rf"[{other}]\S") == width - 1)
-        if not foreign.is_empty():
-            raise _ragged(
-                foreign, width, dialect, f"It seems to use {quote(other)}. Use one delimiter throughout."
-            )
-
-
 def _without_notes(body: pl.DataFrame, width: int, strict: Dialect) -> tuple[pl.DataFrame, list[Notice]]:
     """Drops comment lines, and remarks under the table that are short or stand below an empty row."""
     tail = body.slice(1).tail(MAX_NOTES)
@@ -176,40 +163,6 @@ def _has_row_names(header: Row, rows: list[Row]) -> bool:
     if all(name.isdecimal() and len(name) < 20 for name in names):
         return all(int(above) < int(below) for above, below in pairwise(names))
     return len(set(names)) == len(names) and not any(map(FIGURE.fullmatch, names))
-
-
-def _check_lengths(
-    body: pl.DataFrame, width: int, named: int, dialect: Dialect, strict: Dialect
-) -> list[Notice]:
-    """Rows may end in spare separators, or leave out their last cells. No cell may lack a column."""
-    length, rows = pl.col("length"), body.with_row_index("row")
-    gap = rf"\x{ord(strict.delimiter):02x}"
-    spare = pl.col("text").str.extract(rf'((?:{gap}(?: *|""))*)$').str.count_matches(gap)
-    long = rows.filter(length > width).filter(length - spare > width)
-    if not long.is_empty():
-        advice = "Put quotes around a cell that holds the delimiter, or name the right `delimiter`."
-        raise _ragged(long, width, dialect, advice)
-    short = rows.filter(length < named)
-    if short.is_empty():
-        return []
-    if dialect.is_spaces or len(short) == len(rows):
-        advice = "Give every row a cell for each column (NA if it is missing), or name the right `delimiter`."
-        raise _ragged(short, named, dialect, advice)
-    message = (
-        f"{len(short):,} row(s) have fewer than {named} cells, at line {listing(short['line'])}. "
-        "Their last cells were read as missing. Check that no cell was left out further left."
-    )
-    return [Notice(code="short_rows", message=message)]
-
-
-def _ragged(rows: pl.DataFrame, width: int, dialect: Dialect, advice: str) -> ProblemError:
-    first = rows.row(0, named=True)
-    others = f" {len(rows) - 1:,} more row(s) are uneven too." if len(rows) > 1 else ""
-    detail = (
-        f"Split at {quote(dialect.delimiter)}, line {first['line']} has {first['length']:,} cell(s), "
-        f"but the table has {width:,} columns: {quote(first['text'])}.{others} {advice}"
-    )
-    return ProblemError("ragged_rows", detail, field="file", row=first["row"])
 
 
 def _parse(body: pl.DataFrame, width: int, separator: str) -> pl.DataFrame:
