@@ -9,6 +9,7 @@ import numpy as np
 from app.columns.cells import tidy
 from app.columns.column import Reading, WordColumn
 from app.columns.missing import ALWAYS_MISSING, na_is_category
+from app.columns.truths import TRUTHS, are_truths
 from solver.matrices import Indices
 
 # Codes stay as they are: 007 is not 7, 1E3 is not 1000, and 1,234 could be either of two numbers.
@@ -17,13 +18,17 @@ ISO_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d:\d\d)(?:\.0+)?", re.AS
 LONGEST_MARK = 20
 
 
-def category_key(text: str) -> str:
-    """What the spellings of one category share, whatever their case, padding, Unicode form or full stop."""
+def word_key(text: str) -> str:
+    """What the spellings of one word share, whatever their case, padding, Unicode form or full stop."""
     key = tidy(text).casefold()
     if not key.isascii():
         key = tidy(key.replace("’", "'").replace("−", "-"))
-    if key[-1:] == "." and key[-2:-1].isalnum():
-        key = key[:-1]
+    return key[:-1] if key[-1:] == "." and key[-2:-1].isalnum() else key
+
+
+def category_key(text: str) -> str:
+    """The word's key, but one for all the spellings of a number or a moment."""
+    key = word_key(text)
     if not key[-1:].isdigit() or key.isdigit():
         return key
     if PLAIN_NUMBER.fullmatch(key):
@@ -49,6 +54,8 @@ def gather_words(reading: Reading, spellings: list[str], codes: Indices, *, trai
     code_of_key = dict.fromkeys(ALWAYS_MISSING, -1)
     if not reading.na_is_category:
         code_of_key["na"] = -1
+    if training and reading.kind == "categorical" and are_truths(set(keys) - code_of_key.keys()):
+        keys = [str(TRUTHS[key]) if key in TRUTHS else key for key in keys]
     levels: list[str] = []
     merged = []
     for key, text in zip(keys, spellings, strict=True):

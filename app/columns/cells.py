@@ -6,7 +6,7 @@ import unicodedata
 from datetime import date, datetime, time
 from typing import NamedTuple
 
-INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"))
+INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"))
 
 
 class Cell(NamedTuple):
@@ -27,7 +27,7 @@ UNREADABLE = Cell(unit="unreadable")
 
 def tidy(text: str) -> str:
     """The text without padding, invisible characters, or full-width and other variant forms."""
-    if not text.isascii():
+    if not text.isascii() or "\0" in text:
         text = unicodedata.normalize("NFKC", text.translate(INVISIBLE))
     return " ".join(text.split())
 

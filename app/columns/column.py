@@ -19,6 +19,7 @@ class Reading:
     decimal: str | None = None  # settles a new value that is ambiguous by itself
     date_order: str | None = None
     unit: str = ""  # what stood beside the numbers: "$", "%", "kg"
+    zero_or_one: bool = False  # it held no other number, so true and false can stand for them
     na_is_category: bool = False  # as among country codes
     table_width: int | None = None  # of the training table, for files without a header
     target_position: int | None = None  # likewise

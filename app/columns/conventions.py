@@ -97,8 +97,8 @@ def settle(
     doubt = doubts[0]
     message = (
         f"In column {quote(name)}, {quote(doubt.text)} at row {doubt.row} was read as "
-        f"{_show(kind, (doubt.cell.meanings or {})[convention])}, {REASONS[source]}. "
-        f"If that is wrong, {_remedy(kind, doubt, context)}."
+        f"{show_value(kind, (doubt.cell.meanings or {})[convention])}, {REASONS[source]}. "
+        f"If that is wrong, {_remedy(kind, doubt)}."
     )
     return Settlement(convention, None, Notice(code="ambiguous_value", message=message))
 
@@ -136,23 +136,24 @@ def _is_foreign(mark: str, source: str, delimiter: str | None) -> bool:
 
 def _refuse(kind: ValueKind, name: str, doubt: Spelling, context: Context, reason: str) -> ProblemError:
     meanings = " or ".join(
-        dict.fromkeys(_show(kind, value) for value in (doubt.cell.meanings or {}).values())
+        dict.fromkeys(show_value(kind, value) for value in (doubt.cell.meanings or {}).values())
     )
     detail = (
         f"In column {quote(name)}, {quote(doubt.text)} at row {doubt.row} could be {meanings}, and {reason}. "
-        f"To settle it, {_remedy(kind, doubt, context)}."
+        f"To settle it, {_remedy(kind, doubt)}."
     )
     field = OPTIONS[kind] if context.takes_options else "records"
     return ProblemError("ambiguous_value", detail, field=field, row=doubt.row)
 
 
-def _remedy(kind: ValueKind, doubt: Spelling, context: Context) -> str:
+def _remedy(kind: ValueKind, doubt: Spelling) -> str:
     rewrite = "send it as a JSON number" if kind == "numeric" else "write it as YYYY-MM-DD"
     option = f"set {OPTIONS[kind]} to {' or '.join(map(repr, doubt.cell.meanings or {}))}"
-    return option if context.takes_options else f"{rewrite}, or send a file and {option}"
+    # Records and stored datasets take no such option, so the remedy says where it goes.
+    return f"{option} when you upload a file, or {rewrite}"
 
 
-def _show(kind: ValueKind, value: float) -> str:
+def show_value(kind: ValueKind, value: float) -> str:
     if kind == "numeric":
         return f"{value:.15g}"
     return date.fromordinal(min(max(EPOCH + int(value // 1), 1), date.max.toordinal())).isoformat()

@@ -38,7 +38,8 @@ ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "jst": 9}
 ZONE_HOURS |= {"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 
 TIME = re.compile(
-    r"(?:^|(?<=\d)t|,? (?:at |- )?)(\d{1,3})(?::([0-5]\d)(?::([0-5]\d)(?:[.,](\d+))?)?|(?= ?[ap]\.?m\b))"
+    r"(?:^|(?<=\d)t|(?<=[a-z]\d{4}):|,? (?:at |- )?)"
+    r"(\d{1,3})(?::([0-5]\d)(?::([0-5]\d)(?:[.,](\d+))?)?|(?= ?[ap]\.?m\b))"
     rf"(?: ?([ap])\.?m\b\.?)?(?: ?({'|'.join(ZONE_HOURS)}))?(?: ?([-+])([01]?\d)(?::?([0-5]\d))?)?(?= |$)",
     re.ASCII,
 )
@@ -46,7 +47,17 @@ COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:t?(\d\d)(\d\d)(\d\d)(z|[-+]
 THREE_NUMBERS = re.compile(r"(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{1,4})\.?", re.ASCII)
 EAST_ASIAN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]", re.ASCII)
 YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[-/](\d\d)|(\d\d?)[-/]((?:19|20)\d\d)", re.ASCII)
-WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|nes|ur)?(?:day)?\.?,? ")
+WEEKDAY = re.compile(
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|nes|ur)?(?:day)?|mo|di|mi|do|fr|sa|so|mittwoch|sábado"
+    r"|\w+(?:tag|dag|di|dì|-feira)|dimanche|sabato|domenica"
+    r"|lunes|martes|miércoles|jueves|viernes|domingo)\.?,? "
+)
+ZONE_NAME = re.compile(
+    r"(?<=[-+]\d\d)(:?\d\d) ?(?:\(.*\)|\[.*\])$"
+)  # after an offset, in JavaScript and Java
+DAYS_AND_TIME = re.compile(
+    r"(\d{1,5}) days?,? (\d\d?:\d\d:[\d.]+)", re.ASCII
+)  # a duration, in Python and pandas
 FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b| (?:of|de)(?= )")
 NAMED_MONTH = re.compile(
     r"(?:(\d{1,4})[-/. ]*)?([a-zà-ü]{3,10})[-/., ]*(?:(\d\d?)[-/, ]+)?(\d{1,4})", re.ASCII
@@ -59,6 +70,10 @@ def read_date(text: str) -> Cell:
         return MISSING
     if len(text) > LONGEST_DATE:
         return UNREADABLE
+    if text[-1] in ")]":
+        text = ZONE_NAME.sub(r"\1", text)
+    if (span := DAYS_AND_TIME.fullmatch(text)) and (rest := TIME.fullmatch(span[2])):
+        return Cell(float(int(span[1]) * DAY + _microseconds(rest)) / DAY, unit=TIME_OF_DAY)
     if compact := COMPACT.fullmatch(text):
         text = "{}-{}-{} {}:{}:{}".format(*compact.groups("00")) + (compact[7] or "")
     clock = 0

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from app.columns import names
+from app.columns.cells import tidy
 from app.errors import quote
 from solver.matrices import Floats
 
@@ -52,7 +53,7 @@ def why_codes(name: str, cells: pl.Series) -> str | None:
     texts = [text for text in sample.to_list() if text]
     if not LEADING_ZERO.search(" " + " ".join(texts)):
         return None
-    numbers = [text.strip() for text in texts if any(map(str.isdigit, text))]
+    numbers = [tidy(text) for text in texts if any(map(str.isdigit, text))]
     digits = [text for text in numbers if text.isdigit()]
     padded = [text for text in digits if text[0] == "0" and len(text) > 1]
     if not padded or len(digits) < 0.95 * len(numbers):

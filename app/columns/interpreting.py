@@ -11,6 +11,7 @@ import numpy as np
 from app.columns.cells import MISSING, UNREADABLE, Cell, cell_text
 from app.columns.column import NumberColumn, Reading
 from app.columns.conventions import Context, Spelling, ValueKind, settle
+from app.columns.stand_ins import read_stand_ins
 from app.errors import Notice, ProblemError, quote
 from solver.matrices import Floats, Indices
 
@@ -35,8 +36,9 @@ def interpret(
     kind: ValueKind, spellings: list[Spelling], reading: Reading, context: Context, *, training: bool
 ) -> Interpretation:
     trained = reading.decimal if kind == "numeric" else reading.date_order
+    spellings, warnings = read_stand_ins(spellings, reading)
     convention, ambiguity, warning = settle(kind, reading.name, spellings, context, trained)
-    warnings = [warning] if warning else []
+    warnings += [warning] if warning else []
     present = [one for one in spellings if one.cell is not MISSING and one.cell is not UNREADABLE]
     unit = reading.unit
     if training or (kind == "numeric" and not unit):

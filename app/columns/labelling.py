@@ -8,6 +8,7 @@ from decimal import Decimal
 import numpy as np
 import polars as pl
 
+from app.columns.categories import word_key
 from app.columns.values import Values
 from app.errors import Notice, ProblemError, quote
 from app.tables.labels import LONGEST_LABEL, Label
@@ -92,12 +93,12 @@ def _integers(written: list[str]) -> list[Label] | None:
 
 
 def _merge_spellings(name: str, written: list[str], counts: list[int]) -> tuple[list[Label], list[Notice]]:
-    """Labels that differ only in case or padding are one class, under its commonest spelling."""
+    """The spellings of one word are one class, under the commonest of them."""
     trimmed = [text.strip() for text in written]
     letters = {text for text in trimmed if len(text) == 1}
     if sum(text.islower() and text.upper() in letters for text in letters) >= ALPHABET_PAIRS:
         return trimmed, []
-    keys = [" ".join(text.split()).casefold() for text in trimmed]
+    keys = [word_key(text) for text in trimmed]
     groups: dict[str, dict[str, int]] = defaultdict(dict)
     for key, text, count in zip(keys, trimmed, counts, strict=True):
         groups[key][text] = groups[key].get(text, 0) + count
@@ -109,7 +110,7 @@ def _merge_spellings(name: str, written: list[str], counts: list[int]) -> tuple[
         if text != chosen[key]
     ]
     message = (
-        f"Labels of {quote(name)} that differ only in case or spacing are one class: read "
+        f"Labels of {quote(name)} that differ only in case, spacing or a full stop are one class: read "
         f"{', '.join(merges[:5])}{', …' if len(merges) > 5 else '.'}"
     )
     return [chosen[key] for key in keys], [Notice(code="labels_merged", message=message)] if merges else []

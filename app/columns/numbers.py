@@ -23,6 +23,8 @@ NUMBER = re.compile(
     rf"(?P<after>[-) ]*)(?:(?P<unit>{CURRENCY}|{UNITS})(?P<last>[-) ]*))?",
     re.ASCII,
 )
+NO_CENTS = re.compile(r"(?<=\d[.,])--?(?!\d)")  # 12,- is twelve, not minus twelve
+ACCOUNTING_ZERO = re.compile(rf"(?:{CURRENCY}) ?-|- ?(?:{CURRENCY})")  # as a spreadsheet shows 0
 SIGNS = {"_": "", "+_": "", "-_": "-", "_-": "-", "(_)": "-"}
 LOOK_ALIKES = str.maketrans("−–‐‒’٫٬٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹", "----'.'" + "0123456789" * 2)
 RAISED_DIGIT = re.compile(r"\d[⁰¹²³⁴-⁹]")  # NFKC would turn 10² into 102
@@ -50,6 +52,8 @@ def read_number(text: str) -> Cell:
         return finite(float(text))
     if text.lower() in MISSING_AMONG_NUMBERS:
         return MISSING
+    if "-" in text:
+        text = text.replace("-", "0") if ACCOUNTING_ZERO.fullmatch(text) else NO_CENTS.sub("00", text)
     match = NUMBER.fullmatch(text) if len(text) <= LONGEST_NUMBER else None
     if match is None:
         return UNREADABLE

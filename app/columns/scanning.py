@@ -1,5 +1,6 @@
 """Reads a long column quickly: plain cells in polars, and each other spelling once."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,6 +25,15 @@ class Scan:
     other_rows: Indices = field(default_factory=lambda: np.empty(0, np.intp))
     other_codes: Indices = field(default_factory=lambda: np.empty(0, np.intp))
     doubtful: dict[str, Mask] = field(default_factory=dict)  # plain rows like 1.234, by their mark
+
+    def is_zero_or_one(self) -> bool:
+        written = (
+            number
+            for one in self.spellings
+            for number in (one.cell.meanings or {"": one.cell.value}).values()
+        )
+        plain = (self.values == 0) | (self.values == 1) | np.isnan(self.values)
+        return bool(plain.all()) and all(number in (0, 1) or math.isnan(number) for number in written)
 
     def finish(self, spelling_values: list[float], convention: str | None) -> Floats:
         self.values[self.other_rows] = np.array(spelling_values)[self.other_codes]

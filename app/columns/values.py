@@ -1,6 +1,7 @@
 """A table's columns as numbers, dates or words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -76,6 +77,8 @@ class Values:
         cells = self._cells(name)
         scan = scan_numbers(cells, self._table.numbers.get(name)) if kind == "numeric" else scan_dates(cells)
         reading = trained or self._reading(name, kind)
+        if trained is None and kind == "numeric":
+            reading = replace(reading, zero_or_one=scan.is_zero_or_one())
         result = interpret(kind, scan.spellings, reading, self._context, training=trained is None)
         values = scan.finish(result.values, result.convention)
         if kind == "date" and result.reading.unit:  # a plain date among times of day

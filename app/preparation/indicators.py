@@ -1,5 +1,6 @@
 """Categories as indicators: a feature for each common one, and one for all the rare ones."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from app.columns.categories import category_key
 from app.columns.column import WordColumn
+from app.columns.truths import TRUTHS, are_truths
 from app.errors import quote
 from app.preparation.notices import listing
 from solver.matrices import Floats
@@ -86,4 +88,15 @@ class Indicators:
     def _places(self) -> dict[str, int]:
         """By key, and by the training spelling, which saves working out the key."""
         places = dict.fromkeys(self.rare, len(self.levels)) | {v: at for at, v in enumerate(self.levels)}
-        return places | {category_key(level): place for level, place in places.items()}
+        by_key = {category_key(level): place for level, place in places.items()}
+        return _other_spellings(by_key) | places | by_key
+
+
+def _other_spellings(places: dict[str, int]) -> dict[str, int]:
+    """What another format makes of the categories: true of yes, and in a spreadsheet 2134 of 02134."""
+    if are_truths(places):
+        by_truth = {TRUTHS[key]: place for key, place in places.items()}
+        return {key: by_truth[truth] for key, truth in TRUTHS.items() if truth in by_truth}
+    bare = {key: key.lstrip("0") or "0" for key in places if key.isdigit()}
+    uses = Counter(bare.values())
+    return {number: places[key] for key, number in bare.items() if uses[number] == 1}

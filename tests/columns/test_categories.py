@@ -51,3 +51,9 @@ def test_text_is_kept_as_written():
 @given(st.text() | st.text("01.,-+eE ßİ´"))
 def test_a_key_is_its_own_key(text):
     assert category_key(category_key(text)) == category_key(text)
+
+
+def test_spellings_of_yes_and_no_merge_only_in_a_column_of_them():
+    assert words(["yes", "TRUE", "1", "Y", "no", "0", "NA"]) == ["yes"] * 4 + ["no"] * 2 + [None]
+    for cells in (["t", "y", "n"], ["yes", "1", "2"]):
+        assert words(cells) == cells
