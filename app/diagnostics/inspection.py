@@ -44,7 +44,7 @@ class InspectedModel:
         total = len(self._pairs)
         machines = [self._describe(machine) for machine in range(total)[span]]
         return Diagnostics(
-            model_id=self._model.id, machines=machines, total=total, findings=self._model.warnings
+            model_id=self._model.id, machines=machines, total=total, findings=[]
         )
 
     def support_vectors(self, machine: int, span: slice) -> SupportVectorPage:

@@ -2,7 +2,6 @@
 
 from pydantic import BaseModel, Field
 
-from app.errors import Notice
 from app.http.schemas import Page
 from app.tables.labels import Label
 
@@ -38,11 +37,23 @@ class Machine(BaseModel):
     iterations: int | None = None
 
 
+class Finding(BaseModel):
+    """Something that training showed about the model or its data."""
+
+    code: str
+    severity: str = Field(description="alarm: deal with it before you rely on the model; or note")
+    message: str = Field(description="What was found, in a short sentence.")
+    evidence: str = Field(description="The figures that show it, in words.")
+    advice: str = Field(description="What to try.")
+    rows: list[int] | None = Field(default=None, description="Up to 100 rows that it concerns, as sent.")
+
+
 class Diagnostics(BaseModel):
     model_id: str
+    verdict: str = Field(default="", description="How far to trust the model, in a paragraph.")
     machines: list[Machine] = Field(description="In the order (0,1), (0,2), …, (1,2), …")
     total: int = Field(description="How many machines the model has.")
-    findings: list[Notice]
+    findings: list[Finding] = Field(description="Alarms first.")
 
 
 class SupportVector(BaseModel):
