@@ -1,10 +1,13 @@
 """A model loaded for diagnostics. Everything comes from what training stored; nothing is refitted."""
 
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from sqlalchemy import Connection
 
+from app.algorithms.interface import Predictor
 from app.algorithms.registry import ALGORITHMS
 from app.diagnostics.schemas import (
     Diagnostics,
@@ -21,47 +24,68 @@ from app.models import store
 from app.models.schemas import Model
 from app.preparation.fitting import load_preparation
 from app.tables.labels import Label
+from solver.distribution import margin_distribution
 from solver.geometry import ROLES
-from solver.matrices import Matrix
+from solver.losses import mean_losses
+from solver.matrices import Indices, Matrix
 from solver.voting import class_pairs
 
 LARGEST_WEIGHTS = slice(100)
+RHO, DELTA = 1.0, 0.05
+
+
+@dataclass(frozen=True)
+class Sample:
+    rows: Indices  # positions in the model's `y` and `row_numbers`
+    X: Matrix
+    y: Indices
 
 
 class InspectedModel:
+    """`y` holds each training row's position in `classes`, and `row_numbers` its position as sent.
+
+    `pairs` gives each machine's negative and positive class. `sample` is a bounded number of prepared rows.
+    """
+
     def __init__(self, connection: Connection, model: Model) -> None:
         preparation = store.read_part(connection, model.id, "preparation")
         predictor = store.read_part(connection, model.id, "predictor")
         diagnostics = store.read_part(connection, model.id, "diagnostics")
-        self._model, self._classes, self._y = model, model.classes or [], diagnostics.arrays["y"]
-        self._row_numbers = diagnostics.arrays["row_numbers"]
-        self._pairs = class_pairs(len(self._classes))
-        self._preparation = load_preparation(preparation)
-        self._machines = ALGORITHMS[model.algorithm].load_machines(predictor, diagnostics)
-        self.nbytes = preparation.nbytes + predictor.nbytes + diagnostics.nbytes
+        sample = store.read_part(connection, model.id, "sample")
+        self.model, self.classes, self.y = model, model.classes or [], diagnostics.arrays["y"]
+        self.row_numbers = diagnostics.arrays["row_numbers"]
+        self.pairs = class_pairs(len(self.classes))
+        self.preparation = load_preparation(preparation)
+        self.machines = ALGORITHMS[model.algorithm].load_machines(predictor, diagnostics)
+        self.sample = Sample(**sample.arrays)
+        self._stored_predictor = predictor
+        # Laid out for prediction, the support vectors are held about twice more.
+        self.nbytes = preparation.nbytes + 3 * predictor.nbytes + diagnostics.nbytes + sample.nbytes
 
-    def diagnostics(self, span: slice) -> Diagnostics:
-        total = len(self._pairs)
-        machines = [self._describe(machine) for machine in range(total)[span]]
-        return Diagnostics(
-            model_id=self._model.id, machines=machines, total=total, findings=[]
-        )
+    @cached_property
+    def predictor(self) -> Predictor:
+        return ALGORITHMS[self.model.algorithm].load_predictor(self._stored_predictor)
+
+    def diagnostics(self, span: slice, rho: float = RHO, delta: float = DELTA) -> Diagnostics:
+        total = len(self.pairs)
+        machines = [self.describe(machine, rho, delta) for machine in range(total)[span]]
+        return Diagnostics(model_id=self.model.id, machines=machines, total=total, findings=[])
 
     def support_vectors(self, machine: int, span: slice) -> SupportVectorPage:
-        total, rows, alphas, vectors = self._machines.support_vectors(self._checked(machine), span)
+        total, rows, alphas, vectors = self.machines.support_vectors(self._checked(machine), span)
         items = [
             SupportVector(
-                row=self._row_numbers[row], label=self._label(row), alpha=alpha, x=x, indices=indices
+                row=self.row_numbers[row], label=self._label(row), alpha=alpha, x=x, indices=indices
             )
             for row, alpha, (x, indices) in zip(rows.tolist(), alphas.tolist(), _listed(vectors), strict=True)
         ]
         return SupportVectorPage(items=items, total=total)
 
     def margins(self, machine: int, span: slice) -> RowMarginPage:
-        found = self._machines.rows(self._checked(machine))
+        found = self.machines.rows(self._checked(machine))
         items = [
             RowMargin(
-                row=self._row_numbers[found.rows[place]],
+                row=self.row_numbers[found.rows[place]],
                 label=self._label(found.rows[place]),
                 alpha=found.alpha[place],
                 functional_margin=found.functional_margin[place],
@@ -82,22 +106,25 @@ class InspectedModel:
             )
         return page
 
-    def _describe(self, machine: int) -> Machine:
-        negative, positive = self._pairs[machine]
+    def describe(self, machine: int, rho: float = RHO, delta: float = DELTA) -> Machine:
+        negative, positive = self.pairs[machine]
         weights = self._weights(machine, LARGEST_WEIGHTS)
+        margins = self.machines.rows(machine).functional_margin
         return Machine(
-            negative_class=self._classes[negative],
-            positive_class=self._classes[positive],
+            negative_class=self.classes[negative],
+            positive_class=self.classes[positive],
             weights=None if weights is None else weights.items,
-            **self._machines.figures(machine),
+            losses=asdict(mean_losses(margins, rho)),
+            margin_distribution=asdict(margin_distribution(margins)),
+            **self.machines.figures(machine),
         )
 
     def _weights(self, machine: int, span: slice) -> FeatureWeightPage | None:
-        if (found := self._machines.weights(machine)) is None:
+        if (found := self.machines.weights(machine)) is None:
             return None
         features, weights = found
         shown = np.argsort(-np.abs(weights), kind="stable")[span]
-        names, spread = self._preparation.features, self._preparation.spread
+        names, spread = self.preparation.features, self.preparation.spread
         items = [
             FeatureWeight(
                 feature=names[at], weight=weight, weight_in_original_units=weight / float(spread[at])
@@ -107,11 +134,11 @@ class InspectedModel:
         return FeatureWeightPage(items=items, total=len(features))
 
     def _label(self, row: int) -> Label:
-        return self._classes[self._y[row]]
+        return self.classes[self.y[row]]
 
     def _checked(self, machine: int) -> int:
-        if machine >= len(self._pairs):
-            detail = f"machine is {machine}, but this model's machines are 0 to {len(self._pairs) - 1}."
+        if machine >= len(self.pairs):
+            detail = f"machine is {machine}, but this model's machines are 0 to {len(self.pairs) - 1}."
             raise ProblemError("invalid_value", detail, field="machine")
         return machine
 

@@ -12,6 +12,50 @@ class FeatureWeight(BaseModel):
     weight_in_original_units: float | None = Field(description="The change in f for one unit as sent.")
 
 
+class Losses(BaseModel):
+    """Unweighted means over the machine's training rows, with t = y·f(x). One that overflows is null."""
+
+    zero_one: float = Field(description="The share of rows with t ≤ 0.")
+    hinge: float | None = Field(description="max(0, 1 − t)")
+    squared_hinge: float | None = Field(description="max(0, 1 − t)²")
+    margin: float = Field(description="1 for t ≤ 0, 1 − t/ρ up to ρ, and 0 beyond.")
+    log: float | None = Field(description="ln(1 + exp(−t))")
+    exponential: float | None = Field(description="exp(−t)")
+
+
+class Quantile(BaseModel):
+    level: float = Field(description="0 is the least margin, 0.5 the median and 1 the greatest.")
+    value: float
+
+
+class Histogram(BaseModel):
+    """The first or last bin is wider than the others if it holds a far tail."""
+
+    edges: list[float]
+    counts: list[int] = Field(description="Bin i counts the margins above edges[i] and up to edges[i + 1].")
+
+
+class MarginDistribution(BaseModel):
+    """Of y·f(x) over the machine's training rows."""
+
+    mean: float
+    quantiles: list[Quantile]
+    histogram: Histogram
+
+
+class Bound(BaseModel):
+    """A limit on the unweighted error rate. It is never clipped, so it may be far above 1."""
+
+    name: str = Field(
+        description="support_vector_fraction, xi_alpha, span, margin, uniform_margin or held_out"
+    )
+    value: float | None = Field(description="Null where it does not apply; `conditions` then says why.")
+    kind: str = Field(description="guarantee, leave_one_out or estimate")
+    vacuous: bool = Field(description="Whether the value reaches 1, and so says nothing.")
+    terms: dict[str, float] = Field(description="The quantities that the value was computed from.")
+    conditions: list[str] = Field(description="What it rests on, and what this model breaks of that.")
+
+
 class Machine(BaseModel):
     """One binary classifier, positive for its later class. A figure that is undefined is null."""
 
@@ -35,6 +79,9 @@ class Machine(BaseModel):
     converged: bool | None = None
     stop_reason: str | None = Field(default=None, description="optimal, time_limit or precision")
     iterations: int | None = None
+    losses: Losses | None = None
+    margin_distribution: MarginDistribution | None = None
+    bounds: list[Bound] = []
 
 
 class Finding(BaseModel):
