@@ -2,6 +2,7 @@
 
 from difflib import get_close_matches
 from http import HTTPStatus
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
@@ -28,6 +29,7 @@ STATUS_OF_CODE = {
     "ambiguous_file": 422,
     "too_many_columns": 422,
     "invalid_label": 422,
+    "unknown_labels": 422,
     "unknown_column": 422,
     "conflicting_columns": 422,
     "continuous_target": 422,
@@ -74,6 +76,20 @@ class Notice(BaseModel):
 
     code: str
     message: str
+
+
+Severity = Literal["alarm", "note"]
+
+
+class Finding(BaseModel):
+    """Something that training showed about the model or its data."""
+
+    code: str
+    severity: str = Field(description="alarm: deal with it before you rely on the model; or note")
+    message: str = Field(description="What was found, in a short sentence.")
+    evidence: str = Field(description="The figures that show it, in words.")
+    advice: str = Field(description="What to try.")
+    rows: list[int] | None = Field(default=None, description="Up to 100 rows that it concerns, as sent.")
 
 
 class ProblemError(Exception):

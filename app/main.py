@@ -12,6 +12,8 @@ from sqlalchemy import Engine
 from app import health
 from app.datasets import routes as datasets
 from app.diagnostics import routes as diagnostics
+from app.evaluation import routes as evaluation
+from app.explanation import routes as explanation
 from app.http.openapi import refine_document
 from app.http.problems import handle_errors
 from app.jobs import routes as jobs
@@ -34,7 +36,7 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
     )
     app.state.settings, app.state.engine, app.state.queue = settings, engine, queue
     app.state.models = ModelCache(engine, settings.model_cache_bytes)
-    for routes in (training, prediction, datasets, jobs, models, diagnostics, health):
+    for routes in (training, prediction, datasets, jobs, models, diagnostics, explanation, evaluation, health):
         app.include_router(routes.router)
     handle_errors(app)
     refine_document(app)

@@ -1,0 +1,1 @@
+"""How a stored model does on labelled rows."""

@@ -1,0 +1,99 @@
+"""A model loaded for evaluation. Its work blocks, so call it in a thread."""
+
+import math
+
+import numpy as np
+from sqlalchemy import Connection, Engine
+
+from app.algorithms.registry import ALGORITHMS
+from app.errors import ProblemError
+from app.evaluation.bands import margin_bands, referral
+from app.evaluation.bound import held_out, reuse_warning
+from app.evaluation.labels import match_labels
+from app.evaluation.overlap import TrainingSample, hash_rows
+from app.evaluation.rows import prepare, split_labels
+from app.evaluation.schemas import EvaluateFileRequest, EvaluateRequest, Evaluation
+from app.http.validation import refuse_given
+from app.models import store
+from app.models.schemas import Model
+from app.preparation.fitting import load_preparation
+from app.preparation.limits import check_cells
+from app.settings import Settings
+from app.sources.reading import read_rows
+from app.validation.auc import auc, class_margins
+from app.validation.scores import score
+from solver.matrices import Floats, Indices, Matrix, slices
+
+BATCH_VALUES = 1 << 22
+
+
+class Evaluator:
+    def __init__(self, connection: Connection, model: Model) -> None:
+        preparation = store.read_part(connection, model.id, "preparation")
+        predictor = store.read_part(connection, model.id, "predictor")
+        sample = store.read_part(connection, model.id, "sample").arrays
+        self._model, self._classes = model, model.classes or []
+        self._preparation = load_preparation(preparation)
+        self._predictor = ALGORITHMS[model.algorithm].load_predictor(predictor)
+        self._sample = TrainingSample(model.n_rows, sample["rows"], hash_rows(sample["X"]))
+        self.nbytes = self._predictor.nbytes + preparation.nbytes
+
+    def evaluate(
+        self, request: EvaluateRequest | EvaluateFileRequest, engine: Engine, settings: Settings
+    ) -> Evaluation:
+        refuse_given(request, ["sample_weight"], "every row counts once in an evaluation")
+        try:
+            return self._evaluate(request, engine, settings)
+        except ProblemError as error:
+            # Records and datasets are read as tables, whose errors blame a file.
+            if error.problem.field == "file" and isinstance(request, EvaluateRequest):
+                given = (name for name in ("X", "records") if getattr(request, name) is not None)
+                error.problem.field = next(given, "dataset_id")
+            raise
+
+    def _evaluate(
+        self, request: EvaluateRequest | EvaluateFileRequest, engine: Engine, settings: Settings
+    ) -> Evaluation:
+        model = self._model
+        rows = read_rows(request, engine, settings, [*model.features, *filter(None, [model.target])])
+        sent, rows = split_labels(rows, request.target, model)
+        truth = match_labels(sent, self._classes)
+        by_name = isinstance(request, EvaluateRequest) and request.feature_names is not None
+        # Rows without a label go this far, so that warnings and errors number the rows as sent.
+        X, warnings = prepare(rows, self._preparation, by_name)
+        del rows
+        if len(labelled := np.flatnonzero(truth.y >= 0)) < len(truth.y):
+            X = X[labelled]
+        y, classes = truth.y[labelled], [*self._classes, *truth.unknown]
+        check_cells(len(y), len(y) * (len(self._classes) - 1), settings.max_prepared_cells)
+
+        winners, margins, true_margins = self._predict(X, y)
+        right, reuse = winners == y, reuse_warning(self._sample, hash_rows(X))
+        return Evaluation(
+            **dict(score(y, winners, classes)),
+            model_id=model.id,
+            classes=classes,
+            unknown_labels=truth.unknown,
+            n_skipped=len(truth.y) - len(y),
+            auc=auc(y, true_margins),
+            bounds=[held_out(int(np.count_nonzero(~right)), len(y), request.delta, reuse)],
+            referral=referral(margins, right),
+            margin_bands=margin_bands(margins, right),
+            warnings=[*filter(None, [reuse]), *truth.warnings, *warnings],
+        )
+
+    def _predict(self, X: Matrix, y: Indices) -> tuple[Indices, Floats, Floats]:
+        """Each row's predicted class, the margin of that prediction, and the margins of its true class."""
+        count = len(self._classes)
+        winners, margins = np.empty_like(y), np.empty(len(y))
+        true_margins = np.empty((len(y), count - 1))
+        for part in slices(len(y), BATCH_VALUES // math.comb(count, 2) + 1):
+            verdict = self._predictor.predict(X[part], keep_pairs=True)
+            assert verdict.pair_values is not None
+            winners[part] = verdict.winners
+            # A winner may have lost a contest. Under 1 are exactly the rows that /predict marks.
+            weakest = class_margins(verdict.winners, verdict.pair_values, count).min(axis=1)
+            margins[part] = np.maximum(weakest, ~verdict.inside_margin)
+            # AUC passes over the rows of unknown labels, so any class will do for them.
+            true_margins[part] = class_margins(y[part].clip(max=count - 1), verdict.pair_values, count)
+        return winners, margins, true_margins

@@ -1,0 +1,38 @@
+"""Evaluation."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends
+
+from app.evaluation.evaluator import Evaluator
+from app.evaluation.schemas import EvaluateFileRequest, EvaluateRequest, Evaluation
+from app.http.problems import problems
+from app.http.routing import StrictRoute
+from app.http.state import CurrentSettings, Database
+from app.models.routes import Cache, Reference
+
+router = APIRouter(
+    prefix="/models/{model_id}",
+    tags=["diagnostics"],
+    route_class=StrictRoute,
+    responses=problems(400, 404, 413, 415, 422),
+)
+
+
+async def _load(model_id: Reference, cache: Cache) -> Evaluator:
+    return await cache.get(model_id, Evaluator)
+
+
+Loaded = Annotated[Evaluator, Depends(_load)]
+
+
+@router.post("/evaluate", operation_id="evaluate", summary="Score a model on labelled rows")
+def evaluate(body: EvaluateRequest, model: Loaded, engine: Database, settings: CurrentSettings) -> Evaluation:
+    return model.evaluate(body, engine, settings)
+
+
+@router.post("/evaluate/file", operation_id="evaluate_file", summary="Score a model on a labelled file")
+def evaluate_file(
+    form: EvaluateFileRequest, model: Loaded, engine: Database, settings: CurrentSettings
+) -> Evaluation:
+    return model.evaluate(form, engine, settings)
