@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .matrices import Floats, Indices, Matrix, cached_slices, entries_per_row
 from .points import Points, pattern_keys
@@ -33,12 +34,7 @@ class DistinctRows:
 
 def find_distinct(points: Points, y: Indices, weights: Floats) -> DistinctRows:
     X = points.X
-    direction = np.random.default_rng(0).uniform(1, 2, X.shape[1])
-    # BLAS may round equal rows differently by their position; einsum does not.
-    hashes = np.einsum("ij,j->i", X, direction) if isinstance(X, np.ndarray) else X @ direction
-    hashes = np.ascontiguousarray(hashes).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + y.astype(
-        np.uint64
-    )
+    hashes = _hashes(X) * np.uint64(0x9E3779B97F4A7C15) + y.astype(np.uint64)
     order = np.lexsort((hashes, pattern_keys(points)))
     suspects = np.flatnonzero(hashes[order[1:]] == hashes[order[:-1]])
     earlier, later = order[suspects], order[suspects + 1]
@@ -50,6 +46,34 @@ def find_distinct(points: Points, y: Indices, weights: Floats) -> DistinctRows:
     places[order] = groups
     before[order] = _sums_before(weights[order], np.arange(len(order)) - starts[groups])
     return DistinctRows(order[starts], np.add.reduceat(weights[order], starts), places, weights, before)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def first_copies(X: Matrix) -> Indices:
+    """For each row, the first row that equals it, whatever their classes."""
+    firsts = np.arange(X.shape[0])
+    _, starts, groups = np.unique(_hashes(X), return_index=True, return_inverse=True)
+    later = np.flatnonzero(starts[groups] != firsts)
+    firsts[later] = starts[groups[later]]
+    # A huge feature swallows the small ones in a hash. Such rows are told apart by their bytes.
+    seen: dict[bytes, int] = {}
+    for row in later[_differ(X, later, firsts[later])].tolist():
+        firsts[row] = seen.setdefault(_row_bytes(X, row), row)
+    return firsts
+
+
+def _row_bytes(X: Matrix, row: int) -> bytes:
+    if isinstance(X, np.ndarray):
+        return bytes(X[row].tobytes())
+    entries = slice(X.indptr[row], X.indptr[row + 1])
+    return bytes(X.indices[entries].tobytes() + X.data[entries].tobytes())
+
+
+def _hashes(X: Matrix) -> NDArray[np.uint64]:
+    direction = np.random.default_rng(0).uniform(1, 2, X.shape[1])
+    # BLAS may round equal rows differently by their position; einsum does not.
+    sums = np.einsum("ij,j->i", X, direction) if isinstance(X, np.ndarray) else X @ direction
+    return np.ascontiguousarray(sums).view(np.uint64)
 
 
 def _differ(X: Matrix, rows: Indices, others: Indices) -> np.ndarray:

@@ -7,6 +7,8 @@ import numpy as np
 
 from app.algorithms.interface import Fitted
 from app.algorithms.registry import ALGORITHMS
+from app.algorithms.review import TrainingRows
+from app.errors import Finding
 from app.models.format import NewModel, Part
 from app.models.schemas import ModelSummary, Parameters
 from app.preparation.fitting import fit_preparation
@@ -14,6 +16,7 @@ from app.preparation.interface import Preparation
 from app.storage.bundles import Bundle
 from app.tables.labels import label_text
 from app.training.cross_validation import cross_validate
+from app.training.findings import common_findings
 from app.training.input import TrainingInput
 from solver.control import Budget, Control
 from solver.matrices import Indices, Matrix, entries_per_row
@@ -39,15 +42,37 @@ def train(payload: Bundle, control: Control) -> NewModel:
         summary.validation, notices = cross_validate(data, budget.part(1 - share))
         summary.warnings += notices
 
+    findings = [finding.model_dump() for finding in _review(data, preparation, X, fitted, summary)]
     parts: dict[Part, Bundle] = {
         "preparation": preparation.to_bundle(),
         "predictor": fitted.predictor,
-        "diagnostics": replace(
-            fitted.diagnostics, arrays=fitted.diagnostics.arrays | {"row_numbers": examples.row_numbers}
+        "diagnostics": Bundle(
+            fitted.diagnostics.facts | {"findings": findings},
+            fitted.diagnostics.arrays | {"row_numbers": examples.row_numbers},
         ),
         "sample": _sample(X, examples.y, options["seed"]),
     }
     return NewModel(options["name"], summary, {part: bundle.to_bytes() for part, bundle in parts.items()})
+
+
+def _review(
+    data: TrainingInput, preparation: Preparation, X: Matrix, fitted: Fitted, summary: ModelSummary
+) -> list[Finding]:
+    examples, validation = data.examples, summary.validation
+    rows = TrainingRows(
+        X=X,
+        y=examples.y,
+        counted=data.weights > 0,
+        row_numbers=examples.row_numbers,
+        classes=examples.classes,
+        features=preparation.features,
+        scaled=preparation.scale != "none",
+        held_out_accuracy=validation.accuracy if validation else None,
+    )
+    findings = ALGORITHMS[summary.algorithm].findings(fitted, rows) + common_findings(
+        fitted, rows, validation
+    )
+    return sorted(findings, key=lambda finding: finding.severity != "alarm")
 
 
 def _sample(X: Matrix, y: Indices, seed: int) -> Bundle:

@@ -1,0 +1,78 @@
+"""What findings are drawn from, and those that several learners share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from app.errors import Finding, Severity, quote
+from app.tables.labels import Label, label_text
+from solver.duplicates import first_copies
+from solver.matrices import Indices, Mask, Matrix, dense
+
+UNEVEN_RATIO = 100
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    """The prepared rows of a finished fit, seen for the last time: no model keeps them."""
+
+    X: Matrix
+    y: Indices
+    counted: Mask  # a row of weight 0 is as good as left out
+    row_numbers: Indices
+    classes: list[Label]
+    features: list[str]
+    scaled: bool
+    held_out_accuracy: float | None
+
+    @cached_property
+    def copies(self) -> Indices:
+        return first_copies(self.X)
+
+    @cached_property
+    def class_sizes(self) -> Indices:
+        return np.bincount(self.y[self.counted], minlength=len(self.classes))
+
+    @property
+    def count(self) -> int:
+        return int(self.class_sizes.sum())
+
+    @property
+    def baseline_accuracy(self) -> float:
+        return int(self.class_sizes.max()) / self.count
+
+    def class_name(self, position: int) -> str:
+        return quote(label_text(self.classes[position]))
+
+
+def uneven_scales(rows: TrainingRows, severity: Severity) -> list[Finding]:
+    """Compares ranges, since a rare indicator has a tiny deviation and needs no scaling."""
+    if rows.scaled:
+        return []
+    X = rows.X if rows.counted.all() else rows.X[rows.counted]
+    highs, lows = X.max(axis=0), X.min(axis=0)
+    halves = dense(highs / 2 - lows / 2).ravel()  # a whole range may overflow
+    varying = np.flatnonzero(halves)
+    if not len(varying):
+        return []
+    order = varying[np.argsort(halves[varying], kind="stable")]
+    narrow, widest = order[(len(order) - 1) // 4], order[-1]
+    if halves[widest] / UNEVEN_RATIO < halves[narrow]:
+        return []
+
+    def span(at: int) -> str:
+        low, high = dense(lows).ravel()[at], dense(highs).ravel()[at]
+        return f"{quote(rows.features[at])} runs from {low:.4g} to {high:.4g}"
+
+    dwarfed = np.count_nonzero(halves[varying] <= halves[widest] / UNEVEN_RATIO)
+    return [
+        Finding(
+            code="uneven_scales",
+            severity=severity,
+            message="The features differ wildly in scale, so the widest can drown out the rest.",
+            evidence=f"{span(widest)}, but {span(narrow)}. The widest range is at least {UNEVEN_RATIO} times "
+            f"that of {dwarfed:,} of the {len(halves):,} features.",
+            advice="Train with scale=standard.",
+        )
+    ]

@@ -1,0 +1,130 @@
+"""The findings that only a support vector machine can have."""
+
+import numpy as np
+
+from app.algorithms.review import TrainingRows, uneven_scales
+from app.errors import Finding
+from solver.certificate import advice
+from solver.kernels import resolve_gamma
+from solver.model import SvmFit
+from solver.symptoms import right_without_own_vote, similarity_to_others, support_share
+
+LEAST_ROWS = 20  # with fewer, most rows are support vectors of any model
+NEARLY_ALL = 0.9
+MOST = 0.5
+ISOLATED = 0.25  # the summed kernel value of all other support vectors; a row's own is 1
+ONE_CLASS = 0.99  # of the rows of the other classes
+SMALL_GAP = 0.01  # of the primal objective
+
+
+def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
+    """Causes come before their symptoms."""
+    # A linear machine makes up for a narrow feature with a large weight, at a price. Other kernels cannot.
+    forgiving = fit.model.kernel.name == "linear" and fit.converged
+    return [
+        *_stopped_early(fit),
+        *uneven_scales(rows, "note" if forgiving else "alarm"),
+        *_memorises(fit, rows),
+        *_predicts_one_class(fit, rows),
+        *_many_support_vectors(fit, rows),
+    ]
+
+
+def _stopped_early(fit: SvmFit) -> list[Finding]:
+    stopped = [proof for proof in fit.certificates if not proof.converged]
+    if not stopped:
+        return []
+    evidence = (
+        f"{len(stopped):,} of {len(fit.certificates):,} machines did not converge. The largest KKT violation "
+        f"is {max(proof.kkt_violation for proof in stopped):.3g}, and tol is {fit.options.tol:g}."
+    )
+    gaps = [
+        p.duality_gap / p.primal_objective
+        for p in stopped
+        if p.duality_gap is not None and p.primal_objective
+    ]
+    known = len(gaps) == len(stopped)
+    if known:
+        evidence += f" The duality gap is up to {100 * max(gaps):.3g}% of the objective."
+    return [
+        Finding(
+            code="not_converged",
+            severity="note" if known and max(gaps) < SMALL_GAP else "alarm",
+            message="The fit stopped early, so the model is not proved optimal.",
+            evidence=evidence,
+            advice=" ".join(dict.fromkeys(advice(proof.stop_reason) for proof in stopped)),
+        )
+    ]
+
+
+def _memorises(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
+    kernel, distinct = fit.model.kernel, len(np.unique(rows.copies[rows.counted]))
+    supporting = len(np.unique(rows.copies[fit.model.support_rows]))
+    if kernel.name != "rbf" or distinct < LEAST_ROWS or supporting < MOST * distinct:
+        return []
+    similarities = similarity_to_others(fit, rows.copies)
+    isolated = float(np.mean(similarities < ISOLATED))
+    if isolated * supporting < MOST * distinct:
+        return []
+    evidence = (
+        f"With gamma = {kernel.gamma:.3g}, {isolated:.0%} of {len(similarities)} sampled support vectors "
+        f"stand alone: their kernel values with all the others add up to less than {ISOLATED}, against 1 "
+        "with themselves. A new row as far from them gets little but the intercept."
+    )
+    if rows.held_out_accuracy is not None:
+        evidence += f" Cross-validated accuracy is {rows.held_out_accuracy:.1%}."
+    return [
+        Finding(
+            code="gamma_too_large",
+            severity="alarm",
+            message="Gamma is so large that the model memorises its training rows.",
+            evidence=evidence,
+            advice=f"Lower gamma: gamma=scale gives {resolve_gamma('scale', rows.X):.3g} on these rows. "
+            "Compare the results with folds=5.",
+        )
+    ]
+
+
+def _predicts_one_class(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
+    winners, y, C = fit.winners[rows.counted], rows.y[rows.counted], fit.options.C
+    favourite = int(np.bincount(winners).argmax())
+    taken = winners == favourite
+    if min(taken.mean(), taken[y != favourite].mean()) < ONE_CLASS:
+        return []
+    # Features that say nothing have the same effect at any C, and only another fit could tell the two apart.
+    blames_C = fit.converged and not fit.options.hard_margin and C * np.median(fit.weights[rows.counted]) < 1
+    return [
+        Finding(
+            code="predicts_one_class",
+            severity="alarm",
+            message="The model predicts one class"
+            + (", probably because C is too small." if blames_C else "."),
+            evidence=f"It answers {rows.class_name(favourite)} for {taken.sum():,} of {rows.count:,} "
+            f"training rows, though only {rows.class_sizes[favourite]:,} have that label."
+            + ("" if fit.options.hard_margin else f" C is {C:g}."),
+            advice="Raise C a hundredfold, and try class_weight=balanced and scale=standard. If nothing "
+            "changes, this kernel finds nothing in the features that tells the classes apart.",
+        )
+    ]
+
+
+def _many_support_vectors(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
+    share = support_share(fit)
+    if rows.count < LEAST_ROWS or share < NEARLY_ALL:
+        return []
+    accuracy, source = rows.held_out_accuracy, "Cross-validated accuracy"
+    if accuracy is None:
+        accuracy = float(right_without_own_vote(fit)[rows.counted].mean())
+        source = "With each row's own term taken out of f, training accuracy"
+    learns = 1 - accuracy <= MOST * (1 - rows.baseline_accuracy)
+    remedy = "Lower gamma or raise C" if fit.model.kernel.name == "rbf" else "Raise C or try the rbf kernel"
+    return [
+        Finding(
+            code="many_support_vectors",
+            severity="note" if learns else "alarm",
+            message="Nearly every row is a support vector, so the model has found no simple rule.",
+            evidence=f"{share:.0%} of a machine's rows are support vectors. {source} is {accuracy:.1%}, "
+            f"against {rows.baseline_accuracy:.1%} for always answering with the most frequent class.",
+            advice=f"{remedy}, and compare with folds=5. If nothing helps, add rows or better features.",
+        )
+    ]

@@ -1,0 +1,112 @@
+"""The findings that any learner can have. They are drawn once, while the training rows are at hand."""
+
+import numpy as np
+
+from app.algorithms.interface import Fitted
+from app.algorithms.review import TrainingRows
+from app.errors import Finding
+from app.preparation.notices import listing
+from app.validation.advice import LEAST_RECALL, NAMED_CLASSES
+from app.validation.scores import Validation
+from solver.matrices import Floats, Indices
+from solver.symptoms import find_conflicts
+
+LISTED_ROWS = 100
+NAMED_ROWS = 3
+IGNORED_RECALL = 0.1
+MANY_FORCED_ERRORS = 0.25  # of all rows
+CLEAR_MARGIN = 0.5
+RARE_DISAGREEMENT, SOME_DISAGREEMENT = 0.01, 0.05  # of the rows on which the model is clear
+MOSTLY_CLEAR = 2 / 3  # of its errors
+
+
+def common_findings(fitted: Fitted, rows: TrainingRows, validation: Validation | None) -> list[Finding]:
+    right = rows.counted & (fitted.winners == rows.y)
+    hits = np.bincount(rows.y[right], minlength=len(rows.classes))
+    return [
+        *_ignored_classes(hits, rows, validation),
+        *_conflicting_labels(rows),
+        *_suspect_labels(fitted, rows, hits / rows.class_sizes),
+    ]
+
+
+def _ignored_classes(hits: Indices, rows: TrainingRows, validation: Validation | None) -> list[Finding]:
+    sizes, source = rows.class_sizes, "On the training rows"
+    if validation is not None:
+        confusion = np.array(validation.confusion_matrix)
+        hits, sizes, source = confusion.diagonal(), confusion.sum(axis=1), "In cross-validation"
+    missed = sorted(np.flatnonzero(hits < LEAST_RECALL * sizes).tolist(), key=lambda at: hits[at] / sizes[at])
+    if not missed:
+        return []
+    ignored = [at for at in missed if hits[at] < IGNORED_RECALL * sizes[at]]
+    names = [rows.class_name(at) for at in ignored or missed]
+    found = [f"{hits[at]:,} of the {sizes[at]:,} rows of {rows.class_name(at)}" for at in missed]
+    return [
+        Finding(
+            code="class_ignored",
+            severity="alarm" if ignored else "note",
+            message=f"The model {'all but ignores' if ignored else 'misses most rows of'} the "
+            f"{'classes' if names[1:] else 'class'} {listing(names, NAMED_CLASSES, ', ')}.",
+            evidence=f"{source} it finds {listing(found, NAMED_CLASSES, ', ')}.",
+            advice="Give such a class more weight, as class_weight=balanced does for a rare one. "
+            "Otherwise add rows of it, or merge it with another.",
+        )
+    ]
+
+
+def _conflicting_labels(rows: TrainingRows) -> list[Finding]:
+    counted = np.flatnonzero(rows.counted)
+    conflicts = find_conflicts(rows.copies[counted], rows.y[counted])
+    if not conflicts.n_sets:
+        return []
+    involved, share = counted[conflicts.rows], conflicts.forced_errors / rows.count
+    first = involved[0]
+    other = involved[np.argmax(rows.y[involved] != rows.y[first])]
+    return [
+        Finding(
+            code="conflicting_labels",
+            severity="alarm" if share >= MANY_FORCED_ERRORS else "note",
+            message="Some rows have identical features but different labels.",
+            evidence=f"{len(involved):,} rows have a twin with another label: {_labelled(rows, first)} and "
+            f"{_labelled(rows, other)}, for example. Any model must get at least {conflicts.forced_errors:,} "
+            f"of them wrong, which is {100 * share:.3g}% of all rows.",
+            advice="Correct the labels if they are mistakes. If not, add a column that tells the rows apart.",
+            rows=rows.row_numbers[involved[:LISTED_ROWS]].tolist(),
+        )
+    ]
+
+
+def _suspect_labels(fitted: Fitted, rows: TrainingRows, recalls: Floats) -> list[Finding]:
+    margins, mistaken = fitted.margins.min(axis=1), fitted.winners != rows.y
+    # A model that misses a whole class is no judge of its labels.
+    judged = rows.counted & (recalls[rows.y] >= LEAST_RECALL)
+    clear = judged & (np.abs(margins) >= CLEAR_MARGIN)
+    wrong = np.flatnonzero(clear & (margins < 0) & mistaken)
+    if not len(wrong) or fitted.converged is False:
+        return []
+    wrong = wrong[np.argsort(margins[wrong], kind="stable")]
+    worst = "; ".join(
+        f"{_labelled(rows, row)} but looks like {rows.class_name(fitted.winners[row])} ({margins[row]:.2f})"
+        for row in wrong[:NAMED_ROWS]
+    )
+    share, n_errors = len(wrong) / clear.sum(), np.count_nonzero(judged & mistaken)
+    # Where classes overlap, errors crowd along the boundary. Wrong labels mostly lie far from it.
+    if share <= (SOME_DISAGREEMENT if len(wrong) >= MOSTLY_CLEAR * n_errors else RARE_DISAGREEMENT):
+        subject = f"{len(wrong):,} rows are" if len(wrong) > 1 else "One row is"
+        code, message = "suspect_labels", f"{subject} probably mislabelled, or else unusual."
+        advice = "Check the labels at their source, correct those that are wrong, and train again."
+    else:
+        code, message = "classes_overlap", "The classes overlap as this model sees them, or labels are wrong."
+        advice = "Check the worst rows. If their labels are right, try a more flexible model or new features."
+    evidence = (
+        f"The model contradicts the label of {len(wrong):,} of the {clear.sum():,} rows on which it is clear "
+        f"({100 * share:.3g}%). By worst margin: {worst}."
+    )
+    listed = rows.row_numbers[wrong[:LISTED_ROWS]].tolist()
+    return [
+        Finding(code=code, severity="note", message=message, evidence=evidence, advice=advice, rows=listed)
+    ]
+
+
+def _labelled(rows: TrainingRows, row: int) -> str:
+    return f"row {rows.row_numbers[row]} is labelled {rows.class_name(rows.y[row])}"
