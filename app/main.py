@@ -21,6 +21,7 @@ from app.jobs.queue import JobQueue
 from app.models import routes as models
 from app.models.cache import ModelCache
 from app.prediction import routes as prediction
+from app.report import routes as report
 from app.settings import Settings
 from app.training import routes as training
 
@@ -36,7 +37,18 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
     )
     app.state.settings, app.state.engine, app.state.queue = settings, engine, queue
     app.state.models = ModelCache(engine, settings.model_cache_bytes)
-    for routes in (training, prediction, datasets, jobs, models, diagnostics, explanation, evaluation, health):
+    for routes in (
+        training,
+        prediction,
+        datasets,
+        jobs,
+        models,
+        diagnostics,
+        explanation,
+        evaluation,
+        report,
+        health,
+    ):
         app.include_router(routes.router)
     handle_errors(app)
     refine_document(app)

@@ -1,0 +1,1 @@
+"""A model's diagnostics as one HTML page."""

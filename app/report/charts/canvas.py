@@ -1,0 +1,80 @@
+"""Draws with matplotlib, and turns its SVG into one that can stand in a page which allows no inline style."""
+
+import io
+import re
+from collections.abc import Callable
+from xml.etree import ElementTree
+
+from markupsafe import Markup
+from matplotlib import style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Middle tones, which read on white and on black. report.css repeats them for the legends.
+BLUE, ORANGE, RED, AMBER, GREEN = "#3a8ddb", "#e27f22", "#dc4a5e", "#d6a419", "#2f9e8a"
+INK = "#010101"  # becomes the colour of the page's text
+
+SIZE = (4.4, 2.9)  # inches: on a phone the type keeps about its size
+STYLE = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.size": 10,
+    "text.color": INK,
+    "xtick.color": INK,
+    "ytick.color": INK,
+    "axes.edgecolor": INK,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.limits": (-4, 7),
+    "grid.color": INK,
+    "grid.alpha": 0.12,
+}
+XLINK_HREF = "{http://www.w3.org/1999/xlink}href"
+
+
+def chart(
+    key: str, description: str, draw: Callable[[Axes], None], size: tuple[float, float] = SIZE
+) -> Markup:
+    """`key` is unique in the page. matplotlib's settings are global, so call this from one thread only."""
+    with style.context(["default", STYLE | {"svg.hashsalt": key}]):
+        figure = Figure(size, layout="constrained")
+        draw(figure.add_subplot())
+        figure.savefig(document := io.StringIO(), format="svg", transparent=True)
+    return _inline(document.getvalue().replace(INK, "currentColor"), description)
+
+
+def mark_margins(axes: Axes) -> None:
+    """The boundary at 0 on the horizontal axis, and the margins at ±1."""
+    axes.axvline(0, color=INK, linewidth=1.2)
+    for edge in (-1, 1):
+        axes.axvline(edge, color=INK, linewidth=0.9, linestyle="--")
+
+
+def _inline(document: str, description: str) -> Markup:
+    root = ElementTree.fromstring(document)
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    for parent in list(root.iter()):
+        parent[:] = [child for child in parent if child.tag not in ("metadata", "style")]
+        for child in parent:
+            # The marks of a series share one style, and there may be a thousand.
+            _restate(child, styled=parent if child.tag == "use" else child)
+    root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": description}
+    text = ElementTree.tostring(root, encoding="unicode")
+    return Markup(re.sub(r">\s+<", "><", text))
+
+
+def _restate(element: ElementTree.Element, styled: ElementTree.Element) -> None:
+    attributes = element.attrib
+    for declaration in filter(None, attributes.pop("style", "").split(";")):
+        name, _, value = map(str.strip, declaration.partition(":"))
+        if name != "font-family":
+            styled.set(name, value)
+    if element.tag == "g":
+        attributes.pop("id", None)  # every chart has the same ones
+    if XLINK_HREF in attributes:
+        attributes["href"] = attributes.pop(XLINK_HREF)
+    for name in attributes.keys() & {"d", "x", "y"}:
+        attributes[name] = " ".join(re.sub(r"(\.\d\d)\d+", r"\1", attributes[name]).split())

@@ -1,0 +1,88 @@
+"""A machine among its rows: the plane itself with two features, and otherwise a projection."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axes import Axes
+
+from app.diagnostics.inspection import InspectedModel
+from app.report.charts.canvas import BLUE, INK, ORANGE, chart, mark_margins
+from app.report.charts.units import Units
+from app.report.pairs import Pair
+from app.report.points import Component, Points, known_points, remaining_component
+from solver.matrices import Floats, Matrix
+
+SIZE = (4.6, 3.7)
+MOST_SUPPORT_VECTORS = 500
+FEWEST_POINTS = 100  # with many classes the sample holds few rows of each, and support vectors make it up
+GRID_SIDE = 90
+
+
+@dataclass(frozen=True)
+class Picture:
+    svg: Markup
+    points: Points
+    across: str | None = None  # the feature on each axis, if it shows one
+    upward: str | None = None
+    component: Component | None = None
+
+
+def picture(inspected: InspectedModel, pair: Pair) -> Picture | None:
+    if len(inspected.preparation.features) == 2:
+        points, view = known_points(inspected, pair, MOST_SUPPORT_VECTORS), _plane
+    else:
+        sampled = int(np.isin(inspected.sample.rows, pair.rows.rows).sum())
+        points, view = known_points(inspected, pair, FEWEST_POINTS - sampled), _projection
+    return view(inspected, pair, points) if len(points.f) >= 2 else None
+
+
+def _plane(inspected: InspectedModel, pair: Pair, points: Points) -> Picture:
+    X, across, upward = _dense(points.X), Units(inspected.preparation, 0), Units(inspected.preparation, 1)
+    low, high = X.min(axis=0), X.max(axis=0)
+    padding = 0.06 * np.where(high > low, high - low, np.maximum(np.abs(high), 1))
+    xs, ys = np.linspace(low - padding, high + padding, GRID_SIDE).T
+    grid = np.column_stack([side.ravel() for side in np.meshgrid(xs, ys)])
+    f = inspected.machines.decision_values(pair.number, grid).reshape(GRID_SIDE, GRID_SIDE)
+
+    def draw(axes: Axes) -> None:
+        surface, beyond = (across.place(xs), upward.place(ys), f), 2 * np.abs(f).max() + 1
+        axes.contourf(*surface, [-beyond, 0, beyond], colors=[BLUE, ORANGE], alpha=0.1)
+        _scatter(axes, across.place(X[:, 0]), upward.place(X[:, 1]), points)
+        lines = {"linestyles": ["--", "-", "--"], "linewidths": [0.9, 1.5, 0.9]}
+        axes.contour(*surface, [-1, 0, 1], colors=INK, zorder=3, **lines)
+        axes.locator_params(nbins=6)
+        across.mark(axes.xaxis)
+        upward.mark(axes.yaxis)
+
+    description = "The boundary, both margins and the support vectors in the plane of the two features"
+    return Picture(chart(f"plane {pair.number}", description, draw, SIZE), points, across.title, upward.title)
+
+
+def _projection(inspected: InspectedModel, pair: Pair, points: Points) -> Picture:
+    """With f(x) across, the boundary and the margins are exact, whatever the kernel."""
+    only = Units(inspected.preparation, 0)
+    component = remaining_component(points) if points.X.shape[1] > 1 else None
+
+    def draw(axes: Axes) -> None:
+        heights = component.scores if component else only.place(_dense(points.X)[:, 0])
+        _scatter(axes, points.f, heights, points)
+        mark_margins(axes)
+        if component is None:
+            only.mark(axes.yaxis)
+
+    svg = chart(f"projection {pair.number}", "A projection of the training rows", draw, SIZE)
+    return Picture(svg, points, upward=None if component else only.title, component=component)
+
+
+def _scatter(axes: Axes, x: Floats, y: Floats, points: Points) -> None:
+    size = 4.5 if len(x) < 400 else 3.2
+    for members, colour, marker in ((~points.positive, BLUE, "o"), (points.positive, ORANGE, "^")):
+        plain, support = members & ~points.support, members & points.support
+        axes.plot(x[plain], y[plain], marker, color=colour, ms=size, mew=0, alpha=0.6)
+        axes.plot(x[support], y[support], marker, color=colour, ms=size + 1, mew=0.9, mfc="none")
+
+
+def _dense(X: Matrix) -> Floats:
+    dense: Floats = X if isinstance(X, np.ndarray) else X.toarray()
+    return dense

@@ -1,0 +1,44 @@
+"""Fills the templates. Each section is one of them, and leaves itself out if the model lacks its figures."""
+
+from base64 import b64encode
+from hashlib import sha256
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from app.diagnostics.inspection import InspectedModel
+from app.report import wording
+from app.report.charts.histogram import margin_histogram
+from app.report.charts.margin_loss import margin_loss_curve
+from app.report.charts.picture import picture
+from app.report.confusion import confusion
+from app.report.pairs import hardest_pairs, study
+
+PAIRS_IN_FULL = 3
+
+_templates = Environment(
+    loader=PackageLoader("app.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= wording.FILTERS
+_templates.globals |= {chart.__name__: chart for chart in (margin_histogram, margin_loss_curve, picture)}
+
+_STYLE = _templates.get_template("report.css").render()
+_STYLE_HASH = b64encode(sha256(_STYLE.encode()).digest()).decode()
+# The page repeats this, so that it holds for a saved copy too.
+POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; base-uri 'none'; form-action 'none'"
+
+
+def render(inspected: InspectedModel) -> str:
+    hardest = hardest_pairs(inspected)
+    return _templates.get_template("report.html").render(
+        policy=POLICY,
+        style=_STYLE,
+        inspected=inspected,
+        model=inspected.model,
+        hardest=hardest,
+        pairs=[study(inspected, pair.machine) for pair in hardest[:PAIRS_IN_FULL]],
+        confusion=confusion(inspected.model),
+    )
