@@ -6,7 +6,7 @@ import numpy as np
 
 from .matrices import Floats, Indices, Mask
 from .model import SvmFit
-from .voting import class_pairs, rival_column
+from .voting import class_pair, rival_column
 
 ROLES = ("outside_margin", "on_margin", "inside_margin", "misclassified")
 
@@ -40,13 +40,14 @@ def machine_rows(fit: SvmFit, machine: int) -> MachineRows:
     order = np.argsort(margins, kind="stable")
     rows, alpha, margins = rows[order], alpha[order], margins[order]
     tol = min(fit.options.tol, 0.1)  # the solver leaves a row that is on the margin this close to it
-    role = np.select([margins <= 0, margins < 1 - tol, margins <= 1 + tol], [3, 2, 1], 0)
+    role = (margins <= 0).astype(np.intp) + (margins < 1 - tol) + (margins <= 1 + tol)
     norm = fit.model.weight_norms[machine]
     return MachineRows(rows, alpha, margins, margins / (norm or np.nan), np.maximum(1 - margins, 0), role)
 
 
-def machine_geometry(fit: SvmFit, machine: int) -> Geometry:
-    rows, alpha, margins = _members(fit, machine)
+def machine_geometry(fit: SvmFit, machine: int, found: MachineRows | None = None) -> Geometry:
+    found = found or machine_rows(fit, machine)
+    rows, alpha, margins = found.rows, found.alpha, found.functional_margin
     n_support, n_bounded = int(np.count_nonzero(alpha)), int(is_bounded(fit, rows, alpha).sum())
     norm = float(fit.model.weight_norms[machine])
     return Geometry(
@@ -55,7 +56,7 @@ def machine_geometry(fit: SvmFit, machine: int) -> Geometry:
         n_free=n_support - n_bounded,
         n_bounded=n_bounded,
         n_misclassified=int((margins <= 0).sum()),
-        slack_sum=float(np.maximum(1 - margins, 0).sum()),
+        slack_sum=float(found.slack.sum()),
         margin=1 / norm if norm > 0 else None,
         margin_width=2 / norm if norm > 0 else None,
     )
@@ -69,7 +70,7 @@ def is_bounded(fit: SvmFit, rows: Indices, alpha: Floats) -> Mask:
 
 
 def _members(fit: SvmFit, machine: int) -> tuple[Indices, Floats, Floats]:
-    negative, positive = class_pairs(fit.model.n_classes)[machine]
+    negative, positive = class_pair(fit.model.n_classes, machine)
     rows = np.flatnonzero((fit.y == negative) | (fit.y == positive))
     columns = np.where(
         fit.y[rows] == negative, rival_column(negative, positive), rival_column(positive, negative)

@@ -8,7 +8,7 @@ from .certificate import Certificate
 from .kernels import Kernel
 from .matrices import Floats, Indices, Matrix
 from .options import SvmOptions
-from .voting import class_pairs, rival_column
+from .voting import class_pair, rival_column
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class SvmModel:
 
     def coefficients(self, machine: int) -> tuple[Indices, Floats]:
         """The machine's support vectors, as positions in `support_vectors`, and their y·α."""
-        negative, positive = class_pairs(self.n_classes)[machine]
+        negative, positive = class_pair(self.n_classes, machine)
         beta = np.zeros(len(self.alphas))
         for own, rival, sign in ((negative, positive, -1), (positive, negative, 1)):
             members = self.support_classes == own

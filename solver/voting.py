@@ -22,6 +22,14 @@ def class_pairs(n_classes: int) -> list[tuple[int, int]]:
     return list(combinations(range(n_classes), 2))
 
 
+def class_pair(n_classes: int, machine: int) -> tuple[int, int]:
+    """One of `class_pairs`, without listing the others."""
+    negative = 0
+    while machine >= (later := n_classes - 1 - negative) > 0:
+        negative, machine = negative + 1, machine - later
+    return negative, negative + 1 + machine
+
+
 @lru_cache(maxsize=32)
 def contests(n_classes: int) -> tuple[Indices, Floats]:
     """For each class and each of its rivals in class order: their machine, and the class's sign in it."""

@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from app.errors import Notice
+from app.algorithms.review import TrainingRows
+from app.errors import Finding, Notice
 from app.storage.bundles import Bundle
+from solver.bounds import Bound
 from solver.control import Control
+from solver.expansion import Expansion
 from solver.geometry import MachineRows
 from solver.matrices import Floats, Indices, Matrix
 from solver.voting import Verdict
@@ -20,6 +23,7 @@ class Fitted:
     )
     parameters: dict[str, Any]  # the values that were used
     winners: Indices  # the predicted class of each training row
+    margins: Floats  # (rows, classes − 1): y·f(x) against each other class; 1 is a confident answer
     n_support: int | None
     converged: bool | None
     warnings: list[Notice]
@@ -28,21 +32,33 @@ class Fitted:
 class Predictor(Protocol):
     nbytes: int
     cost_per_row: int  # multiply-adds
+    weight_norms: Floats  # ‖w‖ of each machine; NaN where there is none
 
     def predict(self, X: Matrix, keep_pairs: bool = False) -> Verdict: ...
 
 
 class Machines(Protocol):
+    margins: Floats  # as in Fitted
+
     def figures(self, machine: int) -> dict[str, Any]:
         """Those fields of a Machine that this algorithm has."""
 
     def rows(self, machine: int) -> MachineRows: ...
+
+    def decision_values(self, machine: int, X: Floats) -> Floats:
+        """f(x) of this machine alone, where a Predictor would compute every machine's."""
+
+    def bounds(self, machine: int, rho: float, delta: float, learnt: list[str]) -> list[Bound]:
+        """`learnt` says what was fitted to the rows before the learner saw them, which ends a guarantee."""
 
     def support_vectors(self, machine: int, span: slice) -> tuple[int, Indices, Floats, Matrix]:
         """How many there are, then the training rows, α and vectors of those in `span`."""
 
     def weights(self, machine: int) -> tuple[Indices, Floats] | None:
         """Features and their weights, if the machine is linear."""
+
+    def expansion(self, machine: int) -> Expansion | None:
+        """The machine as a sum over support vectors, if it is one."""
 
 
 class Algorithm(Protocol):
@@ -52,6 +68,9 @@ class Algorithm(Protocol):
     def fit(
         self, X: Matrix, y: Indices, weights: Floats, options: Mapping[str, Any], control: Control
     ) -> Fitted: ...
+
+    def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
+        """Those that are particular to this learner."""
 
     def load_predictor(self, predictor: Bundle) -> Predictor: ...
 

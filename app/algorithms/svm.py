@@ -2,24 +2,30 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from app.algorithms import svm_format
 from app.algorithms.interface import Fitted
-from app.errors import Notice
+from app.algorithms.review import TrainingRows
+from app.algorithms.svm_findings import svm_findings
+from app.errors import Finding, Notice
 from app.storage.bundles import Bundle
+from solver.bounds import Bound
 from solver.certificate import advice
 from solver.control import Control
+from solver.expansion import Expansion
 from solver.fit import fit_svm
 from solver.geometry import MachineRows, machine_geometry, machine_rows
 from solver.kernels import Kernel, resolve_gamma
 from solver.matrices import Floats, Indices, Matrix
-from solver.model import SvmFit
+from solver.model import SvmFit, SvmModel
 from solver.options import SvmOptions
 from solver.prediction import Predictor
+from solver.reach import measure_reach
+from solver.svm_bounds import svm_bounds
 
 KERNEL_OPTIONS = {
     "linear": (),
@@ -28,6 +34,7 @@ KERNEL_OPTIONS = {
     "sigmoid": ("gamma", "coef0"),
 }
 SLACK_OPTIONS = ("C", "loss", "class_weight", "sample_weight")
+GAMMA_FROM_ROWS = "With gamma: scale, the kernel was fitted to these rows."
 PARAMETERS = ("kernel", "C", "gamma", "degree", "coef0", "tol", "loss", "hard_margin")
 
 
@@ -50,36 +57,54 @@ class Svm:
         kernel = Kernel(used["kernel"], **{name: used[name] for name in KERNEL_OPTIONS[used["kernel"]]})
         problem = SvmOptions(kernel, options["C"], options["tol"], options["loss"], options["hard_margin"])
         fit = fit_svm(X, y, problem, weights, control)
+        reach = measure_reach(kernel, X, fit.y, fit.model.n_classes)
         return Fitted(
             predictor=svm_format.pack_model(fit.model),
-            diagnostics=svm_format.pack_fit(fit),
+            diagnostics=svm_format.pack_fit(fit, reach, "gamma" in used and options["gamma"] == "scale"),
             parameters=used,
             winners=fit.winners,
+            margins=fit.margins,
             n_support=len(fit.model.support_rows),
             converged=fit.converged,
             warnings=_stopped_early(fit),
         )
 
+    def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
+        model = svm_format.unpack_model(fitted.predictor)
+        return svm_findings(svm_format.unpack_fit(model, fitted.diagnostics), rows)
+
     def load_predictor(self, predictor: Bundle) -> Predictor:
         return Predictor(svm_format.unpack_model(predictor))
 
     def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> "SvmMachines":
-        return SvmMachines(svm_format.unpack_fit(svm_format.unpack_model(predictor), diagnostics))
+        return SvmMachines(svm_format.unpack_model(predictor), diagnostics)
 
 
 class SvmMachines:
-    def __init__(self, fit: SvmFit) -> None:
-        self._fit, self._model = fit, fit.model
+    def __init__(self, model: SvmModel, diagnostics: Bundle) -> None:
+        fit = svm_format.unpack_fit(model, diagnostics)
+        self._fit, self._model, self.margins = fit, model, fit.margins
+        self._reach = svm_format.unpack_reach(diagnostics)
+        self._learnt = [GAMMA_FROM_ROWS] if diagnostics.facts["gamma_from_rows"] else []
+        self._rows = lru_cache(maxsize=1)(partial(machine_rows, fit))
 
     def figures(self, machine: int) -> dict[str, Any]:
         return (
             {"intercept": float(self._model.intercepts[machine])}
-            | asdict(machine_geometry(self._fit, machine))
-            | asdict(self._fit.certificates[machine])
+            | vars(machine_geometry(self._fit, machine, self.rows(machine)))
+            | vars(self._fit.certificates[machine])
         )
 
     def rows(self, machine: int) -> MachineRows:
-        return machine_rows(self._fit, machine)
+        return self._rows(machine)
+
+    def bounds(self, machine: int, rho: float, delta: float, learnt: list[str]) -> list[Bound]:
+        rows = self.rows(machine)
+        return svm_bounds(self._fit, self._reach, machine, rows, rho, delta, self._learnt + learnt)
+
+    def decision_values(self, machine: int, X: Floats) -> Floats:
+        terms, intercept = self.expansion(machine).terms, self._model.intercepts[machine]
+        return np.array([terms(x).sum() + intercept for x in X])
 
     def support_vectors(self, machine: int, span: slice) -> tuple[int, Indices, Floats, Matrix]:
         places, beta = self._model.coefficients(machine)
@@ -93,6 +118,10 @@ class SvmMachines:
 
     def weights(self, machine: int) -> tuple[Indices, Floats] | None:
         return self._model.weights(machine) if self._model.kernel.name == "linear" else None
+
+    def expansion(self, machine: int) -> Expansion:
+        model, (places, beta) = self._model, self._model.coefficients(machine)
+        return Expansion(model.kernel, model.support_rows[places], model.support_vectors[places], beta)
 
 
 def _stopped_early(fit: SvmFit) -> list[Notice]:

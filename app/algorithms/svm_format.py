@@ -7,6 +7,7 @@ from solver.certificate import Certificate
 from solver.kernels import Kernel
 from solver.model import SvmFit, SvmModel
 from solver.options import SvmOptions
+from solver.reach import Reach
 
 KERNEL_FACTS = ("name", "gamma", "degree", "coef0")
 MODEL_ARRAYS = (
@@ -43,10 +44,15 @@ def unpack_model(bundle: Bundle) -> SvmModel:
     return SvmModel(kernel=Kernel(**bundle.facts["kernel"]), n_classes=bundle.facts["n_classes"], **arrays)
 
 
-def pack_fit(fit: SvmFit) -> Bundle:
+def pack_fit(fit: SvmFit, reach: Reach, gamma_from_rows: bool) -> Bundle:
     certificates = [_pick(certificate, CERTIFICATE_FACTS) for certificate in fit.certificates]
     facts = {"options": _pick(fit.options, OPTION_FACTS), "certificates": certificates}
-    return Bundle(facts, _pick(fit, ROW_ARRAYS))
+    limits = {"kernel_least": reach.least, "kernel_most": reach.most}
+    return Bundle(facts | {"gamma_from_rows": gamma_from_rows}, _pick(fit, ROW_ARRAYS) | limits)
+
+
+def unpack_reach(bundle: Bundle) -> Reach:
+    return Reach(bundle.arrays["kernel_least"], bundle.arrays["kernel_most"])
 
 
 def unpack_fit(model: SvmModel, bundle: Bundle) -> SvmFit:

@@ -1,6 +1,6 @@
 """A model loaded for diagnostics. Everything comes from what training stored; nothing is refitted."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from app.algorithms.interface import Predictor
 from app.algorithms.registry import ALGORITHMS
+from app.diagnostics.preconditions import learnt_from_rows
 from app.diagnostics.schemas import (
     Diagnostics,
     FeatureWeight,
@@ -19,15 +20,16 @@ from app.diagnostics.schemas import (
     SupportVector,
     SupportVectorPage,
 )
-from app.errors import ProblemError
+from app.diagnostics.verdict import write_verdict
+from app.errors import Finding, ProblemError
 from app.models import store
 from app.models.schemas import Model
 from app.preparation.fitting import load_preparation
 from app.tables.labels import Label
 from solver.distribution import margin_distribution
 from solver.geometry import ROLES
-from solver.losses import mean_losses
-from solver.matrices import Indices, Matrix
+from solver.losses import finite, mean_losses
+from solver.matrices import Floats, Indices, Matrix
 from solver.voting import class_pairs
 
 LARGEST_WEIGHTS = slice(100)
@@ -58,6 +60,9 @@ class InspectedModel:
         self.preparation = load_preparation(preparation)
         self.machines = ALGORITHMS[model.algorithm].load_machines(predictor, diagnostics)
         self.sample = Sample(**sample.arrays)
+        self.findings = [Finding(**finding) for finding in diagnostics.facts["findings"]]
+        self.verdict = write_verdict(model, self.findings)
+        self._learnt = learnt_from_rows(model)
         self._stored_predictor = predictor
         # Laid out for prediction, the support vectors are held about twice more.
         self.nbytes = preparation.nbytes + 3 * predictor.nbytes + diagnostics.nbytes + sample.nbytes
@@ -69,7 +74,13 @@ class InspectedModel:
     def diagnostics(self, span: slice, rho: float = RHO, delta: float = DELTA) -> Diagnostics:
         total = len(self.pairs)
         machines = [self.describe(machine, rho, delta) for machine in range(total)[span]]
-        return Diagnostics(model_id=self.model.id, machines=machines, total=total, findings=[])
+        return Diagnostics(
+            model_id=self.model.id,
+            machines=machines,
+            total=total,
+            verdict=self.verdict,
+            findings=self.findings,
+        )
 
     def support_vectors(self, machine: int, span: slice) -> SupportVectorPage:
         total, rows, alphas, vectors = self.machines.support_vectors(self._checked(machine), span)
@@ -98,40 +109,42 @@ class InspectedModel:
         return RowMarginPage(items=items, total=len(found.rows))
 
     def weights(self, machine: int, span: slice) -> FeatureWeightPage:
-        if (page := self._weights(self._checked(machine), span)) is None:
+        if (linear := self.machines.weights(self._checked(machine))) is None:
             raise ProblemError(
                 "not_linear",
                 "Only a linear model has a weight for each feature. Train with the linear kernel, "
                 "or read this model's support-vectors.",
             )
-        return page
+        return FeatureWeightPage(items=self._largest(*linear, span), total=len(linear[0]))
 
     def describe(self, machine: int, rho: float = RHO, delta: float = DELTA) -> Machine:
         negative, positive = self.pairs[machine]
-        weights = self._weights(machine, LARGEST_WEIGHTS)
         margins = self.machines.rows(machine).functional_margin
-        return Machine(
-            negative_class=self.classes[negative],
-            positive_class=self.classes[positive],
-            weights=None if weights is None else weights.items,
-            losses=asdict(mean_losses(margins, rho)),
-            margin_distribution=asdict(margin_distribution(margins)),
-            **self.machines.figures(machine),
-        )
+        fields = self.machines.figures(machine) | {
+            "negative_class": self.classes[negative],
+            "positive_class": self.classes[positive],
+            "losses": mean_losses(margins, rho),
+            "margin_distribution": margin_distribution(margins),
+            "bounds": self.machines.bounds(machine, rho, delta, self._learnt),
+        }
+        if linear := self.machines.weights(machine):
+            fields["weights"] = self._largest(*linear, LARGEST_WEIGHTS)
+            fields["intercept_in_original_units"] = self._unshifted(*linear, fields["intercept"])
+        return Machine.model_validate(fields, from_attributes=True)
 
-    def _weights(self, machine: int, span: slice) -> FeatureWeightPage | None:
-        if (found := self.machines.weights(machine)) is None:
-            return None
-        features, weights = found
+    def _largest(self, features: Indices, weights: Floats, span: slice) -> list[FeatureWeight]:
         shown = np.argsort(-np.abs(weights), kind="stable")[span]
         names, spread = self.preparation.features, self.preparation.spread
-        items = [
+        return [
             FeatureWeight(
-                feature=names[at], weight=weight, weight_in_original_units=weight / float(spread[at])
+                feature=names[at], weight=weight, weight_in_original_units=finite(weight / float(spread[at]))
             )
             for at, weight in zip(features[shown].tolist(), weights[shown].tolist(), strict=True)
         ]
-        return FeatureWeightPage(items=items, total=len(features))
+
+    def _unshifted(self, features: Indices, weights: Floats, intercept: float) -> float | None:
+        origin = self.preparation.shift[features] / self.preparation.spread[features]
+        return finite(intercept - weights @ origin)
 
     def _label(self, row: int) -> Label:
         return self.classes[self.y[row]]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
-from app.diagnostics.inspection import InspectedModel
+from app.diagnostics.inspection import DELTA, RHO, InspectedModel
 from app.diagnostics.schemas import Diagnostics, FeatureWeightPage, RowMarginPage, SupportVectorPage
 from app.http.problems import problems
 from app.http.routing import StrictRoute
@@ -22,13 +22,18 @@ async def _inspect(model_id: Reference, cache: Cache) -> InspectedModel:
 
 Inspected = Annotated[InspectedModel, Depends(_inspect)]
 MachineNumber = Annotated[int, Query(ge=0, description="Its place in the order (0,1), (0,2), …, (1,2), …")]
+Rho = Annotated[
+    float,
+    Query(gt=0, allow_inf_nan=False, description="The y·f(x) below which the margin loss counts a row."),
+]
+Delta = Annotated[float, Query(gt=0, lt=1, description="The chance that a guarantee is allowed to fail.")]
 
 
 @router.get(
-    "/diagnostics", operation_id="get_diagnostics", summary="Get each machine's margin and certificate"
+    "/diagnostics", operation_id="get_diagnostics", summary="Get each machine's margins, losses and bounds"
 )
-def get_diagnostics(model: Inspected, window: Paging) -> Diagnostics:
-    return model.diagnostics(window.span)
+def get_diagnostics(model: Inspected, window: Paging, rho: Rho = RHO, delta: Delta = DELTA) -> Diagnostics:
+    return model.diagnostics(window.span, rho, delta)
 
 
 @router.get(

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, Field
 
+from app.errors import Finding
 from app.http.schemas import Page
 from app.tables.labels import Label
 
@@ -63,6 +64,9 @@ class Machine(BaseModel):
     positive_class: Label = None
     n_rows: int | None = None
     intercept: float | None = None
+    intercept_in_original_units: float | None = Field(
+        default=None, description="If linear, f is this plus each weight_in_original_units times its value."
+    )
     weight_norm: float | None = Field(default=None, description="‖w‖")
     margin: float | None = Field(default=None, description="1/‖w‖")
     margin_width: float | None = Field(default=None, description="2/‖w‖")
@@ -84,20 +88,9 @@ class Machine(BaseModel):
     bounds: list[Bound] = []
 
 
-class Finding(BaseModel):
-    """Something that training showed about the model or its data."""
-
-    code: str
-    severity: str = Field(description="alarm: deal with it before you rely on the model; or note")
-    message: str = Field(description="What was found, in a short sentence.")
-    evidence: str = Field(description="The figures that show it, in words.")
-    advice: str = Field(description="What to try.")
-    rows: list[int] | None = Field(default=None, description="Up to 100 rows that it concerns, as sent.")
-
-
 class Diagnostics(BaseModel):
     model_id: str
-    verdict: str = Field(default="", description="How far to trust the model, in a paragraph.")
+    verdict: str = Field(description="How far to trust the model, in a paragraph.")
     machines: list[Machine] = Field(description="In the order (0,1), (0,2), …, (1,2), …")
     total: int = Field(description="How many machines the model has.")
     findings: list[Finding] = Field(description="Alarms first.")

@@ -7,6 +7,7 @@ from app.storage.bundles import Bundle
 from solver.matrices import Floats, Indices, Matrix
 
 if TYPE_CHECKING:
+    from app.preparation.encoding import Encoding
     from app.preparation.examples import Examples
     from app.tables.table import SparseTable, Table
 
@@ -31,11 +32,19 @@ class Preparation(Protocol):
         """For each feature, the position in `columns` of the column that it came from."""
 
     @property
+    def shift(self) -> Floats:
+        """For each feature, what was taken from it before it was divided."""
+
+    @property
     def spread(self) -> Floats:
         """For each feature, what it was divided by."""
 
     @property
     def scale(self) -> Scale: ...
+
+    @property
+    def encoding(self) -> "Encoding":
+        """Which features are numbers, indicators and words."""
 
     def transform(self, examples: "Examples") -> Matrix:
         """Rows of the source that it was fitted on, held-out ones included."""

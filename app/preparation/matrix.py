@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from app.columns.column import Column, NumberColumn, Reading
 from app.errors import Notice, ProblemError
 from app.preparation import notices
+from app.preparation.encoding import Encoding
 from app.preparation.examples import Examples
 from app.preparation.interface import Prepared, Record, Scale
 from app.preparation.libsvm import dense_rows, keep_numbered
@@ -50,12 +51,20 @@ class MatrixPreparation:
         return np.arange(len(self.columns))
 
     @property
+    def shift(self) -> Floats:
+        return self.numbers.shift
+
+    @property
     def spread(self) -> Floats:
         return self.numbers.spread
 
     @property
     def scale(self) -> Scale:
         return self.numbers.scale
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return Encoding(self.numbers, [], [])
 
     def transform(self, examples: Examples) -> Matrix:
         if isinstance(examples.rows, np.ndarray):

@@ -61,6 +61,11 @@ class TablePreparation:
         return np.repeat([positions[name] for name in names], widths)
 
     @cached_property
+    def shift(self) -> Floats:
+        starts = self.encoding.starts
+        return np.concatenate([self.encoding.numbers.shift, np.zeros(starts[-1] - starts[0])])
+
+    @cached_property
     def spread(self) -> Floats:
         starts = self.encoding.starts
         return np.concatenate([self.encoding.numbers.spread, np.ones(starts[-1] - starts[0])])

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from sklearn.datasets import load_iris
 
@@ -69,3 +71,71 @@ def test_what_a_model_lacks(server):
     problem(server.http.get(f"/models/{model['id']}/weights"), 422, "not_linear")
     body = problem(server.http.get(f"/models/{model['id']}/margins?machine=1"), 422, "invalid_value")
     assert body["field"] == "machine"
+
+
+def bounds_of(machine):
+    return {bound["name"]: bound for bound in machine["bounds"]}
+
+
+def test_rho_and_delta_reach_the_losses_and_bounds(server):
+    model = server.train(kernel="linear", hard_margin=True, tol=1e-8)  # margins 1, 1, 3, 3; R² = 18
+    (machine,) = server.get(f"/models/{model['id']}/diagnostics", rho=2, delta=0.1)["machines"]
+    bounds, distribution = bounds_of(machine), machine["margin_distribution"]
+    assert machine["losses"]["margin"] == pytest.approx(0.25)
+    assert bounds["margin"]["value"] == pytest.approx(0.25 + 3 + 3 * math.sqrt(math.log(20) / 8))
+    assert bounds["uniform_margin"]["terms"]["delta"] == 0.1
+    assert [bound["vacuous"] for bound in bounds.values()] == [False, False, False, True, True]
+    assert {"level": 0.5, "value": pytest.approx(2)} in distribution["quantiles"]
+    assert sum(distribution["histogram"]["counts"]) == 4
+
+
+@pytest.mark.parametrize(
+    "query", ["rho=0", "rho=-1", "rho=inf", "rho=nan", "delta=0", "delta=1", "delta=nan"]
+)
+def test_rho_and_delta_are_checked(server, query):
+    response = server.http.get(f"/models/{server.train()['id']}/diagnostics?{query}")
+    assert problem(response, 422, "invalid_value")["field"] == query.partition("=")[0]
+
+
+def test_a_bound_beyond_float64_is_null_and_vacuous(server):
+    (machine,) = server.get(f"/models/{server.train()['id']}/diagnostics", rho=5e-324, delta=5e-324)[
+        "machines"
+    ]
+    bound = bounds_of(machine)["margin"]
+    assert (bound["value"], bound["vacuous"]) == (None, True)
+
+
+def people(**changes):
+    rows = [
+        {"age": 20 + 1.5 * row, "pay": 900.5 * (row * 7 % 11), "plan": "ab"[row % 2], "y": int(row > 14)}
+        for row in range(30)
+    ]
+    return {"records": [rows[0] | changes, *rows[1:]], "target": "y"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "options", "cause"),
+    [
+        ({}, {}, None),
+        ({}, {"gamma": "auto", "C": 7, "class_weight": {"0": 2, "1": 1}}, None),
+        ({}, {"gamma": "scale"}, "gamma"),
+        ({}, {"scale": "auto"}, "scaling"),
+        ({}, {"ignore": []}, "categories"),
+        ({"age": None}, {}, "Gaps"),
+    ],
+)
+def test_what_was_fitted_to_the_rows_ends_the_guarantee(server, changes, options, cause):
+    model = server.train(people(**changes) | {"gamma": 0.1, "scale": "none", "ignore": ["plan"]} | options)
+    bound = bounds_of(first_machine(server, model))["uniform_margin"]
+    assert bound["kind"] == ("estimate" if cause else "guarantee")
+    assert (cause or "1 − δ") in bound["conditions"][0]
+
+
+@pytest.mark.parametrize("scale", ["standard", "minmax"])
+def test_weights_in_original_units_give_a_table_models_decision(server, scale):
+    model = server.train(people(), kernel="linear", scale=scale)
+    machine, row = first_machine(server, model), {"age": 33, "pay": 1200, "plan": "b"}
+    values = row | {"plan=a": 0, "plan=b": 1}
+    total = sum(item["weight_in_original_units"] * values[item["feature"]] for item in machine["weights"])
+    (decision,) = server.predict_records(model["id"], [row])["decision_values"]
+    assert total + machine["intercept_in_original_units"] == pytest.approx(decision)
