@@ -22,7 +22,7 @@ class Predictor:
     """A model laid out for speed. Safe to share between threads."""
 
     def __init__(self, model: SvmModel) -> None:
-        self._model = model
+        self._model, self.weight_norms = model, model.weight_norms
         self._machines, signs = contests(model.n_classes)
         self._strips: list[tuple[int, Strip, Floats]] = []
         self.nbytes = byte_size(model.support_vectors) + model.alphas.nbytes + model.centre.nbytes

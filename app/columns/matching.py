@@ -23,6 +23,12 @@ def find_column(name: str, names: Iterable[str]) -> str | None:
     return _Names(names).find(name)
 
 
+def match_names(wanted: list[str], names: Iterable[str]) -> list[str | None]:
+    """Which of a record's keys stands for each column."""
+    index = _Names(names, wanted)
+    return [index.find(name) for name in wanted]
+
+
 def read_columns(table: Table, readings: list[Reading]) -> tuple[list[Column], list[Notice]]:
     names, warnings = _match(table, readings)
     values = Values(table)
@@ -115,8 +121,7 @@ def _cells_by_column(
     rows = []
     for record in records:
         if (layout := tuple(record)) not in keys_by_layout:
-            index = _Names(layout, wanted)
-            keys_by_layout[layout] = [index.find(name) for name in wanted]
+            keys_by_layout[layout] = match_names(wanted, layout)
         rows.append([ABSENT if key is None else record[key] for key in keys_by_layout[layout]])
     columns = dict(zip(wanted, zip(*rows, strict=True), strict=True))
     if absent := [name for name, cells in columns.items() if all(cell is ABSENT for cell in cells)]:

@@ -49,6 +49,12 @@ class Encoding:
         return list(accumulate(widths, initial=len(self.numbers.names)))
 
     @cached_property
+    def spans(self) -> dict[str, slice]:
+        """The features of each categorical or text column."""
+        names = [part.name for part in self.indicators] + [part.name for part in self.words]
+        return dict(zip(names, map(slice, self.starts, self.starts[1:]), strict=True))
+
+    @cached_property
     def sparse(self) -> bool:
         return bool(self.words) or self.starts[-1] - self.starts[0] > MOST_DENSE_INDICATORS
 

@@ -24,6 +24,16 @@ def split_words(text: str) -> list[str]:
     return WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
+def reword(text: str, removed: list[str], added: list[str]) -> str:
+    """The text without any use of the words in `removed`, and with `added` at its end."""
+    gone = set(removed)
+    kept = WORD.sub(
+        lambda word: word[0] if gone.isdisjoint(split_words(word[0])) else "",
+        unicodedata.normalize("NFKC", text),
+    )
+    return " ".join(kept.split() + added)
+
+
 @dataclass(frozen=True)
 class Vectors:
     """The sparse vectors of a column's different texts, end to end."""
@@ -77,6 +87,15 @@ class Words:
             values.extend([size / length for size in sizes])
         starts, lengths = np.array(spans)[column.codes].T
         return Vectors(np.asarray(places), np.asarray(values), starts, lengths)
+
+    def sizes(self, text: str) -> Floats:
+        """Each word's feature before scaling: as `text` uses it, or else if it were used once."""
+        known, counts = self._lookups[0], np.ones(len(self.idf))
+        for word, uses in Counter(split_words(text)).items():
+            if word in known:
+                counts[known[word]] = uses
+        sizes: Floats = (1 + np.log(counts)) * self.idf
+        return sizes
 
     def restore(self, x: Floats) -> str:
         """The text's known words, the weightiest first. Their order and counts are lost."""

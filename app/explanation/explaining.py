@@ -1,0 +1,90 @@
+"""Explains the rows of one request, within a fixed time."""
+
+import math
+import time
+
+import numpy as np
+
+from app.diagnostics.inspection import InspectedModel
+from app.errors import Notice, ProblemError
+from app.explanation.contest import closest_contests, decide
+from app.explanation.contributions import Attribution
+from app.explanation.flips import FlipFinder
+from app.explanation.rows import SentRow
+from app.explanation.schemas import MOST_ROWS, ExplainRequest, Explanation, Explanations
+from app.explanation.summary import summarise
+from app.preparation.notices import listing
+from app.tables.matrix import read_matrix
+from solver.matrices import Floats, dense
+
+MOST_CELLS = 200_000
+ROW_SECONDS, REQUEST_SECONDS = 5.0, 20.0  # of searching
+RIVALS = 3
+
+
+def explain_rows(model: InspectedModel, request: ExplainRequest) -> Explanations:
+    preparation, rows = model.preparation, request.X or request.records or []
+    _check_size(len(rows), len(preparation.columns), "X" if request.X else "records")
+    if request.X:
+        X, warnings = preparation.from_matrix(read_matrix(request.X))
+    else:
+        X, warnings = preparation.from_records(request.records or [])
+    model.predictor.predict(X)  # refuses what /predict refuses, naming the row
+
+    explanations, hurried, end = [], [], time.monotonic() + REQUEST_SECONDS
+    with np.errstate(all="ignore"):  # a wild row's figures are checked instead
+        explainer = _Explainer(model)
+        for number, row in enumerate(rows):
+            now = time.monotonic()
+            deadline = now + min((end - now) / (len(rows) - number), ROW_SECONDS)
+            sent, x = SentRow.of(row, preparation.columns), dense(X[number : number + 1])[0]
+            explanation, cut_short = explainer.explain(number, sent, x, deadline)
+            explanations.append(explanation)
+            hurried += [str(number)] * cut_short
+    if hurried:
+        message = (
+            f"The search reached a limit on its work for rows {listing(hurried, separator=', ')}, "
+            "so a nearer flip may exist. A row has most time when it is sent alone."
+        )
+        warnings = [*warnings, Notice(code="search_cut_short", message=message)]
+    return Explanations(model_id=model.model.id, explanations=explanations, warnings=warnings)
+
+
+class _Explainer:
+    def __init__(self, model: InspectedModel) -> None:
+        self._model, self._attribution, self._finder = model, Attribution(model), FlipFinder(model)
+
+    def explain(self, number: int, row: SentRow, x: Floats, deadline: float) -> tuple[Explanation, bool]:
+        """Also says whether the search was cut short."""
+        model, classes = self._model, self._model.classes
+        verdict, values = decide(model, x[None])
+        winner, distance = int(verdict.winners[0]), float(verdict.distances[0])
+        contests = closest_contests(model, winner, values[0], RIVALS)
+        closest = contests[0]
+        method, baseline, contributions = self._attribution.divide(closest, x, row.cells)
+        if not math.isfinite(x @ x + sum(each.contribution for each in contributions)):
+            detail = f"Row {number} has values too large to explain. Check their units."
+            raise ProblemError("overflow", detail, row=number)
+        flip, cut_short = self._finder.find(row, x, contests, deadline)
+        explanation = Explanation(
+            summary=summarise(classes[winner], classes[closest.rival], contributions, flip),
+            prediction=classes[winner],
+            rival=classes[closest.rival],
+            machine=closest.machine,
+            positive_class=classes[closest.positive],
+            decision_value=closest.value,
+            distance=distance if math.isfinite(distance) else None,
+            inside_margin=verdict.inside_margin[0],
+            support_vectors=closest.pushes(x),
+            baseline=baseline,
+            contribution_method=method,
+            contributions=contributions,
+            flip=flip,
+        )
+        return explanation, cut_short
+
+
+def _check_size(n_rows: int, n_columns: int, field: str) -> None:
+    if n_rows > (most := min(MOST_ROWS, max(MOST_CELLS // n_columns, 1))):
+        detail = f"{field} has {n_rows:,} rows, and this model explains {most} at a time. Send fewer."
+        raise ProblemError("reply_too_large", detail, field=field)

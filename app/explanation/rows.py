@@ -1,0 +1,50 @@
+"""A row as the user sent it, which can be changed and prepared again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.columns.matching import match_names
+from app.errors import ProblemError
+from app.explanation.schemas import Change
+from app.preparation.interface import Preparation, Record
+from solver.matrices import Floats, Matrix, dense
+
+
+@dataclass(frozen=True)
+class SentRow:
+    record: Record
+    keys: dict[str, str]  # how the record spells each of the model's columns
+    is_bare: bool  # it came in X
+
+    @classmethod
+    def of(cls, row: list[float] | Record, columns: list[str]) -> "SentRow":
+        if isinstance(row, list):
+            return cls(dict(zip(columns, row, strict=True)), {name: name for name in columns}, True)
+        keys = {name: key or name for name, key in zip(columns, match_names(columns, row), strict=True)}
+        return cls(dict.fromkeys(keys.values()) | row, keys, False)
+
+    @property
+    def cells(self) -> Record:
+        return {name: self.record[key] for name, key in self.keys.items()}
+
+    def changed(self, changes: list[Change]) -> "SentRow":
+        cells = {self.keys[change.column]: change.after for change in changes}
+        return SentRow(self.record | cells, self.keys, self.is_bare)
+
+    def prepare(self, preparation: Preparation) -> Matrix:
+        if self.is_bare:
+            return preparation.from_matrix(np.array([list(self.record.values())], np.float64))[0]
+        return preparation.from_records([self.record])[0]
+
+    def standing_alone(self, preparation: Preparation, x: Floats) -> "SentRow":
+        """Among other rows a cell may be read that is refused by itself. It is then written as it was read."""
+        try:
+            if self.is_bare or np.array_equal(dense(self.prepare(preparation))[0], x):
+                return self
+        except ProblemError:
+            pass
+        numbers = preparation.encoding.numbers
+        read = numbers.restore(x[: len(numbers.names)])
+        cells = {self.keys[name]: value for name, value in read.items()}
+        return SentRow(self.record | cells, self.keys, self.is_bare)
