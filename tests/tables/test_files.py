@@ -326,3 +326,24 @@ def test_libsvm_as_people_write_it(read, content, X, labels):
 def test_public_files_have_their_known_shape(shared_data, name, shape):
     table = read_file(shared_data / name, None, FileOptions(), Settings())
     assert (table.X if isinstance(table, SparseTable) else table.cells).shape == shape
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "array"])
+@pytest.mark.parametrize("name", [None, "a.jsonl"])
+@pytest.mark.parametrize("layout", ["# export\n%s", "// a, b\r\n\r\n%s", "```json\n%s\n```\n", "# a\r%s"])
+def test_comments_and_fences_around_json_are_skipped(read, kind, name, layout):
+    table = read(layout % SAMPLES[kind].decode(), name)
+    assert_is_the_sample(table)
+    assert [warning.code for warning in table.warnings] == ["notes_skipped"]
+
+
+def test_a_fault_in_json_below_a_comment_keeps_its_line_number(read):
+    with pytest.raises(ProblemError, match="line 3"):
+        read('# export\n{"a": "# kept"}\n{"a": }\n')
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "arff", "libsvm"])
+def test_every_text_format_says_that_it_assumed_an_encoding(read, kind):
+    text = f"# bleu pâle\n{LIBSVM}" if kind == "libsvm" else SAMPLES[kind].decode()
+    assert [warning.code for warning in read(text.encode("cp1252")).warnings] == ["encoding_assumed"]
+    assert read(text.encode("cp1252"), encoding="cp1252").warnings == []

@@ -14,7 +14,7 @@ import polars as pl
 from app.errors import ProblemError, quote
 from app.settings import Settings
 from app.tables.bounds import check_columns, check_shape
-from app.tables.readers.decoding import read_text
+from app.tables.readers.decoding import decode
 from app.tables.table import DateOrder, FileOptions, Table
 
 ATTRIBUTE = re.compile(
@@ -37,7 +37,8 @@ class Attribute:
 
 
 def read_arff(path: Path, options: FileOptions, settings: Settings) -> Table:
-    lines = enumerate(map(str.strip, io.StringIO(read_text(path, options.encoding), newline=None)), 1)
+    text, warnings = decode(path.read_bytes(), options.encoding)
+    lines = enumerate(map(str.strip, io.StringIO(text, newline=None)), 1)
     content = ((number, line) for number, line in lines if line and not line.startswith("%"))
     attributes = _read_header(content, settings)
     schema = {attribute.name: pl.String for attribute in attributes}
@@ -54,6 +55,7 @@ def read_arff(path: Path, options: FileOptions, settings: Settings) -> Table:
         decimal=".",
         date_order=orders.pop() if len(orders) == 1 else None,
         declared_categories=tuple(attribute.name for attribute in attributes if attribute.categories),
+        warnings=warnings,
     )
 
 

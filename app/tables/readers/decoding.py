@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from pathlib import Path
 
 import chardet
 
@@ -15,13 +14,8 @@ NOT_FOR_FILES = ("punycode", "idna", "unicode-escape", "raw-unicode-escape", "ut
 ADVICE = "Save it as UTF-8, or name its `encoding`, such as cp1250, cp1251 or shift_jis."
 
 
-def read_text(path: Path, encoding: str | None) -> str:
-    """The file's text, without a byte-order mark and with its own line ends."""
-    return decode(path.read_bytes(), encoding)[0]
-
-
 def decode(data: bytes, given: str | None) -> tuple[str, list[Notice]]:
-    """The text, and a warning if it is not Unicode: any other encoding is a guess."""
+    """The text without a byte-order mark, and a warning if it is not Unicode: any other is a guess."""
     encoding = given or chardet.detect(
         data, include_encodings=LIKELY_ENCODINGS, max_bytes=len(data) + 1, no_match_encoding=None
     ).get("encoding")

@@ -45,6 +45,7 @@ FORMAT_OF_SUFFIX: dict[str, Format] = {
     ".svmlight": "libsvm",
 }
 JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
+JSON_REMARK = re.compile(r"(?:^|(?<=\r))[ \t]*+(?:#|//|```|~~~)[^\r\n]*+", re.MULTILINE)
 ARFF_START = re.compile(r"(?i)@(relation|attribute)\s")
 LIBSVM_LINE = re.compile(r"([-+.\d][-+.,\deE]*+(\s++|$))?(qid:\d++\s*+)?(\d++:[-+.\w]++(\s++|$))*+")
 LIBSVM_PAIR = re.compile(r"(^|\s)\d++:[-+.\d]")
@@ -74,7 +75,8 @@ def text_format(path: Path, filename: str | None) -> Format:
     head = read_head(path).translate(None, bytes([0, *range(128, 256)])).decode("ascii")
     lines = [line for line in map(str.strip, head.splitlines()) if line]
     named = FORMAT_OF_SUFFIX.get(PurePosixPath((filename or "").lower().removesuffix(".gz")).suffix)
-    if JSON_START.match(head) or (named == "jsonl" and head.lstrip().startswith(("{", "["))):
+    bare = JSON_REMARK.sub("", head).lstrip()
+    if JSON_START.match(bare) or (named == "jsonl" and bare.startswith(("{", "["))):
         return "jsonl"
     first = next((line for line in lines if not line.startswith("%")), "")
     if ARFF_START.match(first) or (named == "arff" and first.startswith("@")):

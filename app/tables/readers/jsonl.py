@@ -9,7 +9,8 @@ from typing import Any
 
 from app.errors import Notice, ProblemError, quote
 from app.settings import Settings
-from app.tables.readers.decoding import read_text
+from app.tables.readers.decoding import decode
+from app.tables.readers.formats import JSON_REMARK
 from app.tables.records import table_from_records
 from app.tables.table import FileOptions, Table
 
@@ -19,20 +20,29 @@ DECODER = json.JSONDecoder()
 
 
 def read_jsonl(path: Path, options: FileOptions, settings: Settings) -> Table:
-    objects = _objects(read_text(path, options.encoding))
+    text, warnings = decode(path.read_bytes(), options.encoding)
+    text, skipped = _without_remarks(text)
+    objects = _objects(text)
     first_two = list(islice(objects, 2))
     if not first_two:
         raise ProblemError(
             "empty_file", "The file holds no JSON object. Give one for each row.", field="file"
         )
     unwrapped = _unwrap(first_two[0]) if len(first_two) == 1 else None
-    rows, warnings = unwrapped or (chain(first_two, objects), [])
+    rows, unwrapping = unwrapped or (chain(first_two, objects), [])
     try:
         table = table_from_records(rows, settings, field="file")
     except UnicodeEncodeError:
         raise _unreadable(r"A string holds half of a surrogate pair, such as \ud83d. Remove it.") from None
-    table.warnings.extend(warnings)
+    table.warnings.extend(warnings + skipped + unwrapping)
     return table
+
+
+def _without_remarks(text: str) -> tuple[str, list[Notice]]:
+    """Such lines are left blank, so the others keep their numbers. No line of JSON starts as they do."""
+    text, count = JSON_REMARK.subn("", text)
+    message = f"Skipped {count:,} comment line(s) or Markdown fence(s), which are not JSON."
+    return text, [Notice(code="notes_skipped", message=message)] if count else []
 
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:

@@ -14,7 +14,7 @@ from app.errors import Notice, ProblemError, quote
 from app.settings import Settings
 from app.tables.bounds import check_shape
 from app.tables.labels import Label
-from app.tables.readers.decoding import read_text
+from app.tables.readers.decoding import decode
 from app.tables.table import FileOptions, SparseTable
 
 BATCH_CHARACTERS = 2 << 20
@@ -22,7 +22,9 @@ LABEL = r"^([^\s:]+)(?:\s|$)"
 
 
 def read_libsvm(path: Path, options: FileOptions, settings: Settings) -> SparseTable:
-    source = io.StringIO(read_text(path, options.encoding).rstrip(), newline=None)
+    text, warnings = decode(path.read_bytes(), options.encoding)
+    source = io.StringIO(text.rstrip(), newline=None)
+    del text  # the source has its own copy
     blocks, labels, has_queries = [], [], False
     n_lines = 0
     while batch := source.readlines(BATCH_CHARACTERS):
@@ -48,7 +50,7 @@ def read_libsvm(path: Path, options: FileOptions, settings: Settings) -> SparseT
     return SparseTable(
         X if len(rows) == n_lines else X[rows["line"].to_numpy()],
         _read_labels(rows) if has_labels else None,
-        [Notice(code="qid_ignored", message=message)] if has_queries else [],
+        warnings + ([Notice(code="qid_ignored", message=message)] if has_queries else []),
     )
 
 
