@@ -17,6 +17,7 @@ Hashes: TypeAlias = NDArray[np.uint64]
 
 BATCH_ENTRIES = 1 << 20
 DROPPED_BITS = 24  # of 52, leaving eight digits: formats differ in the last ones
+RARE = 0.1  # repeated rows for each single one
 CHANCE = 1e-3  # of taking repeats that are natural to the data for training rows
 
 
@@ -27,8 +28,10 @@ class TrainingSample:
     hashes: Hashes
 
     def is_whole_of(self, hashes: Hashes) -> bool:
-        """Whether these are the training rows, in their order."""
-        return len(hashes) == self.n_training_rows and np.array_equal(hashes[self.rows], self.hashes)
+        """Whether these are the training rows, in their order unless the sample holds them all."""
+        if len(hashes) != self.n_training_rows:
+            return False
+        return np.array_equal(np.sort(hashes[self.rows]), np.sort(self.hashes))
 
     def overlaps(self, hashes: Hashes) -> bool:
         """Independent rows of a few discrete columns repeat too, so a repeat by itself proves nothing."""
@@ -51,7 +54,7 @@ def _mix(bits: Hashes) -> Hashes:
     """The last step of SplitMix64."""
     bits = (bits ^ bits >> 30) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> 27) * np.uint64(0x94D049BB133111EB)
-    return bits ^ bits >> 31
+    return bits ^ bits >> np.uint64(31)
 
 
 def _too_many_repeats(rows: Hashes, others: Hashes) -> bool:
@@ -61,7 +64,7 @@ def _too_many_repeats(rows: Hashes, others: Hashes) -> bool:
     if not repeats or not singles:
         return False
     twins = len(others) - singles
-    if repeats == len(rows) and (twins / len(others)) ** repeats < CHANCE:
-        return True
+    if repeats == len(rows) and twins < RARE * singles and (twins / len(others)) ** repeats < CHANCE:
+        return True  # a handful of rows, too few for the cautious rate below
     highest_rate = betainccinv(twins + 1, singles, CHANCE)
     return bool(bdtrc(repeats - 1, len(rows), highest_rate) < CHANCE)
