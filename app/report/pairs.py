@@ -7,7 +7,7 @@ import numpy as np
 from app.diagnostics.inspection import InspectedModel
 from app.diagnostics.schemas import Machine, RowMargin
 from app.tables.labels import Label
-from solver.geometry import MachineRows
+from solver.geometry import ROLES, MachineRows
 from solver.matrices import Floats, Indices
 from solver.voting import contests
 
@@ -31,11 +31,12 @@ class Pair:
     number: int
     machine: Machine
     rows: MachineRows
+    roles: dict[str, int]  # how many rows have each
     worst: list[RowMargin]
 
 
 def hardest_pairs(inspected: InspectedModel) -> list[Difficulty]:
-    """By confusion in cross-validation, then errors in training, then slack, then the nearness of rows."""
+    """By confusion in cross-validation, then errors in training, then slack, then mean margin."""
     classes, margins, validation = inspected.classes, inspected.machines.margins, inspected.model.validation
     machines: Indices = contests(len(classes))[0]
     sizes = np.bincount(inspected.y, minlength=len(classes))
@@ -73,4 +74,6 @@ def hardest_pairs(inspected: InspectedModel) -> list[Difficulty]:
 
 def study(inspected: InspectedModel, machine: int) -> Pair:
     worst = inspected.margins(machine, slice(WORST_ROWS)).items
-    return Pair(machine, inspected.describe(machine), inspected.machines.rows(machine), worst)
+    rows = inspected.machines.rows(machine)
+    roles = dict(zip(ROLES, np.bincount(rows.role, minlength=len(ROLES)).tolist(), strict=True))
+    return Pair(machine, inspected.describe(machine), rows, roles, worst)

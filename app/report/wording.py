@@ -1,5 +1,6 @@
 """Figures and names as the page writes them."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,11 +12,11 @@ LONGEST_NAME = 48
 UNDEFINED = "–"
 
 
-def number(value: float | None) -> str:
-    """Three significant digits, but every digit of a count."""
-    if value is None:
+def number(value: float | None, digits: int = 3) -> str:
+    """So many significant digits, but every digit of a count."""
+    if value is None or not math.isfinite(value):
         return UNDEFINED
-    text = f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value + 0:.3g}"
+    text = f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e9 else f"{value + 0:,.{digits}g}"
     return text.replace("-", "−")
 
 

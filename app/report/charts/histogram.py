@@ -25,7 +25,10 @@ def margin_histogram(histogram: Histogram, machine: int) -> MarginHistogram:
     colours = np.select([edges[1:] <= 0, edges[1:] <= 1], [RED, AMBER], GREEN).tolist()
 
     def draw(axes: Axes) -> None:
-        axes.bar(edges[:-1] + step / 2, histogram.counts, 0.9 * step, color=colours)
+        # The outline keeps a bar of one row in sight beside a bar of thousands.
+        outline = {"edgecolor": colours, "linewidth": np.sign(histogram.counts), "clip_on": False}
+        axes.bar(edges[:-1] + step / 2, histogram.counts, 0.75 * step, color=colours, **outline)
+        axes.spines["bottom"].set_position(("outward", 3))
         mark_margins(axes)
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter("{x:,.0f}")

@@ -3,7 +3,7 @@
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from app.report.charts.canvas import BLUE, INK, RED, chart
 from app.report.pairs import Pair
@@ -23,7 +23,7 @@ def margin_loss_curve(pair: Pair) -> Markup:
         axes.plot(rhos, losses, color=BLUE, linewidth=2, clip_on=False, zorder=3)
         axes.set(xlim=(0, WIDEST_RHO), ylim=(0, max(1.08 * losses.max(), 0.01)), xticks=np.arange(5) / 2)
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
         axes.grid(axis="y")
 
     return chart(f"margin loss {pair.number}", "The margin loss against ρ", draw)

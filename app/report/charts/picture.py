@@ -15,8 +15,9 @@ from solver.matrices import Floats, Matrix
 
 SIZE = (4.6, 3.7)
 MOST_SUPPORT_VECTORS = 500
-FEWEST_POINTS = 100  # with many classes the sample holds few rows of each, and support vectors make it up
+ENOUGH_OF_A_CLASS = 50  # if the sample holds fewer, a projection adds support vectors
 GRID_SIDE = 90
+LEVELS = (-1, 0, 1)
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,15 @@ class Picture:
     across: str | None = None  # the feature on each axis, if it shows one
     upward: str | None = None
     component: Component | None = None
+    out_of_view: tuple[int, ...] = ()  # the levels of f that the picture does not reach
 
 
 def picture(inspected: InspectedModel, pair: Pair) -> Picture | None:
     if len(inspected.preparation.features) == 2:
         points, view = known_points(inspected, pair, MOST_SUPPORT_VECTORS), _plane
     else:
-        sampled = int(np.isin(inspected.sample.rows, pair.rows.rows).sum())
-        points, view = known_points(inspected, pair, FEWEST_POINTS - sampled), _projection
+        fewest = min(int((inspected.sample.y == own).sum()) for own in inspected.pairs[pair.number])
+        points, view = known_points(inspected, pair, 2 * (ENOUGH_OF_A_CLASS - fewest)), _projection
     return view(inspected, pair, points) if len(points.f) >= 2 else None
 
 
@@ -50,13 +52,15 @@ def _plane(inspected: InspectedModel, pair: Pair, points: Points) -> Picture:
         axes.contourf(*surface, [-beyond, 0, beyond], colors=[BLUE, ORANGE], alpha=0.1)
         _scatter(axes, across.place(X[:, 0]), upward.place(X[:, 1]), points)
         lines = {"linestyles": ["--", "-", "--"], "linewidths": [0.9, 1.5, 0.9]}
-        axes.contour(*surface, [-1, 0, 1], colors=INK, zorder=3, **lines)
+        axes.contour(*surface, LEVELS, colors=INK, zorder=3, **lines)
         axes.locator_params(nbins=6)
         across.mark(axes.xaxis)
         upward.mark(axes.yaxis)
 
     description = "The boundary, both margins and the support vectors in the plane of the two features"
-    return Picture(chart(f"plane {pair.number}", description, draw, SIZE), points, across.title, upward.title)
+    svg = chart(f"plane {pair.number}", description, draw, SIZE)
+    unreached = tuple(level for level in LEVELS if not f.min() < level < f.max())
+    return Picture(svg, points, across.title, upward.title, out_of_view=unreached)
 
 
 def _projection(inspected: InspectedModel, pair: Pair, points: Points) -> Picture:
@@ -76,7 +80,7 @@ def _projection(inspected: InspectedModel, pair: Pair, points: Points) -> Pictur
 
 
 def _scatter(axes: Axes, x: Floats, y: Floats, points: Points) -> None:
-    size = 4.5 if len(x) < 400 else 3.2
+    size = 5 if len(x) < 400 else 3.2
     for members, colour, marker in ((~points.positive, BLUE, "o"), (points.positive, ORANGE, "^")):
         plain, support = members & ~points.support, members & points.support
         axes.plot(x[plain], y[plain], marker, color=colour, ms=size, mew=0, alpha=0.6)
