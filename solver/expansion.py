@@ -24,8 +24,10 @@ class Expansion:
     def terms(self, x: Floats) -> Floats:
         """β·K(s, x) for each support vector."""
         if self._kernel.name == "rbf":
-            return self._beta * np.exp(-self._kernel.gamma * self._squared_distances(x))
-        return self._beta * self._kernel.apply(self._arguments(x))
+            values: Floats = np.exp(-self._kernel.gamma * self._squared_distances(x))
+        else:
+            values = self._kernel.apply(self._arguments(x))
+        return self._beta * values
 
     def gradient(self, x: Floats) -> Floats:
         gradient: Floats
@@ -77,6 +79,7 @@ class Expansion:
     def _slopes(self, arguments: Floats) -> Floats:
         """The derivative of `Kernel.apply`."""
         if self._kernel.name == "sigmoid":
-            return 1 - np.tanh(arguments) ** 2
+            slopes: Floats = 1 - np.tanh(arguments) ** 2
+            return slopes
         degree = self._kernel.degree if self._kernel.name == "poly" else 1
         return degree * arguments ** max(degree - 1, 0)

@@ -53,11 +53,11 @@ class FlipSearch:
         self._space, self._judge, self._effort = space, judge, effort
         self._tried, self._nearest = 0, np.inf
         self.flips: list[Floats] = []  # each nearer than the one before
-        self.finished = False
+        self.finished = self._is_blind = False
 
     def run(self, slopes: list[Slope | None], others: Floats) -> None:
         """`slopes` are the gradients of the leads. `others` are rows of other classes, nearest first."""
-        space = self._space
+        space, self._is_blind = self._space, not any(slopes)
         with suppress(_OutOfEffortError):
             starts = np.array([space.imitate(row) for row in others]).reshape(-1, len(space.origin))
             starts = starts[self._try(starts)[0]][:STARTS]
@@ -127,16 +127,17 @@ class FlipSearch:
         return found
 
     def _retreat(self, point: Floats) -> None:
-        """Undoes as much of a flip as it can spare."""
+        """Undoes as much of a flip as it can spare. With no gradient, it also feels along the boundary."""
+        space, random = self._space, np.random.default_rng(0)
         for _ in range(MOST_STEPS):
-            points = self._space.retreats(point)
-            points = points[self._space.distances(points) < self._space.distances(point)]
+            points = space.retreats(point)
+            if self._is_blind and len(space.low) > 1:
+                points = np.concatenate([points, space.sidesteps(point, random)])
+            points = points[space.distances(points) < (1 - LEAST_PROGRESS) * space.distances(point)]
             points = points[self._try(points)[0]]
             if not len(points):
                 return
-            before, point = point, points[self._space.distances(points).argmin()]
-            if self._space.distances(point) > (1 - LEAST_PROGRESS) * self._space.distances(before):
-                return
+            point = points[space.distances(points).argmin()]
 
     def _try(self, points: Floats) -> tuple[Mask, Floats]:
         if not len(points):

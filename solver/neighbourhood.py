@@ -84,12 +84,22 @@ class Neighbourhood:
 
     def sweeps(self, appeal: Floats, count: int) -> Floats:
         """Points that differ from the origin in one number, at `count` places across its range."""
-        own, blocks = self.origin[self.numbers], [np.empty((0, len(self.origin)))]
+        own = self.origin[self.numbers]
+        blocks: list[Floats] = [np.empty((0, len(self.origin)))]
         for at in _best(np.abs(appeal[self.numbers]), self.high > self.low):
             numbers = np.tile(own, (count, 1))
             numbers[:, at] = np.linspace(self.low[at], self.high[at], count)
             blocks.append(self.with_numbers(self.origin, numbers))
         return np.concatenate(blocks)
+
+    def sidesteps(self, point: Floats, random: np.random.Generator) -> Floats:
+        """Points whose numbers have moved a little less far than those of `point`, in other directions."""
+        own = self.origin[self.numbers]
+        moves, turns = point[self.numbers] - own, random.normal(size=(MOST_EDITS, len(own)))
+        length, angles = np.linalg.norm(moves), np.geomspace(0.05, 1, MOST_EDITS)[:, None]
+        aims = moves / (length or 1) + angles * turns / np.linalg.norm(turns, axis=1, keepdims=True)
+        lengths = length * (1 - angles * random.uniform(0, 0.3, angles.shape))
+        return self.with_numbers(point, own + lengths * aims / np.linalg.norm(aims, axis=1, keepdims=True))
 
     def retreats(self, point: Floats) -> Floats:
         """Points that undo one of the changes in `point`, or a part of a number's."""

@@ -87,5 +87,6 @@ class Editor:
         values = dense(model.sample.X[:, : len(numbers.names)]) * numbers.spread + numbers.shift
         filled = np.abs(values - numbers.fill) < WHOLE_WITHIN  # a median may be a half
         values = np.vstack([np.where(filled, 0, values), numbers.low, numbers.high])
-        whole: Mask = (np.abs(values - values.round()) < WHOLE_WITHIN).all(axis=0)
-        return whole & (numbers.high - numbers.low >= 1)
+        errors = np.abs(values - values.round()).max(axis=0)
+        whole: Mask = (errors < WHOLE_WITHIN) & (numbers.high - numbers.low >= 1)
+        return whole

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from app.explanation.flips import FlipFinder
 from app.explanation.rows import SentRow
 from app.explanation.schemas import MOST_ROWS, ExplainRequest, Explanation, Explanations
 from app.explanation.summary import summarise
+from app.preparation.interface import Record
 from app.preparation.notices import listing
 from app.tables.matrix import read_matrix
 from solver.matrices import Floats, dense
@@ -23,7 +25,8 @@ RIVALS = 3
 
 
 def explain_rows(model: InspectedModel, request: ExplainRequest) -> Explanations:
-    preparation, rows = model.preparation, request.X or request.records or []
+    preparation = model.preparation
+    rows: Sequence[list[float] | Record] = request.X or request.records or []
     _check_size(len(rows), len(preparation.columns), "X" if request.X else "records")
     if request.X:
         X, warnings = preparation.from_matrix(read_matrix(request.X))

@@ -38,7 +38,7 @@ class SentRow:
         return preparation.from_records([self.record])[0]
 
     def standing_alone(self, preparation: Preparation, x: Floats) -> "SentRow":
-        """Among other rows a cell may be read that is refused by itself. It is then written as it was read."""
+        """A cell may be read otherwise, or refused, without the other rows. Then numbers go as read."""
         try:
             if self.is_bare or np.array_equal(dense(self.prepare(preparation))[0], x):
                 return self
