@@ -55,8 +55,8 @@ def linear(server):
 
 def test_the_sections_come_in_order_and_repeat_the_diagnostics(server, linear):
     model, page = linear
-    order = "verdict findings margins margin-loss confusion weights worst-rows bounds picture certificate training"
-    assert list(page.sections) == order.split()
+    order = "verdict findings margins margin-loss confusion weights worst-rows bounds picture certificate"
+    assert list(page.sections) == [*order.split(), "training"]
     diagnostics = server.get(f"/models/{model['id']}/diagnostics")
     (machine,) = diagnostics["machines"]
     assert diagnostics["verdict"] in page.text("verdict")

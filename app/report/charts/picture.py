@@ -16,7 +16,8 @@ from solver.matrices import Floats, Matrix
 SIZE = (4.6, 3.7)
 MOST_SUPPORT_VECTORS = 500
 ENOUGH_OF_A_CLASS = 50  # if the sample holds fewer, a projection adds support vectors
-GRID_SIDE = 90
+# Contours through noise fill the whole grid, so its side bounds the size of the page.
+GRID_SIDE, SMALL_GRID_SIDE = 110, 64
 LEVELS = (-1, 0, 1)
 
 
@@ -43,16 +44,18 @@ def _plane(inspected: InspectedModel, pair: Pair, points: Points) -> Picture:
     X, across, upward = _dense(points.X), Units(inspected.preparation, 0), Units(inspected.preparation, 1)
     low, high = X.min(axis=0), X.max(axis=0)
     padding = 0.06 * np.where(high > low, high - low, np.maximum(np.abs(high), 1))
-    xs, ys = np.linspace(low - padding, high + padding, GRID_SIDE).T
+    steps = GRID_SIDE if len(inspected.pairs) == 1 else SMALL_GRID_SIDE
+    xs, ys = np.linspace(low - padding, high + padding, steps).T
     grid = np.column_stack([side.ravel() for side in np.meshgrid(xs, ys)])
-    f = inspected.machines.decision_values(pair.number, grid).reshape(GRID_SIDE, GRID_SIDE)
+    f = inspected.machines.decision_values(pair.number, grid).reshape(steps, steps)
 
     def draw(axes: Axes) -> None:
         surface, beyond = (across.place(xs), upward.place(ys), f), 2 * np.abs(f).max() + 1
         axes.contourf(*surface, [-beyond, 0, beyond], colors=[BLUE, ORANGE], alpha=0.1)
         _scatter(axes, across.place(X[:, 0]), upward.place(X[:, 1]), points)
-        lines = {"linestyles": ["--", "-", "--"], "linewidths": [0.9, 1.5, 0.9]}
-        axes.contour(*surface, LEVELS, colors=INK, zorder=3, **lines)
+        axes.contour(
+            *surface, LEVELS, colors=INK, zorder=3, linestyles=["--", "-", "--"], linewidths=[0.9, 1.5, 0.9]
+        )
         axes.locator_params(nbins=6)
         across.mark(axes.xaxis)
         upward.mark(axes.yaxis)
