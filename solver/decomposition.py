@@ -29,6 +29,7 @@ STEPS_PER_ROW = 8  # SMO that needs more for each row of a block is zigzagging
 VIOLATORS = 768  # in a block, beside its free rows
 FREE_ROWS = 1536
 AIM = 0.7  # of tol, which leaves room for rounding error
+LEAST_AIM = 1e-9  # a violation of zero meets every aim, yet rounding error may fail its certificate
 STEPS_PER_SUPPORT_VECTOR = 60  # or more than this in all
 
 
@@ -66,7 +67,7 @@ class Decomposition:
             )
             if solution.certificate.converged or outcome is Outcome.OUT_OF_TIME:
                 return solution.stopped("time_limit", self._steps)
-            if outcome is Outcome.REACHED:
+            if outcome is Outcome.REACHED and tolerance > LEAST_AIM * self._dual.options.tol:
                 tolerance *= 0.7
             elif (failures := failures + 1) > 1:
                 return solution.stopped("precision", self._steps)

@@ -30,6 +30,9 @@ class Predictor:
             self.cost_per_row = int(model.linear_weights.size)
             self.nbytes += model.linear_weights.nbytes
             return
+        if not len(model.support_rows):  # stopped before its first step, so f is the intercept
+            self.cost_per_row = len(model.intercepts)
+            return
         points = widen(model.support_vectors, model.kernel, model.centre, Threads())
         order = np.argsort(pattern_keys(points), kind="stable")
         for own in range(model.n_classes):

@@ -1,12 +1,17 @@
 """Deadlines, progress and interruption."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from solver.certificate import advice
 from solver.control import Control
+from solver.fit import fit_svm
+from solver.kernels import Kernel
+from solver.options import SvmOptions
+from solver.prediction import Predictor
 
 from .examples import LINEAR, RBF, clouds, predict, train
 from .oracle import audit
@@ -59,3 +64,21 @@ def test_an_interrupt_stops_the_fit_and_leaves_no_thread(X, y, kernel):
     with pytest.raises(KeyboardInterrupt):
         train(X, y, kernel, control=Control(on_progress=interrupt, threads=lambda: 2))
     assert set(threading.enumerate()) <= before
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_degenerate_rows_and_extreme_weights_end_without_a_time_limit(seed):
+    random = np.random.default_rng(seed)
+    X, y = np.full((60, 3), random.choice([0.0, 1e3])), np.arange(60) % 2
+    weights = np.r_[1, 1, random.choice([0, 1e-9, 1, 1e6], 58)]
+    kernel = Kernel(("linear", "rbf", "poly", "sigmoid")[seed % 4], 1.0)
+    fit = fit_svm(X, y, SvmOptions(kernel, 1e6), weights)
+    assert fit.certificates[0].stop_reason in ("optimal", "precision")
+
+
+def test_a_model_stopped_before_its_first_step_predicts():
+    X, y = clouds(90, n_classes=3)
+    model = train(X, y, RBF).model
+    none = {name: getattr(model, name)[:0] for name in ("support_vectors", "support_rows", "support_classes")}
+    empty = replace(model, alphas=model.alphas[:0], **none)
+    assert (Predictor(empty).predict(X, keep_pairs=True).pair_values == model.intercepts).all()
