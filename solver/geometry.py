@@ -48,7 +48,7 @@ def machine_rows(fit: SvmFit, machine: int) -> MachineRows:
 def machine_geometry(fit: SvmFit, machine: int, found: MachineRows | None = None) -> Geometry:
     found = found or machine_rows(fit, machine)
     rows, alpha, margins = found.rows, found.alpha, found.functional_margin
-    n_support, n_bounded = int(np.count_nonzero(alpha)), int(is_bounded(fit, rows, alpha).sum())
+    n_support, n_bounded = int(np.count_nonzero(alpha > 0)), int(is_bounded(fit, rows, alpha).sum())
     norm = float(fit.model.weight_norms[machine])
     return Geometry(
         n_rows=len(rows),
@@ -75,7 +75,8 @@ def _members(fit: SvmFit, machine: int) -> tuple[Indices, Floats, Floats]:
     columns = np.where(
         fit.y[rows] == negative, rival_column(negative, positive), rival_column(positive, negative)
     )
-    places, beta = fit.model.coefficients(machine)
-    alpha = np.zeros(len(fit.y))
-    alpha[fit.model.support_rows[places]] = np.abs(beta)
-    return rows, alpha[rows], fit.margins[rows, columns]
+    model, alpha = fit.model, np.zeros(len(rows))
+    places = np.flatnonzero((model.support_classes == negative) | (model.support_classes == positive))
+    support = np.searchsorted(rows, model.support_rows[places])
+    alpha[support] = model.alphas[places, columns[support]]
+    return rows, alpha, fit.margins[rows, columns]

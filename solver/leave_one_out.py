@@ -7,9 +7,11 @@ from .geometry import MachineRows, is_bounded
 from .matrices import Indices, entries_per_row
 from .model import SvmFit
 from .span import squared_spans
+from .threads import own_threads
 
 SPAN_WORK = 400_000_000  # multiply-adds, shared evenly by a model's machines
 MOST_SHARES = 100  # the machines on a page
+MOST_SPAN_VECTORS = 5000  # each is copied, however few are free
 
 IN_EXPECTATION = (
     "It bounds the leave-one-out error of the exact optimum, and so the true error only in expectation."
@@ -21,7 +23,7 @@ NO_FREE_VECTOR = "It needs a free support vector, and every α here is at its bo
 
 def support_vector_fraction(fit: SvmFit, machine: int, rows: MachineRows) -> Bound:
     """Leaving out a row with α = 0 changes nothing. Such a row can be wrong only if it has no weight."""
-    m, n_support = len(rows.rows), int(np.count_nonzero(rows.alpha))
+    m, n_support = len(rows.rows), int(np.count_nonzero(rows.alpha > 0))
     n_others = int(np.count_nonzero((rows.alpha == 0) & (rows.functional_margin <= 0)))
     terms = {"n_support": n_support, "n_other_errors": n_others, "n_rows": m}
     kind, conditions = _standing(fit, machine)
@@ -55,14 +57,15 @@ def span_estimate(fit: SvmFit, machine: int, rows: MachineRows) -> Bound:
         return withheld("span", "estimate", INDEFINITE)
     if not len(free):
         return withheld("span", "estimate", NO_FREE_VECTOR)
-    if reason := _too_large(fit, len(free), int(np.count_nonzero(rows.alpha))):
+    if reason := _too_large(fit, len(free), int(np.count_nonzero(rows.alpha > 0))):
         return withheld("span", "estimate", reason)
 
     counted = rows.functional_margin <= 0  # whatever their span
     places = np.append(free, np.flatnonzero(is_bounded(fit, rows.rows, rows.alpha) & ~counted))
     vectors = model.support_vectors[np.searchsorted(model.support_rows, rows.rows[places])]
     try:
-        with np.errstate(over="raise", invalid="raise", divide="raise"):
+        # On matrices this small BLAS's threads only wait for each other, the more so beside a fit.
+        with own_threads(lambda: 1), np.errstate(over="raise", invalid="raise", divide="raise"):
             costs = options.C * fit.weights[rows.rows[free]]
             ridge = 0.5 / costs if options.squared else np.zeros(len(free))
             spans = squared_spans(model.kernel, model.centre, vectors, ridge)
@@ -78,6 +81,8 @@ def span_estimate(fit: SvmFit, machine: int, rows: MachineRows) -> Bound:
 
 
 def _too_large(fit: SvmFit, n_free: int, n_support: int) -> str | None:
+    if n_support > MOST_SPAN_VECTORS:
+        return f"Skipped above {MOST_SPAN_VECTORS:,} support vectors. Train with folds instead."
     work = n_free * n_support * (n_free + round(entries_per_row(fit.model.support_vectors)))
     limit = SPAN_WORK // min(len(fit.certificates), MOST_SHARES)
     if work <= limit:

@@ -107,5 +107,5 @@ def _summarise(
         fit_seconds=fit_seconds,
         validation=None,
         data_hash=examples.data_hash(),
-        warnings=[*examples.warnings, *fitted.warnings],
+        warnings=[*examples.warnings, *preparation.training_warnings(examples), *fitted.warnings],
     )

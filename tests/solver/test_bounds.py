@@ -11,7 +11,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from solver.geometry import machine_rows
 from solver.held_out import held_out_limit
 from solver.kernels import Kernel
-from solver.leave_one_out import SPAN_WORK
+from solver.leave_one_out import MOST_SPAN_VECTORS, SPAN_WORK
 from solver.margin_bounds import margin_bound, uniform_margin_bound
 from solver.matrices import dense
 from solver.reach import measure_reach
@@ -226,11 +226,15 @@ def test_a_weightless_row_that_is_wrong_is_counted():
     assert bounds["support_vector_fraction"].value == 3 / 5
 
 
-def test_a_large_span_is_skipped_with_its_limit():
-    X, y = clouds(800)
-    span = bounds_of(train(X, y, Kernel("rbf", gamma=50), C=10), X)["span"]
+@pytest.mark.parametrize(
+    ("n_rows", "kernel", "limit"),
+    [(800, Kernel("rbf", gamma=50), SPAN_WORK), (7000, LINEAR, MOST_SPAN_VECTORS)],
+)
+def test_a_large_span_is_skipped_with_its_limit(n_rows, kernel, limit):
+    X, y = clouds(n_rows, distance=0.3)
+    span = bounds_of(train(X, y, kernel, C=10), X)["span"]
     assert span.value is None
-    assert f"{SPAN_WORK:,}" in span.conditions[0]
+    assert f"{limit:,}" in span.conditions[0]
 
 
 @pytest.mark.parametrize(("errors", "rows"), [(0, 1), (0, 100), (7, 100), (99, 100), (300, 10**6)])
