@@ -48,7 +48,8 @@ def margin_losses(ascending: Floats, rhos: Floats) -> Floats:
     """`margin_loss` at many ρ, in one pass over the margins."""
     sums = np.concatenate([[0], np.cumsum(np.maximum(ascending, 0))])
     short = np.searchsorted(ascending, rhos)
-    return (short - sums[short] / rhos) / len(ascending)
+    losses: Floats = (short - sums[short] / rhos) / len(ascending)
+    return losses
 
 
 def finite(value: float) -> float | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection
@@ -120,7 +121,7 @@ class InspectedModel:
     def describe(self, machine: int, rho: float = RHO, delta: float = DELTA) -> Machine:
         negative, positive = self.pairs[machine]
         margins = self.machines.rows(machine).functional_margin
-        fields = self.machines.figures(machine) | {
+        fields: dict[str, Any] = self.machines.figures(machine) | {
             "negative_class": self.classes[negative],
             "positive_class": self.classes[positive],
             "losses": mean_losses(margins, rho),
@@ -144,7 +145,7 @@ class InspectedModel:
 
     def _unshifted(self, features: Indices, weights: Floats, intercept: float) -> float | None:
         origin = self.preparation.shift[features] / self.preparation.spread[features]
-        return finite(intercept - weights @ origin)
+        return finite(intercept - float(weights @ origin))
 
     def _label(self, row: int) -> Label:
         return self.classes[self.y[row]]
