@@ -160,7 +160,7 @@ def test_dates_and_sparse_rows_are_drawn(server):
 
 @pytest.mark.parametrize(("classes", "rows"), [(2, 50_000), (256, 512)])
 def test_a_large_model_has_a_small_report(server, classes, rows):
-    page = Page(server, server.train(blobs(classes, rows, apart=4), kernel="linear"))
+    page = Page(server, server.train(blobs(classes, rows, apart=4)))
     assert len(page.response.content) < 500_000
 
 
