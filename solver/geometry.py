@@ -16,7 +16,7 @@ class MachineRows:
     """The rows of a machine's two classes, worst margin first."""
 
     rows: Indices
-    alpha: Floats
+    alpha: Floats  # NaN for a learner that has none
     functional_margin: Floats
     distance: Floats  # NaN where ‖w‖ is undefined or zero
     slack: Floats
@@ -37,11 +37,15 @@ class Geometry:
 
 def machine_rows(fit: SvmFit, machine: int) -> MachineRows:
     rows, alpha, margins = _members(fit, machine)
+    tol = min(fit.options.tol, 0.1)  # the solver leaves a row that is on the margin this close to it
+    return rank_rows(rows, alpha, margins, fit.model.weight_norms[machine], tol)
+
+
+def rank_rows(rows: Indices, alpha: Floats, margins: Floats, norm: float, tol: float) -> MachineRows:
+    """A row within `tol` of 1 is on the margin."""
     order = np.argsort(margins, kind="stable")
     rows, alpha, margins = rows[order], alpha[order], margins[order]
-    tol = min(fit.options.tol, 0.1)  # the solver leaves a row that is on the margin this close to it
     role = (margins <= 0).astype(np.intp) + (margins < 1 - tol) + (margins <= 1 + tol)
-    norm = fit.model.weight_norms[machine]
     return MachineRows(rows, alpha, margins, margins / (norm or np.nan), np.maximum(1 - margins, 0), role)
 
 
@@ -69,12 +73,16 @@ def is_bounded(fit: SvmFit, rows: Indices, alpha: Floats) -> Mask:
     return (alpha > 0) & (alpha >= fit.options.C * fit.weights[rows])
 
 
+def pair_members(y: Indices, negative: int, positive: int) -> tuple[Indices, Indices]:
+    """The rows of two classes, and for each the column of its margin against the other class."""
+    rows = np.flatnonzero((y == negative) | (y == positive))
+    own_columns = rival_column(negative, positive), rival_column(positive, negative)
+    return rows, np.where(y[rows] == negative, *own_columns)
+
+
 def _members(fit: SvmFit, machine: int) -> tuple[Indices, Floats, Floats]:
     negative, positive = class_pair(fit.model.n_classes, machine)
-    rows = np.flatnonzero((fit.y == negative) | (fit.y == positive))
-    columns = np.where(
-        fit.y[rows] == negative, rival_column(negative, positive), rival_column(positive, negative)
-    )
+    rows, columns = pair_members(fit.y, negative, positive)
     model, alpha = fit.model, np.zeros(len(rows))
     places = np.flatnonzero((model.support_classes == negative) | (model.support_classes == positive))
     support = np.searchsorted(rows, model.support_rows[places])

@@ -62,8 +62,12 @@ class Machines(Protocol):
 
 
 class Algorithm(Protocol):
+    @property
+    def options(self) -> tuple[str, ...]:
+        """Those that it takes and some other learner does not."""
+
     def idle_options(self, options: Mapping[str, Any]) -> dict[str, str]:
-        """The options that have no effect beside the others, each with the reason."""
+        """Those of its options that have no effect beside the others, each with the reason."""
 
     def fit(
         self, X: Matrix, y: Indices, weights: Floats, options: Mapping[str, Any], control: Control

@@ -1,6 +1,19 @@
 """The algorithms by the name that requests and stored models use."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from app.algorithms.interface import Algorithm
 from app.algorithms.svm import Svm
 
-ALGORITHMS: dict[str, Algorithm] = {"svm": Svm()}
+ALGORITHMS: dict[str, Algorithm] = {
+    "svm": Svm(),
+}
+
+
+def idle_options(options: Mapping[str, Any]) -> dict[str, str]:
+    """The options that have no effect on this request, each with the reason."""
+    name = options["algorithm"]
+    chosen = ALGORITHMS[name]
+    foreign = [each for other in ALGORITHMS.values() for each in other.options if each not in chosen.options]
+    return dict.fromkeys(foreign, f"the {name} algorithm does not use it") | chosen.idle_options(options)

@@ -39,6 +39,8 @@ PARAMETERS = ("kernel", "C", "gamma", "degree", "coef0", "tol", "loss", "hard_ma
 
 
 class Svm:
+    options = PARAMETERS
+
     def idle_options(self, options: Mapping[str, Any]) -> dict[str, str]:
         kernel = options["kernel"]
         unused = [name for name in KERNEL_OPTIONS["poly"] if name not in KERNEL_OPTIONS[kernel]]

@@ -113,8 +113,8 @@ class InspectedModel:
         if (linear := self.machines.weights(self._checked(machine))) is None:
             raise ProblemError(
                 "not_linear",
-                "Only a linear model has a weight for each feature. Train with the linear kernel, "
-                "or read this model's support-vectors.",
+                "Only a linear model has a weight for each feature. Train with kernel=linear or "
+                "algorithm=logistic_regression, or ask explain what each column contributes.",
             )
         return FeatureWeightPage(items=self._largest(*linear, span), total=len(linear[0]))
 

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Engine
 
-from app.algorithms.registry import ALGORITHMS
+from app.algorithms.registry import idle_options
 from app.http.validation import refuse_given
 from app.settings import Settings
 from app.sources.reading import read_examples
@@ -14,7 +14,7 @@ from app.validation.folds import check_folds
 
 def accept(request: TrainRequest | TrainFileRequest, engine: Engine, settings: Settings) -> TrainingInput:
     options = {name: getattr(request, name) for name in TrainOptions.model_fields}
-    for name, reason in ALGORITHMS[request.algorithm].idle_options(options).items():
+    for name, reason in idle_options(options).items():
         refuse_given(request, [name, "weight_column"] if name == "sample_weight" else [name], reason)
 
     examples = read_examples(request, request, engine, settings)
