@@ -12,14 +12,12 @@ from sqlalchemy import Engine
 
 from app.errors import ProblemError
 from app.jobs import store
-from app.models import store as model_store
-from app.models.format import NewModel
 from app.storage.bundles import Bundle
-from app.storage.database import connect, new_id
+from app.storage.database import connect
 from solver.control import Control, available_cores
 from solver.errors import SolverError
 
-Task: TypeAlias = Callable[[Bundle, Control], NewModel]
+Task: TypeAlias = Callable[[Bundle, Control], store.Outcome]
 
 
 @dataclass(frozen=True)
@@ -64,10 +62,9 @@ def _run(task: Task, job_id: str, slot: int) -> None:
     def share_of_cores() -> int:
         return max(cores // max(int(_gauges.running.value), 1), 1)
 
-    model, model_id = task(payload, Control(on_progress=report, threads=share_of_cores)), new_id()
+    outcome = task(payload, Control(on_progress=report, threads=share_of_cores))
     with _engine.begin() as connection:
-        if store.succeed(connection, job_id, model_id):
-            model_store.add(connection, model_id, job_id, model)
+        store.succeed(connection, job_id, outcome)
 
 
 def _read_input(job_id: str) -> Bundle | None:

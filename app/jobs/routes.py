@@ -1,10 +1,10 @@
 """Listing, awaiting and cancelling jobs."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Path, Query, Response
 
-from app.http.problems import problems
+from app.http.problems import problem_response, problems
 from app.http.routing import StrictRoute
 from app.http.schemas import Page, Paging
 from app.http.state import Database, from_state
@@ -18,9 +18,19 @@ router = APIRouter(prefix="/jobs", tags=["jobs"], route_class=StrictRoute, respo
 
 Queue = Annotated[JobQueue, from_state("queue")]
 JobId = Annotated[
-    str, Path(description="The id that /train gave.", examples=["0006655e0b7a3c41d2f09b6e4a81c573"])
+    str,
+    Path(description="The id that /train or /compare gave.", examples=["0006655e0b7a3c41d2f09b6e4a81c573"]),
 ]
 Wait = Annotated[float, Query(ge=0, le=3600, description="Seconds to wait for the job to end.")]
+
+SUCCEEDED = "The job succeeded within `wait`."
+ACCEPTED: dict[int | str, dict[str, Any]] = {
+    202: {
+        "model": Job,
+        "description": "The job has not succeeded yet.",
+        "headers": {"Location": {"description": "Where to ask for the job.", "schema": {"type": "string"}}},
+    }
+}
 
 
 class JobPage(Page[Job]):
@@ -31,6 +41,15 @@ async def await_job(queue: JobQueue, cache: ModelCache, job_id: str, seconds: fl
     job = await queue.wait(job_id, seconds)
     if job.model:  # the user's next request may ask for it by name
         cache.forget_references(job.model)
+    return job
+
+
+def reply_with(job: Job, response: Response) -> Job | Response:
+    """The answer of a route that has submitted the job."""
+    if job.error:
+        return problem_response(job.error)
+    if job.status != "succeeded":
+        response.status_code, response.headers["Location"] = 202, f"/jobs/{job.id}"
     return job
 
 

@@ -6,17 +6,19 @@ from pydantic import BaseModel, Field
 
 from app.errors import Problem
 from app.models.schemas import Model
+from app.validation.comparison import Comparison
 
 UNFINISHED = ("queued", "running")
 
 
 class Job(BaseModel):
     id: str
-    kind: str = Field(description="train")
+    kind: str = Field(description="train or compare")
     status: str = Field(description="queued, running, succeeded, failed or cancelled")
-    progress: float = Field(description="From 0 to 1, as the solver reports it.")
+    progress: float = Field(description="From 0 to 1, as the work reports it.")
     model_id: str | None
     model: Model | None = Field(description="Null until the job succeeds, and once the model is deleted.")
+    comparison: Comparison | None = Field(description="Null until a job of the kind compare succeeds.")
     error: Problem | None
     created_at: datetime
     started_at: datetime | None

@@ -1,17 +1,22 @@
 """The SQL of jobs. Only an unfinished job can change, so a job ends once. The caller commits."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 from sqlalchemy import JSON, Column, Connection, Double, Integer, Row, String, Table, Update, func, select
 
 from app.errors import Problem, ProblemError, quote
 from app.jobs.schemas import UNFINISHED, Job
 from app.models import store as model_store
+from app.models.format import NewModel
 from app.storage import blobs
-from app.storage.database import UtcTime, metadata, now
+from app.storage.database import UtcTime, metadata, new_id, now
+from app.validation.comparison import Comparison
 
 INPUT = "input"
+
+Outcome: TypeAlias = NewModel | Comparison
 
 jobs = Table(
     "jobs",
@@ -23,6 +28,7 @@ jobs = Table(
     Column("attempts", Integer, nullable=False, default=0),
     Column("node_id", String(32)),
     Column("model_id", String(32)),
+    Column("comparison", JSON),
     Column("error", JSON),
     Column("created_at", UtcTime, nullable=False),
     Column("started_at", UtcTime),
@@ -77,8 +83,13 @@ def hand_back(connection: Connection, node_id: str) -> None:
     )
 
 
-def succeed(connection: Connection, job_id: str, model_id: str) -> bool:
-    return _finish(connection, job_id, status="succeeded", progress=1, model_id=model_id)
+def succeed(connection: Connection, job_id: str, outcome: Outcome) -> None:
+    """Stores nothing if the job has already ended."""
+    finish = partial(_finish, connection, job_id, status="succeeded", progress=1)
+    if isinstance(outcome, Comparison):
+        finish(comparison=outcome.model_dump(mode="json"))
+    elif finish(model_id=(model_id := new_id())):
+        model_store.add(connection, model_id, job_id, outcome)
 
 
 def fail(connection: Connection, job_id: str, problem: Problem) -> bool:

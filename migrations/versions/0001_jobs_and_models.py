@@ -25,6 +25,7 @@ def upgrade() -> None:
         sa.Column("attempts", sa.Integer, nullable=False),
         sa.Column("node_id", sa.String(32)),
         sa.Column("model_id", sa.String(32)),
+        sa.Column("comparison", sa.JSON),
         sa.Column("error", sa.JSON),
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.Column("started_at", sa.DateTime),
