@@ -18,6 +18,7 @@ MOST_STEPS, MOST_HALVINGS = 100, 40
 TOLERANCE = 1e-12  # on the fall in mean loss that a step promises
 SUFFICIENT_FALL = 1e-4
 RIDGE = 1e-12
+LEAST_SHARE = 1e-100  # of the largest weight, so that no class underflows to nothing
 
 
 @dataclass(frozen=True)
@@ -57,18 +58,19 @@ def fit_sigmoids(y: Indices, margins: Floats, weights: Floats | None = None) -> 
 
 
 class _Values:
-    """The known values of all machines in one list. Within a machine f is standardised and weights sum to 1."""
+    """All machines' known values in one list. Within a machine, f is standardised and weights sum to 1."""
 
     def __init__(self, y: Indices, margins: Floats, weights: Floats) -> None:
         machines, signs = contests(margins.shape[1] + 1)
         rows, rivals = np.nonzero(np.isfinite(margins) & (weights > 0)[:, None])
         self.machines, later = machines[y[rows], rivals], signs[y[rows], rivals] > 0
-        shares = weights[rows] / weights.max()
-        self._weights = shares / np.bincount(self.machines, shares)[self.machines]
+        sides, shares = 2 * self.machines + later, np.maximum(weights / weights.max(), LEAST_SHARE)
+        within = shares[rows] / np.bincount(sides, shares[rows])[sides]
+        # A class keeps the weight of all its rows, however few of its margins are known.
+        totals = within * np.bincount(y, shares)[y[rows]]
+        self._weights = totals / np.bincount(self.machines, totals)[self.machines]
 
         # Targets stop short of 0 and 1 by Laplace's rule, on Kish's effective number of rows in the class.
-        sides = 2 * self.machines + later
-        within = shares / np.bincount(sides, shares)[sides]
         doubt = 1 / (1 / np.bincount(sides, within**2)[sides] + 2)
         self.targets = np.where(later, 1 - doubt, doubt)
 

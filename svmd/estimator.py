@@ -8,14 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import conventions
 from .cores import thread_count
 from .evaluator import Evaluator
-from .parameters import check_parameters, solver_options
-from .solver import certificate, control, fit, kernels, matrices, model, voting
+from .parameters import check_parameters, solver_options, wants_probability
+from .probability import fit_probabilities
+from .solver import calibration, certificate, control, fit, kernels, matrices, model, voting
 from .targets import encode_targets
 
 
@@ -39,8 +41,10 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     verbose : bool, default=False
         Print each machine's certificate after the fit.
     probability : bool, default=False
-        True is refused. Use `CalibratedClassifierCV(SVC(), ensemble=False)`.
-    shrinking, cache_size, max_iter, random_state
+        Fit `predict_proba` on five folds. This never changes `predict`.
+    random_state : int or RandomState, default=None
+        Shuffles those folds.
+    shrinking, cache_size, max_iter
         No effect. The fit runs to the optimum, and `time_limit` is the way to bound it.
 
     Attributes
@@ -111,8 +115,11 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X, labels = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, order="C")
         X, n_threads = matrices.as_matrix(X), thread_count(self.n_jobs)
         targets = encode_targets(labels, sample_weight, self.class_weight)
-        limits = control.Control(self.time_limit, threads=lambda: n_threads)
-        result = fit.fit_svm(X, targets.y, solver_options(parameters, X), targets.weights, limits)
+        budget = control.Budget(control.Control(self.time_limit, threads=lambda: n_threads))
+        result = fit.fit_svm(X, targets.y, solver_options(parameters, X), targets.weights, budget.part(1))
+        self._sigmoids = None
+        if wants_probability(self.probability):
+            self._sigmoids = fit_probabilities(X, targets, result, budget, self.random_state)
 
         self.classes_, self.class_weight_, self.shape_fit_ = targets.classes, targets.class_weights, X.shape
         self._adopt(result, sparse=issparse(X))
@@ -143,6 +150,23 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.decision_function_shape == "ovo":
             return -values
         return conventions.one_vs_rest(values, len(self.classes_))
+
+    @available_if(lambda self: wants_probability(self.probability))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> matrices.Floats:
+        """Shape (rows, classes). `predict` follows the votes, so it may not give the most probable class."""
+        X = self._checked(X)
+        if self._sigmoids is None:
+            raise NotFittedError("predict_proba is not available when fitted with probability=False")
+        predict, threads = self._evaluator.predictor.predict, lambda: thread_count(self.n_jobs)
+        verdicts = (
+            predict(X[part], True, threads) for part in calibration.batches(X.shape[0], len(self.classes_))
+        )
+        return np.vstack([self._sigmoids.probabilities(np.asarray(each.pair_values)) for each in verdicts])
+
+    @available_if(lambda self: wants_probability(self.probability))  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any) -> matrices.Floats:
+        """The logarithm of `predict_proba`, which is always finite."""
+        return np.asarray(np.log(self.predict_proba(X)))
 
     @property
     def coef_(self) -> Any:
@@ -190,7 +214,10 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 stacklevel=3,
             )
 
-    def _verdict(self, X: Any, *, keep_pairs: bool) -> voting.Verdict:
+    def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, order="C", reset=False)
+        return validate_data(self, X, accept_sparse="csr", dtype=np.float64, order="C", reset=False)
+
+    def _verdict(self, X: Any, *, keep_pairs: bool) -> voting.Verdict:
+        X = self._checked(X)
         return self._evaluator.predictor.predict(X, keep_pairs, lambda: thread_count(self.n_jobs))

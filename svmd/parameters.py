@@ -34,6 +34,7 @@ _RULES: dict[str, Rule] = {
         lambda value: _is_among(value, "scale", "auto") or (_is_finite(value) and value >= 0),
     ),
     "coef0": ("a finite number", _is_finite),
+    "probability": ("True or False", lambda value: _BOOLEAN[1](value) or _is_among(value, "deprecated")),
     "tol": ("a positive, finite number", lambda value: _is_finite(value) and value > 0),
     "class_weight": (
         "None, 'balanced' or a dict from label to weight",
@@ -67,12 +68,11 @@ def _refuse_unsupported(parameters: Mapping[str, Any]) -> None:
             "Precomputed and callable kernels are not supported. Use 'linear', 'rbf', 'poly' or 'sigmoid', "
             "or map the rows with sklearn.kernel_approximation.Nystroem and use 'linear'."
         )
+
+
+def wants_probability(value: Any) -> bool:
     # "deprecated" is how scikit-learn 1.9 spells False, and arrives with parameters copied from its SVC.
-    if parameters["probability"] and not _is_among(parameters["probability"], "deprecated"):
-        raise ValueError(
-            "probability=True is not supported. For probabilities, use "
-            "sklearn.calibration.CalibratedClassifierCV(SVC(), ensemble=False)."
-        )
+    return bool(value) and not _is_among(value, "deprecated")
 
 
 def solver_options(parameters: Mapping[str, Any], X: matrices.Matrix) -> options.SvmOptions:

@@ -7,6 +7,7 @@ __path__ = [str(Path(__file__).parent.parent / "solver")]
 
 # Python finds these through __path__, which a type checker does not follow.
 if TYPE_CHECKING:
+    from solver import calibration as calibration
     from solver import certificate as certificate
     from solver import control as control
     from solver import errors as errors
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from solver import matrices as matrices
     from solver import model as model
     from solver import options as options
+    from solver import platt as platt
     from solver import prediction as prediction
     from solver import threads as threads
     from solver import voting as voting

@@ -1,16 +1,16 @@
 """A model loaded for evaluation. Its work blocks, so call it in a thread."""
 
-import math
-
 import numpy as np
 from sqlalchemy import Connection, Engine
 
 from app.algorithms.registry import ALGORITHMS
+from app.calibration.calibrated import load_calibration
 from app.errors import ProblemError
 from app.evaluation.bands import margin_bands, referral
 from app.evaluation.bound import held_out, reuse_warning
 from app.evaluation.labels import match_labels
 from app.evaluation.overlap import TrainingSample, hash_rows
+from app.evaluation.reliability import probability_scores
 from app.evaluation.rows import prepare, split_labels
 from app.evaluation.schemas import EvaluateFileRequest, EvaluateRequest, Evaluation
 from app.http.validation import refuse_given
@@ -22,9 +22,8 @@ from app.settings import Settings
 from app.sources.reading import read_rows
 from app.validation.auc import auc, class_margins
 from app.validation.scores import score
-from solver.matrices import Floats, Indices, Matrix, slices
-
-BATCH_VALUES = 1 << 22
+from solver.calibration import batches
+from solver.matrices import Floats, Indices, Matrix
 
 
 class Evaluator:
@@ -35,6 +34,7 @@ class Evaluator:
         self._model, self._classes = model, model.classes or []
         self._preparation = load_preparation(preparation)
         self._predictor = ALGORITHMS[model.algorithm].load_predictor(predictor)
+        self._calibration = load_calibration(connection, model)
         self._sample = TrainingSample(model.n_rows, sample["rows"], hash_rows(sample["X"]))
         self.nbytes = self._predictor.nbytes + preparation.nbytes
 
@@ -67,10 +67,11 @@ class Evaluator:
         y, classes = truth.y[labelled], [*self._classes, *truth.unknown]
         check_cells(len(y), len(y) * (len(self._classes) - 1), settings.max_prepared_cells)
 
-        winners, margins, true_margins = self._predict(X, y)
+        winners, margins, true_margins, probabilities = self._predict(X, y)
         right, reuse = winners == y, reuse_warning(self._sample, hash_rows(X))
         return Evaluation(
             **dict(score(y, winners, classes)),
+            **({} if probabilities is None else probability_scores(y, probabilities)),
             model_id=model.id,
             classes=classes,
             unknown_labels=truth.unknown,
@@ -82,12 +83,13 @@ class Evaluator:
             warnings=[*filter(None, [reuse]), *truth.warnings, *warnings],
         )
 
-    def _predict(self, X: Matrix, y: Indices) -> tuple[Indices, Floats, Floats]:
-        """Each row's predicted class, the margin of that prediction, and the margins of its true class."""
+    def _predict(self, X: Matrix, y: Indices) -> tuple[Indices, Floats, Floats, Floats | None]:
+        """Each row's predicted class and its margin, the margins of the true class, and probabilities."""
         count = len(self._classes)
         winners, margins = np.empty_like(y), np.empty(len(y))
         true_margins = np.empty((len(y), count - 1))
-        for part in slices(len(y), BATCH_VALUES // math.comb(count, 2) + 1):
+        probabilities = np.empty((len(y), count if self._calibration else 0))
+        for part in batches(len(y), count):
             verdict = self._predictor.predict(X[part], keep_pairs=True)
             assert verdict.pair_values is not None
             winners[part] = verdict.winners
@@ -96,4 +98,6 @@ class Evaluator:
             margins[part] = np.maximum(weakest, ~verdict.inside_margin)
             # AUC passes over the rows of unknown labels, so any class will do for them.
             true_margins[part] = class_margins(y[part].clip(max=count - 1), verdict.pair_values, count)
-        return winners, margins, true_margins
+            if self._calibration:
+                probabilities[part] = self._calibration.sigmoids.probabilities(verdict.pair_values)
+        return winners, margins, true_margins, probabilities if self._calibration else None

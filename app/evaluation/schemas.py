@@ -60,6 +60,16 @@ class Referral(BaseModel):
     errors_referred: float | None = Field(description="The share of all errors that the person sees.")
 
 
+class ReliabilityBin(BaseModel):
+    """The rows whose probability is at least `lower` and under `upper`. The last bin includes 1."""
+
+    lower: float
+    upper: float
+    n_rows: int
+    mean_probability: float | None = Field(description="What the model said. Null if the bin is empty.")
+    frequency: float | None = Field(description="How often the class was the true one. Null if it is empty.")
+
+
 class Evaluation(Scores):
     """Every labelled row counts once."""
 
@@ -70,6 +80,19 @@ class Evaluation(Scores):
     auc: float | None = Field(
         description="The mean over machines of the AUC on the rows of its two classes. "
         "Null unless two of the model's classes have rows."
+    )
+    log_loss: float | None = Field(
+        default=None,
+        description="The mean of −ln(probability of the true class), without rows of unknown labels. "
+        "Null unless trained with probability, as are calibration_error and reliability.",
+    )
+    calibration_error: float | None = Field(
+        default=None, description="The mean over rows of their bin's |mean_probability − frequency|."
+    )
+    reliability: list[ReliabilityBin] | None = Field(
+        default=None,
+        description="Rows binned by the probability of classes[1] or, with more than two classes, "
+        "of their most probable class.",
     )
     bounds: list[Bound]
     referral: Referral

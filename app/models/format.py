@@ -1,4 +1,4 @@
-"""The stored format: a summary that lists read, and four bundles that are each read only when needed."""
+"""The stored format: a summary that lists read, and bundles that are each read only when needed."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -12,6 +12,7 @@ Part: TypeAlias = Literal[
     "preparation",  # feature names, scaling and the training range
     "predictor",  # the algorithm's arrays for prediction: α, b, support vectors
     "diagnostics",  # every training row's class, weight and margins, and each machine's certificate
+    "calibration",  # each machine's sigmoid; only with parameters.probability
     "sample",  # a bounded number of prepared training rows
 ]
 

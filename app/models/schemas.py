@@ -26,6 +26,7 @@ class Parameters(BaseModel):
     hard_margin: bool | None = None
     class_weight: dict[str, float] | None = None
     scale: str | None = Field(default=None, description="standard, minmax or none")
+    probability: bool | None = None
     time_limit: float | None = None
     seed: int | None = None
 

@@ -55,11 +55,13 @@ def _as_json(warnings: list[Notice]) -> str:
 def _names_apart(wanted: list[str], own: list[str]) -> tuple[list[str], list[Notice]]:
     """The file's columns keep their names. Spreadsheets and databases ignore letter case, so this does."""
     taken = {name.strip().casefold() for name in own}
+    used = taken | {name.casefold() for name in wanted}
     names, warnings = [], []
     for name in wanted:
         free = name
-        if name in taken:
-            free = next(numbered for n in count(2) if (numbered := f"{name}_{n}") not in taken)
+        if name.strip().casefold() in taken:
+            free = next(numbered for n in count(2) if (numbered := f"{name}_{n}").casefold() not in used)
+            used.add(free.casefold())
             message = f"The file has its own column {quote(name)}, so the model's is {quote(free)}."
             warnings.append(Notice(code="answer_renamed", message=message))
         names.append(free)

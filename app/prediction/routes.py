@@ -43,7 +43,7 @@ async def predict(body: PredictRequest, request: Request, cache: Cache) -> Respo
     responses={
         200: {
             "description": "The file's columns, then prediction, decision_value (with two classes), "
-            "distance and inside_margin.",
+            "distance, inside_margin and, if the model has them, probability_<label> for each class.",
             "content": {"text/csv": {"schema": {"type": "string", "format": "binary"}}},
             "headers": {
                 MODEL_HEADER: {"description": "The model that answered.", "schema": {"type": "string"}},

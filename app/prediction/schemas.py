@@ -39,6 +39,9 @@ class Prediction(BaseModel):
         "Null where ‖w‖ is zero or undefined."
     )
     inside_margin: list[bool] | None = Field(description="Whether −1 < f < 1 against that rival.")
+    probabilities: list[list[float]] | None = Field(
+        description="Of each class, in the order of `classes`. Null unless trained with probability."
+    )
     pair_decision_values: list[list[float]] | None = Field(
         description="With include_pairs, f(x) of each machine: (0,1), (0,2), …, (1,2), …"
     )

@@ -8,6 +8,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from app.algorithms.registry import ALGORITHMS
+from app.calibration.calibrated import load_calibration
 from app.errors import Notice, ProblemError
 from app.models import store
 from app.models.schemas import Model
@@ -16,11 +17,15 @@ from app.preparation.fitting import load_preparation
 from app.tables.labels import label_text
 from app.tables.matrix import read_matrix
 from app.tables.table import SparseTable, Table
+from solver.coupling import coupling_cost
+from solver.matrices import Floats, Matrix
+from solver.voting import Verdict
 
 INLINE_WORK = 2_000_000  # multiply-adds: about a millisecond
 ROW_WORK = 5_000  # reading and writing a row, in multiply-adds
 CELL_WORK = 5_000  # reading a cell of a record
 MOST_PAIR_VALUES = 1 << 24
+MOST_PROBABILITIES = 1 << 25
 
 
 class ServedModel:
@@ -31,9 +36,13 @@ class ServedModel:
         self._preparation = load_preparation(preparation)
         self._predictor = ALGORITHMS[model.algorithm].load_predictor(predictor)
         self._classes = model.classes or []
+        self._calibration = load_calibration(connection, model)
+        coupling = coupling_cost(len(self._classes)) if self._calibration else 0
+        self._row_work = self._predictor.cost_per_row + coupling + ROW_WORK
         # Written once, and by the standard library: orjson refuses integers beyond 64 bits.
         self._labels = [orjson.Fragment(json.dumps(label)) for label in self._classes]
         self.nbytes = self._predictor.nbytes + preparation.nbytes
+        self.nbytes += self._calibration.to_bundle().nbytes if self._calibration else 0
 
     @property
     def columns(self) -> list[str]:
@@ -43,7 +52,7 @@ class ServedModel:
         """Whether the answer is better worked out on the event loop than sent to a thread."""
         n_rows = len(request.X or request.records or ())
         reading = CELL_WORK * len(request.records[0]) if request.records else 0
-        return n_rows == 1 or n_rows * (self._predictor.cost_per_row + ROW_WORK + reading) <= INLINE_WORK
+        return n_rows == 1 or n_rows * (self._row_work + reading) <= INLINE_WORK
 
     def answer(self, request: PredictRequest) -> bytes:
         """A Prediction as JSON, written straight from the arrays. orjson turns NaN into null."""
@@ -55,7 +64,7 @@ class ServedModel:
             X, warnings = self._preparation.from_matrix(read_matrix(request.X))
         else:
             X, warnings = self._preparation.from_records(request.records or [])
-        verdict = self._predictor.predict(X, request.include_pairs)
+        verdict, probabilities, disagreements = self._predict(X, request.include_pairs)
         pairs = verdict.pair_values
         reply = {
             "model_id": self.id,
@@ -63,18 +72,33 @@ class ServedModel:
             "decision_values": pairs.ravel() if pairs is not None and machines == 1 else None,
             "distances": verdict.distances,
             "inside_margin": verdict.inside_margin,
+            "probabilities": probabilities,
             "pair_decision_values": pairs if request.include_pairs else None,
-            "warnings": [warning.model_dump() for warning in warnings],
+            "warnings": [warning.model_dump() for warning in (*warnings, *disagreements)],
         }
         return orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY)
 
     def answer_table(self, table: Table | SparseTable) -> tuple[pl.DataFrame, list[Notice]]:
         """A row of answers for each row, and the warnings of both reading and preparing."""
         X, warnings = self._preparation.from_table(table)
-        verdict = self._predictor.predict(X)
+        verdict, probabilities, disagreements = self._predict(X)
         labels = pl.Series([label_text(label) for label in self._classes])
         answers = pl.DataFrame({"prediction": labels.gather(verdict.winners)})
         if len(labels) == 2 and verdict.pair_values is not None:
             answers = answers.with_columns(decision_value=verdict.pair_values.ravel())
         answers = answers.with_columns(distance=verdict.distances, inside_margin=verdict.inside_margin)
-        return answers, [*table.warnings, *(each for each in warnings if each not in table.warnings)]
+        if probabilities is not None:
+            names = [f"probability_{label}" for label in labels]
+            answers = answers.hstack(pl.DataFrame(probabilities, names, orient="row"))
+        preparing = (each for each in warnings if each not in table.warnings)
+        return answers, [*disagreements, *table.warnings, *preparing]
+
+    def _predict(self, X: Matrix, keep_pairs: bool = False) -> tuple[Verdict, Floats | None, list[Notice]]:
+        if self._calibration is None:
+            return self._predictor.predict(X, keep_pairs), None, []
+        if X.shape[0] > (most := MOST_PROBABILITIES // len(self._classes)):
+            detail = f"With its probabilities this model takes {most:,} rows at a time. Send them in parts."
+            raise ProblemError("reply_too_large", detail)
+        verdict, probabilities = self._calibration.predict(self._predictor, X, keep_pairs)
+        warnings = self._calibration.disagreements(verdict.winners, probabilities, self._classes)
+        return verdict, probabilities, warnings

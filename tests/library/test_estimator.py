@@ -36,7 +36,7 @@ def test_grid_search_over_a_pipeline(n_jobs):
     assert_allclose(ours.cv_results_["mean_test_score"], theirs.cv_results_["mean_test_score"])
 
 
-def test_the_advised_way_to_probabilities():
+def test_scikit_learn_can_calibrate_it():
     ours, theirs = (CalibratedClassifierCV(kind(), ensemble=False).fit(X, y) for kind in (SVC, svm.SVC))
     assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=0.01)
     assert not hasattr(SVC(), "predict_proba")
@@ -125,7 +125,7 @@ def test_a_class_without_weight_is_left_out(absent):
     [
         ({"kernel": "precomputed"}, "Precomputed and callable kernels are not supported"),
         ({"kernel": np.dot}, "Precomputed and callable kernels are not supported"),
-        ({"probability": True}, "CalibratedClassifierCV"),
+        ({"probability": "yes"}, "must be True or False"),
         ({"kernel": "linear", "hard_margin": True}, "Use a soft margin"),
         ({"break_ties": True, "decision_function_shape": "ovo"}, "break_ties must be False"),
         ({"class_weight": {0: -1}}, "class_weight holds -1"),

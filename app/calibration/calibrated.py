@@ -1,0 +1,100 @@
+"""A model's probabilities, as they are stored and served."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import Connection
+
+from app.algorithms.interface import Predictor
+from app.errors import Notice, quote
+from app.models import store
+from app.models.schemas import Model
+from app.preparation.notices import listing
+from app.storage.bundles import Bundle
+from app.tables.labels import Label, label_text
+from solver.calibration import batches
+from solver.errors import KernelOverflowError
+from solver.matrices import Floats, Indices, Matrix
+from solver.platt import Sigmoids
+from solver.voting import Verdict
+
+NAMED_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Calibration:
+    sigmoids: Sigmoids
+    class_weighted: bool
+
+    def to_bundle(self) -> Bundle:
+        arrays = dict(vars(self.sigmoids))
+        return Bundle({"n_classes": arrays.pop("n_classes"), "class_weighted": self.class_weighted}, arrays)
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle) -> "Calibration":
+        return cls(Sigmoids(bundle.facts["n_classes"], **bundle.arrays), bundle.facts["class_weighted"])
+
+    def predict(self, predictor: Predictor, X: Matrix, keep_pairs: bool = False) -> tuple[Verdict, Floats]:
+        """The predictor's own verdict, and probabilities of shape (rows, classes)."""
+        n, n_classes = X.shape[0], self.sigmoids.n_classes
+        parts = batches(n, n_classes)
+        if len(parts) == 1 or keep_pairs or n_classes == 2:
+            whole = predictor.predict(X, keep_pairs=True)
+            return whole, self.sigmoids.probabilities(np.asarray(whole.pair_values))
+        whole = Verdict(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), None)
+        probabilities = np.empty((n, n_classes))
+        for part in parts:
+            try:
+                verdict = predictor.predict(X[part], keep_pairs=True)
+            except KernelOverflowError:
+                predictor.predict(X[: part.stop])  # fails too, and numbers the row as it was sent
+                raise
+            whole.winners[part], whole.distances[part] = verdict.winners, verdict.distances
+            whole.inside_margin[part] = verdict.inside_margin
+            probabilities[part] = self.sigmoids.probabilities(np.asarray(verdict.pair_values))
+        return whole, probabilities
+
+    def disagreements(self, winners: Indices, probabilities: Floats, classes: list[Label]) -> list[Notice]:
+        """A warning, if some row's label is not its most probable class."""
+        rows = np.flatnonzero(probabilities[np.arange(len(winners)), winners] < probabilities.max(axis=1))
+        if not len(rows):
+            return []
+        first = probabilities[rows[0]]
+        predicted, likeliest = (
+            f"{quote(label_text(classes[at]))} ({first[at]:.3f})" for at in (winners[rows[0]], first.argmax())
+        )
+        listed = listing(list(map(str, rows.tolist())), NAMED_ROWS, ", ")
+        message = (
+            f"The prediction is not the most probable class in {len(rows):,} of {len(winners):,} rows: "
+            f"{listed} (counted from 0). Row {rows[0]} is predicted as {predicted}, "
+            f"and its most probable class is {likeliest}. {self._reason()}"
+        )
+        return [Notice(code="label_not_most_probable", message=message)]
+
+    def _reason(self) -> str:
+        if self.class_weighted:
+            return (
+                "class_weight moves the boundary on purpose, to find more rows of the heavier classes, "
+                "while the probabilities stay those of the data."
+            )
+        if self.sigmoids.n_classes > 2:
+            return (
+                "A prediction counts each machine's vote as one, however narrow, "
+                "while the probabilities weigh how sure each machine proved on held-out rows."
+            )
+        if self.sigmoids.flat[0]:
+            return (
+                "A prediction follows the sign of f, but on held-out rows f did not tell the classes apart, "
+                "so the probabilities stay near their shares of the rows."
+            )
+        even = -self.sigmoids.offsets[0] / self.sigmoids.slopes[0]
+        return (
+            "A prediction follows the sign of f, "
+            f"but on held-out rows the classes proved equally likely at f = {even:.3g}."
+        )
+
+
+def load_calibration(connection: Connection, model: Model) -> Calibration | None:
+    if not model.parameters.probability:
+        return None
+    return Calibration.from_bundle(store.read_part(connection, model.id, "calibration"))
