@@ -1,5 +1,7 @@
 """The area under the ROC curve, from the machines' decision values."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from solver.matrices import Floats, Indices
@@ -19,17 +21,20 @@ def auc(y: Indices, margins: Floats) -> float | None:
     A machine counts only if both its classes have rows. If none does, there is no AUC.
     Rows of a class beyond the model's are left out.
     """
-    rows = [np.flatnonzero(y == own) for own in range(margins.shape[1] + 1)]
-    areas = [
-        _area(-margins[rows[low], rival_column(low, high)], margins[rows[high], rival_column(high, low)])
-        for low, high in class_pairs(len(rows))
-        if len(rows[low]) and len(rows[high])
-    ]
+    areas = [placements(negatives, positives).mean() for _, negatives, _, positives in contenders(y, margins)]
     return float(np.mean(areas)) if areas else None
 
 
-def _area(negatives: Floats, positives: Floats) -> float:
-    """The chance that a positive is above a negative. A tie counts half."""
-    ranked = np.sort(negatives)
-    below = ranked.searchsorted(positives, "left") + ranked.searchsorted(positives, "right")
-    return float(below.mean() / (2 * len(negatives)))
+def contenders(y: Indices, margins: Floats) -> Iterator[tuple[Indices, Floats, Indices, Floats]]:
+    """For each machine that counts: the rows of its negative class and f on them, then the positive's."""
+    rows = [np.flatnonzero(y == own) for own in range(margins.shape[1] + 1)]
+    for low, high in class_pairs(len(rows)):
+        if len(rows[low]) and len(rows[high]):
+            negatives = -margins[rows[low], rival_column(low, high)]
+            yield rows[low], negatives, rows[high], margins[rows[high], rival_column(high, low)]
+
+
+def placements(others: Floats, values: Floats) -> Floats:
+    """For each value, the share of the others that are below it. A tie counts half."""
+    ranked = np.sort(others)
+    return (ranked.searchsorted(values, "left") + ranked.searchsorted(values, "right")) / (2 * len(others))

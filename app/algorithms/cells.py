@@ -1,0 +1,49 @@
+"""One fold fitted at many values of C and gamma, by any learner."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Protocol, TypeAlias, runtime_checkable
+
+from app.algorithms.interface import Algorithm
+from solver.control import Budget, Control
+from solver.errors import SolverError
+from solver.grid import Cell, Fold, HeldOut
+
+Results: TypeAlias = Iterator[tuple[Cell, HeldOut | SolverError]]
+
+
+@runtime_checkable
+class SharesWork(Protocol):
+    """A learner that has a faster way than one fit for each cell."""
+
+    def try_cells(
+        self, fold: Fold, options: Mapping[str, Any], cells: Sequence[Cell], control: Control
+    ) -> Results: ...
+
+
+def tunable(algorithm: Algorithm, options: Mapping[str, Any]) -> tuple[str, ...]:
+    """Which of C and gamma have an effect."""
+    idle = algorithm.idle_options(options)
+    return tuple(name for name in Cell._fields if name in algorithm.options and name not in idle)
+
+
+def try_cells(
+    algorithm: Algorithm, fold: Fold, options: Mapping[str, Any], cells: Sequence[Cell], control: Control
+) -> Results:
+    """As `solve_grid`: the cells come in any order, and those that the deadline cuts short are absent."""
+    if isinstance(algorithm, SharesWork):
+        yield from algorithm.try_cells(fold, options, cells, control)
+        return
+    assert fold.weights is not None
+    budget = Budget(control)
+    for cell in cells:
+        chosen = {**options, **cell._asdict()}
+        try:
+            fitted = algorithm.fit(fold.X, fold.y, fold.weights, chosen, budget.part(1 / len(cells)))
+            verdict = algorithm.load_predictor(fitted.predictor).predict(fold.held_out, keep_pairs=True)
+        except SolverError as error:
+            yield cell, error
+            continue
+        if budget.spent:
+            return
+        assert verdict.pair_values is not None
+        yield cell, HeldOut(verdict.pair_values, verdict.winners)

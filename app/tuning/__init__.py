@@ -1,0 +1,1 @@
+"""Chooses C and gamma by cross-validation."""

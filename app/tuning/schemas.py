@@ -1,0 +1,35 @@
+"""A search, as users see it."""
+
+from pydantic import BaseModel, Field
+
+OPTIMISTIC = (
+    "The best score is optimistic, and so is validation: the same folds chose the winner and scored it. "
+    "For a fair figure, evaluate the model on rows that it has not seen."
+)
+
+
+class TuningCell(BaseModel):
+    """One choice of C and gamma. One that is not tuned is null."""
+
+    C: float | None
+    gamma: float | None
+    score: float | None = Field(description="The metric over the folds that it finished. Null with none.")
+    fold_scores: list[float | None] = Field(description="Null where a fold's rows leave it undefined.")
+    n_rows: int = Field(description="The rows that its folds were cut from: all, or a subsample.")
+    status: str = Field(
+        description="complete; dropped, as clearly worse than another cell; thinned, after a subsample; "
+        "unfinished, at the time limit; or failed"
+    )
+    dropped: bool = Field(description="Whether it was given up early: dropped or thinned.")
+    error: str | None = Field(description="Why it failed.")
+
+
+class Tuning(BaseModel):
+    """How C and gamma were chosen."""
+
+    metric: str = Field(description="accuracy, balanced_accuracy, f1 or auc")
+    folds: int
+    best: TuningCell = Field(description="The cell at which the model was fitted on all rows.")
+    note: str = Field(description="Says that the best score is optimistic.")
+    cells: list[TuningCell] = Field(description="Every cell that was tried, by C and then gamma.")
+    seconds: float = Field(description="The time of the search, without the last fit.")
