@@ -42,6 +42,7 @@ STATUS_OF_CODE = {
     "missing_column": 422,
     "records_required": 422,
     "too_many_cells": 422,
+    "grid_too_large": 422,
     "reply_too_large": 422,
     "version_required": 422,
     "not_linear": 422,

@@ -17,6 +17,7 @@ class Settings(BaseSettings):
     max_columns: PositiveInt = 20_000
     max_libsvm_index: PositiveInt = 5_000_000
     max_prepared_cells: PositiveInt = 250_000_000
+    max_grid_cells: PositiveInt = 400
     max_classes: int = Field(default=256, ge=2)
     model_cache_bytes: PositiveInt = 1024 * MEBIBYTE
     node_timeout_seconds: float = Field(default=10, ge=1)

@@ -1,13 +1,14 @@
 """The support vector machine, as the service sees it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from app.algorithms import svm_format
+from app.algorithms.cells import Results
 from app.algorithms.interface import Fitted
 from app.algorithms.review import TrainingRows
 from app.algorithms.svm_findings import svm_findings
@@ -19,6 +20,7 @@ from solver.control import Control
 from solver.expansion import Expansion
 from solver.fit import fit_svm
 from solver.geometry import MachineRows, machine_geometry, machine_rows
+from solver.grid import Cell, Fold, solve_grid
 from solver.kernels import Kernel, resolve_gamma
 from solver.matrices import Floats, Indices, Matrix
 from solver.model import SvmFit, SvmModel
@@ -56,10 +58,9 @@ class Svm:
         used = {name: options[name] for name in PARAMETERS if name not in idle}
         if "gamma" in used:
             used["gamma"] = resolve_gamma(used["gamma"], X)
-        kernel = Kernel(used["kernel"], **{name: used[name] for name in KERNEL_OPTIONS[used["kernel"]]})
-        problem = SvmOptions(kernel, options["C"], options["tol"], options["loss"], options["hard_margin"])
+        problem = _problem({**options, **used})
         fit = fit_svm(X, y, problem, weights, control)
-        reach = measure_reach(kernel, X, fit.y, fit.model.n_classes)
+        reach = measure_reach(problem.kernel, X, fit.y, fit.model.n_classes)
         return Fitted(
             predictor=svm_format.pack_model(fit.model),
             diagnostics=svm_format.pack_fit(fit, reach, "gamma" in used and options["gamma"] == "scale"),
@@ -70,6 +71,11 @@ class Svm:
             converged=fit.converged,
             warnings=_stopped_early(fit),
         )
+
+    def try_cells(
+        self, fold: Fold, options: Mapping[str, Any], cells: Sequence[Cell], control: Control
+    ) -> Results:
+        return solve_grid(fold, _problem({**options, **cells[0]._asdict()}), cells, control)
 
     def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
         model = svm_format.unpack_model(fitted.predictor)
@@ -124,6 +130,12 @@ class SvmMachines:
     def expansion(self, machine: int) -> Expansion:
         model, (places, beta) = self._model, self._model.coefficients(machine)
         return Expansion(model.kernel, model.support_rows[places], model.support_vectors[places], beta)
+
+
+def _problem(options: Mapping[str, Any]) -> SvmOptions:
+    """Gamma is a number by now, if the kernel has one."""
+    kernel = Kernel(options["kernel"], **{name: options[name] for name in KERNEL_OPTIONS[options["kernel"]]})
+    return SvmOptions(kernel, options["C"], options["tol"], options["loss"], options["hard_margin"])
 
 
 def _stopped_early(fit: SvmFit) -> list[Notice]:

@@ -9,8 +9,14 @@ def learnt_from_rows(model: Model) -> list[str]:
         "The scaling was fitted to these rows.": model.parameters.scale not in (None, "none"),
         "The categories were read from these rows.": "categorical" in kinds,
         "The vocabulary and its weights were fitted to these rows.": "text" in kinds,
+        "Tuning chose gamma on these rows.": _gamma_was_chosen(model),
         "Gaps were filled from these rows.": any(
             notice.code == "values_imputed" for notice in model.warnings
         ),
     }
     return [sentence for sentence, happened in steps.items() if happened]
+
+
+def _gamma_was_chosen(model: Model) -> bool:
+    """C does not count: the uniform bound holds for every w at once, but only for a kernel fixed beforehand."""
+    return model.tuning is not None and len({cell.gamma for cell in model.tuning.cells}) > 1

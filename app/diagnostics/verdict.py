@@ -46,6 +46,8 @@ def _accuracy(model: ModelSummary) -> list[str]:
         f"against {_percent(scores.baseline_accuracy)} for always answering with the most frequent class."
     )
     sentences = [measured]
+    if model.tuning and len(model.tuning.cells) > 1:
+        sentences.append("That is optimistic, since tuning chose the model on the same folds.")
     if scores.accuracy - scores.balanced_accuracy > UNEVEN:
         sentences.append(
             f"It is weaker on the rarer classes: the average class gets {_percent(scores.balanced_accuracy)}."

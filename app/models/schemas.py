@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from app.columns.summary import ColumnDecision
 from app.errors import Notice
 from app.tables.labels import Label
+from app.tuning.schemas import Tuning
 from app.validation.scores import Validation
 
 NAME_PATTERN = "[A-Za-z][A-Za-z0-9._-]{0,63}"
@@ -24,6 +25,12 @@ class Parameters(BaseModel):
     tol: float | None = None
     loss: str | None = Field(default=None, description="hinge or squared_hinge")
     hard_margin: bool | None = None
+    rounds: int | None = Field(default=None, description="As asked. A machine's iterations may be fewer.")
+    depth: int | None = None
+    learning_rate: float | None = None
+    confidence_rated: bool | None = None
+    early_stopping: bool | None = None
+    patience: int | None = None
     class_weight: dict[str, float] | None = None
     scale: str | None = Field(default=None, description="standard, minmax or none")
     probability: bool | None = None
@@ -46,7 +53,8 @@ class ModelSummary(BaseModel):
     training_accuracy: float | None
     converged: bool | None = Field(description="Whether every machine is proved optimal to within tol.")
     fit_seconds: float | None = Field(description="The time in the solver and its certificate.")
-    validation: Validation | None = Field(description="Null unless trained with folds.")
+    validation: Validation | None = Field(description="Null unless trained with folds or tune.")
+    tuning: Tuning | None = Field(default=None, description="Null unless trained with tune.")
     data_hash: str | None = Field(description="SHA-256 of the rows, labels and sample weights.")
     warnings: list[Notice]
 

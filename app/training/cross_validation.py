@@ -6,30 +6,37 @@ from app.algorithms.registry import ALGORITHMS
 from app.errors import Notice
 from app.training.input import TrainingInput
 from app.validation.advice import advise
+from app.validation.answers import Answers, predict_answers
 from app.validation.scores import Validation, score
 from solver.control import Budget, Control
 
 
-def cross_validate(data: TrainingInput, control: Control) -> tuple[Validation | None, list[Notice]]:
+def hold_out(data: TrainingInput, count: int, control: Control) -> list[Answers]:
+    """The answers of as many of the `count` folds as there was time for."""
     options, examples, budget = data.options, data.examples, Budget(control)
-    algorithm, count = ALGORITHMS[options["algorithm"]], options["folds"]
-    truths, answers = [], []
+    algorithm, answers = ALGORITHMS[options["algorithm"]], []
     for fold in data.folds(count):
         fitted = algorithm.fit(fold.X, fold.y, data.weights[fold.rows], options, budget.part(1 / count))
         if budget.spent:  # this fit may have been cut short, and would understate the model
             break
-        truths.append(examples.y[fold.held_rows])
-        answers.append(fold.classes[algorithm.load_predictor(fitted.predictor).predict(fold.held_X).winners])
+        predictor = algorithm.load_predictor(fitted.predictor)
+        answers.append(predict_answers(fold, examples, predictor))
+    return answers
 
-    notices = []
-    if len(truths) < count:
-        message = f"The time limit left room for {len(truths)} of {count} folds. Raise time_limit for all."
+
+def validate(data: TrainingInput, answers: list[Answers]) -> tuple[Validation | None, list[Notice]]:
+    options, notices = data.options, []
+    if len(answers) < (count := options["folds"]):
+        message = f"The time limit left room for {len(answers)} of {count} folds. Raise time_limit for all."
         notices.append(Notice(code="folds_cut_short", message=message))
-    if not truths:
+    if not answers:
         return None, notices
+    y, winners = np.concatenate([f.y for f in answers]), np.concatenate([f.winners for f in answers])
     validation = Validation(
-        **dict(score(np.concatenate(truths), np.concatenate(answers), examples.classes)),
-        folds=len(truths),
-        fold_accuracies=[float(np.mean(y == answer)) for y, answer in zip(truths, answers, strict=True)],
+        **dict(score(y, winners, data.examples.classes)),
+        folds=len(answers),
+        fold_accuracies=[float(np.mean(fold.y == fold.winners)) for fold in answers],
     )
-    return validation, notices + advise(validation, weighted=options["class_weight"] is not None)
+    return validation, notices + advise(
+        validation, weighted=options["class_weight"] is not None, tuned=options["tune"]
+    )

@@ -16,6 +16,7 @@ from pydantic_core import PydanticCustomError, from_json
 from app.http.schemas import RequestBody
 from app.models.schemas import NAME_PATTERN
 from app.sources.schemas import ColumnOptions, FileSource, JsonSource, Weight
+from solver.boosting.options import MOST_DEPTH, MOST_ROUNDS
 
 
 def _expecting(description: str) -> WrapValidator:
@@ -40,6 +41,7 @@ def _from_json_text(text: str) -> Any:
 AS_TEXT = WithJsonSchema({"type": "string"})
 
 Gamma = Annotated[Weight | Literal["scale", "auto"], _expecting("'scale', 'auto' or a number from 0 up")]
+GridValues = Annotated[list[Annotated[float, Field(gt=0)]], Field(fail_fast=True)]
 ClassWeight = Annotated[
     Literal["balanced"] | dict[str, Weight] | None,
     _expecting("'balanced', or a JSON object that gives labels a weight from 0 up"),
@@ -54,7 +56,7 @@ class TrainOptions(RequestBody):
         pattern=f"^{NAME_PATTERN}$",
         description="Each training under a name is its next version.",
     )
-    algorithm: Literal["svm"] = "svm"
+    algorithm: Literal["svm", "adaboost"] = "svm"
     kernel: Literal["linear", "rbf", "poly", "sigmoid"] = "rbf"
     C: float = Field(default=1.0, gt=0, description="The price of slack.")
     gamma: Gamma = Field(default="scale", description="For the rbf, poly and sigmoid kernels.")
@@ -66,12 +68,35 @@ class TrainOptions(RequestBody):
     class_weight: ClassWeight = Field(default=None, description="Multiplies C. Keys are labels as text.")
     loss: Literal["hinge", "squared_hinge"] = "hinge"
     hard_margin: bool = Field(default=False, description="No slack: the classes must be separable.")
+    rounds: int = Field(default=200, ge=1, le=MOST_ROUNDS, description="For adaboost: trees in a machine.")
+    depth: int = Field(default=1, ge=1, le=MOST_DEPTH, description="For adaboost: of a tree. 1 is a stump.")
+    learning_rate: float = Field(default=1.0, gt=0, le=1, description="For adaboost: shrinks every vote.")
+    confidence_rated: bool = Field(default=False, description="For adaboost: each leaf has its own vote.")
+    early_stopping: bool = Field(
+        default=False, description="For adaboost: keep only as many rounds as help on held-out rows."
+    )
+    patience: int = Field(
+        default=50, ge=1, le=MOST_ROUNDS, description="Rounds without a gain that early_stopping waits for."
+    )
     scale: Literal["auto", "standard", "minmax", "none"] = Field(
         default="auto",
         description="How features are scaled. auto is standard for a table, and none for X and LIBSVM.",
     )
     folds: int | None = Field(
-        default=None, ge=2, le=100, description="Also report scores cross-validated over this many folds."
+        default=None,
+        ge=2,
+        le=100,
+        description="Also report scores cross-validated over this many folds. With tune, 5 unless given.",
+    )
+    tune: bool = Field(default=False, description="Choose C and gamma by cross-validation.")
+    C_grid: GridValues | None = Field(
+        default=None, description="The values of C to try. Without it, tune searches around 1."
+    )
+    gamma_grid: GridValues | None = Field(
+        default=None, description="The values of gamma to try. Without it, tune searches around scale."
+    )
+    metric: Literal["accuracy", "balanced_accuracy", "f1", "auc"] = Field(
+        default="accuracy", description="What tune maximises."
     )
     time_limit: float = Field(
         default=3600.0, gt=0, description="Seconds, then the best model so far is kept."

@@ -15,7 +15,8 @@ from app.preparation.fitting import fit_preparation
 from app.preparation.interface import Preparation
 from app.storage.bundles import Bundle
 from app.tables.labels import label_text
-from app.training.cross_validation import cross_validate
+from app.training.choosing import PROGRESS_SHARE, choose
+from app.training.cross_validation import hold_out, validate
 from app.training.findings import common_findings
 from app.training.input import TrainingInput
 from solver.control import Budget, Control
@@ -32,14 +33,20 @@ def train(payload: Bundle, control: Control) -> NewModel:
     preparation = fit_preparation(examples, options["scale"], data.max_prepared_cells)
     X = preparation.transform(examples)
     budget = Budget(replace(control, time_limit=options["time_limit"]))
-    share = 1 / (options["folds"] or 1)
+    choice = choose(data, X, budget)
+    data, options = choice.data, choice.data.options
+    folds = 0 if choice.answers else options["folds"] or 0  # those that are still to be fitted
+    share = (1 - PROGRESS_SHARE if choice.tuning else 1) / max(folds, 1)
 
     # The model comes before its folds, so that a time limit costs scores and not the model.
     started = time.perf_counter()
     fitted = ALGORITHMS[options["algorithm"]].fit(X, examples.y, data.weights, options, budget.part(share))
     summary = _summarise(data, preparation, fitted, time.perf_counter() - started)
+    summary.tuning = choice.tuning
+    summary.warnings += choice.warnings
+    answers = hold_out(data, folds, budget.part(share * (folds - 1))) if folds else choice.answers
     if options["folds"]:
-        summary.validation, notices = cross_validate(data, budget.part(1 - share))
+        summary.validation, notices = validate(data, answers)
         summary.warnings += notices
 
     findings = [finding.model_dump() for finding in _review(data, preparation, X, fitted, summary)]

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from app.algorithms.cells import tunable
 from app.algorithms.interface import Algorithm
 from app.errors import ProblemError
+from app.preparation.examples import Examples
 from app.tuning.grid import plan_grid
 from solver.grid import Cell
 
@@ -24,6 +27,11 @@ def idle_tuning_options(algorithm: Algorithm, options: Mapping[str, Any]) -> dic
         for name in Cell._fields
         if name not in tuned
     }
+
+
+def tuning_folds(examples: Examples) -> int:
+    """Fewer than usual only if no class has a row for each."""
+    return min(DEFAULT_FOLDS, int(np.bincount(examples.y[examples.sample_weights > 0]).max()))
 
 
 def check_grid_size(algorithm: Algorithm, options: Mapping[str, Any], max_cells: int) -> None:

@@ -77,7 +77,9 @@ def plan_grid(tuned: Sequence[str], options: Mapping[str, Any], scale: float) ->
         given = options[f"{name}_grid"]
         return Axis.given(given, untuned) if given else Axis.around(untuned, first)
 
-    return Grid(axis("C", 1.0, FIRST_C if "gamma" in tuned else FIRST_C_ALONE), axis("gamma", scale, first_gamma))
+    return Grid(
+        axis("C", 1.0, FIRST_C if "gamma" in tuned else FIRST_C_ALONE), axis("gamma", scale, first_gamma)
+    )
 
 
 def _cells(Cs: Sequence[float], gammas: Sequence[float]) -> list[Cell]:

@@ -76,15 +76,14 @@ class Race:
         return sorted(scored, key=lambda t: (-t.folds, _shortfall(t.score), self._grid.boldness(t.cell)))
 
     def _answer(self, fold: Fold, running: list[Trial], control: Control) -> dict[Cell, Answers]:
-        problem, examples = self._problem, self._problem.examples
+        problem = self._problem
         arrays = fold_solver.Fold(fold.X, fold.y, problem.weights[fold.rows], fold.held_X)
         cells, answered = [trial.cell for trial in running], {}
         for cell, result in try_cells(problem.algorithm, arrays, problem.options, cells, control):
             if isinstance(result, SolverError):
                 self.trials[cell].status, self.trials[cell].error = "failed", result.with_traceback(None)
             else:
-                n_classes = len(examples.classes)
-                answered[cell] = read_answers(fold, examples.y, n_classes, result.winners, result.pair_values)
+                answered[cell] = read_answers(fold, problem.examples, result)
         return answered
 
     def _drop_hopeless(self, running: list[Trial], folds: int) -> list[Trial]:

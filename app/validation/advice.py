@@ -10,14 +10,15 @@ LEAST_RECALL = 0.25
 NAMED_CLASSES = 5
 
 
-def advise(validation: Validation, weighted: bool) -> list[Notice]:
-    """`weighted` says that class weights are in use already."""
+def advise(validation: Validation, weighted: bool, tuned: bool) -> list[Notice]:
+    """`weighted` and `tuned` say that class weights and tuning are in use already."""
     notices = []
     if _barely_beats_baseline(validation):
         message = (
             f"Cross-validated accuracy is {validation.accuracy:.1%}, and always answering with the most "
             f"frequent class gives {validation.baseline_accuracy:.1%}. Check that the columns say something "
-            "about the target and are scaled, then try other values of C and gamma, or more rows."
+            f"about the target and are scaled, then try {'another algorithm' if tuned else 'tune=true'}, "
+            "or more rows."
         )
         notices.append(Notice(code="near_baseline", message=message))
     if missed := [scores for scores in validation.per_class if _is_missed(scores)]:

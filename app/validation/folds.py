@@ -27,13 +27,14 @@ class Fold:
     held_X: Matrix
 
 
-def check_folds(folds: int | None, examples: Examples) -> None:
+def check_folds(folds: int | None, examples: Examples, field: str = "folds") -> None:
+    """`field` is the option that asked for cross-validation."""
     if folds is None:
         return
     second, largest = np.sort(np.bincount(examples.y[examples.sample_weights > 0]))[-2:]
     if second < 2:
         detail = "Cross-validation needs two classes with at least two rows each. Add rows, or leave it out."
-        raise ProblemError("invalid_value", detail, field="folds")
+        raise ProblemError("invalid_value", detail, field=field)
     if folds > largest:
         detail = f"folds is {folds}, but the largest class has {largest} rows. Use at most {largest} folds."
         raise ProblemError("invalid_value", detail, field="folds")
