@@ -24,23 +24,24 @@ def batches(n_rows: int, n_classes: int) -> list[slice]:
     return slices(n_rows, BATCH_VALUES // math.comb(n_classes, 2) + 1)
 
 
-def held_out_margins(
+def judge_held_out(
     predict: Callable[[Matrix, bool], Verdict], X: Matrix, y: Indices, known: Indices, n_classes: int
-) -> Floats:
-    """y·f(x) against each other class, (rows, classes − 1), by a model that has only the `known` classes.
+) -> tuple[Indices, Floats]:
+    """Winners, and y·f(x) against each other class, from a model that has only the `known` classes.
 
-    `y` and `known` number all the classes. A contest for which the model has no machine is NaN.
+    `y`, `known` and the winners number all the classes. A contest that has no machine is NaN.
     """
     machines, signs = contests(len(known))
     rivals = np.broadcast_to(known, (len(known), len(known)))[~np.eye(len(known), dtype=bool)]
     rivals = rivals.reshape(machines.shape)
     columns = rivals - (rivals > known[:, None])
-    margins, judged = np.full((len(y), n_classes - 1), np.nan), np.flatnonzero(np.isin(y, known))
-    for part in batches(len(judged), len(known)):
-        rows = judged[part]
-        own, values = known.searchsorted(y[rows]), np.asarray(predict(X[rows], True).pair_values)
-        margins[rows[:, None], columns[own]] = np.take_along_axis(values, machines[own], axis=1) * signs[own]
-    return margins
+    winners, margins = np.empty_like(y), np.full((len(y), n_classes - 1), np.nan)
+    for part in batches(len(y), len(known)):
+        verdict, rows = predict(X[part], True), np.flatnonzero(np.isin(y[part], known))[:, None]
+        own, values = known.searchsorted(y[part][rows[:, 0]]), np.asarray(verdict.pair_values)
+        winners[part] = known[verdict.winners]
+        margins[part][rows, columns[own]] = values[rows, machines[own]] * signs[own]
+    return winners, margins
 
 
 def calibrate(y: Indices, held_out: Floats, own_margins: Floats, weights: Floats) -> tuple[Sigmoids, Mask]:

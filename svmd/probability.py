@@ -32,6 +32,6 @@ def fit_probabilities(
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
             break
         predict = partial(prediction.Predictor(part.model).predict, threads=limits.threads)
-        margins[held] = calibration.held_out_margins(predict, X[held], y[held], known, len(targets.classes))
+        _, margins[held] = calibration.judge_held_out(predict, X[held], y[held], known, len(targets.classes))
     # Class weights move the boundary, but the probabilities stay those of the data.
     return calibration.calibrate(y, margins, whole.margins, targets.weights / targets.class_weights[y])[0]

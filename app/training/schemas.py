@@ -98,6 +98,9 @@ class TrainOptions(RequestBody):
     metric: Literal["accuracy", "balanced_accuracy", "f1", "auc"] = Field(
         default="accuracy", description="What tune maximises."
     )
+    probability: bool = Field(
+        default=False, description="Also fit probabilities, on held-out rows. This never changes a label."
+    )
     time_limit: float = Field(
         default=3600.0, gt=0, description="Seconds, then the best model so far is kept."
     )

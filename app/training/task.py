@@ -8,6 +8,7 @@ import numpy as np
 from app.algorithms.interface import Fitted
 from app.algorithms.registry import ALGORITHMS
 from app.algorithms.review import TrainingRows
+from app.calibration.fitting import calibration_folds, fit_calibration
 from app.errors import Finding
 from app.models.format import NewModel, Part
 from app.models.schemas import ModelSummary, Parameters
@@ -59,6 +60,10 @@ def train(payload: Bundle, control: Control) -> NewModel:
         ),
         "sample": _sample(X, examples.y, options["seed"]),
     }
+    if options["probability"]:
+        calibration, notices = fit_calibration(examples, data.class_weights, held_out, fitted.margins)
+        parts["calibration"] = calibration.to_bundle()
+        summary.warnings += notices
     return NewModel(options["name"], summary, {part: bundle.to_bytes() for part, bundle in parts.items()})
 
 
@@ -104,6 +109,7 @@ def _summarise(
             **fitted.parameters,
             class_weight=class_weight if options["class_weight"] else None,
             scale=preparation.scale,
+            probability=options["probability"],
             time_limit=options["time_limit"],
             seed=options["seed"],
         ),
