@@ -10,6 +10,7 @@ from fastapi_offline import FastAPIOffline
 from sqlalchemy import Engine
 
 from app import health
+from app.comparison import routes as comparison
 from app.datasets import routes as datasets
 from app.diagnostics import routes as diagnostics
 from app.evaluation import routes as evaluation
@@ -39,6 +40,7 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
     app.state.models = ModelCache(engine, settings.model_cache_bytes)
     for routes in (
         training,
+        comparison,
         prediction,
         datasets,
         jobs,

@@ -8,6 +8,8 @@ from contextlib import ExitStack, suppress
 import uvicorn
 from sqlalchemy import Engine
 
+from app.comparison import task as comparison
+from app.jobs.child import Task
 from app.jobs.queue import JobQueue, migrate_queue
 from app.jobs.worker import working
 from app.main import create_app
@@ -16,6 +18,7 @@ from app.storage.database import connect
 from app.storage.migrate import migrate
 from app.training import task as training
 
+TASKS: dict[str, Task] = {training.KIND: training.train, comparison.KIND: comparison.compare}
 GRACE_SECONDS = 10  # for requests in flight when the server is told to stop
 
 
@@ -35,7 +38,7 @@ def serve(settings: Settings, host: str, port: int, workers: int) -> None:
         stack.callback(engine.dispose)
         queue = JobQueue(engine)
         if workers:
-            stack.enter_context(working(settings, engine, queue, workers, {training.KIND: training.train}))
+            stack.enter_context(working(settings, engine, queue, workers, TASKS))
         app = create_app(settings, engine, queue)
         config = uvicorn.Config(app, host, port, access_log=False, timeout_graceful_shutdown=GRACE_SECONDS)
         _Server(config, queue).run()

@@ -14,7 +14,7 @@ class FamilyScores(BaseModel):
     accuracy: float
     balanced_accuracy: float
     f1: float = Field(description="Of classes[1] if there are two classes, otherwise the mean over classes.")
-    auc: float | None = Field(description="The mean over pairs of classes. Null if one class was held out.")
+    auc: float = Field(description="The mean over pairs of classes.")
     log_loss: float
 
 
