@@ -30,7 +30,7 @@ class Certificate:
     primal_objective: float | None
     dual_objective: float | None
     duality_gap: float | None
-    kkt_violation: float
+    kkt_violation: float | None  # None for a smooth loss, which the gap alone certifies
     converged: bool
     stop_reason: StopReason
     iterations: int

@@ -29,6 +29,11 @@ def balanced_weights(y: Indices) -> Floats:
     return np.asarray(len(y) / (len(counts) * counts), float)
 
 
+def weights_are_explicit(X: Matrix, n_machines: int) -> bool:
+    """Many machines over many features would make w far larger than the data, so it stays a sum of rows."""
+    return bool(n_machines * X.shape[1] <= max(EXPLICIT_WEIGHT_ENTRIES, X.size))
+
+
 def fit_svm(
     X: Matrix, y: Indices, options: SvmOptions, weights: Floats | None = None, control: Control | None = None
 ) -> SvmFit:
@@ -41,9 +46,7 @@ def fit_svm(
     check_data(X, y, weights, options.C)
     y, kernel = y.astype(np.intp), options.kernel
     n_classes, features = int(y.max()) + 1, X.shape[1]
-    # Many machines over many features would make w far larger than the data, so it stays a sum of rows.
-    weight_entries = len(class_pairs(n_classes)) * features
-    explicit = kernel.name == "linear" and weight_entries <= max(EXPLICIT_WEIGHT_ENTRIES, X.size)
+    explicit = kernel.name == "linear" and weights_are_explicit(X, len(class_pairs(n_classes)))
 
     with own_threads(control.threads) as threads:
         with np.errstate(over="ignore", invalid="ignore"):

@@ -11,6 +11,7 @@ from solver.duplicates import first_copies
 from solver.matrices import Indices, Mask, Matrix, dense
 
 UNEVEN_RATIO = 100
+ONE_CLASS = 0.99  # of the rows of the other classes
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,29 @@ class TrainingRows:
 
     def class_name(self, position: int) -> str:
         return quote(label_text(self.classes[position]))
+
+
+def predicts_one_class(
+    winners: Indices, rows: TrainingRows, C: float | None, blames_C: bool
+) -> list[Finding]:
+    winners, y = winners[rows.counted], rows.y[rows.counted]
+    favourite = int(np.bincount(winners).argmax())
+    taken = winners == favourite
+    if min(taken.mean(), taken[y != favourite].mean()) < ONE_CLASS:
+        return []
+    return [
+        Finding(
+            code="predicts_one_class",
+            severity="alarm",
+            message="The model predicts one class"
+            + (", probably because C is too small." if blames_C else "."),
+            evidence=f"It answers {rows.class_name(favourite)} for {taken.sum():,} of {rows.count:,} "
+            f"training rows, though only {rows.class_sizes[favourite]:,} have that label."
+            + ("" if C is None else f" C is {C:g}."),
+            advice="Raise C a hundredfold, and try class_weight=balanced and scale=standard. If nothing "
+            "changes, this kind of model finds nothing in the features that tells the classes apart.",
+        )
+    ]
 
 
 def uneven_scales(rows: TrainingRows, severity: Severity) -> list[Finding]:

@@ -1,6 +1,5 @@
 """The support vector machine, as the service sees it."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any
@@ -9,13 +8,13 @@ import numpy as np
 
 from app.algorithms import svm_format
 from app.algorithms.cells import Results
+from app.algorithms.convergence import convergence_warnings
 from app.algorithms.interface import Fitted
 from app.algorithms.review import TrainingRows
 from app.algorithms.svm_findings import svm_findings
-from app.errors import Finding, Notice
+from app.errors import Finding
 from app.storage.bundles import Bundle
 from solver.bounds import Bound
-from solver.certificate import advice
 from solver.control import Control
 from solver.expansion import Expansion
 from solver.fit import fit_svm
@@ -69,7 +68,7 @@ class Svm:
             margins=fit.margins,
             n_support=len(fit.model.support_rows),
             converged=fit.converged,
-            warnings=_stopped_early(fit),
+            warnings=convergence_warnings(fit.certificates),
         )
 
     def try_cells(
@@ -136,14 +135,3 @@ def _problem(options: Mapping[str, Any]) -> SvmOptions:
     """Gamma is a number by now, if the kernel has one."""
     kernel = Kernel(options["kernel"], **{name: options[name] for name in KERNEL_OPTIONS[options["kernel"]]})
     return SvmOptions(kernel, options["C"], options["tol"], options["loss"], options["hard_margin"])
-
-
-def _stopped_early(fit: SvmFit) -> list[Notice]:
-    reasons = Counter(proof.stop_reason for proof in fit.certificates if not proof.converged)
-    total = len(fit.certificates)
-    return [
-        Notice(
-            code="not_converged", message=f"{count} of {total} machines did not converge. {advice(reason)}"
-        )
-        for reason, count in reasons.items()
-    ]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from app.algorithms.review import TrainingRows, uneven_scales
+from app.algorithms.convergence import stopped_early
+from app.algorithms.review import TrainingRows, predicts_one_class, uneven_scales
 from app.errors import Finding
-from solver.certificate import advice
 from solver.kernels import resolve_gamma
 from solver.model import SvmFit
 from solver.symptoms import right_without_own_vote, similarity_to_others, support_share
@@ -13,8 +13,6 @@ LEAST_ROWS = 20  # with fewer, most rows are support vectors of any model
 NEARLY_ALL = 0.9
 MOST = 0.5
 ISOLATED = 0.25  # the summed kernel value of all other support vectors; a row's own is 1
-ONE_CLASS = 0.99  # of the rows of the other classes
-SMALL_GAP = 0.01  # of the primal objective
 
 
 def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
@@ -22,38 +20,11 @@ def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     # A linear machine makes up for a narrow feature with a large weight, at a price. Other kernels cannot.
     forgiving = fit.model.kernel.name == "linear" and fit.converged
     return [
-        *_stopped_early(fit),
+        *stopped_early(fit.certificates, fit.options.tol),
         *uneven_scales(rows, "note" if forgiving else "alarm"),
         *_memorises(fit, rows),
         *_predicts_one_class(fit, rows),
         *_many_support_vectors(fit, rows),
-    ]
-
-
-def _stopped_early(fit: SvmFit) -> list[Finding]:
-    stopped = [proof for proof in fit.certificates if not proof.converged]
-    if not stopped:
-        return []
-    evidence = (
-        f"{len(stopped):,} of {len(fit.certificates):,} machines did not converge. The largest KKT violation "
-        f"is {max(proof.kkt_violation for proof in stopped):.3g}, and tol is {fit.options.tol:g}."
-    )
-    gaps = [
-        p.duality_gap / p.primal_objective
-        for p in stopped
-        if p.duality_gap is not None and p.primal_objective
-    ]
-    known = len(gaps) == len(stopped)
-    if known:
-        evidence += f" The duality gap is up to {100 * max(gaps):.3g}% of the objective."
-    return [
-        Finding(
-            code="not_converged",
-            severity="note" if known and max(gaps) < SMALL_GAP else "alarm",
-            message="The fit stopped early, so the model is not proved optimal.",
-            evidence=evidence,
-            advice=" ".join(dict.fromkeys(advice(proof.stop_reason) for proof in stopped)),
-        )
     ]
 
 
@@ -86,26 +57,10 @@ def _memorises(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
 
 
 def _predicts_one_class(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
-    winners, y, C = fit.winners[rows.counted], rows.y[rows.counted], fit.options.C
-    favourite = int(np.bincount(winners).argmax())
-    taken = winners == favourite
-    if min(taken.mean(), taken[y != favourite].mean()) < ONE_CLASS:
-        return []
+    C = None if fit.options.hard_margin else fit.options.C
     # Features that say nothing have the same effect at any C, and only another fit could tell the two apart.
-    blames_C = fit.converged and not fit.options.hard_margin and C * np.median(fit.weights[rows.counted]) < 1
-    return [
-        Finding(
-            code="predicts_one_class",
-            severity="alarm",
-            message="The model predicts one class"
-            + (", probably because C is too small." if blames_C else "."),
-            evidence=f"It answers {rows.class_name(favourite)} for {taken.sum():,} of {rows.count:,} "
-            f"training rows, though only {rows.class_sizes[favourite]:,} have that label."
-            + ("" if fit.options.hard_margin else f" C is {C:g}."),
-            advice="Raise C a hundredfold, and try class_weight=balanced and scale=standard. If nothing "
-            "changes, this kernel finds nothing in the features that tells the classes apart.",
-        )
-    ]
+    blames_C = fit.converged and C is not None and C * np.median(fit.weights[rows.counted]) < 1
+    return predicts_one_class(fit.winners, rows, C, bool(blames_C))
 
 
 def _many_support_vectors(fit: SvmFit, rows: TrainingRows) -> list[Finding]:

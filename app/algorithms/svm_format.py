@@ -45,10 +45,20 @@ def unpack_model(bundle: Bundle) -> SvmModel:
 
 
 def pack_fit(fit: SvmFit, reach: Reach, gamma_from_rows: bool) -> Bundle:
-    certificates = [_pick(certificate, CERTIFICATE_FACTS) for certificate in fit.certificates]
-    facts = {"options": _pick(fit.options, OPTION_FACTS), "certificates": certificates}
-    limits = {"kernel_least": reach.least, "kernel_most": reach.most}
-    return Bundle(facts | {"gamma_from_rows": gamma_from_rows}, _pick(fit, ROW_ARRAYS) | limits)
+    facts = {"options": _pick(fit.options, OPTION_FACTS), "certificates": pack_certificates(fit.certificates)}
+    return Bundle(facts | {"gamma_from_rows": gamma_from_rows}, _pick(fit, ROW_ARRAYS) | pack_reach(reach))
+
+
+def pack_certificates(certificates: list[Certificate]) -> list[dict[str, Any]]:
+    return [_pick(certificate, CERTIFICATE_FACTS) for certificate in certificates]
+
+
+def unpack_certificates(bundle: Bundle) -> list[Certificate]:
+    return [Certificate(**certificate) for certificate in bundle.facts["certificates"]]
+
+
+def pack_reach(reach: Reach) -> dict[str, Any]:
+    return {"kernel_least": reach.least, "kernel_most": reach.most}
 
 
 def unpack_reach(bundle: Bundle) -> Reach:
@@ -59,7 +69,7 @@ def unpack_fit(model: SvmModel, bundle: Bundle) -> SvmFit:
     return SvmFit(
         model=model,
         options=SvmOptions(model.kernel, **bundle.facts["options"]),
-        certificates=[Certificate(**certificate) for certificate in bundle.facts["certificates"]],
+        certificates=unpack_certificates(bundle),
         **{name: bundle.arrays[name] for name in ROW_ARRAYS},
     )
 

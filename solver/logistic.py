@@ -1,0 +1,153 @@
+"""L2-regularised logistic regression, with one certified machine for each pair of classes."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from .certificate import Certificate
+from .control import Control, Deadline
+from .driver import drive
+from .errors import KernelOverflowError
+from .fit import weights_are_explicit
+from .kernels import Kernel
+from .logistic_design import ALWAYS_FACTORED
+from .logistic_newton import LogisticNewton, Solved, Stack
+from .matrices import Floats, Indices, Matrix, as_matrix, entries_per_row, stored_values
+from .model import SvmModel
+from .options import SvmOptions
+from .prediction import training_winners
+from .threads import own_threads
+from .validation import check_data, check_options
+
+LINEAR = Kernel("linear")
+STACK_ENTRIES = 1 << 18
+STACKS_AT_ONCE = 16  # each holds its machines' w until they are gathered
+LARGEST_SQUARE = 1e140  # a feature's square times the summed costs; the dual holds the square of that
+
+
+@dataclass(frozen=True)
+class LogisticFit:
+    """w = Σyαx, so `model` has a linear SVM's form. It holds w, or every row if w would be far larger."""
+
+    model: SvmModel
+    y: Indices
+    margins: Floats  # (rows, classes − 1): y·f(x) against each other class, in class order
+    certificates: list[Certificate]
+    winners: Indices
+
+
+def fit_logistic(
+    X: Matrix,
+    y: Indices,
+    C: float = 1.0,
+    tol: float = 1e-3,
+    weights: Floats | None = None,
+    control: Control | None = None,
+) -> LogisticFit:
+    """`y` numbers the classes from 0, and `weights` multiply C row by row. Raises a SolverError."""
+    control = control or Control()
+    deadline = Deadline(control.time_limit)
+    X, y = as_matrix(X), np.asarray(y)
+    weights = np.ones(X.shape[0]) if weights is None else np.asarray(weights, float)
+    check_options(SvmOptions(LINEAR, C, tol))
+    check_data(X, y, weights, C)
+    values = stored_values(X)
+    if (
+        max(values.max(initial=0), -values.min(initial=0)) ** 0.5
+        > (LARGEST_SQUARE / max(C * weights.sum(), 1)) ** 0.25
+    ):
+        raise KernelOverflowError("The features are so large that the fit overflows. Scale them, or lower C.")
+
+    machines = _Machines(X, y.astype(np.intp), C * weights)
+    groups, done = machines.groups(), 0
+
+    def report(before: int, count: int, share: float) -> None:
+        if control.on_progress:
+            control.on_progress((before + count * share) / len(groups))
+
+    with own_threads(control.threads) as threads, np.errstate(over="ignore", invalid="ignore"):
+        while batch := groups[done : done + STACKS_AT_ONCE]:
+            methods = [
+                LogisticNewton(X, partial(machines.stack, group), tol, machines.as_rows, threads, deadline)
+                for group in batch
+            ]
+            solutions = drive(methods, threads, partial(report, done, len(batch)))
+            for group, solved in zip(batch, solutions, strict=True):
+                machines.record(group, solved)
+            done += len(batch)
+    model = machines.model()
+    winners = training_winners(model, X, machines.y, machines.margins, control.threads)
+    return LogisticFit(model, machines.y, machines.margins, machines.certificates(), winners)
+
+
+class _Machines:
+    """Deals the machines into stacks, and gathers their results. A group is an array of machine numbers."""
+
+    def __init__(self, X: Matrix, y: Indices, costs: Floats) -> None:
+        self._X, self.y, self._costs = X, y, costs
+        self._sizes, self._by_class = np.bincount(y), np.argsort(y, kind="stable")
+        self._starts = np.cumsum(self._sizes) - self._sizes
+        self._negative, self._positive = np.triu_indices(len(self._sizes), 1)
+        count = len(self._negative)
+        self.as_rows = not weights_are_explicit(X, count)
+        self._weights = None if self.as_rows else np.zeros((count, X.shape[1]))
+        self._alphas, self.margins = np.zeros((2, len(y), len(self._sizes) - 1))
+        self._intercepts = np.zeros(count)
+        self._certificates: dict[int, Certificate] = {}
+
+    def groups(self) -> list[Indices]:
+        """Machines of like size go together, since each is padded to the largest."""
+        heights = self._sizes[self._negative] + self._sizes[self._positive]
+        order, groups = np.argsort(-heights, kind="stable"), []
+        while len(order):
+            hessian_rows = min(self._X.shape[1], ALWAYS_FACTORED)
+            entries = (heights[order[0]] + hessian_rows) * (entries_per_row(self._X) + 1)
+            group, order = np.split(order, [max(int(STACK_ENTRIES / entries), 1)])
+            groups.append(group)
+        return groups
+
+    def stack(self, group: Indices) -> Stack:
+        negative, positive = self._negative[group, None], self._positive[group, None]
+        first, heights = self._sizes[negative], self._sizes[negative] + self._sizes[positive]
+        places = np.arange(heights.max())
+        y = np.where(places < first, -1.0, 1.0) * (places < heights)
+        # Padding repeats a machine's first row, and so brings in no feature of its own.
+        at = np.where(
+            y > 0, self._starts[positive] + places - first, self._starts[negative] + places * (y < 0)
+        )
+        rows = self._by_class[at]
+        return Stack(rows, y, self._costs[rows] * np.abs(y))
+
+    def record(self, group: Indices, solved: Solved) -> None:
+        rows, y, _ = self.stack(group)
+        columns = np.where(y > 0, self._negative[group, None], self._positive[group, None] - 1)
+        real = y != 0
+        cells = rows[real], columns[real]
+        self._alphas[cells], self.margins[cells] = solved.alphas[real], solved.margins[real]
+        self._intercepts[group] = solved.intercepts
+        self._certificates.update(zip(group.tolist(), solved.certificates, strict=True))
+        if self._weights is None:
+            return
+        if not solved.features:
+            self._weights[group] = solved.weights
+        for machine, features, w in zip(group, solved.features, solved.weights, strict=False):
+            self._weights[machine, features] = w[: len(features)]
+
+    def certificates(self) -> list[Certificate]:
+        return [self._certificates[machine] for machine in range(len(self._intercepts))]
+
+    def model(self) -> SvmModel:
+        rows = np.flatnonzero(self._alphas.any(axis=1) & self.as_rows)
+        return SvmModel(
+            kernel=LINEAR,
+            n_classes=len(self._sizes),
+            centre=np.zeros(self._X.shape[1]),
+            support_vectors=self._X[rows],
+            support_rows=rows,
+            support_classes=self.y[rows],
+            alphas=self._alphas[rows],
+            intercepts=self._intercepts,
+            weight_norms=np.array([proof.weight_norm for proof in self.certificates()], float),
+            linear_weights=self._weights,
+        )

@@ -1,0 +1,150 @@
+import numpy as np
+import pytest
+from scipy.sparse import csr_array, random_array
+from sklearn.linear_model import LogisticRegression
+
+from solver import fit as svm_fit
+from solver.control import Control
+from solver.errors import KernelOverflowError
+from solver.logistic import fit_logistic
+from solver.prediction import Predictor
+from solver.voting import class_pairs, contests
+
+
+def noisy(rows=300, features=6, classes=2, density=None):
+    random = np.random.default_rng(0)
+    shape = (rows, features)
+    X = csr_array(random_array(shape, density=density, rng=0)) if density else random.normal(size=shape)
+    scores = X @ random.normal(size=(features, classes))
+    return X, (scores - scores.mean(axis=0) + random.gumbel(size=scores.shape)).argmax(axis=1)
+
+
+def reference(X, y, C=1.0, weights=None):
+    solver = "newton-cholesky" if X.shape[1] < 500 else "newton-cg"
+    return LogisticRegression(C=C, solver=solver, tol=1e-10, max_iter=1000).fit(X, y, weights)
+
+
+def objective(X, y, w, b, C=1.0):
+    return w @ w / 2 + C * np.logaddexp(0, -(2 * y - 1) * (X @ w + b)).sum()
+
+
+def assert_matches(fit, oracle):
+    assert fit.certificates[0].converged
+    np.testing.assert_allclose(fit.model.linear_weights, oracle.coef_, rtol=1e-4, atol=1e-5)
+    np.testing.assert_allclose(fit.model.intercepts, oracle.intercept_, rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("C", [1e-3, 1, 100])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {},
+        {"rows": 40, "features": 200},
+        {"features": 40, "density": 0.2},
+        {"features": 5000, "density": 0.01},
+    ],
+    ids=["dense", "wide", "sparse", "wide sparse"],
+)
+def test_two_classes_give_scikit_learns_coefficients(shape, C):
+    X, y = noisy(**shape)
+    fit, oracle = fit_logistic(X, y, C), reference(X, y, C)
+    assert_matches(fit, oracle)
+    least, proof = objective(X, y, oracle.coef_[0], oracle.intercept_[0], C), fit.certificates[0]
+    assert (proof.dual_objective, proof.primal_objective) == pytest.approx((least, least), rel=1e-7)
+
+
+def test_weights_multiply_C_and_a_row_of_weight_zero_still_has_a_margin():
+    X, y = noisy()
+    weights = np.random.default_rng(1).integers(4, size=len(y)).astype(float)
+    fit, oracle = fit_logistic(X, y, weights=weights), reference(X, y, weights=weights)
+    assert_matches(fit, oracle)
+    np.testing.assert_allclose(fit.margins[:, 0], (2 * y - 1) * oracle.decision_function(X), atol=1e-5)
+
+
+def test_ill_scaled_features_give_scikit_learns_coefficients():
+    X, y = noisy()
+    X = X * np.logspace(-3, 4, 6)
+    assert_matches(fit_logistic(X, y), reference(X, y))
+
+
+@pytest.mark.parametrize("container", [np.asarray, csr_array])
+def test_a_far_offset_and_a_repeated_huge_feature_are_proved_optimal(container):
+    X, y = noisy()
+    X = np.column_stack([X, X[:, 0]]) * [1e9, 1, 1, 1, 1, 1e-9, 1e9]
+    plain, shifted = fit_logistic(X, y), fit_logistic(container(X + [0, 1e9, 0, 0, 0, 0, 0]), y)
+    assert plain.certificates[0].converged
+    assert shifted.certificates[0].converged
+    np.testing.assert_allclose(shifted.margins, plain.margins, atol=1e-4)
+
+
+@pytest.mark.parametrize("C", [1, 1e4, 1e12, 1e40])
+def test_separable_classes_have_a_finite_optimum(C):
+    X = noisy()[0]
+    y = (X[:, 0] > 0).astype(int)
+    X[:, 0] += 2 * y - 1
+    fit = fit_logistic(X, y, C)
+    assert fit.certificates[0].converged
+    assert fit.margins.min() > 0
+    if C <= 1e4:
+        assert_matches(fit, reference(X, y, C))
+
+
+@pytest.mark.parametrize("as_rows", [False, True])
+@pytest.mark.parametrize("shape", [{}, {"features": 3000, "density": 0.01}], ids=["dense", "wide sparse"])
+def test_each_machine_is_the_fit_to_its_two_classes(shape, as_rows, monkeypatch):
+    X, y = noisy(classes=5, **shape)
+    monkeypatch.setattr("solver.logistic.weights_are_explicit", lambda *_: not as_rows)
+    fit = fit_logistic(X, y)
+    assert all(proof.converged for proof in fit.certificates)
+    verdict = Predictor(fit.model).predict(X, keep_pairs=True)
+    for machine, pair in enumerate(class_pairs(5)):
+        own = np.flatnonzero(np.isin(y, pair))
+        expected = reference(X[own], y[own]).decision_function(X)
+        np.testing.assert_allclose(verdict.pair_values[:, machine], expected, atol=1e-4)
+    machines, signs = contests(5)
+    margins = np.take_along_axis(verdict.pair_values, machines[y], axis=1) * signs[y]
+    np.testing.assert_allclose(fit.margins, margins, atol=1e-9)
+    np.testing.assert_array_equal(fit.winners, verdict.winners)
+
+
+def test_many_wide_machines_hold_no_dense_weights():
+    X = csr_array(random_array((80, svm_fit.EXPLICIT_WEIGHT_ENTRIES // 100), density=5e-4, rng=0))
+    model = fit_logistic(X, np.arange(80) % 20).model
+    assert model.linear_weights is None
+    assert len(model.weights(0)[0]) <= X[np.arange(80) % 20 < 2].nnz
+
+
+def test_thousands_of_tiny_unscaled_machines_are_all_proved_optimal():
+    y = np.arange(256) % 128
+    fit = fit_logistic(np.random.default_rng(0).normal(size=(256, 2)) + 4 * y[:, None], y)
+    assert [proof.converged for proof in fit.certificates] == [True] * 8128
+
+
+def test_rows_without_any_value_give_the_log_odds():
+    fit = fit_logistic(csr_array((4, 3)), np.array([0, 1, 1, 1]))
+    assert fit.certificates[0].converged
+    assert fit.model.intercepts == pytest.approx([np.log(3)])
+
+
+def test_a_time_limit_keeps_the_model_so_far_with_a_true_gap():
+    X, y = noisy()
+    (proof,) = fit_logistic(X, y, control=Control(time_limit=0)).certificates
+    assert (proof.converged, proof.stop_reason) == (False, "time_limit")
+    assert proof.dual_objective < fit_logistic(X, y).certificates[0].primal_objective < proof.primal_objective
+
+
+def test_a_tol_beyond_float64_is_not_claimed():
+    assert fit_logistic(*noisy(), tol=1e-30).certificates[0].stop_reason == "precision"
+
+
+def test_progress_rises_to_one():
+    seen = []
+    fit_logistic(*noisy(classes=3), control=Control(on_progress=seen.append))
+    assert seen == sorted(seen)
+    assert 0 < seen[1] < seen[-1] == 1
+
+
+def test_features_that_overflow_are_refused():
+    X, y = noisy()
+    with pytest.raises(KernelOverflowError, match="Scale them"):
+        fit_logistic(X * 1e200, y)
