@@ -8,9 +8,7 @@ from app.training.input import TrainingInput
 from app.validation.advice import advise
 from app.validation.answers import Answers, predict_answers
 from app.validation.scores import Validation, score
-from solver.calibration import judge_held_out
 from solver.control import Budget, Control
-from solver.matrices import Floats
 
 
 def hold_out(data: TrainingInput, count: int, control: Control) -> list[Answers]:
@@ -32,7 +30,7 @@ def validate(data: TrainingInput, answers: list[Answers]) -> tuple[Validation | 
         message = f"The time limit left room for {len(answers)} of {count} folds. Raise time_limit for all."
         notices.append(Notice(code="folds_cut_short", message=message))
     if not answers:
-        return None, margins, notices
+        return None, notices
     y, winners = np.concatenate([f.y for f in answers]), np.concatenate([f.winners for f in answers])
     validation = Validation(
         **dict(score(y, winners, data.examples.classes)),
