@@ -18,5 +18,5 @@ def learnt_from_rows(model: Model) -> list[str]:
 
 
 def _gamma_was_chosen(model: Model) -> bool:
-    """C does not count: the uniform bound holds for every w at once, but only for a kernel fixed beforehand."""
+    """C does not count: the uniform bound holds for every w at once, if the kernel was fixed beforehand."""
     return model.tuning is not None and len({cell.gamma for cell in model.tuning.cells}) > 1

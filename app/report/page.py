@@ -11,6 +11,7 @@ from app.report.charts.histogram import margin_histogram
 from app.report.charts.margin_loss import margin_loss_curve
 from app.report.charts.picture import picture
 from app.report.confusion import confusion
+from app.report.heat_map import heat_map
 from app.report.pairs import hardest_pairs, study
 
 PAIRS_IN_FULL = 3
@@ -41,4 +42,5 @@ def render(inspected: InspectedModel) -> str:
         hardest=hardest,
         pairs=[study(inspected, pair.machine) for pair in hardest[:PAIRS_IN_FULL]],
         confusion=confusion(inspected.model),
+        heat_map=heat_map(inspected.model),
     )
