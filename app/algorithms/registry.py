@@ -3,11 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+from app.algorithms.adaboost import AdaBoost
 from app.algorithms.interface import Algorithm
+from app.algorithms.logistic import Logistic
 from app.algorithms.svm import Svm
 
 ALGORITHMS: dict[str, Algorithm] = {
     "svm": Svm(),
+    "logistic_regression": Logistic(),
+    "adaboost": AdaBoost(),
 }
 
 

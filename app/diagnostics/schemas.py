@@ -57,6 +57,25 @@ class Bound(BaseModel):
     conditions: list[str] = Field(description="What it rests on, and what this model breaks of that.")
 
 
+class QuantileByRound(BaseModel):
+    level: float = Field(description="0 is the least margin and 0.5 the median.")
+    values: list[float]
+
+
+class History(BaseModel):
+    """A boosted machine after each round, on its rows of positive weight. Each list has an entry a round."""
+
+    training_error: list[float] = Field(description="The share of the rows' weight with y·f(x) ≤ 0.")
+    error_bound: list[float] = Field(description="∏Zₜ, which the training error never exceeds.")
+    z: list[float] = Field(description="Zₜ: the factor by which the round lowered the exponential loss.")
+    tree_error: list[float] = Field(description="The round's tree alone, under that round's weights.")
+    vote: list[float] = Field(description="αₜ: the most that the round's tree adds to f or takes from it.")
+    margin_quantiles: list[QuantileByRound] = Field(
+        description="Of y·f(x) over the sum of the votes so far, which lies between −1 and 1."
+    )
+    zero_error_round: int | None = Field(description="The first with no training error, counted from 1.")
+
+
 class Machine(BaseModel):
     """One binary classifier, positive for its later class. A figure that is undefined is null."""
 
@@ -81,8 +100,13 @@ class Machine(BaseModel):
     duality_gap: float | None = None
     kkt_violation: float | None = None
     converged: bool | None = None
-    stop_reason: str | None = Field(default=None, description="optimal, time_limit or precision")
+    stop_reason: str | None = Field(
+        default=None,
+        description="optimal, time_limit or precision; if boosted, rounds, early_stopping, perfect_tree, "
+        "no_edge or time_limit",
+    )
     iterations: int | None = None
+    history: History | None = Field(default=None, description="If boosted, its rounds.")
     losses: Losses | None = None
     margin_distribution: MarginDistribution | None = None
     bounds: list[Bound] = []

@@ -42,7 +42,7 @@ class ModelSummary(BaseModel):
     """What is known of a model before it is stored and named."""
 
     task: str = Field(description="classification")
-    algorithm: str = Field(description="svm")
+    algorithm: str = Field(description="svm, adaboost or logistic_regression")
     classes: list[Label] | None = Field(description="The labels, sorted, each as it was sent.")
     target: str | None = Field(description="The column that held the labels. Null unless from a table.")
     features: list[str] = Field(description="The columns that a row to predict must have.")

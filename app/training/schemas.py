@@ -56,7 +56,7 @@ class TrainOptions(RequestBody):
         pattern=f"^{NAME_PATTERN}$",
         description="Each training under a name is its next version.",
     )
-    algorithm: Literal["svm", "adaboost"] = "svm"
+    algorithm: Literal["svm", "adaboost", "logistic_regression"] = "svm"
     kernel: Literal["linear", "rbf", "poly", "sigmoid"] = "rbf"
     C: float = Field(default=1.0, gt=0, description="The price of slack.")
     gamma: Gamma = Field(default="scale", description="For the rbf, poly and sigmoid kernels.")

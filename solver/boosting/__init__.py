@@ -1,0 +1,1 @@
+"""AdaBoost on stumps and small trees: one ensemble for each pair of classes."""

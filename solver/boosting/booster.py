@@ -1,0 +1,96 @@
+"""The rounds of AdaBoost on two classes.
+
+f is the sum of the trees hₜ, each with its vote and shrinkage folded into its leaves. Round t weighs a row by
+its own weight times exp(−y·f(x)), and Zₜ is the factor by which hₜ lowers the sum of those. So ∏Zₜ is the
+mean exponential loss, which is never below the training error.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..matrices import Floats, Indices, Mask, Matrix
+from .options import BoostOptions
+from .splits import Splits
+from .trees import NEGLIGIBLE, Trees, gini, grow, normaliser
+
+LEVELS = (0.0, 0.05, 0.25, 0.5, 0.75)
+LEAST_EDGE = 1e-9  # by which a tree's weighted error must be under ½
+
+# Margins here are y·f(x) over the sum of the votes so far, and lie between −1 and 1.
+RECORD = np.dtype(
+    [
+        ("tree_error", float),
+        ("vote", float),  # the largest size of a leaf's value
+        ("z", float),
+        ("training_error", float),
+        ("error_bound", float),
+        ("normalised_margins", float, len(LEVELS)),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Round:
+    tree: Trees
+    record: tuple[float, float, float, float, float, Floats]  # as RECORD
+
+
+class Booster:
+    """Yields rounds until another would change nothing, and `exhausted` says why. `weights` are positive."""
+
+    def __init__(self, X: Matrix, positive: Mask, weights: Floats, options: BoostOptions) -> None:
+        self._splits, self._options = Splits(X, positive), options
+        self._classes, self._given = positive.astype(np.intp), weights / weights.sum()
+        self._margins = np.zeros(len(weights))
+        self.exhausted: str | None = None
+
+    def __iter__(self) -> Iterator[Round]:
+        options, given, margins = self._options, self._given, self._margins
+        impurity = normaliser if options.confidence_rated else gini
+        places = np.round(np.multiply(LEVELS, len(margins) - 1)).astype(np.intp)
+        weights, log_given, log_bound, votes = given, np.log(given), 0.0, 0.0
+        while not self.exhausted:
+            tree, leaves = grow(self._splits, weights, options.depth, impurity)
+            cells = 2 * leaves + self._classes
+            negative, positive = np.bincount(cells, weights, 2 * len(tree.values)).reshape(-1, 2).T
+            error = float(np.minimum(negative, positive).sum())
+            if error > 0.5 - LEAST_EDGE:
+                self.exhausted = "no_edge"
+                if votes:
+                    return
+            elif error < NEGLIGIBLE and self._is_perfect(positive > negative, leaves):
+                # The best vote is infinite. This one puts every row outside the margin.
+                self.exhausted = "perfect_tree"
+                enough = math.log(2 * len(leaves)) - min(margins.min(), 0)
+                tree.values[:] = np.sign(positive - negative) * enough
+            else:
+                tree.values[:] = options.learning_rate * self._leaf_values(negative, positive, error)
+            margins += np.multiply.outer(tree.values, (-1, 1)).take(cells)
+
+            # Taken afresh from the margins, a weight that has underflowed can come back.
+            exponents = log_given - margins
+            largest = float(exponents.max())
+            weights = np.exp(exponents - largest)
+            total = float(weights.sum())
+            weights /= total
+            log_z = largest + math.log(total) - log_bound
+            vote = float(np.abs(tree.values).max())
+            log_bound, votes = log_bound + log_z, votes + vote
+
+            bound = math.exp(log_bound) if votes else 1.0
+            wrong = min(float(given @ (margins <= 0)), 1.0)
+            quantiles = np.sort(margins)[places] / (votes or 1)
+            yield Round(tree, (error, vote, math.exp(log_z), wrong, bound, quantiles))
+
+    def _is_perfect(self, says_positive: Mask, leaves: Indices) -> bool:
+        return np.array_equal(says_positive[leaves], self._splits.positive)
+
+    def _leaf_values(self, negative: Floats, positive: Floats, error: float) -> Floats:
+        if self._options.confidence_rated:
+            smoothing = 1 / len(self._margins)  # keeps a pure leaf finite
+            return np.log((positive + smoothing) / (negative + smoothing)) / 2
+        signs = np.where(positive > negative, 1.0, -1.0) * (negative + positive > 0)
+        return signs * math.log((1 - error) / max(error, NEGLIGIBLE)) / 2

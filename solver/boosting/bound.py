@@ -1,0 +1,30 @@
+"""The margin bound for a weighted vote, after Mohri, Rostamizadeh and Talwalkar."""
+
+import math
+
+from ..bounds import Bound, stated, withheld
+from ..losses import margin_loss
+from ..margin_bounds import INDEPENDENT
+from ..matrices import Floats
+
+
+def ensemble_margin_bound(
+    ascending: Floats, votes: float, depth: int, n_features: int, rho: float, delta: float
+) -> Bound:
+    """L_ρ + (2A/ρ)·√(2 ln Π/m) + √(ln(1/δ)/(2m)), where A is the sum of the votes.
+
+    Trees with L leaves label m rows in at most Π = 2^L·(m·features)^(L−1) ways, and Massart's lemma turns
+    that into their Rademacher complexity. The number of rounds does not appear.
+    """
+    if not votes:
+        return withheld("margin", "estimate", "f is 0 everywhere, so no row has a margin.")
+    m, leaves = len(ascending), 2**depth
+    log_labellings = leaves * math.log(2) + (leaves - 1) * math.log(m * n_features)
+    parts = {
+        "margin_loss": margin_loss(ascending, rho),
+        "complexity": 2 * votes / rho * math.sqrt(2 * log_labellings / m),
+        "confidence": math.sqrt(-math.log(delta) / (2 * m)),
+    }
+    terms = parts | {"n_rows": m, "votes": votes, "depth": depth, "rho": rho, "delta": delta}
+    caveat = "It is a theorem only if ρ over the sum of the votes was fixed before the rows were seen."
+    return stated("margin", "estimate", sum(parts.values()), terms, [caveat, INDEPENDENT])

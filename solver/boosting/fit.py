@@ -1,0 +1,108 @@
+"""From rows and classes to a boosted model, within one time limit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..control import Control, Deadline
+from ..matrices import Floats, Indices, Mask, Matrix, as_matrix
+from ..threads import own_threads
+from ..validation import check_data
+from ..voting import class_pairs, rival_column
+from .booster import RECORD, Booster, Round
+from .forest import Forest
+from .model import BoostModel, BoostPredictor
+from .options import BoostOptions
+from .stopping import can_hold_out, useful_rounds
+from .trees import join
+
+LEEWAY = 1.5  # times its share of the time left, which a machine may use; equal shares are never exact
+
+
+@dataclass(frozen=True)
+class BoostFit:
+    model: BoostModel
+    history: NDArray[np.void]  # a RECORD for each tree
+    stop_reasons: list[str]  # rounds, early_stopping, perfect_tree, no_edge or time_limit
+    margins: Floats  # (rows, classes − 1)
+    winners: Indices
+
+
+def fit_boosting(
+    X: Matrix,
+    y: Indices,
+    options: BoostOptions,
+    weights: Floats | None = None,
+    control: Control | None = None,
+) -> BoostFit:
+    """`y` numbers the classes from 0, and `weights` start the first round. Raises a SolverError."""
+    control = control or Control()
+    deadline, report = Deadline(control.time_limit), control.on_progress or (lambda _: None)
+    X, y = as_matrix(X), np.asarray(y)
+    weights = np.ones(X.shape[0]) if weights is None else np.asarray(weights, float)
+    check_data(X, y, weights, 1.0)
+    y = y.astype(np.intp)
+    members = [np.flatnonzero(y == own) for own in range(y.max() + 1)]
+    options.check(len(members) * (len(members) - 1) // 2)
+
+    margins = np.empty((len(y), len(members) - 1))
+    ensembles, histories, reasons, done = [], [], [], 0
+    with own_threads(lambda: 1):  # with more, BLAS would sum in an order that depends on their number
+        for negative, positive in class_pairs(len(members)):
+            rows = np.append(members[negative], members[positive])
+            counted = rows[weights[rows] > 0]
+            # Out of time, a machine sees no features, and so answers with its heavier class.
+            seen = np.empty((len(counted), 0)) if done and deadline.passed else X[counted]
+            share = min(LEEWAY * len(rows) / (margins.size - done), 1)
+
+            def progress(part: float, before: int = done, size: int = len(rows)) -> None:
+                report((before + part * size) / margins.size)
+
+            allowed = share * deadline.remaining
+            rounds, reason = _boost(
+                seen, y[counted] == positive, weights[counted], options, allowed, progress
+            )
+            ensembles.append(join([each.tree for each in rounds]))
+            histories.append(np.array([each.record for each in rounds], RECORD))
+            reasons.append(reason)
+            forest = Forest(ensembles[-1], np.array([len(rounds)]))
+            for own, rival, sign in ((negative, positive, -1), (positive, negative, 1)):
+                margins[members[own], rival_column(own, rival)] = sign * forest.values(X[members[own]])[:, 0]
+            progress(1.0)
+            done += len(rows)
+
+    model = BoostModel(len(members), X.shape[1], np.array([len(each) for each in histories]), join(ensembles))
+    winners, doubtful = y.copy(), np.flatnonzero((margins <= 0).any(axis=1))
+    winners[doubtful] = BoostPredictor(model).predict(X[doubtful]).winners
+    return BoostFit(model, np.concatenate(histories), reasons, margins, winners)
+
+
+def _boost(
+    X: Matrix,
+    positive: Mask,
+    weights: Floats,
+    options: BoostOptions,
+    seconds: float,
+    progress: Callable[[float], None],
+) -> tuple[list[Round], str]:
+    """One machine's rounds, of which there is always one, and why there are no more."""
+    deadline, wanted, start = Deadline(seconds), options.rounds, 0.0
+    if options.early_stopping and can_hold_out(positive):
+        trial, start = Deadline(seconds / 2), 0.5
+
+        def go_on(done: int) -> bool:
+            progress(start * done / options.rounds)
+            return not trial.passed
+
+        wanted = useful_rounds(X, positive, weights, options, go_on)
+
+    booster, rounds = Booster(X, positive, weights, options), []
+    for found in islice(booster, wanted):
+        rounds.append(found)
+        progress(start + (1 - start) * len(rounds) / wanted)
+        if deadline.passed and len(rounds) < wanted:
+            return rounds, booster.exhausted or "time_limit"
+    return rounds, booster.exhausted or ("rounds" if wanted == options.rounds else "early_stopping")

@@ -1,0 +1,53 @@
+"""A boosted model, and prediction with it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InvalidProblemError
+from ..matrices import Indices, Matrix, as_matrix, slices
+from ..voting import Verdict, vote
+from .forest import Forest
+from .trees import Trees
+
+BATCH_VALUES = 1 << 20
+
+
+@dataclass(frozen=True)
+class BoostModel:
+    n_classes: int
+    n_features: int
+    rounds: Indices  # how many trees each machine has
+    trees: Trees  # of each machine in turn
+
+    def span(self, machine: int) -> slice:
+        start = int(self.rounds[:machine].sum())
+        return slice(start, start + int(self.rounds[machine]))
+
+    def machine(self, machine: int) -> Forest:
+        return Forest(self.trees.part(self.span(machine)), self.rounds[machine : machine + 1])
+
+
+class BoostPredictor:
+    def __init__(self, model: BoostModel) -> None:
+        self._model, self._forest = model, Forest(model.trees, model.rounds)
+        self.nbytes, self.cost_per_row = self._forest.nbytes, self._forest.cost_per_row
+        self.weight_norms = np.full(len(model.rounds), np.nan)  # a sum of steps has no distances
+
+    def predict(self, X: Matrix, keep_pairs: bool = False) -> Verdict:
+        """`pair_values` is given if asked for, and always for two classes."""
+        model, X = self._model, as_matrix(X)
+        if X.ndim != 2 or X.shape[1] != model.n_features:
+            raise InvalidProblemError(
+                f"The model takes rows of {model.n_features} features, not shape {X.shape}."
+            )
+        n, machines = X.shape[0], len(model.rounds)
+        pairs = np.empty((n, machines)) if keep_pairs or machines == 1 else None
+        verdict = Verdict(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), pairs)
+        for span in slices(n, max(BATCH_VALUES // machines, 1)):
+            values = self._forest.values(X if span.stop - span.start == n else X[span])
+            found = vote(values, model.n_classes, self.weight_norms)
+            verdict.winners[span], verdict.distances[span], verdict.inside_margin[span] = found
+            if pairs is not None:
+                pairs[span] = values
+        return verdict

@@ -1,0 +1,48 @@
+"""Weighs every split of a machine's rows with one sparse product and one running sum."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ..matrices import Floats, Indices, Mask, Matrix
+from .binning import Bins, bin_features
+
+_NONE = np.zeros(0, np.int32)
+NO_BINS = Bins(_NONE, np.zeros(0), np.zeros(0, bool), _NONE, _NONE, _NONE, _NONE)
+
+
+class Splits:
+    """Split i asks whether x[features[i]] > thresholds[i]."""
+
+    def __init__(self, X: Matrix, positive: Mask) -> None:
+        blocks = [NO_BINS, *bin_features(X, positive)]
+        bins = Bins(*map(np.concatenate, zip(*(vars(block).values() for block in blocks), strict=True)))
+        self.features, self.thresholds, self._above = bins.features, bins.thresholds, bins.above
+        self.positive, self.count = positive, len(bins.features)
+        places = np.arange(self.count, dtype=np.int32)
+        self._first, self._end = places - bins.inner, places + bins.outer + 1
+        cells = np.repeat(places, bins.sizes) + np.int32(self.count) * positive[bins.rows]
+        # A line for each class and bin. Within one the rows are sorted, which fixes the order of sums.
+        shape = (2 * self.count, len(positive))
+        self._members = csr_array((np.ones(len(cells)), (cells, bins.rows)), shape=shape)
+
+    def weigh(self, weights: Floats, rows: Indices | None = None) -> Floats:
+        """(2, splits): the weight of each class that each split sends away, among `rows` or all."""
+        in_bins = self._members @ weights if rows is None else weights[rows] @ self._by_row[rows]
+        running = np.zeros((2, self.count + 1))
+        np.cumsum(in_bins.reshape(2, self.count), axis=1, out=running[:, 1:])
+        return running.take(self._end, axis=1) - running.take(self._first, axis=1)
+
+    def answers(self, split: int) -> Mask:
+        """For each row, whether it is above the threshold."""
+        starts, above = self._members.indptr, self._above[split]
+        answers = np.full(len(self.positive), not above)
+        for line in (0, self.count):
+            away = slice(starts[line + self._first[split]], starts[line + self._end[split]])
+            answers[self._members.indices[away]] = above
+        return answers
+
+    @cached_property
+    def _by_row(self) -> csr_array:
+        return self._members.T.tocsr()

@@ -1,0 +1,47 @@
+"""Early stopping: a trial on most of the rows finds how many rounds help on the rest."""
+
+from collections.abc import Callable
+from itertools import islice
+
+import numpy as np
+
+from ..matrices import Floats, Mask, Matrix
+from .booster import Booster
+from .forest import Forest
+from .options import BoostOptions
+
+HELD_OUT_ONE_IN = 5
+
+
+def can_hold_out(positive: Mask) -> bool:
+    return bool(np.bincount(positive, minlength=2).min() >= HELD_OUT_ONE_IN)
+
+
+def useful_rounds(
+    X: Matrix, positive: Mask, weights: Floats, options: BoostOptions, go_on: Callable[[int], bool]
+) -> int:
+    """The round with the least held-out log loss, or all of them if that had not stopped falling.
+
+    The error itself is too coarse on a few rows, and the exponential loss follows the worst label alone.
+    `go_on` is told of each round, and may end the trial.
+    """
+    held = _held_out(positive, np.random.default_rng(options.seed))
+    booster = Booster(X[~held], positive[~held], weights[~held], options)
+    X, signs, weights = X[held], np.where(positive[held], 1.0, -1.0), weights[held]
+    margins, least, best = np.zeros(len(signs)), np.inf, 1
+    for done, found in enumerate(islice(booster, options.rounds), 1):
+        margins += signs * Forest(found.tree, np.ones(1, np.intp)).values(X)[:, 0]
+        if (loss := weights @ np.logaddexp(0, -2 * margins)) < least:  # f estimates half the log odds
+            least, best = loss, done
+        if done - best >= options.patience:
+            return best
+        if not go_on(done):
+            break
+    return options.rounds
+
+
+def _held_out(positive: Mask, random: np.random.Generator) -> Mask:
+    held = np.zeros(len(positive), bool)
+    for members in (np.flatnonzero(~positive), np.flatnonzero(positive)):
+        held[random.choice(members, len(members) // HELD_OUT_ONE_IN, replace=False)] = True
+    return held

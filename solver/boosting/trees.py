@@ -1,0 +1,105 @@
+"""Trees as flat arrays, and growing one on weighted rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from ..matrices import Floats, Indices
+from .splits import Splits
+
+# From the weights of the two classes on one side of each split; the least sum over both sides wins.
+Impurity: TypeAlias = Callable[[Floats, Floats], Floats]
+
+NEGLIGIBLE = 1e-11  # of a total weight of 1: less than this may be the rounding of a running sum
+
+
+@dataclass(frozen=True)
+class Trees:
+    """From node i a row goes to node i + steps[i], or the one after it if x[features[i]] > thresholds[i].
+
+    A leaf has step 0 and an infinite threshold, so a row stays there. Only leaves have values.
+    """
+
+    sizes: Indices  # the nodes of each tree, whose root comes first
+    features: Indices
+    thresholds: Floats
+    steps: Indices
+    values: Floats
+
+    @property
+    def roots(self) -> Indices:
+        return np.cumsum(self.sizes) - self.sizes
+
+    def part(self, span: slice) -> "Trees":
+        start = int(self.sizes[: span.start].sum())
+        nodes = slice(start, start + int(self.sizes[span].sum()))
+        return Trees(
+            self.sizes[span],
+            self.features[nodes],
+            self.thresholds[nodes],
+            self.steps[nodes],
+            self.values[nodes],
+        )
+
+
+def join(parts: Sequence[Trees]) -> Trees:
+    return Trees(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+def gini(negative: Floats, positive: Floats) -> Floats:
+    return negative * positive / (negative + positive + NEGLIGIBLE**2)
+
+
+def normaliser(negative: Floats, positive: Floats) -> Floats:
+    """Half of what a confidence-rated leaf adds to Z (Schapire and Singer)."""
+    return np.sqrt(negative * positive)
+
+
+def grow(splits: Splits, weights: Floats, depth: int, impurity: Impurity) -> tuple[Trees, Indices]:
+    """One tree whose values are still 0, and the leaf of each row. `weights` sum to 1."""
+    features, thresholds, steps = [0], [np.inf], [0]
+    leaves = np.zeros(len(weights), np.intp)
+
+    def divide(node: int, rows: Indices | slice, away: Floats, levels: int) -> None:
+        split = _best(away, np.bincount(splits.positive[rows], weights[rows], 2), impurity)
+        if split is None:
+            return
+        child, answers = len(steps), splits.answers(split)[rows]
+        features[node], thresholds[node] = splits.features[split], splits.thresholds[split]
+        steps[node], leaves[rows] = child - node, child + answers
+        features.extend((0, 0))
+        thresholds.extend((np.inf, np.inf))
+        steps.extend((0, 0))
+        if levels > 1:
+            members = np.arange(len(weights))[rows]
+            sides = members[~answers], members[answers]
+            fewer = int(len(sides[1]) < len(sides[0]))  # only these are weighed; the others have the rest
+            own = splits.weigh(weights, sides[fewer])
+            divide(child + fewer, sides[fewer], own, levels - 1)
+            divide(child + 1 - fewer, sides[1 - fewer], away - own, levels - 1)
+
+    if splits.count:
+        divide(0, slice(None), splits.weigh(weights), depth)
+    size = len(steps)
+    tree = Trees(
+        np.array([size]),
+        np.array(features, np.int32),
+        np.array(thresholds),
+        np.array(steps, np.int16),
+        np.zeros(size),
+    )
+    return tree, leaves
+
+
+def _best(away: Floats, totals: Floats, impurity: Impurity) -> int | None:
+    """A split that gains nothing still counts, since the next level may gain from it, as with XOR."""
+    if not totals.all():
+        return None
+    away = np.maximum(away, 0)
+    home = np.maximum(totals[:, None] - away, 0)
+    costs = impurity(away[0], away[1]) + impurity(home[0], home[1])
+    costs[np.minimum(away[0] + away[1], home[0] + home[1]) < NEGLIGIBLE] = np.inf
+    best = int(costs.argmin())
+    return best if costs[best] < np.inf else None
