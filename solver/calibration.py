@@ -24,23 +24,27 @@ def batches(n_rows: int, n_classes: int) -> list[slice]:
     return slices(n_rows, BATCH_VALUES // math.comb(n_classes, 2) + 1)
 
 
+def fold_margins(y: Indices, pair_values: Floats, known: Indices, n_classes: int) -> Floats:
+    """y·f(x) against each other class, (rows, classes − 1), from a model of the `known` classes alone.
+
+    `y` and `known` number all the classes. A contest for which the model has no machine is NaN.
+    """
+    low, high = np.triu_indices(n_classes, 1)
+    fitted = np.isin(low, known) & np.isin(high, known)
+    machines, signs = contests(n_classes)
+    values = np.take_along_axis(pair_values, (np.cumsum(fitted) - 1)[machines[y]], axis=1)
+    return np.where(fitted[machines[y]], values * signs[y], np.nan)
+
+
 def judge_held_out(
     predict: Callable[[Matrix, bool], Verdict], X: Matrix, y: Indices, known: Indices, n_classes: int
 ) -> tuple[Indices, Floats]:
-    """Winners, and y·f(x) against each other class, from a model that has only the `known` classes.
-
-    `y`, `known` and the winners number all the classes. A contest that has no machine is NaN.
-    """
-    machines, signs = contests(len(known))
-    rivals = np.broadcast_to(known, (len(known), len(known)))[~np.eye(len(known), dtype=bool)]
-    rivals = rivals.reshape(machines.shape)
-    columns = rivals - (rivals > known[:, None])
-    winners, margins = np.empty_like(y), np.full((len(y), n_classes - 1), np.nan)
-    for part in batches(len(y), len(known)):
-        verdict, rows = predict(X[part], True), np.flatnonzero(np.isin(y[part], known))[:, None]
-        own, values = known.searchsorted(y[part][rows[:, 0]]), np.asarray(verdict.pair_values)
+    """Each row's winner among all the classes, and its `fold_margins`."""
+    winners, margins = np.empty_like(y), np.empty((len(y), n_classes - 1))
+    for part in batches(len(y), n_classes):
+        verdict = predict(X[part], True)
         winners[part] = known[verdict.winners]
-        margins[part][rows, columns[own]] = values[rows, machines[own]] * signs[own]
+        margins[part] = fold_margins(y[part], np.asarray(verdict.pair_values), known, n_classes)
     return winners, margins
 
 

@@ -20,20 +20,23 @@ def calibration_folds(examples: Examples) -> int:
 
 
 def fit_calibration(
-    examples: Examples, class_weights: Floats, held_out: Floats | None, own_margins: Floats
+    examples: Examples, class_weights: Floats, held_out: Floats, own_margins: Floats
 ) -> tuple[Calibration, list[Notice]]:
     """Margins are (rows, classes − 1). `held_out` is NaN in the rows that no finished fold held out.
 
     Class weights move the boundary but are left out here, so the probabilities are those of the data.
     """
-    if held_out is None:
-        held_out = np.full(own_margins.shape, np.nan)
     sigmoids, unseen = calibrate(examples.y, held_out, own_margins, examples.sample_weights)
     counted, count = examples.sample_weights > 0, len(examples.classes)
     sizes = np.bincount(examples.y[counted], minlength=count)
     held = np.bincount(examples.y[counted & np.isfinite(held_out).any(axis=1)], minlength=count)
     names = [quote(label_text(label)) for label in examples.classes]
-    notices = [*_in_sample(unseen, sizes, names), *_rough(held, names), *_flat(sigmoids.flat, names)]
+    notices = [
+        *_in_sample(unseen, sizes, names),
+        *_cut_short(held, sizes),
+        *_rough(held, names),
+        *_flat(sigmoids.flat, names),
+    ]
     return Calibration(sigmoids, class_weighted=bool(np.ptp(class_weights))), notices
 
 
@@ -51,6 +54,16 @@ def _in_sample(unseen: Mask, sizes: Indices, names: list[str]) -> list[Notice]:
         f"was trained on, and may be too confident. {remedy}."
     )
     return [Notice(code="probabilities_in_sample", message=message)]
+
+
+def _cut_short(held: Indices, sizes: Indices) -> list[Notice]:
+    if not 0 < held.sum() < sizes[sizes > 1].sum():
+        return []
+    message = (
+        f"The time limit cut the folds short, so the probabilities rest on {held.sum():,} of "
+        f"{sizes.sum():,} rows. Raise time_limit for all."
+    )
+    return [Notice(code="probabilities_cut_short", message=message)]
 
 
 def _rough(held: Indices, names: list[str]) -> list[Notice]:

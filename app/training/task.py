@@ -10,7 +10,7 @@ from app.algorithms.registry import ALGORITHMS
 from app.algorithms.review import TrainingRows
 from app.calibration.fitting import calibration_folds, fit_calibration
 from app.errors import Finding
-from app.models.format import NewModel, Part
+from app.models.format import NewModel, Part, predictor_parts
 from app.models.schemas import ModelSummary, Parameters
 from app.preparation.fitting import fit_preparation
 from app.preparation.interface import Preparation
@@ -20,6 +20,7 @@ from app.training.choosing import PROGRESS_SHARE, choose
 from app.training.cross_validation import hold_out, validate
 from app.training.findings import common_findings
 from app.training.input import TrainingInput
+from app.validation.answers import held_out_margins
 from solver.control import Budget, Control
 from solver.matrices import Indices, Matrix, entries_per_row
 
@@ -36,7 +37,8 @@ def train(payload: Bundle, control: Control) -> NewModel:
     budget = Budget(replace(control, time_limit=options["time_limit"]))
     choice = choose(data, X, budget)
     data, options = choice.data, choice.data.options
-    folds = 0 if choice.answers else options["folds"] or 0  # those that are still to be fitted
+    wanted = options["folds"] or (calibration_folds(examples) if options["probability"] else 0)
+    folds = 0 if choice.answers else wanted  # those that are still to be fitted
     share = (1 - PROGRESS_SHARE if choice.tuning else 1) / max(folds, 1)
 
     # The model comes before its folds, so that a time limit costs scores and not the model.
@@ -53,7 +55,7 @@ def train(payload: Bundle, control: Control) -> NewModel:
     findings = [finding.model_dump() for finding in _review(data, preparation, X, fitted, summary)]
     parts: dict[Part, Bundle] = {
         "preparation": preparation.to_bundle(),
-        "predictor": fitted.predictor,
+        **predictor_parts(fitted.predictor),
         "diagnostics": Bundle(
             fitted.diagnostics.facts | {"findings": findings},
             fitted.diagnostics.arrays | {"row_numbers": examples.row_numbers},
@@ -61,6 +63,7 @@ def train(payload: Bundle, control: Control) -> NewModel:
         "sample": _sample(X, examples.y, options["seed"]),
     }
     if options["probability"]:
+        held_out = held_out_margins(answers, examples)
         calibration, notices = fit_calibration(examples, data.class_weights, held_out, fitted.margins)
         parts["calibration"] = calibration.to_bundle()
         summary.warnings += notices
