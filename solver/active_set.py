@@ -3,7 +3,7 @@
 import numpy as np
 
 from .dual import Dual
-from .gram import Gram, Product
+from .gram import BlockSource, Product
 from .matrices import Floats, Indices, Precision
 from .smo import Block
 
@@ -17,7 +17,13 @@ class ActiveSet:
     """Works on copies of β and the gradient for its rows; `write_back` hands β over."""
 
     def __init__(
-        self, gram: Gram, rows: Indices, dual: Dual, beta: Floats, gradient: Floats, precision: Precision
+        self,
+        gram: BlockSource,
+        rows: Indices,
+        dual: Dual,
+        beta: Floats,
+        gradient: Floats,
+        precision: Precision,
     ) -> None:
         self._gram, self.precision, self._whole_beta = gram, precision, beta
         self.places: Indices = np.arange(len(rows))

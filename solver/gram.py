@@ -31,13 +31,15 @@ PANEL_ENTRIES = 1 << 19  # how much of the columns' rows is dense at one time
 THREADED_WORK = 4_000_000  # multiply-adds below which a second thread costs more than it saves
 
 
-class Gram(Protocol):
+class BlockSource(Protocol):
     def block(self, rows: Indices, precision: Precision) -> Floats:
         """A new array holding K[rows, rows]."""
 
     def product(self, rows: Indices, precision: Precision) -> Product:
         """A function from (columns, weights) to K[rows, columns] @ weights."""
 
+
+class Gram(BlockSource, Protocol):
     def scores(self, rows: Indices, beta: Floats) -> Floats:
         """K[rows, rows] @ beta in float64."""
 

@@ -2,14 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from .control import Budget, Control
-from .errors import SolverError
+import numpy as np
+
+from .control import Budget, Control, Deadline
+from .errors import KernelOverflowError, SolverError
 from .fit import fit_svm
-from .matrices import Floats, Indices, Matrix
+from .grid_fold import GridFold
+from .kernels import Kernel
+from .matrices import Floats, Indices, Matrix, as_matrix, slices
+from .methods import MOST_INTERIOR_FEATURES
 from .options import SvmOptions
-from .prediction import Predictor
+from .prediction import BATCH_VALUES, Predictor
+from .threads import own_threads
+from .validation import check_data, check_options
+from .voting import vote
+
+PATH_VALUES = 1 << 24  # coefficients and decision values held for the cells of one gamma
+PLAIN_PRODUCT = Kernel("poly", gamma=1.0, degree=1)  # the linear kernel, as a matrix that can be stored
 
 
 class Cell(NamedTuple):
@@ -29,26 +40,83 @@ class HeldOut(NamedTuple):
     winners: Indices
 
 
+Results: TypeAlias = Iterator[tuple[Cell, HeldOut | SolverError]]
+
+
 def solve_grid(
     fold: Fold, options: SvmOptions, cells: Sequence[Cell], control: Control | None = None
-) -> Iterator[tuple[Cell, HeldOut | SolverError]]:
+) -> Results:
     """Yields each cell as it is solved, in an order of its own, or with the error that `fit_svm` would raise.
 
     A cell replaces the C and gamma of `options`. Cells that the deadline cuts short are absent.
-    Pass all of a fold's cells in one call, since they share their work.
+    Pass all of a fold's cells in one call, since they share their work. The values are for scoring:
+    they differ from a certified fit's by about a hundredth of the margin.
     """
-    budget = Budget(control or Control())
-    for cell in dict.fromkeys(cells):
-        if budget.spent:
-            return
-        chosen = replace(options, C=cell.C, kernel=replace(options.kernel, gamma=cell.gamma))
-        part = budget.part(1 / len(cells))
+    budget, cells = Budget(control or Control()), list(dict.fromkeys(cells))
+    X, y, held_out = as_matrix(fold.X), np.asarray(fold.y), as_matrix(fold.held_out)
+    weights = np.ones(X.shape[0]) if fold.weights is None else np.asarray(fold.weights, float)
+    by_gamma: dict[float, list[Cell]] = {}
+    for cell in cells:
         try:
-            fit = fit_svm(fold.X, fold.y, chosen, fold.weights, part)
-            verdict = Predictor(fit.model).predict(fold.held_out, keep_pairs=True, threads=part.threads)
+            check_options(_options_of(cell, options))
+            check_data(X, y, weights, cell.C)
+            by_gamma.setdefault(cell.gamma, []).append(cell)
         except SolverError as error:
             yield cell, error
-            continue
-        assert verdict.pair_values is not None
-        if all(certificate.stop_reason != "time_limit" for certificate in fit.certificates):
-            yield cell, HeldOut(verdict.pair_values, verdict.winners)
+    if not by_gamma:
+        return
+
+    fold = Fold(X, y.astype(np.intp), weights, held_out)
+    shared, n_classes = _share(fold, weights, options), int(y.max()) + 1
+    cell_values = (n_classes - 1) * (len(y) + n_classes * held_out.shape[0] // 2)
+    for column in map(sorted, by_gamma.values()):
+        for part in slices(len(column), max(PATH_VALUES // cell_values, 1) if shared else 1):
+            if budget.spent:
+                return
+            run = column[part]
+            chosen, share = _options_of(run[0], options), budget.part(len(run) / len(cells))
+            try:
+                found = _follow(shared, chosen, run, share) if shared else _fit(fold, chosen, share)
+            except SolverError as error:
+                yield from ((cell, error) for cell in run)
+            else:
+                yield from zip(run, (_judge(values, n_classes) for values in found), strict=False)
+
+
+def _options_of(cell: Cell, options: SvmOptions) -> SvmOptions:
+    return replace(options, C=cell.C, kernel=replace(options.kernel, gamma=cell.gamma))
+
+
+def _share(fold: Fold, weights: Floats, options: SvmOptions) -> GridFold | None:
+    """None if there is nothing to share: a hard margin has no C, and the interior point no warm start."""
+    linear = options.kernel.name == "linear"
+    if options.hard_margin or (linear and fold.X.shape[1] <= MOST_INTERIOR_FEATURES):
+        return None
+    shared = GridFold(fold.X, fold.y, weights, fold.held_out, options.kernel)
+    return shared if shared.stores or not linear else None
+
+
+def _follow(shared: GridFold, options: SvmOptions, run: list[Cell], control: Control) -> list[Floats]:
+    if options.kernel.name == "linear":
+        options = replace(options, kernel=PLAIN_PRODUCT)
+    deadline, report = Deadline(control.time_limit), control.on_progress or (lambda _: None)
+    with own_threads(control.threads) as threads:
+        return list(shared.pair_values(options, [cell.C for cell in run], threads, deadline, report))
+
+
+def _fit(fold: Fold, options: SvmOptions, control: Control) -> list[Floats]:
+    fit = fit_svm(fold.X, fold.y, options, fold.weights, control)
+    if any(certificate.stop_reason == "time_limit" for certificate in fit.certificates):
+        return []
+    values = Predictor(fit.model).predict(fold.held_out, keep_pairs=True, threads=control.threads).pair_values
+    assert values is not None
+    return [values]
+
+
+def _judge(values: Floats, n_classes: int) -> HeldOut | SolverError:
+    if not np.isfinite(values).all():
+        return KernelOverflowError()
+    winners, norms = np.empty(len(values), np.intp), np.ones(values.shape[1])
+    for part in slices(len(values), max(BATCH_VALUES // len(norms), 1)):
+        winners[part] = vote(values[part], n_classes, norms)[0]
+    return HeldOut(values, winners)
