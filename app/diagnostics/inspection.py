@@ -22,7 +22,7 @@ from app.diagnostics.schemas import (
     SupportVectorPage,
 )
 from app.diagnostics.verdict import write_verdict
-from app.errors import Finding, ProblemError
+from app.errors import Finding, Notice, ProblemError
 from app.models import store
 from app.models.schemas import Model
 from app.preparation.fitting import load_preparation
@@ -52,7 +52,7 @@ class InspectedModel:
 
     def __init__(self, connection: Connection, model: Model) -> None:
         preparation = store.read_part(connection, model.id, "preparation")
-        predictor = store.read_part(connection, model.id, "predictor")
+        predictor = store.read_predictor(connection, model.id)
         diagnostics = store.read_part(connection, model.id, "diagnostics")
         sample = store.read_part(connection, model.id, "sample")
         self.model, self.classes, self.y = model, model.classes or [], diagnostics.arrays["y"]
@@ -91,7 +91,9 @@ class InspectedModel:
             )
             for row, alpha, (x, indices) in zip(rows.tolist(), alphas.tolist(), _listed(vectors), strict=True)
         ]
-        return SupportVectorPage(items=items, total=total)
+        message = f"Support vectors do not apply to {self.model.algorithm}. Its hardest rows are in margins."
+        warnings = [Notice(code="no_support_vectors", message=message)] * (self.model.n_support is None)
+        return SupportVectorPage(items=items, total=total, warnings=warnings)
 
     def margins(self, machine: int, span: slice) -> RowMarginPage:
         found = self.machines.rows(self._checked(machine))

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from app.errors import Finding
+from app.errors import Finding, Notice
 from app.http.schemas import Page
 from app.tables.labels import Label
 
@@ -139,7 +139,7 @@ class RowMargin(BaseModel):
 
 
 class SupportVectorPage(Page[SupportVector]):
-    pass
+    warnings: list[Notice] = Field(description="Says so if the algorithm has no support vectors.")
 
 
 class RowMarginPage(Page[RowMargin]):

@@ -10,6 +10,7 @@ from app.report import wording
 from app.report.charts.histogram import margin_histogram
 from app.report.charts.margin_loss import margin_loss_curve
 from app.report.charts.picture import picture
+from app.report.charts.rounds import error_by_round, margins_by_round
 from app.report.confusion import confusion
 from app.report.heat_map import heat_map
 from app.report.pairs import hardest_pairs, study
@@ -25,6 +26,7 @@ _templates = Environment(
 )
 _templates.filters |= wording.FILTERS
 _templates.globals |= {chart.__name__: chart for chart in (margin_histogram, margin_loss_curve, picture)}
+_templates.globals |= {chart.__name__: chart for chart in (error_by_round, margins_by_round)}
 
 _STYLE = _templates.get_template("report.css").render()
 _STYLE_HASH = b64encode(sha256(_STYLE.encode()).digest()).decode()

@@ -47,8 +47,10 @@ def bin_features(X: Matrix, positive: Mask) -> Iterator[Bins]:
     by_feature = csr_array((X.data, narrow, X.indptr), shape=(X.shape[0], len(features))).tocsc()
     blocks = by_feature.indptr[:-1] // BLOCK_ENTRIES + np.arange(len(features)) // BLOCK_FEATURES
     for start, stop in pairwise([*np.flatnonzero(_changes(blocks)), len(features)]):
-        part = by_feature[:, start:stop].tocoo()
-        yield _cut(features[start:stop], np.zeros(stop - start), part.col, part.row, part.data, positive)
+        part = by_feature[:, start:stop]
+        # A feature that is never 0 takes one of its own values, so that 0 makes no threshold.
+        usual = np.where(np.diff(part.indptr) == X.shape[0], part.data[part.indptr[:-1]], 0)
+        yield _cut(features[start:stop], usual, part.tocoo().col, part.indices, part.data, positive)
 
 
 def _cut(

@@ -55,7 +55,8 @@ def fit_boosting(
             rows = np.append(members[negative], members[positive])
             counted = rows[weights[rows] > 0]
             # Out of time, a machine sees no features, and so answers with its heavier class.
-            seen = np.empty((len(counted), 0)) if done and deadline.passed else X[counted]
+            late = done > 0 and deadline.passed
+            seen = np.empty((len(counted), 0)) if late else X[counted]
             share = min(LEEWAY * len(rows) / (margins.size - done), 1)
 
             def progress(part: float, before: int = done, size: int = len(rows)) -> None:
@@ -67,7 +68,7 @@ def fit_boosting(
             )
             ensembles.append(join([each.tree for each in rounds]))
             histories.append(np.array([each.record for each in rounds], RECORD))
-            reasons.append(reason)
+            reasons.append("time_limit" if late else reason)
             forest = Forest(ensembles[-1], np.array([len(rounds)]))
             for own, rival, sign in ((negative, positive, -1), (positive, negative, 1)):
                 margins[members[own], rival_column(own, rival)] = sign * forest.values(X[members[own]])[:, 0]
@@ -89,7 +90,7 @@ def _boost(
     progress: Callable[[float], None],
 ) -> tuple[list[Round], str]:
     """One machine's rounds, of which there is always one, and why there are no more."""
-    deadline, wanted, start = Deadline(seconds), options.rounds, 0.0
+    deadline, wanted, start, reason = Deadline(seconds), options.rounds, 0.0, "rounds"
     if options.early_stopping and can_hold_out(positive):
         trial, start = Deadline(seconds / 2), 0.5
 
@@ -98,6 +99,8 @@ def _boost(
             return not trial.passed
 
         wanted = useful_rounds(X, positive, weights, options, go_on)
+        if wanted < options.rounds:
+            reason = "time_limit" if trial.passed else "early_stopping"
 
     booster, rounds = Booster(X, positive, weights, options), []
     for found in islice(booster, wanted):
@@ -105,4 +108,4 @@ def _boost(
         progress(start + (1 - start) * len(rounds) / wanted)
         if deadline.passed and len(rounds) < wanted:
             return rounds, booster.exhausted or "time_limit"
-    return rounds, booster.exhausted or ("rounds" if wanted == options.rounds else "early_stopping")
+    return rounds, booster.exhausted or reason

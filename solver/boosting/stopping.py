@@ -20,7 +20,7 @@ def can_hold_out(positive: Mask) -> bool:
 def useful_rounds(
     X: Matrix, positive: Mask, weights: Floats, options: BoostOptions, go_on: Callable[[int], bool]
 ) -> int:
-    """The round with the least held-out log loss, or all of them if that had not stopped falling.
+    """The round with the least held-out log loss, or all of them if the trial ran out of trees first.
 
     The error itself is too coarse on a few rows, and the exponential loss follows the worst label alone.
     `go_on` is told of each round, and may end the trial.
@@ -33,11 +33,9 @@ def useful_rounds(
         margins += signs * Forest(found.tree, np.ones(1, np.intp)).values(X)[:, 0]
         if (loss := weights @ np.logaddexp(0, -2 * margins)) < least:  # f estimates half the log odds
             least, best = loss, done
-        if done - best >= options.patience:
+        if not go_on(done) or done - best >= options.patience:
             return best
-        if not go_on(done):
-            break
-    return options.rounds
+    return options.rounds if booster.exhausted else best
 
 
 def _held_out(positive: Mask, random: np.random.Generator) -> Mask:
