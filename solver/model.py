@@ -26,6 +26,10 @@ class SvmModel:
     weight_norms: Floats  # (machines,); NaN for an indefinite kernel
     linear_weights: Floats | None  # (machines, features); None unless linear, or if far larger than the data
 
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.support_vectors, np.ndarray)
+
     def coefficients(self, machine: int) -> tuple[Indices, Floats]:
         """The machine's support vectors, as positions in `support_vectors`, and their y·α."""
         negative, positive = class_pair(self.n_classes, machine)
@@ -43,7 +47,7 @@ class SvmModel:
             w = beta @ self.support_vectors[places]
         else:
             w = self.linear_weights[machine]
-        features = np.arange(len(w)) if isinstance(self.support_vectors, np.ndarray) else np.flatnonzero(w)
+        features = np.flatnonzero(w) if self.is_sparse else np.arange(len(w))
         return features, w[features]
 
 

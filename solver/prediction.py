@@ -25,11 +25,12 @@ class Predictor:
         self._model, self.weight_norms = model, model.weight_norms
         self._machines, signs = contests(model.n_classes)
         self._strips: list[tuple[int, Strip, Floats]] = []
-        self.nbytes = byte_size(model.support_vectors) + model.alphas.nbytes + model.centre.nbytes
+        self.nbytes = model.alphas.nbytes + model.centre.nbytes
         if model.linear_weights is not None:
             self.cost_per_row = int(model.linear_weights.size)
             self.nbytes += model.linear_weights.nbytes
             return
+        self.nbytes += byte_size(model.support_vectors)
         if not len(model.support_rows):  # stopped before its first step, so f is the intercept
             self.cost_per_row = len(model.intercepts)
             return

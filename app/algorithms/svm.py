@@ -22,7 +22,7 @@ from solver.geometry import MachineRows, machine_geometry, machine_rows
 from solver.grid import Cell, Fold, solve_grid
 from solver.kernels import Kernel, resolve_gamma
 from solver.matrices import Floats, Indices, Matrix
-from solver.model import SvmFit, SvmModel
+from solver.model import SvmModel
 from solver.options import SvmOptions
 from solver.prediction import Predictor
 from solver.reach import measure_reach

@@ -5,6 +5,7 @@ from typing import Any
 from app.storage.bundles import Bundle
 from solver.certificate import Certificate
 from solver.kernels import Kernel
+from solver.matrices import Matrix
 from solver.model import SvmFit, SvmModel
 from solver.options import SvmOptions
 from solver.reach import Reach
@@ -36,12 +37,31 @@ ROW_ARRAYS = ("y", "weights", "margins", "winners")
 
 def pack_model(model: SvmModel) -> Bundle:
     arrays = {name: array for name, array in _pick(model, MODEL_ARRAYS).items() if array is not None}
-    return Bundle({"kernel": _pick(model.kernel, KERNEL_FACTS), "n_classes": model.n_classes}, arrays)
+    facts = {"n_classes": model.n_classes, "is_sparse": model.is_sparse}
+    return Bundle(facts | {"kernel": _pick(model.kernel, KERNEL_FACTS)}, arrays)
 
 
 def unpack_model(bundle: Bundle) -> SvmModel:
-    arrays: dict[str, Any] = {name: bundle.arrays.get(name) for name in MODEL_ARRAYS}
-    return SvmModel(kernel=Kernel(**bundle.facts["kernel"]), n_classes=bundle.facts["n_classes"], **arrays)
+    return _StoredModel(bundle)
+
+
+class _StoredModel(SvmModel):
+    """Looks up its support vectors only when they are used, since that may read them from the database."""
+
+    _bundle: Bundle
+
+    def __init__(self, bundle: Bundle) -> None:
+        arrays = {name: bundle.arrays.get(name) for name in MODEL_ARRAYS if name != "support_vectors"}
+        kernel, n_classes = Kernel(**bundle.facts["kernel"]), bundle.facts["n_classes"]
+        vars(self).update(arrays, kernel=kernel, n_classes=n_classes, _bundle=bundle)  # the class is frozen
+
+    @property
+    def support_vectors(self) -> Matrix:
+        return self._bundle.arrays["support_vectors"]
+
+    @property
+    def is_sparse(self) -> bool:
+        return bool(self._bundle.facts["is_sparse"])
 
 
 def pack_fit(fit: SvmFit, reach: Reach, gamma_from_rows: bool) -> Bundle:

@@ -29,7 +29,7 @@ from solver.matrices import Floats, Indices, Matrix
 class Evaluator:
     def __init__(self, connection: Connection, model: Model) -> None:
         preparation = store.read_part(connection, model.id, "preparation")
-        predictor = store.read_part(connection, model.id, "predictor")
+        predictor = store.read_predictor(connection, model.id)
         sample = store.read_part(connection, model.id, "sample").arrays
         self._model, self._classes = model, model.classes or []
         self._preparation = load_preparation(preparation)

@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from app.models.schemas import ModelSummary
+from app.storage.bundles import Bundle
 
 # Raise this with any change that an earlier release would misread, and keep reading the earlier formats.
 FORMAT = 1
+VECTORS = "support_vectors"
 
 Part: TypeAlias = Literal[
     "preparation",  # feature names, scaling and the training range
-    "predictor",  # the algorithm's arrays for prediction: α, b, support vectors
+    "predictor",  # the algorithm's arrays for prediction: α, b, w
+    "vectors",  # the predictor's support vectors, if it has any: often most of a model, and often not needed
     "diagnostics",  # every training row's class, weight and margins, and each machine's certificate
     "calibration",  # each machine's sigmoid; only with parameters.probability
     "sample",  # a bounded number of prepared training rows
@@ -24,3 +27,11 @@ class NewModel:
     name: str | None
     summary: ModelSummary
     parts: dict[Part, bytes]
+
+
+def predictor_parts(predictor: Bundle) -> dict[Part, Bundle]:
+    """`store.read_predictor` joins them again."""
+    if VECTORS not in predictor.arrays:
+        return {"predictor": predictor}
+    rest, vectors = predictor.set_apart(VECTORS)
+    return {"predictor": rest, "vectors": vectors}

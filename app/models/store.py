@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import nullcontext
 from typing import Any
 
 from sqlalchemy import (
@@ -102,6 +103,17 @@ def read_part(connection: Connection, model_id: str, part: Part) -> Bundle:
     if data is None:
         raise _not_found(model_id)
     return Bundle.from_bytes(data)
+
+
+def read_predictor(connection: Connection, model_id: str) -> Bundle:
+    """Its support vectors are read when first used, which may be long after, and never on the event loop."""
+
+    def read_vectors() -> Bundle:
+        # While the caller holds its connection, waiting for a second could exhaust the pool.
+        with connection.engine.connect() if connection.closed else nullcontext(connection) as live:
+            return read_part(live, model_id, "vectors")
+
+    return read_part(connection, model_id, "predictor").rejoined(read_vectors)
 
 
 def delete(connection: Connection, reference: str) -> Model:

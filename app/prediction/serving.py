@@ -31,7 +31,7 @@ MOST_PROBABILITIES = 1 << 25
 class ServedModel:
     def __init__(self, connection: Connection, model: Model) -> None:
         preparation = store.read_part(connection, model.id, "preparation")
-        predictor = store.read_part(connection, model.id, "predictor")
+        predictor = store.read_predictor(connection, model.id)
         self.id = model.id
         self._preparation = load_preparation(preparation)
         self._predictor = ALGORITHMS[model.algorithm].load_predictor(predictor)

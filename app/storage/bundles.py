@@ -2,6 +2,8 @@
 
 import io
 import json
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +13,7 @@ from scipy.sparse import csr_array
 from solver.matrices import byte_size
 
 MANIFEST = "manifest.json"
+APART = "bytes_apart"
 CSR_PARTS = ("data", "indices", "indptr")
 
 
@@ -21,7 +24,19 @@ class Bundle:
 
     @property
     def nbytes(self) -> int:
-        return sum(map(byte_size, self.arrays.values()))
+        """With the arrays that were set apart, as if they had been read."""
+        apart: dict[str, int] = self.facts.get(APART, {})
+        return sum((apart | {name: byte_size(array) for name, array in self.arrays.items()}).values())
+
+    def set_apart(self, name: str) -> tuple["Bundle", "Bundle"]:
+        """The bundle without one array, and that array in a bundle of its own."""
+        rest = {key: array for key, array in self.arrays.items() if key != name}
+        sizes = {APART: {name: byte_size(self.arrays[name])}}
+        return Bundle(self.facts | sizes, rest), Bundle(arrays={name: self.arrays[name]})
+
+    def rejoined(self, read_apart: Callable[[], "Bundle"]) -> "Bundle":
+        """Undoes `set_apart`, but reads the array only when it is first looked up by name."""
+        return Bundle(self.facts, _Rejoined(self, read_apart))
 
     def to_bytes(self) -> bytes:
         entries: dict[str, Any] = {}
@@ -48,3 +63,17 @@ class Bundle:
             parts = tuple(arrays.pop(f"{name}.{part}") for part in CSR_PARTS)
             arrays[name] = csr_array(parts, shape=tuple(shape))
         return cls(manifest["facts"], arrays)
+
+
+class _Rejoined(dict[str, Any]):
+    def __init__(self, bundle: Bundle, read_apart: Callable[[], Bundle]) -> None:
+        super().__init__(bundle.arrays)
+        self._apart, self._read, self._lock = bundle.facts.get(APART, {}), read_apart, threading.Lock()
+
+    def __missing__(self, name: str) -> Any:
+        if name not in self._apart:
+            raise KeyError(name)
+        with self._lock:  # requests that arrive together share one read
+            if name not in self:
+                self.update(self._read().arrays)
+        return self[name]

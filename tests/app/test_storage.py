@@ -64,3 +64,24 @@ def test_a_model_keeps_every_margin_and_a_bounded_sample(server):
     assert all(len(array) < 1500 for array in parts["predictor"].values())
     assert len(parts["sample"]["rows"]) == 1000
     np.testing.assert_array_equal(parts["sample"]["X"], X[parts["sample"]["rows"]])
+
+
+@pytest.mark.parametrize(("kernel", "predicts"), [("linear", 200), ("rbf", 404)])
+def test_support_vectors_are_read_only_by_what_needs_them(server, kernel, predicts):
+    random = np.random.default_rng(0)
+    noise = {"X": random.normal(size=(6000, 2)).tolist(), "y": random.integers(2, size=6000).tolist()}
+    model_id = server.train(noise, kernel=kernel)["id"]
+    server.sql(f"DELETE FROM chunks WHERE owner_id = '{model_id}' AND part = 'vectors'")
+    assert server.get(f"/models/{model_id}/diagnostics")["machines"][0]["n_support"] > 5000
+    assert server.get(f"/models/{model_id}/margins")["total"] == 6000
+    assert server.http.post("/predict", json={"model_id": model_id, "X": [[0, 0]]}).status_code == predicts
+    assert server.http.get(f"/models/{model_id}/support-vectors").status_code == 404
+
+
+def test_an_array_set_apart_is_counted_and_read_once():
+    whole, reads = Bundle(arrays={"small": np.ones(2), "large": np.ones(100)}), []
+    rest, apart = whole.set_apart("large")
+    joined = Bundle.from_bytes(rest.to_bytes()).rejoined(lambda: reads.append(1) or apart)
+    assert (joined.nbytes, reads) == (whole.nbytes, [])
+    assert joined.arrays["large"].sum() == joined.arrays["large"].size == 100
+    assert (joined.nbytes, reads) == (whole.nbytes, [1])
