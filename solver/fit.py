@@ -54,7 +54,7 @@ def fit_svm(
             points = widen(X, kernel, centre, threads)
             rounding = estimate_rounding(points)
             distinct = find_distinct(points, y, weights)
-        workshop = Workshop(options, points, centre, rounding, explicit, threads, deadline)
+        workshop = Workshop(options, points, centre, rounding, explicit, threads, deadline, n_classes)
         machines = _Machines(workshop, distinct, y)
         machines.solve(control)
     model, margins = machines.model(), machines.margins[distinct.places]

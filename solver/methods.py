@@ -12,6 +12,7 @@ from .control import Deadline
 from .decomposition import Decomposition
 from .driver import Method, drive
 from .dual import Dual, pose
+from .errors import NotSeparableError
 from .gram import Gram
 from .interior_point import InteriorPoint
 from .lockstep import FEWEST_MACHINES, Lockstep
@@ -24,6 +25,7 @@ from .threads import Threads
 LOCKSTEP_SHARE = 0.7  # of the time, for the progress report
 NARROW_FEATURES = 200
 MOST_INTERIOR_FEATURES = 2500
+MANY_CLASSES, FEW_CLASS_ROWS = 12, 40
 
 
 class Machine(NamedTuple):
@@ -43,10 +45,14 @@ class Workshop:
     explicit_weights: bool
     threads: Threads
     deadline: Deadline
+    n_classes: int = 2
 
     @property
     def prefers_interior_point(self) -> bool:
         rows, features = self.points.X.shape
+        # It takes milliseconds for the smallest machine, where lockstep solves hundreds in that time.
+        if self.n_classes >= MANY_CLASSES and rows <= FEW_CLASS_ROWS * self.n_classes:
+            return False
         suits = features <= NARROW_FEATURES or rows >= NARROW_FEATURES * features
         return self._allows_interior_point and bool(suits)
 
@@ -123,6 +129,8 @@ class _SmoThenInteriorPoint:
                 yield next(rounds)
         except StopIteration as stop:
             first = stop.value
+        except NotSeparableError:  # the interior point resolves far narrower margins
+            pass
         if first and first.certificate.stop_reason != "precision":
             return first
         second = yield from self._interior_point.solve()

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from solver.exponential import table_exp
+from solver.fit import fit_svm
 from solver.kernels import Kernel
+from solver.options import SvmOptions
 
 from .examples import DEFINITE_KERNELS, SIGMOID, clouds, kernel_name, train
 from .oracle import assert_proven_optimal, audit
@@ -36,3 +38,26 @@ def test_the_table_gives_exp_to_float64_precision():
     x = -np.random.default_rng(0).uniform(0, 59.9, 100_000)
     np.testing.assert_allclose(table_exp(x.copy()), np.exp(x), rtol=4e-15)
     np.testing.assert_array_equal(table_exp(np.array([-61, -1e13, -1e90])), 0)
+
+
+@pytest.mark.parametrize("options", [{}, {"hard_margin": True}, {"loss": "squared_hinge"}])
+def test_many_tiny_linear_machines_need_no_interior_point_and_agree_with_it(options, monkeypatch):
+    y = np.arange(40) % 20
+    X, problem = (
+        np.random.default_rng(0).normal(size=(40, 2)) + 9 * y[:, None],
+        SvmOptions(Kernel("linear"), **options),
+    )
+    with monkeypatch.context() as patch:
+        patch.delattr("solver.interior_point.InteriorPoint.solve")
+        together = fit_svm(X, y, problem)
+    monkeypatch.setattr("solver.methods.MANY_CLASSES", 100)
+    assert together.converged
+    np.testing.assert_allclose(together.margins, fit_svm(X, y, problem).margins, atol=0.01)
+
+
+def test_many_tiny_ill_scaled_classes_are_still_separated():
+    y = np.arange(48) % 12
+    X = np.column_stack([1e-5 * y, 1e4 * np.random.default_rng(0).normal(size=48)])
+    fit = fit_svm(X, y, SvmOptions(Kernel("linear"), hard_margin=True))
+    assert fit.converged
+    assert fit.margins.min() > 0.99

@@ -71,7 +71,7 @@ def test_ill_scaled_features_give_scikit_learns_coefficients():
 def test_a_far_offset_and_a_repeated_huge_feature_are_proved_optimal(container):
     X, y = noisy()
     X = np.column_stack([X, X[:, 0]]) * [1e9, 1, 1, 1, 1, 1e-9, 1e9]
-    plain, shifted = fit_logistic(X, y), fit_logistic(container(X + [0, 1e9, 0, 0, 0, 0, 0]), y)
+    plain, shifted = fit_logistic(X, y), fit_logistic(container(X + 1e9 * np.eye(7)[1]), y)
     assert plain.certificates[0].converged
     assert shifted.certificates[0].converged
     np.testing.assert_allclose(shifted.margins, plain.margins, atol=1e-4)
