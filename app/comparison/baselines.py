@@ -27,8 +27,10 @@ from solver.matrices import Floats, Indices, Matrix, dense, slices
 MOST_DENSE_FEATURES = 500
 THREADED_ENTRIES = 1 << 20  # on fewer, BLAS and OpenMP threads cost more than they save
 PREDICTED_AT_ONCE = 1000
-FOREST_TREES, BAGGED_TREES, TREES_AT_ONCE = 100, 50, 25
-BOOSTING_ROUNDS, LEAST_BOOSTING_ROUNDS, MOST_BOOSTED_TREES, BOOSTED_AT_ONCE = 100, 20, 1000, 100
+FOREST_TREES, BAGGED_TREES = 100, 50
+BOOSTING_ROUNDS, LEAST_BOOSTING_ROUNDS, MOST_BOOSTED_TREES = 100, 20, 1000
+# Trees times the entries of their rows, between two looks at the clock. Each is a few seconds at most.
+FOREST_STEP, BOOSTING_STEP = 1 << 23, 1 << 28
 MOST_EPOCHS, MOST_ROWS_SEEN, LEAST_BATCHES, LARGEST_BATCH, EPOCHS_AT_ONCE = 100, 200_000, 4, 200, 10
 
 
@@ -123,7 +125,7 @@ def _nearest_neighbours(rows: Rows, settings: Settings, _: Turn) -> Any:
 
 def _forest(rows: Rows, settings: Settings, turn: Turn) -> Any:
     model = RandomForestClassifier(warm_start=True, random_state=_seed(turn), **settings)
-    for part in slices(settings["n_estimators"], TREES_AT_ONCE):
+    for part in slices(settings["n_estimators"], max(FOREST_STEP // (rows.X.size + 1), turn.threads())):
         turn.check()
         _fit(model.set_params(n_estimators=part.stop, n_jobs=turn.threads()), rows)
     return model.set_params(n_jobs=1)  # threads would sum the trees in any order, and so break ties anyhow
@@ -140,12 +142,9 @@ def _boosted_trees(rows: Rows, settings: Settings, turn: Turn) -> Any:
         random_state=_seed(turn),
         **settings,
     )
-    # Each step bins the rows and replays the earlier trees, so the steps double.
-    done = 0
-    while done < rounds:
+    for part in slices(rounds, BOOSTING_STEP // (rows.X.size * trees_a_round) + 1):
         turn.check()
-        done = min(max(2 * done, BOOSTED_AT_ONCE // trees_a_round, 1), rounds)
-        _fit(model.set_params(max_iter=done), rows)
+        _fit(model.set_params(max_iter=part.stop), rows)
     return model
 
 

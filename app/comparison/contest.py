@@ -57,13 +57,15 @@ class Contest:
         """
         waiting = [(entrant, 0.0) for entrant in self.entrants]
         while waiting:
-            share = self._deadline.remaining / len(waiting)
-            entrant, too_few = waiting.pop(0)
-            if share <= WORTH_A_RETRY * too_few:
-                entrant.status = "timed_out"
-                entrant.reason = f"It did not finish one fold in its {too_few:.3g} s. Raise time_limit."
-            elif not self._play(entrant, course, Deadline(share)):
-                waiting.append((entrant, share))
+            overran = []
+            for at, (entrant, too_few) in enumerate(waiting):
+                share = self._deadline.remaining / (len(waiting) - at)
+                if share <= WORTH_A_RETRY * too_few:
+                    entrant.status = "timed_out"
+                    entrant.reason = f"It did not finish one fold in its {too_few:.3g} s. Raise time_limit."
+                elif not self._play(entrant, course, Deadline(share)):
+                    overran.append((entrant, share))
+            waiting = overran
 
     def _complete(self, course: Course) -> bool:
         """A later fold, which counts only if every family finishes it."""

@@ -57,7 +57,16 @@ def _logistic_regressions(_: Matrix) -> list[Settings]:
 
 
 def _boosted_stumps(_: Matrix) -> list[Settings]:
-    return [{"rounds": rounds, "depth": 1} for rounds in (200, 100, 400, 50, 25)]
+    return [
+        {"rounds": rounds, "depth": 1, "learning_rate": rate, "confidence_rated": rated}
+        for rounds, rate, rated in (
+            (200, 1.0, False),
+            (50, 1.0, False),
+            (200, 0.1, True),
+            (200, 0.5, True),
+            (400, 1.0, True),
+        )
+    ]
 
 
 def _svms(X: Matrix) -> list[Settings]:
