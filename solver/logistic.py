@@ -1,5 +1,6 @@
 """L2-regularised logistic regression, with one certified machine for each pair of classes."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -52,11 +53,8 @@ def fit_logistic(
     weights = np.ones(X.shape[0]) if weights is None else np.asarray(weights, float)
     check_options(SvmOptions(LINEAR, C, tol))
     check_data(X, y, weights, C)
-    values = stored_values(X)
-    if (
-        max(values.max(initial=0), -values.min(initial=0)) ** 0.5
-        > (LARGEST_SQUARE / max(C * weights.sum(), 1)) ** 0.25
-    ):
+    largest = max(stored_values(X).max(initial=0), -stored_values(X).min(initial=0))
+    if largest > math.sqrt(LARGEST_SQUARE / max(C * weights.sum(), 1)):
         raise KernelOverflowError("The features are so large that the fit overflows. Scale them, or lower C.")
 
     machines = _Machines(X, y.astype(np.intp), C * weights)

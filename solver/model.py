@@ -13,7 +13,10 @@ from .voting import class_pair, rival_column
 
 @dataclass(frozen=True)
 class SvmModel:
-    """Machine m gives f(x) = Σ yα·K(support vector, x) + intercepts[m], positive for its later class."""
+    """Machine m gives f(x) = Σ yα·K(support vector, x) + intercepts[m], positive for its later class.
+
+    Logistic regression has this form too, with the linear kernel, and no vectors if it has `linear_weights`.
+    """
 
     kernel: Kernel
     n_classes: int
