@@ -16,6 +16,7 @@ def test_every_field_by_hand(server, line):
         "decision_values": pytest.approx([-3, 0.5]),
         "distances": pytest.approx([3 / 2**0.5, 0.5 / 2**0.5]),
         "inside_margin": [False, True],
+        "probabilities": None,
         "pair_decision_values": [pytest.approx([-3]), pytest.approx([0.5])],
         "warnings": [],
     }
