@@ -56,4 +56,5 @@ def calibrate(y: Indices, held_out: Floats, own_margins: Floats, weights: Floats
     n_classes = held_out.shape[1] + 1
     known = np.isfinite(held_out) & (weights > 0)[:, None]
     covered = np.array([known[y == own].any(axis=0) for own in range(n_classes)])
-    return fit_sigmoids(y, np.where(covered[y], held_out, own_margins), weights), ~covered.any(axis=1)
+    sigmoids = fit_sigmoids(y, np.where(covered[y], held_out, own_margins), weights)
+    return sigmoids, covered.sum(axis=1) == 0

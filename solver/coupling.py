@@ -19,7 +19,7 @@ BATCH_ENTRIES = 1 << 18
 def couple(log_odds: Floats, n_classes: int) -> Floats:
     """(rows, classes), from the log-odds of each machine's later class, of shape (rows, machines)."""
     if n_classes == 2:
-        return np.maximum(expit(log_odds * (-1.0, 1.0)), LEAST_PROBABILITY)
+        return np.asarray(np.maximum(expit(log_odds * (-1.0, 1.0)), LEAST_PROBABILITY))
     probabilities = np.empty((len(log_odds), n_classes))
     for part in slices(len(log_odds), BATCH_ENTRIES // n_classes**2 + 1):
         probabilities[part] = _solve(log_odds[part], n_classes)
