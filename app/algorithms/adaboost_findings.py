@@ -34,7 +34,7 @@ def adaboost_findings(fitted: Fitted, rows: TrainingRows) -> list[Finding]:
     idle = np.add.reduceat(fitted.diagnostics.arrays["vote"], np.cumsum(rounds) - rounds) == 0
     return [
         *_out_of_time(rounds[reasons == "time_limit"], len(rounds), fitted.parameters["rounds"]),
-        *_no_edge(np.count_nonzero(idle & (reasons == "no_edge")), len(rounds), fitted.parameters["depth"]),
+        *_no_edge(int(idle[reasons == "no_edge"].sum()), len(rounds), fitted.parameters["depth"]),
         *_fits_noise(fitted, rows),
     ]
 

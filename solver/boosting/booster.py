@@ -55,7 +55,9 @@ class Booster:
         while not self.exhausted:
             tree, leaves = grow(self._splits, weights, options.depth, impurity)
             cells = 2 * leaves + self._classes
-            negative, positive = np.bincount(cells, weights, 2 * len(tree.values)).reshape(-1, 2).T
+            negative, positive = (
+                np.bincount(cells, weights, 2 * len(tree.values)).astype(float).reshape(-1, 2).T
+            )
             error = float(np.minimum(negative, positive).sum())
             if error > 0.5 - LEAST_EDGE:
                 self.exhausted = "no_edge"
@@ -92,5 +94,5 @@ class Booster:
         if self._options.confidence_rated:
             smoothing = 1 / len(self._margins)  # keeps a pure leaf finite
             return np.log((positive + smoothing) / (negative + smoothing)) / 2
-        signs = np.where(positive > negative, 1.0, -1.0) * (negative + positive > 0)
+        signs: Floats = np.where(positive > negative, 1.0, -1.0) * (negative + positive > 0)
         return signs * math.log((1 - error) / max(error, NEGLIGIBLE)) / 2

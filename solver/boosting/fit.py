@@ -69,9 +69,13 @@ def fit_boosting(
             ensembles.append(join([each.tree for each in rounds]))
             histories.append(np.array([each.record for each in rounds], RECORD))
             reasons.append("time_limit" if late else reason)
-            forest = Forest(ensembles[-1], np.array([len(rounds)]))
-            for own, rival, sign in ((negative, positive, -1), (positive, negative, 1)):
-                margins[members[own], rival_column(own, rival)] = sign * forest.values(X[members[own]])[:, 0]
+            if late:
+                f = np.full(len(rows), ensembles[-1].values[0])
+            else:
+                f = Forest(ensembles[-1], np.array([len(rounds)])).values(X[rows])[:, 0]
+            first = len(members[negative])
+            margins[rows[:first], rival_column(negative, positive)] = -f[:first]
+            margins[rows[first:], rival_column(positive, negative)] = f[first:]
             progress(1.0)
             done += len(rows)
 

@@ -31,7 +31,7 @@ def useful_rounds(
     margins, least, best = np.zeros(len(signs)), np.inf, 1
     for done, found in enumerate(islice(booster, options.rounds), 1):
         margins += signs * Forest(found.tree, np.ones(1, np.intp)).values(X)[:, 0]
-        if (loss := weights @ np.logaddexp(0, -2 * margins)) < least:  # f estimates half the log odds
+        if (loss := float(weights @ np.logaddexp(0, -2 * margins))) < least:  # f is half the log odds
             least, best = loss, done
         if not go_on(done) or done - best >= options.patience:
             return best

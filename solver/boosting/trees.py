@@ -63,7 +63,7 @@ def grow(splits: Splits, weights: Floats, depth: int, impurity: Impurity) -> tup
     leaves = np.zeros(len(weights), np.intp)
 
     def divide(node: int, rows: Indices | slice, away: Floats, levels: int) -> None:
-        split = _best(away, np.bincount(splits.positive[rows], weights[rows], 2), impurity)
+        split = _best(away, np.bincount(splits.positive[rows], weights[rows], 2).astype(float), impurity)
         if split is None:
             return
         child, answers = len(steps), splits.answers(split)[rows]

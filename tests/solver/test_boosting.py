@@ -192,9 +192,9 @@ def test_a_time_limit_is_shared_and_keeps_the_first_rounds(early, monkeypatch):
 
 def test_with_no_time_there_is_still_a_model():
     X, y = rows(0, classes=4)
-    fit = fit_boosting(X, y, BoostOptions(), control=Control(1e-9))
+    fit = fit_boosting(X, y, BoostOptions(), 1.0 + y, Control(1e-9))
     assert (fit.model.rounds.tolist(), fit.stop_reasons) == ([1] * 6, ["time_limit"] * 6)
-    assert np.isfinite(f(fit, X)).all()
+    assert fit.margins[y == 3] == pytest.approx(f(fit, X[y == 3])[:, [2, 4, 5]])
 
 
 @pytest.mark.parametrize(
