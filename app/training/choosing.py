@@ -22,7 +22,7 @@ PROGRESS_SHARE = 0.9
 class Choice:
     data: TrainingInput  # with the winner's C and gamma in its options
     tuning: Tuning | None
-    answers: list[Answers]  # the winner's, if it was scored on all rows
+    answers: list[Answers]  # of the folds of all rows that the winner finished
     warnings: list[Notice]
 
 

@@ -1,5 +1,7 @@
 """Fits a request once for each fold, and scores it on the rows that were held out."""
 
+from itertools import islice
+
 import numpy as np
 
 from app.algorithms.registry import ALGORITHMS
@@ -11,12 +13,13 @@ from app.validation.scores import Validation, score
 from solver.control import Budget, Control
 
 
-def hold_out(data: TrainingInput, count: int, control: Control) -> list[Answers]:
-    """The answers of as many of the `count` folds as there was time for."""
+def hold_out(data: TrainingInput, count: int, known: list[Answers], control: Control) -> list[Answers]:
+    """The answers of as many of the `count` folds as there was time for. The first are `known` already."""
     options, examples, budget = data.options, data.examples, Budget(control)
-    algorithm, answers = ALGORITHMS[options["algorithm"]], []
-    for fold in data.folds(count):
-        fitted = algorithm.fit(fold.X, fold.y, data.weights[fold.rows], options, budget.part(1 / count))
+    algorithm, answers = ALGORITHMS[options["algorithm"]], list(known)
+    for fold in islice(data.folds(count), len(known), None):
+        part = budget.part(1 / (count - len(known)))
+        fitted = algorithm.fit(fold.X, fold.y, data.weights[fold.rows], options, part)
         if budget.spent:  # this fit may have been cut short, and would understate the model
             break
         predictor = algorithm.load_predictor(fitted.predictor)

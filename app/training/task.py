@@ -38,8 +38,9 @@ def train(payload: Bundle, control: Control) -> NewModel:
     choice = choose(data, X, budget)
     data, options = choice.data, choice.data.options
     wanted = options["folds"] or (calibration_folds(examples) if options["probability"] else 0)
-    folds = 0 if choice.answers else wanted  # those that are still to be fitted
-    share = (1 - PROGRESS_SHARE if choice.tuning else 1) / max(folds, 1)
+    answers = choice.answers
+    unfitted = wanted - len(answers)
+    share = (1 - PROGRESS_SHARE if choice.tuning else 1) / (unfitted + 1)
 
     # The model comes before its folds, so that a time limit costs scores and not the model.
     started = time.perf_counter()
@@ -47,7 +48,8 @@ def train(payload: Bundle, control: Control) -> NewModel:
     summary = _summarise(data, preparation, fitted, time.perf_counter() - started)
     summary.tuning = choice.tuning
     summary.warnings += choice.warnings
-    answers = hold_out(data, folds, budget.part(share * (folds - 1))) if folds else choice.answers
+    if unfitted:
+        answers = hold_out(data, wanted, answers, budget.part(share * unfitted))
     if options["folds"]:
         summary.validation, notices = validate(data, answers)
         summary.warnings += notices

@@ -55,8 +55,12 @@ def search(problem: Problem, X: Matrix, control: Control, max_cells: float = mat
         for cell, trial in race.trials.items():
             if trial.folds or trial.error or cell not in trials:
                 trials[cell] = trial
+            else:  # it keeps its score from fewer rows
+                trials[cell].status = trial.status
         cut_short = any(trial.status == "unfinished" for trial in race.trials.values())
-        if ranking := race.ranking():
+        ranking = race.ranking()
+        # A cell that merely ran first must not displace a leader that had no turn on these rows.
+        if ranking and (best is None or best is not trials[best.cell]):
             best, on_all_rows = ranking[0], last
         if cut_short or last:
             break

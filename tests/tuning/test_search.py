@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_blobs, make_moons
 
+from app.algorithms.registry import ALGORITHMS
 from app.algorithms.svm import Svm
 from app.preparation.examples import examples_from_matrix
+from app.training.input import TrainingInput
 from app.training.schemas import TrainOptions
+from app.training.task import train
 from app.tuning import account, race, thinning
 from app.tuning.race import Problem
 from app.tuning.search import search
@@ -36,7 +39,11 @@ class Interrupted(Svm):
     """Its time runs out after so many cells."""
 
     def __init__(self, cells):
-        self.left = cells
+        self.left, self.fits = cells, 0
+
+    def fit(self, *arguments):
+        self.fits += 1
+        return super().fit(*arguments)
 
     def try_cells(self, fold, options, cells, control):
         for result in super().try_cells(fold, options, cells, control):
@@ -107,12 +114,23 @@ def test_a_search_that_is_cut_short_compares_cells_on_the_same_folds(cells, fold
     assert [notice.code for notice in account.warnings(found)] == ["tuning_cut_short"]
 
 
-def test_a_search_that_is_cut_short_on_all_rows_keeps_the_subsamples_winner(monkeypatch):
+@pytest.mark.parametrize("on_all_rows", [0, 1])
+def test_a_search_that_is_cut_short_on_all_rows_keeps_the_subsamples_winner(monkeypatch, on_all_rows):
     monkeypatch.setattr(thinning, "LEAST_ROWS", 100)
     monkeypatch.setattr(race, "HOPELESS", np.inf)
-    found = run(*MOONS, algorithm=Interrupted(4 * 5), C_grid=[0.01, 0.1, 1, 4], gamma_grid=[1])
+    found = run(*MOONS, algorithm=Interrupted(4 * 5 + on_all_rows), C_grid=[0.01, 0.1, 1, 4], gamma_grid=[1])
     assert (found.cut_short, found.on_all_rows, found.best.n_rows) == (True, False, 100)
-    assert found.best.score == max(trial.score for trial in found.trials)
+    assert found.best.score == max(trial.score for trial in found.trials if trial.n_rows == 100)
+    assert [trial.status for trial in found.trials] == ["thinned", *["unfinished"] * 3]
+
+
+@pytest.mark.parametrize(("cells", "fits"), [(0, 6), (4, 4), (10, 1)])
+def test_a_job_fits_only_the_folds_that_its_search_did_not_finish(monkeypatch, cells, fits):
+    monkeypatch.setitem(ALGORITHMS, "svm", algorithm := Interrupted(cells))
+    problem = pose(*MOONS, C_grid=[1, 2], gamma_grid=[1], probability=True)
+    data = TrainingInput(problem.options | {"max_grid_cells": 2}, problem.examples, np.ones(2), 10**8)
+    validation = train(data.to_bundle(), Control()).summary.validation
+    assert (algorithm.fits, validation.folds, validation.n_rows) == (fits, 5, 400)
 
 
 def test_a_cell_that_fails_leaves_the_others():
