@@ -27,5 +27,5 @@ class ComparisonInput:
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "ComparisonInput":
-        examples = Examples.from_bundle(Bundle(bundle.facts["examples"], bundle.arrays))
-        return cls(**bundle.facts | {"examples": examples})
+        facts = dict(bundle.facts)
+        return cls(Examples.from_bundle(Bundle(facts.pop("examples"), bundle.arrays)), **facts)

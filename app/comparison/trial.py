@@ -55,4 +55,4 @@ class Course:
         if not np.isfinite(probabilities).all():
             raise ValueError("Its probabilities are not numbers, as when no feature varies or one overflows.")
         n_rows = len(self._rows.y)
-        return (n_rows * probabilities + 1 / probabilities.shape[1]) / (n_rows + 1)
+        return np.asarray((n_rows * probabilities + 1 / probabilities.shape[1]) / (n_rows + 1))
