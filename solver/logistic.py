@@ -13,8 +13,8 @@ from .errors import KernelOverflowError
 from .fit import weights_are_explicit
 from .kernels import Kernel
 from .logistic_design import ALWAYS_FACTORED
-from .logistic_newton import LogisticNewton, Solved, Stack
-from .matrices import Floats, Indices, Matrix, as_matrix, entries_per_row, stored_values
+from .logistic_newton import LogisticNewton, Solved, Stack, unstarted
+from .matrices import Floats, Indices, Matrix, as_matrix, entries_per_row, slices, stored_values
 from .model import SvmModel
 from .options import SvmOptions
 from .prediction import training_winners
@@ -58,22 +58,24 @@ def fit_logistic(
         raise KernelOverflowError("The features are so large that the fit overflows. Scale them, or lower C.")
 
     machines = _Machines(X, y.astype(np.intp), C * weights)
-    groups, done = machines.groups(), 0
+    groups = machines.groups()
 
-    def report(before: int, count: int, share: float) -> None:
+    def report(batch: slice, share: float) -> None:
         if control.on_progress:
-            control.on_progress((before + count * share) / len(groups))
+            control.on_progress((batch.start + (batch.stop - batch.start) * share) / len(groups))
 
     with own_threads(control.threads) as threads, np.errstate(over="ignore", invalid="ignore"):
-        while batch := groups[done : done + STACKS_AT_ONCE]:
-            methods = [
-                LogisticNewton(X, partial(machines.stack, group), tol, machines.as_rows, threads, deadline)
-                for group in batch
-            ]
-            solutions = drive(methods, threads, partial(report, done, len(batch)))
-            for group, solved in zip(batch, solutions, strict=True):
-                machines.record(group, solved)
-            done += len(batch)
+        for batch in slices(len(groups), STACKS_AT_ONCE):
+            stacks = [machines.stack(group) for group in groups[batch]]
+            if batch.start and deadline.passed:
+                solutions = [unstarted(stack) for stack in stacks]
+            else:
+                methods = [
+                    LogisticNewton(X, each, tol, machines.as_rows, threads, deadline) for each in stacks
+                ]
+                solutions = drive(methods, threads, partial(report, batch))
+            for result in zip(groups[batch], stacks, solutions, strict=True):
+                machines.record(*result)
     model = machines.model()
     winners = training_winners(model, X, machines.y, machines.margins, control.threads)
     return LogisticFit(model, machines.y, machines.margins, machines.certificates(), winners)
@@ -97,9 +99,10 @@ class _Machines:
     def groups(self) -> list[Indices]:
         """Machines of like size go together, since each is padded to the largest."""
         heights = self._sizes[self._negative] + self._sizes[self._positive]
-        order, groups = np.argsort(-heights, kind="stable"), []
+        order = np.argsort(-heights, kind="stable")
+        groups: list[Indices] = []
+        hessian_rows = min(self._X.shape[1], ALWAYS_FACTORED)
         while len(order):
-            hessian_rows = min(self._X.shape[1], ALWAYS_FACTORED)
             entries = (heights[order[0]] + hessian_rows) * (entries_per_row(self._X) + 1)
             group, order = np.split(order, [max(int(STACK_ENTRIES / entries), 1)])
             groups.append(group)
@@ -117,8 +120,8 @@ class _Machines:
         rows = self._by_class[at]
         return Stack(rows, y, self._costs[rows] * np.abs(y))
 
-    def record(self, group: Indices, solved: Solved) -> None:
-        rows, y, _ = self.stack(group)
+    def record(self, group: Indices, stack: Stack, solved: Solved) -> None:
+        rows, y, _ = stack
         columns = np.where(y > 0, self._negative[group, None], self._positive[group, None] - 1)
         real = y != 0
         cells = rows[real], columns[real]

@@ -31,6 +31,7 @@ class Design:
                 self._A[:, part, :-1] = X[rows[:, part]]
         else:
             self._A = self._compact(X, rows)
+        self._transposed = self._A.T  # SciPy takes longer to make this view than to use it
         width = self._A.shape[-1] if self._A.ndim == 3 else self._A.shape[1] // count
         self.shape = count, height, width
         self.penalised = np.append(np.ones(width - 1), 0.0)
@@ -64,7 +65,7 @@ class Design:
     def transposed_times(self, r: Floats) -> Floats:
         if isinstance(self._A, np.ndarray):
             return np.asarray((r[:, None] @ self._A)[:, 0])
-        return np.asarray(r.ravel() @ self._A).reshape(len(r), -1)
+        return np.asarray(self._transposed @ r.ravel()).reshape(len(r), -1)
 
     def solve(self, D: Floats, r: Floats, accuracy: Floats, threads: Threads, deadline: Deadline) -> Floats:
         """Hessian⁻¹·r. Where that is too large to factor, the residual falls by the factor `accuracy`."""

@@ -5,7 +5,7 @@ At the optimum α = c·σ(−t) and w = Σyαx.
 """
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,7 +50,7 @@ class LogisticNewton:
     def __init__(
         self,
         X: Matrix,
-        stack: Callable[[], Stack],
+        stack: Stack,
         tol: float,
         as_rows: bool,
         threads: Threads,
@@ -61,11 +61,11 @@ class LogisticNewton:
         self.progress = 0.0
 
     def solve(self) -> Generator[None, None, Solved]:
-        rows, y, costs = self._stack()
+        rows, y, costs = self._stack
         A = Design(self._X, rows, costs)
         problem, count = _Problem(A, y, costs), len(rows)
         v = np.zeros((count, A.shape[2]))
-        v[:, -1] = np.log((costs * (y > 0)).sum(axis=1) / (costs * (y < 0)).sum(axis=1))
+        v[:, -1] = _log_odds(y, costs)
         margins = y * A.times(v)
         primal, fall = problem.primal(v, margins), np.ones(count)
         finish = max(FINISH * min(self._tol, 1e-3), RESOLUTION)
@@ -108,6 +108,23 @@ class LogisticNewton:
         ]
         intercepts = proof.v[:, -1] - np.vecdot(A.centres, proof.v)
         return Solved(w, A.features, intercepts, proof.alphas, proof.margins, certificates)
+
+
+def unstarted(stack: Stack) -> Solved:
+    """Machines for which no time was left: w = 0, and f is the log odds of the two classes."""
+    _, y, costs = stack
+    intercepts = _log_odds(y, costs)
+    margins = y * intercepts[:, None]
+    certificates = [
+        Certificate(0.0, primal, 0.0, primal, None, False, "time_limit", 0)
+        for primal in np.vecdot(costs, np.logaddexp(0, -margins)).tolist()
+    ]
+    no_features: list[Indices] = [np.empty(0, np.intp)] * len(y)
+    return Solved(np.empty((len(y), 0)), no_features, intercepts, np.zeros(y.shape), margins, certificates)
+
+
+def _log_odds(y: Floats, costs: Floats) -> Floats:
+    return np.asarray(np.log(np.vecdot(costs, y > 0) / np.vecdot(costs, y < 0)))
 
 
 class _Proof(NamedTuple):

@@ -133,6 +133,19 @@ def test_a_time_limit_keeps_the_model_so_far_with_a_true_gap():
     assert proof.dual_objective < fit_logistic(X, y).certificates[0].primal_objective < proof.primal_objective
 
 
+def test_machines_that_get_no_time_give_the_log_odds(monkeypatch):
+    monkeypatch.setattr("solver.logistic.STACK_ENTRIES", 1)
+    X, y = noisy(classes=7)
+    fit, sizes = fit_logistic(X, y, control=Control(time_limit=0)), np.bincount(y)
+    idle = [machine for machine, proof in enumerate(fit.certificates) if not proof.iterations]
+    assert len(idle) == 21 - 16
+    for machine in idle:
+        negative, positive = class_pairs(7)[machine]
+        assert fit.certificates[machine].stop_reason == "time_limit"
+        assert not fit.model.linear_weights[machine].any()
+        assert fit.model.intercepts[machine] == pytest.approx(np.log(sizes[positive] / sizes[negative]))
+
+
 def test_a_tol_beyond_float64_is_not_claimed():
     assert fit_logistic(*noisy(), tol=1e-30).certificates[0].stop_reason == "precision"
 
