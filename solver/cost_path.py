@@ -19,6 +19,7 @@ ROUGH_TOL = 0.03  # of the spread of f, or of the margin if that is less
 INNER_REDUCTION = 0.2
 STEPS_PER_ROW = 2  # a block that needs more goes on with Newton steps
 JITTER = 3e-6  # of the diagonal: keeps a block that was rounded to float32 definite
+WHOLE_ROWS = 1500  # a machine this small is one block, since rounds would cost more than its steps
 SMALL_ROWS = 6000  # a smaller machine takes smaller blocks, and gains nothing by shrinking
 MOST_ROUNDS = 100  # and one more for every hundred rows
 
@@ -93,8 +94,8 @@ class CostPath:
                 active.shrink()
             self._round(active, goal)
             if len(active.rows) == whole:
-                self._scores[active.places] = dual.gradient(self._beta, 0 * start)[active.places]
-                self._scores[active.places] -= active.gradient
+                pull = dual.y[active.places] - active.ridge * active.beta
+                self._scores[active.places] = pull - active.gradient
                 goal, start = self._goal(), self._beta.copy()
             yield
         return None
@@ -108,8 +109,12 @@ class CostPath:
         return self._gram.product(rows, self._precision)(rows[moved], change[moved])
 
     def _round(self, active: ActiveSet, goal: float) -> None:
-        chosen = active.choose(VIOLATORS if self._large else VIOLATORS // 3, FREE_ROWS)
-        aim = max(0.9 * goal, INNER_REDUCTION * active.violation)
+        if len(self._beta) <= WHOLE_ROWS:
+            chosen, reduction = np.arange(len(active.rows)), ROUGH_TOL / 3
+        else:
+            chosen = active.choose(VIOLATORS if self._large else VIOLATORS // 3, FREE_ROWS)
+            reduction = INNER_REDUCTION
+        aim = max(0.9 * goal, reduction * active.violation)
         block = active.block(chosen, aim, STEPS_PER_ROW * len(chosen) + 100 + newton_cost(active.n_free))
         run_smo(block)
         if not block.solved and self._workshop.options.kernel.definite:

@@ -56,7 +56,10 @@ class MachineGram:
         self._places[rows] = np.arange(len(rows))
 
     def block(self, rows: Indices, precision: Precision) -> Floats:
-        places, block = self._places[rows], np.empty((len(rows), len(rows)), self._K.dtype)
+        places = self._places[rows]
+        if np.array_equal(places, np.arange(len(self._K))):
+            return self._K.copy()
+        block = np.empty((len(rows), len(rows)), self._K.dtype)
         for part in cached_slices(len(rows), len(self._K)):
             self._K.take(places[part], axis=0).take(places, axis=1, out=block[part], mode="clip")
         return block

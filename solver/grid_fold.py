@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from .control import Deadline
-from .cost_path import CostPath
+from .cost_path import WHOLE_ROWS, CostPath
 from .distances import Distances, MachineGram
 from .driver import drive
 from .duplicates import find_distinct
@@ -84,7 +84,7 @@ class GridFold:
     def _gram(self, workshop: Workshop, pair: tuple[int, int], rows: Indices) -> BlockSource:
         kernel, threads = workshop.options.kernel, workshop.threads
         tiled = TiledGram(workshop.points, threads)
-        if not (self._costly and workshop.rounding.fits_float32):
+        if not (workshop.rounding.fits_float32 and (self._costly or len(rows) <= WHOLE_ROWS)):
             return tiled
         if self.stores and not self._distances:
             points = widen(self._X, replace(kernel, coef0=0.0), self._centre, threads)
@@ -95,7 +95,7 @@ class GridFold:
         return MachineGram(tiled.block(rows, np.float32), rows) if fits else tiled
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _decide(self, workshop: Workshop, betas: list[Floats], intercepts: Floats) -> Floats:
+    def _decide(self, workshop: Workshop, betas: Sequence[Floats], intercepts: Floats) -> Floats:
         """Each float64 tile of support vectors against held-out rows serves every C and every machine."""
         n, machines = self._held_out.shape[0], contests(len(betas))[0]
         values = np.repeat(intercepts[..., None], n, axis=2)
