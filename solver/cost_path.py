@@ -8,6 +8,7 @@ import numpy as np
 
 from .active_set import ActiveSet
 from .decomposition import FREE_ROWS, VIOLATORS, Decomposition
+from .distances import MachineGram
 from .dual import Dual, pose
 from .gram import BlockSource, TiledGram
 from .matrices import Floats, Indices
@@ -19,7 +20,7 @@ ROUGH_TOL = 0.03  # of the spread of f, or of the margin if that is less
 INNER_REDUCTION = 0.2
 STEPS_PER_ROW = 2  # a block that needs more goes on with Newton steps
 JITTER = 3e-6  # of the diagonal: keeps a block that was rounded to float32 definite
-WHOLE_ROWS = 1500  # a machine this small is one block, since rounds would cost more than its steps
+WHOLE_ROWS = 1500  # a stored matrix this small is one block: rounds would cost more than its steps
 SMALL_ROWS = 6000  # a smaller machine takes smaller blocks, and gains nothing by shrinking
 MOST_ROUNDS = 100  # and one more for every hundred rows
 
@@ -109,7 +110,7 @@ class CostPath:
         return self._gram.product(rows, self._precision)(rows[moved], change[moved])
 
     def _round(self, active: ActiveSet, goal: float) -> None:
-        if len(self._beta) <= WHOLE_ROWS:
+        if isinstance(self._gram, MachineGram) and len(self._beta) <= WHOLE_ROWS:
             chosen, reduction = np.arange(len(active.rows)), ROUGH_TOL / 3
         else:
             chosen = active.choose(VIOLATORS if self._large else VIOLATORS // 3, FREE_ROWS)

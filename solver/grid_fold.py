@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from .control import Deadline
-from .cost_path import WHOLE_ROWS, CostPath
+from .cost_path import CostPath
 from .distances import Distances, MachineGram
 from .driver import drive
 from .duplicates import find_distinct
@@ -23,6 +23,7 @@ from .tiles import cut_panels, cut_strips, panel_width, tile
 from .voting import class_pairs, contests, rival_column
 
 STORED_ENTRIES = 1 << 26  # 256 MB for the distances and one machine's matrix
+TINY_ROWS = 512  # a machine this small stores its matrix, however cheap the values are
 COSTLY_FEATURES = 32  # with fewer, computing a kernel value is as quick as fetching it
 
 
@@ -84,7 +85,7 @@ class GridFold:
     def _gram(self, workshop: Workshop, pair: tuple[int, int], rows: Indices) -> BlockSource:
         kernel, threads = workshop.options.kernel, workshop.threads
         tiled = TiledGram(workshop.points, threads)
-        if not (workshop.rounding.fits_float32 and (self._costly or len(rows) <= WHOLE_ROWS)):
+        if not (workshop.rounding.fits_float32 and (self._costly or len(rows) <= TINY_ROWS)):
             return tiled
         if self.stores and not self._distances:
             points = widen(self._X, replace(kernel, coef0=0.0), self._centre, threads)
