@@ -110,6 +110,7 @@ class CostPath:
         return self._gram.product(rows, self._precision)(rows[moved], change[moved])
 
     def _round(self, active: ActiveSet, goal: float) -> None:
+        chosen: Indices
         if isinstance(self._gram, MachineGram) and len(self._beta) <= WHOLE_ROWS:
             chosen, reduction = np.arange(len(active.rows)), ROUGH_TOL / 3
         else:
