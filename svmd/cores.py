@@ -3,8 +3,8 @@
 import os
 import threading
 
-from joblib import cpu_count  # type: ignore[import-untyped]
-from joblib.parallel import get_active_backend  # type: ignore[import-untyped]
+from joblib import cpu_count
+from joblib.parallel import get_active_backend
 
 
 def thread_count(n_jobs: int | None) -> int:
