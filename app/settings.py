@@ -1,16 +1,32 @@
 """Settings, read from SVMD_* environment variables."""
 
+from typing import Annotated, Literal
+
 from platformdirs import user_data_path
-from pydantic import Field, PositiveInt, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, PositiveInt, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 MEBIBYTE = 1 << 20
+
+
+def _split(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+Keys = Annotated[tuple[SecretStr, ...], NoDecode, BeforeValidator(_split)]
+Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SVMD_", env_ignore_empty=True, frozen=True)
 
     database_url: str = Field(default_factory=lambda: f"sqlite:///{user_data_path('svmd') / 'svmd.db'}")
+    api_keys: Keys = ()
+    predict_keys: Keys = ()
+    allow_no_key: bool = False
+    allowed_hosts: Names = ()
+    cors_origins: Names = ()
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
     max_json_bytes: PositiveInt = 128 * MEBIBYTE
     max_upload_bytes: PositiveInt = 512 * MEBIBYTE
     max_expanded_bytes: PositiveInt = 1024 * MEBIBYTE
