@@ -36,13 +36,26 @@ def serve(
 
 
 @cli.command()
+def worker(
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Training processes.", show_default="the cores")
+    ] = None,
+) -> None:
+    """Run training processes alone, for the jobs of every API on the same database."""
+    with _settings() as settings:
+        from app import server
+
+        server.work(settings, workers or available_cores())
+
+
+@cli.command()
 def migrate() -> None:
-    """Create or update the database's tables. `serve` does this too."""
+    """Create or update the database's tables. `serve` and `worker` do this too."""
     with _settings() as settings:
         from app import server
 
         server.open_database(settings).dispose()
-        typer.echo(f"{settings.database_url} is up to date.")
+        typer.echo(f"{settings.database_label} is up to date.")
 
 
 @contextmanager
@@ -56,9 +69,9 @@ def _settings() -> Iterator[Settings]:
     try:
         yield settings
     except DatabaseError as error:
-        _exit(f"Cannot use {settings.database_url}: {error.orig}.")
+        _exit(f"Cannot use {settings.database_label}: {' '.join(str(error.orig).split())}")
     except CommandError as error:
-        _exit(f"Cannot migrate {settings.database_url}, which a newer svmd may have written: {error}.")
+        _exit(f"Cannot migrate {settings.database_label}, which a newer svmd may have written: {error}.")
     except OSError as error:
         _exit(f"Cannot start: {error}.")
 

@@ -3,7 +3,9 @@
 import logging
 import signal
 import socket
-from contextlib import ExitStack, suppress
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 import uvicorn
 from sqlalchemy import Engine
@@ -21,6 +23,8 @@ from app.training import task as training
 TASKS: dict[str, Task] = {training.KIND: training.train, comparison.KIND: comparison.compare}
 GRACE_SECONDS = 10  # for requests in flight when the server is told to stop
 
+logger = logging.getLogger(__name__)
+
 
 def open_database(settings: Settings) -> Engine:
     engine = connect(settings.database_url)
@@ -29,7 +33,8 @@ def open_database(settings: Settings) -> Engine:
     return engine
 
 
-def serve(settings: Settings, host: str, port: int, workers: int) -> None:
+@contextmanager
+def _node(settings: Settings, workers: int) -> Iterator[tuple[Engine, JobQueue]]:
     logging.basicConfig(format="%(levelname)s: %(name)s: %(message)s")
     # uvicorn raises the signal again once it has stopped, and SIGTERM's default would skip our clean-up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -39,6 +44,18 @@ def serve(settings: Settings, host: str, port: int, workers: int) -> None:
         queue = JobQueue(engine)
         if workers:
             stack.enter_context(working(settings, engine, queue, workers, TASKS))
+        yield engine, queue
+
+
+def work(settings: Settings, workers: int) -> None:
+    with _node(settings, workers):
+        logger.setLevel(logging.INFO)
+        logger.info("Taking jobs from %s, %d at a time.", settings.database_label, workers)
+        threading.Event().wait()
+
+
+def serve(settings: Settings, host: str, port: int, workers: int) -> None:
+    with _node(settings, workers) as (engine, queue):
         app = create_app(settings, engine, queue)
         config = uvicorn.Config(app, host, port, access_log=False, timeout_graceful_shutdown=GRACE_SECONDS)
         _Server(config, queue).run()

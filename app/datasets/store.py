@@ -37,7 +37,7 @@ class NewDataset:
 
 
 def add(connection: Connection, new: NewDataset) -> Dataset:
-    row = {"id": new_id(), "name": new.name, "created_at": now()}
+    row = {"id": new_id(connection), "name": new.name, "created_at": now(connection)}
     summary = new.summary.model_dump(mode="json")
     dataset = Dataset(**row, **summary, preview=new.preview)
     connection.execute(datasets.insert().values(**row, summary=summary))

@@ -15,8 +15,8 @@ nodes = Table(
 
 
 def beat(connection: Connection, node_id: str, timeout_seconds: float) -> None:
-    connection.execute(nodes.delete().where((nodes.c.id == node_id) | (nodes.c.expires_at < now())))
-    expires_at = now() + timedelta(seconds=timeout_seconds)
+    connection.execute(nodes.delete().where((nodes.c.id == node_id) | (nodes.c.expires_at < now(connection))))
+    expires_at = now(connection) + timedelta(seconds=timeout_seconds)
     connection.execute(nodes.insert().values(id=node_id, expires_at=expires_at))
 
 
@@ -25,4 +25,4 @@ def leave(connection: Connection, node_id: str) -> None:
 
 
 def living(connection: Connection) -> set[str]:
-    return set(connection.scalars(select(nodes.c.id).where(nodes.c.expires_at >= now())))
+    return set(connection.scalars(select(nodes.c.id).where(nodes.c.expires_at >= now(connection))))

@@ -43,14 +43,14 @@ class JobQueue:
 
     def submit(self, kind: str, payload: Bundle) -> str:
         """The job, its input and its place in the queue are stored together or not at all."""
-        data, job_id = payload.to_bytes(), new_id()
+        data = payload.to_bytes()
         options: EnqueueOptions = {
             "queue_name": QUEUE,
             "workflow_name": WORKFLOW,
-            "workflow_id": job_id,
             "app_version": APPLICATION_VERSION,
         }
         with self._engine.begin() as connection:
+            options["workflow_id"] = job_id = new_id(connection)
             store.add(connection, job_id, kind, data)
             self._client.enqueue_in_transaction(connection, options, job_id)
         self.on_submit()

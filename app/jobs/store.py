@@ -37,7 +37,9 @@ jobs = Table(
 
 
 def add(connection: Connection, job_id: str, kind: str, payload: bytes) -> None:
-    connection.execute(jobs.insert().values(id=job_id, kind=kind, status="queued", created_at=now()))
+    connection.execute(
+        jobs.insert().values(id=job_id, kind=kind, status="queued", created_at=now(connection))
+    )
     blobs.write(connection, job_id, INPUT, payload)
 
 
@@ -64,7 +66,11 @@ def read_input(connection: Connection, job_id: str) -> bytes | None:
 def start(connection: Connection, job_id: str, node_id: str) -> tuple[str, int] | None:
     """The job's kind and the number of this attempt, unless the job has ended."""
     change = _unfinished(job_id).values(
-        status="running", node_id=node_id, attempts=jobs.c.attempts + 1, progress=0, started_at=now()
+        status="running",
+        node_id=node_id,
+        attempts=jobs.c.attempts + 1,
+        progress=0,
+        started_at=now(connection),
     )
     row = connection.execute(change.returning(jobs.c.kind, jobs.c.attempts)).first()
     return None if row is None else (row.kind, row.attempts)
@@ -88,7 +94,7 @@ def succeed(connection: Connection, job_id: str, outcome: Outcome) -> None:
     finish = partial(_finish, connection, job_id, status="succeeded", progress=1)
     if isinstance(outcome, Comparison):
         finish(comparison=outcome.model_dump(mode="json"))
-    elif finish(model_id=(model_id := new_id())):
+    elif finish(model_id=(model_id := new_id(connection))):
         model_store.add(connection, model_id, job_id, outcome)
 
 
@@ -102,7 +108,7 @@ def cancel(connection: Connection, job_id: str) -> bool:
 
 def _finish(connection: Connection, job_id: str, **values: Any) -> bool:
     """False if the job had already ended."""
-    if not connection.execute(_unfinished(job_id).values(finished_at=now(), **values)).rowcount:
+    if not connection.execute(_unfinished(job_id).values(finished_at=now(connection), **values)).rowcount:
         return False
     blobs.delete(connection, job_id)
     return True

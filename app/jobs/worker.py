@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -15,7 +16,6 @@ from app.jobs.pool import Pool
 from app.jobs.queue import APPLICATION, APPLICATION_VERSION, QUEUE, SERIALIZER, WORKFLOW, JobQueue
 from app.jobs.runner import Runner
 from app.settings import Settings
-from app.storage.database import new_id
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ def _launch(engine: Engine, node_id: str, runner: Runner, queue: JobQueue) -> No
 
 class _Node:
     def __init__(self, engine: Engine, pool: Pool, timeout_seconds: float) -> None:
-        self.id = new_id()
+        self.id = secrets.token_hex(16)
         self._engine, self._pool, self._timeout_seconds = engine, pool, timeout_seconds
 
     def beat(self) -> None:

@@ -61,7 +61,7 @@ def add(connection: Connection, model_id: str, job_id: str, model: NewModel) -> 
             version=_next_version(connection, model.name) if model.name else None,
             format=FORMAT,
             summary=model.summary.model_dump(mode="json"),
-            created_at=now(),
+            created_at=now(connection),
         )
     )
     for part, data in model.parts.items():

@@ -2,10 +2,23 @@
 
 import secrets
 import sqlite3
-import time
 from datetime import UTC, datetime
 
-from sqlalchemy import DateTime, Dialect, Engine, MetaData, TypeDecorator, create_engine, event
+from sqlalchemy import (
+    Connection,
+    DateTime,
+    Dialect,
+    Engine,
+    MetaData,
+    TypeDecorator,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
+
+from app.storage import postgres
 
 metadata = MetaData(
     naming_convention={"pk": "pk_%(table_name)s", "uq": "uq_%(table_name)s_%(column_0_N_name)s"}
@@ -13,7 +26,7 @@ metadata = MetaData(
 
 
 class UtcTime(TypeDecorator[datetime]):
-    """SQLite drops the time zone, so it is put back on reading."""
+    """Stored without a time zone, which SQLite would drop and Postgres would convert."""
 
     impl = DateTime
     cache_ok = True
@@ -25,16 +38,22 @@ class UtcTime(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
-def now() -> datetime:
-    return datetime.now(UTC)
+def now(connection: Connection) -> datetime:
+    """The time by the database's clock, since the clocks of the nodes may disagree."""
+    if connection.dialect.name == "sqlite":  # its nodes share one machine
+        return datetime.now(UTC)
+    moment: datetime = connection.execute(select(func.clock_timestamp())).scalar_one()
+    return moment.astimezone(UTC)
 
 
-def new_id() -> str:
+def new_id(connection: Connection) -> str:
     """Ids sort by age. They begin with a digit, which no model's name may."""
-    return f"{time.time_ns() // 1000:016x}{secrets.token_hex(8)}"
+    return f"{round(now(connection).timestamp() * 1e6):016x}{secrets.token_hex(8)}"
 
 
 def connect(url: str) -> Engine:
+    if not url.startswith("sqlite"):
+        return postgres.connect(make_url(url).set(drivername="postgresql+psycopg"))
     # IMMEDIATE makes a writer wait its turn, where a deferred one could fail halfway through.
     engine = create_engine(
         url,

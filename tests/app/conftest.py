@@ -1,8 +1,10 @@
+import os
 from contextlib import ExitStack, closing
 
 import pytest
 
 from .live import Server
+from .postgres import Postgres, find_binaries
 
 
 @pytest.fixture(scope="session")
@@ -16,8 +18,41 @@ def server(tmp_path_factory):
         assert "Traceback" not in server.log()
 
 
+@pytest.fixture(scope="session")
+def postgres_binaries():
+    if not (folder := find_binaries()):
+        give_up = pytest.fail if os.environ.get("REQUIRE_POSTGRES") else pytest.skip
+        give_up("needs Postgres: initdb is neither on the PATH nor under /usr/lib/postgresql")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def postgres(postgres_binaries):
+    """A cluster that tests share. One that stops it must start it again, or use `own_postgres`."""
+    with closing(Postgres()) as cluster:
+        yield cluster
+
+
 @pytest.fixture
-def launch(tmp_path):
-    """Launches servers that share one new database."""
+def own_postgres(postgres_binaries):
+    with closing(Postgres()) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def database_url(request, tmp_path):
+    """A new database: SQLite, unless the test is marked `on_both_databases` or `on_postgres`."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        return f"sqlite:///{tmp_path / 'svmd.db'}"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def launch(tmp_path, database_url):
+    """Launches nodes that share one new database: `launch()` a Server, and `launch(Worker)` a Worker."""
     with ExitStack() as stack:
-        yield lambda **options: stack.enter_context(closing(Server(tmp_path, **options)))
+
+        def start(kind=Server, **options):
+            return stack.enter_context(closing(kind(tmp_path, **{"database_url": database_url} | options)))
+
+        yield start

@@ -1,24 +1,30 @@
-"""A real `svmd serve` process, and what the tests do with it."""
+"""Real `svmd` processes, and what the tests do with them."""
 
 import csv
 import io
 import os
 import re
 import signal
-import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
 import numpy as np
 import psutil
+import pytest
+
+from app.storage.database import connect
 
 SVMD = Path(sys.executable).with_name("svmd")
 ROOT = Path(__file__).resolve().parents[2]
 LINE = {"X": [[0, 0], [1, 1], [2, 2], [3, 3]], "y": [0, 0, 1, 1]}
+
+# Marks a test, or as `pytestmark` a module, whose `launch` and `database_url` are not only SQLite's.
+on_both_databases = pytest.mark.parametrize("database_url", ["sqlite", "postgres"], indirect=True)
+on_postgres = pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
 
 
 def endless(**options):
@@ -57,36 +63,77 @@ def problem(response, status, code):
     return body
 
 
-class Server:
-    def __init__(self, folder, workers=1, **settings):
+class Node:
+    """A process of `svmd`. Its database is a file in `folder`, unless the settings name another."""
+
+    def __init__(self, folder, arguments, **settings):
+        env = environment(folder, **settings)
+        self.database_url = env["SVMD_DATABASE_URL"]
         self.folder, self._log = folder, folder / f"{time.monotonic_ns()}.log"
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [SVMD, "serve", "--port", "0", "--workers", str(workers)],
+                [SVMD, *arguments],
                 cwd=folder,
-                env=environment(folder, **settings),
+                env=env,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
             )
-        self.http = httpx.Client(timeout=120, trust_env=False)
-
-    def ready(self):
-        def address():
-            assert self.process.poll() is None, self.log()
-            return re.search(r"running on (http://\S+) ", self.log())
-
-        self.url = self.http.base_url = eventually(address)[1]
-        return self
 
     def log(self):
         return self._log.read_text()
 
+    def wait_for_log(self, pattern):
+        def found():
+            assert self.process.poll() is None, self.log()
+            return re.search(pattern, self.log())
+
+        return eventually(found)
+
     def close(self):
-        self.http.close()
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+
+    def sql(self, statement):
+        engine = connect(self.database_url)
+        try:
+            with engine.begin() as connection:
+                result = connection.exec_driver_sql(statement, execution_options={"no_parameters": True})
+                return [tuple(row) for row in result] if result.returns_rows else []
+        finally:
+            engine.dispose()
+
+    def descendants(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def trainers(self):
+        """The pool's processes, which are the fork server's children."""
+        helpers = psutil.Process(self.process.pid).children()
+        return [process for process in self.descendants() if process not in helpers and not is_gone(process)]
+
+
+class Worker(Node):
+    def __init__(self, folder, workers=1, **settings):
+        super().__init__(folder, ["worker", "--workers", str(workers)], **settings)
+
+    def ready(self):
+        self.wait_for_log("Taking jobs")
+        return self
+
+
+class Server(Node):
+    def __init__(self, folder, workers=1, **settings):
+        super().__init__(folder, ["serve", "--port", "0", "--workers", str(workers)], **settings)
+        self.http = httpx.Client(timeout=120, trust_env=False)
+
+    def ready(self):
+        self.url = self.http.base_url = self.wait_for_log(r"running on (http://\S+) ")[1]
+        return self
+
+    def close(self):
+        self.http.close()
+        super().close()
 
     def get(self, path, **query):
         response = self.http.get(path, params=query)
@@ -130,25 +177,13 @@ class Server:
         assert response.status_code == 200, response.text
         return list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"), newline="")))
 
-    def sql(self, statement):
-        with closing(sqlite3.connect(self.folder / "svmd.db", timeout=30)) as database, database:
-            return database.execute(statement).fetchall()
-
-    def descendants(self):
-        return psutil.Process(self.process.pid).children(recursive=True)
-
-    def trainers(self):
-        """The pool's processes, which are the fork server's children."""
-        helpers = psutil.Process(self.process.pid).children()
-        return [process for process in self.descendants() if process not in helpers and not is_gone(process)]
-
     def wait_until_running(self, job_id):
         eventually(lambda: self.get(f"/jobs/{job_id}")["status"] == "running")
 
-    def wait_until_fitting(self, job_id):
-        """The one trainer, once it is at work on the job."""
+    def wait_until_fitting(self, job_id, node=None):
+        """The one trainer of `node`, or of this server, once it is at work on the job."""
         self.wait_until_running(job_id)
-        (trainer,) = eventually(self.trainers)
+        (trainer,) = eventually((node or self).trainers)
         idle = trainer.cpu_times().user
         eventually(lambda: trainer.cpu_times().user > idle + 0.2)
         return trainer

@@ -1,0 +1,33 @@
+"""Connections to Postgres."""
+
+from typing import Any
+
+from sqlalchemy import URL, Engine, create_engine, event
+
+# The URL's query may override these. Without them, a cut cable would hold a request for many minutes.
+DEFAULTS = {
+    "application_name": "svmd",
+    "client_encoding": "utf8",
+    "connect_timeout": "5",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "tcp_user_timeout": "20000",
+}
+
+
+def connect(url: URL) -> Engine:
+    engine = create_engine(
+        url.set(query=DEFAULTS | dict(url.query)),
+        isolation_level="READ COMMITTED",  # writers wait their turn, where a stricter level would fail them
+        pool_pre_ping=True,
+        max_overflow=-1,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def bound_idle_locks(connection: Any, _: object) -> None:
+        """A node that freezes in a transaction must not hold its locks for ever."""
+        connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+        connection.commit()
+
+    return engine
