@@ -1,5 +1,6 @@
 """Makes the OpenAPI document fit for client generators."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -13,13 +14,14 @@ NUMBER_FORMATS = {"number": "double", "integer": "int64"}
 PROBLEM_CONTENT = {"application/json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
 
 
-def refine_document(app: FastAPI) -> None:
+def refine_document(app: FastAPI, declare_access: Callable[[dict[str, Any]], None]) -> None:
     generate = app.openapi
 
     @cache
     def refined() -> dict[str, Any]:
         document = generate()
         _declare_forms(document)
+        declare_access(document)
         _refine(document)
         return document
 

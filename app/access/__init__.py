@@ -1,0 +1,1 @@
+"""Who may call what: keys, host names and origins."""

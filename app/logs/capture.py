@@ -1,0 +1,71 @@
+"""Sends all that a process would print to the log: records, warnings and uncaught exceptions."""
+
+import logging
+import sys
+import threading
+import warnings
+
+from app.logs.lines import write_line
+from app.logs.redaction import describe, safe_traceback
+
+# These are given only ids and addresses. Any other library may quote the data that it was given.
+TRUSTED_LOGGERS = ("app", "uvicorn", "dbos")
+FIELDS = ("job_id", "kind", "attempt", "status", "code")  # what a record's `extra` may add to its line
+
+logger = logging.getLogger(__name__)
+
+
+def capture_logs(level: str) -> None:
+    """`level` is for our own lines. Below a warning, libraries log statements and bodies."""
+    handler = _Handler()
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("app").setLevel(level.upper())
+    logging.getLogger("uvicorn").setLevel(logging.INFO)  # it says where the service listens
+    queue_logger = logging.getLogger("dbos")  # which adds a handler of its own if it has none
+    queue_logger.handlers, queue_logger.propagate = [handler], False
+    warnings.showwarning = _log_warning
+    sys.excepthook = lambda _, error, __: _log_uncaught(error)
+    threading.excepthook = lambda failure: _log_uncaught(failure.exc_value)
+    sys.unraisablehook = lambda failure: _log_uncaught(failure.exc_value)
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            self._write(record)
+        except Exception as error:  # logging's own report would print the arguments
+            write_line(
+                "error", record.name, "A line could not be written.", {"exception": safe_traceback(error)}
+            )
+
+    def _write(self, record: logging.LogRecord) -> None:
+        fields = {name: getattr(record, name) for name in FIELDS if hasattr(record, name)}
+        if record.exc_info and record.exc_info[1]:
+            fields["exception"] = safe_traceback(record.exc_info[1])
+        write_line(record.levelname.lower(), record.name, _message(record), fields)
+
+
+def _message(record: logging.LogRecord) -> str:
+    if record.name.partition(".")[0] not in TRUSTED_LOGGERS:
+        return f"A message from {record.pathname}:{record.lineno} is withheld, as it may quote data."
+    if isinstance(record.args, tuple):
+        record.args = tuple(
+            describe(each) if isinstance(each, BaseException) else each for each in record.args
+        )
+    return record.getMessage().strip()
+
+
+def _log_warning(
+    message: Warning | str,
+    category: type[Warning],
+    filename: str,
+    lineno: int,
+    file: object = None,
+    line: str | None = None,
+) -> None:
+    logger.warning("%s at %s:%d.", category.__name__, filename, lineno)
+
+
+def _log_uncaught(error: BaseException | None) -> None:
+    if not isinstance(error, SystemExit):  # which is how a thread may end
+        logger.error("An exception was not caught.", exc_info=error)

@@ -1,0 +1,87 @@
+"""Gives each request an id, a line in the log and a place in the metrics."""
+
+import logging
+import os
+import re
+from collections.abc import Awaitable
+from functools import cache
+from http import HTTPMethod
+from time import perf_counter
+
+from prometheus_client import Counter, Histogram
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.logs.lines import current_request, write_line
+
+ID_HEADER = b"x-request-id"
+USABLE_ID = re.compile(rb"[\w.:=-]{1,128}")
+PROBLEM_CODE = re.compile(rb'"code":"(\w+)"')
+METHODS = frozenset(method.value for method in HTTPMethod)
+BUCKETS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120)
+
+REQUESTS = Counter("svmd_http_requests", "Requests answered.", ["method", "route", "status"])
+LATENCY = Histogram(
+    "svmd_http_request_duration_seconds",
+    "From a request's headers to the end of its reply.",
+    ["method", "route"],
+    buckets=BUCKETS,
+)
+
+logger = logging.getLogger(__name__)
+
+
+class Observed:
+    """Wraps the whole application, so that refusals and crashes are seen too."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        started, request_id, status, problem = perf_counter(), _request_id(scope), 500, b""
+        current_request.set(request_id.decode())  # never reset: the server logs a crash after this returns
+
+        def send_with_id(message: Message) -> Awaitable[None]:
+            nonlocal status, problem
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message.get("headers", ()), (ID_HEADER, request_id)]
+            elif status >= 400:
+                problem = problem or message.get("body", b"")
+            return send(message)
+
+        try:
+            await self._app(scope, receive, send_with_id)
+        finally:
+            _record(scope, status, problem, perf_counter() - started)
+
+
+def _request_id(scope: Scope) -> bytes:
+    """A proxy's or the caller's, so that their logs and ours can be joined; or else a new one."""
+    for name, value in scope["headers"]:
+        if name == ID_HEADER and USABLE_ID.fullmatch(value):
+            return bytes(value)
+    return os.urandom(12).hex().encode()
+
+
+def _record(scope: Scope, status: int, problem: bytes, seconds: float) -> None:
+    """By the route's template: a path holds users' names, and there is no end to paths."""
+    method = scope["method"] if scope["method"] in METHODS else "other"
+    route = scope["route"].path if "route" in scope else "none"
+    requests, latency = _series(method, route, status)
+    requests.inc()
+    latency.observe(seconds)
+    failed = status >= 500
+    if logger.isEnabledFor(logging.ERROR if failed else logging.INFO):
+        fields = {"method": method, "route": route, "status": status, "microseconds": int(seconds * 1e6)}
+        if problem and (code := PROBLEM_CODE.search(problem)):  # its detail may quote the data
+            fields["code"] = code[1].decode()
+        # Written directly, as making a LogRecord takes longer than all else here.
+        write_line("error" if failed else "info", logger.name, "Request", fields)
+
+
+@cache
+def _series(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
+    return REQUESTS.labels(method, route, status), LATENCY.labels(method, route)

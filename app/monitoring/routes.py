@@ -1,0 +1,59 @@
+"""The metrics, in Prometheus's text format."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, REGISTRY, disable_created_metrics, generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
+from sqlalchemy import Engine
+from sqlalchemy.exc import SQLAlchemyError
+
+from app.http.problems import problems
+from app.http.state import Database
+from app.monitoring.deployment import deployment_metrics
+from app.monitoring.margins import margin_metrics
+
+DATABASE_SECONDS = 3  # well within the 10 that Prometheus waits
+
+router = APIRouter(tags=["health"])
+disable_created_metrics()  # type: ignore[no-untyped-call]
+
+
+@dataclass
+class _Scrape:
+    metrics: list[Metric]
+
+    def collect(self) -> Iterable[Metric]:
+        return [*REGISTRY.collect(), *margin_metrics(), *self.metrics]
+
+
+@router.get(
+    "/metrics",
+    operation_id="get_metrics",
+    summary="Get the metrics, for Prometheus",
+    response_class=Response,
+    responses={
+        200: {"content": {"text/plain": {"schema": {"type": "string", "format": "binary"}}}},
+        **problems(),
+    },
+)
+async def get_metrics(engine: Database) -> Response:
+    stored = await _from_database(engine)
+    up = GaugeMetricFamily("svmd_database_up", "Whether the database answered this scrape.", bool(stored))
+    text = await asyncio.to_thread(generate_latest, _Scrape([up, *stored]))
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+async def _from_database(engine: Engine) -> list[Metric]:
+    """Nothing while the database is away, which is when the other metrics are most wanted."""
+
+    def read() -> list[Metric]:
+        with engine.connect() as connection:
+            return deployment_metrics(connection)
+
+    try:
+        return await asyncio.wait_for(asyncio.to_thread(read), DATABASE_SECONDS)
+    except (SQLAlchemyError, TimeoutError):
+        return []
