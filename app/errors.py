@@ -9,6 +9,11 @@ from pydantic import BaseModel, Field
 STATUS_OF_CODE = {
     "bad_request": 400,
     "invalid_json": 400,
+    "missing_key": 401,
+    "invalid_key": 401,
+    "predict_only_key": 403,
+    "foreign_host": 403,
+    "foreign_origin": 403,
     "not_found": 404,
     "model_not_found": 404,
     "job_not_found": 404,
@@ -49,12 +54,15 @@ STATUS_OF_CODE = {
     "invalid_data": 422,
     "overflow": 422,
     "not_separable": 422,
+    "nested_too_deeply": 422,
+    "idempotency_key_reused": 422,
+    "queue_full": 429,
     "internal_error": 500,
     "worker_died": 500,
     "out_of_memory": 500,
     "unknown_model_format": 500,
     "database_unavailable": 503,
-    "disk_full": 507,
+    "disk_full": 503,
 }
 
 
@@ -69,7 +77,7 @@ class Problem(BaseModel):
     field: str | None = None
     row: int | None = Field(default=None, description="Counted from 0.")
     column: int | None = Field(default=None, description="Counted from 0.")
-    job_id: str | None = Field(default=None, description="The job that failed.")
+    job_id: str | None = Field(default=None, description="The job that failed, or could not be read.")
 
 
 class Notice(BaseModel):

@@ -1,19 +1,21 @@
 """Settings, read from SVMD_* environment variables."""
 
+import re
 from contextlib import suppress
 from typing import Annotated, Literal
 
 from platformdirs import user_data_path
-from pydantic import BeforeValidator, Field, PositiveInt, SecretStr, field_validator
+from pydantic import BeforeValidator, Field, PositiveInt, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
 MEBIBYTE = 1 << 20
+KEY = r"[!#-&(-+\--~]+"  # printable ASCII but for spaces, quotes and commas
 
 
 def _split(value: object) -> object:
-    return value.replace(",", " ").split() if isinstance(value, str) else value
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
 Keys = Annotated[tuple[SecretStr, ...], NoDecode, BeforeValidator(_split)]
@@ -41,9 +43,15 @@ class Settings(BaseSettings):
     max_libsvm_index: PositiveInt = 5_000_000
     max_prepared_cells: PositiveInt = 250_000_000
     max_grid_cells: PositiveInt = 400
+    max_nesting: int = Field(default=64, ge=3, le=200)  # rows are 3 deep, and the parser stops at 200
+    max_queued_jobs: PositiveInt = 1000
+    max_wait_seconds: float = Field(default=3600, ge=0)
     max_classes: int = Field(default=256, ge=2)
     model_cache_bytes: PositiveInt = 1024 * MEBIBYTE
     node_timeout_seconds: float = Field(default=10, ge=1)
+    database_timeout_seconds: float = Field(default=5, ge=0.5, le=3600)
+    job_memory_bytes: PositiveInt | None = None
+    job_retention_seconds: float = Field(default=30 * 86_400, ge=1, le=1e10)
 
     @field_validator("database_url")
     @classmethod
@@ -60,6 +68,41 @@ class Settings(BaseSettings):
             if url.drivername in ("postgres", "postgresql", "postgresql+psycopg") and url.database:
                 return url.set(drivername="postgresql+psycopg").render_as_string(hide_password=False)
         raise ValueError("it must look like postgresql://user:password@host/database or sqlite:///svmd.db")
+
+    @field_validator("api_keys", "predict_keys", mode="before")
+    @classmethod
+    def _lists_keys(cls, value: object) -> object:
+        """A stray comma must not leave the service open, nor a space or a JSON list make other keys."""
+        if isinstance(value, str) and not re.fullmatch(rf"[\s,]*{KEY}(\s*,[\s,]*{KEY})*[\s,]*", value):
+            raise ValueError("it must be keys with commas between them, in ASCII with no spaces or quotes")
+        return value
+
+    @field_validator("predict_keys")
+    @classmethod
+    def _differ_from_api_keys(cls, keys: Keys, info: ValidationInfo) -> Keys:
+        if set(keys) & set(info.data.get("api_keys", ())):
+            raise ValueError("one of them is also in SVMD_API_KEYS, so it could do more than predict")
+        return keys
+
+    @field_validator("allowed_hosts")
+    @classmethod
+    def _are_host_names(cls, names: Names) -> Names:
+        if not all(re.fullmatch(r"\*|[\w.-]+", name, re.ASCII) for name in names):
+            raise ValueError("it must be names with no scheme or port, as in svmd.example.com,api; or *")
+        return tuple(name.lower().removesuffix(".") for name in names)
+
+    @field_validator("cors_origins")
+    @classmethod
+    def _are_origins(cls, origins: Names) -> Names:
+        """Written as browsers send them."""
+        if not all(re.fullmatch(r"\*|[\w+.-]+://[\w.:\[\]-]+/?", origin, re.ASCII) for origin in origins):
+            raise ValueError("it must be origins with no path, as in https://app.example.com; or *")
+        plain = (origin.lower().removesuffix("/") for origin in origins)
+        return tuple(each.removesuffix(":443" if each.startswith("https:") else ":80") for each in plain)
+
+    @property
+    def has_keys(self) -> bool:
+        return bool(self.api_keys or self.predict_keys)
 
     @property
     def database_label(self) -> str:

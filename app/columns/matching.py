@@ -16,11 +16,18 @@ from app.tables.table import Table
 
 ABSENT = object()
 MOST_NAMED = 10
+MOST_COMPARED = 20_000  # a record may have any number of spare keys
 
 
 def find_column(name: str, names: Iterable[str]) -> str | None:
     """The name itself, or else the only one that differs from it in case and padding alone."""
     return _Names(names).find(name)
+
+
+def find_columns(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str | None]:
+    """`find_column` for each, with one pass over the names."""
+    index = _Names(names)
+    return {name: index.find(name) for name in wanted}
 
 
 def match_names(wanted: list[str], names: Iterable[str]) -> list[str | None]:
@@ -80,7 +87,8 @@ def _match(table: Table, readings: list[Reading]) -> tuple[list[str], list[Notic
         if not absent:
             return [name for name in found if name is not None], []
         if not trained_without_header or len(absent) < len(readings):
-            raise _missing_columns(absent, [name for name in names if name not in found], "file")
+            taken = set(found)
+            raise _missing_columns(absent, [name for name in names if name not in taken], "file")
     matched = [names[position] for position in _positions(len(names), readings)]
     if trained_without_header and not table.has_header:
         return matched, []
@@ -137,7 +145,7 @@ def _cells_by_column(
 
 def _missing_columns(absent: list[str], spare: list[str], field: str) -> ProblemError:
     detail = f"The model needs {_some(absent)}, which the rows lack. Add each, empty or null where unknown."
-    if nearest := get_close_matches(absent[0][:80], [name[:80] for name in spare], n=1):
+    if nearest := get_close_matches(absent[0][:80], [name[:80] for name in spare[:MOST_COMPARED]], n=1):
         detail += f" Is {quote(nearest[0])} meant to be {quote(absent[0])}?"
     return ProblemError("missing_column", detail, field=field)
 

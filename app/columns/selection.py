@@ -10,7 +10,7 @@ from app.columns.column import Column, Kind, UsedKind
 from app.columns.kinds import infer_kind
 from app.columns.labelling import read_target
 from app.columns.leaks import find_leaks
-from app.columns.matching import find_column
+from app.columns.matching import find_column, find_columns
 from app.columns.summary import ColumnDecision
 from app.columns.target import check_classes, find_target
 from app.columns.values import Parsed, Values
@@ -102,8 +102,8 @@ def _resolve(choices: ColumnChoices, target: str, columns: list[str]) -> dict[st
     }
     options: dict[str, Option] = {target: "target"}
     for option, wanted in listed.items():
-        for written in dict.fromkeys(wanted):
-            if (name := find_column(written, columns)) is None:
+        for written, name in find_columns(wanted, columns).items():
+            if name is None:
                 raise _unknown_column(option, written, columns)
             earlier = options.setdefault(name, option)
             # A target is categorical and a weight numeric already, so saying so is no conflict.

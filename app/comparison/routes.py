@@ -1,7 +1,6 @@
 """Comparing classifiers."""
 
 from fastapi import APIRouter, Response
-from fastapi.concurrency import run_in_threadpool
 
 from app.comparison.intake import accept
 from app.comparison.schemas import CompareFileRequest, CompareRequest
@@ -9,8 +8,9 @@ from app.comparison.task import KIND
 from app.http.problems import problems
 from app.http.routing import StrictRoute
 from app.http.state import CurrentSettings, Database
-from app.jobs.routes import ACCEPTED, SUCCEEDED, Queue, Wait, reply_with
+from app.jobs.routes import ACCEPTED, SUCCEEDED
 from app.jobs.schemas import Job
+from app.jobs.submitting import Submission
 
 router = APIRouter(tags=["comparison"], route_class=StrictRoute)
 
@@ -21,18 +21,12 @@ router = APIRouter(tags=["comparison"], route_class=StrictRoute)
     summary="Rank ten families of classifiers",
     response_model=Job,
     response_description=SUCCEEDED,
-    responses=ACCEPTED | problems(400, 404, 413, 415, 422),
+    responses=ACCEPTED | problems(400, 404, 413, 415, 422, 429),
 )
 async def compare(
-    body: CompareRequest,
-    response: Response,
-    queue: Queue,
-    engine: Database,
-    settings: CurrentSettings,
-    wait: Wait = 30,
+    body: CompareRequest, submission: Submission, engine: Database, settings: CurrentSettings
 ) -> Job | Response:
-    job_id = await run_in_threadpool(lambda: queue.submit(KIND, accept(body, engine, settings).to_bundle()))
-    return reply_with(await queue.wait(job_id, wait), response)
+    return await submission.answer(KIND, body, lambda: accept(body, engine, settings).to_bundle())
 
 
 @router.post(
@@ -41,15 +35,9 @@ async def compare(
     summary="Rank ten families of classifiers on a file",
     response_model=Job,
     response_description=SUCCEEDED,
-    responses=ACCEPTED | problems(400, 413, 415, 422),
+    responses=ACCEPTED | problems(400, 413, 415, 422, 429),
 )
 async def compare_file(
-    form: CompareFileRequest,
-    response: Response,
-    queue: Queue,
-    engine: Database,
-    settings: CurrentSettings,
-    wait: Wait = 30,
+    form: CompareFileRequest, submission: Submission, engine: Database, settings: CurrentSettings
 ) -> Job | Response:
-    job_id = await run_in_threadpool(lambda: queue.submit(KIND, accept(form, engine, settings).to_bundle()))
-    return reply_with(await queue.wait(job_id, wait), response)
+    return await submission.answer(KIND, form, lambda: accept(form, engine, settings).to_bundle())

@@ -1,6 +1,6 @@
 """A request to compare classifiers."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
@@ -23,7 +23,9 @@ FamilyName = Literal[
 
 
 class CompareOptions(RequestBody):
-    families: list[FamilyName] | None = Field(default=None, description="Those to compare; all unless given.")
+    families: Annotated[list[FamilyName], Field(fail_fast=True)] | None = Field(
+        default=None, description="Those to compare; all unless given."
+    )
     folds: int = Field(default=5, ge=2, le=100, description="Every family is scored on the same ones.")
     metric: Literal["accuracy", "balanced_accuracy", "f1", "auc", "log_loss"] = Field(
         default="accuracy", description="What the searches and the ranking go by."

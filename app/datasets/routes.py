@@ -1,9 +1,10 @@
 """Storing, listing, reading and deleting datasets. Plain functions, so that each runs off the event loop."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 from fastapi import APIRouter
-from sqlalchemy import Engine
 
 from app.datasets import store
 from app.datasets.describing import describe
@@ -15,9 +16,10 @@ from app.datasets.schemas import (
     DatasetFileRequest,
     DatasetRequest,
 )
+from app.http.idempotency import Idempotency, Remember, Retries
 from app.http.problems import problems
 from app.http.routing import StrictRoute
-from app.http.schemas import Page, Paging
+from app.http.schemas import Page, Paging, RequestBody
 from app.http.state import CurrentSettings, Database
 from app.tables.readers.files import read_file
 from app.tables.storing import table_to_bytes
@@ -33,8 +35,8 @@ class DatasetPage(Page[Dataset]):
 @router.post(
     "", operation_id="create_dataset", summary="Store rows as a dataset", responses=problems(400, 413, 415)
 )
-def create_dataset(request: DatasetRequest, engine: Database, settings: CurrentSettings) -> Dataset:
-    return _keep(engine, request.name, table_of(request, settings))
+def create_dataset(body: DatasetRequest, retries: Retries, settings: CurrentSettings) -> Dataset:
+    return _keep(retries, body, body.name, lambda: table_of(body, settings))
 
 
 @router.post(
@@ -44,11 +46,11 @@ def create_dataset(request: DatasetRequest, engine: Database, settings: CurrentS
     responses=problems(400, 413, 415),
 )
 def create_dataset_from_file(
-    form: DatasetFileRequest, engine: Database, settings: CurrentSettings
+    form: DatasetFileRequest, retries: Retries, settings: CurrentSettings
 ) -> Dataset:
-    table = read_file(form.file.path, form.file.filename, form.file_options(), settings)
+    read = partial(read_file, form.file.path, form.file.filename, form.file_options(), settings)
     filename = re.sub(f"[{CONTROL_CHARACTERS}]", "", form.file.filename or "")[:LONGEST_NAME]
-    return _keep(engine, form.name or filename or None, table)
+    return _keep(retries, form, form.name or filename or None, read)
 
 
 @router.get("", operation_id="list_datasets", summary="List datasets, newest first")
@@ -80,7 +82,15 @@ def delete_dataset(dataset_id: str, engine: Database) -> Dataset:
         return store.delete(connection, dataset_id)
 
 
-def _keep(engine: Engine, name: str | None, table: Table | SparseTable) -> Dataset:
-    new = store.NewDataset(name, *describe(table), table_to_bytes(table))
-    with engine.begin() as connection:
-        return store.add(connection, new)
+def _keep(
+    retries: Idempotency, body: RequestBody, name: str | None, read: Callable[[], Table | SparseTable]
+) -> Dataset:
+    def create(remember: Remember) -> str:
+        table = read()
+        new = store.NewDataset(name, *describe(table), table_to_bytes(table))
+        with retries.engine.begin() as connection:
+            dataset_id = store.add(connection, new)
+            remember(connection, dataset_id)
+        return dataset_id
+
+    return get_dataset(retries.once(body, "dataset_id", create), retries.engine)

@@ -11,6 +11,7 @@ from app.datasets.schemas import LONGEST_NAME, Dataset, DatasetSummary, Preview
 from app.errors import ProblemError, quote
 from app.storage import blobs
 from app.storage.database import UtcTime, metadata, new_id, now
+from app.storage.types import JsonText
 from app.tables.storing import table_from_bytes
 from app.tables.table import SparseTable, Table
 
@@ -21,7 +22,7 @@ datasets = sa.Table(
     metadata,
     sa.Column("id", sa.String(32), primary_key=True),
     sa.Column("name", sa.String(LONGEST_NAME)),
-    sa.Column("summary", sa.JSON, nullable=False),
+    sa.Column("summary", JsonText, nullable=False),
     sa.Column("created_at", UtcTime, nullable=False),
 )
 
@@ -36,14 +37,13 @@ class NewDataset:
     table: bytes
 
 
-def add(connection: Connection, new: NewDataset) -> Dataset:
-    row = {"id": new_id(connection), "name": new.name, "created_at": now(connection)}
-    summary = new.summary.model_dump(mode="json")
-    dataset = Dataset(**row, **summary, preview=new.preview)
-    connection.execute(datasets.insert().values(**row, summary=summary))
-    blobs.write(connection, dataset.id, "preview", new.preview.model_dump_json().encode())
-    blobs.write(connection, dataset.id, "table", new.table)
-    return dataset
+def add(connection: Connection, new: NewDataset) -> str:
+    dataset_id, summary = new_id(connection), new.summary.model_dump(mode="json")
+    row = {"id": dataset_id, "name": new.name, "summary": summary, "created_at": now(connection)}
+    connection.execute(datasets.insert().values(row))
+    blobs.write(connection, dataset_id, "preview", new.preview.model_dump_json().encode())
+    blobs.write(connection, dataset_id, "table", new.table)
+    return dataset_id
 
 
 def get(connection: Connection, dataset_id: str) -> Dataset:

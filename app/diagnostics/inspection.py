@@ -26,6 +26,7 @@ from app.errors import Finding, Notice, ProblemError
 from app.models import store
 from app.models.schemas import Model
 from app.preparation.fitting import load_preparation
+from app.settings import Settings
 from app.tables.labels import Label
 from solver.distribution import margin_distribution
 from solver.geometry import ROLES
@@ -50,7 +51,7 @@ class InspectedModel:
     `pairs` gives each machine's negative and positive class. `sample` is a bounded number of prepared rows.
     """
 
-    def __init__(self, connection: Connection, model: Model) -> None:
+    def __init__(self, connection: Connection, model: Model, settings: Settings) -> None:
         preparation = store.read_part(connection, model.id, "preparation")
         predictor = store.read_predictor(connection, model.id)
         diagnostics = store.read_part(connection, model.id, "diagnostics")
@@ -58,7 +59,7 @@ class InspectedModel:
         self.model, self.classes, self.y = model, model.classes or [], diagnostics.arrays["y"]
         self.row_numbers = diagnostics.arrays["row_numbers"]
         self.pairs = class_pairs(len(self.classes))
-        self.preparation = load_preparation(preparation)
+        self.preparation = load_preparation(preparation, settings.max_prepared_cells)
         self.machines = ALGORITHMS[model.algorithm].load_machines(predictor, diagnostics)
         self.sample = Sample(**sample.arrays)
         self.findings = [Finding(**finding) for finding in diagnostics.facts["findings"]]

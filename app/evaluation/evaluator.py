@@ -27,12 +27,12 @@ from solver.matrices import Floats, Indices, Matrix
 
 
 class Evaluator:
-    def __init__(self, connection: Connection, model: Model) -> None:
+    def __init__(self, connection: Connection, model: Model, settings: Settings) -> None:
         preparation = store.read_part(connection, model.id, "preparation")
         predictor = store.read_predictor(connection, model.id)
         sample = store.read_part(connection, model.id, "sample").arrays
         self._model, self._classes = model, model.classes or []
-        self._preparation = load_preparation(preparation)
+        self._preparation = load_preparation(preparation, settings.max_prepared_cells)
         self._predictor = ALGORITHMS[model.algorithm].load_predictor(predictor)
         self._calibration = load_calibration(connection, model)
         self._sample = TrainingSample(model.n_rows, sample["rows"], hash_rows(sample["X"]))

@@ -2,24 +2,32 @@
 
 import logging
 from collections.abc import Mapping
+from http import HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from app.errors import Problem, ProblemError, quote
 from app.http.validation import invalid_field
+from app.storage.failures import DATABASE_FAILURES, NO_ROOM, cause, database_problem
 from solver.errors import SolverError
 
 MEDIA_TYPE = "application/problem+json"
+RETRY_SECONDS = 5
+FAILED = "The service failed. Its log holds the cause."
+RETRY_AFTER_SECONDS = "2"
 
 logger = logging.getLogger(__name__)
 
 
 def problem_response(problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
+    if problem.status == 429:
+        headers = {"Retry-After": str(RETRY_SECONDS), **(headers or {})}
+    if problem.status == HTTPStatus.SERVICE_UNAVAILABLE:
+        headers = {"Retry-After": RETRY_AFTER_SECONDS, **(headers or {})}
     return Response(problem.model_dump_json(exclude_none=True), problem.status, headers, MEDIA_TYPE)
 
 
@@ -31,7 +39,7 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 def handle_errors(app: FastAPI) -> None:
     expected = (ProblemError, SolverError, RequestValidationError, HTTPException, ClientDisconnect)
-    for kind in (*expected, OperationalError, Exception):
+    for kind in (*expected, *DATABASE_FAILURES, OSError, Exception):
         app.add_exception_handler(kind, _answer)
 
 
@@ -56,8 +64,15 @@ def _explain(request: Request, error: Exception) -> ProblemError:
             return ProblemError("method_not_allowed", detail)
         case HTTPException() | ClientDisconnect():
             return ProblemError("bad_request", "The request could not be read.")
-        case OperationalError():
-            logger.error("The database failed: %s", error.orig)
-            return ProblemError("database_unavailable", "The database is not available. Try again shortly.")
+        case _ if isinstance(error, DATABASE_FAILURES):
+            logger.error("The database failed: %s", cause(error))
+            return database_problem(error)
+        case OSError() if error.errno in NO_ROOM:
+            logger.error("The temporary folder is full: %s", error.strerror)
+            detail = "The server has no room for the upload. Free some, or point TMPDIR at a larger disk."
+            return ProblemError("disk_full", detail)
+        case OSError():
+            logger.error("A request failed.", exc_info=error)
+            return ProblemError("internal_error", FAILED)
         case _:  # Starlette raises it again, and the server logs it
-            return ProblemError("internal_error", "The service failed. Its log holds the cause.")
+            return ProblemError("internal_error", FAILED)

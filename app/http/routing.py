@@ -1,6 +1,7 @@
 """Routes that parse a JSON body or a form in one pass, and refuse query parameters that they do not know."""
 
 from collections.abc import Callable, Coroutine
+from functools import partial
 from typing import Any, cast
 
 from fastapi import Request, Response
@@ -13,6 +14,8 @@ from app.errors import ProblemError
 from app.http.multipart import receive_form
 from app.http.uploads import FileForm
 from app.http.validation import invalid_body, unknown_field
+from app.settings import Settings
+from app.tables.nesting import check_json_nesting
 
 INLINE_BYTES = 64 << 10  # parsed in less time than a hop to a thread takes
 
@@ -42,8 +45,9 @@ class StrictRoute(APIRoute):
             body = await _read_body(request)
             request.state.body_bytes = len(body)
             small = len(body) <= INLINE_BYTES
-            parsed = _parse(schema, body) if small else await run_in_threadpool(_parse, schema, body)
-            del body  # the route may wait long for its job
+            parse = partial(_parse, schema, body, request.app.state.settings)
+            parsed = parse() if small else await run_in_threadpool(parse)
+            del body, parse  # the route may wait long for its job
             return await handle(_ParsedRequest(request, parsed))
 
         return handle_strictly
@@ -79,19 +83,23 @@ async def _read_body(request: Request) -> bytes:
         raise ProblemError("unsupported_media_type", detail)
     # Starlette's own limit answers in plain text, whatever the handlers say.
     limit = request.app.state.settings.max_json_bytes
+    _check_size(int(request.headers.get("content-length", 0)), limit)
     chunks, size = [], 0
     async for chunk in request.stream():
         chunks.append(chunk)
         size += len(chunk)
-        if max(size, int(request.headers.get("content-length", 0))) > limit:
-            raise ProblemError(
-                "body_too_large",
-                f"The body is over {limit} bytes. Send fewer rows, or raise SVMD_MAX_JSON_BYTES.",
-            )
+        _check_size(size, limit)
     return b"".join(chunks)
 
 
-def _parse(schema: type[BaseModel], body: bytes) -> BaseModel:
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        detail = f"The body is over {limit} bytes. Send fewer rows, or raise SVMD_MAX_JSON_BYTES."
+        raise ProblemError("body_too_large", detail)
+
+
+def _parse(schema: type[BaseModel], body: bytes, settings: Settings) -> BaseModel:
+    check_json_nesting(body, settings)
     try:
         return schema.model_validate_json(body)
     except ValidationError as error:

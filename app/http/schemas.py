@@ -15,7 +15,7 @@ Records = Annotated[list[dict[str, Any]], Field(fail_fast=True, min_length=1)]
 
 
 class RequestBody(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, ser_json_inf_nan="constants")
 
 
 class Page(BaseModel, Generic[Item]):

@@ -1,19 +1,21 @@
 """The durable queue, as the API sees it: submit a job, wait for it, cancel it."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
 from app.errors import ProblemError
 from app.jobs import store
 from app.jobs.schemas import UNFINISHED, Job
 from app.storage.bundles import Bundle
 from app.storage.database import new_id
+from app.storage.failures import DATABASE_FAILURES, database_problem
 
 APPLICATION = "svmd"
 # DBOS runs only the work of its own version, so a version that followed the code would strand jobs.
@@ -22,6 +24,8 @@ QUEUE = "jobs"
 WORKFLOW = "run_job"
 SERIALIZER = DBOSPortableJSONSerializer()  # the default is pickle
 POLL_SECONDS = 0.25  # for what other nodes do; this node's own work is announced at once
+
+logger = logging.getLogger(__name__)
 
 
 def migrate_queue(database_url: str) -> None:
@@ -38,23 +42,28 @@ class JobQueue:
         self._closing = False
         self.on_submit: Callable[[], None] = lambda: None
 
-    def register(self, concurrency: int) -> None:
-        self._client.register_queue(QUEUE, worker_concurrency=concurrency, polling_interval_sec=POLL_SECONDS)
+    def register(self) -> None:
+        """A node takes one job at a time until it has set its own limit."""
+        self._client.register_queue(QUEUE, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
 
-    def submit(self, kind: str, payload: Bundle) -> str:
-        """The job, its input and its place in the queue are stored together or not at all."""
+    def submit(self, kind: str, payload: Bundle, admit: Callable[[Connection, str], None]) -> str:
+        """The job, its input, its place in the queue and what `admit` writes are one transaction."""
         data = payload.to_bytes()
-        options: EnqueueOptions = {
-            "queue_name": QUEUE,
-            "workflow_name": WORKFLOW,
-            "app_version": APPLICATION_VERSION,
-        }
         with self._engine.begin() as connection:
-            options["workflow_id"] = job_id = new_id(connection)
+            job_id = new_id(connection)
             store.add(connection, job_id, kind, data)
-            self._client.enqueue_in_transaction(connection, options, job_id)
+            self._enqueue(connection, job_id)
+            admit(connection, job_id)
+        logger.info("Job queued", extra={"job_id": job_id, "kind": kind})
         self.on_submit()
         return job_id
+
+    def requeue(self, job_id: str) -> None:
+        """Replaces the job's entry. An entry whose job has ended does nothing."""
+        self._client.delete_workflow(job_id)
+        with self._engine.begin() as connection:
+            self._enqueue(connection, job_id)
+        self.on_submit()
 
     def cancel(self, job_id: str) -> Job:
         """The node that runs the job sees this when it next reports progress, and kills the process."""
@@ -69,14 +78,15 @@ class JobQueue:
         return job
 
     async def wait(self, job_id: str, seconds: float) -> Job:
-        """The job when it ends, or as it stands after `seconds`."""
+        """The job when it ends, or as it was last seen after `seconds`."""
         deadline, news = time.monotonic() + seconds, asyncio.Event()
         wake = partial(asyncio.get_running_loop().call_soon_threadsafe, news.set)
         self._waiters[wake] = job_id
+        job = None
         try:
             while True:
                 news.clear()
-                job = await asyncio.to_thread(self._get, job_id)
+                job = await asyncio.to_thread(self._get, job_id, job)
                 remaining = deadline - time.monotonic()
                 if job.status not in UNFINISHED or remaining <= 0 or self._closing:
                     return job
@@ -95,6 +105,23 @@ class JobQueue:
         """Lets every waiting request answer with its job, so that the server can stop."""
         self._closing = True
 
-    def _get(self, job_id: str) -> Job:
-        with self._engine.connect() as connection:
-            return store.get(connection, job_id)
+    def _enqueue(self, connection: Connection, job_id: str) -> None:
+        options: EnqueueOptions = {
+            "queue_name": QUEUE,
+            "workflow_name": WORKFLOW,
+            "workflow_id": job_id,
+            "app_version": APPLICATION_VERSION,
+        }
+        self._client.enqueue_in_transaction(connection, options, job_id)
+
+    def _get(self, job_id: str, last_seen: Job | None) -> Job:
+        """An outage must not look like a refusal to one whose job was accepted."""
+        try:
+            with self._engine.connect() as connection:
+                return store.get(connection, job_id)
+        except DATABASE_FAILURES as error:
+            if last_seen:
+                return last_seen
+            failure = database_problem(error)
+            failure.problem.job_id = job_id
+            raise failure from error

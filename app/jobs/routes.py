@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Path, Response
 
 from app.http.problems import problem_response, problems
 from app.http.routing import StrictRoute
 from app.http.schemas import Page, Paging
 from app.http.state import Database, from_state
+from app.http.waiting import Wait
 from app.jobs import store
 from app.jobs.queue import JobQueue
 from app.jobs.schemas import Job
@@ -21,7 +22,6 @@ JobId = Annotated[
     str,
     Path(description="The id that /train or /compare gave.", examples=["0006655e0b7a3c41d2f09b6e4a81c573"]),
 ]
-Wait = Annotated[float, Query(ge=0, le=3600, description="Seconds to wait for the job to end.")]
 
 SUCCEEDED = "The job succeeded within `wait`."
 ACCEPTED: dict[int | str, dict[str, Any]] = {
@@ -65,7 +65,7 @@ def list_jobs(
 
 
 @router.get("/{job_id}", operation_id="get_job", summary="Get a job, or wait for it", responses=problems(404))
-async def get_job(job_id: JobId, queue: Queue, cache: Cache, wait: Wait = 0) -> Job:
+async def get_job(job_id: JobId, queue: Queue, cache: Cache, wait: Wait) -> Job:
     return await await_job(queue, cache, job_id, wait)
 
 

@@ -7,10 +7,11 @@ from typing import Any, Protocol, TypeAlias, TypeVar, cast
 
 from cachetools import LRUCache
 from sqlalchemy import Connection, Engine
-from sqlalchemy.exc import OperationalError
 
 from app.models import store
 from app.models.schemas import Model
+from app.settings import Settings
+from app.storage.failures import DATABASE_FAILURES, cause
 
 WATCH_SECONDS = 0.25
 MOST_REFERENCES = 10_000
@@ -26,15 +27,18 @@ class Sized(Protocol):
 
 Loaded = TypeVar("Loaded", bound=Sized)
 Result = TypeVar("Result")
+Load: TypeAlias = Callable[[Connection, Model, Settings], Loaded]
 Key: TypeAlias = tuple[str, object]  # a model's id, and the function that loaded it
 
 
 class ModelCache:
     """Belongs to the event loop. Models never change, so only the meaning of a reference can go stale."""
 
-    def __init__(self, engine: Engine, max_bytes: int) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, settings: Settings) -> None:
+        self._engine, self._settings, max_bytes = engine, settings, settings.model_cache_bytes
         self._ids: LRUCache[str, str] = LRUCache(MOST_REFERENCES)
+        # What references to the loaded models meant when last asked, for when the database is away.
+        self._last_known: LRUCache[str, str] = LRUCache(MOST_REFERENCES)
         # A model over the bound takes the whole cache, rather than being loaded again for each request.
         self._loaded: LRUCache[Key, Sized] = LRUCache(
             max_bytes, getsizeof=lambda loaded: min(loaded.nbytes + ENTRY_BYTES, max_bytes)
@@ -43,13 +47,19 @@ class ModelCache:
         self._changes = 0
         self.database_answers = True
 
-    async def get(self, reference: str, load: Callable[[Connection, Model], Loaded]) -> Loaded:
+    async def get(self, reference: str, load: Load[Loaded]) -> Loaded:
         if (loaded := self._loaded.get((self._ids.get(reference, ""), load))) is not None:
             return cast(Loaded, loaded)
         changes = self._changes
-        model = await self._query(store.get_readable, reference)
+        try:
+            model, references = await self._query(_look_up, reference)
+        except DATABASE_FAILURES:
+            if (loaded := self._loaded.get((self._last_known.get(reference, ""), load))) is None:
+                raise
+            return cast(Loaded, loaded)
+        self._last_known.update(references)
         if changes == self._changes:  # or else the answer may be stale already
-            self._ids[reference] = model.id
+            self._ids.update(references)
         key = (model.id, load)
         if (loaded := self._loaded.get(key)) is None:
             if key not in self._loading:  # requests that arrive together share one load
@@ -72,23 +82,27 @@ class ModelCache:
                     await self._catch_up()
                     seen = revision
                 self.database_answers = True
-            except OperationalError as error:
+            except DATABASE_FAILURES as error:
                 if self.database_answers:
-                    logger.error("The database failed: %s", error.orig)
+                    logger.error("The database failed: %s", cause(error))
                 self.database_answers = False
             await asyncio.sleep(WATCH_SECONDS)
 
     async def _catch_up(self) -> None:
         ids = {model_id for model_id, _ in self._loaded}
-        deleted = ids - await self._query(store.existing, ids)
+        references = await self._query(store.references, ids)
+        deleted = ids - references.keys()
+        for reference in [reference for reference, known in self._last_known.items() if known in ids]:
+            del self._last_known[reference]
+        self._last_known.update(references)
         self._changes += 1
         self._ids.clear()
         for key in [key for key in self._loaded if key[0] in deleted]:
             del self._loaded[key]
 
-    async def _load(self, key: Key, load: Callable[[Connection, Model], Sized], model: Model) -> Sized:
+    async def _load(self, key: Key, load: Load[Sized], model: Model) -> Sized:
         try:
-            self._loaded[key] = loaded = await self._query(load, model)
+            self._loaded[key] = loaded = await self._query(load, model, self._settings)
             return loaded
         finally:
             del self._loading[key]
@@ -99,3 +113,8 @@ class ModelCache:
                 return query(connection, *arguments)
 
         return await asyncio.to_thread(run)
+
+
+def _look_up(connection: Connection, reference: str) -> tuple[Model, dict[str, str]]:
+    model = store.get_readable(connection, reference)
+    return model, store.references(connection, [model.id])

@@ -13,7 +13,9 @@ from app.errors import Notice, ProblemError
 from app.models import store
 from app.models.schemas import Model
 from app.prediction.schemas import PredictRequest
+from app.prediction.tally import TALLY, ModelLabels
 from app.preparation.fitting import load_preparation
+from app.settings import Settings
 from app.tables.labels import label_text
 from app.tables.matrix import read_matrix
 from app.tables.table import SparseTable, Table
@@ -29,11 +31,12 @@ MOST_PROBABILITIES = 1 << 25
 
 
 class ServedModel:
-    def __init__(self, connection: Connection, model: Model) -> None:
+    def __init__(self, connection: Connection, model: Model, settings: Settings) -> None:
         preparation = store.read_part(connection, model.id, "preparation")
         predictor = store.read_predictor(connection, model.id)
         self.id = model.id
-        self._preparation = load_preparation(preparation)
+        self._tallied_as = ModelLabels(model.id, model.name or "", str(model.version or ""))
+        self._preparation = load_preparation(preparation, settings.max_prepared_cells)
         self._predictor = ALGORITHMS[model.algorithm].load_predictor(predictor)
         self._classes = model.classes or []
         self._calibration = load_calibration(connection, model)
@@ -65,6 +68,7 @@ class ServedModel:
         else:
             X, warnings = self._preparation.from_records(request.records or [])
         verdict, probabilities, disagreements = self._predict(X, request.include_pairs)
+        TALLY.add(self._tallied_as, verdict.inside_margin)
         pairs = verdict.pair_values
         reply = {
             "model_id": self.id,
@@ -82,6 +86,7 @@ class ServedModel:
         """A row of answers for each row, and the warnings of both reading and preparing."""
         X, warnings = self._preparation.from_table(table)
         verdict, probabilities, disagreements = self._predict(X)
+        TALLY.add(self._tallied_as, verdict.inside_margin)
         labels = pl.Series([label_text(label) for label in self._classes])
         answers = pl.DataFrame({"prediction": labels.gather(verdict.winners)})
         if len(labels) == 2 and verdict.pair_values is not None:

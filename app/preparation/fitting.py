@@ -17,7 +17,6 @@ def fit_preparation(examples: Examples, scale: Scale | Literal["auto"], max_cell
     return MatrixPreparation.fit(rows, examples.features, used, weights, max_cells)
 
 
-def load_preparation(bundle: Bundle, max_cells: int | None = None) -> Preparation:
-    """Without `max_cells`, new rows are held to the limit under which the model was trained."""
+def load_preparation(bundle: Bundle, max_cells: int) -> Preparation:
     kind = TablePreparation if bundle.facts["kind"] == "table" else MatrixPreparation
-    return kind.from_bundle(bundle, max_cells or bundle.facts["max_cells"])
+    return kind.from_bundle(bundle, max_cells)

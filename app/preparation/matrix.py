@@ -76,6 +76,7 @@ class MatrixPreparation:
 
     def from_matrix(self, X: Floats) -> Prepared:
         check_width(X, len(self.columns))
+        check_cells(len(X), X.size, self.max_cells)
         return self._from_dense(X, "X")
 
     def from_records(self, records: list[Record]) -> Prepared:
@@ -94,13 +95,14 @@ class MatrixPreparation:
         if not self.sparse:
             return self._from_dense(dense_rows(table.X, len(self.columns), self.max_cells), None)
         X = keep_numbered(table.X, self._file_numbers)
+        check_cells(X.shape[0], X.nnz, self.max_cells)
         return self.numbers.apply_sparse(X), self._unknown(table.X, X) + self.numbers.far_outside_sparse(X)
 
     def to_record(self, x: Floats) -> Record:
         return self.numbers.restore(x)
 
     def to_bundle(self) -> Bundle:
-        facts = {"features": self.features, "scale": self.scale, "max_cells": self.max_cells}
+        facts = {"features": self.features, "scale": self.scale}
         return Bundle({"kind": "libsvm" if self.sparse else "matrix"} | facts, self.numbers.arrays())
 
     @classmethod

@@ -114,7 +114,6 @@ class TablePreparation:
         facts = {
             "kind": "table",
             "scale": self.scale,
-            "max_cells": self.max_cells,
             "readings": list(map(asdict, self.readings)),
             "indicators": list(map(asdict, encoding.indicators)),
             "vocabularies": {part.name: part.vocabulary for part in encoding.words},

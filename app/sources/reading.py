@@ -13,6 +13,7 @@ from app.errors import ProblemError
 from app.http.uploads import FileForm
 from app.http.validation import choose_one, refuse_given
 from app.preparation.examples import Examples, examples_from_matrix, examples_from_table
+from app.preparation.limits import check_cells
 from app.settings import Settings
 from app.sources.schemas import ColumnOptions, FileSource, JsonSource
 from app.tables.labels import Label, number_classes
@@ -69,6 +70,7 @@ def read_examples(source: Source, options: ColumnOptions, engine: Engine, settin
     if isinstance(rows, LabelledMatrix):
         refuse_given(options, ["weight_column"], "the weights of X are in sample_weight")
         refuse_given(options, lists, "X is numbers, all of which are used. Columns are chosen from records")
+        check_cells(len(rows.X), rows.X.size, settings.max_prepared_cells)
         classes, y = number_classes(rows.labels, settings.max_classes)
         check_every_class_counts("sample_weight", np.bincount(y, rows.sample_weights) > 0, classes)
         return examples_from_matrix(rows.X, rows.feature_names, classes, y, rows.sample_weights)

@@ -63,7 +63,8 @@ def connect(url: str) -> Engine:
     )
 
     @event.listens_for(engine, "connect")
-    def bound_the_log(connection: sqlite3.Connection, _: object) -> None:
+    def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.execute("PRAGMA journal_size_limit = 67108864")
+        connection.execute("PRAGMA foreign_keys = ON")
 
     return engine

@@ -1,14 +1,13 @@
 """Training."""
 
 from fastapi import APIRouter, Response
-from fastapi.concurrency import run_in_threadpool
 
 from app.http.problems import problems
 from app.http.routing import StrictRoute
 from app.http.state import CurrentSettings, Database
-from app.jobs.routes import ACCEPTED, SUCCEEDED, Queue, Wait, await_job, reply_with
+from app.jobs.routes import ACCEPTED, SUCCEEDED
 from app.jobs.schemas import Job
-from app.models.routes import Cache
+from app.jobs.submitting import Submission
 from app.training.intake import accept
 from app.training.schemas import TrainFileRequest, TrainRequest
 from app.training.task import KIND
@@ -22,19 +21,12 @@ router = APIRouter(tags=["training"], route_class=StrictRoute)
     summary="Train a model",
     response_model=Job,
     response_description=SUCCEEDED,
-    responses=ACCEPTED | problems(400, 404, 413, 415, 422),
+    responses=ACCEPTED | problems(400, 404, 413, 415, 422, 429),
 )
 async def train(
-    body: TrainRequest,
-    response: Response,
-    queue: Queue,
-    cache: Cache,
-    engine: Database,
-    settings: CurrentSettings,
-    wait: Wait = 30,
+    body: TrainRequest, submission: Submission, engine: Database, settings: CurrentSettings
 ) -> Job | Response:
-    job_id = await run_in_threadpool(lambda: queue.submit(KIND, accept(body, engine, settings).to_bundle()))
-    return reply_with(await await_job(queue, cache, job_id, wait), response)
+    return await submission.answer(KIND, body, lambda: accept(body, engine, settings).to_bundle())
 
 
 @router.post(
@@ -43,16 +35,9 @@ async def train(
     summary="Train a model on a file",
     response_model=Job,
     response_description=SUCCEEDED,
-    responses=ACCEPTED | problems(400, 413, 415, 422),
+    responses=ACCEPTED | problems(400, 413, 415, 422, 429),
 )
 async def train_file(
-    form: TrainFileRequest,
-    response: Response,
-    queue: Queue,
-    cache: Cache,
-    engine: Database,
-    settings: CurrentSettings,
-    wait: Wait = 30,
+    form: TrainFileRequest, submission: Submission, engine: Database, settings: CurrentSettings
 ) -> Job | Response:
-    job_id = await run_in_threadpool(lambda: queue.submit(KIND, accept(form, engine, settings).to_bundle()))
-    return reply_with(await await_job(queue, cache, job_id, wait), response)
+    return await submission.answer(KIND, form, lambda: accept(form, engine, settings).to_bundle())

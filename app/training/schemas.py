@@ -43,7 +43,7 @@ AS_TEXT = WithJsonSchema({"type": "string"})
 Gamma = Annotated[Weight | Literal["scale", "auto"], _expecting("'scale', 'auto' or a number from 0 up")]
 GridValues = Annotated[list[Annotated[float, Field(gt=0)]], Field(fail_fast=True)]
 ClassWeight = Annotated[
-    Literal["balanced"] | dict[str, Weight] | None,
+    Literal["balanced"] | Annotated[dict[str, Weight], Field(fail_fast=True)] | None,
     _expecting("'balanced', or a JSON object that gives labels a weight from 0 up"),
 ]
 

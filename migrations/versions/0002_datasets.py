@@ -1,4 +1,4 @@
-"""Datasets. Their cells go in the table of chunks."""
+"""Datasets, whose cells go in the table of chunks, and the keys that make retries safe."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -12,7 +12,17 @@ def upgrade() -> None:
         "datasets",
         sa.Column("id", sa.String(32)),
         sa.Column("name", sa.String(255)),
-        sa.Column("summary", sa.JSON, nullable=False),
+        sa.Column("summary", sa.Text, nullable=False),
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_datasets"),
+    )
+    op.create_table(
+        "idempotency_keys",
+        sa.Column("key", sa.String(255)),
+        sa.Column("fingerprint", sa.String(64), nullable=False),
+        sa.Column("job_id", sa.String(32), sa.ForeignKey("jobs.id", ondelete="CASCADE")),
+        sa.Column("dataset_id", sa.String(32), sa.ForeignKey("datasets.id", ondelete="CASCADE")),
+        sa.PrimaryKeyConstraint("key", name="pk_idempotency_keys"),
+        sa.UniqueConstraint("job_id", name="uq_idempotency_keys_job_id"),
+        sa.UniqueConstraint("dataset_id", name="uq_idempotency_keys_dataset_id"),
     )

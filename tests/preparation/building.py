@@ -27,7 +27,7 @@ def fit(examples, scale="auto", max_cells=MAX_CELLS):
     """By way of its stored form, so that every test also tests that."""
     examples = Examples.from_bundle(Bundle.from_bytes(examples.to_bundle().to_bytes()))
     stored = fit_preparation(examples, scale, max_cells).to_bundle().to_bytes()
-    return load_preparation(Bundle.from_bytes(stored))
+    return load_preparation(Bundle.from_bytes(stored), max_cells)
 
 
 def prepared(examples, scale="auto"):

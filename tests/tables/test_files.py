@@ -118,7 +118,7 @@ def test_a_header_is_not_taken_for_another_format(read, first):
         ('{"a": 1}\n7', "Row 1, on line 2, is not a JSON object"),
         ('[{"a": 1}, {"a": 2}', "cut short"),
         ('[{"a": 1}]\n[{"a": 2}]', "more follows"),
-        ('{"a": ' + "[" * 50_000, "nested too deeply"),
+        ('{"a": ' + "1" * 50_000, "too long a number"),
         ('{"a": "\\ud83d"}', "surrogate"),
         ('{"\\ud83d": 1}', "surrogate"),
         ('{"columns": ["a", "b"], "data": [[1, 2], [3]]}', "Row 1 has 1 values"),

@@ -9,6 +9,7 @@ from typing import Any
 
 from app.errors import Notice, ProblemError, quote
 from app.settings import Settings
+from app.tables.nesting import check_json_nesting, too_deep
 from app.tables.readers.decoding import decode
 from app.tables.readers.formats import JSON_REMARK
 from app.tables.records import table_from_records
@@ -22,7 +23,7 @@ DECODER = json.JSONDecoder()
 def read_jsonl(path: Path, options: FileOptions, settings: Settings) -> Table:
     text, warnings = decode(path.read_bytes(), options.encoding)
     text, skipped = _without_remarks(text)
-    objects = _objects(text)
+    objects = _objects(text, settings)
     first_two = list(islice(objects, 2))
     if not first_two:
         raise ProblemError(
@@ -45,13 +46,13 @@ def _without_remarks(text: str) -> tuple[str, list[Notice]]:
     return text, [Notice(code="notes_skipped", message=message)] if count else []
 
 
-def _objects(text: str) -> Iterator[dict[str, Any]]:
+def _objects(text: str, settings: Settings) -> Iterator[dict[str, Any]]:
     """One at a time, in an array or not: one call for them all would hold up every other thread."""
     position = _after(SPACE, text, 0)
     in_array = text.startswith("[", position)
     position, row = _after(SPACE, text, position + in_array), 0
     while position < len(text) and not (in_array and text[position] == "]"):
-        value, end = _decode(text, position, row)
+        value, end = _decode(text, position, row, settings)
         if not isinstance(value, dict):
             detail = (
                 f"Row {row}, on line {_line(text, position)}, is not a JSON object. "
@@ -65,13 +66,19 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
         raise _unreadable(f"{detail} Send one whole array, or an object on each line.")
 
 
-def _decode(text: str, position: int, row: int) -> tuple[Any, int]:
+def _decode(text: str, position: int, row: int, settings: Settings) -> tuple[Any, int]:
     try:
-        return DECODER.raw_decode(text, position)
+        value, end = DECODER.raw_decode(text, position)
     except json.JSONDecodeError as error:
         fault = f"is not valid JSON: {error.msg} (line {error.lineno}, character {error.colno})"
-    except (ValueError, RecursionError):
-        fault = f"is nested too deeply, or has too long a number (line {_line(text, position)})"
+    except ValueError:
+        fault = f"has too long a number (line {_line(text, position)})"
+    except RecursionError:
+        raise too_deep(settings, "file", row) from None
+    else:
+        if text.count("[", position, end) + text.count("{", position, end) > settings.max_nesting:
+            check_json_nesting(text[position:end].encode(errors="replace"), settings, "file", row)
+        return value, end
     raise _unreadable(f"Row {row} {fault}. Correct it, or give format if the file is not JSON.", row)
 
 

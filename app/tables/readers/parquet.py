@@ -5,12 +5,14 @@ import re
 from collections import Counter
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from app.errors import Notice, ProblemError, quote
 from app.settings import Settings
 from app.tables.bounds import CELL_BYTES, check_expansion, check_shape
+from app.tables.nesting import too_deep
 from app.tables.records import nested_warning
 from app.tables.table import Table
 
@@ -45,8 +47,9 @@ def _check_footer(path: Path, settings: Settings) -> None:
 
     try:
         footer = parquet.read_metadata(path)
-        names = footer.schema.to_arrow_schema().names
+        schema = footer.schema.to_arrow_schema()
         check_shape(footer.num_rows, footer.num_columns, settings)
+        _check_nesting(schema, settings)
         groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
         chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
     except pyarrow.ArrowException:
@@ -55,10 +58,19 @@ def _check_footer(path: Path, settings: Settings) -> None:
         raise _damaged()
     sizes = (max(chunk.total_uncompressed_size, chunk.num_values * CELL_BYTES) for chunk in chunks)
     check_expansion(sum(sizes), settings)
-    for name, uses in Counter(names).most_common(1):
+    for name, uses in Counter(schema.names).most_common(1):
         if uses > 1:
             detail = f"The file has {uses} columns named {quote(name)}. Give each its own name."
             raise ProblemError("unreadable_file", detail, field="file")
+
+
+def _check_nesting(schema: Any, settings: Settings) -> None:
+    """The row counts as one level, as it does in JSON Lines."""
+    kinds = schema.types
+    for _ in range(settings.max_nesting):
+        kinds = [kind.field(at).type for kind in kinds for at in range(kind.num_fields)]
+    if kinds:
+        raise too_deep(settings, "file")
 
 
 def _text_bytes(column: pl.Series) -> int:

@@ -1,0 +1,62 @@
+"""From a request to its job: once for each Idempotency-Key, and only while the queue has room."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Response
+from fastapi.concurrency import run_in_threadpool
+from sqlalchemy import Connection, func, select
+
+from app.errors import ProblemError
+from app.http.idempotency import Remember, Retries
+from app.http.schemas import RequestBody
+from app.http.state import CurrentSettings, Database
+from app.http.waiting import WaitForNewJob
+from app.jobs import store
+from app.jobs.routes import Queue, await_job, reply_with
+from app.jobs.schemas import Job
+from app.models.routes import Cache
+from app.storage.bundles import Bundle
+
+ADVISORY_LOCK = int.from_bytes(b"room")
+
+
+@dataclass(frozen=True)
+class _Submission:
+    response: Response
+    queue: Queue
+    cache: Cache
+    engine: Database
+    settings: CurrentSettings
+    retries: Retries
+    wait: WaitForNewJob
+
+    async def answer(self, kind: str, body: RequestBody, accept: Callable[[], Bundle]) -> Job | Response:
+        """`accept` checks the request and gives the job's input. A retry does not call it."""
+
+        def create(remember: Remember) -> str:
+            def admit(connection: Connection, job_id: str) -> None:
+                remember(connection, job_id)
+                if connection.dialect.name == "postgresql":  # SQLite has one writer at a time anyway
+                    connection.execute(select(func.pg_advisory_xact_lock(ADVISORY_LOCK)))
+                self._check_room(connection, for_jobs=0)
+
+            with self.engine.connect() as connection:  # before the work of reading the rows
+                self._check_room(connection, for_jobs=1)
+            return self.queue.submit(kind, accept(), admit)
+
+        job_id = await run_in_threadpool(self.retries.once, body, "job_id", create)
+        return reply_with(await await_job(self.queue, self.cache, job_id, self.wait), self.response)
+
+    def _check_room(self, connection: Connection, for_jobs: int) -> None:
+        _, queued = store.newest(connection, "queued", limit=0, offset=0)
+        if queued + for_jobs > (most := self.settings.max_queued_jobs):
+            detail = (
+                f"The queue is full, with {most:,} jobs waiting. Try again shortly, cancel some, "
+                "add workers, or raise SVMD_MAX_QUEUED_JOBS."
+            )
+            raise ProblemError("queue_full", detail)
+
+
+Submission = Annotated[_Submission, Depends()]
