@@ -36,6 +36,15 @@ class Service:
 @contextmanager
 def live_service(workers: int = 1, **settings: object) -> Iterator[Service]:
     """`settings` are named as in `Settings`. The caller's own SVMD_* variables are not passed on."""
+    with live_node(["serve", "--port", "0", "--workers", str(workers)], **settings) as (process, log):
+        url = _address(process, log)
+        with httpx.Client(base_url=url, timeout=REPLY_SECONDS, trust_env=False) as http:
+            yield Service(url, process.pid, http)
+
+
+@contextmanager
+def live_node(arguments: list[str], **settings: object) -> Iterator[tuple[subprocess.Popen[bytes], Path]]:
+    """A process of `svmd` and its log. On leaving, it is killed with all that it started."""
     with TemporaryDirectory(prefix="svmd-benchmark-") as folder:
         log = Path(folder) / "server.log"
         settings = {"database_url": f"sqlite:///{folder}/svmd.db"} | settings
@@ -43,16 +52,14 @@ def live_service(workers: int = 1, **settings: object) -> Iterator[Service]:
         environment |= {f"SVMD_{name.upper()}": str(value) for name, value in settings.items()}
         with log.open("w") as output:
             process = subprocess.Popen(
-                [Path(sys.executable).with_name("svmd"), "serve", "--port", "0", "--workers", str(workers)],
+                [Path(sys.executable).with_name("svmd"), *arguments],
                 env=environment,
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
             )
         try:
-            url = _address(process, log)
-            with httpx.Client(base_url=url, timeout=REPLY_SECONDS, trust_env=False) as http:
-                yield Service(url, process.pid, http)
+            yield process, log
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)

@@ -27,7 +27,8 @@ def write(connection: Connection, owner_id: str, part: str, data: bytes) -> None
 def read(connection: Connection, owner_id: str, part: str) -> bytes | None:
     """One statement reads every chunk, so a deletion cannot leave the reader with half of them."""
     query = select(chunks.c.data).filter_by(owner_id=owner_id, part=part).order_by(chunks.c.position)
-    return b"".join(connection.scalars(query)) or None
+    # Fetched in one go, Postgres's reply would be held whole, and in hexadecimal.
+    return b"".join(connection.scalars(query, execution_options={"yield_per": 4})) or None
 
 
 def delete(connection: Connection, owner_id: str) -> None:

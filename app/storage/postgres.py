@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy import URL, Connection, Engine, create_engine, event, text
 
 # The URL's query may override these. Without them, a cut cable would hold a request for many minutes.
 DEFAULTS = {
@@ -31,3 +31,15 @@ def connect(url: URL) -> Engine:
         connection.commit()
 
     return engine
+
+
+def end_stalled_writers(connection: Connection, seconds: float) -> None:
+    """Ends svmd's sessions that have written, and then kept the server waiting: their process is frozen."""
+    stalled = text(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+        " WHERE datname = current_database() AND usename = current_user"
+        " AND application_name = current_setting('application_name')"
+        " AND backend_xid IS NOT NULL AND wait_event_type = 'Client'"
+        " AND state_change < clock_timestamp() - make_interval(secs => :seconds)"
+    )
+    connection.execute(stalled, {"seconds": seconds})

@@ -16,6 +16,8 @@ def upgrade() -> None:
         sa.Column("data", sa.LargeBinary, nullable=False),
         sa.PrimaryKeyConstraint("owner_id", "part", "position", name="pk_chunks"),
     )
+    if op.get_bind().dialect.name == "postgresql":  # compressing would slow every job's start and end
+        op.execute("ALTER TABLE chunks ALTER COLUMN data SET STORAGE EXTERNAL")
     op.create_table(
         "jobs",
         sa.Column("id", sa.String(32)),
@@ -25,8 +27,8 @@ def upgrade() -> None:
         sa.Column("attempts", sa.Integer, nullable=False),
         sa.Column("node_id", sa.String(32)),
         sa.Column("model_id", sa.String(32)),
-        sa.Column("comparison", sa.JSON),
-        sa.Column("error", sa.JSON),
+        sa.Column("comparison", sa.Text),
+        sa.Column("error", sa.Text),
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.Column("started_at", sa.DateTime),
         sa.Column("finished_at", sa.DateTime),
@@ -39,13 +41,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_nodes"),
     )
     op.create_table(
+        "totals",
+        sa.Column("measure", sa.String(16)),
+        sa.Column("label", sa.String(32)),
+        sa.Column("bucket", sa.Double),
+        sa.Column("events", sa.BigInteger, nullable=False),
+        sa.Column("seconds", sa.Double, nullable=False),
+        sa.PrimaryKeyConstraint("measure", "label", "bucket", name="pk_totals"),
+    )
+    op.create_table(
         "models",
         sa.Column("id", sa.String(32)),
         sa.Column("job_id", sa.String(32)),
         sa.Column("name", sa.String(64)),
         sa.Column("version", sa.Integer),
         sa.Column("format", sa.Integer, nullable=False),
-        sa.Column("summary", sa.JSON, nullable=False),
+        sa.Column("summary", sa.Text, nullable=False),
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_models"),
         sa.UniqueConstraint("job_id", name="uq_models_job_id"),

@@ -66,8 +66,8 @@ def problem(response, status, code):
 class Node:
     """A process of `svmd`. Its database is a file in `folder`, unless the settings name another."""
 
-    def __init__(self, folder, arguments, **settings):
-        env = environment(folder, **settings)
+    def __init__(self, folder, arguments, variables=None, **settings):
+        env = environment(folder, **settings) | (variables or {})
         self.database_url = env["SVMD_DATABASE_URL"]
         self.folder, self._log = folder, folder / f"{time.monotonic_ns()}.log"
         with self._log.open("w") as log:
@@ -176,6 +176,14 @@ class Server(Node):
         response = self.upload("/predict/file", file, filename, model_id=model_id, **fields)
         assert response.status_code == 200, response.text
         return list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"), newline="")))
+
+    def check_one_model_each(self, job_ids):
+        """Each job succeeds, and their models are all that there are."""
+        jobs = [self.get(f"/jobs/{job_id}", wait=60) for job_id in job_ids]
+        assert [job["status"] for job in jobs] == ["succeeded"] * len(jobs), jobs
+        made = sorted((job["model_id"],) for job in jobs)
+        assert sorted(self.sql("SELECT id FROM models")) == made
+        assert sorted(self.sql("SELECT DISTINCT owner_id FROM chunks")) == made
 
     def wait_until_running(self, job_id):
         eventually(lambda: self.get(f"/jobs/{job_id}")["status"] == "running")

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from urllib.parse import quote
 
 import psycopg
 
@@ -73,7 +74,7 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def url(self, database):
-        return f"postgresql://{self.user}:{self.password}@127.0.0.1:{self.port}/{database}"
+        return f"postgresql://{self.user}:{quote(self.password, safe='')}@127.0.0.1:{self.port}/{database}"
 
     def new_database(self, name=None):
         """The URL of an empty database."""

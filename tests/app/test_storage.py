@@ -14,25 +14,29 @@ from app.storage.migrate import migrate
 from app.training.schemas import TrainOptions
 from solver.control import Control
 
+from .live import on_both_databases
+
 
 @pytest.fixture
-def connection(tmp_path):
-    engine = connect(f"sqlite:///{tmp_path}/new/folder/svmd.db")
+def connection(database_url):
+    engine = connect(database_url.replace("svmd.db", "new/folder/svmd.db"))
     migrate(engine)
     with engine.connect() as connection:
         yield connection
     engine.dispose()
 
 
+@on_both_databases
 def test_the_migrations_make_the_tables_that_the_code_declares(connection):
     assert store.jobs.metadata is nodes.nodes.metadata is datasets.metadata
     assert compare_metadata(MigrationContext.configure(connection), store.jobs.metadata) == []
 
 
+@on_both_databases
 def test_a_large_payload_is_stored_in_chunks(connection):
-    data = np.random.default_rng(0).bytes(2 * blobs.CHUNK_BYTES + 1)
+    data = np.random.default_rng(0).bytes(11 * blobs.CHUNK_BYTES + 1)
     blobs.write(connection, "owner", "part", data)
-    assert len(connection.execute(blobs.chunks.select()).all()) == 3
+    assert len(connection.execute(blobs.chunks.select()).all()) == 12
     assert blobs.read(connection, "owner", "part") == data
 
 
