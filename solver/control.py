@@ -1,14 +1,18 @@
 """How a caller limits and watches a fit."""
 
 import math
-import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+
+from joblib import cpu_count
 
 
+@cache
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that the process may run on, within its container's CPU quota."""
+    return int(cpu_count())
 
 
 @dataclass(frozen=True)

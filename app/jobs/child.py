@@ -1,23 +1,35 @@
 """What runs inside a pool process. It reads its input from the database and commits its own outcome."""
 
+import logging
 import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
 
+import psutil
 from sqlalchemy import Engine
 
 from app.errors import ProblemError
 from app.jobs import store
+from app.logs.capture import capture_logs
+from app.logs.lines import current_job
 from app.storage.bundles import Bundle
 from app.storage.database import connect
+from app.storage.failures import DATABASE_FAILURES, database_problem, is_disk_full
 from solver.control import Control, available_cores
 from solver.errors import SolverError
 
+RETRY_SECONDS = 0.5
+
 Task: TypeAlias = Callable[[Bundle, Control], store.Outcome]
+Result = TypeVar("Result")
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -25,22 +37,31 @@ class Gauges:
     """Memory shared with the parent. It has no lock, which a killed process could leave held."""
 
     progress: Any  # a double for each slot
+    pids: Any  # of each slot's process, or 0 until it has begun its job
+    memory_at_start: Any  # that process's resident bytes as it began
     running: Any  # how many slots are busy
 
 
 _engine: Engine
 _gauges: Gauges
+_seconds_for_room: float
 
 
-def prepare(database_url: str, gauges: Gauges) -> None:
-    global _engine, _gauges
-    _engine, _gauges = connect(database_url), gauges
+def prepare(database_url: str, gauges: Gauges, seconds_for_room: float, log_level: str) -> None:
+    global _engine, _gauges, _seconds_for_room
+    _engine, _gauges, _seconds_for_room = connect(database_url), gauges, seconds_for_room
+    capture_logs(log_level)
+    with suppress(OSError):  # when Linux runs out of memory, it should kill a job and not the API
+        Path("/proc/self/oom_score_adj").write_text("1000")
     # pebble's handler is Python code, which would wait for a long BLAS call to return.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
 
 def run(task: Task, job_id: str, slot: int) -> None:
+    _gauges.memory_at_start[slot] = psutil.Process().memory_info().rss
+    _gauges.pids[slot] = os.getpid()
+    current_job.set(job_id)
     try:
         _run(task, job_id, slot)
     except ProblemError as error:
@@ -49,6 +70,9 @@ def run(task: Task, job_id: str, slot: int) -> None:
         _fail(job_id, ProblemError(error.code, str(error)))
     except MemoryError:
         _fail(job_id, ProblemError("out_of_memory", "The job ran out of memory. Use fewer rows or features."))
+    except Exception:  # the parent gets these frames only as text, mixed with the message
+        logger.exception("The job's process failed.")
+        raise
 
 
 def _run(task: Task, job_id: str, slot: int) -> None:
@@ -63,19 +87,29 @@ def _run(task: Task, job_id: str, slot: int) -> None:
         return max(cores // max(int(_gauges.running.value), 1), 1)
 
     outcome = task(payload, Control(on_progress=report, threads=share_of_cores))
-    with _engine.begin() as connection:
-        store.succeed(connection, job_id, outcome)
+    _commit(store.succeed, job_id, outcome)
 
 
 def _read_input(job_id: str) -> Bundle | None:
-    with _engine.connect() as connection:
-        data = store.read_input(connection, job_id)
+    data = _commit(store.read_input, job_id)
     return None if data is None else Bundle.from_bytes(data)
 
 
 def _fail(job_id: str, error: ProblemError) -> None:
-    with _engine.begin() as connection:
-        store.fail(connection, job_id, error.problem)
+    _commit(store.fail, job_id, error.problem)
+
+
+def _commit(change: Callable[..., Result], *arguments: Any) -> Result:
+    """Waits for the database, so that an outage costs no work. A model may never fit on the disk, though."""
+    deadline = time.monotonic() + _seconds_for_room
+    while True:
+        try:
+            with _engine.begin() as connection:
+                return change(connection, *arguments)
+        except DATABASE_FAILURES as error:
+            if change is store.succeed and is_disk_full(error) and time.monotonic() > deadline:
+                raise database_problem(error) from None
+        time.sleep(RETRY_SECONDS)
 
 
 def _die_with_parent() -> None:

@@ -15,7 +15,8 @@ nodes = Table(
 
 
 def beat(connection: Connection, node_id: str, timeout_seconds: float) -> None:
-    connection.execute(nodes.delete().where((nodes.c.id == node_id) | (nodes.c.expires_at < now(connection))))
+    """Touches no other node's row, which that node may have locked as it froze."""
+    leave(connection, node_id)
     expires_at = now(connection) + timedelta(seconds=timeout_seconds)
     connection.execute(nodes.insert().values(id=node_id, expires_at=expires_at))
 
@@ -26,3 +27,7 @@ def leave(connection: Connection, node_id: str) -> None:
 
 def living(connection: Connection) -> set[str]:
     return set(connection.scalars(select(nodes.c.id).where(nodes.c.expires_at >= now(connection))))
+
+
+def forget_dead(connection: Connection) -> None:
+    connection.execute(nodes.delete().where(nodes.c.expires_at < now(connection)))

@@ -10,9 +10,11 @@ from typing import Any
 
 from pebble import ProcessExpired, ProcessPool
 
-from app.jobs import child
+from app.jobs import child, memory
+from app.settings import Settings
 
 REPORT_SECONDS = 0.2
+TIMEOUTS_FOR_ROOM = 12  # how long a finished model waits for room on the disk, in database timeouts
 MAIN_MODULE = "app.cli"  # multiprocessing runs the `svmd` script again in each process, and it imports this
 
 
@@ -21,14 +23,20 @@ class ProcessDiedError(Exception):
 
 
 class Pool:
-    def __init__(self, database_url: str, size: int, tasks: Mapping[str, child.Task]) -> None:
+    def __init__(self, settings: Settings, size: int, tasks: Mapping[str, child.Task]) -> None:
         # The fork server runs as `python -c`, which would find an app.py in the user's folder before ours.
         os.environ["PYTHONSAFEPATH"] = "1"
         self._context: Any = multiprocessing.get_context("forkserver")
         modules = [MAIN_MODULE, child.__name__, *(task.__module__ for task in tasks.values())]
         self._context.set_forkserver_preload(modules)
-        self._database_url, self._size, self._tasks = database_url, size, tasks
-        self._gauges = child.Gauges(self._context.RawArray("d", size), self._context.RawValue("i"))
+        self._settings, self._size, self._tasks = settings, size, tasks
+        self._memory_cap = settings.job_memory_bytes or memory.default_cap()
+        self._gauges = child.Gauges(
+            progress=self._context.RawArray("d", size),
+            pids=self._context.RawArray("q", size),
+            memory_at_start=self._context.RawArray("q", size),
+            running=self._context.RawValue("i"),
+        )
         self._free_slots: asyncio.Queue[int] = asyncio.Queue()
         for slot in range(size):
             self._free_slots.put_nowait(slot)
@@ -46,13 +54,19 @@ class Pool:
     async def run(self, kind: str, job_id: str, report: Callable[[float], Awaitable[bool]]) -> None:
         """Runs the job to its end, or kills it when `report`, given the progress, answers False."""
         slot = await self._free_slots.get()
-        self._gauges.progress[slot] = 0
+        self._gauges.progress[slot] = self._gauges.pids[slot] = 0
         self._gauges.running.value += 1
+        duties = [  # apart, since a report may wait long for the database
+            asyncio.create_task(self._supervise(kind, job_id, slot, report)),
+            asyncio.create_task(memory.enforce(self._gauges, slot, self._memory_cap)),
+        ]
         try:
-            await self._supervise(self._tasks[kind], job_id, slot, report)
+            await next(asyncio.as_completed(duties))
         except (ProcessExpired, BrokenProcessPool) as error:
             raise ProcessDiedError from error
         finally:
+            for duty in duties:
+                duty.cancel()
             self._gauges.running.value -= 1
             self._free_slots.put_nowait(slot)
 
@@ -61,11 +75,11 @@ class Pool:
             self._stop_processes()
 
     async def _supervise(
-        self, task: child.Task, job_id: str, slot: int, report: Callable[[float], Awaitable[bool]]
+        self, kind: str, job_id: str, slot: int, report: Callable[[float], Awaitable[bool]]
     ) -> None:
         processes = await asyncio.to_thread(self.revive)
         try:
-            future = asyncio.wrap_future(processes.schedule(child.run, (task, job_id, slot)))
+            future = asyncio.wrap_future(processes.schedule(child.run, (self._tasks[kind], job_id, slot)))
         except RuntimeError as error:  # it broke just now
             raise BrokenProcessPool from error
         try:
@@ -79,7 +93,8 @@ class Pool:
             future.cancel()
 
     def _new_processes(self) -> ProcessPool:
-        arguments = (self._database_url, self._gauges)
+        seconds_for_room = TIMEOUTS_FOR_ROOM * self._settings.database_timeout_seconds
+        arguments = (self._settings.database_url, self._gauges, seconds_for_room, self._settings.log_level)
         return ProcessPool(self._size, initializer=child.prepare, initargs=arguments, context=self._context)
 
     def _stop_processes(self) -> None:

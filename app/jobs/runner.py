@@ -7,11 +7,14 @@ from functools import partial
 from typing import Any, TypeVar
 
 from sqlalchemy import Engine
-from sqlalchemy.exc import OperationalError
 
 from app.errors import ProblemError
 from app.jobs import store
+from app.jobs.child import RETRY_SECONDS
+from app.jobs.memory import OverMemoryCapError
 from app.jobs.pool import Pool, ProcessDiedError
+from app.logs.lines import current_job
+from app.storage.failures import DATABASE_FAILURES
 
 MOST_ATTEMPTS = 3
 
@@ -21,19 +24,30 @@ logger = logging.getLogger(__name__)
 
 class Runner:
     def __init__(self, engine: Engine, pool: Pool, node_id: str) -> None:
-        self._engine, self._pool, self._node_id = engine, pool, node_id
+        self._engine, self._pool, self.node_id = engine, pool, node_id
+        self.active: set[str] = set()
 
     async def run(self, job_id: str) -> None:
-        """Safe to repeat. Raises only when the database fails, and then the queue calls it again."""
-        while started := await self._commit(store.start, job_id, self._node_id):
+        """Safe to repeat. Returns only once the job has ended, however long the database is away."""
+        self.active.add(job_id)
+        current_job.set(job_id)
+        try:
+            await self._run(job_id)
+            logger.info("Job ended", extra=await self._commit(store.ending, job_id))
+        finally:
+            self.active.discard(job_id)
+
+    async def _run(self, job_id: str) -> None:
+        while started := await self._commit(store.start, job_id, self.node_id):
             kind, attempt = started
+            logger.info("Job started", extra={"kind": kind, "attempt": attempt})
             try:
                 await self._attempt(kind, job_id, attempt)
                 break
             except ProcessDiedError:
                 logger.warning("The process that ran job %s died in attempt %d.", job_id, attempt)
-            except OperationalError:
-                raise
+            except OverMemoryCapError as error:
+                await self._fail(job_id, "out_of_memory", str(error))
             except Exception:
                 logger.exception("Job %s failed.", job_id)
                 await self._fail(
@@ -42,7 +56,7 @@ class Runner:
 
     async def _attempt(self, kind: str, job_id: str, attempt: int) -> None:
         if attempt <= MOST_ATTEMPTS:
-            await self._pool.run(kind, job_id, partial(self._commit, store.report, job_id))
+            await self._pool.run(kind, job_id, partial(self._report, job_id))
         else:
             detail = (
                 f"The process that ran this job died {MOST_ATTEMPTS} times, most likely for want of memory. "
@@ -50,12 +64,22 @@ class Runner:
             )
             await self._fail(job_id, "worker_died", detail)
 
+    async def _report(self, job_id: str, progress: float) -> bool:
+        try:
+            return await asyncio.to_thread(self._try, store.report, job_id, self.node_id, progress)
+        except DATABASE_FAILURES:  # the fit needs no database, so it goes on
+            return True
+
     async def _fail(self, job_id: str, code: str, detail: str) -> None:
         await self._commit(store.fail, job_id, ProblemError(code, detail).problem)
 
     async def _commit(self, change: Callable[..., Result], *arguments: Any) -> Result:
-        def run() -> Result:
-            with self._engine.begin() as connection:
-                return change(connection, *arguments)
+        while True:
+            try:
+                return await asyncio.to_thread(self._try, change, *arguments)
+            except DATABASE_FAILURES:
+                await asyncio.sleep(RETRY_SECONDS)
 
-        return await asyncio.to_thread(run)
+    def _try(self, change: Callable[..., Result], *arguments: Any) -> Result:
+        with self._engine.begin() as connection:
+            return change(connection, *arguments)

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from app.errors import Problem
+from app.errors import Notice, Problem
 from app.models.schemas import Model
 from app.validation.comparison import Comparison
 
@@ -20,6 +20,7 @@ class Job(BaseModel):
     model: Model | None = Field(description="Null until the job succeeds, and once the model is deleted.")
     comparison: Comparison | None = Field(description="Null until a job of the kind compare succeeds.")
     error: Problem | None
+    warnings: list[Notice] = Field(description="no_live_worker, while nothing could run the job.")
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None

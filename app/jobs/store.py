@@ -1,35 +1,42 @@
 """The SQL of jobs. Only an unfinished job can change, so a job ends once. The caller commits."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from functools import partial
 from typing import Any, TypeAlias
 
-from sqlalchemy import JSON, Column, Connection, Double, Integer, Row, String, Table, Update, func, select
+from sqlalchemy import Column, Connection, Double, Integer, Row, String, Table, Update, case, func, select
 
-from app.errors import Problem, ProblemError, quote
+from app.errors import Notice, Problem, ProblemError, quote
+from app.jobs import nodes, totals
 from app.jobs.schemas import UNFINISHED, Job
 from app.models import store as model_store
 from app.models.format import NewModel
 from app.storage import blobs
 from app.storage.database import UtcTime, metadata, new_id, now
+from app.storage.types import JsonText, Key
 from app.validation.comparison import Comparison
 
 INPUT = "input"
+NO_LIVE_WORKER = Notice(
+    code="no_live_worker",
+    message="No worker is alive, so this job is waiting. Start `svmd worker` on the same database.",
+)
 
 Outcome: TypeAlias = NewModel | Comparison
 
 jobs = Table(
     "jobs",
     metadata,
-    Column("id", String(32), primary_key=True),
+    Column("id", Key(32), primary_key=True),
     Column("kind", String(32), nullable=False),
     Column("status", String(16), nullable=False),
     Column("progress", Double, nullable=False, default=0),
     Column("attempts", Integer, nullable=False, default=0),
     Column("node_id", String(32)),
     Column("model_id", String(32)),
-    Column("comparison", JSON),
-    Column("error", JSON),
+    Column("comparison", JsonText),
+    Column("error", JsonText),
     Column("created_at", UtcTime, nullable=False),
     Column("started_at", UtcTime),
     Column("finished_at", UtcTime),
@@ -76,9 +83,16 @@ def start(connection: Connection, job_id: str, node_id: str) -> tuple[str, int] 
     return None if row is None else (row.kind, row.attempts)
 
 
-def report(connection: Connection, job_id: str, progress: float) -> bool:
-    """Whether the job is still wanted."""
-    return bool(connection.execute(_unfinished(job_id).values(progress=progress)).rowcount)
+def report(connection: Connection, job_id: str, node_id: str, progress: float) -> bool:
+    """Whether the job is still wanted. A node that was taken for dead may finish it, but shows nothing."""
+    shown = case((jobs.c.node_id == node_id, progress), else_=jobs.c.progress)
+    return bool(connection.execute(_unfinished(job_id).values(progress=shown)).rowcount)
+
+
+def take_from(connection: Connection, dead_nodes: Sequence[str]) -> None:
+    """The attempt stays counted, since the job may be what killed the node."""
+    held = jobs.update().where(jobs.c.status == "running", jobs.c.node_id.in_(dead_nodes))
+    connection.execute(held.values(status="queued", node_id=None, progress=0, started_at=None))
 
 
 def hand_back(connection: Connection, node_id: str) -> None:
@@ -96,6 +110,8 @@ def succeed(connection: Connection, job_id: str, outcome: Outcome) -> None:
         finish(comparison=outcome.model_dump(mode="json"))
     elif finish(model_id=(model_id := new_id(connection))):
         model_store.add(connection, model_id, job_id, outcome)
+        if outcome.summary.fit_seconds is not None:
+            totals.count_fit(connection, outcome.summary.algorithm, outcome.summary.fit_seconds)
 
 
 def fail(connection: Connection, job_id: str, problem: Problem) -> bool:
@@ -106,11 +122,37 @@ def cancel(connection: Connection, job_id: str) -> bool:
     return _finish(connection, job_id, status="cancelled")
 
 
+def unfinished_ids(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(jobs.c.id).where(jobs.c.status.in_(UNFINISHED))))
+
+
+def unfinished_by_status(connection: Connection) -> Sequence[Row[Any]]:
+    figures = select(jobs.c.status, func.count().label("jobs"), func.min(jobs.c.created_at).label("oldest"))
+    return connection.execute(figures.where(jobs.c.status.in_(UNFINISHED)).group_by(jobs.c.status)).all()
+
+
+def ending(connection: Connection, job_id: str) -> dict[str, str]:
+    """Its status and its Problem's code, for the log. Nothing if it has been pruned."""
+    if row := connection.execute(select(jobs.c.status, jobs.c.error).filter_by(id=job_id)).first():
+        return {"status": row.status} | ({"code": row.error["code"]} if row.error else {})
+    return {}
+
+
+def ended_before(connection: Connection, age: timedelta, limit: int) -> list[str]:
+    old = select(jobs.c.id).where(jobs.c.finished_at < now(connection) - age)
+    return list(connection.scalars(old.limit(limit)))
+
+
+def delete(connection: Connection, job_ids: Sequence[str]) -> None:
+    connection.execute(jobs.delete().where(jobs.c.id.in_(job_ids)))
+
+
 def _finish(connection: Connection, job_id: str, **values: Any) -> bool:
     """False if the job had already ended."""
     if not connection.execute(_unfinished(job_id).values(finished_at=now(connection), **values)).rowcount:
         return False
     blobs.delete(connection, job_id)
+    totals.count_ending(connection, values["status"])
     return True
 
 
@@ -121,4 +163,12 @@ def _unfinished(job_id: str) -> Update:
 def _with_models(connection: Connection, rows: Sequence[Row[Any]]) -> list[Job]:
     ids = [row.model_id for row in rows if row.model_id]
     models = model_store.get_many(connection, ids) if ids else {}
-    return [Job.model_validate(row._asdict() | {"model": models.get(row.model_id)}) for row in rows]
+    unfinished = {row.id for row in rows if row.status in UNFINISHED}
+    stalled = unfinished if unfinished and not nodes.living(connection) else set()
+    return [
+        Job.model_validate(
+            row._asdict()
+            | {"model": models.get(row.model_id), "warnings": [NO_LIVE_WORKER] if row.id in stalled else []}
+        )
+        for row in rows
+    ]

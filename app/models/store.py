@@ -6,7 +6,6 @@ from contextlib import nullcontext
 from typing import Any
 
 from sqlalchemy import (
-    JSON,
     BigInteger,
     Column,
     Connection,
@@ -25,18 +24,19 @@ from app.models.schemas import NAME_PATTERN, Model
 from app.storage import blobs
 from app.storage.bundles import Bundle
 from app.storage.database import UtcTime, metadata, now
+from app.storage.types import JsonText, Key
 
 NAMED = re.compile(f"(?P<name>{NAME_PATTERN})(@(?P<version>[1-9][0-9]{{0,8}}))?")
 
 models = Table(
     "models",
     metadata,
-    Column("id", String(32), primary_key=True),
+    Column("id", Key(32), primary_key=True),
     Column("job_id", String(32), unique=True),  # a job that runs twice still makes one model
-    Column("name", String(64)),
+    Column("name", Key(64)),
     Column("version", Integer),
     Column("format", Integer, nullable=False),
-    Column("summary", JSON, nullable=False),
+    Column("summary", JsonText, nullable=False),
     Column("created_at", UtcTime, nullable=False),
     UniqueConstraint("name", "version"),
 )
@@ -87,8 +87,19 @@ def get_many(connection: Connection, ids: Collection[str]) -> dict[str, Model]:
     return {row.id: _model(row) for row in connection.execute(select(models).where(models.c.id.in_(ids)))}
 
 
-def existing(connection: Connection, ids: Collection[str]) -> set[str]:
-    return set(connection.scalars(select(models.c.id).where(models.c.id.in_(ids))))
+def references(connection: Connection, ids: Collection[str]) -> dict[str, str]:
+    """Every reference that now means one of these models, with that model's id."""
+    others = models.alias()
+    latest = select(func.max(others.c.version)).where(others.c.name == models.c.name).scalar_subquery()
+    query = select(models.c.id, models.c.name, models.c.version, latest).where(models.c.id.in_(ids))
+    found = {}
+    for model_id, name, version, latest_version in connection.execute(query):
+        found[model_id] = model_id
+        if name:
+            found[f"{name}@{version}"] = model_id
+            if version == latest_version:
+                found[name] = model_id
+    return found
 
 
 def newest(connection: Connection, name: str | None, limit: int, offset: int) -> tuple[list[Model], int]:

@@ -1,0 +1,39 @@
+"""The memory cap. It counts resident memory: a limit on addresses would also count what is never touched."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from app.jobs.child import Gauges
+
+CHECK_SECONDS = 0.02
+DEFAULT_SHARE = 0.75  # of the machine's memory, or the container's
+CONTAINER_LIMITS = ("memory.max", "memory/memory.limit_in_bytes")  # in cgroups v2 and v1
+
+
+class OverMemoryCapError(Exception):
+    def __init__(self, cap: int) -> None:
+        super().__init__(
+            f"The job needed more than its {cap:,} bytes of memory. "
+            "Use fewer rows or features, or raise SVMD_JOB_MEMORY_BYTES."
+        )
+
+
+def default_cap(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    limits = [psutil.virtual_memory().total]
+    for name in CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # without a limit, the file is absent or says "max"
+            limits.append(int((cgroup / name).read_text()))
+    return int(DEFAULT_SHARE * min(limits))
+
+
+async def enforce(gauges: Gauges, slot: int, cap: int) -> None:
+    """Raises once the job in the slot has added more than `cap` bytes to its process."""
+    while True:
+        await asyncio.sleep(CHECK_SECONDS)
+        if pid := gauges.pids[slot]:
+            with suppress(psutil.NoSuchProcess):
+                if psutil.Process(pid).memory_info().rss - gauges.memory_at_start[slot] > cap:
+                    raise OverMemoryCapError(cap)
