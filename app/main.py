@@ -3,13 +3,17 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import metadata
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from sqlalchemy import Engine
+from starlette.types import ASGIApp
 
 from app import health
+from app.access.document import declare_key
+from app.access.guard import guarded
 from app.comparison import routes as comparison
 from app.datasets import routes as datasets
 from app.diagnostics import routes as diagnostics
@@ -21,10 +25,17 @@ from app.jobs import routes as jobs
 from app.jobs.queue import JobQueue
 from app.models import routes as models
 from app.models.cache import ModelCache
+from app.monitoring import routes as monitoring
+from app.monitoring.requests import Observed
 from app.prediction import routes as prediction
 from app.report import routes as report
 from app.settings import Settings
 from app.training import routes as training
+
+
+def create_service(settings: Settings, engine: Engine, queue: JobQueue) -> ASGIApp:
+    """Wrapped, since FastAPI would answer a crash outside any middleware that was added to it."""
+    return Observed(guarded(create_app(settings, engine, queue), settings))
 
 
 def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
@@ -37,7 +48,7 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
         lifespan=_lifespan,
     )
     app.state.settings, app.state.engine, app.state.queue = settings, engine, queue
-    app.state.models = ModelCache(engine, settings.model_cache_bytes)
+    app.state.models = ModelCache(engine, settings)
     for routes in (
         training,
         comparison,
@@ -50,10 +61,11 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
         evaluation,
         report,
         health,
+        monitoring,
     ):
         app.include_router(routes.router)
     handle_errors(app)
-    refine_document(app)
+    refine_document(app, partial(declare_key, settings))
     return app
 
 

@@ -1,6 +1,5 @@
 """Reads a multipart form as it arrives: its file to disk, and its other fields to a checked model."""
 
-import errno
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
@@ -50,11 +49,6 @@ async def receive_form(request: Request, schema: type[FileForm]) -> AsyncIterato
             form = await run_in_threadpool(reader.finish, bytes(batch))
         except FormParserError as error:
             raise ProblemError("bad_request", f"The body is not valid {MEDIA_TYPE}: {error}.") from None
-        except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-                raise
-            detail = "The server has no room for the upload. Free some, or point TMPDIR at a larger disk."
-            raise ProblemError("disk_full", detail) from None
         yield form
 
 
