@@ -1,6 +1,7 @@
 """Starts a node's parts in order, and stops them in reverse."""
 
 import logging
+import os
 import signal
 import socket
 import threading
@@ -10,15 +11,19 @@ from contextlib import ExitStack, contextmanager, suppress
 import uvicorn
 from sqlalchemy import Engine
 
+from app.access.listening import check_listening
 from app.comparison import task as comparison
 from app.jobs.child import Task
 from app.jobs.queue import JobQueue, migrate_queue
 from app.jobs.worker import working
-from app.main import create_app
+from app.logs.capture import capture_logs
+from app.main import create_service
 from app.settings import Settings
 from app.storage.database import connect
 from app.storage.migrate import migrate
+from app.storage.silence import bounding_silence
 from app.training import task as training
+from solver.control import available_cores
 
 TASKS: dict[str, Task] = {training.KIND: training.train, comparison.KIND: comparison.compare}
 GRACE_SECONDS = 10  # for requests in flight when the server is told to stop
@@ -35,12 +40,14 @@ def open_database(settings: Settings) -> Engine:
 
 @contextmanager
 def _node(settings: Settings, workers: int) -> Iterator[tuple[Engine, JobQueue]]:
-    logging.basicConfig(format="%(levelname)s: %(name)s: %(message)s")
+    # For the pool's BLAS and OpenMP, which would count the machine's cores and not a container's quota.
+    os.environ.setdefault("OMP_NUM_THREADS", str(available_cores()))
     # uvicorn raises the signal again once it has stopped, and SIGTERM's default would skip our clean-up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         engine = open_database(settings)
         stack.callback(engine.dispose)
+        stack.enter_context(bounding_silence(engine, settings.database_timeout_seconds))
         queue = JobQueue(engine)
         if workers:
             stack.enter_context(working(settings, engine, queue, workers, TASKS))
@@ -48,6 +55,7 @@ def _node(settings: Settings, workers: int) -> Iterator[tuple[Engine, JobQueue]]
 
 
 def work(settings: Settings, workers: int) -> None:
+    capture_logs(settings.log_level)
     with _node(settings, workers):
         logger.setLevel(logging.INFO)
         logger.info("Taking jobs from %s, %d at a time.", settings.database_label, workers)
@@ -55,9 +63,19 @@ def work(settings: Settings, workers: int) -> None:
 
 
 def serve(settings: Settings, host: str, port: int, workers: int) -> None:
+    capture_logs(settings.log_level)
+    check_listening(settings, host)
     with _node(settings, workers) as (engine, queue):
-        app = create_app(settings, engine, queue)
-        config = uvicorn.Config(app, host, port, access_log=False, timeout_graceful_shutdown=GRACE_SECONDS)
+        app = create_service(settings, engine, queue)
+        config = uvicorn.Config(
+            app,
+            host,
+            port,
+            ws="none",
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=GRACE_SECONDS,
+        )
         _Server(config, queue).run()
 
 

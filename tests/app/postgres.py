@@ -82,3 +82,11 @@ class Postgres:
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
+
+    def new_tenant(self):
+        """The URL of an empty database, for a role that owns it and has no other right, as hosts give."""
+        name, password = f"tenant_{secrets.token_hex(6)}", secrets.token_hex(12)
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE ROLE {name} LOGIN PASSWORD '{password}'")
+            connection.execute(f"CREATE DATABASE {name} OWNER {name}")
+        return f"postgresql://{name}:{password}@127.0.0.1:{self.port}/{name}"

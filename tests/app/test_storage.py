@@ -1,3 +1,5 @@
+from importlib import import_module
+
 import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -5,11 +7,9 @@ from alembic.migration import MigrationContext
 from scipy.sparse import csr_array, random_array
 
 from app.algorithms.registry import ALGORITHMS
-from app.datasets.store import datasets
-from app.jobs import nodes, store
 from app.storage import blobs
 from app.storage.bundles import Bundle
-from app.storage.database import connect
+from app.storage.database import connect, metadata
 from app.storage.migrate import migrate
 from app.training.schemas import TrainOptions
 from solver.control import Control
@@ -28,8 +28,8 @@ def connection(database_url):
 
 @on_both_databases
 def test_the_migrations_make_the_tables_that_the_code_declares(connection):
-    assert store.jobs.metadata is nodes.nodes.metadata is datasets.metadata
-    assert compare_metadata(MigrationContext.configure(connection), store.jobs.metadata) == []
+    import_module("app.server")  # and with it every module that declares a table
+    assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
 @on_both_databases
