@@ -14,7 +14,7 @@ from app.jobs import child, memory
 from app.settings import Settings
 
 REPORT_SECONDS = 0.2
-TIMEOUTS_FOR_ROOM = 12  # how long a finished model waits for room on the disk, in database timeouts
+TIMEOUTS_FOR_ROOM = 6  # how long a finished model waits for room on the disk, in node timeouts
 MAIN_MODULE = "app.cli"  # multiprocessing runs the `svmd` script again in each process, and it imports this
 
 
@@ -93,7 +93,7 @@ class Pool:
             future.cancel()
 
     def _new_processes(self) -> ProcessPool:
-        seconds_for_room = TIMEOUTS_FOR_ROOM * self._settings.database_timeout_seconds
+        seconds_for_room = TIMEOUTS_FOR_ROOM * self._settings.node_timeout_seconds
         arguments = (self._settings.database_url, self._gauges, seconds_for_room, self._settings.log_level)
         return ProcessPool(self._size, initializer=child.prepare, initargs=arguments, context=self._context)
 

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -5,7 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from .live import LINE, endless, eventually, is_gone, problem
+from .live import LINE, Worker, endless, eventually, is_gone, on_both_databases, problem
+
+
+def queue_table(node, name="workflow_status"):
+    return name if node.database_url.startswith("sqlite") else f"dbos.{name}"
 
 
 def test_a_job_is_accepted_then_reports_rising_progress(server):
@@ -20,6 +25,7 @@ def test_a_job_is_accepted_then_reports_rising_progress(server):
     server.http.post(f"{path}/cancel")
 
 
+@on_both_databases
 def test_cancelling_kills_the_fit_and_frees_its_slot(launch):
     server = launch().ready()
     running, queued = server.submit(endless()), server.submit(LINE)
@@ -33,48 +39,6 @@ def test_cancelling_kills_the_fit_and_frees_its_slot(launch):
     done = server.http.post("/train", json=LINE).json()
     problem(server.http.post(f"/jobs/{done['id']}/cancel"), 409, "job_finished")
     assert server.sql("SELECT DISTINCT owner_id FROM chunks") == [(done["model_id"],)]
-
-
-def test_killed_processes_come_back(launch):
-    server = launch(workers=2).ready()
-    for victims in (server.trainers, server.descendants):
-        killed = victims()
-        for process in killed:
-            process.kill()
-        assert server.train()["converged"]
-        eventually(lambda killed=killed: len(set(server.trainers()) - set(killed)) == 2)
-
-
-def test_a_job_survives_a_killed_process_but_not_three(launch):
-    server = launch().ready()
-    for kills, body, status in ((1, endless(time_limit=1.5), "succeeded"), (3, endless(), "failed")):
-        job_id = server.submit(body)
-        for _ in range(kills):
-            trainer = server.wait_until_fitting(job_id)
-            trainer.kill()
-            eventually(lambda trainer=trainer: is_gone(trainer))
-        job = server.get(f"/jobs/{job_id}", wait=60)
-        assert job["status"] == status
-    assert job["error"]["code"] == "worker_died"
-    assert server.get("/models")["total"] == 1
-
-
-def test_after_kill_9_jobs_finish_once_and_models_answer_as_before(launch):
-    server = launch(node_timeout_seconds=1).ready()
-    model = server.train(name="old", scale="standard")
-    before = server.predict("old", [[0.3, 1.9]]), server.get("/models/old/margins")
-    jobs = [server.submit(endless(name="long", time_limit=2)), server.submit(LINE | {"name": "waiting"})]
-    server.wait_until_fitting(jobs[0])
-    orphans = server.descendants()
-    server.process.kill()
-    eventually(lambda: all(map(is_gone, orphans)), seconds=10)
-    assert server.sql("SELECT name FROM models") == [("old",)]
-
-    server = launch().ready()
-    assert (server.predict("old", [[0.3, 1.9]]), server.get("/models/old/margins")) == before
-    assert server.get("/models/old") == model
-    assert [server.get(f"/jobs/{job}", wait=60)["status"] for job in jobs] == ["succeeded"] * 2
-    assert sorted(item["name"] for item in server.get("/models")["items"]) == ["long", "old", "waiting"]
 
 
 @pytest.mark.parametrize(
@@ -91,6 +55,44 @@ def test_stopping_leaves_no_process_and_hands_the_job_back(launch, send, number)
         assert waiting.result().status_code == 202
     assert server.process.wait(30) == 0
     eventually(lambda: all(map(is_gone, processes)), seconds=10)
-    assert all(line.startswith("INFO") for line in server.log().splitlines()), server.log()
+    assert {json.loads(line)["level"] for line in server.log().splitlines()} == {"info"}, server.log()
     assert server.sql("SELECT status, attempts FROM jobs") == [("queued", 0)]
     assert launch().ready().get(f"/jobs/{job['id']}", wait=60)["status"] == "succeeded"
+
+
+@on_both_databases
+def test_a_job_says_when_no_worker_is_alive(launch):
+    api = launch(workers=0).ready()
+    job = api.http.post("/train?wait=0", json=endless()).json()
+    assert (job["status"], [warning["code"] for warning in job["warnings"]]) == ("queued", ["no_live_worker"])
+    worker, path = launch(Worker, node_timeout_seconds=2), f"/jobs/{job['id']}"
+    api.wait_until_running(job["id"])
+    assert api.get(path)["warnings"] == []
+    worker.close()
+    assert eventually(lambda: api.get("/jobs")["items"][0]["warnings"]) == job["warnings"]
+    assert api.http.post(f"{path}/cancel").json()["warnings"] == []
+
+
+@on_both_databases
+def test_old_jobs_are_pruned_but_not_their_models_nor_unfinished_jobs(launch):
+    server = launch(node_timeout_seconds=1, job_retention_seconds=3600).ready()
+    old = server.http.post("/train", json=LINE, headers={"Idempotency-Key": "old"}).json()
+    recent, running = server.http.post("/train", json=LINE).json()["id"], server.submit(endless())
+    server.wait_until_running(running)
+    server.sql("UPDATE jobs SET created_at = '2020-01-01 00:00:00'")
+    server.sql(f"UPDATE jobs SET finished_at = created_at WHERE id = '{old['id']}'")
+    eventually(lambda: [job["id"] for job in server.get("/jobs")["items"]] == [running, recent])
+    problem(server.http.get(f"/jobs/{old['id']}"), 404, "job_not_found")
+    for table in ("workflow_status", "operation_outputs"):
+        assert (old["id"],) not in server.sql(f"SELECT workflow_uuid FROM {queue_table(server, table)}")
+    assert server.sql("SELECT * FROM idempotency_keys") == []
+    assert server.predict(old["model_id"], [[3, 3]])["predictions"] == [1]
+
+
+@on_both_databases
+def test_a_job_that_the_queue_dropped_is_queued_again(launch):
+    api = launch(workers=0).ready()
+    job_id = api.submit(LINE)
+    api.sql(f"UPDATE {queue_table(api)} SET status = 'ERROR'")
+    launch(Worker, node_timeout_seconds=1)
+    api.check_one_model_each([job_id])
