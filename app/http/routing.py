@@ -15,7 +15,7 @@ from app.http.multipart import receive_form
 from app.http.uploads import FileForm
 from app.http.validation import invalid_body, unknown_field
 from app.settings import Settings
-from app.tables.nesting import check_json_nesting
+from app.tables.nesting import check_json_body
 
 INLINE_BYTES = 64 << 10  # parsed in less time than a hop to a thread takes
 
@@ -99,7 +99,7 @@ def _check_size(size: int, limit: int) -> None:
 
 
 def _parse(schema: type[BaseModel], body: bytes, settings: Settings) -> BaseModel:
-    check_json_nesting(body, settings)
+    check_json_body(body, settings)
     try:
         return schema.model_validate_json(body)
     except ValidationError as error:

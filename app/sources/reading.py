@@ -49,7 +49,7 @@ def read_rows(
         return read_upload(source, settings, [*expected, *filter(None, [source.target])])
     if choose_one(source, ("X", "records", "dataset_id")) == "X":
         refuse_given(source, ["target"], "the labels of X are in y")
-        return _read_matrix(source)
+        return _read_matrix(source, settings)
     refuse_given(source, ["y"], "a table's labels are in the column that target names")
     refuse_given(source, ["feature_names"], "a table names its own columns")
     refuse_given(source, ["sample_weight"], "a table's weights are in the column that weight_column names")
@@ -78,12 +78,18 @@ def read_examples(source: Source, options: ColumnOptions, engine: Engine, settin
     return examples_from_table(rows, choices, settings.max_classes)
 
 
-def _read_matrix(source: JsonSource) -> LabelledMatrix:
+def _read_matrix(source: JsonSource, settings: Settings) -> LabelledMatrix:
     assert source.X
     if source.y is None:
         raise ProblemError(
             "missing_field", "The field 'y' is required: a label for each row of X.", field="y"
         )
+    if len(source.X[0]) > settings.max_libsvm_index:  # a feature costs far more than its cells: it has a name
+        detail = (
+            f"X has more than {settings.max_libsvm_index} features. Give a list for each row, not for each "
+            "column; send fewer; or raise SVMD_MAX_LIBSVM_INDEX."
+        )
+        raise ProblemError("too_many_columns", detail, field="X")
     X = read_matrix(source.X)
     source.X.clear()  # as Python floats the rows take four times the memory
     features = name_features(source.feature_names, X.shape[1])

@@ -6,9 +6,13 @@ import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import count
 
+import openpyxl
 import polars as pl
+import pyarrow as pa
 import pytest
+from pyarrow.parquet import write_table
 
 from .live import LINE, Server, on_both_databases, problem
 
@@ -24,6 +28,8 @@ LIMITS = {
     "max_grid_cells": 4,
     "max_wait_seconds": 0.2,
 }
+EXPANDS = (413, "file_too_large", "max_expanded_bytes")
+LONG = "x" * 10_000
 JSON = {"Content-Type": "application/json"}
 
 
@@ -48,6 +54,26 @@ def parquet(**columns):
     return file.getvalue()
 
 
+def fixed_length(width, n_rows):
+    write_table(pa.table({"a": pa.array([b"x" * width] * n_rows, pa.binary(width))}), file := io.BytesIO())
+    return file.getvalue()
+
+
+def prefixed(texts):
+    encoding = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
+    write_table(pa.table({"a": texts, "b.c": texts}), file := io.BytesIO(), **encoding)
+    return file.getvalue()
+
+
+def merged_down(text, n_rows):
+    sheet = openpyxl.Workbook().active
+    for row in range(n_rows):
+        sheet.append([None if row else text, row])
+    sheet.merge_cells(f"A1:A{n_rows}")
+    sheet.parent.save(file := io.BytesIO())
+    return file.getvalue()
+
+
 @pytest.mark.parametrize(
     ("path", "media_type"),
     [("/train", "application/json"), ("/train/file", "multipart/form-data; boundary=b")],
@@ -63,16 +89,20 @@ def test_a_declared_size_is_refused_before_any_of_the_body_is_sent(limited, path
 @pytest.mark.parametrize(
     ("file", "status", "code", "setting"),
     [
-        (gzip.compress(b"1,2\n" * 300_000), 413, "file_too_large", "max_expanded_bytes"),
-        (parquet(a=[0] * 200_000), 413, "file_too_large", "max_expanded_bytes"),
-        (parquet(a=["x" * 10_000] * 200), 413, "file_too_large", "max_expanded_bytes"),
+        (gzip.compress(b"1,2\n" * 300_000), *EXPANDS),
+        (parquet(a=[0] * 200_000), *EXPANDS),
+        (parquet(a=[LONG] * 200), *EXPANDS),
+        (parquet(a=pl.repeat(LONG, 200, dtype=pl.Categorical, eager=True)), *EXPANDS),
+        (fixed_length(len(LONG), 200), *EXPANDS),
+        (prefixed([LONG] * 200), *EXPANDS),
+        (merged_down(LONG, 200), *EXPANDS),
         (parquet(a=[[[[[[[1]]]]]]]), 422, "nested_too_deeply", "max_nesting"),
         (json.dumps({"a": nested(6)}), 422, "nested_too_deeply", "max_nesting"),
         ('{"a": ' + "[" * 50_000, 422, "nested_too_deeply", "max_nesting"),
         ("1," * 50 + "1\n", 422, "too_many_columns", "max_columns"),
         ("0 1:1\n1 1001:1\n", 422, "too_many_columns", "max_libsvm_index"),
     ],
-    ids=range(8),
+    ids=count(),
 )
 def test_a_file_past_a_limit_is_refused(limited, file, status, code, setting):
     refused(limited.upload("/datasets/file", file), status, code, setting)
@@ -83,6 +113,7 @@ def test_a_file_past_a_limit_is_refused(limited, file, status, code, setting):
     [
         ({"records": [{"a": nested(4)}]}, "nested_too_deeply", "max_nesting"),
         ({"records": [{f"k{at}": 1} for at in range(51)]}, "too_many_columns", "max_columns"),
+        ({"X": [[0] * 1001] * 2, "y": [0, 1]}, "too_many_columns", "max_libsvm_index"),
         ({"X": [[0] * 26] * 4, "y": LINE["y"]}, "too_many_cells", "max_prepared_cells"),
         (LINE | {"y": [0, 1, 2, 3]}, "too_many_classes", "max_classes"),
         (
@@ -99,13 +130,26 @@ def test_a_training_past_a_limit_is_refused_before_it_is_queued(limited, body, c
 def test_what_is_just_within_the_limits_is_taken(limited):
     records = [{"a": nested(3), "b": '\\"' + "[{" * 50}]
     assert limited.http.post("/datasets", json={"records": records}).status_code == 200
-    for file in (json.dumps({"a": nested(5)}), parquet(a=[[[[[[1]]]]]]), "0 1:1\n1 1000:1\n"):
+    for file in (
+        json.dumps({"a": nested(5)}),
+        parquet(a=[[[[[[1]]]]]]),
+        parquet(a=pl.Series([LONG, None] * 90, dtype=pl.Categorical)),
+        prefixed([LONG, None] * 45),
+        "0 1:1\n1 1000:1\n",
+    ):
         assert limited.upload("/datasets/file", file).status_code == 200
 
 
 def test_nesting_past_the_parsers_own_bound_is_refused_alike(server):
     response = server.http.post("/predict", content='{"X": ' + "[" * 1_000_000, headers=JSON)
     refused(response, 422, "nested_too_deeply", "max_nesting")
+
+
+def test_a_table_sent_as_the_body_is_refused_without_being_parsed(server):
+    by_row = {str(row): {"a": 1} for row in range(1001)}
+    assert "'records'" in problem(server.http.post("/train", json=by_row), 422, "unknown_field")["detail"]
+    assert server.http.post("/datasets", json={"records": list(by_row.values())}).status_code == 200
+    problem(server.http.post("/predict", json={"model_id": ":" * 2000, "X": [[0]]}), 404, "model_not_found")
 
 
 def test_new_rows_are_held_to_the_limit_of_the_server_that_takes_them(server, limited):

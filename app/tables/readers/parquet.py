@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from datetime import date
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from app.tables.records import nested_warning
 from app.tables.table import Table
 
 PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 16, 1024
 EPOCH = date(1970, 1, 1)
 CALENDAR_DAYS = ((date.min - EPOCH).days, (date.max - EPOCH).days)
 
@@ -56,12 +58,37 @@ def _check_footer(path: Path, settings: Settings) -> None:
         raise _damaged() from None
     if sum(group.num_rows for group in groups) != footer.num_rows:
         raise _damaged()
-    sizes = (max(chunk.total_uncompressed_size, chunk.num_values * CELL_BYTES) for chunk in chunks)
+    # A value of fixed length is copied into every cell, even from a dictionary.
+    widths = [max(footer.schema.column(number).length, CELL_BYTES) for number in range(footer.num_columns)]
+    sizes = (
+        max(chunk.total_uncompressed_size, chunk.num_values * width)
+        for chunk, width in zip(chunks, cycle(widths))
+    )
     check_expansion(sum(sizes), settings)
+    if prefixed := [chunk for chunk in chunks if "DELTA_BYTE_ARRAY" in chunk.encodings]:
+        _check_shared_prefixes(path, prefixed, settings)
     for name, uses in Counter(schema.names).most_common(1):
         if uses > 1:
             detail = f"The file has {uses} columns named {quote(name)}. Give each its own name."
             raise ProblemError("unreadable_file", detail, field="file")
+
+
+def _check_shared_prefixes(path: Path, chunks: list[Any], settings: Settings) -> None:
+    """Text stored as its difference from the cell above has no declared size, so it is read in batches."""
+    import pyarrow
+    from pyarrow import parquet
+
+    longest_cell = max(1, *(chunk.total_uncompressed_size for chunk in chunks))
+    batch_rows = min(max(settings.max_expanded_bytes // longest_cell, FEWEST_BATCH_ROWS), MOST_BATCH_ROWS)
+    n_bytes = 0
+    try:
+        with parquet.ParquetFile(path) as file:
+            for name in {chunk.path_in_schema for chunk in chunks}:
+                for batch in file.iter_batches(batch_rows, columns=[name], use_threads=False):
+                    n_bytes += batch.nbytes
+                    check_expansion(n_bytes, settings)
+    except pyarrow.ArrowException:
+        raise _damaged() from None
 
 
 def _check_nesting(schema: Any, settings: Settings) -> None:
@@ -84,8 +111,11 @@ def _text_bytes(column: pl.Series) -> int:
             return _text_bytes(column.explode())
         case pl.Map():
             return _text_bytes(column.to_physical())
-        case pl.String() | pl.Categorical() | pl.Enum():
-            return _text_bytes(column.cast(pl.String).cast(pl.Binary))
+        case pl.Categorical() | pl.Enum():  # a cast would copy the text into every cell
+            texts, counts = column.rename("text").value_counts()
+            return int((texts.cast(pl.String).str.len_bytes().cast(pl.Int64) * counts).sum())
+        case pl.String():
+            return _text_bytes(column.cast(pl.Binary))
         case pl.Binary():
             return int(column.bin.size().cast(pl.Int64).sum())
     return 0

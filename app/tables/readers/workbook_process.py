@@ -28,20 +28,24 @@ def main(path: str, max_bytes: int, sheet: int | None) -> None:
         shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
         _send([(entry.name, (entry.typ, entry.visible) == shown) for entry in workbook.sheets_metadata])
     else:
-        _send_rows(workbook.get_sheet_by_index(sheet))
+        _send_rows(workbook.get_sheet_by_index(sheet), max_bytes)
 
 
-def _send_rows(sheet: CalamineSheet) -> None:
+def _send_rows(sheet: CalamineSheet, max_bytes: int) -> None:
     """Sends (row number, cells) for each row that is not empty."""
     if sheet.start is None:
         return
     top, left = sheet.start
-    rows = sheet.to_python()
+    rows, copied_bytes = sheet.to_python(), 0
     for (first, column), (last, last_column) in sheet.merged_cell_ranges or ():
         # A cell merged downwards shows its value beside every row that it spans.
         if column == last_column and top <= first < top + len(rows) and left <= column < left + sheet.width:
-            for row in rows[first - top + 1 : last - top + 1]:
-                row[column - left] = rows[first - top][column - left]
+            value, below = rows[first - top][column - left], rows[first - top + 1 : last - top + 1]
+            for row in below:
+                row[column - left] = value
+            copied_bytes += len(str(value).encode()) * len(below)
+    if copied_bytes > max_bytes:  # they are one string here, but not in the table
+        raise MemoryError
     step = CELLS_PER_BATCH // sheet.width + 1
     for start in range(0, len(rows), step):
         numbered = enumerate(rows[start : start + step], top + start + 1)
