@@ -18,8 +18,13 @@ def header_line(names: list[str]) -> bytes:
 
 
 def row_lines(cells: pl.DataFrame) -> bytes:
-    fields = cells.select(_field(pl.nth(place), kind) for place, kind in enumerate(cells.dtypes))
-    return fields.write_csv(include_header=False, quote_style="never").encode()
+    """Columns of one type are worked on end to end, since each expression compiles its own patterns."""
+    fields, height = {column.name: column for column in cells}, cells.height
+    for kind in set(cells.dtypes):
+        alike = [column for column in cells if column.dtype == kind]
+        written = pl.concat(alike, rechunk=True).to_frame().select(_field(pl.first(), kind)).to_series()
+        fields |= {column.name: written.slice(at * height, height) for at, column in enumerate(alike)}
+    return pl.DataFrame(fields).write_csv(include_header=False, quote_style="never").encode()
 
 
 def _field(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
