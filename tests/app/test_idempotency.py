@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from .live import LINE, Server, problem
+from .live import LINE, Server, on_both_databases, problem
 
 CSV = "a,b,label\n0,1,no\n1,0,no\n5,6,yes\n6,5,yes\n"
 TWO_FOLDS = {"folds": 2}
@@ -120,8 +120,15 @@ def test_a_key_is_short_and_plain(server, key):
     assert problem(post(server, "/datasets", key), 422, "invalid_value")["field"] == "Idempotency-Key"
 
 
-def test_a_retry_of_a_finished_training_makes_no_new_version(server):
-    request = {"json": LINE | {"name": "retried"}}
-    first, second = (post(server, "/train?wait=100", "finished", **request) for _ in range(2))
-    assert (second.status_code, second.json()) == (200, first.json())
-    assert server.get("/models/retried")["version"] == 1
+@on_both_databases
+def test_retries_during_and_after_a_training_make_one_model(launch):
+    server = launch().ready()
+
+    def send(_):
+        return post(server, "/train?wait=100", "once", json=LINE | {"name": "retried"})
+
+    with ThreadPoolExecutor(6) as threads:
+        replies = [*threads.map(send, range(6)), send("after")]
+    assert all((reply.status_code, reply.json()) == (200, replies[0].json()) for reply in replies)
+    assert server.get("/jobs")["total"] == server.get("/models/retried")["version"] == 1
+    server.check_one_model_each([replies[0].json()["id"]])
