@@ -126,7 +126,7 @@ def unfinished_ids(connection: Connection) -> set[str]:
     return set(connection.scalars(select(jobs.c.id).where(jobs.c.status.in_(UNFINISHED))))
 
 
-def unfinished_by_status(connection: Connection) -> Sequence[Row[Any]]:
+def unfinished_by_status(connection: Connection) -> Sequence[Row[Any, int, Any]]:
     figures = select(jobs.c.status, func.count().label("jobs"), func.min(jobs.c.created_at).label("oldest"))
     return connection.execute(figures.where(jobs.c.status.in_(UNFINISHED)).group_by(jobs.c.status)).all()
 
