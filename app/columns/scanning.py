@@ -1,6 +1,7 @@
 """Reads a long column quickly: plain cells in polars, and each other spelling once."""
 
 import math
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +13,7 @@ from app.columns.dates import DAY
 from app.columns.numbers import read_number
 from solver.matrices import Floats, Indices, Mask
 
+SHORT_ROWS = 200  # searched in less time than a call to polars takes, which a wide table makes often
 MAY_BE_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 ISO_MOMENT = r"^([1-9][0-9]{3}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?)Z?$"
 
@@ -73,9 +75,9 @@ def scan_numbers(cells: pl.Series, true_numbers: pl.Series | None) -> Scan:
     if is_plain.any():
         scan.spellings.append(Spelling(Cell(0.0), "", int(is_plain.argmax())))
     for mark in marks:
-        marked = is_plain & _mask(cells.str.contains(mark, literal=True))
+        marked = is_plain & _contains(cells, re.escape(mark))
         if marked.any():
-            scan.doubtful[mark] = marked & _mask(cells.str.contains(MAY_BE_THOUSANDS))
+            scan.doubtful[mark] = marked & _contains(cells, MAY_BE_THOUSANDS)
             for rows in (scan.doubtful[mark], marked & ~scan.doubtful[mark]):
                 if rows[row := int(rows.argmax())]:
                     scan.spellings.append(Spelling(read_number(cells[row]), cells[row], row))
@@ -100,7 +102,8 @@ def scan_dates(cells: pl.Series) -> Scan:
 
 
 def _scan_the_rest(kind: ValueKind, cells: pl.Series, scan: Scan) -> Scan:
-    rows = np.flatnonzero(np.isnan(scan.values) & _mask(cells.is_not_null()))
+    unread = np.isnan(scan.values)
+    rows = np.flatnonzero(unread & _mask(cells.is_not_null()) if cells.has_nulls() else unread)
     if len(rows):
         texts, codes = distinct_texts(cells.gather(rows))
         _, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
@@ -113,6 +116,13 @@ def _scan_the_rest(kind: ValueKind, cells: pl.Series, scan: Scan) -> Scan:
 
 def _floats(cells: pl.Series) -> Floats:
     return cells.cast(pl.Float64).to_numpy(writable=True)
+
+
+def _contains(cells: pl.Series, pattern: str) -> Mask:
+    if len(cells) > SHORT_ROWS:
+        return _mask(cells.str.contains(pattern))
+    search = re.compile(pattern).search
+    return np.array([bool(text and search(text)) for text in cells.to_list()], bool)
 
 
 def _mask(truths: pl.Series) -> Mask:
