@@ -1,6 +1,7 @@
 """Admits or refuses each request by its headers alone, before it is routed or its body is read."""
 
 from collections.abc import Awaitable, Callable
+from typing import cast
 
 from fastapi import FastAPI, Request, Response
 from starlette.middleware.cors import CORSMiddleware
@@ -30,7 +31,7 @@ class _Guard:
         self._app, self._sites = app, Sites(settings)
         self._keyring = Keyring(settings) if settings.has_keys else None
         # The application's own handler, so that a refusal has the shape of its route's other errors.
-        self._answer: Callable[..., Awaitable[Response]] = app.exception_handlers[ProblemError]
+        self._answer = cast("Callable[..., Awaitable[Response]]", app.exception_handlers[ProblemError])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:

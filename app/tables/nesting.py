@@ -49,7 +49,7 @@ def _scan(marks: bytes) -> Iterator[tuple[NDArray[np.int64], NDArray[np.bool_]]]
     for start in range(0, len(marks), BLOCK_BYTES):
         block = np.frombuffer(marks[start : start + BLOCK_BYTES], np.uint8)
         quoted = np.logical_xor.accumulate(block == ord('"')) ^ in_string
-        depths = depth + np.cumsum(STEPS[block] * ~quoted)
+        depths = depth + np.cumsum(STEPS[block] * ~quoted, dtype=np.int64)
         yield depths, (block == ord(":")) & ~quoted
         depth, in_string = depths[-1], quoted[-1]
 
