@@ -1,7 +1,7 @@
 FROM python:3.11-slim AS build
 RUN python -m venv --without-pip /opt/svmd
 COPY . /source
-RUN --mount=type=cache,target=/root/.cache/pip python -m pip --python /opt/svmd/bin/python install /source
+RUN --mount=type=cache,target=/root/.cache/pip python -m pip --python /opt/svmd/bin/python install "/source[all]"
 # The libraries' own test suites and C++ headers are never loaded.
 RUN cd /opt/svmd/lib/python3.11/site-packages \
     && find scipy sklearn matplotlib pyarrow -type d -name tests -prune -exec rm -r {} + \

@@ -61,6 +61,7 @@ STATUS_OF_CODE = {
     "worker_died": 500,
     "out_of_memory": 500,
     "unknown_model_format": 500,
+    "missing_extra": 501,
     "database_unavailable": 503,
     "disk_full": 503,
 }

@@ -1,0 +1,15 @@
+"""Libraries that only some installations have."""
+
+from importlib.util import find_spec
+
+from app.errors import ProblemError
+
+
+def require_extra(extra: str, purpose: str = "This request") -> None:
+    """Refuses unless the extra, which is named after the module that it brings, is installed."""
+    if find_spec(extra) is None:
+        detail = (
+            f"{purpose} needs the extra {extra!r}, which this server lacks. "
+            f"In svmd's checkout, run: pip install '.[{extra}]'"
+        )
+        raise ProblemError("missing_extra", detail)
