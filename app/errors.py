@@ -51,6 +51,7 @@ STATUS_OF_CODE = {
     "reply_too_large": 422,
     "version_required": 422,
     "not_linear": 422,
+    "not_exportable": 422,
     "invalid_data": 422,
     "overflow": 422,
     "not_separable": 422,

@@ -5,10 +5,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import metadata
+from typing import Any
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
-from sqlalchemy import Engine
+from sqlalchemy import Engine, create_engine
 from starlette.types import ASGIApp
 
 from app import health
@@ -18,6 +19,7 @@ from app.comparison import routes as comparison
 from app.datasets import routes as datasets
 from app.diagnostics import routes as diagnostics
 from app.evaluation import routes as evaluation
+from app.exchange import routes as exchange
 from app.explanation import routes as explanation
 from app.http.openapi import refine_document
 from app.http.problems import handle_errors
@@ -56,6 +58,7 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
         datasets,
         jobs,
         models,
+        exchange,
         diagnostics,
         explanation,
         evaluation,
@@ -67,6 +70,12 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
     handle_errors(app)
     refine_document(app, partial(declare_key, settings))
     return app
+
+
+def describe_api() -> dict[str, Any]:
+    """The OpenAPI document of a server with the default settings."""
+    engine = create_engine("sqlite://")  # never connected
+    return create_app(Settings.model_construct(), engine, JobQueue(engine)).openapi()
 
 
 @asynccontextmanager

@@ -75,7 +75,7 @@ def test_every_operation_is_named_and_every_reply_has_a_named_schema(document):
         assert " " in operation["summary"]
         for status, reply in operation["responses"].items():
             ((media_type, content),) = reply["content"].items()
-            if media_type in ("text/csv", "text/html", "text/plain"):
+            if media_type in ("text/csv", "text/html", "text/plain", "application/octet-stream"):
                 assert (status, content["schema"]["format"]) == ("200", "binary")
                 continue
             assert media_type == (

@@ -1,0 +1,1 @@
+"""Models that travel: exporting a stored model as a file, and importing one."""

@@ -1,0 +1,26 @@
+"""The formats that a model can be exported in."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from sqlalchemy import Connection
+
+from app.exchange.archive.writing import write_archive
+from app.models.schemas import Model
+from app.settings import Settings
+
+ExportFormat: TypeAlias = Literal["svmd"]
+
+
+@dataclass(frozen=True)
+class Exporter:
+    """`write` runs in a thread. It raises `not_exportable`, with the reason, if the format falls short."""
+
+    write: Callable[[Connection, Model, Settings], bytes]
+    suffix: str
+
+
+EXPORTERS: dict[ExportFormat, Exporter] = {
+    "svmd": Exporter(write_archive, ".svmd"),
+}

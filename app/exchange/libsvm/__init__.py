@@ -1,0 +1,1 @@
+"""LIBSVM's model file, and the range file of svm-scale."""
