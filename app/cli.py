@@ -1,5 +1,6 @@
 """The `svmd` command. Each pool process imports this file, so the server is imported only when needed."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, NoReturn
@@ -56,6 +57,14 @@ def migrate() -> None:
 
         server.open_database(settings).dispose()
         typer.echo(f"{settings.database_label} is up to date.")
+
+
+@cli.command()
+def openapi() -> None:
+    """Print the OpenAPI document, for a client generator. No server or database is needed."""
+    from app.main import describe_api
+
+    typer.echo(json.dumps(describe_api(), indent=2))
 
 
 @contextmanager
