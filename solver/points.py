@@ -36,9 +36,13 @@ def median_centre(X: Matrix) -> Floats:
     return centre
 
 
+def kernel_scale(kernel: Kernel) -> float:
+    return 1.0 if kernel.name == "linear" else math.sqrt(kernel.gamma * (2 if kernel.name == "rbf" else 1))
+
+
 def widen(X: Matrix, kernel: Kernel, centre: Floats, threads: Threads, *, sparsify: bool = True) -> Points:
     """With `sparsify`, dense rows that mostly equal the centre become sparse."""
-    scale = 1.0 if kernel.name == "linear" else math.sqrt(kernel.gamma * (2 if kernel.name == "rbf" else 1))
+    scale = kernel_scale(kernel)
     if isinstance(X, np.ndarray) and not (sparsify and np.mean(sample(X) != centre) < SPARSE_DENSITY):
         return _widen_dense(X, kernel, centre, scale, threads)
     Z = _sparse_difference(X, centre) * scale

@@ -1,5 +1,6 @@
 """Prediction in float64: tiles of support vectors against panels of new rows, or w for a linear model."""
 
+import math
 from collections.abc import Callable
 from contextlib import nullcontext
 
@@ -9,10 +10,11 @@ from .control import available_cores
 from .errors import InvalidProblemError, KernelOverflowError
 from .matrices import Floats, Indices, Matrix, as_matrix, byte_size, slices
 from .model import SvmModel
+from .one_row import MOST_ALPHAS, OneRow
 from .points import pattern_keys, widen
 from .threads import Threads, own_threads
 from .tiles import ENTRY_WORK, Strip, cut_panels, cut_strips, panel_width, tile
-from .voting import Verdict, contests, vote
+from .voting import Verdict, contests, vote, vote_once
 
 THREADED_WORK = 30_000_000  # multiply-adds below which starting threads costs more than it saves
 BATCH_VALUES = 1 << 20
@@ -25,6 +27,7 @@ class Predictor:
         self._model, self.weight_norms = model, model.weight_norms
         self._machines, signs = contests(model.n_classes)
         self._strips: list[tuple[int, Strip, Floats]] = []
+        self._one_row: OneRow | None = None
         self.nbytes = model.alphas.nbytes + model.centre.nbytes
         if model.linear_weights is not None:
             self.cost_per_row = int(model.linear_weights.size)
@@ -43,6 +46,9 @@ class Predictor:
             byte_size(s.values) + b.nbytes for _, s, b in self._strips
         )
         self.cost_per_row = int(points.wide.size + model.alphas.size + ENTRY_WORK * len(order))
+        if model.alphas.size <= MOST_ALPHAS:
+            self._one_row = OneRow(model, points)
+            self.nbytes += self._one_row.nbytes
 
     def predict(
         self, X: Matrix, keep_pairs: bool = False, threads: Callable[[], int] = available_cores
@@ -54,6 +60,8 @@ class Predictor:
                 f"The model takes rows of {len(model.centre)} features, not shape {X.shape}."
             )
         n, machines = X.shape[0], len(model.intercepts)
+        if n == 1 and isinstance(X, np.ndarray) and (verdict := self._predict_one(X, keep_pairs)):
+            return verdict
         pairs = np.empty((n, machines)) if keep_pairs or machines == 1 else None
         verdict = Verdict(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), pairs)
 
@@ -75,6 +83,19 @@ class Predictor:
         ):
             pool.each(decide, slices(n, max(min(batch, BATCH_VALUES // machines), 1)))
         return verdict
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _predict_one(self, X: Floats, keep_pairs: bool) -> Verdict | None:
+        """None leaves the row to the general path, which also reports overflows."""
+        values = self._one_row.values(X[0]) if self._one_row else self._values(X)[0]
+        if values is None:
+            return None
+        if len(values) == 1:
+            return vote_once(values, self.weight_norms) if math.isfinite(values[0]) else None
+        if not np.isfinite(values).all():
+            return None
+        pairs = values[None]
+        return Verdict(*vote(pairs, self._model.n_classes, self.weight_norms), pairs if keep_pairs else None)
 
     def _values(self, X: Matrix) -> Floats:
         model = self._model

@@ -7,6 +7,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -16,9 +17,12 @@ from app.storage.failures import DATABASE_FAILURES, NO_ROOM, cause, database_pro
 from solver.errors import SolverError
 
 MEDIA_TYPE = "application/problem+json"
+INFERENCE_PROTOCOL = "/v2/"  # its clients read an error from the field `error`
 RETRY_SECONDS = 5
 FAILED = "The service failed. Its log holds the cause."
 RETRY_AFTER_SECONDS = "2"
+REFUSALS = (ProblemError, SolverError, RequestValidationError, HTTPException, ClientDisconnect)
+EXPECTED = (*REFUSALS, *DATABASE_FAILURES, OSError)
 
 logger = logging.getLogger(__name__)
 
@@ -38,14 +42,18 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def handle_errors(app: FastAPI) -> None:
-    expected = (ProblemError, SolverError, RequestValidationError, HTTPException, ClientDisconnect)
-    for kind in (*expected, *DATABASE_FAILURES, OSError, Exception):
+    for kind in (*EXPECTED, Exception):
         app.add_exception_handler(kind, _answer)
 
 
 async def _answer(request: Request, error: Exception) -> Response:
     headers = error.headers if isinstance(error, HTTPException) else None
-    return problem_response(_explain(request, error).problem, headers)
+    problem = _explain(request, error).problem
+    response = problem_response(problem, headers)
+    if not f"{request.scope['path']}/".startswith(INFERENCE_PROTOCOL):
+        return response
+    del response.headers["content-length"], response.headers["content-type"]
+    return JSONResponse({"error": problem.detail, "code": problem.code}, problem.status, response.headers)
 
 
 def _explain(request: Request, error: Exception) -> ProblemError:

@@ -1,14 +1,14 @@
 """Routes that parse a JSON body or a form in one pass, and refuse query parameters that they do not know."""
 
 from collections.abc import Callable, Coroutine
-from functools import partial
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
+from starlette.requests import ClientDisconnect
 
 from app.errors import ProblemError
 from app.http.multipart import receive_form
@@ -17,7 +17,11 @@ from app.http.validation import invalid_body, unknown_field
 from app.settings import Settings
 from app.tables.nesting import check_json_body
 
-INLINE_BYTES = 64 << 10  # parsed in less time than a hop to a thread takes
+INLINE_BYTES = 64 << 10  # read in less time than a hop to a thread takes
+UNSHARED_BYTES = 512 << 10  # parsed within Python's switch interval, so a thread would not free the loop
+BODY_BYTES = "svmd.body_bytes"
+
+Body = TypeVar("Body", bound=BaseModel)
 
 
 class StrictRoute(APIRoute):
@@ -42,15 +46,19 @@ class StrictRoute(APIRoute):
             if form_schema:
                 async with receive_form(request, form_schema) as form:
                     return await handle(_ParsedRequest(request, form))
-            body = await _read_body(request)
-            request.state.body_bytes = len(body)
-            small = len(body) <= INLINE_BYTES
-            parse = partial(_parse, schema, body, request.app.state.settings)
-            parsed = parse() if small else await run_in_threadpool(parse)
-            del body, parse  # the route may wait long for its job
-            return await handle(_ParsedRequest(request, parsed))
+            return await handle(_ParsedRequest(request, await read_json(request, schema)))
 
         return handle_strictly
+
+
+async def read_json(request: Request, schema: type[Body]) -> Body:
+    """Leaves the body's size in the scope, under BODY_BYTES."""
+    settings = request.app.state.settings
+    body = await _read_body(request, settings.max_json_bytes)
+    request.scope[BODY_BYTES] = len(body)
+    if len(body) <= UNSHARED_BYTES:
+        return _parse(schema, body, settings)
+    return await run_in_threadpool(_parse, schema, body, settings)
 
 
 class _ParsedRequest(Request):
@@ -75,19 +83,23 @@ def _query_parameters(dependant: Dependant) -> list[str]:
     return [parameter.alias for parameter in dependant.query_params] + inherited
 
 
-async def _read_body(request: Request) -> bytes:
-    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+async def _read_body(request: Request, limit: int) -> bytes:
+    """From the scope and the channel, as Request's headers and stream add a tenth to a prediction."""
+    headers = dict(reversed(request.scope["headers"]))
+    if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != b"application/json":
         detail = "Send the body as JSON, with the header Content-Type: application/json."
         if f"{request.url.path}/file" in request.app.openapi()["paths"]:
             detail += f" A file goes to {request.url.path}/file."
         raise ProblemError("unsupported_media_type", detail)
     # Starlette's own limit answers in plain text, whatever the handlers say.
-    limit = request.app.state.settings.max_json_bytes
-    _check_size(int(request.headers.get("content-length", 0)), limit)
-    chunks, size = [], 0
-    async for chunk in request.stream():
-        chunks.append(chunk)
-        size += len(chunk)
+    _check_size(int(headers.get(b"content-length", 0)), limit)
+    chunks, size, more = [], 0, True
+    while more:
+        message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        chunks.append(message.get("body", b""))
+        size, more = size + len(chunks[-1]), message.get("more_body", False)
         _check_size(size, limit)
     return b"".join(chunks)
 
@@ -98,7 +110,7 @@ def _check_size(size: int, limit: int) -> None:
         raise ProblemError("body_too_large", detail)
 
 
-def _parse(schema: type[BaseModel], body: bytes, settings: Settings) -> BaseModel:
+def _parse(schema: type[Body], body: bytes, settings: Settings) -> Body:
     check_json_body(body, settings)
     try:
         return schema.model_validate_json(body)

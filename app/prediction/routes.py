@@ -1,12 +1,15 @@
 """Prediction."""
 
 from functools import partial
+from typing import cast
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
 
 from app.http.problems import problems
-from app.http.routing import INLINE_BYTES, StrictRoute
+from app.http.routing import BODY_BYTES, INLINE_BYTES, StrictRoute, read_json
+from app.http.shortcut import Shortcut
 from app.http.state import CurrentSettings
 from app.http.validation import choose_one
 from app.models.routes import Cache
@@ -30,9 +33,16 @@ async def predict(body: PredictRequest, request: Request, cache: Cache) -> Respo
     model = await cache.get(body.model_id, ServedModel)
     answer = partial(model.answer, body)
     # One record may hold megabytes of text.
-    is_short = body.X is not None or request.state.body_bytes <= INLINE_BYTES
+    is_short = body.X is not None or request.scope[BODY_BYTES] <= INLINE_BYTES
     reply = answer() if is_short and model.is_quick(body) else await run_in_threadpool(answer)
     return Response(reply, media_type="application/json")
+
+
+async def _predict_directly(request: Request) -> Response:
+    return await predict(await read_json(request, PredictRequest), request, request.app.state.models)
+
+
+shortcut = partial(Shortcut, route=cast("APIRoute", router.routes[-1]), respond=_predict_directly)
 
 
 @router.post(
@@ -44,7 +54,7 @@ async def predict(body: PredictRequest, request: Request, cache: Cache) -> Respo
         200: {
             "description": "The file's columns, then prediction, decision_value (with two classes), "
             "distance, inside_margin and, if the model has them, probability_<label> for each class.",
-            "content": {"text/csv": {"schema": {"type": "string", "format": "binary"}}},
+            "content": {"text/csv": {"schema": {"type": "string"}}},
             "headers": {
                 MODEL_HEADER: {"description": "The model that answered.", "schema": {"type": "string"}},
                 WARNINGS_HEADER: {"description": "A JSON list of warnings.", "schema": {"type": "string"}},

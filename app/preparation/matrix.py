@@ -16,6 +16,7 @@ from app.preparation.interface import Prepared, Record, Scale
 from app.preparation.libsvm import dense_rows, keep_numbered
 from app.preparation.limits import check_cells
 from app.preparation.numbers import Numbers, number_block
+from app.preparation.records import plain_numbers
 from app.storage.bundles import Bundle
 from solver.matrices import Floats, Indices, Matrix
 
@@ -80,9 +81,11 @@ class MatrixPreparation:
         return self._from_dense(X, "X")
 
     def from_records(self, records: list[Record]) -> Prepared:
+        check_cells(len(records), len(records) * len(self.columns), self.max_cells)
+        if (X := plain_numbers(records, self.columns)) is not None:
+            return self._from_dense(X, None)
         from app.columns.matching import read_records  # pool processes load no data frame library
 
-        check_cells(len(records), len(records) * len(self.columns), self.max_cells)
         return self._from_columns(*read_records(records, self._readings))
 
     def from_table(self, table: "Table | SparseTable") -> Prepared:

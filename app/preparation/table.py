@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from app.columns.column import Column, NumberColumn, Reading
+from app.columns.column import Column, Reading
 from app.errors import Notice, ProblemError, quote
 from app.preparation import notices
 from app.preparation.dates import date_writers
@@ -18,6 +18,7 @@ from app.preparation.libsvm import dense_rows
 from app.preparation.limits import check_cells
 from app.preparation.matrix import check_width
 from app.preparation.numbers import ARRAYS, Numbers
+from app.preparation.records import plain_numbers
 from app.preparation.words import Words
 from app.storage.bundles import Bundle
 from solver.matrices import Floats, Indices, Matrix
@@ -85,13 +86,15 @@ class TablePreparation:
     def from_matrix(self, X: Floats) -> Prepared:
         self._check_all_numeric("X")
         check_width(X, len(self.readings))
-        columns: list[Column] = list(map(NumberColumn, self.readings, X.T))
-        return self._encode(columns, [])
+        check_cells(len(X), X.size, self.max_cells)
+        return self._from_numbers(X)
 
     def from_records(self, records: list[Record]) -> Prepared:
+        check_cells(len(records), len(records) * len(self.readings), self.max_cells)
+        if not self._first_not_numeric and (X := plain_numbers(records, self.columns)) is not None:
+            return self._from_numbers(X)
         from app.columns.matching import read_records  # pool processes load no data frame library
 
-        check_cells(len(records), len(records) * len(self.readings), self.max_cells)
         return self._encode(*read_records(records, self.readings))
 
     def from_table(self, table: "Table | SparseTable") -> Prepared:
@@ -146,12 +149,19 @@ class TablePreparation:
         X, found = self.encoding.encode(columns, self.max_cells)
         return X, warnings + found
 
+    def _from_numbers(self, X: Floats) -> Prepared:
+        prepared, gaps, far = self.encoding.numbers.prepare(X)
+        return prepared, notices.imputed(gaps) + far
+
+    @cached_property
+    def _first_not_numeric(self) -> Reading | None:
+        return next((reading for reading in self.readings if reading.kind != "numeric"), None)
+
     def _check_all_numeric(self, field: str) -> None:
-        for reading in self.readings:
-            if reading.kind != "numeric":
-                raise ProblemError(
-                    "records_required",
-                    f"This model's column {quote(reading.name)} is of kind {reading.kind}, so rows of bare "
-                    "numbers cannot stand for its columns. Send `records`, or a file with those columns.",
-                    field=field,
-                )
+        if reading := self._first_not_numeric:
+            raise ProblemError(
+                "records_required",
+                f"This model's column {quote(reading.name)} is of kind {reading.kind}, so rows of bare "
+                "numbers cannot stand for its columns. Send `records`, or a file with those columns.",
+                field=field,
+            )
