@@ -7,10 +7,11 @@ from typing import Literal, TypeAlias
 from sqlalchemy import Connection
 
 from app.exchange.archive.writing import write_archive
+from app.exchange.onnx.exporter import export_onnx
 from app.models.schemas import Model
 from app.settings import Settings
 
-ExportFormat: TypeAlias = Literal["svmd"]
+ExportFormat: TypeAlias = Literal["svmd", "onnx"]
 
 
 @dataclass(frozen=True)
@@ -23,4 +24,5 @@ class Exporter:
 
 EXPORTERS: dict[ExportFormat, Exporter] = {
     "svmd": Exporter(write_archive, ".svmd"),
+    "onnx": Exporter(export_onnx, ".onnx"),
 }

@@ -1,0 +1,1 @@
+"""SVMs and logistic regression as ONNX graphs of standard operators, computed in double."""

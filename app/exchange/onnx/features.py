@@ -1,0 +1,85 @@
+"""The graph's inputs, and the prepared rows that they give."""
+
+import numpy as np
+
+from app.columns.column import Reading
+from app.errors import quote
+from app.exchange.onnx import dates
+from app.exchange.onnx.categories import indicators
+from app.exchange.onnx.graph import DOUBLE, FLOAT, STRING, Graph, Value, refusal
+from app.preparation.numbers import Numbers
+from app.preparation.table import TablePreparation
+
+MOST_ROUNDING = 0.01  # of the widest range among the prepared features
+
+
+def input_names(columns: list[str], outputs: list[str]) -> dict[str, str]:
+    """Each column's own name, unless that is an output's, or holds a NUL, which ends a name in C."""
+    taken, names = {*columns, *outputs}, {}
+    for column in columns:
+        name = column.replace("\0", "_")
+        if name != column or not name or name in outputs:
+            name += "_input"
+            while name in taken:
+                name += "_"
+            taken.add(name)
+        names[column] = name
+    return names
+
+
+def matrix_features(graph: Graph, numbers: Numbers) -> Value:
+    _check_float32(numbers)
+    X = graph.input("X", FLOAT, len(numbers.names), "The model's features in order; NaN is a gap")
+    X = graph.op("Cast", X, to=DOUBLE)
+    return _scale(graph, X, graph.op("IsNaN", X), numbers)
+
+
+def table_features(graph: Graph, preparation: TablePreparation, names: dict[str, str]) -> Value:
+    op, encoding = graph.op, preparation.encoding
+    if encoding.words:
+        raise refusal(
+            f"The column {quote(encoding.words[0].name)} is free text, and ONNX has no standard operators "
+            "that split text into words as this model does.",
+            "Train again with the text columns in `ignore` or `categorical`",
+        )
+    readings = {reading.name: reading for reading in preparation.readings}
+    cells = {name: _column(graph, names[name], reading) for name, reading in readings.items()}
+    blocks = [indicators(graph, cells[part.name], part, readings[part.name]) for part in encoding.indicators]
+    if encoding.numbers.names:
+        X = op("Concat", *(cells[name] for name in encoding.numbers.names), axis=1)
+        blocks.insert(0, _scale(graph, X, op("Or", op("IsNaN", X), op("IsInf", X)), encoding.numbers))
+    return op("Concat", *blocks, axis=1)
+
+
+def _column(graph: Graph, name: str, reading: Reading) -> Value:
+    if reading.kind == "numeric":
+        unit = {"": "", "%": ", with 12% as 0.12"}.get(reading.unit, f" in {reading.unit}")
+        return graph.input(name, DOUBLE, 1, f"A number{unit}; NaN is a gap")
+    if reading.kind == "date":
+        cells = graph.input(name, STRING, 1, f"Written as {dates.form_of(reading)}; an empty string is a gap")
+        return dates.days(graph, cells, reading)
+    return graph.input(name, STRING, 1, "A category; an empty string is a gap")
+
+
+def _scale(graph: Graph, X: Value, gaps: Value, numbers: Numbers) -> Value:
+    op = graph.op
+    X = op("Where", gaps, numbers.fill, X)
+    return X if numbers.scale == "none" else op("Div", op("Sub", X, numbers.shift), numbers.spread)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _check_float32(numbers: Numbers) -> None:
+    """X is float32, so what it rounds away is lost before the graph can widen it."""
+    largest = np.maximum(np.abs(numbers.low), np.abs(numbers.high))
+    rounded = largest.astype(np.float32)
+    steps = np.spacing(rounded).astype(float)
+    errors = np.where(numbers.low < numbers.high, steps / 2, np.abs(rounded - largest)) / numbers.spread
+    widest = ((numbers.high - numbers.low) / numbers.spread).max()
+    lost = ~(errors <= MOST_ROUNDING * widest)
+    if widest > 0 and lost.any():
+        at = int(lost.argmax())
+        raise refusal(
+            f"The ONNX input X is float32, which cannot tell apart the values of feature "
+            f"{quote(numbers.names[at])}: they run from {numbers.low[at]:.15g} to {numbers.high[at]:.15g}.",
+            "Train from records or a table file, whose ONNX inputs are double; shift or rescale the feature",
+        )
