@@ -23,6 +23,7 @@ from app.exchange import routes as exchange
 from app.explanation import routes as explanation
 from app.http.openapi import refine_document
 from app.http.problems import handle_errors
+from app.inference import routes as inference
 from app.jobs import routes as jobs
 from app.jobs.queue import JobQueue
 from app.models import routes as models
@@ -30,6 +31,7 @@ from app.models.cache import ModelCache
 from app.monitoring import routes as monitoring
 from app.monitoring.requests import Observed
 from app.prediction import routes as prediction
+from app.prediction.serving import ServedModel
 from app.report import routes as report
 from app.settings import Settings
 from app.training import routes as training
@@ -50,8 +52,9 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
         lifespan=_lifespan,
     )
     app.state.settings, app.state.engine, app.state.queue = settings, engine, queue
-    app.state.models = ModelCache(engine, settings)
+    app.state.models = ModelCache(engine, settings, ServedModel)
     for routes in (
+        inference,
         training,
         comparison,
         prediction,
@@ -67,6 +70,7 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
         monitoring,
     ):
         app.include_router(routes.router)
+    app.add_middleware(prediction.shortcut)
     handle_errors(app)
     refine_document(app, partial(declare_key, settings))
     return app

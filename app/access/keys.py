@@ -3,7 +3,7 @@
 from hashlib import sha256
 from hmac import compare_digest
 
-from app.access.levels import PREDICT_ROUTES, Level
+from app.access.levels import Level
 from app.errors import ProblemError
 from app.settings import Settings
 
@@ -30,7 +30,7 @@ class Keyring:
                 "invalid_key", "The key is not one of this service's. Ask its operator for one."
             )
         if held < needed:
-            detail = f"This key may only predict ({', '.join(PREDICT_ROUTES)}). Use one of SVMD_API_KEYS."
+            detail = "This key may only predict (/predict, /predict/file and /v2). Use one of SVMD_API_KEYS."
             raise ProblemError("predict_only_key", detail)
 
     def _level_of(self, key: bytes) -> Level:

@@ -7,6 +7,8 @@ from enum import IntEnum
 OPEN_ROUTES = (
     "GET /health/live",
     "GET /health/ready",
+    "GET /v2/health/live",
+    "GET /v2/health/ready",
     "GET /docs",
     "GET /openapi.json",
     "GET /static-offline-docs/{file:path}",
@@ -14,6 +16,12 @@ OPEN_ROUTES = (
 PREDICT_ROUTES = (
     "POST /predict",
     "POST /predict/file",
+    "GET /v2",
+    *(
+        route.format(model)
+        for model in ("/v2/models/{name}", "/v2/models/{name}/versions/{version}")
+        for route in ("POST {}/infer", "GET {}", "GET {}/ready", "GET {}/config")
+    ),
 )
 
 

@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar, cast
 from cachetools import LRUCache
 from sqlalchemy import Connection, Engine
 
+from app.errors import ProblemError
 from app.models import store
 from app.models.schemas import Model
 from app.settings import Settings
@@ -34,7 +35,9 @@ Key: TypeAlias = tuple[str, object]  # a model's id, and the function that loade
 class ModelCache:
     """Belongs to the event loop. Models never change, so only the meaning of a reference can go stale."""
 
-    def __init__(self, engine: Engine, settings: Settings) -> None:
+    def __init__(self, engine: Engine, settings: Settings, serve: Load[Sized]) -> None:
+        """`serve` loads a model for prediction."""
+        self._serve = serve
         self._engine, self._settings, max_bytes = engine, settings, settings.model_cache_bytes
         self._ids: LRUCache[str, str] = LRUCache(MOST_REFERENCES)
         # What references to the loaded models meant when last asked, for when the database is away.
@@ -44,34 +47,30 @@ class ModelCache:
             max_bytes, getsizeof=lambda loaded: min(loaded.nbytes + ENTRY_BYTES, max_bytes)
         )
         self._loading: dict[Key, asyncio.Task[Sized]] = {}
+        self._following: set[asyncio.Task[None]] = set()
         self._changes = 0
         self.database_answers = True
 
     async def get(self, reference: str, load: Load[Loaded]) -> Loaded:
-        if (loaded := self._loaded.get((self._ids.get(reference, ""), load))) is not None:
-            return cast(Loaded, loaded)
-        changes = self._changes
-        try:
-            model, references = await self._query(_look_up, reference)
-        except DATABASE_FAILURES:
-            if (loaded := self._loaded.get((self._last_known.get(reference, ""), load))) is None:
-                raise
-            return cast(Loaded, loaded)
-        self._last_known.update(references)
-        if changes == self._changes:  # or else the answer may be stale already
-            self._ids.update(references)
-        key = (model.id, load)
-        if (loaded := self._loaded.get(key)) is None:
-            if key not in self._loading:  # requests that arrive together share one load
-                self._loading[key] = asyncio.create_task(self._load(key, load, model))
-            loaded = await asyncio.shield(self._loading[key])
+        known = self._ids if self.database_answers else self._last_known
+        if (loaded := self._loaded.get((known.get(reference, ""), load))) is None:
+            try:
+                loaded = await self._fetch(reference, load)
+            except DATABASE_FAILURES:
+                if (loaded := self._loaded.get((self._last_known.get(reference, ""), load))) is None:
+                    raise
         return cast(Loaded, loaded)
 
     def forget_references(self, model: Model) -> None:
         """Call before telling a user that a model was made or deleted, so that they never see otherwise."""
+        self.forget(model.id, model.name or "", f"{model.name}@{model.version}")
+
+    def forget(self, *references: str) -> None:
+        """Call when the database has just changed their meaning."""
         self._changes += 1
-        for reference in (model.id, model.name, f"{model.name}@{model.version}"):
-            self._ids.pop(reference or "", None)
+        self.database_answers = True
+        for reference in references:
+            self._ids.pop(reference, None)
 
     async def watch(self) -> None:
         """Follows what other processes change. While the database is away, what is loaded stays."""
@@ -89,16 +88,52 @@ class ModelCache:
             await asyncio.sleep(WATCH_SECONDS)
 
     async def _catch_up(self) -> None:
-        ids = {model_id for model_id, _ in self._loaded}
+        ids, changes = {model_id for model_id, _ in self._loaded}, self._changes
         references = await self._query(store.references, ids)
         deleted = ids - references.keys()
-        for reference in [reference for reference, known in self._last_known.items() if known in ids]:
-            del self._last_known[reference]
+        for reference, known in list(self._last_known.items()):
+            if known not in ids or reference in references:
+                continue
+            if store.is_alias(reference) and (known, self._serve) in self._loaded:
+                self._following.add(task := asyncio.create_task(self._follow(reference)))
+                task.add_done_callback(self._following.discard)
+            else:
+                del self._last_known[reference]
         self._last_known.update(references)
-        self._changes += 1
         self._ids.clear()
+        if changes == self._changes:  # or else they may be stale already
+            self._ids.update(references)
+        self._changes += 1
         for key in [key for key in self._loaded if key[0] in deleted]:
             del self._loaded[key]
+
+    async def _follow(self, alias: str) -> None:
+        """Loads what an alias has moved to, before it is asked for. Until then the old version stands by."""
+        try:
+            await self._fetch(alias, self._serve)
+        except ProblemError:
+            self._last_known.pop(alias, None)
+        except DATABASE_FAILURES:
+            pass  # `watch` reports it
+
+    async def _fetch(self, reference: str, load: Load[Sized], gone: str | None = None) -> Sized:
+        changes = self._changes
+        model, references = await self._query(_look_up, reference)
+        if changes == self._changes:  # or else the answer may be stale already
+            self._ids.update(references)
+        key = (model.id, load)
+        if (loaded := self._loaded.get(key)) is None:
+            if key not in self._loading:  # requests that arrive together share one load
+                self._loading[key] = asyncio.create_task(self._load(key, load, model))
+            try:
+                loaded = await asyncio.shield(self._loading[key])
+            except ProblemError as error:
+                if error.problem.code != "model_not_found" or model.id == gone:
+                    raise
+                # It was deleted while it loaded, and a name or alias now means another.
+                return await self._fetch(reference, load, gone=model.id)
+        self._last_known.update(references)
+        return loaded
 
     async def _load(self, key: Key, load: Load[Sized], model: Model) -> Sized:
         try:

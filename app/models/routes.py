@@ -1,4 +1,4 @@
-"""Listing, reading and deleting models."""
+"""Listing, reading and deleting models, and moving their aliases."""
 
 from typing import Annotated
 
@@ -11,15 +11,20 @@ from app.http.schemas import Page, Paging
 from app.http.state import Database, from_state
 from app.models import store
 from app.models.cache import ModelCache
-from app.models.schemas import REFERENCE_HELP, Model
+from app.models.schemas import NAME_PATTERN, REFERENCE_HELP, Alias, Model
 
 router = APIRouter(prefix="/models", tags=["models"], route_class=StrictRoute, responses=problems(422))
 
 Cache = Annotated[ModelCache, from_state("models")]
 Reference = Annotated[str, Path(description=REFERENCE_HELP, examples=["demo@1"])]
+AliasWord = Annotated[str, Path(pattern=f"^{NAME_PATTERN}$", examples=["production"])]
 
 
 class ModelPage(Page[Model]):
+    pass
+
+
+class AliasPage(Page[Alias]):
     pass
 
 
@@ -44,7 +49,7 @@ def get_model(model_id: Reference, engine: Database) -> Model:
     "/{model_id}",
     operation_id="delete_model",
     summary="Delete a model, by id or as name@version",
-    responses=problems(404),
+    responses=problems(404, 409),
 )
 async def delete_model(model_id: Reference, engine: Database, cache: Cache) -> Model:
     def delete() -> Model:
@@ -54,3 +59,47 @@ async def delete_model(model_id: Reference, engine: Database, cache: Cache) -> M
     model = await run_in_threadpool(delete)
     cache.forget_references(model)
     return model
+
+
+@router.get(
+    "/{model_id}/aliases",
+    operation_id="list_aliases",
+    summary="List the aliases of all versions of a model's name",
+    responses=problems(404),
+)
+def list_aliases(model_id: Reference, engine: Database, window: Paging) -> AliasPage:
+    with engine.connect() as connection:
+        found = store.list_aliases(connection, model_id)
+    return AliasPage(items=found[window.span], total=len(found))
+
+
+@router.put(
+    "/{model_id}/aliases/{alias}",
+    operation_id="set_alias",
+    summary="Point an alias at this version",
+    responses=problems(404),
+)
+async def set_alias(model_id: Reference, alias: AliasWord, engine: Database, cache: Cache) -> Model:
+    def point() -> Model:
+        with engine.begin() as connection:
+            return store.set_alias(connection, model_id, alias)
+
+    model = await run_in_threadpool(point)
+    cache.forget(f"{model.name}@{alias}")
+    return model
+
+
+@router.delete(
+    "/{model_id}/aliases/{alias}",
+    operation_id="remove_alias",
+    summary="Remove an alias",
+    responses=problems(404),
+)
+async def remove_alias(model_id: Reference, alias: AliasWord, engine: Database, cache: Cache) -> Alias:
+    def remove() -> Alias:
+        with engine.begin() as connection:
+            return store.remove_alias(connection, model_id, alias)
+
+    removed = await run_in_threadpool(remove)
+    cache.forget(f"{removed.name}@{alias}")
+    return removed

@@ -11,7 +11,7 @@ from app.tuning.schemas import Tuning
 from app.validation.scores import Validation
 
 NAME_PATTERN = "[A-Za-z][A-Za-z0-9._-]{0,63}"
-REFERENCE_HELP = "A model's id, a name (its newest version), or name@version."
+REFERENCE_HELP = "A model's id, a name (its newest version), name@version or name@alias."
 
 
 class Parameters(BaseModel):
@@ -63,8 +63,22 @@ class ModelIdentity(BaseModel):
     id: str
     name: str | None
     version: int | None = Field(description="Counts the trainings under this name. Never reused.")
+    aliases: list[str] = Field(description="Those that point at this version now, sorted.")
     created_at: datetime
 
 
 class Model(ModelSummary, ModelIdentity):
-    """A trained model. It never changes."""
+    """A trained model. Nothing of it changes but its aliases."""
+
+
+class Alias(BaseModel):
+    """A movable word for one version of a name, used as name@alias."""
+
+    name: str
+    alias: str
+    version: int
+    model_id: str
+    previous_version: int | None = Field(
+        description="Where it pointed before its last move, if it has moved."
+    )
+    updated_at: datetime

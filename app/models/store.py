@@ -9,6 +9,7 @@ from sqlalchemy import (
     BigInteger,
     Column,
     Connection,
+    ForeignKeyConstraint,
     Integer,
     Row,
     String,
@@ -20,13 +21,13 @@ from sqlalchemy import (
 
 from app.errors import ProblemError, quote
 from app.models.format import FORMAT, NewModel, Part
-from app.models.schemas import NAME_PATTERN, Model
+from app.models.schemas import NAME_PATTERN, Alias, Model
 from app.storage import blobs
 from app.storage.bundles import Bundle
 from app.storage.database import UtcTime, metadata, now
 from app.storage.types import JsonText, Key
 
-NAMED = re.compile(f"(?P<name>{NAME_PATTERN})(@(?P<version>[1-9][0-9]{{0,8}}))?")
+NAMED = re.compile(f"(?P<name>{NAME_PATTERN})(@((?P<version>[1-9][0-9]{{0,8}})|(?P<alias>{NAME_PATTERN})))?")
 
 models = Table(
     "models",
@@ -47,8 +48,23 @@ model_names = Table(
     Column("name", String(64), primary_key=True),
     Column("last_version", Integer, nullable=False),
 )
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("name", Key(64), primary_key=True),
+    Column("alias", Key(64), primary_key=True),
+    Column("version", Integer, nullable=False),
+    Column("previous_version", Integer),
+    Column("updated_at", UtcTime, nullable=False),
+    ForeignKeyConstraint(["name", "version"], ["models.name", "models.version"]),
+)
 # One row, counting changes. Caches watch it, and writers take turns by updating it first.
 catalogue = Table("catalogue", metadata, Column("revision", BigInteger, nullable=False))
+
+_points_at_model = (aliases.c.name == models.c.name) & (aliases.c.version == models.c.version)
+_its_aliases = select(func.aggregate_strings(aliases.c.alias, ",")).where(_points_at_model).scalar_subquery()
+_models = select(models, _its_aliases.label("aliases"))
+_aliases = select(aliases, models.c.id.label("model_id")).join(models, _points_at_model)
 
 
 def add(connection: Connection, model_id: str, job_id: str, model: NewModel) -> None:
@@ -68,6 +84,10 @@ def add(connection: Connection, model_id: str, job_id: str, model: NewModel) -> 
         blobs.write(connection, model_id, part, data)
 
 
+def is_alias(reference: str) -> bool:
+    return bool((named := NAMED.fullmatch(reference)) and named["alias"])
+
+
 def get(connection: Connection, reference: str) -> Model:
     return _model(_find(connection, reference))
 
@@ -84,19 +104,21 @@ def get_readable(connection: Connection, reference: str) -> Model:
 
 
 def get_many(connection: Connection, ids: Collection[str]) -> dict[str, Model]:
-    return {row.id: _model(row) for row in connection.execute(select(models).where(models.c.id.in_(ids)))}
+    return {row.id: _model(row) for row in connection.execute(_models.where(models.c.id.in_(ids)))}
 
 
 def references(connection: Connection, ids: Collection[str]) -> dict[str, str]:
     """Every reference that now means one of these models, with that model's id."""
     others = models.alias()
     latest = select(func.max(others.c.version)).where(others.c.name == models.c.name).scalar_subquery()
-    query = select(models.c.id, models.c.name, models.c.version, latest).where(models.c.id.in_(ids))
+    query = select(models.c.id, models.c.name, models.c.version, latest, _its_aliases)
     found = {}
-    for model_id, name, version, latest_version in connection.execute(query):
+    for model_id, name, version, latest_version, words in connection.execute(
+        query.where(models.c.id.in_(ids))
+    ):
         found[model_id] = model_id
         if name:
-            found[f"{name}@{version}"] = model_id
+            found |= {f"{name}@{suffix}": model_id for suffix in (version, *_split(words))}
             if version == latest_version:
                 found[name] = model_id
     return found
@@ -104,9 +126,13 @@ def references(connection: Connection, ids: Collection[str]) -> dict[str, str]:
 
 def newest(connection: Connection, name: str | None, limit: int, offset: int) -> tuple[list[Model], int]:
     chosen = [] if name is None else [models.c.name == name]
-    query = select(models).where(*chosen).order_by(models.c.id.desc()).limit(limit).offset(offset)
+    query = _models.where(*chosen).order_by(models.c.id.desc()).limit(limit).offset(offset)
     total = connection.execute(select(func.count()).select_from(models).where(*chosen)).scalar_one()
     return [_model(row) for row in connection.execute(query)], total
+
+
+def versions(connection: Connection, name: str) -> list[int]:
+    return list(connection.scalars(select(models.c.version).filter_by(name=name).order_by(models.c.version)))
 
 
 def read_part(connection: Connection, model_id: str, part: Part) -> Bundle:
@@ -129,18 +155,62 @@ def read_predictor(connection: Connection, model_id: str) -> Bundle:
 
 def delete(connection: Connection, reference: str) -> Model:
     if (named := NAMED.fullmatch(reference)) and not named["version"]:
-        newest_version = get(connection, reference).version
+        meant = get(connection, reference)
         raise ProblemError(
             "version_required",
-            f"A name alone could mean a newer model than you think. Delete by id, or as "
-            f"{reference}@{newest_version}.",
+            f"A name or an alias could mean another version than you think. Delete by id, or as "
+            f"{meant.name}@{meant.version}.",
             field="model_id",
         )
     _count_change(connection)
     model = get(connection, reference)
+    if model.aliases:
+        raise ProblemError(
+            "model_has_alias",
+            f"{model.name}@{model.version} is in use as {model.name}@{model.aliases[0]}. Move that alias to "
+            f"another version, or remove it with DELETE /models/{model.name}/aliases/{model.aliases[0]}.",
+            field="model_id",
+        )
     connection.execute(models.delete().filter_by(id=model.id))
     blobs.delete(connection, model.id)
     return model
+
+
+def set_alias(connection: Connection, reference: str, alias: str) -> Model:
+    _count_change(connection)  # first, so that the model cannot be deleted meanwhile
+    model = get(connection, reference)
+    if model.name is None:
+        detail = f"An alias belongs to a name, and model {model.id} has none. Train or import it with `name`."
+        raise ProblemError("unnamed_model", detail, field="model_id")
+    if alias not in model.aliases:
+        key, target = (
+            {"name": model.name, "alias": alias},
+            {"version": model.version, "updated_at": now(connection)},
+        )
+        move = aliases.update().filter_by(**key).values(previous_version=aliases.c.version, **target)
+        if not connection.execute(move).rowcount:
+            connection.execute(aliases.insert().values(**key, **target))
+    return get(connection, model.id)
+
+
+def list_aliases(connection: Connection, reference: str) -> list[Alias]:
+    """Those of every version of the model's name."""
+    rows = connection.execute(_aliases.where(aliases.c.name == get(connection, reference).name))
+    return sorted((Alias(**row) for row in rows.mappings()), key=lambda each: each.alias)
+
+
+def remove_alias(connection: Connection, reference: str, alias: str) -> Alias:
+    """A bare name removes it wherever it points. Any other reference must be what it points at."""
+    _count_change(connection)
+    model = get(connection, reference)
+    found = next((each for each in list_aliases(connection, model.id) if each.alias == alias), None)
+    if found is None or (reference != model.name and found.model_id != model.id):
+        detail = (
+            f"{quote(reference)} has no alias {quote(alias)}. GET /models/{reference}/aliases lists them."
+        )
+        raise ProblemError("alias_not_found", detail, field="alias")
+    connection.execute(aliases.delete().filter_by(name=found.name, alias=alias))
+    return found
 
 
 def revision(connection: Connection) -> int:
@@ -149,11 +219,14 @@ def revision(connection: Connection) -> int:
 
 def _find(connection: Connection, reference: str) -> Row[Any]:
     if not (named := NAMED.fullmatch(reference)):
-        query = select(models).filter_by(id=reference)
+        query = _models.filter_by(id=reference)
     elif named["version"]:
-        query = select(models).filter_by(name=named["name"], version=int(named["version"]))
+        query = _models.filter_by(name=named["name"], version=int(named["version"]))
+    elif named["alias"]:
+        version = select(aliases.c.version).filter_by(name=named["name"], alias=named["alias"])
+        query = _models.filter_by(name=named["name"], version=version.scalar_subquery())
     else:
-        query = select(models).filter_by(name=reference).order_by(models.c.version.desc()).limit(1)
+        query = _models.filter_by(name=reference).order_by(models.c.version.desc()).limit(1)
     row = connection.execute(query).first()
     if row is None:
         raise _not_found(reference)
@@ -161,7 +234,12 @@ def _find(connection: Connection, reference: str) -> Row[Any]:
 
 
 def _model(row: Row[Any]) -> Model:
-    return Model(id=row.id, name=row.name, version=row.version, created_at=row.created_at, **row.summary)
+    identity = {"id": row.id, "name": row.name, "version": row.version, "created_at": row.created_at}
+    return Model(**identity, aliases=_split(row.aliases), **row.summary)
+
+
+def _split(words: str | None) -> list[str]:
+    return sorted(words.split(",")) if words else []
 
 
 def _not_found(reference: str) -> ProblemError:

@@ -15,6 +15,7 @@ from app.models.schemas import Model
 from app.prediction.schemas import PredictRequest
 from app.prediction.tally import TALLY, ModelLabels
 from app.preparation.fitting import load_preparation
+from app.preparation.interface import Preparation
 from app.settings import Settings
 from app.tables.labels import label_text
 from app.tables.matrix import read_matrix
@@ -34,7 +35,7 @@ class ServedModel:
     def __init__(self, connection: Connection, model: Model, settings: Settings) -> None:
         preparation = store.read_part(connection, model.id, "preparation")
         predictor = store.read_predictor(connection, model.id)
-        self.id = model.id
+        self.id, self.summary = model.id, model
         self._tallied_as = ModelLabels(model.id, model.name or "", str(model.version or ""))
         self._preparation = load_preparation(preparation, settings.max_prepared_cells)
         self._predictor = ALGORITHMS[model.algorithm].load_predictor(predictor)
@@ -50,6 +51,21 @@ class ServedModel:
     @property
     def columns(self) -> list[str]:
         return self._preparation.columns
+
+    @property
+    def preparation(self) -> Preparation:
+        return self._preparation
+
+    @property
+    def row_work(self) -> int:
+        """The multiply-adds of predicting one row."""
+        return self._row_work - ROW_WORK
+
+    def judge(self, X: Matrix, keep_pairs: bool) -> tuple[Verdict, Floats | None, list[Notice]]:
+        """For prepared rows: the verdict, which is tallied, the probabilities and their warnings."""
+        verdict, probabilities, warnings = self._predict(X, keep_pairs)
+        TALLY.add(self._tallied_as, verdict.inside_margin)
+        return verdict, probabilities, warnings
 
     def is_quick(self, request: PredictRequest) -> bool:
         """Whether the answer is better worked out on the event loop than sent to a thread."""

@@ -68,5 +68,15 @@ def upgrade() -> None:
         sa.Column("last_version", sa.Integer, nullable=False),
         sa.PrimaryKeyConstraint("name", name="pk_model_names"),
     )
+    op.create_table(
+        "aliases",
+        sa.Column("name", sa.String(64)),
+        sa.Column("alias", sa.String(64)),
+        sa.Column("version", sa.Integer, nullable=False),
+        sa.Column("previous_version", sa.Integer),
+        sa.Column("updated_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("name", "alias", name="pk_aliases"),
+        sa.ForeignKeyConstraint(["name", "version"], ["models.name", "models.version"]),
+    )
     catalogue = op.create_table("catalogue", sa.Column("revision", sa.BigInteger, nullable=False))
     op.bulk_insert(catalogue, [{"revision": 0}])

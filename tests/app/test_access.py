@@ -17,8 +17,12 @@ from .live import LINE, Node, Server, problem
 KEY, SECOND_KEY, PREDICT_KEY = "full-0123456789abcdef", "next/0123456789abcde+=", "predict-0123456789ab"
 PAGE = "https://app.example"
 # Written out again, so that opening a route takes a change here too.
-OPEN = {"/health/live", "/health/ready", "/docs", "/openapi.json"}
-PREDICTING = {"/predict", "/predict/file"}
+OPEN = {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/docs", "/openapi.json"}
+PREDICTING = {"/predict", "/predict/file", "/v2"} | {
+    f"/v2/models/{{name}}{version}{ending}"
+    for version in ("", "/versions/{version}")
+    for ending in ("", "/infer", "/ready", "/config")
+}
 
 
 def bearer(key):

@@ -1,0 +1,1 @@
+"""The Open Inference Protocol, which KServe, Seldon and Triton clients speak."""
