@@ -53,15 +53,16 @@ def feed_of(session, records):
     feed = {}
     for column, each in zip(columns, session.get_inputs(), strict=True):
         gap = "" if each.type == "tensor(string)" else np.nan
-        cells = [[gap if record[column] is None else record[column]] for record in records]
+        cells = [gap if record[column] is None else record[column] for record in records]
         feed[each.name] = np.array(cells, TYPES[each.type])
     return feed
 
 
 def assert_same(found, served):
     assert set(found) == {name for name in OUTPUTS if served[name] is not None}
-    for name in ("predictions", "inside_margin"):
-        assert found.pop(name).tolist() == served[name]
+    assert found.pop("predictions").tolist() == served["predictions"]
+    on_margin = (np.abs(np.abs(served["pair_decision_values"]) - 1) < 1e-9).any(axis=1)  # rounding decides
+    assert (found.pop("inside_margin") == served["inside_margin"])[~on_margin].all()
     for name, values in found.items():
         np.testing.assert_allclose(values, np.array(served[name], float), rtol=1e-8, atol=1e-9, err_msg=name)
 
@@ -75,7 +76,8 @@ def check_matrix(server, model, X):
 
 def check_records(server, model, records):
     session = load(server, model)
-    assert_same(run(session, feed_of(session, records)), server.predict_records(model["id"], records))
+    served = server.predict_records(model["id"], records, include_pairs=True)
+    assert_same(run(session, feed_of(session, records)), served)
     return session
 
 
@@ -149,7 +151,9 @@ def test_a_wide_sparse_model_stays_small(server, n_classes, options):
 def test_a_gap_in_X_is_filled(server):
     X, y = blobs(2)
     model = server.train({"X": X.tolist(), "y": y.tolist()}, feature_names=list("abcd"))
-    served = server.predict_records(model["id"], [{"a": 1, "b": None, "c": 0.5, "d": None}])
+    served = server.predict_records(
+        model["id"], [{"a": 1, "b": None, "c": 0.5, "d": None}], include_pairs=True
+    )
     assert_same(run(load(server, model), {"X": np.array([[1, np.nan, 0.5, np.nan]], np.float32)}), served)
 
 
@@ -227,7 +231,9 @@ def test_a_row_that_overflows_fails_the_run(server):
 
 def test_what_onnx_cannot_hold_is_refused_with_a_way_out(server):
     notes = labelled(note=[f"word{at % 3} and more{at}" for at in range(30)])
+    essays = labelled(essay=["a" * 1001, "b"] * 5)
     cases = {
+        "'essay' has a category": server.train({"records": essays, "target": "label"}, categorical=["essay"]),
         "is adaboost": server.train(LINE, algorithm="adaboost"),
         "labels as strings": server.train(LINE, y=[0, 0, 2**63, 2**63]),
         "float32": server.train(LINE, X=(np.array(LINE["X"]) + 1.7e9).tolist()),

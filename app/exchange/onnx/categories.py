@@ -13,7 +13,7 @@ from app.exchange.onnx.graph import DOUBLE, FLOAT, Graph, Value, refusal
 from app.exchange.onnx.spellings import pattern_of
 from app.preparation.indicators import Indicators
 
-LONGEST_CATEGORY = 5_000  # RE2 compiles a pattern in bounded memory
+LONGEST_CATEGORY = 1_000  # RE2 matches in bounded memory
 
 
 def indicators(graph: Graph, cells: Value, part: Indicators, reading: Reading) -> Value:

@@ -29,7 +29,7 @@ def input_names(columns: list[str], outputs: list[str]) -> dict[str, str]:
 
 def matrix_features(graph: Graph, numbers: Numbers) -> Value:
     _check_float32(numbers)
-    X = graph.input("X", FLOAT, len(numbers.names), "The model's features in order; NaN is a gap")
+    X = graph.input("X", FLOAT, "The model's features in order; NaN is a gap", len(numbers.names))
     X = graph.op("Cast", X, to=DOUBLE)
     return _scale(graph, X, graph.op("IsNaN", X), numbers)
 
@@ -52,13 +52,15 @@ def table_features(graph: Graph, preparation: TablePreparation, names: dict[str,
 
 
 def _column(graph: Graph, name: str, reading: Reading) -> Value:
+    """Of shape (rows, 1). A date is already a number."""
+    kind, description = STRING, "A category; an empty string is a gap"
     if reading.kind == "numeric":
         unit = {"": "", "%": ", with 12% as 0.12"}.get(reading.unit, f" in {reading.unit}")
-        return graph.input(name, DOUBLE, 1, f"A number{unit}; NaN is a gap")
-    if reading.kind == "date":
-        cells = graph.input(name, STRING, 1, f"Written as {dates.form_of(reading)}; an empty string is a gap")
-        return dates.days(graph, cells, reading)
-    return graph.input(name, STRING, 1, "A category; an empty string is a gap")
+        kind, description = DOUBLE, f"A number{unit}; NaN is a gap"
+    elif reading.kind == "date":
+        description = f"Written as {dates.form_of(reading)}; an empty string is a gap"
+    cells = graph.op("Unsqueeze", graph.input(name, kind, description), [1])
+    return dates.days(graph, cells, reading) if reading.kind == "date" else cells
 
 
 def _scale(graph: Graph, X: Value, gaps: Value, numbers: Numbers) -> Value:

@@ -1,6 +1,6 @@
 """Builds an ONNX graph. A value is its name, and any other operand becomes a constant."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -39,8 +39,8 @@ class Graph:
         self._nodes = self._graph.node
         self._bytes = 0
 
-    def input(self, name: str, kind: int, width: int, description: str) -> Value:
-        self._graph.input.append(helper.make_tensor_value_info(name, kind, [ROWS, width], description))
+    def input(self, name: str, kind: int, description: str, *widths: int) -> Value:
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, [ROWS, *widths], description))
         return name
 
     def output(self, name: str, value: Value, kind: int, *widths: int) -> None:
@@ -65,7 +65,11 @@ class Graph:
         return self.op("Gather", table, checked, name=f"{fault} ({checked})")
 
     def in_blocks(
-        self, rows: Value, block: int, step: Callable[[Value], list[Value]], results: list[tuple[int, int]]
+        self,
+        rows: Value,
+        block: int,
+        step: Callable[[Value], list[Value]],
+        results: Sequence[tuple[int, int]],
     ) -> list[Value]:
         """Applies `step` to at most `block` rows at a time. `results` gives each one's type and width."""
         op = self.op

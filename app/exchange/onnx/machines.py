@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from app.exchange.onnx.graph import Graph, Value
 from solver.matrices import Floats, Matrix, dense
 from solver.model import SvmModel
-from solver.points import widen
+from solver.points import kernel_scale, widen
 from solver.threads import Threads
 from solver.tiles import FAR
 from solver.voting import contests
@@ -43,6 +43,9 @@ class Machines:
     def values(self, X: Value) -> Value:
         """(rows, machines), from prepared rows."""
         op = self._graph.op
+        if not self._has_vectors and isinstance(self._factor, np.ndarray):
+            # Older runtimes fuse Transpose and MatMul into an operator that takes no doubles.
+            return op("Add", op("MatMul", X, self._factor.T), self._model.intercepts)
         x = op("Transpose", X)
         sums = self._sum_by_machine(self._kernel(x)) if self._has_vectors else self._times(x)
         return op("Add", op("Transpose", sums), self._model.intercepts)
@@ -61,8 +64,7 @@ class Machines:
     def _kernel(self, x: Value) -> Value:
         """(support vectors, rows), from one product of the wide rows of solver.points."""
         op, kernel = self._graph.op, self._model.kernel
-        scale = {"linear": 1.0, "rbf": 2.0 * kernel.gamma}.get(kernel.name, kernel.gamma)
-        z = op("Mul", op("Sub", x, self._model.centre[:, None]), math.sqrt(scale))
+        z = op("Mul", op("Sub", x, self._model.centre[:, None]), kernel_scale(kernel))
         ones = op("Expand", 1.0, op("Concat", [1], op("Shape", x, start=1), axis=0))
         if kernel.name == "rbf":
             offsets = op("Mul", op("ReduceSum", op("Mul", z, z), [0]), -0.5)
