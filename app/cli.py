@@ -1,17 +1,15 @@
 """The `svmd` command. Each pool process imports this file, so the server is imported only when needed."""
 
+import gc
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
-from alembic.util import CommandError
-from pydantic import ValidationError
-from sqlalchemy.exc import DatabaseError
 
-from app.settings import Settings
-from solver.control import available_cores
+if TYPE_CHECKING:
+    from app.settings import Settings
 
 cli = typer.Typer(
     help="Train and serve support vector machines over HTTP. Settings are SVMD_* environment variables.",
@@ -33,7 +31,7 @@ def serve(
     with _settings() as settings:
         from app import server
 
-        server.serve(settings, host, port, available_cores() if workers is None else workers)
+        server.serve(settings, host, port, workers)
 
 
 @cli.command()
@@ -46,7 +44,7 @@ def worker(
     with _settings() as settings:
         from app import server
 
-        server.work(settings, workers or available_cores())
+        server.work(settings, workers)
 
 
 @cli.command()
@@ -55,7 +53,7 @@ def migrate() -> None:
     with _settings() as settings:
         from app import server
 
-        server.open_database(settings).dispose()
+        server.migrate_all(settings)
         typer.echo(f"{settings.database_label} is up to date.")
 
 
@@ -68,8 +66,15 @@ def openapi() -> None:
 
 
 @contextmanager
-def _settings() -> Iterator[Settings]:
+def _settings() -> Iterator["Settings"]:
     """The settings, with a line in place of a traceback when they or their database cannot be used."""
+    gc.disable()  # collecting takes a quarter of the time of the imports; the server turns it on again
+    from pydantic import ValidationError
+    from sqlalchemy.exc import DatabaseError
+
+    from app.settings import Settings
+    from app.storage.migrate import MigrationError
+
     try:
         settings = Settings()
     except ValidationError as error:
@@ -79,7 +84,7 @@ def _settings() -> Iterator[Settings]:
         yield settings
     except DatabaseError as error:
         _exit(f"Cannot use {settings.database_label}: {' '.join(str(error.orig).split())}")
-    except CommandError as error:
+    except MigrationError as error:
         _exit(f"Cannot migrate {settings.database_label}, which a newer svmd may have written: {error}.")
     except OSError as error:
         _exit(f"Cannot start: {error}.")

@@ -1,74 +1,57 @@
 """Starts a node's parts in order, and stops them in reverse."""
 
+import gc
 import logging
 import os
 import signal
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 import uvicorn
 from sqlalchemy import Engine
+from threadpoolctl import threadpool_limits
 
 from app.access.listening import check_listening
-from app.comparison import task as comparison
-from app.jobs.child import Task
-from app.jobs.queue import JobQueue, migrate_queue
-from app.jobs.worker import working
+from app.jobs.queue import JobQueue
 from app.logs.capture import capture_logs
 from app.main import create_service
 from app.settings import Settings
 from app.storage.database import connect
 from app.storage.migrate import migrate
 from app.storage.silence import bounding_silence
-from app.training import task as training
 from solver.control import available_cores
 
-TASKS: dict[str, Task] = {training.KIND: training.train, comparison.KIND: comparison.compare}
 GRACE_SECONDS = 10  # for requests in flight when the server is told to stop
 
 logger = logging.getLogger(__name__)
 
 
-def open_database(settings: Settings) -> Engine:
+def migrate_all(settings: Settings) -> None:
     engine = connect(settings.database_url)
     migrate(engine)
-    migrate_queue(settings.database_url)
-    return engine
+    JobQueue(engine).open()
+    engine.dispose()
 
 
-@contextmanager
-def _node(settings: Settings, workers: int) -> Iterator[tuple[Engine, JobQueue]]:
-    # For the pool's BLAS and OpenMP, which would count the machine's cores and not a container's quota.
-    os.environ.setdefault("OMP_NUM_THREADS", str(available_cores()))
-    # uvicorn raises the signal again once it has stopped, and SIGTERM's default would skip our clean-up.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
-        engine = open_database(settings)
-        stack.callback(engine.dispose)
-        stack.enter_context(bounding_silence(engine, settings.database_timeout_seconds))
-        queue = JobQueue(engine)
-        if workers:
-            stack.enter_context(working(settings, engine, queue, workers, TASKS))
-        yield engine, queue
-
-
-def work(settings: Settings, workers: int) -> None:
+def work(settings: Settings, workers: int | None) -> None:
     capture_logs(settings.log_level)
-    with _node(settings, workers):
-        logger.setLevel(logging.INFO)
-        logger.info("Taking jobs from %s, %d at a time.", settings.database_label, workers)
+    with _database(settings) as engine, _jobs(settings, engine, JobQueue(engine), workers):
         threading.Event().wait()
 
 
-def serve(settings: Settings, host: str, port: int, workers: int) -> None:
+def serve(settings: Settings, host: str, port: int, workers: int | None) -> None:
+    """Predictions are answered while the queue and the pool start. A job that comes early waits for them."""
     capture_logs(settings.log_level)
     check_listening(settings, host)
-    with _node(settings, workers) as (engine, queue):
-        app = create_service(settings, engine, queue)
+    threadpool_limits(1, "blas")  # its threads spin after each product; a large batch uses the solver's own
+    with _database(settings) as engine, ExitStack() as stack, ThreadPoolExecutor(1) as starter:
+        queue = JobQueue(engine)
         config = uvicorn.Config(
-            app,
+            create_service(settings, engine, queue),
             host,
             port,
             ws="none",
@@ -76,14 +59,75 @@ def serve(settings: Settings, host: str, port: int, workers: int) -> None:
             access_log=False,
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
-        _Server(config, queue).run()
+        jobs = _jobs(settings, engine, queue, workers)
+        _Server(config, queue, partial(starter.submit, stack.enter_context, jobs)).run()
+
+
+@contextmanager
+def _database(settings: Settings) -> Iterator[Engine]:
+    # uvicorn raises the signal again once it has stopped, and SIGTERM's default would skip our clean-up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        engine = connect(settings.database_url)
+        migrate(engine)
+        stack.callback(engine.dispose)
+        stack.enter_context(bounding_silence(engine, settings.database_timeout_seconds))
+        yield engine
+
+
+@contextmanager
+def _jobs(settings: Settings, engine: Engine, queue: JobQueue, workers: int | None) -> Iterator[None]:
+    workers = available_cores() if workers is None else workers
+    # For the pool's BLAS and OpenMP, which would count the machine's cores and not a container's quota.
+    os.environ.setdefault("OMP_NUM_THREADS", str(available_cores()))
+    queue.open()
+    with ExitStack() as stack:
+        if workers:
+            from app.comparison import task as comparison
+            from app.jobs.child import Task
+            from app.jobs.worker import working
+            from app.training import task as training
+
+            tasks: dict[str, Task] = {training.KIND: training.train, comparison.KIND: comparison.compare}
+            stack.enter_context(working(settings, engine, queue, workers, tasks))
+        _collect_new_objects_only()
+        logger.setLevel(logging.INFO)
+        if workers:
+            logger.info("Taking jobs from %s, %d at a time.", settings.database_label, workers)
+        else:
+            logger.info("Queueing jobs in %s, for workers to take.", settings.database_label)
+        yield
+
+
+def _collect_new_objects_only() -> None:
+    """What starting has made is here to stay, and each pass over it would hold up the requests."""
+    gc.freeze()
+    gc.enable()
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, queue: JobQueue) -> None:
+    def __init__(
+        self, config: uvicorn.Config, queue: JobQueue, start_jobs: Callable[[], Future[None]]
+    ) -> None:
         super().__init__(config)
-        self._queue = queue
+        self._queue, self._start_jobs = queue, start_jobs
+        self._failure: BaseException | None = None
+
+    def run(self, sockets: list[socket.socket] | None = None) -> None:
+        super().run(sockets)
+        if self._failure:
+            raise self._failure
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        _collect_new_objects_only()
+        self._start_jobs().add_done_callback(self._stop_if_failed)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._queue.stop_waiting()
         await super().shutdown(sockets)
+
+    def _stop_if_failed(self, start: Future[None]) -> None:
+        self._failure = start.exception()
+        if self._failure:
+            self.should_exit = True

@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from sqlalchemy import Connection, Engine
 
 from app.errors import ProblemError
@@ -17,42 +18,39 @@ from app.storage.bundles import Bundle
 from app.storage.database import new_id
 from app.storage.failures import DATABASE_FAILURES, database_problem
 
-APPLICATION = "svmd"
-# DBOS runs only the work of its own version, so a version that followed the code would strand jobs.
-APPLICATION_VERSION = "1"
-QUEUE = "jobs"
-WORKFLOW = "run_job"
-SERIALIZER = DBOSPortableJSONSerializer()  # the default is pickle
+if TYPE_CHECKING:
+    from app.jobs.entries import Entries
+
 POLL_SECONDS = 0.25  # for what other nodes do; this node's own work is announced at once
 
 logger = logging.getLogger(__name__)
 
 
-def migrate_queue(database_url: str) -> None:
-    DBOS.migrate(database_url)
-
-
 class JobQueue:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._client = DBOSClient(
-            system_database_engine=engine, application_name=APPLICATION, serializer=SERIALIZER
-        )
+        self._entries: Entries | None = None
+        self._opening = threading.Lock()
         self._waiters: dict[Callable[[], object], str] = {}
         self._closing = False
         self.on_submit: Callable[[], None] = lambda: None
 
-    def register(self) -> None:
-        """A node takes one job at a time until it has set its own limit."""
-        self._client.register_queue(QUEUE, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
+    def open(self) -> "Entries":
+        """DBOS is slow to load and prediction has no need of it, so a server does this once it listens."""
+        with self._opening:
+            if self._entries is None:
+                from app.jobs.entries import Entries
+
+                self._entries = Entries(self._engine)
+            return self._entries
 
     def submit(self, kind: str, payload: Bundle, admit: Callable[[Connection, str], None]) -> str:
         """The job, its input, its place in the queue and what `admit` writes are one transaction."""
-        data = payload.to_bytes()
+        data, entries = payload.to_bytes(), self.open()
         with self._engine.begin() as connection:
             job_id = new_id(connection)
             store.add(connection, job_id, kind, data)
-            self._enqueue(connection, job_id)
+            entries.add(connection, job_id)
             admit(connection, job_id)
         logger.info("Job queued", extra={"job_id": job_id, "kind": kind})
         self.on_submit()
@@ -60,9 +58,10 @@ class JobQueue:
 
     def requeue(self, job_id: str) -> None:
         """Replaces the job's entry. An entry whose job has ended does nothing."""
-        self._client.delete_workflow(job_id)
+        entries = self.open()
+        entries.delete(job_id)
         with self._engine.begin() as connection:
-            self._enqueue(connection, job_id)
+            entries.add(connection, job_id)
         self.on_submit()
 
     def cancel(self, job_id: str) -> Job:
@@ -104,15 +103,6 @@ class JobQueue:
     def stop_waiting(self) -> None:
         """Lets every waiting request answer with its job, so that the server can stop."""
         self._closing = True
-
-    def _enqueue(self, connection: Connection, job_id: str) -> None:
-        options: EnqueueOptions = {
-            "queue_name": QUEUE,
-            "workflow_name": WORKFLOW,
-            "workflow_id": job_id,
-            "app_version": APPLICATION_VERSION,
-        }
-        self._client.enqueue_in_transaction(connection, options, job_id)
 
     def _get(self, job_id: str, last_seen: Job | None) -> Job:
         """An outage must not look like a refusal to one whose job was accepted."""

@@ -11,8 +11,9 @@ from sqlalchemy import Engine
 
 from app.jobs.capacity import take_at_most
 from app.jobs.child import Task
+from app.jobs.entries import APPLICATION, APPLICATION_VERSION, QUEUE, SERIALIZER, WORKFLOW
 from app.jobs.pool import Pool
-from app.jobs.queue import APPLICATION, APPLICATION_VERSION, QUEUE, SERIALIZER, WORKFLOW, JobQueue
+from app.jobs.queue import POLL_SECONDS, JobQueue
 from app.jobs.runner import Runner
 from app.jobs.upkeep import Upkeep
 from app.settings import Settings
@@ -31,7 +32,7 @@ def working(
         stack.callback(pool.close)
         pool.revive()
         upkeep.beat()
-        queue.register()  # before the launch, or DBOS would find the queue a second late
+        queue.open().register(POLL_SECONDS)  # before the launch, or DBOS would find the queue a second late
         stack.callback(_stop_taking_jobs)
         _launch(engine, runner, queue, processes)
         queue.on_submit = _wake

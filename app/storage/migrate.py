@@ -4,22 +4,47 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
 from filelock import FileLock
-from sqlalchemy import Connection, Engine, func, select
+from sqlalchemy import Connection, Engine, func, inspect, select
+
+import migrations
 
 ADVISORY_LOCK = int.from_bytes(b"svmd")
+
+
+class MigrationError(Exception):
+    pass
 
 
 def migrate(engine: Engine) -> None:
     """Safe when several processes start together, and when one of them is killed halfway."""
     alone = _alone_on_sqlite if engine.dialect.name == "sqlite" else _alone_on_postgres
     with alone(engine) as connection:
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", "migrations:.")
-        command.upgrade(config, "head")
+        if not _is_current(connection):
+            _upgrade(connection)
         connection.commit()
+
+
+def _is_current(connection: Connection) -> bool:
+    """Spares most starts the loading of Alembic. A file's name begins with its revision."""
+    if not inspect(connection).has_table("alembic_version"):
+        return False
+    files = Path(migrations.__file__).with_name("versions").glob("[0-9]*.py")
+    newest = max(file.name.partition("_")[0] for file in files)
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == newest
+
+
+def _upgrade(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "migrations:.")
+    try:
+        command.upgrade(config, "head")
+    except CommandError as error:
+        raise MigrationError(str(error)) from error
 
 
 @contextmanager

@@ -128,6 +128,10 @@ class Server(Node):
         self.http = httpx.Client(timeout=120, trust_env=False)
 
     def ready(self):
+        self.listening().wait_for_log("(Taking|Queueing) jobs")
+        return self
+
+    def listening(self):
         self.url = self.http.base_url = self.wait_for_log(r"running on (http://\S+) ")[1]
         return self
 
