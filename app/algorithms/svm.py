@@ -12,11 +12,12 @@ from app.algorithms.convergence import convergence_warnings
 from app.algorithms.interface import Fitted
 from app.algorithms.review import TrainingRows
 from app.algorithms.svm_findings import svm_findings
+from app.algorithms.svm_imported import CLASS_ORDER, ImportedMachines, ImportedPredictor
+from app.algorithms.svm_vectors import VectorMachines
 from app.errors import Finding
 from app.storage.bundles import Bundle
 from solver.bounds import Bound
 from solver.control import Control
-from solver.expansion import Expansion
 from solver.fit import fit_svm
 from solver.geometry import MachineRows, machine_geometry, machine_rows
 from solver.grid import Cell, Fold, solve_grid
@@ -80,17 +81,20 @@ class Svm:
         model = svm_format.unpack_model(fitted.predictor)
         return svm_findings(svm_format.unpack_fit(model, fitted.diagnostics), rows)
 
-    def load_predictor(self, predictor: Bundle) -> Predictor:
-        return Predictor(svm_format.unpack_model(predictor))
+    def load_predictor(self, predictor: Bundle) -> Predictor | ImportedPredictor:
+        model, order = svm_format.unpack_model(predictor), predictor.facts.get(CLASS_ORDER)
+        return ImportedPredictor(model, np.array(order)) if order else Predictor(model)
 
-    def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> "SvmMachines":
-        return SvmMachines(svm_format.unpack_model(predictor), diagnostics)
+    def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> "SvmMachines | ImportedMachines":
+        model = svm_format.unpack_model(predictor)
+        return ImportedMachines(model) if CLASS_ORDER in predictor.facts else SvmMachines(model, diagnostics)
 
 
-class SvmMachines:
+class SvmMachines(VectorMachines):
     def __init__(self, model: SvmModel, diagnostics: Bundle) -> None:
+        super().__init__(model)
         fit = svm_format.unpack_fit(model, diagnostics)
-        self._fit, self._model, self.margins = fit, model, fit.margins
+        self._fit, self.margins = fit, fit.margins
         self._reach = svm_format.unpack_reach(diagnostics)
         self._learnt = [GAMMA_FROM_ROWS] if diagnostics.facts["gamma_from_rows"] else []
         self._rows = lru_cache(maxsize=1)(partial(machine_rows, fit))
@@ -108,27 +112,6 @@ class SvmMachines:
     def bounds(self, machine: int, rho: float, delta: float, learnt: list[str]) -> list[Bound]:
         rows = self.rows(machine)
         return svm_bounds(self._fit, self._reach, machine, rows, rho, delta, self._learnt + learnt)
-
-    def decision_values(self, machine: int, X: Floats) -> Floats:
-        terms, intercept = self.expansion(machine).terms, self._model.intercepts[machine]
-        return np.array([terms(x).sum() + intercept for x in X])
-
-    def support_vectors(self, machine: int, span: slice) -> tuple[int, Indices, Floats, Matrix]:
-        places, beta = self._model.coefficients(machine)
-        shown = places[span]
-        return (
-            len(places),
-            self._model.support_rows[shown],
-            np.abs(beta[span]),
-            self._model.support_vectors[shown],
-        )
-
-    def weights(self, machine: int) -> tuple[Indices, Floats] | None:
-        return self._model.weights(machine) if self._model.kernel.name == "linear" else None
-
-    def expansion(self, machine: int) -> Expansion:
-        model, (places, beta) = self._model, self._model.coefficients(machine)
-        return Expansion(model.kernel, model.support_rows[places], model.support_vectors[places], beta)
 
 
 def _problem(options: Mapping[str, Any]) -> SvmOptions:

@@ -40,15 +40,16 @@ RHO, DELTA = 1.0, 0.05
 
 @dataclass(frozen=True)
 class Sample:
-    rows: Indices  # positions in the model's `y` and `row_numbers`
+    rows: Indices  # positions in the model's `y`
     X: Matrix
     y: Indices
 
 
 class InspectedModel:
-    """`y` holds each training row's position in `classes`, and `row_numbers` its position as sent.
+    """`y` holds each training row's position in `classes`, and `row_number` gives that as sent.
 
     `pairs` gives each machine's negative and positive class. `sample` is a bounded number of prepared rows.
+    A model from a LIBSVM file has no training rows: its support vectors stand for them in `y` and `sample`.
     """
 
     def __init__(self, connection: Connection, model: Model, settings: Settings) -> None:
@@ -57,7 +58,7 @@ class InspectedModel:
         diagnostics = store.read_part(connection, model.id, "diagnostics")
         sample = store.read_part(connection, model.id, "sample")
         self.model, self.classes, self.y = model, model.classes or [], diagnostics.arrays["y"]
-        self.row_numbers = diagnostics.arrays["row_numbers"]
+        self.has_rows, self._row_numbers = model.n_rows is not None, diagnostics.arrays.get("row_numbers")
         self.pairs = class_pairs(len(self.classes))
         self.preparation = load_preparation(preparation, settings.max_prepared_cells)
         self.machines = ALGORITHMS[model.algorithm].load_machines(predictor, diagnostics)
@@ -87,9 +88,7 @@ class InspectedModel:
     def support_vectors(self, machine: int, span: slice) -> SupportVectorPage:
         total, rows, alphas, vectors = self.machines.support_vectors(self._checked(machine), span)
         items = [
-            SupportVector(
-                row=self.row_numbers[row], label=self._label(row), alpha=alpha, x=x, indices=indices
-            )
+            SupportVector(row=self.row_number(row), label=self._label(row), alpha=alpha, x=x, indices=indices)
             for row, alpha, (x, indices) in zip(rows.tolist(), alphas.tolist(), _listed(vectors), strict=True)
         ]
         message = f"Support vectors do not apply to {self.model.algorithm}. Its hardest rows are in margins."
@@ -100,7 +99,7 @@ class InspectedModel:
         found = self.machines.rows(self._checked(machine))
         items = [
             RowMargin(
-                row=self.row_numbers[found.rows[place]],
+                row=self.row_number(found.rows[place]),
                 label=self._label(found.rows[place]),
                 alpha=found.alpha[place],
                 functional_margin=found.functional_margin[place],
@@ -123,18 +122,22 @@ class InspectedModel:
 
     def describe(self, machine: int, rho: float = RHO, delta: float = DELTA) -> Machine:
         negative, positive = self.pairs[machine]
-        margins = self.machines.rows(machine).functional_margin
         fields: dict[str, Any] = self.machines.figures(machine) | {
             "negative_class": self.classes[negative],
             "positive_class": self.classes[positive],
-            "losses": mean_losses(margins, rho),
-            "margin_distribution": margin_distribution(margins),
             "bounds": self.machines.bounds(machine, rho, delta, self._learnt),
         }
+        if self.has_rows:
+            margins = self.machines.rows(machine).functional_margin
+            fields["losses"] = mean_losses(margins, rho)
+            fields["margin_distribution"] = margin_distribution(margins)
         if linear := self.machines.weights(machine):
             fields["weights"] = self._largest(*linear, LARGEST_WEIGHTS)
             fields["intercept_in_original_units"] = self._unshifted(*linear, fields["intercept"])
         return Machine.model_validate(fields, from_attributes=True)
+
+    def row_number(self, row: int) -> int | None:
+        return None if self._row_numbers is None else int(self._row_numbers[row])
 
     def _largest(self, features: Indices, weights: Floats, span: slice) -> list[FeatureWeight]:
         shown = np.argsort(-np.abs(weights), kind="stable")[span]

@@ -121,7 +121,9 @@ class Diagnostics(BaseModel):
 
 
 class SupportVector(BaseModel):
-    row: int = Field(description="Its position among the training rows as sent, from 0.")
+    row: int | None = Field(
+        description="Its position among the training rows as sent, from 0. Null if from a LIBSVM model file."
+    )
     label: Label
     alpha: float
     x: list[float] = Field(description="The prepared row.")

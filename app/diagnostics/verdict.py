@@ -6,9 +6,15 @@ from app.models.schemas import ModelSummary
 FEW_ROWS = 100
 OVERFIT = 0.1  # training accuracy less cross-validated accuracy
 UNEVEN = 0.05  # accuracy less balanced accuracy
+IMPORTED = (
+    "LIBSVM trained this model, and its file holds no training rows, so nothing is known of its accuracy or "
+    "of whether the fit converged. To measure its accuracy, evaluate it on rows that it has not seen."
+)
 
 
 def write_verdict(model: ModelSummary, findings: list[Finding]) -> str:
+    if model.n_rows is None:
+        return IMPORTED
     warned = {warning.code for warning in model.warnings}
     alarms = [finding.message for finding in findings if finding.severity == "alarm"]
     if "near_baseline" in warned:

@@ -7,11 +7,12 @@ from typing import Literal, TypeAlias
 from sqlalchemy import Connection
 
 from app.exchange.archive.writing import write_archive
+from app.exchange.libsvm.exporting import write_libsvm, write_libsvm_range
 from app.exchange.onnx.exporter import export_onnx
 from app.models.schemas import Model
 from app.settings import Settings
 
-ExportFormat: TypeAlias = Literal["svmd", "onnx"]
+ExportFormat: TypeAlias = Literal["svmd", "libsvm", "libsvm-range", "onnx"]
 
 
 @dataclass(frozen=True)
@@ -24,5 +25,7 @@ class Exporter:
 
 EXPORTERS: dict[ExportFormat, Exporter] = {
     "svmd": Exporter(write_archive, ".svmd"),
+    "libsvm": Exporter(write_libsvm, ".model"),
+    "libsvm-range": Exporter(write_libsvm_range, ".range"),
     "onnx": Exporter(export_onnx, ".onnx"),
 }

@@ -3,14 +3,19 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
+from fastapi.concurrency import run_in_threadpool
 
 from app.exchange.exporters import EXPORTERS, ExportFormat
+from app.exchange.schemas import ImportModelRequest
+from app.http.idempotency import Remember, Retries
 from app.http.problems import problems
 from app.http.routing import StrictRoute
 from app.http.state import CurrentSettings, Database
 from app.http.uploads import BINARY
 from app.models import store
-from app.models.routes import Reference
+from app.models.routes import Cache, Reference
+from app.models.schemas import Model
+from app.storage.database import new_id
 
 MEDIA_TYPE = "application/octet-stream"
 
@@ -39,3 +44,32 @@ def export_model(
     stem = f"{model.name}-{model.version}" if model.name else model.id
     headers = {"Content-Disposition": f'attachment; filename="{stem}{exporter.suffix}"'}
     return Response(data, headers=headers, media_type=MEDIA_TYPE)
+
+
+@router.post(
+    "/import",
+    operation_id="import_model",
+    summary="Store an exported model, or one that LIBSVM trained",
+    responses=problems(400, 413, 415),
+)
+async def import_model(
+    form: ImportModelRequest, retries: Retries, settings: CurrentSettings, cache: Cache
+) -> Model:
+    def create(remember: Remember) -> str:
+        from app.exchange.importing import read_model  # its schemas would slow every start
+
+        new = read_model(form, settings)
+        with retries.engine.begin() as connection:
+            model_id = new_id(connection)
+            store.add(connection, model_id, None, new)
+            remember(connection, model_id)
+        return model_id
+
+    def keep() -> Model:
+        model_id = retries.once(form, "model_id", create)
+        with retries.engine.connect() as connection:
+            return store.get(connection, model_id)
+
+    model = await run_in_threadpool(keep)
+    cache.forget_references(model)
+    return model

@@ -56,7 +56,7 @@ class Contest:
 
         def hardest(sign: int) -> list[Push]:
             return [
-                Push(row=model.row_numbers[rows[at]], label=model.classes[model.y[rows[at]]], push=terms[at])
+                Push(row=model.row_number(rows[at]), label=model.classes[model.y[rows[at]]], push=terms[at])
                 for at in np.argsort(-sign * terms, kind="stable")[:HARDEST_PUSHES]
                 if sign * terms[at] > 0
             ]

@@ -33,6 +33,12 @@ def explain_rows(model: InspectedModel, request: ExplainRequest) -> Explanations
     else:
         X, warnings = preparation.from_records(request.records or [])
     model.predictor.predict(X)  # refuses what /predict refuses, naming the row
+    if X.shape[1] > len(preparation.features):
+        detail = (
+            f"The rows have values beyond the model's {len(preparation.columns)} features, which cannot be "
+            "explained. Import the model again with their number as n_features."
+        )
+        raise ProblemError("wrong_feature_count", detail, field="X")
 
     explanations, hurried, end = [], [], time.monotonic() + REQUEST_SECONDS
     with np.errstate(all="ignore"):  # a wild row's figures are checked instead

@@ -20,7 +20,8 @@ class SentRow:
     @classmethod
     def of(cls, row: list[float] | Record, columns: list[str]) -> "SentRow":
         if isinstance(row, list):
-            return cls(dict(zip(columns, row, strict=True)), {name: name for name in columns}, True)
+            # An imported model takes a wider row, if the rest has no effect.
+            return cls(dict(zip(columns, row, strict=False)), {name: name for name in columns}, True)
         keys = {name: key or name for name, key in zip(columns, match_names(columns, row), strict=True)}
         return cls(dict.fromkeys(keys.values()) | row, keys, False)
 

@@ -19,7 +19,9 @@ class ExplainRequest(RequestBody):
 
 
 class Push(BaseModel):
-    row: int = Field(description="The support vector's position among the training rows as sent, from 0.")
+    row: int | None = Field(
+        description="Its position among the training rows as sent, from 0. Null if from a LIBSVM model file."
+    )
     label: Label
     push: float = Field(description="Its term y·α·K(support vector, x) in f.")
 
@@ -40,7 +42,7 @@ class Contribution(BaseModel):
     column: str
     value: Any = Field(description="As sent.")
     contribution: float = Field(description="Its share of decision_value − baseline.")
-    favours: Label | None = Field(description="Null if the contribution is zero.")
+    favours: Label = Field(description="Null if the contribution is zero.")
     words: list[WordContribution] | None = Field(description="Of a text, the words that count most.")
 
 

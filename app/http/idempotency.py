@@ -12,14 +12,14 @@ from sqlalchemy.exc import IntegrityError
 from app.errors import ProblemError, quote
 from app.http.schemas import RequestBody
 from app.http.state import Database
-from app.http.uploads import FileForm
+from app.http.uploads import UploadForm
 from app.storage.database import metadata
 
 HEADER = "Idempotency-Key"
 LONGEST_KEY = 255
 
 # A key has a column for each kind of thing, so that the database deletes it with that thing.
-Owner: TypeAlias = Literal["job_id", "dataset_id"]
+Owner: TypeAlias = Literal["job_id", "dataset_id", "model_id"]
 Remember: TypeAlias = Callable[[Connection, str], None]
 
 keys = Table(
@@ -29,6 +29,7 @@ keys = Table(
     Column("fingerprint", String(64), nullable=False),
     Column("job_id", String(32), ForeignKey("jobs.id", ondelete="CASCADE"), unique=True),
     Column("dataset_id", String(32), ForeignKey("datasets.id", ondelete="CASCADE"), unique=True),
+    Column("model_id", String(32), ForeignKey("models.id", ondelete="CASCADE"), unique=True),
 )
 
 
@@ -77,7 +78,7 @@ def _fingerprint(path: str, body: RequestBody) -> str:
     """
     digest = hashlib.sha256(path.encode())
     digest.update(body.model_dump_json(exclude={"file"}, exclude_defaults=True).encode())
-    if isinstance(body, FileForm):
+    if isinstance(body, UploadForm):
         with body.file.path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
         digest.update((body.file.filename or "").encode())  # it may name a dataset, or settle the format

@@ -14,7 +14,7 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from app.errors import ProblemError, quote
-from app.http.uploads import FileForm, Upload
+from app.http.uploads import Upload, UploadForm
 from app.http.validation import invalid_body, unknown_field
 
 MEDIA_TYPE = "multipart/form-data"
@@ -24,7 +24,7 @@ LONGEST_PATH = 1024
 
 
 @asynccontextmanager
-async def receive_form(request: Request, schema: type[FileForm]) -> AsyncIterator[FileForm]:
+async def receive_form(request: Request, schema: type[UploadForm]) -> AsyncIterator[UploadForm]:
     """Starlette's own reader has no limit on a file, and gives it no path for the readers to open."""
     media_type, parameters = parse_options_header(request.headers.get("content-type"))
     if media_type.lower() != MEDIA_TYPE.encode():
@@ -58,7 +58,7 @@ def _too_large(limit: int) -> ProblemError:
 
 
 @cache
-def _list_fields(schema: type[FileForm]) -> frozenset[str]:
+def _list_fields(schema: type[UploadForm]) -> frozenset[str]:
     return frozenset(
         name
         for name, field in schema.model_json_schema()["properties"].items()
@@ -67,7 +67,7 @@ def _list_fields(schema: type[FileForm]) -> frozenset[str]:
 
 
 class _FormReader:
-    def __init__(self, schema: type[FileForm], boundary: bytes, path: Path, limit: int) -> None:
+    def __init__(self, schema: type[UploadForm], boundary: bytes, path: Path, limit: int) -> None:
         self._schema, self._path, self._limit = schema, path, limit
         self._values: dict[str, Any] = {}
         self._body_bytes = self._file_bytes = 0
@@ -102,7 +102,7 @@ class _FormReader:
             file.writelines(self._file_pieces)
         self._file_pieces.clear()
 
-    def finish(self, data: bytes) -> FileForm:
+    def finish(self, data: bytes) -> UploadForm:
         self.feed(data)
         if not self._ended:  # or else half a file would pass for the whole
             raise ProblemError("bad_request", "The body ends before its closing boundary. Send it again.")

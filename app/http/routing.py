@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 
 from app.errors import ProblemError
 from app.http.multipart import receive_form
-from app.http.uploads import FileForm
+from app.http.uploads import UploadForm
 from app.http.validation import invalid_body, unknown_field
 from app.settings import Settings
 from app.tables.nesting import check_json_body
@@ -31,7 +31,7 @@ class StrictRoute(APIRoute):
         handle = super().get_route_handler()
         parameters = _query_parameters(self.dependant)
         schema = cast("type[BaseModel] | None", self.body_field and self.body_field.field_info.annotation)
-        form_schema = schema if schema and issubclass(schema, FileForm) else None
+        form_schema = schema if schema and issubclass(schema, UploadForm) else None
 
         async def handle_strictly(request: Request) -> Response:
             for name in request.query_params:
@@ -67,7 +67,7 @@ class _ParsedRequest(Request):
     def __init__(self, request: Request, parsed: BaseModel) -> None:
         super().__init__(request.scope, request.receive)
         self._parsed = parsed
-        if isinstance(parsed, FileForm):  # FastAPI asks for `json` only under this type
+        if isinstance(parsed, UploadForm):  # FastAPI asks for `json` only under this type
             self._headers = request.headers.mutablecopy()
             self._headers["content-type"] = "application/json"
 

@@ -1,6 +1,6 @@
 """The form fields that every route with a file shares.
 
-A route takes a subclass of `FileForm` as its body, and `StrictRoute` reads it from multipart/form-data.
+A route takes a subclass of `UploadForm` as its body, and `StrictRoute` reads it from multipart/form-data.
 """
 
 from dataclasses import dataclass, fields
@@ -15,6 +15,9 @@ from app.tables.table import DateOrder, DecimalMark, FileOptions, Format
 # curl -F cuts a value at a semicolon and trims white space, and a tab is hard to type.
 DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 BINARY = {"type": "string", "format": "binary"}
+EXAMPLE_FILE = "x0,x1,level\n" + "".join(
+    f"{n / 4},{n // 3},{'low' if n < 6 else 'high'}\n" for n in range(12)
+)
 
 Delimiter = Annotated[str, AfterValidator(lambda text: DELIMITER_NAMES.get(text.lower(), text))]
 
@@ -25,9 +28,17 @@ class Upload:
     filename: str | None  # the client's word, never a path to open
 
 
-class FileForm(RequestBody):
-    file: Annotated[InstanceOf[Upload], WithJsonSchema(BINARY)] = Field(
-        description="CSV or its kin, xlsx, Parquet, JSON Lines, ARFF or LIBSVM, plain or gzipped."
+File = Annotated[InstanceOf[Upload], WithJsonSchema(BINARY)]
+
+
+class UploadForm(RequestBody):
+    file: File
+
+
+class FileForm(UploadForm):
+    file: File = Field(
+        description="CSV or its kin, xlsx, Parquet, JSON Lines, ARFF or LIBSVM, plain or gzipped.",
+        examples=[EXAMPLE_FILE],
     )
     format: Format | None = Field(default=None, description="Inferred from the content unless given.")
     delimiter: Delimiter | None = Field(

@@ -3,12 +3,17 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 from app.models.schemas import ModelSummary
 from app.storage.bundles import Bundle
+from solver.matrices import Indices, Matrix, entries_per_row
 
 # Raise this with any change that an earlier release would misread, and keep reading the earlier formats.
 FORMAT = 1
 VECTORS = "support_vectors"
+SAMPLE_ROWS = 1000
+SAMPLE_ENTRIES = 1 << 19
 
 Part: TypeAlias = Literal[
     "preparation",  # feature names, scaling and the training range
@@ -35,3 +40,9 @@ def predictor_parts(predictor: Bundle) -> dict[Part, Bundle]:
         return {"predictor": predictor}
     rest, vectors = predictor.set_apart(VECTORS)
     return {"predictor": rest, "vectors": vectors}
+
+
+def sample_part(X: Matrix, y: Indices, seed: int) -> Bundle:
+    count = min(len(y), SAMPLE_ROWS, max(int(SAMPLE_ENTRIES / max(entries_per_row(X), 1)), 1))
+    rows = np.sort(np.random.default_rng(seed).choice(len(y), count, replace=False))
+    return Bundle(arrays={"rows": rows, "X": X[rows], "y": y[rows]})

@@ -67,7 +67,7 @@ _models = select(models, _its_aliases.label("aliases"))
 _aliases = select(aliases, models.c.id.label("model_id")).join(models, _points_at_model)
 
 
-def add(connection: Connection, model_id: str, job_id: str, model: NewModel) -> None:
+def add(connection: Connection, model_id: str, job_id: str | None, model: NewModel) -> None:
     _count_change(connection)
     connection.execute(
         models.insert().values(

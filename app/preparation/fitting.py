@@ -3,6 +3,7 @@
 from typing import Literal
 
 from app.preparation.examples import Examples
+from app.preparation.imported import ImportedPreparation
 from app.preparation.interface import Preparation, Scale
 from app.preparation.matrix import MatrixPreparation
 from app.preparation.table import TablePreparation
@@ -18,5 +19,7 @@ def fit_preparation(examples: Examples, scale: Scale | Literal["auto"], max_cell
 
 
 def load_preparation(bundle: Bundle, max_cells: int) -> Preparation:
+    if bundle.facts["kind"] == "imported":
+        return ImportedPreparation.from_bundle(bundle, max_cells)
     kind = TablePreparation if bundle.facts["kind"] == "table" else MatrixPreparation
     return kind.from_bundle(bundle, max_cells)

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from hashlib import sha256
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -16,6 +17,12 @@ from app.report.heat_map import heat_map
 from app.report.pairs import hardest_pairs, study
 
 PAIRS_IN_FULL = 3
+LISTED_MACHINES = 45
+SECTIONS = (
+    *("verdict", "findings", "hardest_pairs", "rounds", "margins", "margin_loss", "confusion", "tuning"),
+    *("weights", "worst_rows", "bounds", "picture", "certificate", "training"),
+)
+SECTIONS_WITHOUT_ROWS = ("verdict", "machines", "weights", "training")
 
 _templates = Environment(
     loader=PackageLoader("app.report"),
@@ -35,14 +42,24 @@ POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; base-uri 'none'
 
 
 def render(inspected: InspectedModel) -> str:
-    hardest = hardest_pairs(inspected)
+    contents = _contents(inspected) if inspected.has_rows else _contents_without_rows(inspected)
     return _templates.get_template("report.html").render(
-        policy=POLICY,
-        style=_STYLE,
-        inspected=inspected,
-        model=inspected.model,
-        hardest=hardest,
-        pairs=[study(inspected, pair.machine) for pair in hardest[:PAIRS_IN_FULL]],
-        confusion=confusion(inspected.model),
-        heat_map=heat_map(inspected.model),
+        contents, policy=POLICY, style=_STYLE, inspected=inspected, model=inspected.model
     )
+
+
+def _contents(inspected: InspectedModel) -> dict[str, Any]:
+    hardest = hardest_pairs(inspected)
+    return {
+        "sections": SECTIONS,
+        "hardest": hardest,
+        "pairs": [study(inspected, pair.machine) for pair in hardest[:PAIRS_IN_FULL]],
+        "confusion": confusion(inspected.model),
+        "heat_map": heat_map(inspected.model),
+    }
+
+
+def _contents_without_rows(inspected: InspectedModel) -> dict[str, Any]:
+    machines = inspected.diagnostics(slice(LISTED_MACHINES)).machines
+    pairs = [{"machine": machine} for machine in machines[:PAIRS_IN_FULL]]
+    return {"sections": SECTIONS_WITHOUT_ROWS, "machines": machines, "pairs": pairs}

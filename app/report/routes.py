@@ -24,7 +24,7 @@ _drawing = ThreadPoolExecutor(1, thread_name_prefix="report")
     operation_id="get_report",
     summary="Get the diagnostics as one self-contained HTML page",
     response_class=Response,
-    responses={200: {"content": {"text/html": {"schema": {"type": "string", "format": "binary"}}}}},
+    responses={200: {"content": {"text/html": {"schema": {"type": "string"}}}}},
 )
 async def get_report(model: Inspected) -> Response:
     return await asyncio.get_running_loop().run_in_executor(_drawing, _answer, model)

@@ -10,7 +10,7 @@ from app.algorithms.registry import ALGORITHMS
 from app.algorithms.review import TrainingRows
 from app.calibration.fitting import calibration_folds, fit_calibration
 from app.errors import Finding
-from app.models.format import NewModel, Part, predictor_parts
+from app.models.format import NewModel, Part, predictor_parts, sample_part
 from app.models.schemas import ModelSummary, Parameters
 from app.preparation.fitting import fit_preparation
 from app.preparation.interface import Preparation
@@ -22,11 +22,9 @@ from app.training.findings import common_findings
 from app.training.input import TrainingInput
 from app.validation.answers import held_out_margins
 from solver.control import Budget, Control
-from solver.matrices import Indices, Matrix, entries_per_row
+from solver.matrices import Matrix
 
 KIND = "train"
-SAMPLE_ROWS = 1000
-SAMPLE_ENTRIES = 1 << 19
 
 
 def train(payload: Bundle, control: Control) -> NewModel:
@@ -62,7 +60,7 @@ def train(payload: Bundle, control: Control) -> NewModel:
             fitted.diagnostics.facts | {"findings": findings},
             fitted.diagnostics.arrays | {"row_numbers": examples.row_numbers},
         ),
-        "sample": _sample(X, examples.y, options["seed"]),
+        "sample": sample_part(X, examples.y, options["seed"]),
     }
     if options["probability"]:
         held_out = held_out_margins(answers, examples)
@@ -90,12 +88,6 @@ def _review(
         fitted, rows, validation
     )
     return sorted(findings, key=lambda finding: finding.severity != "alarm")
-
-
-def _sample(X: Matrix, y: Indices, seed: int) -> Bundle:
-    count = min(len(y), SAMPLE_ROWS, max(int(SAMPLE_ENTRIES / max(entries_per_row(X), 1)), 1))
-    rows = np.sort(np.random.default_rng(seed).choice(len(y), count, replace=False))
-    return Bundle(arrays={"rows": rows, "X": X[rows], "y": y[rows]})
 
 
 def _summarise(

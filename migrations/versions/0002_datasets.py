@@ -22,7 +22,9 @@ def upgrade() -> None:
         sa.Column("fingerprint", sa.String(64), nullable=False),
         sa.Column("job_id", sa.String(32), sa.ForeignKey("jobs.id", ondelete="CASCADE")),
         sa.Column("dataset_id", sa.String(32), sa.ForeignKey("datasets.id", ondelete="CASCADE")),
+        sa.Column("model_id", sa.String(32), sa.ForeignKey("models.id", ondelete="CASCADE")),
         sa.PrimaryKeyConstraint("key", name="pk_idempotency_keys"),
         sa.UniqueConstraint("job_id", name="uq_idempotency_keys_job_id"),
         sa.UniqueConstraint("dataset_id", name="uq_idempotency_keys_dataset_id"),
+        sa.UniqueConstraint("model_id", name="uq_idempotency_keys_model_id"),
     )

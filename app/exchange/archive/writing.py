@@ -19,7 +19,7 @@ PART_FILES: dict[Part, str] = {part: f"{part}.npz" for part in get_args(Part)}
 
 def write_archive(connection: Connection, model: Model, settings: Settings) -> bytes:
     summary = model.model_dump(mode="json", include=set(ModelSummary.model_fields))
-    header = json.dumps({"format": FORMAT, "name": model.name, "summary": summary}, indent=1)
+    header = json.dumps({"format": FORMAT, "summary": summary}, indent=1)
     with ZipFile(file := io.BytesIO(), "w") as archive:
         archive.writestr(ZipInfo(HEADER), header, ZIP_DEFLATED)
         for part, name in PART_FILES.items():

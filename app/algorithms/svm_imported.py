@@ -1,0 +1,92 @@
+"""An SVM that LIBSVM trained. It votes as LIBSVM does, and has support vectors but no training rows."""
+
+from typing import Any
+
+import numpy as np
+
+from app.algorithms.svm_vectors import VectorMachines
+from app.errors import ProblemError
+from solver.bounds import Bound
+from solver.calibration import batches
+from solver.errors import KernelOverflowError
+from solver.geometry import MachineRows
+from solver.matrices import Floats, Indices, Matrix, dense
+from solver.model import SvmModel
+from solver.prediction import Predictor
+from solver.voting import Verdict, contests, vote
+
+CLASS_ORDER = "class_order"  # a fact of the predictor: the classes, in the order of the model file
+JUST_POSITIVE = 5e-324
+
+
+def machines_in_order(order: Indices) -> tuple[Indices, Floats]:
+    """For each pair of the classes in `order`: its machine, and −1 if the pair is that machine's reversed."""
+    first, second = (order[side] for side in np.triu_indices(len(order), 1))
+    return contests(len(order))[0][first, second - (second > first)], np.where(first < second, 1.0, -1.0)
+
+
+class ImportedPredictor:
+    """X may have one more column: the length of each row's features that the model file never names."""
+
+    def __init__(self, model: SvmModel, order: Indices) -> None:
+        self._model, self._order, self._inner = model, order, Predictor(model)
+        self._machines, self._signs = machines_in_order(order)
+        self.nbytes, self.cost_per_row = self._inner.nbytes, self._inner.cost_per_row
+        self.weight_norms = model.weight_norms
+
+    def predict(self, X: Matrix, keep_pairs: bool = False) -> Verdict:
+        n, n_classes, norms = X.shape[0], len(self._order), self.weight_norms[self._machines]
+        pairs = np.empty((n, len(norms))) if keep_pairs or n_classes == 2 else None
+        verdict = Verdict(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), pairs)
+        for part in batches(n, n_classes):
+            values = self._values(X, part)
+            in_order = values[:, self._machines] * self._signs
+            # In LIBSVM a machine with f = 0 votes for the class that its file lists later.
+            in_order[in_order == 0] = JUST_POSITIVE
+            winners, distances, verdict.inside_margin[part] = vote(in_order, n_classes, norms)
+            verdict.winners[part], verdict.distances[part] = self._order[winners], distances
+            if pairs is not None:
+                pairs[part] = values
+        return verdict
+
+    def _values(self, X: Matrix, part: slice) -> Floats:
+        model, width = self._model, len(self._model.centre)
+        has_rest = X.shape[1] > width
+        rows = X if part == slice(0, X.shape[0]) else X[part]
+        try:
+            values = self._inner.predict(rows[:, :width] if has_rest else rows, keep_pairs=True).pair_values
+        except KernelOverflowError:
+            self._inner.predict(X[: part.stop, :width])  # fails too, and numbers the row as it was sent
+            raise
+        assert values is not None
+        if has_rest:  # every support vector is 0 there, so each RBF term shrinks alike
+            with np.errstate(over="ignore"):
+                shrinking = np.exp(-model.kernel.gamma * dense(rows[:, width:]) ** 2)
+            values = (values - model.intercepts) * shrinking + model.intercepts
+        return values
+
+
+class ImportedMachines(VectorMachines):
+    def __init__(self, model: SvmModel) -> None:
+        super().__init__(model)
+        self.margins: Floats = np.empty((0, model.n_classes - 1))
+
+    def figures(self, machine: int) -> dict[str, Any]:
+        norm = float(self._model.weight_norms[machine])
+        return {
+            "intercept": float(self._model.intercepts[machine]),
+            "n_support": len(self._model.coefficients(machine)[0]),
+            "weight_norm": norm if norm >= 0 else None,
+            "margin": 1 / norm if norm > 0 else None,
+            "margin_width": 2 / norm if norm > 0 else None,
+        }
+
+    def rows(self, machine: int) -> MachineRows:
+        raise ProblemError(
+            "no_training_rows",
+            "This model came from a LIBSVM file, which holds no training rows. Ask for its support-vectors, "
+            "or evaluate it on labelled rows.",
+        )
+
+    def bounds(self, machine: int, rho: float, delta: float, learnt: list[str]) -> list[Bound]:
+        return []

@@ -1,0 +1,113 @@
+"""A stored SVM as a LIBSVM model file, and its scaling as a range file."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+from sqlalchemy import Connection
+
+from app.algorithms.svm_format import unpack_model
+from app.algorithms.svm_imported import CLASS_ORDER, machines_in_order
+from app.calibration.calibrated import load_calibration
+from app.errors import ProblemError, quote
+from app.exchange.libsvm.model_file import INTEGERS, ModelFile, write_model_file
+from app.exchange.libsvm.order import coefficient_places
+from app.exchange.libsvm.range_file import write_range_file
+from app.models import store
+from app.models.schemas import Model
+from app.settings import Settings
+from app.storage.bundles import Bundle
+from app.tables.labels import Label, label_text
+from solver.matrices import Indices
+from solver.model import SvmModel
+from solver.voting import class_pairs, rival_column
+
+NEGLIGIBLE = 1e-7  # in f(x)
+
+
+def write_libsvm(connection: Connection, model: Model, settings: Settings) -> bytes:
+    if model.algorithm != "svm":
+        raise _refusal(f"A LIBSVM file holds an SVM, and this model is {model.algorithm}")
+    numbers = _feature_numbers(store.read_part(connection, model.id, "preparation"))
+    labels = list(map(_integer, model.classes or []))
+    predictor = store.read_predictor(connection, model.id)
+    svm = _with_exact_weights(unpack_model(predictor))
+    # With two classes reversed, LIBSVM's decision value is f itself, and it too gives f = 0 to the first.
+    order = np.array(predictor.facts.get(CLASS_ORDER) or ([1, 0] if len(labels) == 2 else range(len(labels))))
+    machines, signs = machines_in_order(order)
+    places = order.argsort()[svm.support_classes]
+    rows, counts = places.argsort(kind="stable"), np.bincount(places, minlength=len(order))
+    columns, coefficient_signs = coefficient_places(order, counts)
+    vectors, sigmoids = csr_array(svm.support_vectors[rows]), None
+    if calibration := load_calibration(connection, model):
+        sigmoids = -calibration.sigmoids.slopes[machines], signs * calibration.sigmoids.offsets[machines]
+    numbered = vectors.data, numbers[vectors.indices], vectors.indptr
+    return write_model_file(
+        ModelFile(
+            kernel=svm.kernel,
+            labels=[labels[own] for own in order],
+            counts=counts,
+            rho=signs * svm.intercepts[machines],
+            coefficients=svm.alphas[rows[:, None], columns] * coefficient_signs,
+            vectors=csr_array(numbered, (len(rows), numbers[-1] + 1)),
+            sigmoids=sigmoids,
+        )
+    )
+
+
+def write_libsvm_range(connection: Connection, model: Model, settings: Settings) -> bytes:
+    preparation = store.read_part(connection, model.id, "preparation")
+    numbers, arrays = _feature_numbers(preparation), preparation.arrays
+    kept = ~arrays.get("dropped", np.zeros(len(numbers), bool))
+    return write_range_file(numbers[kept], arrays["shift"][kept], arrays["spread"][kept])
+
+
+def _feature_numbers(preparation: Bundle) -> Indices:
+    """Those of the file that the model came from, or else from 1."""
+    facts = preparation.facts
+    for reading in facts.get("readings", []):
+        if reading["kind"] != "numeric":
+            column = f"the column {quote(reading['name'])} is of kind {reading['kind']}"
+            raise _refusal(f"LIBSVM's files hold only numbers, and {column}")
+    if facts["kind"] in ("libsvm", "imported"):
+        return np.array(list(map(int, facts["features"])))
+    return np.arange(len(preparation.arrays["shift"])) + 1
+
+
+def _integer(label: Label) -> int:
+    if type(label) not in (int, float) or label % 1 or int(label) not in INTEGERS:
+        shown = quote(label) if isinstance(label, str) else label_text(label)[:80]
+        raise _refusal(
+            f"LIBSVM's labels are integers of 32 bits, and this model has the label {shown}",
+            "Train on integer labels, or export as svmd.",
+        )
+    return int(label)
+
+
+def _with_exact_weights(svm: SvmModel) -> SvmModel:
+    """A linear machine predicts by w, which Σyαx may only be near. One more vector makes up the rest."""
+    if svm.linear_weights is None:
+        return svm
+    vectors = svm.support_vectors
+    gaps, classes, alphas = [], [], []
+    for machine, (negative, positive) in enumerate(class_pairs(svm.n_classes)):
+        places, beta = svm.coefficients(machine)
+        own = vectors[places]
+        gap = svm.linear_weights[machine] - beta @ own
+        if (abs(own) @ np.abs(gap)).max(initial=0) > NEGLIGIBLE or (gap.any() and not len(places)):
+            gaps.append(csr_array(gap[None]))
+            classes.append(positive)
+            alphas.append(np.arange(svm.n_classes - 1) == rival_column(positive, negative))
+    if not gaps:
+        return svm
+    stored = {name: getattr(svm, name) for name in SvmModel.__dataclass_fields__}
+    return replace(
+        SvmModel(**stored),
+        support_vectors=vstack([csr_array(vectors), *gaps], "csr"),
+        support_classes=np.append(svm.support_classes, classes),
+        alphas=np.vstack([svm.alphas, alphas]),
+    )
+
+
+def _refusal(reason: str, remedy: str = "Export it as svmd.") -> ProblemError:
+    return ProblemError("not_exportable", f"{reason}. {remedy}", field="format")

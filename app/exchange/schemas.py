@@ -1,0 +1,25 @@
+"""A request to import a model."""
+
+from typing import Annotated
+
+from pydantic import Field, WithJsonSchema
+
+from app.http.uploads import BINARY, File, UploadForm
+from app.models.schemas import NAME_PATTERN
+from app.preparation.libsvm import WIDEST_WHOLE_RANGE
+
+
+class ImportModelRequest(UploadForm):
+    file: File = Field(description="What export gave as svmd, or a LIBSVM model file, plain or gzipped.")
+    name: str | None = Field(
+        default=None, pattern=f"^{NAME_PATTERN}$", description="The model becomes this name's next version."
+    )
+    range_file: Annotated[str, WithJsonSchema(BINARY)] | None = Field(
+        default=None, description="For a LIBSVM model, what svm-scale -s wrote. Rows are then sent unscaled."
+    )
+    n_features: int | None = Field(
+        default=None,
+        ge=1,
+        le=WIDEST_WHOLE_RANGE,
+        description="For a LIBSVM model, the width of a row. By default the highest index in its files.",
+    )
