@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Path
 
 from app.datasets import store
 from app.datasets.describing import describe
@@ -26,6 +27,8 @@ from app.tables.storing import table_to_bytes
 from app.tables.table import SparseTable, Table
 
 router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=StrictRoute, responses=problems(422))
+
+DatasetId = Annotated[str, Path(examples=["0006655e0b6f12a87c3d90e15b24f6a8"])]
 
 
 class DatasetPage(Page[Dataset]):
@@ -66,7 +69,7 @@ def list_datasets(engine: Database, window: Paging) -> DatasetPage:
     summary="Get a dataset, with a preview of its rows",
     responses=problems(404),
 )
-def get_dataset(dataset_id: str, engine: Database) -> Dataset:
+def get_dataset(dataset_id: DatasetId, engine: Database) -> Dataset:
     with engine.connect() as connection:
         return store.get(connection, dataset_id)
 
@@ -77,7 +80,7 @@ def get_dataset(dataset_id: str, engine: Database) -> Dataset:
     summary="Delete a dataset, leaving its models whole",
     responses=problems(404),
 )
-def delete_dataset(dataset_id: str, engine: Database) -> Dataset:
+def delete_dataset(dataset_id: DatasetId, engine: Database) -> Dataset:
     with engine.begin() as connection:
         return store.delete(connection, dataset_id)
 

@@ -35,7 +35,9 @@ class EvaluateRequest(EvaluationOptions, JsonSource):
 
 
 class EvaluateFileRequest(EvaluationOptions, FileSource):
-    target: str | None = Field(default=None, description=f"{TARGET_HELP} A LIBSVM file needs none.")
+    target: str | None = Field(
+        default=None, description=f"{TARGET_HELP} A LIBSVM file needs none.", examples=["level"]
+    )
 
 
 class MarginBand(BaseModel):

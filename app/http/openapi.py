@@ -11,6 +11,8 @@ from app.http.problems import MEDIA_TYPE
 
 # Without a format, a generated Go client uses float32 and int32.
 NUMBER_FORMATS = {"number": "double", "integer": "int64"}
+TYPING = {"type", "anyOf", "$ref"}
+BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 PROBLEM_CONTENT = {"application/json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
 
 
@@ -21,6 +23,7 @@ def refine_document(app: FastAPI, declare_access: Callable[[dict[str, Any]], Non
     def refined() -> dict[str, Any]:
         document = generate()
         _declare_forms(document)
+        del document["components"]["schemas"]["Upload"]  # pydantic describes the class behind `file`
         declare_access(document)
         _refine(document)
         return document
@@ -48,6 +51,10 @@ def _refine(node: object) -> None:
     elif isinstance(node, dict):
         if isinstance(kind := node.get("type"), str) and kind in NUMBER_FORMATS:
             node.setdefault("format", NUMBER_FORMATS[kind])
+        if kind == "integer":  # FastAPI writes every bound as a float, and 2⁶³ then loses digits
+            node |= {bound: int(node[bound]) for bound in BOUNDS if bound in node}
+        if "description" in node and not TYPING & node.keys() and isinstance(node.get("default"), str):
+            del node["default"]  # openapi-generator would write it into Java without quotes
         if node == PROBLEM_CONTENT:
             node[MEDIA_TYPE] = node.pop("application/json")
         _refine(list(node.values()))

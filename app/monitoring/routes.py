@@ -35,7 +35,7 @@ class _Scrape:
     summary="Get the metrics, for Prometheus",
     response_class=Response,
     responses={
-        200: {"content": {"text/plain": {"schema": {"type": "string", "format": "binary"}}}},
+        200: {"content": {"text/plain": {"schema": {"type": "string"}}}},
         **problems(),
     },
 )

@@ -32,7 +32,9 @@ class JsonSource(RequestBody):
 
 class FileSource(FileForm):
     target: str | None = Field(
-        default=None, description="The column that holds the labels. A LIBSVM file needs none."
+        default=None,
+        description="The column that holds the labels. A LIBSVM file needs none.",
+        examples=["level"],
     )
 
 

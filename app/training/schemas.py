@@ -39,6 +39,7 @@ def _from_json_text(text: str) -> Any:
 
 
 AS_TEXT = WithJsonSchema({"type": "string"})
+UNTYPED = WithJsonSchema({})  # from a union, openapi-generator writes Java that does not compile
 
 Gamma = Annotated[Weight | Literal["scale", "auto"], _expecting("'scale', 'auto' or a number from 0 up")]
 GridValues = Annotated[list[Annotated[float, Field(gt=0)]], Field(fail_fast=True)]
@@ -59,13 +60,18 @@ class TrainOptions(RequestBody):
     algorithm: Literal["svm", "adaboost", "logistic_regression"] = "svm"
     kernel: Literal["linear", "rbf", "poly", "sigmoid"] = "rbf"
     C: float = Field(default=1.0, gt=0, description="The price of slack.")
-    gamma: Gamma = Field(default="scale", description="For the rbf, poly and sigmoid kernels.")
+    gamma: Annotated[Gamma, UNTYPED] = Field(
+        default="scale",
+        description="scale (the default), auto or a number. For the rbf, poly and sigmoid kernels.",
+    )
     degree: int = Field(default=3, ge=0, le=1000, description="For the poly kernel.")
     coef0: float = Field(default=0.0, description="For the poly and sigmoid kernels.")
     tol: float = Field(
         default=1e-3, gt=0, description="Bounds the KKT violation and the relative duality gap."
     )
-    class_weight: ClassWeight = Field(default=None, description="Multiplies C. Keys are labels as text.")
+    class_weight: Annotated[ClassWeight, UNTYPED] = Field(
+        default=None, description='Multiplies C: balanced, or weights by label, as in {"yes": 5}.'
+    )
     loss: Literal["hinge", "squared_hinge"] = "hinge"
     hard_margin: bool = Field(default=False, description="No slack: the classes must be separable.")
     rounds: int = Field(default=200, ge=1, le=MOST_ROUNDS, description="For adaboost: trees in a machine.")
