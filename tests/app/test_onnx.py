@@ -115,6 +115,22 @@ def test_a_row_on_the_boundary_gets_the_earlier_class(server):
     assert check_matrix(server, model, [[0]])["decision_values"] == [0]
 
 
+@pytest.mark.parametrize("ranges", [None, "x\n-1 1\n1 -2 2\n3 -4 4\n"])
+def test_an_imported_model_votes_as_libsvm_does(server, ranges):
+    lines = [
+        *("svm_type c_svc", "kernel_type linear", "nr_class 3", "total_sv 3", "rho 0 0.5 -0.25"),
+        *("label 7 2 5", "probA -1 -2 -3", "probB 0.1 0.2 0.3", "nr_sv 1 1 1", "SV"),
+        *("1 0.25 1:1", "-1 2 3:1", "-2 -0.5 1:1 3:-1", ""),
+    ]
+    files = {"file": "\n".join(lines).encode()} | ({"range_file": ranges.encode()} if ranges else {})
+    response = server.http.post("/models/import", files=files)
+    assert response.status_code == 200, response.text
+    grid = np.random.default_rng(0).integers(-4, 5, size=(400, 3)) / 4
+    pairs = np.array(check_matrix(server, response.json(), grid)["pair_decision_values"])
+    assert (pairs == 0).any()
+    assert (np.abs(np.sign(pairs) @ [1, -1, 1]) == 3).any()  # each class wins once
+
+
 @pytest.mark.parametrize(
     "classes", [[-7, 2**63 - 1], ["1", "naïve 猫"], ["", "a\0b"], [False, True], [0.1, 2.5]], ids=str
 )

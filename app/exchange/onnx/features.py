@@ -7,6 +7,8 @@ from app.errors import quote
 from app.exchange.onnx import dates
 from app.exchange.onnx.categories import indicators
 from app.exchange.onnx.graph import DOUBLE, FLOAT, STRING, Graph, Value, refusal
+from app.preparation.imported import ImportedPreparation
+from app.preparation.interface import Preparation
 from app.preparation.numbers import Numbers
 from app.preparation.table import TablePreparation
 
@@ -27,10 +29,13 @@ def input_names(columns: list[str], outputs: list[str]) -> dict[str, str]:
     return names
 
 
-def matrix_features(graph: Graph, numbers: Numbers) -> Value:
+def matrix_features(graph: Graph, preparation: Preparation) -> Value:
+    numbers = preparation.encoding.numbers
     _check_float32(numbers)
     X = graph.input("X", FLOAT, "The model's features in order; NaN is a gap", len(numbers.names))
     X = graph.op("Cast", X, to=DOUBLE)
+    if isinstance(preparation, ImportedPreparation):
+        X = graph.op("Where", preparation.dropped, 0.0, X)
     return _scale(graph, X, graph.op("IsNaN", X), numbers)
 
 

@@ -2,26 +2,32 @@
 
 import numpy as np
 
-from app.exchange.onnx.graph import DOUBLE, FLOAT, Graph, Value
+from app.algorithms.svm_imported import machines_in_order
+from app.exchange.onnx.graph import FLOAT, Graph, Value
 from solver.matrices import Floats, Indices
 from solver.voting import contests
 
 
-def vote(graph: Graph, values: Value, precedence: Indices, weight_norms: Floats) -> list[Value]:
-    """Winners, distances and whether inside the margin, each of shape (rows, 1).
+def vote(graph: Graph, values: Value, n_classes: int, weight_norms: Floats) -> list[Value]:
+    """Winners, distances and whether inside the margin, each of shape (rows, 1)."""
+    return _tally(graph, values, graph.op("Greater", values, 0.0), n_classes, weight_norms)
 
-    `precedence` lists the classes in the order that settles a tie, whether in votes or at f = 0.
-    """
-    op, n_classes = graph.op, len(precedence)
-    machines, signs = contests(n_classes)
-    ranks = precedence.argsort()
-    rivals = np.array([np.delete(ranks, own) for own in range(n_classes)])
-    every_margin = op("Mul", op("Gather", values, machines, axis=1), signs)
-    level = op("And", op("Equal", every_margin, 0.0), ranks[:, None] < rivals)
-    wins = op("Cast", op("Or", op("Greater", every_margin, 0.0), level), to=DOUBLE)
-    votes = op("Gather", op("ReduceSum", wins, [2], keepdims=0), precedence, axis=1)
-    winners = op("Gather", precedence, _first_largest(graph, votes))
 
+def vote_as_libsvm(graph: Graph, values: Value, order: Indices, weight_norms: Floats) -> list[Value]:
+    """Ties follow the `order` of the classes in the model's file, and f = 0 votes for the later of them."""
+    op, (machines, signs) = graph.op, machines_in_order(order)
+    values = op("Mul", op("Gather", values, machines, axis=1), signs)
+    for_later = op("GreaterOrEqual", values, 0.0)
+    winners, *margins = _tally(graph, values, for_later, len(order), weight_norms[machines])
+    return [op("Gather", order, winners), *margins]
+
+
+def _tally(
+    graph: Graph, values: Value, for_later: Value, n_classes: int, weight_norms: Floats
+) -> list[Value]:
+    op, (machines, signs) = graph.op, contests(n_classes)
+    wins = op("Equal", op("Gather", for_later, machines, axis=1), signs > 0)
+    winners = op("ArgMax", op("ReduceSum", op("Cast", wins, to=FLOAT), [2], keepdims=0), axis=1)
     flat = op("Squeeze", winners, [1])
     own = op("Gather", machines, flat)
     margins = op("Mul", op("GatherElements", values, own, axis=1), op("Gather", signs, flat))

@@ -7,20 +7,21 @@ import numpy as np
 from sqlalchemy import Connection
 
 from app.algorithms import svm_format
+from app.algorithms.svm_imported import CLASS_ORDER
 from app.calibration.calibrated import load_calibration
 from app.errors import quote
 from app.exchange.onnx.features import input_names, matrix_features, table_features
 from app.exchange.onnx.graph import BOOL, DOUBLE, INT64, STRING, Graph, Value, refusal, texts
 from app.exchange.onnx.machines import Machines
 from app.exchange.onnx.probabilities import probabilities
-from app.exchange.onnx.voting import vote
+from app.exchange.onnx.voting import vote, vote_as_libsvm
 from app.models import store
 from app.models.schemas import Model
 from app.preparation.fitting import load_preparation
 from app.preparation.table import TablePreparation
 from app.settings import Settings
+from app.storage.bundles import Bundle
 from app.tables.labels import Label, label_text
-from solver.model import SvmModel
 from solver.platt import Sigmoids
 
 ALGORITHMS = ("svm", "logistic_regression")
@@ -47,15 +48,18 @@ def write_onnx(connection: Connection, model: Model, settings: Settings) -> byte
         X = table_features(graph, preparation, names)
     else:
         graph = Graph([])
-        X = matrix_features(graph, preparation.encoding.numbers)
-    predictor = svm_format.unpack_model(store.read_predictor(connection, model.id))
+        X = matrix_features(graph, preparation)
+    predictor = store.read_predictor(connection, model.id)
     _answer(graph, X, predictor, classes, calibration.sigmoids if calibration else None)
     lists = {"classes": classes, "columns": preparation.columns}
     return graph.to_bytes({"model_id": model.id} | {name: json.dumps(each) for name, each in lists.items()})
 
 
-def _answer(graph: Graph, X: Value, model: SvmModel, classes: list[Label], sigmoids: Sigmoids | None) -> None:
+def _answer(
+    graph: Graph, X: Value, predictor: Bundle, classes: list[Label], sigmoids: Sigmoids | None
+) -> None:
     op, k = graph.op, len(classes)
+    model, file_order = svm_format.unpack_model(predictor), predictor.facts.get(CLASS_ORDER)
     labels, label_type = _labels(classes)
     machines = Machines(graph, model)
 
@@ -63,7 +67,10 @@ def _answer(graph: Graph, X: Value, model: SvmModel, classes: list[Label], sigmo
         values = machines.values(rows)
         first = op("Gather", values, [0], axis=1)
         nan_unless_finite = op("ReduceSum", op("Sub", values, values), [1])
-        verdict = vote(graph, values, np.arange(k), model.weight_norms)
+        if file_order:
+            verdict = vote_as_libsvm(graph, values, np.array(file_order), model.weight_norms)
+        else:
+            verdict = vote(graph, values, k, model.weight_norms)
         found = [first, op("Equal", nan_unless_finite, 0.0), *verdict]
         return [*found, probabilities(graph, values, sigmoids)] if sigmoids else found
 
