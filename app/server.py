@@ -16,6 +16,7 @@ from sqlalchemy import Engine
 from threadpoolctl import threadpool_limits
 
 from app.access.listening import check_listening
+from app.http.upgrades import DecliningProtocol
 from app.jobs.queue import JobQueue
 from app.logs.capture import capture_logs
 from app.main import create_service
@@ -26,6 +27,7 @@ from app.storage.silence import bounding_silence
 from solver.control import available_cores
 
 GRACE_SECONDS = 10  # for requests in flight when the server is told to stop
+YOUNG_OBJECTS = 20_000  # between collections; at the default 700, each batch of rows sets off several
 
 logger = logging.getLogger(__name__)
 
@@ -54,6 +56,7 @@ def serve(settings: Settings, host: str, port: int, workers: int | None) -> None
             create_service(settings, engine, queue),
             host,
             port,
+            http=DecliningProtocol,
             ws="none",
             log_config=None,
             access_log=False,
@@ -102,6 +105,7 @@ def _jobs(settings: Settings, engine: Engine, queue: JobQueue, workers: int | No
 def _collect_new_objects_only() -> None:
     """What starting has made is here to stay, and each pass over it would hold up the requests."""
     gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
     gc.enable()
 
 
