@@ -1,9 +1,7 @@
 """A stored SVM as a LIBSVM model file, and its scaling as a range file."""
 
-from dataclasses import replace
-
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 from sqlalchemy import Connection
 
 from app.algorithms.svm_format import unpack_model
@@ -18,11 +16,10 @@ from app.models.schemas import Model
 from app.settings import Settings
 from app.storage.bundles import Bundle
 from app.tables.labels import Label, label_text
-from solver.matrices import Indices
+from solver.matrices import Floats, Indices, Matrix
 from solver.model import SvmModel
-from solver.voting import class_pairs, rival_column
 
-NEGLIGIBLE = 1e-7  # in f(x)
+NEGLIGIBLE = 1e-6  # in f(x)
 
 
 def write_libsvm(connection: Connection, model: Model, settings: Settings) -> bytes:
@@ -31,14 +28,15 @@ def write_libsvm(connection: Connection, model: Model, settings: Settings) -> by
     numbers = _feature_numbers(store.read_part(connection, model.id, "preparation"))
     labels = list(map(_integer, model.classes or []))
     predictor = store.read_predictor(connection, model.id)
-    svm = _with_exact_weights(unpack_model(predictor))
+    svm = unpack_model(predictor)
+    terms, classes, alphas = _terms(svm)
     # With two classes reversed, LIBSVM's decision value is f itself, and it too gives f = 0 to the first.
     order = np.array(predictor.facts.get(CLASS_ORDER) or ([1, 0] if len(labels) == 2 else range(len(labels))))
     machines, signs = machines_in_order(order)
-    places = order.argsort()[svm.support_classes]
+    places = order.argsort()[classes]
     rows, counts = places.argsort(kind="stable"), np.bincount(places, minlength=len(order))
     columns, coefficient_signs = coefficient_places(order, counts)
-    vectors, sigmoids = csr_array(svm.support_vectors[rows]), None
+    vectors, sigmoids = csr_array(terms[rows]), None
     if calibration := load_calibration(connection, model):
         sigmoids = -calibration.sigmoids.slopes[machines], signs * calibration.sigmoids.offsets[machines]
     numbered = vectors.data, numbers[vectors.indices], vectors.indptr
@@ -48,7 +46,7 @@ def write_libsvm(connection: Connection, model: Model, settings: Settings) -> by
             labels=[labels[own] for own in order],
             counts=counts,
             rho=signs * svm.intercepts[machines],
-            coefficients=svm.alphas[rows[:, None], columns] * coefficient_signs,
+            coefficients=alphas[rows[:, None], columns] * coefficient_signs,
             vectors=csr_array(numbered, (len(rows), numbers[-1] + 1)),
             sigmoids=sigmoids,
         )
@@ -84,29 +82,22 @@ def _integer(label: Label) -> int:
     return int(label)
 
 
-def _with_exact_weights(svm: SvmModel) -> SvmModel:
-    """A linear machine predicts by w, which Σyαx may only be near. One more vector makes up the rest."""
-    if svm.linear_weights is None:
-        return svm
-    vectors = svm.support_vectors
-    gaps, classes, alphas = [], [], []
-    for machine, (negative, positive) in enumerate(class_pairs(svm.n_classes)):
-        places, beta = svm.coefficients(machine)
-        own = vectors[places]
-        gap = svm.linear_weights[machine] - beta @ own
-        if (abs(own) @ np.abs(gap)).max(initial=0) > NEGLIGIBLE or (gap.any() and not len(places)):
-            gaps.append(csr_array(gap[None]))
-            classes.append(positive)
-            alphas.append(np.arange(svm.n_classes - 1) == rival_column(positive, negative))
-    if not gaps:
-        return svm
-    stored = {name: getattr(svm, name) for name in SvmModel.__dataclass_fields__}
-    return replace(
-        SvmModel(**stored),
-        support_vectors=vstack([csr_array(vectors), *gaps], "csr"),
-        support_classes=np.append(svm.support_classes, classes),
-        alphas=np.vstack([svm.alphas, alphas]),
-    )
+def _terms(svm: SvmModel) -> tuple[Matrix, Indices, Floats]:
+    """The vectors to write, their classes and alphas: the support vectors, or else each machine's w."""
+    weights, machines = svm.linear_weights, range(len(svm.intercepts))
+    if weights is None or all(_sum_gives(svm, machine, weights[machine]) for machine in machines):
+        return svm.support_vectors, svm.support_classes, svm.alphas
+    negative, positive = np.triu_indices(svm.n_classes, 1)
+    return weights, positive, np.eye(svm.n_classes - 1)[negative]
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _sum_gives(svm: SvmModel, machine: int, w: Floats) -> bool:
+    """A linear machine predicts by w. On wild features Σyα·K strays from that, if only by rounding."""
+    places, beta = svm.coefficients(machine)
+    vectors = svm.support_vectors[places]
+    doubt = np.abs(w - beta @ vectors) + np.finfo(float).eps * (np.abs(beta) @ abs(vectors))
+    return bool(len(places) and (abs(vectors) @ doubt).max() <= NEGLIGIBLE)
 
 
 def _refusal(reason: str, remedy: str = "Export it as svmd.") -> ProblemError:
