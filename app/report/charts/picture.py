@@ -19,6 +19,7 @@ ENOUGH_OF_A_CLASS = 50  # if the sample holds fewer, a projection adds support v
 # Contours through noise fill the whole grid, so its side bounds the size of the page.
 GRID_SIDE, SMALL_GRID_SIDE = 110, 64
 LEVELS = (-1, 0, 1)
+LARGEST = 1e150  # beyond this the projection and matplotlib's axes overflow
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,15 @@ def picture(inspected: InspectedModel, pair: Pair) -> Picture | None:
     else:
         fewest = min(int((inspected.sample.y == own).sum()) for own in inspected.pairs[pair.number])
         points, view = known_points(inspected, pair, 2 * (ENOUGH_OF_A_CLASS - fewest)), _projection
-    return view(inspected, pair, points) if len(points.f) >= 2 else None
+    return view(inspected, pair, points) if len(points.f) >= 2 and _can_be_drawn(points.X) else None
 
 
-def _plane(inspected: InspectedModel, pair: Pair, points: Points) -> Picture:
+def _can_be_drawn(*values: Matrix) -> bool:
+    return all(abs(each).max() <= LARGEST for each in values)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _plane(inspected: InspectedModel, pair: Pair, points: Points) -> Picture | None:
     X, across, upward = _dense(points.X), Units(inspected.preparation, 0), Units(inspected.preparation, 1)
     low, high = X.min(axis=0), X.max(axis=0)
     padding = 0.06 * np.where(high > low, high - low, np.maximum(np.abs(high), 1))
@@ -48,6 +54,8 @@ def _plane(inspected: InspectedModel, pair: Pair, points: Points) -> Picture:
     xs, ys = np.linspace(low - padding, high + padding, steps).T
     grid = np.column_stack([side.ravel() for side in np.meshgrid(xs, ys)])
     f = inspected.machines.decision_values(pair.number, grid).reshape(steps, steps)
+    if not _can_be_drawn(f, across.place(xs), upward.place(ys)):
+        return None
 
     def draw(axes: Axes) -> None:
         surface, beyond = (across.place(xs), upward.place(ys), f), 2 * np.abs(f).max() + 1
@@ -66,13 +74,16 @@ def _plane(inspected: InspectedModel, pair: Pair, points: Points) -> Picture:
     return Picture(svg, points, across.title, upward.title, out_of_view=unreached)
 
 
-def _projection(inspected: InspectedModel, pair: Pair, points: Points) -> Picture:
+@np.errstate(over="ignore", invalid="ignore")
+def _projection(inspected: InspectedModel, pair: Pair, points: Points) -> Picture | None:
     """With f(x) across, the boundary and the margins are exact, whatever the kernel."""
     only = Units(inspected.preparation, 0)
     component = remaining_component(points) if points.X.shape[1] > 1 else None
+    heights = component.scores if component else only.place(_dense(points.X)[:, 0])
+    if not _can_be_drawn(heights):
+        return None
 
     def draw(axes: Axes) -> None:
-        heights = component.scores if component else only.place(_dense(points.X)[:, 0])
         _scatter(axes, points.f, heights, points)
         mark_margins(axes)
         if component is None:
