@@ -84,7 +84,8 @@ class Outputs:
                 data = (self._binary_labels if binary else self._labels)[values].tolist()
             else:
                 data = self._labels[values] if name == "predictions" else values
-            output = {"name": name, "datatype": datatype, "shape": [len(verdict.winners), *shape[1:]]}
+            output: dict[str, Any] = {"name": name, "datatype": datatype}
+            output["shape"] = [len(verdict.winners), *shape[1:]]
             if binary:
                 tensors.append(b"".join(data) if datatype == "BYTES" else memoryview(data).cast("B"))
                 output["parameters"] = {"binary_data_size": len(tensors[-1])}

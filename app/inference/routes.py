@@ -23,6 +23,7 @@ EXTENSIONS = ["binary_tensor_data", "model_configuration"]
 INLINE_BYTES = 1 << 20
 INLINE_PARSED_BYTES = 64 << 10
 INLINE_WORK = 20_000_000  # multiply-adds
+ROW_WORK = 2_000  # writing a row's outputs
 CELL_WORK = 50_000  # reading a value that is not part of a matrix
 
 Endpoint: TypeAlias = Callable[[Request], Awaitable[Response]]
@@ -64,7 +65,7 @@ async def infer(request: Request) -> Response:
 async def describe_model(request: Request) -> Response:
     model, state = await _model(request), request.app.state
     signature, name = signature_of(model), model.summary.name
-    versions = [model.summary.version] if name else []
+    versions = [model.summary.version] if model.summary.version else []
     if name and state.models.database_answers:
         with suppress(*DATABASE_FAILURES):  # clients read this before they infer, which needs no database
             versions = await run_in_threadpool(_versions, state.engine, name)
@@ -131,4 +132,4 @@ def _is_quick(model: ServedModel, tensors: list[Tensor], body_bytes: int) -> boo
     if not is_matrix and body_bytes > INLINE_PARSED_BYTES:  # one value may be a long text
         return False
     reading = 0 if is_matrix else CELL_WORK * len(tensors)
-    return n_rows == 1 or n_rows * (model.row_work + reading) <= INLINE_WORK
+    return n_rows == 1 or n_rows * (model.row_work + reading + ROW_WORK) <= INLINE_WORK

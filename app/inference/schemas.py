@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from app.errors import ProblemError
 
+MOST_TENSORS = 100_000
+
 Count = Annotated[int, Field(ge=0, lt=1 << 63)]
 
 
@@ -39,8 +41,8 @@ class RequestedOutput(_Part):
 class Inference(_Part):
     id: str | None = None
     parameters: Parameters | None = None
-    inputs: list[Input] = Field(fail_fast=True, min_length=1)
-    outputs: Annotated[list[RequestedOutput], Field(fail_fast=True)] | None = None
+    inputs: list[Input] = Field(fail_fast=True, min_length=1, max_length=MOST_TENSORS)
+    outputs: Annotated[list[RequestedOutput], Field(fail_fast=True, max_length=MOST_TENSORS)] | None = None
 
 
 def parse_inference(text: bytes) -> Inference:

@@ -242,6 +242,7 @@ def test_a_version_is_a_number_or_an_alias_and_is_tallied(server, client):
     ("inputs", "tensors", "code", "says"),
     [
         ([], b"", "invalid_value", "inputs"),
+        ([row()] * 100_001, b"", "invalid_value", "at most 100000"),
         ([{"name": "X"}], b"", "missing_field", "inputs[0].shape"),
         ([row(shape=[-1, 4])], b"", "invalid_value", "shape[0]"),
         ([row(shape=[1, 2, 2])], b"", "invalid_value", "at most 2"),
@@ -302,6 +303,18 @@ def test_any_bytes_of_any_datatype_are_answered_or_refused(server, client, model
         inputs.append(binary_row(size, name=name, shape=shape, datatype=datatype))
         tensors += data.draw(st.binary(min_size=size, max_size=size))
     assert post(server, {"inputs": inputs}, tensors, f"/v2/models/{model}/infer").status_code in (200, 422)
+
+
+@pytest.mark.parametrize("datatype", ["FP64", "BOOL", "BYTES"])
+def test_any_json_value_in_any_column_is_answered_or_refused(server, client, datatype):
+    for value in (None, True, -0.0, np.nan, -np.inf, 1e308, 10**400, "\0", "\ud800", [], {"a": 1}):
+        for odd in ("age", "plan", "since"):
+            inputs = [
+                row(name=name, shape=[1], datatype=datatype, data=[value if name == odd else None])
+                for name in ("age", "plan", "since")
+            ]
+            reply = post(server, {"inputs": inputs}, path="/v2/models/customers/infer")
+            assert reply.status_code in (200, 400, 422), (odd, value)
 
 
 def test_unknown_routes_models_and_outputs_are_errors_of_the_protocol(server, client):
