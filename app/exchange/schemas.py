@@ -8,9 +8,24 @@ from app.http.uploads import BINARY, File, UploadForm
 from app.models.schemas import NAME_PATTERN
 from app.preparation.libsvm import WIDEST_WHOLE_RANGE
 
+EXAMPLE_MODEL = """svm_type c_svc
+kernel_type linear
+nr_class 2
+total_sv 2
+rho 3
+label 1 0
+nr_sv 1 1
+SV
+1 1:2 2:2
+-1 1:1 2:1
+"""
+
 
 class ImportModelRequest(UploadForm):
-    file: File = Field(description="What export gave as svmd, or a LIBSVM model file, plain or gzipped.")
+    file: File = Field(
+        description="What export gave as svmd, or a LIBSVM model file, plain or gzipped.",
+        examples=[EXAMPLE_MODEL],
+    )
     name: str | None = Field(
         default=None, pattern=f"^{NAME_PATTERN}$", description="The model becomes this name's next version."
     )

@@ -1,8 +1,8 @@
 """Answers every failure with a Problem."""
 
 import logging
-from collections.abc import Mapping
-from http import HTTPStatus
+from collections.abc import Iterator, Mapping
+from http import HTTPMethod, HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Match
 
 from app.errors import Problem, ProblemError, quote
 from app.http.validation import invalid_field
@@ -49,11 +50,21 @@ def handle_errors(app: FastAPI) -> None:
 async def _answer(request: Request, error: Exception) -> Response:
     headers = error.headers if isinstance(error, HTTPException) else None
     problem = _explain(request, error).problem
+    if problem.status == HTTPStatus.METHOD_NOT_ALLOWED:
+        headers = {"Allow": ", ".join(_allowed_methods(request))}
     response = problem_response(problem, headers)
     if not f"{request.scope['path']}/".startswith(INFERENCE_PROTOCOL):
         return response
     del response.headers["content-length"], response.headers["content-type"]
     return JSONResponse({"error": problem.detail, "code": problem.code}, problem.status, response.headers)
+
+
+def _allowed_methods(request: Request) -> Iterator[str]:
+    """Starlette would name only those of the first route with this path."""
+    for method in HTTPMethod:
+        scope = {**request.scope, "method": method.value}
+        if any(route.matches(scope)[0] is Match.FULL for route in request.app.routes):
+            yield method
 
 
 def _explain(request: Request, error: Exception) -> ProblemError:

@@ -49,7 +49,7 @@ def target(tmp_path_factory):
             "job_id": [job["id"] for job in server.get("/jobs")["items"]],
             "dataset_id": [server.upload("/datasets/file", PETS).json()["id"]],
         }
-        yield server, known | {"model_name": known["model_id"]}
+        yield server, known
         errors = [job["error"] for job in server.get("/jobs", limit=100_000)["items"] if job["error"]]
         assert [error for error in errors if error["status"] >= 500] == []
         assert "Traceback" not in server.log(), server.log()
@@ -67,7 +67,9 @@ def ground(case, known, draw):
     content = DOCUMENT["paths"][case.path][case.method.lower()]["requestBody"]["content"]
     name = next(iter(content.values()))["schema"]["$ref"].rpartition("/")[2]
     schema = DOCUMENT["components"]["schemas"][name]
-    if "file" in schema["properties"]:
+    if case.path == "/models/import":
+        sound = {"file": schema["properties"]["file"]["examples"][0].encode()}
+    elif "file" in schema["properties"]:
         sound = {"file": PETS, "target": "kind"}
     else:
         sound = schema.get("examples", [{}])[0] | (MATRIX if case.path == "/train" else {})

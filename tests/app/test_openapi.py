@@ -185,6 +185,16 @@ def test_every_route_refuses_an_unknown_field_by_name(server, operations, schema
         assert f"Did you mean {nearest!r}?" in refusal["detail"]
 
 
+def test_a_refused_method_is_told_the_others(server, document):
+    for path, item in document["paths"].items():
+        response = server.http.patch(example_path(path, next(iter(item.values()))))
+        problem(response, 405, "method_not_allowed")
+        # /datasets/file is also the path of a dataset whose id is `file`.
+        alike = [other for other in document["paths"] if re.fullmatch(re.sub("{.*?}", "[^/]+", other), path)]
+        methods = {verb.upper() for other in alike for verb in document["paths"][other]}
+        assert set(response.headers["allow"].split(", ")) == methods, path
+
+
 def test_every_example_works_as_it_is_and_with_every_default(launch, operations, schemas):
     server = launch().ready()
     ids = {  # an example cannot know these

@@ -7,6 +7,7 @@ from pathlib import Path
 from svmd_client import AuthenticatedClient, Client, models
 from svmd_client.api.diagnostics import get_diagnostics, get_report, list_margins
 from svmd_client.api.jobs import get_job
+from svmd_client.api.models import export_model, import_model
 from svmd_client.api.prediction import predict, predict_file
 from svmd_client.api.training import train, train_file
 from svmd_client.types import File
@@ -59,6 +60,11 @@ answer = predict.sync(client=client, body=models.PredictRequest(table.id, record
 assert answer.predictions == ["dog"]
 scored = predict_file.sync(client=client, body=models.PredictFileRequest(upload(), table.id))
 assert "3.1,short,cat,cat," in scored
+
+# Bytes out and in again.
+archive = export_model.sync(table.id, client=client)
+copy = import_model.sync(client=client, body=models.ImportModelRequest(File(archive.payload, "pets.svmd")))
+assert copy.features == table.features
 
 problem = predict.sync(client=client, body=models.PredictRequest(line.id, x=[[1, 2, 3]]))
 assert isinstance(problem, models.Problem)
