@@ -158,9 +158,8 @@ def test_a_foreign_page_changes_nothing(server, origin):
     for method, template in every_route():
         if method not in ("GET", "HEAD"):
             files = {"file": ("a.csv", "a,b\n1,2\n")}
-            problem(
-                server.http.request(method, template, headers=headers, files=files), 403, "foreign_origin"
-            )
+            refusal = server.http.request(method, template, headers=headers, files=files)
+            assert (refusal.status_code, refusal.json()["code"]) == (403, "foreign_origin"), template
     reading = server.http.get("/datasets", headers=headers)
     assert reading.json()["total"] == before
     assert "access-control-allow-origin" not in reading.headers
