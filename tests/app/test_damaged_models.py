@@ -15,7 +15,7 @@ import pytest
 from .exchanging import ask_everything, blobs, customers, export, imported, libsvm_text, try_import
 from .live import Server, problem
 
-TRIALS = int(os.environ.get("DAMAGE_TRIALS", "40"))
+TRIALS = int(os.environ.get("DAMAGE_TRIALS", "40"))  # raise it for a deeper search
 MANIFEST = "manifest.json"
 MARKUP = '"><script>alert(1)</script>'
 NUMBERS = [0, -1, 1, 2, 7, 10**6, 1 << 40, 10**400, 0.5, 1e-320, 1e-200, 1e149, -1e149, 1e308, np.nan, np.inf]
@@ -235,6 +235,12 @@ def test_no_claimed_size_is_believed(target, good):
         problem(
             try_import(target, re.sub(f"{key} .*", f"{key} 2000000000", good["libsvm"].decode())), 422, code
         )
+
+
+def test_a_centre_may_not_fill_sparse_rows_past_the_limit(server, target):
+    model = server.train_file("1 1:1\n2 1000:1\n")
+    (tree := opened(export(server, model)))["predictor.npz"]["centre"][:] = 1
+    problem(try_import(target, closed(tree)), 413, "file_too_large")
 
 
 def test_a_newer_format_asks_for_an_upgrade(target):

@@ -72,6 +72,12 @@ def test_a_sparse_model_answers_alike_on_another_server(server, elsewhere):
     check_it_travels(server, elsewhere, model, {"X": X.tolist()}, {"y": y})
 
 
+def test_whatever_size_of_feature_trains_can_travel(server, elsewhere):
+    X, y = blobs([0, 1])
+    rows = {"X": (X * 1e152).tolist()}
+    check_it_travels(server, elsewhere, server.train(rows, y=y), rows, {"y": y}, report=True)
+
+
 def test_an_export_is_a_named_archive_and_always_the_same(server):
     model = server.train(name="exported.model")
     response = server.http.get("/models/exported.model/export")

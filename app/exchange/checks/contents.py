@@ -84,11 +84,12 @@ class Contents:
         self.checked.arrays[name] = values
         return values
 
-    def matrix(self, name: str, shape: Shape, sparse: bool, most: float = LARGEST) -> Matrix:
+    def matrix(self, name: str, shape: Shape, sparse: bool) -> Matrix:
+        """Prepared rows, which training takes at any size."""
         if not sparse:
-            return self.floats(name, shape, -most, most)
+            return self.floats(name, shape, -ANY_FINITE, ANY_FINITE)
         self.checked.arrays[name] = rows = self._take(name, shape, "f", csr_array)
-        self._within(name, stored_values(rows), -most, most)
+        self._within(name, stored_values(rows), -ANY_FINITE, ANY_FINITE)
         return rows
 
     def require(self, holds: object, fault: str) -> None:

@@ -4,12 +4,12 @@ import numpy as np
 
 from app.algorithms.registry import ALGORITHMS
 from app.exchange.checks.adaboost import check_adaboost
-from app.exchange.checks.contents import ANY_FINITE, LARGEST, Contents, Exact
+from app.exchange.checks.contents import Contents, Exact
 from app.exchange.checks.preparation import check_preparation
 from app.exchange.checks.rows import Layout
 from app.exchange.checks.summary import check_summary
 from app.exchange.checks.svm import check_logistic, check_svm
-from app.exchange.damage import refusal, require
+from app.exchange.damage import Allowance, refusal, require
 from app.models.format import SAMPLE_ROWS, NewModel, Part, predictor_parts
 from app.models.schemas import ModelSummary
 from app.settings import Settings
@@ -36,7 +36,8 @@ def checked_model(
     check_summary(model, settings)
     parts = _open(model, bundles)
     preparation, sparse = check_preparation(parts["preparation"], model, settings)
-    layout = Layout(model, len(model.classes or []), preparation.encoding.starts[-1], sparse)
+    n_classes, width = len(model.classes or []), preparation.encoding.starts[-1]
+    layout = Layout(model, n_classes, width, sparse, Allowance(settings.max_expanded_bytes))
     require(model.algorithm == "svm" or model.n_support is None, f"{model.algorithm} has no n_support")
     y = CHECKS[model.algorithm](parts["predictor"], parts["diagnostics"], layout)
     sample = _check_sample(parts["sample"], layout, y)
@@ -67,8 +68,7 @@ def _check_sample(sample: Contents, layout: Layout, y: Indices) -> Matrix:
     rows = sample.ascending("rows", None, below=len(y))
     sample.require(0 < len(rows) <= SAMPLE_ROWS, f"there must be 1 to {SAMPLE_ROWS:,} rows")
     sample.require((sample.integers("y", rows.shape) == y[rows]).all(), "a row is not of its class")
-    most = ANY_FINITE if layout.model.algorithm == "adaboost" else LARGEST  # trees only compare
-    return sample.matrix("X", (len(rows), layout.width), layout.sparse, most)
+    return sample.matrix("X", (len(rows), layout.width), layout.sparse)
 
 
 def _check_calibration(calibration: Contents, layout: Layout) -> None:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from app.errors import Severity
 from app.exchange.checks.contents import Contents, Count, Exact
+from app.exchange.damage import Allowance
 from app.models.schemas import ModelSummary
 from solver.matrices import Indices
 
@@ -20,6 +21,7 @@ class Layout:
     n_classes: int
     width: int
     sparse: bool
+    allowance: Allowance  # for what loading it builds
 
     @property
     def n_machines(self) -> int:

@@ -7,9 +7,12 @@ from pydantic import Field
 
 from app.exchange.checks.contents import ANY_FINITE, LARGEST, Contents, Count, Exact
 from app.exchange.checks.rows import Findings, Layout, check_training_rows
+from app.models.format import SAMPLE_ROWS
 from solver.certificate import StopReason
 from solver.kernels import Kernel, KernelName
 from solver.matrices import Indices
+
+ENTRY_BYTES = 12
 
 Positive = Annotated[float, Field(gt=0)]
 Figure = Annotated[float, Field(allow_inf_nan=True)] | None  # shown, and never computed with
@@ -106,7 +109,9 @@ def _check_predictor(predictor: Contents, facts: _Predictor, layout: Layout, y: 
     classes, n = predictor.integers("support_classes", rows.shape), len(rows)
     predictor.require((classes == y[rows]).all(), "a support vector is not of its row's class")
     predictor.matrix("support_vectors", (n, layout.width), layout.sparse)
-    predictor.floats("centre", (layout.width,))
+    centre = predictor.floats("centre", (layout.width,), -ANY_FINITE, ANY_FINITE)
+    if layout.sparse:  # centring fills those features of every vector, and of each batch of rows
+        layout.allowance.claim(ENTRY_BYTES * int(np.count_nonzero(centre)) * max(n, SAMPLE_ROWS))
     imported = model.n_rows is None
     predictor.floats("alphas", (n, layout.n_classes - 1), -LARGEST if imported else 0)
     predictor.floats("intercepts", (machines,))
