@@ -16,7 +16,7 @@ from sqlalchemy import Engine
 from threadpoolctl import threadpool_limits
 
 from app.access.listening import check_listening
-from app.http.upgrades import DecliningProtocol
+from app.http.protocol import WholeReplies
 from app.jobs.queue import JobQueue
 from app.logs.capture import capture_logs
 from app.main import create_service
@@ -56,7 +56,7 @@ def serve(settings: Settings, host: str, port: int, workers: int | None) -> None
             create_service(settings, engine, queue),
             host,
             port,
-            http=DecliningProtocol,
+            http=WholeReplies,
             ws="none",
             log_config=None,
             access_log=False,

@@ -13,7 +13,7 @@ from .model import SvmModel
 from .one_row import MOST_ALPHAS, OneRow
 from .points import pattern_keys, widen
 from .threads import Threads, own_threads
-from .tiles import ENTRY_WORK, Strip, cut_panels, cut_strips, panel_width, tile
+from .tiles import ENTRY_WORK, STRIP_ROWS, Strip, cut_panels, cut_strips, panel_width, tile
 from .voting import Verdict, contests, vote, vote_once
 
 THREADED_WORK = 30_000_000  # multiply-adds below which starting threads costs more than it saves
@@ -28,6 +28,7 @@ class Predictor:
         self._machines, signs = contests(model.n_classes)
         self._strips: list[tuple[int, Strip, Floats]] = []
         self._one_row: OneRow | None = None
+        self._width = panel_width(np.float64)
         self.nbytes = model.alphas.nbytes + model.centre.nbytes
         if model.linear_weights is not None:
             self.cost_per_row = int(model.linear_weights.size)
@@ -46,6 +47,9 @@ class Predictor:
             byte_size(s.values) + b.nbytes for _, s, b in self._strips
         )
         self.cost_per_row = int(points.wide.size + model.alphas.size + ENTRY_WORK * len(order))
+        # Short strips leave room in a tile for more rows, and each tile costs a dozen calls.
+        longest = max(points.wide.shape[1], *(len(strip.rows) for _, strip, _ in self._strips))
+        self._width *= max(STRIP_ROWS // longest, 1)
         if model.alphas.size <= MOST_ALPHAS:
             self._one_row = OneRow(model, points)
             self.nbytes += self._one_row.nbytes
@@ -76,7 +80,7 @@ class Predictor:
                 pairs[part] = values
 
         threaded = n * self.cost_per_row > THREADED_WORK
-        batch = 2 * panel_width(np.float64) if self._strips else 8192
+        batch = 2 * self._width if self._strips else 8192
         with (
             np.errstate(over="ignore", invalid="ignore"),
             own_threads(threads) if threaded else nullcontext(Threads()) as pool,
@@ -104,7 +108,7 @@ class Predictor:
             return linear
         points = widen(X, model.kernel, model.centre, Threads(), sparsify=False)
         values = np.repeat(model.intercepts[:, None], X.shape[0], axis=1)
-        width = panel_width(np.float64)
+        width = self._width
         panels = cut_panels(points, np.arange(X.shape[0]), np.float64, width)
         for span, panel in zip(slices(X.shape[0], width), panels, strict=True):
             for own, strip, beta in self._strips:

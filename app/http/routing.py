@@ -46,15 +46,16 @@ class StrictRoute(APIRoute):
             if form_schema:
                 async with receive_form(request, form_schema) as form:
                     return await handle(_ParsedRequest(request, form))
-            return await handle(_ParsedRequest(request, await read_json(request, schema)))
+            return await handle(
+                _ParsedRequest(request, await parse_json(request, schema, await read_body(request)))
+            )
 
         return handle_strictly
 
 
-async def read_json(request: Request, schema: type[Body]) -> Body:
+async def parse_json(request: Request, schema: type[Body], body: bytes) -> Body:
     """Leaves the body's size in the scope, under BODY_BYTES."""
     settings = request.app.state.settings
-    body = await _read_body(request, settings.max_json_bytes)
     request.scope[BODY_BYTES] = len(body)
     if len(body) <= UNSHARED_BYTES:
         return _parse(schema, body, settings)
@@ -83,7 +84,7 @@ def _query_parameters(dependant: Dependant) -> list[str]:
     return [parameter.alias for parameter in dependant.query_params] + inherited
 
 
-async def _read_body(request: Request, limit: int) -> bytes:
+async def read_body(request: Request) -> bytes:
     """From the scope and the channel, as Request's headers and stream add a tenth to a prediction."""
     headers = dict(reversed(request.scope["headers"]))
     if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != b"application/json":
@@ -92,6 +93,7 @@ async def _read_body(request: Request, limit: int) -> bytes:
             detail += f" A file goes to {request.url.path}/file."
         raise ProblemError("unsupported_media_type", detail)
     # Starlette's own limit answers in plain text, whatever the handlers say.
+    limit = request.app.state.settings.max_json_bytes
     _check_size(int(headers.get(b"content-length", 0)), limit)
     chunks, size, more = [], 0, True
     while more:

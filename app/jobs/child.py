@@ -1,5 +1,6 @@
 """What runs inside a pool process. It reads its input from the database and commits its own outcome."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -24,8 +25,10 @@ from app.storage.database import connect
 from app.storage.failures import DATABASE_FAILURES, database_problem, is_disk_full
 from solver.control import Control, available_cores
 from solver.errors import SolverError
+from solver.threads import own_threads
 
 RETRY_SECONDS = 0.5
+NICENESS = 19  # the lowest priority, so that a prediction never waits for a core
 
 Task: TypeAlias = Callable[[Bundle, Control], store.Outcome]
 Result = TypeVar("Result")
@@ -53,9 +56,20 @@ def prepare(database_url: str, gauges: Gauges, seconds_for_room: float, log_leve
     capture_logs(log_level)
     with suppress(OSError):  # when Linux runs out of memory, it should kill a job and not the API
         Path("/proc/self/oom_score_adj").write_text("1000")
+    os.nice(NICENESS)
     # pebble's handler is Python code, which would wait for a long BLAS call to return.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with_parent, daemon=True).start()
+    gc.freeze()  # a collection would copy every page that this process shares with the fork server
+    _rehearse()
+
+
+def _rehearse() -> None:
+    """Pays before the first job for what happens once: connecting, and finding the BLAS libraries."""
+    with suppress(*DATABASE_FAILURES), _engine.connect() as connection:
+        store.read_input(connection, "")
+    with own_threads(available_cores):
+        pass
 
 
 def run(task: Task, job_id: str, slot: int) -> None:

@@ -8,12 +8,13 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
 from app.http.problems import problems
-from app.http.routing import BODY_BYTES, INLINE_BYTES, StrictRoute, read_json
+from app.http.routing import BODY_BYTES, INLINE_BYTES, StrictRoute, parse_json, read_body
 from app.http.shortcut import Shortcut
 from app.http.state import CurrentSettings
 from app.http.validation import choose_one
 from app.models.routes import Cache
 from app.prediction.files import MODEL_HEADER, WARNINGS_HEADER, answer_file
+from app.prediction.matrix_body import read_matrix_body
 from app.prediction.schemas import PredictFileRequest, Prediction, PredictRequest
 from app.prediction.serving import ServedModel
 from app.sources.reading import read_upload
@@ -39,7 +40,14 @@ async def predict(body: PredictRequest, request: Request, cache: Cache) -> Respo
 
 
 async def _predict_directly(request: Request) -> Response:
-    return await predict(await read_json(request, PredictRequest), request, request.app.state.models)
+    body, cache = await read_body(request), request.app.state.models
+    if (batch := read_matrix_body(body)) is None:
+        return await predict(await parse_json(request, PredictRequest, body), request, cache)
+    options, X = batch
+    model = await cache.get(options.model_id, ServedModel)
+    answer = partial(model.answer, options, X)
+    reply = answer() if model.are_quick(len(X)) else await run_in_threadpool(answer)
+    return Response(reply, media_type="application/json")
 
 
 shortcut = partial(Shortcut, route=cast("APIRoute", router.routes[-1]), respond=_predict_directly)

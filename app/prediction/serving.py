@@ -24,9 +24,9 @@ from solver.coupling import coupling_cost
 from solver.matrices import Floats, Matrix
 from solver.voting import Verdict
 
-INLINE_WORK = 2_000_000  # multiply-adds: about a millisecond
+INLINE_WORK = 20_000_000  # multiply-adds: about a millisecond
 ROW_WORK = 5_000  # reading and writing a row, in multiply-adds
-CELL_WORK = 5_000  # reading a cell of a record
+CELL_WORK = 50_000  # reading a cell of a record
 MOST_PAIR_VALUES = 1 << 24
 MOST_PROBABILITIES = 1 << 25
 
@@ -69,17 +69,25 @@ class ServedModel:
 
     def is_quick(self, request: PredictRequest) -> bool:
         """Whether the answer is better worked out on the event loop than sent to a thread."""
-        n_rows = len(request.X or request.records or ())
         reading = CELL_WORK * len(request.records[0]) if request.records else 0
+        return self.are_quick(len(request.X or request.records or ()), reading)
+
+    def are_quick(self, n_rows: int, reading: int = 0) -> bool:
         return n_rows == 1 or n_rows * (self._row_work + reading) <= INLINE_WORK
 
-    def answer(self, request: PredictRequest) -> bytes:
-        """A Prediction as JSON, written straight from the arrays. orjson turns NaN into null."""
+    def answer(self, request: PredictRequest, rows: Floats | None = None) -> bytes:
+        """A Prediction as JSON, written straight from the arrays. orjson turns NaN into null.
+
+        `rows` is the request's X, if that has been read apart from it.
+        """
+        n_rows = len(request.X or request.records or ()) if rows is None else len(rows)
         machines = math.comb(len(self._labels), 2)
-        if request.include_pairs and len(request.X or request.records or ()) * machines > MOST_PAIR_VALUES:
+        if request.include_pairs and n_rows * machines > MOST_PAIR_VALUES:
             detail = f"With include_pairs this model takes {MOST_PAIR_VALUES // machines} rows at a time."
             raise ProblemError("reply_too_large", detail, field="include_pairs")
-        if request.X:
+        if rows is not None:
+            X, warnings = self._preparation.from_matrix(rows)
+        elif request.X:
             X, warnings = self._preparation.from_matrix(read_matrix(request.X))
         else:
             X, warnings = self._preparation.from_records(request.records or [])

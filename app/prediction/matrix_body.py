@@ -1,0 +1,31 @@
+"""Reads a batch in `X` straight into an array. Making a Python float of each value takes thrice as long."""
+
+from typing import Any
+
+import numpy as np
+import simdjson
+
+from app.prediction.schemas import PredictRequest
+from solver.matrices import Floats
+
+# A smaller body gains nothing, and a larger one would hold up the event loop.
+BODY_SIZES = range(4 << 10, 2 << 20)
+
+
+def read_matrix_body(body: bytes) -> tuple[PredictRequest, Floats] | None:
+    """The request less its X, and X. None for any other body, or a faulty one, which pydantic then reads."""
+    if len(body) not in BODY_SIZES or not body.startswith(b"{") or body.find(b"{", 1) > 0:
+        return None
+    try:
+        document: Any = simdjson.Parser().parse(body)
+        names, rows = list(document.keys()), document["X"]
+        if len(names) > len(PredictRequest.model_fields):
+            return None
+        (width,) = set(map(len, rows))
+        # `as_buffer` would flatten deeper lists, and of two fields with one name pydantic takes the last.
+        if not width or body.count(b"[") != len(rows) + 1 or len(set(names)) < len(names):
+            return None
+        X = np.frombuffer(rows.as_buffer(of_type="d")).reshape(len(rows), width)
+        return PredictRequest.model_validate({name: document[name] for name in names if name != "X"}), X
+    except (AttributeError, KeyError, RuntimeError, TypeError, ValueError):
+        return None
