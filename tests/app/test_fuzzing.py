@@ -30,7 +30,7 @@ CHECKS = [
     checks.response_schema_conformance,
 ]
 PETS = (ROOT / "tests" / "clients" / "pets.csv").read_bytes()
-MATRIX = {"X": [[n / 4, n // 3] for n in range(12)], "y": [n // 4 for n in range(12)]}
+MATRIX = {"X": [[n / 4, n // 3] for n in range(12)], "y": ["low"] * 4 + ["mid"] * 4 + ["high"] * 4}
 
 
 @pytest.fixture(scope="module")
@@ -67,16 +67,15 @@ def ground(case, known, draw):
     content = DOCUMENT["paths"][case.path][case.method.lower()]["requestBody"]["content"]
     name = next(iter(content.values()))["schema"]["$ref"].rpartition("/")[2]
     schema = DOCUMENT["components"]["schemas"][name]
-    if case.path == "/models/import":
-        sound = {"file": schema["properties"]["file"]["examples"][0].encode()}
-    elif "file" in schema["properties"]:
-        sound = {"file": PETS, "target": "kind"}
+    if "file" in schema["properties"]:
+        sound = {
+            name: each["examples"][0] for name, each in schema["properties"].items() if "examples" in each
+        }
+        sound["file"] = sound["file"].encode()
     else:
-        sound = schema.get("examples", [{}])[0] | (MATRIX if case.path == "/train" else {})
+        sound = schema["examples"][0] | (MATRIX if case.path == "/train" else {})
     kept = [*draw(st.lists(st.sampled_from(sorted(case.body)), max_size=3)), "model_id"]
-    case.body = {name: value for name, value in sound.items() if name in schema["properties"]} | {
-        name: case.body[name] for name in kept if name in case.body
-    }
+    case.body = sound | {name: case.body[name] for name in kept if name in case.body}
 
 
 @pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.label)
