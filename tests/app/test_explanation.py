@@ -170,7 +170,7 @@ def test_an_algorithm_that_offers_only_values_is_explained(server):
     model = server.train({"records": records, "target": "left"})
     engine = create_engine(f"sqlite:///{server.folder / 'svmd.db'}")
     with engine.connect() as connection:
-        inspected = InspectedModel(connection, store.get_readable(connection, model["id"]))
+        inspected = InspectedModel(connection, store.get_readable(connection, model["id"]), Settings())
     engine.dispose()
     inspected.machines = SimpleNamespace(weights=lambda _: None, expansion=lambda _: None)
     found = explain_rows(inspected, ExplainRequest(records=records[:6])).model_dump()["explanations"]
