@@ -10,6 +10,7 @@ from app.diagnostics.inspection import InspectedModel
 from app.explanation.explaining import explain_rows
 from app.explanation.schemas import ExplainRequest
 from app.models import store
+from app.settings import Settings
 
 from .live import problem
 
