@@ -16,6 +16,7 @@ from app import health
 from app.access.document import declare_key
 from app.access.guard import guarded
 from app.comparison import routes as comparison
+from app.console import routes as console
 from app.datasets import routes as datasets
 from app.diagnostics import routes as diagnostics
 from app.evaluation import routes as evaluation
@@ -30,6 +31,7 @@ from app.models import routes as models
 from app.models.cache import ModelCache
 from app.monitoring import routes as monitoring
 from app.monitoring.requests import Observed
+from app.playground import routes as playground
 from app.prediction import routes as prediction
 from app.prediction.serving import ServedModel
 from app.report import routes as report
@@ -66,8 +68,10 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
         explanation,
         evaluation,
         report,
+        playground,
         health,
         monitoring,
+        console,
     ):
         app.include_router(routes.router)
     app.add_middleware(prediction.shortcut)

@@ -9,6 +9,8 @@ OPEN_ROUTES = (
     "GET /health/ready",
     "GET /v2/health/live",
     "GET /v2/health/ready",
+    "GET /",
+    "GET /console/{file:path}",
     "GET /docs",
     "GET /openapi.json",
     "GET /static-offline-docs/{file:path}",

@@ -18,6 +18,7 @@ KEY, SECOND_KEY, PREDICT_KEY = "full-0123456789abcdef", "next/0123456789abcde+="
 PAGE = "https://app.example"
 # Written out again, so that opening a route takes a change here too.
 OPEN = {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/docs", "/openapi.json"}
+OPEN |= {"/", "/console/{file:path}"}
 PREDICTING = {"/predict", "/predict/file", "/v2"} | {
     f"/v2/models/{{name}}{version}{ending}"
     for version in ("", "/versions/{version}")

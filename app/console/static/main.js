@@ -1,0 +1,9 @@
+// The console's pages, by address.
+
+import { startRouter } from "./shell/router.js";
+
+startRouter([
+  ["", () => import("./home/page.js")],
+  ["models/:id/:tab?", () => import("./model/page.js")],
+  ["playground", () => import("./playground/page.js")],
+]);

@@ -1,0 +1,5 @@
+import { h } from "../ui/element.js";
+
+export default function page() {
+  return h("h1", "Model");
+}

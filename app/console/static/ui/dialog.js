@@ -1,0 +1,26 @@
+// A question in a modal dialog, which holds the focus and gives it back.
+
+import { h, newId } from "./element.js";
+import { form } from "./form.js";
+
+/** Resolves to true once `submit` has succeeded, and to false if the user backs out. */
+export function ask({ title, content, action, submit, danger = false }) {
+  const id = newId();
+  const dialog = h("dialog", { "aria-labelledby": id },
+    form(
+      async (values) => {
+        await submit(values);
+        dialog.close("done");
+      },
+      h("h2", { id }, title),
+      content,
+      h("div", { class: "actions" },
+        h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
+        h("button", { class: danger ? "danger" : "primary" }, action))));
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => {
+    dialog.remove();
+    resolve(dialog.returnValue === "done");
+  }));
+}

@@ -1,0 +1,29 @@
+// A field named `file` that takes a dropped file, or opens the picker by click or keyboard.
+
+import { fill, h, svg, verbatim } from "./element.js";
+import { field } from "./fields.js";
+
+/** With `submits`, choosing a file submits the form around it. */
+export function dropZone({ label, hint, submits = false }) {
+  const chosen = h("p", { class: "chosen" });
+  // The input covers the zone unseen, so the browser itself takes the drop.
+  const input = h("input", {
+    type: "file",
+    name: "file",
+    required: true,
+    ondragenter: () => zone.classList.add("over"),
+    ondragleave: () => zone.classList.remove("over"),
+    ondrop: () => zone.classList.remove("over"),
+    onchange() {
+      const [file] = input.files;
+      fill(chosen, file && verbatim(file.name));
+      if (file && submits) input.form.requestSubmit();
+    },
+  });
+  const zone = field(label, input, hint);
+  zone.classList.add("drop");
+  zone.prepend(svg("svg", { viewBox: "0 0 24 24", "aria-hidden": true },
+    svg("path", { d: "M12 15V4M7.5 8.5 12 4l4.5 4.5M4 15v3a2 2 0 0 0 2 2h12a2 2 0 0 0 2-2v-3" })));
+  zone.append(chosen);
+  return zone;
+}

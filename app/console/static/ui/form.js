@@ -1,0 +1,67 @@
+// Forms that show a Problem's detail beside the field that caused it, or else above the buttons.
+
+import { Problem, wasAborted } from "../shell/problem.js";
+import { h } from "./element.js";
+
+/**
+ * `submit(values, button)` may be async and may throw a Problem. `values` has the named, enabled controls
+ * that are not blank: a number for a number or range, true for a ticked box, a File, or else text.
+ * Put the buttons in an element of the class `actions`.
+ */
+export function form(submit, ...children) {
+  const element = h("form", { class: "stack", onsubmit }, children);
+  const general = h("p", { class: "problem general", role: "alert" });
+  const actions = element.querySelector(".actions");
+  if (actions) actions.before(general);
+  else element.append(general);
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (element.ariaBusy) return;
+    clearProblems(element);
+    element.ariaBusy = "true"; // a disabled button would lose the focus
+    event.submitter?.classList.add("working");
+    try {
+      await submit(valuesOf(element), event.submitter);
+    } catch (error) {
+      if (error instanceof Problem) showProblem(element, error);
+      else if (!wasAborted(error)) throw error;
+    } finally {
+      element.ariaBusy = null;
+      event.submitter?.classList.remove("working");
+    }
+  }
+  return element;
+}
+
+export function valuesOf(container) {
+  return Object.fromEntries(controlsOf(container)
+    .map((control) => [control.name, valueOf(control)])
+    .filter(([, value]) => value !== undefined));
+}
+
+export function showProblem(container, { field, detail }) {
+  const control = controlsOf(container).find(({ name }) => name === field);
+  const beside = control?.closest(".field")?.querySelector(".problem");
+  (beside ?? container.querySelector(".problem.general")).textContent = detail;
+  if (!beside) return;
+  control.ariaInvalid = "true";
+  control.closest("details")?.setAttribute("open", "");
+  control.focus();
+}
+
+export function clearProblems(container) {
+  for (const problem of container.querySelectorAll(".problem")) problem.textContent = "";
+  for (const control of container.querySelectorAll("[aria-invalid]")) control.ariaInvalid = null;
+}
+
+function controlsOf(container) {
+  return [...container.querySelectorAll(":is(input, select, textarea)[name]:enabled")];
+}
+
+function valueOf(control) {
+  if (control.type === "file") return control.files[0];
+  if (control.type === "checkbox") return control.checked || undefined;
+  if (control.value === "" || (control.type === "radio" && !control.checked)) return undefined;
+  return ["number", "range"].includes(control.type) ? control.valueAsNumber : control.value;
+}

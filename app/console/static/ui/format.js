@@ -1,0 +1,25 @@
+// Figures and times in words. An undefined figure is a dash.
+
+import { h } from "./element.js";
+
+const formatter = (options) => {
+  const { format } = new Intl.NumberFormat("en", options);
+  return (value) => (value == null ? "–" : format(value));
+};
+const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]];
+
+export const count = formatter({ maximumFractionDigits: 0 });
+export const figure = formatter({ maximumSignificantDigits: 3 });
+export const percent = formatter({ style: "percent", minimumFractionDigits: 1, maximumFractionDigits: 1 });
+
+export function plural(number, one, many = `${one}s`) {
+  return `${count(number)} ${number === 1 ? one : many}`;
+}
+
+export function ago(timestamp) {
+  const date = new Date(timestamp);
+  const seconds = (Date.now() - date) / 1000;
+  const [unit, length] = UNITS.find(([, size]) => seconds >= size) ?? [];
+  const words = unit ? `${plural(Math.floor(seconds / length), unit)} ago` : "just now";
+  return h("time", { datetime: timestamp, title: date.toLocaleString() }, words);
+}

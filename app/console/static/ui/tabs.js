@@ -1,0 +1,54 @@
+// Tabs, moved between by the arrow keys.
+
+import { Problem, wasAborted } from "../shell/problem.js";
+import { fill, h, newId } from "./element.js";
+
+/** Each item is `{ key, label, render }`. `render` may be async, and runs when its tab is first shown. */
+export function tabs({ label, items, selected, onselect }) {
+  const entries = items.map((item, index) => {
+    const id = newId();
+    const tab = h("button", { type: "button", role: "tab", id, "aria-controls": `${id}-panel`, onclick: () => choose(index) }, item.label);
+    return { ...item, tab, panel: h("div", { role: "tabpanel", id: `${id}-panel`, "aria-labelledby": id }) };
+  });
+  let current = Math.max(0, items.findIndex(({ key }) => key === selected));
+
+  function show() {
+    for (const [index, { tab, panel }] of entries.entries()) {
+      tab.ariaSelected = String(index === current);
+      tab.tabIndex = index === current ? 0 : -1;
+      panel.hidden = index !== current;
+    }
+    entries[current].drawn ??= draw(entries[current]);
+  }
+
+  function choose(index) {
+    current = (index + entries.length) % entries.length;
+    show();
+    entries[current].tab.focus();
+    onselect?.(entries[current].key);
+  }
+
+  function onkeydown(event) {
+    const index = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: -1 }[event.key];
+    if (index === undefined || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    choose(index);
+  }
+
+  show();
+  return h("div", { class: "tabs" },
+    h("div", { role: "tablist", "aria-label": label, onkeydown }, entries.map(({ tab }) => tab)),
+    entries.map(({ panel }) => panel));
+}
+
+async function draw(entry) {
+  fill(entry.panel, h("p", { class: "soft working" }, "Loading"));
+  try {
+    fill(entry.panel, await entry.render());
+  } catch (error) {
+    if (wasAborted(error)) return;
+    if (!(error instanceof Problem)) throw error;
+    fill(entry.panel, h("p", { class: "problem general", role: "alert" }, error.detail));
+    entry.drawn = null;
+  }
+}
