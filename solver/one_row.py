@@ -40,7 +40,8 @@ class OneRow:
             wide[-1] = self._kernel.coef0 / 2
             kernels = self._kernel.apply(self._wide.dot(wide))
         if len(self._intercepts) == 1:
-            sums: Floats = self._beta.dot(kernels)
+            sums = self._beta.dot(kernels)
         else:
             sums = np.bincount(self._machines, (self._beta * kernels).ravel(), len(self._intercepts))
-        return sums + self._intercepts
+        values: Floats = sums + self._intercepts
+        return values
