@@ -17,6 +17,7 @@ from app.access.document import declare_key
 from app.access.guard import guarded
 from app.comparison import routes as comparison
 from app.console import routes as console
+from app.datasets import examples
 from app.datasets import routes as datasets
 from app.diagnostics import routes as diagnostics
 from app.evaluation import routes as evaluation
@@ -61,6 +62,7 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
         comparison,
         prediction,
         datasets,
+        examples,
         jobs,
         models,
         exchange,

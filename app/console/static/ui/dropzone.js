@@ -3,9 +3,10 @@
 import { fill, h, svg, verbatim } from "./element.js";
 import { field } from "./fields.js";
 
-/** With `submits`, choosing a file submits the form around it. */
-export function dropZone({ label, hint, submits = false }) {
+/** With `submits`, choosing a file submits the form around it. `file` is one that is chosen already. */
+export function dropZone({ label, hint, submits = false, file }) {
   const chosen = h("p", { class: "chosen" });
+  const showChosen = () => fill(chosen, [...input.files].map(({ name }) => verbatim(name)));
   // The input covers the zone unseen, so the browser itself takes the drop.
   const input = h("input", {
     type: "file",
@@ -14,12 +15,21 @@ export function dropZone({ label, hint, submits = false }) {
     ondragenter: () => zone.classList.add("over"),
     ondragleave: () => zone.classList.remove("over"),
     ondrop: () => zone.classList.remove("over"),
+    onclick() {
+      input.value = ""; // or choosing the same file again, once it is mended, would change nothing
+      showChosen();
+    },
     onchange() {
-      const [file] = input.files;
-      fill(chosen, file && verbatim(file.name));
-      if (file && submits) input.form.requestSubmit();
+      showChosen();
+      if (submits && input.files.length) input.form.requestSubmit();
     },
   });
+  if (file) {
+    const transfer = new DataTransfer();
+    transfer.items.add(file);
+    input.files = transfer.files;
+    showChosen();
+  }
   const zone = field(label, input, hint);
   zone.classList.add("drop");
   zone.prepend(svg("svg", { viewBox: "0 0 24 24", "aria-hidden": true },

@@ -10,10 +10,12 @@ import { h } from "./element.js";
  */
 export function form(submit, ...children) {
   const element = h("form", { class: "stack", onsubmit }, children);
-  const general = h("p", { class: "problem general", role: "alert" });
-  const actions = element.querySelector(".actions");
-  if (actions) actions.before(general);
-  else element.append(general);
+  element.addEventListener("invalid", ({ target }) => unfold(target), true);
+  if (!element.querySelector(".problem.general")) {
+    const actions = element.querySelector(".actions");
+    if (actions) actions.before(generalProblem());
+    else element.append(generalProblem());
+  }
 
   async function onsubmit(event) {
     event.preventDefault();
@@ -34,10 +36,23 @@ export function form(submit, ...children) {
   return element;
 }
 
+/** The place for a Problem that no field caused. A form adds one above its buttons unless it is given one. */
+export function generalProblem(detail) {
+  return h("p", { class: "problem general", role: "alert" }, detail);
+}
+
 export function valuesOf(container) {
   return Object.fromEntries(controlsOf(container)
     .map((control) => [control.name, valueOf(control)])
     .filter(([, value]) => value !== undefined));
+}
+
+/** The reverse of `valuesOf`. */
+export function setValues(container, values) {
+  for (const control of container.querySelectorAll("[name]:not([type=file])")) {
+    if (control.type === "checkbox") control.checked = Boolean(values[control.name]);
+    else control.value = values[control.name] ?? "";
+  }
 }
 
 export function showProblem(container, { field, detail }) {
@@ -46,13 +61,17 @@ export function showProblem(container, { field, detail }) {
   (beside ?? container.querySelector(".problem.general")).textContent = detail;
   if (!beside) return;
   control.ariaInvalid = "true";
-  control.closest("details")?.setAttribute("open", "");
+  unfold(control);
   control.focus();
 }
 
 export function clearProblems(container) {
   for (const problem of container.querySelectorAll(".problem")) problem.textContent = "";
   for (const control of container.querySelectorAll("[aria-invalid]")) control.ariaInvalid = null;
+}
+
+function unfold(control) {
+  control.closest("details")?.setAttribute("open", "");
 }
 
 function controlsOf(container) {

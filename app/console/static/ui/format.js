@@ -23,3 +23,7 @@ export function ago(timestamp) {
   const words = unit ? `${plural(Math.floor(seconds / length), unit)} ago` : "just now";
   return h("time", { datetime: timestamp, title: date.toLocaleString() }, words);
 }
+
+export function modelTitle({ id, name, version }) {
+  return name ? `${name}@${version}` : `Model ${id.slice(-8)}`;
+}

@@ -1,0 +1,21 @@
+// The choices made for a dataset, kept so that they are still there after a job that failed.
+
+const key = ({ id }) => `svmd.draft.${id}`;
+
+/** `{ values, corrections }`: the form's values, and `[column, option]` for each kind that was corrected. */
+export function loadDraft(dataset) {
+  return JSON.parse(sessionStorage.getItem(key(dataset)));
+}
+
+export function saveDraft(dataset, draft) {
+  sessionStorage.setItem(key(dataset), JSON.stringify(draft));
+}
+
+/** Keeps only what names a column that the new dataset has too. */
+export function moveDraft(from, to) {
+  const draft = loadDraft(from);
+  if (!draft) return;
+  const names = new Set(to.columns.map(({ name }) => name));
+  const target = names.has(draft.values.target) ? draft.values.target : undefined;
+  saveDraft(to, { values: { ...draft.values, target }, corrections: draft.corrections.filter(([name]) => names.has(name)) });
+}

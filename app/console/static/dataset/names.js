@@ -1,0 +1,14 @@
+// What a dataset is called, and what a model of it could be.
+
+const LONGEST_NAME = 64;
+
+export function datasetTitle({ id, name }) {
+  return name ?? `Dataset ${id.slice(-8)}`;
+}
+
+/** "2024 Données clients.csv.gz" gives "donnees-clients", since a model's name is ASCII and starts with a letter. */
+export function suggestName(datasetName) {
+  const stem = (datasetName ?? "").replace(/\.\w+(\.gz)?$/, "").normalize("NFKD").replace(/\p{M}/gu, "");
+  const words = stem.toLowerCase().replace(/^[^a-z]+/, "").match(/\w+/g) ?? ["model"];
+  return words.join("-").slice(0, LONGEST_NAME);
+}

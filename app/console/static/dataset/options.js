@@ -1,0 +1,74 @@
+// The options of training and comparing, folded away, and the requests that they make.
+
+import { FAMILIES, METRICS } from "../job/families.js";
+import { Problem } from "../shell/problem.js";
+import { h } from "../ui/element.js";
+import { field, select } from "../ui/fields.js";
+
+const when = {
+  svm: ({ algorithm }) => algorithm === "svm",
+  boosted: ({ algorithm }) => algorithm === "adaboost",
+  priced: (values) => !when.boosted(values) && !values.tune,
+  curved: (values) => when.svm(values) && values.kernel !== "linear" && !values.tune,
+  polynomial: (values) => when.svm(values) && values.kernel === "poly",
+};
+
+const number = (name, attributes) => h("input", { name, type: "number", step: "any", ...attributes });
+const tick = (name, checked = false) => h("input", { name, type: "checkbox", checked });
+
+/** `update(values)` shows only the options that apply to those values. */
+export function optionFields() {
+  const conditions = new Map();
+  const only = (condition, element) => conditions.set(element, condition) && element;
+  const group = (legend, ...children) => h("fieldset", h("legend", legend), h("div", { class: "stack" }, children));
+  const grid = (...children) => h("div", { class: "grid" }, children);
+  const families = grid(Object.entries(FAMILIES).map(([name, title]) => field(title, tick(`family ${name}`, true))));
+
+  function tickAll(label, checked) {
+    const onclick = () => families.querySelectorAll("input").forEach((box) => (box.checked = checked));
+    return h("button", { type: "button", class: "small", onclick }, label);
+  }
+
+  const element = h("details", { class: "options" },
+    h("summary", "Options"),
+    group("Training",
+      grid(
+        field("Learner", select({ name: "algorithm" }, [["svm", "SVM"], ["logistic_regression", "Logistic regression"], ["adaboost", "AdaBoost"]])),
+        only(when.svm, field("Kernel", select({ name: "kernel" }, [["rbf", "Curved (RBF)"], ["linear", "Linear"], ["poly", "Polynomial"], ["sigmoid", "Sigmoid"]]))),
+        only(when.priced, field("C", number("C", { placeholder: "1" }), "Higher fits the rows more tightly.")),
+        only(when.curved, field("Gamma", number("gamma", { placeholder: "From the data" }), "Higher bends the boundary more.")),
+        only(when.polynomial, field("Degree", number("degree", { placeholder: "3" }))),
+        only(when.boosted, field("Rounds", number("rounds", { placeholder: "200" }), "Each adds a small tree.")),
+        only(when.boosted, field("Depth of a tree", number("depth", { placeholder: "1" })))),
+      grid(
+        only((values) => !when.boosted(values), field("Search for the best settings", tick("tune"), "Slower, and often more accurate.")),
+        field("Give probabilities", tick("probability"), "How sure the model is of each answer."),
+        field("Balance the classes", tick("class_weight"), "A rare class counts as much as a common one."))),
+    group("Testing",
+      grid(
+        field("Folds", number("folds", { value: 5 }), "Each is held out in turn. Blank trains without a test."),
+        field("Judge by", select({ name: "metric" }, Object.entries(METRICS).filter(([name]) => name !== "log_loss")), "In a search or a comparison."),
+        field("Time limit in seconds", number("time_limit", { placeholder: "3600" })))),
+    group("Families to compare",
+      families,
+      h("div", { class: "row" }, tickAll("Tick all", true), tickAll("Untick all", false))));
+
+  function update(values) {
+    for (const [option, applies] of conditions) {
+      option.hidden = option.querySelector("[name]").disabled = !applies(values);
+    }
+  }
+  return { element, update };
+}
+
+export function trainingRequest({ class_weight, metric, ...values }) {
+  const options = Object.entries(values).filter(([name]) => !name.startsWith("family "));
+  return { ...Object.fromEntries(options), class_weight: class_weight && "balanced", metric: values.tune && metric };
+}
+
+export function comparisonRequest(values) {
+  const families = Object.keys(FAMILIES).filter((name) => values[`family ${name}`]);
+  if (!families.length) throw new Problem({ field: "family svm", detail: "Tick the families to compare." });
+  const { target, folds, metric, time_limit } = values;
+  return { target, folds, metric, time_limit, families };
+}

@@ -1,0 +1,49 @@
+// A dataset's page: what was read, and the form that trains on it.
+
+import { get, path } from "../shell/api.js";
+import { h, verbatim } from "../ui/element.js";
+import { plural } from "../ui/format.js";
+import { notices } from "../ui/notices.js";
+import { table } from "../ui/table.js";
+import { tabs } from "../ui/tabs.js";
+import { columnTable } from "./columns.js";
+import { datasetTitle } from "./names.js";
+import { readAgainButton } from "./rereading.js";
+import { trainingForm } from "./training.js";
+
+/** The query may give the `target`, or a job that `failed`, whose Problem is then shown beside its cause. */
+export default async function datasetPage({ params, query, signal }) {
+  const dataset = await get(path`/datasets/${params.id}`, { signal });
+  const failed = query.has("failed") && (await get(path`/jobs/${query.get("failed")}`, { signal }));
+  const columns = columnTable(dataset, () => views.querySelector("[role=tab]").click());
+  const views = tabs({
+    label: "The dataset",
+    items: [
+      { key: "columns", label: "Columns", render: () => columns.element },
+      { key: "rows", label: "First rows", render: () => firstRows(dataset) },
+    ],
+  });
+  const training = trainingForm(dataset, columns, query.get("target"));
+  // Once the page is shown, and can take the focus.
+  if (failed?.error) setTimeout(() => training.explainFailure(failed.error));
+  return [
+    h("header", { class: "spread" },
+      h("div", { class: "stack tight" },
+        h("h1", verbatim(datasetTitle(dataset))),
+        h("p", { class: "soft" }, `${plural(dataset.n_rows, "row")} and ${plural(dataset.n_columns, "column")}`)),
+      readAgainButton(dataset)),
+    notices(dataset.warnings),
+    h("section", { class: "card", "aria-label": "Training" }, training.element),
+    views,
+  ];
+}
+
+function firstRows({ preview, columns }) {
+  const numeric = new Set(columns.filter(({ kind }) => kind === "numeric").map(({ name }) => name));
+  const shown = preview.columns.map((name, index) => ({
+    title: verbatim(name),
+    class: numeric.has(name) ? "n" : null,
+    cell: (row) => (row[index] === null ? h("span", { class: "gap" }, "empty") : verbatim(row[index])),
+  }));
+  return h("div", { class: "card flush cells" }, table("First rows", shown, preview.rows));
+}

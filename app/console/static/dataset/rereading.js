@@ -1,0 +1,37 @@
+// Reads a dataset's file again, with options that settle what it left in doubt.
+
+import { path, remove } from "../shell/api.js";
+import { go, href } from "../shell/router.js";
+import { ask } from "../ui/dialog.js";
+import { dropZone } from "../ui/dropzone.js";
+import { h } from "../ui/element.js";
+import { fileOptions } from "../ui/file-options.js";
+import { setValues, showProblem } from "../ui/form.js";
+import { moveDraft } from "./draft.js";
+import { storeFile, uploadOf } from "./uploads.js";
+
+/** `problem`, if given, is shown beside the option that settles it. */
+export async function readAgain(dataset, problem) {
+  const { file, ...earlier } = uploadOf(dataset) ?? {};
+  const options = fileOptions();
+  setValues(options, earlier);
+  let reread;
+  const answer = ask({
+    title: "Read the file another way",
+    content: [dropZone({ label: "File", file, hint: !file && "Choose it again: the service keeps only its cells." }), options],
+    action: "Read the file",
+    async submit(form) {
+      reread = await storeFile(form);
+      // A misreading of the same file is of no use. Any other dataset may be someone's, and stays.
+      if (form.file === file) await remove(path`/datasets/${dataset.id}`);
+    },
+  });
+  if (problem) showProblem(options, problem);
+  if (!(await answer)) return;
+  moveDraft(dataset, reread);
+  go(href("datasets", reread.id), { replace: true });
+}
+
+export function readAgainButton(dataset) {
+  return h("button", { class: "small", onclick: () => readAgain(dataset) }, "Read the file another way");
+}

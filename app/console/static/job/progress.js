@@ -1,0 +1,59 @@
+// Follows an unfinished job, and lets the user cancel it.
+
+import { get, path, post } from "../shell/api.js";
+import { Problem, wasAborted } from "../shell/problem.js";
+import { refresh } from "../shell/router.js";
+import { fill, h } from "../ui/element.js";
+import { form } from "../ui/form.js";
+import { notices } from "../ui/notices.js";
+import { isUnfinished, percentDone } from "./status.js";
+
+const WAIT_SECONDS = 0.5;
+const RETRY_MS = 2000;
+
+export function progressView(first, signal) {
+  const title = first.kind === "compare" ? "Comparing the families" : "Training the model";
+  const bar = h("progress", { "aria-label": title });
+  const stage = h("span", { role: "status" });
+  const done = h("strong");
+  const warnings = h("div", { class: "warnings", role: "status" });
+  let warned;
+
+  function warn(list) {
+    if (warned !== (warned = JSON.stringify(list))) fill(warnings, notices(list));
+  }
+
+  function show(job) {
+    const words = job.status === "queued" ? "Waiting for its turn" : "Running";
+    if (stage.textContent !== words) stage.textContent = words; // or a screen reader would repeat it
+    bar.value = job.progress;
+    done.textContent = percentDone(job);
+    warn(job.warnings);
+  }
+
+  async function follow() {
+    try {
+      const job = await get(path`/jobs/${first.id}`, { query: { wait: WAIT_SECONDS }, signal });
+      if (!isUnfinished(job)) return refresh();
+      show(job);
+      follow();
+    } catch (error) {
+      if (wasAborted(error)) return;
+      if (!(error instanceof Problem)) throw error;
+      if (error.status < 500) return refresh();
+      warn([{ message: "The service is not answering. The job is kept, and this page keeps asking." }]);
+      setTimeout(follow, RETRY_MS);
+    }
+  }
+
+  show(first);
+  follow();
+  return h("section", { class: "card job" }, form(
+    () => post(path`/jobs/${first.id}/cancel`),
+    h("h1", title),
+    h("div", { class: "stack tight" }, h("div", { class: "spread" }, stage, done), bar),
+    warnings,
+    h("div", { class: "actions spread" },
+      h("p", { class: "soft small" }, "You can leave this page. The job goes on, and is listed under Jobs."),
+      h("button", "Cancel"))));
+}
