@@ -4,8 +4,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
+from app.diagnostics.inputs import list_inputs
 from app.diagnostics.inspection import DELTA, RHO, InspectedModel
-from app.diagnostics.schemas import Diagnostics, FeatureWeightPage, RowMarginPage, SupportVectorPage
+from app.diagnostics.schemas import (
+    Diagnostics,
+    FeatureWeightPage,
+    ModelInputPage,
+    RowMarginPage,
+    SupportVectorPage,
+)
 from app.http.problems import problems
 from app.http.routing import StrictRoute
 from app.http.schemas import Paging
@@ -51,3 +58,10 @@ def list_margins(model: Inspected, window: Paging, machine: MachineNumber = 0) -
 @router.get("/weights", operation_id="list_weights", summary="List a linear machine's weights, largest first")
 def list_weights(model: Inspected, window: Paging, machine: MachineNumber = 0) -> FeatureWeightPage:
     return model.weights(machine, window.span)
+
+
+@router.get(
+    "/inputs", operation_id="list_inputs", summary="List a model's columns, with a typical value of each"
+)
+def list_model_inputs(model: Inspected, window: Paging) -> ModelInputPage:
+    return list_inputs(model, window.span)

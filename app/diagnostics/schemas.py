@@ -1,5 +1,7 @@
 """Machines, and the rows and weights within them. Geometry is measured on the prepared features."""
 
+from typing import Any
+
 from pydantic import BaseModel, Field
 
 from app.errors import Finding, Notice
@@ -150,3 +152,18 @@ class RowMarginPage(Page[RowMargin]):
 
 class FeatureWeightPage(Page[FeatureWeight]):
     pass
+
+
+class ModelInput(BaseModel):
+    """A column that a row to predict must have."""
+
+    name: str
+    kind: str = Field(description="numeric, categorical, date or text")
+    typical: Any = Field(description="A cell to start from, as `records` takes it.")
+    low: Any = Field(default=None, description="Of a number or a date, the least that training saw.")
+    high: Any = Field(default=None, description="Of a number or a date, the greatest that training saw.")
+    categories: list[str] | None = Field(default=None, description="Those that are not pooled as rare.")
+
+
+class ModelInputPage(Page[ModelInput]):
+    sparse: bool = Field(description="Whether the names are a LIBSVM file's numbers, and most values 0.")

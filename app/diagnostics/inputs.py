@@ -1,0 +1,66 @@
+"""What a model takes: each column's kind and range, and a value to start from."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from app.diagnostics.inspection import InspectedModel
+from app.diagnostics.schemas import ModelInput, ModelInputPage
+from app.preparation.interface import Record
+from app.preparation.matrix import MatrixPreparation
+from solver.matrices import dense
+
+DIGITS = 11  # kept of a restored number: the rest is the rounding of scaling and unscaling
+
+
+def list_inputs(model: InspectedModel, span: slice) -> ModelInputPage:
+    preparation, typical = model.preparation, _typical_row(model)
+    numbers = preparation.encoding.numbers
+    places = {name: at for at, name in enumerate(numbers.names)}
+    categories = {part.name: part.levels for part in preparation.encoding.indicators}
+
+    def describe(name: str) -> ModelInput:
+        if name in categories:
+            return ModelInput(
+                name=name, kind="categorical", typical=typical[name], categories=categories[name]
+            )
+        if name not in places:
+            return ModelInput(name=name, kind="text", typical=typical[name])
+        at, write = places[name], numbers.dates.get(name, float)
+        ends = {"low": float(numbers.low[at]), "high": float(numbers.high[at])}
+        known: dict[str, Any] = {end: write(value) for end, value in ends.items() if model.has_rows}
+        if name in numbers.dates:
+            return ModelInput(name=name, kind="date", typical=typical[name], **known)
+        return ModelInput(name=name, kind="numeric", typical=_tidy(typical[name], numbers.shift[at]), **known)
+
+    return ModelInputPage(
+        items=list(map(describe, preparation.columns[span])),
+        total=len(preparation.columns),
+        sparse=_is_sparse(model),
+    )
+
+
+def _is_sparse(model: InspectedModel) -> bool:
+    return isinstance(model.preparation, MatrixPreparation) and model.preparation.sparse
+
+
+def _typical_row(model: InspectedModel) -> Record:
+    """Medians and commonest categories. One row gives words and sparse features, whose medians are 0."""
+    preparation, encoding = model.preparation, model.preparation.encoding
+    X = model.sample.X[:, : len(preparation.features)]
+    if not X.shape[0]:
+        return preparation.to_record(np.zeros(X.shape[1]))
+    by_length = np.argsort((X != 0).sum(axis=1), kind="stable")
+    x = dense(X[[by_length[len(by_length) // 2]]])[0].astype(float)
+    if not _is_sparse(model):
+        numeric = slice(encoding.starts[0])
+        x[numeric] = np.quantile(dense(X[:, numeric]), 0.5, axis=0, method="lower")
+        for part in encoding.indicators:
+            x[encoding.spans[part.name]] = X[:, encoding.spans[part.name]].sum(axis=0)
+    return preparation.to_record(x)
+
+
+def _tidy(value: float, shift: float) -> float:
+    size = max(abs(value), abs(shift))
+    return round(value, DIGITS - math.floor(math.log10(size))) + 0.0 if size else 0.0
