@@ -1,4 +1,4 @@
-"""Jobs, models, their payloads, and the nodes that run jobs."""
+"""The tables of the first release."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -80,3 +80,23 @@ def upgrade() -> None:
     )
     catalogue = op.create_table("catalogue", sa.Column("revision", sa.BigInteger, nullable=False))
     op.bulk_insert(catalogue, [{"revision": 0}])
+    op.create_table(
+        "datasets",
+        sa.Column("id", sa.String(32)),
+        sa.Column("name", sa.String(255)),
+        sa.Column("summary", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_datasets"),
+    )
+    op.create_table(
+        "idempotency_keys",
+        sa.Column("key", sa.String(255)),
+        sa.Column("fingerprint", sa.String(64), nullable=False),
+        sa.Column("job_id", sa.String(32), sa.ForeignKey("jobs.id", ondelete="CASCADE")),
+        sa.Column("dataset_id", sa.String(32), sa.ForeignKey("datasets.id", ondelete="CASCADE")),
+        sa.Column("model_id", sa.String(32), sa.ForeignKey("models.id", ondelete="CASCADE")),
+        sa.PrimaryKeyConstraint("key", name="pk_idempotency_keys"),
+        sa.UniqueConstraint("job_id", name="uq_idempotency_keys_job_id"),
+        sa.UniqueConstraint("dataset_id", name="uq_idempotency_keys_dataset_id"),
+        sa.UniqueConstraint("model_id", name="uq_idempotency_keys_model_id"),
+    )
