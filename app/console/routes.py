@@ -14,8 +14,8 @@ POLICY = (
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",
-    "require-trusted-types-for 'script'",  # with no policy allowed, the browser refuses innerHTML
-    "trusted-types 'none'",
+    "require-trusted-types-for 'script'",  # the browser refuses innerHTML
+    "trusted-types report",  # but model/report.js may parse the report
 )
 HEADERS = {
     "Content-Security-Policy": "; ".join(POLICY),

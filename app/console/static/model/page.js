@@ -1,5 +1,57 @@
-import { h } from "../ui/element.js";
+// A model's page: who it is, and a tab for each thing to do with it.
 
-export default function page() {
-  return h("h1", "Model");
+import { get, path } from "../shell/api.js";
+import { href } from "../shell/router.js";
+import { h, verbatim } from "../ui/element.js";
+import { ago, plural } from "../ui/format.js";
+import { tabs } from "../ui/tabs.js";
+import { exports } from "./exports.js";
+import { files } from "./files.js";
+import { overview } from "./overview.js";
+import { trial } from "./trial.js";
+import { versions } from "./versions.js";
+
+const TABS = [
+  ["overview", "Overview", overview],
+  ["try", "Try a row", trial],
+  ["files", "Files", files],
+  ["versions", "Versions", versions],
+  ["export", "Export", exports],
+];
+const KERNELS = { linear: "Linear", rbf: "RBF", poly: "Polynomial", sigmoid: "Sigmoid" };
+const ALGORITHMS = { adaboost: "AdaBoost", logistic_regression: "Logistic regression" };
+const MOST_CLASSES = 4;
+
+export default async function page({ params, signal }) {
+  const model = await get(path`/models/${params.id}`, { signal });
+  return [
+    heading(model),
+    tabs({
+      label: "The model",
+      items: TABS.map(([key, label, render]) => ({ key, label, render: () => render(model, signal) })),
+      selected: params.tab,
+      onselect: (key) => history.replaceState(null, "", href("models", params.id, key)),
+    }),
+  ];
+}
+
+function heading(model) {
+  const { classes, parameters, n_rows: rows } = model;
+  const named = classes.length > MOST_CLASSES
+    ? plural(classes.length, "class", "classes")
+    : classes.map((label, index) => [index > 0 && (index < classes.length - 1 ? ", " : " or "), verbatim(label)]);
+  const traits = [
+    ALGORITHMS[model.algorithm] ?? `${KERNELS[parameters.kernel]} SVM`,
+    model.tuning && "tuned",
+    parameters.probability && "with probabilities",
+  ];
+  return h("div", { class: "stack tight model-heading" },
+    h("div", { class: "row" },
+      h("h1", model.name ?? "Unnamed model"),
+      h("span", { class: "badge" }, model.name ? `version ${model.version}` : model.id),
+      model.aliases.map((alias) => h("span", { class: "badge accent" }, alias))),
+    h("p", { class: "soft" },
+      "Predicts ", model.target == null ? "a label" : h("strong", verbatim(model.target)),
+      " (", named, `) from ${plural(model.features.length, "column")}. ${traits.filter(Boolean).join(", ")}, `,
+      rows == null ? "imported from LIBSVM " : `trained on ${plural(rows, "row")} `, ago(model.created_at), "."));
 }

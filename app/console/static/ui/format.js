@@ -12,6 +12,11 @@ export const count = formatter({ maximumFractionDigits: 0 });
 export const figure = formatter({ maximumSignificantDigits: 3 });
 export const percent = formatter({ style: "percent", minimumFractionDigits: 1, maximumFractionDigits: 1 });
 
+/** A share of right answers, which is never rounded up to a perfect score. */
+export function accuracy(share) {
+  return percent(share > 0.999 && share < 1 ? 0.999 : share);
+}
+
 export function plural(number, one, many = `${one}s`) {
   return `${count(number)} ${number === 1 ? one : many}`;
 }

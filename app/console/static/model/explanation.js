@@ -1,0 +1,95 @@
+// One row's prediction, what led to it, and the nearest change that flips it.
+
+import { h, verbatim } from "../ui/element.js";
+import { accuracy, figure, plural } from "../ui/format.js";
+import { notices } from "../ui/notices.js";
+
+const MOST_REASONS = 7;
+const MOST_CHANGES = 6;
+const MOST_CLASSES = 4;
+
+/** `probabilities` is null if the model has none. `apply(cells)` tries the flipped row. */
+export function explanation({ model, explained, probabilities, warnings, apply }) {
+  const { prediction, rival, inside_margin: isClose } = explained;
+  return [
+    h("div", { class: "stack tight" },
+      h("p", { class: "soft small" }, "Predicted ", model.target != null && verbatim(model.target)),
+      h("div", { class: "row" },
+        h("h2", { class: "prediction" }, verbatim(prediction)),
+        h("span", { class: isClose ? "badge caution" : "badge good" }, isClose ? "close call" : "clear of the margin")),
+      h("p", { class: "soft small" },
+        isClose ? "The row is inside the margin, where the model is undecided between this and " : "Its closest rival is ",
+        verbatim(rival), ".")),
+    notices(warnings),
+    probabilities && chances(model.classes, probabilities),
+    reasons(explained),
+    flip(explained.flip, apply),
+  ];
+}
+
+function chances(classes, probabilities) {
+  const likeliest = probabilities.map((share, index) => [classes[index], share]).sort((a, b) => b[1] - a[1]);
+  return h("section", { class: "stack tight chances" },
+    h("h3", "Probabilities"),
+    h("ul", { class: "bars" }, likeliest.slice(0, MOST_CLASSES).map(([label, share]) =>
+      bar(verbatim(label), { from: 0, size: share }, accuracy(share)))));
+}
+
+function reasons({ baseline, contributions, prediction, rival, positive_class: positive }) {
+  const toward = prediction === positive ? 1 : -1;
+  const parts = contributions
+    .flatMap(({ column, value, contribution, words }) => (words?.length
+      ? words.map((each) => [["“", verbatim(each.word), "”"], each.contribution])
+      : [[[columnName(column), " ", h("span", { class: "soft" }, cell(value))], contribution]]))
+    .map(([name, contribution]) => ({ name, push: toward * contribution }))
+    .filter(({ push }) => push)
+    .sort((a, b) => Math.abs(b.push) - Math.abs(a.push))
+    .slice(0, MOST_REASONS);
+  parts.push({ name: h("em", { class: "soft" }, "Starting score of any row"), push: toward * baseline });
+  const pushes = parts.map(({ push }) => push);
+  const least = Math.min(0, ...pushes);
+  const span = Math.max(0, ...pushes) - least;
+  return h("section", { class: "stack tight" },
+    h("h3", "What counted most"),
+    parts.length === 1 ? h("p", { class: "soft small" }, "No value of this row moves the score.") : [
+      h("p", { class: "sides small soft" }, h("span", h("i"), "for ", verbatim(prediction)), h("span", h("i", { class: "against" }), "for ", verbatim(rival))),
+      h("ul", { class: "bars" }, parts.map(({ name, push }) =>
+        bar(name, { from: (Math.min(push, 0) - least) / span, size: Math.abs(push) / span, against: push < 0 }, signed(push)))),
+    ]);
+}
+
+function flip(found, apply) {
+  if (!found) return h("p", { class: "soft small" }, "No change that flips the prediction was found, though one may exist.");
+  const { prediction, changes } = found;
+  return h("section", { class: "stack tight flip" },
+    h("h3", "The nearest change that makes it ", verbatim(prediction)),
+    h("ul", { class: "changes" }, changes.slice(0, MOST_CHANGES).map((change) => h("li", h("span", columnName(change.column)), h("span", step(change))))),
+    changes.length > MOST_CHANGES && h("p", { class: "hint" }, `And ${plural(changes.length - MOST_CHANGES, "smaller change")}.`),
+    h("div", h("button", { class: "small", onclick: () => apply(changes.map(({ column, after }) => [column, after])) }, "Try this change")));
+}
+
+function step({ before, after, words_removed: removed, words_added: added }) {
+  const edits = [["without", removed], ["with", added]].filter(([, words]) => words?.length);
+  if (!edits.length) return [h("span", { class: "soft" }, cell(before), " → "), cell(after)];
+  return edits.map(([how, words], index) => [h("span", { class: "soft" }, index ? `; ${how} ` : `${how} `), verbatim(words.join(", "))]);
+}
+
+function bar(name, { from, size, against }, reading) {
+  return h("li",
+    h("span", { class: "name" }, name),
+    h("span", { class: "track" }, h("i", { class: against ? "against" : null, style: { "--from": from, "--size": size } })),
+    h("span", { class: "n" }, reading));
+}
+
+function columnName(name) {
+  return [/^\d+$/.test(name) && "Feature ", verbatim(name)];
+}
+
+function cell(value) {
+  return verbatim(typeof value === "number" ? Number(value.toPrecision(7)) : value ?? "(empty)");
+}
+
+function signed(push) {
+  const size = Math.abs(push);
+  return `${push < 0 ? "−" : "+"}${size < 1000 ? size.toFixed(2) : figure(size)}`;
+}

@@ -1,0 +1,68 @@
+// Scoring a file of new rows, and evaluating one whose answers are known.
+
+import { download, path, post } from "../shell/api.js";
+import { Problem } from "../shell/problem.js";
+import { dropZone } from "../ui/dropzone.js";
+import { announce, fill, h, verbatim } from "../ui/element.js";
+import { field } from "../ui/fields.js";
+import { fileOptions } from "../ui/file-options.js";
+import { form } from "../ui/form.js";
+import { notices } from "../ui/notices.js";
+import { evaluation } from "./evaluation.js";
+
+export function files(model, signal) {
+  async function score(values) {
+    const filename = `${values.file.name.replace(/(\.\w+)?(\.gz)?$/, "")}-predictions.csv`;
+    const headers = await download("POST", "/predict/file", { form: { ...values, model_id: model.id }, filename, signal });
+    announce(`Saved ${filename}`);
+    return [
+      h("p", { class: "callout good" }, "Saved as ", h("strong", verbatim(filename)), ": your rows, each followed by its prediction."),
+      notices(JSON.parse(headers.get("Svmd-Warnings"))),
+    ];
+  }
+
+  async function evaluate(values) {
+    const scores = await post(path`/models/${model.id}/evaluate/file`, { form: values, signal });
+    announce("The scores are ready.");
+    return evaluation(scores);
+  }
+
+  return [
+    fileCard({
+      title: "Score a file",
+      purpose: "Get a prediction for every row, as a CSV file that opens in any spreadsheet. The file needs the columns that the model was trained on, in any order.",
+      label: "Drop a file to score",
+      action: "Score and download",
+      submit: score,
+    }),
+    fileCard({
+      title: "Evaluate a file",
+      purpose: "Measure the model on rows whose answers you know. Use rows that took no part in training.",
+      label: "Drop a file to evaluate",
+      action: "Evaluate",
+      submit: evaluate,
+      extra: field("Column of answers", h("input", { name: "target", placeholder: model.target })),
+    }),
+  ];
+}
+
+function fileCard({ title, purpose, label, action, submit, extra }) {
+  const result = h("div", { class: "stack result" });
+  const fields = form(
+    async (values) => {
+      fill(result);
+      try {
+        fill(result, await submit(values));
+      } catch (error) {
+        // Whatever concerns none of the other fields is about the file's content.
+        const aboutFile = error instanceof Problem && error.status === 422 && !fields.elements.namedItem(error.field ?? "");
+        throw aboutFile ? new Problem({ ...error, field: "file" }) : error;
+      }
+    },
+    dropZone({ label, hint: "or click to choose one" }),
+    extra,
+    h("details", h("summary", "How to read the file"), fileOptions()),
+    h("div", { class: "actions" }, h("button", { class: "primary" }, action)));
+  return h("section", { class: "card file-card", "aria-label": title },
+    h("div", { class: "stack tight" }, h("h2", title), h("p", { class: "soft" }, purpose)), fields, result);
+}

@@ -1,0 +1,46 @@
+// How far to trust the model: its verdict, figures and findings, then the report's charts.
+
+import { get, path } from "../shell/api.js";
+import { h } from "../ui/element.js";
+import { accuracy, count, percent, plural } from "../ui/format.js";
+import { notices } from "../ui/notices.js";
+import { tiles } from "../ui/tiles.js";
+import { charts } from "./report.js";
+
+const MOST_ROWS = 12;
+
+export async function overview(model, signal) {
+  const { verdict, findings } = await get(path`/models/${model.id}/diagnostics`, { query: { limit: 0 }, signal });
+  const [, lead, rest] = /^(.*?\.)(?: |$)(.*)/s.exec(verdict);
+  const doubts = model.warnings.map(({ code }) => code);
+  const alarmed = findings.some(({ severity }) => severity === "alarm") || doubts.includes("near_baseline");
+  const tone = alarmed ? "alarm" : model.validation && !doubts.includes("possible_leak") ? "good" : "caution";
+  return [
+    h("section", { class: `card stack verdict ${tone}`, "aria-label": "Verdict" },
+      h("div", { class: "stack tight" }, h("h2", lead), h("p", rest)),
+      headlines(model)),
+    (findings.length > 0 || model.warnings.length > 0) && h("section", { class: "card stack findings" },
+      h("h2", "Findings"),
+      findings.map(finding),
+      model.warnings.length > 0 && h("details", { open: !findings.length || doubts.includes("possible_leak") },
+        h("summary", `${plural(model.warnings.length, "warning")} from training`), notices(model.warnings))),
+    charts(model, signal),
+  ];
+}
+
+function headlines({ validation, training_accuracy: trained, n_support: support, n_rows: rows }) {
+  return tiles([
+    validation && [accuracy(validation.accuracy), "right on unseen rows"],
+    validation && [percent(validation.baseline_accuracy), "by always naming the largest class"],
+    trained != null && [accuracy(trained), "right on its training rows"],
+    support != null && [count(support), rows ? `support vectors, of ${plural(rows, "row")}` : "support vectors"],
+  ]);
+}
+
+function finding({ severity, message, evidence, advice, rows }) {
+  return h("article", { class: "stack tight" },
+    h("h3", h("span", { class: `badge ${severity}` }, severity), " ", message),
+    h("p", { class: "soft" }, evidence,
+      rows?.length > 0 && ` Rows, counted from 0: ${rows.slice(0, MOST_ROWS).join(", ")}${rows.length > MOST_ROWS ? ", …" : "."}`),
+    h("p", h("strong", "What to try. "), advice));
+}

@@ -1,0 +1,61 @@
+// The charts of the model's report, in a shadow root so that its styles and the console's stay apart.
+
+import { download, path, send } from "../shell/api.js";
+import { Problem, wasAborted } from "../shell/problem.js";
+import { fill, h } from "../ui/element.js";
+import { form } from "../ui/form.js";
+
+// The one place where the console parses markup. The server has escaped users' text in it.
+const markup = { createHTML: (html) => html };
+const policy = globalThis.trustedTypes?.createPolicy("report", markup) ?? markup;
+
+const TECHNICAL = "#margin_loss, #bounds, #certificate, #training";
+// Each section becomes a card. The report's colours are the console's, and are inherited.
+const AS_CARDS = `
+  :host { --page: var(--surface); }
+  main { display: grid; grid-template-columns: minmax(0, 1fr); gap: var(--s5); max-width: none; padding: 0; }
+  section { margin: 0; padding: clamp(var(--s4), 3vw, var(--s5)); border: 1px solid var(--rule);
+    border-radius: var(--radius-l); background: var(--surface); box-shadow: var(--shadow); }
+  h2 { font-size: var(--text-l); font-weight: 600; letter-spacing: -.01em; }
+  h2 + p { color: var(--soft); }
+  .technical > summary { width: fit-content; color: var(--soft); font-weight: 500; cursor: pointer; }
+  .technical > section { margin-top: var(--s5); }
+  #picture .panels:not(.several) figure { margin-inline: auto; width: 100%; }
+  @media (min-width: 64rem) {
+    main { grid-template-columns: minmax(0, 2fr) minmax(0, 3fr); }
+    main > * { grid-column: 1 / -1; }
+    main:not(:has(.several)) > :is(#confusion:has(+ #worst_rows), #confusion + #worst_rows) { grid-column: auto; }
+  }
+  :focus-visible { outline: 2px solid var(--accent); }`;
+
+/** Gives an element at once, and fills it when the charts are drawn. */
+export function charts(model, signal) {
+  const route = path`/models/${model.id}/report`;
+  const holder = h("div", { class: "stack" }, h("p", { class: "soft working" }, "Drawing the charts"));
+  const filename = `${model.name ? `${model.name}-${model.version}` : model.id}-report.html`;
+  const save = form(() => download("GET", route, { filename }), h("div", { class: "actions" }, h("button", "Download the report")));
+  send("GET", route, { signal })
+    .then((response) => response.text())
+    .then((page) => fill(holder, adopt(page, model), save))
+    .catch((error) => {
+      if (error instanceof Problem) fill(holder, h("p", { class: "problem general", role: "alert" }, error.detail));
+      else if (!wasAborted(error)) throw error;
+    });
+  return holder;
+}
+
+function adopt(page, model) {
+  // The head is cut off first: parsing its <style> would break the console's policy.
+  const [, css, body] = /<style>(.*?)<\/style>.*?(<main>.*<\/main>)/s.exec(page);
+  const main = new DOMParser().parseFromString(policy.createHTML(body), "text/html").querySelector("main");
+  for (const shownAbove of main.querySelectorAll("#verdict, #findings")) shownAbove.remove();
+  const technical = [...main.querySelectorAll(TECHNICAL)];
+  if (model.n_rows != null) main.append(h("details", { class: "technical" }, h("summary", "Losses, bounds, certificate and settings"), technical));
+  main.role = "none"; // the console has its own
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(css + AS_CARDS);
+  const host = h("div", { class: "report" });
+  host.attachShadow({ mode: "open" }).append(main);
+  host.shadowRoot.adoptedStyleSheets = [sheet];
+  return host;
+}

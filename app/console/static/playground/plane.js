@@ -1,0 +1,78 @@
+// Draws the points and the machine. x runs from −1 to 1, and y upward from −TOP to TOP.
+
+import { fill, h, svg } from "../ui/element.js";
+import { contour } from "./contours.js";
+
+export const TOP = 0.75;
+const LEVELS = [[-1, "margin"], [1, "margin"], [0, "boundary"]];
+const GLIDE_MS = 140;
+const MARKS = ["M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0", "M0 1.3 1.2-.8H-1.2Z"];
+
+export function mark(side) {
+  return svg("svg", { class: "mark", viewBox: "-1.4 -1.4 2.8 2.8", "aria-hidden": true },
+    svg("path", { class: `point side${side}`, d: MARKS[side], transform: "scale(1 -1)" }));
+}
+
+export function plane() {
+  const shading = h("canvas");
+  const lines = LEVELS.map(([, name]) => svg("path", { class: name }));
+  const dots = svg("g");
+  const cursor = svg("path", { class: "cursor", d: "M-.05 0h.035M.015 0h.035M0-.05v.035M0 .015v.035" });
+  const element = h("div", { class: "plane" }, shading,
+    svg("svg", { viewBox: `-1 ${-TOP} 2 ${2 * TOP}`, "aria-hidden": true },
+      svg("g", { transform: "scale(1 -1)" }, lines, dots, cursor)));
+  let shown = null;
+  let frame = 0;
+
+  function paint(axis, grid) {
+    shown = grid;
+    shade(shading, grid);
+    for (const [index, [level]] of LEVELS.entries()) lines[index].setAttribute("d", contour(axis, grid, level));
+  }
+
+  return {
+    element,
+    showPoints(points, supports) {
+      fill(dots, points.map((point) =>
+        svg("g", { transform: `translate(${point.x} ${point.y})` },
+          svg("g", { class: "sized" },
+            supports.has(point) && svg("circle", { class: "support", r: 2 }),
+            svg("path", { class: `point side${point.side}`, d: MARKS[point.side] })))));
+    },
+    showCursor({ x, y }) {
+      cursor.setAttribute("transform", `translate(${x} ${y})`);
+    },
+    /** Glides from the machine on show to this one. Null clears it. */
+    showFit(fit) {
+      cancelAnimationFrame(frame);
+      element.classList.toggle("fitted", Boolean(fit));
+      if (!fit) {
+        shown = null;
+        return;
+      }
+      const [from, start] = [shown, performance.now()];
+      const jumps = !from || matchMedia("(prefers-reduced-motion)").matches;
+      (function step() {
+        const share = (performance.now() - start) / GLIDE_MS;
+        if (jumps || share >= 1) return paint(fit.axis, fit.grid);
+        const left = (1 - share) ** 2;
+        paint(fit.axis, fit.grid.map((row, i) => row.map((f, j) => f + left * (from[i][j] - f))));
+        frame = requestAnimationFrame(step);
+      })();
+    },
+  };
+}
+
+/** One pixel a node, which the browser smooths. The colour fades to nothing at the boundary. */
+function shade(canvas, grid) {
+  const size = (canvas.width = canvas.height = grid.length);
+  const style = getComputedStyle(document.documentElement);
+  const hues = ["--blue", "--orange"].map((name) =>
+    style.getPropertyValue(name).match(/\w\w/g).map((pair) => parseInt(pair, 16)));
+  const pixels = new ImageData(size, size);
+  for (const [at, f] of grid.toReversed().flat().entries()) {
+    pixels.data.set(hues[Number(f > 0)], 4 * at);
+    pixels.data[4 * at + 3] = 255 * Math.min(Math.abs(f), 1);
+  }
+  canvas.getContext("2d").putImageData(pixels, 0, 0);
+}
