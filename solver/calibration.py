@@ -7,7 +7,7 @@ import numpy as np
 
 from .matrices import Floats, Indices, Mask, Matrix, slices
 from .platt import Sigmoids, fit_sigmoids
-from .voting import Verdict, contests
+from .voting import Votes, contests
 
 FOLDS = 5
 BATCH_VALUES = 1 << 22
@@ -37,14 +37,14 @@ def fold_margins(y: Indices, pair_values: Floats, known: Indices, n_classes: int
 
 
 def judge_held_out(
-    predict: Callable[[Matrix, bool], Verdict], X: Matrix, y: Indices, known: Indices, n_classes: int
+    predict: Callable[[Matrix, bool], Votes], X: Matrix, y: Indices, known: Indices, n_classes: int
 ) -> tuple[Indices, Floats]:
     """Each row's winner among all the classes, and its `fold_margins`."""
     winners, margins = np.empty_like(y), np.empty((len(y), n_classes - 1))
     for part in batches(len(y), n_classes):
-        verdict = predict(X[part], True)
-        winners[part] = known[verdict.winners]
-        margins[part] = fold_margins(y[part], np.asarray(verdict.pair_values), known, n_classes)
+        votes = predict(X[part], True)
+        winners[part] = known[votes.winners]
+        margins[part] = fold_margins(y[part], np.asarray(votes.pair_values), known, n_classes)
     return winners, margins
 
 

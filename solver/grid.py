@@ -36,7 +36,7 @@ class Fold(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    pair_values: Floats  # (held-out rows, machines), as in a Verdict
+    pair_values: Floats  # (held-out rows, machines), as in Votes
     winners: Indices
 
 

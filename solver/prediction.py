@@ -14,7 +14,7 @@ from .one_row import MOST_ALPHAS, OneRow
 from .points import pattern_keys, widen
 from .threads import Threads, own_threads
 from .tiles import ENTRY_WORK, STRIP_ROWS, Strip, cut_panels, cut_strips, panel_width, tile
-from .voting import Verdict, contests, vote, vote_once
+from .voting import Votes, contests, vote, vote_once
 
 THREADED_WORK = 30_000_000  # multiply-adds below which starting threads costs more than it saves
 BATCH_VALUES = 1 << 20
@@ -56,7 +56,7 @@ class Predictor:
 
     def predict(
         self, X: Matrix, keep_pairs: bool = False, threads: Callable[[], int] = available_cores
-    ) -> Verdict:
+    ) -> Votes:
         """`pair_values` is given if asked for, and always for two classes."""
         model, X = self._model, as_matrix(X)
         if X.ndim != 2 or X.shape[1] != len(model.centre):
@@ -64,10 +64,10 @@ class Predictor:
                 f"The model takes rows of {len(model.centre)} features, not shape {X.shape}."
             )
         n, machines = X.shape[0], len(model.intercepts)
-        if n == 1 and isinstance(X, np.ndarray) and (verdict := self._predict_one(X, keep_pairs)):
-            return verdict
+        if n == 1 and isinstance(X, np.ndarray) and (votes := self._predict_one(X, keep_pairs)):
+            return votes
         pairs = np.empty((n, machines)) if keep_pairs or machines == 1 else None
-        verdict = Verdict(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), pairs)
+        votes = Votes(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), pairs)
 
         def decide(part: slice) -> None:
             values = self._values(X if part.stop - part.start == n else X[part])
@@ -75,7 +75,7 @@ class Predictor:
                 row = part.start + int(np.isfinite(values).all(axis=1).argmin())
                 raise KernelOverflowError(f"Row {row} has values so large that the kernel overflows.")
             found = vote(values, model.n_classes, model.weight_norms)
-            verdict.winners[part], verdict.distances[part], verdict.inside_margin[part] = found
+            votes.winners[part], votes.distances[part], votes.inside_margin[part] = found
             if pairs is not None:
                 pairs[part] = values
 
@@ -86,10 +86,10 @@ class Predictor:
             own_threads(threads) if threaded else nullcontext(Threads()) as pool,
         ):
             pool.each(decide, slices(n, max(min(batch, BATCH_VALUES // machines), 1)))
-        return verdict
+        return votes
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _predict_one(self, X: Floats, keep_pairs: bool) -> Verdict | None:
+    def _predict_one(self, X: Floats, keep_pairs: bool) -> Votes | None:
         """None leaves the row to the general path, which also reports overflows."""
         values = self._one_row.values(X[0]) if self._one_row else self._values(X)[0]
         if values is None:
@@ -99,7 +99,7 @@ class Predictor:
         if not np.isfinite(values).all():
             return None
         pairs = values[None]
-        return Verdict(*vote(pairs, self._model.n_classes, self.weight_norms), pairs if keep_pairs else None)
+        return Votes(*vote(pairs, self._model.n_classes, self.weight_norms), pairs if keep_pairs else None)
 
     def _values(self, X: Matrix) -> Floats:
         model = self._model

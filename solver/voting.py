@@ -10,7 +10,7 @@ from .matrices import Floats, Indices, Mask
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Votes:
     winners: Indices
     distances: Floats  # from the boundary against the closest rival; NaN where ‖w‖ is undefined or zero
     inside_margin: Mask
@@ -45,11 +45,11 @@ def rival_column(own: int, rival: int) -> int:
     return rival - (rival > own)
 
 
-def vote_once(value: Floats, weight_norms: Floats) -> Verdict:
+def vote_once(value: Floats, weight_norms: Floats) -> Votes:
     """`vote` for one row and one machine, in Python's numbers, which are quicker than arrays of one."""
     f, norm = value.item(), weight_norms.item()
     distance = abs(f) / norm if norm > 0 else np.nan
-    return Verdict(np.array([f > 0], np.intp), np.array([distance]), np.array([abs(f) < 1]), value[None])
+    return Votes(np.array([f > 0], np.intp), np.array([distance]), np.array([abs(f) < 1]), value[None])
 
 
 def vote(values: Floats, n_classes: int, weight_norms: Floats) -> tuple[Indices, Floats, Mask]:

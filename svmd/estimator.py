@@ -134,7 +134,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.break_ties and len(self.classes_) > 2:
             winners = self.decision_function(X).argmax(axis=1)
         else:
-            winners = self._verdict(X, keep_pairs=False).winners
+            winners = self._votes(X, keep_pairs=False).winners
         labels: NDArray[Any] = self.classes_[winners]
         return labels
 
@@ -144,7 +144,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         With more, "ovr" gives (rows, classes), and "ovo" gives (rows, machines) for the pairs of classes
         (0, 1), (0, 2), …, (1, 2), …, positive for the earlier class.
         """
-        values: matrices.Floats = np.asarray(self._verdict(X, keep_pairs=True).pair_values)
+        values: matrices.Floats = np.asarray(self._votes(X, keep_pairs=True).pair_values)
         if len(self.classes_) == 2:
             return values.ravel()
         if self.decision_function_shape == "ovo":
@@ -158,10 +158,10 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self._sigmoids is None:
             raise NotFittedError("predict_proba is not available when fitted with probability=False")
         predict, threads = self._evaluator.predictor.predict, lambda: thread_count(self.n_jobs)
-        verdicts = (
+        batches = (
             predict(X[part], True, threads) for part in calibration.batches(X.shape[0], len(self.classes_))
         )
-        return np.vstack([self._sigmoids.probabilities(np.asarray(each.pair_values)) for each in verdicts])
+        return np.vstack([self._sigmoids.probabilities(np.asarray(each.pair_values)) for each in batches])
 
     @available_if(lambda self: wants_probability(self.probability))  # type: ignore[untyped-decorator]
     def predict_log_proba(self, X: Any) -> matrices.Floats:
@@ -218,6 +218,6 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return validate_data(self, X, accept_sparse="csr", dtype=np.float64, order="C", reset=False)
 
-    def _verdict(self, X: Any, *, keep_pairs: bool) -> voting.Verdict:
+    def _votes(self, X: Any, *, keep_pairs: bool) -> voting.Votes:
         X = self._checked(X)
         return self._evaluator.predictor.predict(X, keep_pairs, lambda: thread_count(self.n_jobs))

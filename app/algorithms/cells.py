@@ -39,11 +39,11 @@ def try_cells(
         chosen = {**options, **cell._asdict()}
         try:
             fitted = algorithm.fit(fold.X, fold.y, fold.weights, chosen, budget.part(1 / len(cells)))
-            verdict = algorithm.load_predictor(fitted.predictor).predict(fold.held_out, keep_pairs=True)
+            votes = algorithm.load_predictor(fitted.predictor).predict(fold.held_out, keep_pairs=True)
         except SolverError as error:
             yield cell, error
             continue
         if budget.spent:
             return
-        assert verdict.pair_values is not None
-        yield cell, HeldOut(verdict.pair_values, verdict.winners)
+        assert votes.pair_values is not None
+        yield cell, HeldOut(votes.pair_values, votes.winners)

@@ -12,7 +12,7 @@ from solver.control import Control
 from solver.expansion import Expansion
 from solver.geometry import MachineRows
 from solver.matrices import Floats, Indices, Matrix
-from solver.voting import Verdict
+from solver.voting import Votes
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Predictor(Protocol):
     cost_per_row: int  # multiply-adds
     weight_norms: Floats  # ‖w‖ of each machine; NaN where there is none
 
-    def predict(self, X: Matrix, keep_pairs: bool = False) -> Verdict: ...
+    def predict(self, X: Matrix, keep_pairs: bool = False) -> Votes: ...
 
 
 class Machines(Protocol):

@@ -13,7 +13,7 @@ from solver.geometry import MachineRows
 from solver.matrices import Floats, Indices, Matrix, dense
 from solver.model import SvmModel
 from solver.prediction import Predictor
-from solver.voting import Verdict, contests, vote
+from solver.voting import Votes, contests, vote
 
 CLASS_ORDER = "class_order"  # a fact of the predictor: the classes, in the order of the model file
 JUST_POSITIVE = 5e-324
@@ -34,20 +34,20 @@ class ImportedPredictor:
         self.nbytes, self.cost_per_row = self._inner.nbytes, self._inner.cost_per_row
         self.weight_norms = model.weight_norms
 
-    def predict(self, X: Matrix, keep_pairs: bool = False) -> Verdict:
+    def predict(self, X: Matrix, keep_pairs: bool = False) -> Votes:
         n, n_classes, norms = X.shape[0], len(self._order), self.weight_norms[self._machines]
         pairs = np.empty((n, len(norms))) if keep_pairs or n_classes == 2 else None
-        verdict = Verdict(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), pairs)
+        votes = Votes(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), pairs)
         for part in batches(n, n_classes):
             values = self._values(X, part)
             in_order = values[:, self._machines] * self._signs
             # In LIBSVM a machine with f = 0 votes for the class that its file lists later.
             in_order[in_order == 0] = JUST_POSITIVE
-            winners, distances, verdict.inside_margin[part] = vote(in_order, n_classes, norms)
-            verdict.winners[part], verdict.distances[part] = self._order[winners], distances
+            winners, distances, votes.inside_margin[part] = vote(in_order, n_classes, norms)
+            votes.winners[part], votes.distances[part] = self._order[winners], distances
             if pairs is not None:
                 pairs[part] = values
-        return verdict
+        return votes
 
     def _values(self, X: Matrix, part: slice) -> Floats:
         model, width = self._model, len(self._model.centre)

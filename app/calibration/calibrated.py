@@ -16,7 +16,7 @@ from solver.calibration import batches
 from solver.errors import KernelOverflowError
 from solver.matrices import Floats, Indices, Matrix
 from solver.platt import Sigmoids
-from solver.voting import Verdict
+from solver.voting import Votes
 
 NAMED_ROWS = 10
 
@@ -34,24 +34,24 @@ class Calibration:
     def from_bundle(cls, bundle: Bundle) -> "Calibration":
         return cls(Sigmoids(bundle.facts["n_classes"], **bundle.arrays), bundle.facts["class_weighted"])
 
-    def predict(self, predictor: Predictor, X: Matrix, keep_pairs: bool = False) -> tuple[Verdict, Floats]:
-        """The predictor's own verdict, and probabilities of shape (rows, classes)."""
+    def predict(self, predictor: Predictor, X: Matrix, keep_pairs: bool = False) -> tuple[Votes, Floats]:
+        """The predictor's own votes, and probabilities of shape (rows, classes)."""
         n, n_classes = X.shape[0], self.sigmoids.n_classes
         parts = batches(n, n_classes)
         if len(parts) == 1 or keep_pairs or n_classes == 2:
             whole = predictor.predict(X, keep_pairs=True)
             return whole, self.sigmoids.probabilities(np.asarray(whole.pair_values))
-        whole = Verdict(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), None)
+        whole = Votes(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), None)
         probabilities = np.empty((n, n_classes))
         for part in parts:
             try:
-                verdict = predictor.predict(X[part], keep_pairs=True)
+                votes = predictor.predict(X[part], keep_pairs=True)
             except KernelOverflowError:
                 predictor.predict(X[: part.stop])  # fails too, and numbers the row as it was sent
                 raise
-            whole.winners[part], whole.distances[part] = verdict.winners, verdict.distances
-            whole.inside_margin[part] = verdict.inside_margin
-            probabilities[part] = self.sigmoids.probabilities(np.asarray(verdict.pair_values))
+            whole.winners[part], whole.distances[part] = votes.winners, votes.distances
+            whole.inside_margin[part] = votes.inside_margin
+            probabilities[part] = self.sigmoids.probabilities(np.asarray(votes.pair_values))
         return whole, probabilities
 
     def disagreements(self, winners: Indices, probabilities: Floats, classes: list[Label]) -> list[Notice]:

@@ -31,10 +31,10 @@ class Served:
             winners, values = [], []
             for part in slices(X.shape[0], PREDICTED_AT_ONCE):
                 turn.check()
-                verdict = predictor.predict(X[part], keep_pairs=True)
-                assert verdict.pair_values is not None
-                winners.append(verdict.winners)
-                values.append(verdict.pair_values)
+                votes = predictor.predict(X[part], keep_pairs=True)
+                assert votes.pair_values is not None
+                winners.append(votes.winners)
+                values.append(votes.pair_values)
             return np.concatenate(winners), np.concatenate(values)
 
         return classify

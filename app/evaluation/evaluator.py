@@ -90,14 +90,14 @@ class Evaluator:
         true_margins = np.empty((len(y), count - 1))
         probabilities = np.empty((len(y), count if self._calibration else 0))
         for part in batches(len(y), count):
-            verdict = self._predictor.predict(X[part], keep_pairs=True)
-            assert verdict.pair_values is not None
-            winners[part] = verdict.winners
+            votes = self._predictor.predict(X[part], keep_pairs=True)
+            assert votes.pair_values is not None
+            winners[part] = votes.winners
             # A winner may have lost a contest. Under 1 are exactly the rows that /predict marks.
-            weakest = class_margins(verdict.winners, verdict.pair_values, count).min(axis=1)
-            margins[part] = np.maximum(weakest, ~verdict.inside_margin)
+            weakest = class_margins(votes.winners, votes.pair_values, count).min(axis=1)
+            margins[part] = np.maximum(weakest, ~votes.inside_margin)
             # AUC passes over the rows of unknown labels, so any class will do for them.
-            true_margins[part] = class_margins(y[part].clip(max=count - 1), verdict.pair_values, count)
+            true_margins[part] = class_margins(y[part].clip(max=count - 1), votes.pair_values, count)
             if self._calibration:
-                probabilities[part] = self._calibration.sigmoids.probabilities(verdict.pair_values)
+                probabilities[part] = self._calibration.sigmoids.probabilities(votes.pair_values)
         return winners, margins, true_margins, probabilities if self._calibration else None

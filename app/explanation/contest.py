@@ -11,7 +11,7 @@ from solver.expansion import Expansion
 from solver.flipping import Slope
 from solver.matrices import Floats, Indices
 from solver.shapley import sampled_shapley
-from solver.voting import Verdict, contests
+from solver.voting import Votes, contests
 
 HARDEST_PUSHES = 5
 
@@ -76,12 +76,12 @@ def closest_contests(model: InspectedModel, winner: int, values: Floats, count: 
     return [Contest(model, winner, at, float(values[at])) for at in machines[order[:count]].tolist()]
 
 
-def decide(model: InspectedModel, points: Floats) -> tuple[Verdict, Floats]:
+def decide(model: InspectedModel, points: Floats) -> tuple[Votes, Floats]:
     """The vote on dense prepared rows, and f of every machine."""
     rows = points if isinstance(model.sample.X, np.ndarray) else _sparse(points)
-    verdict = model.predictor.predict(rows, keep_pairs=True)
-    assert verdict.pair_values is not None
-    return verdict, verdict.pair_values
+    votes = model.predictor.predict(rows, keep_pairs=True)
+    assert votes.pair_values is not None
+    return votes, votes.pair_values
 
 
 def _sparse(points: Floats) -> csr_array:

@@ -66,8 +66,8 @@ class _Explainer:
     def explain(self, number: int, row: SentRow, x: Floats, deadline: float) -> tuple[Explanation, bool]:
         """Also says whether the search was cut short."""
         model, classes = self._model, self._model.classes
-        verdict, values = decide(model, x[None])
-        winner, distance = int(verdict.winners[0]), float(verdict.distances[0])
+        votes, values = decide(model, x[None])
+        winner, distance = int(votes.winners[0]), float(votes.distances[0])
         contests = closest_contests(model, winner, values[0], RIVALS)
         closest = contests[0]
         method, baseline, contributions = self._attribution.divide(closest, x, row.cells)
@@ -83,7 +83,7 @@ class _Explainer:
             positive_class=classes[closest.positive],
             decision_value=closest.value,
             distance=distance if math.isfinite(distance) else None,
-            inside_margin=verdict.inside_margin[0],
+            inside_margin=votes.inside_margin[0],
             support_vectors=closest.pushes(x),
             baseline=baseline,
             contribution_method=method,

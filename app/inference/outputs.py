@@ -11,7 +11,7 @@ from app.inference.schemas import Inference
 from app.inference.tensors import LENGTH
 from app.tables.labels import Label, label_text
 from solver.matrices import Floats
-from solver.voting import Verdict
+from solver.voting import Votes
 
 PAIRS = "pair_decision_values"
 MOST_PAIR_VALUES = 1 << 24
@@ -64,16 +64,16 @@ class Outputs:
                 raise ProblemError("reply_too_large", detail)
 
     def write(
-        self, chosen: dict[str, bool], verdict: Verdict, probabilities: Floats | None
+        self, chosen: dict[str, bool], votes: Votes, probabilities: Floats | None
     ) -> tuple[list[dict[str, Any]], list[bytes | memoryview]]:
         """Each one's JSON, in which arrays are left for orjson to write, and the bytes of the binary ones."""
         arrays: dict[str, Any] = {
-            "predictions": verdict.winners,
-            "decision_values": verdict.pair_values,
-            "distances": verdict.distances,
-            "inside_margin": verdict.inside_margin,
+            "predictions": votes.winners,
+            "decision_values": votes.pair_values,
+            "distances": votes.distances,
+            "inside_margin": votes.inside_margin,
             "probabilities": probabilities,
-            PAIRS: verdict.pair_values,
+            PAIRS: votes.pair_values,
         }
         described, tensors = [], []
         for name, binary in chosen.items():
@@ -85,7 +85,7 @@ class Outputs:
             else:
                 data = self._labels[values] if name == "predictions" else values
             output: dict[str, Any] = {"name": name, "datatype": datatype}
-            output["shape"] = [len(verdict.winners), *shape[1:]]
+            output["shape"] = [len(votes.winners), *shape[1:]]
             if binary:
                 tensors.append(b"".join(data) if datatype == "BYTES" else memoryview(data).cast("B"))
                 output["parameters"] = {"binary_data_size": len(tensors[-1])}

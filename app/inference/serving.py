@@ -47,8 +47,8 @@ def answer(model: ServedModel, inference: Inference, tensors: list[Tensor], enco
     chosen = signature.outputs.choose(inference)
     X, warnings = signature.inputs.prepare(tensors)
     signature.outputs.check_rows(chosen, X.shape[0])
-    verdict, probabilities, disagreements = model.judge(X, PAIRS in chosen)
-    outputs, binary = signature.outputs.write(chosen, verdict, probabilities)
+    votes, probabilities, disagreements = model.judge(X, PAIRS in chosen)
+    outputs, binary = signature.outputs.write(chosen, votes, probabilities)
     # A parameter cannot be a list, so the warnings are JSON in a string.
     notices = orjson.dumps([warning.model_dump() for warning in (*warnings, *disagreements)]).decode()
     reply: dict[str, Any] = {

@@ -22,7 +22,7 @@ from app.tables.matrix import read_matrix
 from app.tables.table import SparseTable, Table
 from solver.coupling import coupling_cost
 from solver.matrices import Floats, Matrix
-from solver.voting import Verdict
+from solver.voting import Votes
 
 INLINE_WORK = 20_000_000  # multiply-adds: about a millisecond
 ROW_WORK = 5_000  # reading and writing a row, in multiply-adds
@@ -61,11 +61,11 @@ class ServedModel:
         """The multiply-adds of predicting one row."""
         return self._row_work - ROW_WORK
 
-    def judge(self, X: Matrix, keep_pairs: bool) -> tuple[Verdict, Floats | None, list[Notice]]:
-        """For prepared rows: the verdict, which is tallied, the probabilities and their warnings."""
-        verdict, probabilities, warnings = self._predict(X, keep_pairs)
-        TALLY.add(self._tallied_as, verdict.inside_margin)
-        return verdict, probabilities, warnings
+    def judge(self, X: Matrix, keep_pairs: bool) -> tuple[Votes, Floats | None, list[Notice]]:
+        """For prepared rows: the votes, which are tallied, the probabilities and their warnings."""
+        votes, probabilities, warnings = self._predict(X, keep_pairs)
+        TALLY.add(self._tallied_as, votes.inside_margin)
+        return votes, probabilities, warnings
 
     def is_quick(self, request: PredictRequest) -> bool:
         """Whether the answer is better worked out on the event loop than sent to a thread."""
@@ -91,15 +91,15 @@ class ServedModel:
             X, warnings = self._preparation.from_matrix(read_matrix(request.X))
         else:
             X, warnings = self._preparation.from_records(request.records or [])
-        verdict, probabilities, disagreements = self._predict(X, request.include_pairs)
-        TALLY.add(self._tallied_as, verdict.inside_margin)
-        pairs = verdict.pair_values
+        votes, probabilities, disagreements = self._predict(X, request.include_pairs)
+        TALLY.add(self._tallied_as, votes.inside_margin)
+        pairs = votes.pair_values
         reply = {
             "model_id": self.id,
-            "predictions": [self._labels[winner] for winner in verdict.winners.tolist()],
+            "predictions": [self._labels[winner] for winner in votes.winners.tolist()],
             "decision_values": pairs.ravel() if pairs is not None and machines == 1 else None,
-            "distances": verdict.distances,
-            "inside_margin": verdict.inside_margin,
+            "distances": votes.distances,
+            "inside_margin": votes.inside_margin,
             "probabilities": probabilities,
             "pair_decision_values": pairs if request.include_pairs else None,
             "warnings": [warning.model_dump() for warning in (*warnings, *disagreements)],
@@ -109,25 +109,25 @@ class ServedModel:
     def answer_table(self, table: Table | SparseTable) -> tuple[pl.DataFrame, list[Notice]]:
         """A row of answers for each row, and the warnings of both reading and preparing."""
         X, warnings = self._preparation.from_table(table)
-        verdict, probabilities, disagreements = self._predict(X)
-        TALLY.add(self._tallied_as, verdict.inside_margin)
+        votes, probabilities, disagreements = self._predict(X)
+        TALLY.add(self._tallied_as, votes.inside_margin)
         labels = pl.Series([label_text(label) for label in self._classes])
-        answers = pl.DataFrame({"prediction": labels.gather(verdict.winners)})
-        if len(labels) == 2 and verdict.pair_values is not None:
-            answers = answers.with_columns(decision_value=verdict.pair_values.ravel())
-        answers = answers.with_columns(distance=verdict.distances, inside_margin=verdict.inside_margin)
+        answers = pl.DataFrame({"prediction": labels.gather(votes.winners)})
+        if len(labels) == 2 and votes.pair_values is not None:
+            answers = answers.with_columns(decision_value=votes.pair_values.ravel())
+        answers = answers.with_columns(distance=votes.distances, inside_margin=votes.inside_margin)
         if probabilities is not None:
             names = [f"probability_{label}" for label in labels]
             answers = answers.hstack(pl.DataFrame(probabilities, names, orient="row"))
         preparing = (each for each in warnings if each not in table.warnings)
         return answers, [*disagreements, *table.warnings, *preparing]
 
-    def _predict(self, X: Matrix, keep_pairs: bool = False) -> tuple[Verdict, Floats | None, list[Notice]]:
+    def _predict(self, X: Matrix, keep_pairs: bool = False) -> tuple[Votes, Floats | None, list[Notice]]:
         if self._calibration is None:
             return self._predictor.predict(X, keep_pairs), None, []
         if X.shape[0] > (most := MOST_PROBABILITIES // len(self._classes)):
             detail = f"With its probabilities this model takes {most:,} rows at a time. Send them in parts."
             raise ProblemError("reply_too_large", detail)
-        verdict, probabilities = self._calibration.predict(self._predictor, X, keep_pairs)
-        warnings = self._calibration.disagreements(verdict.winners, probabilities, self._classes)
-        return verdict, probabilities, warnings
+        votes, probabilities = self._calibration.predict(self._predictor, X, keep_pairs)
+        warnings = self._calibration.disagreements(votes.winners, probabilities, self._classes)
+        return votes, probabilities, warnings

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import InvalidProblemError
 from ..matrices import Indices, Matrix, as_matrix, slices
-from ..voting import Verdict, vote
+from ..voting import Votes, vote
 from .forest import Forest
 from .trees import Trees
 
@@ -34,7 +34,7 @@ class BoostPredictor:
         self.nbytes, self.cost_per_row = self._forest.nbytes, self._forest.cost_per_row
         self.weight_norms = np.full(len(model.rounds), np.nan)  # a sum of steps has no distances
 
-    def predict(self, X: Matrix, keep_pairs: bool = False) -> Verdict:
+    def predict(self, X: Matrix, keep_pairs: bool = False) -> Votes:
         """`pair_values` is given if asked for, and always for two classes."""
         model, X = self._model, as_matrix(X)
         if X.ndim != 2 or X.shape[1] != model.n_features:
@@ -43,11 +43,11 @@ class BoostPredictor:
             )
         n, machines = X.shape[0], len(model.rounds)
         pairs = np.empty((n, machines)) if keep_pairs or machines == 1 else None
-        verdict = Verdict(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), pairs)
+        votes = Votes(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), pairs)
         for span in slices(n, max(BATCH_VALUES // machines, 1)):
             values = self._forest.values(X if span.stop - span.start == n else X[span])
             found = vote(values, model.n_classes, self.weight_norms)
-            verdict.winners[span], verdict.distances[span], verdict.inside_margin[span] = found
+            votes.winners[span], votes.distances[span], votes.inside_margin[span] = found
             if pairs is not None:
                 pairs[span] = values
-        return verdict
+        return votes

@@ -177,10 +177,10 @@ def test_batches_give_the_same_answers_and_number_rows_as_sent(monkeypatch):
     calibrated, predictor = Calibration(fit_sigmoids(y, fit.margins), False), Predictor(fit.model)
     whole, expected = calibrated.predict(predictor, X)
     monkeypatch.setattr(calibration, "BATCH_VALUES", 100)
-    verdict, p = calibrated.predict(predictor, X)
+    votes, p = calibrated.predict(predictor, X)
     assert_allclose(p, expected, atol=1e-12)
-    assert_allclose(verdict.distances, whole.distances)
-    assert_array_equal(verdict.winners, whole.winners)
+    assert_allclose(votes.distances, whole.distances)
+    assert_array_equal(votes.winners, whole.winners)
     X[100] = 1e120
     with pytest.raises(KernelOverflowError, match="Row 100 "):
         calibrated.predict(predictor, X)

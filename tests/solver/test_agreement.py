@@ -33,12 +33,12 @@ def split_clouds(n_rows, n_classes=2):
 
 
 def assert_agrees(fit, reference, X):
-    verdict, expected = predict(fit, X), reference.decision_function(X)
+    votes, expected = predict(fit, X), reference.decision_function(X)
     # With more than two classes, scikit-learn's positive side is the earlier class.
     expected = expected[:, None] if expected.ndim == 1 else -expected
     assert fit.converged
-    np.testing.assert_allclose(verdict.pair_values, expected, rtol=0, atol=0.01)
-    assert np.mean(verdict.winners == reference.predict(X)) >= 0.997
+    np.testing.assert_allclose(votes.pair_values, expected, rtol=0, atol=0.01)
+    assert np.mean(votes.winners == reference.predict(X)) >= 0.997
 
 
 @every_kernel

@@ -34,12 +34,12 @@ def assert_agrees(fold, options, cells):
     assert set(found) == set(cells)
     for cell, (values, winners) in found.items():
         exact = replace(options, C=cell.C, tol=1e-5, kernel=replace(options.kernel, gamma=cell.gamma))
-        verdict = predict(fit_svm(fold.X, fold.y, exact, fold.weights), fold.held_out)
-        errors = np.abs(values - verdict.pair_values) / np.maximum(np.abs(verdict.pair_values), 1)
+        votes = predict(fit_svm(fold.X, fold.y, exact, fold.weights), fold.held_out)
+        errors = np.abs(values - votes.pair_values) / np.maximum(np.abs(votes.pair_values), 1)
         assert errors.mean() < 0.03, cell
         assert errors.max() < 0.25, cell
-        clear = np.abs(verdict.pair_values).min(axis=1) > 0.1
-        assert np.array_equal(winners[clear], verdict.winners[clear]), cell
+        clear = np.abs(votes.pair_values).min(axis=1) > 0.1
+        assert np.array_equal(winners[clear], votes.winners[clear]), cell
 
 
 @pytest.mark.parametrize("kernel", [LINEAR, RBF, POLY], ids=kernel_name)

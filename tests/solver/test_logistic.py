@@ -96,15 +96,15 @@ def test_each_machine_is_the_fit_to_its_two_classes(shape, as_rows, monkeypatch)
     monkeypatch.setattr("solver.logistic.weights_are_explicit", lambda *_: not as_rows)
     fit = fit_logistic(X, y)
     assert all(proof.converged for proof in fit.certificates)
-    verdict = Predictor(fit.model).predict(X, keep_pairs=True)
+    votes = Predictor(fit.model).predict(X, keep_pairs=True)
     for machine, pair in enumerate(class_pairs(5)):
         own = np.flatnonzero(np.isin(y, pair))
         expected = reference(X[own], y[own]).decision_function(X)
-        np.testing.assert_allclose(verdict.pair_values[:, machine], expected, atol=1e-4)
+        np.testing.assert_allclose(votes.pair_values[:, machine], expected, atol=1e-4)
     machines, signs = contests(5)
-    margins = np.take_along_axis(verdict.pair_values, machines[y], axis=1) * signs[y]
+    margins = np.take_along_axis(votes.pair_values, machines[y], axis=1) * signs[y]
     np.testing.assert_allclose(fit.margins, margins, atol=1e-9)
-    np.testing.assert_array_equal(fit.winners, verdict.winners)
+    np.testing.assert_array_equal(fit.winners, votes.winners)
 
 
 def test_many_wide_machines_hold_no_dense_weights():

@@ -15,7 +15,7 @@ every_kernel = pytest.mark.parametrize("kernel", [*DEFINITE_KERNELS, SIGMOID], i
 
 
 def voting_on(pair_values, n_classes):
-    """The verdict of a model whose machines give these decision values."""
+    """The votes of a model whose machines give these decision values."""
     model = train(*clouds(30, n_classes), RBF).model
     far_away = np.full((1, 5), 1e3)  # every kernel value vanishes, which leaves the intercepts
     return Predictor(replace(model, intercepts=np.array(pair_values, dtype=float))).predict(far_away)
@@ -54,12 +54,12 @@ def test_decision_values_are_the_plain_kernel_expansion(kernel, n_classes):
 def test_stored_margins_are_those_that_prediction_gives(kernel):
     X, y = clouds(900, n_classes=3)
     fit = train(X, y, kernel)
-    verdict = predict(fit, X)
+    votes = predict(fit, X)
     for machine, (earlier, later) in enumerate(pairs(3)):
-        values = verdict.pair_values[:, machine]
+        values = votes.pair_values[:, machine]
         np.testing.assert_allclose(fit.margins[y == earlier, later - 1], -values[y == earlier], atol=1e-8)
         np.testing.assert_allclose(fit.margins[y == later, earlier], values[y == later], atol=1e-8)
-    np.testing.assert_array_equal(fit.winners, verdict.winners)
+    np.testing.assert_array_equal(fit.winners, votes.winners)
 
 
 @pytest.mark.parametrize(("kernel", "n_classes"), [(RBF, 2), (RBF, 3), (LINEAR, 3)])
@@ -70,17 +70,17 @@ def test_5000_rows_together_equal_one_at_a_time(kernel, n_classes):
     together = predictor.predict(rows, keep_pairs=True)
     alone = [predictor.predict(row[None], keep_pairs=True) for row in rows]
     for field in ("winners", "inside_margin", "distances", "pair_values"):
-        singly = np.concatenate([getattr(verdict, field) for verdict in alone])
+        singly = np.concatenate([getattr(votes, field) for votes in alone])
         np.testing.assert_allclose(getattr(together, field), singly, rtol=1e-10, atol=1e-10, err_msg=field)
 
 
 def test_distance_and_margin_zone_are_against_the_closest_rival():
     # Boundaries lie at 2 and 9, with margins of 2 and 5.
     fit = train([[0], [4], [14]], [0, 1, 2], LINEAR, hard_margin=True)
-    verdict = predict(fit, [[-3], [1.5], [3], [8], [20]])
-    assert verdict.winners.tolist() == [0, 0, 1, 1, 2]
-    assert verdict.distances == pytest.approx([5, 0.5, 1, 1, 11])
-    assert verdict.inside_margin.tolist() == [False, True, True, True, False]
+    votes = predict(fit, [[-3], [1.5], [3], [8], [20]])
+    assert votes.winners.tolist() == [0, 0, 1, 1, 2]
+    assert votes.distances == pytest.approx([5, 0.5, 1, 1, 11])
+    assert votes.inside_margin.tolist() == [False, True, True, True, False]
 
 
 @pytest.mark.parametrize(("n_classes", "kept"), [(2, True), (3, False)])

@@ -8,7 +8,7 @@ from solver import coupling
 from solver.calibration import calibrate, count_folds, judge_held_out
 from solver.coupling import couple
 from solver.platt import fit_sigmoids
-from solver.voting import Verdict, class_pairs, rival_column
+from solver.voting import Votes, class_pairs, rival_column
 
 
 def fit_two(f, y, weights=None):
@@ -99,7 +99,7 @@ def test_coupling_certain_and_contradictory_machines_gives_a_distribution():
 
 def test_a_fold_that_lacks_a_class_leaves_its_contests_unknown():
     def predict(X, keep_pairs):
-        return Verdict((X[:, 0] > 0).astype(int), X[:, 0], X[:, 0] > 0, X)
+        return Votes((X[:, 0] > 0).astype(int), X[:, 0], X[:, 0] > 0, X)
 
     y = np.array([0, 1, 2])
     winners, held_out = judge_held_out(predict, np.array([[-2.0], [1], [3]]), y, np.array([0, 2]), 3)

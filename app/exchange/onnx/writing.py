@@ -68,10 +68,10 @@ def _answer(
         first = op("Gather", values, [0], axis=1)
         nan_unless_finite = op("ReduceSum", op("Sub", values, values), [1])
         if file_order:
-            verdict = vote_as_libsvm(graph, values, np.array(file_order), model.weight_norms)
+            votes = vote_as_libsvm(graph, values, np.array(file_order), model.weight_norms)
         else:
-            verdict = vote(graph, values, k, model.weight_norms)
-        found = [first, op("Equal", nan_unless_finite, 0.0), *verdict]
+            votes = vote(graph, values, k, model.weight_norms)
+        found = [first, op("Equal", nan_unless_finite, 0.0), *votes]
         return [*found, probabilities(graph, values, sigmoids)] if sigmoids else found
 
     results = [(kind, 1) for kind in (DOUBLE, BOOL, INT64, DOUBLE, BOOL)] + [(DOUBLE, k)] * bool(sigmoids)
