@@ -1,12 +1,15 @@
 """One class against one: the order of machines, and how their values become a class."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 
-from .matrices import Floats, Indices, Mask
+from .matrices import Floats, Indices, Mask, slices
+
+BATCH_VALUES = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,29 @@ class Votes:
     distances: Floats  # from the boundary against the closest rival; NaN where ‖w‖ is undefined or zero
     inside_margin: Mask
     pair_values: Floats | None  # (rows, machines)
+
+    @classmethod
+    def blank(cls, n_rows: int, n_machines: int, keep_pairs: bool) -> "Votes":
+        """To be filled by `put`. A lone machine's values are always kept."""
+        pairs = np.empty((n_rows, n_machines)) if keep_pairs or n_machines == 1 else None
+        return cls(np.empty(n_rows, np.intp), np.empty(n_rows), np.empty(n_rows, bool), pairs)
+
+    def put(self, part: slice, found: tuple[Indices, Floats, Mask], values: Floats) -> None:
+        """`found` is what `vote` gives."""
+        self.winners[part], self.distances[part], self.inside_margin[part] = found
+        if self.pair_values is not None:
+            self.pair_values[part] = values
+
+    @property
+    def kept_values(self) -> Floats:
+        """`pair_values`, for a caller that asked to keep them."""
+        assert self.pair_values is not None
+        return self.pair_values
+
+
+def row_batches(n_rows: int, n_classes: int) -> list[slice]:
+    """Runs of rows that are short enough to hold every machine's value."""
+    return slices(n_rows, BATCH_VALUES // math.comb(n_classes, 2) + 1)
 
 
 def class_pairs(n_classes: int) -> list[tuple[int, int]]:
@@ -38,6 +64,13 @@ def contests(n_classes: int) -> tuple[Indices, Floats]:
     signs = np.sign(np.subtract.outer(range(n_classes), range(n_classes))).astype(float)
     rivals, shape = signs != 0, (n_classes, n_classes - 1)
     return (machines + machines.T)[rivals].reshape(shape), signs[rivals].reshape(shape)
+
+
+def class_margins(classes: Indices, pair_values: Floats, n_classes: int) -> Floats:
+    """f against each rival, signed for the row's class: (rows, classes − 1), from f as (rows, machines)."""
+    machines, signs = contests(n_classes)
+    margins: Floats = np.take_along_axis(pair_values, machines[classes], axis=1) * signs[classes]
+    return margins
 
 
 def rival_column(own: int, rival: int) -> int:

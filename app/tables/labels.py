@@ -19,12 +19,16 @@ def label_text(label: Label) -> str:
     return label if isinstance(label, str) else json.dumps(label)
 
 
+def quote_label(label: Label) -> str:
+    return quote(label_text(label))
+
+
 def number_classes(labels: list[Label], max_classes: int) -> tuple[list[Label], Indices]:
     """The sorted classes, and each row's position among them."""
     check_types(labels)
     classes = sorted(dict.fromkeys(labels))
     if len(classes) == 1:
-        detail = f"Every label in y is {quote(label_text(classes[0]))}. Training needs at least two classes."
+        detail = f"Every label in y is {quote_label(classes[0])}. Training needs at least two classes."
         raise ProblemError("one_class", detail, field="y")
     if len(classes) > max_classes:
         raise ProblemError(
