@@ -25,6 +25,7 @@ from app.exchange import routes as exchange
 from app.explanation import routes as explanation
 from app.http.openapi import refine_document
 from app.http.problems import handle_errors
+from app.http.shortcut import Shortcuts
 from app.inference import routes as inference
 from app.jobs import routes as jobs
 from app.jobs.queue import JobQueue
@@ -42,7 +43,8 @@ from app.training import routes as training
 
 def create_service(settings: Settings, engine: Engine, queue: JobQueue) -> ASGIApp:
     """Wrapped, since FastAPI would answer a crash outside any middleware that was added to it."""
-    return Observed(guarded(create_app(settings, engine, queue), settings))
+    app = Shortcuts(create_app(settings, engine, queue), [prediction.SHORTCUT, *inference.SHORTCUTS])
+    return Observed(guarded(app, settings))
 
 
 def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
@@ -76,7 +78,6 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
         console,
     ):
         app.include_router(routes.router)
-    app.add_middleware(prediction.shortcut)
     handle_errors(app)
     refine_document(app, partial(declare_key, settings))
     return app

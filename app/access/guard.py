@@ -1,9 +1,6 @@
 """Admits or refuses each request by its headers alone, before it is routed or its body is read."""
 
-from collections.abc import Awaitable, Callable
-from typing import cast
-
-from fastapi import FastAPI, Request, Response
+from fastapi import Request
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -11,12 +8,13 @@ from app.access.keys import Keyring
 from app.access.levels import level_needed
 from app.access.sites import Sites
 from app.errors import ProblemError
+from app.http.problems import answer_error
 from app.settings import Settings
 
 READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 
 
-def guarded(app: FastAPI, settings: Settings) -> ASGIApp:
+def guarded(app: ASGIApp, settings: Settings) -> ASGIApp:
     guard = _Guard(app, settings)
     if not settings.cors_origins:
         return guard
@@ -27,18 +25,16 @@ def guarded(app: FastAPI, settings: Settings) -> ASGIApp:
 
 
 class _Guard:
-    def __init__(self, app: FastAPI, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._sites = app, Sites(settings)
         self._keyring = Keyring(settings) if settings.has_keys else None
-        # The application's own handler, so that a refusal has the shape of its route's other errors.
-        self._answer = cast("Callable[..., Awaitable[Response]]", app.exception_handlers[ProblemError])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             if scope["type"] != "lifespan":
                 self._check(scope)
         except ProblemError as error:
-            response = await self._answer(Request(dict(scope, app=self._app)), error)
+            response = await answer_error(Request(scope), error)
             if response.status_code == 401:
                 response.headers["WWW-Authenticate"] = "Bearer"
             await response(scope, receive, send)

@@ -19,9 +19,8 @@ from solver.errors import SolverError
 
 MEDIA_TYPE = "application/problem+json"
 INFERENCE_PROTOCOL = "/v2/"  # its clients read an error from the field `error`
-RETRY_SECONDS = 5
+RETRY_SECONDS = {HTTPStatus.TOO_MANY_REQUESTS.value: "5", HTTPStatus.SERVICE_UNAVAILABLE.value: "2"}
 FAILED = "The service failed. Its log holds the cause."
-RETRY_AFTER_SECONDS = "2"
 REFUSALS = (ProblemError, SolverError, RequestValidationError, HTTPException, ClientDisconnect)
 EXPECTED = (*REFUSALS, *DATABASE_FAILURES, OSError)
 
@@ -29,10 +28,8 @@ logger = logging.getLogger(__name__)
 
 
 def problem_response(problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
-    if problem.status == 429:
-        headers = {"Retry-After": str(RETRY_SECONDS), **(headers or {})}
-    if problem.status == HTTPStatus.SERVICE_UNAVAILABLE:
-        headers = {"Retry-After": RETRY_AFTER_SECONDS, **(headers or {})}
+    if seconds := RETRY_SECONDS.get(problem.status):
+        headers = {"Retry-After": seconds, **(headers or {})}
     return Response(problem.model_dump_json(exclude_none=True), problem.status, headers, MEDIA_TYPE)
 
 
@@ -44,10 +41,10 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 def handle_errors(app: FastAPI) -> None:
     for kind in (*EXPECTED, Exception):
-        app.add_exception_handler(kind, _answer)
+        app.add_exception_handler(kind, answer_error)
 
 
-async def _answer(request: Request, error: Exception) -> Response:
+async def answer_error(request: Request, error: Exception) -> Response:
     headers = error.headers if isinstance(error, HTTPException) else None
     problem = _explain(request, error).problem
     if problem.status == HTTPStatus.METHOD_NOT_ALLOWED:

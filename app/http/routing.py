@@ -8,16 +8,15 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
-from starlette.requests import ClientDisconnect
 
 from app.errors import ProblemError
+from app.http.bodies import headers_of, read_chunks
 from app.http.multipart import receive_form
 from app.http.uploads import UploadForm
 from app.http.validation import invalid_body, unknown_field
 from app.settings import Settings
 from app.tables.nesting import check_json_body
 
-INLINE_BYTES = 64 << 10  # read in less time than a hop to a thread takes
 UNSHARED_BYTES = 512 << 10  # parsed within Python's switch interval, so a thread would not free the loop
 BODY_BYTES = "svmd.body_bytes"
 
@@ -85,31 +84,13 @@ def _query_parameters(dependant: Dependant) -> list[str]:
 
 
 async def read_body(request: Request) -> bytes:
-    """From the scope and the channel, as Request's headers and stream add a tenth to a prediction."""
-    headers = dict(reversed(request.scope["headers"]))
+    headers = headers_of(request)
     if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != b"application/json":
         detail = "Send the body as JSON, with the header Content-Type: application/json."
         if f"{request.url.path}/file" in request.app.openapi()["paths"]:
             detail += f" A file goes to {request.url.path}/file."
         raise ProblemError("unsupported_media_type", detail)
-    # Starlette's own limit answers in plain text, whatever the handlers say.
-    limit = request.app.state.settings.max_json_bytes
-    _check_size(int(headers.get(b"content-length", 0)), limit)
-    chunks, size, more = [], 0, True
-    while more:
-        message = await request.receive()
-        if message["type"] == "http.disconnect":
-            raise ClientDisconnect
-        chunks.append(message.get("body", b""))
-        size, more = size + len(chunks[-1]), message.get("more_body", False)
-        _check_size(size, limit)
-    return b"".join(chunks)
-
-
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        detail = f"The body is over {limit} bytes. Send fewer rows, or raise SVMD_MAX_JSON_BYTES."
-        raise ProblemError("body_too_large", detail)
+    return b"".join(await read_chunks(request, headers))
 
 
 def _parse(schema: type[Body], body: bytes, settings: Settings) -> Body:

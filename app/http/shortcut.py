@@ -1,31 +1,40 @@
-"""Takes a route's requests past FastAPI's router and dependencies, which cost more than a prediction."""
+"""Takes predictions past FastAPI's middleware, router and dependencies, which cost more than they do."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Sequence
 
-from fastapi import Request, Response
-from fastapi.routing import APIRoute
-from starlette.types import ASGIApp, Receive, Scope, Send
+from fastapi import FastAPI, Request
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
-from app.http.problems import EXPECTED
+from app.http.problems import EXPECTED, answer_error
 
 
-class Shortcut:
-    """Middleware. `respond` must answer as the route does. A request with a query takes the long way."""
+class Shortcuts:
+    """Each route must answer a POST as the application does. A request with a query takes the long way."""
 
-    def __init__(
-        self, app: ASGIApp, route: APIRoute, respond: Callable[[Request], Awaitable[Response]]
-    ) -> None:
-        self._app, self._route, self._respond = app, route, respond
-        self._path, self._methods = route.path, route.methods or set()
+    def __init__(self, app: FastAPI, routes: Sequence[Route]) -> None:
+        self._app, self._routes = app, routes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("path") != self._path or scope["method"] not in self._methods or scope["query_string"]:
+        if (route := self._match(scope)) is None:
             await self._app(scope, receive, send)
             return
-        scope["route"] = self._route  # for the log and the metrics
         request = Request(scope, receive)
         try:
-            response = await self._respond(request)
-        except EXPECTED as error:
-            response = await request.app.exception_handlers[Exception](request, error)
-        await response(scope, receive, send)
+            response = await route.endpoint(request)
+        except Exception as error:
+            await (await answer_error(request, error))(scope, receive, send)
+            if not isinstance(error, EXPECTED):
+                raise  # for the server to log
+        else:
+            await response(scope, receive, send)
+
+    def _match(self, scope: Scope) -> Route | None:
+        """Leaves in the scope what FastAPI would."""
+        if scope.get("method") != "POST" or scope["query_string"]:
+            return None
+        for route in self._routes:
+            if found := route.path_regex.match(scope["path"]):
+                scope.update(app=self._app, route=route, path_params=found.groupdict())
+                return route
+        return None

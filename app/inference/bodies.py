@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fastapi import Request, Response
 
 from app.errors import ProblemError, quote
+from app.http.bodies import check_size, headers_of, read_chunks
 
 JSON_LENGTH = "Inference-Header-Content-Length"
 WINDOW_BITS = {"gzip": 31, "deflate": 15}  # how zlib is told the wrapping
@@ -38,23 +39,19 @@ class Body:
         return data[start:end], memoryview(data)[end:]
 
 
-async def receive(request: Request, limit: int) -> Body:
+async def receive(request: Request) -> Body:
     """Content-Type is not looked at: Triton's client sends none."""
-    headers = request.headers
-    encoding = headers.get("content-encoding", "identity").strip().lower()
+    headers = headers_of(request)
+    encoding = headers.get(b"content-encoding", b"identity").decode("latin-1").strip().lower()
     if encoding != "identity" and encoding not in WINDOW_BITS:
         detail = f"Content-Encoding is {quote(encoding)}. Use gzip or deflate, or no compression."
         raise ProblemError("unsupported_media_type", detail)
-    length = headers.get(JSON_LENGTH)
+    length = request.headers.get(JSON_LENGTH)
     if length is not None and not re.fullmatch("[1-9][0-9]{0,17}", length):
         detail = f"{JSON_LENGTH} is {quote(length)}. Give the bytes of JSON that come before the tensors."
         raise ProblemError("bad_request", detail)
-    _check_size(int(headers.get("content-length", 0)), limit)
-    chunks, size = [], 0
-    async for chunk in request.stream():
-        chunks.append(chunk)
-        size += len(chunk)
-        _check_size(size, limit)
+    chunks = await read_chunks(request, headers)
+    size = sum(map(len, chunks))
     return Body(chunks, size, encoding if encoding in WINDOW_BITS else None, int(length) if length else None)
 
 
@@ -78,13 +75,7 @@ def _expand(data: bytes, encoding: str, limit: int) -> bytes:
         expanded = stream.decompress(data, limit + 1)
     except zlib.error as error:
         raise ProblemError("bad_request", f"The body is not valid {encoding}: {error}.") from None
-    _check_size(len(expanded), limit, "expands to")
+    check_size(len(expanded), limit, "expands to")
     if not stream.eof or stream.unused_data:
         raise ProblemError("bad_request", f"The body is not one whole {encoding} stream. Send it again.")
     return expanded
-
-
-def _check_size(size: int, limit: int, verb: str = "is") -> None:
-    if size > limit:
-        detail = f"The body {verb} over {limit} bytes. Send fewer rows, or raise SVMD_MAX_JSON_BYTES."
-        raise ProblemError("body_too_large", detail)

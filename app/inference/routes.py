@@ -10,21 +10,18 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 from sqlalchemy import Engine
+from starlette.routing import Route
 
 from app.inference.bodies import accepted_encoding, receive
 from app.inference.serving import answer, read_request, signature_of
 from app.inference.tensors import Tensor
 from app.models import store
-from app.prediction.serving import ServedModel
+from app.prediction.serving import INLINE_TEXT_BYTES, ServedModel
 from app.storage.failures import DATABASE_FAILURES
 
 EXTENSIONS = ["binary_tensor_data", "model_configuration"]
-# Up to these, the event loop is held for about a millisecond, and a hop to a thread would not pay.
-INLINE_BYTES = 1 << 20
-INLINE_PARSED_BYTES = 64 << 10
-INLINE_WORK = 20_000_000  # multiply-adds
-ROW_WORK = 2_000  # writing a row's outputs
-CELL_WORK = 50_000  # reading a value that is not part of a matrix
+MODEL_PATHS = ("/v2/models/{name}", "/v2/models/{name}/versions/{version}")
+INLINE_BINARY_BYTES = 1 << 20  # copied and checked in about a millisecond
 
 Endpoint: TypeAlias = Callable[[Request], Awaitable[Response]]
 
@@ -41,7 +38,7 @@ router = APIRouter(route_class=_BareRoute, include_in_schema=False)
 
 def _model_route(method: str, ending: str) -> Callable[[Endpoint], Endpoint]:
     def add(endpoint: Endpoint) -> Endpoint:
-        for model in ("/v2/models/{name}", "/v2/models/{name}/versions/{version}"):
+        for model in MODEL_PATHS:
             router.add_api_route(model + ending, endpoint, methods=[method])
         return endpoint
 
@@ -51,14 +48,21 @@ def _model_route(method: str, ending: str) -> Callable[[Endpoint], Endpoint]:
 @_model_route("POST", "/infer")
 async def infer(request: Request) -> Response:
     limit = request.app.state.settings.max_json_bytes
-    body = await receive(request, limit)
+    body = await receive(request)
     model = await _model(request)
     encoding = accepted_encoding(request)
-    if body.encoding or body.size > INLINE_BYTES or (body.json_length or body.size) > INLINE_PARSED_BYTES:
+    if (
+        body.encoding
+        or body.size > INLINE_BINARY_BYTES
+        or (body.json_length or body.size) > INLINE_TEXT_BYTES
+    ):
         return await run_in_threadpool(lambda: answer(model, *read_request(body, limit), encoding))
     inference, tensors = read_request(body, limit)
     reply = partial(answer, model, inference, tensors, encoding)
     return reply() if _is_quick(model, tensors, body.size) else await run_in_threadpool(reply)
+
+
+SHORTCUTS = [Route(f"{model}/infer", infer) for model in MODEL_PATHS]
 
 
 @_model_route("GET", "")
@@ -127,9 +131,7 @@ def _versions(engine: Engine, name: str) -> list[int]:
 
 
 def _is_quick(model: ServedModel, tensors: list[Tensor], body_bytes: int) -> bool:
-    n_rows = tensors[0].shape[0] if tensors[0].shape else 1
-    is_matrix = len(tensors) == 1 and tensors[0].datatype != "BYTES" and tensors[0].shape[1:] > [1]
-    if not is_matrix and body_bytes > INLINE_PARSED_BYTES:  # one value may be a long text
-        return False
-    reading = 0 if is_matrix else CELL_WORK * len(tensors)
-    return n_rows == 1 or n_rows * (model.row_work + reading + ROW_WORK) <= INLINE_WORK
+    first = tensors[0]
+    if len(tensors) == 1 and first.datatype != "BYTES" and first.shape[1:] > [1]:  # a matrix
+        return model.is_quick(first.shape[0])
+    return model.is_quick(first.shape[0] if first.shape else 1, len(tensors), body_bytes)

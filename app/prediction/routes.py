@@ -1,15 +1,11 @@
 """Prediction."""
 
-from functools import partial
-from typing import cast
-
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.routing import APIRoute
+from starlette.routing import Route
 
 from app.http.problems import problems
-from app.http.routing import BODY_BYTES, INLINE_BYTES, StrictRoute, parse_json, read_body
-from app.http.shortcut import Shortcut
+from app.http.routing import BODY_BYTES, StrictRoute, parse_json, read_body
 from app.http.state import CurrentSettings
 from app.http.validation import choose_one
 from app.models.routes import Cache
@@ -32,11 +28,11 @@ router = APIRouter(tags=["prediction"], route_class=StrictRoute)
 async def predict(body: PredictRequest, request: Request, cache: Cache) -> Response:
     choose_one(body, ("X", "records"))
     model = await cache.get(body.model_id, ServedModel)
-    answer = partial(model.answer, body)
-    # One record may hold megabytes of text.
-    is_short = body.X is not None or request.scope[BODY_BYTES] <= INLINE_BYTES
-    reply = answer() if is_short and model.is_quick(body) else await run_in_threadpool(answer)
-    return Response(reply, media_type="application/json")
+    if body.records:
+        is_quick = model.is_quick(len(body.records), len(body.records[0]), request.scope[BODY_BYTES])
+    else:
+        is_quick = model.is_quick(len(body.X or ()))
+    return _as_json(model.answer(body) if is_quick else await run_in_threadpool(model.answer, body))
 
 
 async def _predict_directly(request: Request) -> Response:
@@ -45,12 +41,16 @@ async def _predict_directly(request: Request) -> Response:
         return await predict(await parse_json(request, PredictRequest, body), request, cache)
     options, X = batch
     model = await cache.get(options.model_id, ServedModel)
-    answer = partial(model.answer, options, X)
-    reply = answer() if model.are_quick(len(X)) else await run_in_threadpool(answer)
+    if model.is_quick(len(X)):
+        return _as_json(model.answer(options, X))
+    return _as_json(await run_in_threadpool(model.answer, options, X))
+
+
+def _as_json(reply: bytes) -> Response:
     return Response(reply, media_type="application/json")
 
 
-shortcut = partial(Shortcut, route=cast("APIRoute", router.routes[-1]), respond=_predict_directly)
+SHORTCUT = Route("/predict", _predict_directly)
 
 
 @router.post(
@@ -73,4 +73,6 @@ shortcut = partial(Shortcut, route=cast("APIRoute", router.routes[-1]), respond=
 )
 async def predict_file(form: PredictFileRequest, cache: Cache, settings: CurrentSettings) -> Response:
     model = await cache.get(form.model_id, ServedModel)
-    return await run_in_threadpool(lambda: answer_file(model, read_upload(form, settings, model.columns)))
+    return await run_in_threadpool(
+        lambda: answer_file(model, read_upload(form, settings, model.preparation.columns))
+    )

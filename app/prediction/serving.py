@@ -15,7 +15,6 @@ from app.models.schemas import Model
 from app.prediction.schemas import PredictRequest
 from app.prediction.tally import TALLY, ModelLabels
 from app.preparation.fitting import load_preparation
-from app.preparation.interface import Preparation
 from app.settings import Settings
 from app.tables.labels import label_text
 from app.tables.matrix import read_matrix
@@ -24,7 +23,9 @@ from solver.coupling import coupling_cost
 from solver.matrices import Floats, Matrix
 from solver.voting import Votes
 
-INLINE_WORK = 20_000_000  # multiply-adds: about a millisecond
+# Up to these, the event loop is held for about a millisecond, and a hop to a thread would not pay.
+INLINE_TEXT_BYTES = 64 << 10
+INLINE_WORK = 20_000_000  # multiply-adds
 ROW_WORK = 5_000  # reading and writing a row, in multiply-adds
 CELL_WORK = 50_000  # reading a cell of a record
 MOST_PAIR_VALUES = 1 << 24
@@ -37,7 +38,7 @@ class ServedModel:
         predictor = store.read_predictor(connection, model.id)
         self.id, self.summary = model.id, model
         self._tallied_as = ModelLabels(model.id, model.name or "", str(model.version or ""))
-        self._preparation = load_preparation(preparation, settings.max_prepared_cells)
+        self.preparation = load_preparation(preparation, settings.max_prepared_cells)
         self._predictor = ALGORITHMS[model.algorithm].load_predictor(predictor)
         self._classes = model.classes or []
         self._calibration = load_calibration(connection, model)
@@ -48,32 +49,26 @@ class ServedModel:
         self.nbytes = self._predictor.nbytes + preparation.nbytes
         self.nbytes += self._calibration.to_bundle().nbytes if self._calibration else 0
 
-    @property
-    def columns(self) -> list[str]:
-        return self._preparation.columns
+    def is_quick(self, n_rows: int, n_columns: int = 0, text_bytes: int = 0) -> bool:
+        """Whether the answer is better worked out on the event loop than sent to a thread.
 
-    @property
-    def preparation(self) -> Preparation:
-        return self._preparation
+        Rows that are not a matrix also give their columns and their size, as one cell may be a long text.
+        """
+        work = n_rows * (self._row_work + CELL_WORK * n_columns)
+        return text_bytes <= INLINE_TEXT_BYTES and (n_rows == 1 or work <= INLINE_WORK)
 
-    @property
-    def row_work(self) -> int:
-        """The multiply-adds of predicting one row."""
-        return self._row_work - ROW_WORK
-
-    def judge(self, X: Matrix, keep_pairs: bool) -> tuple[Votes, Floats | None, list[Notice]]:
-        """For prepared rows: the votes, which are tallied, the probabilities and their warnings."""
-        votes, probabilities, warnings = self._predict(X, keep_pairs)
+    def judge(self, X: Matrix, keep_pairs: bool = False) -> tuple[Votes, Floats | None, list[Notice]]:
+        """For prepared rows: the votes, which is tallied, the probabilities and their warnings."""
+        if self._calibration is None:
+            votes, probabilities, warnings = self._predictor.predict(X, keep_pairs), None, []
+        elif X.shape[0] > (most := MOST_PROBABILITIES // len(self._classes)):
+            detail = f"With its probabilities this model takes {most:,} rows at a time. Send them in parts."
+            raise ProblemError("reply_too_large", detail)
+        else:
+            votes, probabilities = self._calibration.predict(self._predictor, X, keep_pairs)
+            warnings = self._calibration.disagreements(votes.winners, probabilities, self._classes)
         TALLY.add(self._tallied_as, votes.inside_margin)
         return votes, probabilities, warnings
-
-    def is_quick(self, request: PredictRequest) -> bool:
-        """Whether the answer is better worked out on the event loop than sent to a thread."""
-        reading = CELL_WORK * len(request.records[0]) if request.records else 0
-        return self.are_quick(len(request.X or request.records or ()), reading)
-
-    def are_quick(self, n_rows: int, reading: int = 0) -> bool:
-        return n_rows == 1 or n_rows * (self._row_work + reading) <= INLINE_WORK
 
     def answer(self, request: PredictRequest, rows: Floats | None = None) -> bytes:
         """A Prediction as JSON, written straight from the arrays. orjson turns NaN into null.
@@ -86,13 +81,12 @@ class ServedModel:
             detail = f"With include_pairs this model takes {MOST_PAIR_VALUES // machines} rows at a time."
             raise ProblemError("reply_too_large", detail, field="include_pairs")
         if rows is not None:
-            X, warnings = self._preparation.from_matrix(rows)
+            X, warnings = self.preparation.from_matrix(rows)
         elif request.X:
-            X, warnings = self._preparation.from_matrix(read_matrix(request.X))
+            X, warnings = self.preparation.from_matrix(read_matrix(request.X))
         else:
-            X, warnings = self._preparation.from_records(request.records or [])
-        votes, probabilities, disagreements = self._predict(X, request.include_pairs)
-        TALLY.add(self._tallied_as, votes.inside_margin)
+            X, warnings = self.preparation.from_records(request.records or [])
+        votes, probabilities, disagreements = self.judge(X, request.include_pairs)
         pairs = votes.pair_values
         reply = {
             "model_id": self.id,
@@ -108,9 +102,8 @@ class ServedModel:
 
     def answer_table(self, table: Table | SparseTable) -> tuple[pl.DataFrame, list[Notice]]:
         """A row of answers for each row, and the warnings of both reading and preparing."""
-        X, warnings = self._preparation.from_table(table)
-        votes, probabilities, disagreements = self._predict(X)
-        TALLY.add(self._tallied_as, votes.inside_margin)
+        X, warnings = self.preparation.from_table(table)
+        votes, probabilities, disagreements = self.judge(X)
         labels = pl.Series([label_text(label) for label in self._classes])
         answers = pl.DataFrame({"prediction": labels.gather(votes.winners)})
         if len(labels) == 2 and votes.pair_values is not None:
@@ -121,13 +114,3 @@ class ServedModel:
             answers = answers.hstack(pl.DataFrame(probabilities, names, orient="row"))
         preparing = (each for each in warnings if each not in table.warnings)
         return answers, [*disagreements, *table.warnings, *preparing]
-
-    def _predict(self, X: Matrix, keep_pairs: bool = False) -> tuple[Votes, Floats | None, list[Notice]]:
-        if self._calibration is None:
-            return self._predictor.predict(X, keep_pairs), None, []
-        if X.shape[0] > (most := MOST_PROBABILITIES // len(self._classes)):
-            detail = f"With its probabilities this model takes {most:,} rows at a time. Send them in parts."
-            raise ProblemError("reply_too_large", detail)
-        votes, probabilities = self._calibration.predict(self._predictor, X, keep_pairs)
-        warnings = self._calibration.disagreements(votes.winners, probabilities, self._classes)
-        return votes, probabilities, warnings

@@ -18,7 +18,7 @@ from app.preparation.libsvm import dense_rows
 from app.preparation.limits import check_cells
 from app.preparation.matrix import check_width
 from app.preparation.numbers import ARRAYS, Numbers
-from app.preparation.records import plain_numbers
+from app.preparation.records import PlainRecords
 from app.preparation.words import Words
 from app.storage.bundles import Bundle
 from solver.matrices import Floats, Indices, Matrix
@@ -87,12 +87,13 @@ class TablePreparation:
         self._check_all_numeric("X")
         check_width(X, len(self.readings))
         check_cells(len(X), X.size, self.max_cells)
-        return self._from_numbers(X)
+        prepared, gaps, far = self.encoding.numbers.prepare(X)
+        return prepared, notices.imputed(gaps) + far
 
     def from_records(self, records: list[Record]) -> Prepared:
         check_cells(len(records), len(records) * len(self.readings), self.max_cells)
-        if not self._first_not_numeric and (X := plain_numbers(records, self.columns)) is not None:
-            return self._from_numbers(X)
+        if prepared := self._plain_records.prepare(records):
+            return prepared
         from app.columns.matching import read_records  # pool processes load no data frame library
 
         return self._encode(*read_records(records, self.readings))
@@ -149,9 +150,9 @@ class TablePreparation:
         X, found = self.encoding.encode(columns, self.max_cells)
         return X, warnings + found
 
-    def _from_numbers(self, X: Floats) -> Prepared:
-        prepared, gaps, far = self.encoding.numbers.prepare(X)
-        return prepared, notices.imputed(gaps) + far
+    @cached_property
+    def _plain_records(self) -> PlainRecords:
+        return PlainRecords(self.encoding, self.max_cells)
 
     @cached_property
     def _first_not_numeric(self) -> Reading | None:

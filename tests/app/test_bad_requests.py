@@ -64,7 +64,7 @@ def test_bad_training_input_is_explained_and_stores_nothing(server, change, code
         (b'{"X": [[1, 2],\n [3', 400, "invalid_json", "line 2 column 3"),
         (b"", 400, "invalid_json", "line 1"),
         (b'{"name": "\xff"}', 400, "invalid_json", "line 1"),
-        (b'{"y": ' + b"[" * 5000, 400, "invalid_json", "recursion limit"),
+        (b'{"y": ' + b"[" * 5000, 422, "nested_too_deeply", "SVMD_MAX_NESTING"),
         (b"[]", 422, "invalid_value", "a JSON object"),
         (b'{"X": [[1]]}', 422, "missing_field", "'y'"),
         (b'{"x": [[1]], "y": [1]}', 422, "unknown_field", "Did you mean 'X'?"),

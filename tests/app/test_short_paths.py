@@ -80,6 +80,21 @@ def test_plain_numbers_are_read_as_their_text_is(server, models):
         assert server.predict_records(model, plain) == server.predict(model, rows) == expected
 
 
+def test_plain_categories_are_read_as_their_other_spellings_are(server):
+    draw = random.Random(2)
+    choices = {"plan": ["Basic", "Gold", "No plan"], "member": [True, False], "zone": [1, 2.5, "East"]}
+
+    def record():
+        return {"age": draw.randint(18, 80)} | {name: draw.choice(each) for name, each in choices.items()}
+
+    records = [record() for _ in range(200)] + [record() | {"plan": "Rare"}]
+    labelled = [each | {"y": draw.choice("abc")} for each in records]
+    model = server.train({"records": labelled, "target": "y", "categorical": list(choices)})["id"]
+    for plain in (records[:1], records[-1:], records, [record() | {"age": 1e6}]):
+        padded = [{name: f" {value} " for name, value in each.items()} for each in plain]
+        assert server.predict_records(model, plain) == server.predict_records(model, padded)
+
+
 def test_a_reply_without_a_body_is_sent_before_its_connection_closes(server):
     url = httpx.URL(server.url)
     for ending in (b"", b"Connection: close\r\n"):
