@@ -3,6 +3,7 @@
 scikit-learn has no time limit, so whatever can be grown in steps is, with a look at the clock between them.
 """
 
+import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
+from sklearn import config_context
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_selection import f_classif
 from sklearn.naive_bayes import BernoulliNB, GaussianNB
@@ -21,12 +23,12 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
-from app.comparison.family import Classifier, Rows, Settings, Turn
+from app.comparison.family import PREDICTED_AT_ONCE, Classifier, Rows, Settings, Turn
 from solver.matrices import Floats, Indices, Matrix, dense, slices
 
 MOST_DENSE_FEATURES = 500
 THREADED_ENTRIES = 1 << 20  # on fewer, BLAS and OpenMP threads cost more than they save
-PREDICTED_AT_ONCE = 1000
+THREADED_TREE_ENTRIES = 1 << 14  # on fewer, a tree's time is nearly all Python's, which threads only slow
 FOREST_TREES, BAGGED_TREES = 100, 50
 BOOSTING_ROUNDS, LEAST_BOOSTING_ROUNDS, MOST_BOOSTED_TREES = 100, 20, 1000
 # Trees times the entries of their rows, between two looks at the clock. Each is a few seconds at most.
@@ -65,7 +67,13 @@ class Baseline:
 def _confined(X: Matrix, turn: Turn) -> Iterator[None]:
     """Within the job's share of the cores, and quiet: a fixed budget of epochs draws a warning, for one."""
     threads = turn.threads() if X.size >= THREADED_ENTRIES else 1
-    with _thread_pools().limit(limits=threads), warnings.catch_warnings(action="ignore"):
+    with (
+        _thread_pools().limit(limits=threads),
+        config_context(skip_parameter_validation=True),
+        warnings.catch_warnings(),
+    ):
+        warnings.resetwarnings()  # a forest installs every filter again for each tree
+        warnings.simplefilter("ignore")
         yield
 
 
@@ -123,11 +131,20 @@ def _nearest_neighbours(rows: Rows, settings: Settings, _: Turn) -> Any:
     return _fit(KNeighborsClassifier(count, weights="distance", algorithm="brute"), rows)
 
 
+def _forest_candidates(X: Matrix) -> list[Settings]:
+    """For most narrow tables log2 is as many features as sqrt, and would grow the same forests again."""
+    choices = [("sqrt", 1), ("sqrt", 3), ("sqrt", 10)]
+    if math.isqrt(X.shape[1]) != max(int(math.log2(X.shape[1])), 1):
+        choices += [("log2", 1), ("log2", 3)]
+    return _grid("max_features min_samples_leaf", *choices, n_estimators=FOREST_TREES)(X)
+
+
 def _forest(rows: Rows, settings: Settings, turn: Turn) -> Any:
     model = RandomForestClassifier(warm_start=True, random_state=_seed(turn), **settings)
     for part in slices(settings["n_estimators"], max(FOREST_STEP // (rows.X.size + 1), turn.threads())):
         turn.check()
-        _fit(model.set_params(n_estimators=part.stop, n_jobs=turn.threads()), rows)
+        threads = turn.threads() if rows.X.size >= THREADED_TREE_ENTRIES else 1
+        _fit(model.set_params(n_estimators=part.stop, n_jobs=threads), rows)
     return model.set_params(n_jobs=1)  # threads would sum the trees in any order, and so break ties anyhow
 
 
@@ -185,14 +202,7 @@ BASELINES = {
         _boosted_trees,
         narrow=True,
     ),
-    "random_forest": Baseline(
-        _grid(
-            "max_features min_samples_leaf",
-            *(("sqrt", 1), ("sqrt", 3), ("sqrt", 10), ("log2", 1), ("log2", 3)),
-            n_estimators=FOREST_TREES,
-        ),
-        _forest,
-    ),
+    "random_forest": Baseline(_forest_candidates, _forest),
     # A forest whose every split may use every feature is bagging.
     "bagged_trees": Baseline(
         _grid("min_samples_leaf", *LEAF_SIZES, n_estimators=BAGGED_TREES, max_features=None),

@@ -10,6 +10,8 @@ from solver.matrices import Floats, Indices, Matrix
 Settings: TypeAlias = dict[str, Any]
 Classifier: TypeAlias = Callable[[Matrix], tuple[Indices, Floats]]  # each row's class, and its raw values
 
+PREDICTED_AT_ONCE = 1000  # rows, between two looks at the clock
+
 
 class OutOfTimeError(Exception):
     pass
@@ -50,7 +52,7 @@ class Turn:
 
 class Family(Protocol):
     def candidates(self, X: Matrix) -> list[Settings]:
-        """Five for every family. The most usual is first, and wins a tie."""
+        """Five for every family, less any that repeat another. The most usual is first, and wins a tie."""
 
     def fit(self, rows: Rows, settings: Settings, turn: Turn) -> Classifier: ...
 

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.algorithms.registry import ALGORITHMS
-from app.comparison.family import Classifier, Rows, Settings, Turn
-from app.validation.auc import class_margins
+from app.comparison.family import PREDICTED_AT_ONCE, Classifier, Rows, Settings, Turn
 from solver.kernels import resolve_gamma
 from solver.matrices import Floats, Indices, Matrix, slices
 from solver.platt import fit_sigmoids
-
-PREDICTED_AT_ONCE = 1000
+from solver.voting import class_margins
 
 
 @dataclass(frozen=True)
@@ -32,9 +30,8 @@ class Served:
             for part in slices(X.shape[0], PREDICTED_AT_ONCE):
                 turn.check()
                 votes = predictor.predict(X[part], keep_pairs=True)
-                assert votes.pair_values is not None
                 winners.append(votes.winners)
-                values.append(votes.pair_values)
+                values.append(votes.kept_values)
             return np.concatenate(winners), np.concatenate(values)
 
         return classify
