@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.special import erf
 
 from .kernels import Kernel
 from .matrices import Floats, Indices, Matrix, squared_norms
@@ -40,7 +41,7 @@ class Expansion:
 
     def integrated_gradients(self, start: Floats, x: Floats) -> Floats:
         """(x − start) times the mean gradient between them, in closed form. Sums to f(x) − f(start)."""
-        if not (x - start) @ (x - start):
+        if not self._kernel.gamma or not (x - start) @ (x - start):
             return np.zeros_like(x)
         if self._kernel.name == "rbf":
             return self._integrate_rbf(start, x)
@@ -53,8 +54,6 @@ class Expansion:
 
     def _integrate_rbf(self, start: Floats, x: Floats) -> Floats:
         """Along start + t·d each kernel value is a Gaussian in t, which peaks at `peaks`."""
-        from scipy.special import erf  # too slow to import for every process that loads a model
-
         gamma, d, origin = self._kernel.gamma, x - start, start - self._centre
         length = float(d @ d)
         peaks = (self._vectors @ d - origin @ d) / length

@@ -40,6 +40,12 @@ def test_an_expansion_agrees_with_numerical_calculus(name, layout):
     assert expansion.integrated_gradients(x + 1e-12, x) == pytest.approx(np.zeros(4), abs=1e-9)
 
 
+@pytest.mark.parametrize("name", ["rbf", "poly", "sigmoid"])
+def test_with_a_gamma_of_zero_no_feature_has_a_share(name):
+    expansion = Expansion(Kernel(name, gamma=0.0), np.arange(2), np.eye(2), np.array([1.0, -1]))
+    assert expansion.integrated_gradients(np.zeros(2), np.ones(2)).tolist() == [0, 0]
+
+
 def test_shapley_shares_split_an_interaction_evenly():
     def f(points):
         return 3 * points[:, 0] + points[:, 1] * points[:, 2]
