@@ -1,7 +1,9 @@
 """Every way in which a request or a job can fail, and the Problem that tells the user."""
 
+from collections.abc import Collection
 from difflib import get_close_matches
 from http import HTTPStatus
+from itertools import islice
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -129,6 +131,12 @@ class ProblemError(Exception):
 def quote(text: str) -> str:
     """A user's text for a message, cut so that a huge input makes no huge reply."""
     return repr(text if len(text) <= 80 else text[:80] + "…")
+
+
+def listing(items: Collection[object], most: int = 10, separator: str = ", ") -> str:
+    """The first few for a message, and how many are left out."""
+    rest = [f"and {len(items) - most:,} more"] if len(items) > most else []
+    return separator.join([*map(str, islice(items, most)), *rest])
 
 
 def suggest(word: str, known: list[str]) -> str:

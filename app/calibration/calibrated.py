@@ -6,17 +6,15 @@ import numpy as np
 from sqlalchemy import Connection
 
 from app.algorithms.interface import Predictor
-from app.errors import Notice, quote
+from app.algorithms.parts import vote_on_part
+from app.errors import Notice, listing
 from app.models import store
 from app.models.schemas import Model
-from app.preparation.notices import listing
 from app.storage.bundles import Bundle
-from app.tables.labels import Label, label_text
-from solver.calibration import batches
-from solver.errors import KernelOverflowError
+from app.tables.labels import Label, quote_label
 from solver.matrices import Floats, Indices, Matrix
 from solver.platt import Sigmoids
-from solver.voting import Votes
+from solver.voting import Votes, row_batches
 
 NAMED_ROWS = 10
 
@@ -37,21 +35,16 @@ class Calibration:
     def predict(self, predictor: Predictor, X: Matrix, keep_pairs: bool = False) -> tuple[Votes, Floats]:
         """The predictor's own votes, and probabilities of shape (rows, classes)."""
         n, n_classes = X.shape[0], self.sigmoids.n_classes
-        parts = batches(n, n_classes)
+        parts = row_batches(n, n_classes)
         if len(parts) == 1 or keep_pairs or n_classes == 2:
             whole = predictor.predict(X, keep_pairs=True)
-            return whole, self.sigmoids.probabilities(np.asarray(whole.pair_values))
-        whole = Votes(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), None)
+            return whole, self.sigmoids.probabilities(whole.kept_values)
+        whole = Votes.blank(n, len(self.sigmoids.slopes), keep_pairs=False)
         probabilities = np.empty((n, n_classes))
         for part in parts:
-            try:
-                votes = predictor.predict(X[part], keep_pairs=True)
-            except KernelOverflowError:
-                predictor.predict(X[: part.stop])  # fails too, and numbers the row as it was sent
-                raise
-            whole.winners[part], whole.distances[part] = votes.winners, votes.distances
-            whole.inside_margin[part] = votes.inside_margin
-            probabilities[part] = self.sigmoids.probabilities(np.asarray(votes.pair_values))
+            votes = vote_on_part(predictor, X, part)
+            whole.put(part, (votes.winners, votes.distances, votes.inside_margin), votes.kept_values)
+            probabilities[part] = self.sigmoids.probabilities(votes.kept_values)
         return whole, probabilities
 
     def disagreements(self, winners: Indices, probabilities: Floats, classes: list[Label]) -> list[Notice]:
@@ -61,9 +54,9 @@ class Calibration:
             return []
         first = probabilities[rows[0]]
         predicted, likeliest = (
-            f"{quote(label_text(classes[at]))} ({first[at]:.3f})" for at in (winners[rows[0]], first.argmax())
+            f"{quote_label(classes[at])} ({first[at]:.3f})" for at in (winners[rows[0]], first.argmax())
         )
-        listed = listing(list(map(str, rows.tolist())), NAMED_ROWS, ", ")
+        listed = listing(rows, NAMED_ROWS)
         message = (
             f"The prediction is not the most probable class in {len(rows):,} of {len(winners):,} rows: "
             f"{listed} (counted from 0). Row {rows[0]} is predicted as {predicted}, "

@@ -3,10 +3,9 @@
 import numpy as np
 
 from app.calibration.calibrated import Calibration
-from app.errors import Notice, quote
+from app.errors import Notice, listing
 from app.preparation.examples import Examples
-from app.preparation.notices import listing
-from app.tables.labels import label_text
+from app.tables.labels import quote_label
 from solver.calibration import calibrate, count_folds
 from solver.matrices import Floats, Indices, Mask
 from solver.voting import class_pair
@@ -30,7 +29,7 @@ def fit_calibration(
     counted, count = examples.sample_weights > 0, len(examples.classes)
     sizes = np.bincount(examples.y[counted], minlength=count)
     held = np.bincount(examples.y[counted & np.isfinite(held_out).any(axis=1)], minlength=count)
-    names = [quote(label_text(label)) for label in examples.classes]
+    names = [quote_label(label) for label in examples.classes]
     notices = [
         *_in_sample(unseen, sizes, names),
         *_cut_short(held, sizes),
@@ -90,4 +89,4 @@ def _flat(flat: Mask, names: list[str]) -> list[Notice]:
 
 
 def _some(chosen: Mask, names: list[str]) -> str:
-    return listing([names[at] for at in np.flatnonzero(chosen)], NAMED, ", ")
+    return listing([names[at] for at in np.flatnonzero(chosen)], NAMED)

@@ -10,7 +10,7 @@ import polars as pl
 
 from app.columns.categories import word_key
 from app.columns.values import Values
-from app.errors import Notice, ProblemError, quote
+from app.errors import Notice, ProblemError, listing, quote
 from app.tables.labels import LONGEST_LABEL, Label
 from app.tables.table import Table
 from solver.matrices import Indices
@@ -111,6 +111,6 @@ def _merge_spellings(name: str, written: list[str], counts: list[int]) -> tuple[
     ]
     message = (
         f"Labels of {quote(name)} that differ only in case, spacing or a full stop are one class: read "
-        f"{', '.join(merges[:5])}{', …' if len(merges) > 5 else '.'}"
+        f"{listing(merges, 5)}."
     )
     return [chosen[key] for key in keys], [Notice(code="labels_merged", message=message)] if merges else []

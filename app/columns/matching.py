@@ -11,11 +11,10 @@ from app.columns.column import Column, NumberColumn, Reading
 from app.columns.interpreting import Parsed, describe_unreadable
 from app.columns.records import context_of, gather_cells, parse_cells
 from app.columns.values import Values
-from app.errors import Notice, ProblemError, quote
+from app.errors import Notice, ProblemError, listing, quote
 from app.tables.table import Table
 
 ABSENT = object()
-MOST_NAMED = 10
 MOST_COMPARED = 20_000  # a record may have any number of spare keys
 
 
@@ -166,5 +165,4 @@ def _accept(
 
 
 def _some(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(map(quote, names[:MOST_NAMED])) + more
+    return listing([*map(quote, names)])

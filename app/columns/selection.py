@@ -14,7 +14,7 @@ from app.columns.matching import find_column, find_columns
 from app.columns.summary import ColumnDecision
 from app.columns.target import check_classes, find_target
 from app.columns.values import Parsed, Values
-from app.errors import Notice, ProblemError, quote, suggest
+from app.errors import Notice, ProblemError, listing, quote, suggest
 from app.tables.labels import Label
 from app.tables.table import Table
 from app.tables.weights import check_every_class_counts
@@ -164,9 +164,8 @@ def _read_weights(table: Table, values: Values, name: str, rows: Indices) -> Flo
 def _report_skipped(target: str, rows: Indices) -> list[Notice]:
     if len(rows) == 0:
         return []
-    listed = ", ".join(map(str, rows[:MOST_NAMED])) + (", …" if len(rows) > MOST_NAMED else "")
     count, which = ("1 row", "row") if len(rows) == 1 else (f"{len(rows):,} rows", "rows")
-    message = f"Skipped {count} with no label in {quote(target)} ({which} {listed}, counted from 0)."
+    message = f"Skipped {count} with no label in {quote(target)} ({which} {listing(rows)}, counted from 0)."
     return [Notice(code="rows_skipped", message=message)]
 
 

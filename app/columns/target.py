@@ -8,8 +8,8 @@ from app.columns import names
 from app.columns.labelling import Labels, read_target
 from app.columns.matching import find_column
 from app.columns.values import Values
-from app.errors import Notice, ProblemError, quote
-from app.tables.labels import Label, label_text
+from app.errors import Notice, ProblemError, listing, quote
+from app.tables.labels import Label, quote_label
 from app.tables.table import Table
 
 MANY_CLASSES = 20
@@ -42,7 +42,7 @@ def check_classes(table: Table, values: Values, name: str, labels: Labels, max_c
     n_classes, n_rows = len(labels.distinct), np.count_nonzero(labels.codes >= 0)
     subject = f"The target {quote(name)}"
     if n_classes < 2:
-        found = f"is always {quote(label_text(labels.distinct[0]))}" if n_classes else "has no labels"
+        found = f"is always {quote_label(labels.distinct[0])}" if n_classes else "has no labels"
         if 0 < n_rows < table.cells.height:
             found += " or missing, and a row without a label is skipped"
         detail = f"{subject} {found}. Training needs at least two classes. {_likely_targets(table, name)}"
@@ -98,8 +98,7 @@ def _likely_targets(table: Table, rejected: str | None = None) -> str:
         ]
         sentence = f"Likely targets: {', '.join(shown)}."
     else:
-        columns = sample.columns
-        sentence = f"The columns are {', '.join(map(quote, columns[:30]))}{', …' if last >= 30 else '.'}"
+        sentence = f"The columns are {listing([*map(quote, sample.columns)], 30)}."
     if not table.has_header:
         sentence += " The file was read as having no header; if its first row is one, send header=true."
     return sentence

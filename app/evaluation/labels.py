@@ -9,9 +9,8 @@ from app.columns.categories import category_key
 from app.columns.scanning import distinct_texts
 from app.columns.target import read_labels
 from app.columns.truths import TRUTHS, are_truths
-from app.errors import Notice, ProblemError, quote
-from app.preparation.notices import listing
-from app.tables.labels import Label, check_types, label_text
+from app.errors import Notice, ProblemError, listing, quote
+from app.tables.labels import Label, check_types, label_text, quote_label
 from app.tables.table import Table
 from solver.matrices import Indices
 
@@ -60,12 +59,12 @@ def match_labels(sent: SentLabels, classes: list[Label]) -> Truth:
         if number is None:
             number = -1 if label is None else unknown.setdefault(label, len(classes) + len(unknown))
         elif _is_respelt(spelling, classes[number]):
-            respelt.append(f"{quote(spelling.strip())} as {_show(classes[number])}")
+            respelt.append(f"{quote(spelling.strip())} as {quote_label(classes[number])}")
         numbers.append(number)
     y = np.array([*numbers, -1], np.intp)[sent.codes]
     warnings = _skipped(y, sent.field) + _unknown(y, classes, list(unknown), sent.field)
     if respelt:
-        message = f"Labels are spelt otherwise than in training. Read {listing(respelt, MOST_NAMED, ', ')}."
+        message = f"Labels are spelt otherwise than in training. Read {listing(respelt, MOST_NAMED)}."
         warnings.append(Notice(code="labels_respelt", message=message))
     return Truth(y, list(unknown), warnings)
 
@@ -101,7 +100,7 @@ def _skipped(y: Indices, field: str) -> list[Notice]:
         raise ProblemError("invalid_label", detail, field=field)
     if not len(rows):
         return []
-    listed = listing(list(map(str, rows.tolist())), MOST_NAMED, ", ")
+    listed = listing(rows, MOST_NAMED)
     message = f"Skipped {len(rows):,} of {len(y):,} rows for having no label: {listed} (counted from 0)."
     return [Notice(code="rows_skipped", message=message)]
 
@@ -128,8 +127,4 @@ def _unknown(y: Indices, classes: list[Label], unknown: list[Label], field: str)
 
 
 def _some(labels: list[Label]) -> str:
-    return listing(list(map(_show, labels)), MOST_NAMED, ", ")
-
-
-def _show(label: Label) -> str:
-    return quote(label_text(label))
+    return listing(list(map(quote_label, labels)), MOST_NAMED)

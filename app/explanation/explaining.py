@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.diagnostics.inspection import InspectedModel
-from app.errors import Notice, ProblemError
+from app.errors import Notice, ProblemError, listing
 from app.explanation.contest import closest_contests, decide
 from app.explanation.contributions import Attribution
 from app.explanation.flips import FlipFinder
@@ -15,7 +15,6 @@ from app.explanation.rows import SentRow
 from app.explanation.schemas import MOST_ROWS, ExplainRequest, Explanation, Explanations
 from app.explanation.summary import summarise
 from app.preparation.interface import Record
-from app.preparation.notices import listing
 from app.tables.matrix import read_matrix
 from solver.matrices import Floats, dense
 
@@ -52,7 +51,7 @@ def explain_rows(model: InspectedModel, request: ExplainRequest) -> Explanations
             hurried += [str(number)] * cut_short
     if hurried:
         message = (
-            f"The search reached a limit on its work for rows {listing(hurried, separator=', ')}, "
+            f"The search reached a limit on its work for rows {listing(hurried)}, "
             "so a nearer flip may exist. A row has most time when it is sent alone."
         )
         warnings = [*warnings, Notice(code="search_cut_short", message=message)]
@@ -66,9 +65,9 @@ class _Explainer:
     def explain(self, number: int, row: SentRow, x: Floats, deadline: float) -> tuple[Explanation, bool]:
         """Also says whether the search was cut short."""
         model, classes = self._model, self._model.classes
-        votes, values = decide(model, x[None])
+        votes = decide(model, x[None])
         winner, distance = int(votes.winners[0]), float(votes.distances[0])
-        contests = closest_contests(model, winner, values[0], RIVALS)
+        contests = closest_contests(model, winner, votes.kept_values[0], RIVALS)
         closest = contests[0]
         method, baseline, contributions = self._attribution.divide(closest, x, row.cells)
         if not math.isfinite(x @ x + sum(each.contribution for each in contributions)):

@@ -4,10 +4,9 @@ import re
 from typing import Any
 
 from app.columns.cells import cell_text
-from app.errors import quote
+from app.errors import listing, quote
 from app.explanation.schemas import Change, Contribution, Flip
-from app.preparation.notices import listing
-from app.tables.labels import Label, label_text
+from app.tables.labels import Label, quote_label
 
 MOST_REASONS, MOST_CHANGES, MOST_WORDS = 3, 4, 5
 PLAIN_NUMBER = re.compile(r"-?[\d.]{1,20}(e[+-]\d+)?")
@@ -17,11 +16,11 @@ NO_FLIP = "No change that flips it was found, though one may exist."
 def summarise(prediction: Label, rival: Label, contributions: list[Contribution], flip: Flip | None) -> str:
     own = [each for each in contributions if each.favours == prediction][:MOST_REASONS]
     reasons = f", most favoured by {', '.join(map(_reason, own))}" if own else ""
-    opening = f"Predicted {_label(prediction)} rather than {_label(rival)}{reasons}."
+    opening = f"Predicted {quote_label(prediction)} rather than {quote_label(rival)}{reasons}."
     if flip is None:
         return f"{opening} {NO_FLIP}"
-    steps = listing(list(map(_step, flip.changes)), MOST_CHANGES)
-    return f"{opening} These changes make it {_label(flip.prediction)}: {steps}."
+    steps = listing(list(map(_step, flip.changes)), MOST_CHANGES, "; ")
+    return f"{opening} These changes make it {quote_label(flip.prediction)}: {steps}."
 
 
 def _reason(share: Contribution) -> str:
@@ -42,7 +41,7 @@ def _column(name: str) -> str:
 
 
 def _words(words: list[str]) -> str:
-    return listing(list(map(quote, words)), MOST_WORDS, ", ")
+    return listing(list(map(quote, words)), MOST_WORDS)
 
 
 def _value(value: Any) -> str:
@@ -50,7 +49,3 @@ def _value(value: Any) -> str:
     if PLAIN_NUMBER.fullmatch(text):
         return text
     return quote(text) if text else "a gap"
-
-
-def _label(label: Label) -> str:
-    return quote(label_text(label))

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from app.errors import Notice
-from app.preparation import notices
+from app.errors import Notice, listing
 from app.preparation.interface import Prepared
 from app.preparation.libsvm import keep_numbered
 from app.preparation.limits import check_cells
@@ -71,7 +70,7 @@ class ImportedPreparation(MatrixPreparation):
     def _with_rest(self, X: Matrix, warnings: list[Notice], rest: csr_array, first_number: int) -> Prepared:
         if not rest.nnz:
             return X, warnings
-        numbers = notices.listing(list(map(str, (np.unique(rest.indices) + first_number).tolist())), 10, ", ")
+        numbers = listing(np.unique(rest.indices) + first_number)
         effect = "count as distance from every support vector" if self.keeps_rest else "have no effect"
         message = f"Features that the model lacks {effect}, as in LIBSVM: {numbers}."
         warnings = [Notice(code="unseen_features", message=message), *warnings]

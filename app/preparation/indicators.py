@@ -9,8 +9,7 @@ import numpy as np
 from app.columns.categories import category_key
 from app.columns.column import WordColumn
 from app.columns.truths import TRUTHS, are_truths
-from app.errors import quote
-from app.preparation.notices import listing
+from app.errors import listing, quote
 from solver.matrices import Floats
 
 RARE_ROWS, RARE_SHARE = 5, 0.01  # a rare category is below both
@@ -73,7 +72,7 @@ class Indicators:
         rows = np.flatnonzero(np.isin(column.codes, new))
         if not len(rows):
             return []
-        values = listing([quote(column.levels[code]) for code in new], 3, ", ")
+        values = listing([quote(column.levels[code]) for code in new], 3)
         return [
             f"{quote(self.name)} has {values} ({len(rows)} of {len(column.codes)} rows, first row {rows[0]})"
         ]

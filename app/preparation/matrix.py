@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from app.columns.column import Column, NumberColumn, Reading
-from app.errors import Notice, ProblemError
+from app.errors import Notice, ProblemError, listing
 from app.preparation import notices
 from app.preparation.encoding import Encoding
 from app.preparation.examples import Examples
@@ -126,10 +126,8 @@ class MatrixPreparation:
     def _unknown(self, sent: csr_array, kept: csr_array) -> list[Notice]:
         if sent.nnz == kept.nnz:
             return []
-        numbers = list(map(str, np.setdiff1d(sent.indices, self._file_numbers).tolist()))
-        message = (
-            f"Features that the training file lacked were ignored: {notices.listing(numbers, 10, ', ')}."
-        )
+        numbers = np.setdiff1d(sent.indices, self._file_numbers)
+        message = f"Features that the training file lacked were ignored: {listing(numbers)}."
         return [Notice(code="unseen_features", message=message)]
 
     @cached_property

@@ -1,13 +1,6 @@
 """Warnings that gather a phrase from each column, so that a wide table gives one of each kind."""
 
-from app.errors import Notice
-
-MOST_PHRASES = 10
-
-
-def listing(phrases: list[str], most: int = MOST_PHRASES, separator: str = "; ") -> str:
-    more = len(phrases) - most
-    return separator.join(phrases[:most] + [f"and {more} more"] * (more > 0))
+from app.errors import Notice, listing
 
 
 def imputed(phrases: list[str]) -> list[Notice]:
@@ -24,4 +17,5 @@ def pooled(phrases: list[str]) -> list[Notice]:
 
 
 def _gathered(code: str, opening: str, phrases: list[str], advice: str) -> list[Notice]:
-    return [Notice(code=code, message=f"{opening}: {listing(phrases)}.{advice}")] if phrases else []
+    message = f"{opening}: {listing(phrases, separator='; ')}.{advice}"
+    return [Notice(code=code, message=message)] if phrases else []

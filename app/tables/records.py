@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from app.errors import Notice, ProblemError, quote
+from app.errors import Notice, ProblemError, listing, quote
 from app.settings import Settings
 from app.tables.bounds import check_shape
 from app.tables.patterns import pad_patterns
@@ -61,7 +61,7 @@ def nested_warning(names: list[str]) -> list[Notice]:
     if not names:
         return []
     message = (
-        f"Lists or objects in {_some(names)} were read as JSON text. "
+        f"Lists or objects in {listing([*map(quote, names)])} were read as JSON text. "
         "To train on the values inside them, give each a column of its own."
     )
     return [Notice(code="nested_values", message=message)]
@@ -98,9 +98,6 @@ def _merge_spellings(columns: dict[str, list[Any]]) -> list[Notice]:
             merged.append(first)
     if not merged:
         return []
-    message = f"Keys that differ only in case or padding were read as one: {_some([*dict.fromkeys(merged)])}."
+    keys = listing(dict.fromkeys(map(quote, merged)))
+    message = f"Keys that differ only in case or padding were read as one: {keys}."
     return [Notice(code="keys_merged", message=message)]
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(map(quote, names[:10])) + (f" and {len(names) - 10} more" if len(names) > 10 else "")

@@ -4,8 +4,7 @@ import numpy as np
 
 from app.algorithms.interface import Fitted
 from app.algorithms.review import TrainingRows
-from app.errors import Finding
-from app.preparation.notices import listing
+from app.errors import Finding, listing
 from app.validation.advice import LEAST_RECALL, NAMED_CLASSES
 from app.validation.scores import Validation
 from solver.matrices import Floats, Indices
@@ -46,8 +45,8 @@ def _ignored_classes(hits: Indices, rows: TrainingRows, validation: Validation |
             code="class_ignored",
             severity="alarm" if ignored else "note",
             message=f"The model {'all but ignores' if ignored else 'misses most rows of'} the "
-            f"{'classes' if names[1:] else 'class'} {listing(names, NAMED_CLASSES, ', ')}.",
-            evidence=f"{source} it finds {listing(found, NAMED_CLASSES, ', ')}.",
+            f"{'classes' if names[1:] else 'class'} {listing(names, NAMED_CLASSES)}.",
+            evidence=f"{source} it finds {listing(found, NAMED_CLASSES)}.",
             advice="Give such a class more weight, as class_weight=balanced does for a rare one. "
             "Otherwise add rows of it, or merge it with another.",
         )

@@ -11,10 +11,11 @@ from pathlib import Path
 import arff
 import polars as pl
 
-from app.errors import ProblemError, quote
+from app.errors import quote
 from app.settings import Settings
 from app.tables.bounds import check_columns, check_shape
 from app.tables.readers.decoding import decode
+from app.tables.readers.messages import unreadable
 from app.tables.table import DateOrder, FileOptions, Table
 
 ATTRIBUTE = re.compile(
@@ -68,7 +69,7 @@ def _read_header(content: Iterator[tuple[int, str]], settings: Settings) -> list
         if line.lower().startswith("@data") and attributes:
             return list(attributes.values())
         if not (found := ATTRIBUTE.fullmatch(line)):
-            raise _unreadable(
+            raise unreadable(
                 f"Line {number}, {quote(line)}, is no ARFF attribute. Write @attribute, a name, and numeric, "
                 "string, date or a list in braces; then @data before the rows."
             )
@@ -76,15 +77,13 @@ def _read_header(content: Iterator[tuple[int, str]], settings: Settings) -> list
         if name[0] in "'\"":
             name = re.sub(r"\\(.)", r"\1", name[1:-1])
         if name in attributes:
-            raise _unreadable(
-                f"Line {number} declares {quote(name)} again. Give each attribute its own name."
-            )
+            raise unreadable(f"Line {number} declares {quote(name)} again. Give each attribute its own name.")
         letters = dict.fromkeys(re.findall("[dMy]", found["rest"]) if kind.lower() == "date" else [])
         attributes[name] = Attribute(
             name, kind if kind[0] == "{" else None, DATE_ORDERS.get("".join(letters))
         )
         check_columns(len(attributes), settings)
-    raise _unreadable("The ARFF file has no @data line. Put one between the attributes and the rows.")
+    raise unreadable("The ARFF file has no @data line. Put one between the attributes and the rows.")
 
 
 def _read_rows(content: Iterator[tuple[int, str]], attributes: list[Attribute]) -> Iterator[list[str | None]]:
@@ -102,10 +101,6 @@ def _read_rows(content: Iterator[tuple[int, str]], attributes: list[Attribute]) 
         yield from arff.load(lines, return_type=arff.DENSE_GEN)["data"]
     except (arff.ArffException, csv.Error, ValueError, IndexError) as error:
         if row < 0:
-            raise _unreadable("An attribute's list of values is malformed. Write it as {a, 'b c'}.") from None
+            raise unreadable("An attribute's list of values is malformed. Write it as {a, 'b c'}.") from None
         fault = REMEDIES.get(type(error), "is no ARFF row. Put quotes round values with spaces or commas")
-        raise _unreadable(f"Row {row}, on line {line_number}, {fault}.", row) from None
-
-
-def _unreadable(detail: str, row: int | None = None) -> ProblemError:
-    return ProblemError("unreadable_file", detail, field="file", row=row)
+        raise unreadable(f"Row {row}, on line {line_number}, {fault}.", row) from None

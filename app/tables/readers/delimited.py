@@ -16,7 +16,8 @@ from app.tables.readers.decoding import decode
 from app.tables.readers.dialect import MIN_SAMPLE_ROWS, SAMPLE_BYTES, Dialect, find_dialect
 from app.tables.readers.layout import FIGURE, SAMPLE_ROWS, Row, extent, find_layout
 from app.tables.readers.lines import split_records
-from app.tables.readers.naming import name_columns, no_rows, skipped
+from app.tables.readers.messages import no_rows, skipped
+from app.tables.readers.naming import name_columns
 from app.tables.readers.ragged import check_lengths, check_one_delimiter
 from app.tables.readers.remarks import (
     MAX_NOTES,
@@ -101,8 +102,6 @@ def read_delimited(
         typed=False,
         has_header=header is not None,
         delimiter=dialect.delimiter[:1] or None,
-        decimal=options.decimal,
-        date_order=options.date_order,
         warnings=warnings + renamed,
     )
 

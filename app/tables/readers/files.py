@@ -17,6 +17,7 @@ from app.tables.readers.delimited import read_delimited
 from app.tables.readers.formats import binary_format, read_head, text_format
 from app.tables.readers.jsonl import read_jsonl
 from app.tables.readers.libsvm import read_libsvm
+from app.tables.readers.messages import unreadable
 from app.tables.readers.parquet import read_parquet
 from app.tables.readers.xlsx import read_xlsx
 from app.tables.table import FileOptions, Format, SparseTable, Table
@@ -76,7 +77,7 @@ def _unpacked(path: Path, settings: Settings) -> Iterator[Path]:
                     target.write(block)
         except (gzip.BadGzipFile, EOFError, zlib.error):
             detail = "The file is gzipped, but damaged or incomplete. Compress it again."
-            raise ProblemError("unreadable_file", detail, field="file") from None
+            raise unreadable(detail) from None
         yield plain
 
 

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path, PurePosixPath
 
 from app.errors import ProblemError
+from app.tables.readers.messages import unreadable
 from app.tables.table import Format
 
 HEAD_BYTES = 1 << 20
@@ -107,4 +108,4 @@ def _check_is_workbook(path: Path) -> None:
 
 
 def _foreign(kind: str, remedy: str) -> ProblemError:
-    return ProblemError("unreadable_file", f"The file is {kind}. {remedy}", field="file")
+    return unreadable(f"The file is {kind}. {remedy}")

@@ -12,6 +12,7 @@ from app.settings import Settings
 from app.tables.nesting import check_json_nesting, too_deep
 from app.tables.readers.decoding import decode
 from app.tables.readers.formats import JSON_REMARK
+from app.tables.readers.messages import unreadable
 from app.tables.records import table_from_records
 from app.tables.table import FileOptions, Table
 
@@ -34,7 +35,7 @@ def read_jsonl(path: Path, options: FileOptions, settings: Settings) -> Table:
     try:
         table = table_from_records(rows, settings, field="file")
     except UnicodeEncodeError:
-        raise _unreadable(r"A string holds half of a surrogate pair, such as \ud83d. Remove it.") from None
+        raise unreadable(r"A string holds half of a surrogate pair, such as \ud83d. Remove it.") from None
     table.warnings.extend(warnings + skipped + unwrapping)
     return table
 
@@ -58,12 +59,12 @@ def _objects(text: str, settings: Settings) -> Iterator[dict[str, Any]]:
                 f"Row {row}, on line {_line(text, position)}, is not a JSON object. "
                 'Give each row as {"column": value, …}.'
             )
-            raise _unreadable(detail, row)
+            raise unreadable(detail, row)
         yield value
         position, row = _after(GAP, text, end), row + 1
     if in_array and text[position:].strip() != "]":
         detail = f"The JSON array is cut short, or more follows it, on line {_line(text, position)}."
-        raise _unreadable(f"{detail} Send one whole array, or an object on each line.")
+        raise unreadable(f"{detail} Send one whole array, or an object on each line.")
 
 
 def _decode(text: str, position: int, row: int, settings: Settings) -> tuple[Any, int]:
@@ -79,7 +80,7 @@ def _decode(text: str, position: int, row: int, settings: Settings) -> tuple[Any
         if text.count("[", position, end) + text.count("{", position, end) > settings.max_nesting:
             check_json_nesting(text[position:end].encode(errors="replace"), settings, "file", row)
         return value, end
-    raise _unreadable(f"Row {row} {fault}. Correct it, or give format if the file is not JSON.", row)
+    raise unreadable(f"Row {row} {fault}. Correct it, or give format if the file is not JSON.", row)
 
 
 def _unwrap(whole: dict[str, Any]) -> tuple[Iterator[dict[str, Any]], list[Notice]] | None:
@@ -105,7 +106,7 @@ def _unwrap(whole: dict[str, Any]) -> tuple[Iterator[dict[str, Any]], list[Notic
 
 def _named_rows(names: list[str], rows: list[list[Any]]) -> Iterator[dict[str, Any]]:
     if len(set(names)) < len(names):
-        raise _unreadable("A name is repeated in columns. Give each column its own.")
+        raise unreadable("A name is repeated in columns. Give each column its own.")
     for row, values in enumerate(rows):
         if len(values) != len(names):
             detail = f"Row {row} has {len(values)} values for {len(names)} columns. Give one for each."
@@ -123,7 +124,3 @@ def _after(gap: re.Pattern[str], text: str, position: int) -> int:
 
 def _line(text: str, position: int) -> int:
     return text.count("\n", 0, position) + 1
-
-
-def _unreadable(detail: str, row: int | None = None) -> ProblemError:
-    return ProblemError("unreadable_file", detail, field="file", row=row)

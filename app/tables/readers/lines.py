@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from app.errors import Notice
+from app.errors import Notice, listing
 from app.tables.readers.dialect import Dialect, Record
-from app.tables.readers.naming import listing
 
 MAX_PATTERN_CELLS = 200  # a longer pattern outgrows the fast engine
 _QUOTED = r'"(?:[^"]|"")*"'

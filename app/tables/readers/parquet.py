@@ -14,6 +14,7 @@ from app.errors import Notice, ProblemError, quote
 from app.settings import Settings
 from app.tables.bounds import CELL_BYTES, check_expansion, check_shape
 from app.tables.nesting import too_deep
+from app.tables.readers.messages import unreadable
 from app.tables.records import nested_warning
 from app.tables.table import Table
 
@@ -70,7 +71,7 @@ def _check_footer(path: Path, settings: Settings) -> None:
     for name, uses in Counter(schema.names).most_common(1):
         if uses > 1:
             detail = f"The file has {uses} columns named {quote(name)}. Give each its own name."
-            raise ProblemError("unreadable_file", detail, field="file")
+            raise unreadable(detail)
 
 
 def _check_shared_prefixes(path: Path, chunks: list[Any], settings: Settings) -> None:
@@ -159,7 +160,7 @@ def _within_calendar(name: str, column: pl.Series) -> pl.Series:
     days = column.to_physical() // per_day.get(getattr(column.dtype, "time_unit", ""), 1)
     if len(outside := (~days.is_between(*CALENDAR_DAYS)).arg_true()):
         detail = f"{quote(name)} at row {outside[0]} is a date outside the years 1 to 9999. Correct it."
-        raise ProblemError("unreadable_file", detail, field="file", row=outside[0])
+        raise unreadable(detail, row=outside[0])
     return column
 
 
@@ -169,4 +170,4 @@ def _json_text(cell: object) -> str:
 
 def _damaged() -> ProblemError:
     detail = "The Parquet file is damaged, incomplete or encrypted. Write it again."
-    return ProblemError("unreadable_file", detail, field="file")
+    return unreadable(detail)

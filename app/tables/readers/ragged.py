@@ -2,9 +2,8 @@
 
 import polars as pl
 
-from app.errors import Notice, ProblemError, quote
+from app.errors import Notice, ProblemError, listing, quote
 from app.tables.readers.dialect import Dialect
-from app.tables.readers.naming import listing
 
 
 def check_one_delimiter(body: pl.DataFrame, width: int, dialect: Dialect) -> None:

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from app.errors import ProblemError, quote
 from app.settings import Settings
+from app.tables.readers.messages import unreadable
 
 Cell: TypeAlias = str | float | bool | date | time | timedelta
 NumberedRow: TypeAlias = tuple[int, list[Cell]]
@@ -56,4 +57,4 @@ def _failure(log: str, subject: str, settings: Settings) -> Exception:
     if "ModuleNotFoundError" in log:
         return RuntimeError(log)
     detail = f"{subject} is damaged, has a password, or is not an Excel file. Save it again as xlsx or CSV."
-    return ProblemError("unreadable_file", detail, field="file")
+    return unreadable(detail)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import polars as pl
 
-from app.errors import Notice, ProblemError, quote, suggest
+from app.errors import Notice, ProblemError, listing, quote, suggest
 from app.settings import Settings
 from app.tables.bounds import check_shape
 from app.tables.readers.layout import MAX_TITLE_ROWS, SAMPLE_ROWS, Row, count_matches, find_layout, show
-from app.tables.readers.naming import listing, name_columns, no_rows, skipped
+from app.tables.readers.messages import no_rows, skipped
+from app.tables.readers.naming import name_columns
 from app.tables.readers.remarks import (
     MAX_NOTES,
     MAX_TOTALS,
@@ -61,8 +62,6 @@ def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Se
         cells=pl.DataFrame([columns[place][0].alias(name) for place, name in names.items()]),
         typed=True,
         has_header=header is not None,
-        decimal=options.decimal,
-        date_order=options.date_order,
         numbers={name: found for place, name in names.items() if (found := columns[place][1]) is not None},
         warnings=warnings + renamed,
     )
