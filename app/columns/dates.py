@@ -52,12 +52,10 @@ WEEKDAY = re.compile(
     r"|\w+(?:tag|dag|di|dì|-feira)|dimanche|sabato|domenica"
     r"|lunes|martes|miércoles|jueves|viernes|domingo)\.?,? "
 )
-ZONE_NAME = re.compile(
-    r"(?<=[-+]\d\d)(:?\d\d) ?(?:\(.*\)|\[.*\])$"
-)  # after an offset, in JavaScript and Java
-DAYS_AND_TIME = re.compile(
-    r"(\d{1,5}) days?,? (\d\d?:\d\d:[\d.]+)", re.ASCII
-)  # a duration, in Python and pandas
+# After an offset, in JavaScript and Java
+ZONE_NAME = re.compile(r"(?<=[-+]\d\d)(:?\d\d) ?(?:\(.*\)|\[.*\])$")
+# A duration, in Python and pandas
+DAYS_AND_TIME = re.compile(r"(\d{1,5}) days?,? (\d\d?:\d\d:[\d.]+)", re.ASCII)
 FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b| (?:of|de)(?= )")
 NAMED_MONTH = re.compile(
     r"(?:(\d{1,4})[-/. ]*)?([a-zà-ü]{3,10})[-/., ]*(?:(\d\d?)[-/, ]+)?(\d{1,4})", re.ASCII

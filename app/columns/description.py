@@ -12,7 +12,7 @@ N_EXAMPLES = 3
 LONGEST_EXAMPLE = 80
 
 
-def describe(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
+def describe_columns(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
     values = Values(table)
     summaries, warnings = [], []
     for name in table.cells.columns:

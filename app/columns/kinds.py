@@ -9,7 +9,8 @@ from app.columns import names
 from app.columns.census import WordCounts, count_words, plain_numbers
 from app.columns.column import Kind
 from app.columns.identifiers import why_assigned, why_codes
-from app.columns.values import Parsed, Values
+from app.columns.interpreting import Parsed
+from app.columns.values import Values
 from app.tables.table import Table
 from solver.matrices import Floats
 

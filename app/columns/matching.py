@@ -1,14 +1,14 @@
 """Finds a model's columns in new rows, and reads them as they were read in training."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
-from app.columns.cells import tidy
 from app.columns.column import Column, NumberColumn, Reading
 from app.columns.interpreting import Parsed, describe_unreadable
+from app.columns.lookup import match_names
 from app.columns.records import context_of, gather_cells, parse_cells
 from app.columns.values import Values
 from app.errors import Notice, ProblemError, listing, quote
@@ -16,23 +16,6 @@ from app.tables.table import Table
 
 ABSENT = object()
 MOST_COMPARED = 20_000  # a record may have any number of spare keys
-
-
-def find_column(name: str, names: Iterable[str]) -> str | None:
-    """The name itself, or else the only one that differs from it in case and padding alone."""
-    return _Names(names).find(name)
-
-
-def find_columns(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str | None]:
-    """`find_column` for each, with one pass over the names."""
-    index = _Names(names)
-    return {name: index.find(name) for name in wanted}
-
-
-def match_names(wanted: list[str], names: Iterable[str]) -> list[str | None]:
-    """Which of a record's keys stands for each column."""
-    index = _Names(names, wanted)
-    return [index.find(name) for name in wanted]
 
 
 def read_columns(table: Table, readings: list[Reading]) -> tuple[list[Column], list[Notice]]:
@@ -61,27 +44,11 @@ def read_records(records: list[dict[str, Any]], readings: list[Reading]) -> tupl
     return columns, warnings
 
 
-class _Names:
-    def __init__(self, names: Iterable[str], reserved: Iterable[str] = ()) -> None:
-        """A `reserved` name is another column's exactly, so it is no near match."""
-        self._exact = dict.fromkeys(names)
-        self._near: dict[str, list[str]] = {}
-        for name in self._exact.keys() - reserved:
-            self._near.setdefault(tidy(name).casefold(), []).append(name)
-
-    def find(self, name: str) -> str | None:
-        if name in self._exact:
-            return name
-        near = self._near.get(tidy(name).casefold(), [])
-        return near[0] if len(near) == 1 else None
-
-
 def _match(table: Table, readings: list[Reading]) -> tuple[list[str], list[Notice]]:
     names = table.cells.columns
     trained_without_header = all(reading.name == f"column_{reading.position + 1}" for reading in readings)
     if table.has_header:
-        index = _Names(names, [reading.name for reading in readings])
-        found = [index.find(reading.name) for reading in readings]
+        found = match_names([reading.name for reading in readings], names)
         absent = [reading.name for reading, name in zip(readings, found, strict=True) if name is None]
         if not absent:
             return [name for name in found if name is not None], []

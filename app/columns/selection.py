@@ -7,13 +7,14 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from app.columns.column import Column, Kind, UsedKind
+from app.columns.interpreting import Parsed
 from app.columns.kinds import infer_kind
 from app.columns.labelling import read_target
 from app.columns.leaks import find_leaks
-from app.columns.matching import find_column, find_columns
+from app.columns.lookup import find_column, find_columns
 from app.columns.summary import ColumnDecision
 from app.columns.target import check_classes, find_target
-from app.columns.values import Parsed, Values
+from app.columns.values import Values
 from app.errors import Notice, ProblemError, listing, quote, suggest
 from app.tables.labels import Label
 from app.tables.table import Table

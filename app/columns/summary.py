@@ -1,13 +1,6 @@
 """What the API shows of a column. Pool processes import this, so it loads no data frame library."""
 
-from typing import TYPE_CHECKING
-
 from pydantic import BaseModel, Field
-
-from app.errors import Notice
-
-if TYPE_CHECKING:
-    from app.tables.table import Table
 
 KIND = "numeric, categorical, date, text, identifier or constant."
 
@@ -32,9 +25,3 @@ class ColumnDecision(BaseModel):
         description="feature, target, weight, ignored (by the request) or dropped (by the service)."
     )
     reason: str
-
-
-def describe_columns(table: "Table") -> tuple[list[ColumnSummary], list[Notice]]:
-    from app.columns.description import describe
-
-    return describe(table)

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.columns import names
 from app.columns.labelling import Labels, read_target
-from app.columns.matching import find_column
+from app.columns.lookup import find_column
 from app.columns.values import Values
 from app.errors import Notice, ProblemError, listing, quote
 from app.tables.labels import Label, quote_label

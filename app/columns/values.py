@@ -18,8 +18,6 @@ from app.columns.scanning import distinct_texts, scan_dates, scan_numbers
 from app.tables.table import Table
 from solver.matrices import Mask
 
-__all__ = ["Parsed", "Values"]
-
 SAMPLE_ROWS = 200
 
 

@@ -5,15 +5,14 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from app.columns.summary import ColumnSummary, describe_columns
+from app.columns.description import N_EXAMPLES, describe_columns
+from app.columns.summary import ColumnSummary
 from app.datasets.schemas import DatasetSummary, Preview
 from app.tables.labels import Label, label_text
-from app.tables.table import SparseTable, Table
+from app.tables.table import LABEL_COLUMN, SparseTable, Table
 
 PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 20, 100, 200
 SPARSE_COLUMNS = 1000
-EXAMPLES = 3
-LABEL_COLUMN = "label"
 
 
 def describe(table: Table | SparseTable) -> tuple[DatasetSummary, Preview]:
@@ -58,7 +57,7 @@ def _describe_sparse(table: SparseTable) -> tuple[DatasetSummary, Preview]:
                 n_missing=0,
                 n_distinct=len(distinct),
                 reason="Every feature of a LIBSVM file is a number.",
-                examples=[f"{value:g}" for value in distinct[:EXAMPLES]],
+                examples=[f"{value:g}" for value in distinct[:N_EXAMPLES]],
             )
         )
         corner[str(index)] = pl.Series(first_rows[:, position])
@@ -76,5 +75,5 @@ def _describe_labels(labels: list[Label]) -> ColumnSummary:
         n_missing=0,
         n_distinct=len(distinct),
         reason="It is the label that begins each line.",
-        examples=[label_text(label)[:PREVIEW_CHARACTERS] for label in islice(distinct, EXAMPLES)],
+        examples=[label_text(label)[:PREVIEW_CHARACTERS] for label in islice(distinct, N_EXAMPLES)],
     )

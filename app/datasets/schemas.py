@@ -1,13 +1,13 @@
 """Requests that store a dataset, and what the API shows of one."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.columns.summary import ColumnSummary
 from app.errors import Notice
-from app.http.schemas import RequestBody, Rows
+from app.http.schemas import Records, RequestBody, Rows
 from app.http.uploads import FileForm
 from app.tables.labels import Label
 
@@ -37,7 +37,7 @@ class DatasetRequest(RequestBody):
     )
 
     name: Name | None = Field(default=None, description="For people to read. It need not be unique.")
-    records: Annotated[list[dict[str, Any]], Field(fail_fast=True, min_length=1)] | None = Field(
+    records: Records | None = Field(
         default=None, description="An object for each row, with column names as keys."
     )
     X: Rows | None = Field(default=None, description="Rows of finite numbers.")

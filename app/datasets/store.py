@@ -1,6 +1,5 @@
 """The SQL of datasets. The caller commits."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,16 +10,14 @@ from app.datasets.schemas import LONGEST_NAME, Dataset, DatasetSummary, Preview
 from app.errors import ProblemError, quote
 from app.storage import blobs
 from app.storage.database import UtcTime, metadata, new_id, now
-from app.storage.types import JsonText
+from app.storage.types import JsonText, Key
 from app.tables.storing import table_from_bytes
 from app.tables.table import SparseTable, Table
-
-ID = re.compile("[0-9a-f]{32}")
 
 datasets = sa.Table(
     "datasets",
     metadata,
-    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("id", Key(32), primary_key=True),
     sa.Column("name", sa.String(LONGEST_NAME)),
     sa.Column("summary", JsonText, nullable=False),
     sa.Column("created_at", UtcTime, nullable=False),
@@ -71,8 +68,7 @@ def delete(connection: Connection, dataset_id: str) -> Dataset:
 
 
 def _find(connection: Connection, dataset_id: str) -> Row[Any]:
-    query = select(datasets).filter_by(id=dataset_id)
-    row = connection.execute(query).first() if ID.fullmatch(dataset_id) else None
+    row = connection.execute(select(datasets).filter_by(id=dataset_id)).first()
     if row is None:
         raise _not_found(dataset_id)
     return row

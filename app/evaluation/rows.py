@@ -4,16 +4,15 @@ from dataclasses import replace
 
 import polars as pl
 
-from app.columns.matching import find_column
+from app.columns.lookup import find_column
 from app.columns.target import find_target
 from app.errors import ProblemError, quote
 from app.evaluation.labels import SentLabels, labels_of_column, labels_of_list
 from app.models.schemas import Model
 from app.preparation.interface import Preparation, Prepared
-from app.preparation.sources import LABEL_COLUMN
 from app.sources.reading import LabelledMatrix
 from app.tables.patterns import pad_patterns
-from app.tables.table import SparseTable, Table
+from app.tables.table import LABEL_COLUMN, SparseTable, Table
 
 MATRIX_LABELS = "y"  # the column in which a dataset keeps the labels of X
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.columns.matching import match_names
+from app.columns.lookup import match_names
 from app.errors import ProblemError
 from app.explanation.schemas import Change
 from app.preparation.interface import Preparation, Record

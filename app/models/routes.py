@@ -1,9 +1,11 @@
 """Listing, reading and deleting models, and moving their aliases."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Path, Query
 from fastapi.concurrency import run_in_threadpool
+from sqlalchemy import Engine
 
 from app.http.problems import problems
 from app.http.routing import StrictRoute
@@ -18,6 +20,7 @@ router = APIRouter(prefix="/models", tags=["models"], route_class=StrictRoute, r
 Cache = Annotated[ModelCache, from_state("models")]
 Reference = Annotated[str, Path(description=REFERENCE_HELP, examples=["demo@1"])]
 AliasWord = Annotated[str, Path(pattern=f"^{NAME_PATTERN}$", examples=["production"])]
+Result = TypeVar("Result")
 
 
 class ModelPage(Page[Model]):
@@ -52,11 +55,7 @@ def get_model(model_id: Reference, engine: Database) -> Model:
     responses=problems(404, 409),
 )
 async def delete_model(model_id: Reference, engine: Database, cache: Cache) -> Model:
-    def delete() -> Model:
-        with engine.begin() as connection:
-            return store.delete(connection, model_id)
-
-    model = await run_in_threadpool(delete)
+    model = await run_in_threadpool(_commit, engine, store.delete, model_id)
     cache.forget_references(model)
     return model
 
@@ -80,11 +79,7 @@ def list_aliases(model_id: Reference, engine: Database, window: Paging) -> Alias
     responses=problems(404),
 )
 async def set_alias(model_id: Reference, alias: AliasWord, engine: Database, cache: Cache) -> Model:
-    def point() -> Model:
-        with engine.begin() as connection:
-            return store.set_alias(connection, model_id, alias)
-
-    model = await run_in_threadpool(point)
+    model = await run_in_threadpool(_commit, engine, store.set_alias, model_id, alias)
     cache.forget(f"{model.name}@{alias}")
     return model
 
@@ -96,10 +91,11 @@ async def set_alias(model_id: Reference, alias: AliasWord, engine: Database, cac
     responses=problems(404),
 )
 async def remove_alias(model_id: Reference, alias: AliasWord, engine: Database, cache: Cache) -> Alias:
-    def remove() -> Alias:
-        with engine.begin() as connection:
-            return store.remove_alias(connection, model_id, alias)
-
-    removed = await run_in_threadpool(remove)
+    removed = await run_in_threadpool(_commit, engine, store.remove_alias, model_id, alias)
     cache.forget(f"{removed.name}@{alias}")
     return removed
+
+
+def _commit(engine: Engine, change: Callable[..., Result], *arguments: str) -> Result:
+    with engine.begin() as connection:
+        return change(connection, *arguments)

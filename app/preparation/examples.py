@@ -16,9 +16,7 @@ from app.tables.matrix import name_features
 from solver.matrices import Floats, Indices, Matrix
 
 if TYPE_CHECKING:
-    from app.columns.selection import ColumnChoices
     from app.preparation.interface import Scale
-    from app.tables.table import SparseTable, Table
 
 FACTS = ("features", "classes", "target")
 PER_ROW = ("y", "sample_weights", "row_numbers")
@@ -90,13 +88,6 @@ def examples_from_matrix(
 ) -> Examples:
     features = name_features(feature_names, X.shape[1])
     return Examples(X, features, classes, y, sample_weights, np.arange(len(y)))
-
-
-def examples_from_table(table: "Table | SparseTable", choices: "ColumnChoices", max_classes: int) -> Examples:
-    # Only the API process gets here: pool processes load no data frame library.
-    from app.preparation.sources import read_examples
-
-    return read_examples(table, choices, max_classes)
 
 
 def _cells(column: Column) -> Floats | Indices:

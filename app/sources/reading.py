@@ -12,8 +12,9 @@ from app.datasets import store as datasets
 from app.errors import ProblemError
 from app.http.uploads import FileForm
 from app.http.validation import choose_one, refuse_given
-from app.preparation.examples import Examples, examples_from_matrix, examples_from_table
+from app.preparation.examples import Examples, examples_from_matrix
 from app.preparation.limits import check_cells
+from app.preparation.selecting import examples_from_table
 from app.settings import Settings
 from app.sources.schemas import ColumnOptions, FileSource, JsonSource
 from app.tables.labels import Label, number_classes

@@ -13,6 +13,8 @@ Format: TypeAlias = Literal["csv", "xlsx", "parquet", "jsonl", "arff", "libsvm"]
 DecimalMark: TypeAlias = Literal[".", ","]
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 
+LABEL_COLUMN = "label"  # what a LIBSVM file's labels are called where a column is named
+
 
 @dataclass(frozen=True)
 class FileOptions:

@@ -5,7 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from app.columns.summary import describe_columns
+from app.columns.description import describe_columns
 from app.tables.table import Table
 
 N = 200

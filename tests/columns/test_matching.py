@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 from app.columns.column import Reading
-from app.columns.matching import find_column, read_columns, read_records
+from app.columns.lookup import find_column
+from app.columns.matching import read_columns, read_records
 from app.columns.values import Values
 from app.errors import ProblemError
 from app.tables.table import Table

@@ -7,7 +7,7 @@ from sklearn.preprocessing import StandardScaler
 
 from app.columns.selection import ColumnChoices
 from app.errors import ProblemError
-from app.preparation.examples import examples_from_table
+from app.preparation.selecting import examples_from_table
 from app.tables.table import SparseTable, Table
 
 from .building import fit, matrix, messages, prepared

@@ -12,7 +12,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from app.columns.selection import ColumnChoices
 from app.errors import ProblemError
-from app.preparation.examples import examples_from_table
+from app.preparation.selecting import examples_from_table
 from app.preparation.words import split_words
 from app.settings import Settings
 from app.tables.records import table_from_records

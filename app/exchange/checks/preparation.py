@@ -14,6 +14,7 @@ from app.models.schemas import ModelSummary
 from app.preparation.fitting import load_preparation
 from app.preparation.indicators import MOST_LEVELS, NONE
 from app.preparation.interface import Preparation, Scale
+from app.preparation.numbers import ARRAYS
 from app.preparation.words import MOST_WORDS
 from app.settings import Settings
 from app.tables.bounds import check_columns
@@ -98,8 +99,7 @@ def _check_numbered(part: Contents, names: list[str]) -> None:
 
 
 def _check_scaling(part: Contents, width: int, scale: Scale, sparse: bool) -> None:
-    names = ("fill", "shift", "spread", "low", "high")
-    fill, shift, spread, low, high = (part.floats(name, (width,), -ANY_FINITE, ANY_FINITE) for name in names)
+    fill, shift, spread, low, high = (part.floats(name, (width,), -ANY_FINITE, ANY_FINITE) for name in ARRAYS)
     part.require((spread > 0).all() and (low <= high).all(), "a spread or a range is not positive")
     part.require(not (shift.any() and (sparse or scale == "none")), "features are shifted that cannot be")
     part.require(scale != "none" or (spread == 1).all(), "features are scaled with scale=none")

@@ -11,12 +11,10 @@ from app.errors import ProblemError
 from app.preparation.examples import Examples
 from app.preparation.libsvm import choose_numbers, keep_numbered
 from app.tables.labels import Label, number_classes
-from app.tables.table import SparseTable, Table
-
-LABEL_COLUMN = "label"  # as a dataset shows it
+from app.tables.table import LABEL_COLUMN, SparseTable, Table
 
 
-def read_examples(table: Table | SparseTable, choices: ColumnChoices, max_classes: int) -> Examples:
+def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, max_classes: int) -> Examples:
     if isinstance(table, SparseTable):
         return _sparse_examples(table, choices, max_classes)
     chosen = select_columns(table, choices, max_classes)
