@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from .live import ROOT, Server
+from .manual import blocks_of
 
 CLIENTS = ROOT / "tests" / "clients"
 KEY = "the-key-of-the-tours"
@@ -44,21 +45,30 @@ def take_tour(folder, server, *program):
     assert run(folder, *program, server.url, KEY, CLIENTS / "pets.csv") == "The tour is complete.\n"
 
 
+def example(start, server):
+    """The block of the manual that starts so, pointed at `server`."""
+    (code,) = [
+        block.text for block in blocks_of(ROOT / "docs" / "clients.md") if block.text.startswith(start)
+    ]
+    return code.replace("http://localhost:8000", server.url)
+
+
 @pytest.fixture
 def folder(keyed_server, tmp_path):
     (tmp_path / "openapi.json").write_bytes(keyed_server.http.get("/openapi.json").content)
     return tmp_path
 
 
-def test_the_python_client(keyed_server, folder):
+def test_the_python_client(keyed_server, server, folder):
     tools = installed(CLIENTS / "python" / ".venv" / "bin" / "openapi-python-client").parent
     options = ["--path", "openapi.json", "--meta", "none", "--fail-on-warning"]
     run(folder, "openapi-python-client", "generate", *options, tools=tools)
     shutil.copy(CLIENTS / "python" / "tour.py", folder)
     take_tour(folder, keyed_server, tools / "python", "tour.py")
+    assert run(folder, tools / "python", "-c", example("from svmd_client", server)) == "['yes']\n"
 
 
-def test_the_typescript_client(keyed_server, folder):
+def test_the_typescript_client(keyed_server, server, folder):
     modules = installed(CLIENTS / "typescript" / "node_modules")
     (folder / "node_modules").symlink_to(modules)
     for name in ("package.json", "tour.ts"):
@@ -67,5 +77,7 @@ def test_the_typescript_client(keyed_server, folder):
     options = ["--default-non-nullable=false", "--output", "svmd.ts"]
     run(folder, tools / "openapi-typescript", "openapi.json", *options)
     options = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2022"]
-    run(folder, tools / "tsc", *options, "tour.ts")
+    (folder / "example.ts").write_text(example("import createClient", server))
+    run(folder, tools / "tsc", *options, "tour.ts", "example.ts")
     take_tour(folder, keyed_server, "node", "tour.js")
+    assert server.get(f"/models/{run(folder, 'node', 'example.js').strip()}")["classes"] == ["no", "yes"]

@@ -1,6 +1,7 @@
-import json
+"""The manual leaves nothing out, and its links lead somewhere."""
+
+import ast
 import re
-import subprocess
 
 import pytest
 
@@ -8,57 +9,78 @@ from app.errors import STATUS_OF_CODE
 from app.settings import Settings
 
 from .live import ROOT
+from .manual import PAGES, README, prose_of
 
 
-@pytest.fixture(scope="module")
-def document(server):
-    return server.get("/openapi.json")
+def undocumented(names):
+    manual = "".join(page.read_text() for page in PAGES)
+    return sorted({name for name in names if f"`{name}`" not in manual})
 
 
-def operations(document):
-    return [(verb, path, op) for path, item in document["paths"].items() for verb, op in item.items()]
+def links_of(page):
+    return [link for link in re.findall(r"\]\(([^)\s]+)\)", prose_of(page)) if "://" not in link]
 
 
-def assert_shows(shown, actual):
-    """`shown` may leave fields out, round numbers, and cut a string short with an ellipsis."""
-    if isinstance(shown, dict):
-        for name, value in shown.items():
-            assert_shows(value, actual[name])
-    elif isinstance(shown, list):
-        for pair in zip(shown, actual, strict=True):
-            assert_shows(*pair)
-    elif isinstance(shown, float):
-        assert actual == pytest.approx(shown, abs=1e-3)
-    elif isinstance(shown, str) and shown.endswith("…"):
-        assert actual.startswith(shown[:-1])
-    else:
-        assert actual == shown
+def anchors_of(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_the_readme_shows_what_its_commands_print(launch):
-    server, readme = launch().ready(), (ROOT / "README.md").read_text()
-    examples = re.findall(r"```sh\n(curl .*?)```\s*```json\n(.*?)```", readme, re.DOTALL)
-    assert len(examples) >= 2
-    for command, shown in examples:
-        command = command.replace("localhost:8000", f"--noproxy '*' {server.url}")
-        printed = subprocess.run(command, shell=True, capture_output=True, check=True).stdout
-        assert_shows(json.loads(shown), json.loads(printed))
+def codes_in_the_source():
+    """Each string that is given to a parameter or a variable named `code`."""
+    nodes = [node for path in (ROOT / "app").rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))]
+    positions = {
+        node.name: names.index("code")
+        for node in nodes
+        if isinstance(node, ast.FunctionDef)
+        and "code" in (names := [argument.arg for argument in node.args.args if argument.arg != "self"])
+    }
+    given = [node.value for node in nodes if isinstance(node, ast.keyword) and node.arg == "code"]
+    for node in nodes:
+        match node:
+            case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name in positions:
+                given += node.args[positions[name] :][:1]
+            case ast.Assign(targets=[ast.Name(id="code")]):
+                given.append(node.value)
+            case ast.Assign(targets=[ast.Tuple(elts=names)], value=ast.Tuple(elts=values)):
+                given += [v for n, v in zip(names, values, strict=False) if ast.unparse(n) == "code"]
+    given += [side for node in given if isinstance(node, ast.IfExp) for side in (node.body, node.orelse)]
+    return {node.value for node in given if isinstance(node, ast.Constant) and isinstance(node.value, str)}
 
 
-def test_the_manual_names_every_route_option_setting_and_code(document):
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    names = [
-        *(f"{verb.upper()} {path}" for verb, path, _ in operations(document)),
-        *(
-            field
-            for name, schema in document["components"]["schemas"].items()
-            if name.endswith("Request")
-            for field in schema["properties"]
-        ),
-        *(f"SVMD_{name.upper()}" for name in Settings.model_fields),
-        *STATUS_OF_CODE,
+def test_the_manual_names_every_route_and_option(server):
+    document = server.get("/openapi.json")
+    routes = [f"{verb.upper()} {path}" for path, item in document["paths"].items() for verb in item]
+    requests = [
+        schema for name, schema in document["components"]["schemas"].items() if name.endswith("Request")
     ]
-    assert [name for name in names if f"`{name}`" not in manual] == []
+    assert undocumented([*routes, *(field for schema in requests for field in schema["properties"])]) == []
+
+
+def test_the_manual_names_every_setting_and_no_other():
+    settings = {f"SVMD_{name.upper()}" for name in Settings.model_fields}
+    assert undocumented(settings) == []
+    assert {name for page in PAGES for name in re.findall(r"SVMD_[A-Z_]+", page.read_text())} == settings
+
+
+def test_the_manual_names_every_error_warning_and_finding():
+    codes = codes_in_the_source()
+    assert {"best_on_edge", "total_skipped", "values_imputed", "suspect_labels"} <= codes
+    assert undocumented([*STATUS_OF_CODE, *codes]) == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_every_link_leads_somewhere(page):
+    for link in links_of(page):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not anchor or anchors_of(target).count(anchor) == 1, link
+
+
+def test_the_readme_lists_every_page():
+    assert {page for page in PAGES if page != README} <= {ROOT / link for link in links_of(README)}
 
 
 def test_the_interactive_docs_need_no_other_host(server):

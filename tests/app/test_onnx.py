@@ -13,7 +13,7 @@ import onnxruntime
 import pytest
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
-from .live import LINE, ROOT, problem
+from .live import LINE, problem
 
 TYPES = {"tensor(double)": float, "tensor(string)": object}
 OUTPUTS = ("predictions", "decision_values", "distances", "inside_margin", "probabilities")
@@ -265,15 +265,6 @@ def test_public_files(server, shared_data, name, target):
     model = server.train_file(path, target=target, probability=True)
     rows = csv.DictReader(path.read_text().splitlines())
     check_records(server, model, [{k: None if v == "NA" else v for k, v in row.items()} for row in rows])
-
-
-def test_the_manual_shows_what_its_example_prints(server, tmp_path):
-    section = (ROOT / "docs" / "export.md").read_text().partition("## ONNX")[2]
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", section, re.DOTALL))
-    command = blocks["sh"].replace("localhost:8000", f"--noproxy '*' {server.url}")
-    subprocess.run(command, shell=True, cwd=tmp_path, check=True, capture_output=True)
-    printed = subprocess.check_output([sys.executable, "-c", blocks["python"]], cwd=tmp_path, text=True)
-    assert printed == blocks["text"]
 
 
 def test_the_service_starts_without_onnx():
