@@ -7,8 +7,9 @@ import { field, select } from "../ui/fields.js";
 
 const when = {
   svm: ({ algorithm }) => algorithm === "svm",
+  tunable: (values) => !when.boosted(values),
   boosted: ({ algorithm }) => algorithm === "adaboost",
-  priced: (values) => !when.boosted(values) && !values.tune,
+  priced: (values) => when.tunable(values) && !values.tune,
   curved: (values) => when.svm(values) && values.kernel !== "linear" && !values.tune,
   polynomial: (values) => when.svm(values) && values.kernel === "poly",
 };
@@ -41,7 +42,7 @@ export function optionFields() {
         only(when.boosted, field("Rounds", number("rounds", { placeholder: "200" }), "Each adds a small tree.")),
         only(when.boosted, field("Depth of a tree", number("depth", { placeholder: "1" })))),
       grid(
-        only((values) => !when.boosted(values), field("Search for the best settings", tick("tune"), "Slower, and often more accurate.")),
+        only(when.tunable, field("Search for the best settings", tick("tune"), "Slower, and often more accurate.")),
         field("Give probabilities", tick("probability"), "How sure the model is of each answer."),
         field("Balance the classes", tick("class_weight"), "A rare class counts as much as a common one."))),
     group("Testing",

@@ -27,7 +27,7 @@ export function trainingForm(dataset, columns, firstTarget) {
 
   function update() {
     options.update(valuesOf(element));
-    const values = valuesOf(element); // without `tune`, if it has just ceased to apply
+    const values = valuesOf(element); // again, since `tune` may have just begun or ceased to apply
     options.update(values);
     target?.update(values.target);
     columns.setTarget(values.target);

@@ -18,7 +18,7 @@ export function jobList(signal) {
       { title: "Job", cell: (job) => h("a", { href: href("jobs", job.id) }, jobTitle(job)) },
       { title: "Status", cell: statusBadge },
       { title: "Outcome", class: "wide soft outcome", cell: outcome },
-      { title: "Sent", class: "n soft", cell: (job) => ago(job.created_at) },
+      { title: "Sent", class: "n wide soft", cell: (job) => ago(job.created_at) },
     ],
     signal,
     onload({ items }) {

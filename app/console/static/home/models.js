@@ -2,10 +2,8 @@
 
 import { href } from "../shell/router.js";
 import { h, verbatim } from "../ui/element.js";
-import { ago, count, modelTitle, percent } from "../ui/format.js";
+import { ALGORITHMS, accuracy, ago, count, modelTitle } from "../ui/format.js";
 import { listing } from "./listing.js";
-
-const ALGORITHMS = { svm: "SVM", adaboost: "AdaBoost", logistic_regression: "Logistic regression" };
 
 export function modelList(signal, oncount) {
   return listing({
@@ -17,7 +15,7 @@ export function modelList(signal, oncount) {
       { title: "Predicts", class: "wide name", cell: ({ target }) => verbatim(target ?? "–") },
       { title: "Learner", class: "wide soft", cell: ({ algorithm }) => ALGORITHMS[algorithm] ?? algorithm },
       { title: "Rows", class: "n wide", cell: (model) => count(model.n_rows) },
-      { title: "Accuracy", class: "n", cell: accuracy },
+      { title: "Accuracy", class: "n", cell: testedAccuracy },
       { title: "Made", class: "n wide soft", cell: (model) => ago(model.created_at) },
     ],
     deletion: { name: modelTitle, consequence: "Programs that predict with this version will no longer find it. This cannot be undone." },
@@ -33,6 +31,6 @@ function name(model) {
 }
 
 // Accuracy on the training rows flatters a model, so it never stands in for the cross-validated one.
-function accuracy({ validation }) {
-  return validation ? percent(validation.accuracy) : h("span", { class: "soft" }, "Untested");
+function testedAccuracy({ validation }) {
+  return validation ? accuracy(validation.accuracy) : h("span", { class: "soft" }, "Untested");
 }

@@ -15,6 +15,7 @@ export function progressView(first, signal) {
   const title = first.kind === "compare" ? "Comparing the families" : "Training the model";
   const bar = h("progress", { "aria-label": title });
   const stage = h("span", { role: "status" });
+  const elapsed = h("span", { class: "soft" }); // shows life while a hard fit stays at one percentage
   const done = h("strong");
   const warnings = h("div", { class: "warnings", role: "status" });
   let warned;
@@ -27,6 +28,7 @@ export function progressView(first, signal) {
     const words = job.status === "queued" ? "Waiting for its turn" : "Running";
     if (stage.textContent !== words) stage.textContent = words; // or a screen reader would repeat it
     bar.value = job.progress;
+    elapsed.textContent = job.started_at ? ` for ${clock(Date.now() - new Date(job.started_at))}` : "";
     done.textContent = percentDone(job);
     warn(job.warnings);
   }
@@ -51,9 +53,14 @@ export function progressView(first, signal) {
   return h("section", { class: "card job" }, form(
     () => post(path`/jobs/${first.id}/cancel`),
     h("h1", title),
-    h("div", { class: "stack tight" }, h("div", { class: "spread" }, stage, done), bar),
+    h("div", { class: "stack tight" }, h("div", { class: "spread" }, h("p", stage, elapsed), done), bar),
     warnings,
     h("div", { class: "actions spread" },
       h("p", { class: "soft small" }, "You can leave this page. The job goes on, and is listed under Jobs."),
       h("button", "Cancel"))));
+}
+
+function clock(milliseconds) {
+  const seconds = Math.max(0, Math.floor(milliseconds / 1000));
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }

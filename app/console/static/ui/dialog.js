@@ -6,6 +6,7 @@ import { form } from "./form.js";
 /** Resolves to true once `submit` has succeeded, and to false if the user backs out. */
 export function ask({ title, content, action, submit, danger = false }) {
   const id = newId();
+  const cancel = () => dialog.close();
   const dialog = h("dialog", { "aria-labelledby": id },
     form(
       async (values) => {
@@ -15,11 +16,13 @@ export function ask({ title, content, action, submit, danger = false }) {
       h("h2", { id }, title),
       content,
       h("div", { class: "actions" },
-        h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
+        h("button", { type: "button", onclick: cancel }, "Cancel"),
         h("button", { class: danger ? "danger" : "primary" }, action))));
   document.body.append(dialog);
   dialog.showModal();
+  addEventListener("hashchange", cancel); // the Back button leaves the page that asked
   return new Promise((resolve) => dialog.addEventListener("close", () => {
+    removeEventListener("hashchange", cancel);
     dialog.remove();
     resolve(dialog.returnValue === "done");
   }));

@@ -11,6 +11,7 @@ import { h } from "./element.js";
 export function form(submit, ...children) {
   const element = h("form", { class: "stack", onsubmit }, children);
   element.addEventListener("invalid", ({ target }) => unfold(target), true);
+  element.addEventListener("input", ({ target }) => target.ariaInvalid && clearProblems(target.closest(".field")));
   if (!element.querySelector(".problem.general")) {
     const actions = element.querySelector(".actions");
     if (actions) actions.before(generalProblem());

@@ -8,6 +8,7 @@ const formatter = (options) => {
 };
 const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]];
 
+export const ALGORITHMS = { svm: "SVM", adaboost: "AdaBoost", logistic_regression: "Logistic regression" };
 export const count = formatter({ maximumFractionDigits: 0 });
 export const figure = formatter({ maximumSignificantDigits: 3 });
 export const percent = formatter({ style: "percent", minimumFractionDigits: 1, maximumFractionDigits: 1 });
