@@ -1,27 +1,20 @@
 """From the folds' machines to the sigmoids of the model that was fitted on all the rows."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
-from .matrices import Floats, Indices, Mask, Matrix, slices
+from .matrices import Floats, Indices, Mask, Matrix
 from .platt import Sigmoids, fit_sigmoids
-from .voting import Votes, contests
+from .voting import Votes, contests, row_batches
 
 FOLDS = 5
-BATCH_VALUES = 1 << 22
 
 
 def count_folds(y: Indices) -> int:
     """As many as the rows allow, up to FOLDS. 0 if some fold would be left with one class to learn from."""
     second, largest = np.sort(np.bincount(y))[-2:]
     return min(FOLDS, int(largest)) if second >= 2 else 0
-
-
-def batches(n_rows: int, n_classes: int) -> list[slice]:
-    """Runs of rows that are short enough to hold every machine's value."""
-    return slices(n_rows, BATCH_VALUES // math.comb(n_classes, 2) + 1)
 
 
 def fold_margins(y: Indices, pair_values: Floats, known: Indices, n_classes: int) -> Floats:
@@ -41,10 +34,10 @@ def judge_held_out(
 ) -> tuple[Indices, Floats]:
     """Each row's winner among all the classes, and its `fold_margins`."""
     winners, margins = np.empty_like(y), np.empty((len(y), n_classes - 1))
-    for part in batches(len(y), n_classes):
+    for part in row_batches(len(y), n_classes):
         votes = predict(X[part], True)
         winners[part] = known[votes.winners]
-        margins[part] = fold_margins(y[part], np.asarray(votes.pair_values), known, n_classes)
+        margins[part] = fold_margins(y[part], votes.kept_values, known, n_classes)
     return winners, margins
 
 

@@ -23,6 +23,10 @@ class Control:
     on_progress: Callable[[float], None] | None = None
     threads: Callable[[], int] = available_cores
 
+    def report(self, fraction: float) -> None:
+        if self.on_progress:
+            self.on_progress(fraction)
+
 
 class Deadline:
     def __init__(self, seconds: float | None) -> None:

@@ -8,7 +8,7 @@ from .certificate import Certificate, Solution
 from .control import Control, Deadline
 from .duplicates import DistinctRows, find_distinct
 from .gram import TiledGram
-from .matrices import Floats, Indices, Matrix, as_matrix
+from .matrices import Floats, Indices, Matrix
 from .methods import Machine, Workshop
 from .model import SvmFit, SvmModel
 from .options import SvmOptions
@@ -17,7 +17,7 @@ from .prediction import training_winners
 from .rounding import estimate_rounding
 from .schedule import Pair, batches
 from .threads import own_threads
-from .validation import check_data, check_options
+from .validation import as_arrays, check_data, check_options
 from .voting import class_pairs, rival_column
 
 EXPLICIT_WEIGHT_ENTRIES = 1 << 22
@@ -40,8 +40,7 @@ def fit_svm(
     """`y` numbers the classes from 0, and `weights` multiply C row by row. Raises a SolverError."""
     control = control or Control()
     deadline = Deadline(control.time_limit)
-    X, y = as_matrix(X), np.asarray(y)
-    weights = np.ones(X.shape[0]) if weights is None else np.asarray(weights, float)
+    X, y, weights = as_arrays(X, y, weights)
     check_options(options)
     check_data(X, y, weights, options.C)
     y, kernel = y.astype(np.intp), options.kernel
@@ -104,8 +103,7 @@ class _Machines:
         self._progress = max(
             self._progress, (len(self._certificates) + in_batch * share) / len(self._numbers)
         )
-        if control.on_progress:
-            control.on_progress(self._progress)
+        control.report(self._progress)
 
     def _record(self, pair: Pair, places: Indices, solution: Solution) -> None:
         negative, positive = pair

@@ -16,7 +16,7 @@ from .methods import MOST_INTERIOR_FEATURES
 from .options import SvmOptions
 from .prediction import BATCH_VALUES, Predictor
 from .threads import own_threads
-from .validation import check_data, check_options
+from .validation import as_arrays, check_data, check_options
 from .voting import vote
 
 PATH_VALUES = 1 << 24  # coefficients and decision values held for the cells of one gamma
@@ -28,7 +28,7 @@ class Cell(NamedTuple):
     gamma: float  # the linear kernel ignores it
 
 
-class Fold(NamedTuple):
+class FoldArrays(NamedTuple):
     X: Matrix
     y: Indices  # classes numbered from 0, each with a row of positive weight
     weights: Floats | None
@@ -44,7 +44,7 @@ Results: TypeAlias = Iterator[tuple[Cell, HeldOut | SolverError]]
 
 
 def solve_grid(
-    fold: Fold, options: SvmOptions, cells: Sequence[Cell], control: Control | None = None
+    fold: FoldArrays, options: SvmOptions, cells: Sequence[Cell], control: Control | None = None
 ) -> Results:
     """Yields each cell as it is solved, in an order of its own, or with the error that `fit_svm` would raise.
 
@@ -53,8 +53,7 @@ def solve_grid(
     they differ from a certified fit's by about a hundredth of the margin.
     """
     budget, cells = Budget(control or Control()), list(dict.fromkeys(cells))
-    X, y, held_out = as_matrix(fold.X), np.asarray(fold.y), as_matrix(fold.held_out)
-    weights = np.ones(X.shape[0]) if fold.weights is None else np.asarray(fold.weights, float)
+    (X, y, weights), held_out = as_arrays(fold.X, fold.y, fold.weights), as_matrix(fold.held_out)
     by_gamma: dict[float, list[Cell]] = {}
     for cell in cells:
         try:
@@ -66,7 +65,7 @@ def solve_grid(
     if not by_gamma:
         return
 
-    fold = Fold(X, y.astype(np.intp), weights, held_out)
+    fold = FoldArrays(X, y.astype(np.intp), weights, held_out)
     shared, n_classes = _share(fold, weights, options), int(y.max()) + 1
     cell_values = (n_classes - 1) * (len(y) + n_classes * held_out.shape[0] // 2)
     for column in map(sorted, by_gamma.values()):
@@ -87,7 +86,7 @@ def _options_of(cell: Cell, options: SvmOptions) -> SvmOptions:
     return replace(options, C=cell.C, kernel=replace(options.kernel, gamma=cell.gamma))
 
 
-def _share(fold: Fold, weights: Floats, options: SvmOptions) -> GridFold | None:
+def _share(fold: FoldArrays, weights: Floats, options: SvmOptions) -> GridFold | None:
     """None if there is nothing to share: a hard margin has no C, and the interior point no warm start."""
     linear = options.kernel.name == "linear"
     if options.hard_margin or (linear and fold.X.shape[1] <= MOST_INTERIOR_FEATURES):
@@ -99,18 +98,16 @@ def _share(fold: Fold, weights: Floats, options: SvmOptions) -> GridFold | None:
 def _follow(shared: GridFold, options: SvmOptions, run: list[Cell], control: Control) -> list[Floats]:
     if options.kernel.name == "linear":
         options = replace(options, kernel=PLAIN_PRODUCT)
-    deadline, report = Deadline(control.time_limit), control.on_progress or (lambda _: None)
+    Cs, deadline = [cell.C for cell in run], Deadline(control.time_limit)
     with own_threads(control.threads) as threads:
-        return list(shared.pair_values(options, [cell.C for cell in run], threads, deadline, report))
+        return list(shared.pair_values(options, Cs, threads, deadline, control.report))
 
 
-def _fit(fold: Fold, options: SvmOptions, control: Control) -> list[Floats]:
+def _fit(fold: FoldArrays, options: SvmOptions, control: Control) -> list[Floats]:
     fit = fit_svm(fold.X, fold.y, options, fold.weights, control)
     if any(certificate.stop_reason == "time_limit" for certificate in fit.certificates):
         return []
-    values = Predictor(fit.model).predict(fold.held_out, keep_pairs=True, threads=control.threads).pair_values
-    assert values is not None
-    return [values]
+    return [Predictor(fit.model).predict(fold.held_out, keep_pairs=True, threads=control.threads).kept_values]
 
 
 def _judge(values: Floats, n_classes: int) -> HeldOut | SolverError:

@@ -14,12 +14,12 @@ from .fit import weights_are_explicit
 from .kernels import Kernel
 from .logistic_design import ALWAYS_FACTORED
 from .logistic_newton import LogisticNewton, Solved, Stack, unstarted
-from .matrices import Floats, Indices, Matrix, as_matrix, entries_per_row, slices, stored_values
+from .matrices import Floats, Indices, Matrix, entries_per_row, slices, stored_values
 from .model import SvmModel
 from .options import SvmOptions
 from .prediction import training_winners
 from .threads import own_threads
-from .validation import check_data, check_options
+from .validation import as_arrays, check_data, check_options
 
 LINEAR = Kernel("linear")
 STACK_ENTRIES = 1 << 18
@@ -49,8 +49,7 @@ def fit_logistic(
     """`y` numbers the classes from 0, and `weights` multiply C row by row. Raises a SolverError."""
     control = control or Control()
     deadline = Deadline(control.time_limit)
-    X, y = as_matrix(X), np.asarray(y)
-    weights = np.ones(X.shape[0]) if weights is None else np.asarray(weights, float)
+    X, y, weights = as_arrays(X, y, weights)
     check_options(SvmOptions(LINEAR, C, tol))
     check_data(X, y, weights, C)
     largest = max(stored_values(X).max(initial=0), -stored_values(X).min(initial=0))
@@ -61,8 +60,7 @@ def fit_logistic(
     groups = machines.groups()
 
     def report(batch: slice, share: float) -> None:
-        if control.on_progress:
-            control.on_progress((batch.start + (batch.stop - batch.start) * share) / len(groups))
+        control.report((batch.start + (batch.stop - batch.start) * share) / len(groups))
 
     with own_threads(control.threads) as threads, np.errstate(over="ignore", invalid="ignore"):
         for batch in slices(len(groups), STACKS_AT_ONCE):

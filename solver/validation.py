@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .errors import InvalidProblemError
-from .matrices import Floats, Indices, Matrix, stored_values
+from .matrices import Floats, Indices, Matrix, as_matrix, stored_values
 from .options import SvmOptions
 
 LARGEST_COST = 1e50  # C times a weight; the objective holds its square
@@ -32,6 +32,12 @@ def check_options(options: SvmOptions) -> None:
     for holds, message in rules:
         if not holds:
             raise InvalidProblemError(message)
+
+
+def as_arrays(X: Matrix, y: Indices, weights: Floats | None) -> tuple[Matrix, Indices, Floats]:
+    """In the form that `check_data` takes. Without weights, every row counts once."""
+    X = as_matrix(X)
+    return X, np.asarray(y), np.ones(X.shape[0]) if weights is None else np.asarray(weights, float)
 
 
 def check_data(X: Matrix, y: Indices, weights: Floats, C: float) -> None:

@@ -17,7 +17,7 @@ from .cores import thread_count
 from .evaluator import Evaluator
 from .parameters import check_parameters, solver_options, wants_probability
 from .probability import fit_probabilities
-from .solver import calibration, certificate, control, fit, kernels, matrices, model, voting
+from .solver import certificate, control, fit, kernels, matrices, model, voting
 from .targets import encode_targets
 
 
@@ -144,7 +144,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         With more, "ovr" gives (rows, classes), and "ovo" gives (rows, machines) for the pairs of classes
         (0, 1), (0, 2), …, (1, 2), …, positive for the earlier class.
         """
-        values: matrices.Floats = np.asarray(self._votes(X, keep_pairs=True).pair_values)
+        values = self._votes(X, keep_pairs=True).kept_values
         if len(self.classes_) == 2:
             return values.ravel()
         if self.decision_function_shape == "ovo":
@@ -158,10 +158,9 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self._sigmoids is None:
             raise NotFittedError("predict_proba is not available when fitted with probability=False")
         predict, threads = self._evaluator.predictor.predict, lambda: thread_count(self.n_jobs)
-        batches = (
-            predict(X[part], True, threads) for part in calibration.batches(X.shape[0], len(self.classes_))
-        )
-        return np.vstack([self._sigmoids.probabilities(np.asarray(each.pair_values)) for each in batches])
+        parts = voting.row_batches(X.shape[0], len(self.classes_))
+        values = (predict(X[part], True, threads).kept_values for part in parts)
+        return np.vstack([self._sigmoids.probabilities(each) for each in values])
 
     @available_if(lambda self: wants_probability(self.probability))  # type: ignore[untyped-decorator]
     def predict_log_proba(self, X: Any) -> matrices.Floats:

@@ -34,7 +34,8 @@ class AdaBoost:
     def fit(
         self, X: Matrix, y: Indices, weights: Floats, options: Mapping[str, Any], control: Control
     ) -> Fitted:
-        used = {name: options[name] for name in PARAMETERS if name not in self.idle_options(options)}
+        idle = self.idle_options(options)
+        used = {name: options[name] for name in PARAMETERS if name not in idle}
         problem = BoostOptions(**used, seed=options["seed"])
         fit = fit_boosting(X, y, problem, weights, control)
         return Fitted(

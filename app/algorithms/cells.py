@@ -1,14 +1,12 @@
 """One fold fitted at many values of C and gamma, by any learner."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, runtime_checkable
 
 from app.algorithms.interface import Algorithm
 from solver.control import Budget, Control
 from solver.errors import SolverError
-from solver.grid import Cell, Fold, HeldOut
-
-Results: TypeAlias = Iterator[tuple[Cell, HeldOut | SolverError]]
+from solver.grid import Cell, FoldArrays, HeldOut, Results
 
 
 @runtime_checkable
@@ -16,7 +14,7 @@ class SharesWork(Protocol):
     """A learner that has a faster way than one fit for each cell."""
 
     def try_cells(
-        self, fold: Fold, options: Mapping[str, Any], cells: Sequence[Cell], control: Control
+        self, fold: FoldArrays, options: Mapping[str, Any], cells: Sequence[Cell], control: Control
     ) -> Results: ...
 
 
@@ -27,7 +25,11 @@ def tunable(algorithm: Algorithm, options: Mapping[str, Any]) -> tuple[str, ...]
 
 
 def try_cells(
-    algorithm: Algorithm, fold: Fold, options: Mapping[str, Any], cells: Sequence[Cell], control: Control
+    algorithm: Algorithm,
+    fold: FoldArrays,
+    options: Mapping[str, Any],
+    cells: Sequence[Cell],
+    control: Control,
 ) -> Results:
     """As `solve_grid`: the cells come in any order, and those that the deadline cuts short are absent."""
     if isinstance(algorithm, SharesWork):
@@ -45,5 +47,4 @@ def try_cells(
             continue
         if budget.spent:
             return
-        assert votes.pair_values is not None
-        yield cell, HeldOut(votes.pair_values, votes.winners)
+        yield cell, HeldOut(votes.kept_values, votes.winners)

@@ -18,9 +18,7 @@ from solver.voting import Votes
 @dataclass(frozen=True)
 class Fitted:
     predictor: Bundle  # all that prediction needs
-    diagnostics: (
-        Bundle  # what is known of each machine and each training row; the array `y` holds their classes
-    )
+    diagnostics: Bundle  # what is known of each machine and training row; its array `y` holds their classes
     parameters: dict[str, Any]  # the values that were used
     winners: Indices  # the predicted class of each training row
     margins: Floats  # (rows, classes − 1): y·f(x) against each other class; 1 is a confident answer

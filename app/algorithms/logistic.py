@@ -33,7 +33,7 @@ class Logistic:
     def fit(
         self, X: Matrix, y: Indices, weights: Floats, options: Mapping[str, Any], control: Control
     ) -> Fitted:
-        used = {name: options[name] for name in ("C", "tol")}
+        used = {name: options[name] for name in self.options}
         fit = fit_logistic(X, y, weights=weights, control=control, **used)
         reach = measure_reach(LINEAR, X, fit.y, fit.model.n_classes)
         return Fitted(

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from app.errors import Finding, Severity, quote
-from app.tables.labels import Label, label_text
+from app.tables.labels import Label, quote_label
 from solver.duplicates import first_copies
 from solver.matrices import Indices, Mask, Matrix, dense
 
@@ -44,7 +44,7 @@ class TrainingRows:
         return int(self.class_sizes.max()) / self.count
 
     def class_name(self, position: int) -> str:
-        return quote(label_text(self.classes[position]))
+        return quote_label(self.classes[position])
 
 
 def predicts_one_class(

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from app.algorithms import svm_format
-from app.algorithms.cells import Results
 from app.algorithms.convergence import convergence_warnings
 from app.algorithms.interface import Fitted
 from app.algorithms.review import TrainingRows
@@ -20,7 +19,7 @@ from solver.bounds import Bound
 from solver.control import Control
 from solver.fit import fit_svm
 from solver.geometry import MachineRows, machine_geometry, machine_rows
-from solver.grid import Cell, Fold, solve_grid
+from solver.grid import Cell, FoldArrays, Results, solve_grid
 from solver.kernels import Kernel, resolve_gamma
 from solver.matrices import Floats, Indices, Matrix
 from solver.model import SvmModel
@@ -73,7 +72,7 @@ class Svm:
         )
 
     def try_cells(
-        self, fold: Fold, options: Mapping[str, Any], cells: Sequence[Cell], control: Control
+        self, fold: FoldArrays, options: Mapping[str, Any], cells: Sequence[Cell], control: Control
     ) -> Results:
         return solve_grid(fold, _problem({**options, **cells[0]._asdict()}), cells, control)
 

@@ -7,13 +7,12 @@ import numpy as np
 from app.algorithms.svm_vectors import VectorMachines
 from app.errors import ProblemError
 from solver.bounds import Bound
-from solver.calibration import batches
 from solver.errors import KernelOverflowError
 from solver.geometry import MachineRows
 from solver.matrices import Floats, Indices, Matrix, dense
 from solver.model import SvmModel
 from solver.prediction import Predictor
-from solver.voting import Votes, contests, vote
+from solver.voting import Votes, contests, row_batches, vote
 
 CLASS_ORDER = "class_order"  # a fact of the predictor: the classes, in the order of the model file
 JUST_POSITIVE = 5e-324
@@ -36,17 +35,14 @@ class ImportedPredictor:
 
     def predict(self, X: Matrix, keep_pairs: bool = False) -> Votes:
         n, n_classes, norms = X.shape[0], len(self._order), self.weight_norms[self._machines]
-        pairs = np.empty((n, len(norms))) if keep_pairs or n_classes == 2 else None
-        votes = Votes(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), pairs)
-        for part in batches(n, n_classes):
+        votes = Votes.blank(n, len(norms), keep_pairs)
+        for part in row_batches(n, n_classes):
             values = self._values(X, part)
             in_order = values[:, self._machines] * self._signs
             # In LIBSVM a machine with f = 0 votes for the class that its file lists later.
             in_order[in_order == 0] = JUST_POSITIVE
-            winners, distances, votes.inside_margin[part] = vote(in_order, n_classes, norms)
-            votes.winners[part], votes.distances[part] = self._order[winners], distances
-            if pairs is not None:
-                pairs[part] = values
+            winners, distances, inside_margin = vote(in_order, n_classes, norms)
+            votes.put(part, (self._order[winners], distances, inside_margin), values)
         return votes
 
     def _values(self, X: Matrix, part: slice) -> Floats:
@@ -54,11 +50,10 @@ class ImportedPredictor:
         has_rest = X.shape[1] > width
         rows = X if part == slice(0, X.shape[0]) else X[part]
         try:
-            values = self._inner.predict(rows[:, :width] if has_rest else rows, keep_pairs=True).pair_values
+            values = self._inner.predict(rows[:, :width] if has_rest else rows, keep_pairs=True).kept_values
         except KernelOverflowError:
             self._inner.predict(X[: part.stop, :width])  # fails too, and numbers the row as it was sent
             raise
-        assert values is not None
         if has_rest:  # every support vector is 0 there, so each RBF term shrinks alike
             with np.errstate(over="ignore"):
                 shrinking = np.exp(-model.kernel.gamma * dense(rows[:, width:]) ** 2)

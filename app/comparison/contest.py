@@ -89,8 +89,5 @@ class Contest:
         return True
 
     def _report(self) -> None:
-        if self._control.on_progress:
-            done = [
-                len(each.trials) / self._count if each.status == "scored" else 1 for each in self.entrants
-            ]
-            self._control.on_progress(sum(done) / len(done))
+        done = [len(each.trials) / self._count if each.status == "scored" else 1 for each in self.entrants]
+        self._control.report(sum(done) / len(done))

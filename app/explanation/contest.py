@@ -38,7 +38,7 @@ class Contest:
         return None
 
     def values(self, points: Floats) -> Floats:
-        return decide(self._model, points)[1][:, self.machine]
+        return decide(self._model, points).kept_values[:, self.machine]
 
     def shares(self, starts: Floats, x: Floats, groups: Indices) -> tuple[str, Floats]:
         """How f(x) less the mean f of `starts` was divided among the features, and their shares."""
@@ -76,12 +76,10 @@ def closest_contests(model: InspectedModel, winner: int, values: Floats, count: 
     return [Contest(model, winner, at, float(values[at])) for at in machines[order[:count]].tolist()]
 
 
-def decide(model: InspectedModel, points: Floats) -> tuple[Votes, Floats]:
-    """The vote on dense prepared rows, and f of every machine."""
+def decide(model: InspectedModel, points: Floats) -> Votes:
+    """The vote on dense prepared rows, with f of every machine."""
     rows = points if isinstance(model.sample.X, np.ndarray) else _sparse(points)
-    votes = model.predictor.predict(rows, keep_pairs=True)
-    assert votes.pair_values is not None
-    return votes, votes.pair_values
+    return model.predictor.predict(rows, keep_pairs=True)
 
 
 def _sparse(points: Floats) -> csr_array:

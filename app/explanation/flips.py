@@ -61,8 +61,8 @@ class FlipFinder:
         winner, sample = contests[0].winner, self._model.sample.X
 
         def judge(points: Floats) -> tuple[Mask, Floats]:
-            votes, values = decide(self._model, points)
-            return votes.winners != winner, values[:, machines] * signs
+            votes = decide(self._model, points)
+            return votes.winners != winner, votes.kept_values[:, machines] * signs
 
         order = np.argsort(squared_norms(sample) - 2 * (sample @ space.origin), kind="stable")
         others = dense(sample[order[self._sample_winners[order] != winner][:NEAREST_OTHERS]])

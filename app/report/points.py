@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 
 from app.diagnostics.inspection import InspectedModel
 from app.report.pairs import Pair
-from solver.matrices import Floats, Mask, Matrix
+from solver.matrices import Floats, Mask, Matrix, dense
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,7 @@ def remaining_component(points: Points) -> Component:
     X = points.X - points.X.mean(axis=0) if isinstance(points.X, np.ndarray) else points.X
     unit = float(abs(X).max()) or 1.0
     X = X / unit
-    gram = X @ X.T
-    gram = gram if isinstance(gram, np.ndarray) else gram.toarray()
+    gram = dense(X @ X.T)
     variance = gram.trace() - gram.sum() / len(gram)
     known = np.linalg.qr(np.column_stack([np.ones(len(gram)), points.f]))[0]
     for _side in range(2):

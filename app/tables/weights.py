@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from app.errors import ProblemError, quote, suggest
-from app.tables.labels import Label, label_text
+from app.tables.labels import Label, label_text, quote_label
 from solver.fit import balanced_weights
 from solver.matrices import Floats, Indices, Mask
 
@@ -28,7 +28,7 @@ def weigh_classes(
 
 def check_every_class_counts(field: str, has_weight: Mask, classes: list[Label]) -> None:
     if not has_weight.all():
-        label = quote(label_text(classes[has_weight.argmin()]))
+        label = quote_label(classes[has_weight.argmin()])
         detail = f"{field} gives every row of class {label} a weight of 0. Weigh them, or leave them out."
         raise ProblemError("weightless_class", detail, field=field)
 

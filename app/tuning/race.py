@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,9 @@ from app.tuning.grid import Grid
 from app.tuning.trial import Trial
 from app.validation.answers import Answers, read_answers
 from app.validation.folds import Fold, prepare_folds
-from solver import grid as fold_solver
 from solver.control import Budget, Control
 from solver.errors import SolverError
-from solver.grid import Cell
+from solver.grid import Cell, FoldArrays
 from solver.matrices import Floats, Indices
 
 HOPELESS = 2.5  # standard errors behind the leader. Its equal falls so far in under 1% of comparisons
@@ -34,8 +33,7 @@ class Problem:
     max_prepared_cells: int
 
     def take(self, rows: Indices) -> "Problem":
-        examples, weights = self.examples.take(rows), self.weights[rows]
-        return Problem(self.algorithm, self.options, examples, weights, self.max_prepared_cells)
+        return replace(self, examples=self.examples.take(rows), weights=self.weights[rows])
 
 
 class Race:
@@ -77,7 +75,7 @@ class Race:
 
     def _answer(self, fold: Fold, running: list[Trial], control: Control) -> dict[Cell, Answers]:
         problem = self._problem
-        arrays = fold_solver.Fold(fold.X, fold.y, problem.weights[fold.rows], fold.held_X)
+        arrays = FoldArrays(fold.X, fold.y, problem.weights[fold.rows], fold.held_X)
         cells, answered = [trial.cell for trial in running], {}
         for cell, result in try_cells(problem.algorithm, arrays, problem.options, cells, control):
             if isinstance(result, SolverError):

@@ -1,7 +1,7 @@
 """What cross-validated scores should make a user try."""
 
-from app.errors import Notice, quote
-from app.tables.labels import label_text
+from app.errors import Notice
+from app.tables.labels import quote_label
 from app.validation.scores import ClassScores, Validation
 
 LEAST_GAIN = 0.05  # of the baseline's errors that a useful model removes
@@ -23,7 +23,7 @@ def advise(validation: Validation, weighted: bool, tuned: bool) -> list[Notice]:
         notices.append(Notice(code="near_baseline", message=message))
     if missed := [scores for scores in validation.per_class if _is_missed(scores)]:
         found = ", ".join(
-            f"{scores.recall:.0%} of the {scores.n_rows} rows of {quote(label_text(scores.label))}"
+            f"{scores.recall:.0%} of the {scores.n_rows} rows of {quote_label(scores.label)}"
             for scores in missed[:NAMED_CLASSES]
         )
         more = f", and as little of {len(missed) - NAMED_CLASSES} more" if missed[NAMED_CLASSES:] else ""

@@ -5,14 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from solver.matrices import Floats, Indices
-from solver.voting import class_pairs, contests, rival_column
-
-
-def class_margins(classes: Indices, pair_values: Floats, n_classes: int) -> Floats:
-    """f against each rival, signed for the row's class: (rows, classes − 1), from f as (rows, machines)."""
-    machines, signs = contests(n_classes)
-    margins: Floats = np.take_along_axis(pair_values, machines[classes], axis=1) * signs[classes]
-    return margins
+from solver.voting import class_pairs, rival_column
 
 
 def auc(y: Indices, margins: Floats) -> float | None:

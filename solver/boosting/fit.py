@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..control import Control, Deadline
-from ..matrices import Floats, Indices, Mask, Matrix, as_matrix
+from ..matrices import Floats, Indices, Mask, Matrix
 from ..threads import own_threads
-from ..validation import check_data
+from ..validation import as_arrays, check_data
 from ..voting import class_pairs, rival_column
 from .booster import RECORD, Booster, Round
 from .forest import Forest
@@ -40,9 +40,8 @@ def fit_boosting(
 ) -> BoostFit:
     """`y` numbers the classes from 0, and `weights` start the first round. Raises a SolverError."""
     control = control or Control()
-    deadline, report = Deadline(control.time_limit), control.on_progress or (lambda _: None)
-    X, y = as_matrix(X), np.asarray(y)
-    weights = np.ones(X.shape[0]) if weights is None else np.asarray(weights, float)
+    deadline = Deadline(control.time_limit)
+    X, y, weights = as_arrays(X, y, weights)
     check_data(X, y, weights, 1.0)
     y = y.astype(np.intp)
     members = [np.flatnonzero(y == own) for own in range(y.max() + 1)]
@@ -60,7 +59,7 @@ def fit_boosting(
             share = min(LEEWAY * len(rows) / (margins.size - done), 1)
 
             def progress(part: float, before: int = done, size: int = len(rows)) -> None:
-                report((before + part * size) / margins.size)
+                control.report((before + part * size) / margins.size)
 
             allowed = share * deadline.remaining
             rounds, reason = _boost(

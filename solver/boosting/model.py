@@ -42,12 +42,8 @@ class BoostPredictor:
                 f"The model takes rows of {model.n_features} features, not shape {X.shape}."
             )
         n, machines = X.shape[0], len(model.rounds)
-        pairs = np.empty((n, machines)) if keep_pairs or machines == 1 else None
-        votes = Votes(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), pairs)
+        votes = Votes.blank(n, machines, keep_pairs)
         for span in slices(n, max(BATCH_VALUES // machines, 1)):
             values = self._forest.values(X if span.stop - span.start == n else X[span])
-            found = vote(values, model.n_classes, self.weight_norms)
-            votes.winners[span], votes.distances[span], votes.inside_margin[span] = found
-            if pairs is not None:
-                pairs[span] = values
+            votes.put(span, vote(values, model.n_classes, self.weight_norms), values)
         return votes

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from app.algorithms.registry import ALGORITHMS
 from app.calibration.calibrated import Calibration
 from app.calibration.fitting import fit_calibration
-from solver import calibration
+from solver import voting
 from solver.errors import KernelOverflowError
 from solver.fit import fit_svm
 from solver.kernels import Kernel
@@ -176,7 +176,7 @@ def test_batches_give_the_same_answers_and_number_rows_as_sent(monkeypatch):
     fit = fit_svm(X, y, SvmOptions(Kernel("poly", 0.1)))
     calibrated, predictor = Calibration(fit_sigmoids(y, fit.margins), False), Predictor(fit.model)
     whole, expected = calibrated.predict(predictor, X)
-    monkeypatch.setattr(calibration, "BATCH_VALUES", 100)
+    monkeypatch.setattr(voting, "BATCH_VALUES", 100)
     votes, p = calibrated.predict(predictor, X)
     assert_allclose(p, expected, atol=1e-12)
     assert_allclose(votes.distances, whole.distances)

@@ -11,7 +11,7 @@ from solver import cost_path, grid, grid_fold
 from solver.control import Control
 from solver.errors import InvalidProblemError, KernelOverflowError, NotSeparableError
 from solver.fit import fit_svm
-from solver.grid import Cell, Fold, solve_grid
+from solver.grid import Cell, FoldArrays, solve_grid
 from solver.kernels import Kernel
 from solver.options import SvmOptions
 
@@ -22,7 +22,7 @@ COSTS = (10.0, 0.1, 1.0, 300.0)
 
 def split(X, y, weights=None):
     n = 3 * len(y) // 4
-    return Fold(X[:n], y[:n], None if weights is None else weights[:n], X[n:])
+    return FoldArrays(X[:n], y[:n], None if weights is None else weights[:n], X[n:])
 
 
 def cells_of(*gammas, costs=COSTS):

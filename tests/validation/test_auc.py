@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from app.validation.auc import auc, class_margins
-from solver.voting import class_pairs
+from app.validation.auc import auc
+from solver.voting import class_margins, class_pairs
 
 
 @pytest.mark.parametrize(("n_classes", "present"), [(2, [0, 1]), (3, [0, 1, 2]), (5, [0, 2, 3])])

@@ -21,7 +21,6 @@ from app.preparation.libsvm import WIDEST_WHOLE_RANGE, keep_numbered
 from app.preparation.numbers import Numbers
 from app.settings import Settings
 from app.storage.bundles import Bundle
-from solver.calibration import batches
 from solver.errors import KernelOverflowError
 from solver.fit import weights_are_explicit
 from solver.matrices import Floats, Indices, Matrix
@@ -29,7 +28,7 @@ from solver.model import SvmModel
 from solver.platt import Sigmoids
 from solver.points import SPARSE_DENSITY, median_centre
 from solver.prediction import Predictor
-from solver.voting import contests
+from solver.voting import contests, row_batches
 
 NORM_WORK = 100_000_000_000  # multiply-adds: ‖w‖ takes the kernel between every two support vectors
 VOTE_WORK = 100  # what the vote spends on a machine, in multiply-adds
@@ -136,15 +135,15 @@ def _weight_norms(svm: SvmModel) -> Floats | None:
     if n * (predictor.cost_per_row + VOTE_WORK * len(squares)) > NORM_WORK:
         return None
     machines, signs = contests(svm.n_classes)
-    for part in batches(n, svm.n_classes):
+    for part in row_batches(n, svm.n_classes):
         try:
-            values = np.asarray(predictor.predict(svm.support_vectors[part], keep_pairs=True).pair_values)
+            values = predictor.predict(svm.support_vectors[part], keep_pairs=True).kept_values
         except KernelOverflowError:
             raise refusal("its kernel overflows on its own support vectors") from None
         own = svm.support_classes[part]
         terms = svm.alphas[part] * signs[own] * np.take_along_axis(values, machines[own], axis=1)
         squares += np.bincount(machines[own].ravel(), terms.ravel(), len(squares))
-    return np.sqrt(squares.clip(min=0))
+    return np.asarray(np.sqrt(squares.clip(min=0)))
 
 
 def _calibration(A: Floats, B: Floats, order: Indices) -> Calibration:

@@ -9,7 +9,6 @@ from sqlalchemy import Connection
 from app.algorithms import svm_format
 from app.algorithms.svm_imported import CLASS_ORDER
 from app.calibration.calibrated import load_calibration
-from app.errors import quote
 from app.exchange.onnx.features import input_names, matrix_features, table_features
 from app.exchange.onnx.graph import BOOL, DOUBLE, INT64, STRING, Graph, Value, refusal, texts
 from app.exchange.onnx.machines import Machines
@@ -21,7 +20,7 @@ from app.preparation.fitting import load_preparation
 from app.preparation.table import TablePreparation
 from app.settings import Settings
 from app.storage.bundles import Bundle
-from app.tables.labels import Label, label_text
+from app.tables.labels import Label, quote_label
 from solver.platt import Sigmoids
 
 ALGORITHMS = ("svm", "logistic_regression")
@@ -94,6 +93,6 @@ def _labels(classes: list[Label]) -> tuple[Any, int]:
     whole = all(isinstance(label, int) for label in classes)
     for label in classes:
         if isinstance(label, int) and not -(limit := 2**63 if whole else 2**53) <= label < limit:
-            reason = f"The label {quote(label_text(label))} has more digits than an ONNX number holds."
+            reason = f"The label {quote_label(label)} has more digits than an ONNX number holds."
             raise refusal(reason, "Train again with the labels as strings")
     return (np.array(classes, np.int64), INT64) if whole else (np.array(classes, float), DOUBLE)

@@ -11,7 +11,7 @@ from app.report.charts.canvas import BLUE, INK, ORANGE, chart, mark_margins
 from app.report.charts.units import Units
 from app.report.pairs import Pair
 from app.report.points import Component, Points, known_points, remaining_component
-from solver.matrices import Floats, Matrix
+from solver.matrices import Floats, Matrix, dense
 
 SIZE = (4.6, 3.7)
 MOST_SUPPORT_VECTORS = 500
@@ -47,7 +47,7 @@ def _can_be_drawn(*values: Matrix) -> bool:
 
 @np.errstate(over="ignore", invalid="ignore")
 def _plane(inspected: InspectedModel, pair: Pair, points: Points) -> Picture | None:
-    X, across, upward = _dense(points.X), Units(inspected.preparation, 0), Units(inspected.preparation, 1)
+    X, across, upward = dense(points.X), Units(inspected.preparation, 0), Units(inspected.preparation, 1)
     low, high = X.min(axis=0), X.max(axis=0)
     padding = 0.06 * np.where(high > low, high - low, np.maximum(np.abs(high), 1))
     steps = GRID_SIDE if len(inspected.pairs) == 1 else SMALL_GRID_SIDE
@@ -79,7 +79,7 @@ def _projection(inspected: InspectedModel, pair: Pair, points: Points) -> Pictur
     """With f(x) across, the boundary and the margins are exact, whatever the kernel."""
     only = Units(inspected.preparation, 0)
     component = remaining_component(points) if points.X.shape[1] > 1 else None
-    heights = component.scores if component else only.place(_dense(points.X)[:, 0])
+    heights = component.scores if component else only.place(dense(points.X)[:, 0])
     if not _can_be_drawn(heights):
         return None
 
@@ -99,8 +99,3 @@ def _scatter(axes: Axes, x: Floats, y: Floats, points: Points) -> None:
         plain, support = members & ~points.support, members & points.support
         axes.plot(x[plain], y[plain], marker, color=colour, ms=size, mew=0, alpha=0.6)
         axes.plot(x[support], y[support], marker, color=colour, ms=size + 1, mew=0.9, mfc="none")
-
-
-def _dense(X: Matrix) -> Floats:
-    dense: Floats = X if isinstance(X, np.ndarray) else X.toarray()
-    return dense
