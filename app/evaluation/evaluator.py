@@ -3,6 +3,7 @@
 import numpy as np
 from sqlalchemy import Connection, Engine
 
+from app.algorithms.parts import vote_on_part
 from app.algorithms.registry import ALGORITHMS
 from app.calibration.calibrated import load_calibration
 from app.errors import ProblemError
@@ -20,10 +21,10 @@ from app.preparation.fitting import load_preparation
 from app.preparation.limits import check_cells
 from app.settings import Settings
 from app.sources.reading import read_rows
-from app.validation.auc import auc, class_margins
+from app.validation.auc import auc
 from app.validation.scores import score
-from solver.calibration import batches
 from solver.matrices import Floats, Indices, Matrix
+from solver.voting import class_margins, row_batches
 
 
 class Evaluator:
@@ -62,13 +63,12 @@ class Evaluator:
         # Rows without a label go this far, so that warnings and errors number the rows as sent.
         X, warnings = prepare(rows, self._preparation, by_name)
         del rows
-        if len(labelled := np.flatnonzero(truth.y >= 0)) < len(truth.y):
-            X = X[labelled]
+        labelled = np.flatnonzero(truth.y >= 0)
         y, classes = truth.y[labelled], [*self._classes, *truth.unknown]
         check_cells(len(y), len(y) * (len(self._classes) - 1), settings.max_prepared_cells)
 
-        winners, margins, true_margins, probabilities = self._predict(X, y)
-        right, reuse = winners == y, reuse_warning(self._sample, hash_rows(X))
+        winners, margins, true_margins, probabilities = self._predict(X, labelled, y)
+        right, reuse = winners == y, reuse_warning(self._sample, hash_rows(X)[labelled])
         return Evaluation(
             **dict(score(y, winners, classes)),
             **({} if probabilities is None else probability_scores(y, probabilities)),
@@ -83,21 +83,20 @@ class Evaluator:
             warnings=[*filter(None, [reuse]), *truth.warnings, *warnings],
         )
 
-    def _predict(self, X: Matrix, y: Indices) -> tuple[Indices, Floats, Floats, Floats | None]:
-        """Each row's predicted class and its margin, the margins of the true class, and probabilities."""
+    def _predict(self, X: Matrix, rows: Indices, y: Indices) -> tuple[Indices, Floats, Floats, Floats | None]:
+        """Of `rows`: the predicted class and its margin, the true class's margins, and probabilities."""
         count = len(self._classes)
         winners, margins = np.empty_like(y), np.empty(len(y))
         true_margins = np.empty((len(y), count - 1))
         probabilities = np.empty((len(y), count if self._calibration else 0))
-        for part in batches(len(y), count):
-            votes = self._predictor.predict(X[part], keep_pairs=True)
-            assert votes.pair_values is not None
+        for part in row_batches(len(y), count):
+            votes = vote_on_part(self._predictor, X, part if len(rows) == X.shape[0] else rows[part])
             winners[part] = votes.winners
             # A winner may have lost a contest. Under 1 are exactly the rows that /predict marks.
-            weakest = class_margins(votes.winners, votes.pair_values, count).min(axis=1)
+            weakest = class_margins(votes.winners, votes.kept_values, count).min(axis=1)
             margins[part] = np.maximum(weakest, ~votes.inside_margin)
             # AUC passes over the rows of unknown labels, so any class will do for them.
-            true_margins[part] = class_margins(y[part].clip(max=count - 1), votes.pair_values, count)
+            true_margins[part] = class_margins(y[part].clip(max=count - 1), votes.kept_values, count)
             if self._calibration:
-                probabilities[part] = self._calibration.sigmoids.probabilities(votes.pair_values)
+                probabilities[part] = self._calibration.sigmoids.probabilities(votes.kept_values)
         return winners, margins, true_margins, probabilities if self._calibration else None

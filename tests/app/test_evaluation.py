@@ -228,3 +228,9 @@ def test_adult_is_scored_on_its_test_file_whose_labels_end_in_a_dot(server, shar
     assert reply["accuracy"] > 0.84
     assert "'>50K.' as '>50K'" in warned(reply)["labels_respelt"]
     assert "training_data" in warned(answered(send(server, model, shared_data / "files/adult.data")))
+
+
+def test_an_overflow_names_the_row_as_sent(server):
+    model = server.train(matrix(X, Y), kernel="poly")
+    rows = [[0, 0, 0, 0], [1, 1, 1, 1], [1e200, 1e200, 1e200, 1e200]]
+    assert "Row 2 " in problem(post(server, model, X=rows, y=[None, 0, 1]), 422, "overflow")["detail"]
