@@ -62,7 +62,7 @@ def test_the_manual_names_every_setting_and_no_other():
     settings = {f"SVMD_{name.upper()}" for name in Settings.model_fields}
     assert undocumented(settings) == []
     named = {name for page in PAGES for name in re.findall(r"SVMD_[A-Z_]+", page.read_text())}
-    assert named - settings <= {"SVMD_KEY"}  # a variable of the reader's shell, in the console's curl command
+    assert named - settings == set()
 
 
 def test_the_manual_names_every_error_warning_and_finding():
