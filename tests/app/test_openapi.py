@@ -9,7 +9,7 @@ from .live import ROOT, problem
 
 LABELS_AND_CELLS = {
     *("y", "label", "classes", "unknown_labels", "predictions", "prediction", "rival", "favours"),
-    *("negative_class", "positive_class", "value", "before", "after"),
+    *("negative_class", "positive_class", "value", "before", "after", "typical", "low", "high"),
 }
 MAY_BE_LACKING = {
     "Model": ("classes", "n_rows", "n_support", "training_accuracy", "converged"),

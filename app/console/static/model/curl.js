@@ -21,7 +21,7 @@ export function curlCard(model, sparse) {
   return {
     element: h("section", { class: "card stack curl" },
       h("div", { class: "spread" }, h("h2", "The same row, by curl"), copy),
-      currentKey() && h("p", { class: "hint" }, "Set ", h("code", "SVMD_KEY"), " to your key in the shell first."),
+      currentKey() && h("p", { class: "hint" }, "Set ", h("code", "API_KEY"), " to your key in the shell first."),
       h("pre", { tabindex: 0, role: "region", "aria-label": "curl command" }, code)),
     show(cells) {
       code.textContent = command(model.name ? `${model.name}@${model.version}` : model.id, cells, sparse);
@@ -35,7 +35,7 @@ function command(reference, cells, sparse) {
   const [route, options, body] = sparse ? asLibsvm(reference, cells) : asJson(reference, cells);
   const lines = [
     `curl -g '${address(route).replaceAll("'", "%27")}'`,
-    currentKey() && '-H "Authorization: Bearer $SVMD_KEY"',
+    currentKey() && '-H "Authorization: Bearer $API_KEY"',
     options,
   ];
   return `${lines.filter(Boolean).join(" \\\n  ")} <<'END'\n${body}\nEND\n`;

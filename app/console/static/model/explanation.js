@@ -40,12 +40,12 @@ function reasons({ baseline, contributions, prediction, rival, positive_class: p
   const parts = contributions
     .flatMap(({ column, value, contribution, words }) => (words?.length
       ? words.map((each) => [["“", verbatim(each.word), "”"], each.contribution])
-      : [[[columnName(column), " ", h("span", { class: "soft" }, cell(value))], contribution]]))
+      : [[[columnName(column), h("span", { class: "soft" }, " = ", cell(value))], contribution]]))
     .map(([name, contribution]) => ({ name, push: toward * contribution }))
     .filter(({ push }) => push)
     .sort((a, b) => Math.abs(b.push) - Math.abs(a.push))
     .slice(0, MOST_REASONS);
-  parts.push({ name: h("em", { class: "soft" }, "Starting score of any row"), push: toward * baseline });
+  parts.push({ name: h("em", { class: "soft" }, "Starting score"), push: toward * baseline });
   const pushes = parts.map(({ push }) => push);
   const least = Math.min(0, ...pushes);
   const span = Math.max(0, ...pushes) - least;

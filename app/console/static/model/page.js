@@ -3,7 +3,7 @@
 import { get, path } from "../shell/api.js";
 import { href } from "../shell/router.js";
 import { h, verbatim } from "../ui/element.js";
-import { ago, plural } from "../ui/format.js";
+import { ALGORITHMS, ago, plural } from "../ui/format.js";
 import { tabs } from "../ui/tabs.js";
 import { exports } from "./exports.js";
 import { files } from "./files.js";
@@ -19,7 +19,6 @@ const TABS = [
   ["export", "Export", exports],
 ];
 const KERNELS = { linear: "Linear", rbf: "RBF", poly: "Polynomial", sigmoid: "Sigmoid" };
-const ALGORITHMS = { adaboost: "AdaBoost", logistic_regression: "Logistic regression" };
 const MOST_CLASSES = 4;
 
 export default async function page({ params, signal }) {
@@ -41,7 +40,7 @@ function heading(model) {
     ? plural(classes.length, "class", "classes")
     : classes.map((label, index) => [index > 0 && (index < classes.length - 1 ? ", " : " or "), verbatim(label)]);
   const traits = [
-    ALGORITHMS[model.algorithm] ?? `${KERNELS[parameters.kernel]} SVM`,
+    model.algorithm === "svm" ? `${KERNELS[parameters.kernel]} SVM` : ALGORITHMS[model.algorithm],
     model.tuning && "tuned",
     parameters.probability && "with probabilities",
   ];

@@ -9,22 +9,21 @@ import { form } from "../ui/form.js";
 const markup = { createHTML: (html) => html };
 const policy = globalThis.trustedTypes?.createPolicy("report", markup) ?? markup;
 
-const TECHNICAL = "#margin_loss, #bounds, #certificate, #training";
+const TECHNICAL = "#margin-loss, #bounds, #certificate, #training";
 // Each section becomes a card. The report's colours are the console's, and are inherited.
 const AS_CARDS = `
   :host { --page: var(--surface); }
-  main { display: grid; grid-template-columns: minmax(0, 1fr); gap: var(--s5); max-width: none; padding: 0; }
+  .cards { display: grid; grid-template-columns: minmax(0, 1fr); gap: var(--s5); }
+  table { max-width: none; }
   section { margin: 0; padding: clamp(var(--s4), 3vw, var(--s5)); border: 1px solid var(--rule);
     border-radius: var(--radius-l); background: var(--surface); box-shadow: var(--shadow); }
   h2 { font-size: var(--text-l); font-weight: 600; letter-spacing: -.01em; }
   h2 + p { color: var(--soft); }
-  .technical > summary { width: fit-content; color: var(--soft); font-weight: 500; cursor: pointer; }
-  .technical > section { margin-top: var(--s5); }
   #picture .panels:not(.several) figure { margin-inline: auto; width: 100%; }
   @media (min-width: 64rem) {
-    main { grid-template-columns: minmax(0, 2fr) minmax(0, 3fr); }
-    main > * { grid-column: 1 / -1; }
-    main:not(:has(.several)) > :is(#confusion:has(+ #worst_rows), #confusion + #worst_rows) { grid-column: auto; }
+    .cards { grid-template-columns: minmax(0, 2fr) minmax(0, 3fr); }
+    .cards > * { grid-column: 1 / -1; }
+    .cards:not(:has(.several)) > :is(#confusion:has(+ #worst-rows), #confusion + #worst-rows) { grid-column: auto; }
   }
   :focus-visible { outline: 2px solid var(--accent); }`;
 
@@ -49,13 +48,19 @@ function adopt(page, model) {
   const [, css, body] = /<style>(.*?)<\/style>.*?(<main>.*<\/main>)/s.exec(page);
   const main = new DOMParser().parseFromString(policy.createHTML(body), "text/html").querySelector("main");
   for (const shownAbove of main.querySelectorAll("#verdict, #findings")) shownAbove.remove();
-  const technical = [...main.querySelectorAll(TECHNICAL)];
-  if (model.n_rows != null) main.append(h("details", { class: "technical" }, h("summary", "Losses, bounds, certificate and settings"), technical));
-  main.role = "none"; // the console has its own
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(css + AS_CARDS);
-  const host = h("div", { class: "report" });
-  host.attachShadow({ mode: "open" }).append(main);
+  const technical = model.n_rows != null && shadowed(sheet, [...main.querySelectorAll(TECHNICAL)]);
+  return [
+    shadowed(sheet, [...main.children]),
+    technical && h("details", h("summary", "Losses, bounds, certificate and settings"), technical),
+  ];
+}
+
+/** Moves the sections into a shadow root. */
+function shadowed(sheet, sections) {
+  const host = h("div");
+  host.attachShadow({ mode: "open" }).append(h("div", { class: "cards" }, sections));
   host.shadowRoot.adoptedStyleSheets = [sheet];
   return host;
 }

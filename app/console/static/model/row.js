@@ -6,23 +6,25 @@ import { field } from "../ui/fields.js";
 import { count } from "../ui/format.js";
 
 const MOST_FIELDS = 36;
+const MOST_FOUND = 12;
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const { format: short } = new Intl.NumberFormat("en", { maximumSignificantDigits: 6, useGrouping: false });
 
 /** `inputs` is the reply of GET /models/{id}/inputs. `cells()` gives `[column, value]` pairs, or throws a Problem. */
 export function rowFields({ items, sparse }) {
   const columns = items.map((input, index) => ({ ...input, key: `cell-${index}`, text: String(input.typical ?? "") }));
-  const grid = h("div", { class: "grid cells" });
+  const grid = h("div", { class: "grid inputs" });
   const tally = h("p", { class: "hint", role: "status" });
   const search = h("input", { type: "search", oninput: show });
   const isWide = columns.length > MOST_FIELDS;
+  const most = isWide ? MOST_FOUND : MOST_FIELDS;
 
   function show() {
     const wanted = search.value.trim().toLowerCase();
     const rank = ({ name, text }) => (name.toLowerCase() === wanted ? 0 : sparse && !Number(text) ? 2 : 1);
     const found = columns.filter(({ name }) => name.toLowerCase().includes(wanted)).sort((a, b) => rank(a) - rank(b));
-    fill(grid, found.slice(0, MOST_FIELDS).map((column) => cellField(column, sparse)));
-    fill(tally, `Showing ${Math.min(found.length, MOST_FIELDS)} of ${count(columns.length)}. The others keep their values.`);
+    fill(grid, found.slice(0, most).map((column) => cellField(column, sparse)));
+    fill(tally, `Showing ${Math.min(found.length, most)} of ${count(columns.length)}. The others keep their values.`);
   }
 
   function read({ kind, key, name, text }) {
@@ -52,7 +54,7 @@ export function rowFields({ items, sparse }) {
 }
 
 function cellField(column, sparse) {
-  const { kind, name, key, low, high } = column;
+  const { kind, name, key } = column;
   const attributes = { name: key, id: newId(), oninput: ({ target }) => (column.text = target.value) };
   let control;
   if (kind === "categorical") {
@@ -61,8 +63,14 @@ function cellField(column, sparse) {
   } else if (kind === "text") control = h("textarea", { ...attributes, rows: 4 });
   else control = h("input", { ...attributes, autocomplete: "off", spellcheck: "false" });
   control.value = column.text;
-  const range = low != null && (kind === "date" ? [low, high] : [low, high].map(short)).join(" to ");
-  const element = field([sparse && "Feature ", verbatim(name)], control, kind === "text" ? "At first, the words of one training row. Write any text." : range);
+  const element = field([sparse && "Feature ", verbatim(name)], control, hintOf(column));
   element.classList.toggle("whole", kind === "text");
   return element;
+}
+
+function hintOf({ kind, low, high }) {
+  if (kind === "text") return "At first, the words of one training row. Write any text.";
+  if (low == null) return null;
+  const [from, to] = kind === "date" ? [low, high] : [low, high].map(short);
+  return from === to ? `always ${from} in training` : `${from} to ${to}`;
 }
