@@ -14,6 +14,7 @@ import numpy as np
 
 from benchmarks.contenders import Contender
 from benchmarks.problems import Problem, Split
+from benchmarks.processes import HANDICAPS
 
 PREDICTED_ROWS = 5_000
 WARM_UP_ROWS = 1_000
@@ -35,8 +36,7 @@ def in_fresh_process(
     function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
     """Call `function` where no other library's idle threads spin and no freed memory is lying about."""
-    # These pin OpenBLAS to generic code, which would hide what the processor can do.
-    for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    for variable in HANDICAPS:
         os.environ.pop(variable, None)
     with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *args, **kwargs).result()

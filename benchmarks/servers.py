@@ -1,20 +1,19 @@
 """svmd, MLServer and the plain route, each as one serving process on loopback."""
 
 import json
-import os
-import signal
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
 import numpy as np
 
+from benchmarks.processes import logged_process
 from benchmarks.service import REPLY_SECONDS, START_SECONDS
 from solver.matrices import Floats, Indices
 
@@ -25,8 +24,6 @@ FIT = """
 import joblib, numpy, sklearn.svm
 joblib.dump(sklearn.svm.SVC().fit(numpy.load("X.npy"), numpy.load("y.npy")), "model.joblib")
 """
-# The first two keep OpenBLAS to generic code, and the last makes every start compile its imports.
-HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
 
 
 @dataclass(frozen=True)
@@ -72,23 +69,15 @@ def mlserver(folder: Path, environment: Path) -> AbstractContextManager[Server]:
 
 @contextmanager
 def _running(command: list[str], folder: Path, port: int, ready: str, **variables: str) -> Iterator[Server]:
-    kept = {name: os.environ[name] for name in os.environ if not name.startswith(("SVMD_", *HANDICAPS))}
-    url, log = f"http://{HOST}:{port}", folder / "server.log"
-    with log.open("w") as output, httpx.Client(base_url=url, timeout=REPLY_SECONDS, trust_env=False) as http:
+    url = f"http://{HOST}:{port}"
+    with httpx.Client(base_url=url, timeout=REPLY_SECONDS, trust_env=False) as http:
         started = time.perf_counter()
-        process = subprocess.Popen(
-            command, cwd=folder, env=kept | variables, stdout=output, stderr=output, start_new_session=True
-        )
-        try:
+        with logged_process(command, folder, variables) as (process, log):
             while not _answers(http, ready):
                 if process.poll() is not None or time.perf_counter() > started + START_SECONDS:
                     raise RuntimeError(f"{command[0]} did not start:\n{log.read_text()}")
                 time.sleep(0.01)
             yield Server(url, process.pid, http, time.perf_counter() - started)
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
 
 
 def _answers(http: httpx.Client, path: str) -> bool:

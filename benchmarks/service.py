@@ -1,19 +1,19 @@
 """A live `svmd serve` with an empty database, for benchmarks that go through HTTP."""
 
-import os
 import re
-import signal
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx
+
+from benchmarks.processes import logged_process
 
 START_SECONDS = 120
 REPLY_SECONDS = 3600
@@ -44,26 +44,12 @@ def live_service(workers: int = 1, **settings: object) -> Iterator[Service]:
 
 @contextmanager
 def live_node(arguments: list[str], **settings: object) -> Iterator[tuple[subprocess.Popen[bytes], Path]]:
-    """A process of `svmd` and its log. On leaving, it is killed with all that it started."""
     with TemporaryDirectory(prefix="svmd-benchmark-") as folder:
-        log = Path(folder) / "server.log"
         settings = {"database_url": f"sqlite:///{folder}/svmd.db"} | settings
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("SVMD_")}
-        environment |= {f"SVMD_{name.upper()}": str(value) for name, value in settings.items()}
-        with log.open("w") as output:
-            process = subprocess.Popen(
-                [Path(sys.executable).with_name("svmd"), *arguments],
-                env=environment,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
-        try:
-            yield process, log
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+        variables = {f"SVMD_{name.upper()}": str(value) for name, value in settings.items()}
+        command = [str(Path(sys.executable).with_name("svmd")), *arguments]
+        with logged_process(command, Path(folder), variables) as started:
+            yield started
 
 
 def _address(process: subprocess.Popen[bytes], log: Path) -> str:
