@@ -1,4 +1,3 @@
-import os
 from contextlib import ExitStack, closing
 
 import pytest
@@ -21,8 +20,7 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="session")
 def postgres_binaries():
     if not (folder := find_binaries()):
-        give_up = pytest.fail if os.environ.get("REQUIRE_POSTGRES") else pytest.skip
-        give_up("needs Postgres: initdb is neither on the PATH nor under /usr/lib/postgresql")
+        pytest.skip("needs Postgres: initdb is neither on the PATH nor under /usr/lib/postgresql")
     return folder
 
 

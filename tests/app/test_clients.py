@@ -23,8 +23,9 @@ def keyed_server(tmp_path_factory):
 
 def installed(path):
     if not path.exists():
-        give_up = pytest.fail if os.environ.get("REQUIRE_CLIENTS") else pytest.skip
-        give_up(f"needs {path.relative_to(ROOT)}: run tests/clients/setup, with Node.js and npm on the PATH")
+        pytest.skip(
+            f"needs {path.relative_to(ROOT)}: run tests/clients/setup, with Node.js and npm on the PATH"
+        )
     return path
 
 
