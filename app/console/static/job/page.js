@@ -22,7 +22,7 @@ export default async function jobPage({ params, query, signal }) {
   if (job.status === "failed") {
     return ending(`${title} failed`, generalProblem(job.error.detail), settings && `${settings}?failed=${job.id}`);
   }
-  if (job.status === "cancelled") return ending(`${title} was cancelled`, h("p", { class: "soft" }, "Nothing was stored."), settings);
+  if (job.status === "cancelled") return ending(`${title} was cancelled`, h("p", { class: "soft" }, "It left no result."), settings);
   return ending(`${title} is done`, h("p", { class: "soft" }, "Its model has since been deleted."), settings);
 }
 
