@@ -41,10 +41,10 @@ from app.settings import Settings
 from app.training import routes as training
 
 
-def create_service(settings: Settings, engine: Engine, queue: JobQueue) -> ASGIApp:
+def create_service(app: FastAPI, settings: Settings) -> ASGIApp:
     """Wrapped, since FastAPI would answer a crash outside any middleware that was added to it."""
-    app = Shortcuts(create_app(settings, engine, queue), [prediction.SHORTCUT, *inference.SHORTCUTS])
-    return Observed(guarded(app, settings))
+    routed = Shortcuts(app, [prediction.SHORTCUT, *inference.SHORTCUTS])
+    return Observed(guarded(routed, settings))
 
 
 def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:

@@ -1,5 +1,6 @@
 """Starts a node's parts in order, and stops them in reverse."""
 
+import asyncio
 import gc
 import logging
 import os
@@ -12,14 +13,16 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 import uvicorn
+from fastapi import FastAPI
 from sqlalchemy import Engine
 from threadpoolctl import threadpool_limits
 
 from app.access.listening import check_listening
-from app.http.protocol import WholeReplies
+from app.http.protocol import LeanProtocol
 from app.jobs.queue import JobQueue
 from app.logs.capture import capture_logs
-from app.main import create_service
+from app.main import create_app, create_service
+from app.rehearsal import rehearse
 from app.settings import Settings
 from app.storage.database import connect
 from app.storage.migrate import migrate
@@ -52,18 +55,20 @@ def serve(settings: Settings, host: str, port: int, workers: int | None) -> None
     threadpool_limits(1, "blas")  # its threads spin after each product; a large batch uses the solver's own
     with _database(settings) as engine, ExitStack() as stack, ThreadPoolExecutor(1) as starter:
         queue = JobQueue(engine)
+        app = create_app(settings, engine, queue)
         config = uvicorn.Config(
-            create_service(settings, engine, queue),
+            create_service(app, settings),
             host,
             port,
-            http=WholeReplies,
+            http=LeanProtocol,
             ws="none",
             log_config=None,
             access_log=False,
+            server_header=False,
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
         jobs = _jobs(settings, engine, queue, workers)
-        _Server(config, queue, partial(starter.submit, stack.enter_context, jobs)).run()
+        _Server(config, app, partial(starter.submit, stack.enter_context, jobs)).run()
 
 
 @contextmanager
@@ -110,11 +115,9 @@ def _collect_new_objects_only() -> None:
 
 
 class _Server(uvicorn.Server):
-    def __init__(
-        self, config: uvicorn.Config, queue: JobQueue, start_jobs: Callable[[], Future[None]]
-    ) -> None:
+    def __init__(self, config: uvicorn.Config, app: FastAPI, start_jobs: Callable[[], Future[None]]) -> None:
         super().__init__(config)
-        self._queue, self._start_jobs = queue, start_jobs
+        self._app, self._start_jobs = app, start_jobs
         self._failure: BaseException | None = None
 
     def run(self, sockets: list[socket.socket] | None = None) -> None:
@@ -125,13 +128,18 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         _collect_new_objects_only()
-        self._start_jobs().add_done_callback(self._stop_if_failed)
+        self._starting = asyncio.create_task(self._start_the_rest())
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._queue.stop_waiting()
+        self._app.state.queue.stop_waiting()
         await super().shutdown(sockets)
 
-    def _stop_if_failed(self, start: Future[None]) -> None:
-        self._failure = start.exception()
-        if self._failure:
-            self.should_exit = True
+    async def _start_the_rest(self) -> None:
+        try:
+            await asyncio.wrap_future(self._start_jobs())
+        except Exception as error:
+            self._failure, self.should_exit = error, True
+            return
+        if not self.should_exit:
+            await rehearse(self._app)
+            _collect_new_objects_only()

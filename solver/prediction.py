@@ -8,6 +8,7 @@ import numpy as np
 
 from .control import available_cores
 from .errors import InvalidProblemError, KernelOverflowError
+from .few_vectors import FewVectors
 from .matrices import Floats, Indices, Matrix, as_matrix, byte_size, slices
 from .model import SvmModel
 from .one_row import MOST_ALPHAS, OneRow
@@ -28,6 +29,7 @@ class Predictor:
         self._machines, signs = contests(model.n_classes)
         self._strips: list[tuple[int, Strip, Floats]] = []
         self._one_row: OneRow | None = None
+        self._few_vectors: FewVectors | None = None
         self._width = panel_width(np.float64)
         self.nbytes = model.alphas.nbytes + model.centre.nbytes
         if model.linear_weights is not None:
@@ -53,6 +55,9 @@ class Predictor:
         if model.alphas.size <= MOST_ALPHAS:
             self._one_row = OneRow(model, points)
             self.nbytes += self._one_row.nbytes
+        if FewVectors.suits(model, points):
+            self._few_vectors = FewVectors(model, points)
+            self.nbytes += self._few_vectors.nbytes
 
     def predict(
         self, X: Matrix, keep_pairs: bool = False, threads: Callable[[], int] = available_cores
@@ -106,6 +111,12 @@ class Predictor:
         if model.linear_weights is not None:
             linear: Floats = X @ model.linear_weights.T + model.intercepts
             return linear
+        if (
+            self._few_vectors
+            and isinstance(X, np.ndarray)
+            and (quick := self._few_vectors.values(X)) is not None
+        ):
+            return quick
         points = widen(X, model.kernel, model.centre, Threads(), sparsify=False)
         values = np.repeat(model.intercepts[:, None], X.shape[0], axis=1)
         width = self._width

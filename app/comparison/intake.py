@@ -8,7 +8,6 @@ from sqlalchemy import Engine
 from app.comparison.input import ComparisonInput
 from app.comparison.schemas import CompareFileRequest, CompareOptions, CompareRequest, FamilyName
 from app.settings import Settings
-from app.sources.reading import read_examples
 from app.training.schemas import TrainOptions
 from app.validation.folds import check_folds
 
@@ -18,6 +17,8 @@ ROW_FIELDS = {"X", "y", "feature_names", "sample_weight", "records", "file"}
 def accept(
     request: CompareRequest | CompareFileRequest, engine: Engine, settings: Settings
 ) -> ComparisonInput:
+    from app.sources.reading import read_examples  # loads Polars
+
     examples = read_examples(request, request, engine, settings)
     check_folds(request.folds, examples)
     scale = request.scale

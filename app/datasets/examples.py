@@ -1,6 +1,5 @@
 """A small file to try the service on."""
 
-import polars as pl
 from fastapi import APIRouter, Response
 
 from app.http.problems import problems
@@ -22,7 +21,8 @@ router = APIRouter(prefix="/examples", tags=["datasets"], route_class=StrictRout
     },
 )
 def get_wine_example() -> Response:
-    from sklearn.datasets import load_wine  # slow to load
+    import polars as pl  # both are slow to load
+    from sklearn.datasets import load_wine
 
     wine = load_wine()
     table = pl.DataFrame(wine.data, schema=wine.feature_names, orient="row")

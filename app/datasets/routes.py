@@ -8,8 +8,6 @@ from typing import Annotated
 from fastapi import APIRouter, Path
 
 from app.datasets import store
-from app.datasets.describing import describe
-from app.datasets.intake import table_of
 from app.datasets.schemas import (
     CONTROL_CHARACTERS,
     LONGEST_NAME,
@@ -22,8 +20,6 @@ from app.http.problems import problems
 from app.http.routing import StrictRoute
 from app.http.schemas import Page, Paging, RequestBody
 from app.http.state import CurrentSettings, Database
-from app.tables.readers.files import read_file
-from app.tables.storing import table_to_bytes
 from app.tables.table import SparseTable, Table
 
 router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=StrictRoute, responses=problems(422))
@@ -39,6 +35,8 @@ class DatasetPage(Page[Dataset]):
     "", operation_id="create_dataset", summary="Store rows as a dataset", responses=problems(400, 413, 415)
 )
 def create_dataset(body: DatasetRequest, retries: Retries, settings: CurrentSettings) -> Dataset:
+    from app.datasets.intake import table_of  # loads Polars
+
     return _keep(retries, body, body.name, lambda: table_of(body, settings))
 
 
@@ -51,6 +49,8 @@ def create_dataset(body: DatasetRequest, retries: Retries, settings: CurrentSett
 def create_dataset_from_file(
     form: DatasetFileRequest, retries: Retries, settings: CurrentSettings
 ) -> Dataset:
+    from app.tables.readers.files import read_file  # loads Polars
+
     read = partial(read_file, form.file.path, form.file.filename, form.file_options(), settings)
     filename = re.sub(f"[{CONTROL_CHARACTERS}]", "", form.file.filename or "")[:LONGEST_NAME]
     return _keep(retries, form, form.name or filename or None, read)
@@ -88,6 +88,9 @@ def delete_dataset(dataset_id: DatasetId, engine: Database) -> Dataset:
 def _keep(
     retries: Idempotency, body: RequestBody, name: str | None, read: Callable[[], Table | SparseTable]
 ) -> Dataset:
+    from app.datasets.describing import describe  # loads Polars
+    from app.tables.storing import table_to_bytes
+
     def create(remember: Remember) -> str:
         table = read()
         new = store.NewDataset(name, *describe(table), table_to_bytes(table))

@@ -11,7 +11,6 @@ from app.errors import ProblemError, quote
 from app.storage import blobs
 from app.storage.database import UtcTime, metadata, new_id, now
 from app.storage.types import JsonText, Key
-from app.tables.storing import table_from_bytes
 from app.tables.table import SparseTable, Table
 
 datasets = sa.Table(
@@ -55,6 +54,8 @@ def newest(connection: Connection, limit: int, offset: int) -> tuple[list[Datase
 
 
 def read_table(connection: Connection, dataset_id: str) -> Table | SparseTable:
+    from app.tables.storing import table_from_bytes  # loads Polars
+
     _find(connection, dataset_id)  # chunks belong to jobs and models too
     return table_from_bytes(_read_part(connection, dataset_id, "table"))
 

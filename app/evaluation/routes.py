@@ -1,15 +1,17 @@
 """Evaluation."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Depends
 
-from app.evaluation.evaluator import Evaluator
 from app.evaluation.schemas import EvaluateFileRequest, EvaluateRequest, Evaluation
 from app.http.problems import problems
 from app.http.routing import StrictRoute
 from app.http.state import CurrentSettings, Database
 from app.models.routes import Cache, Reference
+
+if TYPE_CHECKING:
+    from app.evaluation.evaluator import Evaluator
 
 router = APIRouter(
     prefix="/models/{model_id}",
@@ -19,11 +21,13 @@ router = APIRouter(
 )
 
 
-async def _load(model_id: Reference, cache: Cache) -> Evaluator:
+async def _load(model_id: Reference, cache: Cache) -> "Evaluator":
+    from app.evaluation.evaluator import Evaluator  # loads Polars
+
     return await cache.get(model_id, Evaluator)
 
 
-Loaded = Annotated[Evaluator, Depends(_load)]
+Loaded = Annotated["Evaluator", Depends(_load)]
 
 
 @router.post("/evaluate", operation_id="evaluate", summary="Score a model on labelled rows")

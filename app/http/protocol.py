@@ -1,4 +1,4 @@
-"""Sends a reply's head and body together. uvicorn writes them apart, which wakes the client twice."""
+"""Spares uvicorn two copies of a request's body, and a second write for a reply's, which wakes the client."""
 
 import asyncio
 from typing import Any, cast
@@ -8,10 +8,19 @@ from app.http.upgrades import DecliningProtocol
 HEAD_OF_SUCCESS = b"HTTP/1.1 200 "
 
 
-class WholeReplies(DecliningProtocol):
+class LeanProtocol(DecliningProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self.transport = cast("asyncio.Transport", _HeadHolder(transport, self.loop))
+
+    def on_body(self, body: bytes) -> None:
+        """uvicorn adds each chunk to a bytearray and then makes bytes of it. Empty bytes make no copy."""
+        if cycle := cast("Any", self.cycle):
+            if not cycle.body:
+                cycle.body = b""
+            elif isinstance(cycle.body, bytes):
+                cycle.body = bytearray(cycle.body)
+        super().on_body(body)
 
 
 class _HeadHolder:

@@ -1,11 +1,11 @@
 """Gives each request an id, a line in the log and a place in the metrics."""
 
 import logging
-import os
 import re
 from collections.abc import Awaitable
 from functools import cache
 from http import HTTPMethod
+from random import Random
 from time import perf_counter
 
 from prometheus_client import Counter, Histogram
@@ -28,6 +28,7 @@ LATENCY = Histogram(
 )
 
 logger = logging.getLogger(__name__)
+_random = Random()  # an id is no secret, so it is not worth a system call
 
 
 class Observed:
@@ -63,7 +64,7 @@ def _request_id(scope: Scope) -> bytes:
     for name, value in scope["headers"]:
         if name == ID_HEADER and USABLE_ID.fullmatch(value):
             return bytes(value)
-    return os.urandom(12).hex().encode()
+    return b"%024x" % _random.getrandbits(96)
 
 
 def _record(scope: Scope, status: int, problem: bytes, seconds: float) -> None:

@@ -8,21 +8,20 @@ import polars as pl
 from fastapi.responses import StreamingResponse
 
 from app.errors import Notice, quote
+from app.prediction.schemas import MODEL_HEADER, WARNINGS_HEADER
 from app.prediction.serving import ServedModel
 from app.prediction.spreadsheet import header_line, row_lines
 from app.tables.labels import label_text
 from app.tables.patterns import names_as_sent
 from app.tables.table import SparseTable, Table
 
-MODEL_HEADER = "Svmd-Model-Id"
-WARNINGS_HEADER = "Svmd-Warnings"
 WARNINGS_BYTES = 3000  # proxies commonly allow 4 kB for all of a reply's headers
 CHUNK_CELLS = 500_000
 
 
 def answer_file(model: ServedModel, table: Table | SparseTable) -> StreamingResponse:
     """Every row is predicted before the first byte is sent, so a failure is a Problem and not half a file."""
-    answers, warnings = model.answer_table(table)
+    answers, warnings = _answers(model, table)
     own = names_as_sent(table) if isinstance(table, Table) else _sparse_cells(table, slice(0, 1)).columns
     added, renamings = _names_apart(answers.columns, own)
     headers = {
@@ -46,6 +45,22 @@ def warnings_header(warnings: list[Notice]) -> str:
         counts = ", ".join(f"{left_out.count(code)} {code}" for code in dict.fromkeys(left_out))
         shown.append(Notice(code="more_warnings", message=f"These did not fit in the header: {counts}."))
     return _as_json(shown)
+
+
+def _answers(model: ServedModel, table: Table | SparseTable) -> tuple[pl.DataFrame, list[Notice]]:
+    """A row of answers for each row, and the warnings of both reading and preparing."""
+    X, warnings = model.preparation.from_table(table)
+    votes, probabilities, disagreements = model.judge(X)
+    labels = pl.Series([label_text(label) for label in model.summary.classes or []])
+    answers = pl.DataFrame({"prediction": labels.gather(votes.winners)})
+    if len(labels) == 2 and votes.pair_values is not None:
+        answers = answers.with_columns(decision_value=votes.pair_values.ravel())
+    answers = answers.with_columns(distance=votes.distances, inside_margin=votes.inside_margin)
+    if probabilities is not None:
+        names = [f"probability_{label}" for label in labels]
+        answers = answers.hstack(pl.DataFrame(probabilities, names, orient="row"))
+    preparing = (each for each in warnings if each not in table.warnings)
+    return answers, [*disagreements, *table.warnings, *preparing]
 
 
 def _as_json(warnings: list[Notice]) -> str:

@@ -9,11 +9,15 @@ from app.http.routing import BODY_BYTES, StrictRoute, parse_json, read_body
 from app.http.state import CurrentSettings
 from app.http.validation import choose_one
 from app.models.routes import Cache
-from app.prediction.files import MODEL_HEADER, WARNINGS_HEADER, answer_file
 from app.prediction.matrix_body import read_matrix_body
-from app.prediction.schemas import PredictFileRequest, Prediction, PredictRequest
+from app.prediction.schemas import (
+    MODEL_HEADER,
+    WARNINGS_HEADER,
+    PredictFileRequest,
+    Prediction,
+    PredictRequest,
+)
 from app.prediction.serving import ServedModel
-from app.sources.reading import read_upload
 
 router = APIRouter(tags=["prediction"], route_class=StrictRoute)
 
@@ -72,6 +76,9 @@ SHORTCUT = Route("/predict", _predict_directly)
     },
 )
 async def predict_file(form: PredictFileRequest, cache: Cache, settings: CurrentSettings) -> Response:
+    from app.prediction.files import answer_file  # loads Polars
+    from app.sources.reading import read_upload
+
     model = await cache.get(form.model_id, ServedModel)
     return await run_in_threadpool(
         lambda: answer_file(model, read_upload(form, settings, model.preparation.columns))

@@ -8,6 +8,9 @@ from app.http.uploads import FileForm
 from app.models.schemas import REFERENCE_HELP
 from app.tables.labels import Label
 
+MODEL_HEADER = "Svmd-Model-Id"
+WARNINGS_HEADER = "Svmd-Warnings"
+
 
 class PredictRequest(RequestBody):
     model_config = ConfigDict(json_schema_extra={"examples": [{"model_id": "demo", "X": [[0, 1], [2, 1.5]]}]})

@@ -4,7 +4,6 @@ import json
 import math
 
 import orjson
-import polars as pl
 from sqlalchemy import Connection
 
 from app.algorithms.registry import ALGORITHMS
@@ -16,9 +15,7 @@ from app.prediction.schemas import PredictRequest
 from app.prediction.tally import TALLY, ModelLabels
 from app.preparation.fitting import load_preparation
 from app.settings import Settings
-from app.tables.labels import label_text
 from app.tables.matrix import read_matrix
-from app.tables.table import SparseTable, Table
 from solver.coupling import coupling_cost
 from solver.matrices import Floats, Matrix
 from solver.voting import Votes
@@ -99,18 +96,3 @@ class ServedModel:
             "warnings": [warning.model_dump() for warning in (*warnings, *disagreements)],
         }
         return orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY)
-
-    def answer_table(self, table: Table | SparseTable) -> tuple[pl.DataFrame, list[Notice]]:
-        """A row of answers for each row, and the warnings of both reading and preparing."""
-        X, warnings = self.preparation.from_table(table)
-        votes, probabilities, disagreements = self.judge(X)
-        labels = pl.Series([label_text(label) for label in self._classes])
-        answers = pl.DataFrame({"prediction": labels.gather(votes.winners)})
-        if len(labels) == 2 and votes.pair_values is not None:
-            answers = answers.with_columns(decision_value=votes.pair_values.ravel())
-        answers = answers.with_columns(distance=votes.distances, inside_margin=votes.inside_margin)
-        if probabilities is not None:
-            names = [f"probability_{label}" for label in labels]
-            answers = answers.hstack(pl.DataFrame(probabilities, names, orient="row"))
-        preparing = (each for each in warnings if each not in table.warnings)
-        return answers, [*disagreements, *table.warnings, *preparing]

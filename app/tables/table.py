@@ -1,13 +1,15 @@
 """What a reader gives: a file's cells, before anything is decided about their meaning."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
-import polars as pl
 from scipy.sparse import csr_array
 
 from app.errors import Notice
 from app.tables.labels import Label
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Format: TypeAlias = Literal["csv", "xlsx", "parquet", "jsonl", "arff", "libsvm"]
 DecimalMark: TypeAlias = Literal[".", ","]
@@ -37,14 +39,14 @@ class Table:
     as written but for its quoting, and an empty cell is null.
     """
 
-    cells: pl.DataFrame
+    cells: "pl.DataFrame"
     typed: bool  # whether the format tells 1 from "1"
     has_header: bool = True  # if not, the names are column_1, column_2, …
     delimiter: str | None = None  # a hint to the decimal mark
     decimal: DecimalMark | None = None  # only if the user or the format settled it
     date_order: DateOrder | None = None  # likewise
     # A typed column that mixes numbers and text is String. Its true numbers are here, null in the other rows.
-    numbers: dict[str, pl.Series] = field(default_factory=dict)
+    numbers: "dict[str, pl.Series]" = field(default_factory=dict)
     declared_categories: tuple[str, ...] = ()  # columns that the format itself calls nominal
     warnings: list[Notice] = field(default_factory=list)
 

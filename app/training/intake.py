@@ -5,7 +5,6 @@ from sqlalchemy import Engine
 from app.algorithms.registry import ALGORITHMS, idle_options
 from app.http.validation import refuse_given
 from app.settings import Settings
-from app.sources.reading import read_examples
 from app.tables.weights import check_every_class_counts, weigh_classes
 from app.training.input import TrainingInput
 from app.training.schemas import TrainFileRequest, TrainOptions, TrainRequest
@@ -14,6 +13,8 @@ from app.validation.folds import check_folds
 
 
 def accept(request: TrainRequest | TrainFileRequest, engine: Engine, settings: Settings) -> TrainingInput:
+    from app.sources.reading import read_examples  # loads Polars
+
     options = {name: getattr(request, name) for name in TrainOptions.model_fields}
     algorithm = ALGORITHMS[request.algorithm]
     for name, reason in (idle_options(options) | idle_tuning_options(algorithm, options)).items():

@@ -125,6 +125,7 @@ def test_a_server_whose_queue_cannot_start_exits(launch):
     assert "no such table: nodes" in server.log().splitlines()[-1]
 
 
-def test_the_port_opens_before_the_queue_is_loaded():
-    code = "import sys, app.cli, app.server; print(sorted({'alembic', 'dbos', 'pebble'} & set(sys.modules)))"
+def test_the_port_opens_before_the_queue_and_the_readers_are_loaded():
+    slow = {"alembic", "dbos", "pebble", "polars"}
+    code = f"import sys, app.cli, app.server; print(sorted({slow} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

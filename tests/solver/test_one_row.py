@@ -29,6 +29,17 @@ def test_a_row_alone_is_answered_as_in_a_batch(kernel, n_classes, sparse):
             np.testing.assert_allclose(values, expected, rtol=1e-9, atol=1e-9, strict=True)
 
 
+@pytest.mark.parametrize("n_classes", [2, 4, 7])
+@pytest.mark.parametrize("spread", [1, 10, 1000])
+def test_dense_rows_are_answered_as_sparse_ones_which_always_take_tiles(n_classes, spread):
+    X, y = clouds(80, n_classes)
+    predictor = Predictor(train(X, y, Kernel("rbf", gamma=0.2)).model)
+    rows = np.random.default_rng(0).normal(size=(3000, X.shape[1])) * spread
+    dense, sparse = (predictor.predict(each, keep_pairs=True) for each in (rows, csr_array(rows)))
+    for name, values in vars(dense).items():
+        np.testing.assert_allclose(values, getattr(sparse, name), rtol=1e-12, atol=1e-12, strict=True)
+
+
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_a_row_alone_that_overflows_is_refused(n_classes):
     X, y = clouds(40, n_classes)
