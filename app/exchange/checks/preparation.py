@@ -70,7 +70,7 @@ class _Imported(Exact):
 
 def check_preparation(part: Contents, model: ModelSummary, settings: Settings) -> tuple[Preparation, bool]:
     """Also says whether its prepared rows are sparse."""
-    facts = part.facts(_Table if "readings" in part else _Imported if "dropped" in part else _Matrix)
+    facts = _facts(part)
     if isinstance(facts, _Table):
         columns, sparse = [reading.name for reading in facts.readings], False
         width = sum(reading.kind in ("numeric", "date") for reading in facts.readings)
@@ -91,6 +91,12 @@ def check_preparation(part: Contents, model: ModelSummary, settings: Settings) -
     preparation = load_preparation(part.checked, settings.max_prepared_cells)
     part.require(preparation.encoding.starts[-1], "there are no features")
     return preparation, sparse or preparation.encoding.sparse
+
+
+def _facts(part: Contents) -> _Table | _Imported | _Matrix:
+    if "readings" in part:
+        return part.facts(_Table)
+    return part.facts(_Imported) if "dropped" in part else part.facts(_Matrix)
 
 
 def _check_numbered(part: Contents, names: list[str]) -> None:
