@@ -56,8 +56,9 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
         redoc_url=None,
         lifespan=_lifespan,
     )
-    app.state.settings, app.state.engine, app.state.queue = settings, engine, queue
-    app.state.models = ModelCache(engine, settings, ServedModel)
+    # As true attributes: Starlette finds its own only after a failed look-up, which is slow.
+    cache = ModelCache(engine, settings, ServedModel)
+    vars(app.state).update(settings=settings, engine=engine, queue=queue, models=cache)
     for routes in (
         inference,
         training,

@@ -16,6 +16,7 @@ import uvicorn
 from fastapi import FastAPI
 from sqlalchemy import Engine
 from threadpoolctl import threadpool_limits
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from app.access.listening import check_listening
 from app.http.protocol import LeanProtocol
@@ -65,8 +66,11 @@ def serve(settings: Settings, host: str, port: int, workers: int | None) -> None
             log_config=None,
             access_log=False,
             server_header=False,
+            proxy_headers=False,
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
+        # Only FastAPI's redirects read what a proxy adds, so the shortcuts need not pass through this.
+        app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=config.forwarded_allow_ips)
         jobs = _jobs(settings, engine, queue, workers)
         _Server(config, app, partial(starter.submit, stack.enter_context, jobs)).run()
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .exponential import LEAST_EXPONENT, exp
+from .exponential import exp
 from .matrices import Floats, slices
 from .model import SvmModel
 from .points import Points, kernel_scale
@@ -10,6 +10,7 @@ from .tiles import FAR, STRIP_ROWS
 from .voting import contests
 
 BLOCK_VALUES = 1 << 14  # of the kernel at a time, which stay in the cache from the product to the sum
+LEAST_QUICK_EXPONENT = -600  # in float64, well above the subnormal numbers that slow exp and the sum
 MOST_MACHINES = 15  # each is summed over every vector, though most vectors of many classes are not its own
 
 
@@ -46,7 +47,7 @@ class FewVectors:
         if not (reach := np.sqrt(squares.max())) <= FAR:
             return None
         wide[:, -2], wide[:, -1] = 1, squares / -2
-        may_underflow = (self._reach + reach) ** 2 / 2 > -LEAST_EXPONENT
+        may_underflow = (self._reach + reach) ** 2 / 2 > -LEAST_QUICK_EXPONENT
         values = np.empty((len(X), len(self._intercepts)))
         for part in slices(len(X), self._height):
             exp(wide[part] @ self._columns, may_underflow=may_underflow).dot(self._beta, out=values[part])

@@ -1,31 +1,23 @@
 """Gives each request an id, a line in the log and a place in the metrics."""
 
+import asyncio
 import logging
 import re
 from collections.abc import Awaitable
-from functools import cache
 from http import HTTPMethod
 from random import Random
 from time import perf_counter
 
-from prometheus_client import Counter, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.logs.lines import current_request, write_line
+from app.logs.lines import current_request, format_line, write_lines
+from app.monitoring.timings import count_request
 
 ID_HEADER = b"x-request-id"
 USABLE_ID = re.compile(rb"[\w.:=-]{1,128}")
 PROBLEM_CODE = re.compile(rb'"code":"(\w+)"')
 METHODS = frozenset(method.value for method in HTTPMethod)
-BUCKETS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120)
-
-REQUESTS = Counter("svmd_http_requests", "Requests answered.", ["method", "route", "status"])
-LATENCY = Histogram(
-    "svmd_http_request_duration_seconds",
-    "From a request's headers to the end of its reply.",
-    ["method", "route"],
-    buckets=BUCKETS,
-)
+LINES_AT_ONCE = 8  # within the 4 KiB that a pipe keeps apart from what other processes write
 
 logger = logging.getLogger(__name__)
 _random = Random()  # an id is no secret, so it is not worth a system call
@@ -36,6 +28,7 @@ class Observed:
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
+        self._lines: list[bytes] = []
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -56,7 +49,21 @@ class Observed:
         try:
             await self._app(scope, receive, send_with_id)
         finally:
-            _record(scope, status, problem, perf_counter() - started)
+            if line := _record(scope, status, problem, perf_counter() - started):
+                self._log(line)
+
+    def _log(self, line: bytes) -> None:
+        """The requests that end in one turn of the event loop share a write."""
+        self._lines.append(line)
+        if len(self._lines) == 1:
+            asyncio.get_running_loop().call_soon(self._flush)
+        elif len(self._lines) == LINES_AT_ONCE:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._lines:
+            write_lines(b"".join(self._lines))
+            self._lines.clear()
 
 
 def _request_id(scope: Scope) -> bytes:
@@ -67,22 +74,16 @@ def _request_id(scope: Scope) -> bytes:
     return b"%024x" % _random.getrandbits(96)
 
 
-def _record(scope: Scope, status: int, problem: bytes, seconds: float) -> None:
-    """By the route's template: a path holds users' names, and there is no end to paths."""
+def _record(scope: Scope, status: int, problem: bytes, seconds: float) -> bytes | None:
+    """Counts the request and gives its line, by the route's template: paths are endless and hold names."""
     method = scope["method"] if scope["method"] in METHODS else "other"
     route = scope["route"].path if "route" in scope else "none"
-    requests, latency = _series(method, route, status)
-    requests.inc()
-    latency.observe(seconds)
+    count_request(method, route, status, seconds)
     failed = status >= 500
-    if logger.isEnabledFor(logging.ERROR if failed else logging.INFO):
-        fields = {"method": method, "route": route, "status": status, "microseconds": int(seconds * 1e6)}
-        if problem and (code := PROBLEM_CODE.search(problem)):  # its detail may quote the data
-            fields["code"] = code[1].decode()
-        # Written directly, as making a LogRecord takes longer than all else here.
-        write_line("error" if failed else "info", logger.name, "Request", fields)
-
-
-@cache
-def _series(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
-    return REQUESTS.labels(method, route, status), LATENCY.labels(method, route)
+    if not logger.isEnabledFor(logging.ERROR if failed else logging.INFO):
+        return None
+    fields = {"method": method, "route": route, "status": status, "microseconds": int(seconds * 1e6)}
+    if problem and (code := PROBLEM_CODE.search(problem)):  # its detail may quote the data
+        fields["code"] = code[1].decode()
+    # Made directly, as a LogRecord takes longer than all else here.
+    return format_line("error" if failed else "info", logger.name, "Request", fields)

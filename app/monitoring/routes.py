@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fastapi import APIRouter, Response
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, REGISTRY, disable_created_metrics, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, REGISTRY, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from sqlalchemy import Engine
 from sqlalchemy.exc import SQLAlchemyError
@@ -14,11 +14,11 @@ from app.http.problems import problems
 from app.http.state import Database
 from app.monitoring.deployment import deployment_metrics
 from app.monitoring.margins import margin_metrics
+from app.monitoring.timings import request_metrics
 
 DATABASE_SECONDS = 3  # well within the 10 that Prometheus waits
 
 router = APIRouter(tags=["health"])
-disable_created_metrics()  # type: ignore[no-untyped-call]
 
 
 @dataclass
@@ -26,7 +26,7 @@ class _Scrape:
     metrics: list[Metric]
 
     def collect(self) -> Iterable[Metric]:
-        return [*REGISTRY.collect(), *margin_metrics(), *self.metrics]
+        return [*REGISTRY.collect(), *request_metrics(), *margin_metrics(), *self.metrics]
 
 
 @router.get(

@@ -36,7 +36,7 @@ async def predict(body: PredictRequest, request: Request, cache: Cache) -> Respo
         is_quick = model.is_quick(len(body.records), len(body.records[0]), request.scope[BODY_BYTES])
     else:
         is_quick = model.is_quick(len(body.X or ()))
-    return _as_json(model.answer(body) if is_quick else await run_in_threadpool(model.answer, body))
+    return _JsonReply(model.answer(body) if is_quick else await run_in_threadpool(model.answer, body))
 
 
 async def _predict_directly(request: Request) -> Response:
@@ -46,12 +46,15 @@ async def _predict_directly(request: Request) -> Response:
     options, X = batch
     model = await cache.get(options.model_id, ServedModel)
     if model.is_quick(len(X)):
-        return _as_json(model.answer(options, X))
-    return _as_json(await run_in_threadpool(model.answer, options, X))
+        return _JsonReply(model.answer(options, X))
+    return _JsonReply(await run_in_threadpool(model.answer, options, X))
 
 
-def _as_json(reply: bytes) -> Response:
-    return Response(reply, media_type="application/json")
+class _JsonReply(Response):
+    def __init__(self, body: bytes) -> None:
+        """Starlette's would spend longer on working out these two headers than orjson does on the body."""
+        self.status_code, self.body, self.background = 200, body, None
+        self.raw_headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]
 
 
 SHORTCUT = Route("/predict", _predict_directly)

@@ -3,6 +3,7 @@
 import json
 import math
 
+import numpy as np
 import orjson
 from sqlalchemy import Connection
 
@@ -42,7 +43,7 @@ class ServedModel:
         coupling = coupling_cost(len(self._classes)) if self._calibration else 0
         self._row_work = self._predictor.cost_per_row + coupling + ROW_WORK
         # Written once, and by the standard library: orjson refuses integers beyond 64 bits.
-        self._labels = [orjson.Fragment(json.dumps(label)) for label in self._classes]
+        self._labels = np.array([orjson.Fragment(json.dumps(label)) for label in self._classes], object)
         self.nbytes = self._predictor.nbytes + preparation.nbytes
         self.nbytes += self._calibration.to_bundle().nbytes if self._calibration else 0
 
@@ -87,12 +88,12 @@ class ServedModel:
         pairs = votes.pair_values
         reply = {
             "model_id": self.id,
-            "predictions": [self._labels[winner] for winner in votes.winners.tolist()],
+            "predictions": self._labels.take(votes.winners).tolist(),
             "decision_values": pairs.ravel() if pairs is not None and machines == 1 else None,
             "distances": votes.distances,
             "inside_margin": votes.inside_margin,
             "probabilities": probabilities,
             "pair_decision_values": pairs if request.include_pairs else None,
-            "warnings": [warning.model_dump() for warning in (*warnings, *disagreements)],
+            "warnings": list(map(Notice.model_dump, warnings + disagreements)),
         }
         return orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY)

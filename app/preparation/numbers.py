@@ -77,7 +77,10 @@ class Numbers:
         """The features, the phrases of `impute`, and the warning of values far outside the range."""
         lowest, highest = self._safe_range
         if np.count_nonzero((lowest <= X) & (highest >= X)) == X.size:  # no gap, no wild value, no overflow
-            return X if self.scale == "none" else (X - self.shift) / self.spread, [], []
+            if self.scale != "none":
+                X = X - self.shift[None]  # as a row, since NumPy is thrice as quick on equal shapes
+                X /= self.spread[None]
+            return X, [], []
         X, gaps = self.impute(X)
         return self.apply(X, field, row_numbers), gaps, self._far_outside(X)
 
@@ -141,7 +144,7 @@ class Numbers:
         ends = np.array(self._plausible_range)
         with np.errstate(over="ignore", invalid="ignore"):
             safe = np.isfinite((ends - self.shift) / self.spread).all(axis=0)
-        return np.where(safe, ends[0], np.nan), ends[1]
+        return np.where(safe, ends[0], np.nan)[None], ends[1][None]
 
     def _far_outside(self, X: Floats) -> list[Notice]:
         lowest, highest = self._plausible_range

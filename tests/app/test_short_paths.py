@@ -95,6 +95,11 @@ def test_plain_categories_are_read_as_their_other_spellings_are(server):
         assert server.predict_records(model, plain) == server.predict_records(model, padded)
 
 
+def test_a_redirect_keeps_the_scheme_that_a_local_proxy_reports(server):
+    reply = server.http.post("/predict/", headers={"x-forwarded-proto": "https"})
+    assert reply.headers["location"].startswith("https://")
+
+
 def test_a_reply_without_a_body_is_sent_before_its_connection_closes(server):
     url = httpx.URL(server.url)
     for ending in (b"", b"Connection: close\r\n"):
