@@ -9,7 +9,7 @@ from app.http.problems import problems
 from app.http.routing import StrictRoute
 from app.http.state import CurrentSettings, Database
 from app.jobs.routes import ACCEPTED, SUCCEEDED
-from app.jobs.schemas import Job
+from app.jobs.schemas import Job, Subject
 from app.jobs.submitting import Submission
 
 router = APIRouter(tags=["comparison"], route_class=StrictRoute)
@@ -26,7 +26,8 @@ router = APIRouter(tags=["comparison"], route_class=StrictRoute)
 async def compare(
     body: CompareRequest, submission: Submission, engine: Database, settings: CurrentSettings
 ) -> Job | Response:
-    return await submission.answer(KIND, body, lambda: accept(body, engine, settings).to_bundle())
+    subject = Subject(KIND, dataset_id=body.dataset_id, target=body.target)
+    return await submission.answer(subject, body, lambda: accept(body, engine, settings).to_bundle())
 
 
 @router.post(
@@ -40,4 +41,5 @@ async def compare(
 async def compare_file(
     form: CompareFileRequest, submission: Submission, engine: Database, settings: CurrentSettings
 ) -> Job | Response:
-    return await submission.answer(KIND, form, lambda: accept(form, engine, settings).to_bundle())
+    subject = Subject(KIND, target=form.target)
+    return await submission.answer(subject, form, lambda: accept(form, engine, settings).to_bundle())

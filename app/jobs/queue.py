@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Engine
 
 from app.errors import ProblemError
 from app.jobs import store
-from app.jobs.schemas import UNFINISHED, Job
+from app.jobs.schemas import UNFINISHED, Job, Subject
 from app.storage.bundles import Bundle
 from app.storage.database import new_id
 from app.storage.failures import DATABASE_FAILURES, database_problem
@@ -44,15 +44,15 @@ class JobQueue:
                 self._entries = Entries(self._engine)
             return self._entries
 
-    def submit(self, kind: str, payload: Bundle, admit: Callable[[Connection, str], None]) -> str:
+    def submit(self, subject: Subject, payload: Bundle, admit: Callable[[Connection, str], None]) -> str:
         """The job, its input, its place in the queue and what `admit` writes are one transaction."""
         data, entries = payload.to_bytes(), self.open()
         with self._engine.begin() as connection:
             job_id = new_id(connection)
-            store.add(connection, job_id, kind, data)
+            store.add(connection, job_id, subject, data)
             entries.add(connection, job_id)
             admit(connection, job_id)
-        logger.info("Job queued", extra={"job_id": job_id, "kind": kind})
+        logger.info("Job queued", extra={"job_id": job_id, "kind": subject.kind})
         self.on_submit()
         return job_id
 

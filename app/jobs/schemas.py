@@ -1,5 +1,6 @@
 """A job, as users see it."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
 from pydantic import BaseModel, Field
@@ -11,9 +12,22 @@ from app.validation.comparison import Comparison
 UNFINISHED = ("queued", "running")
 
 
+@dataclass(frozen=True)
+class Subject:
+    """What tells one job from another, as its request gave it."""
+
+    kind: str
+    name: str | None = None
+    dataset_id: str | None = None
+    target: str | None = None
+
+
 class Job(BaseModel):
     id: str
     kind: str = Field(description="train or compare")
+    name: str | None = Field(description="The name that the request gave its model.")
+    dataset_id: str | None = Field(description="The dataset that the request named, even once it is deleted.")
+    target: str | None = Field(description="The column of labels that the request named.")
     status: str = Field(description="queued, running, succeeded, failed or cancelled")
     progress: float = Field(description="From 0 to 1, as the work reports it.")
     model_id: str | None

@@ -1,6 +1,7 @@
 """The SQL of jobs. Only an unfinished job can change, so a job ends once. The caller commits."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import timedelta
 from functools import partial
 from typing import Any, TypeAlias
@@ -9,7 +10,7 @@ from sqlalchemy import Column, Connection, Double, Integer, Row, String, Table, 
 
 from app.errors import Notice, Problem, ProblemError, quote
 from app.jobs import nodes, totals
-from app.jobs.schemas import UNFINISHED, Job
+from app.jobs.schemas import UNFINISHED, Job, Subject
 from app.models import store as model_store
 from app.models.format import NewModel
 from app.storage import blobs
@@ -30,6 +31,9 @@ jobs = Table(
     metadata,
     Column("id", Key(32), primary_key=True),
     Column("kind", String(32), nullable=False),
+    Column("name", String(64)),
+    Column("dataset_id", String(32)),
+    Column("target", JsonText),  # a column's name may hold NUL
     Column("status", String(16), nullable=False),
     Column("progress", Double, nullable=False, default=0),
     Column("attempts", Integer, nullable=False, default=0),
@@ -43,9 +47,9 @@ jobs = Table(
 )
 
 
-def add(connection: Connection, job_id: str, kind: str, payload: bytes) -> None:
+def add(connection: Connection, job_id: str, subject: Subject, payload: bytes) -> None:
     connection.execute(
-        jobs.insert().values(id=job_id, kind=kind, status="queued", created_at=now(connection))
+        jobs.insert().values(id=job_id, status="queued", created_at=now(connection), **asdict(subject))
     )
     blobs.write(connection, job_id, INPUT, payload)
 

@@ -15,7 +15,7 @@ from app.http.state import CurrentSettings, Database
 from app.http.waiting import WaitForNewJob
 from app.jobs import store
 from app.jobs.routes import Queue, await_job, reply_with
-from app.jobs.schemas import Job
+from app.jobs.schemas import Job, Subject
 from app.models.routes import Cache
 from app.storage.bundles import Bundle
 
@@ -32,7 +32,9 @@ class _Submission:
     retries: Retries
     wait: WaitForNewJob
 
-    async def answer(self, kind: str, body: RequestBody, accept: Callable[[], Bundle]) -> Job | Response:
+    async def answer(
+        self, subject: Subject, body: RequestBody, accept: Callable[[], Bundle]
+    ) -> Job | Response:
         """`accept` checks the request and gives the job's input. A retry does not call it."""
 
         def create(remember: Remember) -> str:
@@ -44,7 +46,7 @@ class _Submission:
 
             with self.engine.connect() as connection:  # before the work of reading the rows
                 self._check_room(connection, for_jobs=1)
-            return self.queue.submit(kind, accept(), admit)
+            return self.queue.submit(subject, accept(), admit)
 
         job_id = await run_in_threadpool(self.retries.once, body, "job_id", create)
         return reply_with(await await_job(self.queue, self.cache, job_id, self.wait), self.response)

@@ -6,7 +6,7 @@ from app.http.problems import problems
 from app.http.routing import StrictRoute
 from app.http.state import CurrentSettings, Database
 from app.jobs.routes import ACCEPTED, SUCCEEDED
-from app.jobs.schemas import Job
+from app.jobs.schemas import Job, Subject
 from app.jobs.submitting import Submission
 from app.training.intake import accept
 from app.training.schemas import TrainFileRequest, TrainRequest
@@ -26,7 +26,8 @@ router = APIRouter(tags=["training"], route_class=StrictRoute)
 async def train(
     body: TrainRequest, submission: Submission, engine: Database, settings: CurrentSettings
 ) -> Job | Response:
-    return await submission.answer(KIND, body, lambda: accept(body, engine, settings).to_bundle())
+    subject = Subject(KIND, body.name, body.dataset_id, body.target)
+    return await submission.answer(subject, body, lambda: accept(body, engine, settings).to_bundle())
 
 
 @router.post(
@@ -40,4 +41,5 @@ async def train(
 async def train_file(
     form: TrainFileRequest, submission: Submission, engine: Database, settings: CurrentSettings
 ) -> Job | Response:
-    return await submission.answer(KIND, form, lambda: accept(form, engine, settings).to_bundle())
+    subject = Subject(KIND, form.name, target=form.target)
+    return await submission.answer(subject, form, lambda: accept(form, engine, settings).to_bundle())

@@ -12,6 +12,7 @@ from alembic import command
 from sqlalchemy import inspect, select
 
 from app.jobs import store
+from app.jobs.schemas import Subject
 from app.settings import Settings
 from app.storage.database import connect, new_id, now
 from app.storage.migrate import migrate
@@ -73,7 +74,7 @@ def test_json_and_times_come_back_as_they_went_in(engine):
     moment = datetime(2031, 3, 30, 2, 30, 0, 999_999, timezone(timedelta(hours=-7)))
     migrate(engine)
     with engine.begin() as connection:
-        store.add(connection, new_id(connection), "train", b"input")
+        store.add(connection, new_id(connection), Subject("train"), b"input")
         connection.execute(store.jobs.update().values(comparison=value, finished_at=moment))
         row = connection.execute(select(store.jobs)).one()
         assert row.created_at <= now(connection)

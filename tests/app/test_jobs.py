@@ -26,6 +26,26 @@ def test_a_job_is_accepted_then_reports_rising_progress(server):
 
 
 @on_both_databases
+def test_a_job_says_what_it_was_asked_for(launch):
+    server, target = launch(workers=0).ready(), "ki\0nd"
+    records = [{"x": x, target: x % 2} for x in range(12)]
+    file = "\n".join(map(json.dumps, records))
+    stored = {"dataset_id": server.upload("/datasets/file", file).json()["id"], "target": target}
+    server.submit(LINE)
+    server.submit(stored | {"name": "stored"})
+    server.http.post("/compare?wait=0", json=stored)
+    server.upload("/train/file?wait=0", file, target=target, name="sent")
+    server.upload("/compare/file?wait=0", file, target=target)
+    assert [(job["name"], job["dataset_id"], job["target"]) for job in server.get("/jobs")["items"]] == [
+        (None, None, target),
+        ("sent", None, target),
+        (None, stored["dataset_id"], target),
+        ("stored", stored["dataset_id"], target),
+        (None, None, None),
+    ]
+
+
+@on_both_databases
 def test_cancelling_kills_the_fit_and_frees_its_slot(launch):
     server = launch().ready()
     running, queued = server.submit(endless()), server.submit(LINE)

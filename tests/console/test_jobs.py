@@ -16,8 +16,11 @@ def test_jobs_are_followed_and_cancelled(page, server):
         preview(page, "waiting.csv", RINGS, target="ring")
         press(page, "Train")
         expect(page.get_by_text("Waiting for its turn")).to_be_visible()
+        expect(page.get_by_text("Model waiting, predicting ring")).to_be_visible()
         press(page, "Cancel")
         expect(page.get_by_role("heading", name="Training was cancelled")).to_be_focused()
+        page.goto("/#/?list=jobs")
+        page.get_by_role("link", name="Training: waiting, predicting ring").click()
         page.get_by_role("link", name="Back to the settings").click()
         expect(page.get_by_label("Column to predict")).to_have_value("ring")
 

@@ -1,6 +1,6 @@
 // The list of jobs, kept up to date while any of them is unfinished.
 
-import { isUnfinished, jobTitle, statusBadge } from "../job/status.js";
+import { isUnfinished, jobSubject, jobTitle, statusBadge } from "../job/status.js";
 import { href } from "../shell/router.js";
 import { h } from "../ui/element.js";
 import { ago, modelTitle } from "../ui/format.js";
@@ -15,7 +15,7 @@ export function jobList(signal) {
     route: "/jobs",
     empty: "No jobs yet. Each training or comparison is listed here while it runs, and afterwards.",
     columns: [
-      { title: "Job", cell: (job) => h("a", { href: href("jobs", job.id) }, jobTitle(job)) },
+      { title: "Job", class: "name", cell: link },
       { title: "Status", cell: statusBadge },
       { title: "Outcome", class: "wide soft outcome", cell: outcome },
       { title: "Sent", class: "n wide soft", cell: (job) => ago(job.created_at) },
@@ -27,6 +27,11 @@ export function jobList(signal) {
     },
   });
   return list;
+}
+
+function link(job) {
+  const subject = jobSubject(job);
+  return h("a", { href: href("jobs", job.id) }, jobTitle(job), subject && [": ", subject]);
 }
 
 function outcome({ model, model_id, comparison, error }) {

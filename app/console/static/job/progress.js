@@ -6,7 +6,7 @@ import { refresh } from "../shell/router.js";
 import { fill, h } from "../ui/element.js";
 import { form } from "../ui/form.js";
 import { notices } from "../ui/notices.js";
-import { isUnfinished, percentDone } from "./status.js";
+import { isUnfinished, percentDone, subjectLine } from "./status.js";
 
 const WAIT_SECONDS = 0.5;
 const RETRY_MS = 2000;
@@ -52,7 +52,7 @@ export function progressView(first, signal) {
   follow();
   return h("section", { class: "card job" }, form(
     () => post(path`/jobs/${first.id}/cancel`),
-    h("h1", title),
+    h("div", { class: "stack tight" }, h("h1", title), subjectLine(first)),
     h("div", { class: "stack tight" }, h("div", { class: "spread" }, h("p", stage, elapsed), done), bar),
     warnings,
     h("div", { class: "actions spread" },

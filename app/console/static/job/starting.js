@@ -6,5 +6,5 @@ import { go, href } from "../shell/router.js";
 /** Leads to the job's page, unless the user has left the page that holds `origin`. */
 export async function startJob(route, json, origin) {
   const job = await post(route, { json, query: { wait: 0 } });
-  if (origin.isConnected) go(`${href("jobs", job.id)}?dataset=${json.dataset_id}`);
+  if (origin.isConnected) go(href("jobs", job.id));
 }

@@ -1,6 +1,6 @@
-// A job's kind and status, in words.
+// A job's kind, subject and status, in words.
 
-import { h } from "../ui/element.js";
+import { h, verbatim } from "../ui/element.js";
 
 const STATUSES = {
   queued: ["Waiting", ""],
@@ -13,6 +13,18 @@ const STATUSES = {
 export const isUnfinished = ({ status }) => status === "queued" || status === "running";
 export const jobTitle = ({ kind }) => (kind === "compare" ? "Comparison" : "Training");
 export const percentDone = ({ progress }) => `${Math.floor(100 * progress)}%`;
+
+/** What tells the job from others of its kind, such as "churn, predicting Exited". False if nothing does. */
+export function jobSubject({ name, target }) {
+  if (target == null) return name != null && verbatim(name);
+  return [name != null && [verbatim(name), ", "], "predicting ", verbatim(target)];
+}
+
+/** A line to go under the heading of the job's page. */
+export function subjectLine(job) {
+  const subject = jobSubject(job);
+  return subject && h("p", { class: "soft" }, job.name == null ? "For " : "Model ", subject);
+}
 
 export function statusBadge(job) {
   const [words, tone] = STATUSES[job.status];
