@@ -16,21 +16,21 @@ def describe_columns(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
     values = Values(table)
     summaries, warnings = [], []
     for name in table.cells.columns:
-        verdict = infer_kind(table, values, name)
+        inferred = infer_kind(table, values, name)
         summaries.append(
             ColumnSummary(
                 name=name,
-                kind=verdict.kind,
-                n_missing=verdict.n_missing,
-                n_distinct=verdict.n_distinct,
-                reason=verdict.reason,
+                kind=inferred.kind,
+                n_missing=inferred.n_missing,
+                n_distinct=inferred.n_distinct,
+                reason=inferred.reason,
                 examples=_examples(table.cells[name]),
             )
         )
-        if verdict.parsed:
-            warnings += verdict.parsed.warnings
-            if verdict.parsed.ambiguity:
-                problem = verdict.parsed.ambiguity.problem
+        if inferred.parsed:
+            warnings += inferred.parsed.warnings
+            if inferred.parsed.ambiguity:
+                problem = inferred.parsed.ambiguity.problem
                 warnings.append(Notice(code=problem.code, message=problem.detail))
     return summaries, warnings
 

@@ -22,7 +22,7 @@ UNSPACED_LETTER = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")  # Tha
 
 
 @dataclass(frozen=True)
-class Verdict:
+class InferredKind:
     kind: Kind
     reason: str
     n_missing: int
@@ -30,7 +30,7 @@ class Verdict:
     parsed: Parsed | None = None  # the numbers or dates, if judging them took a full reading
 
 
-def infer_kind(table: Table, values: Values, name: str) -> Verdict:
+def infer_kind(table: Table, values: Values, name: str) -> InferredKind:
     if name in table.declared_categories:
         return _categories(count_words(table, values, name), "The file declares it as categories.")
     if (plain := plain_numbers(table, name)) is not None:
@@ -62,12 +62,12 @@ def _are_more_than_strays(table: Table, name: str, parsed: Parsed, present: Floa
 
 def _judge_numbers(
     table: Table, values: Values, name: str, present: Floats, parsed: Parsed | None
-) -> Verdict:
+) -> InferredKind:
     distinct = np.unique(present)
     if len(distinct) > 0 and (distinct == np.rint(distinct)).all():
         position = table.cells.get_column_index(name)
         if why := why_assigned(name, position, table.cells.width, distinct, present):
-            return Verdict("identifier", why, table.cells.height - len(present), len(distinct))
+            return InferredKind("identifier", why, table.cells.height - len(present), len(distinct))
         if why := why_codes(name, table.cells[name]):
             # Counted as words: long codes differ in digits that a float does not hold.
             counts = count_words(table, values, name)
@@ -77,16 +77,18 @@ def _judge_numbers(
     return _measured(table, "numeric", len(present), len(distinct), parsed)
 
 
-def _measured(table: Table, kind: Kind, n_present: int, n_distinct: int, parsed: Parsed | None) -> Verdict:
+def _measured(
+    table: Table, kind: Kind, n_present: int, n_distinct: int, parsed: Parsed | None
+) -> InferredKind:
     n_rows, n_unreadable = table.cells.height, len(parsed.unreadable) if parsed else 0
     if n_distinct <= 1:
         return _categories(WordCounts(n_rows, n_rows - n_present, n_distinct, []), "")
     which = f"All but {n_unreadable:,} of its" if n_unreadable else "Its"
     reason = f"{which} cells are {'numbers' if kind == 'numeric' else 'dates'}."
-    return Verdict(kind, reason, n_rows - n_present, n_distinct, parsed)
+    return InferredKind(kind, reason, n_rows - n_present, n_distinct, parsed)
 
 
-def _judge_words(table: Table, values: Values, name: str) -> Verdict:
+def _judge_words(table: Table, values: Values, name: str) -> InferredKind:
     counts = count_words(table, values, name)
     if counts.n_distinct > 1 and not names.names_an_id(name) and _are_free_text(counts, table.cells.width):
         return _worded(counts, "text", "Its cells are phrases or sentences that vary.")
@@ -125,7 +127,7 @@ def _rarely_repeats(name: str, counts: WordCounts) -> bool:
     return counts.n_distinct > max(FEW_CATEGORIES, counts.n_rows / 2)
 
 
-def _categories(counts: WordCounts, reason: str) -> Verdict:
+def _categories(counts: WordCounts, reason: str) -> InferredKind:
     if counts.n_distinct > 1:
         return _worded(counts, "categorical", reason)
     if min(counts.n_missing, counts.n_rows - counts.n_missing) >= max(2, 0.05 * counts.n_rows):
@@ -133,5 +135,5 @@ def _categories(counts: WordCounts, reason: str) -> Verdict:
     return _worded(counts, "constant", "It has only one value." if counts.n_distinct else "It has no values.")
 
 
-def _worded(counts: WordCounts, kind: Kind, reason: str) -> Verdict:
-    return Verdict(kind, reason, counts.n_missing, counts.n_distinct)
+def _worded(counts: WordCounts, kind: Kind, reason: str) -> InferredKind:
+    return InferredKind(kind, reason, counts.n_missing, counts.n_distinct)

@@ -74,8 +74,8 @@ def select_columns(table: Table, choices: ColumnChoices, max_classes: int) -> Se
             role, reason = "ignored", "The request lists it under ignore."
         else:
             if option is None:
-                verdict = infer_kind(table, values, name)
-                kind, reason, parsed = verdict.kind, verdict.reason, verdict.parsed
+                inferred = infer_kind(table, values, name)
+                kind, reason, parsed = inferred.kind, inferred.reason, inferred.parsed
             else:
                 kind, reason, parsed = option, f"The request lists it under {option}.", None
             role = "dropped"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.comparison.scoring import Answers, merits
+from app.comparison.scoring import FamilyAnswers, merits
 from solver.matrices import Floats, Indices, slices
 
 MOST_RESAMPLES, LEAST_RESAMPLES = 1000, 100
@@ -12,7 +12,7 @@ MOST_AUC_TERMS = 1 << 26  # for a family; an AUC goes over each row once for eve
 DRAWN_AT_ONCE = 1 << 22
 
 
-def resampled_merits(families: Sequence[Answers], metric: str, seed: int) -> Floats:
+def resampled_merits(families: Sequence[FamilyAnswers], metric: str, seed: int) -> Floats:
     """(families, resamples). Rows are drawn within their class, so no resample lacks a class."""
     n_rows, n_classes = families[0].probabilities.shape
     affordable = MOST_AUC_TERMS // (n_rows * (n_classes - 1)) if metric == "auc" else MOST_RESAMPLES

@@ -11,7 +11,7 @@ from solver.voting import class_pairs
 
 
 @dataclass(frozen=True)
-class Answers:
+class FamilyAnswers:
     """Of one family on rows that it had not seen."""
 
     y: Indices
@@ -19,7 +19,7 @@ class Answers:
     probabilities: Floats  # (rows, classes), none of them 0
 
     @classmethod
-    def join(cls, parts: Sequence["Answers"]) -> "Answers":
+    def join(cls, parts: Sequence["FamilyAnswers"]) -> "FamilyAnswers":
         return cls(
             np.concatenate([part.y for part in parts]),
             np.concatenate([part.winners for part in parts]),
@@ -27,11 +27,11 @@ class Answers:
         )
 
 
-def score(answers: Answers, metric: str) -> float:
+def score(answers: FamilyAnswers, metric: str) -> float:
     return float(METRICS[metric](answers, np.ones((len(answers.y), 1)))[0])
 
 
-def merits(answers: Answers, metric: str, counts: Floats | None = None) -> Floats:
+def merits(answers: FamilyAnswers, metric: str, counts: Floats | None = None) -> Floats:
     """The metric, signed so that more is better. `counts` (rows, resamples) says how often a row is drawn.
 
     They are rounded, so that scores which differ only by the order of a sum are tied.
@@ -40,27 +40,27 @@ def merits(answers: Answers, metric: str, counts: Floats | None = None) -> Float
     return np.round(-values if metric == "log_loss" else values, 12)
 
 
-def _accuracy(answers: Answers, counts: Floats) -> Floats:
+def _accuracy(answers: FamilyAnswers, counts: Floats) -> Floats:
     return _mean(answers.winners == answers.y, counts)
 
 
-def _log_loss(answers: Answers, counts: Floats) -> Floats:
+def _log_loss(answers: FamilyAnswers, counts: Floats) -> Floats:
     return _mean(-np.log(answers.probabilities[np.arange(len(answers.y)), answers.y]), counts)
 
 
-def _balanced_accuracy(answers: Answers, counts: Floats) -> Floats:
+def _balanced_accuracy(answers: FamilyAnswers, counts: Floats) -> Floats:
     hits, sizes, _ = _tallies(answers, counts)
     present = np.unique(answers.y)
     return np.asarray((hits[present] / sizes[present]).mean(axis=0))
 
 
-def _f1(answers: Answers, counts: Floats) -> Floats:
+def _f1(answers: FamilyAnswers, counts: Floats) -> Floats:
     hits, sizes, predicted = _tallies(answers, counts)
     each = 2 * hits / np.maximum(sizes + predicted, 1)
     return np.asarray(each[1] if len(each) == 2 else each[np.unique(answers.y)].mean(axis=0))
 
 
-def _auc(answers: Answers, counts: Floats) -> Floats:
+def _auc(answers: FamilyAnswers, counts: Floats) -> Floats:
     """Each pair of classes is judged on its own rows, by the odds between the two."""
     probabilities, present = answers.probabilities, np.unique(answers.y)
     rows = [np.flatnonzero(answers.y == each) for each in present]
@@ -85,7 +85,7 @@ def _mean(terms: np.ndarray, counts: Floats) -> Floats:
     return np.asarray(np.einsum("r,rb->b", terms.astype(float), counts) / counts.sum(axis=0))
 
 
-def _tallies(answers: Answers, counts: Floats) -> tuple[Floats, Floats, Floats]:
+def _tallies(answers: FamilyAnswers, counts: Floats) -> tuple[Floats, Floats, Floats]:
     """For each class and resample: its rows that were found, all its rows, and the rows predicted as it."""
     n_rows, n_classes = answers.probabilities.shape
 

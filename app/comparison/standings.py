@@ -7,7 +7,7 @@ import numpy as np
 from app.comparison.bootstrap import rank_probabilities, resampled_merits, share_ahead
 from app.comparison.contest import Contest, Entrant
 from app.comparison.family import Settings
-from app.comparison.scoring import METRICS, Answers, merits, score
+from app.comparison.scoring import METRICS, FamilyAnswers, merits, score
 from app.comparison.served import Served
 from app.validation.comparison import FamilyResult, FamilyScores
 
@@ -25,7 +25,7 @@ def standings(contest: Contest, metric: str, seed: int) -> tuple[list[FamilyResu
         for entrant in contest.entrants
     }
     scored, names = contest.scored, [entrant.name for entrant in contest.scored]
-    answers = [Answers.join([trial.answers for trial in entrant.trials]) for entrant in scored]
+    answers = [FamilyAnswers.join([trial.answers for trial in entrant.trials]) for entrant in scored]
     observed = np.concatenate([merits(each, metric) for each in answers])
     resampled = resampled_merits(answers, metric, seed)
     for at, probabilities in enumerate(rank_probabilities(resampled)):

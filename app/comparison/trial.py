@@ -7,14 +7,14 @@ import numpy as np
 
 from app.comparison.family import Family, Rows, Settings, Turn
 from app.comparison.sampling import search_splits
-from app.comparison.scoring import Answers, merits
+from app.comparison.scoring import FamilyAnswers, merits
 from app.validation.folds import Fold
 from solver.matrices import Floats, Indices
 
 
 @dataclass(frozen=True)
 class Trial:
-    answers: Answers
+    answers: FamilyAnswers
     candidate: int  # the place of the settings among the family's candidates
     settings: Settings
 
@@ -35,7 +35,7 @@ class Course:
         winners, values = family.fit(self._rows, candidates[best], turn)(self._fold.held_X)
         probabilities = np.zeros((len(winners), self._n_classes))
         probabilities[:, self._fold.classes] = judged[best][1](values)
-        answers = Answers(self._held_y, self._fold.classes[winners], self._smooth(probabilities))
+        answers = FamilyAnswers(self._held_y, self._fold.classes[winners], self._smooth(probabilities))
         return Trial(answers, best, candidates[best])
 
     def _judge(
@@ -47,7 +47,7 @@ class Course:
             parts.append((held.y, *family.fit(fitted, settings, turn)(held.X)))
         y, winners, values = map(np.concatenate, zip(*parts, strict=True))
         to_probabilities = family.calibrate(y, values)
-        answers = Answers(y, winners, self._smooth(to_probabilities(values)))
+        answers = FamilyAnswers(y, winners, self._smooth(to_probabilities(values)))
         return float(merits(answers, metric)[0]), to_probabilities
 
     def _smooth(self, probabilities: Floats) -> Floats:

@@ -4,14 +4,14 @@ from sklearn import metrics
 
 from app.comparison.bootstrap import rank_probabilities, resampled_merits, share_ahead
 from app.comparison.sampling import affordable_rows, search_splits, stratified_sample
-from app.comparison.scoring import METRICS, Answers, merits, score
+from app.comparison.scoring import METRICS, FamilyAnswers, merits, score
 
 
 def answers(n_classes, seed=0, skill=1.0):
     """Coarse probabilities, so that many are tied."""
     y = np.arange(120) % n_classes
     votes = np.random.default_rng(seed).integers(1, 5, (len(y), n_classes)) + skill * np.eye(n_classes)[y]
-    return Answers(y, votes.argmax(axis=1), votes / votes.sum(axis=1, keepdims=True))
+    return FamilyAnswers(y, votes.argmax(axis=1), votes / votes.sum(axis=1, keepdims=True))
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -40,7 +40,7 @@ def test_a_resample_scores_as_its_rows_written_out(metric):
     given, counts = answers(3), np.random.default_rng(1).poisson(1, (120, 4))
     for merit, column in zip(merits(given, metric, counts.astype(float)), counts.T, strict=True):
         rows = np.repeat(np.arange(120), column)
-        written_out = Answers(given.y[rows], given.winners[rows], given.probabilities[rows])
+        written_out = FamilyAnswers(given.y[rows], given.winners[rows], given.probabilities[rows])
         assert abs(merit) == pytest.approx(score(written_out, metric))
 
 
