@@ -6,12 +6,13 @@ from typing import Any, cast
 from app.http.upgrades import DecliningProtocol
 
 HEAD_OF_SUCCESS = b"HTTP/1.1 200 "
+SHORT_REPLY_BYTES = 1024
 
 
 class LeanProtocol(DecliningProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self.transport = cast("asyncio.Transport", _HeadHolder(transport, self.loop))
+        self.transport = cast("asyncio.Transport", _Holder(transport, self.loop))
 
     def on_body(self, body: bytes) -> None:
         """uvicorn adds each chunk to a bytearray and then makes bytes of it. Empty bytes make no copy."""
@@ -23,22 +24,24 @@ class LeanProtocol(DecliningProtocol):
         super().on_body(body)
 
 
-class _HeadHolder:
-    """A head waits for the next write, but no longer than one turn of the loop."""
+class _Holder:
+    """A head waits for its body, and a short reply for the others of its turn of the loop, but no longer."""
 
     def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
-        self._transport, self._loop, self._head = transport, loop, b""
+        self._transport, self._loop, self._held = transport, loop, b""
         self.is_closing = transport.is_closing
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._transport, name)
 
     def write(self, data: bytes) -> None:
-        if self._head:
-            head, self._head = self._head, b""
-            self._transport.writelines((head, data))
+        if self._held and len(self._held) + len(data) <= SHORT_REPLY_BYTES:
+            self._held += data
+        elif self._held:
+            held, self._held = self._held, b""
+            self._transport.writelines((held, data))
         elif data[: len(HEAD_OF_SUCCESS)] == HEAD_OF_SUCCESS:
-            self._head = bytes(data)
+            self._held = bytes(data)
             self._loop.call_soon(self._release)
         else:
             self._transport.write(data)
@@ -48,6 +51,6 @@ class _HeadHolder:
         self._transport.close()
 
     def _release(self) -> None:
-        head, self._head = self._head, b""
-        if head and not self.is_closing():
-            self._transport.write(head)
+        held, self._held = self._held, b""
+        if held and not self.is_closing():
+            self._transport.write(held)

@@ -1,5 +1,7 @@
 """Prediction."""
 
+import asyncio
+
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.routing import Route
@@ -32,6 +34,7 @@ router = APIRouter(tags=["prediction"], route_class=StrictRoute)
 async def predict(body: PredictRequest, request: Request, cache: Cache) -> Response:
     choose_one(body, ("X", "records"))
     model = await cache.get(body.model_id, ServedModel)
+    await asyncio.sleep(0)  # to read all waiting requests and then answer them all suits the CPU's caches
     if body.records:
         is_quick = model.is_quick(len(body.records), len(body.records[0]), request.scope[BODY_BYTES])
     else:
