@@ -8,6 +8,8 @@ from functools import cache
 
 from joblib import cpu_count
 
+MOST_BY_CLOCK = 0.99  # of the bar: a fit that runs out of time has still to be certified
+
 
 @cache
 def available_cores() -> int:
@@ -30,7 +32,8 @@ class Control:
 
 class Deadline:
     def __init__(self, seconds: float | None) -> None:
-        self._end = math.inf if seconds is None else time.monotonic() + seconds
+        self._start = time.monotonic()
+        self._end = math.inf if seconds is None else self._start + seconds
 
     @property
     def passed(self) -> bool:
@@ -40,9 +43,17 @@ class Deadline:
     def remaining(self) -> float:
         return max(self._end - time.monotonic(), 0.0)
 
+    @property
+    def share_used(self) -> float:
+        now = time.monotonic()
+        return 1.0 if now >= self._end else (now - self._start) / (self._end - self._start)
+
 
 class Budget:
-    """One time limit and one progress bar, spent on several fits in turn."""
+    """One time limit and one progress bar, spent on several fits in turn.
+
+    The limit ends the work, so the bar never lags the clock. That moves it while a hard fit seems to stand.
+    """
 
     def __init__(self, control: Control) -> None:
         self._control, self._deadline, self._done = control, Deadline(control.time_limit), 0.0
@@ -55,8 +66,12 @@ class Budget:
         """The control of the next fit, which fills `share` of the bar and may use all the time left."""
         start, report = self._done, self._control.on_progress
         self._done += share
+
+        def overall(fraction: float) -> float:
+            return min(max(start + share * fraction, MOST_BY_CLOCK * self._deadline.share_used), 1.0)
+
         return Control(
             time_limit=None if self._control.time_limit is None else self._deadline.remaining,
-            on_progress=report and (lambda fraction: report(min(start + share * fraction, 1.0))),
+            on_progress=report and (lambda fraction: report(overall(fraction))),
             threads=self._control.threads,
         )

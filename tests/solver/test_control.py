@@ -2,12 +2,13 @@
 
 import threading
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from solver.certificate import advice
-from solver.control import Control
+from solver.control import Budget, Control
 from solver.fit import fit_svm
 from solver.kernels import Kernel
 from solver.options import SvmOptions
@@ -33,6 +34,15 @@ def test_past_the_deadline_a_usable_model_comes_back_unconverged(X, y, kernel):
     truth.assert_feasible()
     assert certificate.primal_objective == pytest.approx(truth.primal, rel=1e-6)
     assert np.isfinite(predict(fit, X).pair_values).all()
+
+
+def test_progress_follows_the_clock_while_the_work_lags_it(monkeypatch):
+    now, seen = [50.0], []
+    monkeypatch.setattr("solver.control.time", SimpleNamespace(monotonic=lambda: now[0]))
+    part = Budget(Control(time_limit=100, on_progress=seen.append)).part(0.5)
+    for now[0], fraction in [(50, 0), (60, 0), (60, 0.8), (130, 0.8), (400, 0.8)]:
+        part.report(fraction)
+    assert seen == pytest.approx([0, 0.1, 0.4, 0.8, 0.99], rel=0.02)
 
 
 def test_a_deadline_is_no_proof_that_classes_cannot_be_separated():

@@ -15,7 +15,7 @@ export function progressView(first, signal) {
   const title = first.kind === "compare" ? "Comparing the families" : "Training the model";
   const bar = h("progress", { "aria-label": title });
   const stage = h("span", { role: "status" });
-  const elapsed = h("span", { class: "soft" }); // shows life while a hard fit stays at one percentage
+  const elapsed = h("span", { class: "soft" });
   const done = h("strong");
   const warnings = h("div", { class: "warnings", role: "status" });
   let warned;

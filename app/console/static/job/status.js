@@ -12,7 +12,11 @@ const STATUSES = {
 
 export const isUnfinished = ({ status }) => status === "queued" || status === "running";
 export const jobTitle = ({ kind }) => (kind === "compare" ? "Comparison" : "Training");
-export const percentDone = ({ progress }) => `${Math.floor(100 * progress)}%`;
+
+/** Tenths at first, in which a hard fit is seen to move. */
+export function percentDone({ progress }) {
+  return `${progress < 0.1 ? (Math.floor(1000 * progress) / 10).toFixed(1) : Math.floor(100 * progress)}%`;
+}
 
 /** What tells the job from others of its kind, such as "churn, predicting Exited". False if nothing does. */
 export function jobSubject({ name, target }) {
