@@ -9,6 +9,7 @@ from app.errors import Notice
 from app.tables.table import Table
 
 N_EXAMPLES = 3
+EXAMPLE_ROWS = 30
 LONGEST_EXAMPLE = 80
 
 
@@ -36,5 +37,7 @@ def describe_columns(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
 
 
 def _examples(cells: pl.Series) -> list[str]:
-    texts = dict.fromkeys(str(cell).strip() for cell in cells.head(30).to_list() if cell is not None)
+    # The first rows of a sorted file are all alike, so rows from all through it follow them.
+    seen = [*cells.head(EXAMPLE_ROWS), *cells.gather_every(len(cells) // EXAMPLE_ROWS + 1), *cells.tail(1)]
+    texts = dict.fromkeys(str(cell).strip() for cell in seen if cell is not None)
     return [text[:LONGEST_EXAMPLE] for text in texts if text][:N_EXAMPLES]

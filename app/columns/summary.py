@@ -13,7 +13,7 @@ class ColumnSummary(BaseModel):
     n_missing: int = Field(description="Cells that are empty, marked as missing, or unreadable as the kind.")
     n_distinct: int = Field(description="Different values. Spellings of one value count once.")
     reason: str = Field(description="Why the column is of this kind.")
-    examples: list[str] = Field(default=[], description="A few different cells of the first rows.")
+    examples: list[str] = Field(default=[], description="A few different cells.")
 
 
 class ColumnDecision(BaseModel):

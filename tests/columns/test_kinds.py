@@ -133,6 +133,11 @@ def test_a_summary_counts_values_rather_than_spellings():
     assert (summary.n_missing, summary.n_distinct, summary.examples) == (2, 2, ["male", "Male", "female"])
 
 
+def test_a_sorted_column_has_different_examples():
+    summary, _ = describe("bean", ["seker"] * 500 + ["cali"] * 500 + ["sira"])
+    assert summary.examples == ["seker", "cali", "sira"]
+
+
 def test_a_column_of_very_many_values_is_counted_by_the_same_rules():
     summary, _ = describe("ref", [*(f"k{row}" for row in range(60_000)), " K7", "NA", None, "?"])
     assert (summary.kind, summary.n_missing, summary.n_distinct) == ("identifier", 3, 60_000)
