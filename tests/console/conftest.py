@@ -1,4 +1,4 @@
-"""One Chromium and one server for all the journeys, and a page that fails its test if it misbehaves."""
+"""A Chromium for each module, one server for all, and a page that fails its test if it misbehaves."""
 
 import re
 import shutil
@@ -15,16 +15,22 @@ REFUSAL = re.compile(r"Failed to load resource: the server responded with a stat
 
 
 @pytest.fixture(scope="session")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+def chromium():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs a browser: chromium is not on the PATH")
+    return path
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """Playwright keeps an event loop running in this thread, so it must end before other tests need one."""
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright, closing(playwright.chromium.launch(executable_path=chromium)) as it:
         yield it
 
 
 @pytest.fixture(scope="session")
-def server(browser, tmp_path_factory):
+def server(chromium, tmp_path_factory):
     with closing(Server(tmp_path_factory.mktemp("console"))) as server:
         yield server.ready()
         assert "Traceback" not in server.log()
