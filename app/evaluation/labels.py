@@ -96,7 +96,7 @@ def _is_respelt(spelling: str, label: Label) -> bool:
 def _skipped(y: Indices, field: str) -> list[Notice]:
     rows = np.flatnonzero(y < 0)
     if len(rows) == len(y):
-        detail = "No row has a label. Give the true labels, or use /predict for rows that have none."
+        detail = "No row has a label. Add the true labels. Predicting needs none."
         raise ProblemError("invalid_label", detail, field=field)
     if not len(rows):
         return []

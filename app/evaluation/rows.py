@@ -62,5 +62,5 @@ def _default_target(table: Table, model: Model) -> str:
     lack = f"The rows lack {quote(model.target)}, the model's target"
     if not table.has_header:
         lack += f": there is no header, and they have {len(names)} columns where training had {len(trained)}"
-    detail = f"{lack}. Add the true labels, name their column in target, or use /predict if there are none."
+    detail = f"{lack}. Add the true labels, or name their column in target. Predicting needs none."
     raise ProblemError("missing_column", detail, field="target")

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Path, Response
+from fastapi import APIRouter, Path, Query, Response
 
 from app.http.problems import problem_response, problems
 from app.http.routing import StrictRoute
@@ -58,9 +58,12 @@ def list_jobs(
     engine: Database,
     window: Paging,
     status: Literal["queued", "running", "succeeded", "failed", "cancelled"] | None = None,
+    model_id: Annotated[
+        str | None, Query(description="Only the job that made the model with this id.")
+    ] = None,
 ) -> JobPage:
     with engine.connect() as connection:
-        items, total = store.newest(connection, status, window.limit, window.offset)
+        items, total = store.newest(connection, window.limit, window.offset, status=status, model_id=model_id)
     return JobPage(items=items, total=total)
 
 

@@ -38,7 +38,7 @@ jobs = Table(
     Column("progress", Double, nullable=False, default=0),
     Column("attempts", Integer, nullable=False, default=0),
     Column("node_id", String(32)),
-    Column("model_id", String(32)),
+    Column("model_id", Key(32)),
     Column("comparison", JsonText),
     Column("error", JsonText),
     Column("created_at", UtcTime, nullable=False),
@@ -62,8 +62,8 @@ def get(connection: Connection, job_id: str) -> Job:
     return _with_models(connection, rows)[0]
 
 
-def newest(connection: Connection, status: str | None, limit: int, offset: int) -> tuple[list[Job], int]:
-    chosen = [] if status is None else [jobs.c.status == status]
+def newest(connection: Connection, limit: int, offset: int, **filters: str | None) -> tuple[list[Job], int]:
+    chosen = [jobs.c[name] == value for name, value in filters.items() if value is not None]
     query = select(jobs).where(*chosen).order_by(jobs.c.id.desc()).limit(limit).offset(offset)
     total = connection.execute(select(func.count()).select_from(jobs).where(*chosen)).scalar_one()
     return _with_models(connection, connection.execute(query).all()), total

@@ -52,7 +52,7 @@ class _Submission:
         return reply_with(await await_job(self.queue, self.cache, job_id, self.wait), self.response)
 
     def _check_room(self, connection: Connection, for_jobs: int) -> None:
-        _, queued = store.newest(connection, "queued", limit=0, offset=0)
+        _, queued = store.newest(connection, limit=0, offset=0, status="queued")
         if queued + for_jobs > (most := self.settings.max_queued_jobs):
             detail = (
                 f"The queue is full, with {most:,} jobs waiting. Try again shortly, cancel some, "

@@ -46,6 +46,15 @@ def test_a_job_says_what_it_was_asked_for(launch):
 
 
 @on_both_databases
+def test_the_job_of_a_model_is_found(launch):
+    server = launch().ready()
+    first, _ = server.train()["id"], server.train()
+    found = server.get("/jobs", model_id=first)
+    assert (found["total"], found["items"][0]["model_id"]) == (1, first)
+    assert server.get("/jobs", model_id="no\0such")["total"] == 0
+
+
+@on_both_databases
 def test_cancelling_kills_the_fit_and_frees_its_slot(launch):
     server = launch().ready()
     running, queued = server.submit(endless()), server.submit(LINE)

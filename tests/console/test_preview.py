@@ -88,7 +88,7 @@ def test_a_file_that_cannot_be_read_is_refused_in_the_drop_zone(page):
 def test_a_doubtful_first_row_is_settled_with_a_file_option(page):
     drop(page, "doubt.csv", "7,3,kind\n" + "".join(f"{n % 9},{n % 4},{'ab'[n % 2]}\n" for n in range(30)))
     expect_problem(header := page.get_by_label("Header"), "could be a header or data")
-    header.select_option("First row is names")
+    header.select_option("true")
     press(page, "Read the file")
     expect(page.get_by_text("30 rows and 3 columns")).to_be_visible()
 
@@ -99,7 +99,7 @@ def test_doubtful_dates_are_settled_by_reading_the_file_again(page, server):
     expect(page.get_by_role("list", name="Warnings")).to_contain_text("could be")
     press(page, "Train")
     expect_problem(order := page.get_by_label("Date order"), "could be")
-    order.select_option("Day, month, year")
+    order.select_option("dmy")
     press(page, "Read the file")
     expect(page.get_by_role("list", name="Warnings")).to_be_hidden()
     press(page, "Train")

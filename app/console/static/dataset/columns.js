@@ -62,7 +62,9 @@ export function columnTable(dataset, reveal) {
 
   return {
     element: h("div", { class: "stack" },
-      !dataset.sparse && h("p", { class: "hint" }, "Correct any column that was misread, and leave out any that you will not know when you predict. Gaps need no mending."),
+      !dataset.sparse && h("p", { class: "hint" },
+        "Correct any column that was misread, and leave out any that you will not know when you predict. Gaps need no mending. ",
+        "Where advice says to list a column under ", h("code", "ignore"), ", choose Leave out; under ", h("code", "categorical"), ", Category."),
       h("div", { class: "card flush columns" }, body, pages.element)),
     corrections: () => [...corrections],
 

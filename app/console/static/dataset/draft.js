@@ -19,3 +19,15 @@ export function moveDraft(from, to) {
   const target = names.has(draft.values.target) ? draft.values.target : undefined;
   saveDraft(to, { values: { ...draft.values, target }, corrections: draft.corrections.filter(([name]) => names.has(name)) });
 }
+
+/** The choices that made a model of this dataset. */
+export function draftOfModel({ name, target, algorithm, parameters, validation, tuning, columns }, dataset, defaults) {
+  const inferred = new Map(dataset.columns.map((column) => [column.name, column.kind]));
+  const corrections = (columns ?? []).flatMap((column) => {
+    if (column.role === "ignored") return [[column.name, "ignore"]];
+    return column.role === "feature" && column.kind !== inferred.get(column.name) ? [[column.name, column.kind]] : [];
+  });
+  const used = Object.fromEntries(Object.entries(parameters).filter(([, value]) => value != null));
+  const testing = { folds: validation?.folds, tune: Boolean(tuning), metric: tuning?.metric ?? defaults.metric };
+  return { values: { ...defaults, ...used, ...testing, name, target, algorithm }, corrections };
+}

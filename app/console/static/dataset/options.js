@@ -3,7 +3,7 @@
 import { FAMILIES, METRICS } from "../job/families.js";
 import { Problem } from "../shell/problem.js";
 import { h } from "../ui/element.js";
-import { field, select } from "../ui/fields.js";
+import { field, optionField, select } from "../ui/fields.js";
 
 const when = {
   svm: ({ algorithm }) => algorithm === "svm",
@@ -13,6 +13,8 @@ const when = {
   curved: (values) => when.svm(values) && values.kernel !== "linear" && !values.tune,
   polynomial: (values) => when.svm(values) && values.kernel === "poly",
 };
+
+const SCALES = [["", "Automatic"], ["standard", "Standard"], ["minmax", "Min to max"], ["none", "None"]];
 
 const number = (name, attributes) => h("input", { name, type: "number", step: "any", ...attributes });
 const tick = (name, checked = false) => h("input", { name, type: "checkbox", checked });
@@ -30,26 +32,33 @@ export function optionFields() {
     return h("button", { type: "button", class: "small", onclick }, label);
   }
 
+  function forgetGamma() { // it is in the units of the scaled features
+    element.querySelector("[name=gamma]").value = "";
+  }
+
   const element = h("details", { class: "options" },
     h("summary", "Options"),
     group("Training",
       grid(
-        field("Learner", select({ name: "algorithm" }, [["svm", "SVM"], ["logistic_regression", "Logistic regression"], ["adaboost", "AdaBoost"]])),
-        only(when.svm, field("Kernel", select({ name: "kernel" }, [["rbf", "Curved (RBF)"], ["linear", "Linear"], ["poly", "Polynomial"], ["sigmoid", "Sigmoid"]]))),
-        only(when.priced, field("C", number("C", { placeholder: "1" }), "Higher fits the rows more tightly.")),
-        only(when.curved, field("Gamma", number("gamma", { placeholder: "From the data" }), "Higher bends the boundary more.")),
-        only(when.polynomial, field("Degree", number("degree", { placeholder: "3" }))),
-        only(when.boosted, field("Rounds", number("rounds", { placeholder: "200" }), "Each adds a small tree.")),
-        only(when.boosted, field("Depth of a tree", number("depth", { placeholder: "1" })))),
+        optionField("Learner", select({ name: "algorithm" }, [["svm", "SVM"], ["logistic_regression", "Logistic regression"], ["adaboost", "AdaBoost"]])),
+        only(when.svm, optionField("Kernel", select({ name: "kernel" }, [["rbf", "Curved (RBF)"], ["linear", "Linear"], ["poly", "Polynomial"], ["sigmoid", "Sigmoid"]]))),
+        only(when.priced, optionField("C", number("C", { placeholder: "1" }), "Higher fits the rows more tightly.")),
+        only(when.curved, optionField("Gamma", number("gamma", { placeholder: "From the data" }), "Higher bends the boundary more.")),
+        only(when.polynomial, optionField("Degree", number("degree", { placeholder: "3" }))),
+        only(when.boosted, optionField("Rounds", number("rounds", { placeholder: "200" }), "Each adds a small tree.")),
+        only(when.boosted, optionField("Depth of a tree", number("depth", { placeholder: "1" }))),
+        optionField("Scaling", select({ name: "scale", onchange: forgetGamma }, SCALES)),
+        only(when.tunable, optionField("Tolerance", number("tol", { placeholder: "0.001" }), "Higher stops sooner."))),
       grid(
-        only(when.tunable, field("Search for the best settings", tick("tune"), "Slower, and often more accurate.")),
-        field("Give probabilities", tick("probability"), "How sure the model is of each answer."),
-        field("Balance the classes", tick("class_weight"), "A rare class counts as much as a common one."))),
+        only(when.tunable, optionField("Search for the best settings", tick("tune"), "Slower, and often more accurate.")),
+        optionField("Give probabilities", tick("probability"), "How sure the model is of each answer."),
+        optionField("Balance the classes", tick("class_weight"), "A rare class counts as much as a common one.", "class_weight=balanced"),
+        only(when.boosted, optionField("Stop early", tick("early_stopping"), "Keeps only the rounds that help.")))),
     group("Testing",
       grid(
-        field("Folds", number("folds", { value: 5 }), "Each is held out in turn. Blank trains without a test."),
-        field("Judge by", select({ name: "metric" }, Object.entries(METRICS).filter(([name]) => name !== "log_loss")), "In a search or a comparison."),
-        field("Time limit in seconds", number("time_limit", { placeholder: "3600" })))),
+        optionField("Folds", number("folds", { value: 5 }), "Each is held out in turn. Blank trains without a test."),
+        optionField("Judge by", select({ name: "metric" }, Object.entries(METRICS).filter(([name]) => name !== "log_loss")), "In a search or a comparison."),
+        optionField("Time limit in seconds", number("time_limit", { placeholder: "3600" })))),
     group("Families to compare",
       families,
       h("div", { class: "row" }, tickAll("Tick all", true), tickAll("Untick all", false))));
@@ -70,6 +79,6 @@ export function trainingRequest({ class_weight, metric, ...values }) {
 export function comparisonRequest(values) {
   const families = Object.keys(FAMILIES).filter((name) => values[`family ${name}`]);
   if (!families.length) throw new Problem({ field: "family svm", detail: "Tick the families to compare." });
-  const { target, folds, metric, time_limit } = values;
-  return { target, folds, metric, time_limit, families };
+  const { target, folds, metric, scale, time_limit } = values;
+  return { target, folds, metric, scale, time_limit, families };
 }

@@ -2,19 +2,24 @@
 
 import { get, path } from "../shell/api.js";
 import { h, verbatim } from "../ui/element.js";
+import { fileOptionButtons } from "../ui/file-options.js";
 import { plural } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 import { table } from "../ui/table.js";
 import { tabs } from "../ui/tabs.js";
 import { columnTable } from "./columns.js";
 import { datasetTitle } from "./names.js";
-import { readAgainButton } from "./rereading.js";
+import { readAgain, readAgainButton } from "./rereading.js";
 import { trainingForm } from "./training.js";
 
-/** The query may give the `target`, or a job that `failed`, whose Problem is then shown beside its cause. */
+/**
+ * The query may give the `target`, a `model` whose settings to start from, or a job that `failed`, whose
+ * Problem is then shown beside its cause.
+ */
 export default async function datasetPage({ params, query, signal }) {
   const dataset = await get(path`/datasets/${params.id}`, { signal });
   const failed = query.has("failed") && (await get(path`/jobs/${query.get("failed")}`, { signal }));
+  const model = query.has("model") && (await get(path`/models/${query.get("model")}`, { signal }));
   const columns = columnTable(dataset, () => views.querySelector("[role=tab]").click());
   const views = tabs({
     label: "The dataset",
@@ -23,7 +28,7 @@ export default async function datasetPage({ params, query, signal }) {
       { key: "rows", label: "First rows", render: () => firstRows(dataset) },
     ],
   });
-  const training = trainingForm(dataset, columns, query.get("target"));
+  const training = trainingForm(dataset, columns, { firstTarget: query.get("target"), model });
   // Once the page is shown, and can take the focus.
   if (failed?.error) setTimeout(() => training.explainFailure(failed.error));
   return [
@@ -32,7 +37,7 @@ export default async function datasetPage({ params, query, signal }) {
         h("h1", verbatim(datasetTitle(dataset))),
         h("p", { class: "soft" }, `${plural(dataset.n_rows, "row")} and ${plural(dataset.n_columns, "column")}`)),
       readAgainButton(dataset)),
-    notices(dataset.warnings),
+    notices(dataset.warnings, fileOptionButtons((field) => readAgain(dataset, { field }))),
     h("section", { class: "card", "aria-label": "Training" }, training.element),
     views,
   ];

@@ -6,12 +6,12 @@ import { ask } from "../ui/dialog.js";
 import { dropZone } from "../ui/dropzone.js";
 import { h } from "../ui/element.js";
 import { fileOptions } from "../ui/file-options.js";
-import { setValues, showProblem } from "../ui/form.js";
+import { reveal, setValues, showProblem } from "../ui/form.js";
 import { moveDraft } from "./draft.js";
 import { storeFile, uploadOf } from "./uploads.js";
 
-/** `problem`, if given, is shown beside the option that settles it. */
-export async function readAgain(dataset, problem) {
+/** Starts at the option `field`, if given, with any `detail` of a Problem beside it. */
+export async function readAgain(dataset, { field, detail } = {}) {
   const { file, ...earlier } = uploadOf(dataset) ?? {};
   const options = fileOptions();
   setValues(options, earlier);
@@ -26,7 +26,8 @@ export async function readAgain(dataset, problem) {
       if (form.file === file) await remove(path`/datasets/${dataset.id}`);
     },
   });
-  if (problem) showProblem(options, problem);
+  if (detail) showProblem(options, { field, detail });
+  else if (field) reveal(options.querySelector(`[name=${field}]`));
   if (!(await answer)) return;
   moveDraft(dataset, reread);
   go(href("datasets", reread.id), { replace: true });

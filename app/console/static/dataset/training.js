@@ -5,14 +5,14 @@ import { Problem } from "../shell/problem.js";
 import { h } from "../ui/element.js";
 import { field } from "../ui/fields.js";
 import { clearProblems, form, generalProblem, setValues, showProblem, valuesOf } from "../ui/form.js";
-import { loadDraft, saveDraft } from "./draft.js";
+import { draftOfModel, loadDraft, saveDraft } from "./draft.js";
 import { suggestName } from "./names.js";
 import { comparisonRequest, optionFields, trainingRequest } from "./options.js";
 import { readAgain } from "./rereading.js";
 import { targetField } from "./target.js";
 
 /** `explainFailure(problem)` shows a job's Problem beside its cause, which may be a column's kind or a file option. */
-export function trainingForm(dataset, columns, firstTarget) {
+export function trainingForm(dataset, columns, { firstTarget, model }) {
   const target = dataset.sparse ? null : targetField(dataset);
   const options = optionFields();
   const compare = h("button", "Compare model families");
@@ -51,8 +51,10 @@ export function trainingForm(dataset, columns, firstTarget) {
     else if (!columns.explain(problem)) showProblem(element, problem);
   }
 
-  const draft = loadDraft(dataset) ?? { values: { ...valuesOf(element), target: firstTarget }, corrections: [] };
+  const defaults = { ...valuesOf(element), target: firstTarget };
+  const draft = model ? draftOfModel(model, dataset, defaults) : loadDraft(dataset) ?? { values: defaults, corrections: [] };
   setValues(element, { kernel: "rbf", ...draft.values });
+  options.element.open = Boolean(model);
   columns.restore(draft.corrections);
   element.addEventListener("change", update);
   update();

@@ -1,8 +1,8 @@
 // The result of a comparison, and the button that trains its best family that svmd serves.
 
 import { loadDraft } from "../dataset/draft.js";
+import { datasetIfKept } from "../dataset/finding.js";
 import { datasetTitle, suggestName } from "../dataset/names.js";
-import { get, path } from "../shell/api.js";
 import { href } from "../shell/router.js";
 import { h, verbatim } from "../ui/element.js";
 import { field } from "../ui/fields.js";
@@ -15,7 +15,7 @@ import { startJob } from "./starting.js";
 
 export async function comparisonView(comparison, signal) {
   const { train_request: request, n_rows, folds, baseline_accuracy } = comparison;
-  const dataset = request?.dataset_id && (await get(path`/datasets/${request.dataset_id}`, { signal }).catch(unlessDeleted));
+  const dataset = request?.dataset_id && (await datasetIfKept(request.dataset_id, signal));
   return [
     h("header", { class: "stack tight" },
       h("h1", "Which family does best?"),
@@ -33,10 +33,6 @@ export async function comparisonView(comparison, signal) {
       request && h("section", { class: "card" }, trainBest(comparison, dataset))),
     notices(comparison.warnings),
   ];
-}
-
-function unlessDeleted(error) {
-  if (error.code !== "dataset_not_found") throw error;
 }
 
 function trainBest({ families, folds, train_request: request }, dataset) {

@@ -1,5 +1,6 @@
 // A job's page: its progress while it runs, and then how it ended.
 
+import { datasetIfKept } from "../dataset/finding.js";
 import { get, path } from "../shell/api.js";
 import { go, href } from "../shell/router.js";
 import { h } from "../ui/element.js";
@@ -10,13 +11,14 @@ import { isUnfinished, jobTitle, subjectLine } from "./status.js";
 
 export default async function jobPage({ params, signal }) {
   const job = await get(path`/jobs/${params.id}`, { signal });
-  const settings = job.dataset_id != null && href("datasets", job.dataset_id);
   if (isUnfinished(job)) return progressView(job, signal);
   if (job.comparison) return comparisonView(job.comparison, signal);
   if (job.model) {
     go(href("models", job.model_id), { replace: true });
     return h("h1", { class: "unseen" }, `${jobTitle(job)} is done`);
   }
+  const dataset = job.dataset_id && (await datasetIfKept(job.dataset_id, signal));
+  const settings = dataset && href("datasets", dataset.id);
   if (job.status === "failed") {
     return ending(job, "failed", generalProblem(job.error.detail), settings && `${settings}?failed=${job.id}`);
   }

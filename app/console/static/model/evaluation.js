@@ -6,7 +6,7 @@ import { notices } from "../ui/notices.js";
 import { table } from "../ui/table.js";
 import { tiles } from "../ui/tiles.js";
 
-export function evaluation(scores) {
+export function evaluation(scores, remedy) {
   const { referral, classes, confusion_matrix: confusion } = scores;
   const bound = scores.bounds.find(({ kind, vacuous }) => kind === "guarantee" && !vacuous);
 
@@ -17,7 +17,7 @@ export function evaluation(scores) {
   }
 
   return [
-    notices(scores.warnings),
+    notices(scores.warnings, remedy),
     tiles([
       [accuracy(scores.accuracy), `right, of ${plural(scores.n_rows, "row")}`],
       [percent(scores.baseline_accuracy), "by always naming the largest class"],

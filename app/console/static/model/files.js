@@ -4,27 +4,27 @@ import { download, path, post } from "../shell/api.js";
 import { Problem } from "../shell/problem.js";
 import { dropZone } from "../ui/dropzone.js";
 import { announce, fill, h, verbatim } from "../ui/element.js";
-import { field } from "../ui/fields.js";
-import { fileOptions } from "../ui/file-options.js";
-import { form } from "../ui/form.js";
+import { optionField } from "../ui/fields.js";
+import { fileOptionButtons, fileOptions } from "../ui/file-options.js";
+import { form, reveal } from "../ui/form.js";
 import { notices } from "../ui/notices.js";
 import { evaluation } from "./evaluation.js";
 
 export function files(model, signal) {
-  async function score(values) {
+  async function score(values, remedy) {
     const filename = `${values.file.name.replace(/(\.\w+)?(\.gz)?$/, "")}-predictions.csv`;
     const headers = await download("POST", "/predict/file", { form: { ...values, model_id: model.id }, filename, signal });
     announce(`Saved ${filename}`);
     return [
       h("p", { class: "callout good" }, "Saved as ", h("strong", verbatim(filename)), ": your rows, each followed by its prediction."),
-      notices(JSON.parse(headers.get("Svmd-Warnings"))),
+      notices(JSON.parse(headers.get("Svmd-Warnings")), remedy),
     ];
   }
 
-  async function evaluate(values) {
+  async function evaluate(values, remedy) {
     const scores = await post(path`/models/${model.id}/evaluate/file`, { form: values, signal });
     announce("The scores are ready.");
-    return evaluation(scores);
+    return evaluation(scores, remedy);
   }
 
   return [
@@ -41,7 +41,7 @@ export function files(model, signal) {
       label: "Drop a file to evaluate",
       action: "Evaluate",
       submit: evaluate,
-      extra: field("Column of answers", h("input", { name: "target", placeholder: model.target })),
+      extra: optionField("Column of answers", h("input", { name: "target", placeholder: model.target })),
     }),
   ];
 }
@@ -52,7 +52,7 @@ function fileCard({ title, purpose, label, action, submit, extra }) {
     async (values) => {
       fill(result);
       try {
-        fill(result, await submit(values));
+        fill(result, await submit(values, fileOptionButtons((name) => reveal(fields.elements.namedItem(name)))));
       } catch (error) {
         // Whatever concerns none of the other fields is about the file's content.
         const aboutFile = error instanceof Problem && error.status === 422 && !fields.elements.namedItem(error.field ?? "");

@@ -1,5 +1,6 @@
 // A model's page: who it is, and a tab for each thing to do with it.
 
+import { datasetIfKept } from "../dataset/finding.js";
 import { get, path } from "../shell/api.js";
 import { href } from "../shell/router.js";
 import { h, verbatim } from "../ui/element.js";
@@ -24,7 +25,7 @@ const MOST_CLASSES = 4;
 export default async function page({ params, signal }) {
   const model = await get(path`/models/${params.id}`, { signal });
   return [
-    heading(model),
+    heading(model, await settingsLink(model, signal)),
     tabs({
       label: "The model",
       items: TABS.map(([key, label, render]) => ({ key, label, render: () => render(model, signal) })),
@@ -34,7 +35,14 @@ export default async function page({ params, signal }) {
   ];
 }
 
-function heading(model) {
+/** The way to follow the findings' advice, for as long as the model's job and its dataset are kept. */
+async function settingsLink(model, signal) {
+  const { items: [job] } = await get("/jobs", { query: { model_id: model.id }, signal });
+  const dataset = job?.dataset_id && (await datasetIfKept(job.dataset_id, signal));
+  return dataset && h("a", { class: "button small", href: `${href("datasets", dataset.id)}?model=${model.id}` }, "Change the settings");
+}
+
+function heading(model, settings) {
   const { classes, parameters, n_rows: rows } = model;
   const named = classes.length > MOST_CLASSES
     ? plural(classes.length, "class", "classes")
@@ -48,7 +56,8 @@ function heading(model) {
     h("div", { class: "row" },
       h("h1", model.name ?? "Unnamed model"),
       h("span", { class: "badge" }, model.name ? `version ${model.version}` : model.id),
-      model.aliases.map((alias) => h("span", { class: "badge accent" }, alias))),
+      model.aliases.map((alias) => h("span", { class: "badge accent" }, alias)),
+      settings),
     h("p", { class: "soft" },
       "Predicts ", model.target == null ? "a label" : h("strong", verbatim(model.target)),
       " (", named, `) from ${plural(model.features.length, "column")}. ${traits.filter(Boolean).join(", ")}, `,

@@ -14,6 +14,11 @@ export function field(label, control, hint) {
     h("p", { class: "hint", id: `${id}-hint` }, hint));
 }
 
+/** A field that advice may name. It shows the API's word for it, unless the label is that word. */
+export function optionField(label, control, hint, word = control.name) {
+  return field(label.toLowerCase() === word.toLowerCase() ? label : [label, " ", h("code", word)], control, hint);
+}
+
 /** Each choice is a value, or `[value, label]`. */
 export function select(attributes, choices, chosen) {
   return h("select", attributes, choices.map((choice) => {

@@ -1,16 +1,23 @@
 // The options that say how a file is read. Each is inferred while it is blank.
 
 import { h } from "./element.js";
-import { field, select } from "./fields.js";
+import { optionField, select } from "./fields.js";
+import { advisedControls } from "./form.js";
 
 export function fileOptions() {
   const choice = (name, choices) => select({ name }, [["", "Detect"], ...choices]);
   return h("div", { class: "grid" },
-    field("Header", choice("header", [["true", "First row is names"], ["false", "First row is data"]])),
-    field("Delimiter", choice("delimiter", [["comma", "Comma"], ["semicolon", "Semicolon"], ["tab", "Tab"], ["pipe", "Pipe"], ["space", "Spaces"]])),
-    field("Decimal mark", choice("decimal", [[".", "Point: 1,234.5"], [",", "Comma: 1.234,5"]])),
-    field("Date order", choice("date_order", [["dmy", "Day, month, year"], ["mdy", "Month, day, year"], ["ymd", "Year, month, day"]])),
-    field("Format", choice("format", [["csv", "CSV"], ["xlsx", "Excel"], ["parquet", "Parquet"], ["jsonl", "JSON"], ["arff", "ARFF"], ["libsvm", "LIBSVM"]])),
-    field("Sheet", h("input", { name: "sheet", placeholder: "Detect" })),
-    field("Encoding", h("input", { name: "encoding", placeholder: "Detect" })));
+    optionField("Header", choice("header", [["true", "true: first row is names"], ["false", "false: first row is data"]])),
+    optionField("Delimiter", choice("delimiter", [["comma", "Comma"], ["semicolon", "Semicolon"], ["tab", "Tab"], ["pipe", "Pipe"], ["space", "Spaces"]])),
+    optionField("Decimal mark", choice("decimal", [[".", "Point: 1,234.5"], [",", "Comma: 1.234,5"]])),
+    optionField("Date order", choice("date_order", [["dmy", "dmy: day, month, year"], ["mdy", "mdy: month, day, year"], ["ymd", "ymd: year, month, day"]])),
+    optionField("Format", choice("format", [["csv", "CSV"], ["xlsx", "Excel"], ["parquet", "Parquet"], ["jsonl", "JSON"], ["arff", "ARFF"], ["libsvm", "LIBSVM"]])),
+    optionField("Sheet", h("input", { name: "sheet", placeholder: "Detect" })),
+    optionField("Encoding", h("input", { name: "encoding", placeholder: "Detect" })));
+}
+
+/** A remedy for `notices`: a button for each file option that the message names, which calls `open(name)`. */
+export function fileOptionButtons(open) {
+  return (message) => advisedControls(fileOptions(), message).map(({ name }) =>
+    h("button", { type: "button", class: "small", onclick: () => open(name) }, `Set ${name}`));
 }

@@ -57,11 +57,22 @@ export function setValues(container, values) {
 }
 
 export function showProblem(container, { field, detail }) {
+  for (const advised of advisedControls(container, detail)) unfold(advised);
   const control = controlsOf(container).find(({ name }) => name === field);
   const beside = control?.closest(".field")?.querySelector(".problem");
   (beside ?? container.querySelector(".problem.general")).textContent = detail;
   if (!beside) return;
   control.ariaInvalid = "true";
+  reveal(control);
+}
+
+/** The controls that a message of the API names, as in "send header=true" or "name it in `sheet`". */
+export function advisedControls(container, message) {
+  const names = [...message.matchAll(/\b(\w+)=|`(\w+)`/g)].map(([, set, quoted]) => set ?? quoted);
+  return controlsOf(container).filter(({ name }) => names.includes(name));
+}
+
+export function reveal(control) {
   unfold(control);
   control.focus();
 }

@@ -2,7 +2,8 @@
 
 import { h } from "./element.js";
 
-export function notices(warnings) {
+/** `remedy(message)` may give what to press to follow a warning's advice. */
+export function notices(warnings, remedy) {
   return warnings.length > 0 && h("ul", { class: "notices", "aria-label": "Warnings" },
-    warnings.map(({ message }) => h("li", message)));
+    warnings.map(({ message }) => h("li", message, remedy?.(message))));
 }
