@@ -133,6 +133,10 @@ def quote(text: str) -> str:
     return repr(text if len(text) <= 80 else text[:80] + "…")
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def listing(items: Collection[object], most: int = 10, separator: str = ", ") -> str:
     """The first few for a message, and how many are left out."""
     rest = [f"and {len(items) - most:,} more"] if len(items) > most else []

@@ -277,3 +277,9 @@ def test_any_text_gives_a_table_or_a_problem(read, pieces, delimiter, header, ex
 )
 def test_public_files_keep_every_row(read, shared_data, name, shape):
     assert read((shared_data / "files" / name).read_bytes()).cells.shape == shape
+
+
+@pytest.mark.parametrize(("titles", "words"), [(1, "Skipped 1 row above"), (2, "Skipped 2 rows above")])
+def test_a_count_agrees_with_its_noun(read, titles, words):
+    table = read("A title\n" * titles + "x,y,kind\n" + "".join(f"{n},{n % 3},a\n" for n in range(12)))
+    assert words in table.warnings[0].message

@@ -76,12 +76,12 @@ def read_delimited(
     check_one_delimiter(body, usual, dialect)
     body, notes = _without_notes(body, max(usual, extent(header or [])), strict)
     gaps = frame.filter("empty", pl.col("line").is_between(body["line"][0], body["line"][-1]))
-    warnings += notes + skipped("empty_rows_skipped", "empty row(s)", "line", gaps["line"])
+    warnings += notes + skipped("empty_rows_skipped", "empty row", "line", gaps["line"])
     if header and len(body) > 1 and first_rows and is_units(first_rows[0], first_rows[1:]):
         warnings += skipped("units_skipped", "row of units", "line", body["line"][:1])
         body, first_rows = body.slice(1), first_rows[1:]
     end = len(body) - count_totals(_rows(body.tail(MAX_TOTALS), strict), first_rows, len(body))
-    warnings += skipped("total_skipped", "row(s) of totals", "line", body["line"][end:])
+    warnings += skipped("total_skipped", "row", "line", body["line"][end:], " of totals")
     body = body.head(end)
     if header and _has_row_names(header, first_rows):
         header = ["", *header]
@@ -150,8 +150,8 @@ def _without_notes(body: pl.DataFrame, width: int, strict: Dialect) -> tuple[pl.
     notes = body.filter(is_remark)
     if notes.is_empty() or len(notes) == len(body):
         return body, []
-    what = f"note(s) that are not rows, starting with {quote(notes['text'][0])}"
-    return body.filter(~is_remark), skipped("notes_skipped", what, "line", notes["line"])
+    which = f" among the rows, starting with {quote(notes['text'][0])}"
+    return body.filter(~is_remark), skipped("notes_skipped", "note", "line", notes["line"], which)
 
 
 def _has_row_names(header: Row, rows: list[Row]) -> bool:

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from app.errors import Notice, ProblemError, quote
+from app.errors import Notice, ProblemError, counted, quote
 from app.settings import Settings
 from app.tables.nesting import check_json_nesting, too_deep
 from app.tables.readers.decoding import decode
@@ -43,7 +43,7 @@ def read_jsonl(path: Path, options: FileOptions, settings: Settings) -> Table:
 def _without_remarks(text: str) -> tuple[str, list[Notice]]:
     """Such lines are left blank, so the others keep their numbers. No line of JSON starts as they do."""
     text, count = JSON_REMARK.subn("", text)
-    message = f"Skipped {count:,} comment line(s) or Markdown fence(s), which are not JSON."
+    message = f"Skipped {counted(count, 'line')} of comments or Markdown fences, which are not JSON."
     return text, [Notice(code="notes_skipped", message=message)] if count else []
 
 

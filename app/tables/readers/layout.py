@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import median_high
 from typing import TypeAlias
 
-from app.errors import Notice, ProblemError, quote
+from app.errors import Notice, ProblemError, counted, quote
 
 Row: TypeAlias = list[str]  # cells without their padding; "" where empty
 
@@ -52,7 +52,7 @@ def find_layout(rows: list[Row], header: bool | None, expected: Sequence[str]) -
     while not header and start and _is_sparse_data(rows[start - 1], rows[start:]):
         start -= 1
     if start:
-        message = f"Skipped {start} row(s) above the table, starting with {show(rows[0])}."
+        message = f"Skipped {counted(start, 'row')} above the table, starting with {show(rows[0])}."
         warnings.append(Notice(code="title_skipped", message=message))
     return Layout(start if header else None, start + header, warnings)
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Collection
 
-from app.errors import Notice, ProblemError, listing
+from app.errors import Notice, ProblemError, counted, listing
 from app.tables.readers.layout import Row
 
 
-def skipped(code: str, what: str, unit: str, numbers: Collection[int]) -> list[Notice]:
+def skipped(code: str, noun: str, unit: str, numbers: Collection[int], which: str = "") -> list[Notice]:
     if not len(numbers):
         return []
-    return [Notice(code=code, message=f"Skipped {len(numbers):,} {what}, at {unit} {listing(numbers)}.")]
+    message = f"Skipped {counted(len(numbers), noun)}{which}, at {unit} {listing(numbers)}."
+    return [Notice(code=code, message=message)]
 
 
 def no_rows(header: Row | None = None) -> ProblemError:

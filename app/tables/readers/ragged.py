@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from app.errors import Notice, ProblemError, listing, quote
+from app.errors import Notice, ProblemError, counted, listing, quote
 from app.tables.readers.dialect import Dialect
 
 
@@ -38,17 +38,18 @@ def check_lengths(
         advice = "Give every row a cell for each column (NA if it is missing), or name the right `delimiter`."
         raise _ragged(short, named, dialect, advice)
     message = (
-        f"{len(short):,} row(s) have fewer than {named} cells, at line {listing(short['line'])}. "
-        "Their last cells were read as missing. Check that no cell was left out further left."
+        f"There are fewer than {named} cells in {counted(len(short), 'row')}, "
+        f"at line {listing(short['line'])}. The last cells were read as missing. "
+        "Check that no cell was left out further left."
     )
     return [Notice(code="short_rows", message=message)]
 
 
 def _ragged(rows: pl.DataFrame, width: int, dialect: Dialect, advice: str) -> ProblemError:
     first = rows.row(0, named=True)
-    others = f" {len(rows) - 1:,} more row(s) are uneven too." if len(rows) > 1 else ""
+    others = f" The count is off in {counted(len(rows) - 1, 'more row')} too." if len(rows) > 1 else ""
     detail = (
-        f"Split at {quote(dialect.delimiter)}, line {first['line']} has {first['length']:,} cell(s), "
+        f"Split at {quote(dialect.delimiter)}, line {first['line']} has {counted(first['length'], 'cell')}, "
         f"but the table has {width:,} columns: {quote(first['text'])}.{others} {advice}"
     )
     return ProblemError("ragged_rows", detail, field="file", row=first["row"])

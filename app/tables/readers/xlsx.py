@@ -41,7 +41,7 @@ def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Se
         raise no_rows(header)
     body, notes = _without_notes(body, width=sum(map(bool, header or sample[layout.first_row])))
     gaps = [gap for (above, _), (below, _) in pairwise(body) for gap in range(above + 1, below)]
-    warnings += layout.warnings + notes + skipped("empty_rows_skipped", "empty row(s)", "sheet row", gaps)
+    warnings += layout.warnings + notes + skipped("empty_rows_skipped", "empty row", "sheet row", gaps)
     if header:
         copies = _header_copies(body, header)
         warnings += skipped("header_repeated", "copies of the header", "sheet row", sorted(copies))
@@ -53,7 +53,7 @@ def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Se
         warnings += skipped("units_skipped", "row of units", "sheet row", [body.pop(0)[0]])
         del first_rows[0]
     end = len(body) - count_totals(_as_text(body[-MAX_TOTALS:]), first_rows, len(body))
-    warnings += skipped("total_skipped", "row(s) of totals", "sheet row", [row[0] for row in body[end:]])
+    warnings += skipped("total_skipped", "row", "sheet row", [row[0] for row in body[end:]], " of totals")
     del body[end:]
 
     columns = [_typed([cells[place] for _, cells in body]) for place in range(len(body[0][1]))]
@@ -127,8 +127,8 @@ def _without_notes(body: list[NumberedRow], width: int) -> tuple[list[NumberedRo
             end = place
     if end == len(body):
         return body, []
-    what = f"note(s) that are not rows, starting with {show(_as_text([body[end]])[0])}"
-    return body[:end], skipped("notes_skipped", what, "sheet row", [number for number, _ in body[end:]])
+    which = f" below the rows, starting with {show(_as_text([body[end]])[0])}"
+    return body[:end], skipped("notes_skipped", "note", "sheet row", [row[0] for row in body[end:]], which)
 
 
 def _as_text(rows: list[NumberedRow]) -> list[Row]:
