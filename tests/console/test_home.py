@@ -26,7 +26,9 @@ def test_a_first_visit_trains_the_example_by_keyboard_alone(open_page, tmp_path)
 
         tab_to(page, page.get_by_role("tab", name="Models"))
         page.keyboard.press("End")
-        expect(page.get_by_role("row", name="Training: wine, predicting cultivar Done wine@1")).to_be_visible()
+        expect(
+            page.get_by_role("row", name="Training: wine, predicting cultivar Done wine@1")
+        ).to_be_visible()
         page.keyboard.press("Home")
         press(page, "Delete wine@1")
         press(page, "Delete")
