@@ -29,7 +29,7 @@ def spooled(server):
 def start_upload(server, length):
     address = server.http.base_url
     connection = socket.create_connection((address.host, address.port), timeout=60)
-    head = f"POST /train/file HTTP/1.1\r\nHost: a\r\nContent-Type: {FORM['content-type']}\r\n"
+    head = f"POST /train/file HTTP/1.1\r\nHost: localhost\r\nContent-Type: {FORM['content-type']}\r\n"
     connection.sendall(f"{head}Content-Length: {length}\r\n\r\n".encode() + FILE_START)
     return connection
 

@@ -174,8 +174,8 @@ def test_a_file_is_evaluated(page, sizes):
 
 
 def test_an_alias_is_set_moved_and_removed_and_a_version_deleted(page, server):
-    first, _ = (server.train(name="released") for _ in range(2))
-    page.goto("/#/models/released/versions")
+    first, _ = (server.train(name="promoted") for _ in range(2))
+    page.goto("/#/models/promoted/versions")
     page.get_by_label("Alias", exact=True).fill("1st")
     press(page, "Set alias")
     expect_problem(page.get_by_label("Alias", exact=True), "Start with a letter")
@@ -197,7 +197,7 @@ def test_an_alias_is_set_moved_and_removed_and_a_version_deleted(page, server):
     press(page, "Remove production")
     press(dialog, "Remove")
     expect(page.locator(".aliases")).to_have_count(0)
-    assert server.get("/models", name="released")["items"] == [first]
+    assert server.get("/models", name="promoted")["items"] == [first]
 
 
 def test_each_format_downloads_or_says_why_not(page, server):
