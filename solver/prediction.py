@@ -71,18 +71,14 @@ class Predictor:
         n, machines = X.shape[0], len(model.intercepts)
         if n == 1 and isinstance(X, np.ndarray) and (votes := self._predict_one(X, keep_pairs)):
             return votes
-        pairs = np.empty((n, machines)) if keep_pairs or machines == 1 else None
-        votes = Votes(np.empty(n, np.intp), np.empty(n), np.empty(n, bool), pairs)
+        votes = Votes.blank(n, machines, keep_pairs)
 
         def decide(part: slice) -> None:
             values = self._values(X if part.stop - part.start == n else X[part])
             if not np.isfinite(values).all():
                 row = part.start + int(np.isfinite(values).all(axis=1).argmin())
                 raise KernelOverflowError(f"Row {row} has values so large that the kernel overflows.")
-            found = vote(values, model.n_classes, model.weight_norms)
-            votes.winners[part], votes.distances[part], votes.inside_margin[part] = found
-            if pairs is not None:
-                pairs[part] = values
+            votes.put(part, vote(values, model.n_classes, model.weight_norms), values)
 
         threaded = n * self.cost_per_row > THREADED_WORK
         batch = 2 * self._width if self._strips else 8192
