@@ -21,7 +21,7 @@ from app.jobs import store
 from app.logs.capture import capture_logs
 from app.logs.lines import current_job
 from app.storage.bundles import Bundle
-from app.storage.database import connect
+from app.storage.database import commit, connect
 from app.storage.failures import DATABASE_FAILURES, database_problem, is_disk_full
 from solver.control import Control, available_cores
 from solver.errors import SolverError
@@ -118,8 +118,7 @@ def _commit(change: Callable[..., Result], *arguments: Any) -> Result:
     deadline = time.monotonic() + _seconds_for_room
     while True:
         try:
-            with _engine.begin() as connection:
-                return change(connection, *arguments)
+            return commit(_engine, change, *arguments)
         except DATABASE_FAILURES as error:
             if change is store.succeed and is_disk_full(error) and time.monotonic() > deadline:
                 raise database_problem(error) from None

@@ -14,6 +14,7 @@ from app.jobs.child import RETRY_SECONDS
 from app.jobs.memory import OverMemoryCapError
 from app.jobs.pool import Pool, ProcessDiedError
 from app.logs.lines import current_job
+from app.storage.database import commit
 from app.storage.failures import DATABASE_FAILURES
 
 MOST_ATTEMPTS = 3
@@ -66,7 +67,7 @@ class Runner:
 
     async def _report(self, job_id: str, progress: float) -> bool:
         try:
-            return await asyncio.to_thread(self._try, store.report, job_id, self.node_id, progress)
+            return await asyncio.to_thread(commit, self._engine, store.report, job_id, self.node_id, progress)
         except DATABASE_FAILURES:  # the fit needs no database, so it goes on
             return True
 
@@ -76,10 +77,6 @@ class Runner:
     async def _commit(self, change: Callable[..., Result], *arguments: Any) -> Result:
         while True:
             try:
-                return await asyncio.to_thread(self._try, change, *arguments)
+                return await asyncio.to_thread(commit, self._engine, change, *arguments)
             except DATABASE_FAILURES:
                 await asyncio.sleep(RETRY_SECONDS)
-
-    def _try(self, change: Callable[..., Result], *arguments: Any) -> Result:
-        with self._engine.begin() as connection:
-            return change(connection, *arguments)

@@ -1,11 +1,9 @@
 """Listing, reading and deleting models, and moving their aliases."""
 
-from collections.abc import Callable
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
 from fastapi.concurrency import run_in_threadpool
-from sqlalchemy import Engine
 
 from app.http.problems import problems
 from app.http.routing import StrictRoute
@@ -14,13 +12,13 @@ from app.http.state import Database, from_state
 from app.models import store
 from app.models.cache import ModelCache
 from app.models.schemas import NAME_PATTERN, REFERENCE_HELP, Alias, Model
+from app.storage.database import commit
 
 router = APIRouter(prefix="/models", tags=["models"], route_class=StrictRoute, responses=problems(422))
 
 Cache = Annotated[ModelCache, from_state("models")]
 Reference = Annotated[str, Path(description=REFERENCE_HELP, examples=["demo@1"])]
 AliasWord = Annotated[str, Path(pattern=f"^{NAME_PATTERN}$", examples=["production"])]
-Result = TypeVar("Result")
 
 
 class ModelPage(Page[Model]):
@@ -55,7 +53,7 @@ def get_model(model_id: Reference, engine: Database) -> Model:
     responses=problems(404, 409),
 )
 async def delete_model(model_id: Reference, engine: Database, cache: Cache) -> Model:
-    model = await run_in_threadpool(_commit, engine, store.delete, model_id)
+    model = await run_in_threadpool(commit, engine, store.delete, model_id)
     cache.forget_references(model)
     return model
 
@@ -79,7 +77,7 @@ def list_aliases(model_id: Reference, engine: Database, window: Paging) -> Alias
     responses=problems(404),
 )
 async def set_alias(model_id: Reference, alias: AliasWord, engine: Database, cache: Cache) -> Model:
-    model = await run_in_threadpool(_commit, engine, store.set_alias, model_id, alias)
+    model = await run_in_threadpool(commit, engine, store.set_alias, model_id, alias)
     cache.forget(f"{model.name}@{alias}")
     return model
 
@@ -91,11 +89,6 @@ async def set_alias(model_id: Reference, alias: AliasWord, engine: Database, cac
     responses=problems(404),
 )
 async def remove_alias(model_id: Reference, alias: AliasWord, engine: Database, cache: Cache) -> Alias:
-    removed = await run_in_threadpool(_commit, engine, store.remove_alias, model_id, alias)
+    removed = await run_in_threadpool(commit, engine, store.remove_alias, model_id, alias)
     cache.forget(f"{removed.name}@{alias}")
     return removed
-
-
-def _commit(engine: Engine, change: Callable[..., Result], *arguments: str) -> Result:
-    with engine.begin() as connection:
-        return change(connection, *arguments)

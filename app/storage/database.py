@@ -2,7 +2,9 @@
 
 import secrets
 import sqlite3
+from collections.abc import Callable
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from sqlalchemy import (
     Connection,
@@ -19,6 +21,8 @@ from sqlalchemy import (
 )
 
 from app.storage import postgres
+
+Result = TypeVar("Result")
 
 metadata = MetaData(
     naming_convention={"pk": "pk_%(table_name)s", "uq": "uq_%(table_name)s_%(column_0_N_name)s"}
@@ -68,3 +72,9 @@ def connect(url: str) -> Engine:
         connection.execute("PRAGMA foreign_keys = ON")
 
     return engine
+
+
+def commit(engine: Engine, change: Callable[..., Result], *arguments: object) -> Result:
+    """Calls a store's function in a transaction of its own."""
+    with engine.begin() as connection:
+        return change(connection, *arguments)
