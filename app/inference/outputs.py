@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from app.errors import ProblemError, quote
 from app.inference.schemas import Inference
 from app.inference.tensors import LENGTH
+from app.prediction.serving import MOST_PAIR_VALUES
 from app.tables.labels import Label, label_text
 from solver.matrices import Floats
 from solver.voting import Votes
 
 PAIRS = "pair_decision_values"
-MOST_PAIR_VALUES = 1 << 24
 MOST_LABEL_BYTES = 1 << 28
 
 

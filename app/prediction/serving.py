@@ -56,7 +56,7 @@ class ServedModel:
         return text_bytes <= INLINE_TEXT_BYTES and (n_rows == 1 or work <= INLINE_WORK)
 
     def judge(self, X: Matrix, keep_pairs: bool = False) -> tuple[Votes, Floats | None, list[Notice]]:
-        """For prepared rows: the votes, which is tallied, the probabilities and their warnings."""
+        """For prepared rows: the votes, which are tallied, the probabilities and their warnings."""
         if self._calibration is None:
             votes, probabilities, warnings = self._predictor.predict(X, keep_pairs), None, []
         elif X.shape[0] > (most := MOST_PROBABILITIES // len(self._classes)):
