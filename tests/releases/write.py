@@ -1,4 +1,4 @@
-"""Writes a release's database, one exported model and its replies, for tests/app/test_releases.py.
+"""Writes a release's database, one exported model, its replies and its interface.
 
 Usage: python -m tests.releases.write [FOLDER]. The folder is this release's own unless given.
 """
@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from tests.app.live import ROOT, Server
+from tests.releases.write_interface import write_interface
 
 # Sentences for people, which a later release may reword.
 WORDING = {"advice", "conditions", "detail", "message", "note", "reason", "verdict"}
@@ -133,6 +134,7 @@ def without_wording(fields):
 
 def write(folder):
     folder.mkdir(parents=True, exist_ok=True)
+    write_interface(folder)
     with tempfile.TemporaryDirectory() as scratch, closing(Server(Path(scratch))) as server:
         rows = fill(server.ready(), np.random.default_rng(0))
         with (folder / "replies.jsonl").open("w") as replies:

@@ -1,0 +1,40 @@
+"""An estimator that an earlier release pickled answers as it did."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+from tests.releases.write_interface import answers_of
+
+PICKLES = sorted((Path(__file__).parents[1] / "releases").glob("*/pickles/*.pickle"))
+
+
+def test_every_kernel_is_pickled_with_and_without_probabilities():
+    estimators = [pickle.loads(path.read_bytes()) for path in PICKLES]
+    assert len({(estimator.kernel, estimator.probability) for estimator in estimators}) == 8
+
+
+@pytest.mark.parametrize("path", PICKLES, ids=lambda path: f"{path.parts[-3]}-{path.stem}")
+def test_a_released_pickle_answers_as_it_did(path):
+    kept = json.loads(path.with_name("answers.json").read_text())
+    then, loaded = kept["answers"][path.stem], pickle.loads(path.read_bytes())
+    for estimator in (loaded, pickle.loads(pickle.dumps(loaded))):
+        now = answers_of(estimator, kept["rows"])
+        assert now.keys() == then.keys()
+        assert now["predict"] == then["predict"]
+        for method in then.keys() - {"predict"}:
+            np.testing.assert_allclose(now[method], then[method], rtol=1e-9, atol=1e-12)
+        assert all(certificate.converged for certificate in estimator.certificates_)
+        assert hasattr(estimator, "coef_") == (estimator.kernel == "linear")
+
+
+@pytest.mark.parametrize("path", PICKLES, ids=lambda path: f"{path.parts[-3]}-{path.stem}")
+def test_a_released_pickle_can_be_cloned_and_fitted_again(path):
+    X, y = np.arange(16.0).reshape(8, 2) / 8, [0, 1] * 4
+    loaded = pickle.loads(path.read_bytes())
+    fresh = clone(loaded).fit(X, y)
+    np.testing.assert_array_equal(loaded.fit(X, y).decision_function(X), fresh.decision_function(X))
