@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from svmd import __version__
+
 if TYPE_CHECKING:
-    from app.settings import Settings
+    from svmd.app.settings import Settings
 
 cli = typer.Typer(
     help="Train and serve support vector machines over HTTP. Settings are SVMD_* environment variables.",
@@ -17,6 +19,21 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"svmd {__version__}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
 
 
 @cli.command()
@@ -29,7 +46,7 @@ def serve(
 ) -> None:
     """Run the API and the training processes."""
     with _settings() as settings:
-        from app import server
+        from svmd.app import server
 
         server.serve(settings, host, port, workers)
 
@@ -42,7 +59,7 @@ def worker(
 ) -> None:
     """Run training processes alone, for the jobs of every API on the same database."""
     with _settings() as settings:
-        from app import server
+        from svmd.app import server
 
         server.work(settings, workers)
 
@@ -51,7 +68,7 @@ def worker(
 def migrate() -> None:
     """Create or update the database's tables. `serve` and `worker` do this too."""
     with _settings() as settings:
-        from app import server
+        from svmd.app import server
 
         server.migrate_all(settings)
         typer.echo(f"{settings.database_label} is up to date.")
@@ -60,7 +77,7 @@ def migrate() -> None:
 @cli.command()
 def openapi() -> None:
     """Print the OpenAPI document, for a client generator. No server or database is needed."""
-    from app.main import describe_api
+    from svmd.app.main import describe_api
 
     typer.echo(json.dumps(describe_api(), indent=2))
 
@@ -72,8 +89,8 @@ def _settings() -> Iterator["Settings"]:
     from pydantic import ValidationError
     from sqlalchemy.exc import DatabaseError
 
-    from app.settings import Settings
-    from app.storage.migrate import MigrationError
+    from svmd.app.db.migrate import MigrationError
+    from svmd.app.settings import Settings
 
     try:
         settings = Settings()

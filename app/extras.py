@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from app.errors import ProblemError
+from svmd.app.errors import ProblemError
 
 
 def require_extra(extra: str, purpose: str = "This request") -> None:

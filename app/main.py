@@ -12,33 +12,33 @@ from fastapi_offline import FastAPIOffline
 from sqlalchemy import Engine, create_engine
 from starlette.types import ASGIApp
 
-from app import health
-from app.access.document import declare_key
-from app.access.guard import guarded
-from app.comparison import routes as comparison
-from app.console import routes as console
-from app.datasets import examples
-from app.datasets import routes as datasets
-from app.diagnostics import routes as diagnostics
-from app.evaluation import routes as evaluation
-from app.exchange import routes as exchange
-from app.explanation import routes as explanation
-from app.http.openapi import refine_document
-from app.http.problems import handle_errors
-from app.http.shortcut import Shortcuts
-from app.inference import routes as inference
-from app.jobs import routes as jobs
-from app.jobs.queue import JobQueue
-from app.models import routes as models
-from app.models.cache import ModelCache
-from app.monitoring import routes as monitoring
-from app.monitoring.requests import Observed
-from app.playground import routes as playground
-from app.prediction import routes as prediction
-from app.prediction.serving import ServedModel
-from app.report import routes as report
-from app.settings import Settings
-from app.training import routes as training
+from svmd.app.console import routes as console
+from svmd.app.console.playground import routes as playground
+from svmd.app.datasets import examples
+from svmd.app.datasets import routes as datasets
+from svmd.app.diagnostics import routes as diagnostics
+from svmd.app.diagnostics.evaluation import routes as evaluation
+from svmd.app.diagnostics.explanation import routes as explanation
+from svmd.app.diagnostics.report import routes as report
+from svmd.app.http.access.document import declare_key
+from svmd.app.http.access.guard import guarded
+from svmd.app.http.openapi import refine_document
+from svmd.app.http.problems import handle_errors
+from svmd.app.http.shortcut import Shortcuts
+from svmd.app.jobs import routes as jobs
+from svmd.app.jobs.queue import JobQueue
+from svmd.app.models import routes as models
+from svmd.app.models.cache import ModelCache
+from svmd.app.models.exchange import routes as exchange
+from svmd.app.monitoring import health
+from svmd.app.monitoring import routes as monitoring
+from svmd.app.monitoring.requests import Observed
+from svmd.app.prediction import routes as prediction
+from svmd.app.prediction.serving import ServedModel
+from svmd.app.prediction.v2 import routes as inference
+from svmd.app.settings import Settings
+from svmd.app.training import routes as training
+from svmd.app.training.comparison import routes as comparison
 
 
 def create_service(app: FastAPI, settings: Settings) -> ASGIApp:

@@ -18,17 +18,17 @@ from sqlalchemy import Engine
 from threadpoolctl import threadpool_limits
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-from app.access.listening import check_listening
-from app.http.protocol import LeanProtocol
-from app.jobs.queue import JobQueue
-from app.logs.capture import capture_logs
-from app.main import create_app, create_service
-from app.rehearsal import rehearse
-from app.settings import Settings
-from app.storage.database import connect
-from app.storage.migrate import migrate
-from app.storage.silence import bounding_silence
-from solver.control import available_cores
+from svmd.app.db.database import connect
+from svmd.app.db.migrate import migrate
+from svmd.app.db.watchdog import bounding_silence
+from svmd.app.http.access.listening import check_listening
+from svmd.app.http.protocol import LeanProtocol
+from svmd.app.jobs.queue import JobQueue
+from svmd.app.logs.capture import capture_logs
+from svmd.app.main import create_app, create_service
+from svmd.app.rehearsal import rehearse
+from svmd.app.settings import Settings
+from svmd.solver.control import available_cores
 
 GRACE_SECONDS = 10  # for requests in flight when the server is told to stop
 YOUNG_OBJECTS = 20_000  # between collections; at the default 700, each batch of rows sets off several
@@ -95,10 +95,10 @@ def _jobs(settings: Settings, engine: Engine, queue: JobQueue, workers: int | No
     queue.open()
     with ExitStack() as stack:
         if workers:
-            from app.comparison import task as comparison
-            from app.jobs.child import Task
-            from app.jobs.worker import working
-            from app.training import task as training
+            from svmd.app.jobs.child import Task
+            from svmd.app.jobs.worker import working
+            from svmd.app.training import task as training
+            from svmd.app.training.comparison import task as comparison
 
             tasks: dict[str, Task] = {training.KIND: training.train, comparison.KIND: comparison.compare}
             stack.enter_context(working(settings, engine, queue, workers, tasks))

@@ -9,9 +9,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.measuring import median_seconds
 from benchmarks.problems import DEFAULT_DATA, PROBLEMS, Split
-from solver.boosting.fit import fit_boosting
-from solver.boosting.model import BoostPredictor
-from solver.boosting.options import BoostOptions
+from svmd.solver.boosting.fit import fit_boosting
+from svmd.solver.boosting.model import BoostPredictor
+from svmd.solver.boosting.options import BoostOptions
 
 
 def ours(split: Split, options: BoostOptions, repeats: int) -> tuple[float, float]:

@@ -12,11 +12,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, LinearSVC
 
 from benchmarks.problems import Labels, Problem
-from solver.fit import fit_svm
-from solver.kernels import Kernel, resolve_gamma
-from solver.matrices import Matrix
-from solver.options import SvmOptions
-from solver.prediction import Predictor
+from svmd.solver.kernels.functions import Kernel, resolve_gamma
+from svmd.solver.matrices import Matrix
+from svmd.solver.options import SvmOptions
+from svmd.solver.svm.classification import fit_svm
+from svmd.solver.svm.predict import Predictor
 
 TOL = 1e-3
 PEER_CACHE_MB = 2000

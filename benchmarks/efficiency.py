@@ -9,14 +9,14 @@ import numpy as np
 from benchmarks.measuring import in_fresh_process, median_seconds
 from benchmarks.problems import DEFAULT_DATA, PROBLEMS, Problem
 from benchmarks.tables import markdown, setting
-from solver.control import Control, available_cores
-from solver.duplicates import find_distinct
-from solver.fit import fit_svm
-from solver.gram import TiledGram
-from solver.kernels import Kernel, resolve_gamma
-from solver.options import SvmOptions
-from solver.points import median_centre, widen
-from solver.threads import own_threads
+from svmd.solver.control import Control, available_cores
+from svmd.solver.kernels.functions import Kernel, resolve_gamma
+from svmd.solver.kernels.gram import TiledGram
+from svmd.solver.kernels.points import median_centre, widen
+from svmd.solver.options import SvmOptions
+from svmd.solver.svm.classification import fit_svm
+from svmd.solver.svm.duplicates import find_distinct
+from svmd.solver.threads import own_threads
 
 PEAK_SIDE = 4096
 MOVED_ROWS = 512

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from sklearn.datasets import load_svmlight_files
 from sklearn.preprocessing import StandardScaler
 
-from solver.matrices import Matrix
+from svmd.solver.matrices import Matrix
 
 DEFAULT_DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "bench"
 

@@ -15,8 +15,8 @@ from typing import Any, get_args
 import numpy as np
 from scipy.stats import rankdata, spearmanr
 
-from app.comparison.schemas import FamilyName
 from benchmarks.service import Service, live_service
+from svmd.app.training.comparison.schemas import FamilyName
 
 PAPER_ORDER: tuple[str, ...] = get_args(FamilyName)
 METRICS = ("accuracy", "f1", "auc", "log_loss")

@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.processes import logged_process
 from benchmarks.service import REPLY_SECONDS, START_SECONDS
-from solver.matrices import Floats, Indices
+from svmd.solver.matrices import Floats, Indices
 
 HOST = "127.0.0.1"
 MODEL = "cancer"

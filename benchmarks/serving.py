@@ -25,7 +25,7 @@ from sklearn.svm import SVC
 from benchmarks import servers
 from benchmarks.servers import MODEL, Server
 from benchmarks.wrk import Call, run_wrk
-from solver.matrices import Floats, Indices
+from svmd.solver.matrices import Floats, Indices
 
 ROWS = ("one", "batch", "busy", "train", "start")
 BATCH_ROWS = 1000

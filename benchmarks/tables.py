@@ -8,7 +8,7 @@ from statistics import geometric_mean
 
 from benchmarks.contenders import SVMD
 from benchmarks.measuring import Measurement
-from solver.control import available_cores
+from svmd.solver.control import available_cores
 
 # By problem, then by the contender's title.
 Results = Mapping[str, Mapping[str, Measurement]]

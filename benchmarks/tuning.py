@@ -11,20 +11,20 @@ from joblib.externals.loky import get_reusable_executor
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
-from app.preparation.examples import examples_from_matrix
-from app.settings import Settings
-from app.training.input import TrainingInput
-from app.training.schemas import TrainOptions
-from app.training.task import train
-from app.validation.folds import split_rows
 from benchmarks.contenders import SVMD
 from benchmarks.measuring import in_fresh_process
 from benchmarks.problems import DEFAULT_DATA, PROBLEMS, Problem
 from benchmarks.tables import markdown, setting, speed_table
-from solver.control import Control
-from solver.grid import Cell
-from solver.kernels import resolve_gamma
-from solver.matrices import dense
+from svmd.app.data.features.examples import examples_from_matrix
+from svmd.app.learning.validation.folds import split_rows
+from svmd.app.settings import Settings
+from svmd.app.training.input import TrainingInput
+from svmd.app.training.schemas import TrainOptions
+from svmd.app.training.task import train
+from svmd.solver.control import Control
+from svmd.solver.kernels.functions import resolve_gamma
+from svmd.solver.matrices import dense
+from svmd.solver.svm.grid import Cell
 
 MOST_ROWS = {"spambase": None, "svmguide1": None, "usps": None, "magic": 5000}
 C_GRID = [0.1, 1.0, 10.0, 100.0, 1000.0]

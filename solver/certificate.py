@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from .dual import Dual
-from .matrices import Floats
+from svmd.solver.matrices import Floats
+from svmd.solver.qp.problem import Dual
 
 StopReason: TypeAlias = Literal["optimal", "time_limit", "precision"]
 

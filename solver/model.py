@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .certificate import Certificate
-from .kernels import Kernel
-from .matrices import Floats, Indices, Matrix
-from .options import SvmOptions
-from .voting import class_pair, rival_column
+from svmd.solver.certificate import Certificate
+from svmd.solver.kernels.functions import Kernel
+from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.one_vs_one import class_pair, rival_column
+from svmd.solver.options import SvmOptions
 
 
 @dataclass(frozen=True)

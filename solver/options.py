@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from .kernels import Kernel
+from svmd.solver.kernels.functions import Kernel
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array, csr_matrix, issparse
 from sklearn import get_config
 
-from .solver import matrices, model, voting
+from svmd.solver import matrices, model
+from svmd.solver import one_vs_one as voting
 
 
 def machine_sign(n_classes: int) -> float:

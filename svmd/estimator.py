@@ -12,13 +12,16 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import conventions
-from .cores import thread_count
-from .evaluator import Evaluator
-from .parameters import check_parameters, solver_options, wants_probability
-from .probability import fit_probabilities
-from .solver import certificate, control, fit, kernels, matrices, model, voting
-from .targets import encode_targets
+from svmd import conventions
+from svmd.cores import thread_count
+from svmd.evaluator import Evaluator
+from svmd.parameters import check_parameters, solver_options, wants_probability
+from svmd.probability import fit_probabilities
+from svmd.solver import certificate, control, matrices, model
+from svmd.solver import one_vs_one as voting
+from svmd.solver.kernels import functions as kernels
+from svmd.solver.svm import classification as fit
+from svmd.targets import encode_targets
 
 
 class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -2,7 +2,8 @@
 
 from functools import cached_property
 
-from .solver import model, prediction
+from svmd.solver import model
+from svmd.solver.svm import predict as prediction
 
 
 class Evaluator:

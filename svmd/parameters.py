@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .solver import kernels, matrices, options
+from svmd.solver import matrices, options
+from svmd.solver.kernels import functions as kernels
 
 Rule: TypeAlias = tuple[str, Callable[[Any], bool]]
 

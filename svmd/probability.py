@@ -8,8 +8,11 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from .solver import calibration, control, fit, matrices, model, platt, prediction
-from .targets import Targets
+from svmd.solver import control, matrices, model
+from svmd.solver.probability import calibration, platt
+from svmd.solver.svm import classification as fit
+from svmd.solver.svm import predict as prediction
+from svmd.targets import Targets
 
 
 def fit_probabilities(

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from .solver import matrices
+from svmd.solver import matrices
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from app.columns.description import N_EXAMPLES, describe_columns
-from app.columns.summary import ColumnSummary
-from app.datasets.schemas import DatasetSummary, Preview
-from app.tables.labels import Label, label_text
-from app.tables.table import LABEL_COLUMN, SparseTable, Table
+from svmd.app.data.columns.description import N_EXAMPLES, describe_columns
+from svmd.app.data.columns.summary import ColumnSummary
+from svmd.app.data.tables.labels import Label, label_text
+from svmd.app.data.tables.table import LABEL_COLUMN, SparseTable, Table
+from svmd.app.datasets.schemas import DatasetSummary, Preview
 
 PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 20, 100, 200
 SPARSE_COLUMNS = 1000

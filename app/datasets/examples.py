@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Response
 
-from app.http.problems import problems
-from app.http.routing import StrictRoute
+from svmd.app.http.problems import problems
+from svmd.app.http.routing import StrictRoute
 
 router = APIRouter(prefix="/examples", tags=["datasets"], route_class=StrictRoute, responses=problems(422))
 

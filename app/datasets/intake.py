@@ -2,15 +2,15 @@
 
 import polars as pl
 
-from app.datasets.schemas import DatasetRequest
-from app.errors import ProblemError
-from app.settings import Settings
-from app.tables.bounds import check_columns
-from app.tables.labels import check_types
-from app.tables.matrix import check_length, name_features, read_matrix
-from app.tables.patterns import pad_patterns
-from app.tables.records import table_from_columns, table_from_records
-from app.tables.table import Table
+from svmd.app.data.tables.bounds import check_columns
+from svmd.app.data.tables.labels import check_types
+from svmd.app.data.tables.matrix import check_length, name_features, read_matrix
+from svmd.app.data.tables.patterns import pad_patterns
+from svmd.app.data.tables.records import table_from_columns, table_from_records
+from svmd.app.data.tables.table import Table
+from svmd.app.datasets.schemas import DatasetRequest
+from svmd.app.errors import ProblemError
+from svmd.app.settings import Settings
 
 LABEL_COLUMN = "y"
 

@@ -7,20 +7,20 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path
 
-from app.datasets import store
-from app.datasets.schemas import (
+from svmd.app.data.tables.table import SparseTable, Table
+from svmd.app.datasets import store
+from svmd.app.datasets.schemas import (
     CONTROL_CHARACTERS,
     LONGEST_NAME,
     Dataset,
     DatasetFileRequest,
     DatasetRequest,
 )
-from app.http.idempotency import Idempotency, Remember, Retries
-from app.http.problems import problems
-from app.http.routing import StrictRoute
-from app.http.schemas import Page, Paging, RequestBody
-from app.http.state import CurrentSettings, Database
-from app.tables.table import SparseTable, Table
+from svmd.app.http.idempotency import Idempotency, Remember, Retries
+from svmd.app.http.problems import problems
+from svmd.app.http.routing import StrictRoute
+from svmd.app.http.schemas import Page, Paging, RequestBody
+from svmd.app.http.state import CurrentSettings, Database
 
 router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=StrictRoute, responses=problems(422))
 
@@ -35,7 +35,7 @@ class DatasetPage(Page[Dataset]):
     "", operation_id="create_dataset", summary="Store rows as a dataset", responses=problems(400, 413, 415)
 )
 def create_dataset(body: DatasetRequest, retries: Retries, settings: CurrentSettings) -> Dataset:
-    from app.datasets.intake import table_of  # loads Polars
+    from svmd.app.datasets.intake import table_of  # loads Polars
 
     return _keep(retries, body, body.name, lambda: table_of(body, settings))
 
@@ -49,7 +49,7 @@ def create_dataset(body: DatasetRequest, retries: Retries, settings: CurrentSett
 def create_dataset_from_file(
     form: DatasetFileRequest, retries: Retries, settings: CurrentSettings
 ) -> Dataset:
-    from app.tables.readers.files import read_file  # loads Polars
+    from svmd.app.data.readers.files import read_file  # loads Polars
 
     read = partial(read_file, form.file.path, form.file.filename, form.file_options(), settings)
     filename = re.sub(f"[{CONTROL_CHARACTERS}]", "", form.file.filename or "")[:LONGEST_NAME]
@@ -88,8 +88,8 @@ def delete_dataset(dataset_id: DatasetId, engine: Database) -> Dataset:
 def _keep(
     retries: Idempotency, body: RequestBody, name: str | None, read: Callable[[], Table | SparseTable]
 ) -> Dataset:
-    from app.datasets.describing import describe  # loads Polars
-    from app.tables.storing import table_to_bytes
+    from svmd.app.data.tables.storing import table_to_bytes
+    from svmd.app.datasets.describing import describe  # loads Polars
 
     def create(remember: Remember) -> str:
         table = read()

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.columns.summary import ColumnSummary
-from app.errors import Notice
-from app.http.schemas import Records, RequestBody, Rows
-from app.http.uploads import FileForm
-from app.tables.labels import Label
+from svmd.app.data.columns.summary import ColumnSummary
+from svmd.app.data.tables.labels import Label
+from svmd.app.errors import Notice
+from svmd.app.http.schemas import Records, RequestBody, Rows
+from svmd.app.http.uploads import FileForm
 
 LONGEST_NAME = 255
 CONTROL_CHARACTERS = r"\x00-\x1f"  # Postgres stores no NUL

@@ -6,12 +6,12 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection, Row, func, select
 
-from app.datasets.schemas import LONGEST_NAME, Dataset, DatasetSummary, Preview
-from app.errors import ProblemError, quote
-from app.storage import blobs
-from app.storage.database import UtcTime, metadata, new_id, now
-from app.storage.types import JsonText, Key
-from app.tables.table import SparseTable, Table
+from svmd.app.data.tables.table import SparseTable, Table
+from svmd.app.datasets.schemas import LONGEST_NAME, Dataset, DatasetSummary, Preview
+from svmd.app.db import blobs
+from svmd.app.db.database import UtcTime, metadata, new_id, now
+from svmd.app.db.types import JsonText, Key
+from svmd.app.errors import ProblemError, quote
 
 datasets = sa.Table(
     "datasets",
@@ -54,7 +54,7 @@ def newest(connection: Connection, limit: int, offset: int) -> tuple[list[Datase
 
 
 def read_table(connection: Connection, dataset_id: str) -> Table | SparseTable:
-    from app.tables.storing import table_from_bytes  # loads Polars
+    from svmd.app.data.tables.storing import table_from_bytes  # loads Polars
 
     _find(connection, dataset_id)  # chunks belong to jobs and models too
     return table_from_bytes(_read_part(connection, dataset_id, "table"))

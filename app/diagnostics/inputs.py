@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from app.diagnostics.inspection import InspectedModel
-from app.diagnostics.schemas import ModelInput, ModelInputPage
-from app.preparation.interface import Record
-from app.preparation.matrix import MatrixPreparation
-from solver.matrices import dense
+from svmd.app.data.features.interface import Record
+from svmd.app.data.features.matrix import MatrixPreparation
+from svmd.app.diagnostics.inspection import InspectedModel
+from svmd.app.diagnostics.schemas import ModelInput, ModelInputPage
+from svmd.solver.matrices import dense
 
 DIGITS = 11  # kept of a restored number: the rest is the rounding of scaling and unscaling
 

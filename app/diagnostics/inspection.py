@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
-from app.algorithms.interface import Predictor
-from app.algorithms.registry import ALGORITHMS
-from app.diagnostics.preconditions import learnt_from_rows
-from app.diagnostics.schemas import (
+from svmd.app.data.features.fitting import load_preparation
+from svmd.app.data.tables.labels import Label
+from svmd.app.diagnostics.preconditions import learnt_from_rows
+from svmd.app.diagnostics.schemas import (
     Diagnostics,
     FeatureWeight,
     FeatureWeightPage,
@@ -21,18 +21,18 @@ from app.diagnostics.schemas import (
     SupportVector,
     SupportVectorPage,
 )
-from app.diagnostics.verdict import write_verdict
-from app.errors import Finding, Notice, ProblemError
-from app.models import store
-from app.models.schemas import Model
-from app.preparation.fitting import load_preparation
-from app.settings import Settings
-from app.tables.labels import Label
-from solver.distribution import margin_distribution
-from solver.geometry import ROLES
-from solver.losses import finite, mean_losses
-from solver.matrices import Floats, Indices, Matrix
-from solver.voting import class_pairs
+from svmd.app.diagnostics.verdict import write_verdict
+from svmd.app.errors import Finding, Notice, ProblemError
+from svmd.app.learning.algorithms.interface import Predictor
+from svmd.app.learning.algorithms.registry import ALGORITHMS
+from svmd.app.models import store
+from svmd.app.models.schemas import Model
+from svmd.app.settings import Settings
+from svmd.solver.diagnostics.distribution import margin_distribution
+from svmd.solver.diagnostics.geometry import ROLES
+from svmd.solver.diagnostics.losses import finite, mean_losses
+from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.one_vs_one import class_pairs
 
 LARGEST_WEIGHTS = slice(100)
 RHO, DELTA = 1.0, 0.05

@@ -1,6 +1,6 @@
 """What the service fitted to the training rows before the learner saw them. A guarantee allows nothing."""
 
-from app.models.schemas import Model
+from svmd.app.models.schemas import Model
 
 
 def learnt_from_rows(model: Model) -> list[str]:

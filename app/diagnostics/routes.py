@@ -4,19 +4,19 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
-from app.diagnostics.inputs import list_inputs
-from app.diagnostics.inspection import DELTA, RHO, InspectedModel
-from app.diagnostics.schemas import (
+from svmd.app.diagnostics.inputs import list_inputs
+from svmd.app.diagnostics.inspection import DELTA, RHO, InspectedModel
+from svmd.app.diagnostics.schemas import (
     Diagnostics,
     FeatureWeightPage,
     ModelInputPage,
     RowMarginPage,
     SupportVectorPage,
 )
-from app.http.problems import problems
-from app.http.routing import StrictRoute
-from app.http.schemas import Paging
-from app.models.routes import Cache, Reference
+from svmd.app.http.problems import problems
+from svmd.app.http.routing import StrictRoute
+from svmd.app.http.schemas import Paging
+from svmd.app.models.routes import Cache, Reference
 
 router = APIRouter(
     prefix="/models/{model_id}", tags=["diagnostics"], route_class=StrictRoute, responses=problems(404, 422)

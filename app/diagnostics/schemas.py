@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from app.errors import Finding, Notice
-from app.http.schemas import Page
-from app.tables.labels import Label
+from svmd.app.data.tables.labels import Label
+from svmd.app.errors import Finding, Notice
+from svmd.app.http.schemas import Page
 
 
 class FeatureWeight(BaseModel):

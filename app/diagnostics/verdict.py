@@ -1,7 +1,7 @@
 """How far to trust a model, in a paragraph. It claims no more than was measured."""
 
-from app.errors import Finding
-from app.models.schemas import ModelSummary
+from svmd.app.errors import Finding
+from svmd.app.models.schemas import ModelSummary
 
 FEW_ROWS = 100
 OVERFIT = 0.1  # training accuracy less cross-validated accuracy

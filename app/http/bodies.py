@@ -3,7 +3,7 @@
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
-from app.errors import ProblemError
+from svmd.app.errors import ProblemError
 
 
 def headers_of(request: Request) -> dict[bytes, bytes]:

@@ -9,11 +9,11 @@ from fastapi import Depends, Header, Request
 from sqlalchemy import Column, Connection, Engine, ForeignKey, String, Table, select
 from sqlalchemy.exc import IntegrityError
 
-from app.errors import ProblemError, quote
-from app.http.schemas import RequestBody
-from app.http.state import Database
-from app.http.uploads import UploadForm
-from app.storage.database import metadata
+from svmd.app.db.database import metadata
+from svmd.app.errors import ProblemError, quote
+from svmd.app.http.schemas import RequestBody
+from svmd.app.http.state import Database
+from svmd.app.http.uploads import UploadForm
 
 HEADER = "Idempotency-Key"
 LONGEST_KEY = 255

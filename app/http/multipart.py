@@ -13,9 +13,9 @@ from pydantic import ValidationError
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from app.errors import ProblemError, quote
-from app.http.uploads import Upload, UploadForm
-from app.http.validation import invalid_body, unknown_field
+from svmd.app.errors import ProblemError, quote
+from svmd.app.http.uploads import Upload, UploadForm
+from svmd.app.http.validation import invalid_body, unknown_field
 
 MEDIA_TYPE = "multipart/form-data"
 FORM_BYTES = 4 << 20  # all of the body that is not the file

@@ -6,8 +6,8 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from app.http import multipart
-from app.http.problems import MEDIA_TYPE
+from svmd.app.http import multipart
+from svmd.app.http.problems import MEDIA_TYPE
 
 # Without a format, a generated Go client uses float32 and int32.
 NUMBER_FORMATS = {"number": "double", "integer": "int64"}

@@ -12,10 +12,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 
-from app.errors import Problem, ProblemError, quote
-from app.http.validation import invalid_field
-from app.storage.failures import DATABASE_FAILURES, NO_ROOM, cause, database_problem
-from solver.errors import SolverError
+from svmd.app.db.failures import DATABASE_FAILURES, NO_ROOM, cause, database_problem
+from svmd.app.errors import Problem, ProblemError, quote
+from svmd.app.http.validation import invalid_field
+from svmd.solver.errors import SolverError
 
 MEDIA_TYPE = "application/problem+json"
 INFERENCE_PROTOCOL = "/v2/"  # its clients read an error from the field `error`

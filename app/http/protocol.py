@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any, cast
 
-from app.http.upgrades import DecliningProtocol
+from svmd.app.http.upgrades import DecliningProtocol
 
 HEAD_OF_SUCCESS = b"HTTP/1.1 200 "
 SHORT_REPLY_BYTES = 1024

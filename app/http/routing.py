@@ -9,13 +9,13 @@ from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 
-from app.errors import ProblemError
-from app.http.bodies import headers_of, read_chunks
-from app.http.multipart import receive_form
-from app.http.uploads import UploadForm
-from app.http.validation import invalid_body, unknown_field
-from app.settings import Settings
-from app.tables.nesting import check_json_body
+from svmd.app.data.tables.nesting import check_json_body
+from svmd.app.errors import ProblemError
+from svmd.app.http.bodies import headers_of, read_chunks
+from svmd.app.http.multipart import receive_form
+from svmd.app.http.uploads import UploadForm
+from svmd.app.http.validation import invalid_body, unknown_field
+from svmd.app.settings import Settings
 
 UNSHARED_BYTES = 512 << 10  # parsed within Python's switch interval, so a thread would not free the loop
 BODY_BYTES = "svmd.body_bytes"

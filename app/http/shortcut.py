@@ -6,7 +6,7 @@ from fastapi import FastAPI, Request
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from app.http.problems import EXPECTED, answer_error
+from svmd.app.http.problems import EXPECTED, answer_error
 
 
 class Shortcuts:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from sqlalchemy import Engine
 
-from app.settings import Settings
+from svmd.app.settings import Settings
 
 
 def from_state(name: str) -> Any:

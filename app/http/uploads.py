@@ -9,8 +9,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, InstanceOf, WithJsonSchema
 
-from app.http.schemas import RequestBody
-from app.tables.table import DateOrder, DecimalMark, FileOptions, Format
+from svmd.app.data.tables.table import DateOrder, DecimalMark, FileOptions, Format
+from svmd.app.http.schemas import RequestBody
 
 # curl -F cuts a value at a semicolon and trims white space, and a tab is hard to type.
 DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from app.errors import ProblemError, quote, suggest
+from svmd.app.errors import ProblemError, quote, suggest
 
 # What the positions within a list field count.
 AXES = {"X": ("row", "column"), "feature_names": ("column",)} | dict.fromkeys(

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Query
 
-from app.errors import ProblemError
-from app.http.state import CurrentSettings
+from svmd.app.errors import ProblemError
+from svmd.app.http.state import CurrentSettings
 
 HELP = "Seconds to wait for the job to end, up to SVMD_MAX_WAIT_SECONDS (3600 unless set)."
 

@@ -16,16 +16,16 @@ from typing import Any, TypeAlias, TypeVar
 import psutil
 from sqlalchemy import Engine
 
-from app.errors import ProblemError
-from app.jobs import store
-from app.logs.capture import capture_logs
-from app.logs.lines import current_job
-from app.storage.bundles import Bundle
-from app.storage.database import commit, connect
-from app.storage.failures import DATABASE_FAILURES, database_problem, is_disk_full
-from solver.control import Control, available_cores
-from solver.errors import SolverError
-from solver.threads import own_threads
+from svmd.app.db.bundles import Bundle
+from svmd.app.db.database import commit, connect
+from svmd.app.db.failures import DATABASE_FAILURES, database_problem, is_disk_full
+from svmd.app.errors import ProblemError
+from svmd.app.jobs import store
+from svmd.app.logs.capture import capture_logs
+from svmd.app.logs.lines import current_job
+from svmd.solver.control import Control, available_cores
+from svmd.solver.errors import SolverError
+from svmd.solver.threads import own_threads
 
 RETRY_SECONDS = 0.5
 NICENESS = 19  # the lowest priority, so that a prediction never waits for a core

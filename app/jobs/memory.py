@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from app.jobs.child import Gauges
+from svmd.app.jobs.child import Gauges
 
 CHECK_SECONDS = 0.02
 DEFAULT_SHARE = 0.75  # of the machine's memory, or the container's

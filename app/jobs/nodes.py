@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from sqlalchemy import Column, Connection, String, Table, select
 
-from app.storage.database import UtcTime, metadata, now
+from svmd.app.db.database import UtcTime, metadata, now
 
 nodes = Table(
     "nodes",

@@ -10,12 +10,12 @@ from typing import Any
 
 from pebble import ProcessExpired, ProcessPool
 
-from app.jobs import child, memory
-from app.settings import Settings
+from svmd.app.jobs import child, memory
+from svmd.app.settings import Settings
 
 REPORT_SECONDS = 0.2
 TIMEOUTS_FOR_ROOM = 6  # how long a finished model waits for room on the disk, in node timeouts
-MAIN_MODULE = "app.cli"  # multiprocessing runs the `svmd` script again in each process, and it imports this
+MAIN_MODULE = "svmd.app.cli"  # multiprocessing runs the `svmd` script again in each process
 
 
 class ProcessDiedError(Exception):

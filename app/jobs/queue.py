@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Engine
 
-from app.errors import ProblemError
-from app.jobs import store
-from app.jobs.schemas import UNFINISHED, Job, Subject
-from app.storage.bundles import Bundle
-from app.storage.database import new_id
-from app.storage.failures import DATABASE_FAILURES, database_problem
+from svmd.app.db.bundles import Bundle
+from svmd.app.db.database import new_id
+from svmd.app.db.failures import DATABASE_FAILURES, database_problem
+from svmd.app.errors import ProblemError
+from svmd.app.jobs import store
+from svmd.app.jobs.schemas import UNFINISHED, Job, Subject
 
 if TYPE_CHECKING:
-    from app.jobs.entries import Entries
+    from svmd.app.jobs.entries import Entries
 
 POLL_SECONDS = 0.25  # for what other nodes do; this node's own work is announced at once
 
@@ -39,7 +39,7 @@ class JobQueue:
         """DBOS is slow to load and prediction has no need of it, so a server does this once it listens."""
         with self._opening:
             if self._entries is None:
-                from app.jobs.entries import Entries
+                from svmd.app.jobs.entries import Entries
 
                 self._entries = Entries(self._engine)
             return self._entries

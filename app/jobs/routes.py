@@ -4,16 +4,16 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Response
 
-from app.http.problems import problem_response, problems
-from app.http.routing import StrictRoute
-from app.http.schemas import Page, Paging
-from app.http.state import Database, from_state
-from app.http.waiting import Wait
-from app.jobs import store
-from app.jobs.queue import JobQueue
-from app.jobs.schemas import Job
-from app.models.cache import ModelCache
-from app.models.routes import Cache
+from svmd.app.http.problems import problem_response, problems
+from svmd.app.http.routing import StrictRoute
+from svmd.app.http.schemas import Page, Paging
+from svmd.app.http.state import Database, from_state
+from svmd.app.http.waiting import Wait
+from svmd.app.jobs import store
+from svmd.app.jobs.queue import JobQueue
+from svmd.app.jobs.schemas import Job
+from svmd.app.models.cache import ModelCache
+from svmd.app.models.routes import Cache
 
 router = APIRouter(prefix="/jobs", tags=["jobs"], route_class=StrictRoute, responses=problems(422))
 

@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Engine
 
-from app.errors import ProblemError
-from app.jobs import store
-from app.jobs.child import RETRY_SECONDS
-from app.jobs.memory import OverMemoryCapError
-from app.jobs.pool import Pool, ProcessDiedError
-from app.logs.lines import current_job
-from app.storage.database import commit
-from app.storage.failures import DATABASE_FAILURES
+from svmd.app.db.database import commit
+from svmd.app.db.failures import DATABASE_FAILURES
+from svmd.app.errors import ProblemError
+from svmd.app.jobs import store
+from svmd.app.jobs.child import RETRY_SECONDS
+from svmd.app.jobs.memory import OverMemoryCapError
+from svmd.app.jobs.pool import Pool, ProcessDiedError
+from svmd.app.logs.lines import current_job
 
 MOST_ATTEMPTS = 3
 

@@ -5,9 +5,9 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from app.errors import Notice, Problem
-from app.models.schemas import Model
-from app.validation.comparison import Comparison
+from svmd.app.errors import Notice, Problem
+from svmd.app.learning.validation.comparison import Comparison
+from svmd.app.models.schemas import Model
 
 UNFINISHED = ("queued", "running")
 

@@ -8,15 +8,15 @@ from typing import Any, TypeAlias
 
 from sqlalchemy import Column, Connection, Double, Integer, Row, String, Table, Update, case, func, select
 
-from app.errors import Notice, Problem, ProblemError, quote
-from app.jobs import nodes, totals
-from app.jobs.schemas import UNFINISHED, Job, Subject
-from app.models import store as model_store
-from app.models.format import NewModel
-from app.storage import blobs
-from app.storage.database import UtcTime, metadata, new_id, now
-from app.storage.types import JsonText, Key
-from app.validation.comparison import Comparison
+from svmd.app.db import blobs
+from svmd.app.db.database import UtcTime, metadata, new_id, now
+from svmd.app.db.types import JsonText, Key
+from svmd.app.errors import Notice, Problem, ProblemError, quote
+from svmd.app.jobs import nodes, totals
+from svmd.app.jobs.schemas import UNFINISHED, Job, Subject
+from svmd.app.learning.validation.comparison import Comparison
+from svmd.app.models import store as model_store
+from svmd.app.models.format import NewModel
 
 INPUT = "input"
 NO_LIVE_WORKER = Notice(

@@ -8,16 +8,16 @@ from fastapi import Depends, Response
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import Connection, func, select
 
-from app.errors import ProblemError
-from app.http.idempotency import Remember, Retries
-from app.http.schemas import RequestBody
-from app.http.state import CurrentSettings, Database
-from app.http.waiting import WaitForNewJob
-from app.jobs import store
-from app.jobs.routes import Queue, await_job, reply_with
-from app.jobs.schemas import Job, Subject
-from app.models.routes import Cache
-from app.storage.bundles import Bundle
+from svmd.app.db.bundles import Bundle
+from svmd.app.errors import ProblemError
+from svmd.app.http.idempotency import Remember, Retries
+from svmd.app.http.schemas import RequestBody
+from svmd.app.http.state import CurrentSettings, Database
+from svmd.app.http.waiting import WaitForNewJob
+from svmd.app.jobs import store
+from svmd.app.jobs.routes import Queue, await_job, reply_with
+from svmd.app.jobs.schemas import Job, Subject
+from svmd.app.models.routes import Cache
 
 ADVISORY_LOCK = int.from_bytes(b"room")
 

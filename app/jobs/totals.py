@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Column, Connection, Double, Row, String, Table, select, text
 
-from app.storage.database import metadata
+from svmd.app.db.database import metadata
 
 ENDINGS, FITS = "endings", "fits"
 FIT_BUCKETS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3600.0, math.inf)

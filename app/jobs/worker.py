@@ -9,14 +9,14 @@ from contextlib import ExitStack, contextmanager
 from dbos import DBOS
 from sqlalchemy import Engine
 
-from app.jobs.capacity import take_at_most
-from app.jobs.child import Task
-from app.jobs.entries import APPLICATION, APPLICATION_VERSION, QUEUE, SERIALIZER, WORKFLOW
-from app.jobs.pool import Pool
-from app.jobs.queue import POLL_SECONDS, JobQueue
-from app.jobs.runner import Runner
-from app.jobs.upkeep import Upkeep
-from app.settings import Settings
+from svmd.app.jobs.capacity import take_at_most
+from svmd.app.jobs.child import Task
+from svmd.app.jobs.entries import APPLICATION, APPLICATION_VERSION, QUEUE, SERIALIZER, WORKFLOW
+from svmd.app.jobs.maintenance import Upkeep
+from svmd.app.jobs.pool import Pool
+from svmd.app.jobs.queue import POLL_SECONDS, JobQueue
+from svmd.app.jobs.runner import Runner
+from svmd.app.settings import Settings
 
 
 @contextmanager

@@ -5,11 +5,11 @@ import sys
 import threading
 import warnings
 
-from app.logs.lines import write_line
-from app.logs.redaction import describe, safe_traceback
+from svmd.app.logs.lines import write_line
+from svmd.app.logs.redaction import describe, safe_traceback
 
 # These are given only ids and addresses. Any other library may quote the data that it was given.
-TRUSTED_LOGGERS = ("app", "uvicorn", "dbos")
+TRUSTED_LOGGERS = ("svmd", "uvicorn", "dbos")
 FIELDS = ("job_id", "kind", "attempt", "status", "code")  # what a record's `extra` may add to its line
 
 logger = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ def capture_logs(level: str) -> None:
     """`level` is for our own lines. Below a warning, libraries log statements and bodies."""
     handler = _Handler()
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    logging.getLogger("app").setLevel(level.upper())
+    logging.getLogger("svmd").setLevel(level.upper())
     logging.getLogger("uvicorn").setLevel(logging.INFO)  # it says where the service listens
     queue_logger = logging.getLogger("dbos")  # which adds a handler of its own if it has none
     queue_logger.handlers, queue_logger.propagate = [handler], False

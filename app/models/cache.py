@@ -8,11 +8,11 @@ from typing import Any, Protocol, TypeAlias, TypeVar, cast
 from cachetools import LRUCache
 from sqlalchemy import Connection, Engine
 
-from app.errors import ProblemError
-from app.models import store
-from app.models.schemas import Model
-from app.settings import Settings
-from app.storage.failures import DATABASE_FAILURES, cause
+from svmd.app.db.failures import DATABASE_FAILURES, cause
+from svmd.app.errors import ProblemError
+from svmd.app.models import store
+from svmd.app.models.schemas import Model
+from svmd.app.settings import Settings
 
 WATCH_SECONDS = 0.25
 MOST_REFERENCES = 10_000

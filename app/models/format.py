@@ -5,9 +5,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from app.models.schemas import ModelSummary
-from app.storage.bundles import Bundle
-from solver.matrices import Indices, Matrix, entries_per_row
+from svmd.app.db.bundles import Bundle
+from svmd.app.models.schemas import ModelSummary
+from svmd.solver.matrices import Indices, Matrix, entries_per_row
 
 # Raise this with any change that an earlier release would misread, and keep reading the earlier formats.
 FORMAT = 1

@@ -5,14 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 from fastapi.concurrency import run_in_threadpool
 
-from app.http.problems import problems
-from app.http.routing import StrictRoute
-from app.http.schemas import Page, Paging
-from app.http.state import Database, from_state
-from app.models import store
-from app.models.cache import ModelCache
-from app.models.schemas import NAME_PATTERN, REFERENCE_HELP, Alias, Model
-from app.storage.database import commit
+from svmd.app.db.database import commit
+from svmd.app.http.problems import problems
+from svmd.app.http.routing import StrictRoute
+from svmd.app.http.schemas import Page, Paging
+from svmd.app.http.state import Database, from_state
+from svmd.app.models import store
+from svmd.app.models.cache import ModelCache
+from svmd.app.models.schemas import NAME_PATTERN, REFERENCE_HELP, Alias, Model
 
 router = APIRouter(prefix="/models", tags=["models"], route_class=StrictRoute, responses=problems(422))
 

@@ -4,11 +4,11 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from app.columns.summary import ColumnDecision
-from app.errors import Notice
-from app.tables.labels import Label
-from app.tuning.schemas import Tuning
-from app.validation.scores import Validation
+from svmd.app.data.columns.summary import ColumnDecision
+from svmd.app.data.tables.labels import Label
+from svmd.app.errors import Notice
+from svmd.app.learning.tuning.schemas import Tuning
+from svmd.app.learning.validation.scores import Validation
 
 NAME_PATTERN = "[A-Za-z][A-Za-z0-9._-]{0,63}"
 REFERENCE_HELP = "A model's id, a name (its newest version), name@version or name@alias."

@@ -19,13 +19,14 @@ from sqlalchemy import (
     select,
 )
 
-from app.errors import ProblemError, quote
-from app.models.format import FORMAT, NewModel, Part
-from app.models.schemas import NAME_PATTERN, Alias, Model
-from app.storage import blobs
-from app.storage.bundles import Bundle
-from app.storage.database import UtcTime, metadata, now
-from app.storage.types import JsonText, Key
+from svmd.app.db import blobs
+from svmd.app.db.bundles import Bundle
+from svmd.app.db.database import UtcTime, metadata, now
+from svmd.app.db.types import JsonText, Key
+from svmd.app.errors import ProblemError, quote
+from svmd.app.learning.calibration.calibrated import Calibration
+from svmd.app.models.format import FORMAT, NewModel, Part
+from svmd.app.models.schemas import NAME_PATTERN, Alias, Model
 
 NAMED = re.compile(f"(?P<name>{NAME_PATTERN})(@((?P<version>[1-9][0-9]{{0,8}})|(?P<alias>{NAME_PATTERN})))?")
 
@@ -140,6 +141,12 @@ def read_part(connection: Connection, model_id: str, part: Part) -> Bundle:
     if data is None:
         raise _not_found(model_id)
     return Bundle.from_bytes(data)
+
+
+def read_calibration(connection: Connection, model: Model) -> Calibration | None:
+    if not model.parameters.probability:
+        return None
+    return Calibration.from_bundle(read_part(connection, model.id, "calibration"))
 
 
 def read_predictor(connection: Connection, model_id: str) -> Bundle:

@@ -6,9 +6,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.utils import floatToGoString
 from sqlalchemy import Connection
 
-from app.jobs import nodes, store, totals
-from app.jobs.schemas import UNFINISHED
-from app.storage.database import now
+from svmd.app.db.database import now
+from svmd.app.jobs import nodes, store, totals
+from svmd.app.jobs.schemas import UNFINISHED
 
 ENDED = ("succeeded", "failed", "cancelled")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from app.prediction.tally import TALLY, ModelLabels
+from svmd.app.prediction.counters import TALLY, ModelLabels
 
 
 def margin_metrics() -> Iterator[Metric]:

@@ -10,8 +10,8 @@ from time import perf_counter
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.logs.lines import current_request, format_line, write_lines
-from app.monitoring.timings import count_request
+from svmd.app.logs.lines import current_request, format_line, write_lines
+from svmd.app.monitoring.timings import count_request
 
 ID_HEADER = b"x-request-id"
 USABLE_ID = re.compile(rb"[\w.:=-]{1,128}")

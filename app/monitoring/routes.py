@@ -10,11 +10,11 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from sqlalchemy import Engine
 from sqlalchemy.exc import SQLAlchemyError
 
-from app.http.problems import problems
-from app.http.state import Database
-from app.monitoring.deployment import deployment_metrics
-from app.monitoring.margins import margin_metrics
-from app.monitoring.timings import request_metrics
+from svmd.app.http.problems import problems
+from svmd.app.http.state import Database
+from svmd.app.monitoring.deployment import deployment_metrics
+from svmd.app.monitoring.margins import margin_metrics
+from svmd.app.monitoring.timings import request_metrics
 
 DATABASE_SECONDS = 3  # well within the 10 that Prometheus waits
 

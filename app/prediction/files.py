@@ -7,13 +7,13 @@ from itertools import count, pairwise
 import polars as pl
 from fastapi.responses import StreamingResponse
 
-from app.errors import Notice, quote
-from app.prediction.schemas import MODEL_HEADER, WARNINGS_HEADER
-from app.prediction.serving import ServedModel
-from app.prediction.spreadsheet import header_line, row_lines
-from app.tables.labels import label_text
-from app.tables.patterns import names_as_sent
-from app.tables.table import SparseTable, Table
+from svmd.app.data.tables.labels import label_text
+from svmd.app.data.tables.patterns import names_as_sent
+from svmd.app.data.tables.table import SparseTable, Table
+from svmd.app.errors import Notice, quote
+from svmd.app.prediction.schemas import MODEL_HEADER, WARNINGS_HEADER
+from svmd.app.prediction.serving import ServedModel
+from svmd.app.prediction.spreadsheet import header_line, row_lines
 
 WARNINGS_BYTES = 3000  # proxies commonly allow 4 kB for all of a reply's headers
 CHUNK_CELLS = 500_000

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import simdjson
 
-from app.prediction.schemas import PredictRequest
-from solver.matrices import Floats
+from svmd.app.prediction.schemas import PredictRequest
+from svmd.solver.matrices import Floats
 
 # A smaller body gains nothing, and a larger one would hold up the event loop.
 BODY_SIZES = range(4 << 10, 2 << 20)

@@ -6,20 +6,20 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.routing import Route
 
-from app.http.problems import problems
-from app.http.routing import BODY_BYTES, StrictRoute, parse_json, read_body
-from app.http.state import CurrentSettings
-from app.http.validation import choose_one
-from app.models.routes import Cache
-from app.prediction.matrix_body import read_matrix_body
-from app.prediction.schemas import (
+from svmd.app.http.problems import problems
+from svmd.app.http.routing import BODY_BYTES, StrictRoute, parse_json, read_body
+from svmd.app.http.state import CurrentSettings
+from svmd.app.http.validation import choose_one
+from svmd.app.models.routes import Cache
+from svmd.app.prediction.matrix_body import read_matrix_body
+from svmd.app.prediction.schemas import (
     MODEL_HEADER,
     WARNINGS_HEADER,
     PredictFileRequest,
     Prediction,
     PredictRequest,
 )
-from app.prediction.serving import ServedModel
+from svmd.app.prediction.serving import ServedModel
 
 router = APIRouter(tags=["prediction"], route_class=StrictRoute)
 
@@ -82,8 +82,8 @@ SHORTCUT = Route("/predict", _predict_directly)
     },
 )
 async def predict_file(form: PredictFileRequest, cache: Cache, settings: CurrentSettings) -> Response:
-    from app.prediction.files import answer_file  # loads Polars
-    from app.sources.reading import read_upload
+    from svmd.app.datasets.sources.reading import read_upload
+    from svmd.app.prediction.files import answer_file  # loads Polars
 
     model = await cache.get(form.model_id, ServedModel)
     return await run_in_threadpool(

@@ -2,11 +2,11 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.errors import Notice
-from app.http.schemas import Records, RequestBody, Rows
-from app.http.uploads import FileForm
-from app.models.schemas import REFERENCE_HELP
-from app.tables.labels import Label
+from svmd.app.data.tables.labels import Label
+from svmd.app.errors import Notice
+from svmd.app.http.schemas import Records, RequestBody, Rows
+from svmd.app.http.uploads import FileForm
+from svmd.app.models.schemas import REFERENCE_HELP
 
 MODEL_HEADER = "Svmd-Model-Id"
 WARNINGS_HEADER = "Svmd-Warnings"

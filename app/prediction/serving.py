@@ -7,19 +7,18 @@ import numpy as np
 import orjson
 from sqlalchemy import Connection
 
-from app.algorithms.registry import ALGORITHMS
-from app.calibration.calibrated import load_calibration
-from app.errors import Notice, ProblemError
-from app.models import store
-from app.models.schemas import Model
-from app.prediction.schemas import PredictRequest
-from app.prediction.tally import TALLY, ModelLabels
-from app.preparation.fitting import load_preparation
-from app.settings import Settings
-from app.tables.matrix import read_matrix
-from solver.coupling import coupling_cost
-from solver.matrices import Floats, Matrix
-from solver.voting import Votes
+from svmd.app.data.features.fitting import load_preparation
+from svmd.app.data.tables.matrix import read_matrix
+from svmd.app.errors import Notice, ProblemError
+from svmd.app.learning.algorithms.registry import ALGORITHMS
+from svmd.app.models import store
+from svmd.app.models.schemas import Model
+from svmd.app.prediction.counters import TALLY, ModelLabels
+from svmd.app.prediction.schemas import PredictRequest
+from svmd.app.settings import Settings
+from svmd.solver.matrices import Floats, Matrix
+from svmd.solver.one_vs_one import Votes
+from svmd.solver.probability.coupling import coupling_cost
 
 # Up to these, the event loop is held for about a millisecond, and a hop to a thread would not pay.
 INLINE_TEXT_BYTES = 64 << 10
@@ -39,7 +38,7 @@ class ServedModel:
         self.preparation = load_preparation(preparation, settings.max_prepared_cells)
         self._predictor = ALGORITHMS[model.algorithm].load_predictor(predictor)
         self._classes = model.classes or []
-        self._calibration = load_calibration(connection, model)
+        self._calibration = store.read_calibration(connection, model)
         coupling = coupling_cost(len(self._classes)) if self._calibration else 0
         self._row_work = self._predictor.cost_per_row + coupling + ROW_WORK
         # Written once, and by the standard library: orjson refuses integers beyond 64 bits.

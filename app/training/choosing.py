@@ -3,16 +3,16 @@
 import time
 from dataclasses import dataclass, replace
 
-from app.algorithms.registry import ALGORITHMS
-from app.errors import Notice
-from app.training.input import TrainingInput
-from app.tuning import account
-from app.tuning.race import Problem
-from app.tuning.schemas import Tuning
-from app.tuning.search import search
-from app.validation.answers import Answers
-from solver.control import Budget
-from solver.matrices import Matrix
+from svmd.app.errors import Notice
+from svmd.app.learning.algorithms.registry import ALGORITHMS
+from svmd.app.learning.tuning import summary as account
+from svmd.app.learning.tuning.pruning import Problem
+from svmd.app.learning.tuning.schemas import Tuning
+from svmd.app.learning.tuning.search import search
+from svmd.app.learning.validation.answers import Answers
+from svmd.app.training.input import TrainingInput
+from svmd.solver.control import Budget
+from svmd.solver.matrices import Matrix
 
 TIME_SHARE = 2 / 3  # of the time limit; the rest is kept for the fit on all rows
 PROGRESS_SHARE = 0.9

@@ -4,13 +4,13 @@ from itertools import islice
 
 import numpy as np
 
-from app.algorithms.registry import ALGORITHMS
-from app.errors import Notice
-from app.training.input import TrainingInput
-from app.validation.advice import advise
-from app.validation.answers import Answers, predict_answers
-from app.validation.scores import Validation, score
-from solver.control import Budget, Control
+from svmd.app.errors import Notice
+from svmd.app.learning.algorithms.registry import ALGORITHMS
+from svmd.app.learning.validation.advice import advise
+from svmd.app.learning.validation.answers import Answers, predict_answers
+from svmd.app.learning.validation.scores import Validation, score
+from svmd.app.training.input import TrainingInput
+from svmd.solver.control import Budget, Control
 
 
 def hold_out(data: TrainingInput, count: int, known: list[Answers], control: Control) -> list[Answers]:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from app.algorithms.interface import Fitted
-from app.algorithms.review import TrainingRows
-from app.errors import Finding, listing
-from app.validation.advice import LEAST_RECALL, NAMED_CLASSES
-from app.validation.scores import Validation
-from solver.matrices import Floats, Indices
-from solver.symptoms import find_conflicts
+from svmd.app.errors import Finding, listing
+from svmd.app.learning.algorithms.interface import Fitted
+from svmd.app.learning.algorithms.review import TrainingRows
+from svmd.app.learning.validation.advice import LEAST_RECALL, NAMED_CLASSES
+from svmd.app.learning.validation.scores import Validation
+from svmd.solver.diagnostics.fit_checks import find_conflicts
+from svmd.solver.matrices import Floats, Indices
 
 LISTED_ROWS = 100
 NAMED_ROWS = 3

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from app.preparation.examples import Examples
-from app.storage.bundles import Bundle
-from app.validation.folds import Fold, prepare_folds
-from solver.matrices import Floats
+from svmd.app.data.features.examples import Examples
+from svmd.app.db.bundles import Bundle
+from svmd.app.learning.validation.folds import Fold, prepare_folds
+from svmd.solver.matrices import Floats
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,18 @@
 
 from sqlalchemy import Engine
 
-from app.algorithms.registry import ALGORITHMS, idle_options
-from app.http.validation import refuse_given
-from app.settings import Settings
-from app.tables.weights import check_every_class_counts, weigh_classes
-from app.training.input import TrainingInput
-from app.training.schemas import TrainFileRequest, TrainOptions, TrainRequest
-from app.tuning.checks import check_grid_size, idle_tuning_options, tuning_folds
-from app.validation.folds import check_folds
+from svmd.app.data.tables.weights import check_every_class_counts, weigh_classes
+from svmd.app.http.validation import refuse_given
+from svmd.app.learning.algorithms.registry import ALGORITHMS, idle_options
+from svmd.app.learning.tuning.checks import check_grid_size, idle_tuning_options, tuning_folds
+from svmd.app.learning.validation.folds import check_folds
+from svmd.app.settings import Settings
+from svmd.app.training.input import TrainingInput
+from svmd.app.training.schemas import TrainFileRequest, TrainOptions, TrainRequest
 
 
 def accept(request: TrainRequest | TrainFileRequest, engine: Engine, settings: Settings) -> TrainingInput:
-    from app.sources.reading import read_examples  # loads Polars
+    from svmd.app.datasets.sources.reading import read_examples  # loads Polars
 
     options = {name: getattr(request, name) for name in TrainOptions.model_fields}
     algorithm = ALGORITHMS[request.algorithm]

@@ -2,15 +2,15 @@
 
 from fastapi import APIRouter, Response
 
-from app.http.problems import problems
-from app.http.routing import StrictRoute
-from app.http.state import CurrentSettings, Database
-from app.jobs.routes import ACCEPTED, SUCCEEDED
-from app.jobs.schemas import Job, Subject
-from app.jobs.submitting import Submission
-from app.training.intake import accept
-from app.training.schemas import TrainFileRequest, TrainRequest
-from app.training.task import KIND
+from svmd.app.http.problems import problems
+from svmd.app.http.routing import StrictRoute
+from svmd.app.http.state import CurrentSettings, Database
+from svmd.app.jobs.routes import ACCEPTED, SUCCEEDED
+from svmd.app.jobs.schemas import Job, Subject
+from svmd.app.jobs.submitting import Submission
+from svmd.app.training.intake import accept
+from svmd.app.training.schemas import TrainFileRequest, TrainRequest
+from svmd.app.training.task import KIND
 
 router = APIRouter(tags=["training"], route_class=StrictRoute)
 

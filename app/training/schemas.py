@@ -13,10 +13,10 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError, from_json
 
-from app.http.schemas import RequestBody
-from app.models.schemas import NAME_PATTERN
-from app.sources.schemas import ColumnOptions, FileSource, JsonSource, Weight
-from solver.boosting.options import MOST_DEPTH, MOST_ROUNDS
+from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, JsonSource, Weight
+from svmd.app.http.schemas import RequestBody
+from svmd.app.models.schemas import NAME_PATTERN
+from svmd.solver.boosting.options import MOST_DEPTH, MOST_ROUNDS
 
 
 def _expecting(description: str) -> WrapValidator:

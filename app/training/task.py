@@ -5,24 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.algorithms.interface import Fitted
-from app.algorithms.registry import ALGORITHMS
-from app.algorithms.review import TrainingRows
-from app.calibration.fitting import calibration_folds, fit_calibration
-from app.errors import Finding
-from app.models.format import NewModel, Part, predictor_parts, sample_part
-from app.models.schemas import ModelSummary, Parameters
-from app.preparation.fitting import fit_preparation
-from app.preparation.interface import Preparation
-from app.storage.bundles import Bundle
-from app.tables.labels import label_text
-from app.training.choosing import PROGRESS_SHARE, choose
-from app.training.cross_validation import hold_out, validate
-from app.training.findings import common_findings
-from app.training.input import TrainingInput
-from app.validation.answers import held_out_margins
-from solver.control import Budget, Control
-from solver.matrices import Matrix
+from svmd.app.data.features.fitting import fit_preparation
+from svmd.app.data.features.interface import Preparation
+from svmd.app.data.tables.labels import label_text
+from svmd.app.db.bundles import Bundle
+from svmd.app.errors import Finding
+from svmd.app.learning.algorithms.interface import Fitted
+from svmd.app.learning.algorithms.registry import ALGORITHMS
+from svmd.app.learning.algorithms.review import TrainingRows
+from svmd.app.learning.calibration.fitting import calibration_folds, fit_calibration
+from svmd.app.learning.validation.answers import held_out_margins
+from svmd.app.models.format import NewModel, Part, predictor_parts, sample_part
+from svmd.app.models.schemas import ModelSummary, Parameters
+from svmd.app.training.choosing import PROGRESS_SHARE, choose
+from svmd.app.training.cross_validation import hold_out, validate
+from svmd.app.training.findings import common_findings
+from svmd.app.training.input import TrainingInput
+from svmd.solver.control import Budget, Control
+from svmd.solver.matrices import Matrix
 
 KIND = "train"
 

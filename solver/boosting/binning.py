@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..matrices import Floats, Indices, Mask, Matrix, sample, slices
+from svmd.solver.matrices import Floats, Indices, Mask, Matrix, sample, slices
 
 RESOLUTION = 256  # a feature with no more useful thresholds than this keeps them all
 BLOCK_ENTRIES = 1 << 18

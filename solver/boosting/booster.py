@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..matrices import Floats, Indices, Mask, Matrix
-from .options import BoostOptions
-from .splits import Splits
-from .trees import NEGLIGIBLE, Trees, gini, grow, normaliser
+from svmd.solver.boosting.options import BoostOptions
+from svmd.solver.boosting.splits import Splits
+from svmd.solver.boosting.trees import NEGLIGIBLE, Trees, gini, grow, normaliser
+from svmd.solver.matrices import Floats, Indices, Mask, Matrix
 
 LEVELS = (0.0, 0.05, 0.25, 0.5, 0.75)
 LEAST_EDGE = 1e-9  # by which a tree's weighted error must be under ½

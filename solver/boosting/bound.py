@@ -2,10 +2,10 @@
 
 import math
 
-from ..bounds import Bound, stated, withheld
-from ..losses import margin_loss
-from ..margin_bounds import INDEPENDENT
-from ..matrices import Floats
+from svmd.solver.diagnostics.bounds.bound import Bound, stated, withheld
+from svmd.solver.diagnostics.bounds.margin import INDEPENDENT
+from svmd.solver.diagnostics.losses import margin_loss
+from svmd.solver.matrices import Floats
 
 
 def ensemble_margin_bound(

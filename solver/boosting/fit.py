@@ -7,17 +7,17 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from ..control import Control, Deadline
-from ..matrices import Floats, Indices, Mask, Matrix
-from ..threads import own_threads
-from ..validation import as_arrays, check_data
-from ..voting import class_pairs, rival_column
-from .booster import RECORD, Booster, Round
-from .forest import Forest
-from .model import BoostModel, BoostPredictor
-from .options import BoostOptions
-from .stopping import can_hold_out, useful_rounds
-from .trees import join
+from svmd.solver.boosting.booster import RECORD, Booster, Round
+from svmd.solver.boosting.forest import Forest
+from svmd.solver.boosting.model import BoostModel, BoostPredictor
+from svmd.solver.boosting.options import BoostOptions
+from svmd.solver.boosting.stopping import can_hold_out, useful_rounds
+from svmd.solver.boosting.trees import join
+from svmd.solver.checks import as_arrays, check_data
+from svmd.solver.control import Control, Deadline
+from svmd.solver.matrices import Floats, Indices, Mask, Matrix
+from svmd.solver.one_vs_one import class_pairs, rival_column
+from svmd.solver.threads import own_threads
 
 LEEWAY = 1.5  # times its share of the time left, which a machine may use; equal shares are never exact
 

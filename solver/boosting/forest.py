@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..matrices import Floats, Indices, Matrix, cached_slices, dense
-from .trees import Trees
+from svmd.solver.boosting.trees import Trees
+from svmd.solver.matrices import Floats, Indices, Matrix, cached_slices, dense
 
 STEP_WORK = 40  # one step down a tree takes about as long as this many multiply-adds
 

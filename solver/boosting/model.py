@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import InvalidProblemError
-from ..matrices import Indices, Matrix, as_matrix, slices
-from ..voting import Votes, vote
-from .forest import Forest
-from .trees import Trees
+from svmd.solver.boosting.forest import Forest
+from svmd.solver.boosting.trees import Trees
+from svmd.solver.errors import InvalidProblemError
+from svmd.solver.matrices import Indices, Matrix, as_matrix, slices
+from svmd.solver.one_vs_one import Votes, vote
 
 BATCH_VALUES = 1 << 20
 

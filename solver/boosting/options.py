@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..errors import InvalidProblemError
+from svmd.solver.errors import InvalidProblemError
 
 MOST_ROUNDS, MOST_DEPTH = 5_000, 8
 MOST_LEAVES = 4_000_000  # over all machines, which bounds the size of a model

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..matrices import Floats, Indices, Mask, Matrix
-from .binning import Bins, bin_features
+from svmd.solver.boosting.binning import Bins, bin_features
+from svmd.solver.matrices import Floats, Indices, Mask, Matrix
 
 _NONE = np.zeros(0, np.int32)
 NO_BINS = Bins(_NONE, np.zeros(0), np.zeros(0, bool), _NONE, _NONE, _NONE, _NONE)

@@ -5,10 +5,10 @@ from itertools import islice
 
 import numpy as np
 
-from ..matrices import Floats, Mask, Matrix
-from .booster import Booster
-from .forest import Forest
-from .options import BoostOptions
+from svmd.solver.boosting.booster import Booster
+from svmd.solver.boosting.forest import Forest
+from svmd.solver.boosting.options import BoostOptions
+from svmd.solver.matrices import Floats, Mask, Matrix
 
 HELD_OUT_ONE_IN = 5
 

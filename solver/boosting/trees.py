@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..matrices import Floats, Indices
-from .splits import Splits
+from svmd.solver.boosting.splits import Splits
+from svmd.solver.matrices import Floats, Indices
 
 # From the weights of the two classes on one side of each split; the least sum over both sides wins.
 Impurity: TypeAlias = Callable[[Floats, Floats], Floats]

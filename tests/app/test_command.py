@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from .live import SVMD, environment
+from tests.support.live import SVMD, environment
 
 
 def run(folder, *arguments, **settings):
@@ -33,5 +33,5 @@ def test_a_bad_setting_gets_one_line(tmp_path, settings, text):
 
 
 def test_the_service_starts_without_scikit_learn(tmp_path):
-    check = "import sys, app.cli, app.server; sys.exit('sklearn' in sys.modules)"
+    check = "import sys, svmd.app.cli, svmd.app.server; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], cwd=tmp_path).returncode == 0

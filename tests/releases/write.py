@@ -9,15 +9,15 @@ import json
 import sqlite3
 import sys
 import tempfile
-import tomllib
 from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
 
-from tests.app.live import ROOT, Server
+from svmd import __version__
 from tests.releases.write_interface import write_interface
+from tests.support.live import Server
 
 # Sentences for people, which a later release may reword.
 WORDING = {"advice", "conditions", "detail", "message", "note", "reason", "verdict"}
@@ -155,5 +155,4 @@ def write(folder):
 
 
 if __name__ == "__main__":
-    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
-    write(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent / version)
+    write(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent / __version__)

@@ -13,8 +13,8 @@ import typer
 from scipy.sparse import csr_array
 
 import svmd
-from app.cli import cli
-from app.settings import Settings
+from svmd.app.cli import cli
+from svmd.app.settings import Settings
 
 KERNELS = ("linear", "rbf", "poly", "sigmoid")
 METHODS = ("predict", "decision_function", "predict_proba")

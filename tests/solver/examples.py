@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from solver.control import Control
-from solver.fit import fit_svm
-from solver.kernels import Kernel
-from solver.options import SvmOptions
-from solver.prediction import Predictor
+from svmd.solver.control import Control
+from svmd.solver.kernels.functions import Kernel
+from svmd.solver.options import SvmOptions
+from svmd.solver.svm.classification import fit_svm
+from svmd.solver.svm.predict import Predictor
 
 LINEAR = Kernel("linear")
 RBF = Kernel("rbf", gamma=0.3)

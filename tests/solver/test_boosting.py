@@ -8,14 +8,14 @@ from scipy.sparse import csr_array
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from solver.boosting import binning
-from solver.boosting.fit import fit_boosting
-from solver.boosting.model import BoostPredictor
-from solver.boosting.options import BoostOptions
-from solver.boosting.splits import Splits
-from solver.control import Control
-from solver.errors import InvalidProblemError
-from solver.voting import class_pairs
+from svmd.solver.boosting import binning
+from svmd.solver.boosting.fit import fit_boosting
+from svmd.solver.boosting.model import BoostPredictor
+from svmd.solver.boosting.options import BoostOptions
+from svmd.solver.boosting.splits import Splits
+from svmd.solver.control import Control
+from svmd.solver.errors import InvalidProblemError
+from svmd.solver.one_vs_one import class_pairs
 
 XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
 VARIANTS = [
@@ -180,7 +180,7 @@ def test_early_stopping_helps_with_wrong_labels_and_follows_the_seed():
 @pytest.mark.parametrize("early", [False, True])
 def test_a_time_limit_is_shared_and_keeps_the_first_rounds(early, monkeypatch):
     (X, y), ticks, seen = rows(0, classes=3, noise=2), count(), []
-    monkeypatch.setattr("solver.control.time.monotonic", lambda: next(ticks))
+    monkeypatch.setattr("svmd.solver.control.time.monotonic", lambda: next(ticks))
     options = BoostOptions(500, early_stopping=early, patience=500)
     fit = fit_boosting(X, y, options, control=Control(200, seen.append))
     assert fit.stop_reasons == ["time_limit"] * 3

@@ -7,15 +7,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from solver.certificate import advice
-from solver.control import Budget, Control
-from solver.fit import fit_svm
-from solver.kernels import Kernel
-from solver.options import SvmOptions
-from solver.prediction import Predictor
-
-from .examples import LINEAR, RBF, clouds, predict, train
-from .oracle import audit
+from svmd.solver.certificate import advice
+from svmd.solver.control import Budget, Control
+from svmd.solver.kernels.functions import Kernel
+from svmd.solver.options import SvmOptions
+from svmd.solver.svm.classification import fit_svm
+from svmd.solver.svm.predict import Predictor
+from tests.solver.examples import LINEAR, RBF, clouds, predict, train
+from tests.solver.oracle import audit
 
 every_path = pytest.mark.parametrize(
     ("X", "y", "kernel"),
@@ -38,7 +37,7 @@ def test_past_the_deadline_a_usable_model_comes_back_unconverged(X, y, kernel):
 
 def test_progress_follows_the_clock_while_the_work_lags_it(monkeypatch):
     now, seen = [50.0], []
-    monkeypatch.setattr("solver.control.time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr("svmd.solver.control.time", SimpleNamespace(monotonic=lambda: now[0]))
     part = Budget(Control(time_limit=100, on_progress=seen.append)).part(0.5)
     for now[0], fraction in [(50, 0), (60, 0), (60, 0.8), (130, 0.8), (400, 0.8)]:
         part.report(fraction)

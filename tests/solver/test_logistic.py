@@ -3,12 +3,12 @@ import pytest
 from scipy.sparse import csr_array, random_array
 from sklearn.linear_model import LogisticRegression
 
-from solver import fit as svm_fit
-from solver.control import Control
-from solver.errors import KernelOverflowError
-from solver.logistic import fit_logistic
-from solver.prediction import Predictor
-from solver.voting import class_pairs, contests
+from svmd.solver.control import Control
+from svmd.solver.errors import KernelOverflowError
+from svmd.solver.logistic.fit import fit_logistic
+from svmd.solver.one_vs_one import class_pairs, contests
+from svmd.solver.svm import classification as svm_fit
+from svmd.solver.svm.predict import Predictor
 
 
 def noisy(rows=300, features=6, classes=2, density=None):
@@ -93,7 +93,7 @@ def test_separable_classes_have_a_finite_optimum(C):
 @pytest.mark.parametrize("shape", [{}, {"features": 3000, "density": 0.01}], ids=["dense", "wide sparse"])
 def test_each_machine_is_the_fit_to_its_two_classes(shape, as_rows, monkeypatch):
     X, y = noisy(classes=5, **shape)
-    monkeypatch.setattr("solver.logistic.weights_are_explicit", lambda *_: not as_rows)
+    monkeypatch.setattr("svmd.solver.logistic.fit.weights_are_explicit", lambda *_: not as_rows)
     fit = fit_logistic(X, y)
     assert all(proof.converged for proof in fit.certificates)
     votes = Predictor(fit.model).predict(X, keep_pairs=True)
@@ -134,7 +134,7 @@ def test_a_time_limit_keeps_the_model_so_far_with_a_true_gap():
 
 
 def test_machines_that_get_no_time_give_the_log_odds(monkeypatch):
-    monkeypatch.setattr("solver.logistic.STACK_ENTRIES", 1)
+    monkeypatch.setattr("svmd.solver.logistic.fit.STACK_ENTRIES", 1)
     X, y = noisy(classes=7)
     fit, sizes = fit_logistic(X, y, control=Control(time_limit=0)), np.bincount(y)
     idle = [machine for machine, proof in enumerate(fit.certificates) if not proof.iterations]

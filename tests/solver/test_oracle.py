@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from .examples import DEFINITE_KERNELS, RBF, clouds, kernel_name, train
-from .oracle import audit
+from tests.solver.examples import DEFINITE_KERNELS, RBF, clouds, kernel_name, train
+from tests.solver.oracle import audit
 
 
 @pytest.mark.parametrize("kernel", DEFINITE_KERNELS, ids=kernel_name)

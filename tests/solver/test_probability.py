@@ -4,11 +4,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
-from solver import coupling
-from solver.calibration import calibrate, count_folds, judge_held_out
-from solver.coupling import couple
-from solver.platt import fit_sigmoids
-from solver.voting import Votes, class_pairs, rival_column
+from svmd.solver.one_vs_one import Votes, class_pairs, rival_column
+from svmd.solver.probability import coupling
+from svmd.solver.probability.calibration import calibrate, count_folds, judge_held_out
+from svmd.solver.probability.coupling import couple
+from svmd.solver.probability.platt import fit_sigmoids
 
 
 def fit_two(f, y, weights=None):

@@ -1,0 +1,47 @@
+"""Points in the plane, and the machine that parts them."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from svmd.app.errors import Notice
+from svmd.app.http.schemas import RequestBody
+
+MOST_POINTS = 500
+FARTHEST = 1e6
+
+Coordinate = Annotated[float, Field(ge=-FARTHEST, le=FARTHEST)]
+Point = Annotated[list[Coordinate], Field(min_length=2, max_length=2, fail_fast=True)]
+Side = Annotated[int, Field(ge=0, le=1)]
+
+
+class PlaygroundRequest(RequestBody):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"X": [[-0.5, 0], [0.5, 0]], "y": [0, 1], "C": 10, "resolution": 5}]}
+    )
+
+    X: list[Point] = Field(
+        min_length=1, max_length=MOST_POINTS, fail_fast=True, description="Each point's two coordinates."
+    )
+    y: list[Side] = Field(max_length=MOST_POINTS, fail_fast=True, description="Each point's class, 0 or 1.")
+    kernel: Literal["linear", "rbf", "poly", "sigmoid"] = "rbf"
+    C: float = Field(default=1.0, gt=0, description="The price of slack.")
+    gamma: float = Field(default=1.0, gt=0, description="For the rbf, poly and sigmoid kernels.")
+    degree: int = Field(default=3, ge=0, le=10, description="For the poly kernel.")
+    coef0: float = Field(default=0.0, description="For the poly and sigmoid kernels.")
+    extent: float = Field(
+        default=1.0, gt=0, le=FARTHEST, description="The grid runs from −extent to extent on both axes."
+    )
+    resolution: int = Field(default=65, ge=2, le=129, description="How many grid lines cross each axis.")
+
+
+class PlaygroundFit(BaseModel):
+    axis: list[float] = Field(description="Where the grid lines cross either axis, ascending.")
+    grid: list[list[float]] = Field(
+        description="grid[i][j] is f at (axis[j], axis[i]), positive for class 1."
+    )
+    support_vectors: list[int] = Field(description="Their positions in X, ascending.")
+    functional_margins: list[float] = Field(description="y·f(x) of each point. Below 0 it is misclassified.")
+    margin_width: float | None = Field(description="2/‖w‖. Null where ‖w‖ is zero or undefined.")
+    converged: bool
+    warnings: list[Notice]

@@ -1,0 +1,51 @@
+"""A column whose cells have been read as values. It is plain arrays, so training needs no data frame."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+from svmd.solver.matrices import Floats, Indices
+
+UsedKind: TypeAlias = Literal["numeric", "categorical", "date", "text"]
+Kind: TypeAlias = Literal[UsedKind, "identifier", "constant"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a column was read in training. A model stores it, and reads new rows by it."""
+
+    name: str
+    kind: UsedKind
+    position: int  # in the training table, for files without a header
+    decimal: str | None = None  # settles a new value that is ambiguous by itself
+    date_order: str | None = None
+    unit: str = ""  # what stood beside the numbers: "$", "%", "kg"
+    zero_or_one: bool = False  # it held no other number, so true and false can stand for them
+    na_is_category: bool = False  # as among country codes
+    table_width: int | None = None  # of the training table, for files without a header
+    target_position: int | None = None  # likewise
+
+
+@dataclass(frozen=True)
+class NumberColumn:
+    """A numeric column, or a date column as days since 1970."""
+
+    reading: Reading
+    values: Floats  # NaN where missing
+
+    def take(self, rows: Indices) -> "NumberColumn":
+        return replace(self, values=self.values[rows])
+
+
+@dataclass(frozen=True)
+class WordColumn:
+    """A categorical or text column. Spellings of one category share a code."""
+
+    reading: Reading
+    codes: Indices  # positions in `levels`; −1 where missing
+    levels: list[str]  # as the user wrote them
+
+    def take(self, rows: Indices) -> "WordColumn":
+        return replace(self, codes=self.codes[rows])
+
+
+Column: TypeAlias = NumberColumn | WordColumn

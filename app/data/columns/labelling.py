@@ -1,0 +1,116 @@
+"""Reads a column as labels. A typed format keeps its types; a text file has integers or strings."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+import polars as pl
+
+from svmd.app.data.columns.categories import word_key
+from svmd.app.data.columns.values import Values
+from svmd.app.data.tables.labels import LONGEST_LABEL, Label
+from svmd.app.data.tables.table import Table
+from svmd.app.errors import Notice, ProblemError, listing, quote
+from svmd.solver.matrices import Indices
+
+# 1, +1, 1.0, 1,0 and NumPy's 1.000e+00. Not 01, which is a code, nor 1.000, which may be a thousand.
+NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,17})([.,](?!000$)0{1,20}|\.[0-9]{1,20}[eE]\+?0[0-9])?")
+ALPHABET_PAIRS = 6  # with so many pairs like "a" and "A", the classes are letters and their case counts
+
+
+@dataclass(frozen=True)
+class Labels:
+    distinct: list[Label]
+    codes: Indices  # each row's position in `distinct`; −1 where it has no label
+    warnings: list[Notice]
+
+
+def read_target(table: Table, values: Values, name: str) -> Labels:
+    rows = np.flatnonzero(~values.missing(name))
+    cells = table.cells[name].gather(rows)
+    if name in table.numbers:
+        cells = _unmixed(name, cells, table.numbers[name].gather(rows), rows)
+    if cells.dtype.is_temporal():
+        cells = cells.cast(pl.String)
+    _check_size(name, cells, rows)
+    written = cells.unique().sort().to_list()
+    spellings = (cells.rank("dense").to_numpy() - 1).astype(np.intp)
+
+    labels: list[Label] = written
+    warnings: list[Notice] = []
+    if cells.dtype == pl.String:
+        if not table.typed and (integers := _integers(written)) is not None:
+            labels = integers
+        else:
+            labels, warnings = _merge_spellings(name, written, np.bincount(spellings).tolist())
+    distinct = sorted(set(labels))
+    positions = {label: position for position, label in enumerate(distinct)}
+    codes = np.full(table.cells.height, -1, np.intp)
+    codes[rows] = np.array([positions[label] for label in labels], np.intp)[spellings]
+    return Labels(distinct, codes, warnings)
+
+
+def _unmixed(name: str, cells: pl.Series, numbers: pl.Series, rows: Indices) -> pl.Series:
+    """The labels of a typed column whose only text may be marks of missing values."""
+    is_text = numbers.is_null().to_numpy()
+    if is_text.all():
+        return cells
+    if is_text.any():
+        text, number = int(is_text.argmax()), int(is_text.argmin())
+        raise ProblemError(
+            "invalid_label",
+            f"The target {quote(name)} is the string {quote(cells[text])} at row {rows[text]}, "
+            f"but the number {cells[number]} at row {rows[number]}. Give every label the same type.",
+            field="target",
+            row=int(rows[max(text, number)]),
+        )
+    integers = cells.cast(pl.Int64, strict=False)
+    return numbers if integers.has_nulls() else integers
+
+
+def _check_size(name: str, cells: pl.Series, rows: Indices) -> None:
+    if cells.dtype == pl.String:
+        faulty, fault = cells.str.len_chars() > LONGEST_LABEL, f"over {LONGEST_LABEL} characters long"
+    elif cells.dtype.is_float():
+        faulty, fault = cells.is_infinite(), "infinite"
+    else:
+        return
+    if faulty.any():
+        row = int(rows[faulty.arg_true()[0]])
+        detail = f"The target {quote(name)} at row {row} is {fault}. Correct it, or choose another target."
+        raise ProblemError("invalid_label", detail, field="target", row=row)
+
+
+def _integers(written: list[str]) -> list[Label] | None:
+    if not all(NUMBER.fullmatch(text.strip()) for text in written):
+        return None
+    numbers = [Decimal(text.strip().replace(",", ".")) for text in written]
+    if any(number != int(number) or abs(number) >= 2**63 for number in numbers):
+        return None
+    return [int(number) for number in numbers]
+
+
+def _merge_spellings(name: str, written: list[str], counts: list[int]) -> tuple[list[Label], list[Notice]]:
+    """The spellings of one word are one class, under the commonest of them."""
+    trimmed = [text.strip() for text in written]
+    letters = {text for text in trimmed if len(text) == 1}
+    if sum(text.islower() and text.upper() in letters for text in letters) >= ALPHABET_PAIRS:
+        return trimmed, []
+    keys = [word_key(text) for text in trimmed]
+    groups: dict[str, dict[str, int]] = defaultdict(dict)
+    for key, text, count in zip(keys, trimmed, counts, strict=True):
+        groups[key][text] = groups[key].get(text, 0) + count
+    chosen = {key: max(group, key=group.__getitem__) for key, group in groups.items()}
+    merges = [
+        f"{quote(text)} as {quote(chosen[key])}"
+        for key, group in groups.items()
+        for text in group
+        if text != chosen[key]
+    ]
+    message = (
+        f"Labels of {quote(name)} that differ only in case, spacing or a full stop are one class: read "
+        f"{listing(merges, 5)}."
+    )
+    return [chosen[key] for key in keys], [Notice(code="labels_merged", message=message)] if merges else []

@@ -1,0 +1,159 @@
+"""Settles 1,234 and 01/02/2024: by the option, the column, the table, the training data or custom."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal, NamedTuple, TypeAlias
+
+from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell
+from svmd.app.data.columns.dates import EPOCH, read_date
+from svmd.app.data.columns.numbers import read_number
+from svmd.app.errors import Notice, ProblemError, quote
+
+ValueKind: TypeAlias = Literal["numeric", "date"]
+
+READERS: dict[ValueKind, Callable[[str], Cell]] = {"numeric": read_number, "date": read_date}
+OPTIONS: dict[ValueKind, str] = {"numeric": "decimal", "date": "date_order"}
+CONVENTIONS: dict[ValueKind, frozenset[str]] = {
+    "numeric": frozenset(".,"),
+    "date": frozenset({"dmy", "mdy", "ymd"}),
+}
+REASONS = {
+    "column": "going by the column's other values",
+    "table": "going by the other columns",
+    "training": "as in the training data",
+    "custom": "as is customary",
+}
+
+
+class Spelling(NamedTuple):
+    """A cell, with what a message needs, and the number of rows that it stands for."""
+
+    cell: Cell
+    text: str
+    row: int
+    n_rows: int = 1
+
+
+@dataclass
+class Context:
+    """What a table as a whole says about its numbers and dates."""
+
+    samples: Callable[[], Iterable[list[str]]]  # some text cells of each column; asked for only in doubt
+    delimiter: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    takes_options: bool = True  # records do not
+    _allowed: dict[ValueKind, frozenset[str]] = field(default_factory=dict)
+
+    def given(self, kind: ValueKind) -> str | None:
+        return self.decimal if kind == "numeric" else self.date_order
+
+    def allowed(self, kind: ValueKind) -> frozenset[str]:
+        if kind not in self._allowed:
+            columns = ([READERS[kind](text) for text in sample] for sample in self.samples())
+            cells = (cell for column in columns if mostly_readable(column) for cell in column)
+            self._allowed[kind] = allowed_by(cells, kind)
+        return self._allowed[kind]
+
+
+class Settlement(NamedTuple):
+    convention: str | None
+    ambiguity: ProblemError | None = None
+    warning: Notice | None = None
+
+
+def mostly_readable(cells: list[Cell]) -> bool:
+    present = [cell for cell in cells if cell is not MISSING]
+    return 2 * sum(cell is not UNREADABLE for cell in present) > len(present)
+
+
+def allowed_by(cells: Iterable[Cell], kind: ValueKind) -> frozenset[str]:
+    """The conventions under which every cell can be read. There are none if the cells disagree."""
+    return CONVENTIONS[kind].intersection(*{frozenset(cell.meanings) for cell in cells if cell.meanings})
+
+
+def settle(
+    kind: ValueKind, name: str, spellings: list[Spelling], context: Context, trained: str | None
+) -> Settlement:
+    if given := context.given(kind):
+        return Settlement(given)
+    allowed = allowed_by((spelling.cell for spelling in spellings), kind)
+    doubts = sorted((one for one in spellings if one.cell.is_ambiguous), key=lambda one: one.row)
+    if not doubts:
+        return Settlement(min(allowed) if len(allowed) == 1 else None)
+    if not allowed:
+        return Settlement(None, _refuse(kind, name, doubts[0], context, "the column is written in both ways"))
+    convention, source = _choose(kind, doubts, allowed, context, trained)
+    if convention is None:
+        return Settlement(None, _refuse(kind, name, doubts[0], context, "no other value shows which"))
+    if kind == "numeric":
+        # A mark that is read as a decimal mark surprises no one. One that is dropped may.
+        doubts = [doubt for doubt in doubts if convention not in doubt.text]
+        if doubts and _is_foreign(convention, source, context.delimiter):
+            return Settlement(None, _refuse(kind, name, doubts[0], context, "the evidence conflicts"))
+    if not doubts or (kind == "date" and source == "column"):
+        return Settlement(convention)
+    doubt = doubts[0]
+    message = (
+        f"In column {quote(name)}, {quote(doubt.text)} at row {doubt.row} was read as "
+        f"{show_value(kind, (doubt.cell.meanings or {})[convention])}, {REASONS[source]}. "
+        f"If that is wrong, {_remedy(kind, doubt)}."
+    )
+    return Settlement(convention, None, Notice(code="ambiguous_value", message=message))
+
+
+def _choose(
+    kind: ValueKind, doubts: list[Spelling], allowed: frozenset[str], context: Context, trained: str | None
+) -> tuple[str | None, str]:
+    """A convention, and which of REASONS speaks for it."""
+    if len(allowed) == 1:
+        return min(allowed), "column"
+    allowed = allowed & context.allowed(kind) or allowed
+    if len(allowed) == 1:
+        return min(allowed), "table"
+    if trained in allowed:
+        return trained, "training"
+    return _custom(kind, doubts, allowed, context), "custom"
+
+
+def _custom(kind: ValueKind, doubts: list[Spelling], allowed: frozenset[str], context: Context) -> str | None:
+    """The convention that goes without saying, if one does."""
+    if kind == "numeric":
+        has_commas = any("," in doubt.text for doubt in doubts)
+        return "." if context.delimiter == "," or (context.delimiter is None and not has_commas) else None
+    if all(doubt.text.split()[0].count(".") >= 2 for doubt in doubts) and "dmy" in allowed:
+        return "dmy"
+    if len(year_last := allowed - {"ymd"}) == 1 and all("/" in doubt.text for doubt in doubts):
+        return min(year_last)  # 31/01/24 is hardly 2031
+    return None
+
+
+def _is_foreign(mark: str, source: str, delimiter: str | None) -> bool:
+    """Whether the delimiter speaks against this decimal mark too strongly to multiply values by 1,000."""
+    return (mark, delimiter) == (",", ",") or (mark, delimiter, source) == (".", ";", "training")
+
+
+def _refuse(kind: ValueKind, name: str, doubt: Spelling, context: Context, reason: str) -> ProblemError:
+    meanings = " or ".join(
+        dict.fromkeys(show_value(kind, value) for value in (doubt.cell.meanings or {}).values())
+    )
+    detail = (
+        f"In column {quote(name)}, {quote(doubt.text)} at row {doubt.row} could be {meanings}, and {reason}. "
+        f"To settle it, {_remedy(kind, doubt)}."
+    )
+    field = OPTIONS[kind] if context.takes_options else "records"
+    return ProblemError("ambiguous_value", detail, field=field, row=doubt.row)
+
+
+def _remedy(kind: ValueKind, doubt: Spelling) -> str:
+    rewrite = "send it as a JSON number" if kind == "numeric" else "write it as YYYY-MM-DD"
+    option = f"set {OPTIONS[kind]} to {' or '.join(map(repr, doubt.cell.meanings or {}))}"
+    # Records and stored datasets take no such option, so the remedy says where it goes.
+    return f"{option} when you upload a file, or {rewrite}"
+
+
+def show_value(kind: ValueKind, value: float) -> str:
+    if kind == "numeric":
+        return f"{value:.15g}"
+    return date.fromordinal(min(max(EPOCH + int(value // 1), 1), date.max.toordinal())).isoformat()

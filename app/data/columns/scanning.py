@@ -1,0 +1,129 @@
+"""Reads a long column quickly: plain cells in polars, and each other spelling once."""
+
+import math
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from svmd.app.data.columns.cells import Cell, cell_text
+from svmd.app.data.columns.dates import DAY
+from svmd.app.data.columns.locale import READERS, Spelling, ValueKind
+from svmd.app.data.columns.numbers import read_number
+from svmd.solver.matrices import Floats, Indices, Mask
+
+SHORT_ROWS = 200  # searched in less time than a call to polars takes, which a wide table makes often
+MAY_BE_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+ISO_MOMENT = r"^([1-9][0-9]{3}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?)Z?$"
+
+
+@dataclass
+class Scan:
+    """Each row is plain, and has its value already, or else points at its spelling."""
+
+    values: Floats  # NaN where missing or not plain; infinite where unreadable
+    spellings: list[Spelling] = field(default_factory=list)  # ends with a few that stand for the plain rows
+    other_rows: Indices = field(default_factory=lambda: np.empty(0, np.intp))
+    other_codes: Indices = field(default_factory=lambda: np.empty(0, np.intp))
+    doubtful: dict[str, Mask] = field(default_factory=dict)  # plain rows like 1.234, by their mark
+
+    def is_zero_or_one(self) -> bool:
+        written = (
+            number
+            for one in self.spellings
+            for number in (one.cell.meanings or {"": one.cell.value}).values()
+        )
+        plain = (self.values == 0) | (self.values == 1) | np.isnan(self.values)
+        return bool(plain.all()) and all(number in (0, 1) or math.isnan(number) for number in written)
+
+    def finish(self, spelling_values: list[float], convention: str | None) -> Floats:
+        self.values[self.other_rows] = np.array(spelling_values)[self.other_codes]
+        for mark, rows in self.doubtful.items():
+            if mark != (convention or "."):
+                self.values[rows] = np.rint(self.values[rows] * 1000)
+        return self.values
+
+
+def distinct_texts(cells: pl.Series) -> tuple[list[str], Indices]:
+    """The distinct cells in order of appearance, and each row's position among them (−1 if null)."""
+    distinct = cells.drop_nulls().unique(maintain_order=True)
+    if distinct.is_empty():
+        return [], np.full(len(cells), -1, np.intp)
+    positions = pl.int_range(len(distinct), eager=True)
+    codes = cells.replace_strict(distinct, positions, default=-1, return_dtype=pl.Int64).to_numpy()
+    texts = distinct.to_list()
+    return texts if cells.dtype == pl.String else [cell_text(value) for value in texts], codes
+
+
+def scan_numbers(cells: pl.Series, true_numbers: pl.Series | None) -> Scan:
+    if cells.dtype.is_numeric():
+        return Scan(_floats(cells))
+    if cells.dtype != pl.String:
+        return _scan_the_rest("numeric", cells, Scan(np.full(len(cells), np.nan)))
+    if true_numbers is not None:
+        cells = cells.set(true_numbers.is_not_null(), None)
+    plain = cells.cast(pl.Float64, strict=False)
+    marks = "."
+    if plain.null_count() > cells.null_count():
+        cells, marks = cells.str.strip_chars(" "), ".,"
+        plain = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    values = _floats(plain)
+    is_plain = np.isfinite(values)
+    values[~is_plain] = np.nan
+    scan = _scan_the_rest("numeric", cells, Scan(values))
+    if is_plain.any():
+        scan.spellings.append(Spelling(Cell(0.0), "", int(is_plain.argmax())))
+    for mark in marks:
+        marked = is_plain & _contains(cells, re.escape(mark))
+        if marked.any():
+            scan.doubtful[mark] = marked & _contains(cells, MAY_BE_THOUSANDS)
+            for rows in (scan.doubtful[mark], marked & ~scan.doubtful[mark]):
+                if rows[row := int(rows.argmax())]:
+                    scan.spellings.append(Spelling(read_number(cells[row]), cells[row], row))
+    if true_numbers is not None:
+        scan.values = np.where(_mask(true_numbers.is_not_null()), _floats(true_numbers), values)
+    return scan
+
+
+def scan_dates(cells: pl.Series) -> Scan:
+    if cells.dtype == pl.String:
+        iso = cells.set(~cells.str.contains(ISO_MOMENT).fill_null(False), None)
+        iso = iso.str.replace("T", " ", literal=True).str.strip_suffix("Z")
+        moments = iso.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
+    elif cells.dtype in (pl.Date, pl.Datetime):
+        moments = cells
+    else:
+        return _scan_the_rest("date", cells, Scan(np.full(len(cells), np.nan)))
+    scan = _scan_the_rest("date", cells, Scan(_floats(moments.dt.epoch("us")) / DAY))
+    if n_plain := moments.count():
+        scan.spellings.append(Spelling(Cell(0.0), "", 0, n_plain))
+    return scan
+
+
+def _scan_the_rest(kind: ValueKind, cells: pl.Series, scan: Scan) -> Scan:
+    unread = np.isnan(scan.values)
+    rows = np.flatnonzero(unread & _mask(cells.is_not_null()) if cells.has_nulls() else unread)
+    if len(rows):
+        texts, codes = distinct_texts(cells.gather(rows))
+        _, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
+        read = READERS[kind]
+        places = zip(texts, rows[firsts].tolist(), counts.tolist(), strict=True)
+        scan.spellings = [Spelling(read(text), text, row, count) for text, row, count in places]
+        scan.other_rows, scan.other_codes = rows, codes
+    return scan
+
+
+def _floats(cells: pl.Series) -> Floats:
+    return cells.cast(pl.Float64).to_numpy(writable=True)
+
+
+def _contains(cells: pl.Series, pattern: str) -> Mask:
+    if len(cells) > SHORT_ROWS:
+        return _mask(cells.str.contains(pattern))
+    search = re.compile(pattern).search
+    return np.array([bool(text and search(text)) for text in cells.to_list()], bool)
+
+
+def _mask(truths: pl.Series) -> Mask:
+    return truths.fill_null(False).to_numpy()

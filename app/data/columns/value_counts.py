@@ -1,0 +1,58 @@
+"""Counts a column's values. A large table's commonest columns are counted without being read in full."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from svmd.app.data.columns.missing import ALWAYS_MISSING
+from svmd.app.data.columns.values import Values
+from svmd.app.data.tables.table import Table
+from svmd.solver.matrices import Floats
+
+SAMPLE_LEVELS = 200
+MOST_SPELLINGS_READ = 50_000
+SETTLES_THE_POINT = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")  # not 1.234, which may be a thousand
+SMALLEST_DATE = 10_000  # a larger whole number may be one, as 20240131 is
+
+
+@dataclass(frozen=True)
+class WordCounts:
+    n_rows: int
+    n_missing: int
+    n_distinct: int
+    sample: list[str]  # of the distinct values
+
+
+def count_words(table: Table, values: Values, name: str) -> WordCounts:
+    cells = table.cells[name]
+    if cells.dtype == pl.String and cells.approx_n_unique() > MOST_SPELLINGS_READ:  # type: ignore[operator]
+        # Among so many values, spellings that differ in more than case and padding are left apart.
+        keys = cells.str.strip_chars().str.to_lowercase()
+        present = ~keys.is_in([*ALWAYS_MISSING, "na"]).fill_null(True)
+        firsts = cells.filter(present & keys.hash().is_first_distinct())
+        sample = firsts.gather_every(len(firsts) // SAMPLE_LEVELS + 1).to_list()
+        return WordCounts(len(cells), len(cells) - int(present.sum()), len(firsts), sample)
+    column = values.words(name, "categorical")
+    sample = column.levels[:: len(column.levels) // SAMPLE_LEVELS + 1]
+    return WordCounts(len(cells), int(np.count_nonzero(column.codes < 0)), len(column.levels), sample)
+
+
+def plain_numbers(table: Table, name: str) -> Floats | None:
+    """The present values, if every cell is a bare number that can be read in only one way."""
+    cells = table.cells[name]
+    if cells.dtype != pl.String or table.decimal == ",":
+        return None
+    cells = cells.drop_nulls() if cells.has_nulls() else cells
+    first = cells.head(20).to_list()
+    whole = all(text.removeprefix("-").isdigit() for text in first)
+    if not first or not (whole or any(map(SETTLES_THE_POINT.fullmatch, first))):
+        return None
+    numbers = cells.cast(pl.Int64 if whole else pl.Float64, strict=False)
+    if numbers.has_nulls():
+        return None
+    present: Floats = numbers.to_numpy().astype(np.float64, copy=False)
+    if not np.isfinite(present).all() or (whole and present.min() >= SMALLEST_DATE):
+        return None
+    return present

@@ -1,0 +1,133 @@
+"""A table's columns to one matrix: the numbers first, then the indicators, then the words."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from svmd.app.data.columns.column import Column, NumberColumn, WordColumn
+from svmd.app.data.features import notices
+from svmd.app.data.features.dates import date_writers
+from svmd.app.data.features.indicators import NONE, Indicators
+from svmd.app.data.features.interface import Prepared, Scale
+from svmd.app.data.features.limits import check_cells
+from svmd.app.data.features.numbers import Numbers, number_block
+from svmd.app.data.features.statistics import median, row_counts
+from svmd.app.data.features.words import Words
+from svmd.app.errors import Notice
+from svmd.solver.matrices import Floats, Indices
+
+MOST_DENSE_INDICATORS = 500
+
+
+@dataclass(frozen=True)
+class Encoding:
+    numbers: Numbers
+    indicators: list[Indicators]
+    words: list[Words]
+
+    @classmethod
+    def fit(cls, columns: list[Column], scale: Scale, weights: Floats) -> "Encoding":
+        numeric, categorical, text = _by_kind(columns)
+        fill = np.array([median(column.values, weights) for column in numeric])
+        X = number_block(numeric, len(weights))
+        np.copyto(X, fill, where=np.isnan(X))
+        numbers = Numbers.fit(X, [column.reading.name for column in numeric], scale, weights)
+        counts = row_counts(weights)
+        return cls(
+            replace(numbers, fill=fill, dates=date_writers(column.reading for column in numeric)),
+            [Indicators.fit(column, counts) for column in categorical],
+            [Words.fit(column, counts) for column in text],
+        )
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """Where each of `indicators` and `words` starts among the features, and last their number."""
+        widths = [len(part.features) for part in self.indicators] + [len(part.idf) for part in self.words]
+        return list(accumulate(widths, initial=len(self.numbers.names)))
+
+    @cached_property
+    def spans(self) -> dict[str, slice]:
+        """The features of each categorical or text column."""
+        names = [part.name for part in self.indicators] + [part.name for part in self.words]
+        return dict(zip(names, map(slice, self.starts, self.starts[1:]), strict=True))
+
+    @cached_property
+    def sparse(self) -> bool:
+        return bool(self.words) or self.starts[-1] - self.starts[0] > MOST_DENSE_INDICATORS
+
+    def encode(self, columns: list[Column], max_cells: int, row_numbers: Indices | None = None) -> Prepared:
+        numeric, categorical, text = _by_kind(columns)
+        n = len(numeric[0].values if numeric else (categorical or text)[0].codes)
+        vectors = [part.vectors(column) for part, column in zip(self.words, text, strict=True)]
+        row_cells = len(numeric) + len(categorical) if self.sparse else self.starts[-1]
+        check_cells(n, n * row_cells + sum(int(found.lengths.sum()) for found in vectors), max_cells)
+
+        scaled, gaps, far = self.numbers.prepare(number_block(numeric, n), None, row_numbers)
+        rows, places, unseen = self._set_indicators(categorical, gaps)
+        warnings = notices.imputed(gaps) + unseen + far
+        if not self.sparse:
+            prepared = np.zeros((n, self.starts[-1]))
+            prepared[:, : len(numeric)], prepared[rows, places] = scaled, 1
+            return prepared, warnings
+
+        filled = scaled.nonzero()
+        blocks = [(filled[0], filled[1], scaled[filled]), (rows, places, np.ones(len(rows)))]
+        for found, start in zip(vectors, self.starts[len(categorical) :], strict=False):
+            rows, places, values = found.entries()
+            blocks.append((rows, places + start, values))
+        return _sparse_rows(blocks, (n, self.starts[-1])), warnings
+
+    def gap_warnings(self, columns: list[Column]) -> list[Notice]:
+        numeric, categorical, _ = _by_kind(columns)
+        gaps = self.numbers.impute(number_block(numeric, len(numeric[0].values)))[1] if numeric else []
+        return notices.imputed(gaps + self._category_gaps(categorical))
+
+    def _category_gaps(self, columns: list[WordColumn]) -> list[str]:
+        pairs = zip(self.indicators, columns, strict=True)
+        return [phrase for part, column in pairs for phrase in part.gap_phrases(column)]
+
+    def _set_indicators(
+        self, columns: list[WordColumn], gaps: list[str]
+    ) -> tuple[Indices, Indices, list[Notice]]:
+        """The row and feature of each 1, found for all columns at once. Adds to the phrases in `gaps`."""
+        if not columns:
+            return np.empty(0, np.intp), np.empty(0, np.intp), []
+        features: list[int] = []  # for each column, that of its gaps and then those of its levels
+        offsets, unseen = [], []
+        for part, column, start in zip(self.indicators, columns, self.starts, strict=False):
+            offsets.append(len(features) + 1)
+            places = part.places(column.levels)
+            if None in places:
+                unseen += part.unseen_phrases(column)
+            for place in (part.gap_place, *places):
+                known = part.unseen_place if place is None else place
+                features.append(NONE if known == NONE else start + known)
+        codes = np.array([column.codes for column in columns]).T
+        if np.count_nonzero(codes < 0):
+            gaps += self._category_gaps(columns)
+        chosen = np.array(features)[codes + offsets]
+        is_set = chosen != NONE
+        return is_set.nonzero()[0], chosen[is_set], notices.unseen(unseen)
+
+
+def _by_kind(columns: list[Column]) -> tuple[list[NumberColumn], list[WordColumn], list[WordColumn]]:
+    numeric, categorical, text = [], [], []
+    for column in columns:
+        if isinstance(column, NumberColumn):
+            numeric.append(column)
+        elif column.reading.kind == "text":
+            text.append(column)
+        else:
+            categorical.append(column)
+    return numeric, categorical, text
+
+
+def _sparse_rows(blocks: list[tuple[Indices, Indices, Floats]], shape: tuple[int, int]) -> csr_array:
+    """Each block is (rows, features, values), in order, and lies to the right of the one before."""
+    rows, features, values = map(np.concatenate, zip(*blocks, strict=True))
+    order = rows.argsort(kind="stable")
+    starts = rows[order].searchsorted(np.arange(shape[0] + 1))
+    return csr_array((values[order], features[order], starts), shape=shape)

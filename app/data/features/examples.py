@@ -1,0 +1,102 @@
+"""Labelled rows before preparation: what a job stores, and what folds are cut from."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from svmd.app.data.columns.column import Column, NumberColumn, Reading, WordColumn
+from svmd.app.data.columns.summary import ColumnDecision
+from svmd.app.data.tables.labels import Label
+from svmd.app.data.tables.matrix import name_features
+from svmd.app.db.bundles import Bundle
+from svmd.app.errors import Notice
+from svmd.solver.matrices import Floats, Indices, Matrix
+
+if TYPE_CHECKING:
+    from svmd.app.data.features.interface import Scale
+
+FACTS = ("features", "classes", "target")
+PER_ROW = ("y", "sample_weights", "row_numbers")
+
+
+@dataclass(frozen=True)
+class Examples:
+    rows: Matrix | list[Column]
+    features: list[str]  # the input columns; those of sparse rows are named by their LIBSVM numbers
+    classes: list[Label]
+    y: Indices
+    sample_weights: Floats
+    row_numbers: Indices  # positions among the rows as sent
+    target: str | None = None
+    decisions: list[ColumnDecision] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
+
+    @property
+    def default_scale(self) -> "Scale":
+        return "standard" if isinstance(self.rows, list) else "none"
+
+    def take(self, indices: Indices) -> "Examples":
+        rows = self.rows
+        taken = [column.take(indices) for column in rows] if isinstance(rows, list) else rows[indices]
+        return replace(self, rows=taken, **{name: getattr(self, name)[indices] for name in PER_ROW})
+
+    def data_hash(self) -> str:
+        layout: list[Any]
+        if isinstance(self.rows, list):
+            layout = [[c.reading.name, c.reading.kind, _levels(c)] for c in self.rows]
+            arrays = list(map(_cells, self.rows))
+        elif isinstance(self.rows, np.ndarray):
+            layout, arrays = list(self.rows.shape), [self.rows]
+        else:
+            layout, arrays = self.features, [self.rows.indptr, self.rows.indices, self.rows.data]
+        digest = hashlib.sha256(json.dumps([layout, self.classes]).encode())
+        for array in (*arrays, self.y, self.sample_weights):
+            digest.update(array.astype("<f8" if array.dtype.kind == "f" else "<i8", "C", copy=False).data)
+        return digest.hexdigest()
+
+    def to_bundle(self) -> Bundle:
+        facts = {name: getattr(self, name) for name in FACTS}
+        facts["decisions"] = [decision.model_dump() for decision in self.decisions]
+        facts["warnings"] = [warning.model_dump() for warning in self.warnings]
+        arrays = {name: getattr(self, name) for name in PER_ROW}
+        if not isinstance(self.rows, list):
+            return Bundle(facts, arrays | {"X": self.rows})
+        facts["columns"] = [[asdict(column.reading), _levels(column)] for column in self.rows]
+        return Bundle(facts, arrays | {f"column{at}": _cells(column) for at, column in enumerate(self.rows)})
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle) -> "Examples":
+        facts, arrays = bundle.facts, bundle.arrays
+        columns = [
+            _column(Reading(**reading), arrays[f"column{at}"], levels)
+            for at, (reading, levels) in enumerate(facts.get("columns", []))
+        ]
+        return cls(
+            rows=arrays.get("X", columns),
+            decisions=[ColumnDecision(**decision) for decision in facts["decisions"]],
+            warnings=[Notice(**warning) for warning in facts["warnings"]],
+            **{name: facts[name] for name in FACTS},
+            **{name: arrays[name] for name in PER_ROW},
+        )
+
+
+def examples_from_matrix(
+    X: Floats, feature_names: list[str] | None, classes: list[Label], y: Indices, sample_weights: Floats
+) -> Examples:
+    features = name_features(feature_names, X.shape[1])
+    return Examples(X, features, classes, y, sample_weights, np.arange(len(y)))
+
+
+def _cells(column: Column) -> Floats | Indices:
+    return column.values if isinstance(column, NumberColumn) else column.codes
+
+
+def _levels(column: Column) -> list[str] | None:
+    return column.levels if isinstance(column, WordColumn) else None
+
+
+def _column(reading: Reading, cells: Any, levels: list[str] | None) -> Column:
+    return NumberColumn(reading, cells) if levels is None else WordColumn(reading, cells, levels)

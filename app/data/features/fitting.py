@@ -1,0 +1,25 @@
+"""Fits the preparation that suits the examples, and loads a stored one."""
+
+from typing import Literal
+
+from svmd.app.data.features.examples import Examples
+from svmd.app.data.features.imported import ImportedPreparation
+from svmd.app.data.features.interface import Preparation, Scale
+from svmd.app.data.features.matrix import MatrixPreparation
+from svmd.app.data.features.table import TablePreparation
+from svmd.app.db.bundles import Bundle
+
+
+def fit_preparation(examples: Examples, scale: Scale | Literal["auto"], max_cells: int) -> Preparation:
+    used = examples.default_scale if scale == "auto" else scale
+    rows, weights = examples.rows, examples.sample_weights
+    if isinstance(rows, list):
+        return TablePreparation.fit(rows, used, weights, max_cells)
+    return MatrixPreparation.fit(rows, examples.features, used, weights, max_cells)
+
+
+def load_preparation(bundle: Bundle, max_cells: int) -> Preparation:
+    if bundle.facts["kind"] == "imported":
+        return ImportedPreparation.from_bundle(bundle, max_cells)
+    kind = TablePreparation if bundle.facts["kind"] == "table" else MatrixPreparation
+    return kind.from_bundle(bundle, max_cells)

@@ -1,0 +1,81 @@
+"""The preparation of a model that LIBSVM trained, whose file does not say how many features a row has."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from svmd.app.data.features.interface import Prepared
+from svmd.app.data.features.libsvm import keep_numbered
+from svmd.app.data.features.limits import check_cells
+from svmd.app.data.features.matrix import MatrixPreparation
+from svmd.app.data.features.numbers import ARRAYS, Numbers
+from svmd.app.db.bundles import Bundle
+from svmd.app.errors import Notice, listing
+from svmd.solver.matrices import Floats, Mask, Matrix
+
+if TYPE_CHECKING:
+    from svmd.app.data.tables.table import SparseTable, Table
+
+LONGEST_REST = 1e150  # so that its square is finite
+
+
+@dataclass(frozen=True)
+class ImportedPreparation(MatrixPreparation):
+    """Each feature's name is its number, whether or not the prepared rows are sparse."""
+
+    dropped: Mask  # the features that the range file lacks, which svm-scale makes 0
+    keeps_rest: bool  # whether features that the model file never names move f, as they do with RBF
+
+    def from_matrix(self, X: Floats) -> Prepared:
+        numbers, width = self._file_numbers, len(self.columns)
+        if X.shape[1] <= width or numbers[-1] > width:
+            return super().from_matrix(X)
+        prepared, warnings = super().from_matrix(np.ascontiguousarray(X[:, :width]))
+        rest = csr_array(np.nan_to_num(X[:, width:]))
+        return self._with_rest(prepared, warnings, rest, first_number=int(numbers[-1]) + 1)
+
+    def from_table(self, table: "Table | SparseTable") -> Prepared:
+        from svmd.app.data.tables.table import Table
+
+        if isinstance(table, Table):
+            return super().from_table(table)
+        X = keep_numbered(table.X, self._file_numbers)
+        check_cells(X.shape[0], X.nnz if self.sparse else X.shape[0] * X.shape[1], self.max_cells)
+        if self.sparse:
+            X.data[self.dropped[X.indices]] = 0
+            prepared, warnings = self.numbers.apply_sparse(X), self.numbers.far_outside_sparse(X)
+        else:
+            prepared, warnings = self._from_dense(X.toarray(), None)
+        rest = table.X.copy()
+        rest.data[np.isin(rest.indices, self._file_numbers)] = 0
+        rest.eliminate_zeros()
+        return self._with_rest(prepared, warnings, rest, first_number=0)
+
+    def to_bundle(self) -> Bundle:
+        bundle = super().to_bundle()
+        facts = {"kind": "imported", "sparse": self.sparse, "keeps_rest": self.keeps_rest}
+        return Bundle(bundle.facts | facts, bundle.arrays | {"dropped": self.dropped})
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, max_cells: int) -> "ImportedPreparation":
+        facts, arrays = bundle.facts, bundle.arrays
+        numbers = Numbers(facts["features"], facts["scale"], **{name: arrays[name] for name in ARRAYS})
+        return cls(numbers, facts["sparse"], max_cells, arrays["dropped"], facts["keeps_rest"])
+
+    def _from_dense(self, X: Floats, field: str | None) -> Prepared:
+        return super()._from_dense(np.where(self.dropped, 0.0, X), field)
+
+    def _with_rest(self, X: Matrix, warnings: list[Notice], rest: csr_array, first_number: int) -> Prepared:
+        if not rest.nnz:
+            return X, warnings
+        numbers = listing(np.unique(rest.indices) + first_number)
+        effect = "count as distance from every support vector" if self.keeps_rest else "have no effect"
+        message = f"Features that the model lacks {effect}, as in LIBSVM: {numbers}."
+        warnings = [Notice(code="unseen_features", message=message), *warnings]
+        if not self.keeps_rest:
+            return X, warnings
+        with np.errstate(over="ignore"):
+            lengths = np.sqrt(rest.power(2).sum(axis=1)).clip(max=LONGEST_REST)[:, None]
+        return hstack([X, csr_array(lengths)], "csr") if self.sparse else np.hstack([X, lengths]), warnings

@@ -1,0 +1,178 @@
+"""Numbers and dates as features: gaps are filled, values scaled, and wild ones pointed out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from svmd.app.data.columns.column import NumberColumn
+from svmd.app.data.features.dates import DateWriter
+from svmd.app.data.features.interface import Scale
+from svmd.app.data.features.statistics import moments, shares_of, sparse_deviations, units_of
+from svmd.app.errors import Notice, ProblemError, quote
+from svmd.solver.matrices import Floats, Indices, Mask
+
+FAR_OUTSIDE = 3  # widths of the training range
+ARRAYS = ("fill", "shift", "spread", "low", "high")
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A feature is (x − shift) / spread, with `fill` for a gap. `low` and `high` bound the training rows."""
+
+    names: list[str]
+    scale: Scale
+    fill: Floats
+    shift: Floats
+    spread: Floats
+    low: Floats
+    high: Floats
+    dates: Mapping[str, DateWriter] = field(default_factory=dict)  # by name, for those that count days
+
+    @classmethod
+    def fit(cls, X: Floats, names: list[str], scale: Scale, weights: Floats) -> "Numbers":
+        """X has no gaps. Later ones are filled with the mean."""
+        if not weights.all():
+            X, weights = X[weights > 0], weights[weights > 0]
+        low, high = X.min(axis=0), X.max(axis=0)
+        shift, spread = np.zeros_like(low), np.ones_like(low)
+        with np.errstate(over="ignore"):  # `apply` reports it
+            mean = np.einsum("i,ij->j", shares_of(weights), X).clip(low, high)
+            if scale == "standard":
+                shift, spread = moments(X, weights, np.maximum(-low, high))
+            elif scale == "minmax":
+                shift, spread = low, high - low
+        if scale != "none":
+            constant = (low == high) | (spread == 0)
+            shift, spread = np.where(constant, low, shift), np.where(constant, 1.0, spread)
+        return cls(names, scale, mean, shift, spread, low, high)
+
+    @classmethod
+    def fit_sparse(cls, X: csr_array, names: list[str], scale: Scale, weights: Floats) -> "Numbers":
+        """Nothing is shifted, so zeros stay zeros. A gap is a zero, as in the format."""
+        if not weights.all():
+            X, weights = X[weights > 0], weights[weights > 0]
+        low, high = X.min(axis=0).toarray().ravel(), X.max(axis=0).toarray().ravel()
+        spread = np.ones_like(low)
+        if scale == "standard":
+            spread = sparse_deviations(X, shares_of(weights), units_of(np.maximum(-low, high)))
+        elif scale == "minmax":
+            with np.errstate(over="ignore"):
+                spread = high - low
+            if not np.isfinite(spread).all():
+                detail = f"Feature {names[spread.argmax()]} overflows when it is scaled. Use smaller units."
+                raise ProblemError("overflow", detail)
+        spread = np.where((low == high) | (spread == 0), 1.0, spread)
+        return cls(names, scale, np.zeros_like(low), np.zeros_like(low), spread, low, high)
+
+    def arrays(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ARRAYS}
+
+    def prepare(
+        self, X: Floats, field: str | None = None, row_numbers: Indices | None = None
+    ) -> tuple[Floats, list[str], list[Notice]]:
+        """The features, the phrases of `impute`, and the warning of values far outside the range."""
+        lowest, highest = self._safe_range
+        if np.count_nonzero((lowest <= X) & (highest >= X)) == X.size:  # no gap, no wild value, no overflow
+            if self.scale != "none":
+                X = X - self.shift[None]  # as a row, since NumPy is thrice as quick on equal shapes
+                X /= self.spread[None]
+            return X, [], []
+        X, gaps = self.impute(X)
+        return self.apply(X, field, row_numbers), gaps, self._far_outside(X)
+
+    def impute(self, X: Floats) -> tuple[Floats, list[str]]:
+        """The rows without gaps, and a phrase for each column that had some."""
+        gaps = np.isnan(X)
+        if not gaps.any():
+            return X, []
+        counts = gaps.sum(axis=0)
+        phrases = [
+            f"{counts[at]} in {quote(self.names[at])} with {self._show(at, self.fill[at])}"
+            for at in np.flatnonzero(counts)
+        ]
+        return np.where(gaps, self.fill, X), phrases
+
+    def apply(self, X: Floats, field: str | None = None, row_numbers: Indices | None = None) -> Floats:
+        if self.scale == "none":
+            return X
+        with np.errstate(over="ignore", invalid="ignore"):
+            prepared = (X - self.shift) / self.spread
+        if not np.isfinite(prepared).all():
+            row, column = map(int, np.argwhere(~np.isfinite(prepared))[0])
+            raise self._overflow(row if row_numbers is None else int(row_numbers[row]), column, field)
+        return prepared
+
+    def apply_sparse(self, X: csr_array) -> csr_array:
+        if self.scale == "none":
+            return X
+        with np.errstate(over="ignore"):
+            values = X.data / self.spread[X.indices]
+        if not np.isfinite(values).all():
+            entry = np.isfinite(values).argmin()
+            raise self._overflow(int(X.tocoo().row[entry]), int(X.indices[entry]), None)
+        return csr_array((values, X.indices, X.indptr), shape=X.shape)
+
+    def restore(self, x: Floats) -> dict[str, Any]:
+        values = (x * self.spread + self.shift).tolist()
+        return {
+            name: self.dates[name](value) if name in self.dates else value
+            for name, value in zip(self.names, values, strict=True)
+        }
+
+    def far_outside_sparse(self, X: csr_array) -> list[Notice]:
+        lowest, highest = self._plausible_range
+        entries = np.flatnonzero((lowest[X.indices] > X.data) | (highest[X.indices] < X.data))
+        if not len(entries):
+            return []
+        rows, first = X.tocoo().row[entries], entries[0]
+        far = np.bincount(rows, minlength=X.shape[0]) > 0
+        return [self._far_notice(far, rows[0], X.indices[first], X.data[first])]
+
+    @cached_property
+    def _plausible_range(self) -> tuple[Floats, Floats]:
+        with np.errstate(over="ignore"):
+            width = np.where(self.high > self.low, self.high - self.low, np.maximum(np.abs(self.low), 1))
+            return self.low - FAR_OUTSIDE * width, self.high + FAR_OUTSIDE * width
+
+    @cached_property
+    def _safe_range(self) -> tuple[Floats, Floats]:
+        """The plausible range, made empty where one of its ends would overflow when scaled."""
+        ends = np.array(self._plausible_range)
+        with np.errstate(over="ignore", invalid="ignore"):
+            safe = np.isfinite((ends - self.shift) / self.spread).all(axis=0)
+        return np.where(safe, ends[0], np.nan)[None], ends[1][None]
+
+    def _far_outside(self, X: Floats) -> list[Notice]:
+        lowest, highest = self._plausible_range
+        far = (lowest > X) | (highest < X)
+        if not far.any():
+            return []
+        row, column = divmod(int(far.argmax()), X.shape[1])
+        return [self._far_notice(far.max(axis=1), row, column, X[row, column])]
+
+    def _far_notice(self, far: Mask, row: int, column: int, value: float) -> Notice:
+        shown, low, high = (self._show(column, v) for v in (value, self.low[column], self.high[column]))
+        message = (
+            f"{far.sum()} of {len(far)} rows hold values far outside the training range. "
+            f"The first is row {row}, where {quote(self.names[column])} is {shown}; "
+            f"training saw {low} to {high}. Check the units and the order of the columns."
+        )
+        return Notice(code="outside_training_range", message=message)
+
+    def _overflow(self, row: int, column: int, field: str | None) -> ProblemError:
+        place = f"X at row {row}, column {column}" if field else f"{quote(self.names[column])} at row {row}"
+        detail = f"{place} overflows when it is scaled. Use smaller units."
+        return ProblemError("overflow", detail, field=field, row=row, column=column if field else None)
+
+    def _show(self, column: Any, value: float) -> str:
+        return self.dates.get(self.names[column], "{:g}".format)(value)
+
+
+def number_block(columns: list[NumberColumn], n_rows: int) -> Floats:
+    return np.ascontiguousarray(
+        np.array([column.values for column in columns]).reshape(len(columns), n_rows).T
+    )

@@ -1,0 +1,183 @@
+"""CSV and its kin. Every cell is read as text."""
+
+import io
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from statistics import mode
+
+import polars as pl
+
+from svmd.app.data.readers.decoding import decode
+from svmd.app.data.readers.dialect import MIN_SAMPLE_ROWS, SAMPLE_BYTES, Dialect, find_dialect
+from svmd.app.data.readers.layout import FIGURE, SAMPLE_ROWS, Row, extent, find_layout
+from svmd.app.data.readers.lines import split_records
+from svmd.app.data.readers.messages import no_rows, skipped
+from svmd.app.data.readers.naming import name_columns
+from svmd.app.data.readers.non_data_rows import (
+    MAX_NOTES,
+    MAX_TOTALS,
+    count_totals,
+    is_credit,
+    is_header_copy,
+    is_note,
+    is_rule,
+    is_units,
+)
+from svmd.app.data.readers.ragged import check_lengths, check_one_delimiter
+from svmd.app.data.tables.bounds import check_columns, check_expansion, check_shape
+from svmd.app.data.tables.table import FileOptions, Table
+from svmd.app.errors import Notice, quote
+from svmd.app.settings import Settings
+
+_EXCEL_HINT = re.compile(rb'"?sep=([^\w\n"])"?[,;\t ]*(?=\n)', re.IGNORECASE)
+LINE_BYTES = 32  # what a line takes in memory, even an empty one
+
+
+def read_delimited(
+    path: Path, options: FileOptions, settings: Settings, expected: Sequence[str] = ()
+) -> Table:
+    text, warnings = decode(path.read_bytes(), options.encoding)
+    data = _with_plain_line_ends(text.encode())
+    del text
+    check_expansion(data.count(b"\n") * LINE_BYTES, settings)
+    delimiter = options.delimiter
+    if hint := _EXCEL_HINT.match(data):
+        data, delimiter = data[hint.end() :], delimiter or hint[1].decode(errors="replace")
+    dialect = find_dialect(data, delimiter, expected, max_cells=settings.max_columns + 1)
+    records = split_records(data, dialect, mode(list(map(len, dialect.rows(data))) or [1]))
+    frame = records.frame
+    del data
+
+    # The records are strict CSV by now, whatever the file was.
+    strict = Dialect(records.separator, dialect.max_cells)
+    filled = frame.filter(~pl.col("empty"))
+    if filled.is_empty():
+        raise no_rows()
+    head = filled.head(SAMPLE_ROWS)
+    within = (head["text"].str.len_bytes().cum_sum() < SAMPLE_BYTES).sum()
+    sample = _rows(head.head(max(int(within), MIN_SAMPLE_ROWS)), strict)
+    check_columns(max(map(extent, sample)), settings)
+    layout = find_layout(sample, options.header, expected)
+    header = None if layout.header is None else sample[layout.header]
+    body, first_rows = filled.slice(layout.first_row), sample[layout.first_row :]
+    warnings += layout.warnings + records.warnings
+    if header and first_rows and is_rule(first_rows[0]):
+        warnings += skipped("rule_skipped", "row of dashes", "line", body["line"][:1])
+        body, first_rows = body.slice(1), first_rows[1:]
+    if header and (copies := _header_copies(body, header, strict)):
+        warnings += skipped("header_repeated", "copies of the header", "line", copies)
+        body = body.filter(~pl.col("line").is_in(copies))
+    if body.is_empty():
+        raise no_rows(header)
+
+    usual = int(body["length"].mode().max())  # type: ignore[arg-type]
+    check_one_delimiter(body, usual, dialect)
+    body, notes = _without_notes(body, max(usual, extent(header or [])), strict)
+    gaps = frame.filter("empty", pl.col("line").is_between(body["line"][0], body["line"][-1]))
+    warnings += notes + skipped("empty_rows_skipped", "empty row", "line", gaps["line"])
+    if header and len(body) > 1 and first_rows and is_units(first_rows[0], first_rows[1:]):
+        warnings += skipped("units_skipped", "row of units", "line", body["line"][:1])
+        body, first_rows = body.slice(1), first_rows[1:]
+    end = len(body) - count_totals(_rows(body.tail(MAX_TOTALS), strict), first_rows, len(body))
+    warnings += skipped("total_skipped", "row", "line", body["line"][end:], " of totals")
+    body = body.head(end)
+    if header and _has_row_names(header, first_rows):
+        header = ["", *header]
+        message = "The header has one name fewer than the rows have cells, so the first column is column_1."
+        warnings.append(Notice(code="row_names", message=message))
+    width = usual if header is None else max(extent(header), min(len(header), usual))
+    check_shape(len(body), width, settings)
+    warnings += check_lengths(body, width, extent(header) if header else width, dialect, strict)
+    del frame, filled, head
+
+    cells = _parse(body, width, records.separator)
+    is_empty = [_is_blank(column) for column in cells]
+    if header is None and not all(is_empty[:-1]):
+        is_empty[:-1] = [False] * (width - 1)  # only a trailing separator may change the count of columns
+    names, renamed = name_columns(header, is_empty)
+    return Table(
+        cells=pl.DataFrame([cells.to_series(place).alias(name) for place, name in names.items()]),
+        typed=False,
+        has_header=header is not None,
+        delimiter=dialect.delimiter[:1] or None,
+        warnings=warnings + renamed,
+    )
+
+
+def _with_plain_line_ends(data: bytes) -> bytes:
+    if b"\r" in data:
+        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = data.removesuffix(b"\x1a")  # DOS's end of file
+    return data if data.endswith(b"\n") else data + b"\n"
+
+
+def _rows(records: pl.DataFrame, strict: Dialect) -> list[Row]:
+    return [strict.record(text.encode() + b"\n", 0).row() for text in records["text"]]
+
+
+def _header_copies(body: pl.DataFrame, header: Row, strict: Dialect) -> list[int]:
+    """Their lines. Only rows with the header's longest word and as many letters go through Python."""
+    text, words = pl.col("text"), pl.Series(header).str.extract_all(r"\w+").explode().drop_nulls().to_list()
+    alike = body.filter(text.str.contains_any([max(words, key=len, default="")], ascii_case_insensitive=True))
+    alike = alike.filter(text.str.count_matches(r"\w") == sum(map(len, words)))
+    distinct = alike.unique("text", keep="first", maintain_order=True)
+    copies = [
+        written
+        for row, (line, written) in zip(_rows(distinct, strict), distinct["line", "text"].rows(), strict=True)
+        if is_header_copy(row, header, f"line {line}")
+    ]
+    return alike.filter(text.is_in(copies))["line"].to_list()
+
+
+def _without_notes(body: pl.DataFrame, width: int, strict: Dialect) -> tuple[pl.DataFrame, list[Notice]]:
+    """Drops comment lines, and remarks under the table that are short or stand below an empty row."""
+    tail = body.slice(1).tail(MAX_NOTES)
+    previous = body["line"].tail(len(tail) + 1)
+    first_note = None
+    for place, row in reversed(list(enumerate(_rows(tail, strict)))):
+        is_apart = (
+            previous[place + 1] - previous[place] > 1 and "\n" not in body["text"][place - len(tail) - 1]
+        )
+        is_prose = len(row) < width and not any(map(FIGURE.fullmatch, row)) and " " in row[0]
+        if not (is_note(row, width) or (is_prose and is_apart)):
+            break
+        if is_apart or len(row) == 1 or is_credit(row):
+            first_note = tail["line"][place]
+    is_comment = pl.col("text").str.starts_with("#") & (pl.col("length") < width)
+    is_remark = is_comment if first_note is None else is_comment | (pl.col("line") >= first_note)
+    notes = body.filter(is_remark)
+    if notes.is_empty() or len(notes) == len(body):
+        return body, []
+    which = f" among the rows, starting with {quote(notes['text'][0])}"
+    return body.filter(~is_remark), skipped("notes_skipped", "note", "line", notes["line"], which)
+
+
+def _has_row_names(header: Row, rows: list[Row]) -> bool:
+    """R's write.table starts each row with a name or a number, and gives that column no header."""
+    if len(rows) < 2 or any(len(row) != len(header) + 1 for row in rows) or not any(row[-1] for row in rows):
+        return False
+    names = [row[0] for row in rows]
+    if all(name.isdecimal() and len(name) < 20 for name in names):
+        return all(int(above) < int(below) for above, below in pairwise(names))
+    return len(set(names)) == len(names) and not any(map(FIGURE.fullmatch, names))
+
+
+def _parse(body: pl.DataFrame, width: int, separator: str) -> pl.DataFrame:
+    buffer = io.BytesIO()
+    # A header of our own fixes the width, and keeps polars from taking the first cell for a magic number.
+    buffer.write(separator.join(f'"{place}"' for place in range(width)).encode() + b"\n")
+    body.select("text").write_csv(buffer, include_header=False, quote_style="never")
+    return pl.read_csv(
+        buffer.getvalue(),
+        separator=separator,
+        infer_schema=False,
+        null_values=[""],
+        truncate_ragged_lines=True,  # only empty cells are left past the width
+    )
+
+
+def _is_blank(column: pl.Series) -> bool:
+    first = column[0]
+    return not (first and first.strip()) and not column.str.contains(r"\S").any()

@@ -1,0 +1,141 @@
+"""How a text file separates and quotes its cells, and which way a given file does."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from svmd.app.data.readers.layout import FIGURE, MAX_TITLE_ROWS, SAMPLE_ROWS, Row, count_matches
+from svmd.app.errors import ProblemError, quote
+
+SPACES, WIDE_SPACES, ONE_COLUMN = " ", "  ", ""
+# What each delimiter starts with when they are compared. Commas and spaces also occur inside cells.
+HEAD_START = {"\t": 0.06, ";": 0.04, "|": 0.02, ",": 0.0, WIDE_SPACES: -0.29, SPACES: -0.3}
+SAMPLE_BYTES = 1 << 18
+MIN_SAMPLE_ROWS = 12
+_SEPARATOR_INSIDE = re.compile(r"[,;|\t]|\d +[-+]?\d")
+_SINGLE_QUOTED = re.compile(rb"(?:^|[,;|\t]) ?'[^'\n]*'(?=[,;|\t]|$)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Record:
+    cells: list[bytes]
+    end: int  # the offset of its line end
+    has_stray_quote: bool = False
+
+    def row(self) -> Row:
+        return [cell.decode().strip() for cell in self.cells]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """Splits UTF-8 whose lines all end in LF. A quote that does not enclose a whole cell is text."""
+
+    delimiter: str
+    max_cells: int  # a record is cut off past this
+    quote_mark: bytes = b'"'
+
+    @property
+    def is_spaces(self) -> bool:
+        return self.delimiter in (SPACES, WIDE_SPACES)
+
+    @cached_property
+    def gap(self) -> str:
+        """The delimiter as a regular expression that both Python and polars read."""
+        runs = {SPACES: r"[ \t]+", WIDE_SPACES: r"[ \t]{2,}|\t", ONE_COLUMN: r"\n"}
+        return runs.get(self.delimiter) or re.escape(self.delimiter).replace("\\\t", r"\t")
+
+    @cached_property
+    def _patterns(self) -> dict[bool, re.Pattern[bytes]]:
+        mark = self.quote_mark.decode()
+        pad = "" if self.is_spaces or self.delimiter == "\t" else r"[ \t]*+"
+        pad = " *+" if self.delimiter == "\t" else pad
+        last = r"[ \t]*+\n" if self.is_spaces else r"\n"
+        bare = rf"(?:(?!{self.gap})[^\n])*+"
+        patterns = {}
+        for multiline, banned in ((True, ""), (False, r"\n")):
+            doubled = rf"{mark}((?:[^{mark}{banned}]++|{mark}{mark})*+){mark}"
+            escaped = rf"{mark}((?:[^{mark}\\\n]++|\\.)*+){mark}"
+            cell = rf"(?:{pad}(?:{doubled}|{escaped}){pad}|({bare}))(?:({last})|{self.gap})"
+            patterns[multiline] = re.compile(cell.encode())
+        return patterns
+
+    def record(self, data: bytes, start: int, multiline: bool = True) -> Record:
+        end = data.index(b"\n", start)
+        line, mark = data[start:end], self.quote_mark
+        if self.is_spaces:
+            start += len(line) - len(line.lstrip(b" \t"))
+            line = line.strip(b" \t")
+        if mark not in line:
+            return Record(re.split(self.gap.encode(), line, maxsplit=self.max_cells), end)
+        cells, stray = [], False
+        for match in self._patterns[multiline].finditer(data, start):
+            doubled, escaped, bare, line_end = match.groups()
+            if doubled is not None:
+                cells.append(doubled.replace(mark + mark, mark))
+            elif escaped is not None:
+                cells.append(escaped.replace(b"\\" + mark, mark))
+            else:
+                cells.append(bare)
+                stray = stray or mark in bare
+            if line_end or len(cells) > self.max_cells:
+                break
+        return Record(cells, data.index(b"\n", match.end() - 1), stray)
+
+    def rows(self, data: bytes) -> Iterator[Row]:
+        """The first rows that are not empty."""
+        start = count = 0
+        while (text := re.compile(rb"[^\n]").search(data, start)) and count < SAMPLE_ROWS:
+            record = self.record(data, text.start())
+            start = record.end + 1
+            row = record.row()
+            count += 1
+            if any(row):
+                yield row
+            if start > SAMPLE_BYTES and count >= MIN_SAMPLE_ROWS:
+                return
+
+
+def find_dialect(data: bytes, delimiter: str | None, expected: Sequence[str], max_cells: int) -> Dialect:
+    head = data[:SAMPLE_BYTES]
+    singly = b'"' not in head and 2 * len(_SINGLE_QUOTED.findall(head)) >= max(head.count(b"\n"), 1)
+    mark = b"'" if singly else b'"'
+    if delimiter is not None:
+        if len(delimiter) != 1 or delimiter in '"\r\n':
+            detail = f"{quote(delimiter)} cannot separate cells. Give one character that is not a quote."
+            raise ProblemError("invalid_value", detail, field="delimiter")
+        return Dialect(delimiter, max_cells, mark)
+    scores = {ONE_COLUMN: (_names_one_column(data, expected), 0.0)}
+    for candidate, head_start in HEAD_START.items():
+        if candidate.encode() in head:
+            dialect = Dialect(candidate, max_cells, mark)
+            if fit := _fit(list(dialect.rows(data)), dialect, expected):
+                scores[candidate] = (fit[0], fit[1] + head_start)
+    return Dialect(max(scores, key=scores.__getitem__), max_cells, mark)
+
+
+def _names_one_column(data: bytes, expected: Sequence[str]) -> bool:
+    first = data[:SAMPLE_BYTES].lstrip().partition(b"\n")[0].decode(errors="ignore")
+    return len(expected) == 1 and count_matches([first.strip(' "')], expected) > 0
+
+
+def _fit(rows: list[Row], dialect: Dialect, expected: Sequence[str]) -> tuple[bool, float] | None:
+    """Whether the delimiter reveals an expected name, and how much like a table it makes the rows."""
+    lengths = Counter(len(row) for row in rows if len(row) > 1)
+    if not lengths:
+        return None
+    width = max(lengths, key=lambda length: (lengths[length], length))
+    start = next(place for place, row in enumerate(rows) if len(row) == width)
+    body = rows[start:]
+    even, split = lengths[width] / len(body), sum(len(row) > 1 for row in body) / len(body)
+    named = any(count_matches(row, expected) for row in rows[:MAX_TITLE_ROWS] if len(row) > 1)
+    if dialect.is_spaces:
+        named = named and count_matches(body[0] + rows[start - 1], expected) > 0
+        if even < 0.8 or lengths[width] < len(rows) / 2:
+            return None
+    elif not named and lengths.total() < 0.3 * len(rows):
+        return None
+    cells = [cell for row in body[:20] for cell in row[:50]]
+    whole = sum(not _SEPARATOR_INSIDE.search(cell) or bool(FIGURE.fullmatch(cell)) for cell in cells)
+    return named, (even + split) / 2 + whole / len(cells) / 2 - 0.1 * (start > 0)

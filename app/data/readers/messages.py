@@ -1,0 +1,22 @@
+"""The warnings and refusals that several readers share."""
+
+from collections.abc import Collection
+
+from svmd.app.data.readers.layout import Row
+from svmd.app.errors import Notice, ProblemError, counted, listing
+
+
+def skipped(code: str, noun: str, unit: str, numbers: Collection[int], which: str = "") -> list[Notice]:
+    if not len(numbers):
+        return []
+    message = f"Skipped {counted(len(numbers), noun)}{which}, at {unit} {listing(numbers)}."
+    return [Notice(code=code, message=message)]
+
+
+def no_rows(header: Row | None = None) -> ProblemError:
+    advice = " If its only row is data, send header=false." if header else ""
+    return ProblemError("empty_file", f"The file has no data rows.{advice}", field="file")
+
+
+def unreadable(detail: str, row: int | None = None) -> ProblemError:
+    return ProblemError("unreadable_file", detail, field="file", row=row)

@@ -1,0 +1,173 @@
+"""Parquet, with each of its types reduced to one of a table's."""
+
+import json
+import re
+from collections import Counter
+from datetime import date
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from svmd.app.data.readers.messages import unreadable
+from svmd.app.data.tables.bounds import CELL_BYTES, check_expansion, check_shape
+from svmd.app.data.tables.nesting import too_deep
+from svmd.app.data.tables.records import nested_warning
+from svmd.app.data.tables.table import Table
+from svmd.app.errors import Notice, ProblemError, quote
+from svmd.app.settings import Settings
+
+PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 16, 1024
+EPOCH = date(1970, 1, 1)
+CALENDAR_DAYS = ((date.min - EPOCH).days, (date.max - EPOCH).days)
+
+
+def read_parquet(path: Path, settings: Settings) -> Table:
+    try:
+        _check_footer(path, settings)
+        frame = pl.read_parquet(path, glob=False, hive_partitioning=False)
+        # Nameless, since polars takes a name such as ^a$ for a pattern.
+        columns = {column.name: column.rename("") for column in frame}
+        # A dictionary stores a long string once, however many cells hold it.
+        check_expansion(sum(map(_text_bytes, columns.values())), settings)
+        kept = {name: column for name, column in columns.items() if not PANDAS_INDEX.fullmatch(name)}
+        cells = pl.DataFrame({name: _reduce(name, column) for name, column in kept.items()})
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError, OverflowError):
+        raise _damaged() from None
+    warnings = nested_warning([name for name, column in kept.items() if column.dtype.is_nested()])
+    if len(kept) < len(columns):
+        warnings.append(Notice(code="index_left_out", message="The index that pandas stored was left out."))
+    nominal = tuple(name for name, column in kept.items() if column.dtype in (pl.Categorical, pl.Enum))
+    return Table(cells, typed=True, declared_categories=nominal, warnings=warnings)
+
+
+def _check_footer(path: Path, settings: Settings) -> None:
+    """Refuses by the sizes that the file declares, which polars does not show, before any page is read."""
+    import pyarrow
+    from pyarrow import parquet
+
+    try:
+        footer = parquet.read_metadata(path)
+        schema = footer.schema.to_arrow_schema()
+        check_shape(footer.num_rows, footer.num_columns, settings)
+        _check_nesting(schema, settings)
+        groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
+        chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
+    except pyarrow.ArrowException:
+        raise _damaged() from None
+    if sum(group.num_rows for group in groups) != footer.num_rows:
+        raise _damaged()
+    # A value of fixed length is copied into every cell, even from a dictionary.
+    widths = [max(footer.schema.column(number).length, CELL_BYTES) for number in range(footer.num_columns)]
+    sizes = (
+        max(chunk.total_uncompressed_size, chunk.num_values * width)
+        for chunk, width in zip(chunks, cycle(widths))
+    )
+    check_expansion(sum(sizes), settings)
+    if prefixed := [chunk for chunk in chunks if "DELTA_BYTE_ARRAY" in chunk.encodings]:
+        _check_shared_prefixes(path, prefixed, settings)
+    for name, uses in Counter(schema.names).most_common(1):
+        if uses > 1:
+            detail = f"The file has {uses} columns named {quote(name)}. Give each its own name."
+            raise unreadable(detail)
+
+
+def _check_shared_prefixes(path: Path, chunks: list[Any], settings: Settings) -> None:
+    """Text stored as its difference from the cell above has no declared size, so it is read in batches."""
+    import pyarrow
+    from pyarrow import parquet
+
+    longest_cell = max(1, *(chunk.total_uncompressed_size for chunk in chunks))
+    batch_rows = min(max(settings.max_expanded_bytes // longest_cell, FEWEST_BATCH_ROWS), MOST_BATCH_ROWS)
+    n_bytes = 0
+    try:
+        with parquet.ParquetFile(path) as file:
+            for name in {chunk.path_in_schema for chunk in chunks}:
+                for batch in file.iter_batches(batch_rows, columns=[name], use_threads=False):
+                    n_bytes += batch.nbytes
+                    check_expansion(n_bytes, settings)
+    except pyarrow.ArrowException:
+        raise _damaged() from None
+
+
+def _check_nesting(schema: Any, settings: Settings) -> None:
+    """The row counts as one level, as it does in JSON Lines."""
+    kinds = schema.types
+    for _ in range(settings.max_nesting):
+        kinds = [kind.field(at).type for kind in kinds for at in range(kind.num_fields)]
+    if kinds:
+        raise too_deep(settings, "file")
+
+
+def _text_bytes(column: pl.Series) -> int:
+    match column.dtype:
+        case pl.BaseExtension():
+            return _text_bytes(column.ext.storage())
+        case pl.Struct():
+            parts = column.struct.unnest().iter_columns()
+            return sum(len(part.name) * len(part) + _text_bytes(part.rename("")) for part in parts)
+        case pl.List() | pl.Array():
+            return _text_bytes(column.explode())
+        case pl.Map():
+            return _text_bytes(column.to_physical())
+        case pl.Categorical() | pl.Enum():  # a cast would copy the text into every cell
+            texts, counts = column.rename("text").value_counts()
+            return int((texts.cast(pl.String).str.len_bytes().cast(pl.Int64) * counts).sum())
+        case pl.String():
+            return _text_bytes(column.cast(pl.Binary))
+        case pl.Binary():
+            return int(column.bin.size().cast(pl.Int64).sum())
+    return 0
+
+
+def _reduce(name: str, column: pl.Series) -> pl.Series:
+    dtype = column.dtype
+    if isinstance(dtype, pl.BaseExtension):
+        return _reduce(name, column.ext.storage())
+    if dtype.is_integer() or (isinstance(dtype, pl.Decimal) and dtype.scale == 0):
+        whole = column.cast(pl.Int64, strict=False)
+        return whole if whole.null_count() == column.null_count() else column.cast(pl.String)
+    if dtype.is_numeric():
+        # By way of text, a float32 0.1 becomes the 0.1 of every other format, and not 0.10000000149.
+        return (column if dtype == pl.Float64 else column.cast(pl.String).cast(pl.Float64)).fill_nan(None)
+    if dtype.is_nested():
+        texts = [None if cell is None else _json_text(cell) for cell in column.to_list()]
+        return pl.Series(texts, dtype=pl.String)
+    match dtype:
+        case pl.Boolean():
+            return column
+        case pl.Date():
+            return _within_calendar(name, column)
+        case pl.Datetime():
+            utc = column.to_physical().cast(pl.Datetime(dtype.time_unit))
+            return _within_calendar(name, utc).cast(pl.Datetime("us"))
+        case pl.Duration():
+            return column.dt.total_seconds(fractional=True)
+        case pl.Time():
+            return column.dt.to_string("%H:%M:%S%.f")
+        case pl.Binary():
+            try:
+                return column.cast(pl.String)  # some writers do not mark their strings as such
+            except pl.exceptions.PolarsError:
+                return column.bin.encode("hex")
+    return column.cast(pl.String)
+
+
+def _within_calendar(name: str, column: pl.Series) -> pl.Series:
+    per_day = {"ms": 864 * 10**5, "us": 864 * 10**8, "ns": 864 * 10**11}
+    days = column.to_physical() // per_day.get(getattr(column.dtype, "time_unit", ""), 1)
+    if len(outside := (~days.is_between(*CALENDAR_DAYS)).arg_true()):
+        detail = f"{quote(name)} at row {outside[0]} is a date outside the years 1 to 9999. Correct it."
+        raise unreadable(detail, row=outside[0])
+    return column
+
+
+def _json_text(cell: object) -> str:
+    return json.dumps(cell, ensure_ascii=False, default=str, skipkeys=True)
+
+
+def _damaged() -> ProblemError:
+    detail = "The Parquet file is damaged, incomplete or encrypted. Write it again."
+    return unreadable(detail)

@@ -1,0 +1,165 @@
+"""Excel workbooks: which sheet holds the table, and the types of its columns."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, time
+from itertools import pairwise
+from pathlib import Path
+
+import polars as pl
+
+from svmd.app.data.readers.layout import MAX_TITLE_ROWS, SAMPLE_ROWS, Row, count_matches, find_layout, show
+from svmd.app.data.readers.messages import no_rows, skipped
+from svmd.app.data.readers.naming import name_columns
+from svmd.app.data.readers.non_data_rows import (
+    MAX_NOTES,
+    MAX_TOTALS,
+    count_totals,
+    is_credit,
+    is_header_copy,
+    is_note,
+    is_units,
+)
+from svmd.app.data.readers.workbook import Cell, NumberedRow, list_sheets, read_sheet
+from svmd.app.data.tables.bounds import check_shape
+from svmd.app.data.tables.table import FileOptions, Table
+from svmd.app.errors import Notice, ProblemError, listing, quote, suggest
+from svmd.app.settings import Settings
+
+MAX_SHEETS_SEARCHED = 10
+
+
+def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Sequence[str] = ()) -> Table:
+    rows, warnings = _choose_sheet(path, options.sheet, settings, expected)
+    if not rows:
+        raise no_rows()
+    check_shape(len(rows), len(rows[0][1]), settings)
+    sample = _as_text(rows[:SAMPLE_ROWS])
+    layout = find_layout(sample, options.header, expected)
+    header = None if layout.header is None else sample[layout.header]
+    body = rows[layout.first_row :]
+    if not body:
+        raise no_rows(header)
+    body, notes = _without_notes(body, width=sum(map(bool, header or sample[layout.first_row])))
+    gaps = [gap for (above, _), (below, _) in pairwise(body) for gap in range(above + 1, below)]
+    warnings += layout.warnings + notes + skipped("empty_rows_skipped", "empty row", "sheet row", gaps)
+    if header:
+        copies = _header_copies(body, header)
+        warnings += skipped("header_repeated", "copies of the header", "sheet row", sorted(copies))
+        body = [row for row in body if row[0] not in copies]
+        if not body:
+            raise no_rows(header)
+    first_rows = _as_text(body[:SAMPLE_ROWS])
+    if header and is_units(first_rows[0], first_rows[1:]):
+        warnings += skipped("units_skipped", "row of units", "sheet row", [body.pop(0)[0]])
+        del first_rows[0]
+    end = len(body) - count_totals(_as_text(body[-MAX_TOTALS:]), first_rows, len(body))
+    warnings += skipped("total_skipped", "row", "sheet row", [row[0] for row in body[end:]], " of totals")
+    del body[end:]
+
+    columns = [_typed([cells[place] for _, cells in body]) for place in range(len(body[0][1]))]
+    names, renamed = name_columns(header, [values.null_count() == len(body) for values, _ in columns])
+    return Table(
+        cells=pl.DataFrame([columns[place][0].alias(name) for place, name in names.items()]),
+        typed=True,
+        has_header=header is not None,
+        numbers={name: found for place, name in names.items() if (found := columns[place][1]) is not None},
+        warnings=warnings + renamed,
+    )
+
+
+def _choose_sheet(
+    path: Path, wanted: str | None, settings: Settings, expected: Sequence[str]
+) -> tuple[list[NumberedRow], list[Notice]]:
+    """The first sheet with the expected names, unless it is tiny beside another, as a cover is."""
+    sheets = list_sheets(path, settings)
+    names = [name for name, _ in sheets]
+    if wanted is not None:
+        index = _find_sheet(wanted, names)
+        return read_sheet(path, index, names[index], settings), []
+    visible = [index for index, (_, shown) in enumerate(sheets) if shown]
+    best: list[NumberedRow] = []
+    chosen, best_matches = 0, 0
+    for index in visible[:MAX_SHEETS_SEARCHED]:
+        rows = read_sheet(path, index, names[index], settings)
+        matches = max((count_matches(row, expected) for row in _as_text(rows[:MAX_TITLE_ROWS])), default=0)
+        if (matches, _size(rows)) > (best_matches, 3 * _size(best)):
+            best, chosen, best_matches = rows, index, matches
+        if len(best) >= SAMPLE_ROWS and best_matches == len(expected):
+            break
+    others = [quote(names[index]) for index in visible if index != chosen]
+    if not others:
+        return best, []
+    message = f"Read sheet {quote(names[chosen])}. To read another, name it in `sheet`: {listing(others)}."
+    return best, [Notice(code="sheet_chosen", message=message)]
+
+
+def _size(rows: list[NumberedRow]) -> int:
+    return len(rows) * len(rows[0][1]) if rows else 0
+
+
+def _find_sheet(wanted: str, names: list[str]) -> int:
+    for spellings in (names, map(str.strip, names), map(str, range(1, len(names) + 1))):
+        for index, spelling in enumerate(spellings):
+            if spelling.casefold() == wanted.casefold():
+                return index
+    detail = f"The workbook has no sheet {quote(wanted)}. {suggest(wanted, names)}"
+    raise ProblemError("invalid_value", detail, field="sheet")
+
+
+def _header_copies(body: list[NumberedRow], header: Row) -> set[int]:
+    names = {name.casefold() for name in header}
+    return {
+        number
+        for number, cells in body
+        if all(_text(cell).strip().casefold() in names for cell in cells)
+        and is_header_copy([_text(cell).strip() for cell in cells], header, f"sheet row {number}")
+    }
+
+
+def _without_notes(body: list[NumberedRow], width: int) -> tuple[list[NumberedRow], list[Notice]]:
+    """Drops remarks that stand under the table, below an empty row."""
+    end = len(body)
+    for place in range(len(body) - 1, max(len(body) - 1 - MAX_NOTES, 0), -1):
+        row = _as_text([body[place]])[0]
+        if not is_note(row, width):
+            break
+        if body[place][0] - body[place - 1][0] > 1 or is_credit(row):
+            end = place
+    if end == len(body):
+        return body, []
+    which = f" below the rows, starting with {show(_as_text([body[end]])[0])}"
+    return body[:end], skipped("notes_skipped", "note", "sheet row", [row[0] for row in body[end:]], which)
+
+
+def _as_text(rows: list[NumberedRow]) -> list[Row]:
+    return [[_text(cell).strip() for cell in cells] for _, cells in rows]
+
+
+def _text(cell: Cell) -> str:
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    return str(cell)
+
+
+def _typed(cells: list[Cell]) -> tuple[pl.Series, pl.Series | None]:
+    """A column in the one type that its cells share; or else as text, with the numbers among them."""
+    values = [None if isinstance(cell, str) and not cell.strip() else cell for cell in cells]
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds and kinds <= {int, float}:
+        numbers = pl.Series(values, dtype=pl.Float64, strict=False)
+        is_whole = ((numbers == numbers.round()) & (numbers.abs() <= 2.0**53)).all()
+        return numbers.cast(pl.Int64) if is_whole else numbers, None
+    if kinds == {bool}:
+        return pl.Series(values, dtype=pl.Boolean), None
+    if kinds == {date}:
+        return pl.Series(values, dtype=pl.Date), None
+    if kinds and kinds <= {date, datetime}:
+        moments = [datetime.combine(cell, time()) if type(cell) is date else cell for cell in values]
+        return pl.Series(moments, dtype=pl.Datetime("us")), None
+    texts = pl.Series([None if cell is None else _text(cell) for cell in values], dtype=pl.String)
+    if not kinds & {int, float}:
+        return texts, None
+    among = [cell if type(cell) in (int, float) else None for cell in values]
+    return texts, pl.Series(among, dtype=pl.Float64, strict=False)

@@ -1,0 +1,29 @@
+"""How large a table may grow. A small file can describe a huge one, so readers ask before they build it."""
+
+from svmd.app.errors import ProblemError
+from svmd.app.settings import Settings
+
+CELL_BYTES = 8  # what a cell takes in memory, even an empty one
+
+
+def check_columns(n_columns: int, settings: Settings, field: str = "file") -> None:
+    if n_columns > settings.max_columns:
+        detail = (
+            f"The table has more than {settings.max_columns} columns. Send fewer, send sparse data as a "
+            "LIBSVM file, or raise SVMD_MAX_COLUMNS."
+        )
+        raise ProblemError("too_many_columns", detail, field=field)
+
+
+def check_expansion(n_bytes: int, settings: Settings, field: str = "file") -> None:
+    if n_bytes > settings.max_expanded_bytes:
+        detail = (
+            f"The data expands to more than {settings.max_expanded_bytes} bytes. "
+            "Send fewer rows or columns, or raise SVMD_MAX_EXPANDED_BYTES."
+        )
+        raise ProblemError("file_too_large", detail, field=field)
+
+
+def check_shape(n_rows: int, n_columns: int, settings: Settings, field: str = "file") -> None:
+    check_columns(n_columns, settings, field)
+    check_expansion(n_rows * n_columns * CELL_BYTES, settings, field)

@@ -1,0 +1,60 @@
+"""Labels to class numbers. A label keeps the JSON type that it was sent with."""
+
+import json
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from svmd.app.errors import ProblemError, quote
+from svmd.solver.matrices import Indices
+
+Label: TypeAlias = Any  # a string, a number or a boolean
+
+KINDS: dict[type, str] = {str: "a string", int: "a number", float: "a number", bool: "a boolean"}
+LONGEST_LABEL = 1000
+
+
+def label_text(label: Label) -> str:
+    return label if isinstance(label, str) else json.dumps(label)
+
+
+def quote_label(label: Label) -> str:
+    return quote(label_text(label))
+
+
+def number_classes(labels: list[Label], max_classes: int) -> tuple[list[Label], Indices]:
+    """The sorted classes, and each row's position among them."""
+    check_types(labels)
+    classes = sorted(dict.fromkeys(labels))
+    if len(classes) == 1:
+        detail = f"Every label in y is {quote_label(classes[0])}. Training needs at least two classes."
+        raise ProblemError("one_class", detail, field="y")
+    if len(classes) > max_classes:
+        raise ProblemError(
+            "too_many_classes",
+            f"y has {len(classes)} different labels, and the limit is {max_classes}. "
+            "If they are measurements, group them into classes; otherwise raise SVMD_MAX_CLASSES.",
+            field="y",
+        )
+    numbers = {label: number for number, label in enumerate(classes)}
+    return classes, np.array([numbers[label] for label in labels], np.intp)
+
+
+def check_types(labels: list[Label]) -> None:
+    first_kind = KINDS.get(type(labels[0]))
+    for row, label in enumerate(labels):
+        kind = KINDS.get(type(label))
+        if label is None:
+            fault = "is null. Give the row a label, or leave the row out"
+        elif kind is None:
+            fault = "is a list or an object. A label is a string, a number or a boolean"
+        elif kind != first_kind:
+            fault = f"is {kind}, but row 0 is {first_kind}. Give every label the same type"
+        elif isinstance(label, float) and not math.isfinite(label):
+            fault = f"is {label_text(label)}. A label must be finite"
+        elif isinstance(label, str) and len(label) > LONGEST_LABEL:
+            fault = f"is over {LONGEST_LABEL} characters long. Shorten it"
+        else:
+            continue
+        raise ProblemError("invalid_label", f"y at row {row} {fault}.", field="y", row=row)

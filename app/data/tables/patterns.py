@@ -1,0 +1,34 @@
+"""polars takes a column name such as ^a$ for a pattern, even on a lone Series.
+
+A space after the name stops that, and changes no match, since names are matched without their padding.
+"""
+
+from dataclasses import replace
+
+import polars as pl
+
+from svmd.app.data.tables.table import Table
+
+
+def pad_patterns(table: Table) -> Table:
+    """Every table passes through here before its columns are worked on."""
+    names = {name: name for name in table.cells.columns}
+    if not (patterns := list(filter(_is_pattern, names))):
+        return table
+    for name in patterns:
+        while names[name] in names:
+            names[name] += " "
+    return replace(
+        table,
+        cells=pl.DataFrame({names[column.name]: column for column in table.cells}),
+        numbers={names[name]: column.rename(names[name]) for name, column in table.numbers.items()},
+        declared_categories=tuple(names[name] for name in table.declared_categories),
+    )
+
+
+def names_as_sent(table: Table) -> list[str]:
+    return [bare if _is_pattern(bare := name.rstrip(" ")) else name for name in table.cells.columns]
+
+
+def _is_pattern(name: str) -> bool:
+    return name.startswith("^") and name.endswith("$")

@@ -1,0 +1,60 @@
+"""What a reader gives: a file's cells, before anything is decided about their meaning."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from scipy.sparse import csr_array
+
+from svmd.app.data.tables.labels import Label
+from svmd.app.errors import Notice
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Format: TypeAlias = Literal["csv", "xlsx", "parquet", "jsonl", "arff", "libsvm"]
+DecimalMark: TypeAlias = Literal[".", ","]
+DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
+
+LABEL_COLUMN = "label"  # what a LIBSVM file's labels are called where a column is named
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """What the user said about a file. None means that it is inferred."""
+
+    format: Format | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    decimal: DecimalMark | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    date_order: DateOrder | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """One row of `cells` for each data row, in the order sent, under distinct column names.
+
+    A column is String, Int64, Float64, Boolean, Date or Datetime. In a text format every column is String,
+    as written but for its quoting, and an empty cell is null.
+    """
+
+    cells: "pl.DataFrame"
+    typed: bool  # whether the format tells 1 from "1"
+    has_header: bool = True  # if not, the names are column_1, column_2, …
+    delimiter: str | None = None  # a hint to the decimal mark
+    decimal: DecimalMark | None = None  # only if the user or the format settled it
+    date_order: DateOrder | None = None  # likewise
+    # A typed column that mixes numbers and text is String. Its true numbers are here, null in the other rows.
+    numbers: "dict[str, pl.Series]" = field(default_factory=dict)
+    declared_categories: tuple[str, ...] = ()  # columns that the format itself calls nominal
+    warnings: list[Notice] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class SparseTable:
+    """A LIBSVM file. Column j is the feature that the file numbers j, so any two files line up."""
+
+    X: csr_array
+    labels: list[Label] | None
+    warnings: list[Notice] = field(default_factory=list)

@@ -1,0 +1,40 @@
+"""Class weights, and the check that weights leave every class a say."""
+
+from typing import Literal
+
+import numpy as np
+
+from svmd.app.data.tables.labels import Label, label_text, quote_label
+from svmd.app.errors import ProblemError, quote, suggest
+from svmd.solver.matrices import Floats, Indices, Mask
+from svmd.solver.svm.classification import balanced_weights
+
+
+def weigh_classes(
+    choice: Literal["balanced"] | dict[str, float] | None, classes: list[Label], y: Indices
+) -> Floats:
+    if choice == "balanced":
+        return balanced_weights(y)
+    numbers = {text: number for number, label in enumerate(classes) for text in _spellings(label)}
+    weights = np.ones(len(classes))
+    for text, weight in (choice or {}).items():
+        if text not in numbers:
+            advice = suggest(text, [label_text(label) for label in classes])
+            detail = f"class_weight names {quote(text)}, which is not a label in y. {advice}"
+            raise ProblemError("invalid_value", detail, field="class_weight")
+        weights[numbers[text]] = weight
+    return weights
+
+
+def check_every_class_counts(field: str, has_weight: Mask, classes: list[Label]) -> None:
+    if not has_weight.all():
+        label = quote_label(classes[has_weight.argmin()])
+        detail = f"{field} gives every row of class {label} a weight of 0. Weigh them, or leave them out."
+        raise ProblemError("weightless_class", detail, field=field)
+
+
+def _spellings(label: Label) -> list[str]:
+    """1 and 1.0 are one class, and JSON writers differ over which they send."""
+    if type(label) in (int, float) and label == int(label):
+        return [label_text(label), str(int(label)), f"{int(label)}.0"]
+    return [label_text(label)]

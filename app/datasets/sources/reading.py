@@ -1,0 +1,100 @@
+"""From a request to its rows, whatever their source. These block, so call them in a thread."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from sqlalchemy import Engine
+
+from svmd.app.data.columns.selection import ColumnChoices
+from svmd.app.data.features.examples import Examples, examples_from_matrix
+from svmd.app.data.features.limits import check_cells
+from svmd.app.data.features.selecting import examples_from_table
+from svmd.app.data.readers.files import read_file
+from svmd.app.data.tables.labels import Label, number_classes
+from svmd.app.data.tables.matrix import check_length, name_features, read_matrix
+from svmd.app.data.tables.records import table_from_records
+from svmd.app.data.tables.table import SparseTable, Table
+from svmd.app.data.tables.weights import check_every_class_counts
+from svmd.app.datasets import store as datasets
+from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, JsonSource
+from svmd.app.errors import ProblemError
+from svmd.app.http.uploads import FileForm
+from svmd.app.http.validation import choose_one, refuse_given
+from svmd.app.settings import Settings
+from svmd.solver.matrices import Floats
+
+Source: TypeAlias = JsonSource | FileSource
+
+
+@dataclass(frozen=True)
+class LabelledMatrix:
+    X: Floats
+    labels: list[Label]
+    feature_names: list[str]
+    sample_weights: Floats
+
+
+def read_upload(form: FileForm, settings: Settings, expected: Sequence[str] = ()) -> Table | SparseTable:
+    table = read_file(form.file.path, form.file.filename, form.file_options(), settings, expected)
+    form.file.path.unlink()  # the route may wait long for its job
+    return table
+
+
+def read_rows(
+    source: Source, engine: Engine, settings: Settings, expected: Sequence[str] = ()
+) -> LabelledMatrix | Table | SparseTable:
+    """`expected` names columns that help to find a file's header. The request's own rows are let go."""
+    if isinstance(source, FileSource):
+        return read_upload(source, settings, [*expected, *filter(None, [source.target])])
+    if choose_one(source, ("X", "records", "dataset_id")) == "X":
+        refuse_given(source, ["target"], "the labels of X are in y")
+        return _read_matrix(source, settings)
+    refuse_given(source, ["y"], "a table's labels are in the column that target names")
+    refuse_given(source, ["feature_names"], "a table names its own columns")
+    refuse_given(source, ["sample_weight"], "a table's weights are in the column that weight_column names")
+    if source.records:
+        table = table_from_records(source.records, settings)
+        source.records.clear()
+        return table
+    with engine.connect() as connection:
+        return datasets.read_table(connection, source.dataset_id or "")
+
+
+def read_examples(source: Source, options: ColumnOptions, engine: Engine, settings: Settings) -> Examples:
+    """Rows to learn from, with their columns chosen and their classes numbered."""
+    lists = {
+        name: tuple(getattr(options, name) or ()) for name in ("ignore", "categorical", "numeric", "text")
+    }
+    rows = read_rows(source, engine, settings)
+    if isinstance(rows, LabelledMatrix):
+        refuse_given(options, ["weight_column"], "the weights of X are in sample_weight")
+        refuse_given(options, lists, "X is numbers, all of which are used. Columns are chosen from records")
+        check_cells(len(rows.X), rows.X.size, settings.max_prepared_cells)
+        classes, y = number_classes(rows.labels, settings.max_classes)
+        check_every_class_counts("sample_weight", np.bincount(y, rows.sample_weights) > 0, classes)
+        return examples_from_matrix(rows.X, rows.feature_names, classes, y, rows.sample_weights)
+    choices = ColumnChoices(target=source.target, weight_column=options.weight_column, **lists)
+    return examples_from_table(rows, choices, settings.max_classes)
+
+
+def _read_matrix(source: JsonSource, settings: Settings) -> LabelledMatrix:
+    assert source.X
+    if source.y is None:
+        raise ProblemError(
+            "missing_field", "The field 'y' is required: a label for each row of X.", field="y"
+        )
+    if len(source.X[0]) > settings.max_libsvm_index:  # a feature costs far more than its cells: it has a name
+        detail = (
+            f"X has more than {settings.max_libsvm_index} features. Give a list for each row, not for each "
+            "column; send fewer; or raise SVMD_MAX_LIBSVM_INDEX."
+        )
+        raise ProblemError("too_many_columns", detail, field="X")
+    X = read_matrix(source.X)
+    source.X.clear()  # as Python floats the rows take four times the memory
+    features = name_features(source.feature_names, X.shape[1])
+    check_length("y", len(source.y), len(X))
+    sample_weights = np.ones(len(X)) if source.sample_weight is None else np.array(source.sample_weight)
+    check_length("sample_weight", len(sample_weights), len(X))
+    return LabelledMatrix(X, source.y, features, sample_weights)

@@ -1,0 +1,48 @@
+"""The fields that give labelled rows. A request inherits `JsonSource` or `FileSource`."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from svmd.app.data.tables.labels import Label
+from svmd.app.http.schemas import Records, RequestBody, Rows
+from svmd.app.http.uploads import FileForm
+
+Weight = Annotated[float, Field(ge=0)]
+Names = Annotated[list[str], Field(fail_fast=True)]
+
+
+class JsonSource(RequestBody):
+    X: Rows | None = Field(
+        default=None, description="A list of rows, each with a finite number for every feature."
+    )
+    y: list[Label] | None = Field(
+        default=None, description="A label for each row of X: all strings, all numbers or all booleans."
+    )
+    feature_names: Names | None = Field(default=None, description="A name for each column of X.")
+    sample_weight: Annotated[list[Weight], Field(fail_fast=True)] | None = Field(
+        default=None, description="Multiplies C, for each row of X."
+    )
+    records: Records | None = Field(default=None, description="Rows as objects, in place of X and y.")
+    dataset_id: str | None = Field(default=None, description="A stored dataset, in place of X and y.")
+    target: str | None = Field(
+        default=None, description="The column of the records or the dataset that holds the labels."
+    )
+
+
+class FileSource(FileForm):
+    target: str | None = Field(
+        default=None,
+        description="The column that holds the labels. A LIBSVM file needs none.",
+        examples=["level"],
+    )
+
+
+class ColumnOptions(RequestBody):
+    """Overrides what would be inferred of a table's columns."""
+
+    ignore: Names | None = Field(default=None, description="Columns to leave out.")
+    categorical: Names | None = Field(default=None, description="Columns to read as categories.")
+    numeric: Names | None = Field(default=None, description="Columns to read as numbers.")
+    text: Names | None = Field(default=None, description="Columns to read as free text.")
+    weight_column: str | None = Field(default=None, description="The column that multiplies C, row by row.")

@@ -1,0 +1,80 @@
+"""The connection to the database, and the conventions of its tables."""
+
+import secrets
+import sqlite3
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from sqlalchemy import (
+    Connection,
+    DateTime,
+    Dialect,
+    Engine,
+    MetaData,
+    TypeDecorator,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
+
+from svmd.app.db import postgres
+
+Result = TypeVar("Result")
+
+metadata = MetaData(
+    naming_convention={"pk": "pk_%(table_name)s", "uq": "uq_%(table_name)s_%(column_0_N_name)s"}
+)
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """Stored without a time zone, which SQLite would drop and Postgres would convert."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def now(connection: Connection) -> datetime:
+    """The time by the database's clock, since the clocks of the nodes may disagree."""
+    if connection.dialect.name == "sqlite":  # its nodes share one machine
+        return datetime.now(UTC)
+    moment: datetime = connection.execute(select(func.clock_timestamp())).scalar_one()
+    return moment.astimezone(UTC)
+
+
+def new_id(connection: Connection) -> str:
+    """Ids sort by age. They begin with a digit, which no model's name may."""
+    return f"{round(now(connection).timestamp() * 1e6):016x}{secrets.token_hex(8)}"
+
+
+def connect(url: str) -> Engine:
+    if not url.startswith("sqlite"):
+        return postgres.connect(make_url(url).set(drivername="postgresql+psycopg"))
+    # IMMEDIATE makes a writer wait its turn, where a deferred one could fail halfway through.
+    engine = create_engine(
+        url,
+        connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"},
+        max_overflow=-1,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.execute("PRAGMA journal_size_limit = 67108864")
+        connection.execute("PRAGMA foreign_keys = ON")
+
+    return engine
+
+
+def commit(engine: Engine, change: Callable[..., Result], *arguments: object) -> Result:
+    """Calls a store's function in a transaction of its own."""
+    with engine.begin() as connection:
+        return change(connection, *arguments)

@@ -1,0 +1,130 @@
+"""The labels of new rows to a model's classes, however their format spells them."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmd.app.data.columns.booleans import TRUTHS, are_truths
+from svmd.app.data.columns.categories import category_key
+from svmd.app.data.columns.scanning import distinct_texts
+from svmd.app.data.columns.target import read_labels
+from svmd.app.data.tables.labels import Label, check_types, label_text, quote_label
+from svmd.app.data.tables.table import Table
+from svmd.app.errors import Notice, ProblemError, listing, quote
+from svmd.solver.matrices import Indices
+
+MOST_NAMED = 10
+MOST_UNKNOWN = 100
+
+
+@dataclass(frozen=True)
+class SentLabels:
+    spellings: list[str]  # the distinct ones, as written
+    labels: list[Label | None]  # what training would make of each; None for a mark of a missing value
+    codes: Indices  # each row's position in `spellings`; −1 where it is empty
+    field: str
+
+
+@dataclass(frozen=True)
+class Truth:
+    y: Indices  # positions in the classes followed by `unknown`; −1 where a row has no label
+    unknown: list[Label]
+    warnings: list[Notice]
+
+
+def labels_of_column(table: Table, name: str) -> SentLabels:
+    labels = read_labels(table, name)
+    spellings, codes = distinct_texts(table.cells[name])
+    first_row = dict(zip(*(each.tolist() for each in np.unique(codes, return_index=True)), strict=True))
+    read = [labels[first_row[code]] if code in first_row else None for code in range(len(spellings))]
+    return SentLabels(spellings, read, codes, "target")
+
+
+def labels_of_list(labels: list[Label | None], field: str) -> SentLabels:
+    present = [label for label in labels if label is not None]
+    if present:
+        check_types([present[0] if label is None else label for label in labels])
+    positions = {label: position for position, label in enumerate(dict.fromkeys(present))}
+    codes = np.array([positions.get(label, -1) for label in labels], np.intp)
+    return SentLabels(list(map(label_text, positions)), list(positions), codes, field)
+
+
+def match_labels(sent: SentLabels, classes: list[Label]) -> Truth:
+    finder = _ClassFinder(classes)
+    numbers, respelt = [], []
+    unknown: dict[Label, int] = {}
+    for spelling, label in zip(sent.spellings, sent.labels, strict=True):
+        number = finder.find(spelling)
+        if number is None:
+            number = -1 if label is None else unknown.setdefault(label, len(classes) + len(unknown))
+        elif _is_respelt(spelling, classes[number]):
+            respelt.append(f"{quote(spelling.strip())} as {quote_label(classes[number])}")
+        numbers.append(number)
+    y = np.array([*numbers, -1], np.intp)[sent.codes]
+    warnings = _skipped(y, sent.field) + _unknown(y, classes, list(unknown), sent.field)
+    if respelt:
+        message = f"Labels are spelt otherwise than in training. Read {listing(respelt, MOST_NAMED)}."
+        warnings.append(Notice(code="labels_respelt", message=message))
+    return Truth(y, list(unknown), warnings)
+
+
+class _ClassFinder:
+    """The class that is spelt so, or else the only one that means the same."""
+
+    def __init__(self, classes: list[Label]) -> None:
+        texts = list(map(label_text, classes))
+        self._exact = {text: number for number, text in enumerate(texts)}
+        keys = list(map(category_key, texts))
+        meanings = [key for key, uses in Counter(keys).items() if uses == 1]
+        self._by_key = {key: keys.index(key) for key in meanings}
+        if len(keys) == 2 and are_truths(keys) and TRUTHS[keys[0]] != TRUTHS[keys[1]]:
+            self._by_key = {word: int(truth == TRUTHS[keys[1]]) for word, truth in TRUTHS.items()}
+
+    def find(self, spelling: str) -> int | None:
+        exact = self._exact.get(spelling, self._exact.get(spelling.strip()))
+        return self._by_key.get(category_key(spelling)) if exact is None else exact
+
+
+def _is_respelt(spelling: str, label: Label) -> bool:
+    """Each format writes a number or a boolean in its own way, which is no news."""
+    if isinstance(label, str):
+        return spelling.strip() != label.strip()
+    return category_key(spelling) != category_key(label_text(label))
+
+
+def _skipped(y: Indices, field: str) -> list[Notice]:
+    rows = np.flatnonzero(y < 0)
+    if len(rows) == len(y):
+        detail = "No row has a label. Add the true labels. Predicting needs none."
+        raise ProblemError("invalid_label", detail, field=field)
+    if not len(rows):
+        return []
+    listed = listing(rows, MOST_NAMED)
+    message = f"Skipped {len(rows):,} of {len(y):,} rows for having no label: {listed} (counted from 0)."
+    return [Notice(code="rows_skipped", message=message)]
+
+
+def _unknown(y: Indices, classes: list[Label], unknown: list[Label], field: str) -> list[Notice]:
+    """A few are classes that training never saw. If they are most, the labels are coded in another way."""
+    if not unknown:
+        return []
+    sizes = np.bincount(y[y >= 0])
+    own, other = np.split(sizes, [len(classes)])
+    commonest = [unknown[at] for at in np.argsort(-other, kind="stable")]
+    found = (
+        f"The model does not know {_some(commonest)}, which {other.sum():,} of {sizes.sum():,} rows have "
+        f"as their label (first row {np.argmax(y >= len(classes))})."
+    )
+    if other.sum() > own.sum() or len(unknown) > MOST_UNKNOWN:
+        check = ", and check that target names their column" if field == "target" else ""
+        detail = f"{found} Its classes are {_some(classes)}. Write the labels as those{check}."
+        raise ProblemError("unknown_labels", detail, field=field)
+    message = f"{found} It cannot predict such a label, so those rows count as errors."
+    if absent := [label for label, size in zip(classes, own, strict=True) if not size]:
+        message += f" No row has {_some(absent)}: if that is meant, write it as the model does."
+    return [Notice(code="unknown_labels", message=message)]
+
+
+def _some(labels: list[Label]) -> str:
+    return listing(list(map(quote_label, labels)), MOST_NAMED)

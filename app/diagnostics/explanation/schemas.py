@@ -1,0 +1,91 @@
+"""A request to explain predictions, and its answer."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from svmd.app.data.tables.labels import Label
+from svmd.app.errors import Notice
+from svmd.app.http.schemas import Records, RequestBody, Rows
+
+MOST_ROWS = 100
+
+
+class ExplainRequest(RequestBody):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"X": [[0, 1]]}]})
+
+    X: Rows | None = Field(default=None, description=f"Up to {MOST_ROWS} rows, as /predict takes them.")
+    records: Records | None = Field(default=None, description="Rows as objects, in place of X.")
+
+
+class Push(BaseModel):
+    row: int | None = Field(
+        description="Its position among the training rows as sent, from 0. Null if from a LIBSVM model file."
+    )
+    label: Label
+    push: float = Field(description="Its term y·α·K(support vector, x) in f.")
+
+
+class Pushes(BaseModel):
+    """The support vectors that push hardest each way."""
+
+    for_prediction: list[Push]
+    for_rival: list[Push]
+
+
+class WordContribution(BaseModel):
+    word: str
+    contribution: float
+
+
+class Contribution(BaseModel):
+    column: str
+    value: Any = Field(description="As sent.")
+    contribution: float = Field(description="Its share of decision_value − baseline.")
+    favours: Label = Field(description="Null if the contribution is zero.")
+    words: list[WordContribution] | None = Field(description="Of a text, the words that count most.")
+
+
+class Change(BaseModel):
+    column: str
+    before: Any = Field(description="As sent.")
+    after: Any
+    by: float | None = Field(
+        default=None,
+        description="Of a number, or in days of a date. For a gap, from the value that fills it.",
+    )
+    words_removed: list[str] | None = None
+    words_added: list[str] | None = None
+
+
+class Flip(BaseModel):
+    """A changed row that was prepared and predicted as /predict would, and got another class."""
+
+    prediction: Label
+    method: str = Field(description="projection: the closest point, along w. search: the closest one found.")
+    distance: float = Field(description="Between the two rows, in prepared features.")
+    changes: list[Change] = Field(description="Largest first.")
+    x: list[float] | None = Field(description="The changed row, if X was sent.")
+    record: dict[str, Any] | None = Field(description="The changed row, if records were sent.")
+
+
+class Explanation(BaseModel):
+    summary: str
+    prediction: Label
+    rival: Label = Field(description="The closest other class.")
+    machine: int = Field(description="The one between prediction and rival, which the figures describe.")
+    positive_class: Label = Field(description="The class that positive values favour.")
+    decision_value: float
+    distance: float | None = Field(description="From that machine's boundary, as /predict gives it.")
+    inside_margin: bool
+    support_vectors: Pushes | None = Field(description="Null if the algorithm has none.")
+    baseline: float = Field(description="The mean f of some training rows, with any text empty.")
+    contribution_method: str = Field(description="exact, integrated_gradients or sampled_shapley.")
+    contributions: list[Contribution] = Field(description="Largest first. With baseline they sum to f.")
+    flip: Flip | None = Field(description="Null if none was found.")
+
+
+class Explanations(BaseModel):
+    model_id: str = Field(description="The id of the model that answered.")
+    explanations: list[Explanation] = Field(description="One for each row.")
+    warnings: list[Notice]

@@ -1,0 +1,65 @@
+"""Fills the templates. Each section is one of them, and leaves itself out if the model lacks its figures."""
+
+from base64 import b64encode
+from hashlib import sha256
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from svmd.app.diagnostics.inspection import InspectedModel
+from svmd.app.diagnostics.report import wording
+from svmd.app.diagnostics.report.charts.histogram import margin_histogram
+from svmd.app.diagnostics.report.charts.margin_loss import margin_loss_curve
+from svmd.app.diagnostics.report.charts.picture import picture
+from svmd.app.diagnostics.report.charts.rounds import error_by_round, margins_by_round
+from svmd.app.diagnostics.report.confusion import confusion
+from svmd.app.diagnostics.report.heat_map import heat_map
+from svmd.app.diagnostics.report.pairs import hardest_pairs, study
+
+PAIRS_IN_FULL = 3
+LISTED_MACHINES = 45
+SECTIONS = (
+    *("verdict", "findings", "hardest_pairs", "rounds", "margins", "margin_loss", "confusion", "tuning"),
+    *("weights", "worst_rows", "bounds", "picture", "certificate", "training"),
+)
+SECTIONS_WITHOUT_ROWS = ("verdict", "machines", "weights", "training")
+
+_templates = Environment(
+    loader=PackageLoader("svmd.app.diagnostics.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= wording.FILTERS
+_templates.globals |= {chart.__name__: chart for chart in (margin_histogram, margin_loss_curve, picture)}
+_templates.globals |= {chart.__name__: chart for chart in (error_by_round, margins_by_round)}
+
+_STYLE = _templates.get_template("report.css").render()
+_STYLE_HASH = b64encode(sha256(_STYLE.encode()).digest()).decode()
+# The page repeats this, so that it holds for a saved copy too.
+POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; base-uri 'none'; form-action 'none'"
+
+
+def render(inspected: InspectedModel) -> str:
+    contents = _contents(inspected) if inspected.has_rows else _contents_without_rows(inspected)
+    return _templates.get_template("report.html").render(
+        contents, policy=POLICY, style=_STYLE, inspected=inspected, model=inspected.model
+    )
+
+
+def _contents(inspected: InspectedModel) -> dict[str, Any]:
+    hardest = hardest_pairs(inspected)
+    return {
+        "sections": SECTIONS,
+        "hardest": hardest,
+        "pairs": [study(inspected, pair.machine) for pair in hardest[:PAIRS_IN_FULL]],
+        "confusion": confusion(inspected.model),
+        "heat_map": heat_map(inspected.model),
+    }
+
+
+def _contents_without_rows(inspected: InspectedModel) -> dict[str, Any]:
+    machines = inspected.diagnostics(slice(LISTED_MACHINES)).machines
+    pairs = [{"machine": machine} for machine in machines[:PAIRS_IN_FULL]]
+    return {"sections": SECTIONS_WITHOUT_ROWS, "machines": machines, "pairs": pairs}

@@ -1,0 +1,79 @@
+"""Which pairs of classes are hardest to tell apart, and all that the page shows of one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmd.app.data.tables.labels import Label
+from svmd.app.diagnostics.inspection import InspectedModel
+from svmd.app.diagnostics.schemas import Machine, RowMargin
+from svmd.solver.diagnostics.geometry import ROLES, MachineRows
+from svmd.solver.matrices import Floats, Indices
+from svmd.solver.one_vs_one import contests
+
+LISTED_PAIRS = 10
+WORST_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Difficulty:
+    machine: int
+    negative_class: Label
+    positive_class: Label
+    n_rows: int
+    confused: float | None  # the share of rows that cross-validation gave to the other class of the two
+    wrong: float  # the share of training rows on the wrong side
+    slack: float  # the mean of max(0, 1 − y·f(x))
+
+
+@dataclass(frozen=True)
+class Pair:
+    number: int
+    machine: Machine
+    rows: MachineRows
+    roles: dict[str, int]  # how many rows have each
+    worst: list[RowMargin]
+
+
+def hardest_pairs(inspected: InspectedModel) -> list[Difficulty]:
+    """By confusion in cross-validation, then errors in training, then slack, then mean margin."""
+    classes, margins, validation = inspected.classes, inspected.machines.margins, inspected.model.validation
+    machines: Indices = contests(len(classes))[0]
+    sizes = np.bincount(inspected.y, minlength=len(classes))
+    negative, positive = np.triu_indices(len(classes), 1)
+    n_rows = sizes[negative] + sizes[positive]
+
+    sums = np.zeros((3, len(n_rows)))
+    for own, contested in enumerate(machines):
+        t: Floats = margins[inspected.y == own]
+        sums[:, contested] += [(t <= 0).sum(axis=0), np.maximum(1 - t, 0).sum(axis=0), t.sum(axis=0)]
+    wrong, slack, mean_margin = sums / n_rows
+
+    confused = np.zeros(len(n_rows))
+    if validation:
+        counts = np.array(validation.confusion_matrix)
+        scored = counts.sum(axis=1)
+        confused = (counts + counts.T)[negative, positive] / np.maximum(
+            scored[negative] + scored[positive], 1
+        )
+    slack = slack.round(3)  # less is left by the solver's tolerance
+    order = np.lexsort((mean_margin, -slack, -wrong, -confused))
+    return [
+        Difficulty(
+            machine=at,
+            negative_class=classes[negative[at]],
+            positive_class=classes[positive[at]],
+            n_rows=int(n_rows[at]),
+            confused=float(confused[at]) if validation else None,
+            wrong=float(wrong[at]),
+            slack=float(slack[at]),
+        )
+        for at in order[:LISTED_PAIRS].tolist()
+    ]
+
+
+def study(inspected: InspectedModel, machine: int) -> Pair:
+    worst = inspected.margins(machine, slice(WORST_ROWS)).items
+    rows = inspected.machines.rows(machine)
+    roles = dict(zip(ROLES, np.bincount(rows.role, minlength=len(ROLES)).tolist(), strict=True))
+    return Pair(machine, inspected.describe(machine), rows, roles, worst)

@@ -1,0 +1,74 @@
+"""The rows that a picture of one machine shows, and where they go when there are more than two features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import eigh
+
+from svmd.app.diagnostics.inspection import InspectedModel
+from svmd.app.diagnostics.report.pairs import Pair
+from svmd.solver.matrices import Floats, Mask, Matrix, dense
+
+
+@dataclass(frozen=True)
+class Points:
+    X: Matrix
+    f: Floats
+    positive: Mask
+    support: Mask
+
+
+@dataclass(frozen=True)
+class Component:
+    scores: Floats
+    share: float  # of the rows' variance
+    leading: list[int]  # the features that weigh most in it
+
+
+def known_points(inspected: InspectedModel, pair: Pair, support_vectors: int) -> Points:
+    """The stored sample's rows of the two classes, and up to so many support vectors that it lacks."""
+    sample, members = inspected.sample, pair.rows.rows
+    own = np.flatnonzero(np.isin(sample.rows, members))
+    rows, X = sample.rows[own], sample.X[own]
+    support = np.zeros(len(inspected.y), bool)
+    if total := pair.machine.n_support:
+        support[members] = pair.rows.alpha > 0
+        if support_vectors > 0:
+            evenly = slice(0, total, -(-total // support_vectors))
+            _, more, _, vectors = inspected.machines.support_vectors(pair.number, evenly)
+            new = np.flatnonzero(~np.isin(more, rows))
+            rows, X = np.concatenate([rows, more[new]]), _stacked(X, vectors[new])
+    margins = np.zeros(len(inspected.y))
+    margins[members] = pair.rows.functional_margin
+    positive = inspected.y[rows] == inspected.pairs[pair.number][1]
+    return Points(X, np.where(positive, margins[rows], -margins[rows]), positive, support[rows])
+
+
+def _stacked(above: Matrix, below: Matrix) -> Matrix:
+    if isinstance(above, np.ndarray) and isinstance(below, np.ndarray):
+        return np.vstack([above, below])
+    return sparse.vstack([sparse.csr_array(above), sparse.csr_array(below)], format="csr")
+
+
+def remaining_component(points: Points) -> Component:
+    """The first principal component of what is left of the rows when f(x) is regressed out.
+
+    It comes from their Gram matrix, since there are few rows and may be very many features.
+    """
+    X = points.X - points.X.mean(axis=0) if isinstance(points.X, np.ndarray) else points.X
+    unit = float(abs(X).max()) or 1.0
+    X = X / unit
+    gram = dense(X @ X.T)
+    variance = gram.trace() - gram.sum() / len(gram)
+    known = np.linalg.qr(np.column_stack([np.ones(len(gram)), points.f]))[0]
+    for _side in range(2):
+        gram = (gram - known @ (known.T @ gram)).T
+    (value,), vectors = eigh(gram, subset_by_index=[len(gram) - 1] * 2)
+    if variance <= 0 or value <= 1e-12 * variance:
+        return Component(np.zeros(len(gram)), 0.0, [])
+    loadings = X.T @ vectors[:, 0]
+    leading = np.argsort(-np.abs(loadings), kind="stable")[:3]
+    scores = vectors[:, 0] * np.sign(loadings[leading[0]]) * np.sqrt(value) * unit
+    weighty = np.abs(loadings[leading]) >= np.abs(loadings[leading[0]]) / 2
+    return Component(scores, min(float(value / variance), 1.0), leading[weighty].tolist())

@@ -1,0 +1,47 @@
+"""Figures and names as the page writes them."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from markupsafe import Markup
+
+from svmd.app.data.tables.labels import Label, label_text
+
+LONGEST_NAME = 48
+UNDEFINED = "–"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """So many significant digits, but every digit of a count."""
+    if value is None or not math.isfinite(value):
+        return UNDEFINED
+    text = f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e9 else f"{value + 0:,.{digits}g}"
+    return text.replace("-", "−")
+
+
+def percent(share: float | None) -> str:
+    """Only none is 0%, and only all is 100%."""
+    if share is None:
+        return UNDEFINED
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    if 0.9995 <= share < 1:
+        return ">99.9%"
+    return f"{number(100 * share)}%" if share >= 1 or share == 0 else f"{share:.1%}"
+
+
+def name(label: Label) -> Markup:
+    """A user's label or column, set apart so that its writing direction stays its own."""
+    text = label_text(label)
+    if len(text) <= LONGEST_NAME:
+        return Markup("<bdi>{}</bdi>").format(text if text.strip() else f"“{text}”")
+    half = LONGEST_NAME // 2  # long names tend to differ at one end or the other
+    return Markup('<bdi title="{}">{}…{}</bdi>').format(text, text[:half], text[-half:])
+
+
+def words(code: str) -> str:
+    return code.replace("_", " ")
+
+
+FILTERS: dict[str, Callable[..., Any]] = {each.__name__: each for each in (number, percent, name, words)}

@@ -1,0 +1,1 @@
+"""Fitting and scoring models: algorithms, cross-validation, tuning and calibration."""

@@ -1,0 +1,88 @@
+"""AdaBoost, as the service sees it."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from svmd.app.db.bundles import Bundle
+from svmd.app.errors import Finding
+from svmd.app.learning.algorithms import adaboost_format
+from svmd.app.learning.algorithms.adaboost_findings import adaboost_findings, adaboost_warnings
+from svmd.app.learning.algorithms.interface import Fitted
+from svmd.app.learning.algorithms.margin_machines import MarginMachines
+from svmd.app.learning.algorithms.review import TrainingRows
+from svmd.solver.boosting.booster import LEVELS
+from svmd.solver.boosting.bound import ensemble_margin_bound
+from svmd.solver.boosting.fit import fit_boosting
+from svmd.solver.boosting.model import BoostPredictor
+from svmd.solver.boosting.options import BoostOptions
+from svmd.solver.control import Control
+from svmd.solver.diagnostics.bounds.bound import Bound
+from svmd.solver.matrices import Floats, Indices, Matrix
+
+PARAMETERS = ("rounds", "depth", "learning_rate", "confidence_rated", "early_stopping", "patience")
+
+
+class AdaBoost:
+    options = PARAMETERS
+
+    def idle_options(self, options: Mapping[str, Any]) -> dict[str, str]:
+        return {} if options["early_stopping"] else {"patience": "only early_stopping uses it"}
+
+    def fit(
+        self, X: Matrix, y: Indices, weights: Floats, options: Mapping[str, Any], control: Control
+    ) -> Fitted:
+        idle = self.idle_options(options)
+        used = {name: options[name] for name in PARAMETERS if name not in idle}
+        problem = BoostOptions(**used, seed=options["seed"])
+        fit = fit_boosting(X, y, problem, weights, control)
+        return Fitted(
+            predictor=adaboost_format.pack_model(fit.model),
+            diagnostics=adaboost_format.pack_fit(fit, y, problem.depth),
+            parameters=used,
+            winners=fit.winners,
+            margins=fit.margins,
+            n_support=None,
+            converged=False if "time_limit" in fit.stop_reasons else None,  # there is no optimum to prove
+            warnings=adaboost_warnings(fit, problem, np.bincount(y[weights > 0])),
+        )
+
+    def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
+        return adaboost_findings(fitted, rows)
+
+    def load_predictor(self, predictor: Bundle) -> BoostPredictor:
+        return BoostPredictor(adaboost_format.unpack_model(predictor))
+
+    def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> "BoostedMachines":
+        return BoostedMachines(predictor, diagnostics)
+
+
+class BoostedMachines(MarginMachines):
+    def __init__(self, predictor: Bundle, diagnostics: Bundle) -> None:
+        self._model, self._stored = adaboost_format.unpack_model(predictor), diagnostics
+        super().__init__(diagnostics, np.full(len(self._model.rounds), np.nan))
+        self._forest = lru_cache(maxsize=1)(self._model.machine)
+
+    def figures(self, machine: int) -> dict[str, Any]:
+        span, reason = self._model.span(machine), self._stored.facts["stop_reasons"][machine]
+        history = {name: self._stored.arrays[name][span].T.tolist() for name in adaboost_format.HISTORY}
+        quantiles = zip(LEVELS, history.pop("normalised_margins"), strict=True)
+        history["margin_quantiles"] = [{"level": level, "values": values} for level, values in quantiles]
+        errors = history["training_error"]
+        history["zero_error_round"] = errors.index(0) + 1 if 0 in errors else None
+        return super().figures(machine) | {
+            "history": history,
+            "iterations": len(errors),
+            "stop_reason": reason,
+            "converged": False if reason == "time_limit" else None,
+        }
+
+    def decision_values(self, machine: int, X: Floats) -> Floats:
+        return self._forest(machine).values(X)[:, 0]
+
+    def bounds(self, machine: int, rho: float, delta: float, learnt: list[str]) -> list[Bound]:
+        votes = float(self._stored.arrays["vote"][self._model.span(machine)].sum())
+        margins, depth = self.rows(machine).functional_margin, self._stored.facts["depth"]
+        return [ensemble_margin_bound(margins, votes, depth, self._model.n_features, rho, delta)]

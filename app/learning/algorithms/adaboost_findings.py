@@ -1,0 +1,87 @@
+"""The warnings and findings that only a boosted model can have."""
+
+import numpy as np
+
+from svmd.app.errors import Finding, Notice
+from svmd.app.learning.algorithms.interface import Fitted
+from svmd.app.learning.algorithms.review import TrainingRows
+from svmd.solver.boosting.fit import BoostFit
+from svmd.solver.boosting.options import BoostOptions
+from svmd.solver.boosting.stopping import HELD_OUT_ONE_IN
+from svmd.solver.matrices import Indices
+
+MORE_TIME = "Raise time_limit, or lower rounds or depth."
+OVERFIT = 0.05  # training accuracy less cross-validated accuracy
+LEAST_ROWS = 100  # with fewer, such a gap may be chance
+
+
+def adaboost_warnings(fit: BoostFit, options: BoostOptions, class_sizes: Indices) -> list[Notice]:
+    warnings = []
+    if late := fit.stop_reasons.count("time_limit"):
+        message = f"{late} of {len(fit.stop_reasons)} machines ran out of time and keep their rounds so far."
+        warnings.append(Notice(code="not_converged", message=f"{message} {MORE_TIME}"))
+    if options.early_stopping and (small := np.count_nonzero(class_sizes < HELD_OUT_ONE_IN)):
+        message = (
+            f"Early stopping needs {HELD_OUT_ONE_IN} rows of a class, and {small} of the {len(class_sizes)} "
+            "classes have fewer. Their machines were trained without it."
+        )
+        warnings.append(Notice(code="early_stopping_skipped", message=message))
+    return warnings
+
+
+def adaboost_findings(fitted: Fitted, rows: TrainingRows) -> list[Finding]:
+    reasons, rounds = np.array(fitted.diagnostics.facts["stop_reasons"]), fitted.predictor.arrays["rounds"]
+    idle = np.add.reduceat(fitted.diagnostics.arrays["vote"], np.cumsum(rounds) - rounds) == 0
+    return [
+        *_out_of_time(rounds[reasons == "time_limit"], len(rounds), fitted.parameters["rounds"]),
+        *_no_edge(int(idle[reasons == "no_edge"].sum()), len(rounds), fitted.parameters["depth"]),
+        *_fits_noise(fitted, rows),
+    ]
+
+
+def _out_of_time(kept: Indices, n_machines: int, asked: int) -> list[Finding]:
+    if not len(kept):
+        return []
+    return [
+        Finding(
+            code="not_converged",
+            severity="note" if 2 * kept.min() >= asked else "alarm",
+            message="Boosting stopped at the time limit, before its last round.",
+            evidence=f"{len(kept):,} of {n_machines:,} machines were cut short. The shortest has "
+            f"{kept.min():,} of {asked:,} rounds.",
+            advice=MORE_TIME,
+        )
+    ]
+
+
+def _no_edge(idle: int, n_machines: int, depth: int) -> list[Finding]:
+    if not idle:
+        return []
+    return [
+        Finding(
+            code="no_edge",
+            severity="alarm",
+            message="Boosting could not start, because its first tree was no better than chance.",
+            evidence=f"In {idle:,} of {n_machines:,} machines the tree of depth {depth} got half of the "
+            "weight wrong, so f is 0 everywhere.",
+            advice="Raise depth if the class depends on features together, as in XOR. "
+            "Otherwise add features that tell the classes apart.",
+        )
+    ]
+
+
+def _fits_noise(fitted: Fitted, rows: TrainingRows) -> list[Finding]:
+    trained, held_out = float((fitted.winners == rows.y)[rows.counted].mean()), rows.held_out_accuracy
+    if held_out is None or rows.count < LEAST_ROWS or trained - held_out < OVERFIT:
+        return []
+    remedy = "Lower" if fitted.parameters["early_stopping"] else "Set early_stopping=true, or lower"
+    return [
+        Finding(
+            code="fits_noise",
+            severity="note",
+            message="Boosting has learnt details of its training rows that do not hold on others.",
+            evidence=f"Training accuracy is {trained:.1%}, and cross-validated accuracy {held_out:.1%}. "
+            "Each round gives more weight to the rows that are still wrong, mislabelled ones among them.",
+            advice=f"{remedy} learning_rate, depth or rounds, and compare the cross-validated scores.",
+        )
+    ]

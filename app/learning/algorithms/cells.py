@@ -1,0 +1,50 @@
+"""One fold fitted at many values of C and gamma, by any learner."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, runtime_checkable
+
+from svmd.app.learning.algorithms.interface import Algorithm
+from svmd.solver.control import Budget, Control
+from svmd.solver.errors import SolverError
+from svmd.solver.svm.grid import Cell, FoldArrays, HeldOut, Results
+
+
+@runtime_checkable
+class SharesWork(Protocol):
+    """A learner that has a faster way than one fit for each cell."""
+
+    def try_cells(
+        self, fold: FoldArrays, options: Mapping[str, Any], cells: Sequence[Cell], control: Control
+    ) -> Results: ...
+
+
+def tunable(algorithm: Algorithm, options: Mapping[str, Any]) -> tuple[str, ...]:
+    """Which of C and gamma have an effect."""
+    idle = algorithm.idle_options(options)
+    return tuple(name for name in Cell._fields if name in algorithm.options and name not in idle)
+
+
+def try_cells(
+    algorithm: Algorithm,
+    fold: FoldArrays,
+    options: Mapping[str, Any],
+    cells: Sequence[Cell],
+    control: Control,
+) -> Results:
+    """As `solve_grid`: the cells come in any order, and those that the deadline cuts short are absent."""
+    if isinstance(algorithm, SharesWork):
+        yield from algorithm.try_cells(fold, options, cells, control)
+        return
+    assert fold.weights is not None
+    budget = Budget(control)
+    for cell in cells:
+        chosen = {**options, **cell._asdict()}
+        try:
+            fitted = algorithm.fit(fold.X, fold.y, fold.weights, chosen, budget.part(1 / len(cells)))
+            votes = algorithm.load_predictor(fitted.predictor).predict(fold.held_out, keep_pairs=True)
+        except SolverError as error:
+            yield cell, error
+            continue
+        if budget.spent:
+            return
+        yield cell, HeldOut(votes.kept_values, votes.winners)

@@ -1,0 +1,95 @@
+"""Logistic regression, as the service sees it. Its predictor is stored in a linear SVM's form."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from svmd.app.db.bundles import Bundle
+from svmd.app.errors import Finding
+from svmd.app.learning.algorithms import svm_format
+from svmd.app.learning.algorithms.convergence import convergence_warnings, stopped_early
+from svmd.app.learning.algorithms.interface import Fitted
+from svmd.app.learning.algorithms.margin_machines import MarginMachines
+from svmd.app.learning.algorithms.review import TrainingRows, predicts_one_class, uneven_scales
+from svmd.solver.control import Control
+from svmd.solver.diagnostics.bounds.bound import Bound
+from svmd.solver.diagnostics.bounds.kernel_range import measure_reach
+from svmd.solver.diagnostics.bounds.margin import margin_bound, uniform_margin_bound
+from svmd.solver.logistic.fit import LINEAR, fit_logistic
+from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.model import SvmModel
+from svmd.solver.svm.predict import Predictor
+
+RADIUS_FROM_ROWS = "A linear model's rows have no limit of their own, so R was read from these rows."
+
+
+class Logistic:
+    options = ("C", "tol")
+
+    def idle_options(self, options: Mapping[str, Any]) -> dict[str, str]:
+        return {}
+
+    def fit(
+        self, X: Matrix, y: Indices, weights: Floats, options: Mapping[str, Any], control: Control
+    ) -> Fitted:
+        used = {name: options[name] for name in self.options}
+        fit = fit_logistic(X, y, weights=weights, control=control, **used)
+        reach = measure_reach(LINEAR, X, fit.y, fit.model.n_classes)
+        return Fitted(
+            predictor=svm_format.pack_model(fit.model),
+            diagnostics=Bundle(
+                {"certificates": svm_format.pack_certificates(fit.certificates)},
+                {"y": fit.y, "weights": weights, "margins": fit.margins} | svm_format.pack_reach(reach),
+            ),
+            parameters=used,
+            winners=fit.winners,
+            margins=fit.margins,
+            n_support=None,
+            converged=all(proof.converged for proof in fit.certificates),
+            warnings=convergence_warnings(fit.certificates),
+        )
+
+    def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
+        C, tol = fitted.parameters["C"], fitted.parameters["tol"]
+        typical_cost = C * np.median(fitted.diagnostics.arrays["weights"][rows.counted])
+        return [
+            *stopped_early(svm_format.unpack_certificates(fitted.diagnostics), tol),
+            *uneven_scales(rows, "note" if fitted.converged else "alarm"),
+            *predicts_one_class(fitted.winners, rows, C, bool(fitted.converged and typical_cost < 1)),
+        ]
+
+    def load_predictor(self, predictor: Bundle) -> Predictor:
+        return Predictor(svm_format.unpack_model(predictor))
+
+    def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> "LogisticMachines":
+        return LogisticMachines(svm_format.unpack_model(predictor), diagnostics)
+
+
+class LogisticMachines(MarginMachines):
+    def __init__(self, model: SvmModel, diagnostics: Bundle) -> None:
+        super().__init__(diagnostics, model.weight_norms)
+        self._model, self._reach = model, svm_format.unpack_reach(diagnostics)
+        self._certificates = diagnostics.facts["certificates"]
+
+    def figures(self, machine: int) -> dict[str, Any]:
+        intercept = {"intercept": float(self._model.intercepts[machine])}
+        return super().figures(machine) | intercept | dict(self._certificates[machine])
+
+    def decision_values(self, machine: int, X: Floats) -> Floats:
+        features, w = self.weights(machine)
+        return np.asarray(X[:, features] @ w + self._model.intercepts[machine])
+
+    def bounds(self, machine: int, rho: float, delta: float, learnt: list[str]) -> list[Bound]:
+        margins, norm = self.rows(machine).functional_margin, float(self.weight_norms[machine])
+        intercept = float(self._model.intercepts[machine])
+        squared_radius = self._reach.squared_radius(self.pair(machine))
+        return [
+            margin_bound(margins, norm, squared_radius, rho, delta),
+            uniform_margin_bound(
+                margins, norm, intercept, squared_radius, delta, [*learnt, RADIUS_FROM_ROWS]
+            ),
+        ]
+
+    def weights(self, machine: int) -> tuple[Indices, Floats]:
+        return self._model.weights(machine)

@@ -1,0 +1,23 @@
+"""The algorithms by the name that requests and stored models use."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from svmd.app.learning.algorithms.adaboost import AdaBoost
+from svmd.app.learning.algorithms.interface import Algorithm
+from svmd.app.learning.algorithms.logistic import Logistic
+from svmd.app.learning.algorithms.svm import Svm
+
+ALGORITHMS: dict[str, Algorithm] = {
+    "svm": Svm(),
+    "logistic_regression": Logistic(),
+    "adaboost": AdaBoost(),
+}
+
+
+def idle_options(options: Mapping[str, Any]) -> dict[str, str]:
+    """The options that have no effect on this request, each with the reason."""
+    name = options["algorithm"]
+    chosen = ALGORITHMS[name]
+    foreign = [each for other in ALGORITHMS.values() for each in other.options if each not in chosen.options]
+    return dict.fromkeys(foreign, f"the {name} algorithm does not use it") | chosen.idle_options(options)

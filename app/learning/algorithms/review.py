@@ -1,0 +1,102 @@
+"""What findings are drawn from, and those that several learners share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from svmd.app.data.tables.labels import Label, quote_label
+from svmd.app.errors import Finding, Severity, quote
+from svmd.solver.matrices import Indices, Mask, Matrix, dense
+from svmd.solver.svm.duplicates import first_copies
+
+UNEVEN_RATIO = 100
+ONE_CLASS = 0.99  # of the rows of the other classes
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    """The prepared rows of a finished fit, seen for the last time: no model keeps them."""
+
+    X: Matrix
+    y: Indices
+    counted: Mask  # a row of weight 0 is as good as left out
+    row_numbers: Indices
+    classes: list[Label]
+    features: list[str]
+    scaled: bool
+    held_out_accuracy: float | None
+
+    @cached_property
+    def copies(self) -> Indices:
+        return first_copies(self.X)
+
+    @cached_property
+    def class_sizes(self) -> Indices:
+        return np.bincount(self.y[self.counted], minlength=len(self.classes))
+
+    @property
+    def count(self) -> int:
+        return int(self.class_sizes.sum())
+
+    @property
+    def baseline_accuracy(self) -> float:
+        return int(self.class_sizes.max()) / self.count
+
+    def class_name(self, position: int) -> str:
+        return quote_label(self.classes[position])
+
+
+def predicts_one_class(
+    winners: Indices, rows: TrainingRows, C: float | None, blames_C: bool
+) -> list[Finding]:
+    winners, y = winners[rows.counted], rows.y[rows.counted]
+    favourite = int(np.bincount(winners).argmax())
+    taken = winners == favourite
+    if min(taken.mean(), taken[y != favourite].mean()) < ONE_CLASS:
+        return []
+    return [
+        Finding(
+            code="predicts_one_class",
+            severity="alarm",
+            message="The model predicts one class"
+            + (", probably because C is too small." if blames_C else "."),
+            evidence=f"It answers {rows.class_name(favourite)} for {taken.sum():,} of {rows.count:,} "
+            f"training rows, though only {rows.class_sizes[favourite]:,} have that label."
+            + ("" if C is None else f" C is {C:g}."),
+            advice="Raise C a hundredfold, and try class_weight=balanced and scale=standard. If nothing "
+            "changes, this kind of model finds nothing in the features that tells the classes apart.",
+        )
+    ]
+
+
+def uneven_scales(rows: TrainingRows, severity: Severity) -> list[Finding]:
+    """Compares ranges, since a rare indicator has a tiny deviation and needs no scaling."""
+    if rows.scaled:
+        return []
+    X = rows.X if rows.counted.all() else rows.X[rows.counted]
+    highs, lows = X.max(axis=0), X.min(axis=0)
+    halves = dense(highs / 2 - lows / 2).ravel()  # a whole range may overflow
+    varying = np.flatnonzero(halves)
+    if not len(varying):
+        return []
+    order = varying[np.argsort(halves[varying], kind="stable")]
+    narrow, widest = order[(len(order) - 1) // 4], order[-1]
+    if halves[widest] / UNEVEN_RATIO < halves[narrow]:
+        return []
+
+    def span(at: int) -> str:
+        low, high = dense(lows).ravel()[at], dense(highs).ravel()[at]
+        return f"{quote(rows.features[at])} runs from {low:.4g} to {high:.4g}"
+
+    dwarfed = np.count_nonzero(halves[varying] <= halves[widest] / UNEVEN_RATIO)
+    return [
+        Finding(
+            code="uneven_scales",
+            severity=severity,
+            message="The features differ wildly in scale, so the widest can drown out the rest.",
+            evidence=f"{span(widest)}, but {span(narrow)}. The widest range is at least {UNEVEN_RATIO} times "
+            f"that of {dwarfed:,} of the {len(halves):,} features.",
+            advice="Train with scale=standard.",
+        )
+    ]

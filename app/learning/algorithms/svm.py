@@ -1,0 +1,119 @@
+"""The support vector machine, as the service sees it."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from svmd.app.db.bundles import Bundle
+from svmd.app.errors import Finding
+from svmd.app.learning.algorithms import svm_format
+from svmd.app.learning.algorithms.convergence import convergence_warnings
+from svmd.app.learning.algorithms.interface import Fitted
+from svmd.app.learning.algorithms.review import TrainingRows
+from svmd.app.learning.algorithms.svm_findings import svm_findings
+from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, ImportedMachines, ImportedPredictor
+from svmd.app.learning.algorithms.svm_vectors import VectorMachines
+from svmd.solver.control import Control
+from svmd.solver.diagnostics.bounds.bound import Bound
+from svmd.solver.diagnostics.bounds.kernel_range import measure_reach
+from svmd.solver.diagnostics.bounds.svm import svm_bounds
+from svmd.solver.diagnostics.geometry import MachineRows, machine_geometry, machine_rows
+from svmd.solver.kernels.functions import Kernel, resolve_gamma
+from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.model import SvmModel
+from svmd.solver.options import SvmOptions
+from svmd.solver.svm.classification import fit_svm
+from svmd.solver.svm.grid import Cell, FoldArrays, Results, solve_grid
+from svmd.solver.svm.predict import Predictor
+
+KERNEL_OPTIONS = {
+    "linear": (),
+    "rbf": ("gamma",),
+    "poly": ("gamma", "degree", "coef0"),
+    "sigmoid": ("gamma", "coef0"),
+}
+SLACK_OPTIONS = ("C", "loss", "class_weight", "sample_weight")
+GAMMA_FROM_ROWS = "With gamma: scale, the kernel was fitted to these rows."
+PARAMETERS = ("kernel", "C", "gamma", "degree", "coef0", "tol", "loss", "hard_margin")
+
+
+class Svm:
+    options = PARAMETERS
+
+    def idle_options(self, options: Mapping[str, Any]) -> dict[str, str]:
+        kernel = options["kernel"]
+        unused = [name for name in KERNEL_OPTIONS["poly"] if name not in KERNEL_OPTIONS[kernel]]
+        idle = dict.fromkeys(unused, f"the {kernel} kernel does not use it")
+        if options["hard_margin"]:
+            idle |= dict.fromkeys(SLACK_OPTIONS, "a hard margin has no slack to put a price on")
+        return idle
+
+    def fit(
+        self, X: Matrix, y: Indices, weights: Floats, options: Mapping[str, Any], control: Control
+    ) -> Fitted:
+        idle = self.idle_options(options)
+        used = {name: options[name] for name in PARAMETERS if name not in idle}
+        if "gamma" in used:
+            used["gamma"] = resolve_gamma(used["gamma"], X)
+        problem = _problem({**options, **used})
+        fit = fit_svm(X, y, problem, weights, control)
+        reach = measure_reach(problem.kernel, X, fit.y, fit.model.n_classes)
+        return Fitted(
+            predictor=svm_format.pack_model(fit.model),
+            diagnostics=svm_format.pack_fit(fit, reach, "gamma" in used and options["gamma"] == "scale"),
+            parameters=used,
+            winners=fit.winners,
+            margins=fit.margins,
+            n_support=len(fit.model.support_rows),
+            converged=fit.converged,
+            warnings=convergence_warnings(fit.certificates),
+        )
+
+    def try_cells(
+        self, fold: FoldArrays, options: Mapping[str, Any], cells: Sequence[Cell], control: Control
+    ) -> Results:
+        return solve_grid(fold, _problem({**options, **cells[0]._asdict()}), cells, control)
+
+    def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
+        model = svm_format.unpack_model(fitted.predictor)
+        return svm_findings(svm_format.unpack_fit(model, fitted.diagnostics), rows)
+
+    def load_predictor(self, predictor: Bundle) -> Predictor | ImportedPredictor:
+        model, order = svm_format.unpack_model(predictor), predictor.facts.get(CLASS_ORDER)
+        return ImportedPredictor(model, np.array(order)) if order else Predictor(model)
+
+    def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> "SvmMachines | ImportedMachines":
+        model = svm_format.unpack_model(predictor)
+        return ImportedMachines(model) if CLASS_ORDER in predictor.facts else SvmMachines(model, diagnostics)
+
+
+class SvmMachines(VectorMachines):
+    def __init__(self, model: SvmModel, diagnostics: Bundle) -> None:
+        super().__init__(model)
+        fit = svm_format.unpack_fit(model, diagnostics)
+        self._fit, self.margins = fit, fit.margins
+        self._reach = svm_format.unpack_reach(diagnostics)
+        self._learnt = [GAMMA_FROM_ROWS] if diagnostics.facts["gamma_from_rows"] else []
+        self._rows = lru_cache(maxsize=1)(partial(machine_rows, fit))
+
+    def figures(self, machine: int) -> dict[str, Any]:
+        return (
+            {"intercept": float(self._model.intercepts[machine])}
+            | vars(machine_geometry(self._fit, machine, self.rows(machine)))
+            | vars(self._fit.certificates[machine])
+        )
+
+    def rows(self, machine: int) -> MachineRows:
+        return self._rows(machine)
+
+    def bounds(self, machine: int, rho: float, delta: float, learnt: list[str]) -> list[Bound]:
+        rows = self.rows(machine)
+        return svm_bounds(self._fit, self._reach, machine, rows, rho, delta, self._learnt + learnt)
+
+
+def _problem(options: Mapping[str, Any]) -> SvmOptions:
+    """Gamma is a number by now, if the kernel has one."""
+    kernel = Kernel(options["kernel"], **{name: options[name] for name in KERNEL_OPTIONS[options["kernel"]]})
+    return SvmOptions(kernel, options["C"], options["tol"], options["loss"], options["hard_margin"])

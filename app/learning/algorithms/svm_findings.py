@@ -1,0 +1,85 @@
+"""The findings that only a support vector machine can have."""
+
+import numpy as np
+
+from svmd.app.errors import Finding
+from svmd.app.learning.algorithms.convergence import stopped_early
+from svmd.app.learning.algorithms.review import TrainingRows, predicts_one_class, uneven_scales
+from svmd.solver.diagnostics.fit_checks import right_without_own_vote, similarity_to_others, support_share
+from svmd.solver.kernels.functions import resolve_gamma
+from svmd.solver.model import SvmFit
+
+LEAST_ROWS = 20  # with fewer, most rows are support vectors of any model
+NEARLY_ALL = 0.9
+MOST = 0.5
+ISOLATED = 0.25  # the summed kernel value of all other support vectors; a row's own is 1
+
+
+def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
+    """Causes come before their symptoms."""
+    # A linear machine makes up for a narrow feature with a large weight, at a price. Other kernels cannot.
+    forgiving = fit.model.kernel.name == "linear" and fit.converged
+    return [
+        *stopped_early(fit.certificates, fit.options.tol),
+        *uneven_scales(rows, "note" if forgiving else "alarm"),
+        *_memorises(fit, rows),
+        *_predicts_one_class(fit, rows),
+        *_many_support_vectors(fit, rows),
+    ]
+
+
+def _memorises(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
+    kernel, distinct = fit.model.kernel, len(np.unique(rows.copies[rows.counted]))
+    supporting = len(np.unique(rows.copies[fit.model.support_rows]))
+    if kernel.name != "rbf" or distinct < LEAST_ROWS or supporting < MOST * distinct:
+        return []
+    similarities = similarity_to_others(fit, rows.copies)
+    isolated = float(np.mean(similarities < ISOLATED))
+    if isolated * supporting < MOST * distinct:
+        return []
+    evidence = (
+        f"With gamma = {kernel.gamma:.3g}, {isolated:.0%} of {len(similarities)} sampled support vectors "
+        f"stand alone: their kernel values with all the others add up to less than {ISOLATED}, against 1 "
+        "with themselves. A new row as far from them gets little but the intercept."
+    )
+    if rows.held_out_accuracy is not None:
+        evidence += f" Cross-validated accuracy is {rows.held_out_accuracy:.1%}."
+    return [
+        Finding(
+            code="gamma_too_large",
+            severity="alarm",
+            message="Gamma is so large that the model memorises its training rows.",
+            evidence=evidence,
+            advice=f"Lower gamma: gamma=scale gives {resolve_gamma('scale', rows.X):.3g} on these rows. "
+            "Compare the results with folds=5.",
+        )
+    ]
+
+
+def _predicts_one_class(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
+    C = None if fit.options.hard_margin else fit.options.C
+    # Features that say nothing have the same effect at any C, and only another fit could tell the two apart.
+    blames_C = fit.converged and C is not None and C * np.median(fit.weights[rows.counted]) < 1
+    return predicts_one_class(fit.winners, rows, C, bool(blames_C))
+
+
+def _many_support_vectors(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
+    share = support_share(fit)
+    if rows.count < LEAST_ROWS or share < NEARLY_ALL:
+        return []
+    accuracy, source = rows.held_out_accuracy, "Cross-validated accuracy"
+    if accuracy is None:
+        accuracy = float(right_without_own_vote(fit)[rows.counted].mean())
+        source = "With each row's own term taken out of f, training accuracy"
+    learns = 1 - accuracy <= MOST * (1 - rows.baseline_accuracy)
+    remedy = "Lower gamma or raise C" if fit.model.kernel.name == "rbf" else "Raise C or try the rbf kernel"
+    return [
+        Finding(
+            code="many_support_vectors",
+            severity="note" if learns else "alarm",
+            message="Nearly every row is a support vector, so the model has found no simple rule.",
+            evidence=f"{share:.0%} of a machine's rows are support vectors. {source} is {accuracy:.1%}, "
+            f"against {rows.baseline_accuracy:.1%} for always answering with the most frequent class.",
+            advice=f"{remedy}, and compare with folds=5. If nothing helps, add rows or better features.",
+        )
+    ]

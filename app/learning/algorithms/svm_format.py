@@ -1,0 +1,98 @@
+"""An SVM as bundles. Every name is spelt out, since stored models must outlive changes to the solver."""
+
+from typing import Any
+
+from svmd.app.db.bundles import Bundle
+from svmd.solver.certificate import Certificate
+from svmd.solver.diagnostics.bounds.kernel_range import Reach
+from svmd.solver.kernels.functions import Kernel
+from svmd.solver.matrices import Matrix
+from svmd.solver.model import SvmFit, SvmModel
+from svmd.solver.options import SvmOptions
+
+KERNEL_FACTS = ("name", "gamma", "degree", "coef0")
+MODEL_ARRAYS = (
+    "centre",
+    "support_vectors",
+    "support_rows",
+    "support_classes",
+    "alphas",
+    "intercepts",
+    "weight_norms",
+    "linear_weights",
+)
+OPTION_FACTS = ("C", "tol", "loss", "hard_margin")
+CERTIFICATE_FACTS = (
+    "weight_norm",
+    "primal_objective",
+    "dual_objective",
+    "duality_gap",
+    "kkt_violation",
+    "converged",
+    "stop_reason",
+    "iterations",
+)
+ROW_ARRAYS = ("y", "weights", "margins", "winners")
+
+
+def pack_model(model: SvmModel) -> Bundle:
+    arrays = {name: array for name, array in _pick(model, MODEL_ARRAYS).items() if array is not None}
+    facts = {"n_classes": model.n_classes, "is_sparse": model.is_sparse}
+    return Bundle(facts | {"kernel": _pick(model.kernel, KERNEL_FACTS)}, arrays)
+
+
+def unpack_model(bundle: Bundle) -> SvmModel:
+    return _StoredModel(bundle)
+
+
+class _StoredModel(SvmModel):
+    """Looks up its support vectors only when they are used, since that may read them from the database."""
+
+    _bundle: Bundle
+
+    def __init__(self, bundle: Bundle) -> None:
+        arrays = {name: bundle.arrays.get(name) for name in MODEL_ARRAYS if name != "support_vectors"}
+        kernel, n_classes = Kernel(**bundle.facts["kernel"]), bundle.facts["n_classes"]
+        vars(self).update(arrays, kernel=kernel, n_classes=n_classes, _bundle=bundle)  # the class is frozen
+
+    @property
+    def support_vectors(self) -> Matrix:
+        return self._bundle.arrays["support_vectors"]
+
+    @property
+    def is_sparse(self) -> bool:
+        return bool(self._bundle.facts["is_sparse"])
+
+
+def pack_fit(fit: SvmFit, reach: Reach, gamma_from_rows: bool) -> Bundle:
+    facts = {"options": _pick(fit.options, OPTION_FACTS), "certificates": pack_certificates(fit.certificates)}
+    return Bundle(facts | {"gamma_from_rows": gamma_from_rows}, _pick(fit, ROW_ARRAYS) | pack_reach(reach))
+
+
+def pack_certificates(certificates: list[Certificate]) -> list[dict[str, Any]]:
+    return [_pick(certificate, CERTIFICATE_FACTS) for certificate in certificates]
+
+
+def unpack_certificates(bundle: Bundle) -> list[Certificate]:
+    return [Certificate(**certificate) for certificate in bundle.facts["certificates"]]
+
+
+def pack_reach(reach: Reach) -> dict[str, Any]:
+    return {"kernel_least": reach.least, "kernel_most": reach.most}
+
+
+def unpack_reach(bundle: Bundle) -> Reach:
+    return Reach(bundle.arrays["kernel_least"], bundle.arrays["kernel_most"])
+
+
+def unpack_fit(model: SvmModel, bundle: Bundle) -> SvmFit:
+    return SvmFit(
+        model=model,
+        options=SvmOptions(model.kernel, **bundle.facts["options"]),
+        certificates=unpack_certificates(bundle),
+        **{name: bundle.arrays[name] for name in ROW_ARRAYS},
+    )
+
+
+def _pick(record: object, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in names}

@@ -1,0 +1,87 @@
+"""An SVM that LIBSVM trained. It votes as LIBSVM does, and has support vectors but no training rows."""
+
+from typing import Any
+
+import numpy as np
+
+from svmd.app.errors import ProblemError
+from svmd.app.learning.algorithms.svm_vectors import VectorMachines
+from svmd.solver.diagnostics.bounds.bound import Bound
+from svmd.solver.diagnostics.geometry import MachineRows
+from svmd.solver.errors import KernelOverflowError
+from svmd.solver.matrices import Floats, Indices, Matrix, dense
+from svmd.solver.model import SvmModel
+from svmd.solver.one_vs_one import Votes, contests, row_batches, vote
+from svmd.solver.svm.predict import Predictor
+
+CLASS_ORDER = "class_order"  # a fact of the predictor: the classes, in the order of the model file
+JUST_POSITIVE = 5e-324
+
+
+def machines_in_order(order: Indices) -> tuple[Indices, Floats]:
+    """For each pair of the classes in `order`: its machine, and −1 if the pair is that machine's reversed."""
+    first, second = (order[side] for side in np.triu_indices(len(order), 1))
+    return contests(len(order))[0][first, second - (second > first)], np.where(first < second, 1.0, -1.0)
+
+
+class ImportedPredictor:
+    """X may have one more column: the length of each row's features that the model file never names."""
+
+    def __init__(self, model: SvmModel, order: Indices) -> None:
+        self._model, self._order, self._inner = model, order, Predictor(model)
+        self._machines, self._signs = machines_in_order(order)
+        self.nbytes, self.cost_per_row = self._inner.nbytes, self._inner.cost_per_row
+        self.weight_norms = model.weight_norms
+
+    def predict(self, X: Matrix, keep_pairs: bool = False) -> Votes:
+        n, n_classes, norms = X.shape[0], len(self._order), self.weight_norms[self._machines]
+        votes = Votes.blank(n, len(norms), keep_pairs)
+        for part in row_batches(n, n_classes):
+            values = self._values(X, part)
+            in_order = values[:, self._machines] * self._signs
+            # In LIBSVM a machine with f = 0 votes for the class that its file lists later.
+            in_order[in_order == 0] = JUST_POSITIVE
+            winners, distances, inside_margin = vote(in_order, n_classes, norms)
+            votes.put(part, (self._order[winners], distances, inside_margin), values)
+        return votes
+
+    def _values(self, X: Matrix, part: slice) -> Floats:
+        model, width = self._model, len(self._model.centre)
+        has_rest = X.shape[1] > width
+        rows = X if part == slice(0, X.shape[0]) else X[part]
+        try:
+            values = self._inner.predict(rows[:, :width] if has_rest else rows, keep_pairs=True).kept_values
+        except KernelOverflowError:
+            self._inner.predict(X[: part.stop, :width])  # fails too, and numbers the row as it was sent
+            raise
+        if has_rest:  # every support vector is 0 there, so each RBF term shrinks alike
+            with np.errstate(over="ignore"):
+                shrinking = np.exp(-model.kernel.gamma * dense(rows[:, width:]) ** 2)
+            values = (values - model.intercepts) * shrinking + model.intercepts
+        return values
+
+
+class ImportedMachines(VectorMachines):
+    def __init__(self, model: SvmModel) -> None:
+        super().__init__(model)
+        self.margins: Floats = np.empty((0, model.n_classes - 1))
+
+    def figures(self, machine: int) -> dict[str, Any]:
+        norm = float(self._model.weight_norms[machine])
+        return {
+            "intercept": float(self._model.intercepts[machine]),
+            "n_support": len(self._model.coefficients(machine)[0]),
+            "weight_norm": norm if norm >= 0 else None,
+            "margin": 1 / norm if norm > 0 else None,
+            "margin_width": 2 / norm if norm > 0 else None,
+        }
+
+    def rows(self, machine: int) -> MachineRows:
+        raise ProblemError(
+            "no_training_rows",
+            "This model came from a LIBSVM file, which holds no training rows. Ask for its support-vectors, "
+            "or evaluate it on labelled rows.",
+        )
+
+    def bounds(self, machine: int, rho: float, delta: float, learnt: list[str]) -> list[Bound]:
+        return []

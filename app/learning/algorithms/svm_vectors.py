@@ -1,0 +1,33 @@
+"""What the support vectors alone tell of each machine, whoever trained them."""
+
+import numpy as np
+
+from svmd.solver.explain.expansion import Expansion
+from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.model import SvmModel
+
+
+class VectorMachines:
+    def __init__(self, model: SvmModel) -> None:
+        self._model = model
+
+    def decision_values(self, machine: int, X: Floats) -> Floats:
+        terms, intercept = self.expansion(machine).terms, self._model.intercepts[machine]
+        return np.array([terms(x).sum() + intercept for x in X])
+
+    def support_vectors(self, machine: int, span: slice) -> tuple[int, Indices, Floats, Matrix]:
+        places, beta = self._model.coefficients(machine)
+        shown = places[span]
+        return (
+            len(places),
+            self._model.support_rows[shown],
+            np.abs(beta[span]),
+            self._model.support_vectors[shown],
+        )
+
+    def weights(self, machine: int) -> tuple[Indices, Floats] | None:
+        return self._model.weights(machine) if self._model.kernel.name == "linear" else None
+
+    def expansion(self, machine: int) -> Expansion:
+        model, (places, beta) = self._model, self._model.coefficients(machine)
+        return Expansion(model.kernel, model.support_rows[places], model.support_vectors[places], beta)

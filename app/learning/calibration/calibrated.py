@@ -1,0 +1,84 @@
+"""A model's probabilities, as they are stored and served."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmd.app.data.tables.labels import Label, quote_label
+from svmd.app.db.bundles import Bundle
+from svmd.app.errors import Notice, listing
+from svmd.app.learning.algorithms.interface import Predictor
+from svmd.app.learning.algorithms.parts import vote_on_part
+from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.one_vs_one import Votes, row_batches
+from svmd.solver.probability.platt import Sigmoids
+
+NAMED_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Calibration:
+    sigmoids: Sigmoids
+    class_weighted: bool
+
+    def to_bundle(self) -> Bundle:
+        arrays = dict(vars(self.sigmoids))
+        return Bundle({"n_classes": arrays.pop("n_classes"), "class_weighted": self.class_weighted}, arrays)
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle) -> "Calibration":
+        return cls(Sigmoids(bundle.facts["n_classes"], **bundle.arrays), bundle.facts["class_weighted"])
+
+    def predict(self, predictor: Predictor, X: Matrix, keep_pairs: bool = False) -> tuple[Votes, Floats]:
+        """The predictor's own votes, and probabilities of shape (rows, classes)."""
+        n, n_classes = X.shape[0], self.sigmoids.n_classes
+        parts = row_batches(n, n_classes)
+        if len(parts) == 1 or keep_pairs or n_classes == 2:
+            whole = predictor.predict(X, keep_pairs=True)
+            return whole, self.sigmoids.probabilities(whole.kept_values)
+        whole = Votes.blank(n, len(self.sigmoids.slopes), keep_pairs=False)
+        probabilities = np.empty((n, n_classes))
+        for part in parts:
+            votes = vote_on_part(predictor, X, part)
+            whole.put(part, (votes.winners, votes.distances, votes.inside_margin), votes.kept_values)
+            probabilities[part] = self.sigmoids.probabilities(votes.kept_values)
+        return whole, probabilities
+
+    def disagreements(self, winners: Indices, probabilities: Floats, classes: list[Label]) -> list[Notice]:
+        """A warning, if some row's label is not its most probable class."""
+        rows = np.flatnonzero(probabilities[np.arange(len(winners)), winners] < probabilities.max(axis=1))
+        if not len(rows):
+            return []
+        first = probabilities[rows[0]]
+        predicted, likeliest = (
+            f"{quote_label(classes[at])} ({first[at]:.3f})" for at in (winners[rows[0]], first.argmax())
+        )
+        listed = listing(rows, NAMED_ROWS)
+        message = (
+            f"The prediction is not the most probable class in {len(rows):,} of {len(winners):,} rows: "
+            f"{listed} (counted from 0). Row {rows[0]} is predicted as {predicted}, "
+            f"and its most probable class is {likeliest}. {self._reason()}"
+        )
+        return [Notice(code="label_not_most_probable", message=message)]
+
+    def _reason(self) -> str:
+        if self.class_weighted:
+            return (
+                "class_weight moves the boundary on purpose, to find more rows of the heavier classes, "
+                "while the probabilities stay those of the data."
+            )
+        if self.sigmoids.n_classes > 2:
+            return (
+                "A prediction counts each machine's vote as one, however narrow, "
+                "while the probabilities weigh how sure each machine proved on held-out rows."
+            )
+        if self.sigmoids.flat[0]:
+            return (
+                "A prediction follows the sign of f, but on held-out rows f did not tell the classes apart, "
+                "so the probabilities stay near their shares of the rows."
+            )
+        even = -self.sigmoids.offsets[0] / self.sigmoids.slopes[0]
+        return (
+            "A prediction follows the sign of f, "
+            f"but on held-out rows the classes proved equally likely at f = {even:.3g}."
+        )

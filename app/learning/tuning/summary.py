@@ -1,0 +1,67 @@
+"""Tells the user what a search did."""
+
+import math
+
+from svmd.app.errors import Notice
+from svmd.app.learning.tuning.schemas import OPTIMISTIC, Tuning, TuningCell
+from svmd.app.learning.tuning.search import Search
+from svmd.app.learning.tuning.trial import Trial
+
+
+def describe(found: Search, folds: int, seconds: float) -> Tuning:
+    return Tuning(
+        metric=found.best.metric,
+        folds=folds,
+        best=_cell(found.best, found.tuned),
+        note=OPTIMISTIC,
+        cells=[_cell(trial, found.tuned) for trial in found.trials],
+        seconds=seconds,
+    )
+
+
+def warnings(found: Search) -> list[Notice]:
+    notices = []
+    if failed := [trial for trial in found.trials if trial.error]:
+        message = f"{len(failed)} of {len(found.trials)} cells could not be fitted. {failed[0].error}"
+        notices.append(Notice(code="cells_failed", message=message))
+    if not found.cut_short:
+        return notices + [notice for name in found.tuned for notice in _on_edge(found, name)]
+    chosen = " and ".join(f"{name} = {value:.4g}" for name, value in found.chosen.items())
+    why = "the best so far" if found.best.folds else "the nearest to the defaults, since no cell was scored"
+    message = (
+        f"The time limit ended the search. The model has {chosen}, {why}. "
+        "Raise time_limit, or use fewer cells or folds."
+    )
+    return [*notices, Notice(code="tuning_cut_short", message=message)]
+
+
+def _on_edge(found: Search, name: str) -> list[Notice]:
+    """An edge matters only if the score still rises towards it, and two values are both edges."""
+    best, value = found.best, found.chosen[name]
+    tried = {getattr(trial.cell, name) for trial in found.trials}
+    tied = any(
+        trial.status == "complete" and getattr(trial.cell, name) != value and trial.score >= best.score
+        for trial in found.trials
+    )
+    if len(tried) < 3 or tied or min(tried) < value < max(tried):
+        return []
+    end, beyond = ("smallest", "smaller") if value == min(tried) else ("largest", "larger")
+    message = f"The best {name}, {value:.4g}, is the {end} that was tried. Put {beyond} ones in {name}_grid."
+    return [Notice(code="best_on_edge", message=message)]
+
+
+def _cell(trial: Trial, tuned: tuple[str, ...]) -> TuningCell:
+    return TuningCell(
+        C=trial.cell.C if "C" in tuned else None,
+        gamma=trial.cell.gamma if "gamma" in tuned else None,
+        score=_defined(trial.score),
+        fold_scores=[_defined(measure.score) for measure in trial.fold_measures],
+        n_rows=trial.n_rows,
+        status=trial.status,
+        dropped=trial.status in ("dropped", "thinned"),
+        error=str(trial.error) if trial.error else None,
+    )
+
+
+def _defined(score: float) -> float | None:
+    return None if math.isnan(score) else score

@@ -1,0 +1,60 @@
+"""Stratified folds, each prepared on its own training rows."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from svmd.app.data.features.examples import Examples
+from svmd.app.data.features.fitting import fit_preparation
+from svmd.app.errors import ProblemError
+from svmd.solver.matrices import Indices, Matrix
+
+Scale = Literal["auto", "standard", "minmax", "none"]
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A class with a single row is missing from one fold's training rows, so `y` is numbered afresh."""
+
+    rows: Indices
+    X: Matrix
+    y: Indices
+    classes: Indices  # for each class of `y`, its number among all the classes
+    held_rows: Indices
+    held_X: Matrix
+
+
+def check_folds(folds: int | None, examples: Examples, field: str = "folds") -> None:
+    """`field` is the option that asked for cross-validation."""
+    if folds is None:
+        return
+    second, largest = np.sort(np.bincount(examples.y[examples.sample_weights > 0]))[-2:]
+    if second < 2:
+        detail = "Cross-validation needs two classes with at least two rows each. Add rows, or leave it out."
+        raise ProblemError("invalid_value", detail, field=field)
+    if folds > largest:
+        detail = f"folds is {folds}, but the largest class has {largest} rows. Use at most {largest} folds."
+        raise ProblemError("invalid_value", detail, field="folds")
+
+
+def split_rows(examples: Examples, folds: int, seed: int) -> list[tuple[Indices, Indices]]:
+    """The training rows and held-out rows of each fold. A row of weight 0 is in neither."""
+    from sklearn.model_selection import StratifiedKFold  # slow to import, and most jobs do without
+
+    rows = np.flatnonzero(examples.sample_weights > 0)
+    splitter = StratifiedKFold(folds, shuffle=True, random_state=seed % (1 << 32))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
+        return [(rows[kept], rows[held]) for kept, held in splitter.split(rows, examples.y[rows])]
+
+
+def prepare_folds(examples: Examples, folds: int, seed: int, scale: Scale, max_cells: int) -> Iterator[Fold]:
+    for rows, held_rows in split_rows(examples, folds, seed):
+        training = examples.take(rows)
+        preparation = fit_preparation(training, scale, max_cells)
+        classes, y = np.unique(training.y, return_inverse=True)
+        X, held_X = preparation.transform(training), preparation.transform(examples.take(held_rows))
+        yield Fold(rows, X, y, classes, held_rows, held_X)

@@ -1,0 +1,58 @@
+"""Predicted classes against true ones."""
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from svmd.app.data.tables.labels import Label
+from svmd.solver.matrices import Indices
+
+
+class ClassScores(BaseModel):
+    label: Label
+    n_rows: int
+    recall: float | None = Field(description="The share of its rows that were found. Null if it has none.")
+    precision: float | None = Field(
+        description="The share of rows predicted as this class that are. Null if none was."
+    )
+
+
+class Scores(BaseModel):
+    """Every row counts once, whatever its weight."""
+
+    n_rows: int
+    accuracy: float
+    balanced_accuracy: float = Field(description="The mean recall of the classes that have rows.")
+    baseline_accuracy: float = Field(description="Of always answering with the most frequent class.")
+    per_class: list[ClassScores]
+    confusion_matrix: list[list[int]] = Field(
+        description="Rows are true classes and columns predicted ones, in the order of `classes`."
+    )
+
+
+class Validation(Scores):
+    """Each row was predicted by a model that was prepared and fitted without it."""
+
+    folds: int = Field(description="How many folds were scored.")
+    fold_accuracies: list[float]
+
+
+def score(y: Indices, predicted: Indices, classes: list[Label]) -> Scores:
+    count = len(classes)
+    confusion = np.bincount(y * count + predicted, minlength=count * count).reshape(count, count)
+    right, sizes, answers = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    return Scores(
+        n_rows=len(y),
+        accuracy=right.sum() / len(y),
+        balanced_accuracy=float(np.mean(right[sizes > 0] / sizes[sizes > 0])),
+        baseline_accuracy=sizes.max() / len(y),
+        per_class=[
+            ClassScores(
+                label=label,
+                n_rows=size,
+                recall=hits / size if size else None,
+                precision=hits / answered if answered else None,
+            )
+            for label, hits, size, answered in zip(classes, right, sizes.tolist(), answers, strict=True)
+        ],
+        confusion_matrix=confusion.tolist(),
+    )

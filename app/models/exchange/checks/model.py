@@ -1,0 +1,88 @@
+"""Checks a whole model, and puts it in its stored form."""
+
+import numpy as np
+
+from svmd.app.db.bundles import Bundle
+from svmd.app.learning.algorithms.registry import ALGORITHMS
+from svmd.app.models.exchange.checks.adaboost import check_adaboost
+from svmd.app.models.exchange.checks.contents import Contents, Exact
+from svmd.app.models.exchange.checks.preparation import check_preparation
+from svmd.app.models.exchange.checks.rows import Layout
+from svmd.app.models.exchange.checks.summary import check_summary
+from svmd.app.models.exchange.checks.svm import check_logistic, check_svm
+from svmd.app.models.exchange.errors import Allowance, refusal, require
+from svmd.app.models.format import SAMPLE_ROWS, NewModel, Part, predictor_parts
+from svmd.app.models.schemas import ModelSummary
+from svmd.app.settings import Settings
+from svmd.solver.errors import KernelOverflowError
+from svmd.solver.matrices import Indices, Matrix
+
+CHECKS = {"svm": check_svm, "logistic_regression": check_logistic, "adaboost": check_adaboost}
+TRIAL_WORK = 10_000_000_000  # multiply-adds
+
+
+class _NoFacts(Exact):
+    pass
+
+
+class _Calibration(Exact):
+    n_classes: int
+    class_weighted: bool
+
+
+def checked_model(
+    name: str | None, model: ModelSummary, bundles: dict[Part, Bundle], settings: Settings
+) -> NewModel:
+    check_summary(model, settings)
+    parts = _open(model, bundles)
+    preparation, sparse = check_preparation(parts["preparation"], model, settings)
+    n_classes, width = len(model.classes or []), preparation.encoding.starts[-1]
+    layout = Layout(model, n_classes, width, sparse, Allowance(settings.max_expanded_bytes))
+    require(model.algorithm == "svm" or model.n_support is None, f"{model.algorithm} has no n_support")
+    y = CHECKS[model.algorithm](parts["predictor"], parts["diagnostics"], layout)
+    sample = _check_sample(parts["sample"], layout, y)
+    if "calibration" in parts:
+        _check_calibration(parts["calibration"], layout)
+    checked = {part: contents.finish() for part, contents in parts.items()}
+    _try_predicting(model, checked["predictor"], sample)
+    checked |= predictor_parts(checked["predictor"])
+    return NewModel(name, model, {part: bundle.to_bytes() for part, bundle in checked.items()})
+
+
+def _open(model: ModelSummary, bundles: dict[Part, Bundle]) -> dict[Part, Contents]:
+    """The support vectors are checked with the rest of the predictor."""
+    wanted: list[Part] = ["preparation", "predictor", "diagnostics", "sample"]
+    if model.parameters.probability:
+        wanted.append("calibration")
+    for part in wanted:
+        require(part in bundles, f"it lacks its {part}")
+    for part in bundles.keys() - {*wanted, "vectors"}:
+        raise refusal(f"it holds a {part} that its summary does not mention")
+    predictor, vectors = bundles["predictor"], bundles.get("vectors", Bundle())
+    joined = bundles | {"predictor": Bundle(predictor.facts, predictor.arrays | vectors.arrays)}
+    return {part: Contents(part, joined[part]) for part in wanted}
+
+
+def _check_sample(sample: Contents, layout: Layout, y: Indices) -> Matrix:
+    sample.facts(_NoFacts)
+    rows = sample.ascending("rows", None, below=len(y))
+    sample.require(0 < len(rows) <= SAMPLE_ROWS, f"there must be 1 to {SAMPLE_ROWS:,} rows")
+    sample.require((sample.integers("y", rows.shape) == y[rows]).all(), "a row is not of its class")
+    return sample.matrix("X", (len(rows), layout.width), layout.sparse)
+
+
+def _check_calibration(calibration: Contents, layout: Layout) -> None:
+    calibration.require(calibration.facts(_Calibration).n_classes == layout.n_classes, "n_classes is wrong")
+    slopes = calibration.floats("slopes", (layout.n_machines,))
+    calibration.floats("offsets", (layout.n_machines,))
+    flat = calibration.flags("flat", layout.n_machines)
+    calibration.require((flat | (slopes > 0)).all(), "a sigmoid does not rise")
+
+
+@np.errstate(all="ignore")
+def _try_predicting(model: ModelSummary, bundle: Bundle, sample: Matrix) -> None:
+    predictor = ALGORITHMS[model.algorithm].load_predictor(bundle)
+    try:
+        predictor.predict(sample[: max(TRIAL_WORK // max(predictor.cost_per_row, 1), 1)])
+    except KernelOverflowError:
+        raise refusal("its kernel overflows on its own rows") from None

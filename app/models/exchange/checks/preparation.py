@@ -1,0 +1,139 @@
+"""Checks a model's preparation."""
+
+import re
+from itertools import pairwise
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from svmd.app.data.columns.column import UsedKind
+from svmd.app.data.features.fitting import load_preparation
+from svmd.app.data.features.indicators import MOST_LEVELS, NONE
+from svmd.app.data.features.interface import Preparation, Scale
+from svmd.app.data.features.numbers import ARRAYS
+from svmd.app.data.features.words import MOST_WORDS
+from svmd.app.data.tables.bounds import check_columns
+from svmd.app.data.tables.table import DateOrder, DecimalMark
+from svmd.app.models.exchange.checks.contents import ANY_FINITE, Contents, Count, Exact
+from svmd.app.models.exchange.errors import Allowance
+from svmd.app.models.schemas import ModelSummary
+from svmd.app.settings import Settings
+
+FEATURE_NUMBER = re.compile("0|[1-9][0-9]{0,8}")
+NAME_BYTES = 64  # what a feature's name takes in memory, beside its text
+MOST_IDF = 1000
+
+
+class _Reading(Exact):
+    name: str
+    kind: UsedKind
+    position: Count
+    decimal: DecimalMark | None
+    date_order: DateOrder | None
+    unit: str
+    zero_or_one: bool
+    na_is_category: bool
+    table_width: Count | None
+    target_position: Count | None
+
+
+class _Indicators(Exact):
+    name: str
+    levels: list[str] = Field(max_length=MOST_LEVELS, fail_fast=True)
+    rare: list[str] = Field(fail_fast=True)
+    gap_is_category: bool
+    gap_place: int
+
+
+class _Table(Exact):
+    kind: Literal["table"]
+    scale: Scale
+    readings: list[_Reading] = Field(min_length=1, fail_fast=True)
+    indicators: list[_Indicators] = Field(fail_fast=True)
+    vocabularies: dict[str, Annotated[list[str], Field(max_length=MOST_WORDS, fail_fast=True)]]
+
+
+class _Matrix(Exact):
+    kind: Literal["matrix", "libsvm"]
+    scale: Scale
+    features: list[str] = Field(min_length=1, fail_fast=True)
+
+
+class _Imported(Exact):
+    kind: Literal["imported"]
+    scale: Scale
+    features: list[str] = Field(min_length=1, fail_fast=True)
+    sparse: bool
+    keeps_rest: bool
+
+
+def check_preparation(part: Contents, model: ModelSummary, settings: Settings) -> tuple[Preparation, bool]:
+    """Also says whether its prepared rows are sparse."""
+    facts = _facts(part)
+    if isinstance(facts, _Table):
+        columns, sparse = [reading.name for reading in facts.readings], False
+        width = sum(reading.kind in ("numeric", "date") for reading in facts.readings)
+        _check_table(part, facts, settings)
+    else:
+        columns, width = facts.features, len(facts.features)
+        sparse = facts.sparse if isinstance(facts, _Imported) else facts.kind == "libsvm"
+        part.require(model.columns is None, "a matrix has the columns of a table")
+        if facts.kind != "matrix":
+            _check_numbered(part, columns)
+    if isinstance(facts, _Imported):
+        part.flags("dropped", width)
+        part.require(model.parameters.kernel == "rbf" or not facts.keeps_rest, "keeps_rest needs rbf")
+    part.require((facts.kind == "imported") == (model.n_rows is None), "its kind does not suit n_rows")
+    part.require(len(set(columns)) == len(columns), "two columns have one name")
+    part.require((columns, facts.scale) == (model.features, model.parameters.scale), "the summary differs")
+    _check_scaling(part, width, facts.scale, sparse)
+    preparation = load_preparation(part.checked, settings.max_prepared_cells)
+    part.require(preparation.encoding.starts[-1], "there are no features")
+    return preparation, sparse or preparation.encoding.sparse
+
+
+def _facts(part: Contents) -> _Table | _Imported | _Matrix:
+    if "readings" in part:
+        return part.facts(_Table)
+    return part.facts(_Imported) if "dropped" in part else part.facts(_Matrix)
+
+
+def _check_numbered(part: Contents, names: list[str]) -> None:
+    part.require(all(map(FEATURE_NUMBER.fullmatch, names)), "a feature's name is not its number")
+    part.require(all(a < b for a, b in pairwise(map(int, names))), "the features do not ascend")
+
+
+def _check_scaling(part: Contents, width: int, scale: Scale, sparse: bool) -> None:
+    fill, shift, spread, low, high = (part.floats(name, (width,), -ANY_FINITE, ANY_FINITE) for name in ARRAYS)
+    part.require((spread > 0).all() and (low <= high).all(), "a spread or a range is not positive")
+    part.require(not (shift.any() and (sparse or scale == "none")), "features are shifted that cannot be")
+    part.require(scale != "none" or (spread == 1).all(), "features are scaled with scale=none")
+    with np.errstate(over="ignore"):
+        part.require(np.isfinite((np.array([fill, low, high]) - shift) / spread).all(), "scaling overflows")
+
+
+def _check_table(part: Contents, table: _Table, settings: Settings) -> None:
+    readings, first = table.readings, table.readings[0]
+    check_columns(len(readings), settings)
+    taken = [reading.position for reading in readings] + [first.target_position]
+    positions = [position for position in taken if position is not None]
+    inside = max(positions) < (first.table_width or len(readings))
+    part.require(inside and len(set(positions)) == len(positions), "the columns' positions are impossible")
+
+    encoded = {"categorical": [each.name for each in table.indicators], "text": list(table.vocabularies)}
+    for kind, names in encoded.items():
+        wanted = [reading.name for reading in readings if reading.kind == kind]
+        part.require(names == wanted, f"the {kind} columns and their encodings differ")
+    for each in table.indicators:
+        last = len(each.levels) + bool(each.rare)
+        places = [last] if each.gap_is_category else range(NONE, len(each.levels))
+        part.require(each.gap_place in places, "a gap has no indicator")
+    for at, words in enumerate(table.vocabularies.values()):
+        part.require(len(set(words)) == len(words), "a word is repeated")
+        part.floats(f"idf{at}", (len(words),), 1 / MOST_IDF, MOST_IDF)
+
+    # Each feature's name repeats its column's.
+    values = {each.name: each.levels for each in table.indicators} | table.vocabularies
+    sizes = ((len(name) + NAME_BYTES) * len(own) for name, own in values.items())
+    Allowance(settings.max_expanded_bytes).claim(sum(sizes))

@@ -1,0 +1,103 @@
+"""A stored SVM as a LIBSVM model file, and its scaling as a range file."""
+
+import numpy as np
+from scipy.sparse import csr_array
+from sqlalchemy import Connection
+
+from svmd.app.data.tables.labels import Label, label_text
+from svmd.app.db.bundles import Bundle
+from svmd.app.errors import ProblemError, quote
+from svmd.app.learning.algorithms.svm_format import unpack_model
+from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, machines_in_order
+from svmd.app.models import store
+from svmd.app.models.exchange.libsvm.model_file import INTEGERS, ModelFile, write_model_file
+from svmd.app.models.exchange.libsvm.order import coefficient_places
+from svmd.app.models.exchange.libsvm.range_file import write_range_file
+from svmd.app.models.schemas import Model
+from svmd.app.settings import Settings
+from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.model import SvmModel
+
+NEGLIGIBLE = 1e-6  # in f(x)
+
+
+def write_libsvm(connection: Connection, model: Model, settings: Settings) -> bytes:
+    if model.algorithm != "svm":
+        raise _refusal(f"A LIBSVM file holds an SVM, and this model is {model.algorithm}")
+    numbers = _feature_numbers(store.read_part(connection, model.id, "preparation"))
+    labels = list(map(_integer, model.classes or []))
+    predictor = store.read_predictor(connection, model.id)
+    svm = unpack_model(predictor)
+    terms, classes, alphas = _terms(svm)
+    # With two classes reversed, LIBSVM's decision value is f itself, and it too gives f = 0 to the first.
+    order = np.array(predictor.facts.get(CLASS_ORDER) or ([1, 0] if len(labels) == 2 else range(len(labels))))
+    machines, signs = machines_in_order(order)
+    places = order.argsort()[classes]
+    rows, counts = places.argsort(kind="stable"), np.bincount(places, minlength=len(order))
+    columns, coefficient_signs = coefficient_places(order, counts)
+    vectors, sigmoids = csr_array(terms[rows]), None
+    if calibration := store.read_calibration(connection, model):
+        sigmoids = -calibration.sigmoids.slopes[machines], signs * calibration.sigmoids.offsets[machines]
+    numbered = vectors.data, numbers[vectors.indices], vectors.indptr
+    return write_model_file(
+        ModelFile(
+            kernel=svm.kernel,
+            labels=[labels[own] for own in order],
+            counts=counts,
+            rho=signs * svm.intercepts[machines],
+            coefficients=alphas[rows[:, None], columns] * coefficient_signs,
+            vectors=csr_array(numbered, (len(rows), numbers[-1] + 1)),
+            sigmoids=sigmoids,
+        )
+    )
+
+
+def write_libsvm_range(connection: Connection, model: Model, settings: Settings) -> bytes:
+    preparation = store.read_part(connection, model.id, "preparation")
+    numbers, arrays = _feature_numbers(preparation), preparation.arrays
+    kept = ~arrays.get("dropped", np.zeros(len(numbers), bool))
+    return write_range_file(numbers[kept], arrays["shift"][kept], arrays["spread"][kept])
+
+
+def _feature_numbers(preparation: Bundle) -> Indices:
+    """Those of the file that the model came from, or else from 1."""
+    facts = preparation.facts
+    for reading in facts.get("readings", []):
+        if reading["kind"] != "numeric":
+            column = f"the column {quote(reading['name'])} is of kind {reading['kind']}"
+            raise _refusal(f"LIBSVM's files hold only numbers, and {column}")
+    if facts["kind"] in ("libsvm", "imported"):
+        return np.array(list(map(int, facts["features"])))
+    return np.arange(len(preparation.arrays["shift"])) + 1
+
+
+def _integer(label: Label) -> int:
+    if type(label) not in (int, float) or label % 1 or int(label) not in INTEGERS:
+        shown = quote(label) if isinstance(label, str) else label_text(label)[:80]
+        raise _refusal(
+            f"LIBSVM's labels are integers of 32 bits, and this model has the label {shown}",
+            "Train on integer labels, or export as svmd.",
+        )
+    return int(label)
+
+
+def _terms(svm: SvmModel) -> tuple[Matrix, Indices, Floats]:
+    """The vectors to write, their classes and alphas: the support vectors, or else each machine's w."""
+    weights, machines = svm.linear_weights, range(len(svm.intercepts))
+    if weights is None or all(_sum_gives(svm, machine, weights[machine]) for machine in machines):
+        return svm.support_vectors, svm.support_classes, svm.alphas
+    negative, positive = np.triu_indices(svm.n_classes, 1)
+    return weights, positive, np.eye(svm.n_classes - 1)[negative]
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _sum_gives(svm: SvmModel, machine: int, w: Floats) -> bool:
+    """A linear machine predicts by w. On wild features Σyα·K strays from that, if only by rounding."""
+    places, beta = svm.coefficients(machine)
+    vectors = svm.support_vectors[places]
+    doubt = np.abs(w - beta @ vectors) + np.finfo(float).eps * (np.abs(beta) @ abs(vectors))
+    return bool(len(places) and (abs(vectors) @ doubt).max() <= NEGLIGIBLE)
+
+
+def _refusal(reason: str, remedy: str = "Export it as svmd.") -> ProblemError:
+    return ProblemError("not_exportable", f"{reason}. {remedy}", field="format")

@@ -1,0 +1,177 @@
+"""LIBSVM's model file, in its own terms.
+
+The machine for the classes i < j, in the file's order, gives Σ coefficient·K − rho, which is positive for i.
+"""
+
+import io
+import re
+from array import array
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from math import comb
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from svmd.app.errors import ProblemError, quote
+from svmd.app.learning.algorithms.svm import KERNEL_OPTIONS
+from svmd.app.models.exchange.errors import Allowance, refusal, require
+from svmd.app.settings import Settings
+from svmd.solver.kernels.functions import Kernel, KernelName
+from svmd.solver.matrices import Floats, Indices
+
+KERNELS: dict[str, KernelName] = {
+    "linear": "linear",
+    "polynomial": "poly",
+    "rbf": "rbf",
+    "sigmoid": "sigmoid",
+}
+KEYS = (
+    *("svm_type", "kernel_type", "degree", "gamma", "coef0", "nr_class", "total_sv"),
+    *("rho", "label", "probA", "probB", "prob_density_marks", "nr_sv"),
+)
+INTEGERS = range(-(1 << 31), 1 << 31)  # C's int
+LARGEST = 1e100
+NUMBER_BYTES, ROW_BYTES, ENTRY_BYTES = 32, 128, 32  # a number as text; a vector and an entry once loaded
+ENTRY = re.compile(rb"(?<!\S)\d{1,10}:[^\s:]+")
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    kernel: Kernel
+    labels: list[int]
+    counts: Indices  # how many of the vectors each class has
+    rho: Floats
+    coefficients: Floats  # (vectors, classes − 1): y·α against each other class
+    vectors: csr_array  # a column's position is its feature's number
+    sigmoids: tuple[Floats, Floats] | None  # probA and probB: j has the log-odds A·value + B against i
+
+
+def write_model_file(model: ModelFile) -> bytes:
+    kernel, vectors = model.kernel, model.vectors
+    sigmoids = dict(zip(("probA", "probB"), model.sigmoids or (), strict=False))
+    header: dict[str, Any] = {
+        "svm_type": "c_svc",
+        "kernel_type": next(word for word, name in KERNELS.items() if name == kernel.name),
+        **{key: getattr(kernel, key) for key in KEYS if key in KERNEL_OPTIONS[kernel.name]},
+        "nr_class": len(model.labels),
+        "total_sv": vectors.shape[0],
+        "rho": model.rho,
+        "label": model.labels,
+        **sigmoids,
+        "nr_sv": model.counts,
+    }
+    lines = [" ".join(map(str, [key, *np.ravel(value).tolist()])) for key, value in header.items()] + ["SV"]
+    for coefficients, (start, stop) in zip(model.coefficients + 0.0, pairwise(vectors.indptr), strict=True):
+        numbers, values = vectors.indices[start:stop].tolist(), vectors.data[start:stop].tolist()
+        lines.append(" ".join([*map(str, coefficients.tolist()), *map("{}:{}".format, numbers, values)]))
+    return "\n".join([*lines, ""]).encode()
+
+
+def read_model_file(data: bytes, settings: Settings) -> ModelFile:
+    file = io.BytesIO(data)
+    header = _Header(file, settings)
+    if (kind := header.word("svm_type")) not in ("c_svc", "nu_svc"):
+        raise refusal(f"its svm_type is {quote(kind)}, and svmd serves classifiers: c_svc and nu_svc")
+    kernel, (n_classes,) = _kernel(header), header.integers("nr_class", 1)
+    require(n_classes >= 2, f"nr_class is {n_classes}, and a classifier needs two classes")
+    if n_classes > settings.max_classes:
+        detail = f"nr_class is {n_classes}, and the limit is {settings.max_classes}. Raise SVMD_MAX_CLASSES."
+        raise ProblemError("too_many_classes", detail, field="file")
+    labels, counts = header.integers("label", n_classes), header.integers("nr_sv", n_classes)
+    (total,), n_machines = header.integers("total_sv", 1), comb(n_classes, 2)
+    require(len(set(labels)) == n_classes, "a label is repeated")
+    require(min(counts) >= 0 and sum(counts) == total, "nr_sv does not add up to total_sv")
+    rho, sigmoids = header.floats("rho", n_machines), None
+    if header.keys() & {"probA", "probB"}:
+        sigmoids = header.floats("probA", n_machines), header.floats("probB", n_machines)
+
+    require(data.endswith(b"\n"), "its last line has no end, so it may have been cut short")
+    found = data.rstrip().count(b"\n", file.tell() - 1)
+    require(found == total, f"total_sv is {total:,}, but {found:,} lines follow SV")
+    size = total * (ROW_BYTES + 8 * n_classes) + data.count(b":") * ENTRY_BYTES
+    Allowance(settings.max_expanded_bytes).claim(size)
+    coefficients, vectors = _vectors(file, total, n_classes - 1, len(header) + 2, settings)
+    return ModelFile(kernel, labels, np.array(counts), rho, coefficients, vectors, sigmoids)
+
+
+class _Header(dict[str, list[str]]):
+    def __init__(self, file: io.BytesIO, settings: Settings) -> None:
+        longest = NUMBER_BYTES * (settings.max_classes + 2) ** 2
+        while (words := file.readline(longest).decode(errors="replace").split()) != ["SV"]:
+            require(words, f"line {len(self) + 1} is empty, and there has been no line that says SV")
+            key, *values = words
+            require(key in KEYS, f"line {len(self) + 1} starts with {quote(key)}, which LIBSVM never writes")
+            require(key not in self, f"{key} is given twice")
+            self[key] = values
+
+    def word(self, key: str) -> str:
+        return str(self._values(key, 1, str)[0])
+
+    def integers(self, key: str, count: int) -> list[int]:
+        values = self._values(key, count, int)
+        require(all(value in INTEGERS for value in values), f"{key} does not fit in 32 bits")
+        return values
+
+    def floats(self, key: str, count: int) -> Floats:
+        values = np.array(self._values(key, count, float))
+        require((np.abs(values) <= LARGEST).all(), f"{key} is not finite, or is beyond {LARGEST:g}")
+        return values
+
+    def _values(self, key: str, count: int, read: Callable[[str], Any]) -> list[Any]:
+        require(key in self, f"it has no line for {key}")
+        require(len(self[key]) == count, f"{key} has {len(self[key]):,} values, and needs {count:,}")
+        try:
+            return list(map(read, self[key]))
+        except ValueError:
+            raise refusal(f"{key} holds what is not {'an integer' if read is int else 'a number'}") from None
+
+
+def _kernel(header: _Header) -> Kernel:
+    word = header.word("kernel_type")
+    require(word != "precomputed", "with a precomputed kernel it holds row numbers, not support vectors")
+    require(word in KERNELS, f"there is no kernel_type {quote(word)}")
+    options: dict[str, Any] = {
+        key: header.integers(key, 1)[0] if key == "degree" else float(header.floats(key, 1)[0])
+        for key in KERNEL_OPTIONS[KERNELS[word]]
+    }
+    kernel = Kernel(KERNELS[word], **options)
+    require(kernel.gamma >= 0 and kernel.degree >= 0, "gamma or degree is negative")
+    return kernel
+
+
+def _vectors(
+    file: io.BytesIO, total: int, n_rivals: int, first_line: int, settings: Settings
+) -> tuple[Floats, csr_array]:
+    def check(sound: Any, fault: str, rows: Any = None) -> None:
+        if not np.all(sound):
+            at = int(np.argmin(sound))
+            raise refusal(f"line {first_line + (at if rows is None else rows[at])} {fault}")
+
+    coefficients, entries, ends = array("d"), array("d"), array("q", [0])
+    for number in range(first_line, first_line + total):
+        words = file.readline().split(None, n_rivals)
+        pairs = words.pop() if len(words) > n_rivals else b""
+        try:
+            if len(words) < n_rivals or pairs.count(b":") > settings.max_libsvm_index + 1:
+                raise ValueError
+            if ENTRY.sub(b"", pairs).strip():
+                raise ValueError
+            coefficients.extend(map(float, words))
+            entries.extend(map(float, pairs.replace(b":", b" ").split()))
+        except ValueError:
+            form = f"{n_rivals} coefficient{'s' * (n_rivals > 1)} and then index:value pairs"
+            raise refusal(f"line {number} is not {form}") from None
+        ends.append(len(entries) // 2)
+
+    weights, (numbers, values) = np.reshape(coefficients, (total, n_rivals)), np.reshape(entries, (-1, 2)).T
+    rows, wild = np.repeat(np.arange(total), np.diff(ends)), f"is not finite, or is beyond {LARGEST:g}"
+    check((np.abs(weights) <= LARGEST).all(axis=1), f"has a coefficient that {wild}")
+    check(np.abs(values) <= LARGEST, f"has a value that {wild}", rows)
+    check((np.diff(numbers) > 0) | (np.diff(rows) > 0), "has indices that do not ascend", rows)
+    limit = min(settings.max_libsvm_index, INTEGERS[-1])
+    check(numbers <= limit, f"has an index above {limit:,}. Raise SVMD_MAX_LIBSVM_INDEX", rows)
+    shape = total, int(numbers.max(initial=0)) + 1
+    return weights, csr_array((values.copy(), numbers.astype(np.intp), np.asarray(ends)), shape)

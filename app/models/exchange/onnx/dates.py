@@ -1,0 +1,89 @@
+"""A column of ISO 8601 strings to days since 1970 in UTC. Any other spelling fails the run."""
+
+import numpy as np
+
+from svmd.app.data.columns.categories import word_key
+from svmd.app.data.columns.column import Reading
+from svmd.app.data.columns.dates import EPOCH, TIME_OF_DAY
+from svmd.app.data.columns.missing import MISSING_AMONG_NUMBERS
+from svmd.app.errors import quote
+from svmd.app.models.exchange.onnx.graph import DOUBLE, INT64, Graph, Value, texts
+from svmd.app.models.exchange.onnx.spellings import pattern_of
+
+FOURTH = "(?:0[48]|[2468][048]|[13579][26])"
+DATE = (
+    r"(?:(?:[1-9]\d{3}|0[1-9]\d\d)-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)"
+    rf"|(?:0[13578]|1[02])-31)|(?:\d\d{FOURTH}|{FOURTH}00)-02-29)"
+)
+AFTER_HOUR = r":[0-5]\d(?::[0-5]\d(?:\.\d{1,9})?)?(?:Z|[-+][01]\d:[0-5]\d)?"
+MOMENT = rf"{DATE}(?:[T ](?:[01]\d|2[0-3]){AFTER_HOUR})?"
+CLOCK = rf"\d{{1,3}}{AFTER_HOUR}"  # alone, it may be a duration
+DAY = 86_400.0
+DAYS_BEFORE_MONTH = np.cumsum([0.0, 0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30])
+
+
+def form_of(reading: Reading) -> str:
+    if reading.unit == TIME_OF_DAY:
+        return "a time such as 13:45 or 13:45:30"
+    return "an ISO 8601 date such as 2024-01-31 or 2024-01-31T13:45:30+01:00"
+
+
+def days(graph: Graph, cells: Value, reading: Reading) -> Value:
+    """NaN for a gap."""
+    op, is_clock = graph.op, reading.unit == TIME_OF_DAY
+    is_read = op("RegexFullMatch", cells, pattern=CLOCK if is_clock else MOMENT)
+    is_gap = op(
+        "RegexFullMatch", cells, pattern=pattern_of(sorted(set(map(word_key, MISSING_AMONG_NUMBERS))))
+    )
+    fault = f"A value of {quote(reading.name)} is not {form_of(reading)}"
+    nan_at_gaps = graph.pick([0.0, np.nan], op("Cast", is_gap, to=INT64), op("Or", is_read, is_gap), fault)
+
+    text = op("Squeeze", op("Where", is_read, cells, texts("0:0" if is_clock else "1970-01-01")), [1])
+    text, _ = _split(graph, text, "Z", ["0"])
+    if is_clock:
+        seconds = _seconds(graph, text)
+    else:
+        text, after_space = _split(graph, text, " ", ["0:0"])
+        date, after_t = _split(graph, text, "T", ["0:0"])
+        clock = op("Add", _seconds(graph, after_space), _seconds(graph, after_t))
+        seconds = op("Add", op("Mul", _whole_days(graph, date), DAY), clock)
+    return op("Add", op("Unsqueeze", op("Div", seconds, DAY), [1]), nan_at_gaps)
+
+
+def _split(graph: Graph, text: Value, separator: str, defaults: list[str]) -> list[Value]:
+    """The first piece, and one more for each of the defaults, which stand in for those that are absent."""
+    padded = graph.op("StringConcat", text, texts(separator + separator.join(defaults)))
+    pieces, _ = graph.op_many("StringSplit", 2, padded, delimiter=separator)
+    return [graph.op("Gather", pieces, at, axis=1) for at in range(len(defaults) + 1)]
+
+
+def _numbers(graph: Graph, text: Value, separator: str) -> list[Value]:
+    return [graph.op("Cast", piece, to=DOUBLE) for piece in _split(graph, text, separator, ["0", "0"])]
+
+
+def _seconds(graph: Graph, clock: Value) -> Value:
+    """In UTC, and cut to microseconds."""
+    op = graph.op
+
+    def count(text: Value) -> Value:
+        hours, minutes, seconds = _numbers(graph, text, ":")
+        return op("Add", op("Add", op("Mul", hours, 3600.0), op("Mul", minutes, 60.0)), seconds)
+
+    clock, east = _split(graph, clock, "+", ["0"])
+    clock, west = _split(graph, clock, "-", ["0"])
+    nanoseconds = op("Round", op("Mul", count(clock), 1e9))
+    local = op("Div", op("Floor", op("Div", nanoseconds, 1e3)), 1e6)
+    return op("Add", local, op("Sub", count(west), count(east)))
+
+
+def _whole_days(graph: Graph, date: Value) -> Value:
+    op = graph.op
+    year, month, day = _numbers(graph, date, "-")
+    last_february = op("Where", op("Greater", month, 2.0), year, op("Sub", year, 1.0))
+    fourths, centuries, fourth_centuries = (
+        op("Floor", op("Div", last_february, n)) for n in (4.0, 100.0, 400.0)
+    )
+    leap_days = op("Add", op("Sub", fourths, centuries), fourth_centuries)
+    in_year = op("Add", op("Gather", DAYS_BEFORE_MONTH, op("Cast", month, to=INT64)), day)
+    ordinal = op("Add", op("Add", op("Mul", op("Sub", year, 1.0), 365.0), leap_days), in_year)
+    return op("Sub", ordinal, float(EPOCH))

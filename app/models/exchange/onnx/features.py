@@ -1,0 +1,92 @@
+"""The graph's inputs, and the prepared rows that they give."""
+
+import numpy as np
+
+from svmd.app.data.columns.column import Reading
+from svmd.app.data.features.imported import ImportedPreparation
+from svmd.app.data.features.interface import Preparation
+from svmd.app.data.features.numbers import Numbers
+from svmd.app.data.features.table import TablePreparation
+from svmd.app.errors import quote
+from svmd.app.models.exchange.onnx import dates
+from svmd.app.models.exchange.onnx.categories import indicators
+from svmd.app.models.exchange.onnx.graph import DOUBLE, FLOAT, STRING, Graph, Value, refusal
+
+MOST_ROUNDING = 0.01  # of the widest range among the prepared features
+
+
+def input_names(columns: list[str], outputs: list[str]) -> dict[str, str]:
+    """Each column's own name, unless that is an output's, or holds a NUL, which ends a name in C."""
+    taken, names = {*columns, *outputs}, {}
+    for column in columns:
+        name = column.replace("\0", "_")
+        if name != column or not name or name in outputs:
+            name += "_input"
+            while name in taken:
+                name += "_"
+            taken.add(name)
+        names[column] = name
+    return names
+
+
+def matrix_features(graph: Graph, preparation: Preparation) -> Value:
+    numbers = preparation.encoding.numbers
+    _check_float32(numbers)
+    X = graph.input("X", FLOAT, "The model's features in order; NaN is a gap", len(numbers.names))
+    X = graph.op("Cast", X, to=DOUBLE)
+    if isinstance(preparation, ImportedPreparation):
+        X = graph.op("Where", preparation.dropped, 0.0, X)
+    return _scale(graph, X, graph.op("IsNaN", X), numbers)
+
+
+def table_features(graph: Graph, preparation: TablePreparation, names: dict[str, str]) -> Value:
+    op, encoding = graph.op, preparation.encoding
+    if encoding.words:
+        raise refusal(
+            f"The column {quote(encoding.words[0].name)} is free text, and ONNX has no standard operators "
+            "that split text into words as this model does.",
+            "Train again with the text columns in `ignore` or `categorical`",
+        )
+    readings = {reading.name: reading for reading in preparation.readings}
+    cells = {name: _column(graph, names[name], reading) for name, reading in readings.items()}
+    blocks = [indicators(graph, cells[part.name], part, readings[part.name]) for part in encoding.indicators]
+    if encoding.numbers.names:
+        X = op("Concat", *(cells[name] for name in encoding.numbers.names), axis=1)
+        blocks.insert(0, _scale(graph, X, op("Or", op("IsNaN", X), op("IsInf", X)), encoding.numbers))
+    return op("Concat", *blocks, axis=1)
+
+
+def _column(graph: Graph, name: str, reading: Reading) -> Value:
+    """Of shape (rows, 1). A date is already a number."""
+    kind, description = STRING, "A category; an empty string is a gap"
+    if reading.kind == "numeric":
+        unit = {"": "", "%": ", with 12% as 0.12"}.get(reading.unit, f" in {reading.unit}")
+        kind, description = DOUBLE, f"A number{unit}; NaN is a gap"
+    elif reading.kind == "date":
+        description = f"Written as {dates.form_of(reading)}; an empty string is a gap"
+    cells = graph.op("Unsqueeze", graph.input(name, kind, description), [1])
+    return dates.days(graph, cells, reading) if reading.kind == "date" else cells
+
+
+def _scale(graph: Graph, X: Value, gaps: Value, numbers: Numbers) -> Value:
+    op = graph.op
+    X = op("Where", gaps, numbers.fill, X)
+    return X if numbers.scale == "none" else op("Div", op("Sub", X, numbers.shift), numbers.spread)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _check_float32(numbers: Numbers) -> None:
+    """X is float32, so what it rounds away is lost before the graph can widen it."""
+    largest = np.maximum(np.abs(numbers.low), np.abs(numbers.high))
+    rounded = largest.astype(np.float32)
+    steps = np.spacing(rounded).astype(float)
+    errors = np.where(numbers.low < numbers.high, steps / 2, np.abs(rounded - largest)) / numbers.spread
+    widest = ((numbers.high - numbers.low) / numbers.spread).max()
+    lost = ~(errors <= MOST_ROUNDING * widest)
+    if widest > 0 and lost.any():
+        at = int(lost.argmax())
+        raise refusal(
+            f"The ONNX input X is float32, which cannot tell apart the values of feature "
+            f"{quote(numbers.names[at])}: they run from {numbers.low[at]:.15g} to {numbers.high[at]:.15g}.",
+            "Train from records or a table file, whose ONNX inputs are double; shift or rescale the feature",
+        )

@@ -1,0 +1,41 @@
+"""How many rows each model has predicted in this process, and how many of them fell inside its margin."""
+
+import threading
+from collections import OrderedDict
+from typing import NamedTuple
+
+import numpy as np
+
+from svmd.solver.matrices import Mask
+
+MOST_MODELS = 200  # each is a set of labels in the metrics
+
+
+class ModelLabels(NamedTuple):
+    model_id: str
+    name: str
+    version: str
+
+
+class Tally:
+    """Forgets the model that has gone longest without predicting. Any thread may use it."""
+
+    def __init__(self) -> None:
+        self._counts: OrderedDict[ModelLabels, tuple[int, int]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def add(self, model: ModelLabels, inside_margin: Mask) -> None:
+        newly_inside = int(np.count_nonzero(inside_margin))
+        with self._lock:
+            rows, inside = self._counts.pop(model, (0, 0))
+            self._counts[model] = rows + len(inside_margin), inside + newly_inside
+            if len(self._counts) > MOST_MODELS:
+                self._counts.popitem(last=False)
+
+    def counts(self) -> dict[ModelLabels, tuple[int, int]]:
+        """Each model's rows, and those inside the margin."""
+        with self._lock:
+            return dict(self._counts)
+
+
+TALLY = Tally()

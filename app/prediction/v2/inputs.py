@@ -1,0 +1,79 @@
+"""A model's inputs: what it declares, and how the tensors that came become its features."""
+
+from collections import Counter
+
+import numpy as np
+
+from svmd.app.data.features.interface import Preparation, Prepared
+from svmd.app.data.features.table import TablePreparation
+from svmd.app.errors import ProblemError, quote
+from svmd.app.prediction.v2.tensors import NUMBERS, Tensor
+
+MATRIX = "X"
+
+
+class Inputs:
+    def __init__(self, preparation: Preparation) -> None:
+        self._preparation, self._columns = preparation, preparation.columns
+        self._is_table = isinstance(preparation, TablePreparation)
+        readings = preparation.readings if isinstance(preparation, TablePreparation) else []
+        self._worded = {reading.name for reading in readings if reading.kind != "numeric"}
+
+    def describe(self) -> list[tuple[str, str, list[int]]]:
+        """Each one's name, datatype and shape."""
+        if not self._is_table:
+            return [(MATRIX, "FP64", [-1, len(self._columns)])]
+        return [(name, "BYTES" if name in self._worded else "FP64", [-1]) for name in self._columns]
+
+    def prepare(self, tensors: list[Tensor]) -> Prepared:
+        if len(tensors) == 1 and self._is_matrix(tensors[0]):
+            return self._from_matrix(tensors[0])
+        columns = _as_columns(tensors)
+        if not self._worded and all(n in columns and columns[n].datatype in NUMBERS for n in self._columns):
+            X = np.column_stack([columns[name].numbers() for name in self._columns])
+            return self._preparation.from_matrix(X)
+        rows = zip(*(tensor.cells() for tensor in tensors), strict=True)
+        return self._preparation.from_records([dict(zip(columns, row, strict=True)) for row in rows])
+
+    def _is_matrix(self, only: Tensor) -> bool:
+        """Under any name: requests written for other servers call it input-0, or predict."""
+        if not _is_column(only):
+            return True
+        return only.name not in self._columns and (only.name == MATRIX or not self._is_table)
+
+    def _from_matrix(self, tensor: Tensor) -> Prepared:
+        if self._worded:
+            raise ProblemError(
+                "records_required",
+                f"This model's column {quote(min(self._worded))} is not numeric, so one matrix cannot stand "
+                "for its columns. Send an input for each column, as the model's metadata lists them.",
+            )
+        numbers = tensor.numbers()
+        if len(tensor.shape) == 2:
+            return self._preparation.from_matrix(numbers.reshape(tensor.shape))
+        return self._preparation.from_matrix(numbers[:, None] if len(self._columns) == 1 else numbers[None])
+
+
+def _is_column(tensor: Tensor) -> bool:
+    return tensor.shape[1:] in ([], [1])
+
+
+def _as_columns(tensors: list[Tensor]) -> dict[str, Tensor]:
+    columns, first = {tensor.name: tensor for tensor in tensors}, tensors[0]
+    if len(columns) < len(tensors):
+        name = Counter(tensor.name for tensor in tensors).most_common(1)[0][0]
+        raise ProblemError("invalid_value", f"Input {quote(name)} is repeated. Send it once.")
+    for tensor in tensors:
+        if not _is_column(tensor):
+            raise ProblemError(
+                "invalid_value",
+                f"Input {quote(tensor.name)} has shape {tensor.shape}. "
+                "Send one matrix alone, or each column with shape [rows] or [rows, 1].",
+            )
+        if len(tensor.values) != len(first.values):
+            raise ProblemError(
+                "length_mismatch",
+                f"Input {quote(tensor.name)} has {len(tensor.values)} rows, "
+                f"but {quote(first.name)} has {len(first.values)}. Give every input the same rows.",
+            )
+    return columns

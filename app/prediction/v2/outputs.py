@@ -1,0 +1,107 @@
+"""A model's outputs: what it declares, which of them a request wants, and how they are written."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svmd.app.data.tables.labels import Label, label_text
+from svmd.app.errors import ProblemError, quote
+from svmd.app.prediction.serving import MOST_PAIR_VALUES
+from svmd.app.prediction.v2.schemas import Inference
+from svmd.app.prediction.v2.tensors import LENGTH
+from svmd.solver.matrices import Floats
+from svmd.solver.one_vs_one import Votes
+
+PAIRS = "pair_decision_values"
+MOST_LABEL_BYTES = 1 << 28
+
+
+class Outputs:
+    def __init__(self, classes: list[Label], has_probabilities: bool) -> None:
+        datatype, self._labels = _label_tensor(classes)
+        texts = [label_text(label).encode() for label in classes]
+        self._binary_labels = np.array([LENGTH.pack(len(text)) + text for text in texts], object)
+        self._label_bytes = max(map(len, self._binary_labels))
+        self._machines = math.comb(len(classes), 2)
+        self._declared = {"predictions": (datatype, [-1])}
+        if len(classes) == 2:
+            self._declared["decision_values"] = ("FP64", [-1])
+        self._declared |= {"distances": ("FP64", [-1]), "inside_margin": ("BOOL", [-1])}
+        if has_probabilities:
+            self._declared["probabilities"] = ("FP64", [-1, len(classes)])
+        self._usual = list(self._declared)
+        self._declared[PAIRS] = ("FP64", [-1, self._machines])
+
+    def describe(self) -> list[tuple[str, str, list[int]]]:
+        """Each one's name, datatype and shape."""
+        return [(name, datatype, shape) for name, (datatype, shape) in self._declared.items()]
+
+    def choose(self, inference: Inference) -> dict[str, bool]:
+        """The names of those wanted, in order, and whether each is to be binary."""
+        all_binary = bool(inference.parameters and inference.parameters.binary_data_output)
+        if not inference.outputs:
+            return dict.fromkeys(self._usual, all_binary)
+        chosen = {}
+        for output in inference.outputs:
+            if output.name not in self._declared:
+                choices = ", ".join(self._declared)
+                detail = f"This model has no output {quote(output.name)}. Choose from {choices}."
+                raise ProblemError("unknown_field", detail)
+            binary = output.parameters.binary_data if output.parameters else None
+            chosen[output.name] = all_binary if binary is None else binary
+        return chosen
+
+    def check_rows(self, chosen: dict[str, bool], n_rows: int) -> None:
+        limits = {
+            PAIRS: MOST_PAIR_VALUES // self._machines,
+            "predictions": MOST_LABEL_BYTES // self._label_bytes,
+        }
+        for name, most in limits.items():
+            if n_rows > most and name in chosen:
+                detail = f"This model gives {name} for {most:,} rows at a time. Send them in parts."
+                raise ProblemError("reply_too_large", detail)
+
+    def write(
+        self, chosen: dict[str, bool], votes: Votes, probabilities: Floats | None
+    ) -> tuple[list[dict[str, Any]], list[bytes | memoryview]]:
+        """Each one's JSON, in which arrays are left for orjson to write, and the bytes of the binary ones."""
+        arrays: dict[str, Any] = {
+            "predictions": votes.winners,
+            "decision_values": votes.pair_values,
+            "distances": votes.distances,
+            "inside_margin": votes.inside_margin,
+            "probabilities": probabilities,
+            PAIRS: votes.pair_values,
+        }
+        described, tensors = [], []
+        for name, binary in chosen.items():
+            datatype, shape = self._declared[name]
+            values = arrays[name].ravel()
+            data: Any
+            if datatype == "BYTES":
+                data = (self._binary_labels if binary else self._labels)[values].tolist()
+            else:
+                data = self._labels[values] if name == "predictions" else values
+            output: dict[str, Any] = {"name": name, "datatype": datatype}
+            output["shape"] = [len(votes.winners), *shape[1:]]
+            if binary:
+                tensors.append(b"".join(data) if datatype == "BYTES" else memoryview(data).cast("B"))
+                output["parameters"] = {"binary_data_size": len(tensors[-1])}
+            else:
+                output["data"] = data
+            described.append(output)
+        return described, tensors
+
+
+def _label_tensor(classes: list[Label]) -> tuple[str, NDArray[Any]]:
+    """The first datatype that holds every label exactly."""
+    types = set(map(type, classes))
+    if types == {bool}:
+        return "BOOL", np.array(classes, np.bool_)
+    if types == {int} and all(-(1 << 63) <= label < 1 << 63 for label in classes):
+        return "INT64", np.array(classes, "<i8")
+    if float in types and all(type(label) is float or abs(label) <= 1 << 53 for label in classes):
+        return "FP64", np.array(classes, "<f8")
+    return "BYTES", np.array([label_text(label) for label in classes], object)

@@ -1,0 +1,31 @@
+"""The input of a comparison job: checked rows and options."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from svmd.app.data.features.examples import Examples
+from svmd.app.db.bundles import Bundle
+from svmd.app.learning.validation.folds import Scale
+
+
+@dataclass(frozen=True)
+class ComparisonInput:
+    examples: Examples
+    families: list[str]
+    folds: int
+    metric: str
+    scale: Scale
+    seed: int
+    time_limit: float
+    max_prepared_cells: int
+    train_defaults: dict[str, Any]  # every option of /train
+    source_fields: dict[str, Any]  # what /train needs, beside the rows, to read them as they were read here
+
+    def to_bundle(self) -> Bundle:
+        examples = self.examples.to_bundle()
+        return Bundle(vars(self) | {"examples": examples.facts}, examples.arrays)
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle) -> "ComparisonInput":
+        facts = dict(bundle.facts)
+        return cls(Examples.from_bundle(Bundle(facts.pop("examples"), bundle.arrays)), **facts)

@@ -1,0 +1,45 @@
+"""Checks a request in full before anything of it is stored."""
+
+from typing import get_args
+
+from scipy.sparse import issparse
+from sqlalchemy import Engine
+
+from svmd.app.learning.validation.folds import check_folds
+from svmd.app.settings import Settings
+from svmd.app.training.comparison.input import ComparisonInput
+from svmd.app.training.comparison.schemas import (
+    CompareFileRequest,
+    CompareOptions,
+    CompareRequest,
+    FamilyName,
+)
+from svmd.app.training.schemas import TrainOptions
+
+ROW_FIELDS = {"X", "y", "feature_names", "sample_weight", "records", "file"}
+
+
+def accept(
+    request: CompareRequest | CompareFileRequest, engine: Engine, settings: Settings
+) -> ComparisonInput:
+    from svmd.app.datasets.sources.reading import read_examples  # loads Polars
+
+    examples = read_examples(request, request, engine, settings)
+    check_folds(request.folds, examples)
+    scale = request.scale
+    if scale == "auto":  # unlike /train, X is scaled too: raw units would handicap all but the trees
+        scale = "none" if issparse(examples.rows) else "standard"
+    return ComparisonInput(
+        examples=examples,
+        families=list(request.families or get_args(FamilyName)),
+        folds=request.folds,
+        metric=request.metric,
+        scale=scale,
+        seed=request.seed,
+        time_limit=request.time_limit,
+        max_prepared_cells=settings.max_prepared_cells,
+        train_defaults=dict(TrainOptions()),
+        source_fields=request.model_dump(
+            exclude=ROW_FIELDS | set(CompareOptions.model_fields), exclude_none=True
+        ),
+    )

@@ -1,0 +1,60 @@
+"""A request to compare classifiers."""
+
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field
+
+from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, JsonSource
+from svmd.app.http.schemas import RequestBody
+
+# In the order that Caruana and Niculescu-Mizil found, best first.
+FamilyName = Literal[
+    "boosted_trees",
+    "random_forest",
+    "bagged_trees",
+    "svm",
+    "neural_network",
+    "nearest_neighbours",
+    "boosted_stumps",
+    "decision_tree",
+    "logistic_regression",
+    "naive_bayes",
+]
+
+
+class CompareOptions(RequestBody):
+    families: Annotated[list[FamilyName], Field(fail_fast=True)] | None = Field(
+        default=None, description="Those to compare; all unless given."
+    )
+    folds: int = Field(default=5, ge=2, le=100, description="Every family is scored on the same ones.")
+    metric: Literal["accuracy", "balanced_accuracy", "f1", "auc", "log_loss"] = Field(
+        default="accuracy", description="What the searches and the ranking go by."
+    )
+    scale: Literal["auto", "standard", "minmax", "none"] = Field(
+        default="auto",
+        description="How features are scaled. auto is none for LIBSVM, and otherwise standard.",
+    )
+    time_limit: float = Field(
+        default=3600.0, gt=0, description="Seconds, then the folds that all families finished are kept."
+    )
+    seed: int = Field(default=0, ge=0, lt=1 << 63, description="The same request gives the same scores.")
+
+
+class CompareRequest(CompareOptions, ColumnOptions, JsonSource):
+    """How to compare, and on what: X and y, records and target, or dataset_id and target."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "X": [[0, 1], [1, 0], [1, 2], [2, 1], [4, 5], [5, 4], [5, 6], [6, 5]],
+                    "y": ["low", "low", "low", "low", "high", "high", "high", "high"],
+                    "folds": 2,
+                }
+            ]
+        }
+    )
+
+
+class CompareFileRequest(CompareOptions, ColumnOptions, FileSource):
+    """A file, its column of labels, and how to compare on it. A list is a repeated field."""

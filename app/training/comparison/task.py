@@ -1,0 +1,145 @@
+"""A comparison job: sample the rows, hold the contest, and report it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from svmd.app.data.features.examples import Examples
+from svmd.app.data.features.fitting import fit_preparation
+from svmd.app.db.bundles import Bundle
+from svmd.app.errors import Notice, ProblemError
+from svmd.app.learning.validation.comparison import Comparison, FamilyResult
+from svmd.app.learning.validation.folds import prepare_folds
+from svmd.app.training.comparison.cross_validation import Contest
+from svmd.app.training.comparison.family import Family
+from svmd.app.training.comparison.input import ComparisonInput
+from svmd.app.training.comparison.ranking import standings
+from svmd.app.training.comparison.sampling import LEAST_ROWS, affordable_rows, stratified_sample
+from svmd.app.training.comparison.served import Served, served_families
+from svmd.app.training.comparison.trial import Course
+from svmd.app.training.comparison.verdict import verdict
+from svmd.solver.control import Control
+from svmd.solver.matrices import entries_per_row
+from svmd.solver.threads import own_threads
+
+KIND = "compare"
+# The usually quick ones first: the time that they leave goes to the others.
+ORDER_OF_PLAY = (
+    "naive_bayes",
+    "decision_tree",
+    "nearest_neighbours",
+    "logistic_regression",
+    "boosted_stumps",
+    "svm",
+    "neural_network",
+    "random_forest",
+    "boosted_trees",
+    "bagged_trees",
+)
+
+
+def compare(payload: Bundle, control: Control) -> Comparison:
+    from svmd.app.training.comparison.baselines import (  # only this job needs them
+        BASELINES,
+        MOST_DENSE_FEATURES,
+    )
+
+    data = ComparisonInput.from_bundle(payload)
+    served = served_families(data.train_defaults)
+    known: dict[str, Family] = {**BASELINES, **served}
+    families = {name: known[name] for name in ORDER_OF_PLAY if name in data.families}
+    contest = Contest(
+        families, data.metric, data.seed, data.folds, replace(control, time_limit=data.time_limit)
+    )
+    examples, n_features, notices = _sample(data)
+    with own_threads(control.threads):  # holds BLAS to one thread outside the fits
+        contest.run(_courses(examples, data))
+        if not contest.scored:
+            raise _nothing_scored(contest)
+        results, resamples = standings(contest, data.metric, data.seed)
+
+    narrowed = [name for name in families if name in BASELINES and BASELINES[name].narrow]
+    if narrowed and n_features > MOST_DENSE_FEATURES:
+        message = (
+            f"The rows have about {n_features:,} features. In each fit, {', '.join(narrowed)} saw only the "
+            f"{MOST_DENSE_FEATURES} that differ most between the classes."
+        )
+        notices.append(Notice(code="features_selected", message=message))
+    y = np.concatenate([trial.answers.y for trial in contest.scored[0].trials])
+    baseline_accuracy = float(np.bincount(y).max() / len(y))
+    return Comparison(
+        verdict=verdict(results, data.metric, baseline_accuracy),
+        metric=data.metric,
+        families=results,
+        train_request=_train_request(results, served, data),
+        classes=examples.classes,
+        n_rows=len(y),
+        folds=contest.folds,
+        resamples=resamples,
+        baseline_accuracy=baseline_accuracy,
+        warnings=[*examples.warnings, *notices, *_shortfalls(contest, data)],
+    )
+
+
+def _sample(data: ComparisonInput) -> tuple[Examples, int, list[Notice]]:
+    """The rows that take part, and about how many features they have once prepared."""
+    examples = data.examples.take(np.flatnonzero(data.examples.sample_weights > 0))
+
+    def sample(count: int) -> Examples:
+        return examples.take(stratified_sample(examples.y, count, data.folds, data.seed))
+
+    probe = sample(LEAST_ROWS)
+    X = fit_preparation(probe, data.scale, data.max_prepared_cells).transform(probe)
+    chosen = sample(affordable_rows(entries_per_row(X), len(examples.classes)))
+    if len(chosen.y) == len(examples.y):
+        return chosen, X.shape[1], []
+    message = (
+        f"The families were compared on a stratified sample of {len(chosen.y):,} of the "
+        f"{len(examples.y):,} rows. With all of them, scores may be higher and the order may differ."
+    )
+    return chosen, X.shape[1], [Notice(code="rows_sampled", message=message)]
+
+
+def _courses(examples: Examples, data: ComparisonInput) -> Iterator[Course]:
+    for fold in prepare_folds(examples, data.folds, data.seed, data.scale, data.max_prepared_cells):
+        yield Course(fold, examples.y, examples.sample_weights, len(examples.classes), data.seed)
+
+
+def _train_request(
+    results: list[FamilyResult], served: Mapping[str, Served], data: ComparisonInput
+) -> dict[str, Any] | None:
+    for result in results:
+        if result.served and result.settings:
+            chosen = {"algorithm": served[result.name].algorithm, **result.settings}
+            return data.source_fields | chosen | {"scale": data.scale, "seed": data.seed}
+    return None
+
+
+def _shortfalls(contest: Contest, data: ComparisonInput) -> Iterator[Notice]:
+    if contest.folds < data.folds:
+        message = (
+            f"The time limit left room for {contest.folds} of {data.folds} folds, the same for every family. "
+            "Raise time_limit for all."
+        )
+        yield Notice(code="folds_cut_short", message=message)
+    for entrant in contest.entrants:
+        if entrant.reason:
+            yield Notice(
+                code=f"family_{entrant.status}", message=f"{entrant.name} is not ranked. {entrant.reason}"
+            )
+    weights = data.examples.sample_weights
+    if "nearest_neighbours" in data.families and np.ptp(weights[weights > 0]) > 0:
+        yield Notice(code="weights_ignored", message="nearest_neighbours gives every row the same weight.")
+
+
+def _nothing_scored(contest: Contest) -> ProblemError:
+    if any(entrant.status == "timed_out" for entrant in contest.entrants):
+        detail = "No family finished one fold within time_limit. Raise it, or name fewer families."
+        return ProblemError("invalid_value", detail, field="time_limit")
+    first = contest.entrants[0]
+    detail = (
+        f"Every family failed on these rows; {first.name} with {first.reason} Try scaling, or other columns."
+    )
+    return ProblemError("invalid_data", detail)

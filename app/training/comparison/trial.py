@@ -1,0 +1,58 @@
+"""One family on one fold: search within the training rows, refit on them all, answer the held-out rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmd.app.learning.validation.folds import Fold
+from svmd.app.training.comparison.family import Family, Rows, Settings, Turn
+from svmd.app.training.comparison.sampling import search_splits
+from svmd.app.training.comparison.scoring import FamilyAnswers, merits
+from svmd.solver.matrices import Floats, Indices
+
+
+@dataclass(frozen=True)
+class Trial:
+    answers: FamilyAnswers
+    candidate: int  # the place of the settings among the family's candidates
+    settings: Settings
+
+
+class Course:
+    """A fold as every family meets it, with the same splits for each search."""
+
+    def __init__(self, fold: Fold, y: Indices, weights: Floats, n_classes: int, seed: int) -> None:
+        self._fold, self._held_y, self._n_classes = fold, y[fold.held_rows], n_classes
+        self._rows = Rows(fold.X, fold.y, weights[fold.rows])
+        self._splits = [tuple(map(self._rows.take, split)) for split in search_splits(fold.y, seed)]
+
+    def run(self, family: Family, metric: str, turn: Turn) -> Trial:
+        candidates = family.candidates(self._rows.X)
+        judged = [self._judge(family, settings, metric, turn) for settings in candidates]
+        best = int(np.argmax([merit for merit, _ in judged]))
+        turn.check()
+        winners, values = family.fit(self._rows, candidates[best], turn)(self._fold.held_X)
+        probabilities = np.zeros((len(winners), self._n_classes))
+        probabilities[:, self._fold.classes] = judged[best][1](values)
+        answers = FamilyAnswers(self._held_y, self._fold.classes[winners], self._smooth(probabilities))
+        return Trial(answers, best, candidates[best])
+
+    def _judge(
+        self, family: Family, settings: Settings, metric: str, turn: Turn
+    ) -> tuple[float, Callable[[Floats], Floats]]:
+        parts = []
+        for fitted, held in self._splits:
+            turn.check()
+            parts.append((held.y, *family.fit(fitted, settings, turn)(held.X)))
+        y, winners, values = map(np.concatenate, zip(*parts, strict=True))
+        to_probabilities = family.calibrate(y, values)
+        answers = FamilyAnswers(y, winners, self._smooth(to_probabilities(values)))
+        return float(merits(answers, metric)[0]), to_probabilities
+
+    def _smooth(self, probabilities: Floats) -> Floats:
+        """Mixes in one row's worth of ignorance, or a tree's single 0 would make its log loss infinite."""
+        if not np.isfinite(probabilities).all():
+            raise ValueError("Its probabilities are not numbers, as when no feature varies or one overflows.")
+        n_rows = len(self._rows.y)
+        return np.asarray((n_rows * probabilities + 1 / probabilities.shape[1]) / (n_rows + 1))

@@ -1,0 +1,82 @@
+"""Refuses, before any solving, the problems that have no answer."""
+
+import math
+
+import numpy as np
+
+from svmd.solver.errors import InvalidProblemError
+from svmd.solver.matrices import Floats, Indices, Matrix, as_matrix, stored_values
+from svmd.solver.options import SvmOptions
+
+LARGEST_COST = 1e50  # C times a weight; the objective holds its square
+
+
+def check_options(options: SvmOptions) -> None:
+    kernel = options.kernel
+    rules = [
+        (kernel.name in ("linear", "rbf", "poly", "sigmoid"), f"There is no kernel called {kernel.name!r}."),
+        (options.loss in ("hinge", "squared_hinge"), f"There is no loss called {options.loss!r}."),
+        (0 < options.C < math.inf, "C must be positive and finite. For an infinite C, use hard_margin."),
+        (0 < options.tol < math.inf, "tol must be positive and finite."),
+        (0 <= kernel.gamma < math.inf, "gamma must be finite and not negative."),
+        (kernel.degree >= 0, "degree must not be negative."),
+        (math.isfinite(kernel.coef0), "coef0 must be finite."),
+        (
+            kernel.definite or not options.hard_margin,
+            (
+                "A hard margin needs a kernel with a geometry, which sigmoid, and poly with a negative "
+                "coef0, lack. Use a soft margin or another kernel."
+            ),
+        ),
+    ]
+    for holds, message in rules:
+        if not holds:
+            raise InvalidProblemError(message)
+
+
+def as_arrays(X: Matrix, y: Indices, weights: Floats | None) -> tuple[Matrix, Indices, Floats]:
+    """In the form that `check_data` takes. Without weights, every row counts once."""
+    X = as_matrix(X)
+    return X, np.asarray(y), np.ones(X.shape[0]) if weights is None else np.asarray(weights, float)
+
+
+def check_data(X: Matrix, y: Indices, weights: Floats, C: float) -> None:
+    if X.ndim != 2 or 0 in X.shape:
+        raise InvalidProblemError(f"X needs at least one row and one feature, but its shape is {X.shape}.")
+    for name, values in (("y", y), ("weights", weights)):
+        if values.shape != X.shape[:1]:
+            raise InvalidProblemError(f"X has {X.shape[0]} rows, but the shape of {name} is {values.shape}.")
+    _check_finite(X)
+    if y.dtype.kind not in "biu" or y.min() < 0:
+        raise InvalidProblemError("y must hold class numbers: 0, 1, 2 and so on.")
+    if y.min() == y.max():
+        raise InvalidProblemError("Every row is of one class. Training needs at least two classes.")
+    bad = np.flatnonzero(~((weights >= 0) & (weights < math.inf)))
+    if len(bad):
+        raise InvalidProblemError(
+            f"The weight of row {bad[0]} is {weights[bad[0]]}: it must be finite and not negative."
+        )
+    totals = np.bincount(y, weights)
+    if not totals.all():
+        raise InvalidProblemError(f"No row of class {totals.argmin()} has a positive weight.")
+    if (
+        not 1 / LARGEST_COST
+        < C * float(weights[weights > 0].min())
+        <= C * float(weights.max())
+        < LARGEST_COST
+    ):
+        raise InvalidProblemError("C times each weight must be 0 or between 1e-50 and 1e50.")
+
+
+def _check_finite(X: Matrix) -> None:
+    finite = np.isfinite(stored_values(X))
+    if finite.all():
+        return
+    entry = int(finite.argmin())
+    if isinstance(X, np.ndarray):
+        row, column = divmod(entry, X.shape[1])
+    else:
+        row, column = int(np.searchsorted(X.indptr, entry, "right")) - 1, X.indices[entry]
+    raise InvalidProblemError(
+        f"X holds NaN or infinity at row {row}, column {column}. Every value must be finite."
+    )

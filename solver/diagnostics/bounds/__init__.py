@@ -1,0 +1,1 @@
+"""Bounds on a machine's generalisation error."""

@@ -1,0 +1,67 @@
+"""Signs of a poor fit or of poor data, measured without fitting again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmd.solver.matrices import Floats, Indices, Mask, cached_slices, dense, squared_norms
+from svmd.solver.model import SvmFit
+
+PROBED_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Conflicts:
+    """Sets of identical rows that hold more than one class."""
+
+    n_sets: int
+    rows: Indices  # set by set, in the order of their first rows
+    forced_errors: int  # no classifier makes fewer on these rows
+
+
+def find_conflicts(copies: Indices, y: Indices) -> Conflicts:
+    """`copies` gives identical rows one number."""
+    n_classes = int(y.max()) + 1
+    cells, counts = np.unique(copies * n_classes + y, return_counts=True)
+    sets = cells // n_classes
+    mixed = np.bincount(sets) > 1
+    largest = np.zeros(len(mixed), np.intp)
+    np.maximum.at(largest, sets, counts)
+    rows = np.flatnonzero(mixed[copies])
+    rows = rows[np.argsort(copies[rows], kind="stable")]
+    return Conflicts(int(mixed.sum()), rows, len(y) - int(largest.sum()))
+
+
+def support_share(fit: SvmFit) -> float:
+    """Of a machine's rows, over all machines. Being a support vector of any one of many says little."""
+    return float(np.count_nonzero(fit.model.alphas) / fit.margins[fit.weights > 0].size)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def right_without_own_vote(fit: SvmFit) -> Mask:
+    """Whether y·f(x) − α·K(x, x) > 0 against every rival: a cautious guess at leaving the row out."""
+    model, kernel = fit.model, fit.model.kernel
+    own = np.ones(len(model.support_rows)) if kernel.name == "rbf" else squared_norms(model.support_vectors)
+    if kernel.name in ("poly", "sigmoid"):
+        own = kernel.apply(kernel.gamma * own + kernel.coef0)
+    margins = fit.margins.copy()
+    margins[model.support_rows] -= model.alphas * own[:, None]
+    right: Mask = margins.min(axis=1) > 0
+    return right
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def similarity_to_others(fit: SvmFit, copies: Indices) -> Floats:
+    """For a sample of an RBF model's distinct support vectors, ΣK(x, z) over the other distinct ones."""
+    model = fit.model
+    vectors = model.support_vectors[np.unique(copies[model.support_rows], return_index=True)[1]]
+    if isinstance(vectors, np.ndarray):
+        vectors -= model.centre
+    count, squares = vectors.shape[0], squared_norms(vectors)
+    probed = np.random.default_rng(0).choice(count, min(count, PROBED_ROWS), replace=False)
+    probes, totals = vectors[probed].T, np.zeros(len(probed))
+    for part in cached_slices(count, len(probed)):
+        distances = squares[part, None] + squares[probed] - 2 * dense(vectors[part] @ probes)
+        others = np.arange(count)[part, None] != probed
+        totals += (np.exp(-model.kernel.gamma * distances.clip(min=0)) * others).sum(axis=0)
+    return totals

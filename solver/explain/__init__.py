@@ -1,0 +1,1 @@
+"""Feature attributions and counterfactuals for single rows."""

@@ -1,0 +1,84 @@
+"""One machine as a sum over its support vectors, f(x) = Σ β·K(s, x) + b, and what follows from the terms."""
+
+import math
+
+import numpy as np
+from scipy.special import erf
+
+from svmd.solver.kernels.functions import Kernel
+from svmd.solver.matrices import Floats, Indices, Matrix, squared_norms
+
+SHORTEST_CHORD = 1e-7  # below this, relative to its ends, a chord's slope is mostly rounding
+
+
+class Expansion:
+    """Every x is one dense row."""
+
+    def __init__(self, kernel: Kernel, rows: Indices, vectors: Matrix, beta: Floats) -> None:
+        self.rows, self._kernel, self._beta = rows, kernel, beta
+        # Distances lose their digits far from the origin.
+        centred = kernel.name == "rbf" and isinstance(vectors, np.ndarray) and len(vectors) > 0
+        self._centre = vectors.mean(axis=0) if centred else np.zeros(vectors.shape[1])
+        self._vectors = vectors - self._centre if centred else vectors
+        self._norms = squared_norms(self._vectors)
+
+    def terms(self, x: Floats) -> Floats:
+        """β·K(s, x) for each support vector."""
+        if self._kernel.name == "rbf":
+            values: Floats = np.exp(-self._kernel.gamma * self._squared_distances(x))
+        else:
+            values = self._kernel.apply(self._arguments(x))
+        return self._beta * values
+
+    def gradient(self, x: Floats) -> Floats:
+        gradient: Floats
+        if self._kernel.name == "rbf":
+            terms = self.terms(x)
+            gradient = 2 * (terms @ self._vectors - terms.sum() * (x - self._centre))
+        else:
+            gradient = (self._beta * self._slopes(self._arguments(x))) @ self._vectors
+        return self._kernel.gamma * gradient
+
+    def integrated_gradients(self, start: Floats, x: Floats) -> Floats:
+        """(x − start) times the mean gradient between them, in closed form. Sums to f(x) − f(start)."""
+        if not self._kernel.gamma or not (x - start) @ (x - start):
+            return np.zeros_like(x)
+        if self._kernel.name == "rbf":
+            return self._integrate_rbf(start, x)
+        first, last = self._arguments(start), self._arguments(x)
+        short = np.abs(last - first) <= SHORTEST_CHORD * np.abs(first)
+        rises = self._kernel.apply(last.copy()) - self._kernel.apply(first.copy())
+        slopes = np.where(short, self._slopes(first), rises / np.where(short, 1, last - first))
+        shares: Floats = self._kernel.gamma * (x - start) * ((self._beta * slopes) @ self._vectors)
+        return shares
+
+    def _integrate_rbf(self, start: Floats, x: Floats) -> Floats:
+        """Along start + t·d each kernel value is a Gaussian in t, which peaks at `peaks`."""
+        gamma, d, origin = self._kernel.gamma, x - start, start - self._centre
+        length = float(d @ d)
+        peaks = (self._vectors @ d - origin @ d) / length
+        heights = np.exp(-gamma * (self._squared_distances(start) - length * peaks**2).clip(min=0))
+        rate = math.sqrt(gamma) * math.sqrt(length)
+        areas = heights * math.sqrt(math.pi) / (2 * rate) * (erf(rate * (1 - peaks)) + erf(rate * peaks))
+        masses = self._beta * areas  # ∫ βK dt
+        rise = (self.terms(x) - self.terms(start)).sum()
+        moment = masses @ peaks - rise / (2 * gamma) / length  # Σ ∫ t·βK dt
+        shares: Floats = 2 * gamma * d * (masses @ self._vectors - masses.sum() * origin - moment * d)
+        return shares
+
+    def _squared_distances(self, x: Floats) -> Floats:
+        z = x - self._centre
+        squares: Floats = (self._norms - 2 * (self._vectors @ z) + z @ z).clip(min=0)
+        return squares
+
+    def _arguments(self, x: Floats) -> Floats:
+        arguments: Floats = self._kernel.gamma * (self._vectors @ x) + self._kernel.coef0
+        return arguments
+
+    def _slopes(self, arguments: Floats) -> Floats:
+        """The derivative of `Kernel.apply`."""
+        if self._kernel.name == "sigmoid":
+            slopes: Floats = 1 - np.tanh(arguments) ** 2
+            return slopes
+        degree = self._kernel.degree if self._kernel.name == "poly" else 1
+        return degree * arguments ** max(degree - 1, 0)

@@ -1,0 +1,125 @@
+"""The rows of several logistic machines as one stack, and Newton's direction for each.
+
+Arrays are (machines, rows) or (machines, columns), padded to the largest machine. The last column is the
+intercept's. With A a machine's rows and D their curvatures, its Hessian is AᵀDA plus 1 for each weight.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from svmd.solver.control import Deadline
+from svmd.solver.matrices import SLICE_ENTRIES, Floats, Indices, Matrix, slices
+from svmd.solver.threads import Threads
+
+ALWAYS_FACTORED, MOST_FACTORED = 64, 1000  # columns
+MOST_DENSIFIED = 1 << 23  # entries
+MOST_CONJUGATE_STEPS = 1000
+PARTIAL_SUMS = 4
+JITTER = 1e-13
+TINY = 1e-300
+
+
+class Design:
+    """`features` lists each machine's columns if X is sparse, where it has only those that its rows use."""
+
+    def __init__(self, X: Matrix, rows: Indices, costs: Floats) -> None:
+        count, height = rows.shape
+        self.features: list[Indices] = []
+        if isinstance(X, np.ndarray):
+            self._A = np.ones((count, height, X.shape[1] + 1))
+            for part in slices(height, max(SLICE_ENTRIES // X.shape[1], 1)):
+                self._A[:, part, :-1] = X[rows[:, part]]
+        else:
+            self._A = self._compact(X, rows)
+        self._transposed = self._A.T  # SciPy takes longer to make this view than to use it
+        width = self._A.shape[-1] if self._A.ndim == 3 else self._A.shape[1] // count
+        self.shape = count, height, width
+        self.penalised = np.append(np.ones(width - 1), 0.0)
+        self._factored = width <= max(ALWAYS_FACTORED, min(2 * height, MOST_FACTORED))
+        # The intercept takes up any shift, and a feature far from zero would cost digits.
+        self.centres = np.zeros((count, width))
+        if isinstance(self._A, np.ndarray):
+            self.centres = self.transposed_times(costs / costs.sum(axis=1, keepdims=True)) * self.penalised
+            self._A -= self.centres[:, None]
+
+    def _compact(self, X: csr_array, rows: Indices) -> Matrix:
+        """A dense stack if that is small, and otherwise one block-diagonal matrix."""
+        (count, height), chosen = rows.shape, X[rows.ravel()]
+        starts, columns = chosen.indptr[::height], np.empty(chosen.nnz, np.intp)
+        for own in map(slice, starts[:-1], starts[1:]):
+            used, columns[own] = np.unique(chosen.indices[own], return_inverse=True)
+            self.features.append(used)
+        width = max(map(len, self.features)) + 1
+        narrow = csr_array((chosen.data, columns, chosen.indptr), shape=(rows.size, width - 1))
+        A = hstack([narrow, csr_array(np.ones((rows.size, 1)))], format="csr")
+        if width <= min(2 * height, MOST_FACTORED) and rows.size * width <= MOST_DENSIFIED:
+            return A.toarray().reshape(count, height, width)
+        offsets = np.repeat(np.arange(count) * width, np.diff(A.indptr[::height]))
+        return csr_array((A.data, A.indices + offsets, A.indptr), shape=(rows.size, count * width))
+
+    def times(self, v: Floats) -> Floats:
+        if isinstance(self._A, np.ndarray):
+            return np.asarray((self._A @ v[..., None])[..., 0])
+        return np.asarray(self._A @ v.ravel()).reshape(len(v), -1)
+
+    def transposed_times(self, r: Floats) -> Floats:
+        if isinstance(self._A, np.ndarray):
+            return np.asarray((r[:, None] @ self._A)[:, 0])
+        return np.asarray(self._transposed @ r.ravel()).reshape(len(r), -1)
+
+    def solve(self, D: Floats, r: Floats, accuracy: Floats, threads: Threads, deadline: Deadline) -> Floats:
+        """Hessian⁻¹·r. Where that is too large to factor, the residual falls by the factor `accuracy`."""
+        if self._factored and isinstance(self._A, np.ndarray):
+            return self._factor(self._A, D, r, threads)
+        return self._conjugate_gradients(D, r, accuracy, deadline)
+
+    def _factor(self, A: Floats, D: Floats, r: Floats, threads: Threads) -> Floats:
+        count, height, width = self.shape
+        parts, roots = slices(height, max(SLICE_ENTRIES // width, 1024)), np.sqrt(D)[..., None]
+        sums = np.zeros((min(len(parts), PARTIAL_SUMS), count, width, width))
+
+        def add(share: int) -> None:
+            for part in parts[share :: len(sums)]:
+                scaled = A[:, part] * roots[:, part]
+                sums[share] += scaled.mT @ scaled
+
+        threads.each(add, range(len(sums)))
+        H, diagonal = sums.sum(axis=0), np.arange(width)
+        # Scaled to a unit diagonal, the features' units do not matter.
+        scale = (H[:, diagonal, diagonal] + self.penalised + TINY) ** -0.5
+        H *= scale[:, None]
+        H *= scale[..., None]
+        H[:, diagonal, diagonal] = 1 + JITTER
+        return np.asarray(scale * np.linalg.solve(H, (scale * r)[..., None])[..., 0])
+
+    def _conjugate_gradients(self, D: Floats, r: Floats, accuracy: Floats, deadline: Deadline) -> Floats:
+        """The preconditioner centres and scales each feature, without making sparse rows dense."""
+        total = D.sum(axis=1, keepdims=True) + TINY
+        means, squares = self.transposed_times(D) / total * self.penalised, self._weighted_squares(D)
+        spreads = np.maximum(squares - total * means**2, JITTER * squares) + self.penalised + TINY
+
+        def precondition(residual: Floats) -> Floats:
+            z: Floats = (residual - means * residual[:, -1:]) / spreads
+            z[:, -1] -= np.vecdot(means, z)
+            return z
+
+        x, r, p = np.zeros_like(r), r.copy(), precondition(r)
+        size = np.vecdot(r, p)
+        goal = accuracy**2 * size
+        for _ in range(MOST_CONJUGATE_STEPS):
+            live = size > goal
+            if not live.any() or (deadline.passed and x.any()):
+                break
+            Hp = self.transposed_times(D * self.times(p)) + self.penalised * p
+            length = np.where(live, size / (np.vecdot(p, Hp) + TINY), 0)[:, None]
+            x += length * p
+            r -= length * Hp
+            z, before = precondition(r), size
+            size = np.vecdot(r, z)
+            p = z + np.where(live, size / (before + TINY), 0)[:, None] * p
+        return x
+
+    def _weighted_squares(self, D: Floats) -> Floats:
+        if isinstance(self._A, np.ndarray):
+            return np.asarray(np.einsum("mr,mrc,mrc->mc", D, self._A, self._A))
+        return np.asarray(D.ravel() @ self._A.power(2)).reshape(len(D), -1)

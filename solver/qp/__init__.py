@@ -1,0 +1,1 @@
+"""Solvers for one box-constrained quadratic program, with no knowledge of classes."""

@@ -1,0 +1,206 @@
+"""Mehrotra's predictor-corrector method for the linear kernel.
+
+It takes a few dozen steps whatever C and the scales of the features are. Each solves one system with a
+row for each feature. With v = [w, b] and A the design matrix, it keeps α, room = box − α, surplus and slack
+positive, and drives these to zero:
+    [w, 0] − Aᵀ(yα)        y·Av + ridge·α + slack − surplus − 1        α·surplus        room·slack
+"""
+
+import math
+from collections.abc import Callable, Generator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from svmd.solver.certificate import Candidate, Solution, certify
+from svmd.solver.control import Deadline
+from svmd.solver.errors import NotSeparableError
+from svmd.solver.kernels.points import Points
+from svmd.solver.matrices import Floats, Indices
+from svmd.solver.qp.design_matrix import DesignMatrix
+from svmd.solver.qp.hard_margin import widen_band
+from svmd.solver.qp.problem import Dual
+from svmd.solver.threads import Threads
+
+MOST_STEPS = 300
+MOST_ATTEMPTS = 15  # at a certificate, one a step
+FINISH = 1e-4  # of tol: the last steps gain digits fast, and make the support vectors plain
+EXACT_ENOUGH = 1e-3  # of tol
+BOUNDARY_SHARE = 0.995
+HULL_RESOLUTION = 1e-13  # of a feature's spread: classes closer than this in every feature touch
+JITTERS = (1e-15, 1e-13, 1e-10)
+
+
+class Iterate(NamedTuple):
+    v: Floats
+    alpha: Floats
+    room: Floats
+    surplus: Floats
+    slack: Floats
+
+    def complementarity(self) -> float:
+        return float(self.alpha @ self.surplus + self.room @ self.slack)
+
+    def moved(self, direction: "Iterate", length: float) -> "Iterate":
+        return Iterate(*(value + length * change for value, change in zip(self, direction, strict=True)))
+
+    def reach(self, direction: "Iterate") -> float:
+        """How far along `direction` everything stays positive."""
+        fastest = min(
+            float((change / value).min()) for value, change in zip(self[1:], direction[1:], strict=True)
+        )
+        return -1 / fastest if fastest < 0 else math.inf
+
+
+class InteriorPoint:
+    def __init__(
+        self, points: Points, centre: Floats, rows: Indices, dual: Dual, threads: Threads, deadline: Deadline
+    ) -> None:
+        self._points, self._centre, self._rows, self._dual = points, centre, rows, dual
+        self._threads, self._deadline = threads, deadline
+        self._used = dual.costs > 0
+        self._y, self._ridge = dual.y[self._used], dual.ridge[self._used]
+        self._box = (dual.high - dual.low)[self._used]
+        self._penalised = np.append(np.ones(len(centre) + 1), 0.0)  # b is free
+        self.progress = 0.0
+
+    def solve(self) -> Generator[None, None, Solution]:
+        A = self._A = DesignMatrix(self._points, self._rows[self._used], self._threads)
+        options, alpha = self._dual.options, self._dual.costs[self._used] / 2
+        room = self._box - alpha
+        point = before = Iterate(np.zeros(A.shape[1]), alpha, room, np.ones(len(alpha)), alpha / room)
+        spreads = (
+            np.sqrt(A.weighted_square(np.ones(len(alpha))).diagonal() / len(alpha))
+            if options.hard_margin
+            else None
+        )
+        attempts: list[Solution] = []
+        steps = 0
+        while steps < MOST_STEPS and not (steps and self._deadline.passed):
+            margins, pull = self._y * A.times(point.v), A.transposed_times(self._y * point.alpha)
+            if spreads is not None and np.all(np.abs(pull) <= HULL_RESOLUTION * spreads * point.alpha.sum()):
+                raise NotSeparableError  # α picks the same point from each class's convex hull
+            gap = point.complementarity() / self._primal(point.v, margins)
+            self.progress = max(
+                self.progress, min(math.log(gap + 1e-300) / math.log(FINISH * min(options.tol, 1)), 0.95)
+            )
+            if gap < FINISH * options.tol or gap < 1e-13:
+                attempts = sorted(
+                    [*attempts, self._certify(point, before)], key=lambda found: found.shortfall
+                )
+                if attempts[0].certificate.converged or len(attempts) >= MOST_ATTEMPTS:
+                    break
+            after = self._step(point, margins, pull)
+            if after is None:
+                break
+            before, point, steps = point, after, steps + 1
+            yield None
+        best = attempts[0] if attempts else self._certify(point, before)
+        if options.hard_margin and best.shortfall > EXACT_ENOUGH and (exact := self._widen(point)):
+            best = min(best, exact, key=lambda found: found.shortfall)
+        if options.hard_margin and not self._deadline.passed and best.margins[self._used].min() <= 0:
+            raise NotSeparableError
+        return best.stopped("time_limit" if self._deadline.passed else "precision", steps)
+
+    def _primal(self, v: Floats, margins: Floats) -> float:
+        slack = np.maximum(1 - margins, 0)
+        losses = slack**2 if self._dual.options.squared else slack
+        return float(v[:-1] @ v[:-1] / 2 + self._dual.costs[self._used] @ losses)
+
+    @np.errstate(over="ignore", invalid="ignore", divide="ignore")
+    def _step(self, point: Iterate, margins: Floats, pull: Floats) -> Iterate | None:
+        """The next iterate, or None once the arithmetic breaks down."""
+        A, y = self._A, self._y
+        v, alpha, room, surplus, slack = point
+        lower_rate, upper_rate = surplus / alpha, slack / room
+        D = 1 / (lower_rate + upper_rate + self._ridge)
+        solve = _factorise(A.weighted_square(D) + np.diag(self._penalised))
+        if solve is None:
+            return None
+        weight_residual, deficit = pull - self._penalised * v, 1 - margins - self._ridge * alpha
+
+        def direction(lower_goal: Floats | float, upper_goal: Floats | float) -> Iterate:
+            """Newton's step towards α·surplus = α·lower_goal and room·slack = room·upper_goal."""
+            residual = deficit + lower_goal - upper_goal
+            dv = solve(A.transposed_times(y * D * residual) + weight_residual)
+            dalpha = D * (residual - y * A.times(dv))
+            dsurplus, dslack = (
+                lower_goal - surplus - lower_rate * dalpha,
+                upper_goal - slack + upper_rate * dalpha,
+            )
+            return Iterate(dv, dalpha, -dalpha, dsurplus, dslack)
+
+        bold = direction(0.0, 0.0)
+        now, length = point.complementarity(), min(point.reach(bold), 1)
+        hoped = max((1 - length) * now + length**2 * bold.complementarity(), 0)
+        target = now / (2 * len(y)) * (hoped / now) ** 3
+        corrected = direction(
+            (target - bold.alpha * bold.surplus) / alpha, (target - bold.room * bold.slack) / room
+        )
+        after = point.moved(corrected, min(BOUNDARY_SHARE * point.reach(corrected), 1))
+        return after if 0 < after.complementarity() < math.inf and np.isfinite(after.v).all() else None
+
+    def _certify(self, point: Iterate, before: Iterate) -> Solution:
+        """Judges the method's own w, since with badly scaled features Σβx cannot reproduce it."""
+        beta = self._snap(point, before)
+        return self._judge(beta, point.v[:-2], self._A.transposed_times(beta)[:-2])
+
+    def _widen(self, point: Iterate) -> Solution | None:
+        band = widen_band(self._points.X[self._rows[self._used]], self._y, point.v[:-2], self._deadline)
+        return self._judge(*band) if band else None
+
+    def _judge(self, used_beta: Floats, w: Floats, dual_weights: Floats) -> Solution:
+        beta = np.zeros(len(self._rows))
+        beta[self._used] = used_beta
+        A = self._A if self._used.all() else DesignMatrix(self._points, self._rows, self._threads)
+        v = np.append(w, [0.0, 0.0])
+        noise = np.finfo(float).eps * (A.magnitudes_times(v) + np.abs(self._centre) @ np.abs(w))
+        return certify(self._dual, Candidate(beta, A.times(v), noise, w, dual_weights))
+
+    def _snap(self, point: Iterate, before: Iterate) -> Floats:
+        """β with each α on the bound that it is heading for, and the free ones moved to make up for that."""
+        y, box, band = self._y, self._box, self._dual.options.tol / 8
+        at_zero = (point.alpha / before.alpha < point.surplus / before.surplus) & (point.alpha < point.room)
+        at_box = (point.room / before.room < point.slack / before.slack) & (point.room < point.alpha)
+        at_zero, at_box = at_zero | (point.surplus > band), at_box | (point.slack > band)
+        if self._deadline.passed:  # far from the end, the indicators say nothing
+            at_zero = at_box = np.zeros(len(y), bool)
+        alpha = np.where(at_zero, 0, np.where(at_box, box, np.minimum(point.alpha, box)))
+        for _ in range(3):
+            freedom = np.minimum(alpha, box - alpha)
+            solve = _factorise(self._A.weighted_square(freedom), least_jitter=2) if freedom.any() else None
+            if solve is None:
+                break
+            missing = self._penalised * point.v - self._A.transposed_times(y * alpha)
+            alpha = np.clip(alpha + freedom * y * self._A.times(solve(missing)), 0, box)
+        return _balanced(y * alpha, box)
+
+
+def _balanced(beta: Floats, box: Floats) -> Floats:
+    """Restores Σβ = 0 with the free rows if they have the room, else by shrinking the heavier side."""
+    excess = beta.sum()
+    if abs(excess) <= 1e-15 * np.abs(beta).sum():
+        return beta
+    sizes, heavier = np.abs(beta), beta * excess > 0
+    rooms = np.where(heavier, sizes, box - sizes) * ((sizes > 0) & (sizes < box))
+    if rooms.sum() < abs(excess):
+        rooms = sizes * heavier
+    balanced: Floats = beta - excess / rooms.sum() * rooms
+    return balanced.clip(-box, box)
+
+
+def _factorise(H: Floats, least_jitter: int = 0) -> Callable[[Floats], Floats] | None:
+    """A function that solves H·x = r. Scaling H to a unit diagonal makes the features' units irrelevant."""
+    if not np.isfinite(H).all():
+        return None
+    scale = np.divide(1, np.sqrt(H.diagonal()), out=np.zeros(len(H)), where=H.diagonal() > 0)
+    H = H * scale * scale[:, None]
+    for jitter in JITTERS[least_jitter:]:
+        np.fill_diagonal(H, 1 + jitter)
+        factor, failed = lapack.dpotrf(H)
+        if not failed:
+            break
+    else:
+        return None
+    return lambda r: scale * lapack.dpotrs(factor, scale * r)[0]

@@ -1,0 +1,88 @@
+"""The inner loop: second-order SMO on one small dense block."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg.blas import get_blas_funcs
+
+from svmd.solver.matrices import Floats, Precision
+
+
+@dataclass
+class Block:
+    """The dual restricted to some rows. Solving it updates `gradient`, `beta` and the counters."""
+
+    K: Floats  # with the ridge on its diagonal
+    gradient: Floats  # in K's precision; a constant may be subtracted
+    beta: Floats
+    low: Floats
+    high: Floats
+    goal: float  # the violation at which to stop
+    most_steps: int
+    steps: int = 0
+    solved: bool = False
+
+
+def curvature_floor(diagonal: Floats, precision: Precision) -> Floats:
+    """Below this a curvature is rounding error, or the kernel is indefinite."""
+    limits = np.finfo(precision)
+    floor: Floats = 8 * limits.eps * np.abs(diagonal) + np.sqrt(limits.tiny)
+    return floor
+
+
+def run_smo(block: Block) -> None:
+    """Each step takes the row i with the largest gradient that can rise, and the row j that can fall with
+    the largest gain (g[i] − g[j])² / curvature, and moves β from j to i.
+
+    A step is nothing but the overhead of its NumPy calls, so they are as few as can be.
+    """
+    K, size, inf = block.K, len(block.beta), math.inf
+    axpy = get_blas_funcs("axpy", (K,))
+    subtract = np.subtract
+    rising = np.where(block.beta < block.high, block.gradient, -inf)
+    falling = np.where(block.beta > block.low, block.gradient, inf)
+    beta, low, high = block.beta.tolist(), block.low.tolist(), block.high.tolist()
+    halves = K.diagonal() / 2
+    floors = curvature_floor(halves, K.dtype.type)
+    scratch, top_cell = np.empty_like(rising), np.empty((), K.dtype)
+    widths: list[Floats | None] = [None] * size  # √(curvature / 2) against every row, computed on demand
+
+    steps, goal = block.steps, block.goal
+    while steps < block.most_steps:
+        i = int(rising.argmax())
+        top = rising.item(i)
+        if not steps & 3 and not top - falling.item(falling.argmin()) >= goal:
+            block.solved = True
+            break
+        row, width = K[i], widths[i]
+        if width is None:
+            width = widths[i] = subtract(halves, row)
+            width += halves[i, ...]
+            np.sqrt(np.maximum(width, floors, out=width), out=width)
+        top_cell[()] = top
+        j = int(np.divide(subtract(falling, top_cell, scratch), width, scratch).argmin())
+        bottom = falling.item(j)
+        if not top > bottom:
+            block.solved = True
+            break
+
+        move = (top - bottom) / (2 * width.item(j) ** 2)
+        room_i, room_j = high[i] - beta[i], beta[j] - low[j]
+        move = min(move, room_i, room_j)
+        falling[i], rising[j] = top, bottom
+        if move == room_i:
+            beta[i], rising[i] = high[i], -inf
+        else:
+            beta[i] += move
+        if move == room_j:
+            beta[j], falling[j] = low[j], inf
+        else:
+            beta[j] -= move
+        subtract(K[j], row, scratch)
+        axpy(scratch, rising, size, move)
+        axpy(scratch, falling, size, move)
+        steps += 1
+
+    block.beta, block.steps = np.clip(beta, block.low, block.high), steps
+    block.gradient = np.where(rising > -inf, rising, falling)

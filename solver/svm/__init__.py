@@ -1,0 +1,1 @@
+"""Poses the quadratic programs of an SVM, and predicts from their solutions."""

@@ -1,0 +1,60 @@
+"""Which machines are solved together."""
+
+from collections.abc import Iterator
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+
+from svmd.solver.kernels.gram import Gram, StoredGram
+from svmd.solver.kernels.tiles import DENSE_PANEL_FEATURES
+from svmd.solver.matrices import Indices, Matrix, even_slices
+from svmd.solver.one_vs_one import class_pairs
+
+Pair = tuple[int, int]
+
+LARGE_MACHINE_ROWS = 6000  # from here one machine keeps the threads busy by itself
+BATCH_MACHINES = 350
+BATCH_ROWS = 600_000  # of all its machines, padding included
+GROUP_ROWS = 1500  # two groups of classes share a stored kernel matrix of up to 72 MB
+TINY_CLASS_ROWS = 100
+
+
+class Batch(NamedTuple):
+    gram: Gram
+    pairs: list[Pair]
+
+
+def batches(gram: Gram, wide: Matrix, class_rows: list[Indices], *, may_store: bool) -> Iterator[Batch]:
+    sizes = [len(rows) for rows in class_rows]
+    costly = wide.shape[1] > DENSE_PANEL_FEATURES or np.mean(sizes) <= TINY_CLASS_ROWS
+    if not (may_store and costly and len(sizes) > 2 and max(sizes) <= GROUP_ROWS):
+        yield from _split(gram, class_pairs(len(sizes)), sizes)
+        return
+    groups = _group_classes(sizes)
+    waiting = set(range(len(groups)))  # groups whose own pairs are still to be solved
+    for chosen in combinations(range(len(groups)), min(len(groups), 2)):
+        pairs = list(product(groups[chosen[0]], groups[chosen[1]])) if len(chosen) == 2 else []
+        pairs += [pair for group in chosen if group in waiting for pair in combinations(groups[group], 2)]
+        waiting -= set(chosen)
+        rows = np.concatenate([class_rows[label] for group in chosen for label in groups[group]])
+        yield from _split(StoredGram(gram, rows), pairs, sizes)
+
+
+def _group_classes(sizes: list[int]) -> list[list[int]]:
+    groups: list[list[int]] = [[]]
+    for label, size in enumerate(sizes):
+        if size + sum(sizes[member] for member in groups[-1]) > GROUP_ROWS:
+            groups.append([])
+        groups[-1].append(label)
+    return groups
+
+
+def _split(gram: Gram, pairs: list[Pair], sizes: list[int]) -> Iterator[Batch]:
+    """Machines of like size go together, since lockstep pads each to the largest."""
+    by_size = sorted((sizes[a] + sizes[b], (a, b)) for a, b in pairs)
+    small = [pair for rows, pair in by_size if rows <= LARGE_MACHINE_ROWS]
+    if small:
+        longest = min(BATCH_MACHINES, BATCH_ROWS // by_size[len(small) - 1][0])
+        yield from (Batch(gram, small[part]) for part in even_slices(len(small), longest))
+    yield from (Batch(gram, [pair]) for _, pair in by_size[len(small) :])

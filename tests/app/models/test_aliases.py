@@ -1,0 +1,166 @@
+import asyncio
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import groupby
+
+import pytest
+
+from svmd.app.db.database import connect
+from svmd.app.models.cache import WATCH_SECONDS, ModelCache
+from svmd.app.prediction.serving import ServedModel
+from svmd.app.settings import Settings
+from tests.support.live import eventually, on_both_databases, problem
+
+
+def point(server, reference, alias="production"):
+    response = server.http.put(f"/models/{reference}/aliases/{alias}")
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+def meaning(server, reference):
+    return server.predict(reference, [[0, 0]])["model_id"]
+
+
+def listed(server, reference):
+    items = server.get(f"/models/{reference}/aliases")["items"]
+    return [(each["alias"], each["version"], each["previous_version"]) for each in items]
+
+
+def test_an_alias_is_promoted_rolled_back_and_removed_at_once(server):
+    first, second = server.train(name="ship"), server.train(name="ship")
+    assert point(server, "ship@1") == first | {"aliases": ["production"]}
+    assert meaning(server, "ship@production") == first["id"]
+    point(server, "ship", "staging")
+    for _ in range(2):  # a retry must not lose the way back
+        assert point(server, "ship@staging")["aliases"] == ["production", "staging"]
+        assert meaning(server, "ship@production") == second["id"]
+        assert listed(server, "ship@1") == [("production", 2, 1), ("staging", 2, None)]
+
+    point(server, first["id"])
+    assert meaning(server, "ship@production") == first["id"]
+    assert server.get("/models/ship@production/diagnostics")["model_id"] == first["id"]
+    assert [each["aliases"] for each in server.get("/models", name="ship")["items"]] == [
+        ["staging"],
+        ["production"],
+    ]
+
+    problem(server.http.delete("/models/ship@2/aliases/production"), 404, "alias_not_found")
+    assert server.http.delete("/models/ship/aliases/production").json()["model_id"] == first["id"]
+    request = {"model_id": "ship@production", "X": [[0, 0]]}
+    problem(server.http.post("/predict", json=request), 404, "model_not_found")
+    problem(server.http.delete("/models/ship/aliases/production"), 404, "alias_not_found")
+
+
+def test_an_alias_belongs_to_one_name_and_guards_its_model(server):
+    held, other = server.train(name="held"), server.train(name="other.held")
+    for model in (held, other):
+        point(server, model["id"])
+    for reference in (held["id"], "held@1"):
+        assert (
+            "held@production"
+            in problem(server.http.delete(f"/models/{reference}"), 409, "model_has_alias")["detail"]
+        )
+    assert (
+        "held@1" in problem(server.http.delete("/models/held@production"), 422, "version_required")["detail"]
+    )
+    assert meaning(server, "held@production") == held["id"]
+    server.http.delete("/models/held@1/aliases/production")
+    assert server.http.delete("/models/held@1").status_code == 200
+    assert meaning(server, "other.held@production") == other["id"]
+    assert server.train(name="held")["version"] == 2
+
+
+@pytest.mark.parametrize("alias", ["3", "a,b", "a@b", "a%00", "a%0A", "é", "a" * 65])
+def test_a_word_that_is_no_alias_is_refused(server, alias):
+    problem(server.http.put(f"/models/any/aliases/{alias}"), 422, "invalid_value")
+
+
+def test_an_alias_needs_a_named_model(server):
+    model = server.train()
+    problem(server.http.put(f"/models/{model['id']}/aliases/production"), 422, "unnamed_model")
+    problem(server.http.put("/models/absent@1/aliases/production"), 404, "model_not_found")
+    assert listed(server, model["id"]) == []
+
+
+def test_a_version_that_is_deleted_as_it_loads_gives_way_to_the_next(server):
+    first, second = server.train(name="raced"), server.train(name="raced")
+    point(server, "raced@1")
+
+    def overtaken(connection, model, settings):
+        if model.id == first["id"]:
+            point(server, "raced@2")
+            server.http.delete("/models/raced@1")
+        return ServedModel(connection, model, settings)
+
+    engine = connect(server.database_url)
+    loaded = asyncio.run(ModelCache(engine, Settings(), overtaken).get("raced@production", overtaken))
+    engine.dispose()
+    assert loaded.id == second["id"]
+
+
+@on_both_databases
+def test_two_replicas_switch_under_steady_predictions_and_none_fails(launch):
+    replicas = [node.ready() for node in (launch(), launch(workers=0))]
+    ids = [replicas[0].train(name="live")["id"] for _ in range(4)]
+    point(replicas[0], "live@1")
+    done, seen = threading.Event(), ([], [])
+
+    def predict(replica, answers):
+        while not done.is_set():
+            answers.append(meaning(replica, "live@production"))
+
+    def wait_for(version):
+        eventually(
+            lambda: any(map(Future.done, streams)) or all(each[-1:] == [ids[version - 1]] for each in seen)
+        )
+
+    with ThreadPoolExecutor() as threads:
+        streams = [threads.submit(predict, *pair) for pair in zip(replicas, seen, strict=True)]
+        try:
+            wait_for(1)
+            for turn, (version, retired) in enumerate([(2, None), (1, None), (3, 1), (4, 3)]):
+                point(replicas[turn % 2], f"live@{version}")
+                if retired:
+                    assert replicas[turn % 2].http.delete(f"/models/live@{retired}").status_code == 200
+                wait_for(version)
+        finally:
+            done.set()
+        for stream in streams:
+            stream.result()
+        for answers in seen:
+            assert [ids.index(model_id) + 1 for model_id, _ in groupby(answers)] == [1, 2, 1, 3, 4]
+
+        for number in range(5, 10):  # of an alias and a deletion that race, exactly one is refused
+            path = f"/models/live@{replicas[0].train(name='live')['version']}"
+            aliasing = threads.submit(replicas[0].http.put, f"{path}/aliases/a{number}")
+            deleting = replicas[1].http.delete(path)
+            assert (aliasing.result().status_code, deleting.status_code) in ((200, 409), (404, 200))
+
+
+def test_aliases_answer_while_postgres_is_away(launch, own_postgres):
+    server = launch(database_url=own_postgres.new_database()).ready()
+    ids = [server.train(name="kept")["id"] for _ in range(2)]
+    for alias in ("steady", "moved", "removed"):
+        point(server, "kept@1", alias)
+    assert meaning(server, "kept@steady") == ids[0]
+    point(server, "kept@2", "moved")
+    server.http.delete("/models/kept/aliases/removed")
+
+    def outage():
+        """Tried until the server has caught up, for nobody has asked it for version 2."""
+        own_postgres.stop(crash=True)
+        eventually(lambda: server.get("/health/ready") == {"status": "degraded"})
+        assert meaning(server, "kept@steady") == ids[0]
+        moved = meaning(server, "kept@moved")
+        removed = server.http.post("/predict", json={"model_id": "kept@removed", "X": [[0, 0]]})
+        if (moved, removed.status_code) == (ids[1], 503):
+            return True
+        own_postgres.start()
+        eventually(lambda: server.get("/health/ready") == {"status": "ok"})
+        time.sleep(2 * WATCH_SECONDS)
+        return False
+
+    time.sleep(2 * WATCH_SECONDS)
+    eventually(outage)

@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from svmd.app.prediction.counters import MOST_MODELS, ModelLabels, Tally
+from tests.support.live import LINE, ROOT, Worker, endless, eventually, on_both_databases
+
+
+def scrape(server):
+    response = server.http.get("/metrics")
+    assert response.headers["content-type"].startswith("text/plain; version=0.0.4")
+    return [sample for family in text_string_to_metric_families(response.text) for sample in family.samples]
+
+
+def value(server, metric, **labels):
+    found = [each for each in scrape(server) if each.name == metric and labels.items() <= each.labels.items()]
+    return sum(each.value for each in found) if found else None
+
+
+def test_requests_are_counted_and_timed_by_route(server):
+    route = {"method": "GET", "route": "/jobs/{job_id}"}
+    before = value(server, "svmd_http_requests_total", status="404", **route) or 0
+    for number in range(3):
+        server.http.get(f"/jobs/absent{number}")
+    assert value(server, "svmd_http_requests_total", status="404", **route) == before + 3
+    timed = value(server, "svmd_http_request_duration_seconds_count", **route)
+    assert timed == value(server, "svmd_http_requests_total", **route)
+    assert value(server, "svmd_http_request_duration_seconds_sum", **route) > 0
+
+
+def test_no_request_invents_a_label(server):
+    def series_after(word, method):
+        for path in (f"/{word}", f"/models/{word}", f"/static-offline-docs/{word}", f"/jobs?{word}=1"):
+            server.http.get(path)
+            server.http.request(method, path)
+        server.http.get("/models", headers={"Host": word})
+        server.http.post("/predict", json={"model_id": word, "X": [[1]]})
+        return {(each.name, *each.labels.values()) for each in scrape(server)}
+
+    scrape(server)
+    assert series_after("first", "PROPFIND") == series_after("second", "MKCOL")
+
+
+def test_the_share_inside_the_margin_is_that_of_the_replies(server):
+    model = server.train(kernel="linear", name="watched")
+    labels = {"model_id": model["id"], "name": "watched", "version": "1"}
+    inside = server.predict("watched", [[1.5, 1.5], [9, 9], [-9, -9]])["inside_margin"]
+    rows = server.predict_file("watched", "0 1:1.4 2:1.4\n0 1:8 2:8\n", format="libsvm")
+    assert [*inside, *(row["inside_margin"] == "true" for row in rows)] == [True, False, False, True, False]
+    assert value(server, "svmd_predicted_rows_total", **labels) == 5
+    assert value(server, "svmd_inside_margin_rows_total", **labels) == 2
+    assert value(server, "svmd_inside_margin_ratio", **labels) == 0.4
+
+
+def test_the_models_that_predicted_last_are_kept():
+    tally, busy = Tally(), ModelLabels("busy", "", "")
+    for number in range(3 * MOST_MODELS):
+        tally.add(ModelLabels(str(number), "", ""), np.array([True]))
+        tally.add(busy, np.array([True, False]))
+    assert len(tally.counts()) == MOST_MODELS
+    assert tally.counts()[busy] == (6 * MOST_MODELS, 3 * MOST_MODELS)
+
+
+@on_both_databases
+def test_an_api_reports_the_work_of_other_nodes(launch):
+    api = launch(workers=0).ready()
+    jobs = [api.submit(LINE), api.submit(LINE)]
+    assert (value(api, "svmd_jobs_queued"), value(api, "svmd_live_workers")) == (2, 0)
+    assert value(api, "svmd_oldest_queued_job_seconds") > 0
+
+    worker = launch(Worker)
+    models = [api.get(f"/jobs/{job}", wait=100)["model"] for job in jobs]
+    running = api.submit(endless())
+    api.wait_until_running(running)
+    assert [value(api, f"svmd_{name}") for name in ("jobs_queued", "jobs_running", "live_workers")] == [
+        0,
+        1,
+        1,
+    ]
+    api.http.post(f"/jobs/{running}/cancel")
+    api.http.post(f"/jobs/{running}/cancel")
+    api.http.delete(f"/models/{models[0]['id']}")
+    api.sql("DELETE FROM jobs WHERE status = 'succeeded'")
+
+    ended = [
+        value(api, "svmd_jobs_ended_total", status=each) for each in ("succeeded", "failed", "cancelled")
+    ]
+    assert ended == [2, 0, 1]
+    seconds = [model["fit_seconds"] for model in models]
+    assert value(api, "svmd_fit_seconds_sum", algorithm="svm") == pytest.approx(sum(seconds))
+    buckets = [each for each in scrape(api) if each.name == "svmd_fit_seconds_bucket"]
+    assert buckets[-1].labels["le"] == "+Inf"
+    assert all(each.value == sum(s <= float(each.labels["le"]) for s in seconds) for each in buckets)
+
+    worker.process.terminate()
+    eventually(lambda: value(api, "svmd_live_workers") == 0)
+
+
+def test_metrics_outlast_the_database(launch):
+    server = launch(workers=0).ready()
+    assert value(server, "svmd_database_up") == 1
+    server.sql("ALTER TABLE nodes RENAME TO gone")
+    assert (value(server, "svmd_database_up"), value(server, "svmd_jobs_queued")) == (0, None)
+    assert value(server, "svmd_http_requests_total", route="/metrics", status="200") == 3
+
+
+def test_the_manual_names_every_metric(server):
+    server.predict(server.train()["id"], [[0, 0]])
+    manual = (ROOT / "docs" / "monitoring.md").read_text()
+    names = [
+        line.split()[2] for line in server.http.get("/metrics").text.splitlines() if "# TYPE svmd" in line
+    ]
+    assert len(names) > 10
+    assert [name for name in names if f"`{name}`" not in manual] == []

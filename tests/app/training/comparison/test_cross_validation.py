@@ -1,0 +1,123 @@
+"""The contest's rules, with made-up families and a clock that only they move."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from svmd.app.learning.validation.folds import Fold
+from svmd.app.training.comparison.cross_validation import Contest
+from svmd.app.training.comparison.ranking import standings
+from svmd.app.training.comparison.trial import Course
+from svmd.app.training.comparison.verdict import verdict
+from svmd.solver import control
+from svmd.solver.control import Control
+
+ROWS, FOLDS = 900, 3
+FITS_A_FOLD = 3  # two candidates on one split, and the refit
+Y = np.arange(ROWS) % 2
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr(control, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    return clock
+
+
+class Guesser:
+    """A row's feature is its number. The second candidate errs on every `period`th row, the first on all."""
+
+    def __init__(self, clock, seconds_a_fold=0, period=ROWS, fits_before_failing=np.inf):
+        self.clock, self.cost, self.period = clock, seconds_a_fold / FITS_A_FOLD, period
+        self.fits_before_failing, self.seen = fits_before_failing, []
+
+    def candidates(self, X):
+        return [{"period": 1}, {"period": self.period}]
+
+    def fit(self, rows, settings, turn):
+        if len(self.seen) >= self.fits_before_failing:
+            raise MemoryError("no room")
+        self.clock.now += min(self.cost, turn.deadline.remaining)
+        turn.check()
+        self.seen.append([rows.X[:, 0].tolist()])
+
+        def classify(X):
+            self.seen[-1].append(X[:, 0].tolist())
+            winners = Y[X[:, 0]] ^ (X[:, 0] % settings["period"] == 0)
+            return winners, np.eye(2)[winners]
+
+        return classify
+
+    def calibrate(self, held_y, held_values):
+        return lambda values: values
+
+
+def hold(families, time_limit=None, on_progress=None):
+    numbers, courses = np.arange(ROWS), []
+    for held in np.split(numbers, FOLDS):
+        rows = np.setdiff1d(numbers, held)
+        fold = Fold(rows, rows[:, None], Y[rows], np.arange(2), held, held[:, None])
+        courses.append(Course(fold, Y, np.ones(ROWS), 2, seed=0))
+    contest = Contest(families, "accuracy", 0, FOLDS, Control(time_limit, on_progress))
+    contest.run(courses)
+    return contest
+
+
+def outcome(contest):
+    return {entrant.name: (entrant.status, len(entrant.trials)) for entrant in contest.entrants}
+
+
+def test_families_meet_the_same_rows_and_search_without_the_held_out_ones(clock):
+    first, second, progress = Guesser(clock), Guesser(clock), []
+    contest = hold({"first": first, "second": second}, on_progress=progress.append)
+    assert first.seen == second.seen
+    for start in range(0, FOLDS * FITS_A_FOLD, FITS_A_FOLD):
+        *search, (training, held) = first.seen[start : start + FITS_A_FOLD]
+        assert not set(training) & set(held)
+        assert all(set(fitted + judged) <= set(training) for fitted, judged in search)
+    assert [trial.settings for trial in contest.entrants[0].trials] == [{"period": ROWS}] * FOLDS
+    assert progress == pytest.approx(np.arange(1, 7) / 6)
+
+
+def test_a_time_limit_leaves_every_family_with_the_same_folds(clock):
+    contest = hold({"quick": Guesser(clock, 1), "slow": Guesser(clock, 10)}, time_limit=30)
+    assert outcome(contest) == {"quick": ("scored", 2), "slow": ("scored", 2)}
+
+
+def test_an_endless_family_starves_no_other(clock):
+    contest = hold({"endless": Guesser(clock, 1e9), "a": Guesser(clock, 9), "b": Guesser(clock, 9)}, 30)
+    assert outcome(contest) == {"endless": ("timed_out", 0), "a": ("scored", 1), "b": ("scored", 1)}
+    assert clock.now <= 30
+
+
+def test_a_family_that_overran_gets_the_time_that_the_others_left(clock):
+    contest = hold({"slow": Guesser(clock, 15), "a": Guesser(clock, 1), "b": Guesser(clock, 1)}, 30)
+    assert set(outcome(contest).values()) == {("scored", 1)}
+
+
+def test_a_family_that_fails_in_a_later_fold_is_left_out_of_the_ranking(clock):
+    contest = hold({"svm": Guesser(clock, fits_before_failing=4), "a": Guesser(clock), "b": Guesser(clock)})
+    (a, b, svm), _ = results = standings(contest, "accuracy", 0)
+    assert (svm.status, svm.reason, svm.scores) == ("failed", "MemoryError: no room", None)
+    assert (contest.folds, a.rank, b.rank, a.rank_probabilities) == (FOLDS, 1, 1, [0.5, 0.5])
+    assert "The SVM has no scores: it failed." in verdict(results[0], "accuracy", 0.5)
+
+
+@pytest.mark.parametrize(
+    ("svm", "rival", "words"),
+    [
+        (
+            5,
+            50,
+            "The SVM loses to boosted trees: accuracy 0.8000 against 0.9800, and it ranks 2 of 2.",
+        ),
+        (49, 50, "The gap may be chance"),
+        (50, 5, "The SVM wins, ahead of boosted trees: accuracy 0.9800 against 0.8000. The gap is clear"),
+        (5, 5, "The SVM ties for first with boosted trees"),
+        (2, 2, "No family beats always answering with the most frequent class"),
+    ],
+)
+def test_the_verdict_is_plain(clock, svm, rival, words):
+    contest = hold({"svm": Guesser(clock, period=svm), "boosted_trees": Guesser(clock, period=rival)})
+    assert words in verdict(standings(contest, "accuracy", 0)[0], "accuracy", 0.5)

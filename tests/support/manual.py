@@ -1,0 +1,23 @@
+"""The pages of the manual, and their parts."""
+
+import re
+from typing import NamedTuple
+
+from tests.support.live import ROOT
+
+README = ROOT / "README.md"
+PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
+FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
+
+
+class Block(NamedTuple):
+    language: str
+    text: str
+
+
+def blocks_of(page):
+    return [Block(*found) for found in FENCED.findall(page.read_text())]
+
+
+def prose_of(page):
+    return FENCED.sub("", page.read_text())

@@ -1,0 +1,217 @@
+import csv
+import json
+import os
+import re
+import subprocess
+from contextlib import closing
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from svmd.app.models.exchange.schemas import EXAMPLE_MODEL
+from tests.support.live import Server
+from tests.system.console.steps import expect_problem, fits_sideways, press, tab_to, upload
+
+PHONE = {"width": 360, "height": 700}
+SIZE = 'it\'s $(echo a) `echo b` "q" \\ !x'
+COLOUR = "<img src=x onerror=alert(1)>"
+RED, BLUE = "r'ed\nEND\n$HOME", "</main><b>blue</b>\u202e"
+SMALL, LARGE = "<i>small</i>", "<script>large</script>"
+ODD = [
+    {SIZE: n + 0.5, COLOUR: RED if n % 3 else BLUE, "__proto__": n % 4, "label": LARGE if n > 24 else SMALL}
+    for n in range(40)
+]
+SPARSE = "".join(f"{n % 2} {1 + n % 2}:1 {100 * n + 3}:0.5\n" for n in range(40))
+SIZES = [{"size": n + 0.5, "label": "large" if n > 24 else "small"} for n in range(40)]
+
+
+def clusters(classes, width=3):
+    y = np.arange(10 * classes) % classes
+    return {
+        "X": (np.random.default_rng(0).normal(size=(len(y), width)) + y[:, None]).tolist(),
+        "y": y.tolist(),
+    }
+
+
+def texts():
+    rows = [{"note": f"{'win cash' if n % 2 else 'see you'} now {n}", "label": n % 2 == 1} for n in range(30)]
+    return {"records": rows, "target": "label", "text": ["note"]}
+
+
+KINDS = {
+    "wide matrix": lambda server: server.train(clusters(2, width=80)),
+    "many classes": lambda server: server.train(clusters(12), folds=2, probability=True),
+    "text": lambda server: server.train(texts(), kernel="linear"),
+    "sparse": lambda server: server.train_file(SPARSE, format="libsvm", kernel="linear"),
+    "adaboost": lambda server: server.train(clusters(2), algorithm="adaboost", rounds=5),
+    "logistic": lambda server: server.train(clusters(2), algorithm="logistic_regression"),
+    "tuned": lambda server: server.train(clusters(2), tune=True, C_grid=[1, 10], gamma_grid=[0.1]),
+    "imported": lambda server: server.upload("/models/import", EXAMPLE_MODEL).json(),
+    "odd names": lambda server: server.train({"records": ODD}, target="label", name="n" * 64),
+}
+
+
+@pytest.fixture(scope="module")
+def sizes(server):
+    return server.train({"records": SIZES}, target="label", kernel="linear", folds=2)
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def paste(page, shell="bash", **variables):
+    """Runs the page's command, and gives the label that it predicts."""
+    command = page.get_by_role("region", name="curl command").text_content()
+    env = {"PATH": os.environ["PATH"], **variables}
+    printed = subprocess.run(shell, input=command, env=env, capture_output=True, text=True, check=True).stdout
+    if "/predict/file" in command:
+        return next(csv.DictReader(printed.splitlines()))["prediction"]
+    reply = json.loads(printed)
+    assert reply["warnings"] == []  # a mangled category would be an unseen one
+    (label,) = reply["predictions"]
+    return label if isinstance(label, str) else json.dumps(label)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_model_shows_and_predicts_on_a_phone(open_page, server, kind):
+    model = KINDS[kind](server)
+    page = open_page(server, viewport=PHONE)
+    page.goto(f"/#/models/{model['id']}")
+    verdict = server.get(f"/models/{model['id']}/diagnostics")["verdict"]
+    expect(page.get_by_role("heading", name="How it was trained", include_hidden=True)).to_be_attached()
+    expect(page.get_by_text(verdict.partition(".")[0])).to_have_count(1)
+    if kind != "imported":
+        expect(page.locator("#margins svg").first).to_be_visible()
+    assert fits_sideways(page)
+
+    open_tab(page, "Try a row")
+    expect(page.locator(".prediction")).to_be_visible()
+    assert paste(page) == page.locator(".prediction").text_content()
+    for tab in ("Try a row", "Files", "Versions", "Export"):
+        open_tab(page, tab)
+        expect(page.get_by_role("tabpanel").get_by_role("heading").first).to_be_visible()
+        assert fits_sideways(page), tab
+    expect(page.locator("main :is(img, script), main b:text-is('blue')")).to_have_count(0)
+
+
+def test_a_row_is_tried_and_flipped_by_keyboard(page, sizes):
+    page.goto(f"/#/models/{sizes['id']}")
+    tab_to(page, page.get_by_role("tab", name="Overview"))
+    page.keyboard.press("ArrowRight")
+    size, prediction = page.get_by_label("size"), page.locator(".prediction")
+    expect(size).to_have_value("19.5")
+    expect(prediction).to_have_text("small")
+    tab_to(page, size)
+    page.keyboard.type("tall\n")
+    expect_problem(size, "Write a number")
+    size.fill("39")
+    page.keyboard.press("Enter")
+    expect(prediction).to_have_text("large")
+    tab_to(page, page.get_by_role("button", name="Try this change"))
+    page.keyboard.press("Enter")
+    expect(prediction).to_have_text("small")
+    assert 20 < float(size.input_value()) < 30
+    assert page.url.endswith("/try")
+
+
+def test_a_search_reaches_any_of_thousands_of_features(page, server):
+    page.goto(f"/#/models/{KINDS['sparse'](server)['id']}/try")
+    expect(page.locator(".prediction")).to_be_visible()
+    page.get_by_label("Find a column").fill("3903")
+    page.get_by_label("Feature 3903").fill("0.25")
+    page.get_by_label("Find a column").fill("")
+    press(page, "Predict")
+    expect(page.get_by_role("region", name="curl command")).to_contain_text("3903:0.25")
+
+
+def test_with_a_key_the_charts_show_and_the_command_works_without_printing_it(open_page, tmp_path):
+    key = "k" * 32
+    with closing(Server(tmp_path, api_keys=key)) as server:
+        server.ready().http.headers["Authorization"] = f"Bearer {key}"
+        page = open_page(server)
+        page.goto(f"/#/models/{server.train({'records': ODD}, target='label')['id']}")
+        page.get_by_label("API key").fill(key)
+        press(page, "Continue")
+        expect(page.locator("#margins svg")).to_be_visible()
+        open_tab(page, "Try a row")
+        expect(page.locator(".prediction")).to_have_text(SMALL)
+        assert paste(page, "sh", API_KEY=key) == SMALL
+        page.get_by_label(SIZE).fill("39")
+        page.get_by_label(COLOUR).select_option(BLUE)
+        press(page, "Predict")
+        expect(page.locator(".prediction")).to_have_text(LARGE)
+        assert paste(page, API_KEY=key) == LARGE
+        assert key not in page.content()
+
+
+def test_a_file_is_scored_with_its_warnings(page, sizes):
+    page.goto(f"/#/models/{sizes['id']}/files")
+    file = page.get_by_label("Drop a file to score")
+    file.set_input_files(upload("new.csv", "id,weight\na,1\nb,2\n"))
+    press(page, "Score and download")
+    expect_problem(file, "size")
+    file.set_input_files(upload("new.csv", "id,size\na,1\nb,39\nc,\n"))
+    with page.expect_download() as saved:
+        press(page, "Score and download")
+    assert saved.value.suggested_filename == "new-predictions.csv"
+    rows = csv.DictReader(saved.value.path().read_text("utf-8-sig").splitlines())
+    assert [row["prediction"] for row in rows] == ["small", "large", "small"]
+    expect(page.get_by_role("list", name="Warnings")).to_contain_text("Gaps were filled")
+
+
+def test_a_file_is_evaluated(page, sizes):
+    page.goto(f"/#/models/{sizes['id']}/files")
+    rows = "size,truth\n1,small\n2,small\n39,large\n38,small\n"
+    page.get_by_label("Drop a file to evaluate").set_input_files(upload("known.csv", rows))
+    press(page, "Evaluate")
+    expect_problem(target := page.get_by_label("Column of answers"), "label")
+    target.fill("truth")
+    press(page, "Evaluate")
+    expect(page.locator(".tiles div", has_text="right, of 4 rows")).to_contain_text("75.0%")
+
+
+def test_an_alias_is_set_moved_and_removed_and_a_version_deleted(page, server):
+    first, _ = (server.train(name="promoted") for _ in range(2))
+    page.goto("/#/models/promoted/versions")
+    page.get_by_label("Alias", exact=True).fill("1st")
+    press(page, "Set alias")
+    expect_problem(page.get_by_label("Alias", exact=True), "Start with a letter")
+    page.get_by_label("Alias", exact=True).fill("production")
+    press(page, "Set alias")
+    expect(page.locator(".aliases")).to_contain_text("production version 2")
+    press(page, "Delete version 2")
+    press(dialog := page.get_by_role("dialog"), "Delete")
+    expect(dialog.get_by_role("alert")).to_contain_text("production")
+    press(dialog, "Cancel")
+
+    page.get_by_label("Points at").select_option(label="Version 1")
+    press(page, "Set alias")
+    expect(page.locator(".aliases")).to_contain_text("version 1, was 2")
+    press(page, "Delete version 2")
+    press(dialog, "Delete")
+    expect(page).to_have_url(re.compile(first["id"]))
+    expect(page.get_by_role("button", name="Delete version 2")).to_have_count(0)
+    press(page, "Remove production")
+    press(dialog, "Remove")
+    expect(page.locator(".aliases")).to_have_count(0)
+    assert server.get("/models", name="promoted")["items"] == [first]
+
+
+def test_each_format_downloads_or_says_why_not(page, server):
+    server.train(scale="standard", name="exported")
+    page.goto("/#/models/exported/export")
+    suffixes = {"svmd": "svmd", "ONNX": "onnx", "LIBSVM model": "model", "LIBSVM scaling": "range"}
+    for title, suffix in suffixes.items():
+        with page.expect_download() as saved:
+            press(page, f"Download {title}")
+        assert saved.value.suggested_filename == f"exported-1.{suffix}"
+        assert saved.value.path().stat().st_size
+
+    route = f"/models/{KINDS['adaboost'](server)['id']}/export"
+    page.goto(f"/#{route}")
+    expect(page.get_by_text("AdaBoost")).to_be_visible()
+    press(page, "Download LIBSVM model")
+    reason = server.http.get(route, params={"format": "libsvm"}).json()["detail"]
+    expect(page.get_by_role("region", name="LIBSVM model").get_by_role("alert")).to_have_text(reason)

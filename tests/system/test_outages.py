@@ -1,0 +1,173 @@
+"""A database that is gone, silent or full, and a full spool folder: a 503, and nothing damaged."""
+
+import gzip
+import resource
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+
+import psutil
+import pytest
+
+from tests.support.live import LINE, endless, eventually, on_postgres, problem
+
+MEBIBYTE = 1 << 20
+NO_ROOM_FOR_CHUNKS = """
+    CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        PERFORM nextval('refusals');
+        RAISE disk_full;
+    END $$;
+    CREATE SEQUENCE refusals;
+    CREATE TRIGGER no_room BEFORE INSERT ON chunks FOR EACH ROW EXECUTE FUNCTION no_room();
+"""
+
+
+@contextmanager
+def stopped(postgres):
+    postgres.stop(crash=True)
+    yield
+    postgres.start()
+
+
+@contextmanager
+def frozen(postgres):
+    """Its sockets stay open and nothing answers. Each of its processes has a group of its own."""
+    parent = psutil.Process(postgres.process.pid)
+    parent.suspend()
+    children = parent.children()
+    try:
+        for process in children:
+            process.suspend()
+        yield
+    finally:
+        for process in (*children, parent):
+            process.resume()
+
+
+@contextmanager
+def files_limited(processes, size):
+    """No file of theirs can be written beyond `size`."""
+    for process in processes:
+        process.rlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+    yield
+    for process in processes:
+        process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+
+
+def wait_for_health(server, status):
+    eventually(lambda: server.get("/health/ready") == {"status": status})
+
+
+@pytest.mark.parametrize("outage", [stopped, frozen])
+def test_while_postgres_is_away_loaded_models_answer_and_running_jobs_go_on(launch, own_postgres, outage):
+    server = launch(
+        database_url=own_postgres.new_database(), database_timeout_seconds=2, node_timeout_seconds=2
+    ).ready()
+    jobs = [server.submit(LINE | {"name": name}) for name in ("kept", "kept", "unloaded")]
+    server.check_one_model_each(jobs)
+    before = server.predict("kept", [[0, 0]])
+    server.predict("kept@1", [[0, 0]])
+    server.get(f"/jobs/{jobs[1]}")  # which has the cache look the name up afresh
+    jobs += [server.submit(endless(time_limit=2)), server.submit(LINE)]
+    server.wait_until_fitting(jobs[3])
+
+    with outage(own_postgres):
+        for request in (
+            {"method": "GET", "url": "/models"},
+            {"method": "POST", "url": "/train", "json": LINE},
+        ):
+            response = server.http.request(**request, timeout=20)
+            problem(response, 503, "database_unavailable")
+            assert response.headers["retry-after"]
+        wait_for_health(server, "degraded")
+        assert server.get("/health/live") == {"status": "ok"}
+        for reference in (before["model_id"], "kept", "kept@2"):
+            assert server.predict(reference, [[0, 0]]) == before
+        unloaded = server.http.post("/predict", json={"model_id": "unloaded", "X": [[0, 0]]})
+        problem(unloaded, 503, "database_unavailable")
+
+    wait_for_health(server, "ok")
+    server.check_one_model_each(jobs)
+    assert server.sql("SELECT DISTINCT attempts FROM jobs") == [(1,)]
+
+
+def test_a_restart_of_postgres_costs_no_node_its_job_and_no_client_its_answer(launch, own_postgres):
+    url = own_postgres.new_database()
+    nodes = [launch(database_url=url, node_timeout_seconds=3) for _ in range(2)]
+    server, _ = (node.ready() for node in nodes)
+    with ThreadPoolExecutor() as threads:
+        waiting = threads.submit(server.http.post, "/train?wait=100", json=endless(time_limit=6))
+        (job,) = eventually(lambda: server.get("/jobs", status="running")["items"])
+        trainers = {trainer: trainer.cpu_times().user for node in nodes for trainer in node.trainers()}
+        eventually(lambda: any(each.cpu_times().user > idle + 0.3 for each, idle in trainers.items()))
+        own_postgres.stop()
+        with pytest.raises(TimeoutError):
+            waiting.result(timeout=3.5)  # every heartbeat has expired by now
+        own_postgres.start()
+        assert waiting.result().json()["status"] == "succeeded"
+    server.check_one_model_each([job["id"]])
+    assert server.sql("SELECT attempts FROM jobs") == [(1,)]
+
+
+def test_a_server_that_never_reached_the_database_is_never_ready(launch, own_postgres):
+    url = own_postgres.new_database()
+    own_postgres.stop()
+    server = launch(database_url=url)
+    assert server.process.wait(60) == 1
+    assert server.log().startswith("Cannot use postgresql")
+
+
+def test_a_locked_sqlite_file_refuses_writes_and_still_reads(launch):
+    server = launch(database_timeout_seconds=0.5).ready()
+    jobs = [server.submit(LINE | {"name": "kept"})]
+    server.check_one_model_each(jobs)
+    with closing(sqlite3.connect(server.folder / "svmd.db")) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        problem(server.http.post("/train", json=LINE, timeout=20), 503, "database_unavailable")
+        assert server.predict("kept", [[3, 3]])["predictions"] == [1]
+    server.check_one_model_each([*jobs, server.submit(LINE)])
+
+
+def test_a_sqlite_file_that_cannot_grow_loses_no_job(launch):
+    server = launch(node_timeout_seconds=1).ready()
+    jobs = [server.submit(LINE | {"name": "kept"})]
+    server.check_one_model_each(jobs)
+    before = server.predict("kept", [[0, 0]])
+    jobs += [server.submit(endless(time_limit=1.5)), server.submit(LINE)]
+    trainer = server.wait_until_fitting(jobs[1])
+    with files_limited([psutil.Process(server.process.pid), trainer], 100_000):
+        problem(server.http.post("/train", json=LINE), 503, "database_unavailable")
+        assert server.get(f"/jobs/{jobs[1]}", wait=3)["status"] == "running"  # its fit ends meanwhile
+        assert server.predict("kept", [[0, 0]]) == before
+    server.check_one_model_each(jobs)
+    assert server.sql("PRAGMA integrity_check") == [("ok",)]
+
+
+@on_postgres
+@pytest.mark.parametrize("room_is_made", [True, False])
+def test_a_model_waits_a_while_for_room_on_the_disk(launch, room_is_made):
+    server = launch(node_timeout_seconds=60 if room_is_made else 1.5).ready()
+    job_id = server.submit(endless(time_limit=1.5))
+    server.sql(NO_ROOM_FOR_CHUNKS)
+    problem(server.http.post("/train", json=LINE), 503, "disk_full")
+    eventually(lambda: server.sql("SELECT last_value FROM refusals")[0][0] > 1)
+    if room_is_made:
+        server.sql("DROP TRIGGER no_room ON chunks")
+        server.check_one_model_each([job_id])
+    else:
+        assert server.get(f"/jobs/{job_id}", wait=60)["error"]["code"] == "disk_full"
+        server.check_one_model_each([])
+    assert server.get("/jobs")["total"] == 1
+
+
+def test_a_full_spool_folder_refuses_the_upload_and_keeps_nothing(launch, tmp_path, monkeypatch):
+    (spool := tmp_path / "spool").mkdir()
+    monkeypatch.setenv("TMPDIR", str(spool))
+    server = launch(workers=0).ready()
+    rows = b"a,b\n" + b"1,2\n" * MEBIBYTE
+    with files_limited([psutil.Process(server.process.pid)], 2 * MEBIBYTE):
+        for file in (rows, gzip.compress(rows)):
+            assert "TMPDIR" in problem(server.upload("/datasets/file", file), 503, "disk_full")["detail"]
+    assert not list(spool.glob("svmd-*"))
+    assert server.get("/datasets")["total"] == 0
+    assert server.upload("/datasets/file", rows).is_success
