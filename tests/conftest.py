@@ -3,8 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.live import Server
-from tests.support.postgres import Postgres, find_binaries
+from tests.support.live import Server, sqlite_url
 
 NO_SHARED_DATA = "needs the public data sets"
 
@@ -42,31 +41,14 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def postgres_binaries():
-    if not (folder := find_binaries()):
-        pytest.skip("needs Postgres: initdb is neither on the PATH nor under /usr/lib/postgresql")
-    return folder
-
-
-@pytest.fixture(scope="session")
-def postgres(postgres_binaries):
-    """A cluster that tests share. One that stops it must start it again, or use `own_postgres`."""
-    with closing(Postgres()) as cluster:
-        yield cluster
+def new_database():
+    """`new_database(folder)` is the URL of an empty database. In tests/system it can be Postgres."""
+    return sqlite_url
 
 
 @pytest.fixture
-def own_postgres(postgres_binaries):
-    with closing(Postgres()) as cluster:
-        yield cluster
-
-
-@pytest.fixture
-def database_url(request, tmp_path):
-    """A new database: SQLite, unless the test is marked `on_both_databases` or `on_postgres`."""
-    if getattr(request, "param", "sqlite") == "sqlite":
-        return f"sqlite:///{tmp_path / 'svmd.db'}"
-    return request.getfixturevalue("postgres").new_database()
+def database_url(new_database, tmp_path):
+    return new_database(tmp_path)
 
 
 @pytest.fixture

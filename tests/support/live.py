@@ -14,17 +14,12 @@ from pathlib import Path
 import httpx
 import numpy as np
 import psutil
-import pytest
 
 from svmd.app.db.database import connect
 
 SVMD = Path(sys.executable).with_name("svmd")
 ROOT = Path(__file__).resolve().parents[2]
 LINE = {"X": [[0, 0], [1, 1], [2, 2], [3, 3]], "y": [0, 0, 1, 1]}
-
-# Marks a test, or as `pytestmark` a module, whose `launch` and `database_url` are not only SQLite's.
-on_both_databases = pytest.mark.parametrize("database_url", ["sqlite", "postgres"], indirect=True)
-on_postgres = pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
 
 
 def endless(**options):
@@ -49,9 +44,13 @@ def is_gone(process):
         return True
 
 
+def sqlite_url(folder):
+    return f"sqlite:///{folder / 'svmd.db'}"
+
+
 def environment(folder, **settings):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("SVMD_")}
-    settings = {"database_url": f"sqlite:///{folder / 'svmd.db'}"} | settings
+    settings = {"database_url": sqlite_url(folder)} | settings
     return inherited | {f"SVMD_{name.upper()}": str(value) for name, value in settings.items()}
 
 

@@ -13,8 +13,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 import psycopg
+import pytest
 
 USER = "svmd"
+
+# For tests/system. They choose the database of `launch` and `database_url`, which is otherwise SQLite.
+on_both_databases = pytest.mark.parametrize("new_database", ["sqlite", "postgres"], indirect=True)
+on_postgres = pytest.mark.parametrize("new_database", ["postgres"], indirect=True)
 
 
 def find_binaries():

@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from tests.support.live import LINE, ROOT, on_both_databases
+from tests.support.live import LINE, ROOT
+from tests.support.postgres import on_both_databases
 
 
 def run_documented(heading, folder, **variables):

@@ -16,8 +16,8 @@ from svmd.app.db.migrate import migrate
 from svmd.app.jobs import store
 from svmd.app.jobs.schemas import Subject
 from svmd.app.settings import Settings
-from tests.support.live import LINE, SVMD, Server, Worker, environment, on_both_databases, problem
-from tests.support.postgres import Postgres, free_port
+from tests.support.live import LINE, SVMD, Server, Worker, environment, problem
+from tests.support.postgres import Postgres, free_port, on_both_databases
 
 ODD = ["a\x00b", "'; DROP TABLE models; --", "%s %(x)s :x $1 \\u0000 \\", "İß😀\u202e"]
 

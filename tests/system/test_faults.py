@@ -11,16 +11,8 @@ import psycopg
 import pytest
 
 from svmd.app.jobs.memory import default_cap
-from tests.support.live import (
-    LINE,
-    Worker,
-    endless,
-    eventually,
-    is_gone,
-    on_both_databases,
-    on_postgres,
-    problem,
-)
+from tests.support.live import LINE, Worker, endless, eventually, is_gone, problem
+from tests.support.postgres import on_both_databases, on_postgres
 
 
 @contextmanager

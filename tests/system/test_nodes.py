@@ -5,16 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.live import (
-    LINE,
-    Node,
-    Worker,
-    endless,
-    eventually,
-    is_gone,
-    on_both_databases,
-    on_postgres,
-)
+from tests.support.live import LINE, Node, Worker, endless, eventually, is_gone
+from tests.support.postgres import on_both_databases, on_postgres
 
 WRONG_CLOCK = """
 import time, time_machine

@@ -3,13 +3,17 @@
 import gzip
 import resource
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import psutil
 import pytest
 
-from tests.support.live import LINE, endless, eventually, on_postgres, problem
+from svmd.app.models.cache import WATCH_SECONDS
+from tests.support.aliases import point, resolve
+from tests.support.live import LINE, endless, eventually, problem
+from tests.support.postgres import on_postgres
 
 MEBIBYTE = 1 << 20
 NO_ROOM_FOR_CHUNKS = """
@@ -171,3 +175,30 @@ def test_a_full_spool_folder_refuses_the_upload_and_keeps_nothing(launch, tmp_pa
     assert not list(spool.glob("svmd-*"))
     assert server.get("/datasets")["total"] == 0
     assert server.upload("/datasets/file", rows).is_success
+
+
+def test_aliases_answer_while_postgres_is_away(launch, own_postgres):
+    server = launch(database_url=own_postgres.new_database()).ready()
+    ids = [server.train(name="kept")["id"] for _ in range(2)]
+    for alias in ("steady", "moved", "removed"):
+        point(server, "kept@1", alias)
+    assert resolve(server, "kept@steady") == ids[0]
+    point(server, "kept@2", "moved")
+    server.http.delete("/models/kept/aliases/removed")
+
+    def outage():
+        """Retried until the server has loaded version 2 by itself: no request has asked for it."""
+        own_postgres.stop(crash=True)
+        eventually(lambda: server.get("/health/ready") == {"status": "degraded"})
+        assert resolve(server, "kept@steady") == ids[0]
+        moved = resolve(server, "kept@moved")
+        removed = server.http.post("/predict", json={"model_id": "kept@removed", "X": [[0, 0]]})
+        if (moved, removed.status_code) == (ids[1], 503):
+            return True
+        own_postgres.start()
+        eventually(lambda: server.get("/health/ready") == {"status": "ok"})
+        time.sleep(2 * WATCH_SECONDS)
+        return False
+
+    time.sleep(2 * WATCH_SECONDS)
+    eventually(outage)

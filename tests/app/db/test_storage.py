@@ -13,7 +13,6 @@ from svmd.app.db.migrate import migrate
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.training.schemas import TrainOptions
 from svmd.solver.control import Control
-from tests.support.live import on_both_databases
 
 
 @pytest.fixture
@@ -25,13 +24,13 @@ def connection(database_url):
     engine.dispose()
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_the_migrations_make_the_tables_that_the_code_declares(connection):
     import_module("svmd.app.server")  # and with it every module that declares a table
     assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_a_large_payload_is_stored_in_chunks(connection):
     data = np.random.default_rng(0).bytes(11 * blobs.CHUNK_BYTES + 1)
     blobs.write(connection, "owner", "part", data)

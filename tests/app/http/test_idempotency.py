@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.live import LINE, Server, on_both_databases, problem
+from tests.support.live import LINE, Server, problem
 
 CSV = "a,b,label\n0,1,no\n1,0,no\n5,6,yes\n6,5,yes\n"
 TWO_FOLDS = {"folds": 2}
@@ -18,12 +18,11 @@ REQUESTS = {
 }
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgres"])
-def replicas(request, tmp_path_factory):
+@pytest.fixture(scope="module")
+def replicas(new_database, tmp_path_factory):
     """Two servers on one database, with nothing to run their jobs."""
-    folder, settings = tmp_path_factory.mktemp("replicas"), {}
-    if request.param == "postgres":
-        settings["database_url"] = request.getfixturevalue("postgres").new_database()
+    folder = tmp_path_factory.mktemp("replicas")
+    settings = {"database_url": new_database(folder)}
     with closing(Server(folder, 0, **settings)) as one, closing(Server(folder, 0, **settings)) as other:
         yield one.ready(), other.ready()
         assert "Traceback" not in one.log() + other.log()
@@ -44,6 +43,7 @@ def count(server):
     return server.get("/jobs")["total"] + server.get("/datasets")["total"]
 
 
+@pytest.mark.also_on_postgres
 @pytest.mark.parametrize("path", REQUESTS)
 def test_retries_create_one_thing_even_at_once_and_through_two_servers(replicas, path):
     before = count(replicas[0])
@@ -57,6 +57,7 @@ def test_retries_create_one_thing_even_at_once_and_through_two_servers(replicas,
     assert replicas[0].sql(orphans) == []
 
 
+@pytest.mark.also_on_postgres
 def test_of_different_bodies_that_race_for_a_key_one_wins(replicas):
     def send(C):
         return post(replicas[C % 2], "/train?wait=0", "race", json=LINE | {"C": C}).status_code
@@ -65,6 +66,7 @@ def test_of_different_bodies_that_race_for_a_key_one_wins(replicas):
         assert sorted(threads.map(send, range(1, 7))) == [202] + [422] * 5
 
 
+@pytest.mark.also_on_postgres
 @pytest.mark.parametrize(
     ("path", "change"),
     [
@@ -83,11 +85,13 @@ def test_another_body_under_the_same_key_is_refused(replicas, path, change):
     assert count(replicas[0]) == before
 
 
+@pytest.mark.also_on_postgres
 def test_a_key_belongs_to_one_route(replicas):
     created(post(replicas[0], "/datasets", "route"))
     problem(post(replicas[0], "/train?wait=0", "route"), 422, "idempotency_key_reused")
 
 
+@pytest.mark.also_on_postgres
 def test_spacing_order_defaults_and_wait_make_no_other_request(replicas):
     first = created(post(replicas[0], "/train?wait=0", "layout"))
     content = json.dumps({"kernel": "rbf", "y": LINE["y"], "X": LINE["X"]}, indent=2)
@@ -95,11 +99,13 @@ def test_spacing_order_defaults_and_wait_make_no_other_request(replicas):
     assert created(post(replicas[0], "/train?wait=0.01", "layout", content=content, headers=headers)) == first
 
 
+@pytest.mark.also_on_postgres
 def test_a_refused_request_leaves_its_key_free(replicas):
     problem(post(replicas[0], "/train?wait=0", "fixed", json=LINE | {"y": [0] * 4}), 422, "one_class")
     created(post(replicas[0], "/train?wait=0", "fixed"))
 
 
+@pytest.mark.also_on_postgres
 def test_a_key_goes_with_its_dataset_or_job(replicas):
     server = replicas[0]
     dataset = created(post(server, "/datasets", "stored"))
@@ -120,7 +126,7 @@ def test_a_key_is_short_and_plain(server, key):
     assert problem(post(server, "/datasets", key), 422, "invalid_value")["field"] == "Idempotency-Key"
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_retries_during_and_after_a_training_make_one_model(launch):
     server = launch().ready()
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pytest
 from pyarrow.parquet import write_table
 
-from tests.support.live import LINE, Server, on_both_databases, problem
+from tests.support.live import LINE, Server, problem
 
 LIMITS = {
     "max_json_bytes": 100_000,
@@ -176,7 +176,7 @@ def test_wait_has_a_limit_which_also_shortens_its_default(limited):
     refused(limited.http.get(f"/jobs/{job['id']}?wait=1"), 422, "invalid_value", "max_wait_seconds")
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_a_full_queue_takes_no_new_job_but_answers_a_retry(launch):
     server = launch(workers=0, max_queued_jobs=3).ready()
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from tests.support.live import LINE, Worker, endless, eventually, is_gone, on_both_databases, problem
+from tests.support.live import LINE, Worker, endless, eventually, is_gone, problem
 
 
 def queue_table(node, name="workflow_status"):
@@ -25,7 +25,7 @@ def test_a_job_is_accepted_then_reports_rising_progress(server):
     server.http.post(f"{path}/cancel")
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_a_job_says_what_it_was_asked_for(launch):
     server, target = launch(workers=0).ready(), "ki\0nd"
     records = [{"x": x, target: x % 2} for x in range(12)]
@@ -45,7 +45,7 @@ def test_a_job_says_what_it_was_asked_for(launch):
     ]
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_the_job_of_a_model_is_found(launch):
     server = launch().ready()
     first, _ = server.train()["id"], server.train()
@@ -54,7 +54,7 @@ def test_the_job_of_a_model_is_found(launch):
     assert server.get("/jobs", model_id="no\0such")["total"] == 0
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_cancelling_kills_the_fit_and_frees_its_slot(launch):
     server = launch().ready()
     running, queued = server.submit(endless()), server.submit(LINE)
@@ -89,7 +89,7 @@ def test_stopping_leaves_no_process_and_hands_the_job_back(launch, send, number)
     assert launch().ready().get(f"/jobs/{job['id']}", wait=60)["status"] == "succeeded"
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_a_job_says_when_no_worker_is_alive(launch):
     api = launch(workers=0).ready()
     job = api.http.post("/train?wait=0", json=endless()).json()
@@ -102,7 +102,7 @@ def test_a_job_says_when_no_worker_is_alive(launch):
     assert api.http.post(f"{path}/cancel").json()["warnings"] == []
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_old_jobs_are_pruned_but_not_their_models_nor_unfinished_jobs(launch):
     server = launch(node_timeout_seconds=1, job_retention_seconds=3600).ready()
     old = server.http.post("/train", json=LINE, headers={"Idempotency-Key": "old"}).json()
@@ -118,7 +118,7 @@ def test_old_jobs_are_pruned_but_not_their_models_nor_unfinished_jobs(launch):
     assert server.predict(old["model_id"], [[3, 3]])["predictions"] == [1]
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_a_job_that_the_queue_dropped_is_queued_again(launch):
     api = launch(workers=0).ready()
     job_id = api.submit(LINE)

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.support.live import LINE, Worker, eventually, on_both_databases, problem
+from tests.support.live import LINE, Worker, eventually, problem
 
 PLANTED = "qzplanted"
 TABLE = f"{PLANTED}_x,{PLANTED}_kind,{PLANTED}_y\n" + "".join(
@@ -58,7 +58,7 @@ def refuse_rows(node, table):
         node.sql(f"ALTER TABLE {table} ADD CHECK (false) NOT VALID")
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_the_log_follows_a_job_and_holds_none_of_its_data(launch):
     api, worker = launch(workers=0, log_level="debug", api_keys=PLANTED), launch(Worker, log_level="debug")
     api.ready().http.headers.update({"Authorization": f"Bearer {PLANTED}", "User-Agent": PLANTED})

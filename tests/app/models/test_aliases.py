@@ -1,26 +1,16 @@
 import asyncio
 import threading
-import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby
 
 import pytest
 
 from svmd.app.db.database import connect
-from svmd.app.models.cache import WATCH_SECONDS, ModelCache
+from svmd.app.models.cache import ModelCache
 from svmd.app.prediction.serving import ServedModel
 from svmd.app.settings import Settings
-from tests.support.live import eventually, on_both_databases, problem
-
-
-def point(server, reference, alias="production"):
-    response = server.http.put(f"/models/{reference}/aliases/{alias}")
-    assert response.status_code == 200, response.text
-    return response.json()
-
-
-def meaning(server, reference):
-    return server.predict(reference, [[0, 0]])["model_id"]
+from tests.support.aliases import point, resolve
+from tests.support.live import eventually, problem
 
 
 def listed(server, reference):
@@ -31,15 +21,15 @@ def listed(server, reference):
 def test_an_alias_is_promoted_rolled_back_and_removed_at_once(server):
     first, second = server.train(name="ship"), server.train(name="ship")
     assert point(server, "ship@1") == first | {"aliases": ["production"]}
-    assert meaning(server, "ship@production") == first["id"]
+    assert resolve(server, "ship@production") == first["id"]
     point(server, "ship", "staging")
     for _ in range(2):  # a retry must not lose the way back
         assert point(server, "ship@staging")["aliases"] == ["production", "staging"]
-        assert meaning(server, "ship@production") == second["id"]
+        assert resolve(server, "ship@production") == second["id"]
         assert listed(server, "ship@1") == [("production", 2, 1), ("staging", 2, None)]
 
     point(server, first["id"])
-    assert meaning(server, "ship@production") == first["id"]
+    assert resolve(server, "ship@production") == first["id"]
     assert server.get("/models/ship@production/diagnostics")["model_id"] == first["id"]
     assert [each["aliases"] for each in server.get("/models", name="ship")["items"]] == [
         ["staging"],
@@ -65,10 +55,10 @@ def test_an_alias_belongs_to_one_name_and_guards_its_model(server):
     assert (
         "held@1" in problem(server.http.delete("/models/held@production"), 422, "version_required")["detail"]
     )
-    assert meaning(server, "held@production") == held["id"]
+    assert resolve(server, "held@production") == held["id"]
     server.http.delete("/models/held@1/aliases/production")
     assert server.http.delete("/models/held@1").status_code == 200
-    assert meaning(server, "other.held@production") == other["id"]
+    assert resolve(server, "other.held@production") == other["id"]
     assert server.train(name="held")["version"] == 2
 
 
@@ -100,7 +90,7 @@ def test_a_version_that_is_deleted_as_it_loads_gives_way_to_the_next(server):
     assert loaded.id == second["id"]
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_two_replicas_switch_under_steady_predictions_and_none_fails(launch):
     replicas = [node.ready() for node in (launch(), launch(workers=0))]
     ids = [replicas[0].train(name="live")["id"] for _ in range(4)]
@@ -109,7 +99,7 @@ def test_two_replicas_switch_under_steady_predictions_and_none_fails(launch):
 
     def predict(replica, answers):
         while not done.is_set():
-            answers.append(meaning(replica, "live@production"))
+            answers.append(resolve(replica, "live@production"))
 
     def wait_for(version):
         eventually(
@@ -137,30 +127,3 @@ def test_two_replicas_switch_under_steady_predictions_and_none_fails(launch):
             aliasing = threads.submit(replicas[0].http.put, f"{path}/aliases/a{number}")
             deleting = replicas[1].http.delete(path)
             assert (aliasing.result().status_code, deleting.status_code) in ((200, 409), (404, 200))
-
-
-def test_aliases_answer_while_postgres_is_away(launch, own_postgres):
-    server = launch(database_url=own_postgres.new_database()).ready()
-    ids = [server.train(name="kept")["id"] for _ in range(2)]
-    for alias in ("steady", "moved", "removed"):
-        point(server, "kept@1", alias)
-    assert meaning(server, "kept@steady") == ids[0]
-    point(server, "kept@2", "moved")
-    server.http.delete("/models/kept/aliases/removed")
-
-    def outage():
-        """Tried until the server has caught up, for nobody has asked it for version 2."""
-        own_postgres.stop(crash=True)
-        eventually(lambda: server.get("/health/ready") == {"status": "degraded"})
-        assert meaning(server, "kept@steady") == ids[0]
-        moved = meaning(server, "kept@moved")
-        removed = server.http.post("/predict", json={"model_id": "kept@removed", "X": [[0, 0]]})
-        if (moved, removed.status_code) == (ids[1], 503):
-            return True
-        own_postgres.start()
-        eventually(lambda: server.get("/health/ready") == {"status": "ok"})
-        time.sleep(2 * WATCH_SECONDS)
-        return False
-
-    time.sleep(2 * WATCH_SECONDS)
-    eventually(outage)

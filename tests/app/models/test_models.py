@@ -1,7 +1,9 @@
 import time
 
+import pytest
+
 from svmd.app.models.cache import WATCH_SECONDS
-from tests.support.live import LINE, eventually, on_both_databases, problem
+from tests.support.live import LINE, eventually, problem
 
 
 def test_a_name_means_its_newest_version_at_once(server):
@@ -44,7 +46,7 @@ def test_a_model_in_a_newer_format_is_refused(server):
     problem(server.http.get(f"/models/{model['id']}/diagnostics"), 500, "unknown_model_format")
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_two_servers_that_start_together_share_jobs_and_models(launch):
     trainer, replica = launch(model_cache_bytes=1), launch(workers=0)
     first = replica.ready().train(name="shared")

@@ -3,7 +3,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from svmd.app.prediction.counters import MOST_MODELS, ModelLabels, Tally
-from tests.support.live import LINE, ROOT, Worker, endless, eventually, on_both_databases
+from tests.support.live import LINE, ROOT, Worker, endless, eventually
 
 
 def scrape(server):
@@ -61,7 +61,7 @@ def test_the_models_that_predicted_last_are_kept():
     assert tally.counts()[busy] == (6 * MOST_MODELS, 3 * MOST_MODELS)
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_an_api_reports_the_work_of_other_nodes(launch):
     api = launch(workers=0).ready()
     jobs = [api.submit(LINE), api.submit(LINE)]

@@ -14,7 +14,7 @@ from tests.support.exchanging import (
     libsvm_text,
     try_import,
 )
-from tests.support.live import Server, on_both_databases, problem
+from tests.support.live import Server, problem
 
 OWN = ("id", "name", "version", "created_at", "aliases")
 
@@ -96,7 +96,7 @@ def test_an_export_is_a_named_archive_and_always_the_same(server):
     problem(server.http.get("/models/never.trained/export"), 404, "model_not_found")
 
 
-@on_both_databases
+@pytest.mark.also_on_postgres
 def test_an_import_takes_only_the_name_that_it_is_given_and_is_safe_to_retry(server, launch):
     file, other = export(server, server.train(name="traveller")), launch(workers=0).ready()
     assert imported(other, file)["name"] is None

@@ -1,4 +1,4 @@
-"""Both ways, against LIBSVM's own programs."""
+"""Exports and imports, checked against LIBSVM's own programs."""
 
 import gzip
 import shutil
@@ -10,7 +10,6 @@ import pytest
 from tests.support.exchanging import (
     ask_everything,
     blobs,
-    customers,
     export,
     imported,
     libsvm_text,
@@ -262,20 +261,3 @@ def test_every_route_serves_an_imported_model(server, libsvm, flags, labels, wid
 def test_what_is_no_classifier_of_rows_is_refused(server, libsvm, flags, reason):
     file = libsvm.train("1 0:1 1:1 2:0\n2 0:2 1:0 2:1\n", flags)
     assert reason in problem(try_import(server, file), 422, "invalid_model_file")["detail"]
-
-
-@pytest.mark.parametrize(
-    ("options", "reason"),
-    [
-        ({"y": ["1", "1", "2", "2"]}, "the label '1'"),
-        ({"y": [0.5, 0.5, 1, 1]}, "the label 0.5"),
-        ({"y": [False, False, True, True]}, "the label false"),
-        ({"y": [0, 0, 1 << 31, 1 << 31]}, "the label 2147483648"),
-        ({"algorithm": "adaboost"}, "this model is adaboost"),
-        ({"algorithm": "logistic_regression"}, "this model is logistic_regression"),
-        ({"X": None, "y": None, "records": customers(), "target": "risk"}, "'plan' is of kind categorical"),
-    ],
-)
-def test_what_the_format_cannot_hold_is_refused_with_the_reason(server, options, reason):
-    response = server.http.get(f"/models/{server.train(**options)['id']}/export?format=libsvm")
-    assert reason in problem(response, 422, "not_exportable")["detail"]

@@ -1,0 +1,34 @@
+from contextlib import closing
+
+import pytest
+
+from tests.support.postgres import Postgres, find_binaries
+
+
+@pytest.fixture(scope="session")
+def postgres_binaries():
+    if not (folder := find_binaries()):
+        pytest.skip("needs Postgres: initdb is neither on the PATH nor under /usr/lib/postgresql")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def postgres(postgres_binaries):
+    """A cluster that tests share. One that stops it must start it again, or use `own_postgres`."""
+    with closing(Postgres()) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def own_postgres(postgres_binaries):
+    with closing(Postgres()) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def new_database(request, new_database):
+    """SQLite, unless the test is marked `on_both_databases` or `on_postgres`."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        return new_database
+    postgres = request.getfixturevalue("postgres")
+    return lambda _folder: postgres.new_database()

@@ -1,0 +1,25 @@
+"""Runs each test of tests/app that is marked `also_on_postgres` again, on Postgres."""
+
+from importlib import import_module
+
+from tests.app.db.test_storage import connection  # noqa: F401 (fixtures that those tests use)
+from tests.app.http.test_idempotency import replicas  # noqa: F401
+from tests.support.live import ROOT
+from tests.support.postgres import on_postgres
+
+MARK = "also_on_postgres"
+pytestmark = on_postgres
+
+
+def marked_tests():
+    for path in sorted((ROOT / "tests" / "app").rglob("test_*.py")):
+        if MARK in path.read_text():
+            module = import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+            for name, test in vars(module).items():
+                if any(mark.name == MARK for mark in getattr(test, "pytestmark", [])):
+                    yield name, test
+
+
+MARKED = list(marked_tests())
+assert len(dict(MARKED)) == len(MARKED) > 0, "each marked test needs a name of its own"
+globals().update(MARKED)
