@@ -1,5 +1,6 @@
 """A small file to try the service on."""
 
+import polars as pl
 from fastapi import APIRouter, Response
 
 from svmd.app.http.problems import problems
@@ -21,8 +22,7 @@ router = APIRouter(prefix="/examples", tags=["datasets"], route_class=StrictRout
     },
 )
 def get_wine_example() -> Response:
-    import polars as pl  # both are slow to load
-    from sklearn.datasets import load_wine
+    from sklearn.datasets import load_wine  # slow to import
 
     wine = load_wine()
     table = pl.DataFrame(wine.data, schema=wine.feature_names, orient="row")

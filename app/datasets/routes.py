@@ -7,8 +7,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path
 
+from svmd.app.data.readers.files import read_file
+from svmd.app.data.tables.serialization import table_to_bytes
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.datasets import store
+from svmd.app.datasets.description import describe
+from svmd.app.datasets.json_table import table_from_request
 from svmd.app.datasets.schemas import (
     CONTROL_CHARACTERS,
     LONGEST_NAME,
@@ -35,9 +39,7 @@ class DatasetPage(Page[Dataset]):
     "", operation_id="create_dataset", summary="Store rows as a dataset", responses=problems(400, 413, 415)
 )
 def create_dataset(body: DatasetRequest, retries: Retries, settings: CurrentSettings) -> Dataset:
-    from svmd.app.datasets.intake import table_of  # loads Polars
-
-    return _keep(retries, body, body.name, lambda: table_of(body, settings))
+    return _keep(retries, body, body.name, lambda: table_from_request(body, settings))
 
 
 @router.post(
@@ -49,8 +51,6 @@ def create_dataset(body: DatasetRequest, retries: Retries, settings: CurrentSett
 def create_dataset_from_file(
     form: DatasetFileRequest, retries: Retries, settings: CurrentSettings
 ) -> Dataset:
-    from svmd.app.data.readers.files import read_file  # loads Polars
-
     read = partial(read_file, form.file.path, form.file.filename, form.file_options(), settings)
     filename = re.sub(f"[{CONTROL_CHARACTERS}]", "", form.file.filename or "")[:LONGEST_NAME]
     return _keep(retries, form, form.name or filename or None, read)
@@ -88,9 +88,6 @@ def delete_dataset(dataset_id: DatasetId, engine: Database) -> Dataset:
 def _keep(
     retries: Idempotency, body: RequestBody, name: str | None, read: Callable[[], Table | SparseTable]
 ) -> Dataset:
-    from svmd.app.data.tables.storing import table_to_bytes
-    from svmd.app.datasets.describing import describe  # loads Polars
-
     def create(remember: Remember) -> str:
         table = read()
         new = store.NewDataset(name, *describe(table), table_to_bytes(table))

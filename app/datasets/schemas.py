@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from svmd.app.data.columns.summary import ColumnSummary
+from svmd.app.data.columns.schemas import ColumnSummary
 from svmd.app.data.tables.labels import Label
 from svmd.app.errors import Notice
 from svmd.app.http.schemas import Records, RequestBody, Rows

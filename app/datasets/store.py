@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection, Row, func, select
 
+from svmd.app.data.tables.serialization import table_from_bytes
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.datasets.schemas import LONGEST_NAME, Dataset, DatasetSummary, Preview
 from svmd.app.db import blobs
@@ -54,8 +55,6 @@ def newest(connection: Connection, limit: int, offset: int) -> tuple[list[Datase
 
 
 def read_table(connection: Connection, dataset_id: str) -> Table | SparseTable:
-    from svmd.app.data.tables.storing import table_from_bytes  # loads Polars
-
     _find(connection, dataset_id)  # chunks belong to jobs and models too
     return table_from_bytes(_read_part(connection, dataset_id, "table"))
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
-from svmd.app.data.features.fitting import load_preparation
+from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.tables.labels import Label
 from svmd.app.diagnostics.preconditions import learnt_from_rows
 from svmd.app.diagnostics.schemas import (

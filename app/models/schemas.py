@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from svmd.app.data.columns.summary import ColumnDecision
+from svmd.app.data.columns.schemas import ColumnDecision
 from svmd.app.data.tables.labels import Label
 from svmd.app.errors import Notice
 from svmd.app.learning.tuning.schemas import Tuning

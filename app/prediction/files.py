@@ -8,7 +8,7 @@ import polars as pl
 from fastapi.responses import StreamingResponse
 
 from svmd.app.data.tables.labels import label_text
-from svmd.app.data.tables.patterns import names_as_sent
+from svmd.app.data.tables.names import original_names
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.errors import Notice, quote
 from svmd.app.prediction.schemas import MODEL_HEADER, WARNINGS_HEADER
@@ -22,7 +22,7 @@ CHUNK_CELLS = 500_000
 def answer_file(model: ServedModel, table: Table | SparseTable) -> StreamingResponse:
     """Every row is predicted before the first byte is sent, so a failure is a Problem and not half a file."""
     answers, warnings = _answers(model, table)
-    own = names_as_sent(table) if isinstance(table, Table) else _sparse_cells(table, slice(0, 1)).columns
+    own = original_names(table) if isinstance(table, Table) else _sparse_cells(table, slice(0, 1)).columns
     added, renamings = _names_apart(answers.columns, own)
     headers = {
         MODEL_HEADER: model.id,

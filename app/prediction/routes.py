@@ -82,7 +82,7 @@ SHORTCUT = Route("/predict", _predict_directly)
     },
 )
 async def predict_file(form: PredictFileRequest, cache: Cache, settings: CurrentSettings) -> Response:
-    from svmd.app.datasets.sources.reading import read_upload
+    from svmd.app.datasets.sources.rows import read_upload
     from svmd.app.prediction.files import answer_file  # loads Polars
 
     model = await cache.get(form.model_id, ServedModel)

@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 from sqlalchemy import Connection
 
-from svmd.app.data.features.fitting import load_preparation
+from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.tables.matrix import read_matrix
 from svmd.app.errors import Notice, ProblemError
 from svmd.app.learning.algorithms.registry import ALGORITHMS

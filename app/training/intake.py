@@ -2,7 +2,7 @@
 
 from sqlalchemy import Engine
 
-from svmd.app.data.tables.weights import check_every_class_counts, weigh_classes
+from svmd.app.data.tables.weights import check_class_weights, weigh_classes
 from svmd.app.http.validation import refuse_given
 from svmd.app.learning.algorithms.registry import ALGORITHMS, idle_options
 from svmd.app.learning.tuning.checks import check_grid_size, idle_tuning_options, tuning_folds
@@ -13,7 +13,7 @@ from svmd.app.training.schemas import TrainFileRequest, TrainOptions, TrainReque
 
 
 def accept(request: TrainRequest | TrainFileRequest, engine: Engine, settings: Settings) -> TrainingInput:
-    from svmd.app.datasets.sources.reading import read_examples  # loads Polars
+    from svmd.app.datasets.sources.rows import read_examples  # loads Polars
 
     options = {name: getattr(request, name) for name in TrainOptions.model_fields}
     algorithm = ALGORITHMS[request.algorithm]
@@ -24,7 +24,7 @@ def accept(request: TrainRequest | TrainFileRequest, engine: Engine, settings: S
 
     examples = read_examples(request, request, engine, settings)
     class_weights = weigh_classes(request.class_weight, examples.classes, examples.y)
-    check_every_class_counts("class_weight", class_weights > 0, examples.classes)
+    check_class_weights("class_weight", class_weights > 0, examples.classes)
     if request.tune:
         folds = request.folds or tuning_folds(examples)
         options |= {"folds": folds, "max_grid_cells": settings.max_grid_cells}

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmd.app.data.features.fitting import fit_preparation
 from svmd.app.data.features.interface import Preparation
+from svmd.app.data.features.preparation import fit_preparation
 from svmd.app.data.tables.labels import label_text
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding

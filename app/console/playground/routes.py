@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from fastapi import APIRouter, Response
 
-from svmd.app.console.playground.fitting import check_request, fit_plane
+from svmd.app.console.playground.fit import check_request, fit_plane
 from svmd.app.console.playground.schemas import PlaygroundFit, PlaygroundRequest
 from svmd.app.errors import ProblemError
 from svmd.app.http.problems import problems

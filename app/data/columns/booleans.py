@@ -6,9 +6,9 @@ YES = ("true", "yes", "1", "wahr", "ja", "vrai", "oui", "verdadero", "verdadeiro
 NO = ("false", "no", "0", "falsch", "nein", "faux", "non", "falso", "não")
 WORDS = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
 LETTER_PAIRS = ({"y": True, "n": False}, {"t": True, "f": False})
-TRUTHS = WORDS | LETTER_PAIRS[0] | LETTER_PAIRS[1]
+BOOLEANS = WORDS | LETTER_PAIRS[0] | LETTER_PAIRS[1]
 
 
-def are_truths(keys: Collection[str]) -> bool:
+def are_booleans(keys: Collection[str]) -> bool:
     """Whether each category says yes or no. Letters of both pairs, such as t and n, are codes."""
     return any(all(key in WORDS or key in letters for key in keys) for letters in LETTER_PAIRS)

@@ -6,9 +6,9 @@ from decimal import Decimal
 
 import numpy as np
 
-from svmd.app.data.columns.booleans import TRUTHS, are_truths
-from svmd.app.data.columns.cells import tidy
-from svmd.app.data.columns.column import Reading, WordColumn
+from svmd.app.data.columns.booleans import BOOLEANS, are_booleans
+from svmd.app.data.columns.cells import normalize
+from svmd.app.data.columns.column import ColumnSpec, StringColumn
 from svmd.app.data.columns.missing import ALWAYS_MISSING, na_is_category
 from svmd.solver.matrices import Indices
 
@@ -20,9 +20,9 @@ LONGEST_MARK = 20
 
 def word_key(text: str) -> str:
     """What the spellings of one word share, whatever their case, padding, Unicode form or full stop."""
-    key = tidy(text).casefold()
+    key = normalize(text).casefold()
     if not key.isascii():
-        key = tidy(key.replace("’", "'").replace("−", "-"))
+        key = normalize(key.replace("’", "'").replace("−", "-"))
     return key[:-1] if key[-1:] == "." and key[-2:-1].isalnum() else key
 
 
@@ -40,22 +40,22 @@ def category_key(text: str) -> str:
     return key
 
 
-def gather_words(reading: Reading, spellings: list[str], codes: Indices, *, training: bool) -> WordColumn:
+def encode_strings(spec: ColumnSpec, spellings: list[str], codes: Indices, *, training: bool) -> StringColumn:
     """Merges the spellings of each category, and takes out the missing marks.
 
     `codes` gives each row's position in `spellings`, or −1.
     """
-    if reading.kind == "text":  # kept as written, so only what may be a missing mark needs a key
-        keys = [_text_key(text) for text in spellings]
+    if spec.kind == "text":  # kept as written, so only what may be a missing mark needs a key
+        keys = [_free_text_key(text) for text in spellings]
     else:
         keys = [category_key(text) for text in spellings]
         if training:
-            reading = replace(reading, na_is_category=na_is_category(keys))
+            spec = replace(spec, na_is_category=na_is_category(keys))
     code_of_key = dict.fromkeys(ALWAYS_MISSING, -1)
-    if not reading.na_is_category:
+    if not spec.na_is_category:
         code_of_key["na"] = -1
-    if training and reading.kind == "categorical" and are_truths(set(keys) - code_of_key.keys()):
-        keys = [str(TRUTHS[key]) if key in TRUTHS else key for key in keys]
+    if training and spec.kind == "categorical" and are_booleans(set(keys) - code_of_key.keys()):
+        keys = [str(BOOLEANS[key]) if key in BOOLEANS else key for key in keys]
     levels: list[str] = []
     merged = []
     for key, text in zip(keys, spellings, strict=True):
@@ -63,10 +63,10 @@ def gather_words(reading: Reading, spellings: list[str], codes: Indices, *, trai
         if code == len(levels):
             levels.append(text.strip())
         merged.append(code)
-    return WordColumn(reading, np.array([*merged, -1], np.intp)[codes], levels)
+    return StringColumn(spec, np.array([*merged, -1], np.intp)[codes], levels)
 
 
-def _text_key(text: str) -> str:
+def _free_text_key(text: str) -> str:
     text = text.strip()
     key = category_key(text) if len(text) <= LONGEST_MARK else text
     return key if key in ALWAYS_MISSING or key == "na" else text

@@ -13,19 +13,19 @@ class Cell(NamedTuple):
     """A number or a date. "12" has a value; "1,5" has one meaning, under ","; "1,234" has two."""
 
     value: float = math.nan
-    meanings: dict[str, float] | None = None  # by decimal mark or date order, the customary one first
+    by_locale: dict[str, float] | None = None  # by decimal mark or date order, the customary one first
     unit: str = ""
 
     @property
     def is_ambiguous(self) -> bool:
-        return self.meanings is not None and len(set(self.meanings.values())) > 1
+        return self.by_locale is not None and len(set(self.by_locale.values())) > 1
 
 
 MISSING = Cell()
 UNREADABLE = Cell(unit="unreadable")
 
 
-def tidy(text: str) -> str:
+def normalize(text: str) -> str:
     """The text without padding, invisible characters, or full-width and other variant forms."""
     if not text.isascii() or "\0" in text:
         text = unicodedata.normalize("NFKC", text.translate(INVISIBLE))

@@ -10,7 +10,7 @@ Kind: TypeAlias = Literal[UsedKind, "identifier", "constant"]
 
 
 @dataclass(frozen=True)
-class Reading:
+class ColumnSpec:
     """How a column was read in training. A model stores it, and reads new rows by it."""
 
     name: str
@@ -29,7 +29,7 @@ class Reading:
 class NumberColumn:
     """A numeric column, or a date column as days since 1970."""
 
-    reading: Reading
+    spec: ColumnSpec
     values: Floats  # NaN where missing
 
     def take(self, rows: Indices) -> "NumberColumn":
@@ -37,15 +37,15 @@ class NumberColumn:
 
 
 @dataclass(frozen=True)
-class WordColumn:
+class StringColumn:
     """A categorical or text column. Spellings of one category share a code."""
 
-    reading: Reading
+    spec: ColumnSpec
     codes: Indices  # positions in `levels`; −1 where missing
     levels: list[str]  # as the user wrote them
 
-    def take(self, rows: Indices) -> "WordColumn":
+    def take(self, rows: Indices) -> "StringColumn":
         return replace(self, codes=self.codes[rows])
 
 
-Column: TypeAlias = NumberColumn | WordColumn
+Column: TypeAlias = NumberColumn | StringColumn

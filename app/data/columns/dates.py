@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, tidy
+from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, normalize
 from svmd.app.data.columns.missing import MISSING_AMONG_NUMBERS
 
 DAY = 86_400_000_000  # microseconds
@@ -63,7 +63,7 @@ NAMED_MONTH = re.compile(
 
 
 def read_date(text: str) -> Cell:
-    text = tidy(text).lower()
+    text = normalize(text).lower()
     if text in MISSING_AMONG_NUMBERS:
         return MISSING
     if len(text) > LONGEST_DATE:
@@ -82,13 +82,13 @@ def read_date(text: str) -> Cell:
         clock = _microseconds(time)
         if not text:
             return Cell(float(clock) / DAY, unit=TIME_OF_DAY)
-    meanings = {}
+    by_locale = {}
     for order, (year, month, day) in _candidates(text).items():
         if (days := _days(year, month, day)) is not None:
-            meanings[order] = float(days * DAY + clock) / DAY
-    if not meanings:
+            by_locale[order] = float(days * DAY + clock) / DAY
+    if not by_locale:
         return UNREADABLE
-    return Cell(meanings[""]) if "" in meanings else Cell(meanings=meanings)
+    return Cell(by_locale[""]) if "" in by_locale else Cell(by_locale=by_locale)
 
 
 def _microseconds(time: re.Match[str]) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from svmd.app.data.columns import names
-from svmd.app.data.columns.cells import tidy
+from svmd.app.data.columns.cells import normalize
 from svmd.app.errors import quote
 from svmd.solver.matrices import Floats
 
@@ -53,7 +53,7 @@ def why_codes(name: str, cells: pl.Series) -> str | None:
     texts = [text for text in sample.to_list() if text]
     if not LEADING_ZERO.search(" " + " ".join(texts)):
         return None
-    numbers = [tidy(text) for text in texts if any(map(str.isdigit, text))]
+    numbers = [normalize(text) for text in texts if any(map(str.isdigit, text))]
     digits = [text for text in numbers if text.isdigit()]
     padded = [text for text in digits if text[0] == "0" and len(text) > 1]
     if not padded or len(digits) < 0.95 * len(numbers):

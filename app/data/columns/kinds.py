@@ -8,9 +8,9 @@ import numpy as np
 from svmd.app.data.columns import names
 from svmd.app.data.columns.column import Kind
 from svmd.app.data.columns.identifiers import why_assigned, why_codes
-from svmd.app.data.columns.interpreting import Parsed
-from svmd.app.data.columns.value_counts import WordCounts, count_words, plain_numbers
-from svmd.app.data.columns.values import Values
+from svmd.app.data.columns.parse import ParsedColumn
+from svmd.app.data.columns.table_parser import TableParser
+from svmd.app.data.columns.value_counts import ValueCounts, count_values, plain_numbers
 from svmd.app.data.tables.table import Table
 from svmd.solver.matrices import Floats
 
@@ -27,27 +27,27 @@ class InferredKind:
     reason: str
     n_missing: int
     n_distinct: int
-    parsed: Parsed | None = None  # the numbers or dates, if judging them took a full reading
+    parsed: ParsedColumn | None = None  # the numbers or dates, if judging them took a full reading
 
 
-def infer_kind(table: Table, values: Values, name: str) -> InferredKind:
+def infer_kind(table: Table, parser: TableParser, name: str) -> InferredKind:
     if name in table.declared_categories:
-        return _categories(count_words(table, values, name), "The file declares it as categories.")
+        return _categories(count_values(table, parser, name), "The file declares it as categories.")
     if (plain := plain_numbers(table, name)) is not None:
-        return _judge_numbers(table, values, name, plain, None)
-    looks = values.looks_like(name)
+        return _judge_numbers(table, parser, name, plain, None)
+    looks = parser.looks_like(name)
     if looks is None:
-        return _judge_words(table, values, name)
-    parsed = values.numbers(name) if looks == "numeric" else values.dates(name)
+        return _judge_words(table, parser, name)
+    parsed = parser.numbers(name) if looks == "numeric" else parser.dates(name)
     present = parsed.column.values[~np.isnan(parsed.column.values)]
     if _are_more_than_strays(table, name, parsed, present):
-        return _judge_words(table, values, name)
+        return _judge_words(table, parser, name)
     if looks == "numeric":
-        return _judge_numbers(table, values, name, present, parsed)
+        return _judge_numbers(table, parser, name, present, parsed)
     return _measured(table, "date", len(present), len(np.unique(present)), parsed)
 
 
-def _are_more_than_strays(table: Table, name: str, parsed: Parsed, present: Floats) -> bool:
+def _are_more_than_strays(table: Table, name: str, parsed: ParsedColumn, present: Floats) -> bool:
     """Whether the unreadable cells belong: "3+" among 0, 1 and 2, or tickets such as "PC 17599"."""
     n_unreadable = len(parsed.unreadable)
     if n_unreadable <= FEW_STRAYS or n_unreadable < 0.02 * len(present):
@@ -61,7 +61,7 @@ def _are_more_than_strays(table: Table, name: str, parsed: Parsed, present: Floa
 
 
 def _judge_numbers(
-    table: Table, values: Values, name: str, present: Floats, parsed: Parsed | None
+    table: Table, parser: TableParser, name: str, present: Floats, parsed: ParsedColumn | None
 ) -> InferredKind:
     distinct = np.unique(present)
     if len(distinct) > 0 and (distinct == np.rint(distinct)).all():
@@ -70,7 +70,7 @@ def _judge_numbers(
             return InferredKind("identifier", why, table.cells.height - len(present), len(distinct))
         if why := why_codes(name, table.cells[name]):
             # Counted as words: long codes differ in digits that a float does not hold.
-            counts = count_words(table, values, name)
+            counts = count_values(table, parser, name)
             if _rarely_repeats(name, counts):
                 return _worded(counts, "identifier", f"{why}, and few of them repeat.")
             return _categories(counts, f"{why}.")
@@ -78,18 +78,18 @@ def _judge_numbers(
 
 
 def _measured(
-    table: Table, kind: Kind, n_present: int, n_distinct: int, parsed: Parsed | None
+    table: Table, kind: Kind, n_present: int, n_distinct: int, parsed: ParsedColumn | None
 ) -> InferredKind:
     n_rows, n_unreadable = table.cells.height, len(parsed.unreadable) if parsed else 0
     if n_distinct <= 1:
-        return _categories(WordCounts(n_rows, n_rows - n_present, n_distinct, []), "")
+        return _categories(ValueCounts(n_rows, n_rows - n_present, n_distinct, []), "")
     which = f"All but {n_unreadable:,} of its" if n_unreadable else "Its"
     reason = f"{which} cells are {'numbers' if kind == 'numeric' else 'dates'}."
     return InferredKind(kind, reason, n_rows - n_present, n_distinct, parsed)
 
 
-def _judge_words(table: Table, values: Values, name: str) -> InferredKind:
-    counts = count_words(table, values, name)
+def _judge_words(table: Table, parser: TableParser, name: str) -> InferredKind:
+    counts = count_values(table, parser, name)
     if counts.n_distinct > 1 and not names.names_an_id(name) and _are_free_text(counts, table.cells.width):
         return _worded(counts, "text", "Its cells are phrases or sentences that vary.")
     found = f"It has {counts.n_distinct:,} different values in {counts.n_rows:,} rows"
@@ -98,7 +98,7 @@ def _judge_words(table: Table, values: Values, name: str) -> InferredKind:
     return _categories(counts, f"{found}.")
 
 
-def _are_free_text(counts: WordCounts, n_columns: int) -> bool:
+def _are_free_text(counts: ValueCounts, n_columns: int) -> bool:
     sample = [text[:1000] for text in counts.sample]
     n_words = sum(map(_count_words, sample)) / len(sample)
     # Short capitalised phrases are names. Beside the target alone, they are titles to learn from.
@@ -121,13 +121,13 @@ def _are_capitalised(texts: list[str]) -> bool:
     return sum(word[0].isupper() and not word.isupper() for word in words) > 0.75 * len(words)
 
 
-def _rarely_repeats(name: str, counts: WordCounts) -> bool:
+def _rarely_repeats(name: str, counts: ValueCounts) -> bool:
     if counts.n_distinct == counts.n_rows:
         return counts.n_rows >= (2 if names.names_an_id(name) else FEWEST_ROWS_TO_JUDGE)
     return counts.n_distinct > max(FEW_CATEGORIES, counts.n_rows / 2)
 
 
-def _categories(counts: WordCounts, reason: str) -> InferredKind:
+def _categories(counts: ValueCounts, reason: str) -> InferredKind:
     if counts.n_distinct > 1:
         return _worded(counts, "categorical", reason)
     if min(counts.n_missing, counts.n_rows - counts.n_missing) >= max(2, 0.05 * counts.n_rows):
@@ -135,5 +135,5 @@ def _categories(counts: WordCounts, reason: str) -> InferredKind:
     return _worded(counts, "constant", "It has only one value." if counts.n_distinct else "It has no values.")
 
 
-def _worded(counts: WordCounts, kind: Kind, reason: str) -> InferredKind:
+def _worded(counts: ValueCounts, kind: Kind, reason: str) -> InferredKind:
     return InferredKind(kind, reason, counts.n_missing, counts.n_distinct)

@@ -20,7 +20,7 @@ def find_leaks(columns: list[Column], y: Indices, target: str) -> list[Notice]:
     baseline_errors = len(y) - np.bincount(y).max()
     if baseline_errors < FEWEST_TO_EXPLAIN:
         return []
-    scored = sorted((_errors_alone(column.take(rows), y), column.reading.name) for column in columns)
+    scored = sorted((_errors_alone(column.take(rows), y), column.spec.name) for column in columns)
     return [
         Notice(
             code="possible_leak",

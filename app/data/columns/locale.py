@@ -14,7 +14,7 @@ ValueKind: TypeAlias = Literal["numeric", "date"]
 
 READERS: dict[ValueKind, Callable[[str], Cell]] = {"numeric": read_number, "date": read_date}
 OPTIONS: dict[ValueKind, str] = {"numeric": "decimal", "date": "date_order"}
-CONVENTIONS: dict[ValueKind, frozenset[str]] = {
+LOCALES: dict[ValueKind, frozenset[str]] = {
     "numeric": frozenset(".,"),
     "date": frozenset({"dmy", "mdy", "ymd"}),
 }
@@ -26,7 +26,7 @@ REASONS = {
 }
 
 
-class Spelling(NamedTuple):
+class Token(NamedTuple):
     """A cell, with what a message needs, and the number of rows that it stands for."""
 
     cell: Cell
@@ -36,7 +36,7 @@ class Spelling(NamedTuple):
 
 
 @dataclass
-class Context:
+class LocaleHints:
     """What a table as a whole says about its numbers and dates."""
 
     samples: Callable[[], Iterable[list[str]]]  # some text cells of each column; asked for only in doubt
@@ -57,8 +57,8 @@ class Context:
         return self._allowed[kind]
 
 
-class Settlement(NamedTuple):
-    convention: str | None
+class ResolvedLocale(NamedTuple):
+    locale: str | None
     ambiguity: ProblemError | None = None
     warning: Notice | None = None
 
@@ -70,61 +70,65 @@ def mostly_readable(cells: list[Cell]) -> bool:
 
 def allowed_by(cells: Iterable[Cell], kind: ValueKind) -> frozenset[str]:
     """The conventions under which every cell can be read. There are none if the cells disagree."""
-    return CONVENTIONS[kind].intersection(*{frozenset(cell.meanings) for cell in cells if cell.meanings})
+    return LOCALES[kind].intersection(*{frozenset(cell.by_locale) for cell in cells if cell.by_locale})
 
 
-def settle(
-    kind: ValueKind, name: str, spellings: list[Spelling], context: Context, trained: str | None
-) -> Settlement:
-    if given := context.given(kind):
-        return Settlement(given)
-    allowed = allowed_by((spelling.cell for spelling in spellings), kind)
-    doubts = sorted((one for one in spellings if one.cell.is_ambiguous), key=lambda one: one.row)
-    if not doubts:
-        return Settlement(min(allowed) if len(allowed) == 1 else None)
+def resolve_locale(
+    kind: ValueKind, name: str, tokens: list[Token], hints: LocaleHints, trained: str | None
+) -> ResolvedLocale:
+    if given := hints.given(kind):
+        return ResolvedLocale(given)
+    allowed = allowed_by((token.cell for token in tokens), kind)
+    ambiguous = sorted((token for token in tokens if token.cell.is_ambiguous), key=lambda token: token.row)
+    if not ambiguous:
+        return ResolvedLocale(min(allowed) if len(allowed) == 1 else None)
     if not allowed:
-        return Settlement(None, _refuse(kind, name, doubts[0], context, "the column is written in both ways"))
-    convention, source = _choose(kind, doubts, allowed, context, trained)
-    if convention is None:
-        return Settlement(None, _refuse(kind, name, doubts[0], context, "no other value shows which"))
+        return ResolvedLocale(
+            None, _error(kind, name, ambiguous[0], hints, "the column is written in both ways")
+        )
+    locale, source = _choose(kind, ambiguous, allowed, hints, trained)
+    if locale is None:
+        return ResolvedLocale(None, _error(kind, name, ambiguous[0], hints, "no other value shows which"))
     if kind == "numeric":
         # A mark that is read as a decimal mark surprises no one. One that is dropped may.
-        doubts = [doubt for doubt in doubts if convention not in doubt.text]
-        if doubts and _is_foreign(convention, source, context.delimiter):
-            return Settlement(None, _refuse(kind, name, doubts[0], context, "the evidence conflicts"))
-    if not doubts or (kind == "date" and source == "column"):
-        return Settlement(convention)
-    doubt = doubts[0]
+        ambiguous = [token for token in ambiguous if locale not in token.text]
+        if ambiguous and _is_foreign(locale, source, hints.delimiter):
+            return ResolvedLocale(None, _error(kind, name, ambiguous[0], hints, "the evidence conflicts"))
+    if not ambiguous or (kind == "date" and source == "column"):
+        return ResolvedLocale(locale)
+    token = ambiguous[0]
     message = (
-        f"In column {quote(name)}, {quote(doubt.text)} at row {doubt.row} was read as "
-        f"{show_value(kind, (doubt.cell.meanings or {})[convention])}, {REASONS[source]}. "
-        f"If that is wrong, {_remedy(kind, doubt)}."
+        f"In column {quote(name)}, {quote(token.text)} at row {token.row} was read as "
+        f"{show_value(kind, (token.cell.by_locale or {})[locale])}, {REASONS[source]}. "
+        f"If that is wrong, {_remedy(kind, token)}."
     )
-    return Settlement(convention, None, Notice(code="ambiguous_value", message=message))
+    return ResolvedLocale(locale, None, Notice(code="ambiguous_value", message=message))
 
 
 def _choose(
-    kind: ValueKind, doubts: list[Spelling], allowed: frozenset[str], context: Context, trained: str | None
+    kind: ValueKind, ambiguous: list[Token], allowed: frozenset[str], hints: LocaleHints, trained: str | None
 ) -> tuple[str | None, str]:
     """A convention, and which of REASONS speaks for it."""
     if len(allowed) == 1:
         return min(allowed), "column"
-    allowed = allowed & context.allowed(kind) or allowed
+    allowed = allowed & hints.allowed(kind) or allowed
     if len(allowed) == 1:
         return min(allowed), "table"
     if trained in allowed:
         return trained, "training"
-    return _custom(kind, doubts, allowed, context), "custom"
+    return _custom(kind, ambiguous, allowed, hints), "custom"
 
 
-def _custom(kind: ValueKind, doubts: list[Spelling], allowed: frozenset[str], context: Context) -> str | None:
+def _custom(
+    kind: ValueKind, ambiguous: list[Token], allowed: frozenset[str], hints: LocaleHints
+) -> str | None:
     """The convention that goes without saying, if one does."""
     if kind == "numeric":
-        has_commas = any("," in doubt.text for doubt in doubts)
-        return "." if context.delimiter == "," or (context.delimiter is None and not has_commas) else None
-    if all(doubt.text.split()[0].count(".") >= 2 for doubt in doubts) and "dmy" in allowed:
+        has_commas = any("," in token.text for token in ambiguous)
+        return "." if hints.delimiter == "," or (hints.delimiter is None and not has_commas) else None
+    if all(token.text.split()[0].count(".") >= 2 for token in ambiguous) and "dmy" in allowed:
         return "dmy"
-    if len(year_last := allowed - {"ymd"}) == 1 and all("/" in doubt.text for doubt in doubts):
+    if len(year_last := allowed - {"ymd"}) == 1 and all("/" in token.text for token in ambiguous):
         return min(year_last)  # 31/01/24 is hardly 2031
     return None
 
@@ -134,21 +138,21 @@ def _is_foreign(mark: str, source: str, delimiter: str | None) -> bool:
     return (mark, delimiter) == (",", ",") or (mark, delimiter, source) == (".", ";", "training")
 
 
-def _refuse(kind: ValueKind, name: str, doubt: Spelling, context: Context, reason: str) -> ProblemError:
-    meanings = " or ".join(
-        dict.fromkeys(show_value(kind, value) for value in (doubt.cell.meanings or {}).values())
+def _error(kind: ValueKind, name: str, token: Token, hints: LocaleHints, reason: str) -> ProblemError:
+    readings = " or ".join(
+        dict.fromkeys(show_value(kind, value) for value in (token.cell.by_locale or {}).values())
     )
     detail = (
-        f"In column {quote(name)}, {quote(doubt.text)} at row {doubt.row} could be {meanings}, and {reason}. "
-        f"To settle it, {_remedy(kind, doubt)}."
+        f"In column {quote(name)}, {quote(token.text)} at row {token.row} could be {readings}, and {reason}. "
+        f"To settle it, {_remedy(kind, token)}."
     )
-    field = OPTIONS[kind] if context.takes_options else "records"
-    return ProblemError("ambiguous_value", detail, field=field, row=doubt.row)
+    field = OPTIONS[kind] if hints.takes_options else "records"
+    return ProblemError("ambiguous_value", detail, field=field, row=token.row)
 
 
-def _remedy(kind: ValueKind, doubt: Spelling) -> str:
+def _remedy(kind: ValueKind, token: Token) -> str:
     rewrite = "send it as a JSON number" if kind == "numeric" else "write it as YYYY-MM-DD"
-    option = f"set {OPTIONS[kind]} to {' or '.join(map(repr, doubt.cell.meanings or {}))}"
+    option = f"set {OPTIONS[kind]} to {' or '.join(map(repr, token.cell.by_locale or {}))}"
     # Records and stored datasets take no such option, so the remedy says where it goes.
     return f"{option} when you upload a file, or {rewrite}"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from svmd.app.data.columns.cells import tidy
+from svmd.app.data.columns.cells import normalize
 
 
 def find_column(name: str, names: Iterable[str]) -> str | None:
@@ -28,10 +28,10 @@ class _Names:
         self._exact = dict.fromkeys(names)
         self._near: dict[str, list[str]] = {}
         for name in self._exact.keys() - reserved:
-            self._near.setdefault(tidy(name).casefold(), []).append(name)
+            self._near.setdefault(normalize(name).casefold(), []).append(name)
 
     def find(self, name: str) -> str | None:
         if name in self._exact:
             return name
-        near = self._near.get(tidy(name).casefold(), [])
+        near = self._near.get(normalize(name).casefold(), [])
         return near[0] if len(near) == 1 else None

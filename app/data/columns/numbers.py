@@ -3,7 +3,7 @@
 import math
 import re
 
-from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, tidy
+from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, normalize
 from svmd.app.data.columns.missing import MISSING_AMONG_NUMBERS
 
 CURRENCY = (
@@ -47,7 +47,7 @@ def read_number(text: str) -> Cell:
         if RAISED_DIGIT.search(text):
             return UNREADABLE
         text = text.translate(LOOK_ALIKES)
-    text = tidy(text)
+    text = normalize(text)
     if text.isascii() and text.isdigit():
         return finite(float(text))
     if text.lower() in MISSING_AMONG_NUMBERS:
@@ -63,17 +63,17 @@ def read_number(text: str) -> Cell:
         return UNREADABLE
     unit = _unit_name(currency or unit)
     power = int(exponent or 0) - 2 * (unit == "%")  # a spreadsheet stores 12% as 0.12
-    meanings = {}
+    by_locale = {}
     for mark, pattern in DIGITS.items():
         parts = pattern.fullmatch(digits)
         if parts and not (exponent and parts["gap"]):
             whole = parts["whole"].translate(NO_GROUPING)
-            meanings[mark] = float(f"{sign}{whole}.{parts['fraction'] or 0}e{power}")
-    if not meanings or not all(map(math.isfinite, meanings.values())):
+            by_locale[mark] = float(f"{sign}{whole}.{parts['fraction'] or 0}e{power}")
+    if not by_locale or not all(map(math.isfinite, by_locale.values())):
         return UNREADABLE
     if "." in digits or "," in digits:
-        return Cell(meanings=meanings, unit=unit)
-    return Cell(meanings["."], unit=unit)
+        return Cell(by_locale=by_locale, unit=unit)
+    return Cell(by_locale["."], unit=unit)
 
 
 def finite(value: float) -> Cell:

@@ -5,9 +5,9 @@ from difflib import get_close_matches
 import numpy as np
 
 from svmd.app.data.columns import names
-from svmd.app.data.columns.labelling import Labels, read_target
+from svmd.app.data.columns.labels import Labels, read_target
 from svmd.app.data.columns.lookup import find_column
-from svmd.app.data.columns.values import Values
+from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.labels import Label, quote_label
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
@@ -34,11 +34,13 @@ def find_target(table: Table, target: str | None) -> str:
 
 def read_labels(table: Table, target: str) -> list[Label | None]:
     """Each row's label, or None if it has none."""
-    labels = read_target(table, Values(table), find_target(table, target))
+    labels = read_target(table, TableParser(table), find_target(table, target))
     return [None if code < 0 else labels.distinct[code] for code in labels.codes.tolist()]
 
 
-def check_classes(table: Table, values: Values, name: str, labels: Labels, max_classes: int) -> list[Notice]:
+def check_classes(
+    table: Table, parser: TableParser, name: str, labels: Labels, max_classes: int
+) -> list[Notice]:
     n_classes, n_rows = len(labels.distinct), np.count_nonzero(labels.codes >= 0)
     subject = f"The target {quote(name)}"
     if n_classes < 2:
@@ -50,9 +52,9 @@ def check_classes(table: Table, values: Values, name: str, labels: Labels, max_c
 
     counts = f"{n_classes:,} different values in {n_rows:,} rows"
     rarely_repeats = n_classes > max(FEW_CLASSES, n_rows / 2)
-    numeric = name not in table.declared_categories and values.looks_like(name) == "numeric"
+    numeric = name not in table.declared_categories and parser.looks_like(name) == "numeric"
     if numeric:
-        fractional = bool((np.nan_to_num(values.numbers(name).column.values) % 1 != 0).any())
+        fractional = bool((np.nan_to_num(parser.numbers(name).column.values) % 1 != 0).any())
         varied = n_classes > MANY_CLASSES or n_classes == n_rows > 3
         if rarely_repeats or (fractional and varied):
             raise ProblemError(

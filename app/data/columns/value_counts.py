@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from svmd.app.data.columns.missing import ALWAYS_MISSING
-from svmd.app.data.columns.values import Values
+from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.table import Table
 from svmd.solver.matrices import Floats
 
@@ -18,14 +18,14 @@ SMALLEST_DATE = 10_000  # a larger whole number may be one, as 20240131 is
 
 
 @dataclass(frozen=True)
-class WordCounts:
+class ValueCounts:
     n_rows: int
     n_missing: int
     n_distinct: int
     sample: list[str]  # of the distinct values
 
 
-def count_words(table: Table, values: Values, name: str) -> WordCounts:
+def count_values(table: Table, parser: TableParser, name: str) -> ValueCounts:
     cells = table.cells[name]
     if cells.dtype == pl.String and cells.approx_n_unique() > MOST_SPELLINGS_READ:  # type: ignore[operator]
         # Among so many values, spellings that differ in more than case and padding are left apart.
@@ -33,10 +33,10 @@ def count_words(table: Table, values: Values, name: str) -> WordCounts:
         present = ~keys.is_in([*ALWAYS_MISSING, "na"]).fill_null(True)
         firsts = cells.filter(present & keys.hash().is_first_distinct())
         sample = firsts.gather_every(len(firsts) // SAMPLE_LEVELS + 1).to_list()
-        return WordCounts(len(cells), len(cells) - int(present.sum()), len(firsts), sample)
-    column = values.words(name, "categorical")
+        return ValueCounts(len(cells), len(cells) - int(present.sum()), len(firsts), sample)
+    column = parser.strings(name, "categorical")
     sample = column.levels[:: len(column.levels) // SAMPLE_LEVELS + 1]
-    return WordCounts(len(cells), int(np.count_nonzero(column.codes < 0)), len(column.levels), sample)
+    return ValueCounts(len(cells), int(np.count_nonzero(column.codes < 0)), len(column.levels), sample)
 
 
 def plain_numbers(table: Table, name: str) -> Floats | None:

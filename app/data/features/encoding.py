@@ -7,26 +7,23 @@ from itertools import accumulate
 import numpy as np
 from scipy.sparse import csr_array
 
-from svmd.app.data.columns.column import Column, NumberColumn, WordColumn
-from svmd.app.data.features import notices
-from svmd.app.data.features.dates import date_writers
-from svmd.app.data.features.indicators import NONE, Indicators
-from svmd.app.data.features.interface import Prepared, Scale
+from svmd.app.data.columns.column import Column, NumberColumn, StringColumn
 from svmd.app.data.features.limits import check_cells
-from svmd.app.data.features.numbers import Numbers, number_block
+from svmd.app.data.features.numbers import NumericEncoder, Scale, date_writers, number_block
+from svmd.app.data.features.one_hot import NO_INDICATOR, OneHotEncoder
 from svmd.app.data.features.statistics import median, row_counts
-from svmd.app.data.features.words import Words
-from svmd.app.errors import Notice
-from svmd.solver.matrices import Floats, Indices
+from svmd.app.data.features.tfidf import TfidfEncoder
+from svmd.app.errors import Notice, listing
+from svmd.solver.matrices import Floats, Indices, Matrix
 
 MOST_DENSE_INDICATORS = 500
 
 
 @dataclass(frozen=True)
 class Encoding:
-    numbers: Numbers
-    indicators: list[Indicators]
-    words: list[Words]
+    numbers: NumericEncoder
+    indicators: list[OneHotEncoder]
+    words: list[TfidfEncoder]
 
     @classmethod
     def fit(cls, columns: list[Column], scale: Scale, weights: Floats) -> "Encoding":
@@ -34,13 +31,17 @@ class Encoding:
         fill = np.array([median(column.values, weights) for column in numeric])
         X = number_block(numeric, len(weights))
         np.copyto(X, fill, where=np.isnan(X))
-        numbers = Numbers.fit(X, [column.reading.name for column in numeric], scale, weights)
+        numbers = NumericEncoder.fit(X, [column.spec.name for column in numeric], scale, weights)
         counts = row_counts(weights)
         return cls(
-            replace(numbers, fill=fill, dates=date_writers(column.reading for column in numeric)),
-            [Indicators.fit(column, counts) for column in categorical],
-            [Words.fit(column, counts) for column in text],
+            replace(numbers, fill=fill, dates=date_writers(column.spec for column in numeric)),
+            [OneHotEncoder.fit(column, counts) for column in categorical],
+            [TfidfEncoder.fit(column, counts) for column in text],
         )
+
+    @property
+    def parts(self) -> list[OneHotEncoder | TfidfEncoder]:
+        return [*self.indicators, *self.words]
 
     @cached_property
     def starts(self) -> list[int]:
@@ -51,14 +52,16 @@ class Encoding:
     @cached_property
     def spans(self) -> dict[str, slice]:
         """The features of each categorical or text column."""
-        names = [part.name for part in self.indicators] + [part.name for part in self.words]
+        names = [part.name for part in self.parts]
         return dict(zip(names, map(slice, self.starts, self.starts[1:]), strict=True))
 
     @cached_property
     def sparse(self) -> bool:
         return bool(self.words) or self.starts[-1] - self.starts[0] > MOST_DENSE_INDICATORS
 
-    def encode(self, columns: list[Column], max_cells: int, row_numbers: Indices | None = None) -> Prepared:
+    def encode(
+        self, columns: list[Column], max_cells: int, row_numbers: Indices | None = None
+    ) -> tuple[Matrix, list[Notice]]:
         numeric, categorical, text = _by_kind(columns)
         n = len(numeric[0].values if numeric else (categorical or text)[0].codes)
         vectors = [part.vectors(column) for part, column in zip(self.words, text, strict=True)]
@@ -67,7 +70,7 @@ class Encoding:
 
         scaled, gaps, far = self.numbers.prepare(number_block(numeric, n), None, row_numbers)
         rows, places, unseen = self._set_indicators(categorical, gaps)
-        warnings = notices.imputed(gaps) + unseen + far
+        warnings = imputed_warning(gaps) + unseen + far
         if not self.sparse:
             prepared = np.zeros((n, self.starts[-1]))
             prepared[:, : len(numeric)], prepared[rows, places] = scaled, 1
@@ -83,14 +86,14 @@ class Encoding:
     def gap_warnings(self, columns: list[Column]) -> list[Notice]:
         numeric, categorical, _ = _by_kind(columns)
         gaps = self.numbers.impute(number_block(numeric, len(numeric[0].values)))[1] if numeric else []
-        return notices.imputed(gaps + self._category_gaps(categorical))
+        return imputed_warning(gaps + self._category_gaps(categorical))
 
-    def _category_gaps(self, columns: list[WordColumn]) -> list[str]:
+    def _category_gaps(self, columns: list[StringColumn]) -> list[str]:
         pairs = zip(self.indicators, columns, strict=True)
         return [phrase for part, column in pairs for phrase in part.gap_phrases(column)]
 
     def _set_indicators(
-        self, columns: list[WordColumn], gaps: list[str]
+        self, columns: list[StringColumn], gaps: list[str]
     ) -> tuple[Indices, Indices, list[Notice]]:
         """The row and feature of each 1, found for all columns at once. Adds to the phrases in `gaps`."""
         if not columns:
@@ -99,26 +102,26 @@ class Encoding:
         offsets, unseen = [], []
         for part, column, start in zip(self.indicators, columns, self.starts, strict=False):
             offsets.append(len(features) + 1)
-            places = part.places(column.levels)
+            places = part.indices(column.levels)
             if None in places:
                 unseen += part.unseen_phrases(column)
             for place in (part.gap_place, *places):
-                known = part.unseen_place if place is None else place
-                features.append(NONE if known == NONE else start + known)
+                known = part.unseen_index if place is None else place
+                features.append(NO_INDICATOR if known == NO_INDICATOR else start + known)
         codes = np.array([column.codes for column in columns]).T
         if np.count_nonzero(codes < 0):
             gaps += self._category_gaps(columns)
         chosen = np.array(features)[codes + offsets]
-        is_set = chosen != NONE
-        return is_set.nonzero()[0], chosen[is_set], notices.unseen(unseen)
+        is_set = chosen != NO_INDICATOR
+        return is_set.nonzero()[0], chosen[is_set], unseen_warning(unseen)
 
 
-def _by_kind(columns: list[Column]) -> tuple[list[NumberColumn], list[WordColumn], list[WordColumn]]:
+def _by_kind(columns: list[Column]) -> tuple[list[NumberColumn], list[StringColumn], list[StringColumn]]:
     numeric, categorical, text = [], [], []
     for column in columns:
         if isinstance(column, NumberColumn):
             numeric.append(column)
-        elif column.reading.kind == "text":
+        elif column.spec.kind == "text":
             text.append(column)
         else:
             categorical.append(column)
@@ -131,3 +134,21 @@ def _sparse_rows(blocks: list[tuple[Indices, Indices, Floats]], shape: tuple[int
     order = rows.argsort(kind="stable")
     starts = rows[order].searchsorted(np.arange(shape[0] + 1))
     return csr_array((values[order], features[order], starts), shape=shape)
+
+
+def imputed_warning(phrases: list[str]) -> list[Notice]:
+    return _gathered("values_imputed", "Gaps were filled from the training rows", phrases, "")
+
+
+def unseen_warning(phrases: list[str]) -> list[Notice]:
+    advice = " Each counts as a rare category, or as none if training had no rare ones. Check the spelling."
+    return _gathered("unseen_category", "Training never saw some categories", phrases, advice)
+
+
+def pooled_warning(phrases: list[str]) -> list[Notice]:
+    return _gathered("categories_pooled", "Rare categories share one indicator in their column", phrases, "")
+
+
+def _gathered(code: str, opening: str, phrases: list[str], advice: str) -> list[Notice]:
+    message = f"{opening}: {listing(phrases, separator='; ')}.{advice}"
+    return [Notice(code=code, message=message)] if phrases else []

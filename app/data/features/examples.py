@@ -3,20 +3,17 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from svmd.app.data.columns.column import Column, NumberColumn, Reading, WordColumn
-from svmd.app.data.columns.summary import ColumnDecision
+from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn, StringColumn
+from svmd.app.data.columns.schemas import ColumnDecision
 from svmd.app.data.tables.labels import Label
 from svmd.app.data.tables.matrix import name_features
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice
 from svmd.solver.matrices import Floats, Indices, Matrix
-
-if TYPE_CHECKING:
-    from svmd.app.data.features.interface import Scale
 
 FACTS = ("features", "classes", "target")
 PER_ROW = ("y", "sample_weights", "row_numbers")
@@ -34,10 +31,6 @@ class Examples:
     decisions: list[ColumnDecision] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
 
-    @property
-    def default_scale(self) -> "Scale":
-        return "standard" if isinstance(self.rows, list) else "none"
-
     def take(self, indices: Indices) -> "Examples":
         rows = self.rows
         taken = [column.take(indices) for column in rows] if isinstance(rows, list) else rows[indices]
@@ -46,7 +39,7 @@ class Examples:
     def data_hash(self) -> str:
         layout: list[Any]
         if isinstance(self.rows, list):
-            layout = [[c.reading.name, c.reading.kind, _levels(c)] for c in self.rows]
+            layout = [[c.spec.name, c.spec.kind, _levels(c)] for c in self.rows]
             arrays = list(map(_cells, self.rows))
         elif isinstance(self.rows, np.ndarray):
             layout, arrays = list(self.rows.shape), [self.rows]
@@ -64,15 +57,15 @@ class Examples:
         arrays = {name: getattr(self, name) for name in PER_ROW}
         if not isinstance(self.rows, list):
             return Bundle(facts, arrays | {"X": self.rows})
-        facts["columns"] = [[asdict(column.reading), _levels(column)] for column in self.rows]
+        facts["columns"] = [[asdict(column.spec), _levels(column)] for column in self.rows]
         return Bundle(facts, arrays | {f"column{at}": _cells(column) for at, column in enumerate(self.rows)})
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "Examples":
         facts, arrays = bundle.facts, bundle.arrays
         columns = [
-            _column(Reading(**reading), arrays[f"column{at}"], levels)
-            for at, (reading, levels) in enumerate(facts.get("columns", []))
+            _column(ColumnSpec(**spec), arrays[f"column{at}"], levels)
+            for at, (spec, levels) in enumerate(facts.get("columns", []))
         ]
         return cls(
             rows=arrays.get("X", columns),
@@ -95,8 +88,8 @@ def _cells(column: Column) -> Floats | Indices:
 
 
 def _levels(column: Column) -> list[str] | None:
-    return column.levels if isinstance(column, WordColumn) else None
+    return column.levels if isinstance(column, StringColumn) else None
 
 
-def _column(reading: Reading, cells: Any, levels: list[str] | None) -> Column:
-    return NumberColumn(reading, cells) if levels is None else WordColumn(reading, cells, levels)
+def _column(spec: ColumnSpec, cells: Any, levels: list[str] | None) -> Column:
+    return NumberColumn(spec, cells) if levels is None else StringColumn(spec, cells, levels)

@@ -1,22 +1,19 @@
 """The preparation of a model that LIBSVM trained, whose file does not say how many features a row has."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from svmd.app.data.features.interface import Prepared
-from svmd.app.data.features.libsvm import keep_numbered
+from svmd.app.data.features.libsvm import select_features
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.matrix import MatrixPreparation
-from svmd.app.data.features.numbers import ARRAYS, Numbers
+from svmd.app.data.features.numbers import ARRAYS, NumericEncoder
+from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, listing
 from svmd.solver.matrices import Floats, Mask, Matrix
-
-if TYPE_CHECKING:
-    from svmd.app.data.tables.table import SparseTable, Table
 
 LONGEST_REST = 1e150  # so that its square is finite
 
@@ -36,12 +33,11 @@ class ImportedPreparation(MatrixPreparation):
         rest = csr_array(np.nan_to_num(X[:, width:]))
         return self._with_rest(prepared, warnings, rest, first_number=int(numbers[-1]) + 1)
 
-    def from_table(self, table: "Table | SparseTable") -> Prepared:
-        from svmd.app.data.tables.table import Table
+    def from_table(self, table: Table | SparseTable) -> Prepared:
 
         if isinstance(table, Table):
             return super().from_table(table)
-        X = keep_numbered(table.X, self._file_numbers)
+        X = select_features(table.X, self._file_numbers)
         check_cells(X.shape[0], X.nnz if self.sparse else X.shape[0] * X.shape[1], self.max_cells)
         if self.sparse:
             X.data[self.dropped[X.indices]] = 0
@@ -61,7 +57,7 @@ class ImportedPreparation(MatrixPreparation):
     @classmethod
     def from_bundle(cls, bundle: Bundle, max_cells: int) -> "ImportedPreparation":
         facts, arrays = bundle.facts, bundle.arrays
-        numbers = Numbers(facts["features"], facts["scale"], **{name: arrays[name] for name in ARRAYS})
+        numbers = NumericEncoder(facts["features"], facts["scale"], **{name: arrays[name] for name in ARRAYS})
         return cls(numbers, facts["sparse"], max_cells, arrays["dropped"], facts["keeps_rest"])
 
     def _from_dense(self, X: Floats, field: str | None) -> Prepared:

@@ -1,64 +1,81 @@
 """What training, prediction and diagnostics ask of a preparation."""
 
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any, TypeAlias
 
+import numpy as np
+
+from svmd.app.data.features.encoding import Encoding
+from svmd.app.data.features.examples import Examples
+from svmd.app.data.features.numbers import Scale
+from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice
 from svmd.solver.matrices import Floats, Indices, Matrix
 
-if TYPE_CHECKING:
-    from svmd.app.data.features.encoding import Encoding
-    from svmd.app.data.features.examples import Examples
-    from svmd.app.data.tables.table import SparseTable, Table
-
-Scale: TypeAlias = Literal["standard", "minmax", "none"]
 Record: TypeAlias = dict[str, Any]
 Prepared: TypeAlias = tuple[Matrix, list[Notice]]
 
 
-class Preparation(Protocol):
+class Preparation(ABC):
     """Turns the user's columns into the solver's features. Safe to share between threads."""
 
+    encoding: Encoding
+
     @property
+    @abstractmethod
     def columns(self) -> list[str]:
-        """What a new row must hold."""
+        """The names of the columns that a new row must have."""
 
-    @property
+    @cached_property
     def features(self) -> list[str]:
-        """The names of a prepared row's entries."""
+        return self.encoding.numbers.names + [name for part in self.encoding.parts for name in part.features]
 
-    @property
+    @cached_property
     def sources(self) -> Indices:
         """For each feature, the position in `columns` of the column that it came from."""
+        positions = {name: position for position, name in enumerate(self.columns)}
+        numbers = self.encoding.numbers.names
+        names = numbers + [part.name for part in self.encoding.parts]
+        widths = [1] * len(numbers) + np.diff(self.encoding.starts).tolist()
+        return np.repeat([positions[name] for name in names], widths)
 
-    @property
+    @cached_property
     def shift(self) -> Floats:
-        """For each feature, what was taken from it before it was divided."""
+        """A feature is (x − shift) / spread."""
+        starts = self.encoding.starts
+        return np.concatenate([self.encoding.numbers.shift, np.zeros(starts[-1] - starts[0])])
 
-    @property
+    @cached_property
     def spread(self) -> Floats:
-        """For each feature, what it was divided by."""
+        starts = self.encoding.starts
+        return np.concatenate([self.encoding.numbers.spread, np.ones(starts[-1] - starts[0])])
 
     @property
-    def scale(self) -> Scale: ...
+    def scale(self) -> Scale:
+        return self.encoding.numbers.scale
 
-    @property
-    def encoding(self) -> "Encoding":
-        """Which features are numbers, indicators and words."""
+    def training_warnings(self, examples: Examples) -> list[Notice]:
+        """Reports the values that were imputed and the categories that were pooled in training."""
+        return []
 
-    def transform(self, examples: "Examples") -> Matrix:
-        """Rows of the source that it was fitted on, held-out ones included."""
+    @abstractmethod
+    def transform(self, examples: Examples) -> Matrix:
+        """Prepares rows of the source that it was fitted on, including held-out rows."""
 
-    def training_warnings(self, examples: "Examples") -> list[Notice]:
-        """What it decided for the user about the rows that it was fitted on."""
-
+    @abstractmethod
     def from_matrix(self, X: Floats) -> Prepared: ...
 
+    @abstractmethod
     def from_records(self, records: list[Record]) -> Prepared: ...
 
-    def from_table(self, table: "Table | SparseTable") -> Prepared: ...
+    @abstractmethod
+    def from_table(self, table: Table | SparseTable) -> Prepared: ...
 
+    @abstractmethod
     def to_record(self, x: Floats) -> Record:
-        """One dense prepared row in the user's units, as `from_records` takes it."""
+        """Converts one dense prepared row back to the user's units, as `from_records` takes it."""
 
+    @abstractmethod
     def to_bundle(self) -> Bundle: ...

@@ -7,17 +7,17 @@ from svmd.app.data.features.limits import check_cells
 from svmd.app.errors import ProblemError
 from svmd.solver.matrices import Floats, Indices
 
-WIDEST_WHOLE_RANGE = 100_000
+MAX_CONTIGUOUS_FEATURES = 100_000
 
 
 def choose_numbers(X: csr_array) -> Indices:
     """Every feature up to the highest, as LIBSVM counts them; of a huge range, only those that occur."""
-    if X.shape[1] - 1 > WIDEST_WHOLE_RANGE:
+    if X.shape[1] - 1 > MAX_CONTIGUOUS_FEATURES:
         return np.unique(X.indices).astype(np.intp)
     return np.arange(_first_number(X), X.shape[1])
 
 
-def keep_numbered(X: csr_array, numbers: Indices) -> csr_array:
+def select_features(X: csr_array, numbers: Indices) -> csr_array:
     """Column j of the result is the feature numbers[j], which is zero if the file lacks it."""
     places = np.searchsorted(numbers, X.indices).clip(max=len(numbers) - 1)
     kept = numbers[places] == X.indices
@@ -36,7 +36,7 @@ def dense_rows(X: csr_array, width: int, max_cells: int) -> Floats:
             field="file",
         )
     check_cells(X.shape[0], X.shape[0] * width, max_cells)
-    rows: Floats = keep_numbered(X, np.arange(first, first + width)).toarray()
+    rows: Floats = select_features(X, np.arange(first, first + width)).toarray()
     return rows
 
 

@@ -2,31 +2,28 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from svmd.app.data.columns.column import Column, NumberColumn, Reading
-from svmd.app.data.features import notices
-from svmd.app.data.features.encoding import Encoding
+from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn
+from svmd.app.data.features.encoding import Encoding, imputed_warning
 from svmd.app.data.features.examples import Examples
-from svmd.app.data.features.interface import Prepared, Record, Scale
-from svmd.app.data.features.libsvm import dense_rows, keep_numbered
+from svmd.app.data.features.interface import Preparation, Prepared, Record
+from svmd.app.data.features.libsvm import dense_rows, select_features
 from svmd.app.data.features.limits import check_cells
-from svmd.app.data.features.numbers import Numbers, number_block
+from svmd.app.data.features.numbers import NumericEncoder, Scale, number_block
 from svmd.app.data.features.records import plain_numbers
+from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError, listing
 from svmd.solver.matrices import Floats, Indices, Matrix
 
-if TYPE_CHECKING:
-    from svmd.app.data.tables.table import SparseTable, Table
-
 
 @dataclass(frozen=True)
-class MatrixPreparation:
-    numbers: Numbers
+class MatrixPreparation(Preparation):
+    numbers: NumericEncoder
     sparse: bool  # if so, each feature's name is its number in a LIBSVM file
     max_cells: int
 
@@ -36,44 +33,21 @@ class MatrixPreparation:
     ) -> "MatrixPreparation":
         check_cells(X.shape[0], X.size, max_cells)
         if isinstance(X, np.ndarray):
-            return cls(Numbers.fit(X, names, scale, weights), False, max_cells)
-        return cls(Numbers.fit_sparse(X, names, scale, weights), True, max_cells)
+            return cls(NumericEncoder.fit(X, names, scale, weights), False, max_cells)
+        return cls(NumericEncoder.fit_sparse(X, names, scale, weights), True, max_cells)
 
     @property
     def columns(self) -> list[str]:
         return self.numbers.names
 
-    @property
-    def features(self) -> list[str]:
-        return self.numbers.names
-
-    @property
-    def sources(self) -> Indices:
-        return np.arange(len(self.columns))
-
-    @property
-    def shift(self) -> Floats:
-        return self.numbers.shift
-
-    @property
-    def spread(self) -> Floats:
-        return self.numbers.spread
-
-    @property
-    def scale(self) -> Scale:
-        return self.numbers.scale
-
     @cached_property
-    def encoding(self) -> Encoding:
+    def encoding(self) -> Encoding:  # type: ignore[override]
         return Encoding(self.numbers, [], [])
 
     def transform(self, examples: Examples) -> Matrix:
         if isinstance(examples.rows, np.ndarray):
             return self.numbers.apply(examples.rows, "X", examples.row_numbers)
         return self.numbers.apply_sparse(examples.rows)
-
-    def training_warnings(self, examples: Examples) -> list[Notice]:
-        return []
 
     def from_matrix(self, X: Floats) -> Prepared:
         check_width(X, len(self.columns))
@@ -84,20 +58,19 @@ class MatrixPreparation:
         check_cells(len(records), len(records) * len(self.columns), self.max_cells)
         if (X := plain_numbers(records, self.columns)) is not None:
             return self._from_dense(X, None)
-        from svmd.app.data.columns.matching import read_records  # pool processes load no data frame library
+        from svmd.app.data.columns.new_rows import read_records  # pool processes load no data frame library
 
-        return self._from_columns(*read_records(records, self._readings))
+        return self._from_columns(*read_records(records, self._specs))
 
-    def from_table(self, table: "Table | SparseTable") -> Prepared:
-        from svmd.app.data.columns.matching import read_columns
-        from svmd.app.data.tables.table import Table
+    def from_table(self, table: Table | SparseTable) -> Prepared:
+        from svmd.app.data.columns.new_rows import read_columns
 
         if isinstance(table, Table):
             check_cells(table.cells.height, table.cells.height * len(self.columns), self.max_cells)
-            return self._from_columns(*read_columns(table, self._readings))
+            return self._from_columns(*read_columns(table, self._specs))
         if not self.sparse:
             return self._from_dense(dense_rows(table.X, len(self.columns), self.max_cells), None)
-        X = keep_numbered(table.X, self._file_numbers)
+        X = select_features(table.X, self._file_numbers)
         check_cells(X.shape[0], X.nnz, self.max_cells)
         return self.numbers.apply_sparse(X), self._unknown(table.X, X) + self.numbers.far_outside_sparse(X)
 
@@ -111,12 +84,12 @@ class MatrixPreparation:
     @classmethod
     def from_bundle(cls, bundle: Bundle, max_cells: int) -> "MatrixPreparation":
         facts = bundle.facts
-        numbers = Numbers(facts["features"], facts["scale"], **bundle.arrays)
+        numbers = NumericEncoder(facts["features"], facts["scale"], **bundle.arrays)
         return cls(numbers, facts["kind"] == "libsvm", max_cells)
 
     def _from_dense(self, X: Floats, field: str | None) -> Prepared:
         prepared, gaps, far = self.numbers.prepare(X, field)
-        return csr_array(prepared) if self.sparse else prepared, notices.imputed(gaps) + far
+        return csr_array(prepared) if self.sparse else prepared, imputed_warning(gaps) + far
 
     def _from_columns(self, columns: list[Column], warnings: list[Notice]) -> Prepared:
         numbers = cast("list[NumberColumn]", columns)
@@ -131,9 +104,9 @@ class MatrixPreparation:
         return [Notice(code="unseen_features", message=message)]
 
     @cached_property
-    def _readings(self) -> list[Reading]:
+    def _specs(self) -> list[ColumnSpec]:
         width = len(self.columns)
-        return [Reading(name, "numeric", at, table_width=width) for at, name in enumerate(self.columns)]
+        return [ColumnSpec(name, "numeric", at, table_width=width) for at, name in enumerate(self.columns)]
 
     @cached_property
     def _file_numbers(self) -> Indices:

@@ -1,26 +1,33 @@
 """Numbers and dates as features: gaps are filled, values scaled, and wild ones pointed out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from svmd.app.data.columns.column import NumberColumn
-from svmd.app.data.features.dates import DateWriter
-from svmd.app.data.features.interface import Scale
+from svmd.app.data.columns.column import ColumnSpec, NumberColumn
+from svmd.app.data.columns.dates import TIME_OF_DAY
 from svmd.app.data.features.statistics import moments, shares_of, sparse_deviations, units_of
 from svmd.app.errors import Notice, ProblemError, quote
 from svmd.solver.matrices import Floats, Indices, Mask
 
+Scale: TypeAlias = Literal["standard", "minmax", "none"]
+
 FAR_OUTSIDE = 3  # widths of the training range
 ARRAYS = ("fill", "shift", "spread", "low", "high")
+DateWriter: TypeAlias = Callable[[float], str]
+
+EPOCH = datetime.fromisoformat("1970-01-01")
+FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999
+DAY = 86_400
 
 
 @dataclass(frozen=True)
-class Numbers:
+class NumericEncoder:
     """A feature is (x − shift) / spread, with `fill` for a gap. `low` and `high` bound the training rows."""
 
     names: list[str]
@@ -33,7 +40,7 @@ class Numbers:
     dates: Mapping[str, DateWriter] = field(default_factory=dict)  # by name, for those that count days
 
     @classmethod
-    def fit(cls, X: Floats, names: list[str], scale: Scale, weights: Floats) -> "Numbers":
+    def fit(cls, X: Floats, names: list[str], scale: Scale, weights: Floats) -> "NumericEncoder":
         """X has no gaps. Later ones are filled with the mean."""
         if not weights.all():
             X, weights = X[weights > 0], weights[weights > 0]
@@ -51,7 +58,7 @@ class Numbers:
         return cls(names, scale, mean, shift, spread, low, high)
 
     @classmethod
-    def fit_sparse(cls, X: csr_array, names: list[str], scale: Scale, weights: Floats) -> "Numbers":
+    def fit_sparse(cls, X: csr_array, names: list[str], scale: Scale, weights: Floats) -> "NumericEncoder":
         """Nothing is shifted, so zeros stay zeros. A gap is a zero, as in the format."""
         if not weights.all():
             X, weights = X[weights > 0], weights[weights > 0]
@@ -176,3 +183,17 @@ def number_block(columns: list[NumberColumn], n_rows: int) -> Floats:
     return np.ascontiguousarray(
         np.array([column.values for column in columns]).reshape(len(columns), n_rows).T
     )
+
+
+def date_writers(specs: Iterable[ColumnSpec]) -> dict[str, DateWriter]:
+    dates = [spec for spec in specs if spec.kind == "date"]
+    return {spec.name: _time if spec.unit == TIME_OF_DAY else _date for spec in dates}
+
+
+def _date(days: float) -> str:
+    moment = EPOCH + timedelta(seconds=round(min(max(days, FIRST_DAY), LAST_DAY) * DAY))
+    return moment.isoformat().removesuffix("T00:00:00")
+
+
+def _time(days: float) -> str:
+    return (EPOCH + timedelta(seconds=round(min(max(days * DAY, 0), DAY - 1)))).time().isoformat()

@@ -32,7 +32,7 @@ class PlainRecords:
         self._features: list[tuple[str, dict[str, int]]] = []  # of each column's spellings
         for part, start in zip(encoding.indicators if self._applies else [], encoding.starts, strict=False):
             spellings = part.levels + part.rare
-            places = zip(spellings, part.places(spellings), strict=True)
+            places = zip(spellings, part.indices(spellings), strict=True)
             self._features.append((part.name, {text: start + at for text, at in places if at is not None}))
 
     def prepare(self, records: list[Record]) -> Prepared | None:

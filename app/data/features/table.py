@@ -2,34 +2,30 @@
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 
-from svmd.app.data.columns.column import Column, Reading
-from svmd.app.data.features import notices
-from svmd.app.data.features.dates import date_writers
-from svmd.app.data.features.encoding import Encoding
+from svmd.app.data.columns.column import Column, ColumnSpec
+from svmd.app.data.features.encoding import Encoding, imputed_warning, pooled_warning
 from svmd.app.data.features.examples import Examples
-from svmd.app.data.features.indicators import Indicators
-from svmd.app.data.features.interface import Prepared, Record, Scale
+from svmd.app.data.features.interface import Preparation, Prepared, Record
 from svmd.app.data.features.libsvm import dense_rows
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.matrix import check_width
-from svmd.app.data.features.numbers import ARRAYS, Numbers
+from svmd.app.data.features.numbers import ARRAYS, NumericEncoder, Scale, date_writers
+from svmd.app.data.features.one_hot import OneHotEncoder
 from svmd.app.data.features.records import PlainRecords
-from svmd.app.data.features.words import Words
+from svmd.app.data.features.tfidf import TfidfEncoder
+from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError, quote
-from svmd.solver.matrices import Floats, Indices, Matrix
-
-if TYPE_CHECKING:
-    from svmd.app.data.tables.table import SparseTable, Table
+from svmd.solver.matrices import Floats, Matrix
 
 
 @dataclass(frozen=True)
-class TablePreparation:
-    readings: list[Reading]
+class TablePreparation(Preparation):
+    specs: list[ColumnSpec]
     encoding: Encoding
     max_cells: int
 
@@ -43,37 +39,11 @@ class TablePreparation:
                 "Name them in `categorical`, or add other columns."
             )
             raise ProblemError("invalid_data", detail)
-        return cls([column.reading for column in columns], encoding, max_cells)
+        return cls([column.spec for column in columns], encoding, max_cells)
 
     @cached_property
     def columns(self) -> list[str]:
-        return [reading.name for reading in self.readings]
-
-    @cached_property
-    def features(self) -> list[str]:
-        return self.encoding.numbers.names + [name for part in self._wide_parts for name in part.features]
-
-    @cached_property
-    def sources(self) -> Indices:
-        positions = {name: position for position, name in enumerate(self.columns)}
-        numbers = self.encoding.numbers.names
-        names = numbers + [part.name for part in self._wide_parts]
-        widths = [1] * len(numbers) + np.diff(self.encoding.starts).tolist()
-        return np.repeat([positions[name] for name in names], widths)
-
-    @cached_property
-    def shift(self) -> Floats:
-        starts = self.encoding.starts
-        return np.concatenate([self.encoding.numbers.shift, np.zeros(starts[-1] - starts[0])])
-
-    @cached_property
-    def spread(self) -> Floats:
-        starts = self.encoding.starts
-        return np.concatenate([self.encoding.numbers.spread, np.ones(starts[-1] - starts[0])])
-
-    @property
-    def scale(self) -> Scale:
-        return self.encoding.numbers.scale
+        return [spec.name for spec in self.specs]
 
     def transform(self, examples: Examples) -> Matrix:
         columns = cast("list[Column]", examples.rows)
@@ -81,36 +51,35 @@ class TablePreparation:
 
     def training_warnings(self, examples: Examples) -> list[Notice]:
         pools = [f"{len(p.rare)} in {quote(p.name)}" for p in self.encoding.indicators if p.rare]
-        return self.encoding.gap_warnings(cast("list[Column]", examples.rows)) + notices.pooled(pools)
+        return self.encoding.gap_warnings(cast("list[Column]", examples.rows)) + pooled_warning(pools)
 
     def from_matrix(self, X: Floats) -> Prepared:
         self._check_all_numeric("X")
-        check_width(X, len(self.readings))
+        check_width(X, len(self.specs))
         check_cells(len(X), X.size, self.max_cells)
         prepared, gaps, far = self.encoding.numbers.prepare(X)
-        return prepared, notices.imputed(gaps) + far
+        return prepared, imputed_warning(gaps) + far
 
     def from_records(self, records: list[Record]) -> Prepared:
-        check_cells(len(records), len(records) * len(self.readings), self.max_cells)
+        check_cells(len(records), len(records) * len(self.specs), self.max_cells)
         if prepared := self._plain_records.prepare(records):
             return prepared
-        from svmd.app.data.columns.matching import read_records  # pool processes load no data frame library
+        from svmd.app.data.columns.new_rows import read_records  # pool processes load no data frame library
 
-        return self._encode(*read_records(records, self.readings))
+        return self._encode(*read_records(records, self.specs))
 
-    def from_table(self, table: "Table | SparseTable") -> Prepared:
-        from svmd.app.data.columns.matching import read_columns
-        from svmd.app.data.tables.table import Table
+    def from_table(self, table: Table | SparseTable) -> Prepared:
+        from svmd.app.data.columns.new_rows import read_columns
 
         if isinstance(table, Table):
-            return self._encode(*read_columns(table, self.readings))
+            return self._encode(*read_columns(table, self.specs))
         self._check_all_numeric("file")
-        return self.from_matrix(dense_rows(table.X, len(self.readings), self.max_cells))
+        return self.from_matrix(dense_rows(table.X, len(self.specs), self.max_cells))
 
     def to_record(self, x: Floats) -> Record:
         numbers, *rest = np.split(x, self.encoding.starts[:-1] or [len(x)])
         record = self.encoding.numbers.restore(numbers)
-        record |= {part.name: part.restore(own) for part, own in zip(self._wide_parts, rest, strict=False)}
+        record |= {part.name: part.restore(own) for part, own in zip(self.encoding.parts, rest, strict=False)}
         return {name: record[name] for name in self.columns}
 
     def to_bundle(self) -> Bundle:
@@ -118,7 +87,7 @@ class TablePreparation:
         facts = {
             "kind": "table",
             "scale": self.scale,
-            "readings": list(map(asdict, self.readings)),
+            "readings": list(map(asdict, self.specs)),
             "indicators": list(map(asdict, encoding.indicators)),
             "vocabularies": {part.name: part.vocabulary for part in encoding.words},
         }
@@ -128,23 +97,19 @@ class TablePreparation:
     @classmethod
     def from_bundle(cls, bundle: Bundle, max_cells: int) -> "TablePreparation":
         facts, arrays = bundle.facts, bundle.arrays
-        readings = [Reading(**reading) for reading in facts["readings"]]
-        numbers = Numbers(
-            names=[reading.name for reading in readings if reading.kind in ("numeric", "date")],
+        specs = [ColumnSpec(**spec) for spec in facts["readings"]]
+        numbers = NumericEncoder(
+            names=[spec.name for spec in specs if spec.kind in ("numeric", "date")],
             scale=facts["scale"],
-            dates=date_writers(readings),
+            dates=date_writers(specs),
             **{name: arrays[name] for name in ARRAYS},
         )
-        indicators = [Indicators(**part) for part in facts["indicators"]]
+        indicators = [OneHotEncoder(**part) for part in facts["indicators"]]
         words = [
-            Words(name, vocabulary, arrays[f"idf{at}"])
+            TfidfEncoder(name, vocabulary, arrays[f"idf{at}"])
             for at, (name, vocabulary) in enumerate(facts["vocabularies"].items())
         ]
-        return cls(readings, Encoding(numbers, indicators, words), max_cells)
-
-    @property
-    def _wide_parts(self) -> list[Indicators | Words]:
-        return [*self.encoding.indicators, *self.encoding.words]
+        return cls(specs, Encoding(numbers, indicators, words), max_cells)
 
     def _encode(self, columns: list[Column], warnings: list[Notice]) -> Prepared:
         X, found = self.encoding.encode(columns, self.max_cells)
@@ -155,14 +120,14 @@ class TablePreparation:
         return PlainRecords(self.encoding, self.max_cells)
 
     @cached_property
-    def _first_not_numeric(self) -> Reading | None:
-        return next((reading for reading in self.readings if reading.kind != "numeric"), None)
+    def _first_not_numeric(self) -> ColumnSpec | None:
+        return next((spec for spec in self.specs if spec.kind != "numeric"), None)
 
     def _check_all_numeric(self, field: str) -> None:
-        if reading := self._first_not_numeric:
+        if spec := self._first_not_numeric:
             raise ProblemError(
                 "records_required",
-                f"This model's column {quote(reading.name)} is of kind {reading.kind}, so rows of bare "
+                f"This model's column {quote(spec.name)} is of kind {spec.kind}, so rows of bare "
                 "numbers cannot stand for its columns. Send `records`, or a file with those columns.",
                 field=field,
             )

@@ -11,7 +11,7 @@ from pathlib import Path
 import arff
 import polars as pl
 
-from svmd.app.data.readers.decoding import decode
+from svmd.app.data.readers.charset import decode
 from svmd.app.data.readers.messages import unreadable
 from svmd.app.data.tables.bounds import check_columns, check_shape
 from svmd.app.data.tables.table import DateOrder, FileOptions, Table

@@ -9,12 +9,11 @@ from statistics import mode
 
 import polars as pl
 
-from svmd.app.data.readers.decoding import decode
+from svmd.app.data.readers.charset import decode
 from svmd.app.data.readers.dialect import MIN_SAMPLE_ROWS, SAMPLE_BYTES, Dialect, find_dialect
-from svmd.app.data.readers.layout import FIGURE, SAMPLE_ROWS, Row, extent, find_layout
+from svmd.app.data.readers.layout import FIGURE, SAMPLE_ROWS, Row, extent, find_layout, name_columns
 from svmd.app.data.readers.lines import split_records
 from svmd.app.data.readers.messages import no_rows, skipped
-from svmd.app.data.readers.naming import name_columns
 from svmd.app.data.readers.non_data_rows import (
     MAX_NOTES,
     MAX_TOTALS,

@@ -17,7 +17,7 @@ from svmd.app.data.readers.messages import unreadable
 from svmd.app.data.readers.parquet import read_parquet
 from svmd.app.data.readers.xlsx import read_xlsx
 from svmd.app.data.tables.bounds import check_columns, check_expansion
-from svmd.app.data.tables.patterns import pad_patterns
+from svmd.app.data.tables.names import escape_names
 from svmd.app.data.tables.table import FileOptions, Format, SparseTable, Table
 from svmd.app.errors import ProblemError
 from svmd.app.settings import Settings
@@ -60,7 +60,7 @@ def read_file(
     if table.cells.is_empty():
         raise ProblemError("empty_file", "The file has no data rows. Send one with rows in it.", field="file")
     decimal, date_order = options.decimal or table.decimal, options.date_order or table.date_order
-    return pad_patterns(replace(table, decimal=decimal, date_order=date_order))
+    return escape_names(replace(table, decimal=decimal, date_order=date_order))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from svmd.app.data.readers.decoding import decode
+from svmd.app.data.readers.charset import decode
 from svmd.app.data.readers.formats import JSON_REMARK
 from svmd.app.data.readers.messages import unreadable
 from svmd.app.data.tables.nesting import check_json_nesting, too_deep

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, vstack
 
-from svmd.app.data.readers.decoding import decode
+from svmd.app.data.readers.charset import decode
 from svmd.app.data.tables.bounds import check_shape
 from svmd.app.data.tables.labels import Label
 from svmd.app.data.tables.table import FileOptions, SparseTable

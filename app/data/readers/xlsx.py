@@ -7,9 +7,16 @@ from pathlib import Path
 
 import polars as pl
 
-from svmd.app.data.readers.layout import MAX_TITLE_ROWS, SAMPLE_ROWS, Row, count_matches, find_layout, show
+from svmd.app.data.readers.layout import (
+    MAX_TITLE_ROWS,
+    SAMPLE_ROWS,
+    Row,
+    count_matches,
+    find_layout,
+    name_columns,
+    show,
+)
 from svmd.app.data.readers.messages import no_rows, skipped
-from svmd.app.data.readers.naming import name_columns
 from svmd.app.data.readers.non_data_rows import (
     MAX_NOTES,
     MAX_TOTALS,

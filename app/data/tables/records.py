@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from svmd.app.data.tables.bounds import check_shape
-from svmd.app.data.tables.patterns import pad_patterns
+from svmd.app.data.tables.names import escape_names
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
 from svmd.app.settings import Settings
@@ -37,7 +37,7 @@ def table_from_records(
     for values in columns.values():
         values.extend([None] * (n_rows - len(values)))
     warnings = _merge_spellings(columns)
-    return pad_patterns(table_from_columns(columns, warnings))
+    return escape_names(table_from_columns(columns, warnings))
 
 
 def table_from_columns(columns: dict[str, list[Any]], warnings: list[Notice]) -> Table:

@@ -26,7 +26,7 @@ def weigh_classes(
     return weights
 
 
-def check_every_class_counts(field: str, has_weight: Mask, classes: list[Label]) -> None:
+def check_class_weights(field: str, has_weight: Mask, classes: list[Label]) -> None:
     if not has_weight.all():
         label = quote_label(classes[has_weight.argmin()])
         detail = f"{field} gives every row of class {label} a weight of 0. Weigh them, or leave them out."

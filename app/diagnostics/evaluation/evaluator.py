@@ -3,9 +3,9 @@
 import numpy as np
 from sqlalchemy import Connection, Engine
 
-from svmd.app.data.features.fitting import load_preparation
 from svmd.app.data.features.limits import check_cells
-from svmd.app.datasets.sources.reading import read_rows
+from svmd.app.data.features.preparation import load_preparation
+from svmd.app.datasets.sources.rows import read_rows
 from svmd.app.diagnostics.evaluation.bands import margin_bands, referral
 from svmd.app.diagnostics.evaluation.bound import held_out, reuse_warning
 from svmd.app.diagnostics.evaluation.labels import match_labels

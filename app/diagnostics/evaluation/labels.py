@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmd.app.data.columns.booleans import TRUTHS, are_truths
+from svmd.app.data.columns.booleans import BOOLEANS, are_booleans
 from svmd.app.data.columns.categories import category_key
-from svmd.app.data.columns.scanning import distinct_texts
 from svmd.app.data.columns.target import read_labels
+from svmd.app.data.columns.vectorized import distinct_texts
 from svmd.app.data.tables.labels import Label, check_types, label_text, quote_label
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
@@ -78,8 +78,8 @@ class _ClassFinder:
         keys = list(map(category_key, texts))
         meanings = [key for key, uses in Counter(keys).items() if uses == 1]
         self._by_key = {key: keys.index(key) for key in meanings}
-        if len(keys) == 2 and are_truths(keys) and TRUTHS[keys[0]] != TRUTHS[keys[1]]:
-            self._by_key = {word: int(truth == TRUTHS[keys[1]]) for word, truth in TRUTHS.items()}
+        if len(keys) == 2 and are_booleans(keys) and BOOLEANS[keys[0]] != BOOLEANS[keys[1]]:
+            self._by_key = {word: int(truth == BOOLEANS[keys[1]]) for word, truth in BOOLEANS.items()}
 
     def find(self, spelling: str) -> int | None:
         exact = self._exact.get(spelling, self._exact.get(spelling.strip()))

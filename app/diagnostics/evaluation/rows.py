@@ -7,9 +7,9 @@ import polars as pl
 from svmd.app.data.columns.lookup import find_column
 from svmd.app.data.columns.target import find_target
 from svmd.app.data.features.interface import Preparation, Prepared
-from svmd.app.data.tables.patterns import pad_patterns
+from svmd.app.data.tables.names import escape_names
 from svmd.app.data.tables.table import LABEL_COLUMN, SparseTable, Table
-from svmd.app.datasets.sources.reading import LabelledMatrix
+from svmd.app.datasets.sources.rows import LabelledMatrix
 from svmd.app.diagnostics.evaluation.labels import SentLabels, labels_of_column, labels_of_list
 from svmd.app.errors import ProblemError, quote
 from svmd.app.models.schemas import Model
@@ -42,7 +42,7 @@ def prepare(rows: LabelledMatrix | Table | SparseTable, preparation: Preparation
         if not by_name:
             return preparation.from_matrix(rows.X)
         cells = pl.DataFrame(dict(zip(rows.feature_names, rows.X.T, strict=True)))
-        rows = pad_patterns(Table(cells, typed=True))
+        rows = escape_names(Table(cells, typed=True))
     X, warnings = preparation.from_table(rows)
     return X, [*rows.warnings, *(each for each in warnings if each not in rows.warnings)]
 

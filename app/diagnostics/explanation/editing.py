@@ -6,7 +6,7 @@ import numpy as np
 
 from svmd.app.data.columns.cells import cell_text
 from svmd.app.data.features.interface import Record
-from svmd.app.data.features.words import reword
+from svmd.app.data.features.tfidf import edit_text
 from svmd.app.diagnostics.explanation.schemas import Change
 from svmd.app.diagnostics.inspection import InspectedModel
 from svmd.solver.explain.neighbourhood import Bag, Choice, Neighbourhood
@@ -41,7 +41,7 @@ class Editor:
                 for part in self._encoding.indicators
             ],
             bags=[
-                Bag(spans[part.name], part.sizes(cell_text(cells[part.name])))
+                Bag(spans[part.name], part.raw_weights(cell_text(cells[part.name])))
                 for part in self._encoding.words
             ],
         )
@@ -64,7 +64,7 @@ class Editor:
                 [words.vocabulary[at] for at in np.flatnonzero(m)] for m in (had > has, has > had)
             )
             if removed or added:
-                after = reword(cell_text(before), removed, added)
+                after = edit_text(cell_text(before), removed, added)
                 change = Change(
                     column=words.name, before=before, after=after, words_removed=removed, words_added=added
                 )

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from svmd.app.data.features.examples import Examples
-from svmd.app.data.features.fitting import fit_preparation
+from svmd.app.data.features.preparation import fit_preparation
 from svmd.app.errors import ProblemError
 from svmd.solver.matrices import Indices, Matrix
 

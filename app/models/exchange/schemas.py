@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, WithJsonSchema
 
-from svmd.app.data.features.libsvm import WIDEST_WHOLE_RANGE
+from svmd.app.data.features.libsvm import MAX_CONTIGUOUS_FEATURES
 from svmd.app.http.uploads import BINARY, File, UploadForm
 from svmd.app.models.schemas import NAME_PATTERN
 
@@ -35,6 +35,6 @@ class ImportModelRequest(UploadForm):
     n_features: int | None = Field(
         default=None,
         ge=1,
-        le=WIDEST_WHOLE_RANGE,
+        le=MAX_CONTIGUOUS_FEATURES,
         description="For a LIBSVM model, the width of a row. By default the highest index in its files.",
     )

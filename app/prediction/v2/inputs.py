@@ -16,8 +16,8 @@ class Inputs:
     def __init__(self, preparation: Preparation) -> None:
         self._preparation, self._columns = preparation, preparation.columns
         self._is_table = isinstance(preparation, TablePreparation)
-        readings = preparation.readings if isinstance(preparation, TablePreparation) else []
-        self._worded = {reading.name for reading in readings if reading.kind != "numeric"}
+        specs = preparation.specs if isinstance(preparation, TablePreparation) else []
+        self._worded = {spec.name for spec in specs if spec.kind != "numeric"}
 
     def describe(self) -> list[tuple[str, str, list[int]]]:
         """Each one's name, datatype and shape."""

@@ -22,7 +22,7 @@ ROW_FIELDS = {"X", "y", "feature_names", "sample_weight", "records", "file"}
 def accept(
     request: CompareRequest | CompareFileRequest, engine: Engine, settings: Settings
 ) -> ComparisonInput:
-    from svmd.app.datasets.sources.reading import read_examples  # loads Polars
+    from svmd.app.datasets.sources.rows import read_examples  # loads Polars
 
     examples = read_examples(request, request, engine, settings)
     check_folds(request.folds, examples)

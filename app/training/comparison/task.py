@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from svmd.app.data.features.examples import Examples
-from svmd.app.data.features.fitting import fit_preparation
+from svmd.app.data.features.preparation import fit_preparation
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError
 from svmd.app.learning.validation.comparison import Comparison, FamilyResult

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from svmd.app.data.columns.column import UsedKind
-from svmd.app.data.features.fitting import load_preparation
-from svmd.app.data.features.indicators import MOST_LEVELS, NONE
-from svmd.app.data.features.interface import Preparation, Scale
-from svmd.app.data.features.numbers import ARRAYS
-from svmd.app.data.features.words import MOST_WORDS
+from svmd.app.data.features.interface import Preparation
+from svmd.app.data.features.numbers import ARRAYS, Scale
+from svmd.app.data.features.one_hot import MAX_LEVELS, NO_INDICATOR
+from svmd.app.data.features.preparation import load_preparation
+from svmd.app.data.features.tfidf import MAX_WORDS
 from svmd.app.data.tables.bounds import check_columns
 from svmd.app.data.tables.table import DateOrder, DecimalMark
 from svmd.app.models.exchange.checks.contents import ANY_FINITE, Contents, Count, Exact
@@ -40,7 +40,7 @@ class _Reading(Exact):
 
 class _Indicators(Exact):
     name: str
-    levels: list[str] = Field(max_length=MOST_LEVELS, fail_fast=True)
+    levels: list[str] = Field(max_length=MAX_LEVELS, fail_fast=True)
     rare: list[str] = Field(fail_fast=True)
     gap_is_category: bool
     gap_place: int
@@ -51,7 +51,7 @@ class _Table(Exact):
     scale: Scale
     readings: list[_Reading] = Field(min_length=1, fail_fast=True)
     indicators: list[_Indicators] = Field(fail_fast=True)
-    vocabularies: dict[str, Annotated[list[str], Field(max_length=MOST_WORDS, fail_fast=True)]]
+    vocabularies: dict[str, Annotated[list[str], Field(max_length=MAX_WORDS, fail_fast=True)]]
 
 
 class _Matrix(Exact):
@@ -127,7 +127,7 @@ def _check_table(part: Contents, table: _Table, settings: Settings) -> None:
         part.require(names == wanted, f"the {kind} columns and their encodings differ")
     for each in table.indicators:
         last = len(each.levels) + bool(each.rare)
-        places = [last] if each.gap_is_category else range(NONE, len(each.levels))
+        places = [last] if each.gap_is_category else range(NO_INDICATOR, len(each.levels))
         part.require(each.gap_place in places, "a gap has no indicator")
     for at, words in enumerate(table.vocabularies.values()):
         part.require(len(set(words)) == len(words), "a word is repeated")

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from svmd.app.data.features.imported import ImportedPreparation
-from svmd.app.data.features.libsvm import WIDEST_WHOLE_RANGE, keep_numbered
-from svmd.app.data.features.numbers import Numbers
+from svmd.app.data.features.libsvm import MAX_CONTIGUOUS_FEATURES, select_features
+from svmd.app.data.features.numbers import NumericEncoder
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError
 from svmd.app.learning.algorithms.svm import KERNEL_OPTIONS
@@ -42,7 +42,7 @@ def convert(
     file: ModelFile, ranges: Ranges | None, n_features: int | None, settings: Settings
 ) -> tuple[ModelSummary, dict[Part, Bundle]]:
     numbers = _feature_numbers(file, ranges, n_features)
-    vectors = keep_numbered(file.vectors, numbers)
+    vectors = select_features(file.vectors, numbers)
     preparation = _preparation(file, vectors, numbers, ranges, settings)
     if not preparation.sparse:
         Allowance(settings.max_expanded_bytes).claim(8 * vectors.shape[0] * len(numbers))
@@ -71,7 +71,7 @@ def _feature_numbers(file: ModelFile, ranges: Ranges | None, n_features: int | N
         named = np.union1d(named, ranges.numbers)
     first, last = min(int(named[0]), 1), int(named[-1])
     if n_features is None:
-        return named if last > WIDEST_WHOLE_RANGE else np.arange(first, last + 1)
+        return named if last > MAX_CONTIGUOUS_FEATURES else np.arange(first, last + 1)
     if first + n_features <= last:
         detail = f"n_features is {n_features}, but the model numbers its features from {first} to {last}."
         raise ProblemError("invalid_value", detail, field="n_features")
@@ -92,7 +92,7 @@ def _preparation(
         high[~dropped] = np.maximum(high[~dropped], ranges.high)
     names, fill = list(map(str, numbers.tolist())), np.zeros_like(low)
     return ImportedPreparation(
-        numbers=Numbers(names, "minmax" if ranges else "none", fill, shift, spread, low, high),
+        numbers=NumericEncoder(names, "minmax" if ranges else "none", fill, shift, spread, low, high),
         sparse=bool(not shift.any() and vectors.nnz < SPARSE_DENSITY * vectors.shape[0] * len(numbers)),
         max_cells=settings.max_prepared_cells,
         dropped=dropped,

@@ -1,14 +1,14 @@
-"""A column of strings to its indicators, as svmd.app.data.features.indicators sets them."""
+"""A column of strings to its indicators, as svmd.app.data.features.one_hot sets them."""
 
 from collections import defaultdict
 
 import numpy as np
 
-from svmd.app.data.columns.booleans import TRUTHS
+from svmd.app.data.columns.booleans import BOOLEANS
 from svmd.app.data.columns.categories import category_key
-from svmd.app.data.columns.column import Reading
+from svmd.app.data.columns.column import ColumnSpec
 from svmd.app.data.columns.missing import ALWAYS_MISSING
-from svmd.app.data.features.indicators import Indicators
+from svmd.app.data.features.one_hot import OneHotEncoder
 from svmd.app.errors import quote
 from svmd.app.models.exchange.onnx.graph import DOUBLE, FLOAT, Graph, Value, refusal
 from svmd.app.models.exchange.onnx.spellings import pattern_of
@@ -16,26 +16,26 @@ from svmd.app.models.exchange.onnx.spellings import pattern_of
 LONGEST_CATEGORY = 1_000  # RE2 matches in bounded memory
 
 
-def indicators(graph: Graph, cells: Value, part: Indicators, reading: Reading) -> Value:
+def indicators(graph: Graph, cells: Value, part: OneHotEncoder, spec: ColumnSpec) -> Value:
     """A rare category sets the indicator that an unseen one does, so it needs no pattern."""
     op = graph.op
     if any(len(category_key(level)) > LONGEST_CATEGORY for level in part.levels):
         reason = f"The column {quote(part.name)} has a category of over {LONGEST_CATEGORY:,} characters."
         raise refusal(reason, "Shorten it and train again")
-    marks = sorted(ALWAYS_MISSING | (set() if reading.na_is_category else {"na"}))
+    marks = sorted(ALWAYS_MISSING | (set() if spec.na_is_category else {"na"}))
     keys = _keys_by_place(part)
     patterns = [pattern_of(marks)] + [pattern_of(keys[at], [level]) for at, level in enumerate(part.levels)]
     matches = op("Concat", *(op("RegexFullMatch", cells, pattern=pattern) for pattern in patterns), axis=1)
     first = op("ArgMax", op("Pad", op("Cast", matches, to=FLOAT), [0, 0, 0, 1], np.float32(1)), axis=1)
-    places = op("Gather", [part.gap_place, *range(len(part.levels)), part.unseen_place], first)
+    places = op("Gather", [part.gap_place, *range(len(part.levels)), part.unseen_index], first)
     return op("Cast", op("Equal", places, np.arange(len(part.features))), to=DOUBLE)
 
 
-def _keys_by_place(part: Indicators) -> dict[int | None, list[str]]:
+def _keys_by_place(part: OneHotEncoder) -> dict[int | None, list[str]]:
     """Each level's own key, and those that stand for it: true for yes, and 2134 for 02134."""
     own = list(map(category_key, part.levels))
-    candidates = sorted({*own, *TRUTHS, *(key.lstrip("0") or "0" for key in own if key.isdigit())})
+    candidates = sorted({*own, *BOOLEANS, *(key.lstrip("0") or "0" for key in own if key.isdigit())})
     keys = defaultdict(list)
-    for key, place in zip(candidates, part.places(candidates), strict=True):
+    for key, place in zip(candidates, part.indices(candidates), strict=True):
         keys[place].append(key)
     return keys

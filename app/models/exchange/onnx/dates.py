@@ -3,7 +3,7 @@
 import numpy as np
 
 from svmd.app.data.columns.categories import word_key
-from svmd.app.data.columns.column import Reading
+from svmd.app.data.columns.column import ColumnSpec
 from svmd.app.data.columns.dates import EPOCH, TIME_OF_DAY
 from svmd.app.data.columns.missing import MISSING_AMONG_NUMBERS
 from svmd.app.errors import quote
@@ -22,20 +22,20 @@ DAY = 86_400.0
 DAYS_BEFORE_MONTH = np.cumsum([0.0, 0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30])
 
 
-def form_of(reading: Reading) -> str:
-    if reading.unit == TIME_OF_DAY:
+def form_of(spec: ColumnSpec) -> str:
+    if spec.unit == TIME_OF_DAY:
         return "a time such as 13:45 or 13:45:30"
     return "an ISO 8601 date such as 2024-01-31 or 2024-01-31T13:45:30+01:00"
 
 
-def days(graph: Graph, cells: Value, reading: Reading) -> Value:
+def days(graph: Graph, cells: Value, spec: ColumnSpec) -> Value:
     """NaN for a gap."""
-    op, is_clock = graph.op, reading.unit == TIME_OF_DAY
+    op, is_clock = graph.op, spec.unit == TIME_OF_DAY
     is_read = op("RegexFullMatch", cells, pattern=CLOCK if is_clock else MOMENT)
     is_gap = op(
         "RegexFullMatch", cells, pattern=pattern_of(sorted(set(map(word_key, MISSING_AMONG_NUMBERS))))
     )
-    fault = f"A value of {quote(reading.name)} is not {form_of(reading)}"
+    fault = f"A value of {quote(spec.name)} is not {form_of(spec)}"
     nan_at_gaps = graph.pick([0.0, np.nan], op("Cast", is_gap, to=INT64), op("Or", is_read, is_gap), fault)
 
     text = op("Squeeze", op("Where", is_read, cells, texts("0:0" if is_clock else "1970-01-01")), [1])

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from svmd.app.data.columns.column import Reading
+from svmd.app.data.columns.column import ColumnSpec
 from svmd.app.data.features.imported import ImportedPreparation
 from svmd.app.data.features.interface import Preparation
-from svmd.app.data.features.numbers import Numbers
+from svmd.app.data.features.numbers import NumericEncoder
 from svmd.app.data.features.table import TablePreparation
 from svmd.app.errors import quote
 from svmd.app.models.exchange.onnx import dates
@@ -47,35 +47,35 @@ def table_features(graph: Graph, preparation: TablePreparation, names: dict[str,
             "that split text into words as this model does.",
             "Train again with the text columns in `ignore` or `categorical`",
         )
-    readings = {reading.name: reading for reading in preparation.readings}
-    cells = {name: _column(graph, names[name], reading) for name, reading in readings.items()}
-    blocks = [indicators(graph, cells[part.name], part, readings[part.name]) for part in encoding.indicators]
+    specs = {spec.name: spec for spec in preparation.specs}
+    cells = {name: _column(graph, names[name], spec) for name, spec in specs.items()}
+    blocks = [indicators(graph, cells[part.name], part, specs[part.name]) for part in encoding.indicators]
     if encoding.numbers.names:
         X = op("Concat", *(cells[name] for name in encoding.numbers.names), axis=1)
         blocks.insert(0, _scale(graph, X, op("Or", op("IsNaN", X), op("IsInf", X)), encoding.numbers))
     return op("Concat", *blocks, axis=1)
 
 
-def _column(graph: Graph, name: str, reading: Reading) -> Value:
+def _column(graph: Graph, name: str, spec: ColumnSpec) -> Value:
     """Of shape (rows, 1). A date is already a number."""
     kind, description = STRING, "A category; an empty string is a gap"
-    if reading.kind == "numeric":
-        unit = {"": "", "%": ", with 12% as 0.12"}.get(reading.unit, f" in {reading.unit}")
+    if spec.kind == "numeric":
+        unit = {"": "", "%": ", with 12% as 0.12"}.get(spec.unit, f" in {spec.unit}")
         kind, description = DOUBLE, f"A number{unit}; NaN is a gap"
-    elif reading.kind == "date":
-        description = f"Written as {dates.form_of(reading)}; an empty string is a gap"
+    elif spec.kind == "date":
+        description = f"Written as {dates.form_of(spec)}; an empty string is a gap"
     cells = graph.op("Unsqueeze", graph.input(name, kind, description), [1])
-    return dates.days(graph, cells, reading) if reading.kind == "date" else cells
+    return dates.days(graph, cells, spec) if spec.kind == "date" else cells
 
 
-def _scale(graph: Graph, X: Value, gaps: Value, numbers: Numbers) -> Value:
+def _scale(graph: Graph, X: Value, gaps: Value, numbers: NumericEncoder) -> Value:
     op = graph.op
     X = op("Where", gaps, numbers.fill, X)
     return X if numbers.scale == "none" else op("Div", op("Sub", X, numbers.shift), numbers.spread)
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _check_float32(numbers: Numbers) -> None:
+def _check_float32(numbers: NumericEncoder) -> None:
     """X is float32, so what it rounds away is lost before the graph can widen it."""
     largest = np.maximum(np.abs(numbers.low), np.abs(numbers.high))
     rounded = largest.astype(np.float32)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
-from svmd.app.data.features.fitting import load_preparation
+from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.features.table import TablePreparation
 from svmd.app.data.tables.labels import Label, quote_label
 from svmd.app.db.bundles import Bundle

@@ -4,12 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from svmd.app.data.columns.categories import category_key
-from svmd.app.data.columns.values import Values
+from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.table import Table
 
 
 def words(cells, kind="categorical"):
-    column = Values(Table(pl.DataFrame({"x": cells}), typed=False)).words("x", kind)
+    column = TableParser(Table(pl.DataFrame({"x": cells}), typed=False)).strings("x", kind)
     return [column.levels[code] if code >= 0 else None for code in column.codes]
 
 

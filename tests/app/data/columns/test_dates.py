@@ -3,13 +3,13 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from svmd.app.data.columns.values import Values
+from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.table import Table
 
 
 def values_of(cells, beside=None, **options):
     columns = {"x": cells} | ({"other": beside} if beside else {})
-    return Values(Table(pl.DataFrame(columns), typed=False, delimiter=",", **options))
+    return TableParser(Table(pl.DataFrame(columns), typed=False, delimiter=",", **options))
 
 
 def days(iso):

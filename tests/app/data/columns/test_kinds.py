@@ -5,8 +5,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from svmd.app.data.columns.description import describe_columns
 from svmd.app.data.tables.table import Table
+from svmd.app.datasets.description import describe_columns
 
 N = 200
 RNG = np.random.default_rng(0)
@@ -160,5 +160,5 @@ def test_an_ambiguous_column_is_a_warning_in_a_dataset():
 
 
 def test_the_summaries_load_no_data_frame_library():
-    code = "import sys, svmd.app.data.columns.summary; assert 'polars' not in sys.modules"
+    code = "import sys, svmd.app.data.columns.schemas; assert 'polars' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

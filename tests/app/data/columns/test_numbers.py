@@ -2,14 +2,14 @@ import numpy as np
 import polars as pl
 import pytest
 
-from svmd.app.data.columns.values import Values
+from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.table import Table
 
 
 def values_of(cells, delimiter=",", beside=None, **options):
     columns = {"x": cells} | ({"other": beside} if beside else {})
     frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
-    return Values(Table(frame, typed=False, delimiter=delimiter, **options))
+    return TableParser(Table(frame, typed=False, delimiter=delimiter, **options))
 
 
 def codes(parsed):
@@ -111,4 +111,4 @@ def test_a_second_unit_is_unreadable():
 def test_a_true_number_is_never_regrouped():
     cells = pl.DataFrame({"x": ["1.234", "1.234", "0,5"]})
     table = Table(cells, typed=True, numbers={"x": pl.Series([1.234, None, None])})
-    assert Values(table).numbers("x").column.values.tolist() == [1.234, 1234, 0.5]
+    assert TableParser(table).numbers("x").column.values.tolist() == [1.234, 1234, 0.5]

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from svmd.app.data.columns.categories import category_key
-from svmd.app.data.columns.column import Reading, WordColumn
-from svmd.app.data.columns.matching import read_columns, read_records
+from svmd.app.data.columns.column import ColumnSpec, StringColumn
+from svmd.app.data.columns.new_rows import read_columns, read_records
 from svmd.app.data.tables.records import table_from_records
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import ProblemError
@@ -35,22 +35,22 @@ DATES = st.builds(
 ) | st.from_regex(r"2024-[01][0-9]-[0-3][0-9][T ][0-2][0-9]:[0-6]0:[0-6]0", fullmatch=True)
 
 
-def meaning(read, rows, reading):
+def meaning(read, rows, spec):
     try:
-        (column,), warnings = read(rows, [reading])
+        (column,), warnings = read(rows, [spec])
     except ProblemError as error:
         return error.problem.code, error.problem.row
-    if isinstance(column, WordColumn):
+    if isinstance(column, StringColumn):
         return [category_key(column.levels[code]) if code >= 0 else None for code in column.codes]
     return [None if np.isnan(value) else value for value in column.values], [one.code for one in warnings]
 
 
-def in_table(cells, reading, **options):
-    return meaning(read_columns, Table(pl.DataFrame({"x": cells}), typed=False, **options), reading)
+def in_table(cells, spec, **options):
+    return meaning(read_columns, Table(pl.DataFrame({"x": cells}), typed=False, **options), spec)
 
 
-def in_records(cells, reading):
-    return meaning(read_records, [{"x": cell} for cell in cells], reading)
+def in_records(cells, spec):
+    return meaning(read_records, [{"x": cell} for cell in cells], spec)
 
 
 @pytest.mark.parametrize(
@@ -61,9 +61,9 @@ def in_records(cells, reading):
 def test_records_and_tables_agree_on_any_cells(kind, cells, data):
     records = [{"x": cell} for cell in data.draw(st.lists(cells | SCRAPS, min_size=1, max_size=5))]
     decimal, order = data.draw(st.sampled_from([(None, None), (".", "mdy"), (",", "dmy")]))
-    reading = Reading("x", kind, 0, decimal, order)
+    spec = ColumnSpec("x", kind, 0, decimal, order)
     table = table_from_records(records, SETTINGS)
-    assert meaning(read_columns, table, reading) == meaning(read_records, records, reading)
+    assert meaning(read_columns, table, spec) == meaning(read_records, records, spec)
 
 
 @quickly
@@ -76,11 +76,11 @@ def test_a_written_number_is_read_right_or_refused(integers, places, marks):
     numbers = [integer / 10**places for integer in integers]
     locale = str.maketrans({".": marks[0], ",": marks[1:]})
     cells = [f"{number:,.{places}f}".translate(locale) for number in numbers]
-    reading = Reading("x", "numeric", 0)
-    assert in_table(cells, reading, decimal=marks[0]) == in_table(numbers, reading) == (numbers, [])
-    assert in_table(cells, reading, delimiter=";")[0] in (numbers, "ambiguous_value")
+    spec = ColumnSpec("x", "numeric", 0)
+    assert in_table(cells, spec, decimal=marks[0]) == in_table(numbers, spec) == (numbers, [])
+    assert in_table(cells, spec, delimiter=";")[0] in (numbers, "ambiguous_value")
     for cell, number in zip(cells, numbers, strict=True):
-        assert in_records([cell], Reading("x", "numeric", 0, marks[0]))[0] == [number]
+        assert in_records([cell], ColumnSpec("x", "numeric", 0, marks[0]))[0] == [number]
 
 
 @quickly
@@ -93,14 +93,14 @@ def test_a_written_number_is_read_right_or_refused(integers, places, marks):
 def test_a_written_date_equals_the_typed_one_or_is_refused(moments, pattern):
     cells = [moment.strftime(pattern) for moment in moments]
     order = "mdy" if pattern.startswith("%m") else "dmy"
-    typed, _ = in_table(moments, Reading("x", "date", 0))
-    assert in_table(cells, Reading("x", "date", 0))[0] in (typed, "ambiguous_value")
-    assert [in_records([cell], Reading("x", "date", 0, None, order))[0][0] for cell in cells] == typed
+    typed, _ = in_table(moments, ColumnSpec("x", "date", 0))
+    assert in_table(cells, ColumnSpec("x", "date", 0))[0] in (typed, "ambiguous_value")
+    assert [in_records([cell], ColumnSpec("x", "date", 0, None, order))[0][0] for cell in cells] == typed
 
 
 @pytest.mark.parametrize(
     "alike", [[1, 1.0, "1", "1.0"], [True, "true", "TRUE"], [1e-7, "1E-07", "0.0000001"]]
 )
 def test_a_category_is_the_same_whatever_its_type(alike):
-    reading = Reading("x", "categorical", 0)
-    assert len({read([cell], reading)[0] for cell in alike for read in (in_table, in_records)}) == 1
+    spec = ColumnSpec("x", "categorical", 0)
+    assert len({read([cell], spec)[0] for cell in alike for read in (in_table, in_records)}) == 1

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from svmd.app.data.columns.selection import ColumnChoices, select_columns
 from svmd.app.data.columns.target import read_labels
+from svmd.app.data.features.selection import ColumnChoices, examples_from_table
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import ProblemError
 
@@ -27,7 +27,9 @@ def text_table(columns):
 
 
 def select(extra=None, target="Churn", max_classes=256, **choices):
-    return select_columns(text_table(BASE | (extra or {})), ColumnChoices(target, **choices), max_classes)
+    return examples_from_table(
+        text_table(BASE | (extra or {})), ColumnChoices(target, **choices), max_classes
+    )
 
 
 def refusal(*args, **options):
@@ -59,7 +61,7 @@ def test_overrides_win():
     selection = select(
         ignore=["SPEND", "spend"], categorical=["plan", "Churn"], numeric=["id"], text=["country"]
     )
-    assert [(c.reading.name, c.reading.kind) for c in selection.columns] == [
+    assert [(c.spec.name, c.spec.kind) for c in selection.rows] == [
         ("id", "numeric"),
         ("plan", "categorical"),
         ("country", "text"),
@@ -116,8 +118,8 @@ def test_rows_without_a_label_are_skipped_and_the_others_keep_their_numbers():
     selection = select({"Churn": [None, CHURN[1], "?", " ", *CHURN[4:]], "w": range(N)}, weight_column="w")
     kept = [1, *range(4, N)]
     assert selection.row_numbers.tolist() == selection.sample_weights.tolist() == kept
-    assert selection.columns[0].values.tolist() == BASE["spend"][kept].tolist()
-    assert [column.reading.name for column in selection.columns] == ["spend", "plan"]
+    assert selection.rows[0].values.tolist() == BASE["spend"][kept].tolist()
+    assert [column.spec.name for column in selection.rows] == ["spend", "plan"]
     assert "rows 0, 2, 3," in messages(selection, "rows_skipped")[0]
 
 
@@ -136,7 +138,7 @@ def test_weights_must_leave_every_class_a_say():
 def test_an_ambiguous_column_matters_only_if_it_is_used():
     joined = {"joined": ["01/02/2020", "03/04/2021", "05/06/2022"] * 20}
     assert "date_order" in refusal(joined).detail
-    assert len(select(joined, ignore=["joined"]).columns) == 2
+    assert len(select(joined, ignore=["joined"]).rows) == 2
 
 
 @pytest.mark.parametrize(
@@ -201,7 +203,7 @@ def test_a_leak_is_pointed_out_and_kept(cells):
     selection = select({"status": cells})
     (message,) = messages(selection, "possible_leak")
     assert "'status'" in message
-    assert selection.columns[-1].reading.name == "status"
+    assert selection.rows[-1].spec.name == "status"
 
 
 def test_noise_and_honest_signal_are_no_leak():
@@ -209,5 +211,5 @@ def test_noise_and_honest_signal_are_no_leak():
     for share in (0.02, 0.1, 0.5):
         y = (rng.random(1000) < share).astype(int)
         columns = {"noise": rng.normal(size=1000), "signal": rng.normal(2 * y), "code": range(1000), "y": y}
-        selection = select_columns(text_table(columns), ColumnChoices("y", categorical=["code"]), 256)
+        selection = examples_from_table(text_table(columns), ColumnChoices("y", categorical=["code"]), 256)
         assert selection.warnings == []

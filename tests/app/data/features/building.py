@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from svmd.app.data.columns.column import NumberColumn, Reading, WordColumn
+from svmd.app.data.columns.column import ColumnSpec, NumberColumn, StringColumn
 from svmd.app.data.features.examples import Examples
-from svmd.app.data.features.fitting import fit_preparation, load_preparation
+from svmd.app.data.features.preparation import fit_preparation, load_preparation
 from svmd.app.db.bundles import Bundle
 from svmd.solver.matrices import dense
 
@@ -14,7 +14,7 @@ MAX_CELLS = 10**8
 def table(weights=None, **columns):
     """Each column is name=(kind, cells), with None for a gap."""
     rows = [
-        _column(Reading(name, kind, at), cells) for at, (name, (kind, cells)) in enumerate(columns.items())
+        _column(ColumnSpec(name, kind, at), cells) for at, (name, (kind, cells)) in enumerate(columns.items())
     ]
     return _examples(rows, list(columns), len(next(iter(columns.values()))[1]), weights)
 
@@ -54,11 +54,11 @@ def mixed(seed, n=120):
     }
 
 
-def _column(reading, cells):
-    if reading.kind in ("numeric", "date"):
-        return NumberColumn(reading, np.array(cells, float))
+def _column(spec, cells):
+    if spec.kind in ("numeric", "date"):
+        return NumberColumn(spec, np.array(cells, float))
     codes = {level: code for code, level in enumerate(dict.fromkeys(c for c in cells if c is not None))}
-    return WordColumn(reading, np.array([codes.get(cell, -1) for cell in cells]), list(codes))
+    return StringColumn(spec, np.array([codes.get(cell, -1) for cell in cells]), list(codes))
 
 
 def _examples(rows, names, n, weights):

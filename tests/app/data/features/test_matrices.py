@@ -5,8 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.sparse import csr_array, issparse, random_array
 from sklearn.preprocessing import StandardScaler
 
-from svmd.app.data.columns.selection import ColumnChoices
-from svmd.app.data.features.selecting import examples_from_table
+from svmd.app.data.features.selection import ColumnChoices, examples_from_table
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.errors import ProblemError
 from tests.app.data.features.building import fit, matrix, messages, prepared

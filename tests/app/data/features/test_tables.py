@@ -10,9 +10,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from svmd.app.data.columns.selection import ColumnChoices
-from svmd.app.data.features.selecting import examples_from_table
-from svmd.app.data.features.words import split_words
+from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.tfidf import split_words
 from svmd.app.data.tables.records import table_from_records
 from svmd.app.errors import ProblemError
 from svmd.app.settings import Settings
@@ -183,7 +182,7 @@ def test_the_hash_follows_the_cells_and_the_weights():
 
 def test_fitting_loads_neither_polars_nor_scikit_learn():
     loaded = "sorted({'polars', 'sklearn'} & set(sys.modules))"
-    code = f"import sys, svmd.app.data.features.fitting; print({loaded})"
+    code = f"import sys, svmd.app.data.features.preparation; print({loaded})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from svmd.app.data.tables.records import table_from_records
-from svmd.app.data.tables.storing import table_from_bytes, table_to_bytes
+from svmd.app.data.tables.serialization import table_from_bytes, table_to_bytes
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.errors import Notice
 from svmd.app.settings import Settings

@@ -7,16 +7,15 @@ from typing import TypeAlias
 import numpy as np
 from sqlalchemy import Engine
 
-from svmd.app.data.columns.selection import ColumnChoices
 from svmd.app.data.features.examples import Examples, examples_from_matrix
 from svmd.app.data.features.limits import check_cells
-from svmd.app.data.features.selecting import examples_from_table
+from svmd.app.data.features.selection import ColumnChoices, examples_from_table
 from svmd.app.data.readers.files import read_file
 from svmd.app.data.tables.labels import Label, number_classes
 from svmd.app.data.tables.matrix import check_length, name_features, read_matrix
 from svmd.app.data.tables.records import table_from_records
 from svmd.app.data.tables.table import SparseTable, Table
-from svmd.app.data.tables.weights import check_every_class_counts
+from svmd.app.data.tables.weights import check_class_weights
 from svmd.app.datasets import store as datasets
 from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, JsonSource
 from svmd.app.errors import ProblemError
@@ -73,7 +72,7 @@ def read_examples(source: Source, options: ColumnOptions, engine: Engine, settin
         refuse_given(options, lists, "X is numbers, all of which are used. Columns are chosen from records")
         check_cells(len(rows.X), rows.X.size, settings.max_prepared_cells)
         classes, y = number_classes(rows.labels, settings.max_classes)
-        check_every_class_counts("sample_weight", np.bincount(y, rows.sample_weights) > 0, classes)
+        check_class_weights("sample_weight", np.bincount(y, rows.sample_weights) > 0, classes)
         return examples_from_matrix(rows.X, rows.feature_names, classes, y, rows.sample_weights)
     choices = ColumnChoices(target=source.target, weight_column=options.weight_column, **lists)
     return examples_from_table(rows, choices, settings.max_classes)

@@ -5,7 +5,7 @@ import polars as pl
 from svmd.app.data.tables.bounds import check_columns
 from svmd.app.data.tables.labels import check_types
 from svmd.app.data.tables.matrix import check_length, name_features, read_matrix
-from svmd.app.data.tables.patterns import pad_patterns
+from svmd.app.data.tables.names import escape_names
 from svmd.app.data.tables.records import table_from_columns, table_from_records
 from svmd.app.data.tables.table import Table
 from svmd.app.datasets.schemas import DatasetRequest
@@ -15,7 +15,7 @@ from svmd.app.settings import Settings
 LABEL_COLUMN = "y"
 
 
-def table_of(request: DatasetRequest, settings: Settings) -> Table:
+def table_from_request(request: DatasetRequest, settings: Settings) -> Table:
     if request.records is not None:
         for name in ("X", "y", "feature_names"):
             if getattr(request, name) is not None:
@@ -28,7 +28,7 @@ def table_of(request: DatasetRequest, settings: Settings) -> Table:
     X = read_matrix(request.X)
     check_columns(X.shape[1] + (request.y is not None), settings, "X")
     names = name_features(request.feature_names, X.shape[1])
-    table = pad_patterns(Table(pl.DataFrame(dict(zip(names, X.T, strict=True))), typed=True))
+    table = escape_names(Table(pl.DataFrame(dict(zip(names, X.T, strict=True))), typed=True))
     if request.y is None:
         return table
     if LABEL_COLUMN in names:

@@ -10,10 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from svmd.app.data.columns.column import WordColumn
+from svmd.app.data.columns.column import StringColumn
 from svmd.solver.matrices import Floats, Indices
 
-MOST_WORDS = 50_000
+MAX_WORDS = 50_000
 LONGEST_WORD = 64
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Han, where each character counts as a word
 MARKS = "\u0300-\u036f\u0900-\u0963\u0981-\u0dff"  # accents and Indic vowel signs, which \w leaves out
@@ -24,7 +24,7 @@ def split_words(text: str) -> list[str]:
     return WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
-def reword(text: str, removed: list[str], added: list[str]) -> str:
+def edit_text(text: str, removed: list[str], added: list[str]) -> str:
     """The text without any use of the words in `removed`, and with `added` at its end."""
     gone = set(removed)
     kept = WORD.sub(
@@ -51,29 +51,29 @@ class Vectors:
 
 
 @dataclass(frozen=True)
-class Words:
+class TfidfEncoder:
     name: str
     vocabulary: list[str]
     idf: Floats
 
     @classmethod
-    def fit(cls, column: WordColumn, counts: Floats) -> "Words":
+    def fit(cls, column: StringColumn, counts: Floats) -> "TfidfEncoder":
         sizes = np.bincount(column.codes + 1, counts, len(column.levels) + 1)[1:].tolist()
         rows_with: defaultdict[str, float] = defaultdict(float)
         for text, size in zip(column.levels, sizes, strict=True):
             if size:
                 for word in set(split_words(text)):
                     rows_with[word] += size
-        commonest = sorted(sorted(rows_with), key=rows_with.__getitem__, reverse=True)[:MOST_WORDS]
+        commonest = sorted(sorted(rows_with), key=rows_with.__getitem__, reverse=True)[:MAX_WORDS]
         vocabulary = sorted(commonest)
         frequencies = np.array([rows_with[word] for word in vocabulary])
-        return cls(column.reading.name, vocabulary, 1 + np.log((1 + counts.sum()) / (1 + frequencies)))
+        return cls(column.spec.name, vocabulary, 1 + np.log((1 + counts.sum()) / (1 + frequencies)))
 
     @property
     def features(self) -> list[str]:
         return [f"{self.name}:{word}" for word in self.vocabulary]
 
-    def vectors(self, column: WordColumn) -> Vectors:
+    def vectors(self, column: StringColumn) -> Vectors:
         known, idf = self._lookups
         places, values = array("q"), array("d")
         spans = [(0, 0)] * (len(column.levels) + 1)  # the last is for gaps, whose code is −1
@@ -88,7 +88,7 @@ class Words:
         starts, lengths = np.array(spans)[column.codes].T
         return Vectors(np.asarray(places), np.asarray(values), starts, lengths)
 
-    def sizes(self, text: str) -> Floats:
+    def raw_weights(self, text: str) -> Floats:
         """Each word's feature before scaling: as `text` uses it, or else if it were used once."""
         known, counts = self._lookups[0], np.ones(len(self.idf))
         for word, uses in Counter(split_words(text)).items():

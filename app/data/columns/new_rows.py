@@ -1,61 +1,66 @@
 """Finds a model's columns in new rows, and reads them as they were read in training."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
-from svmd.app.data.columns.column import Column, NumberColumn, Reading
-from svmd.app.data.columns.interpreting import Parsed, describe_unreadable
+from svmd.app.data.columns.categories import encode_strings
+from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, cell_text
+from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn, StringColumn
+from svmd.app.data.columns.locale import READERS, LocaleHints, Token, ValueKind
 from svmd.app.data.columns.lookup import match_names
-from svmd.app.data.columns.records import context_of, gather_cells, parse_cells
-from svmd.app.data.columns.values import Values
+from svmd.app.data.columns.numbers import finite
+from svmd.app.data.columns.parse import ParsedColumn, describe_unreadable, parse_tokens, to_column
+from svmd.app.data.columns.table_parser import SAMPLE_ROWS, TableParser
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
 
 ABSENT = object()
 MOST_COMPARED = 20_000  # a record may have any number of spare keys
+LARGEST = 1e308
+NO_ROWS = np.empty(0, np.intp)
 
 
-def read_columns(table: Table, readings: list[Reading]) -> tuple[list[Column], list[Notice]]:
-    names, warnings = _match(table, readings)
-    values = Values(table)
+def read_columns(table: Table, specs: list[ColumnSpec]) -> tuple[list[Column], list[Notice]]:
+    names, warnings = _match(table, specs)
+    parser = TableParser(table)
     columns: list[Column] = []
-    for name, reading in zip(names, readings, strict=True):
-        if reading.kind == "categorical" or reading.kind == "text":
-            columns.append(values.words(name, reading.kind, reading))
+    for name, spec in zip(names, specs, strict=True):
+        if spec.kind == "categorical" or spec.kind == "text":
+            columns.append(parser.strings(name, spec.kind, spec))
         else:
-            parsed = (values.numbers if reading.kind == "numeric" else values.dates)(name, reading)
+            parsed = (parser.numbers if spec.kind == "numeric" else parser.dates)(name, spec)
             columns.append(_accept(parsed, table.cells.get_column(name).item, "file", warnings))
     return columns, warnings
 
 
-def read_records(records: list[dict[str, Any]], readings: list[Reading]) -> tuple[list[Column], list[Notice]]:
-    context = context_of(records)
+def read_records(records: list[dict[str, Any]], specs: list[ColumnSpec]) -> tuple[list[Column], list[Notice]]:
+    hints = _locale_hints(records)
     columns: list[Column] = []
     warnings: list[Notice] = []
-    for reading, cells in zip(readings, _cells_by_column(records, readings, warnings), strict=True):
-        if reading.kind == "categorical" or reading.kind == "text":
-            columns.append(gather_cells(cells, reading))
+    for spec, cells in zip(specs, _cells_by_column(records, specs, warnings), strict=True):
+        if spec.kind == "categorical" or spec.kind == "text":
+            columns.append(_string_column(cells, spec))
         else:
-            parsed = parse_cells(reading.kind, cells, reading, context)
+            parsed = _parse_cells(spec.kind, cells, spec, hints)
             columns.append(_accept(parsed, cells.__getitem__, "records", warnings))
     return columns, warnings
 
 
-def _match(table: Table, readings: list[Reading]) -> tuple[list[str], list[Notice]]:
+def _match(table: Table, specs: list[ColumnSpec]) -> tuple[list[str], list[Notice]]:
     names = table.cells.columns
-    trained_without_header = all(reading.name == f"column_{reading.position + 1}" for reading in readings)
+    trained_without_header = all(spec.name == f"column_{spec.position + 1}" for spec in specs)
     if table.has_header:
-        found = match_names([reading.name for reading in readings], names)
-        absent = [reading.name for reading, name in zip(readings, found, strict=True) if name is None]
+        found = match_names([spec.name for spec in specs], names)
+        absent = [spec.name for spec, name in zip(specs, found, strict=True) if name is None]
         if not absent:
             return [name for name in found if name is not None], []
-        if not trained_without_header or len(absent) < len(readings):
+        if not trained_without_header or len(absent) < len(specs):
             taken = set(found)
             raise _missing_columns(absent, [name for name in names if name not in taken], "file")
-    matched = [names[position] for position in _positions(len(names), readings)]
+    matched = [names[position] for position in _positions(len(names), specs)]
     if trained_without_header and not table.has_header:
         return matched, []
     which = "The training data" if table.has_header else "The file"
@@ -63,10 +68,10 @@ def _match(table: Table, readings: list[Reading]) -> tuple[list[str], list[Notic
     return matched, [Notice(code="matched_by_position", message=message)]
 
 
-def _positions(width: int, readings: list[Reading]) -> list[int]:
+def _positions(width: int, specs: list[ColumnSpec]) -> list[int]:
     """Where the columns are in a file with all the training columns, all but the target, or the used ones."""
-    positions = [reading.position for reading in readings]
-    trained_width, target = readings[0].table_width or len(readings), readings[0].target_position
+    positions = [spec.position for spec in specs]
+    trained_width, target = specs[0].table_width or len(specs), specs[0].target_position
     if width == trained_width:
         return positions
     if width == len(positions):
@@ -78,15 +83,15 @@ def _positions(width: int, readings: list[Reading]) -> list[int]:
         "wrong_feature_count",
         f"Columns are matched by position when a header is lacking. The file has {width} and the training "
         f"data had {trained_width}. Send the same columns, with or without the target, or add a header "
-        f"that names {_some([reading.name for reading in readings])}.",
+        f"that names {_some([spec.name for spec in specs])}.",
         field="file",
     )
 
 
 def _cells_by_column(
-    records: list[dict[str, Any]], readings: list[Reading], warnings: list[Notice]
+    records: list[dict[str, Any]], specs: list[ColumnSpec], warnings: list[Notice]
 ) -> list[list[Any]]:
-    wanted = [reading.name for reading in readings]
+    wanted = [spec.name for spec in specs]
     try:
         return [[record[name] for record in records] for name in wanted]
     except KeyError:
@@ -117,14 +122,14 @@ def _missing_columns(absent: list[str], spare: list[str], field: str) -> Problem
 
 
 def _accept(
-    parsed: Parsed, cell_at: Callable[[int], object], field: str, warnings: list[Notice]
+    parsed: ParsedColumn, cell_at: Callable[[int], object], field: str, warnings: list[Notice]
 ) -> NumberColumn:
     """A few unreadable cells are gaps, as in training. If most are unreadable, the column is wrong."""
     if parsed.ambiguity:
         raise parsed.ambiguity
     if len(parsed.unreadable) and len(parsed.unreadable) > np.isfinite(parsed.column.values).sum():
         row = int(parsed.unreadable[0])
-        fault = describe_unreadable(parsed.column.reading, row, cell_at(row))
+        fault = describe_unreadable(parsed.column.spec, row, cell_at(row))
         detail = f"{fault} Correct it, or leave it empty if it is unknown."
         raise ProblemError("invalid_value", detail, field=field, row=row)
     warnings += parsed.warnings
@@ -133,3 +138,37 @@ def _accept(
 
 def _some(names: list[str]) -> str:
     return listing([*map(quote, names)])
+
+
+def _locale_hints(records: list[dict[str, Any]]) -> LocaleHints:
+    def text_samples() -> Iterator[list[str]]:
+        columns: dict[str, list[str]] = {}
+        for record in records[:SAMPLE_ROWS]:
+            for name, value in record.items():
+                if isinstance(value, str):
+                    columns.setdefault(name, []).append(value)
+        yield from columns.values()
+
+    return LocaleHints(text_samples, takes_options=False)
+
+
+def _parse_cells(kind: ValueKind, cells: list[Any], spec: ColumnSpec, hints: LocaleHints) -> ParsedColumn:
+    if kind == "numeric" and all(type(cell) in (float, int) and abs(cell) < LARGEST for cell in cells):
+        return ParsedColumn(NumberColumn(spec, np.array(cells, np.float64)), NO_ROWS, None, [])
+    tokens = [Token(_read(kind, cell), cell_text(cell), row) for row, cell in enumerate(cells)]
+    result = parse_tokens(kind, tokens, spec, hints, training=False)
+    return to_column(np.array(result.values), result, cells.__getitem__)
+
+
+def _string_column(cells: list[Any], spec: ColumnSpec) -> StringColumn:
+    spellings: dict[str, int] = {}
+    codes = [spellings.setdefault(cell_text(cell), len(spellings)) for cell in cells]
+    return encode_strings(spec, list(spellings), np.array(codes, np.intp), training=False)
+
+
+def _read(kind: ValueKind, cell: Any) -> Cell:
+    if cell is None:
+        return MISSING
+    if kind == "numeric" and type(cell) is float:
+        return finite(cell)
+    return UNREADABLE if isinstance(cell, list | dict) else READERS[kind](cell_text(cell))

@@ -4,18 +4,20 @@ from typing import Literal
 
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.imported import ImportedPreparation
-from svmd.app.data.features.interface import Preparation, Scale
+from svmd.app.data.features.interface import Preparation
 from svmd.app.data.features.matrix import MatrixPreparation
+from svmd.app.data.features.numbers import Scale
 from svmd.app.data.features.table import TablePreparation
 from svmd.app.db.bundles import Bundle
 
 
 def fit_preparation(examples: Examples, scale: Scale | Literal["auto"], max_cells: int) -> Preparation:
-    used = examples.default_scale if scale == "auto" else scale
     rows, weights = examples.rows, examples.sample_weights
+    if scale == "auto":
+        scale = "standard" if isinstance(rows, list) else "none"
     if isinstance(rows, list):
-        return TablePreparation.fit(rows, used, weights, max_cells)
-    return MatrixPreparation.fit(rows, examples.features, used, weights, max_cells)
+        return TablePreparation.fit(rows, scale, weights, max_cells)
+    return MatrixPreparation.fit(rows, examples.features, scale, weights, max_cells)
 
 
 def load_preparation(bundle: Bundle, max_cells: int) -> Preparation:

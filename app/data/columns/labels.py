@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from svmd.app.data.columns.categories import word_key
-from svmd.app.data.columns.values import Values
+from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.labels import LONGEST_LABEL, Label
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
@@ -27,8 +27,8 @@ class Labels:
     warnings: list[Notice]
 
 
-def read_target(table: Table, values: Values, name: str) -> Labels:
-    rows = np.flatnonzero(~values.missing(name))
+def read_target(table: Table, parser: TableParser, name: str) -> Labels:
+    rows = np.flatnonzero(~parser.missing(name))
     cells = table.cells[name].gather(rows)
     if name in table.numbers:
         cells = _unmixed(name, cells, table.numbers[name].gather(rows), rows)

@@ -7,21 +7,21 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from svmd.app.data.columns.categories import gather_words
+from svmd.app.data.columns.categories import encode_strings
 from svmd.app.data.columns.cells import MISSING, UNREADABLE, cell_text
-from svmd.app.data.columns.column import Reading, UsedKind, WordColumn
+from svmd.app.data.columns.column import ColumnSpec, StringColumn, UsedKind
 from svmd.app.data.columns.dates import read_date
-from svmd.app.data.columns.interpreting import Parsed, interpret, to_parsed
-from svmd.app.data.columns.locale import Context, ValueKind, mostly_readable
+from svmd.app.data.columns.locale import LocaleHints, ValueKind, mostly_readable
 from svmd.app.data.columns.numbers import read_number
-from svmd.app.data.columns.scanning import distinct_texts, scan_dates, scan_numbers
+from svmd.app.data.columns.parse import ParsedColumn, parse_tokens, to_column
+from svmd.app.data.columns.vectorized import distinct_texts, scan_dates, scan_numbers
 from svmd.app.data.tables.table import Table
 from svmd.solver.matrices import Mask
 
 SAMPLE_ROWS = 200
 
 
-class Values:
+class TableParser:
     """Reads columns by name. Given `trained`, a method follows how a model's column was read in training."""
 
     def __init__(self, table: Table, target: str | None = None) -> None:
@@ -29,24 +29,24 @@ class Values:
         self._positions = {name: position for position, name in enumerate(table.cells.columns)}
         self._target = target
         self._looks: dict[str, ValueKind | None] = {}
-        self._context = Context(self._text_samples, table.delimiter, table.decimal, table.date_order)
+        self._hints = LocaleHints(self._text_samples, table.delimiter, table.decimal, table.date_order)
 
-    def numbers(self, name: str, trained: Reading | None = None) -> Parsed:
+    def numbers(self, name: str, trained: ColumnSpec | None = None) -> ParsedColumn:
         return self._parse("numeric", name, trained)
 
-    def dates(self, name: str, trained: Reading | None = None) -> Parsed:
+    def dates(self, name: str, trained: ColumnSpec | None = None) -> ParsedColumn:
         return self._parse("date", name, trained)
 
-    def words(
-        self, name: str, kind: Literal["categorical", "text"], trained: Reading | None = None
-    ) -> WordColumn:
+    def strings(
+        self, name: str, kind: Literal["categorical", "text"], trained: ColumnSpec | None = None
+    ) -> StringColumn:
         spellings, codes = distinct_texts(self._cells(name))
-        return gather_words(trained or self._reading(name, kind), spellings, codes, training=trained is None)
+        return encode_strings(trained or self._spec(name, kind), spellings, codes, training=trained is None)
 
     def missing(self, name: str) -> Mask:
         kind = self.looks_like(name)
         if kind is None:
-            return np.less(self.words(name, "categorical").codes, 0)
+            return np.less(self.strings(name, "categorical").codes, 0)
         parsed = self._parse(kind, name, None)
         missing: Mask = np.isnan(parsed.column.values)
         missing[parsed.unreadable] = False
@@ -71,27 +71,29 @@ class Values:
         present = (text for text, cell in zip(sample, numbers, strict=True) if cell is not MISSING)
         return "numeric" if any(read_date(text) is UNREADABLE for text in present) else "date"  # 20240131
 
-    def _parse(self, kind: ValueKind, name: str, trained: Reading | None) -> Parsed:
+    def _parse(self, kind: ValueKind, name: str, trained: ColumnSpec | None) -> ParsedColumn:
         cells = self._cells(name)
         scan = scan_numbers(cells, self._table.numbers.get(name)) if kind == "numeric" else scan_dates(cells)
-        reading = trained or self._reading(name, kind)
+        spec = trained or self._spec(name, kind)
         if trained is None and kind == "numeric":
-            reading = replace(reading, zero_or_one=scan.is_zero_or_one())
-        result = interpret(kind, scan.spellings, reading, self._context, training=trained is None)
-        values = scan.finish(result.values, result.convention)
-        if kind == "date" and result.reading.unit:  # a plain date among times of day
+            spec = replace(spec, zero_or_one=scan.is_zero_or_one())
+        result = parse_tokens(kind, scan.tokens, spec, self._hints, training=trained is None)
+        values = scan.finish(result.values, result.locale)
+        if kind == "date" and result.spec.unit:  # a plain date among times of day
             is_plain = np.isfinite(values)
             is_plain[scan.other_rows] = False
             values[is_plain] = np.inf
-        return to_parsed(values, result, cells.item)
+        return to_column(values, result, cells.item)
 
     def _cells(self, name: str) -> pl.Series:
         return self._table.cells.to_series(self._positions[name])
 
-    def _reading(self, name: str, kind: UsedKind) -> Reading:
+    def _spec(self, name: str, kind: UsedKind) -> ColumnSpec:
         target_position = None if self._target is None else self._positions[self._target]
         width = len(self._positions)
-        return Reading(name, kind, self._positions[name], table_width=width, target_position=target_position)
+        return ColumnSpec(
+            name, kind, self._positions[name], table_width=width, target_position=target_position
+        )
 
     def _text_samples(self) -> Iterator[list[str]]:
         for cells in self._table.cells:

@@ -1,23 +1,26 @@
 """From a table and the user's choices to the columns, labels and weights that training uses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Literal, TypeAlias
 
 import numpy as np
+import polars as pl
 
 from svmd.app.data.columns.column import Column, Kind, UsedKind
-from svmd.app.data.columns.interpreting import Parsed
 from svmd.app.data.columns.kinds import infer_kind
-from svmd.app.data.columns.labelling import read_target
+from svmd.app.data.columns.labels import read_target
 from svmd.app.data.columns.leaks import find_leaks
 from svmd.app.data.columns.lookup import find_column, find_columns
-from svmd.app.data.columns.summary import ColumnDecision
-from svmd.app.data.columns.target import check_classes, find_target
-from svmd.app.data.columns.values import Values
-from svmd.app.data.tables.labels import Label
-from svmd.app.data.tables.table import Table
-from svmd.app.data.tables.weights import check_every_class_counts
+from svmd.app.data.columns.parse import ParsedColumn
+from svmd.app.data.columns.schemas import ColumnDecision
+from svmd.app.data.columns.table_parser import TableParser
+from svmd.app.data.columns.target import MANY_CLASSES, check_classes, find_target
+from svmd.app.data.features.examples import Examples
+from svmd.app.data.features.libsvm import choose_numbers, select_features
+from svmd.app.data.tables.labels import Label, number_classes
+from svmd.app.data.tables.table import LABEL_COLUMN, SparseTable, Table
+from svmd.app.data.tables.weights import check_class_weights
 from svmd.app.errors import Notice, ProblemError, listing, quote, suggest
 from svmd.solver.matrices import Floats, Indices
 
@@ -36,24 +39,14 @@ class ColumnChoices:
     weight_column: str | None = None
 
 
-@dataclass(frozen=True)
-class Selection:
-    columns: list[Column]
-    target: str
-    classes: list[Label]
-    y: Indices
-    sample_weights: Floats
-    row_numbers: Indices  # positions as sent; rows without a label are gone
-    decisions: list[ColumnDecision]
-    warnings: list[Notice]
-
-
-def select_columns(table: Table, choices: ColumnChoices, max_classes: int) -> Selection:
+def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, max_classes: int) -> Examples:
+    if isinstance(table, SparseTable):
+        return _sparse_examples(table, choices, max_classes)
     target = find_target(table, choices.target)
     options = _resolve(choices, target, table.cells.columns)
-    values = Values(table, target)
-    labels = read_target(table, values, target)
-    warnings = labels.warnings + check_classes(table, values, target, labels, max_classes)
+    parser = TableParser(table, target)
+    labels = read_target(table, parser, target)
+    warnings = labels.warnings + check_classes(table, parser, target, labels, max_classes)
     rows = np.flatnonzero(labels.codes >= 0)
     y = labels.codes[rows]
     warnings += _report_skipped(target, np.flatnonzero(labels.codes < 0))
@@ -66,21 +59,21 @@ def select_columns(table: Table, choices: ColumnChoices, max_classes: int) -> Se
         if option == "target":
             kind, role, reason = "categorical", "target", f"It holds the {len(labels.distinct)} classes."
         elif option == "weight_column":
-            weights = _read_weights(table, values, name, rows)
-            check_every_class_counts("weight_column", np.bincount(y, weights) > 0, labels.distinct)
+            weights = _read_weights(table, parser, name, rows)
+            check_class_weights("weight_column", np.bincount(y, weights) > 0, labels.distinct)
             kind, role, reason = "numeric", "weight", "The request names it as weight_column."
         elif option == "ignore":
-            kind = infer_kind(table, values, name).kind
+            kind = infer_kind(table, parser, name).kind
             role, reason = "ignored", "The request lists it under ignore."
         else:
             if option is None:
-                inferred = infer_kind(table, values, name)
+                inferred = infer_kind(table, parser, name)
                 kind, reason, parsed = inferred.kind, inferred.reason, inferred.parsed
             else:
                 kind, reason, parsed = option, f"The request lists it under {option}.", None
             role = "dropped"
             if kind != "identifier" and kind != "constant":
-                column, notices = _read_feature(table, values, name, kind, parsed)
+                column, notices = _read_feature(table, parser, name, kind, parsed)
                 columns.append(column.take(rows) if len(rows) < len(labels.codes) else column)
                 role = "feature"
                 warnings += notices
@@ -89,7 +82,9 @@ def select_columns(table: Table, choices: ColumnChoices, max_classes: int) -> Se
     if not columns:
         raise _nothing_to_learn_from(decisions)
     warnings += _report_dropped(decisions) + find_leaks(columns, y, target)
-    return Selection(columns, target, labels.distinct, y, weights, rows, decisions, warnings)
+    warnings = [*table.warnings, *(notice for notice in warnings if notice not in table.warnings)]
+    features = [column.spec.name for column in columns]
+    return Examples(columns, features, labels.distinct, y, weights, rows, target, decisions, warnings)
 
 
 def _resolve(choices: ColumnChoices, target: str, columns: list[str]) -> dict[str, Option]:
@@ -127,11 +122,11 @@ def _unknown_column(option: Option, written: str, columns: list[str]) -> Problem
 
 
 def _read_feature(
-    table: Table, values: Values, name: str, kind: UsedKind, parsed: Parsed | None
+    table: Table, parser: TableParser, name: str, kind: UsedKind, parsed: ParsedColumn | None
 ) -> tuple[Column, list[Notice]]:
     if kind == "categorical" or kind == "text":
-        return values.words(name, kind), []
-    parsed = parsed or (values.numbers(name) if kind == "numeric" else values.dates(name))
+        return parser.strings(name, kind), []
+    parsed = parsed or (parser.numbers(name) if kind == "numeric" else parser.dates(name))
     if parsed.ambiguity:
         raise parsed.ambiguity
     if np.isnan(parsed.column.values).all():
@@ -142,8 +137,8 @@ def _read_feature(
     return parsed.column, parsed.warnings
 
 
-def _read_weights(table: Table, values: Values, name: str, rows: Indices) -> Floats:
-    parsed = values.numbers(name)
+def _read_weights(table: Table, parser: TableParser, name: str, rows: Indices) -> Floats:
+    parsed = parser.numbers(name)
     if parsed.ambiguity:
         raise parsed.ambiguity
     weights = parsed.column.values[rows]
@@ -191,3 +186,39 @@ def _nothing_to_learn_from(decisions: list[ColumnDecision]) -> ProblemError:
     else:
         detail = "The target is the only column. Add others, or send delimiter if the file has them already."
     return ProblemError("no_usable_column", detail)
+
+
+def _sparse_examples(table: SparseTable, choices: ColumnChoices, max_classes: int) -> Examples:
+    for option in fields(choices):
+        value = getattr(choices, option.name)
+        if value and (option.name, value) != ("target", LABEL_COLUMN):
+            detail = (
+                f"{option.name} does not apply: a LIBSVM file has no named columns, "
+                "and each row's label comes first. Leave it out."
+            )
+            raise ProblemError("option_does_not_apply", detail, field=option.name)
+    if table.labels is None:
+        detail = "This LIBSVM file has no labels. To train on it, start each row with its label."
+        raise ProblemError("invalid_label", detail, field="file")
+    _refuse_measurements(table.labels)
+    classes, y = number_classes(table.labels, max_classes)
+    numbers = choose_numbers(table.X)
+    if not len(numbers):
+        detail = "This LIBSVM file has labels but no features. Follow each label with index:value pairs."
+        raise ProblemError("invalid_data", detail, field="file")
+    X, features = select_features(table.X, numbers), list(map(str, numbers.tolist()))
+    return Examples(X, features, classes, y, np.ones(len(y)), np.arange(len(y)), warnings=table.warnings)
+
+
+def _refuse_measurements(labels: list[Label]) -> None:
+    """Regression data comes in this format too. Labels that are not all whole are read as text."""
+    distinct = set(labels)
+    if isinstance(labels[0], str) and (len(distinct) > MANY_CLASSES or len(distinct) == len(labels) > 3):
+        numbers = pl.Series(list(distinct)).cast(pl.Float64, strict=False)
+        if not numbers.has_nulls() and (numbers % 1 != 0).any():
+            raise ProblemError(
+                "continuous_target",
+                f"The labels are continuous: they are {len(distinct):,} different numbers in "
+                f"{len(labels):,} rows, and svmd predicts classes. Group them into classes.",
+                field="file",
+            )

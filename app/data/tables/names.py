@@ -10,7 +10,7 @@ import polars as pl
 from svmd.app.data.tables.table import Table
 
 
-def pad_patterns(table: Table) -> Table:
+def escape_names(table: Table) -> Table:
     """Every table passes through here before its columns are worked on."""
     names = {name: name for name in table.cells.columns}
     if not (patterns := list(filter(_is_pattern, names))):
@@ -26,7 +26,7 @@ def pad_patterns(table: Table) -> Table:
     )
 
 
-def names_as_sent(table: Table) -> list[str]:
+def original_names(table: Table) -> list[str]:
     return [bare if _is_pattern(bare := name.rstrip(" ")) else name for name in table.cells.columns]
 
 

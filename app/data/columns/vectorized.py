@@ -9,7 +9,7 @@ import polars as pl
 
 from svmd.app.data.columns.cells import Cell, cell_text
 from svmd.app.data.columns.dates import DAY
-from svmd.app.data.columns.locale import READERS, Spelling, ValueKind
+from svmd.app.data.columns.locale import READERS, Token, ValueKind
 from svmd.app.data.columns.numbers import read_number
 from svmd.solver.matrices import Floats, Indices, Mask
 
@@ -23,24 +23,24 @@ class Scan:
     """Each row is plain, and has its value already, or else points at its spelling."""
 
     values: Floats  # NaN where missing or not plain; infinite where unreadable
-    spellings: list[Spelling] = field(default_factory=list)  # ends with a few that stand for the plain rows
+    tokens: list[Token] = field(default_factory=list)  # ends with a few that stand for the plain rows
     other_rows: Indices = field(default_factory=lambda: np.empty(0, np.intp))
     other_codes: Indices = field(default_factory=lambda: np.empty(0, np.intp))
-    doubtful: dict[str, Mask] = field(default_factory=dict)  # plain rows like 1.234, by their mark
+    ambiguous: dict[str, Mask] = field(default_factory=dict)  # plain rows like 1.234, by their mark
 
     def is_zero_or_one(self) -> bool:
         written = (
             number
-            for one in self.spellings
-            for number in (one.cell.meanings or {"": one.cell.value}).values()
+            for token in self.tokens
+            for number in (token.cell.by_locale or {"": token.cell.value}).values()
         )
         plain = (self.values == 0) | (self.values == 1) | np.isnan(self.values)
         return bool(plain.all()) and all(number in (0, 1) or math.isnan(number) for number in written)
 
-    def finish(self, spelling_values: list[float], convention: str | None) -> Floats:
-        self.values[self.other_rows] = np.array(spelling_values)[self.other_codes]
-        for mark, rows in self.doubtful.items():
-            if mark != (convention or "."):
+    def finish(self, token_values: list[float], locale: str | None) -> Floats:
+        self.values[self.other_rows] = np.array(token_values)[self.other_codes]
+        for mark, rows in self.ambiguous.items():
+            if mark != (locale or "."):
                 self.values[rows] = np.rint(self.values[rows] * 1000)
         return self.values
 
@@ -73,14 +73,14 @@ def scan_numbers(cells: pl.Series, true_numbers: pl.Series | None) -> Scan:
     values[~is_plain] = np.nan
     scan = _scan_the_rest("numeric", cells, Scan(values))
     if is_plain.any():
-        scan.spellings.append(Spelling(Cell(0.0), "", int(is_plain.argmax())))
+        scan.tokens.append(Token(Cell(0.0), "", int(is_plain.argmax())))
     for mark in marks:
         marked = is_plain & _contains(cells, re.escape(mark))
         if marked.any():
-            scan.doubtful[mark] = marked & _contains(cells, MAY_BE_THOUSANDS)
-            for rows in (scan.doubtful[mark], marked & ~scan.doubtful[mark]):
+            scan.ambiguous[mark] = marked & _contains(cells, MAY_BE_THOUSANDS)
+            for rows in (scan.ambiguous[mark], marked & ~scan.ambiguous[mark]):
                 if rows[row := int(rows.argmax())]:
-                    scan.spellings.append(Spelling(read_number(cells[row]), cells[row], row))
+                    scan.tokens.append(Token(read_number(cells[row]), cells[row], row))
     if true_numbers is not None:
         scan.values = np.where(_mask(true_numbers.is_not_null()), _floats(true_numbers), values)
     return scan
@@ -97,7 +97,7 @@ def scan_dates(cells: pl.Series) -> Scan:
         return _scan_the_rest("date", cells, Scan(np.full(len(cells), np.nan)))
     scan = _scan_the_rest("date", cells, Scan(_floats(moments.dt.epoch("us")) / DAY))
     if n_plain := moments.count():
-        scan.spellings.append(Spelling(Cell(0.0), "", 0, n_plain))
+        scan.tokens.append(Token(Cell(0.0), "", 0, n_plain))
     return scan
 
 
@@ -109,7 +109,7 @@ def _scan_the_rest(kind: ValueKind, cells: pl.Series, scan: Scan) -> Scan:
         _, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
         read = READERS[kind]
         places = zip(texts, rows[firsts].tolist(), counts.tolist(), strict=True)
-        scan.spellings = [Spelling(read(text), text, row, count) for text, row, count in places]
+        scan.tokens = [Token(read(text), text, row, count) for text, row, count in places]
         scan.other_rows, scan.other_codes = rows, codes
     return scan
 
@@ -125,5 +125,5 @@ def _contains(cells: pl.Series, pattern: str) -> Mask:
     return np.array([bool(text and search(text)) for text in cells.to_list()], bool)
 
 
-def _mask(truths: pl.Series) -> Mask:
-    return truths.fill_null(False).to_numpy()
+def _mask(booleans: pl.Series) -> Mask:
+    return booleans.fill_null(False).to_numpy()

@@ -5,14 +5,19 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from svmd.app.data.columns.description import N_EXAMPLES, describe_columns
-from svmd.app.data.columns.summary import ColumnSummary
+from svmd.app.data.columns.kinds import infer_kind
+from svmd.app.data.columns.schemas import ColumnSummary
+from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.labels import Label, label_text
 from svmd.app.data.tables.table import LABEL_COLUMN, SparseTable, Table
 from svmd.app.datasets.schemas import DatasetSummary, Preview
+from svmd.app.errors import Notice
 
 PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 20, 100, 200
 SPARSE_COLUMNS = 1000
+N_EXAMPLES = 3
+EXAMPLE_ROWS = 30
+LONGEST_EXAMPLE = 80
 
 
 def describe(table: Table | SparseTable) -> tuple[DatasetSummary, Preview]:
@@ -77,3 +82,33 @@ def _describe_labels(labels: list[Label]) -> ColumnSummary:
         reason="It is the label that begins each line.",
         examples=[label_text(label)[:PREVIEW_CHARACTERS] for label in islice(distinct, N_EXAMPLES)],
     )
+
+
+def describe_columns(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
+    parser = TableParser(table)
+    summaries, warnings = [], []
+    for name in table.cells.columns:
+        inferred = infer_kind(table, parser, name)
+        summaries.append(
+            ColumnSummary(
+                name=name,
+                kind=inferred.kind,
+                n_missing=inferred.n_missing,
+                n_distinct=inferred.n_distinct,
+                reason=inferred.reason,
+                examples=_examples(table.cells[name]),
+            )
+        )
+        if inferred.parsed:
+            warnings += inferred.parsed.warnings
+            if inferred.parsed.ambiguity:
+                problem = inferred.parsed.ambiguity.problem
+                warnings.append(Notice(code=problem.code, message=problem.detail))
+    return summaries, warnings
+
+
+def _examples(cells: pl.Series) -> list[str]:
+    # The first rows of a sorted file are all alike, so rows from all through it follow them.
+    seen = [*cells.head(EXAMPLE_ROWS), *cells.gather_every(len(cells) // EXAMPLE_ROWS + 1), *cells.tail(1)]
+    texts = dict.fromkeys(str(cell).strip() for cell in seen if cell is not None)
+    return [text[:LONGEST_EXAMPLE] for text in texts if text][:N_EXAMPLES]

@@ -4,14 +4,14 @@ import numpy as np
 import polars as pl
 import pytest
 
-from svmd.app.data.columns.column import Reading
+from svmd.app.data.columns.column import ColumnSpec
 from svmd.app.data.columns.lookup import find_column
-from svmd.app.data.columns.matching import read_columns, read_records
-from svmd.app.data.columns.values import Values
+from svmd.app.data.columns.new_rows import read_columns, read_records
+from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import ProblemError
 
-AGE, FARE = Reading("Age", "numeric", 0), Reading("Fare", "numeric", 1)
+AGE, FARE = ColumnSpec("Age", "numeric", 0), ColumnSpec("Fare", "numeric", 1)
 
 
 def csv(delimiter=",", has_header=True, **columns):
@@ -34,7 +34,7 @@ def test_columns_match_by_name_in_any_order_and_case():
     from_file = read_columns(csv(extra=["x"], FARE=["2"], age=["1"]), [AGE, FARE])
     from_records = read_records([{"extra": "x", " FARE": 2, "age": 1}], [AGE, FARE])
     for columns, warnings in (from_file, from_records):
-        assert [(column.reading, *column.values) for column in columns] == [(AGE, 1), (FARE, 2)]
+        assert [(column.spec, *column.values) for column in columns] == [(AGE, 1), (FARE, 2)]
         assert warnings == []
 
 
@@ -57,10 +57,10 @@ def test_a_key_that_only_some_records_lack_is_a_gap_with_a_warning():
 
 @pytest.mark.parametrize("cells", [["9", "yes", "1", "8", "2"], ["9", "1", "8", "2"], ["1", "2"]])
 def test_a_file_without_a_header_matches_by_position(cells):
-    trained = Values(csv(id=["0"], label=["no"], a=["0"], unused=["0"], b=["0"]), target="label")
-    readings = [trained.numbers(name).column.reading for name in "ab"]
+    trained = TableParser(csv(id=["0"], label=["no"], a=["0"], unused=["0"], b=["0"]), target="label")
+    specs = [trained.numbers(name).column.spec for name in "ab"]
     table = csv(has_header=False, **{f"column_{at}": [cell] for at, cell in enumerate(cells, 1)})
-    columns, (warning,) = read_columns(table, readings)
+    columns, (warning,) = read_columns(table, specs)
     assert [column.values[0] for column in columns] == [1, 2]
     assert warning.code == "matched_by_position"
 
@@ -82,9 +82,9 @@ def test_an_unreadable_cell_is_refused_alone_and_pointed_out_among_good_ones(cel
 
 
 def test_training_settles_what_new_rows_cannot():
-    trained = Values(csv(";", x=["0,5"], day=["13/02/2024"]))
-    readings = [trained.numbers("x").column.reading, trained.dates("day").column.reading]
-    (x, day), warnings = read_records([{"x": "1.234", "day": "02/01/1970"}], readings)
+    trained = TableParser(csv(";", x=["0,5"], day=["13/02/2024"]))
+    specs = [trained.numbers("x").column.spec, trained.dates("day").column.spec]
+    (x, day), warnings = read_records([{"x": "1.234", "day": "02/01/1970"}], specs)
     assert (x.values[0], day.values[0]) == (1234, 1)
     assert [warning.code for warning in warnings] == ["ambiguous_value"] * 2
 
@@ -112,5 +112,5 @@ def test_units_are_held_to_those_of_training():
 
 @pytest.mark.parametrize(("cells", "code"), [(["NA", "EU"], 0), (["NA", "male"], -1)])
 def test_na_means_what_it_meant_in_training(cells, code):
-    reading = Values(csv(x=cells)).words("x", "categorical").reading
-    assert read_records([{"x": "NA"}], [reading])[0][0].codes.tolist() == [code]
+    spec = TableParser(csv(x=cells)).strings("x", "categorical").spec
+    assert read_records([{"x": "NA"}], [spec])[0][0].codes.tolist() == [code]

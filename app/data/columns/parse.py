@@ -1,0 +1,148 @@
+"""A column's cells to values. Tables and single records both come through here, so they agree."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from svmd.app.data.columns.booleans import BOOLEANS
+from svmd.app.data.columns.categories import category_key
+from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, cell_text, normalize
+from svmd.app.data.columns.column import ColumnSpec, NumberColumn
+from svmd.app.data.columns.locale import LocaleHints, Token, ValueKind, resolve_locale, show_value
+from svmd.app.errors import Notice, ProblemError, quote
+from svmd.solver.matrices import Floats, Indices
+
+DAY_NUMBER = re.compile(r"[1-6]\d{4}(?:[.,]\d+)?", re.ASCII)  # the years 1927 to 2091
+DAY_NUMBER_OF_1970 = 25_569
+SECONDS_A_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class ParsedColumn:
+    column: NumberColumn
+    unreadable: Indices  # rows that are present but not of this kind; NaN in the column
+    ambiguity: ProblemError | None  # for the caller to raise if it uses the column
+    warnings: list[Notice]
+
+
+class ParsedTokens(NamedTuple):
+    values: list[float]  # one for each spelling: NaN if missing, infinite if unreadable
+    locale: str | None
+    spec: ColumnSpec
+    ambiguity: ProblemError | None
+    warnings: list[Notice]
+
+
+def parse_tokens(
+    kind: ValueKind, tokens: list[Token], spec: ColumnSpec, hints: LocaleHints, *, training: bool
+) -> ParsedTokens:
+    trained = spec.decimal if kind == "numeric" else spec.date_order
+    tokens, warnings = coerce(tokens, spec)
+    locale, ambiguity, warning = resolve_locale(kind, spec.name, tokens, hints, trained)
+    warnings += [warning] if warning else []
+    present = [token for token in tokens if token.cell is not MISSING and token.cell is not UNREADABLE]
+    unit = spec.unit
+    if training or (kind == "numeric" and not unit):
+        unit = _commonest_unit(kind, present)
+        if unit and kind == "numeric":
+            warnings.append(_unit_warning(spec.name, unit, present, locale, training))
+    # A bare number is taken to be in the column's unit, but a date is never a time of day.
+    units = {unit, ""} if kind == "numeric" else {unit}
+    imposed = kind == "date" and hints.date_order is not None
+    values = [_value(token.cell, locale, units, imposed) for token in tokens]
+    if training and kind == "numeric":
+        spec = replace(spec, decimal=locale, unit=unit)
+    elif training:
+        spec = replace(spec, date_order=locale, unit=unit)
+    return ParsedTokens(values, locale, spec, ambiguity, warnings)
+
+
+def describe_unreadable(spec: ColumnSpec, row: int, cell: object) -> str:
+    if spec.kind == "numeric":
+        expected = f"a number in {quote(spec.unit)}" if spec.unit else "a number"
+    else:
+        expected = "a time such as 14:30" if spec.unit else "a date such as 2024-01-31"
+    return f"In column {quote(spec.name)}, {quote(cell_text(cell))} at row {row} is not {expected}."
+
+
+def to_column(values: Floats, result: ParsedTokens, cell_at: Callable[[int], object]) -> ParsedColumn:
+    """Turns the infinite values, which mark unreadable cells, into gaps and a warning."""
+    unreadable = np.isinf(values).nonzero()[0]
+    warnings = result.warnings
+    if len(unreadable):
+        values[unreadable] = np.nan
+        row = int(unreadable[0])
+        fault = describe_unreadable(result.spec, row, cell_at(row))
+        message = f"{fault} Such cells ({len(unreadable):,} in all) were taken as missing."
+        warnings = [*warnings, Notice(code="unreadable_values", message=message)]
+    return ParsedColumn(NumberColumn(result.spec, values), unreadable, result.ambiguity, warnings)
+
+
+def _value(cell: Cell, locale: str | None, units: set[str], imposed: bool = False) -> float:
+    if cell is MISSING:
+        return math.nan
+    if cell is UNREADABLE or cell.unit not in units:
+        return math.inf
+    if cell.by_locale is None:
+        return cell.value
+    if locale in cell.by_locale:
+        return cell.by_locale[locale]
+    if imposed or (locale and cell.is_ambiguous):
+        return math.inf
+    return next(iter(cell.by_locale.values()))
+
+
+def _commonest_unit(kind: ValueKind, present: list[Token]) -> str:
+    counts: Counter[str] = Counter()
+    for token in present:
+        if token.cell.unit or kind == "date":
+            counts[token.cell.unit] += token.n_rows
+    return max(sorted(counts), key=counts.__getitem__, default="")
+
+
+def _unit_warning(name: str, unit: str, present: list[Token], locale: str | None, training: bool) -> Notice:
+    first = min((token for token in present if token.cell.unit == unit), key=lambda token: token.row)
+    message = (
+        f"Column {quote(name)} has the unit {quote(unit)} in its cells: "
+        f"{quote(first.text)} at row {first.row} was read as {_value(first.cell, locale, {unit}):.15g}."
+    )
+    if not training:
+        message += " The training data had no unit there, so check that the scale is the same."
+    elif not all(token.cell.unit for token in present):
+        message += " Numbers without the unit were taken as they stand."
+    return Notice(code="unit_in_cells", message=message)
+
+
+def coerce(tokens: list[Token], spec: ColumnSpec) -> tuple[list[Token], list[Notice]]:
+    if spec.zero_or_one:
+        return [_boolean(token) if token.cell is UNREADABLE else token for token in tokens], []
+    if spec.kind != "date" or spec.unit:
+        return tokens, []
+    read = [_day_number(token) if token.cell is UNREADABLE else token for token in tokens]
+    changed = [new for new, old in zip(read, tokens, strict=True) if new is not old]
+    if not changed:
+        return tokens, []
+    first = min(changed, key=lambda token: token.row)
+    message = (
+        f"In column {quote(spec.name)}, {quote(first.text)} at row {first.row} was read as "
+        f"{show_value('date', first.cell.value)}, which is that day number in a spreadsheet. "
+        "If that is wrong, write it as YYYY-MM-DD."
+    )
+    return read, [Notice(code="ambiguous_value", message=message)]
+
+
+def _boolean(token: Token) -> Token:
+    boolean = BOOLEANS.get(category_key(token.text))
+    return token if boolean is None else token._replace(cell=Cell(float(boolean)))
+
+
+def _day_number(token: Token) -> Token:
+    if not DAY_NUMBER.fullmatch(text := normalize(token.text)):
+        return token
+    seconds = round((float(text.replace(",", ".")) - DAY_NUMBER_OF_1970) * SECONDS_A_DAY)
+    return token._replace(cell=Cell(seconds / SECONDS_A_DAY))
