@@ -1,1 +1,1 @@
-"""What training stored about each machine and each row."""
+"""Diagnostics of a stored model: its margins and bounds, evaluation, explanations and the HTML report."""

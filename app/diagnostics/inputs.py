@@ -11,13 +11,13 @@ from svmd.app.diagnostics.inspection import InspectedModel
 from svmd.app.diagnostics.schemas import ModelInput, ModelInputPage
 from svmd.solver.matrices import dense
 
-DIGITS = 11  # kept of a restored number: the rest is the rounding of scaling and unscaling
+DIGITS = 11  # significant digits kept of an unscaled number; the rest is rounding error
 
 
 def list_inputs(model: InspectedModel, span: slice) -> ModelInputPage:
     preparation, typical = model.preparation, _typical_row(model)
     numbers = preparation.encoding.numbers
-    places = {name: at for at, name in enumerate(numbers.names)}
+    positions = {name: at for at, name in enumerate(numbers.names)}
     categories = {part.name: part.levels for part in preparation.encoding.indicators}
 
     def describe(name: str) -> ModelInput:
@@ -25,14 +25,16 @@ def list_inputs(model: InspectedModel, span: slice) -> ModelInputPage:
             return ModelInput(
                 name=name, kind="categorical", typical=typical[name], categories=categories[name]
             )
-        if name not in places:
+        if name not in positions:
             return ModelInput(name=name, kind="text", typical=typical[name])
-        at, write = places[name], numbers.dates.get(name, float)
+        at, write = positions[name], numbers.dates.get(name, float)
         ends = {"low": float(numbers.low[at]), "high": float(numbers.high[at])}
         known: dict[str, Any] = {end: write(value) for end, value in ends.items() if model.has_rows}
         if name in numbers.dates:
             return ModelInput(name=name, kind="date", typical=typical[name], **known)
-        return ModelInput(name=name, kind="numeric", typical=_tidy(typical[name], numbers.shift[at]), **known)
+        return ModelInput(
+            name=name, kind="numeric", typical=_round_restored(typical[name], numbers.shift[at]), **known
+        )
 
     return ModelInputPage(
         items=list(map(describe, preparation.columns[span])),
@@ -46,7 +48,7 @@ def _is_sparse(model: InspectedModel) -> bool:
 
 
 def _typical_row(model: InspectedModel) -> Record:
-    """Medians and commonest categories. One row gives words and sparse features, whose medians are 0."""
+    """Medians and commonest categories. Words and sparse features, whose medians are 0, copy one row."""
     preparation, encoding = model.preparation, model.preparation.encoding
     X = model.sample.X[:, : len(preparation.features)]
     if not X.shape[0]:
@@ -61,6 +63,6 @@ def _typical_row(model: InspectedModel) -> Record:
     return preparation.to_record(x)
 
 
-def _tidy(value: float, shift: float) -> float:
+def _round_restored(value: float, shift: float) -> float:
     size = max(abs(value), abs(shift))
     return round(value, DIGITS - math.floor(math.log10(size))) + 0.0 if size else 0.0

@@ -3,9 +3,9 @@
 from svmd.app.errors import Finding
 from svmd.app.models.schemas import ModelSummary
 
-FEW_ROWS = 100
-OVERFIT = 0.1  # training accuracy less cross-validated accuracy
-UNEVEN = 0.05  # accuracy less balanced accuracy
+FEW_ROWS = 100  # below this, the cross-validated accuracy is called rough
+OVERFIT_GAP = 0.1  # training accuracy minus cross-validated accuracy, above which the model overfits
+IMBALANCE_GAP = 0.05  # accuracy minus balanced accuracy, above which it is weak on the rare classes
 IMPORTED = (
     "LIBSVM trained this model, and its file holds no training rows, so nothing is known of its accuracy or "
     "of whether the fit converged. To measure its accuracy, evaluate it on rows that it has not seen."
@@ -25,7 +25,7 @@ def write_verdict(model: ModelSummary, findings: list[Finding]) -> str:
         sentences = ["Training raised no alarm, but this model is untested on new rows."]
     else:
         sentences = ["Training raised no alarm."]
-    sentences += _accuracy(model)
+    sentences += _accuracy_sentences(model)
     if "possible_leak" in warned:
         sentences.append(
             "A column may give the answer away and inflate the scores: see the model's warnings."
@@ -37,7 +37,7 @@ def write_verdict(model: ModelSummary, findings: list[Finding]) -> str:
     return " ".join(sentences)
 
 
-def _accuracy(model: ModelSummary) -> list[str]:
+def _accuracy_sentences(model: ModelSummary) -> list[str]:
     scores, trained = model.validation, model.training_accuracy
     if scores is None:
         measure = "To measure its accuracy, train with folds=5 or evaluate it on rows that it has not seen."
@@ -54,11 +54,11 @@ def _accuracy(model: ModelSummary) -> list[str]:
     sentences = [measured]
     if model.tuning and len(model.tuning.cells) > 1:
         sentences.append("That is optimistic, since tuning chose the model on the same folds.")
-    if scores.accuracy - scores.balanced_accuracy > UNEVEN:
+    if scores.accuracy - scores.balanced_accuracy > IMBALANCE_GAP:
         sentences.append(
             f"It is weaker on the rarer classes: the average class gets {_percent(scores.balanced_accuracy)}."
         )
-    if trained is not None and trained - scores.accuracy > OVERFIT:
+    if trained is not None and trained - scores.accuracy > OVERFIT_GAP:
         sentences.append(f"It gets {_percent(trained)} of its own training rows right, so it overfits.")
     if scores.n_rows < FEW_ROWS:
         sentences.append("With so few rows the estimate is rough.")

@@ -1,4 +1,4 @@
-"""Loaded models, by id and bounded in bytes. A hit costs no query and no thread."""
+"""An LRU cache of loaded models, bounded in bytes. A hit needs no query and no thread."""
 
 import asyncio
 import logging
@@ -14,8 +14,8 @@ from svmd.app.models import store
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
 
-WATCH_SECONDS = 0.25
-MOST_REFERENCES = 10_000
+POLL_SECONDS = 0.25  # so another server's change is seen within a second
+MAX_REFERENCES = 10_000
 ENTRY_BYTES = 16 << 10  # the Python objects around a model's arrays
 
 logger = logging.getLogger(__name__)
@@ -33,22 +33,21 @@ Key: TypeAlias = tuple[str, object]  # a model's id, and the function that loade
 
 
 class ModelCache:
-    """Belongs to the event loop. Models never change, so only the meaning of a reference can go stale."""
+    """Use it only on the event loop. Models never change, but a name or alias can move to another."""
 
-    def __init__(self, engine: Engine, settings: Settings, serve: Load[Sized]) -> None:
-        """`serve` loads a model for prediction."""
-        self._serve = serve
+    def __init__(self, engine: Engine, settings: Settings, load_for_prediction: Load[Sized]) -> None:
+        self._load_for_prediction = load_for_prediction
         self._engine, self._settings, max_bytes = engine, settings, settings.model_cache_bytes
-        self._ids: LRUCache[str, str] = LRUCache(MOST_REFERENCES)
-        # What references to the loaded models meant when last asked, for when the database is away.
-        self._last_known: LRUCache[str, str] = LRUCache(MOST_REFERENCES)
+        self._ids: LRUCache[str, str] = LRUCache(MAX_REFERENCES)  # reference to model id
+        # The same for loaded models, but never invalidated. It is used while the database is down.
+        self._last_known: LRUCache[str, str] = LRUCache(MAX_REFERENCES)
         # A model over the bound takes the whole cache, rather than being loaded again for each request.
         self._loaded: LRUCache[Key, Sized] = LRUCache(
             max_bytes, getsizeof=lambda loaded: min(loaded.nbytes + ENTRY_BYTES, max_bytes)
         )
         self._loading: dict[Key, asyncio.Task[Sized]] = {}
-        self._following: set[asyncio.Task[None]] = set()
-        self._changes = 0
+        self._preloads: set[asyncio.Task[None]] = set()
+        self._changes = 0  # counts invalidations, so that a query can tell that one overtook it
         self.database_answers = True
 
     async def get(self, reference: str, load: Load[Loaded]) -> Loaded:
@@ -62,64 +61,64 @@ class ModelCache:
         return cast(Loaded, loaded)
 
     def forget_references(self, model: Model) -> None:
-        """Call before telling a user that a model was made or deleted, so that they never see otherwise."""
+        """Call before replying that a model was created or deleted, so the user's next request sees it."""
         self.forget(model.id, model.name or "", f"{model.name}@{model.version}")
 
     def forget(self, *references: str) -> None:
-        """Call when the database has just changed their meaning."""
+        """Invalidates references that this process has just changed in the database."""
         self._changes += 1
         self.database_answers = True
         for reference in references:
             self._ids.pop(reference, None)
 
     async def watch(self) -> None:
-        """Follows what other processes change. While the database is away, what is loaded stays."""
+        """Polls for other processes' changes. Loaded models stay available while the database is down."""
         seen = None
         while True:
             try:
                 if (revision := await self._query(store.revision)) != seen:
-                    await self._catch_up()
+                    await self._refresh()
                     seen = revision
                 self.database_answers = True
             except DATABASE_FAILURES as error:
                 if self.database_answers:
                     logger.error("The database failed: %s", cause(error))
                 self.database_answers = False
-            await asyncio.sleep(WATCH_SECONDS)
+            await asyncio.sleep(POLL_SECONDS)
 
-    async def _catch_up(self) -> None:
+    async def _refresh(self) -> None:
         ids, changes = {model_id for model_id, _ in self._loaded}, self._changes
         references = await self._query(store.references, ids)
         deleted = ids - references.keys()
         for reference, known in list(self._last_known.items()):
             if known not in ids or reference in references:
                 continue
-            if store.is_alias(reference) and (known, self._serve) in self._loaded:
-                self._following.add(task := asyncio.create_task(self._follow(reference)))
-                task.add_done_callback(self._following.discard)
+            if store.is_alias(reference) and (known, self._load_for_prediction) in self._loaded:
+                self._preloads.add(task := asyncio.create_task(self._preload(reference)))
+                task.add_done_callback(self._preloads.discard)
             else:
                 del self._last_known[reference]
         self._last_known.update(references)
         self._ids.clear()
-        if changes == self._changes:  # or else they may be stale already
+        if changes == self._changes:  # otherwise they may already be stale
             self._ids.update(references)
         self._changes += 1
         for key in [key for key in self._loaded if key[0] in deleted]:
             del self._loaded[key]
 
-    async def _follow(self, alias: str) -> None:
-        """Loads what an alias has moved to, before it is asked for. Until then the old version stands by."""
+    async def _preload(self, alias: str) -> None:
+        """Loads an alias's new version. Until then, the old one remains the fallback for an outage."""
         try:
-            await self._fetch(alias, self._serve)
+            await self._fetch(alias, self._load_for_prediction)
         except ProblemError:
             self._last_known.pop(alias, None)
         except DATABASE_FAILURES:
             pass  # `watch` reports it
 
-    async def _fetch(self, reference: str, load: Load[Sized], gone: str | None = None) -> Sized:
+    async def _fetch(self, reference: str, load: Load[Sized], deleted_id: str | None = None) -> Sized:
         changes = self._changes
         model, references = await self._query(_look_up, reference)
-        if changes == self._changes:  # or else the answer may be stale already
+        if changes == self._changes:  # otherwise the answer may already be stale
             self._ids.update(references)
         key = (model.id, load)
         if (loaded := self._loaded.get(key)) is None:
@@ -128,10 +127,10 @@ class ModelCache:
             try:
                 loaded = await asyncio.shield(self._loading[key])
             except ProblemError as error:
-                if error.problem.code != "model_not_found" or model.id == gone:
+                if error.problem.code != "model_not_found" or model.id == deleted_id:
                     raise
                 # It was deleted while it loaded, and a name or alias now means another.
-                return await self._fetch(reference, load, gone=model.id)
+                return await self._fetch(reference, load, deleted_id=model.id)
         self._last_known.update(references)
         return loaded
 

@@ -1,4 +1,7 @@
-"""The stored format: a summary that lists read, and bundles that are each read only when needed."""
+"""The stored model: a JSON summary in the table `models`, and bundles of arrays that are read when needed.
+
+Nothing is pickled. The training data is not kept, except for the support vectors and the sample.
+"""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -12,14 +15,14 @@ from svmd.solver.matrices import Indices, Matrix, entries_per_row
 # Raise this with any change that an earlier release would misread, and keep reading the earlier formats.
 FORMAT = 1
 VECTORS = "support_vectors"
-SAMPLE_ROWS = 1000
-SAMPLE_ENTRIES = 1 << 19
+SAMPLE_ROWS = 1000  # the sample serves explanations, the report's plots, and recognising training rows
+SAMPLE_ENTRIES = 1 << 19  # wide rows make the sample smaller
 
 Part: TypeAlias = Literal[
-    "preparation",  # feature names, scaling and the training range
-    "predictor",  # the algorithm's arrays for prediction: α, b, w
-    "vectors",  # the predictor's support vectors, if it has any: often most of a model, and often not needed
-    "diagnostics",  # every training row's class, weight and margins, and each machine's certificate
+    "preparation",  # how each column is read and encoded, and the training range
+    "predictor",  # the kernel, α, b, ‖w‖, and w if linear; or AdaBoost's trees
+    "vectors",  # the support vectors: often most of a model, and not needed to predict with w
+    "diagnostics",  # each training row's class, weight and margins; the certificates; the findings
     "calibration",  # each machine's sigmoid; only with parameters.probability
     "sample",  # a bounded number of prepared training rows
 ]
@@ -35,7 +38,7 @@ class NewModel:
 
 
 def predictor_parts(predictor: Bundle) -> dict[Part, Bundle]:
-    """`store.read_predictor` joins them again."""
+    """Splits off the support vectors. `store.read_predictor` joins them again."""
     if VECTORS not in predictor.arrays:
         return {"predictor": predictor}
     rest, vectors = predictor.set_apart(VECTORS)

@@ -59,17 +59,17 @@ aliases = Table(
     Column("updated_at", UtcTime, nullable=False),
     ForeignKeyConstraint(["name", "version"], ["models.name", "models.version"]),
 )
-# One row, counting changes. Caches watch it, and writers take turns by updating it first.
+# One row that counts changes. Caches poll it. Every writer updates it first, which serialises the writers.
 catalogue = Table("catalogue", metadata, Column("revision", BigInteger, nullable=False))
 
 _points_at_model = (aliases.c.name == models.c.name) & (aliases.c.version == models.c.version)
-_its_aliases = select(func.aggregate_strings(aliases.c.alias, ",")).where(_points_at_model).scalar_subquery()
-_models = select(models, _its_aliases.label("aliases"))
+_alias_list = select(func.aggregate_strings(aliases.c.alias, ",")).where(_points_at_model).scalar_subquery()
+_models = select(models, _alias_list.label("aliases"))
 _aliases = select(aliases, models.c.id.label("model_id")).join(models, _points_at_model)
 
 
 def add(connection: Connection, model_id: str, job_id: str | None, model: NewModel) -> None:
-    _count_change(connection)
+    _bump_revision(connection)
     connection.execute(
         models.insert().values(
             id=model_id,
@@ -109,17 +109,17 @@ def get_many(connection: Connection, ids: Collection[str]) -> dict[str, Model]:
 
 
 def references(connection: Connection, ids: Collection[str]) -> dict[str, str]:
-    """Every reference that now means one of these models, with that model's id."""
+    """Maps each id, name, name@version and name@alias of these models to the model's id."""
     others = models.alias()
     latest = select(func.max(others.c.version)).where(others.c.name == models.c.name).scalar_subquery()
-    query = select(models.c.id, models.c.name, models.c.version, latest, _its_aliases)
+    query = select(models.c.id, models.c.name, models.c.version, latest, _alias_list)
     found = {}
-    for model_id, name, version, latest_version, words in connection.execute(
+    for model_id, name, version, latest_version, joined in connection.execute(
         query.where(models.c.id.in_(ids))
     ):
         found[model_id] = model_id
         if name:
-            found |= {f"{name}@{suffix}": model_id for suffix in (version, *_split(words))}
+            found |= {f"{name}@{suffix}": model_id for suffix in (version, *_split_aliases(joined))}
             if version == latest_version:
                 found[name] = model_id
     return found
@@ -150,7 +150,7 @@ def read_calibration(connection: Connection, model: Model) -> Calibration | None
 
 
 def read_predictor(connection: Connection, model_id: str) -> Bundle:
-    """Its support vectors are read when first used, which may be long after, and never on the event loop."""
+    """The support vectors are read on first use, which must not be on the event loop."""
 
     def read_vectors() -> Bundle:
         # While the caller holds its connection, waiting for a second could exhaust the pool.
@@ -162,14 +162,14 @@ def read_predictor(connection: Connection, model_id: str) -> Bundle:
 
 def delete(connection: Connection, reference: str) -> Model:
     if (named := NAMED.fullmatch(reference)) and not named["version"]:
-        meant = get(connection, reference)
+        resolved = get(connection, reference)
         raise ProblemError(
             "version_required",
             f"A name or an alias could mean another version than you think. Delete by id, or as "
-            f"{meant.name}@{meant.version}.",
+            f"{resolved.name}@{resolved.version}.",
             field="model_id",
         )
-    _count_change(connection)
+    _bump_revision(connection)
     model = get(connection, reference)
     if model.aliases:
         raise ProblemError(
@@ -184,7 +184,7 @@ def delete(connection: Connection, reference: str) -> Model:
 
 
 def set_alias(connection: Connection, reference: str, alias: str) -> Model:
-    _count_change(connection)  # first, so that the model cannot be deleted meanwhile
+    _bump_revision(connection)  # first, so that the model cannot be deleted meanwhile
     model = get(connection, reference)
     if model.name is None:
         detail = f"An alias belongs to a name, and model {model.id} has none. Train or import it with `name`."
@@ -201,14 +201,14 @@ def set_alias(connection: Connection, reference: str, alias: str) -> Model:
 
 
 def list_aliases(connection: Connection, reference: str) -> list[Alias]:
-    """Those of every version of the model's name."""
+    """The aliases of every version of the model's name."""
     rows = connection.execute(_aliases.where(aliases.c.name == get(connection, reference).name))
     return sorted((Alias(**row) for row in rows.mappings()), key=lambda each: each.alias)
 
 
 def remove_alias(connection: Connection, reference: str, alias: str) -> Alias:
-    """A bare name removes it wherever it points. Any other reference must be what it points at."""
-    _count_change(connection)
+    """A bare name removes the alias wherever it points. Any other reference must name its target."""
+    _bump_revision(connection)
     model = get(connection, reference)
     found = next((each for each in list_aliases(connection, model.id) if each.alias == alias), None)
     if found is None or (reference != model.name and found.model_id != model.id):
@@ -242,11 +242,11 @@ def _find(connection: Connection, reference: str) -> Row[Any]:
 
 def _model(row: Row[Any]) -> Model:
     identity = {"id": row.id, "name": row.name, "version": row.version, "created_at": row.created_at}
-    return Model(**identity, aliases=_split(row.aliases), **row.summary)
+    return Model(**identity, aliases=_split_aliases(row.aliases), **row.summary)
 
 
-def _split(words: str | None) -> list[str]:
-    return sorted(words.split(",")) if words else []
+def _split_aliases(joined: str | None) -> list[str]:
+    return sorted(joined.split(",")) if joined else []
 
 
 def _not_found(reference: str) -> ProblemError:
@@ -254,7 +254,7 @@ def _not_found(reference: str) -> ProblemError:
     return ProblemError("model_not_found", detail, field="model_id")
 
 
-def _count_change(connection: Connection) -> None:
+def _bump_revision(connection: Connection) -> None:
     connection.execute(catalogue.update().values(revision=catalogue.c.revision + 1))
 
 

@@ -1,26 +1,27 @@
-"""The rows that a given row can be changed into, as dense prepared features."""
+"""The valid changes to a row, as dense points in the space of prepared features."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
 from svmd.solver.matrices import Floats, Indices, Mask
 
-MOST_EDITS = 64  # of one kind, in one step
-SHRINKS = np.array([0, 0.5, 0.8, 0.95, 0.99])
+MAX_EDITS = 64  # of one kind, in one step
+SHRINK_FACTORS = np.array([0, 0.5, 0.8, 0.95, 0.99])
 
 
 @dataclass(frozen=True)
-class Choice:
-    """Indicators of which one is set. Only the first `count` may be chosen."""
+class OneHot:
+    """The indicators of one categorical column. Only the first `count` may be chosen."""
 
     span: slice
     count: int
 
 
 @dataclass(frozen=True)
-class Bag:
-    """Words, each present at its size or absent, scaled together to length 1."""
+class BagOfWords:
+    """The features of one text. A word has its weight in `sizes` or 0, and the whole has length 1."""
 
     span: slice
     sizes: Floats
@@ -28,15 +29,15 @@ class Bag:
 
 @dataclass(frozen=True)
 class Neighbourhood:
-    """The first features are numbers. One that changes lies in [low, high], at zero + a multiple of step."""
+    """The first features are numbers. A changed one lies in [low, high], at zero + a multiple of step."""
 
     origin: Floats
     low: Floats
     high: Floats
     zero: Floats
     step: Floats
-    choices: list[Choice]
-    bags: list[Bag]
+    categories: list[OneHot]
+    texts: list[BagOfWords]
 
     @property
     def numbers(self) -> slice:
@@ -48,99 +49,105 @@ class Neighbourhood:
         return lengths
 
     def with_numbers(self, point: Floats, numbers: Floats) -> Floats:
-        """A copy of `point` for each row of `numbers`, which are made valid."""
+        """A copy of `point` for each row of `numbers`, which are clipped and rounded to valid values."""
         own, points = self.origin[self.numbers], np.tile(point, (len(numbers), 1))
         inside = numbers.clip(np.minimum(self.low, own), np.maximum(self.high, own))
         rounded = self.zero + np.round((inside - self.zero) / self.step) * self.step
         points[:, self.numbers] = np.where(np.abs(inside - own) <= self.step / 2, own, rounded)
         return points
 
-    def imitate(self, row: Floats) -> Floats:
-        """The valid point most like another row."""
+    def closest_to(self, row: Floats) -> Floats:
+        """The valid point that is closest to another row."""
         point: Floats = self.with_numbers(self.origin, row[None, self.numbers])[0]
-        for choice in self.choices:
-            if row[choice.span][: choice.count].any():
-                point[choice.span] = row[choice.span]
-        for bag in self.bags:
-            point[bag.span] = _unit(bag.sizes * (row[bag.span] > 0))
+        for category in self.categories:
+            if row[category.span][: category.count].any():
+                point[category.span] = row[category.span]
+        for text in self.texts:
+            point[text.span] = _normalise(text.sizes * (row[text.span] > 0))
         return point
 
-    def edits(self, point: Floats, appeal: Floats) -> Floats:
-        """Points that differ by one category or one word. `appeal` guesses each feature's use, per unit."""
+    def edits(self, point: Floats, benefit: Floats) -> Floats:
+        """Points that differ by one category or one word. `benefit` estimates the gain for a unit of each
+        feature.
+        """
         switches, removals, additions = [], [], []
-        for choice in self.choices:
-            own, gains = point[choice.span], appeal[choice.span]
-            gains = gains[: choice.count] - gains @ own
-            switches += [(gains[at], choice, at) for at in _best(gains, own[: choice.count] == 0)]
-        for bag in self.bags:
-            present, gains = point[bag.span] > 0, appeal[bag.span] * bag.sizes
-            sent = self.origin[bag.span] > 0
-            removals += [(-gains[at], bag, at) for at in _best(-gains, present & sent)]
-            additions += [(gains[at], bag, at) for at in _best(gains, ~present & ~sent)[: MOST_EDITS // 4]]
-        points = [_switch(point, choice, at) for _, choice, at in sorted(switches, key=_loss)[:MOST_EDITS]]
+        for category in self.categories:
+            own, gains = point[category.span], benefit[category.span]
+            gains = gains[: category.count] - gains @ own
+            switches += [(gains[at], category, at) for at in _top(gains, own[: category.count] == 0)]
+        for text in self.texts:
+            present, gains = point[text.span] > 0, benefit[text.span] * text.sizes
+            sent = self.origin[text.span] > 0
+            removals += [(-gains[at], text, at) for at in _top(-gains, present & sent)]
+            additions += [(gains[at], text, at) for at in _top(gains, ~present & ~sent)[: MAX_EDITS // 4]]
+        points = [
+            _set_category(point, category, at)
+            for _, category, at in sorted(switches, key=itemgetter(0), reverse=True)[:MAX_EDITS]
+        ]
         for words in (removals, additions):
-            points += [_toggle(point, bag, at) for _, bag, at in sorted(words, key=_loss)[:MOST_EDITS]]
+            points += [
+                _toggle_word(point, text, at)
+                for _, text, at in sorted(words, key=itemgetter(0), reverse=True)[:MAX_EDITS]
+            ]
         return np.array(points).reshape(-1, len(point))
 
-    def sweeps(self, appeal: Floats, count: int) -> Floats:
+    def single_feature_grid(self, benefit: Floats, count: int) -> Floats:
         """Points that differ from the origin in one number, at `count` places across its range."""
         own = self.origin[self.numbers]
         blocks: list[Floats] = [np.empty((0, len(self.origin)))]
-        for at in _best(np.abs(appeal[self.numbers]), self.high > self.low):
+        for at in _top(np.abs(benefit[self.numbers]), self.high > self.low):
             numbers = np.tile(own, (count, 1))
             numbers[:, at] = np.linspace(self.low[at], self.high[at], count)
             blocks.append(self.with_numbers(self.origin, numbers))
         return np.concatenate(blocks)
 
-    def sidesteps(self, point: Floats, random: np.random.Generator) -> Floats:
-        """Points whose numbers have moved a little less far than those of `point`, in other directions."""
+    def perturbations(self, point: Floats, random: np.random.Generator) -> Floats:
+        """Random points a little nearer to the origin than `point`, in nearby directions."""
         own = self.origin[self.numbers]
-        moves, turns = point[self.numbers] - own, random.normal(size=(MOST_EDITS, len(own)))
-        length, angles = np.linalg.norm(moves), np.geomspace(0.05, 1, MOST_EDITS)[:, None]
-        aims = moves / (length or 1) + angles * turns / np.linalg.norm(turns, axis=1, keepdims=True)
+        moves, noise = point[self.numbers] - own, random.normal(size=(MAX_EDITS, len(own)))
+        length, angles = np.linalg.norm(moves), np.geomspace(0.05, 1, MAX_EDITS)[:, None]
+        directions = moves / (length or 1) + angles * noise / np.linalg.norm(noise, axis=1, keepdims=True)
         lengths = length * (1 - angles * random.uniform(0, 0.3, angles.shape))
-        return self.with_numbers(point, own + lengths * aims / np.linalg.norm(aims, axis=1, keepdims=True))
+        return self.with_numbers(
+            point, own + lengths * directions / np.linalg.norm(directions, axis=1, keepdims=True)
+        )
 
-    def retreats(self, point: Floats) -> Floats:
-        """Points that undo one of the changes in `point`, or a part of a number's."""
+    def reversions(self, point: Floats) -> Floats:
+        """Points that undo one of the changes in `point`, or shrink the change in a number."""
         own = self.origin[self.numbers]
         moves = point[self.numbers] - own
-        moved = _best(np.abs(moves), moves != 0)[: MOST_EDITS // 4]
-        factors = np.ones((len(moved) + 1, len(SHRINKS), len(own)))
-        factors[np.arange(len(moved)), :, moved], factors[-1] = SHRINKS, SHRINKS[:, None]
+        moved = _top(np.abs(moves), moves != 0)[: MAX_EDITS // 4]
+        factors = np.ones((len(moved) + 1, len(SHRINK_FACTORS), len(own)))
+        factors[np.arange(len(moved)), :, moved], factors[-1] = SHRINK_FACTORS, SHRINK_FACTORS[:, None]
         points = list(self.with_numbers(point, own + np.concatenate(factors) * moves))
-        for choice in self.choices:
-            if (point[choice.span] != self.origin[choice.span]).any() and len(points) < 4 * MOST_EDITS:
+        for category in self.categories:
+            if (point[category.span] != self.origin[category.span]).any() and len(points) < 4 * MAX_EDITS:
                 points.append(point.copy())
-                points[-1][choice.span] = self.origin[choice.span]
-        for bag in self.bags:
-            differs = (point[bag.span] > 0) != (self.origin[bag.span] > 0)
-            points += [_toggle(point, bag, at) for at in _best(bag.sizes, differs)]
+                points[-1][category.span] = self.origin[category.span]
+        for text in self.texts:
+            differs = (point[text.span] > 0) != (self.origin[text.span] > 0)
+            points += [_toggle_word(point, text, at) for at in _top(text.sizes, differs)]
         return np.array(points)
 
 
-def _best(gains: Floats, allowed: Mask) -> Indices:
+def _top(gains: Floats, allowed: Mask) -> Indices:
     places = np.flatnonzero(allowed)
-    return places[np.argsort(-gains[places], kind="stable")[:MOST_EDITS]]
+    return places[np.argsort(-gains[places], kind="stable")[:MAX_EDITS]]
 
 
-def _loss(edit: tuple[float, object, object]) -> float:
-    return -edit[0]
-
-
-def _switch(point: Floats, choice: Choice, at: int) -> Floats:
+def _set_category(point: Floats, category: OneHot, at: int) -> Floats:
     changed = point.copy()
-    changed[choice.span] = 0
-    changed[choice.span][at] = 1
+    changed[category.span] = 0
+    changed[category.span][at] = 1
     return changed
 
 
-def _toggle(point: Floats, bag: Bag, at: int) -> Floats:
-    changed, present = point.copy(), point[bag.span] > 0
+def _toggle_word(point: Floats, text: BagOfWords, at: int) -> Floats:
+    changed, present = point.copy(), point[text.span] > 0
     present[at] ^= True
-    changed[bag.span] = _unit(bag.sizes * present)
+    changed[text.span] = _normalise(text.sizes * present)
     return changed
 
 
-def _unit(sizes: Floats) -> Floats:
+def _normalise(sizes: Floats) -> Floats:
     return sizes / (float(np.linalg.norm(sizes)) or 1)

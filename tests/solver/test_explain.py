@@ -5,9 +5,9 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from svmd.solver.explain.counterfactual import Effort, FlipSearch, project
+from svmd.solver.explain.counterfactual import CounterfactualSearch, project
 from svmd.solver.explain.expansion import Expansion
-from svmd.solver.explain.neighbourhood import Bag, Choice, Neighbourhood
+from svmd.solver.explain.neighbourhood import BagOfWords, Neighbourhood, OneHot
 from svmd.solver.explain.shapley import sampled_shapley
 from svmd.solver.kernels.functions import Kernel
 
@@ -70,13 +70,17 @@ def test_a_row_on_the_boundary_is_projected_to_the_positive_side():
     assert 0 < w @ project(np.zeros(2), w, 0.0) < 1e-8
 
 
-def box(origin, count, choices=(), bags=()):
+def box(origin, count, categories=(), texts=()):
     ones = np.ones(count)
-    return Neighbourhood(np.array(origin, float), -5 * ones, 5 * ones, 0 * ones, ones / 1e3, choices, bags)
+    return Neighbourhood(
+        np.array(origin, float), -5 * ones, 5 * ones, 0 * ones, ones / 1e3, categories, texts
+    )
 
 
 def search(space, lead, slope=None, others=(), deadline=math.inf):
-    found = FlipSearch(space, lambda points: (lead(points) < 0, lead(points)[:, None]), Effort(deadline, 50))
+    found = CounterfactualSearch(
+        space, lambda points: (lead(points) < 0, lead(points)[:, None]), deadline, 50
+    )
     found.run([slope], np.reshape(others, (-1, len(space.origin))))
     return found
 
@@ -87,23 +91,23 @@ def test_the_search_finds_the_nearest_point_of_an_ellipse(seed):
     space, angles = box(origin, 2), np.linspace(0, 2 * np.pi, 20_000)
     found = search(space, lambda points: 1 - ((points / axes) ** 2).sum(axis=1), lambda x: -2 * x / axes**2)
     nearest = space.distances(np.c_[np.cos(angles), np.sin(angles)] * axes).min()
-    assert space.distances(found.flips[-1]) == pytest.approx(nearest, rel=0.01)
+    assert space.distances(found.found[-1]) == pytest.approx(nearest, rel=0.01)
 
 
 def test_values_alone_find_the_corner_of_a_step_function():
     def lead(points):
         return np.where((points[:, 0] > 1) & (points[:, 1] > 2) & (points[:, 4] > 0.5), -1.0, 1.0)
 
-    space = box([0, 0, 0, 1, 0, 1, 0], 3, [Choice(slice(3, 5), 2), Choice(slice(5, 7), 2)])
+    space = box([0, 0, 0, 1, 0, 1, 0], 3, [OneHot(slice(3, 5), 2), OneHot(slice(5, 7), 2)])
     found = search(space, lead, others=[[4, 4, 4, 0, 1, 0, 1]])
-    assert found.flips[-1] == pytest.approx([1, 2, 0, 0, 1, 1, 0], abs=0.03)
+    assert found.found[-1] == pytest.approx([1, 2, 0, 0, 1, 1, 0], abs=0.03)
 
 
 def test_words_come_and_go_whole():
-    space = box([0.6, 0.8, 0], 0, bags=[Bag(slice(3), np.array([3.0, 4, 1]))])
-    assert search(space, lambda points: points[:, 0] - 0.1).flips[-1] == pytest.approx([0, 1, 0])
+    space = box([0.6, 0.8, 0], 0, texts=[BagOfWords(slice(3), np.array([3.0, 4, 1]))])
+    assert search(space, lambda points: points[:, 0] - 0.1).found[-1] == pytest.approx([0, 1, 0])
 
 
 def test_a_search_with_no_time_left_keeps_its_first_flip():
     found = search(box([0, 0], 2), lambda points: 1 - points[:, 0], others=[[3, 3]], deadline=-math.inf)
-    assert (found.finished, np.round(found.flips, 9).tolist()) == (False, [[3, 3]])
+    assert (found.finished, np.round(found.found, 9).tolist()) == (False, [[3, 3]])

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 import psutil
 import pytest
 
-from svmd.app.models.cache import WATCH_SECONDS
+from svmd.app.models.cache import POLL_SECONDS
 from tests.support.aliases import point, resolve
 from tests.support.live import LINE, endless, eventually, problem
 from tests.support.postgres import on_postgres
@@ -197,8 +197,8 @@ def test_aliases_answer_while_postgres_is_away(launch, own_postgres):
             return True
         own_postgres.start()
         eventually(lambda: server.get("/health/ready") == {"status": "ok"})
-        time.sleep(2 * WATCH_SECONDS)
+        time.sleep(2 * POLL_SECONDS)
         return False
 
-    time.sleep(2 * WATCH_SECONDS)
+    time.sleep(2 * POLL_SECONDS)
     eventually(outage)

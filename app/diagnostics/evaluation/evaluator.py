@@ -1,4 +1,4 @@
-"""A model loaded for evaluation. Its work blocks, so call it in a thread."""
+"""Scores a stored model on labelled rows. This blocks, so call it in a thread."""
 
 import numpy as np
 from sqlalchemy import Connection, Engine
@@ -6,13 +6,11 @@ from sqlalchemy import Connection, Engine
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.preparation import load_preparation
 from svmd.app.datasets.sources.rows import read_rows
-from svmd.app.diagnostics.evaluation.bands import margin_bands, referral
-from svmd.app.diagnostics.evaluation.bound import held_out, reuse_warning
 from svmd.app.diagnostics.evaluation.labels import match_labels
-from svmd.app.diagnostics.evaluation.overlap import TrainingSample, hash_rows
-from svmd.app.diagnostics.evaluation.reliability import probability_scores
+from svmd.app.diagnostics.evaluation.overlap import TrainingSample, hash_rows, held_out_bound, reuse_warning
 from svmd.app.diagnostics.evaluation.rows import prepare, split_labels
 from svmd.app.diagnostics.evaluation.schemas import EvaluateFileRequest, EvaluateRequest, Evaluation
+from svmd.app.diagnostics.evaluation.scores import margin_bands, probability_scores, referral
 from svmd.app.errors import ProblemError
 from svmd.app.http.validation import refuse_given
 from svmd.app.learning.algorithms.parts import vote_on_part
@@ -45,7 +43,7 @@ class Evaluator:
         try:
             return self._evaluate(request, engine, settings)
         except ProblemError as error:
-            # Records and datasets are read as tables, whose errors blame a file.
+            # Records and datasets are read as tables, whose errors name the field `file`.
             if error.problem.field == "file" and isinstance(request, EvaluateRequest):
                 given = (name for name in ("X", "records") if getattr(request, name) is not None)
                 error.problem.field = next(given, "dataset_id")
@@ -57,33 +55,33 @@ class Evaluator:
         model = self._model
         rows = read_rows(request, engine, settings, [*model.features, *filter(None, [model.target])])
         sent, rows = split_labels(rows, request.target, model)
-        truth = match_labels(sent, self._classes)
+        matched = match_labels(sent, self._classes)
         by_name = isinstance(request, EvaluateRequest) and request.feature_names is not None
-        # Rows without a label go this far, so that warnings and errors number the rows as sent.
+        # Unlabelled rows are prepared too, so that warnings and errors number the rows as sent.
         X, warnings = prepare(rows, self._preparation, by_name)
         del rows
-        labelled = np.flatnonzero(truth.y >= 0)
-        y, classes = truth.y[labelled], [*self._classes, *truth.unknown]
+        labelled = np.flatnonzero(matched.y >= 0)
+        y, classes = matched.y[labelled], [*self._classes, *matched.unknown]
         check_cells(len(y), len(y) * (len(self._classes) - 1), settings.max_prepared_cells)
 
         winners, margins, true_margins, probabilities = self._predict(X, labelled, y)
-        right, reuse = winners == y, reuse_warning(self._sample, hash_rows(X)[labelled])
+        correct, reuse = winners == y, reuse_warning(self._sample, hash_rows(X)[labelled])
         return Evaluation(
             **dict(score(y, winners, classes)),
             **({} if probabilities is None else probability_scores(y, probabilities)),
             model_id=model.id,
             classes=classes,
-            unknown_labels=truth.unknown,
-            n_skipped=len(truth.y) - len(y),
+            unknown_labels=matched.unknown,
+            n_skipped=len(matched.y) - len(y),
             auc=auc(y, true_margins),
-            bounds=[held_out(int(np.count_nonzero(~right)), len(y), request.delta, reuse)],
-            referral=referral(margins, right),
-            margin_bands=margin_bands(margins, right),
-            warnings=[*filter(None, [reuse]), *truth.warnings, *warnings],
+            bounds=[held_out_bound(int(np.count_nonzero(~correct)), len(y), request.delta, reuse)],
+            referral=referral(margins, correct),
+            margin_bands=margin_bands(margins, correct),
+            warnings=[*filter(None, [reuse]), *matched.warnings, *warnings],
         )
 
     def _predict(self, X: Matrix, rows: Indices, y: Indices) -> tuple[Indices, Floats, Floats, Floats | None]:
-        """Of `rows`: the predicted class and its margin, the true class's margins, and probabilities."""
+        """For `rows`: the predicted class, its margin, the true class's margins, and the probabilities."""
         count = len(self._classes)
         winners, margins = np.empty_like(y), np.empty(len(y))
         true_margins = np.empty((len(y), count - 1))
@@ -91,10 +89,11 @@ class Evaluator:
         for part in row_batches(len(y), count):
             votes = vote_on_part(self._predictor, X, part if len(rows) == X.shape[0] else rows[part])
             winners[part] = votes.winners
-            # A winner may have lost a contest. Under 1 are exactly the rows that /predict marks.
+            # The winner's least f against any class, which is negative if it lost a pair. It is raised to 0,
+            # or to 1 unless /predict marks the row `inside_margin`.
             weakest = class_margins(votes.winners, votes.kept_values, count).min(axis=1)
             margins[part] = np.maximum(weakest, ~votes.inside_margin)
-            # AUC passes over the rows of unknown labels, so any class will do for them.
+            # AUC ignores the rows of unknown labels, so any class will do for them.
             true_margins[part] = class_margins(y[part].clip(max=count - 1), votes.kept_values, count)
             if self._calibration:
                 probabilities[part] = self._calibration.sigmoids.probabilities(votes.kept_values)

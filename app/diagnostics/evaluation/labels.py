@@ -1,4 +1,4 @@
-"""The labels of new rows to a model's classes, however their format spells them."""
+"""Matches the labels of new rows to a model's classes, however their file format spells them."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -14,20 +14,20 @@ from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
 from svmd.solver.matrices import Indices
 
-MOST_NAMED = 10
-MOST_UNKNOWN = 100
+MAX_NAMED = 10  # labels or rows that a message lists
+MAX_UNKNOWN = 100  # more unknown labels than this are an error, as are unknown labels on over half the rows
 
 
 @dataclass(frozen=True)
 class SentLabels:
     spellings: list[str]  # the distinct ones, as written
-    labels: list[Label | None]  # what training would make of each; None for a mark of a missing value
+    labels: list[Label | None]  # each spelling as training would read it; None if it marks a missing value
     codes: Indices  # each row's position in `spellings`; −1 where it is empty
     field: str
 
 
 @dataclass(frozen=True)
-class Truth:
+class MatchedLabels:
     y: Indices  # positions in the classes followed by `unknown`; −1 where a row has no label
     unknown: list[Label]
     warnings: list[Notice]
@@ -50,7 +50,7 @@ def labels_of_list(labels: list[Label | None], field: str) -> SentLabels:
     return SentLabels(list(map(label_text, positions)), list(positions), codes, field)
 
 
-def match_labels(sent: SentLabels, classes: list[Label]) -> Truth:
+def match_labels(sent: SentLabels, classes: list[Label]) -> MatchedLabels:
     finder = _ClassFinder(classes)
     numbers, respelt = [], []
     unknown: dict[Label, int] = {}
@@ -62,22 +62,25 @@ def match_labels(sent: SentLabels, classes: list[Label]) -> Truth:
             respelt.append(f"{quote(spelling.strip())} as {quote_label(classes[number])}")
         numbers.append(number)
     y = np.array([*numbers, -1], np.intp)[sent.codes]
-    warnings = _skipped(y, sent.field) + _unknown(y, classes, list(unknown), sent.field)
+    warnings = _skipped_warnings(y, sent.field) + _unknown_warnings(y, classes, list(unknown), sent.field)
     if respelt:
-        message = f"Labels are spelt otherwise than in training. Read {listing(respelt, MOST_NAMED)}."
+        message = f"Labels are spelt otherwise than in training. Read {listing(respelt, MAX_NAMED)}."
         warnings.append(Notice(code="labels_respelt", message=message))
-    return Truth(y, list(unknown), warnings)
+    return MatchedLabels(y, list(unknown), warnings)
 
 
 class _ClassFinder:
-    """The class that is spelt so, or else the only one that means the same."""
+    """Finds the class with the same spelling, or else the only one with the same `category_key`.
+
+    So 1, +1 and 1.0 are one class. If the two classes are booleans, any word for true or false matches.
+    """
 
     def __init__(self, classes: list[Label]) -> None:
         texts = list(map(label_text, classes))
         self._exact = {text: number for number, text in enumerate(texts)}
         keys = list(map(category_key, texts))
-        meanings = [key for key, uses in Counter(keys).items() if uses == 1]
-        self._by_key = {key: keys.index(key) for key in meanings}
+        unambiguous = [key for key, uses in Counter(keys).items() if uses == 1]
+        self._by_key = {key: keys.index(key) for key in unambiguous}
         if len(keys) == 2 and are_booleans(keys) and BOOLEANS[keys[0]] != BOOLEANS[keys[1]]:
             self._by_key = {word: int(truth == BOOLEANS[keys[1]]) for word, truth in BOOLEANS.items()}
 
@@ -87,44 +90,44 @@ class _ClassFinder:
 
 
 def _is_respelt(spelling: str, label: Label) -> bool:
-    """Each format writes a number or a boolean in its own way, which is no news."""
+    """Whether to warn of the spelling. Formats differ in how they write numbers and booleans."""
     if isinstance(label, str):
         return spelling.strip() != label.strip()
     return category_key(spelling) != category_key(label_text(label))
 
 
-def _skipped(y: Indices, field: str) -> list[Notice]:
+def _skipped_warnings(y: Indices, field: str) -> list[Notice]:
     rows = np.flatnonzero(y < 0)
     if len(rows) == len(y):
         detail = "No row has a label. Add the true labels. Predicting needs none."
         raise ProblemError("invalid_label", detail, field=field)
     if not len(rows):
         return []
-    listed = listing(rows, MOST_NAMED)
+    listed = listing(rows, MAX_NAMED)
     message = f"Skipped {len(rows):,} of {len(y):,} rows for having no label: {listed} (counted from 0)."
     return [Notice(code="rows_skipped", message=message)]
 
 
-def _unknown(y: Indices, classes: list[Label], unknown: list[Label], field: str) -> list[Notice]:
-    """A few are classes that training never saw. If they are most, the labels are coded in another way."""
+def _unknown_warnings(y: Indices, classes: list[Label], unknown: list[Label], field: str) -> list[Notice]:
+    """A few unknown labels are classes that training never saw. Many mean a different coding."""
     if not unknown:
         return []
     sizes = np.bincount(y[y >= 0])
     own, other = np.split(sizes, [len(classes)])
     commonest = [unknown[at] for at in np.argsort(-other, kind="stable")]
     found = (
-        f"The model does not know {_some(commonest)}, which {other.sum():,} of {sizes.sum():,} rows have "
+        f"The model does not know {_quoted(commonest)}, which {other.sum():,} of {sizes.sum():,} rows have "
         f"as their label (first row {np.argmax(y >= len(classes))})."
     )
-    if other.sum() > own.sum() or len(unknown) > MOST_UNKNOWN:
+    if other.sum() > own.sum() or len(unknown) > MAX_UNKNOWN:
         check = ", and check that target names their column" if field == "target" else ""
-        detail = f"{found} Its classes are {_some(classes)}. Write the labels as those{check}."
+        detail = f"{found} Its classes are {_quoted(classes)}. Write the labels as those{check}."
         raise ProblemError("unknown_labels", detail, field=field)
     message = f"{found} It cannot predict such a label, so those rows count as errors."
     if absent := [label for label, size in zip(classes, own, strict=True) if not size]:
-        message += f" No row has {_some(absent)}: if that is meant, write it as the model does."
+        message += f" No row has {_quoted(absent)}: if that is meant, write it as the model does."
     return [Notice(code="unknown_labels", message=message)]
 
 
-def _some(labels: list[Label]) -> str:
-    return listing(list(map(quote_label, labels)), MOST_NAMED)
+def _quoted(labels: list[Label]) -> str:
+    return listing(list(map(quote_label, labels)), MAX_NAMED)

@@ -1,6 +1,8 @@
-"""Whether rows took part in training, told from the sample of training rows that a model keeps.
+"""Whether evaluation rows took part in training. If so, the held-out bound is only an estimate.
 
-Rows are hashed once prepared, so their source, format and unused columns make no difference.
+Prepared rows are hashed and compared with the model's sample of training rows, so their source, format and
+unused columns make no difference. A small part of a large training set can go unnoticed, since few of its
+rows are in the sample. So can a part of data in which nearly every row repeats.
 """
 
 from dataclasses import dataclass
@@ -11,14 +13,20 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import bdtrc, betainccinv
 
+from svmd.app.diagnostics.schemas import Bound
+from svmd.app.errors import Notice
+from svmd.solver.diagnostics.bounds.held_out import held_out_limit
 from svmd.solver.matrices import Indices, Matrix, entries_per_row, slices
 
 Hashes: TypeAlias = NDArray[np.uint64]
 
 BATCH_ENTRIES = 1 << 20
-DROPPED_BITS = 24  # of 52, leaving eight digits: formats differ in the last ones
-RARE = 0.1  # repeated rows for each single one
-CHANCE = 1e-3  # of taking repeats that are natural to the data for training rows
+DROPPED_BITS = 24  # of the 52 in a mantissa. Eight digits remain, since formats differ in the last ones
+RARE_DUPLICATES = 0.1  # duplicates count as rare below this many for each row that occurs once
+FALSE_ALARM_RATE = 1e-3  # the chance of mistaking the data's own duplicates for training rows
+INDEPENDENT = "The rows are drawn independently, from the same source as those that the model will meet."
+UNUSED = "The rows took no part in training, tuning or choosing this model."
+REMEDY = "so the scores flatter the model. Evaluate on rows that took no part in training."
 
 
 @dataclass(frozen=True)
@@ -27,8 +35,8 @@ class TrainingSample:
     rows: Indices  # positions among the training rows
     hashes: Hashes
 
-    def is_whole_of(self, hashes: Hashes) -> bool:
-        """Whether these are the training rows, in their order unless the sample holds them all."""
+    def is_training_data(self, hashes: Hashes) -> bool:
+        """The rows must be in their training order, unless the sample holds all of them."""
         if len(hashes) != self.n_training_rows:
             return False
         return np.array_equal(np.sort(hashes[self.rows]), np.sort(self.hashes))
@@ -39,7 +47,7 @@ class TrainingSample:
 
 
 def hash_rows(X: Matrix) -> Hashes:
-    """The same for a dense row and a sparse one."""
+    """A hash of each row's non-zero entries, so a dense row and its sparse form agree."""
     hashes = np.empty(X.shape[0], np.uint64)
     for part in slices(len(hashes), int(BATCH_ENTRIES / max(entries_per_row(X), 1)) + 1):
         rows = csr_array(X[part], dtype=np.float64)
@@ -51,20 +59,45 @@ def hash_rows(X: Matrix) -> Hashes:
 
 
 def _mix(bits: Hashes) -> Hashes:
-    """The last step of SplitMix64."""
+    """The finaliser of SplitMix64 (Steele, Lea and Flood 2014)."""
     bits = (bits ^ bits >> 30) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> 27) * np.uint64(0x94D049BB133111EB)
     return bits ^ bits >> np.uint64(31)
 
 
 def _too_many_repeats(rows: Hashes, others: Hashes) -> bool:
-    """An independent row is among `others` about as often as one of those is among the rest (Good–Turing)."""
+    """A binomial test. The share of duplicates in `others` estimates the chance of a repeat (Good 1953)."""
     repeats = np.count_nonzero(np.isin(rows, others))
-    singles = np.count_nonzero(np.unique(others, return_counts=True)[1] == 1)
-    if not repeats or not singles:
+    singletons = np.count_nonzero(np.unique(others, return_counts=True)[1] == 1)
+    if not repeats or not singletons:
         return False
-    twins = len(others) - singles
-    if repeats == len(rows) and twins < RARE * singles and (twins / len(others)) ** repeats < CHANCE:
-        return True  # a handful of rows, too few for the cautious rate below
-    highest_rate = betainccinv(twins + 1, singles, CHANCE)
-    return bool(bdtrc(repeats - 1, len(rows), highest_rate) < CHANCE)
+    duplicates = len(others) - singletons
+    if (
+        repeats == len(rows)
+        and duplicates < RARE_DUPLICATES * singletons
+        and (duplicates / len(others)) ** repeats < FALSE_ALARM_RATE
+    ):
+        return True  # all repeat, but they are too few for the conservative test below
+    highest_rate = betainccinv(duplicates + 1, singletons, FALSE_ALARM_RATE)
+    return bool(bdtrc(repeats - 1, len(rows), highest_rate) < FALSE_ALARM_RATE)
+
+
+def reuse_warning(sample: TrainingSample, hashes: Hashes) -> Notice | None:
+    if sample.is_training_data(hashes):
+        return Notice(code="training_data", message=f"These rows are the training data, {REMEDY}")
+    if sample.overlaps(hashes):
+        message = f"More of these rows are training rows than chance would give, {REMEDY}"
+        return Notice(code="training_overlap", message=message)
+    return None
+
+
+def held_out_bound(n_errors: int, n_rows: int, delta: float, reuse: Notice | None) -> Bound:
+    value = held_out_limit(n_errors, n_rows, delta)
+    return Bound(
+        name="held_out",
+        value=value,
+        kind="estimate" if reuse else "guarantee",
+        vacuous=value >= 1,
+        terms={"errors": n_errors, "m": n_rows, "error_rate": n_errors / n_rows, "delta": delta},
+        conditions=[INDEPENDENT, reuse.message if reuse else UNUSED],
+    )

@@ -1,4 +1,4 @@
-"""Parts a request's rows into labels and prepared features, whatever their source."""
+"""Splits a request's rows into labels and prepared features, whatever their source."""
 
 from dataclasses import replace
 
@@ -31,7 +31,7 @@ def split_labels(
     if rows.has_header and name in model.features:
         detail = f"target names {quote(name)}, which the model predicts from. Name the column of true labels."
         raise ProblemError("conflicting_columns", detail, field="target")
-    # Without the labels, the other columns are in place wherever a file without a header has them.
+    # Drop the labels, so that the columns of a file without a header can be matched by position.
     others = rows.cells[:, [column != name for column in rows.cells.columns]]
     return labels_of_column(rows, name), replace(rows, cells=others)
 

@@ -1,15 +1,16 @@
-"""Divides f(x) − a baseline among the user's columns."""
+"""Attributes f(x) minus a baseline to the user's columns."""
 
 import numpy as np
 
 from svmd.app.data.features.interface import Record
-from svmd.app.diagnostics.explanation.class_pair import Contest
+from svmd.app.diagnostics.explanation.class_pair import PairMachine
 from svmd.app.diagnostics.explanation.schemas import Contribution, WordContribution
 from svmd.app.diagnostics.inspection import InspectedModel
 from svmd.solver.matrices import Floats, dense
 
-WEIGHTIEST_WORDS = 10
-MOST_STARTS, START_WORK, START_CELLS = 64, 50_000_000, 1 << 21
+LISTED_WORDS = 10
+# A row is compared with at most this many sample rows, within these multiply-adds and dense cells.
+MAX_BASELINES, BASELINE_WORK, BASELINE_CELLS = 64, 50_000_000, 1 << 21
 
 
 class Attribution:
@@ -17,31 +18,33 @@ class Attribution:
         self._model, self._encoding = model, model.preparation.encoding
         self._sources = model.preparation.sources
         self._groups, sample = self._sources.copy(), model.sample.X
-        affordable = min(START_WORK // max(model.predictor.cost_per_row, 1), START_CELLS // sample.shape[1])
-        count = min(max(affordable, 1), MOST_STARTS, sample.shape[0])
-        # The mean row will do for a linear machine. To others it is unlike any real row, and misleads.
+        affordable = min(
+            BASELINE_WORK // max(model.predictor.cost_per_row, 1), BASELINE_CELLS // sample.shape[1]
+        )
+        count = min(max(affordable, 1), MAX_BASELINES, sample.shape[0])
+        # The mean row is the baseline of a linear machine only: it may be unlike any real row.
         self._mean = np.asarray(sample.mean(axis=0))[None]
-        self._starts = dense(sample[np.linspace(0, sample.shape[0] - 1, count).astype(int)])
-        # Against an empty text, only the words that a row holds get a share, each its own.
+        self._baselines = dense(sample[np.linspace(0, sample.shape[0] - 1, count).astype(int)])
+        # The baseline of a text is empty, so only the row's own words get a share, one for each.
         for words in self._encoding.words:
             span = self._encoding.spans[words.name]
-            self._mean[:, span] = self._starts[:, span] = 0
+            self._mean[:, span] = self._baselines[:, span] = 0
             self._groups[span] = -1 - np.arange(span.start, span.stop)
-        if (self._starts == self._starts[0]).all():
-            self._starts = self._starts[:1]
+        if (self._baselines == self._baselines[0]).all():
+            self._baselines = self._baselines[:1]
 
-    def divide(self, contest: Contest, x: Floats, cells: Record) -> tuple[str, float, list[Contribution]]:
+    def attribute(self, pair: PairMachine, x: Floats, cells: Record) -> tuple[str, float, list[Contribution]]:
         """The method, the baseline, and every column's contribution, largest first."""
-        starts = self._starts if contest.weights is None else self._mean
-        method, shares = contest.shares(starts, x, self._groups)
-        baseline = float(contest.values(starts).mean())
+        baselines = self._baselines if pair.weights is None else self._mean
+        method, shares = pair.attributions(baselines, x, self._groups)
+        baseline = float(pair.values(baselines).mean())
         columns, classes = self._model.preparation.columns, self._model.classes
         totals = np.bincount(self._sources, shares, len(columns))
         words = {
-            part.name: _weightiest(part.vocabulary, shares[self._encoding.spans[part.name]])
+            part.name: _top_words(part.vocabulary, shares[self._encoding.spans[part.name]])
             for part in self._encoding.words
         }
-        sides = {1: classes[contest.positive], -1: classes[contest.negative]}
+        sides = {1: classes[pair.positive], -1: classes[pair.negative]}
         return (
             method,
             baseline,
@@ -58,6 +61,6 @@ class Attribution:
         )
 
 
-def _weightiest(vocabulary: list[str], shares: Floats) -> list[WordContribution]:
-    order = np.argsort(-np.abs(shares), kind="stable")[:WEIGHTIEST_WORDS]
+def _top_words(vocabulary: list[str], shares: Floats) -> list[WordContribution]:
+    order = np.argsort(-np.abs(shares), kind="stable")[:LISTED_WORDS]
     return [WordContribution(word=vocabulary[at], contribution=shares[at]) for at in order if shares[at]]

@@ -1,36 +1,36 @@
-"""Finds a row's nearest flip, and checks it by the same path as a prediction."""
+"""Finds a row's nearest counterfactual, and verifies it by the same path as a prediction."""
 
 from functools import cached_property
 
 import numpy as np
 
-from svmd.app.diagnostics.explanation.class_pair import Contest, decide
-from svmd.app.diagnostics.explanation.editing import Editor
-from svmd.app.diagnostics.explanation.rows import SentRow
+from svmd.app.diagnostics.explanation.class_pair import PairMachine, predict_dense
+from svmd.app.diagnostics.explanation.editing import Editor, SentRow
 from svmd.app.diagnostics.explanation.schemas import Flip
 from svmd.app.diagnostics.inspection import InspectedModel
-from svmd.solver.explain.counterfactual import Effort, FlipSearch, project
+from svmd.solver.explain.counterfactual import CounterfactualSearch, project
 from svmd.solver.explain.neighbourhood import Neighbourhood
 from svmd.solver.matrices import Floats, Indices, Mask, dense, squared_norms
 
-BATCH_WORK = 500_000_000  # multiply-adds between looks at the clock
-WIDEST_SEARCH = 250_000  # features: the search holds a few hundred dense rows
-NEAREST_OTHERS = 12
-MOST_CHECKS = 4
+BATCH_WORK = 500_000_000  # multiply-adds between checks of the deadline
+# The search holds a few hundred dense rows; a wider model gets only the projection.
+MAX_SEARCH_FEATURES = 250_000
+START_ROWS = 12  # the search also starts from this many nearest sample rows that are predicted otherwise
+MAX_CHECKS = 4  # candidates to verify, nearest first
 
 
-class FlipFinder:
+class CounterfactualFinder:
     def __init__(self, model: InspectedModel) -> None:
-        self._model, self._editor = model, Editor(model)
+        self.model, self._editor = model, Editor(model)
 
     def find(
-        self, row: SentRow, x: Floats, contests: list[Contest], deadline: float
+        self, row: SentRow, x: Floats, pairs: list[PairMachine], deadline: float
     ) -> tuple[Flip | None, bool]:
-        """Also says whether the search was cut short. `contests` are against the closest rivals, in order."""
-        model, cells, closest = self._model, row.cells, contests[0]
-        alone = row.standing_alone(model.preparation, x)
+        """The counterfactual, and whether the search was cut short. `pairs` are in order of closeness."""
+        model, cells, closest = self.model, row.cells, pairs[0]
+        alone = row.independent_of_batch(model.preparation, x)
 
-        def check(point: Floats, method: str) -> Flip | None:
+        def verify(point: Floats, method: str) -> Flip | None:
             changes = self._editor.changes(x, point, cells, rounded=method == "search")
             changed = alone.changed(changes)
             prepared = changed.prepare(model.preparation)
@@ -41,36 +41,38 @@ class FlipFinder:
                 method=method,
                 distance=float(np.linalg.norm(dense(prepared)[0] - x)),
                 changes=changes,
-                x=list(changed.record.values()) if row.is_bare else None,
-                record=None if row.is_bare else changed.record,
+                x=list(changed.record.values()) if row.from_matrix else None,
+                record=None if row.from_matrix else changed.record,
             )
 
         if self._editor.is_continuous and closest.weights is not None:
             point = project(x, closest.weights, closest.value)
-            # With many classes, losing one contest need not lose the vote.
-            if np.isfinite(point).all() and (flip := check(point, "projection")):
-                return flip, False
-        if len(x) > WIDEST_SEARCH:
+            # With many classes, crossing one pair's boundary need not change the vote.
+            if np.isfinite(point).all() and (verified := verify(point, "projection")):
+                return verified, False
+        if len(x) > MAX_SEARCH_FEATURES:
             return None, True
-        search = self._search(self._editor.neighbourhood(x, cells), contests, deadline)
-        flips = (check(point, "search") for point in search.flips[::-1][:MOST_CHECKS])
-        return next(filter(None, flips), None), not search.finished
+        search = self._search(self._editor.neighbourhood(x, cells), pairs, deadline)
+        candidates = (verify(point, "search") for point in search.found[::-1][:MAX_CHECKS])
+        return next(filter(None, candidates), None), not search.finished
 
-    def _search(self, space: Neighbourhood, contests: list[Contest], deadline: float) -> FlipSearch:
-        machines, signs = [each.machine for each in contests], np.array([each.sign for each in contests])
-        winner, sample = contests[0].winner, self._model.sample.X
+    def _search(
+        self, space: Neighbourhood, pairs: list[PairMachine], deadline: float
+    ) -> CounterfactualSearch:
+        machines, signs = [each.machine for each in pairs], np.array([each.sign for each in pairs])
+        winner, sample = pairs[0].winner, self.model.sample.X
 
-        def judge(points: Floats) -> tuple[Mask, Floats]:
-            votes = decide(self._model, points)
+        def predict(points: Floats) -> tuple[Mask, Floats]:
+            votes = predict_dense(self.model, points)
             return votes.winners != winner, votes.kept_values[:, machines] * signs
 
         order = np.argsort(squared_norms(sample) - 2 * (sample @ space.origin), kind="stable")
-        others = dense(sample[order[self._sample_winners[order] != winner][:NEAREST_OTHERS]])
-        batch = max(BATCH_WORK // max(self._model.predictor.cost_per_row, 1), 1)
-        search = FlipSearch(space, judge, Effort(deadline, batch))
-        search.run([each.slope for each in contests], others)
+        others = dense(sample[order[self._sample_winners[order] != winner][:START_ROWS]])
+        batch = max(BATCH_WORK // max(self.model.predictor.cost_per_row, 1), 1)
+        search = CounterfactualSearch(space, predict, deadline, batch)
+        search.run([each.gradient for each in pairs], others)
         return search
 
     @cached_property
     def _sample_winners(self) -> Indices:
-        return self._model.predictor.predict(self._model.sample.X).winners
+        return self.model.predictor.predict(self.model.sample.X).winners

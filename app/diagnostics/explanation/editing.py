@@ -1,19 +1,22 @@
-"""Which changes to a row are valid, and what a changed point is in the user's own terms."""
+"""Edits a row in the user's own terms: which changes are valid, and how a changed point is written."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from svmd.app.data.columns.cells import cell_text
-from svmd.app.data.features.interface import Record
+from svmd.app.data.columns.lookup import match_names
+from svmd.app.data.features.interface import Preparation, Record
 from svmd.app.data.features.tfidf import edit_text
 from svmd.app.diagnostics.explanation.schemas import Change
 from svmd.app.diagnostics.inspection import InspectedModel
-from svmd.solver.explain.neighbourhood import Bag, Choice, Neighbourhood
-from svmd.solver.matrices import Floats, Mask, dense
+from svmd.app.errors import ProblemError
+from svmd.solver.explain.neighbourhood import BagOfWords, Neighbourhood, OneHot
+from svmd.solver.matrices import Floats, Mask, Matrix, dense
 
-DIGITS = 3  # a number moves in steps this many digits below the first of its training range
-WHOLE_WITHIN = 1e-6
+DIGITS = 3  # a number changes in steps of 10⁻³ of its training range, rounded down to a power of ten
+INTEGER_TOLERANCE = 1e-6
 
 
 class Editor:
@@ -22,11 +25,13 @@ class Editor:
     def __init__(self, model: InspectedModel) -> None:
         self._encoding = encoding = model.preparation.encoding
         self._numbers = numbers = encoding.numbers
-        # Bare numbers are taken as measurements. A table's may be counts, flags or whole days.
-        self._whole = self._find_whole(model) if model.model.columns else np.zeros(len(numbers.names), bool)
+        # The features of a matrix are taken as continuous. A table's may be counts, flags or days.
+        self._is_integer = (
+            self._find_integers(model) if model.model.columns else np.zeros(len(numbers.names), bool)
+        )
         ranges = np.where(numbers.high > numbers.low, numbers.high - numbers.low, 1).clip(1e-290, 1e300)
-        self._decimals = np.where(self._whole, 0, DIGITS - np.floor(np.log10(ranges))).astype(int)
-        self.is_continuous = not (encoding.spans or numbers.dates or self._whole.any())
+        self._decimals = np.where(self._is_integer, 0, DIGITS - np.floor(np.log10(ranges))).astype(int)
+        self.is_continuous = not (encoding.spans or numbers.dates or self._is_integer.any())
 
     def neighbourhood(self, x: Floats, cells: Record) -> Neighbourhood:
         numbers, spans = self._numbers, self._encoding.spans
@@ -36,12 +41,12 @@ class Editor:
             high=(numbers.high - numbers.shift) / numbers.spread,
             zero=-numbers.shift / numbers.spread,
             step=10.0**-self._decimals / numbers.spread,
-            choices=[
-                Choice(spans[part.name], len(part.levels) + bool(part.rare))
+            categories=[
+                OneHot(spans[part.name], len(part.levels) + bool(part.rare))
                 for part in self._encoding.indicators
             ],
-            bags=[
-                Bag(spans[part.name], part.raw_weights(cell_text(cells[part.name])))
+            texts=[
+                BagOfWords(spans[part.name], part.raw_weights(cell_text(cells[part.name])))
                 for part in self._encoding.words
             ],
         )
@@ -51,7 +56,7 @@ class Editor:
         moves, spans = point - x, self._encoding.spans
         found = [
             (abs(moves[at]), self._number(at, x[at], point[at], cells, rounded))
-            for at in np.flatnonzero(moves[: len(self._whole)]).tolist()
+            for at in np.flatnonzero(moves[: len(self._is_integer)]).tolist()
         ]
         for part in self._encoding.indicators:
             if size := np.linalg.norm(moves[spans[part.name]]):
@@ -77,16 +82,59 @@ class Editor:
         value, by = float(new * spread + numbers.shift[at]), float((new - old) * spread)
         if rounded:
             value, by = round(value, decimals), round(by, decimals + DIGITS)
-        after: Any = int(value) if self._whole[at] else value
+        after: Any = int(value) if self._is_integer[at] else value
         if name in numbers.dates:
             after = numbers.dates[name](value)
         return Change(column=name, before=cells[name], after=after, by=by)
 
-    def _find_whole(self, model: InspectedModel) -> Mask:
+    def _find_integers(self, model: InspectedModel) -> Mask:
         numbers = self._numbers
         values = dense(model.sample.X[:, : len(numbers.names)]) * numbers.spread + numbers.shift
-        filled = np.abs(values - numbers.fill) < WHOLE_WITHIN  # a median may be a half
+        # Skip imputed values: a median may end in .5.
+        filled = np.abs(values - numbers.fill) < INTEGER_TOLERANCE
         values = np.vstack([np.where(filled, 0, values), numbers.low, numbers.high])
         errors = np.abs(values - values.round()).max(axis=0)
-        whole: Mask = (errors < WHOLE_WITHIN) & (numbers.high - numbers.low >= 1)
-        return whole
+        is_integer: Mask = (errors < INTEGER_TOLERANCE) & (numbers.high - numbers.low >= 1)
+        return is_integer
+
+
+@dataclass(frozen=True)
+class SentRow:
+    """A row as the user sent it, which can be changed and prepared again."""
+
+    record: Record
+    keys: dict[str, str]  # how the record spells each of the model's columns
+    from_matrix: bool  # it came in X, not in records
+
+    @classmethod
+    def of(cls, row: list[float] | Record, columns: list[str]) -> "SentRow":
+        if isinstance(row, list):
+            # An imported model takes a wider row, if the rest has no effect.
+            return cls(dict(zip(columns, row, strict=False)), {name: name for name in columns}, True)
+        keys = {name: key or name for name, key in zip(columns, match_names(columns, row), strict=True)}
+        return cls(dict.fromkeys(keys.values()) | row, keys, False)
+
+    @property
+    def cells(self) -> Record:
+        return {name: self.record[key] for name, key in self.keys.items()}
+
+    def changed(self, changes: list[Change]) -> "SentRow":
+        cells = {self.keys[change.column]: change.after for change in changes}
+        return SentRow(self.record | cells, self.keys, self.from_matrix)
+
+    def prepare(self, preparation: Preparation) -> Matrix:
+        if self.from_matrix:
+            return preparation.from_matrix(np.array([list(self.record.values())], np.float64))[0]
+        return preparation.from_records([self.record])[0]
+
+    def independent_of_batch(self, preparation: Preparation, x: Floats) -> "SentRow":
+        """This row, with its numbers as already parsed if it would be read differently when sent alone."""
+        try:
+            if self.from_matrix or np.array_equal(dense(self.prepare(preparation))[0], x):
+                return self
+        except ProblemError:
+            pass
+        numbers = preparation.encoding.numbers
+        read = numbers.restore(x[: len(numbers.names)])
+        cells = {self.keys[name]: value for name, value in read.items()}
+        return SentRow(self.record | cells, self.keys, self.from_matrix)

@@ -8,19 +8,19 @@ import numpy as np
 
 from svmd.app.data.features.interface import Record
 from svmd.app.data.tables.matrix import read_matrix
-from svmd.app.diagnostics.explanation.class_pair import closest_contests, decide
+from svmd.app.diagnostics.explanation.class_pair import closest_rivals, predict_dense
 from svmd.app.diagnostics.explanation.contributions import Attribution
-from svmd.app.diagnostics.explanation.counterfactuals import FlipFinder
-from svmd.app.diagnostics.explanation.rows import SentRow
-from svmd.app.diagnostics.explanation.schemas import MOST_ROWS, ExplainRequest, Explanation, Explanations
+from svmd.app.diagnostics.explanation.counterfactuals import CounterfactualFinder
+from svmd.app.diagnostics.explanation.editing import SentRow
+from svmd.app.diagnostics.explanation.schemas import MAX_ROWS, ExplainRequest, Explanation, Explanations
 from svmd.app.diagnostics.explanation.summary import summarise
 from svmd.app.diagnostics.inspection import InspectedModel
 from svmd.app.errors import Notice, ProblemError, listing
 from svmd.solver.matrices import Floats, dense
 
-MOST_CELLS = 200_000
-ROW_SECONDS, REQUEST_SECONDS = 5.0, 20.0  # of searching
-RIVALS = 3
+MAX_CELLS = 200_000  # rows × columns in one request
+ROW_SECONDS, REQUEST_SECONDS = 5.0, 20.0  # of the counterfactual search; the rows share a request's time
+SEARCHED_RIVALS = 3  # the closest classes, whose boundaries the search tries to cross
 
 
 def explain_rows(model: InspectedModel, request: ExplainRequest) -> Explanations:
@@ -39,60 +39,63 @@ def explain_rows(model: InspectedModel, request: ExplainRequest) -> Explanations
         )
         raise ProblemError("wrong_feature_count", detail, field="X")
 
-    explanations, hurried, end = [], [], time.monotonic() + REQUEST_SECONDS
-    with np.errstate(all="ignore"):  # a wild row's figures are checked instead
-        explainer = _Explainer(model)
+    explanations, unfinished, end = [], [], time.monotonic() + REQUEST_SECONDS
+    with np.errstate(all="ignore"):  # overflow is caught in the results instead
+        attribution, finder = Attribution(model), CounterfactualFinder(model)
         for number, row in enumerate(rows):
             now = time.monotonic()
             deadline = now + min((end - now) / (len(rows) - number), ROW_SECONDS)
             sent, x = SentRow.of(row, preparation.columns), dense(X[number : number + 1])[0]
-            explanation, cut_short = explainer.explain(number, sent, x, deadline)
+            explanation, cut_short = _explain_row(attribution, finder, number, sent, x, deadline)
             explanations.append(explanation)
-            hurried += [str(number)] * cut_short
-    if hurried:
+            unfinished += [str(number)] * cut_short
+    if unfinished:
         message = (
-            f"The search reached a limit on its work for rows {listing(hurried)}, "
+            f"The search reached a limit on its work for rows {listing(unfinished)}, "
             "so a nearer flip may exist. A row has most time when it is sent alone."
         )
         warnings = [*warnings, Notice(code="search_cut_short", message=message)]
     return Explanations(model_id=model.model.id, explanations=explanations, warnings=warnings)
 
 
-class _Explainer:
-    def __init__(self, model: InspectedModel) -> None:
-        self._model, self._attribution, self._finder = model, Attribution(model), FlipFinder(model)
-
-    def explain(self, number: int, row: SentRow, x: Floats, deadline: float) -> tuple[Explanation, bool]:
-        """Also says whether the search was cut short."""
-        model, classes = self._model, self._model.classes
-        votes = decide(model, x[None])
-        winner, distance = int(votes.winners[0]), float(votes.distances[0])
-        contests = closest_contests(model, winner, votes.kept_values[0], RIVALS)
-        closest = contests[0]
-        method, baseline, contributions = self._attribution.divide(closest, x, row.cells)
-        if not math.isfinite(x @ x + sum(each.contribution for each in contributions)):
-            detail = f"Row {number} has values too large to explain. Check their units."
-            raise ProblemError("overflow", detail, row=number)
-        flip, cut_short = self._finder.find(row, x, contests, deadline)
-        explanation = Explanation(
-            summary=summarise(classes[winner], classes[closest.rival], contributions, flip),
-            prediction=classes[winner],
-            rival=classes[closest.rival],
-            machine=closest.machine,
-            positive_class=classes[closest.positive],
-            decision_value=closest.value,
-            distance=distance if math.isfinite(distance) else None,
-            inside_margin=votes.inside_margin[0],
-            support_vectors=closest.pushes(x),
-            baseline=baseline,
-            contribution_method=method,
-            contributions=contributions,
-            flip=flip,
-        )
-        return explanation, cut_short
+def _explain_row(
+    attribution: Attribution,
+    finder: CounterfactualFinder,
+    number: int,
+    row: SentRow,
+    x: Floats,
+    deadline: float,
+) -> tuple[Explanation, bool]:
+    """The explanation, and whether its counterfactual search was cut short."""
+    model = finder.model
+    classes, votes = model.classes, predict_dense(model, x[None])
+    winner, distance = int(votes.winners[0]), float(votes.distances[0])
+    pairs = closest_rivals(model, winner, votes.kept_values[0], SEARCHED_RIVALS)
+    closest = pairs[0]
+    method, baseline, contributions = attribution.attribute(closest, x, row.cells)
+    if not math.isfinite(x @ x + sum(each.contribution for each in contributions)):
+        detail = f"Row {number} has values too large to explain. Check their units."
+        raise ProblemError("overflow", detail, row=number)
+    counterfactual, cut_short = finder.find(row, x, pairs, deadline)
+    explanation = Explanation(
+        summary=summarise(classes[winner], classes[closest.rival], contributions, counterfactual),
+        prediction=classes[winner],
+        rival=classes[closest.rival],
+        machine=closest.machine,
+        positive_class=classes[closest.positive],
+        decision_value=closest.value,
+        distance=distance if math.isfinite(distance) else None,
+        inside_margin=votes.inside_margin[0],
+        support_vectors=closest.strongest_support_vectors(x),
+        baseline=baseline,
+        contribution_method=method,
+        contributions=contributions,
+        flip=counterfactual,
+    )
+    return explanation, cut_short
 
 
 def _check_size(n_rows: int, n_columns: int, field: str) -> None:
-    if n_rows > (most := min(MOST_ROWS, max(MOST_CELLS // n_columns, 1))):
+    if n_rows > (most := min(MAX_ROWS, max(MAX_CELLS // n_columns, 1))):
         detail = f"{field} has {n_rows:,} rows, and this model explains {most} at a time. Send fewer."
         raise ProblemError("reply_too_large", detail, field=field)

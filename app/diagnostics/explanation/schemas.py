@@ -8,13 +8,13 @@ from svmd.app.data.tables.labels import Label
 from svmd.app.errors import Notice
 from svmd.app.http.schemas import Records, RequestBody, Rows
 
-MOST_ROWS = 100
+MAX_ROWS = 100
 
 
 class ExplainRequest(RequestBody):
     model_config = ConfigDict(json_schema_extra={"examples": [{"X": [[0, 1]]}]})
 
-    X: Rows | None = Field(default=None, description=f"Up to {MOST_ROWS} rows, as /predict takes them.")
+    X: Rows | None = Field(default=None, description=f"Up to {MAX_ROWS} rows, as /predict takes them.")
     records: Records | None = Field(default=None, description="Rows as objects, in place of X.")
 
 

@@ -8,28 +8,30 @@ from svmd.app.data.tables.labels import Label, quote_label
 from svmd.app.diagnostics.explanation.schemas import Change, Contribution, Flip
 from svmd.app.errors import listing, quote
 
-MOST_REASONS, MOST_CHANGES, MOST_WORDS = 3, 4, 5
+MAX_REASONS, MAX_CHANGES, MAX_WORDS = 3, 4, 5  # the summary lists at most this many of each
 PLAIN_NUMBER = re.compile(r"-?[\d.]{1,20}(e[+-]\d+)?")
-NO_FLIP = "No change that flips it was found, though one may exist."
+NO_COUNTERFACTUAL = "No change that flips it was found, though one may exist."
 
 
-def summarise(prediction: Label, rival: Label, contributions: list[Contribution], flip: Flip | None) -> str:
-    own = [each for each in contributions if each.favours == prediction][:MOST_REASONS]
-    reasons = f", most favoured by {', '.join(map(_reason, own))}" if own else ""
+def summarise(
+    prediction: Label, rival: Label, contributions: list[Contribution], counterfactual: Flip | None
+) -> str:
+    favouring = [each for each in contributions if each.favours == prediction][:MAX_REASONS]
+    reasons = f", most favoured by {', '.join(map(_reason, favouring))}" if favouring else ""
     opening = f"Predicted {quote_label(prediction)} rather than {quote_label(rival)}{reasons}."
-    if flip is None:
-        return f"{opening} {NO_FLIP}"
-    steps = listing(list(map(_step, flip.changes)), MOST_CHANGES, "; ")
-    return f"{opening} These changes make it {quote_label(flip.prediction)}: {steps}."
+    if counterfactual is None:
+        return f"{opening} {NO_COUNTERFACTUAL}"
+    changes = listing(list(map(_describe_change, counterfactual.changes)), MAX_CHANGES, "; ")
+    return f"{opening} These changes make it {quote_label(counterfactual.prediction)}: {changes}."
 
 
 def _reason(share: Contribution) -> str:
     if words := [each.word for each in share.words or () if each.contribution * share.contribution > 0]:
-        return f"{_words(words[:MOST_REASONS])} in {share.column}"
+        return f"{_words(words[:MAX_REASONS])} in {share.column}"
     return f"{_column(share.column)} = {_value(share.value)}"
 
 
-def _step(change: Change) -> str:
+def _describe_change(change: Change) -> str:
     edits = {"without": change.words_removed, "with": change.words_added}
     if phrases := [f"{how} {_words(words)}" for how, words in edits.items() if words]:
         return f"{change.column} {' and '.join(phrases)}"
@@ -41,7 +43,7 @@ def _column(name: str) -> str:
 
 
 def _words(words: list[str]) -> str:
-    return listing(list(map(quote, words)), MOST_WORDS)
+    return listing(list(map(quote, words)), MAX_WORDS)
 
 
 def _value(value: Any) -> str:

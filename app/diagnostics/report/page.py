@@ -1,4 +1,4 @@
-"""Fills the templates. Each section is one of them, and leaves itself out if the model lacks its figures."""
+"""Renders the report. Each section is a template, which renders nothing if the model lacks its figures."""
 
 from base64 import b64encode
 from hashlib import sha256
@@ -8,16 +8,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from svmd.app.diagnostics.inspection import InspectedModel
 from svmd.app.diagnostics.report import wording
-from svmd.app.diagnostics.report.charts.histogram import margin_histogram
-from svmd.app.diagnostics.report.charts.margin_loss import margin_loss_curve
+from svmd.app.diagnostics.report.charts.margins import margin_histogram, margin_loss_curve
 from svmd.app.diagnostics.report.charts.picture import picture
 from svmd.app.diagnostics.report.charts.rounds import error_by_round, margins_by_round
-from svmd.app.diagnostics.report.confusion import confusion
-from svmd.app.diagnostics.report.heat_map import heat_map
-from svmd.app.diagnostics.report.pairs import hardest_pairs, study
+from svmd.app.diagnostics.report.pairs import hardest_pairs, pair_details
+from svmd.app.diagnostics.report.tables import confusion, heat_map
 
-PAIRS_IN_FULL = 3
-LISTED_MACHINES = 45
+PAIRS_IN_FULL = 3  # the hardest pairs of classes get charts
+LISTED_MACHINES = 45  # for a model without training rows
 SECTIONS = (
     *("verdict", "findings", "hardest_pairs", "rounds", "margins", "margin_loss", "confusion", "tuning"),
     *("weights", "worst_rows", "bounds", "picture", "certificate", "training"),
@@ -37,7 +35,7 @@ _templates.globals |= {chart.__name__: chart for chart in (error_by_round, margi
 
 _STYLE = _templates.get_template("report.css").render()
 _STYLE_HASH = b64encode(sha256(_STYLE.encode()).digest()).decode()
-# The page repeats this, so that it holds for a saved copy too.
+# The Content-Security-Policy. The page repeats it in a meta tag, so that it holds for a saved copy too.
 POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; base-uri 'none'; form-action 'none'"
 
 
@@ -53,7 +51,7 @@ def _contents(inspected: InspectedModel) -> dict[str, Any]:
     return {
         "sections": SECTIONS,
         "hardest": hardest,
-        "pairs": [study(inspected, pair.machine) for pair in hardest[:PAIRS_IN_FULL]],
+        "pairs": [pair_details(inspected, pair.machine) for pair in hardest[:PAIRS_IN_FULL]],
         "confusion": confusion(inspected.model),
         "heat_map": heat_map(inspected.model),
     }

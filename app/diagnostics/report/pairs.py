@@ -1,4 +1,4 @@
-"""Which pairs of classes are hardest to tell apart, and all that the page shows of one."""
+"""Ranks the pairs of classes by difficulty, and gathers what the report shows of each."""
 
 from dataclasses import dataclass
 
@@ -27,11 +27,11 @@ class Difficulty:
 
 
 @dataclass(frozen=True)
-class Pair:
+class PairDetails:
     number: int
     machine: Machine
     rows: MachineRows
-    roles: dict[str, int]  # how many rows have each
+    roles: dict[str, int]  # the number of rows in each of ROLES
     worst: list[RowMargin]
 
 
@@ -44,9 +44,9 @@ def hardest_pairs(inspected: InspectedModel) -> list[Difficulty]:
     n_rows = sizes[negative] + sizes[positive]
 
     sums = np.zeros((3, len(n_rows)))
-    for own, contested in enumerate(machines):
+    for own, own_machines in enumerate(machines):
         t: Floats = margins[inspected.y == own]
-        sums[:, contested] += [(t <= 0).sum(axis=0), np.maximum(1 - t, 0).sum(axis=0), t.sum(axis=0)]
+        sums[:, own_machines] += [(t <= 0).sum(axis=0), np.maximum(1 - t, 0).sum(axis=0), t.sum(axis=0)]
     wrong, slack, mean_margin = sums / n_rows
 
     confused = np.zeros(len(n_rows))
@@ -56,7 +56,7 @@ def hardest_pairs(inspected: InspectedModel) -> list[Difficulty]:
         confused = (counts + counts.T)[negative, positive] / np.maximum(
             scored[negative] + scored[positive], 1
         )
-    slack = slack.round(3)  # less is left by the solver's tolerance
+    slack = slack.round(3)  # smaller differences come from the solver's tolerance
     order = np.lexsort((mean_margin, -slack, -wrong, -confused))
     return [
         Difficulty(
@@ -72,8 +72,8 @@ def hardest_pairs(inspected: InspectedModel) -> list[Difficulty]:
     ]
 
 
-def study(inspected: InspectedModel, machine: int) -> Pair:
+def pair_details(inspected: InspectedModel, machine: int) -> PairDetails:
     worst = inspected.margins(machine, slice(WORST_ROWS)).items
     rows = inspected.machines.rows(machine)
     roles = dict(zip(ROLES, np.bincount(rows.role, minlength=len(ROLES)).tolist(), strict=True))
-    return Pair(machine, inspected.describe(machine), rows, roles, worst)
+    return PairDetails(machine, inspected.describe(machine), rows, roles, worst)

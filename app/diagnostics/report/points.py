@@ -1,4 +1,4 @@
-"""The rows that a picture of one machine shows, and where they go when there are more than two features."""
+"""The rows that are plotted for one machine, and their projection when there are over two features."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.linalg import eigh
 
 from svmd.app.diagnostics.inspection import InspectedModel
-from svmd.app.diagnostics.report.pairs import Pair
+from svmd.app.diagnostics.report.pairs import PairDetails
 from svmd.solver.matrices import Floats, Mask, Matrix, dense
 
 
@@ -26,8 +26,8 @@ class Component:
     leading: list[int]  # the features that weigh most in it
 
 
-def known_points(inspected: InspectedModel, pair: Pair, support_vectors: int) -> Points:
-    """The stored sample's rows of the two classes, and up to so many support vectors that it lacks."""
+def plotted_points(inspected: InspectedModel, pair: PairDetails, support_vectors: int) -> Points:
+    """The sample's rows of the pair's classes, plus up to `support_vectors` support vectors outside it."""
     sample, members = inspected.sample, pair.rows.rows
     own = np.flatnonzero(np.isin(sample.rows, members))
     rows, X = sample.rows[own], sample.X[own]
@@ -38,21 +38,21 @@ def known_points(inspected: InspectedModel, pair: Pair, support_vectors: int) ->
             evenly = slice(0, total, -(-total // support_vectors))
             _, more, _, vectors = inspected.machines.support_vectors(pair.number, evenly)
             new = np.flatnonzero(~np.isin(more, rows))
-            rows, X = np.concatenate([rows, more[new]]), _stacked(X, vectors[new])
+            rows, X = np.concatenate([rows, more[new]]), _vstack(X, vectors[new])
     margins = np.zeros(len(inspected.y))
     margins[members] = pair.rows.functional_margin
     positive = inspected.y[rows] == inspected.pairs[pair.number][1]
     return Points(X, np.where(positive, margins[rows], -margins[rows]), positive, support[rows])
 
 
-def _stacked(above: Matrix, below: Matrix) -> Matrix:
+def _vstack(above: Matrix, below: Matrix) -> Matrix:
     if isinstance(above, np.ndarray) and isinstance(below, np.ndarray):
         return np.vstack([above, below])
     return sparse.vstack([sparse.csr_array(above), sparse.csr_array(below)], format="csr")
 
 
-def remaining_component(points: Points) -> Component:
-    """The first principal component of what is left of the rows when f(x) is regressed out.
+def residual_component(points: Points) -> Component:
+    """The first principal component of the rows, after f(x) is regressed out.
 
     It comes from their Gram matrix, since there are few rows and may be very many features.
     """
@@ -70,5 +70,5 @@ def remaining_component(points: Points) -> Component:
     loadings = X.T @ vectors[:, 0]
     leading = np.argsort(-np.abs(loadings), kind="stable")[:3]
     scores = vectors[:, 0] * np.sign(loadings[leading[0]]) * np.sqrt(value) * unit
-    weighty = np.abs(loadings[leading]) >= np.abs(loadings[leading[0]]) / 2
-    return Component(scores, min(float(value / variance), 1.0), leading[weighty].tolist())
+    is_large = np.abs(loadings[leading]) >= np.abs(loadings[leading[0]]) / 2
+    return Component(scores, min(float(value / variance), 1.0), leading[is_large].tolist())

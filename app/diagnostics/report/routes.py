@@ -15,8 +15,8 @@ router = APIRouter(
     prefix="/models/{model_id}", tags=["diagnostics"], route_class=StrictRoute, responses=problems(404, 422)
 )
 
-# matplotlib is not thread-safe. Reports that wait their turn here hold no thread that predictions need.
-_drawing = ThreadPoolExecutor(1, thread_name_prefix="report")
+# matplotlib is not thread-safe, so reports queue for one thread, apart from those that serve predictions.
+_report_thread = ThreadPoolExecutor(1, thread_name_prefix="report")
 
 
 @router.get(
@@ -27,10 +27,10 @@ _drawing = ThreadPoolExecutor(1, thread_name_prefix="report")
     responses={200: {"content": {"text/html": {"schema": {"type": "string"}}}}},
 )
 async def get_report(model: Inspected) -> Response:
-    return await asyncio.get_running_loop().run_in_executor(_drawing, _answer, model)
+    return await asyncio.get_running_loop().run_in_executor(_report_thread, _render, model)
 
 
-def _answer(model: InspectedModel) -> Response:
+def _render(model: InspectedModel) -> Response:
     from svmd.app.diagnostics.report import page  # matplotlib is slow to load
 
     policy = f"{page.POLICY}; frame-ancestors 'self'"

@@ -1,4 +1,4 @@
-"""Figures and names as the page writes them."""
+"""Jinja filters that format numbers and names."""
 
 import math
 from collections.abc import Callable
@@ -13,7 +13,7 @@ UNDEFINED = "–"
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    """So many significant digits, but every digit of a count."""
+    """Rounds to `digits` significant digits, but writes every digit of a number up to 10⁹."""
     if value is None or not math.isfinite(value):
         return UNDEFINED
     text = f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e9 else f"{value + 0:,.{digits}g}"
@@ -21,7 +21,7 @@ def number(value: float | None, digits: int = 3) -> str:
 
 
 def percent(share: float | None) -> str:
-    """Only none is 0%, and only all is 100%."""
+    """Never rounds to 0% or 100%."""
     if share is None:
         return UNDEFINED
     if 0 < share < 0.0005:
@@ -32,7 +32,7 @@ def percent(share: float | None) -> str:
 
 
 def name(label: Label) -> Markup:
-    """A user's label or column, set apart so that its writing direction stays its own."""
+    """A user's label or column name, in <bdi> so that right-to-left text does not reorder its line."""
     text = label_text(label)
     if len(text) <= LONGEST_NAME:
         return Markup("<bdi>{}</bdi>").format(text if text.strip() else f"“{text}”")

@@ -1,1 +1,1 @@
-"""Models that travel: exporting a stored model as a file, and importing one."""
+"""Exporting a stored model as a file, and importing one."""

@@ -1,31 +1,31 @@
 """The formats that a model can be exported in."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from sqlalchemy import Connection
 
-from svmd.app.models.exchange.archive.writing import write_archive
+from svmd.app.extras import require_extra
+from svmd.app.models.exchange.archive import write_archive
 from svmd.app.models.exchange.libsvm.exporting import write_libsvm, write_libsvm_range
-from svmd.app.models.exchange.onnx.exporter import export_onnx
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
 
 ExportFormat: TypeAlias = Literal["svmd", "libsvm", "libsvm-range", "onnx"]
+Writer: TypeAlias = Callable[[Connection, Model, Settings], bytes]
 
 
-@dataclass(frozen=True)
-class Exporter:
-    """`write` runs in a thread. It raises `not_exportable`, with the reason, if the format falls short."""
+def export_onnx(connection: Connection, model: Model, settings: Settings) -> bytes:
+    require_extra("onnx", "Exporting as ONNX")
+    from svmd.app.models.exchange.onnx.writing import write_onnx
 
-    write: Callable[[Connection, Model, Settings], bytes]
-    suffix: str
+    return write_onnx(connection, model, settings)
 
 
-EXPORTERS: dict[ExportFormat, Exporter] = {
-    "svmd": Exporter(write_archive, ".svmd"),
-    "libsvm": Exporter(write_libsvm, ".model"),
-    "libsvm-range": Exporter(write_libsvm_range, ".range"),
-    "onnx": Exporter(export_onnx, ".onnx"),
+# Each format's writer and file suffix. A writer raises `not_exportable` if its format cannot hold the model.
+EXPORTERS: dict[ExportFormat, tuple[Writer, str]] = {
+    "svmd": (write_archive, ".svmd"),
+    "libsvm": (write_libsvm, ".model"),
+    "libsvm-range": (write_libsvm_range, ".range"),
+    "onnx": (export_onnx, ".onnx"),
 }

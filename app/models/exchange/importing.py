@@ -6,9 +6,9 @@ import zlib
 from codecs import BOM_UTF8
 
 from svmd.app.http.validation import refuse_given
-from svmd.app.models.exchange.archive.reading import read_archive
+from svmd.app.models.exchange.archive import read_archive
 from svmd.app.models.exchange.checks.model import checked_model
-from svmd.app.models.exchange.errors import Allowance, refusal, require
+from svmd.app.models.exchange.errors import ByteBudget, refusal, require
 from svmd.app.models.exchange.libsvm.importing import convert
 from svmd.app.models.exchange.libsvm.model_file import read_model_file
 from svmd.app.models.exchange.libsvm.range_file import read_range_file
@@ -40,11 +40,11 @@ def read_model(form: ImportModelRequest, settings: Settings) -> NewModel:
 def _unzipped(data: bytes, settings: Settings) -> bytes:
     if not data.startswith(GZIP):
         return data
-    allowance, plain = Allowance(settings.max_expanded_bytes), io.BytesIO()
+    budget, plain = ByteBudget(settings.max_expanded_bytes), io.BytesIO()
     try:
         with gzip.open(io.BytesIO(data)) as file:
             while chunk := file.read(READ_BYTES):
-                allowance.claim(len(chunk))
+                budget.reserve(len(chunk))
                 plain.write(chunk)
     except (EOFError, OSError, zlib.error):
         raise refusal("its gzip stream is damaged or cut short") from None

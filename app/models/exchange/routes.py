@@ -37,12 +37,12 @@ def export_model(
         ExportFormat, Query(alias="format", description="Only svmd holds the whole of any model.")
     ] = "svmd",
 ) -> Response:
-    exporter = EXPORTERS[file_format]
+    write, suffix = EXPORTERS[file_format]
     with engine.connect() as connection:
         model = store.get_readable(connection, model_id)
-        data = exporter.write(connection, model, settings)
+        data = write(connection, model, settings)
     stem = f"{model.name}-{model.version}" if model.name else model.id
-    headers = {"Content-Disposition": f'attachment; filename="{stem}{exporter.suffix}"'}
+    headers = {"Content-Disposition": f'attachment; filename="{stem}{suffix}"'}
     return Response(data, headers=headers, media_type=MEDIA_TYPE)
 
 
@@ -65,11 +65,11 @@ async def import_model(
             remember(connection, model_id)
         return model_id
 
-    def keep() -> Model:
+    def create_once() -> Model:
         model_id = retries.once(form, "model_id", create)
         with retries.engine.connect() as connection:
             return store.get(connection, model_id)
 
-    model = await run_in_threadpool(keep)
+    model = await run_in_threadpool(create_once)
     cache.forget_references(model)
     return model

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from svmd.app.diagnostics.report.points import Points, remaining_component
+from svmd.app.diagnostics.report.points import Points, residual_component
 from svmd.app.diagnostics.report.wording import number, percent
 from tests.support.live import LINE, problem
 
@@ -196,7 +196,7 @@ def test_the_projection_is_the_principal_component_of_what_f_leaves():
     random = np.random.default_rng(0)
     X = random.normal(size=(200, 5)) * [9, 1, 4, 1, 1] + 1e6
     f = X[:, 0] - 1e6
-    component = remaining_component(Points(X, f, f > 0, f > 0))
+    component = residual_component(Points(X, f, f > 0, f > 0))
     known = np.column_stack([np.ones(200), f])
     left, singular, _ = np.linalg.svd(X - known @ np.linalg.lstsq(known, X)[0])
     assert np.abs(component.scores) == pytest.approx(np.abs(left[:, 0] * singular[0]), abs=1e-6)

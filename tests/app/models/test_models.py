@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from svmd.app.models.cache import WATCH_SECONDS
+from svmd.app.models.cache import POLL_SECONDS
 from tests.support.live import LINE, eventually, problem
 
 
@@ -62,7 +62,7 @@ def test_two_servers_that_start_together_share_jobs_and_models(launch):
 def test_a_loaded_model_answers_without_the_database(launch):
     server = launch().ready()
     server.train(name="kept")
-    time.sleep(2 * WATCH_SECONDS)  # the cache forgets names once, when it learns of the new model
+    time.sleep(2 * POLL_SECONDS)  # the cache forgets names once, when it learns of the new model
     before = server.predict("kept", [[0, 0]])
     for table in ("catalogue", "models", "chunks"):
         server.sql(f"ALTER TABLE {table} RENAME TO away_{table}")

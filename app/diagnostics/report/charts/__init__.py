@@ -1,1 +1,1 @@
-"""One chart a module. Users' words never reach matplotlib: titles and legends are HTML around the SVG."""
+"""SVG charts. Titles and legends are HTML around the SVG, so a user's text never reaches matplotlib."""

@@ -1,4 +1,4 @@
-"""Draws with matplotlib, and turns its SVG into one that can stand in a page which allows no inline style."""
+"""Draws with matplotlib, and rewrites the SVG for a page whose security policy forbids inline styles."""
 
 import io
 import re
@@ -10,25 +10,25 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-# Middle tones, which read on white and on black. report.css repeats them for the legends.
+# Mid-tones, which are legible in the light and the dark theme. report.css repeats them for the legends.
 BLUE, ORANGE, RED, AMBER, GREEN = "#3a8ddb", "#e27f22", "#dc4a5e", "#d6a419", "#2f9e8a"
-INK = "#010101"  # becomes the colour of the page's text
+TEXT_COLOUR = "#010101"  # a placeholder, replaced by currentColor in the SVG
 
-SIZE = (4.4, 2.9)  # inches: on a phone the type keeps about its size
+SIZE = (4.4, 2.9)  # inches; about a phone's width, so the text is not scaled down there
 STYLE = {
     "svg.fonttype": "none",
     "text.parse_math": False,
     "font.size": 10,
-    "text.color": INK,
-    "xtick.color": INK,
-    "ytick.color": INK,
-    "axes.edgecolor": INK,
+    "text.color": TEXT_COLOUR,
+    "xtick.color": TEXT_COLOUR,
+    "ytick.color": TEXT_COLOUR,
+    "axes.edgecolor": TEXT_COLOUR,
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.formatter.limits": (-4, 7),
-    "grid.color": INK,
+    "grid.color": TEXT_COLOUR,
     "grid.alpha": 0.12,
 }
 XLINK_HREF = "{http://www.w3.org/1999/xlink}href"
@@ -42,14 +42,14 @@ def chart(
         figure = Figure(size, layout="constrained")
         draw(figure.add_subplot())
         figure.savefig(document := io.StringIO(), format="svg", transparent=True)
-    return _inline(document.getvalue().replace(INK, "currentColor"), description)
+    return _inline(document.getvalue().replace(TEXT_COLOUR, "currentColor"), description)
 
 
 def mark_margins(axes: Axes) -> None:
     """The boundary at 0 on the horizontal axis, and the margins at ±1."""
-    axes.axvline(0, color=INK, linewidth=1.2)
+    axes.axvline(0, color=TEXT_COLOUR, linewidth=1.2)
     for edge in (-1, 1):
-        axes.axvline(edge, color=INK, linewidth=0.9, linestyle="--")
+        axes.axvline(edge, color=TEXT_COLOUR, linewidth=0.9, linestyle="--")
 
 
 def _inline(document: str, description: str) -> Markup:
@@ -59,21 +59,21 @@ def _inline(document: str, description: str) -> Markup:
     for parent in list(root.iter()):
         parent[:] = [child for child in parent if child.tag not in ("metadata", "style")]
         for child in parent:
-            # The marks of a series share one style, and there may be a thousand.
-            _restate(child, styled=parent if child.tag == "use" else child)
+            # A series may have a thousand markers, so their shared style goes on the parent.
+            _style_to_attributes(child, styled=parent if child.tag == "use" else child)
     root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": description}
     text = ElementTree.tostring(root, encoding="unicode")
     return Markup(re.sub(r">\s+<", "><", text))
 
 
-def _restate(element: ElementTree.Element, styled: ElementTree.Element) -> None:
+def _style_to_attributes(element: ElementTree.Element, styled: ElementTree.Element) -> None:
     attributes = element.attrib
     for declaration in filter(None, attributes.pop("style", "").split(";")):
         name, _, value = map(str.strip, declaration.partition(":"))
         if name != "font-family":
             styled.set(name, value)
     if element.tag == "g":
-        attributes.pop("id", None)  # every chart has the same ones
+        attributes.pop("id", None)  # ids would clash between charts
     if XLINK_HREF in attributes:
         attributes["href"] = attributes.pop(XLINK_HREF)
     for name in attributes.keys() & {"d", "x", "y"}:

@@ -1,85 +1,86 @@
-"""A machine among its rows: the plane itself with two features, and otherwise a projection."""
+"""Draws a machine among its rows: the feature plane with two features, and otherwise a projection."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 
+from svmd.app.data.features.interface import Preparation
 from svmd.app.diagnostics.inspection import InspectedModel
-from svmd.app.diagnostics.report.charts.canvas import BLUE, INK, ORANGE, chart, mark_margins
-from svmd.app.diagnostics.report.charts.units import Units
-from svmd.app.diagnostics.report.pairs import Pair
-from svmd.app.diagnostics.report.points import Component, Points, known_points, remaining_component
+from svmd.app.diagnostics.report.charts.canvas import BLUE, ORANGE, TEXT_COLOUR, chart, mark_margins
+from svmd.app.diagnostics.report.pairs import PairDetails
+from svmd.app.diagnostics.report.points import Component, Points, plotted_points, residual_component
 from svmd.solver.matrices import Floats, Matrix, dense
 
 SIZE = (4.6, 3.7)
-MOST_SUPPORT_VECTORS = 500
-ENOUGH_OF_A_CLASS = 50  # if the sample holds fewer, a projection adds support vectors
-# Contours through noise fill the whole grid, so its side bounds the size of the page.
+MAX_SUPPORT_VECTORS = 500  # added to the sample rows in the plane
+MIN_CLASS_ROWS = 50  # if the sample holds fewer, a projection adds support vectors
+# Contours through noisy data fill the whole grid, so the grid's size bounds the size of the page.
 GRID_SIDE, SMALL_GRID_SIDE = 110, 64
 LEVELS = (-1, 0, 1)
-LARGEST = 1e150  # beyond this the projection and matplotlib's axes overflow
+MAX_MAGNITUDE = 1e150  # beyond this the projection and matplotlib's axes overflow
 
 
 @dataclass(frozen=True)
 class Picture:
     svg: Markup
     points: Points
-    across: str | None = None  # the feature on each axis, if it shows one
-    upward: str | None = None
+    x_axis: str | None = None  # the feature on each axis, if it shows one
+    y_axis: str | None = None
     component: Component | None = None
     out_of_view: tuple[int, ...] = ()  # the levels of f that the picture does not reach
 
 
-def picture(inspected: InspectedModel, pair: Pair) -> Picture | None:
+def picture(inspected: InspectedModel, pair: PairDetails) -> Picture | None:
     if len(inspected.preparation.features) == 2:
-        points, view = known_points(inspected, pair, MOST_SUPPORT_VECTORS), _plane
+        points, view = plotted_points(inspected, pair, MAX_SUPPORT_VECTORS), _plane
     else:
         fewest = min(int((inspected.sample.y == own).sum()) for own in inspected.pairs[pair.number])
-        points, view = known_points(inspected, pair, 2 * (ENOUGH_OF_A_CLASS - fewest)), _projection
+        points, view = plotted_points(inspected, pair, 2 * (MIN_CLASS_ROWS - fewest)), _projection
     return view(inspected, pair, points) if len(points.f) >= 2 and _can_be_drawn(points.X) else None
 
 
 def _can_be_drawn(*values: Matrix) -> bool:
-    return all(abs(each).max() <= LARGEST for each in values)
+    return all(abs(each).max() <= MAX_MAGNITUDE for each in values)
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _plane(inspected: InspectedModel, pair: Pair, points: Points) -> Picture | None:
-    X, across, upward = dense(points.X), Units(inspected.preparation, 0), Units(inspected.preparation, 1)
+def _plane(inspected: InspectedModel, pair: PairDetails, points: Points) -> Picture | None:
+    X = dense(points.X)
+    x_axis, y_axis = FeatureAxis(inspected.preparation, 0), FeatureAxis(inspected.preparation, 1)
     low, high = X.min(axis=0), X.max(axis=0)
     padding = 0.06 * np.where(high > low, high - low, np.maximum(np.abs(high), 1))
     steps = GRID_SIDE if len(inspected.pairs) == 1 else SMALL_GRID_SIDE
     xs, ys = np.linspace(low - padding, high + padding, steps).T
     grid = np.column_stack([side.ravel() for side in np.meshgrid(xs, ys)])
     f = inspected.machines.decision_values(pair.number, grid).reshape(steps, steps)
-    if not _can_be_drawn(f, across.place(xs), upward.place(ys)):
+    if not _can_be_drawn(f, x_axis.coordinates(xs), y_axis.coordinates(ys)):
         return None
 
     def draw(axes: Axes) -> None:
-        surface, beyond = (across.place(xs), upward.place(ys), f), 2 * np.abs(f).max() + 1
+        surface, beyond = (x_axis.coordinates(xs), y_axis.coordinates(ys), f), 2 * np.abs(f).max() + 1
         axes.contourf(*surface, [-beyond, 0, beyond], colors=[BLUE, ORANGE], alpha=0.1)
-        _scatter(axes, across.place(X[:, 0]), upward.place(X[:, 1]), points)
-        axes.contour(
-            *surface, LEVELS, colors=INK, zorder=3, linestyles=["--", "-", "--"], linewidths=[0.9, 1.5, 0.9]
-        )
+        _scatter(axes, x_axis.coordinates(X[:, 0]), y_axis.coordinates(X[:, 1]), points)
+        styles, widths = ["--", "-", "--"], [0.9, 1.5, 0.9]
+        axes.contour(*surface, LEVELS, colors=TEXT_COLOUR, zorder=3, linestyles=styles, linewidths=widths)
         axes.locator_params(nbins=6)
-        across.mark(axes.xaxis)
-        upward.mark(axes.yaxis)
+        x_axis.set_ticks(axes.xaxis)
+        y_axis.set_ticks(axes.yaxis)
 
     description = "The boundary, both margins and the support vectors in the plane of the two features"
     svg = chart(f"plane {pair.number}", description, draw, SIZE)
     unreached = tuple(level for level in LEVELS if not f.min() < level < f.max())
-    return Picture(svg, points, across.title, upward.title, out_of_view=unreached)
+    return Picture(svg, points, x_axis.title, y_axis.title, out_of_view=unreached)
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _projection(inspected: InspectedModel, pair: Pair, points: Points) -> Picture | None:
-    """With f(x) across, the boundary and the margins are exact, whatever the kernel."""
-    only = Units(inspected.preparation, 0)
-    component = remaining_component(points) if points.X.shape[1] > 1 else None
-    heights = component.scores if component else only.place(dense(points.X)[:, 0])
+def _projection(inspected: InspectedModel, pair: PairDetails, points: Points) -> Picture | None:
+    """Plots f(x) on the x axis, so the boundary and the margins are exact for any kernel."""
+    axis = FeatureAxis(inspected.preparation, 0)
+    component = residual_component(points) if points.X.shape[1] > 1 else None
+    heights = component.scores if component else axis.coordinates(dense(points.X)[:, 0])
     if not _can_be_drawn(heights):
         return None
 
@@ -87,10 +88,10 @@ def _projection(inspected: InspectedModel, pair: Pair, points: Points) -> Pictur
         _scatter(axes, points.f, heights, points)
         mark_margins(axes)
         if component is None:
-            only.mark(axes.yaxis)
+            axis.set_ticks(axes.yaxis)
 
     svg = chart(f"projection {pair.number}", "A projection of the training rows", draw, SIZE)
-    return Picture(svg, points, upward=None if component else only.title, component=component)
+    return Picture(svg, points, y_axis=None if component else axis.title, component=component)
 
 
 def _scatter(axes: Axes, x: Floats, y: Floats, points: Points) -> None:
@@ -99,3 +100,39 @@ def _scatter(axes: Axes, x: Floats, y: Floats, points: Points) -> None:
         plain, support = members & ~points.support, members & points.support
         axes.plot(x[plain], y[plain], marker, color=colour, ms=size, mew=0, alpha=0.6)
         axes.plot(x[support], y[support], marker, color=colour, ms=size + 1, mew=0.9, mfc="none")
+
+
+@dataclass(frozen=True)
+class FeatureAxis:
+    """An axis that shows one prepared feature in the user's units."""
+
+    preparation: Preparation
+    feature: int
+
+    @property
+    def title(self) -> str:
+        return self.preparation.features[self.feature]
+
+    def coordinates(self, prepared: Floats) -> Floats:
+        origin = self._restored(0)
+        if isinstance(origin, float):
+            return prepared * float(self.preparation.spread[self.feature]) + origin
+        return prepared
+
+    def set_ticks(self, axis: Axis) -> None:
+        """Labels a date axis, whose coordinates are prepared values. Numbers keep the default ticks."""
+        if isinstance(self._restored(0), str):
+            ticks = np.linspace(*axis.get_view_interval(), 7)[1::2]
+            moments = [str(self._restored(tick)) for tick in ticks]
+            days = [moment.partition("T")[0] for moment in moments]
+            lines = [moment.replace("T", "\n") for moment in moments]
+            axis.set_ticks(ticks, days if len(set(days)) == len(days) else lines)
+
+    def _restored(self, prepared: float) -> float | str | None:
+        """None for a category or a word, which is a part of its column and has no unit."""
+        if self.title != self.preparation.columns[self.preparation.sources[self.feature]]:
+            return None
+        row = np.zeros(len(self.preparation.features))
+        row[self.feature] = prepared
+        value: float | str = self.preparation.to_record(row)[self.title]
+        return value

@@ -1,1 +1,1 @@
-"""Holds an imported model to all that the rest of the service assumes of a stored one."""
+"""Checks that an imported model can be served: types, shapes and ranges. Its figures may still be false."""

@@ -5,16 +5,21 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from svmd.app.models.exchange.checks.contents import Contents, Exact
-from svmd.app.models.exchange.checks.rows import Findings, Layout, check_training_rows
+from svmd.app.models.exchange.checks.contents import (
+    BundleChecker,
+    Findings,
+    Layout,
+    StrictSchema,
+    check_training_rows,
+)
 from svmd.solver.boosting.booster import LEVELS
 from svmd.solver.boosting.options import MOST_DEPTH, MOST_LEAVES, MOST_ROUNDS
 from svmd.solver.matrices import Indices
 
-MOST_FIGURE = 2  # errors, Z and normalised margins are at most 1, but for rounding and smoothing
+MAX_STATISTIC = 2  # errors, Z and normalised margins are at most 1, apart from rounding and smoothing
 
 
-class _Predictor(Exact):
+class _Predictor(StrictSchema):
     n_classes: int
     n_features: int
 
@@ -26,7 +31,7 @@ class _Fit(Findings):
     depth: int = Field(ge=1, le=MOST_DEPTH)
 
 
-def check_adaboost(predictor: Contents, diagnostics: Contents, layout: Layout) -> Indices:
+def check_adaboost(predictor: BundleChecker, diagnostics: BundleChecker, layout: Layout) -> Indices:
     facts, fit = predictor.facts(_Predictor), diagnostics.facts(_Fit)
     agrees = (facts.n_classes, facts.n_features) == (layout.n_classes, layout.width)
     predictor.require(agrees, "the classes or the features are not the summary's")
@@ -35,27 +40,27 @@ def check_adaboost(predictor: Contents, diagnostics: Contents, layout: Layout) -
     _check_trees(predictor, n_trees, fit.depth, layout.width)
     diagnostics.floats("vote", (n_trees,), 0)
     for name in ("tree_error", "z", "training_error", "error_bound"):
-        diagnostics.floats(name, (n_trees,), 0, MOST_FIGURE)
-    diagnostics.floats("normalised_margins", (n_trees, len(LEVELS)), -MOST_FIGURE, MOST_FIGURE)
+        diagnostics.floats(name, (n_trees,), 0, MAX_STATISTIC)
+    diagnostics.floats("normalised_margins", (n_trees, len(LEVELS)), -MAX_STATISTIC, MAX_STATISTIC)
     return check_training_rows(diagnostics, layout)
 
 
-def _check_trees(predictor: Contents, n_trees: int, depth: int, width: int) -> None:
-    """Every path must stay in its tree and end soon, and no two may meet."""
+def _check_trees(predictor: BundleChecker, n_trees: int, depth: int, width: int) -> None:
+    """The arrays must form trees of at most `depth` levels: every node but a root has exactly one parent."""
     sizes = predictor.integers("sizes", (n_trees,), 1, 2 << depth)
     n = int(sizes.sum())
     predictor.require(n <= 2 * MOST_LEAVES, "there are too many leaves")
-    predictor.integers("features", (n,), most=width - 1)
+    predictor.integers("features", (n,), high=width - 1)
     predictor.floats("values", (n,))
     thresholds = predictor.floats("thresholds", (n,), -np.inf, np.inf)
-    steps = predictor.integers("steps", (n,), most=2 << depth)
+    steps = predictor.integers("steps", (n,), high=2 << depth)
     predictor.require((thresholds[steps == 0] == np.inf).all(), "a leaf has a threshold")
 
-    ends, forks = np.cumsum(sizes), np.flatnonzero(steps)
-    firsts, roots = forks + steps[forks], ends - sizes
-    predictor.require((firsts + 1 < ends.repeat(sizes)[forks]).all(), "a branch leaves its tree")
-    ways_in = np.bincount(np.concatenate([roots, firsts, firsts + 1]), minlength=n)
-    predictor.require((ways_in == 1).all(), "a node has no parent, or two")
+    ends, splits = np.cumsum(sizes), np.flatnonzero(steps)
+    left_children, roots = splits + steps[splits], ends - sizes
+    predictor.require((left_children + 1 < ends.repeat(sizes)[splits]).all(), "a branch leaves its tree")
+    parents = np.bincount(np.concatenate([roots, left_children, left_children + 1]), minlength=n)
+    predictor.require((parents == 1).all(), "a node has no parent, or two")
     level = roots
     for _ in range(depth):
         level = (level + steps[level])[steps[level] > 0]

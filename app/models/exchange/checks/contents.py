@@ -1,7 +1,9 @@
-"""Takes the facts and arrays out of an untrusted bundle, each only if it is as expected."""
+"""What the checks of every algorithm share: reading an untrusted bundle, and checking its training rows."""
 
 import json
 import sys
+from dataclasses import dataclass
+from math import comb
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -9,21 +11,22 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from scipy.sparse import csr_array
 
 from svmd.app.db.bundles import Bundle
-from svmd.app.errors import ProblemError, quote
-from svmd.app.models.exchange.errors import refusal, require
+from svmd.app.errors import ProblemError, Severity, quote
+from svmd.app.models.exchange.errors import ByteBudget, refusal, require
+from svmd.app.models.schemas import ModelSummary
 from svmd.app.settings import Settings
 from svmd.solver.matrices import Floats, Indices, Mask, Matrix, stored_values
 
-LARGEST = 1e150  # its square is finite
+MAX_MAGNITUDE = 1e150  # its square is finite
 ANY_FINITE = sys.float_info.max
-MOST_COUNT = 1 << 53
+MAX_COUNT = 1 << 53
 
 Schema = TypeVar("Schema", bound=BaseModel)
 Shape = tuple[int | None, ...]  # None is any length
-Count = Annotated[int, Field(ge=0, le=MOST_COUNT)]
+Count = Annotated[int, Field(ge=0, le=MAX_COUNT)]
 
 
-class Exact(BaseModel):
+class StrictSchema(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
 
@@ -37,7 +40,7 @@ def parse_json(schema: type[Schema], text: bytes, place: str, settings: Settings
 def _parse(schema: type[Schema], text: bytes | str, place: str) -> Schema:
     try:
         return schema.model_validate_json(
-            text, strict=True, extra="forbid" if issubclass(schema, Exact) else None
+            text, strict=True, extra="forbid" if issubclass(schema, StrictSchema) else None
         )
     except ValidationError as error:
         first = error.errors(include_url=False, include_input=False)[0]
@@ -45,8 +48,8 @@ def _parse(schema: type[Schema], text: bytes | str, place: str) -> Schema:
         raise refusal(f"{where} is wrong: {first['msg'][:200]}") from None
 
 
-class Contents:
-    """`checked` is a bundle of what has been taken, so nothing is stored that was not looked at."""
+class BundleChecker:
+    """Each method checks one array and copies it to `checked`, so nothing unchecked is stored."""
 
     def __init__(self, part: str, bundle: Bundle) -> None:
         self._part, self._bundle = part, bundle
@@ -61,21 +64,26 @@ class Contents:
         return facts
 
     def floats(
-        self, name: str, shape: Shape, least: float = -LARGEST, most: float = LARGEST, gaps: bool = False
+        self,
+        name: str,
+        shape: Shape,
+        low: float = -MAX_MAGNITUDE,
+        high: float = MAX_MAGNITUDE,
+        allow_nan: bool = False,
     ) -> Floats:
         values: Floats = self._take(name, shape, "f").astype(np.float64, copy=False)
-        self._within(name, values[~np.isnan(values)] if gaps else values, least, most)
+        self._check_range(name, values[~np.isnan(values)] if allow_nan else values, low, high)
         self.checked.arrays[name] = values
         return values
 
-    def integers(self, name: str, shape: Shape, least: int = 0, most: int = MOST_COUNT) -> Indices:
+    def integers(self, name: str, shape: Shape, low: int = 0, high: int = MAX_COUNT) -> Indices:
         values: Indices = self._take(name, shape, "i").astype(np.intp, copy=False)
-        self._within(name, values, least, most)
+        self._check_range(name, values, low, high)
         self.checked.arrays[name] = values
         return values
 
     def ascending(self, name: str, length: int | None, below: int) -> Indices:
-        values = self.integers(name, (length,), most=below - 1)
+        values = self.integers(name, (length,), high=below - 1)
         self.require((np.diff(values) > 0).all(), f"{name} does not ascend")
         return values
 
@@ -85,15 +93,15 @@ class Contents:
         return values
 
     def matrix(self, name: str, shape: Shape, sparse: bool) -> Matrix:
-        """Prepared rows, which training takes at any size."""
+        """Prepared rows. Any finite value is allowed, as in training."""
         if not sparse:
             return self.floats(name, shape, -ANY_FINITE, ANY_FINITE)
         self.checked.arrays[name] = rows = self._take(name, shape, "f", csr_array)
-        self._within(name, stored_values(rows), -ANY_FINITE, ANY_FINITE)
+        self._check_range(name, stored_values(rows), -ANY_FINITE, ANY_FINITE)
         return rows
 
-    def require(self, holds: object, fault: str) -> None:
-        require(holds, f"in {self._part}, {fault}")
+    def require(self, condition: object, reason: str) -> None:
+        require(condition, f"in {self._part}, {reason}")
 
     def finish(self) -> Bundle:
         for name in self._bundle.arrays.keys() - self.checked.arrays.keys():
@@ -114,6 +122,44 @@ class Contents:
         self.require(fits, f"{name} has the shape {values.shape}, not {str(shape).replace('None', 'any')}")
         return values
 
-    def _within(self, name: str, values: Any, least: float, most: float) -> None:
-        sound = not values.size or least <= values.min() <= values.max() <= most
-        self.require(sound, f"{name} holds a value that is not from {least:g} to {most:g}")
+    def _check_range(self, name: str, values: Any, low: float, high: float) -> None:
+        valid = not values.size or low <= values.min() <= values.max() <= high
+        self.require(valid, f"{name} holds a value that is not from {low:g} to {high:g}")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The dimensions that the summary and the preparation fix, and that every array must agree with."""
+
+    model: ModelSummary
+    n_classes: int
+    width: int
+    sparse: bool
+    budget: ByteBudget  # for the arrays that loading the model builds
+
+    @property
+    def n_machines(self) -> int:
+        return comb(self.n_classes, 2)
+
+
+class _Finding(StrictSchema):
+    code: str
+    severity: Severity
+    message: str
+    evidence: str
+    advice: str
+    rows: list[Count] | None = Field(fail_fast=True)
+
+
+class Findings(StrictSchema):
+    findings: list[_Finding] = Field(max_length=100, fail_fast=True)
+
+
+def check_training_rows(diagnostics: BundleChecker, layout: Layout) -> Indices:
+    """Returns each row's class."""
+    n, n_classes = layout.model.n_rows or 0, layout.n_classes
+    y = diagnostics.integers("y", (n,), high=n_classes - 1)
+    diagnostics.require(np.bincount(y, minlength=n_classes).all(), "a class has no row")
+    diagnostics.integers("row_numbers", (n,))
+    diagnostics.floats("margins", (n, n_classes - 1))
+    return y

@@ -5,12 +5,11 @@ import numpy as np
 from svmd.app.db.bundles import Bundle
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.models.exchange.checks.adaboost import check_adaboost
-from svmd.app.models.exchange.checks.contents import Contents, Exact
+from svmd.app.models.exchange.checks.contents import BundleChecker, Layout, StrictSchema
 from svmd.app.models.exchange.checks.preparation import check_preparation
-from svmd.app.models.exchange.checks.rows import Layout
 from svmd.app.models.exchange.checks.summary import check_summary
 from svmd.app.models.exchange.checks.svm import check_logistic, check_svm
-from svmd.app.models.exchange.errors import Allowance, refusal, require
+from svmd.app.models.exchange.errors import ByteBudget, refusal, require
 from svmd.app.models.format import SAMPLE_ROWS, NewModel, Part, predictor_parts
 from svmd.app.models.schemas import ModelSummary
 from svmd.app.settings import Settings
@@ -18,14 +17,10 @@ from svmd.solver.errors import KernelOverflowError
 from svmd.solver.matrices import Indices, Matrix
 
 CHECKS = {"svm": check_svm, "logistic_regression": check_logistic, "adaboost": check_adaboost}
-TRIAL_WORK = 10_000_000_000  # multiply-adds
+TRIAL_WORK = 10_000_000_000  # multiply-adds to spend on a trial prediction of the sample
 
 
-class _NoFacts(Exact):
-    pass
-
-
-class _Calibration(Exact):
+class _Calibration(StrictSchema):
     n_classes: int
     class_weighted: bool
 
@@ -34,10 +29,10 @@ def checked_model(
     name: str | None, model: ModelSummary, bundles: dict[Part, Bundle], settings: Settings
 ) -> NewModel:
     check_summary(model, settings)
-    parts = _open(model, bundles)
+    parts = _checkers(model, bundles)
     preparation, sparse = check_preparation(parts["preparation"], model, settings)
     n_classes, width = len(model.classes or []), preparation.encoding.starts[-1]
-    layout = Layout(model, n_classes, width, sparse, Allowance(settings.max_expanded_bytes))
+    layout = Layout(model, n_classes, width, sparse, ByteBudget(settings.max_expanded_bytes))
     require(model.algorithm == "svm" or model.n_support is None, f"{model.algorithm} has no n_support")
     y = CHECKS[model.algorithm](parts["predictor"], parts["diagnostics"], layout)
     sample = _check_sample(parts["sample"], layout, y)
@@ -49,7 +44,7 @@ def checked_model(
     return NewModel(name, model, {part: bundle.to_bytes() for part, bundle in checked.items()})
 
 
-def _open(model: ModelSummary, bundles: dict[Part, Bundle]) -> dict[Part, Contents]:
+def _checkers(model: ModelSummary, bundles: dict[Part, Bundle]) -> dict[Part, BundleChecker]:
     """The support vectors are checked with the rest of the predictor."""
     wanted: list[Part] = ["preparation", "predictor", "diagnostics", "sample"]
     if model.parameters.probability:
@@ -60,18 +55,18 @@ def _open(model: ModelSummary, bundles: dict[Part, Bundle]) -> dict[Part, Conten
         raise refusal(f"it holds a {part} that its summary does not mention")
     predictor, vectors = bundles["predictor"], bundles.get("vectors", Bundle())
     joined = bundles | {"predictor": Bundle(predictor.facts, predictor.arrays | vectors.arrays)}
-    return {part: Contents(part, joined[part]) for part in wanted}
+    return {part: BundleChecker(part, joined[part]) for part in wanted}
 
 
-def _check_sample(sample: Contents, layout: Layout, y: Indices) -> Matrix:
-    sample.facts(_NoFacts)
+def _check_sample(sample: BundleChecker, layout: Layout, y: Indices) -> Matrix:
+    sample.facts(StrictSchema)  # it has none
     rows = sample.ascending("rows", None, below=len(y))
     sample.require(0 < len(rows) <= SAMPLE_ROWS, f"there must be 1 to {SAMPLE_ROWS:,} rows")
     sample.require((sample.integers("y", rows.shape) == y[rows]).all(), "a row is not of its class")
     return sample.matrix("X", (len(rows), layout.width), layout.sparse)
 
 
-def _check_calibration(calibration: Contents, layout: Layout) -> None:
+def _check_calibration(calibration: BundleChecker, layout: Layout) -> None:
     calibration.require(calibration.facts(_Calibration).n_classes == layout.n_classes, "n_classes is wrong")
     slopes = calibration.floats("slopes", (layout.n_machines,))
     calibration.floats("offsets", (layout.n_machines,))

@@ -15,17 +15,17 @@ from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.features.tfidf import MAX_WORDS
 from svmd.app.data.tables.bounds import check_columns
 from svmd.app.data.tables.table import DateOrder, DecimalMark
-from svmd.app.models.exchange.checks.contents import ANY_FINITE, Contents, Count, Exact
-from svmd.app.models.exchange.errors import Allowance
+from svmd.app.models.exchange.checks.contents import ANY_FINITE, BundleChecker, Count, StrictSchema
+from svmd.app.models.exchange.errors import ByteBudget
 from svmd.app.models.schemas import ModelSummary
 from svmd.app.settings import Settings
 
 FEATURE_NUMBER = re.compile("0|[1-9][0-9]{0,8}")
-NAME_BYTES = 64  # what a feature's name takes in memory, beside its text
-MOST_IDF = 1000
+NAME_BYTES = 64  # the memory of a feature's name, apart from its text
+MAX_IDF = 1000
 
 
-class _Reading(Exact):
+class _Reading(StrictSchema):
     name: str
     kind: UsedKind
     position: Count
@@ -38,7 +38,7 @@ class _Reading(Exact):
     target_position: Count | None
 
 
-class _Indicators(Exact):
+class _Indicators(StrictSchema):
     name: str
     levels: list[str] = Field(max_length=MAX_LEVELS, fail_fast=True)
     rare: list[str] = Field(fail_fast=True)
@@ -46,7 +46,7 @@ class _Indicators(Exact):
     gap_place: int
 
 
-class _Table(Exact):
+class _Table(StrictSchema):
     kind: Literal["table"]
     scale: Scale
     readings: list[_Reading] = Field(min_length=1, fail_fast=True)
@@ -54,13 +54,13 @@ class _Table(Exact):
     vocabularies: dict[str, Annotated[list[str], Field(max_length=MAX_WORDS, fail_fast=True)]]
 
 
-class _Matrix(Exact):
+class _Matrix(StrictSchema):
     kind: Literal["matrix", "libsvm"]
     scale: Scale
     features: list[str] = Field(min_length=1, fail_fast=True)
 
 
-class _Imported(Exact):
+class _Imported(StrictSchema):
     kind: Literal["imported"]
     scale: Scale
     features: list[str] = Field(min_length=1, fail_fast=True)
@@ -68,8 +68,10 @@ class _Imported(Exact):
     keeps_rest: bool
 
 
-def check_preparation(part: Contents, model: ModelSummary, settings: Settings) -> tuple[Preparation, bool]:
-    """Also says whether its prepared rows are sparse."""
+def check_preparation(
+    part: BundleChecker, model: ModelSummary, settings: Settings
+) -> tuple[Preparation, bool]:
+    """Returns the preparation, and whether its prepared rows are sparse."""
     facts = _facts(part)
     if isinstance(facts, _Table):
         columns, sparse = [reading.name for reading in facts.readings], False
@@ -93,18 +95,18 @@ def check_preparation(part: Contents, model: ModelSummary, settings: Settings) -
     return preparation, sparse or preparation.encoding.sparse
 
 
-def _facts(part: Contents) -> _Table | _Imported | _Matrix:
+def _facts(part: BundleChecker) -> _Table | _Imported | _Matrix:
     if "readings" in part:
         return part.facts(_Table)
     return part.facts(_Imported) if "dropped" in part else part.facts(_Matrix)
 
 
-def _check_numbered(part: Contents, names: list[str]) -> None:
+def _check_numbered(part: BundleChecker, names: list[str]) -> None:
     part.require(all(map(FEATURE_NUMBER.fullmatch, names)), "a feature's name is not its number")
     part.require(all(a < b for a, b in pairwise(map(int, names))), "the features do not ascend")
 
 
-def _check_scaling(part: Contents, width: int, scale: Scale, sparse: bool) -> None:
+def _check_scaling(part: BundleChecker, width: int, scale: Scale, sparse: bool) -> None:
     fill, shift, spread, low, high = (part.floats(name, (width,), -ANY_FINITE, ANY_FINITE) for name in ARRAYS)
     part.require((spread > 0).all() and (low <= high).all(), "a spread or a range is not positive")
     part.require(not (shift.any() and (sparse or scale == "none")), "features are shifted that cannot be")
@@ -113,7 +115,7 @@ def _check_scaling(part: Contents, width: int, scale: Scale, sparse: bool) -> No
         part.require(np.isfinite((np.array([fill, low, high]) - shift) / spread).all(), "scaling overflows")
 
 
-def _check_table(part: Contents, table: _Table, settings: Settings) -> None:
+def _check_table(part: BundleChecker, table: _Table, settings: Settings) -> None:
     readings, first = table.readings, table.readings[0]
     check_columns(len(readings), settings)
     taken = [reading.position for reading in readings] + [first.target_position]
@@ -131,9 +133,9 @@ def _check_table(part: Contents, table: _Table, settings: Settings) -> None:
         part.require(each.gap_place in places, "a gap has no indicator")
     for at, words in enumerate(table.vocabularies.values()):
         part.require(len(set(words)) == len(words), "a word is repeated")
-        part.floats(f"idf{at}", (len(words),), 1 / MOST_IDF, MOST_IDF)
+        part.floats(f"idf{at}", (len(words),), 1 / MAX_IDF, MAX_IDF)
 
-    # Each feature's name repeats its column's.
+    # Each feature's name contains its column's name, so a long one multiplies in memory.
     values = {each.name: each.levels for each in table.indicators} | table.vocabularies
     sizes = ((len(name) + NAME_BYTES) * len(own) for name, own in values.items())
-    Allowance(settings.max_expanded_bytes).claim(sum(sizes))
+    ByteBudget(settings.max_expanded_bytes).reserve(sum(sizes))

@@ -1,4 +1,4 @@
-"""Checks a model's summary, whose types are already right."""
+"""Checks the values in a model's summary. Pydantic has already checked the types."""
 
 import math
 from itertools import pairwise
@@ -13,8 +13,8 @@ from svmd.app.models.exchange.errors import refusal, require
 from svmd.app.models.schemas import ModelSummary
 from svmd.app.settings import Settings
 
-LABELS = ("classes", "label")  # whose integers may be of any size
-MOST_SQUARES = 250_000  # in the report's table of C against gamma
+LABEL_FIELDS = ("classes", "label")  # their integers may be of any size
+MAX_GRID_CELLS = 250_000  # in the report's table of C against gamma
 
 
 def check_summary(model: ModelSummary, settings: Settings) -> None:
@@ -49,13 +49,13 @@ def _check_classes(classes: list[Any], settings: Settings) -> None:
 def _check_numbers(value: Any, key: str) -> None:
     if isinstance(value, dict):
         for name, child in value.items():
-            _check_numbers(None if name in LABELS else child, name)
+            _check_numbers(None if name in LABEL_FIELDS else child, name)
     elif isinstance(value, list):
         for child in value:
             _check_numbers(child, key)
     elif isinstance(value, int | float):
-        sound = 0 <= value < 1 << 63 if isinstance(value, int) else math.isfinite(value)
-        require(sound, f"{quote(key)} is out of range")
+        valid = 0 <= value < 1 << 63 if isinstance(value, int) else math.isfinite(value)
+        require(valid, f"{quote(key)} is out of range")
 
 
 def _check_validation(scores: Validation, model: ModelSummary) -> None:
@@ -70,8 +70,8 @@ def _check_validation(scores: Validation, model: ModelSummary) -> None:
 
 def _check_tuning(tuning: Tuning) -> None:
     cells = tuning.cells
-    squares = len({cell.C for cell in cells}) * len({cell.gamma for cell in cells})
-    require(0 < squares <= MOST_SQUARES, "its tuning has no cells, or too many")
+    grid_cells = len({cell.C for cell in cells}) * len({cell.gamma for cell in cells})
+    require(0 < grid_cells <= MAX_GRID_CELLS, "its tuning has no cells, or too many")
     scores = [cell.score for cell in (tuning.best, *cells)]
     require(all(map(_is_share, scores)), "a score of its tuning is not from 0 to 1")
 

@@ -5,27 +5,35 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from svmd.app.models.exchange.checks.contents import ANY_FINITE, LARGEST, Contents, Count, Exact
-from svmd.app.models.exchange.checks.rows import Findings, Layout, check_training_rows
+from svmd.app.models.exchange.checks.contents import (
+    ANY_FINITE,
+    MAX_MAGNITUDE,
+    BundleChecker,
+    Count,
+    Findings,
+    Layout,
+    StrictSchema,
+    check_training_rows,
+)
 from svmd.app.models.format import SAMPLE_ROWS
 from svmd.solver.certificate import StopReason
 from svmd.solver.kernels.functions import Kernel, KernelName
 from svmd.solver.matrices import Indices
 
-ENTRY_BYTES = 12
+ENTRY_BYTES = 12  # a sparse entry: its value and its index
 
 Positive = Annotated[float, Field(gt=0)]
-Figure = Annotated[float, Field(allow_inf_nan=True)] | None  # shown, and never computed with
+Figure = Annotated[float, Field(allow_inf_nan=True)] | None  # only displayed, so it may be NaN
 
 
-class _Kernel(Exact):
+class _Kernel(StrictSchema):
     name: KernelName
     gamma: float = Field(ge=0)
     degree: int = Field(ge=0, lt=1 << 31)
     coef0: float
 
 
-class _Predictor(Exact):
+class _Predictor(StrictSchema):
     n_classes: int
     is_sparse: bool
     kernel: _Kernel
@@ -36,7 +44,7 @@ class _ImportedPredictor(_Predictor):
     class_order: list[int] = Field(fail_fast=True)
 
 
-class _Certificate(Exact):
+class _Certificate(StrictSchema):
     weight_norm: Figure
     primal_objective: Figure
     dual_objective: Figure
@@ -47,7 +55,7 @@ class _Certificate(Exact):
     iterations: Count
 
 
-class _Options(Exact):
+class _Options(StrictSchema):
     C: Positive
     tol: Positive
     loss: Literal["hinge", "squared_hinge"]
@@ -63,33 +71,33 @@ class _Fit(_Certified):
     gamma_from_rows: bool
 
 
-def check_svm(predictor: Contents, diagnostics: Contents, layout: Layout) -> Indices:
-    """Gives the class of each row that the sample may name, as the other two checks do."""
+def check_svm(predictor: BundleChecker, diagnostics: BundleChecker, layout: Layout) -> Indices:
+    """Returns the class of each training row or, for a LIBSVM model, of each support vector."""
     if layout.model.n_rows is None:
         return _check_imported(predictor, diagnostics, layout)
     y = _check_fit(diagnostics, diagnostics.facts(_Fit), layout)
-    diagnostics.integers("winners", y.shape, most=layout.n_classes - 1)
+    diagnostics.integers("winners", y.shape, high=layout.n_classes - 1)
     n_support = _check_predictor(predictor, predictor.facts(_Predictor), layout, y)
     predictor.require(n_support == layout.model.n_support, "the summary has another n_support")
     return y
 
 
-def check_logistic(predictor: Contents, diagnostics: Contents, layout: Layout) -> Indices:
+def check_logistic(predictor: BundleChecker, diagnostics: BundleChecker, layout: Layout) -> Indices:
     y = _check_fit(diagnostics, diagnostics.facts(_Certified), layout)
     _check_predictor(predictor, predictor.facts(_Predictor), layout, y)
     return y
 
 
-def _check_imported(predictor: Contents, diagnostics: Contents, layout: Layout) -> Indices:
+def _check_imported(predictor: BundleChecker, diagnostics: BundleChecker, layout: Layout) -> Indices:
     facts = predictor.facts(_ImportedPredictor)
     predictor.require(sorted(facts.class_order) == list(range(layout.n_classes)), "class_order is no order")
     diagnostics.facts(Findings)
-    y = diagnostics.integers("y", (layout.model.n_support or 0,), most=layout.n_classes - 1)
+    y = diagnostics.integers("y", (layout.model.n_support or 0,), high=layout.n_classes - 1)
     predictor.require(_check_predictor(predictor, facts, layout, y) == len(y), "a vector is missing")
     return y
 
 
-def _check_fit(diagnostics: Contents, facts: _Certified, layout: Layout) -> Indices:
+def _check_fit(diagnostics: BundleChecker, facts: _Certified, layout: Layout) -> Indices:
     y = check_training_rows(diagnostics, layout)
     diagnostics.require(len(facts.certificates) == layout.n_machines, "a machine has no certificate")
     weights = diagnostics.floats("weights", y.shape, 0, ANY_FINITE)
@@ -99,8 +107,8 @@ def _check_fit(diagnostics: Contents, facts: _Certified, layout: Layout) -> Indi
     return y
 
 
-def _check_predictor(predictor: Contents, facts: _Predictor, layout: Layout, y: Indices) -> int:
-    """Gives the number of support vectors."""
+def _check_predictor(predictor: BundleChecker, facts: _Predictor, layout: Layout, y: Indices) -> int:
+    """Returns the number of support vectors."""
     model, machines, kernel = layout.model, layout.n_machines, Kernel(**dict(facts.kernel))
     named = model.parameters.kernel if model.algorithm == "svm" else "linear"
     agrees = (facts.n_classes, facts.is_sparse, kernel.name) == (layout.n_classes, layout.sparse, named)
@@ -110,12 +118,12 @@ def _check_predictor(predictor: Contents, facts: _Predictor, layout: Layout, y: 
     predictor.require((classes == y[rows]).all(), "a support vector is not of its row's class")
     predictor.matrix("support_vectors", (n, layout.width), layout.sparse)
     centre = predictor.floats("centre", (layout.width,), -ANY_FINITE, ANY_FINITE)
-    if layout.sparse:  # centring fills those features of every vector, and of each batch of rows
-        layout.allowance.claim(ENTRY_BYTES * int(np.count_nonzero(centre)) * max(n, SAMPLE_ROWS))
+    if layout.sparse:  # centring makes those features dense, in the vectors and in each batch of rows
+        layout.budget.reserve(ENTRY_BYTES * int(np.count_nonzero(centre)) * max(n, SAMPLE_ROWS))
     imported = model.n_rows is None
-    predictor.floats("alphas", (n, layout.n_classes - 1), -LARGEST if imported else 0)
+    predictor.floats("alphas", (n, layout.n_classes - 1), -MAX_MAGNITUDE if imported else 0)
     predictor.floats("intercepts", (machines,))
-    predictor.floats("weight_norms", (machines,), 0, gaps=imported or not kernel.definite)
+    predictor.floats("weight_norms", (machines,), 0, allow_nan=imported or not kernel.definite)
     if kernel.name == "linear" and "linear_weights" in predictor:
         predictor.floats("linear_weights", (machines, layout.width))
     return n

@@ -1,4 +1,8 @@
-"""A stored SVM as a LIBSVM model file, and its scaling as a range file."""
+"""Writes a stored SVM as a LIBSVM model file, and its scaling as a range file.
+
+svm-predict can still differ: it reads a missing value as 0, and with -b 1 it answers with the most probable
+class. With over two classes, its f = 0 votes for the later class and svmd's for the earlier.
+"""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,15 +14,19 @@ from svmd.app.errors import ProblemError, quote
 from svmd.app.learning.algorithms.svm_format import unpack_model
 from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, machines_in_order
 from svmd.app.models import store
-from svmd.app.models.exchange.libsvm.model_file import INTEGERS, ModelFile, write_model_file
-from svmd.app.models.exchange.libsvm.order import coefficient_places
+from svmd.app.models.exchange.libsvm.model_file import (
+    INTEGERS,
+    ModelFile,
+    coefficient_positions,
+    write_model_file,
+)
 from svmd.app.models.exchange.libsvm.range_file import write_range_file
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.model import SvmModel
 
-NEGLIGIBLE = 1e-6  # in f(x)
+MAX_DECISION_ERROR = 1e-6  # if summing over the support vectors could move f(x) by more, w is written instead
 
 
 def write_libsvm(connection: Connection, model: Model, settings: Settings) -> bytes:
@@ -28,13 +36,13 @@ def write_libsvm(connection: Connection, model: Model, settings: Settings) -> by
     labels = list(map(_integer, model.classes or []))
     predictor = store.read_predictor(connection, model.id)
     svm = unpack_model(predictor)
-    terms, classes, alphas = _terms(svm)
-    # With two classes reversed, LIBSVM's decision value is f itself, and it too gives f = 0 to the first.
+    terms, classes, alphas = _vectors_to_write(svm)
+    # Two classes are written in reverse. LIBSVM's decision value is then f, and f = 0 gives the same class.
     order = np.array(predictor.facts.get(CLASS_ORDER) or ([1, 0] if len(labels) == 2 else range(len(labels))))
     machines, signs = machines_in_order(order)
-    places = order.argsort()[classes]
-    rows, counts = places.argsort(kind="stable"), np.bincount(places, minlength=len(order))
-    columns, coefficient_signs = coefficient_places(order, counts)
+    positions = order.argsort()[classes]
+    rows, counts = positions.argsort(kind="stable"), np.bincount(positions, minlength=len(order))
+    columns, coefficient_signs = coefficient_positions(order, counts)
     vectors, sigmoids = csr_array(terms[rows]), None
     if calibration := store.read_calibration(connection, model):
         sigmoids = -calibration.sigmoids.slopes[machines], signs * calibration.sigmoids.offsets[machines]
@@ -60,7 +68,7 @@ def write_libsvm_range(connection: Connection, model: Model, settings: Settings)
 
 
 def _feature_numbers(preparation: Bundle) -> Indices:
-    """Those of the file that the model came from, or else from 1."""
+    """The feature numbers of the LIBSVM file that the model came from, or else 1, 2, …"""
     facts = preparation.facts
     for reading in facts.get("readings", []):
         if reading["kind"] != "numeric":
@@ -81,22 +89,22 @@ def _integer(label: Label) -> int:
     return int(label)
 
 
-def _terms(svm: SvmModel) -> tuple[Matrix, Indices, Floats]:
+def _vectors_to_write(svm: SvmModel) -> tuple[Matrix, Indices, Floats]:
     """The vectors to write, their classes and alphas: the support vectors, or else each machine's w."""
     weights, machines = svm.linear_weights, range(len(svm.intercepts))
-    if weights is None or all(_sum_gives(svm, machine, weights[machine]) for machine in machines):
+    if weights is None or all(_expansion_matches(svm, machine, weights[machine]) for machine in machines):
         return svm.support_vectors, svm.support_classes, svm.alphas
     negative, positive = np.triu_indices(svm.n_classes, 1)
     return weights, positive, np.eye(svm.n_classes - 1)[negative]
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _sum_gives(svm: SvmModel, machine: int, w: Floats) -> bool:
-    """A linear machine predicts by w. On wild features Σyα·K strays from that, if only by rounding."""
-    places, beta = svm.coefficients(machine)
-    vectors = svm.support_vectors[places]
-    doubt = np.abs(w - beta @ vectors) + np.finfo(float).eps * (np.abs(beta) @ abs(vectors))
-    return bool(len(places) and (abs(vectors) @ doubt).max() <= NEGLIGIBLE)
+def _expansion_matches(svm: SvmModel, machine: int, w: Floats) -> bool:
+    """Whether Σyα·K(s, x) reproduces w·x. On unscaled features, rounding can separate them."""
+    positions, beta = svm.coefficients(machine)
+    vectors = svm.support_vectors[positions]
+    error = np.abs(w - beta @ vectors) + np.finfo(float).eps * (np.abs(beta) @ abs(vectors))
+    return bool(len(positions) and (abs(vectors) @ error).max() <= MAX_DECISION_ERROR)
 
 
 def _refusal(reason: str, remedy: str = "Export it as svmd.") -> ProblemError:

@@ -14,9 +14,8 @@ from svmd.app.learning.algorithms.svm import KERNEL_OPTIONS
 from svmd.app.learning.algorithms.svm_format import pack_model
 from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, machines_in_order
 from svmd.app.learning.calibration.calibrated import Calibration
-from svmd.app.models.exchange.errors import Allowance, refusal, require
-from svmd.app.models.exchange.libsvm.model_file import ModelFile
-from svmd.app.models.exchange.libsvm.order import coefficient_places
+from svmd.app.models.exchange.errors import ByteBudget, refusal, require
+from svmd.app.models.exchange.libsvm.model_file import ModelFile, coefficient_positions
 from svmd.app.models.exchange.libsvm.range_file import FIELD, Ranges
 from svmd.app.models.format import Part, predictor_parts, sample_part
 from svmd.app.models.schemas import ModelSummary, Parameters
@@ -30,8 +29,9 @@ from svmd.solver.probability.platt import Sigmoids
 from svmd.solver.svm.classification import weights_are_explicit
 from svmd.solver.svm.predict import Predictor
 
-NORM_WORK = 100_000_000_000  # multiply-adds: ‖w‖ takes the kernel between every two support vectors
-VOTE_WORK = 100  # what the vote spends on a machine, in multiply-adds
+# Multiply-adds; ‖w‖ needs the kernel of every two vectors, and is skipped above this.
+NORM_WORK = 100_000_000_000
+VOTE_WORK = 100  # the cost of one machine's vote, in multiply-adds
 NO_NORMS = Notice(
     code="no_weight_norms",
     message="The model has too many support vectors to measure ‖w‖, so its margins and distances are null.",
@@ -45,7 +45,7 @@ def convert(
     vectors = select_features(file.vectors, numbers)
     preparation = _preparation(file, vectors, numbers, ranges, settings)
     if not preparation.sparse:
-        Allowance(settings.max_expanded_bytes).claim(8 * vectors.shape[0] * len(numbers))
+        ByteBudget(settings.max_expanded_bytes).reserve(8 * vectors.shape[0] * len(numbers))
     order = np.argsort(np.argsort(file.labels))
     svm = _model(file, vectors if preparation.sparse else vectors.toarray(), order)
     norms = _weight_norms(svm) if svm.kernel.definite else svm.weight_norms
@@ -62,7 +62,7 @@ def convert(
 
 
 def _feature_numbers(file: ModelFile, ranges: Ranges | None, n_features: int | None) -> Indices:
-    """As for a training file: all up to the highest or, of a huge range, those that occur."""
+    """Every number up to the highest or, if that is too many, only those that occur."""
     named = np.unique(file.vectors.indices).astype(np.intp)
     require(len(named), "no support vector has a feature")
     if ranges is not None:
@@ -81,7 +81,7 @@ def _feature_numbers(file: ModelFile, ranges: Ranges | None, n_features: int | N
 def _preparation(
     file: ModelFile, vectors: csr_array, numbers: Indices, ranges: Ranges | None, settings: Settings
 ) -> ImportedPreparation:
-    """The support vectors, and the range file if there is one, are all that show the training range."""
+    """The training range is estimated from the support vectors, and the range file if there is one."""
     low, high = vectors.min(axis=0).toarray().ravel(), vectors.max(axis=0).toarray().ravel()
     shift, spread, dropped = np.zeros_like(low), np.ones_like(low), np.zeros(len(numbers), bool)
     if ranges is not None:
@@ -102,15 +102,15 @@ def _preparation(
 
 def _model(file: ModelFile, vectors: Matrix, order: Indices) -> SvmModel:
     (machines, signs), (n, width) = machines_in_order(order), vectors.shape
-    columns, coefficient_signs = coefficient_places(order, file.counts)
+    columns, coefficient_signs = coefficient_positions(order, file.counts)
     alphas, intercepts = np.empty_like(file.coefficients), np.empty_like(file.rho)
     alphas[np.arange(n)[:, None], columns] = file.coefficients * coefficient_signs + 0.0
     intercepts[machines] = signs * file.rho + 0.0
     classes, weights = order.repeat(file.counts), None
     if file.kernel.name == "linear" and weights_are_explicit(vectors, len(machines)):
         weights = np.zeros((len(machines), width))
-        for own, (contested, sides) in enumerate(zip(*contests(len(order)), strict=True)):
-            weights[contested] += (alphas[classes == own] * sides).T @ vectors[classes == own]
+        for own, (own_machines, sides) in enumerate(zip(*contests(len(order)), strict=True)):
+            weights[own_machines] += (alphas[classes == own] * sides).T @ vectors[classes == own]
     return SvmModel(
         kernel=file.kernel,
         n_classes=len(order),

@@ -1,6 +1,7 @@
-"""LIBSVM's model file, in its own terms.
+"""Reads and writes the model file of LIBSVM (Chang and Lin 2011), in LIBSVM's own conventions.
 
 The machine for the classes i < j, in the file's order, gives Σ coefficient·K − rho, which is positive for i.
+svmd sorts the classes, and a machine is positive for its later class.
 """
 
 import io
@@ -17,10 +18,11 @@ from scipy.sparse import csr_array
 
 from svmd.app.errors import ProblemError, quote
 from svmd.app.learning.algorithms.svm import KERNEL_OPTIONS
-from svmd.app.models.exchange.errors import Allowance, refusal, require
+from svmd.app.models.exchange.errors import ByteBudget, refusal, require
 from svmd.app.settings import Settings
 from svmd.solver.kernels.functions import Kernel, KernelName
 from svmd.solver.matrices import Floats, Indices
+from svmd.solver.one_vs_one import contests
 
 KERNELS: dict[str, KernelName] = {
     "linear": "linear",
@@ -33,8 +35,8 @@ KEYS = (
     *("rho", "label", "probA", "probB", "prob_density_marks", "nr_sv"),
 )
 INTEGERS = range(-(1 << 31), 1 << 31)  # C's int
-LARGEST = 1e100
-NUMBER_BYTES, ROW_BYTES, ENTRY_BYTES = 32, 128, 32  # a number as text; a vector and an entry once loaded
+MAX_MAGNITUDE = 1e100
+NUMBER_BYTES, ROW_BYTES, ENTRY_BYTES = 32, 128, 32  # a number as text; a vector and an entry in memory
 ENTRY = re.compile(rb"(?<!\S)\d{1,10}:[^\s:]+")
 
 
@@ -92,7 +94,7 @@ def read_model_file(data: bytes, settings: Settings) -> ModelFile:
     found = data.rstrip().count(b"\n", file.tell() - 1)
     require(found == total, f"total_sv is {total:,}, but {found:,} lines follow SV")
     size = total * (ROW_BYTES + 8 * n_classes) + data.count(b":") * ENTRY_BYTES
-    Allowance(settings.max_expanded_bytes).claim(size)
+    ByteBudget(settings.max_expanded_bytes).reserve(size)
     coefficients, vectors = _vectors(file, total, n_classes - 1, len(header) + 2, settings)
     return ModelFile(kernel, labels, np.array(counts), rho, coefficients, vectors, sigmoids)
 
@@ -117,7 +119,9 @@ class _Header(dict[str, list[str]]):
 
     def floats(self, key: str, count: int) -> Floats:
         values = np.array(self._values(key, count, float))
-        require((np.abs(values) <= LARGEST).all(), f"{key} is not finite, or is beyond {LARGEST:g}")
+        require(
+            (np.abs(values) <= MAX_MAGNITUDE).all(), f"{key} is not finite, or is beyond {MAX_MAGNITUDE:g}"
+        )
         return values
 
     def _values(self, key: str, count: int, read: Callable[[str], Any]) -> list[Any]:
@@ -143,35 +147,51 @@ def _kernel(header: _Header) -> Kernel:
 
 
 def _vectors(
-    file: io.BytesIO, total: int, n_rivals: int, first_line: int, settings: Settings
+    file: io.BytesIO, total: int, n_coefficients: int, first_line: int, settings: Settings
 ) -> tuple[Floats, csr_array]:
-    def check(sound: Any, fault: str, rows: Any = None) -> None:
-        if not np.all(sound):
-            at = int(np.argmin(sound))
-            raise refusal(f"line {first_line + (at if rows is None else rows[at])} {fault}")
+    def check(valid: Any, reason: str, rows: Any = None) -> None:
+        if not np.all(valid):
+            at = int(np.argmin(valid))
+            raise refusal(f"line {first_line + (at if rows is None else rows[at])} {reason}")
 
     coefficients, entries, ends = array("d"), array("d"), array("q", [0])
     for number in range(first_line, first_line + total):
-        words = file.readline().split(None, n_rivals)
-        pairs = words.pop() if len(words) > n_rivals else b""
+        words = file.readline().split(None, n_coefficients)
+        pairs = words.pop() if len(words) > n_coefficients else b""
         try:
-            if len(words) < n_rivals or pairs.count(b":") > settings.max_libsvm_index + 1:
+            if len(words) < n_coefficients or pairs.count(b":") > settings.max_libsvm_index + 1:
                 raise ValueError
             if ENTRY.sub(b"", pairs).strip():
                 raise ValueError
             coefficients.extend(map(float, words))
             entries.extend(map(float, pairs.replace(b":", b" ").split()))
         except ValueError:
-            form = f"{n_rivals} coefficient{'s' * (n_rivals > 1)} and then index:value pairs"
+            form = f"{n_coefficients} coefficient{'s' * (n_coefficients > 1)} and then index:value pairs"
             raise refusal(f"line {number} is not {form}") from None
         ends.append(len(entries) // 2)
 
-    weights, (numbers, values) = np.reshape(coefficients, (total, n_rivals)), np.reshape(entries, (-1, 2)).T
-    rows, wild = np.repeat(np.arange(total), np.diff(ends)), f"is not finite, or is beyond {LARGEST:g}"
-    check((np.abs(weights) <= LARGEST).all(axis=1), f"has a coefficient that {wild}")
-    check(np.abs(values) <= LARGEST, f"has a value that {wild}", rows)
+    weights, (numbers, values) = (
+        np.reshape(coefficients, (total, n_coefficients)),
+        np.reshape(entries, (-1, 2)).T,
+    )
+    rows, out_of_range = (
+        np.repeat(np.arange(total), np.diff(ends)),
+        f"is not finite, or is beyond {MAX_MAGNITUDE:g}",
+    )
+    check((np.abs(weights) <= MAX_MAGNITUDE).all(axis=1), f"has a coefficient that {out_of_range}")
+    check(np.abs(values) <= MAX_MAGNITUDE, f"has a value that {out_of_range}", rows)
     check((np.diff(numbers) > 0) | (np.diff(rows) > 0), "has indices that do not ascend", rows)
     limit = min(settings.max_libsvm_index, INTEGERS[-1])
     check(numbers <= limit, f"has an index above {limit:,}. Raise SVMD_MAX_LIBSVM_INDEX", rows)
     shape = total, int(numbers.max(initial=0)) + 1
     return weights, csr_array((values.copy(), numbers.astype(np.intp), np.asarray(ends)), shape)
+
+
+def coefficient_positions(order: Indices, counts: Indices) -> tuple[Indices, Floats]:
+    """For each coefficient of each vector in a file: its column among the alphas, and its sign.
+
+    `order` lists the classes as the file does, and `counts` says how many vectors each has.
+    """
+    rivals = np.array([np.delete(order, own) for own in range(len(order))])
+    columns, signs = rivals - (rivals > order[:, None]), -contests(len(order))[1]
+    return columns.repeat(counts, axis=0), signs.repeat(counts, axis=0)

@@ -1,4 +1,4 @@
-"""The range file of svm-scale. It maps each feature's min to `lower` and its max to `upper`, and no other."""
+"""The range file of svm-scale, which maps a feature's min and max to `lower` and `upper`, or drops it."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,12 @@ import numpy as np
 
 from svmd.app.errors import ProblemError
 from svmd.app.models.exchange.errors import refusal, require
-from svmd.app.models.exchange.libsvm.model_file import LARGEST
+from svmd.app.models.exchange.libsvm.model_file import MAX_MAGNITUDE
 from svmd.app.settings import Settings
 from svmd.solver.matrices import Floats, Indices
 
 FIELD = "range_file"
-PRECISION = 1e-6  # of what svm-scale prints
+PRECISION = 1e-6  # svm-scale prints six digits
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Ranges:
 
 
 def write_range_file(numbers: Indices, shift: Floats, spread: Floats) -> bytes:
-    """svm-scale does not clip, so any scaling is a map of some range onto 0 to 1."""
+    """svm-scale does not clip, so any scaling can be written as a map of some range onto [0, 1]."""
     with np.errstate(over="ignore"):
         ends = shift + spread
         lost = ~(np.abs(ends - shift - spread) <= PRECISION * spread)
@@ -56,7 +56,7 @@ def read_range_file(text: str, settings: Settings) -> Ranges:
     with np.errstate(over="ignore", invalid="ignore"):
         spread = (high - low) / (upper - lower)
         shift = low - lower * spread
-    require(((spread > 0) & (np.abs(shift) + spread <= LARGEST)).all(), "its scaling overflows", FIELD)
+    require(((spread > 0) & (np.abs(shift) + spread <= MAX_MAGNITUDE)).all(), "its scaling overflows", FIELD)
     return Ranges(numbers.astype(np.intp), shift, spread, low, high)
 
 
@@ -65,5 +65,9 @@ def _numbers(words: list[str], line: int, form: str) -> list[float]:
         values = [float(word) for word, _ in zip(words, form.split(), strict=True)]
     except ValueError:
         raise refusal(f"line {line} is not `{form}`", FIELD) from None
-    require(all(abs(value) <= LARGEST for value in values), f"line {line} is not finite, or too large", FIELD)
+    require(
+        all(abs(value) <= MAX_MAGNITUDE for value in values),
+        f"line {line} is not finite, or too large",
+        FIELD,
+    )
     return values

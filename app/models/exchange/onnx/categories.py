@@ -1,4 +1,4 @@
-"""A column of strings to its indicators, as svmd.app.data.features.one_hot sets them."""
+"""One-hot encodes a column of strings, as svmd.app.data.features.one_hot does."""
 
 from collections import defaultdict
 
@@ -11,20 +11,22 @@ from svmd.app.data.columns.missing import ALWAYS_MISSING
 from svmd.app.data.features.one_hot import OneHotEncoder
 from svmd.app.errors import quote
 from svmd.app.models.exchange.onnx.graph import DOUBLE, FLOAT, Graph, Value, refusal
-from svmd.app.models.exchange.onnx.spellings import pattern_of
+from svmd.app.models.exchange.onnx.spellings import spelling_pattern
 
-LONGEST_CATEGORY = 1_000  # RE2 matches in bounded memory
+MAX_CATEGORY_LENGTH = 1_000  # the runtime's RE2 limits the size of a pattern
 
 
 def indicators(graph: Graph, cells: Value, part: OneHotEncoder, spec: ColumnSpec) -> Value:
-    """A rare category sets the indicator that an unseen one does, so it needs no pattern."""
+    """Rare and unseen categories share an indicator, so the rare ones need no pattern."""
     op = graph.op
-    if any(len(category_key(level)) > LONGEST_CATEGORY for level in part.levels):
-        reason = f"The column {quote(part.name)} has a category of over {LONGEST_CATEGORY:,} characters."
+    if any(len(category_key(level)) > MAX_CATEGORY_LENGTH for level in part.levels):
+        reason = f"The column {quote(part.name)} has a category of over {MAX_CATEGORY_LENGTH:,} characters."
         raise refusal(reason, "Shorten it and train again")
-    marks = sorted(ALWAYS_MISSING | (set() if spec.na_is_category else {"na"}))
+    missing_markers = sorted(ALWAYS_MISSING | (set() if spec.na_is_category else {"na"}))
     keys = _keys_by_place(part)
-    patterns = [pattern_of(marks)] + [pattern_of(keys[at], [level]) for at, level in enumerate(part.levels)]
+    patterns = [spelling_pattern(missing_markers)] + [
+        spelling_pattern(keys[at], [level]) for at, level in enumerate(part.levels)
+    ]
     matches = op("Concat", *(op("RegexFullMatch", cells, pattern=pattern) for pattern in patterns), axis=1)
     first = op("ArgMax", op("Pad", op("Cast", matches, to=FLOAT), [0, 0, 0, 1], np.float32(1)), axis=1)
     places = op("Gather", [part.gap_place, *range(len(part.levels)), part.unseen_index], first)
@@ -32,7 +34,7 @@ def indicators(graph: Graph, cells: Value, part: OneHotEncoder, spec: ColumnSpec
 
 
 def _keys_by_place(part: OneHotEncoder) -> dict[int | None, list[str]]:
-    """Each level's own key, and those that stand for it: true for yes, and 2134 for 02134."""
+    """Each level's key and its equivalents, such as true for yes, and 2134 for 02134."""
     own = list(map(category_key, part.levels))
     candidates = sorted({*own, *BOOLEANS, *(key.lstrip("0") or "0" for key in own if key.isdigit())})
     keys = defaultdict(list)

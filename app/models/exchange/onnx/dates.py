@@ -1,4 +1,4 @@
-"""A column of ISO 8601 strings to days since 1970 in UTC. Any other spelling fails the run."""
+"""Converts a column of ISO 8601 strings to days since 1970 in UTC. Any other spelling fails the run."""
 
 import numpy as np
 
@@ -7,18 +7,18 @@ from svmd.app.data.columns.column import ColumnSpec
 from svmd.app.data.columns.dates import EPOCH, TIME_OF_DAY
 from svmd.app.data.columns.missing import MISSING_AMONG_NUMBERS
 from svmd.app.errors import quote
-from svmd.app.models.exchange.onnx.graph import DOUBLE, INT64, Graph, Value, texts
-from svmd.app.models.exchange.onnx.spellings import pattern_of
+from svmd.app.models.exchange.onnx.graph import DOUBLE, INT64, Graph, Value, string_constant
+from svmd.app.models.exchange.onnx.spellings import spelling_pattern
 
-FOURTH = "(?:0[48]|[2468][048]|[13579][26])"
+MULTIPLE_OF_4 = "(?:0[48]|[2468][048]|[13579][26])"
 DATE = (
     r"(?:(?:[1-9]\d{3}|0[1-9]\d\d)-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)"
-    rf"|(?:0[13578]|1[02])-31)|(?:\d\d{FOURTH}|{FOURTH}00)-02-29)"
+    rf"|(?:0[13578]|1[02])-31)|(?:\d\d{MULTIPLE_OF_4}|{MULTIPLE_OF_4}00)-02-29)"
 )
 AFTER_HOUR = r":[0-5]\d(?::[0-5]\d(?:\.\d{1,9})?)?(?:Z|[-+][01]\d:[0-5]\d)?"
-MOMENT = rf"{DATE}(?:[T ](?:[01]\d|2[0-3]){AFTER_HOUR})?"
-CLOCK = rf"\d{{1,3}}{AFTER_HOUR}"  # alone, it may be a duration
-DAY = 86_400.0
+DATETIME = rf"{DATE}(?:[T ](?:[01]\d|2[0-3]){AFTER_HOUR})?"
+TIME = rf"\d{{1,3}}{AFTER_HOUR}"  # three digits for hours, since it may be a duration
+DAY_SECONDS = 86_400.0
 DAYS_BEFORE_MONTH = np.cumsum([0.0, 0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30])
 
 
@@ -29,30 +29,34 @@ def form_of(spec: ColumnSpec) -> str:
 
 
 def days(graph: Graph, cells: Value, spec: ColumnSpec) -> Value:
-    """NaN for a gap."""
-    op, is_clock = graph.op, spec.unit == TIME_OF_DAY
-    is_read = op("RegexFullMatch", cells, pattern=CLOCK if is_clock else MOMENT)
-    is_gap = op(
-        "RegexFullMatch", cells, pattern=pattern_of(sorted(set(map(word_key, MISSING_AMONG_NUMBERS))))
+    """A missing value gives NaN."""
+    op, is_time = graph.op, spec.unit == TIME_OF_DAY
+    is_valid = op("RegexFullMatch", cells, pattern=TIME if is_time else DATETIME)
+    is_missing = op(
+        "RegexFullMatch", cells, pattern=spelling_pattern(sorted(set(map(word_key, MISSING_AMONG_NUMBERS))))
     )
-    fault = f"A value of {quote(spec.name)} is not {form_of(spec)}"
-    nan_at_gaps = graph.pick([0.0, np.nan], op("Cast", is_gap, to=INT64), op("Or", is_read, is_gap), fault)
+    reason = f"A value of {quote(spec.name)} is not {form_of(spec)}"
+    nan_if_missing = graph.checked_gather(
+        [0.0, np.nan], op("Cast", is_missing, to=INT64), op("Or", is_valid, is_missing), reason
+    )
 
-    text = op("Squeeze", op("Where", is_read, cells, texts("0:0" if is_clock else "1970-01-01")), [1])
+    text = op(
+        "Squeeze", op("Where", is_valid, cells, string_constant("0:0" if is_time else "1970-01-01")), [1]
+    )
     text, _ = _split(graph, text, "Z", ["0"])
-    if is_clock:
+    if is_time:
         seconds = _seconds(graph, text)
     else:
         text, after_space = _split(graph, text, " ", ["0:0"])
         date, after_t = _split(graph, text, "T", ["0:0"])
         clock = op("Add", _seconds(graph, after_space), _seconds(graph, after_t))
-        seconds = op("Add", op("Mul", _whole_days(graph, date), DAY), clock)
-    return op("Add", op("Unsqueeze", op("Div", seconds, DAY), [1]), nan_at_gaps)
+        seconds = op("Add", op("Mul", _whole_days(graph, date), DAY_SECONDS), clock)
+    return op("Add", op("Unsqueeze", op("Div", seconds, DAY_SECONDS), [1]), nan_if_missing)
 
 
 def _split(graph: Graph, text: Value, separator: str, defaults: list[str]) -> list[Value]:
-    """The first piece, and one more for each of the defaults, which stand in for those that are absent."""
-    padded = graph.op("StringConcat", text, texts(separator + separator.join(defaults)))
+    """The first piece and one more for each of `defaults`, which replace the pieces that are absent."""
+    padded = graph.op("StringConcat", text, string_constant(separator + separator.join(defaults)))
     pieces, _ = graph.op_many("StringSplit", 2, padded, delimiter=separator)
     return [graph.op("Gather", pieces, at, axis=1) for at in range(len(defaults) + 1)]
 
@@ -62,7 +66,7 @@ def _numbers(graph: Graph, text: Value, separator: str) -> list[Value]:
 
 
 def _seconds(graph: Graph, clock: Value) -> Value:
-    """In UTC, and cut to microseconds."""
+    """Seconds since midnight UTC, truncated to microseconds."""
     op = graph.op
 
     def count(text: Value) -> Value:

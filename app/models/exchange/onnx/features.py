@@ -12,11 +12,11 @@ from svmd.app.models.exchange.onnx import dates
 from svmd.app.models.exchange.onnx.categories import indicators
 from svmd.app.models.exchange.onnx.graph import DOUBLE, FLOAT, STRING, Graph, Value, refusal
 
-MOST_ROUNDING = 0.01  # of the widest range among the prepared features
+MAX_FLOAT32_ERROR = 0.01  # as a share of the widest range among the prepared features
 
 
 def input_names(columns: list[str], outputs: list[str]) -> dict[str, str]:
-    """Each column's own name, unless that is an output's, or holds a NUL, which ends a name in C."""
+    """A column's input has its name, plus `_input` if that is empty, an output's or holds a NUL."""
     taken, names = {*columns, *outputs}, {}
     for column in columns:
         name = column.replace("\0", "_")
@@ -57,7 +57,7 @@ def table_features(graph: Graph, preparation: TablePreparation, names: dict[str,
 
 
 def _column(graph: Graph, name: str, spec: ColumnSpec) -> Value:
-    """Of shape (rows, 1). A date is already a number."""
+    """The column's input, of shape (rows, 1). Dates are converted to days."""
     kind, description = STRING, "A category; an empty string is a gap"
     if spec.kind == "numeric":
         unit = {"": "", "%": ", with 12% as 0.12"}.get(spec.unit, f" in {spec.unit}")
@@ -68,21 +68,21 @@ def _column(graph: Graph, name: str, spec: ColumnSpec) -> Value:
     return dates.days(graph, cells, spec) if spec.kind == "date" else cells
 
 
-def _scale(graph: Graph, X: Value, gaps: Value, numbers: NumericEncoder) -> Value:
+def _scale(graph: Graph, X: Value, missing: Value, numbers: NumericEncoder) -> Value:
     op = graph.op
-    X = op("Where", gaps, numbers.fill, X)
+    X = op("Where", missing, numbers.fill, X)
     return X if numbers.scale == "none" else op("Div", op("Sub", X, numbers.shift), numbers.spread)
 
 
 @np.errstate(over="ignore", invalid="ignore")
 def _check_float32(numbers: NumericEncoder) -> None:
-    """X is float32, so what it rounds away is lost before the graph can widen it."""
+    """Refuses a feature whose values the float32 input X cannot tell apart, such as close Unix times."""
     largest = np.maximum(np.abs(numbers.low), np.abs(numbers.high))
     rounded = largest.astype(np.float32)
     steps = np.spacing(rounded).astype(float)
     errors = np.where(numbers.low < numbers.high, steps / 2, np.abs(rounded - largest)) / numbers.spread
     widest = ((numbers.high - numbers.low) / numbers.spread).max()
-    lost = ~(errors <= MOST_ROUNDING * widest)
+    lost = ~(errors <= MAX_FLOAT32_ERROR * widest)
     if widest > 0 and lost.any():
         at = int(lost.argmax())
         raise refusal(

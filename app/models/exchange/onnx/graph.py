@@ -16,16 +16,16 @@ BOOL, DOUBLE, FLOAT = TensorProto.BOOL, TensorProto.DOUBLE, TensorProto.FLOAT
 INT64, STRING = TensorProto.INT64, TensorProto.STRING
 OPSET = 20  # the first that can match and split strings
 ROWS = "rows"
-MOST_BYTES = 1 << 30  # a file holds at most twice this, and writing one takes several copies
-WHOLE_MODEL = "export with format=svmd, which holds any model"
+MAX_BYTES = 1 << 30  # an ONNX file holds at most 2 GiB, and writing one takes several copies
+USE_SVMD_FORMAT = "export with format=svmd, which holds any model"
 
 
 def refusal(reason: str, remedy: str = "") -> ProblemError:
-    way_out = f"{remedy}, or {WHOLE_MODEL}" if remedy else f"Instead, {WHOLE_MODEL}"
-    return ProblemError("not_exportable", f"{reason} {way_out}.", field="format")
+    advice = f"{remedy}, or {USE_SVMD_FORMAT}" if remedy else f"Instead, {USE_SVMD_FORMAT}"
+    return ProblemError("not_exportable", f"{reason} {advice}.", field="format")
 
 
-def texts(value: str | list[str]) -> Any:
+def string_constant(value: str | list[str]) -> Any:
     """A string constant, since a bare string names a value."""
     return np.array(value, object)
 
@@ -56,13 +56,13 @@ class Graph:
         self._nodes.append(helper.make_node(operator, inputs, results, **attributes))
         return results
 
-    def pick(self, table: Any, places: Value, sound: Value, fault: str) -> Value:
-        """table[places]. Unless all are `sound`, the run fails, and its error names the `fault`.
+    def checked_gather(self, table: Any, indices: Value, valid: Value, reason: str) -> Value:
+        """table[indices]. Unless all are `valid`, the run fails with an error that contains `reason`.
 
         ONNX has no assertion, but an index out of bounds is an error.
         """
-        checked = self.op("Where", sound, places, len(table))
-        return self.op("Gather", table, checked, name=f"{fault} ({checked})")
+        checked = self.op("Where", valid, indices, len(table))
+        return self.op("Gather", table, checked, name=f"{reason} ({checked})")
 
     def in_blocks(
         self,
@@ -93,9 +93,9 @@ class Graph:
             for stack, (_, columns) in zip(stacks, results, strict=True)
         ]
 
-    def check_room(self, n_bytes: int) -> None:
-        if self._bytes + n_bytes > MOST_BYTES:
-            reason = f"As ONNX this model would take over {MOST_BYTES >> 20:,} MiB."
+    def check_size(self, n_bytes: int) -> None:
+        if self._bytes + n_bytes > MAX_BYTES:
+            reason = f"As ONNX this model would take over {MAX_BYTES >> 20:,} MiB."
             raise refusal(reason, "Train it on fewer rows, features or classes")
 
     def to_bytes(self, metadata: dict[str, str]) -> bytes:
@@ -106,7 +106,7 @@ class Graph:
 
     def _constant(self, value: Any) -> Value:
         array, name = np.asarray(value), next(self._names)
-        self.check_room(array.nbytes)
+        self.check_size(array.nbytes)
         self._bytes += array.nbytes
         self._graph.initializer.append(numpy_helper.from_array(array, name))
         return name

@@ -13,12 +13,12 @@ from svmd.solver.model import SvmModel
 from svmd.solver.one_vs_one import contests
 from svmd.solver.threads import Threads
 
-MOST_ALWAYS_DENSE = 1 << 20  # entries
-LEAST_DENSE_SHARE = 0.05  # of non-zeros
+MAX_ALWAYS_DENSE = 1 << 20  # entries
+MIN_DENSE_SHARE = 0.05  # of non-zeros
 
 
 class Machines:
-    """Rows are columns here, so that picking a feature or a support vector copies one run of memory."""
+    """Works on transposed rows, so that gathering a feature or a support vector copies contiguous memory."""
 
     def __init__(self, graph: Graph, model: SvmModel) -> None:
         self._graph, self._model = graph, model
@@ -26,17 +26,17 @@ class Machines:
         self._has_vectors = model.linear_weights is None and len(model.support_rows) > 0
         if self._has_vectors:
             points = widen(model.support_vectors, model.kernel, model.centre, Threads())
-            self._factor = _stored(points.wide)
+            self._factor = _dense_or_sparse(points.wide)
             if model.kernel.name == "rbf":
                 self._far = np.flatnonzero(points.norms > FAR)
         elif model.linear_weights is not None:
-            self._factor = _stored(model.linear_weights)
+            self._factor = _dense_or_sparse(model.linear_weights)
         else:  # stopped before its first step, so f is the intercept
             self._factor = np.zeros((len(model.intercepts), len(model.centre)))
 
     @property
     def cells_per_row(self) -> int:
-        """The size of the largest values on the way."""
+        """The size of the largest intermediate values, for one row."""
         products = 0 if isinstance(self._factor, np.ndarray) else self._factor.nnz
         return int(sum(self._factor.shape) + products + len(self._far) * len(self._model.centre))
 
@@ -80,14 +80,14 @@ class Machines:
     def _measure_far_vectors(self, exponents: Value, x: Value) -> Value:
         """Far from the centre the product loses a distance's digits, so differences take its place."""
         op, model = self._graph.op, self._model
-        self._graph.check_room(8 * len(self._far) * len(model.centre))
+        self._graph.check_size(8 * len(self._far) * len(model.centre))
         vectors: Floats = dense(model.support_vectors[self._far])
         differences = op("Sub", vectors[:, :, None], x)
         squares = op("ReduceSum", op("Mul", differences, differences), [1], keepdims=0)
         return op("ScatterND", exponents, self._far[:, None], op("Mul", squares, -float(model.kernel.gamma)))
 
     def _sum_by_machine(self, K: Value) -> Value:
-        """A class's vectors give one sum for each rival, and a machine adds those of its two classes."""
+        """Sums each class's vectors once for each other class. A machine adds the sums of its two classes."""
         op, model = self._graph.op, self._model
         machines, signs = contests(model.n_classes)
         sums = []
@@ -99,9 +99,9 @@ class Machines:
         return op("Add", op("Gather", joined, first), op("Gather", joined, second))
 
 
-def _stored(matrix: Matrix) -> Matrix:
+def _dense_or_sparse(matrix: Matrix) -> Matrix:
     """Dense, which multiplies far faster, unless that would be large and nearly all zeros."""
     entries = math.prod(matrix.shape)
     filled = np.count_nonzero(matrix) if isinstance(matrix, np.ndarray) else matrix.nnz
-    is_dense = entries <= MOST_ALWAYS_DENSE or filled >= LEAST_DENSE_SHARE * entries
+    is_dense = entries <= MAX_ALWAYS_DENSE or filled >= MIN_DENSE_SHARE * entries
     return dense(matrix) if is_dense else csr_array(matrix)

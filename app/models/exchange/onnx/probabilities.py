@@ -25,6 +25,7 @@ def _expit(graph: Graph, x: Value) -> Value:
 
 
 def _couple(graph: Graph, log_odds: Value, k: int) -> Value:
+    """Pairwise coupling, by the second method of Wu, Lin and Weng (2004)."""
     op, identity = graph.op, np.eye(k)
     earlier, later = np.triu_indices(k, 1)
     machines = np.zeros((k, k), np.intp)

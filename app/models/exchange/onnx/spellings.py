@@ -1,4 +1,7 @@
-"""RE2 patterns for the texts that have a given key in svmd.app.data.columns.categories."""
+"""RE2 patterns that match every spelling of a key of svmd.app.data.columns.categories.
+
+Unlike /predict, they miss exponents, ligatures and invisible characters inside a word.
+"""
 
 import re
 import unicodedata
@@ -10,12 +13,12 @@ SPACE = r"[\s\pZ\x0b\x1c-\x1f\x85]"
 HIDDEN = "".join(rf"\x{{{code:x}}}" for code in INVISIBLE)
 PADDING = f"(?:{SPACE}|[{HIDDEN}])*"
 NUMBER = re.compile(r"(-?)(0|[1-9]\d*)(?:\.(\d*[1-9]))?", re.ASCII)
-MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d:\d\d))?", re.ASCII)
+DATETIME = re.compile(r"(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d:\d\d))?", re.ASCII)
 LOOK_ALIKES = {"'": "’", "-": "−"}
 FULL_WIDTH = 0xFEE0  # from a printable ASCII character to its wide form
 
 
-def pattern_of(keys: Iterable[str], written: Iterable[str] = ()) -> str:
+def spelling_pattern(keys: Iterable[str], written: Iterable[str] = ()) -> str:
     """Matches the spellings of any of the keys, and the `written` ones whatever their form."""
     forms = [_spellings(key) for key in keys] + ["".join(map(_escape, text)) for text in written]
     return f"(?i){PADDING}(?:{'|'.join(forms)}){PADDING}"
@@ -25,7 +28,7 @@ def _spellings(key: str) -> str:
     forms = ["".join(map(_variants, re.findall("ss|.", key, re.DOTALL)))]
     if number := NUMBER.fullmatch(key):
         forms.append(_number(*number.groups("")))
-    elif (moment := MOMENT.fullmatch(key)) and moment[2] != "00:00:00":
+    elif (moment := DATETIME.fullmatch(key)) and moment[2] != "00:00:00":
         forms.append(rf"{moment[1]}(?:t|{SPACE}+){moment[2] or '00:00:00'}(?:\.0+)?")
     return f"(?:{'|'.join(forms)})" + (r"\.?" if key[-1:].isalnum() else "")
 

@@ -14,7 +14,16 @@ from svmd.app.learning.algorithms import svm_format
 from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER
 from svmd.app.models import store
 from svmd.app.models.exchange.onnx.features import input_names, matrix_features, table_features
-from svmd.app.models.exchange.onnx.graph import BOOL, DOUBLE, INT64, STRING, Graph, Value, refusal, texts
+from svmd.app.models.exchange.onnx.graph import (
+    BOOL,
+    DOUBLE,
+    INT64,
+    STRING,
+    Graph,
+    Value,
+    refusal,
+    string_constant,
+)
 from svmd.app.models.exchange.onnx.machines import Machines
 from svmd.app.models.exchange.onnx.probabilities import probabilities
 from svmd.app.models.exchange.onnx.voting import vote, vote_as_libsvm
@@ -23,7 +32,7 @@ from svmd.app.settings import Settings
 from svmd.solver.probability.platt import Sigmoids
 
 ALGORITHMS = ("svm", "logistic_regression")
-BLOCK_CELLS = 1 << 21  # what a runtime holds at once, however many rows it is given
+BLOCK_CELLS = 1 << 21  # a batch runs in blocks of this many values, which bounds the runtime's memory
 OVERFLOW = "A row has values so large that the kernel overflows"
 
 
@@ -48,12 +57,12 @@ def write_onnx(connection: Connection, model: Model, settings: Settings) -> byte
         graph = Graph([])
         X = matrix_features(graph, preparation)
     predictor = store.read_predictor(connection, model.id)
-    _answer(graph, X, predictor, classes, calibration.sigmoids if calibration else None)
+    _add_outputs(graph, X, predictor, classes, calibration.sigmoids if calibration else None)
     lists = {"classes": classes, "columns": preparation.columns}
     return graph.to_bytes({"model_id": model.id} | {name: json.dumps(each) for name, each in lists.items()})
 
 
-def _answer(
+def _add_outputs(
     graph: Graph, X: Value, predictor: Bundle, classes: list[Label], sigmoids: Sigmoids | None
 ) -> None:
     op, k = graph.op, len(classes)
@@ -61,7 +70,7 @@ def _answer(
     labels, label_type = _labels(classes)
     machines = Machines(graph, model)
 
-    def decide(rows: Value) -> list[Value]:
+    def predict_block(rows: Value) -> list[Value]:
         values = machines.values(rows)
         first = op("Gather", values, [0], axis=1)
         nan_unless_finite = op("ReduceSum", op("Sub", values, values), [1])
@@ -73,9 +82,9 @@ def _answer(
         return [*found, probabilities(graph, values, sigmoids)] if sigmoids else found
 
     results = [(kind, 1) for kind in (DOUBLE, BOOL, INT64, DOUBLE, BOOL)] + [(DOUBLE, k)] * bool(sigmoids)
-    found = graph.in_blocks(X, BLOCK_CELLS // (machines.cells_per_row + k * k) + 1, decide, results)
+    found = graph.in_blocks(X, BLOCK_CELLS // (machines.cells_per_row + k * k) + 1, predict_block, results)
     first, finite, winners, distances, inside_margin = (op("Squeeze", each, [1]) for each in found[:5])
-    graph.output("predictions", graph.pick(labels, winners, finite, OVERFLOW), label_type)
+    graph.output("predictions", graph.checked_gather(labels, winners, finite, OVERFLOW), label_type)
     if k == 2:
         graph.output("decision_values", first, DOUBLE)
     graph.output("distances", distances, DOUBLE)
@@ -86,7 +95,7 @@ def _answer(
 
 def _labels(classes: list[Label]) -> tuple[Any, int]:
     if isinstance(classes[0], str):
-        return texts(classes), STRING
+        return string_constant(classes), STRING
     if isinstance(classes[0], bool):
         return np.array(classes), BOOL
     whole = all(isinstance(label, int) for label in classes)

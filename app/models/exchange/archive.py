@@ -1,34 +1,42 @@
-"""Opens an untrusted archive. No size that it claims is believed, and nothing in it is evaluated."""
+"""The svmd format: a zip of model.json (the format number and the summary) and an npz file for each bundle.
+
+An archive is untrusted: every size that it states is checked, and nothing in it is evaluated.
+"""
 
 import io
+import json
 import math
 import re
 import zlib
 from collections.abc import Iterator
-from typing import Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+from typing import Any, get_args
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 from pydantic import BaseModel, Field, NonNegativeInt
 from scipy.sparse import csr_array
+from sqlalchemy import Connection
 
+from svmd.app.db import blobs
 from svmd.app.db.bundles import CSR_PARTS, MANIFEST, Bundle
 from svmd.app.errors import ProblemError, quote
-from svmd.app.models.exchange.archive.writing import HEADER, PART_FILES
-from svmd.app.models.exchange.checks.contents import Exact, parse_json
-from svmd.app.models.exchange.errors import Allowance, refusal, require
+from svmd.app.models import store
+from svmd.app.models.exchange.checks.contents import StrictSchema, parse_json
+from svmd.app.models.exchange.errors import ByteBudget, refusal, require
 from svmd.app.models.format import FORMAT, Part
-from svmd.app.models.schemas import ModelSummary
+from svmd.app.models.schemas import Model, ModelSummary
 from svmd.app.settings import Settings
 
 DIRECTORY_ENTRY = b"PK\x01\x02"
-FIXED_ENTRIES = 100  # each text column adds one
+FIXED_ENTRIES = 100  # the limit on entries, plus one for each column, since a text column has an array
 ZIP_FAILURES = (BadZipFile, EOFError, RuntimeError, OSError, OverflowError, ValueError, zlib.error)
 NPY_HEADER = re.compile(
     rb"\x93NUMPY\x01\x00..\{'descr': '(<f[48]|<i[248]|\|[bui]1)', 'fortran_order': (True|False), "
     rb"'shape': \((\d{1,12})(?:,|, (\d{1,12}))\), \} {0,200}\n",
     re.DOTALL,
 )
+HEADER = "model.json"
+PART_FILES: dict[Part, str] = {part: f"{part}.npz" for part in get_args(Part)}
 
 
 class _Format(BaseModel):
@@ -39,13 +47,13 @@ class _Header(_Format):
     summary: ModelSummary
 
 
-class _Manifest(Exact):
+class _Manifest(StrictSchema):
     facts: dict[str, Any]
     sparse_shapes: dict[str, tuple[NonNegativeInt, NonNegativeInt]]
 
 
 def read_archive(data: bytes, settings: Settings) -> tuple[ModelSummary, dict[Part, Bundle]]:
-    files = dict(_members(data, Allowance(settings.max_expanded_bytes), settings))
+    files = dict(_read_entries(data, ByteBudget(settings.max_expanded_bytes), settings))
     require(HEADER in files, f"it is a zip archive without {HEADER}, so svmd did not export it")
     header = files.pop(HEADER)
     if (number := parse_json(_Format, header, HEADER, settings).format) > FORMAT:
@@ -54,22 +62,22 @@ def read_archive(data: bytes, settings: Settings) -> tuple[ModelSummary, dict[Pa
     summary = parse_json(_Header, header, HEADER, settings).summary
     for name in files.keys() - PART_FILES.values():
         raise refusal(f"it holds {quote(name)}, which is no part of a model")
-    arrays = Allowance(settings.max_expanded_bytes)
+    arrays = ByteBudget(settings.max_expanded_bytes)
     return summary, {
-        part: _bundle(files.pop(name), name, arrays, settings)
+        part: _read_bundle(files.pop(name), name, arrays, settings)
         for part, name in PART_FILES.items()
         if name in files
     }
 
 
-def _members(data: bytes, allowance: Allowance, settings: Settings) -> Iterator[tuple[str, bytes]]:
+def _read_entries(data: bytes, budget: ByteBudget, settings: Settings) -> Iterator[tuple[str, bytes]]:
     # ZipFile builds an object for every entry before it can be asked how many there are.
     require(data.count(DIRECTORY_ENTRY) <= FIXED_ENTRIES + settings.max_columns, "it has too many entries")
     try:
         with ZipFile(io.BytesIO(data)) as archive:
             entries = archive.infolist()
             require(len(set(archive.namelist())) == len(entries), "two of its entries have one name")
-            allowance.claim(sum(max(entry.file_size, entry.compress_size) for entry in entries))
+            budget.reserve(sum(max(entry.file_size, entry.compress_size) for entry in entries))
             for entry in entries:
                 require(entry.compress_type in (ZIP_STORED, ZIP_DEFLATED), "its compression is not deflate")
                 with archive.open(entry) as member:
@@ -79,22 +87,22 @@ def _members(data: bytes, allowance: Allowance, settings: Settings) -> Iterator[
         raise refusal("the archive is damaged or cut short. Export it again") from None
 
 
-def _bundle(data: bytes, name: str, allowance: Allowance, settings: Settings) -> Bundle:
+def _read_bundle(data: bytes, name: str, budget: ByteBudget, settings: Settings) -> Bundle:
     arrays = {
-        entry.removesuffix(".npy"): _array(content, f"{quote(entry)} in {name}")
-        for entry, content in _members(data, allowance, settings)
+        entry.removesuffix(".npy"): _read_array(content, f"{quote(entry)} in {name}")
+        for entry, content in _read_entries(data, budget, settings)
     }
     require(MANIFEST in arrays, f"{name} has no manifest")
     manifest = parse_json(_Manifest, arrays.pop(MANIFEST).tobytes(), f"the manifest of {name}", settings)
     for key, shape in manifest.sparse_shapes.items():
         place, pieces = f"{quote(key)} in {name}", [f"{key}.{piece}" for piece in CSR_PARTS]
         require(arrays.keys() >= set(pieces), f"{place} lacks one of its three arrays")
-        arrays[key] = _sparse(*map(arrays.pop, pieces), shape=shape, place=place)
+        arrays[key] = _checked_csr(*map(arrays.pop, pieces), shape=shape, place=place)
     return Bundle(manifest.facts, arrays)
 
 
-def _array(content: bytes, place: str) -> Any:
-    """np.load would allocate the shape that the header claims."""
+def _read_array(content: bytes, place: str) -> Any:
+    """Parses a .npy file. np.load would allocate whatever shape the header claims."""
     if not (header := NPY_HEADER.match(content)):
         raise refusal(f"{place} is not a plain array of numbers")
     dtype, shape = np.dtype(header[1].decode()), [int(size) for size in header.group(3, 4) if size]
@@ -104,14 +112,27 @@ def _array(content: bytes, place: str) -> Any:
     return values.reshape(shape, order="F" if header[2] == b"True" else "C")
 
 
-def _sparse(data: Any, indices: Any, starts: Any, *, shape: tuple[int, int], place: str) -> csr_array:
-    """SciPy trusts these, and reads outside its arrays if they are wrong."""
-    fault = f"{place} is not a sound sparse matrix"
-    require(all(isinstance(each, np.ndarray) and each.ndim == 1 for each in (data, indices, starts)), fault)
-    require(data.dtype == np.float64 and indices.dtype.kind == starts.dtype.kind == "i", fault)
-    require(len(starts) == shape[0] + 1 and shape[1] < 1 << 31, fault)
-    require(starts[0] == 0 and starts[-1] == len(data) == len(indices), fault)
-    require((starts[:-1] <= starts[1:]).all() and ((indices >= 0) & (indices < shape[1])).all(), fault)
-    matrix = csr_array((data, indices, starts), shape=shape)
-    require(matrix.has_canonical_format, fault)
+def _checked_csr(data: Any, indices: Any, indptr: Any, *, shape: tuple[int, int], place: str) -> csr_array:
+    """SciPy does not validate these arrays, and reads out of bounds if they are wrong."""
+    reason = f"{place} is not a sound sparse matrix"
+    require(all(isinstance(each, np.ndarray) and each.ndim == 1 for each in (data, indices, indptr)), reason)
+    require(data.dtype == np.float64 and indices.dtype.kind == indptr.dtype.kind == "i", reason)
+    require(len(indptr) == shape[0] + 1 and shape[1] < 1 << 31, reason)
+    require(indptr[0] == 0 and indptr[-1] == len(data) == len(indices), reason)
+    require((indptr[:-1] <= indptr[1:]).all() and ((indices >= 0) & (indices < shape[1])).all(), reason)
+    matrix = csr_array((data, indices, indptr), shape=shape)
+    require(matrix.has_canonical_format, reason)
     return matrix
+
+
+def write_archive(connection: Connection, model: Model, settings: Settings) -> bytes:
+    """The same model always gives the same bytes. Its id, name and aliases are not written."""
+    summary = model.model_dump(mode="json", include=set(ModelSummary.model_fields))
+    header = json.dumps({"format": FORMAT, "summary": summary}, indent=1)
+    with ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr(ZipInfo(HEADER), header, ZIP_DEFLATED)
+        for part, name in PART_FILES.items():
+            if data := blobs.read(connection, model.id, part):
+                archive.writestr(ZipInfo(name), data, ZIP_DEFLATED, compresslevel=1)
+    store.get(connection, model.id)  # fails if it was deleted meanwhile, leaving parts missing
+    return file.getvalue()

@@ -1,0 +1,85 @@
+"""The report's shaded tables: the confusion matrix, and the tuning scores of C against gamma."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmd.app.data.tables.labels import label_text
+from svmd.app.learning.tuning.schemas import TuningCell
+from svmd.app.learning.validation.scores import ClassScores
+from svmd.app.models.schemas import Model
+
+MAX_CLASSES = 26  # the most confused ones are shown
+SHADES = 4
+LONGEST_HEADING, HEADINGS_WIDTH = 16, 80  # in characters
+# How far below the best score a cell may be at each shade, darkest first.
+SHADE_GAPS = (0.0025, 0.01, 0.03, 0.1)
+
+
+@dataclass(frozen=True)
+class Confusion:
+    classes: list[ClassScores]
+    counts: list[list[int]]
+    shades: list[list[int]]  # 0 to SHADES
+    numbered: bool  # whether the labels are too long to head the columns
+
+
+def confusion(model: Model) -> Confusion | None:
+    if model.validation is None:
+        return None
+    counts = np.array(model.validation.confusion_matrix)
+    errors = counts - np.diag(counts.diagonal())
+    shown = _most_confused(errors)
+    within = np.ix_(shown, shown)
+    # Errors are shaded on their own scale, since they are small beside the diagonal.
+    sizes = np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    strength = errors / sizes / max((errors / sizes).max(), 0.1) + (counts - errors) / sizes
+    classes = [model.validation.per_class[at] for at in shown]
+    lengths = [len(label_text(each.label)) for each in classes]
+    return Confusion(
+        classes=classes,
+        counts=counts[within].tolist(),
+        shades=np.ceil(SHADES * strength[within]).astype(int).tolist(),
+        numbered=max(lengths) > LONGEST_HEADING or sum(lengths) > HEADINGS_WIDTH,
+    )
+
+
+def _most_confused(errors: np.ndarray) -> list[int]:
+    """Classes are taken in pairs, so that the worst cells are among those shown."""
+    cells = np.unravel_index(np.argsort(-errors, axis=None, kind="stable"), errors.shape)
+    by_worst_cell = dict.fromkeys(np.column_stack(cells).ravel().tolist())
+    return sorted(list(by_worst_cell)[:MAX_CLASSES])
+
+
+@dataclass(frozen=True)
+class ShadedCell:
+    cell: TuningCell
+    shade: int  # 0 to 4
+    best: bool
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    Cs: list[float | None]
+    gammas: list[float | None]
+    squares: list[list[ShadedCell | None]]  # a row for each gamma; None where the search did not go
+    statuses: set[str]
+
+
+def heat_map(model: Model) -> HeatMap | None:
+    if model.tuning is None:
+        return None
+    cells, best = model.tuning.cells, model.tuning.best
+    squares = {(cell.C, cell.gamma): ShadedCell(cell, _shade(cell, best), cell == best) for cell in cells}
+    Cs = sorted({cell.C for cell in cells}, key=lambda C: C or 0)
+    gammas = sorted({cell.gamma for cell in cells}, key=lambda gamma: gamma or 0, reverse=True)
+    rows = [[squares.get((C, gamma)) for C in Cs] for gamma in gammas]
+    return HeatMap(Cs, gammas, rows, {cell.status for cell in cells})
+
+
+def _shade(cell: TuningCell, best: TuningCell) -> int:
+    if cell.score is None or best.score is None:
+        return 0
+    shade = sum(best.score - cell.score <= gap for gap in SHADE_GAPS)
+    # A cell that was dropped early may have had easier folds, so it never gets the darkest shades.
+    return min(shade, len(SHADE_GAPS) - 2) if cell.dropped else shade

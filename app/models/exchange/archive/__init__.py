@@ -1,1 +1,0 @@
-"""The svmd format: a zip archive of a model's summary and its bundles, as they are stored."""
