@@ -181,8 +181,6 @@ def data_dependent_steps(model: Model) -> list[str]:
         "The vocabulary and its weights were fitted to these rows.": "text" in kinds,
         # Tuning C is harmless: the uniform bound holds for every w at once, given the kernel.
         "Tuning chose gamma on these rows.": len(gammas) > 1,
-        "Gaps were filled from these rows.": any(
-            notice.code == "values_imputed" for notice in model.warnings
-        ),
+        "Gaps were filled from these rows.": "values_imputed" in {each.code for each in model.warnings},
     }
     return [sentence for sentence, happened in steps.items() if happened]

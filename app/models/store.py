@@ -114,9 +114,8 @@ def references(connection: Connection, ids: Collection[str]) -> dict[str, str]:
     latest = select(func.max(others.c.version)).where(others.c.name == models.c.name).scalar_subquery()
     query = select(models.c.id, models.c.name, models.c.version, latest, _alias_list)
     found = {}
-    for model_id, name, version, latest_version, joined in connection.execute(
-        query.where(models.c.id.in_(ids))
-    ):
+    rows = connection.execute(query.where(models.c.id.in_(ids)))
+    for model_id, name, version, latest_version, joined in rows:
         found[model_id] = model_id
         if name:
             found |= {f"{name}@{suffix}": model_id for suffix in (version, *_split_aliases(joined))}
@@ -190,10 +189,8 @@ def set_alias(connection: Connection, reference: str, alias: str) -> Model:
         detail = f"An alias belongs to a name, and model {model.id} has none. Train or import it with `name`."
         raise ProblemError("unnamed_model", detail, field="model_id")
     if alias not in model.aliases:
-        key, target = (
-            {"name": model.name, "alias": alias},
-            {"version": model.version, "updated_at": now(connection)},
-        )
+        key = {"name": model.name, "alias": alias}
+        target = {"version": model.version, "updated_at": now(connection)}
         move = aliases.update().filter_by(**key).values(previous_version=aliases.c.version, **target)
         if not connection.execute(move).rowcount:
             connection.execute(aliases.insert().values(**key, **target))

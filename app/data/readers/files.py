@@ -38,7 +38,8 @@ def read_file(
     path: Path, filename: str | None, options: FileOptions, settings: Settings, expected: Sequence[str] = ()
 ) -> Table | SparseTable:
     """`expected` names columns that the caller hopes for, which helps to find a header."""
-    with _unpacked(path, settings) as plain:
+    if_damaged = unreadable("The file is gzipped, but damaged or incomplete. Compress it again.")
+    with unpacked(path, settings, if_damaged) as plain:
         if plain.stat().st_size == 0:
             raise ProblemError("empty_file", "The file is empty. Send one with rows in it.", field="file")
         kind = _choose_format(plain, filename, options)
@@ -64,7 +65,8 @@ def read_file(
 
 
 @contextmanager
-def _unpacked(path: Path, settings: Settings) -> Iterator[Path]:
+def unpacked(path: Path, settings: Settings, if_damaged: ProblemError) -> Iterator[Path]:
+    """The file itself or, if it is gzipped, a temporary copy of its contents."""
     if not read_head(path).startswith(GZIP_START):
         yield path
         return
@@ -76,8 +78,7 @@ def _unpacked(path: Path, settings: Settings) -> Iterator[Path]:
                     check_expansion(target.tell() + len(block), settings)
                     target.write(block)
         except (gzip.BadGzipFile, EOFError, zlib.error):
-            detail = "The file is gzipped, but damaged or incomplete. Compress it again."
-            raise unreadable(detail) from None
+            raise if_damaged from None
         yield plain
 
 

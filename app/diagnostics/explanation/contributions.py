@@ -45,20 +45,17 @@ class Attribution:
             for part in self._encoding.words
         }
         sides = {1: classes[pair.positive], -1: classes[pair.negative]}
-        return (
-            method,
-            baseline,
-            [
-                Contribution(
-                    column=columns[at],
-                    value=cells[columns[at]],
-                    contribution=totals[at],
-                    favours=sides.get(np.sign(totals[at])),
-                    words=words.get(columns[at]),
-                )
-                for at in np.argsort(-np.abs(totals), kind="stable").tolist()
-            ],
-        )
+        contributions = [
+            Contribution(
+                column=columns[at],
+                value=cells[columns[at]],
+                contribution=totals[at],
+                favours=sides.get(np.sign(totals[at])),
+                words=words.get(columns[at]),
+            )
+            for at in np.argsort(-np.abs(totals), kind="stable").tolist()
+        ]
+        return method, baseline, contributions
 
 
 def _top_words(vocabulary: list[str], shares: Floats) -> list[WordContribution]:

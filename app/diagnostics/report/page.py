@@ -21,6 +21,7 @@ SECTIONS = (
     *("weights", "worst_rows", "bounds", "picture", "certificate", "training"),
 )
 SECTIONS_WITHOUT_ROWS = ("verdict", "machines", "weights", "training")
+CHARTS = (margin_histogram, margin_loss_curve, picture, error_by_round, margins_by_round)
 
 _templates = Environment(
     loader=PackageLoader("svmd.app.diagnostics.report"),
@@ -30,8 +31,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= wording.FILTERS
-_templates.globals |= {chart.__name__: chart for chart in (margin_histogram, margin_loss_curve, picture)}
-_templates.globals |= {chart.__name__: chart for chart in (error_by_round, margins_by_round)}
+_templates.globals |= {chart.__name__: chart for chart in CHARTS}
 
 _STYLE = _templates.get_template("report.css").render()
 _STYLE_HASH = b64encode(sha256(_STYLE.encode()).digest()).decode()

@@ -53,9 +53,8 @@ def hardest_pairs(inspected: InspectedModel) -> list[Difficulty]:
     if validation:
         counts = np.array(validation.confusion_matrix)
         scored = counts.sum(axis=1)
-        confused = (counts + counts.T)[negative, positive] / np.maximum(
-            scored[negative] + scored[positive], 1
-        )
+        n_scored = np.maximum(scored[negative] + scored[positive], 1)
+        confused = (counts + counts.T)[negative, positive] / n_scored
     slack = slack.round(3)  # smaller differences come from the solver's tolerance
     order = np.lexsort((mean_margin, -slack, -wrong, -confused))
     return [

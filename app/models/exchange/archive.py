@@ -22,7 +22,7 @@ from svmd.app.db.bundles import CSR_PARTS, MANIFEST, Bundle
 from svmd.app.errors import ProblemError, quote
 from svmd.app.models import store
 from svmd.app.models.exchange.checks.contents import StrictSchema, parse_json
-from svmd.app.models.exchange.errors import ByteBudget, refusal, require
+from svmd.app.models.exchange.errors import ByteBudget, invalid_file, require
 from svmd.app.models.format import FORMAT, Part
 from svmd.app.models.schemas import Model, ModelSummary
 from svmd.app.settings import Settings
@@ -61,7 +61,7 @@ def read_archive(data: bytes, settings: Settings) -> tuple[ModelSummary, dict[Pa
         raise ProblemError("newer_model_file", detail, field="file")
     summary = parse_json(_Header, header, HEADER, settings).summary
     for name in files.keys() - PART_FILES.values():
-        raise refusal(f"it holds {quote(name)}, which is no part of a model")
+        raise invalid_file(f"it holds {quote(name)}, which is no part of a model")
     arrays = ByteBudget(settings.max_expanded_bytes)
     return summary, {
         part: _read_bundle(files.pop(name), name, arrays, settings)
@@ -84,7 +84,7 @@ def _read_entries(data: bytes, budget: ByteBudget, settings: Settings) -> Iterat
                     # One more byte reaches the end, where the checksum is tested.
                     yield entry.filename, member.read(entry.file_size + 1)
     except ZIP_FAILURES:
-        raise refusal("the archive is damaged or cut short. Export it again") from None
+        raise invalid_file("the archive is damaged or cut short. Export it again") from None
 
 
 def _read_bundle(data: bytes, name: str, budget: ByteBudget, settings: Settings) -> Bundle:
@@ -104,7 +104,7 @@ def _read_bundle(data: bytes, name: str, budget: ByteBudget, settings: Settings)
 def _read_array(content: bytes, place: str) -> Any:
     """Parses a .npy file. np.load would allocate whatever shape the header claims."""
     if not (header := NPY_HEADER.match(content)):
-        raise refusal(f"{place} is not a plain array of numbers")
+        raise invalid_file(f"{place} is not a plain array of numbers")
     dtype, shape = np.dtype(header[1].decode()), [int(size) for size in header.group(3, 4) if size]
     size = math.prod(shape) * dtype.itemsize
     require(size == len(content) - header.end(), f"{place} is not of the size that it claims")

@@ -1,15 +1,22 @@
-"""Refusing an imported file."""
+"""The errors for a file that cannot be imported."""
 
 from svmd.app.errors import ProblemError
+from svmd.app.settings import Settings
 
 
-def refusal(reason: str, field: str = "file") -> ProblemError:
+def invalid_file(reason: str, field: str = "file") -> ProblemError:
     return ProblemError("invalid_model_file", f"The {field} cannot be imported: {reason}.", field=field)
 
 
 def require(condition: object, reason: str, field: str = "file") -> None:
     if not condition:
-        raise refusal(reason, field)
+        raise invalid_file(reason, field)
+
+
+def check_class_count(n_classes: int, settings: Settings) -> None:
+    if n_classes > (limit := settings.max_classes):
+        detail = f"The model has {n_classes} classes, and the limit is {limit}. Raise SVMD_MAX_CLASSES."
+        raise ProblemError("too_many_classes", detail, field="file")
 
 
 class ByteBudget:

@@ -12,7 +12,6 @@ from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
 
 ExportFormat: TypeAlias = Literal["svmd", "libsvm", "libsvm-range", "onnx"]
-Writer: TypeAlias = Callable[[Connection, Model, Settings], bytes]
 
 
 def export_onnx(connection: Connection, model: Model, settings: Settings) -> bytes:
@@ -23,7 +22,7 @@ def export_onnx(connection: Connection, model: Model, settings: Settings) -> byt
 
 
 # Each format's writer and file suffix. A writer raises `not_exportable` if its format cannot hold the model.
-EXPORTERS: dict[ExportFormat, tuple[Writer, str]] = {
+EXPORTERS: dict[ExportFormat, tuple[Callable[[Connection, Model, Settings], bytes], str]] = {
     "svmd": (write_archive, ".svmd"),
     "libsvm": (write_libsvm, ".model"),
     "libsvm-range": (write_libsvm_range, ".range"),

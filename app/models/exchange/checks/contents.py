@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import ProblemError, Severity, quote
-from svmd.app.models.exchange.errors import ByteBudget, refusal, require
+from svmd.app.models.exchange.errors import ByteBudget, invalid_file, require
 from svmd.app.models.schemas import ModelSummary
 from svmd.app.settings import Settings
 from svmd.solver.matrices import Floats, Indices, Mask, Matrix, stored_values
@@ -45,7 +45,7 @@ def _parse(schema: type[Schema], text: bytes | str, place: str) -> Schema:
     except ValidationError as error:
         first = error.errors(include_url=False, include_input=False)[0]
         where = f"{quote('.'.join(map(str, first['loc'])))} in {place}" if first["loc"] else place
-        raise refusal(f"{where} is wrong: {first['msg'][:200]}") from None
+        raise invalid_file(f"{where} is wrong: {first['msg'][:200]}") from None
 
 
 class BundleChecker:
@@ -105,7 +105,7 @@ class BundleChecker:
 
     def finish(self) -> Bundle:
         for name in self._bundle.arrays.keys() - self.checked.arrays.keys():
-            raise refusal(f"in {self._part}, {quote(name)} is no part of such a model")
+            raise invalid_file(f"in {self._part}, {quote(name)} is no part of such a model")
         return self.checked
 
     def _take(self, name: str, shape: Shape, kind: str, form: type = np.ndarray) -> Any:

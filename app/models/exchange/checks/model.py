@@ -9,7 +9,7 @@ from svmd.app.models.exchange.checks.contents import BundleChecker, Layout, Stri
 from svmd.app.models.exchange.checks.preparation import check_preparation
 from svmd.app.models.exchange.checks.summary import check_summary
 from svmd.app.models.exchange.checks.svm import check_logistic, check_svm
-from svmd.app.models.exchange.errors import ByteBudget, refusal, require
+from svmd.app.models.exchange.errors import ByteBudget, invalid_file, require
 from svmd.app.models.format import SAMPLE_ROWS, NewModel, Part, predictor_parts
 from svmd.app.models.schemas import ModelSummary
 from svmd.app.settings import Settings
@@ -52,7 +52,7 @@ def _checkers(model: ModelSummary, bundles: dict[Part, Bundle]) -> dict[Part, Bu
     for part in wanted:
         require(part in bundles, f"it lacks its {part}")
     for part in bundles.keys() - {*wanted, "vectors"}:
-        raise refusal(f"it holds a {part} that its summary does not mention")
+        raise invalid_file(f"it holds a {part} that its summary does not mention")
     predictor, vectors = bundles["predictor"], bundles.get("vectors", Bundle())
     joined = bundles | {"predictor": Bundle(predictor.facts, predictor.arrays | vectors.arrays)}
     return {part: BundleChecker(part, joined[part]) for part in wanted}
@@ -80,4 +80,4 @@ def _try_predicting(model: ModelSummary, bundle: Bundle, sample: Matrix) -> None
     try:
         predictor.predict(sample[: max(TRIAL_WORK // max(predictor.cost_per_row, 1), 1)])
     except KernelOverflowError:
-        raise refusal("its kernel overflows on its own rows") from None
+        raise invalid_file("its kernel overflows on its own rows") from None

@@ -9,7 +9,7 @@ from svmd.app.errors import ProblemError, quote
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.tuning.schemas import Tuning
 from svmd.app.learning.validation.scores import Validation
-from svmd.app.models.exchange.errors import refusal, require
+from svmd.app.models.exchange.errors import check_class_count, invalid_file, require
 from svmd.app.models.schemas import ModelSummary
 from svmd.app.settings import Settings
 
@@ -33,16 +33,13 @@ def check_summary(model: ModelSummary, settings: Settings) -> None:
 
 def _check_classes(classes: list[Any], settings: Settings) -> None:
     require(len(classes) >= 2, "it has fewer than two classes")
-    if len(classes) > settings.max_classes:
-        detail = (
-            f"The model has {len(classes)} classes, and the limit is {settings.max_classes}. "
-            "Raise SVMD_MAX_CLASSES."
-        )
-        raise ProblemError("too_many_classes", detail, field="file")
+    check_class_count(len(classes), settings)
     try:
         check_types(classes)
     except ProblemError:
-        raise refusal("its classes are not all short strings, all finite numbers or all booleans") from None
+        raise invalid_file(
+            "its classes are not all short strings, all finite numbers or all booleans"
+        ) from None
     require(all(first < second for first, second in pairwise(classes)), "its classes are not sorted")
 
 

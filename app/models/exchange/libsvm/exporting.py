@@ -31,7 +31,7 @@ MAX_DECISION_ERROR = 1e-6  # if summing over the support vectors could move f(x)
 
 def write_libsvm(connection: Connection, model: Model, settings: Settings) -> bytes:
     if model.algorithm != "svm":
-        raise _refusal(f"A LIBSVM file holds an SVM, and this model is {model.algorithm}")
+        raise _not_exportable(f"A LIBSVM file holds an SVM, and this model is {model.algorithm}")
     numbers = _feature_numbers(store.read_part(connection, model.id, "preparation"))
     labels = list(map(_integer, model.classes or []))
     predictor = store.read_predictor(connection, model.id)
@@ -73,7 +73,7 @@ def _feature_numbers(preparation: Bundle) -> Indices:
     for reading in facts.get("readings", []):
         if reading["kind"] != "numeric":
             column = f"the column {quote(reading['name'])} is of kind {reading['kind']}"
-            raise _refusal(f"LIBSVM's files hold only numbers, and {column}")
+            raise _not_exportable(f"LIBSVM's files hold only numbers, and {column}")
     if facts["kind"] in ("libsvm", "imported"):
         return np.array(list(map(int, facts["features"])))
     return np.arange(len(preparation.arrays["shift"])) + 1
@@ -82,7 +82,7 @@ def _feature_numbers(preparation: Bundle) -> Indices:
 def _integer(label: Label) -> int:
     if type(label) not in (int, float) or label % 1 or int(label) not in INTEGERS:
         shown = quote(label) if isinstance(label, str) else label_text(label)[:80]
-        raise _refusal(
+        raise _not_exportable(
             f"LIBSVM's labels are integers of 32 bits, and this model has the label {shown}",
             "Train on integer labels, or export as svmd.",
         )
@@ -107,5 +107,5 @@ def _expansion_matches(svm: SvmModel, machine: int, w: Floats) -> bool:
     return bool(len(positions) and (abs(vectors) @ error).max() <= MAX_DECISION_ERROR)
 
 
-def _refusal(reason: str, remedy: str = "Export it as svmd.") -> ProblemError:
+def _not_exportable(reason: str, remedy: str = "Export it as svmd.") -> ProblemError:
     return ProblemError("not_exportable", f"{reason}. {remedy}", field="format")

@@ -14,7 +14,7 @@ from svmd.app.learning.algorithms.svm import KERNEL_OPTIONS
 from svmd.app.learning.algorithms.svm_format import pack_model
 from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, machines_in_order
 from svmd.app.learning.calibration.calibrated import Calibration
-from svmd.app.models.exchange.errors import ByteBudget, refusal, require
+from svmd.app.models.exchange.errors import ByteBudget, invalid_file, require
 from svmd.app.models.exchange.libsvm.model_file import ModelFile, coefficient_positions
 from svmd.app.models.exchange.libsvm.range_file import FIELD, Ranges
 from svmd.app.models.format import Part, predictor_parts, sample_part
@@ -67,7 +67,7 @@ def _feature_numbers(file: ModelFile, ranges: Ranges | None, n_features: int | N
     require(len(named), "no support vector has a feature")
     if ranges is not None:
         if len(lacking := np.setdiff1d(file.vectors.indices[file.vectors.data != 0], ranges.numbers)):
-            raise refusal(f"it lacks feature {lacking[0]}, so it is not this model's", FIELD)
+            raise invalid_file(f"it lacks feature {lacking[0]}, so it is not this model's", FIELD)
         named = np.union1d(named, ranges.numbers)
     first, last = min(int(named[0]), 1), int(named[-1])
     if n_features is None:
@@ -139,7 +139,7 @@ def _weight_norms(svm: SvmModel) -> Floats | None:
         try:
             values = predictor.predict(svm.support_vectors[part], keep_pairs=True).kept_values
         except KernelOverflowError:
-            raise refusal("its kernel overflows on its own support vectors") from None
+            raise invalid_file("its kernel overflows on its own support vectors") from None
         own = svm.support_classes[part]
         terms = svm.alphas[part] * signs[own] * np.take_along_axis(values, machines[own], axis=1)
         squares += np.bincount(machines[own].ravel(), terms.ravel(), len(squares))

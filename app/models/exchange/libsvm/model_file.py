@@ -16,9 +16,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from svmd.app.errors import ProblemError, quote
+from svmd.app.errors import quote
 from svmd.app.learning.algorithms.svm import KERNEL_OPTIONS
-from svmd.app.models.exchange.errors import ByteBudget, refusal, require
+from svmd.app.models.exchange.errors import ByteBudget, check_class_count, invalid_file, require
 from svmd.app.settings import Settings
 from svmd.solver.kernels.functions import Kernel, KernelName
 from svmd.solver.matrices import Floats, Indices
@@ -76,12 +76,10 @@ def read_model_file(data: bytes, settings: Settings) -> ModelFile:
     file = io.BytesIO(data)
     header = _Header(file, settings)
     if (kind := header.word("svm_type")) not in ("c_svc", "nu_svc"):
-        raise refusal(f"its svm_type is {quote(kind)}, and svmd serves classifiers: c_svc and nu_svc")
+        raise invalid_file(f"its svm_type is {quote(kind)}, and svmd serves classifiers: c_svc and nu_svc")
     kernel, (n_classes,) = _kernel(header), header.integers("nr_class", 1)
     require(n_classes >= 2, f"nr_class is {n_classes}, and a classifier needs two classes")
-    if n_classes > settings.max_classes:
-        detail = f"nr_class is {n_classes}, and the limit is {settings.max_classes}. Raise SVMD_MAX_CLASSES."
-        raise ProblemError("too_many_classes", detail, field="file")
+    check_class_count(n_classes, settings)
     labels, counts = header.integers("label", n_classes), header.integers("nr_sv", n_classes)
     (total,), n_machines = header.integers("total_sv", 1), comb(n_classes, 2)
     require(len(set(labels)) == n_classes, "a label is repeated")
@@ -130,7 +128,9 @@ class _Header(dict[str, list[str]]):
         try:
             return list(map(read, self[key]))
         except ValueError:
-            raise refusal(f"{key} holds what is not {'an integer' if read is int else 'a number'}") from None
+            raise invalid_file(
+                f"{key} holds what is not {'an integer' if read is int else 'a number'}"
+            ) from None
 
 
 def _kernel(header: _Header) -> Kernel:
@@ -152,7 +152,7 @@ def _vectors(
     def check(valid: Any, reason: str, rows: Any = None) -> None:
         if not np.all(valid):
             at = int(np.argmin(valid))
-            raise refusal(f"line {first_line + (at if rows is None else rows[at])} {reason}")
+            raise invalid_file(f"line {first_line + (at if rows is None else rows[at])} {reason}")
 
     coefficients, entries, ends = array("d"), array("d"), array("q", [0])
     for number in range(first_line, first_line + total):
@@ -167,7 +167,7 @@ def _vectors(
             entries.extend(map(float, pairs.replace(b":", b" ").split()))
         except ValueError:
             form = f"{n_coefficients} coefficient{'s' * (n_coefficients > 1)} and then index:value pairs"
-            raise refusal(f"line {number} is not {form}") from None
+            raise invalid_file(f"line {number} is not {form}") from None
         ends.append(len(entries) // 2)
 
     weights, (numbers, values) = (

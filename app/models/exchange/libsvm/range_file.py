@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmd.app.errors import ProblemError
-from svmd.app.models.exchange.errors import refusal, require
+from svmd.app.models.exchange.errors import invalid_file, require
 from svmd.app.models.exchange.libsvm.model_file import MAX_MAGNITUDE
 from svmd.app.settings import Settings
 from svmd.solver.matrices import Floats, Indices
@@ -64,7 +64,7 @@ def _numbers(words: list[str], line: int, form: str) -> list[float]:
     try:
         values = [float(word) for word, _ in zip(words, form.split(), strict=True)]
     except ValueError:
-        raise refusal(f"line {line} is not `{form}`", FIELD) from None
+        raise invalid_file(f"line {line} is not `{form}`", FIELD) from None
     require(
         all(abs(value) <= MAX_MAGNITUDE for value in values),
         f"line {line} is not finite, or too large",

@@ -10,8 +10,8 @@ from svmd.app.data.columns.column import ColumnSpec
 from svmd.app.data.columns.missing import ALWAYS_MISSING
 from svmd.app.data.features.one_hot import OneHotEncoder
 from svmd.app.errors import quote
-from svmd.app.models.exchange.onnx.graph import DOUBLE, FLOAT, Graph, Value, refusal
-from svmd.app.models.exchange.onnx.spellings import spelling_pattern
+from svmd.app.models.exchange.onnx.graph import DOUBLE, FLOAT, Graph, Value, not_exportable
+from svmd.app.models.exchange.onnx.patterns import spelling_pattern
 
 MAX_CATEGORY_LENGTH = 1_000  # the runtime's RE2 limits the size of a pattern
 
@@ -21,7 +21,7 @@ def indicators(graph: Graph, cells: Value, part: OneHotEncoder, spec: ColumnSpec
     op = graph.op
     if any(len(category_key(level)) > MAX_CATEGORY_LENGTH for level in part.levels):
         reason = f"The column {quote(part.name)} has a category of over {MAX_CATEGORY_LENGTH:,} characters."
-        raise refusal(reason, "Shorten it and train again")
+        raise not_exportable(reason, "Shorten it and train again")
     missing_markers = sorted(ALWAYS_MISSING | (set() if spec.na_is_category else {"na"}))
     keys = _keys_by_place(part)
     patterns = [spelling_pattern(missing_markers)] + [

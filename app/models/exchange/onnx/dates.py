@@ -8,7 +8,7 @@ from svmd.app.data.columns.dates import EPOCH, TIME_OF_DAY
 from svmd.app.data.columns.missing import MISSING_AMONG_NUMBERS
 from svmd.app.errors import quote
 from svmd.app.models.exchange.onnx.graph import DOUBLE, INT64, Graph, Value, string_constant
-from svmd.app.models.exchange.onnx.spellings import spelling_pattern
+from svmd.app.models.exchange.onnx.patterns import spelling_pattern
 
 MULTIPLE_OF_4 = "(?:0[48]|[2468][048]|[13579][26])"
 DATE = (
@@ -32,13 +32,11 @@ def days(graph: Graph, cells: Value, spec: ColumnSpec) -> Value:
     """A missing value gives NaN."""
     op, is_time = graph.op, spec.unit == TIME_OF_DAY
     is_valid = op("RegexFullMatch", cells, pattern=TIME if is_time else DATETIME)
-    is_missing = op(
-        "RegexFullMatch", cells, pattern=spelling_pattern(sorted(set(map(word_key, MISSING_AMONG_NUMBERS))))
-    )
+    missing_markers = sorted(set(map(word_key, MISSING_AMONG_NUMBERS)))
+    is_missing = op("RegexFullMatch", cells, pattern=spelling_pattern(missing_markers))
     reason = f"A value of {quote(spec.name)} is not {form_of(spec)}"
-    nan_if_missing = graph.checked_gather(
-        [0.0, np.nan], op("Cast", is_missing, to=INT64), op("Or", is_valid, is_missing), reason
-    )
+    is_allowed = op("Or", is_valid, is_missing)
+    nan_if_missing = graph.checked_gather([0.0, np.nan], op("Cast", is_missing, to=INT64), is_allowed, reason)
 
     text = op(
         "Squeeze", op("Where", is_valid, cells, string_constant("0:0" if is_time else "1970-01-01")), [1]

@@ -10,7 +10,7 @@ from svmd.app.data.features.table import TablePreparation
 from svmd.app.errors import quote
 from svmd.app.models.exchange.onnx import dates
 from svmd.app.models.exchange.onnx.categories import indicators
-from svmd.app.models.exchange.onnx.graph import DOUBLE, FLOAT, STRING, Graph, Value, refusal
+from svmd.app.models.exchange.onnx.graph import DOUBLE, FLOAT, STRING, Graph, Value, not_exportable
 
 MAX_FLOAT32_ERROR = 0.01  # as a share of the widest range among the prepared features
 
@@ -42,7 +42,7 @@ def matrix_features(graph: Graph, preparation: Preparation) -> Value:
 def table_features(graph: Graph, preparation: TablePreparation, names: dict[str, str]) -> Value:
     op, encoding = graph.op, preparation.encoding
     if encoding.words:
-        raise refusal(
+        raise not_exportable(
             f"The column {quote(encoding.words[0].name)} is free text, and ONNX has no standard operators "
             "that split text into words as this model does.",
             "Train again with the text columns in `ignore` or `categorical`",
@@ -85,7 +85,7 @@ def _check_float32(numbers: NumericEncoder) -> None:
     lost = ~(errors <= MAX_FLOAT32_ERROR * widest)
     if widest > 0 and lost.any():
         at = int(lost.argmax())
-        raise refusal(
+        raise not_exportable(
             f"The ONNX input X is float32, which cannot tell apart the values of feature "
             f"{quote(numbers.names[at])}: they run from {numbers.low[at]:.15g} to {numbers.high[at]:.15g}.",
             "Train from records or a table file, whose ONNX inputs are double; shift or rescale the feature",

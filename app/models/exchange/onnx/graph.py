@@ -20,7 +20,7 @@ MAX_BYTES = 1 << 30  # an ONNX file holds at most 2 GiB, and writing one takes s
 USE_SVMD_FORMAT = "export with format=svmd, which holds any model"
 
 
-def refusal(reason: str, remedy: str = "") -> ProblemError:
+def not_exportable(reason: str, remedy: str = "") -> ProblemError:
     advice = f"{remedy}, or {USE_SVMD_FORMAT}" if remedy else f"Instead, {USE_SVMD_FORMAT}"
     return ProblemError("not_exportable", f"{reason} {advice}.", field="format")
 
@@ -96,7 +96,7 @@ class Graph:
     def check_size(self, n_bytes: int) -> None:
         if self._bytes + n_bytes > MAX_BYTES:
             reason = f"As ONNX this model would take over {MAX_BYTES >> 20:,} MiB."
-            raise refusal(reason, "Train it on fewer rows, features or classes")
+            raise not_exportable(reason, "Train it on fewer rows, features or classes")
 
     def to_bytes(self, metadata: dict[str, str]) -> bytes:
         opsets = [helper.make_opsetid("", OPSET)]

@@ -21,12 +21,11 @@ from svmd.app.models.exchange.onnx.graph import (
     STRING,
     Graph,
     Value,
-    refusal,
+    not_exportable,
     string_constant,
 )
 from svmd.app.models.exchange.onnx.machines import Machines
-from svmd.app.models.exchange.onnx.probabilities import probabilities
-from svmd.app.models.exchange.onnx.voting import vote, vote_as_libsvm
+from svmd.app.models.exchange.onnx.outputs import probabilities, vote, vote_as_libsvm
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
 from svmd.solver.probability.platt import Sigmoids
@@ -38,7 +37,7 @@ OVERFLOW = "A row has values so large that the kernel overflows"
 
 def write_onnx(connection: Connection, model: Model, settings: Settings) -> bytes:
     if model.algorithm not in ALGORITHMS:
-        raise refusal(
+        raise not_exportable(
             f"Only SVMs and logistic regression are exported as ONNX, and this is {model.algorithm}."
         )
     preparation = load_preparation(
@@ -102,5 +101,5 @@ def _labels(classes: list[Label]) -> tuple[Any, int]:
     for label in classes:
         if isinstance(label, int) and not -(limit := 2**63 if whole else 2**53) <= label < limit:
             reason = f"The label {quote_label(label)} has more digits than an ONNX number holds."
-            raise refusal(reason, "Train again with the labels as strings")
+            raise not_exportable(reason, "Train again with the labels as strings")
     return (np.array(classes, np.int64), INT64) if whole else (np.array(classes, float), DOUBLE)
