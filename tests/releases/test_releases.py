@@ -9,9 +9,9 @@ from contextlib import closing
 import pytest
 
 from svmd.app.learning.algorithms.registry import ALGORITHMS
+from tests.releases.write import RELEASES
 from tests.support.live import LINE, ROOT, Server
 
-RELEASES = sorted(path.parent for path in (ROOT / "tests" / "releases").glob("*/svmd.sqlite"))
 CENTURIES = 1e10  # in seconds, so that no stored job is old enough to prune
 
 

@@ -19,6 +19,7 @@ from svmd import __version__
 from tests.releases.write_interface import write_interface
 from tests.support.live import Server
 
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/svmd.sqlite"))
 # Sentences for people, which a later release may reword.
 WORDING = {"advice", "conditions", "detail", "message", "note", "reason", "verdict"}
 LIBSVM_MODEL = """svm_type c_svc
