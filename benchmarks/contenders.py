@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, LinearSVC
 
 from benchmarks.problems import Labels, Problem
-from svmd.solver.kernels.functions import Kernel, resolve_gamma
+from svmd.solver.kernels.functions import make_kernel, resolve_gamma
 from svmd.solver.matrices import Matrix
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm.classification import fit_svm
@@ -38,7 +38,7 @@ class Contender:
 
 
 def _fit_svmd(problem: Problem, X: Matrix, y: Labels) -> Fitted:
-    kernel = Kernel(problem.kernel, gamma=resolve_gamma(problem.gamma, X))
+    kernel = make_kernel(problem.kernel, gamma=resolve_gamma(problem.gamma, X))
     fit = fit_svm(X, y, SvmOptions(kernel, C=problem.C, tol=TOL, loss=problem.loss))
     # Building the predictor counts as predicting, as the peers prepare their models on each call too.
     return Fitted(lambda rows: Predictor(fit.model).predict(rows).winners, fit.converged)

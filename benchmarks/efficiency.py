@@ -10,9 +10,9 @@ from benchmarks.measuring import in_fresh_process, median_seconds
 from benchmarks.problems import DEFAULT_DATA, PROBLEMS, Problem
 from benchmarks.tables import markdown, setting
 from svmd.solver.control import Control, available_cores
-from svmd.solver.kernels.functions import Kernel, resolve_gamma
-from svmd.solver.kernels.gram import TiledGram
-from svmd.solver.kernels.points import median_centre, widen
+from svmd.solver.kernels.functions import make_kernel, resolve_gamma
+from svmd.solver.kernels.points import make_points, median_centre
+from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm.classification import fit_svm
 from svmd.solver.svm.duplicates import find_distinct
@@ -31,15 +31,15 @@ def peak_gflops() -> float:
 
 def measure(problem: Problem, data: Path, peak: float) -> dict[str, str]:
     split = problem.load(data)
-    X, kernel = split.X, Kernel(problem.kernel, gamma=resolve_gamma(problem.gamma, split.X))
+    X, kernel = split.X, make_kernel(problem.kernel, gamma=resolve_gamma(problem.gamma, split.X))
     with own_threads(available_cores) as threads:
-        points = widen(X, kernel, median_centre(X), threads)
+        points = make_points(X, kernel, median_centre(X), threads)
         rows = find_distinct(points, split.y, np.ones(len(split.y))).rows
-        update = TiledGram(points, threads).product(rows, np.float32)
+        update = TiledBackend(points, threads).product(rows, np.float32)
         moved = np.random.default_rng(0).choice(rows, MOVED_ROWS, replace=False)
         seconds, _ = median_seconds(lambda: update(moved, np.ones(MOVED_ROWS)), 5 * REPEATS)
     entries = len(rows) * MOVED_ROWS
-    gflops = 2e-9 * entries * points.wide.shape[1] / seconds
+    gflops = 2e-9 * entries * points.augmented.shape[1] / seconds
 
     fit = partial(fit_svm, X, split.y, SvmOptions(kernel, C=problem.C), None)
     alone, _ = median_seconds(lambda: fit(Control(threads=lambda: 1)), 1)

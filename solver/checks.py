@@ -14,7 +14,6 @@ LARGEST_COST = 1e50  # C times a weight; the objective holds its square
 def check_options(options: SvmOptions) -> None:
     kernel = options.kernel
     rules = [
-        (kernel.name in ("linear", "rbf", "poly", "sigmoid"), f"There is no kernel called {kernel.name!r}."),
         (options.loss in ("hinge", "squared_hinge"), f"There is no loss called {options.loss!r}."),
         (0 < options.C < math.inf, "C must be positive and finite. For an infinite C, use hard_margin."),
         (0 < options.tol < math.inf, "tol must be positive and finite."),

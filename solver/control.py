@@ -3,12 +3,15 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from joblib import cpu_count
 
-MOST_BY_CLOCK = 0.99  # of the bar: a fit that runs out of time has still to be certified
+from svmd.solver.kernels.backend import BackendFactory
+from svmd.solver.kernels.tiled import TiledBackend
+
+MAX_CLOCK_PROGRESS = 0.99  # progress stays under 1 at the deadline, since the fit has still to be certified
 
 
 @cache
@@ -24,6 +27,7 @@ class Control:
     time_limit: float | None = None
     on_progress: Callable[[float], None] | None = None
     threads: Callable[[], int] = available_cores
+    backend: BackendFactory = TiledBackend
 
     def report(self, fraction: float) -> None:
         if self.on_progress:
@@ -52,7 +56,8 @@ class Deadline:
 class Budget:
     """One time limit and one progress bar, spent on several fits in turn.
 
-    The limit ends the work, so the bar never lags the clock. That moves it while a hard fit seems to stand.
+    Progress is the larger of the work done and the share of the time limit used, so it keeps rising during
+    a slow fit.
     """
 
     def __init__(self, control: Control) -> None:
@@ -68,10 +73,10 @@ class Budget:
         self._done += share
 
         def overall(fraction: float) -> float:
-            return min(max(start + share * fraction, MOST_BY_CLOCK * self._deadline.share_used), 1.0)
+            return min(max(start + share * fraction, MAX_CLOCK_PROGRESS * self._deadline.share_used), 1.0)
 
-        return Control(
+        return replace(
+            self._control,
             time_limit=None if self._control.time_limit is None else self._deadline.remaining,
             on_progress=report and (lambda fraction: report(overall(fraction))),
-            threads=self._control.threads,
         )

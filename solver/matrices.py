@@ -56,7 +56,7 @@ def slices(length: int, step: int) -> list[slice]:
 
 
 def even_slices(length: int, longest: int) -> list[slice]:
-    """As few runs as `slices` gives, with no stub at the end."""
+    """As many runs as `slices` gives, of nearly equal length."""
     return slices(length, math.ceil(length / math.ceil(length / longest)))
 
 

@@ -1,4 +1,4 @@
-"""One class against one: the order of machines, and how their values become a class."""
+"""One-against-one classification (Knerr et al., 1990): the order of the machines, and their votes."""
 
 import math
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ def class_pair(n_classes: int, machine: int) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=32)
-def contests(n_classes: int) -> tuple[Indices, Floats]:
+def machines_by_class(n_classes: int) -> tuple[Indices, Floats]:
     """For each class and each of its rivals in class order: their machine, and the class's sign in it."""
     machines = np.zeros((n_classes, n_classes), np.intp)
     machines[np.triu_indices(n_classes, 1)] = np.arange(n_classes * (n_classes - 1) // 2)
@@ -68,7 +68,7 @@ def contests(n_classes: int) -> tuple[Indices, Floats]:
 
 def class_margins(classes: Indices, pair_values: Floats, n_classes: int) -> Floats:
     """f against each rival, signed for the row's class: (rows, classes − 1), from f as (rows, machines)."""
-    machines, signs = contests(n_classes)
+    machines, signs = machines_by_class(n_classes)
     margins: Floats = np.take_along_axis(pair_values, machines[classes], axis=1) * signs[classes]
     return margins
 
@@ -94,7 +94,7 @@ def vote(values: Floats, n_classes: int, weight_norms: Floats) -> tuple[Indices,
     if n_classes == 2:
         sizes = np.abs(values[:, 0])
         return (values[:, 0] > 0).astype(np.intp), sizes / norms[0], sizes < 1
-    machines, signs = contests(n_classes)
+    machines, signs = machines_by_class(n_classes)
     winners = ((values > 0)[:, machines] == (signs > 0)).sum(axis=2).argmax(axis=1)
     own, rows = machines[winners], np.arange(len(values))
     margins = values[rows[:, None], own] * signs[winners]

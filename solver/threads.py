@@ -1,4 +1,4 @@
-"""Our own threads, with one BLAS thread each. A task's result never depends on who runs it."""
+"""A thread pool with one BLAS thread each. A task's result never depends on the number of threads."""
 
 import contextvars
 import threading

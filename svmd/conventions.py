@@ -6,8 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array, csr_matrix, issparse
 from sklearn import get_config
 
-from svmd.solver import matrices, model
-from svmd.solver import one_vs_one as voting
+from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.model import SvmModel
+from svmd.solver.one_vs_one import machines_by_class
 
 
 def machine_sign(n_classes: int) -> float:
@@ -15,19 +16,19 @@ def machine_sign(n_classes: int) -> float:
     return 1.0 if n_classes == 2 else -1.0
 
 
-def support_order(svm: model.SvmModel) -> matrices.Indices:
+def support_order(svm: SvmModel) -> Indices:
     """Support vectors by class, and by row within a class."""
     return np.argsort(svm.support_classes, kind="stable")
 
 
-def dual_coefficients(svm: model.SvmModel) -> matrices.Floats:
+def dual_coefficients(svm: SvmModel) -> Floats:
     """y·α, of shape (classes − 1, support vectors)."""
-    _, signs = voting.contests(svm.n_classes)
+    _, signs = machines_by_class(svm.n_classes)
     coefficients = machine_sign(svm.n_classes) * signs[svm.support_classes] * svm.alphas
     return np.ascontiguousarray(coefficients[support_order(svm)].T)
 
 
-def primal_coefficients(svm: model.SvmModel) -> matrices.Matrix:
+def primal_coefficients(svm: SvmModel) -> Matrix:
     """Each linear machine's w, of shape (machines, features)."""
     sign = machine_sign(svm.n_classes)
     if svm.linear_weights is not None:
@@ -38,10 +39,10 @@ def primal_coefficients(svm: model.SvmModel) -> matrices.Matrix:
     return csr_array((sign * np.concatenate(values), np.concatenate(features), starts), shape=shape)
 
 
-def one_vs_rest(pair_values: matrices.Floats, n_classes: int) -> matrices.Floats:
+def one_vs_rest(pair_values: Floats, n_classes: int) -> Floats:
     """Each class's votes, plus its summed f(x) squeezed into (−⅓, ⅓) so that it can only break ties."""
     scores = np.empty((len(pair_values), n_classes))
-    for own, (machines, signs) in enumerate(zip(*voting.contests(n_classes), strict=True)):
+    for own, (machines, signs) in enumerate(zip(*machines_by_class(n_classes), strict=True)):
         values = pair_values[:, machines]
         total = (values * signs).sum(axis=1)
         scores[:, own] = ((values > 0) == (signs > 0)).sum(axis=1) + total / (3 * (np.abs(total) + 1))

@@ -17,10 +17,13 @@ from svmd.cores import thread_count
 from svmd.evaluator import Evaluator
 from svmd.parameters import check_parameters, solver_options, wants_probability
 from svmd.probability import fit_probabilities
-from svmd.solver import certificate, control, matrices, model
-from svmd.solver import one_vs_one as voting
-from svmd.solver.kernels import functions as kernels
-from svmd.solver.svm import classification as fit
+from svmd.solver.certificate import advice
+from svmd.solver.control import Budget, Control
+from svmd.solver.kernels.functions import KernelName, Linear
+from svmd.solver.matrices import Floats, as_matrix
+from svmd.solver.model import SvmFit
+from svmd.solver.one_vs_one import Votes, class_pairs, row_batches
+from svmd.solver.svm.classification import fit_svm
 from svmd.targets import encode_targets
 
 
@@ -69,7 +72,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self,
         *,
         C: float = 1.0,
-        kernel: kernels.KernelName = "rbf",
+        kernel: KernelName = "rbf",
         degree: int = 3,
         gamma: float | Literal["scale", "auto"] = "scale",
         coef0: float = 0.0,
@@ -116,10 +119,10 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         parameters = vars(self)
         check_parameters(parameters)
         X, labels = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, order="C")
-        X, n_threads = matrices.as_matrix(X), thread_count(self.n_jobs)
+        X, n_threads = as_matrix(X), thread_count(self.n_jobs)
         targets = encode_targets(labels, sample_weight, self.class_weight)
-        budget = control.Budget(control.Control(self.time_limit, threads=lambda: n_threads))
-        result = fit.fit_svm(X, targets.y, solver_options(parameters, X), targets.weights, budget.part(1))
+        budget = Budget(Control(self.time_limit, threads=lambda: n_threads))
+        result = fit_svm(X, targets.y, solver_options(parameters, X), targets.weights, budget.part(1))
         self._sigmoids = None
         if wants_probability(self.probability):
             self._sigmoids = fit_probabilities(X, targets, result, budget, self.random_state)
@@ -141,7 +144,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels: NDArray[Any] = self.classes_[winners]
         return labels
 
-    def decision_function(self, X: Any) -> matrices.Floats:
+    def decision_function(self, X: Any) -> Floats:
         """With two classes, shape (rows,) and positive for `classes_[1]`.
 
         With more, "ovr" gives (rows, classes), and "ovo" gives (rows, machines) for the pairs of classes
@@ -155,18 +158,18 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return conventions.one_vs_rest(values, len(self.classes_))
 
     @available_if(lambda self: wants_probability(self.probability))  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> matrices.Floats:
+    def predict_proba(self, X: Any) -> Floats:
         """Shape (rows, classes). `predict` follows the votes, so it may not give the most probable class."""
         X = self._checked(X)
         if self._sigmoids is None:
             raise NotFittedError("predict_proba is not available when fitted with probability=False")
         predict, threads = self._evaluator.predictor.predict, lambda: thread_count(self.n_jobs)
-        parts = voting.row_batches(X.shape[0], len(self.classes_))
+        parts = row_batches(X.shape[0], len(self.classes_))
         values = (predict(X[part], True, threads).kept_values for part in parts)
         return np.vstack([self._sigmoids.probabilities(each) for each in values])
 
     @available_if(lambda self: wants_probability(self.probability))  # type: ignore[untyped-decorator]
-    def predict_log_proba(self, X: Any) -> matrices.Floats:
+    def predict_log_proba(self, X: Any) -> Floats:
         """The logarithm of `predict_proba`, which is always finite."""
         return np.asarray(np.log(self.predict_proba(X)))
 
@@ -175,7 +178,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """w, of shape (machines, features). Read-only, and only for the linear kernel."""
         check_is_fitted(self)
         svm = self._evaluator.svm
-        if svm.kernel.name != "linear":
+        if not isinstance(svm.kernel, Linear):
             raise AttributeError("coef_ is only available when using a linear kernel")
         sparse = issparse(self.support_vectors_)
         weights = conventions.in_container(conventions.primal_coefficients(svm), sparse=sparse)
@@ -190,7 +193,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         return tags
 
-    def _adopt(self, result: model.SvmFit, *, sparse: bool) -> None:
+    def _adopt(self, result: SvmFit, *, sparse: bool) -> None:
         svm, order = result.model, conventions.support_order(result.model)
         self.support_ = svm.support_rows[order].astype(np.int32)
         self.support_vectors_ = conventions.in_container(svm.support_vectors[order], sparse=sparse)
@@ -204,14 +207,13 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _report(self) -> None:
         if self.verbose:
-            pairs = voting.class_pairs(len(self.classes_))
+            pairs = class_pairs(len(self.classes_))
             for (earlier, later), proof in zip(pairs, self.certificates_, strict=True):
                 print(f"[svmd] {self.classes_[earlier]} against {self.classes_[later]}: {proof}")
         stops = Counter(proof.stop_reason for proof in self.certificates_ if not proof.converged)
         for reason, count in stops.items():
             warnings.warn(
-                f"{count} of {len(self.certificates_)} machines did not converge. "
-                + certificate.advice(reason),
+                f"{count} of {len(self.certificates_)} machines did not converge. " + advice(reason),
                 ConvergenceWarning,
                 stacklevel=3,
             )
@@ -220,6 +222,6 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return validate_data(self, X, accept_sparse="csr", dtype=np.float64, order="C", reset=False)
 
-    def _votes(self, X: Any, *, keep_pairs: bool) -> voting.Votes:
+    def _votes(self, X: Any, *, keep_pairs: bool) -> Votes:
         X = self._checked(X)
         return self._evaluator.predictor.predict(X, keep_pairs, lambda: thread_count(self.n_jobs))

@@ -2,17 +2,17 @@
 
 from functools import cached_property
 
-from svmd.solver import model
-from svmd.solver.svm import predict as prediction
+from svmd.solver.model import SvmModel
+from svmd.solver.svm.predict import Predictor
 
 
 class Evaluator:
-    def __init__(self, svm: model.SvmModel) -> None:
+    def __init__(self, svm: SvmModel) -> None:
         self.svm = svm
 
-    def __reduce__(self) -> tuple[type["Evaluator"], tuple[model.SvmModel]]:
+    def __reduce__(self) -> tuple[type["Evaluator"], tuple[SvmModel]]:
         return Evaluator, (self.svm,)  # the predictor is large and quick to rebuild
 
     @cached_property
-    def predictor(self) -> prediction.Predictor:
-        return prediction.Predictor(self.svm)
+    def predictor(self) -> Predictor:
+        return Predictor(self.svm)

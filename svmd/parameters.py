@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from svmd.solver import matrices, options
-from svmd.solver.kernels import functions as kernels
+from svmd.solver.kernels.functions import make_kernel, resolve_gamma
+from svmd.solver.matrices import Matrix
+from svmd.solver.options import SvmOptions
 
 Rule: TypeAlias = tuple[str, Callable[[Any], bool]]
 
@@ -76,13 +77,13 @@ def wants_probability(value: Any) -> bool:
     return bool(value) and not _is_among(value, "deprecated")
 
 
-def solver_options(parameters: Mapping[str, Any], X: matrices.Matrix) -> options.SvmOptions:
+def solver_options(parameters: Mapping[str, Any], X: Matrix) -> SvmOptions:
     name = parameters["kernel"]
-    gamma = 1.0 if name == "linear" else kernels.resolve_gamma(parameters["gamma"], X)
+    gamma = 1.0 if name == "linear" else resolve_gamma(parameters["gamma"], X)
     # An infinite C is how scikit-learn's users ask for a hard margin.
     hard_margin = bool(parameters["hard_margin"] or math.isinf(parameters["C"]))
-    return options.SvmOptions(
-        kernels.Kernel(name, gamma, int(parameters["degree"]), float(parameters["coef0"])),
+    return SvmOptions(
+        make_kernel(name, gamma, int(parameters["degree"]), float(parameters["coef0"])),
         C=1.0 if hard_margin else float(parameters["C"]),
         tol=float(parameters["tol"]),
         loss=parameters["loss"],

@@ -8,18 +8,21 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from svmd.solver import control, matrices, model
-from svmd.solver.probability import calibration, platt
-from svmd.solver.svm import classification as fit
-from svmd.solver.svm import predict as prediction
+from svmd.solver.control import Budget
+from svmd.solver.matrices import Matrix
+from svmd.solver.model import SvmFit
+from svmd.solver.probability.calibration import calibrate, count_folds, judge_held_out
+from svmd.solver.probability.platt import Sigmoids
+from svmd.solver.svm.classification import fit_svm
+from svmd.solver.svm.predict import Predictor
 from svmd.targets import Targets
 
 
 def fit_probabilities(
-    X: matrices.Matrix, targets: Targets, whole: model.SvmFit, budget: control.Budget, random_state: Any
-) -> platt.Sigmoids:
+    X: Matrix, targets: Targets, whole: SvmFit, budget: Budget, random_state: Any
+) -> Sigmoids:
     y, counted = targets.y, np.flatnonzero(targets.weights > 0)
-    n_folds = calibration.count_folds(y[counted])
+    n_folds = count_folds(y[counted])
     # Shuffled, sorted by class and dealt out in turn, which stratifies classes of any size.
     order = check_random_state(random_state).permutation(counted)
     order = order[np.argsort(y[order], kind="stable")]
@@ -29,12 +32,12 @@ def fit_probabilities(
         kept, limits = np.setdiff1d(counted, held), budget.part(1 / n_folds)
         known, kept_y = np.unique(y[kept], return_inverse=True)
         if not budget.spent:
-            part = fit.fit_svm(X[kept], kept_y, whole.options, targets.weights[kept], limits)
+            part = fit_svm(X[kept], kept_y, whole.options, targets.weights[kept], limits)
         if budget.spent:  # this fit may have been cut short
             message = f"time_limit left room for {fold} of the {n_folds} folds that probabilities rest on."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
             break
-        predict = partial(prediction.Predictor(part.model).predict, threads=limits.threads)
-        _, margins[held] = calibration.judge_held_out(predict, X[held], y[held], known, len(targets.classes))
+        predict = partial(Predictor(part.model).predict, threads=limits.threads)
+        _, margins[held] = judge_held_out(predict, X[held], y[held], known, len(targets.classes))
     # Class weights move the boundary, but the probabilities stay those of the data.
-    return calibration.calibrate(y, margins, whole.margins, targets.weights / targets.class_weights[y])[0]
+    return calibrate(y, margins, whole.margins, targets.weights / targets.class_weights[y])[0]

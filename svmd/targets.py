@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from svmd.solver import matrices
+from svmd.solver.matrices import Floats, Indices
 
 
 @dataclass(frozen=True)
 class Targets:
     classes: NDArray[Any]  # sorted labels
-    class_weights: matrices.Floats
-    y: matrices.Indices  # (rows,): positions in `classes`
-    weights: matrices.Floats  # (rows,): the row's weight times its class's
+    class_weights: Floats
+    y: Indices  # (rows,): positions in `classes`
+    weights: Floats  # (rows,): the row's weight times its class's
 
 
 def encode_targets(labels: NDArray[Any], sample_weight: ArrayLike | None, class_weight: Any) -> Targets:
@@ -36,12 +36,12 @@ def encode_targets(labels: NDArray[Any], sample_weight: ArrayLike | None, class_
         if weighted.sum() < 2:
             raise ValueError(f"{finding}. Training needs two classes with a positive weight.")
         warnings.warn(f"{finding}, so the model leaves them out.", stacklevel=3)
-        # A weightless row counts for nothing in whichever class it joins, and the rows keep their numbers.
+        # Rows of zero weight have no effect, so they join another class and every row keeps its number.
         y = np.maximum(np.cumsum(weighted) - 1, 0)[y]
     return Targets(classes[weighted], class_weights[weighted], y, weights)
 
 
-def _row_weights(sample_weight: ArrayLike | None, n_rows: int) -> matrices.Floats:
+def _row_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
     weights = np.asarray(1.0 if sample_weight is None else sample_weight, dtype=float)
     if weights.shape not in ((), (n_rows,)):
         raise ValueError(f"X has {n_rows} rows, but the shape of sample_weight is {weights.shape}.")
@@ -49,7 +49,7 @@ def _row_weights(sample_weight: ArrayLike | None, n_rows: int) -> matrices.Float
     return weights
 
 
-def _check_weights(name: str, weights: matrices.Floats) -> None:
+def _check_weights(name: str, weights: Floats) -> None:
     bad = weights[~(np.isfinite(weights) & (weights >= 0))]
     if len(bad):
         raise ValueError(f"{name} holds {bad[0]}. Every weight must be finite and not negative.")

@@ -41,9 +41,7 @@ def support_share(fit: SvmFit) -> float:
 def right_without_own_vote(fit: SvmFit) -> Mask:
     """Whether y·f(x) − α·K(x, x) > 0 against every rival: a cautious guess at leaving the row out."""
     model, kernel = fit.model, fit.model.kernel
-    own = np.ones(len(model.support_rows)) if kernel.name == "rbf" else squared_norms(model.support_vectors)
-    if kernel.name in ("poly", "sigmoid"):
-        own = kernel.apply(kernel.gamma * own + kernel.coef0)
+    own = kernel.diagonal(kernel.scale**2 * squared_norms(model.support_vectors))
     margins = fit.margins.copy()
     margins[model.support_rows] -= model.alphas * own[:, None]
     right: Mask = margins.min(axis=1) > 0

@@ -17,14 +17,14 @@ class Expansion:
     def __init__(self, kernel: Kernel, rows: Indices, vectors: Matrix, beta: Floats) -> None:
         self.rows, self._kernel, self._beta = rows, kernel, beta
         # Distances lose their digits far from the origin.
-        centred = kernel.name == "rbf" and isinstance(vectors, np.ndarray) and len(vectors) > 0
+        centred = kernel.stationary and isinstance(vectors, np.ndarray) and len(vectors) > 0
         self._centre = vectors.mean(axis=0) if centred else np.zeros(vectors.shape[1])
         self._vectors = vectors - self._centre if centred else vectors
         self._norms = squared_norms(self._vectors)
 
     def terms(self, x: Floats) -> Floats:
         """β·K(s, x) for each support vector."""
-        if self._kernel.name == "rbf":
+        if self._kernel.stationary:
             values: Floats = np.exp(-self._kernel.gamma * self._squared_distances(x))
         else:
             values = self._kernel.apply(self._arguments(x))
@@ -32,23 +32,23 @@ class Expansion:
 
     def gradient(self, x: Floats) -> Floats:
         gradient: Floats
-        if self._kernel.name == "rbf":
+        if self._kernel.stationary:
             terms = self.terms(x)
             gradient = 2 * (terms @ self._vectors - terms.sum() * (x - self._centre))
         else:
-            gradient = (self._beta * self._slopes(self._arguments(x))) @ self._vectors
+            gradient = (self._beta * self._kernel.derivative(self._arguments(x))) @ self._vectors
         return self._kernel.gamma * gradient
 
     def integrated_gradients(self, start: Floats, x: Floats) -> Floats:
         """(x − start) times the mean gradient between them, in closed form. Sums to f(x) − f(start)."""
         if not self._kernel.gamma or not (x - start) @ (x - start):
             return np.zeros_like(x)
-        if self._kernel.name == "rbf":
+        if self._kernel.stationary:
             return self._integrate_rbf(start, x)
         first, last = self._arguments(start), self._arguments(x)
         short = np.abs(last - first) <= SHORTEST_CHORD * np.abs(first)
         rises = self._kernel.apply(last.copy()) - self._kernel.apply(first.copy())
-        slopes = np.where(short, self._slopes(first), rises / np.where(short, 1, last - first))
+        slopes = np.where(short, self._kernel.derivative(first), rises / np.where(short, 1, last - first))
         shares: Floats = self._kernel.gamma * (x - start) * ((self._beta * slopes) @ self._vectors)
         return shares
 
@@ -74,11 +74,3 @@ class Expansion:
     def _arguments(self, x: Floats) -> Floats:
         arguments: Floats = self._kernel.gamma * (self._vectors @ x) + self._kernel.coef0
         return arguments
-
-    def _slopes(self, arguments: Floats) -> Floats:
-        """The derivative of `Kernel.apply`."""
-        if self._kernel.name == "sigmoid":
-            slopes: Floats = 1 - np.tanh(arguments) ** 2
-            return slopes
-        degree = self._kernel.degree if self._kernel.name == "poly" else 1
-        return degree * arguments ** max(degree - 1, 0)

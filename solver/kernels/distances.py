@@ -4,22 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmd.solver.kernels.exponential import LEAST_EXPONENT
-from svmd.solver.kernels.functions import Kernel
-from svmd.solver.kernels.gram import Product, TiledGram
+from svmd.solver.kernels.backend import BackendFactory
+from svmd.solver.kernels.exponential import MIN_EXPONENT
+from svmd.solver.kernels.functions import Kernel, Linear
 from svmd.solver.kernels.points import Points
-from svmd.solver.matrices import Floats, Indices, Precision, cached_slices
+from svmd.solver.matrices import Floats, Indices, cached_slices
 from svmd.solver.threads import Threads
 
 WIDEST_RATIO = 1e12  # between gammas that share a matrix, so that float32 holds both
 
 
 class Distances:
-    """What the kernel is a function of, at one gamma and without coef0, for rows sorted by class."""
+    """The kernel's arguments at one gamma and without coef0, for rows sorted by class."""
 
-    def __init__(self, points: Points, class_rows: list[Indices], threads: Threads) -> None:
-        """`points` were widened with a coef0 of zero."""
-        bare = TiledGram(replace(points, kernel=Kernel("linear")), threads)
+    def __init__(
+        self, points: Points, class_rows: list[Indices], threads: Threads, backend: BackendFactory
+    ) -> None:
+        """The kernel of `points` has a coef0 of zero."""
+        bare = backend(replace(points, kernel=Linear()), threads)
         self._arguments, self._gamma = bare.block(np.concatenate(class_rows), np.float32), points.kernel.gamma
         ends = np.cumsum([len(rows) for rows in class_rows]).tolist()
         self._spans = [slice(end - len(rows), end) for end, rows in zip(ends, class_rows, strict=True)]
@@ -38,39 +40,11 @@ class Distances:
             source, target = task
             np.multiply(source[:, first], ratio, out=target[:, :split])
             np.multiply(source[:, second], ratio, out=target[:, split:])
-            if kernel.name == "rbf":
-                np.exp(target.clip(LEAST_EXPONENT, 0, out=target), out=target)
+            if kernel.stationary:
+                np.exp(target.clip(MIN_EXPONENT, 0, out=target), out=target)
             else:
                 target[:] = kernel.apply(target + kernel.coef0)
 
         halves = (self._arguments[first], K[:split]), (self._arguments[second], K[split:])
         threads.each(fill, [(a[part], b[part]) for a, b in halves for part in cached_slices(*b.shape)])
         return K
-
-
-class MachineGram:
-    """One machine's whole kernel matrix, whose precision it keeps whatever is asked for."""
-
-    def __init__(self, K: Floats, rows: Indices) -> None:
-        self._K, self._places = K, np.zeros(rows.max() + 1, np.intp)
-        self._places[rows] = np.arange(len(rows))
-
-    def block(self, rows: Indices, precision: Precision) -> Floats:
-        places = self._places[rows]
-        if np.array_equal(places, np.arange(len(self._K))):
-            return self._K.copy()
-        block = np.empty((len(rows), len(rows)), self._K.dtype)
-        for part in cached_slices(len(rows), len(self._K)):
-            self._K.take(places[part], axis=0).take(places, axis=1, out=block[part], mode="clip")
-        return block
-
-    def product(self, rows: Indices, precision: Precision) -> Product:
-        places = self._places[rows]
-
-        def multiply(columns: Indices, weights: Floats) -> Floats:
-            total, moved, weights = np.zeros(len(self._K)), self._places[columns], weights.astype(precision)
-            for part in cached_slices(len(moved), len(total)):
-                total += weights[part] @ self._K.take(moved[part], axis=0)
-            return total[places]
-
-        return multiply

@@ -5,14 +5,14 @@ from numpy.lib.introspect import opt_func_info
 
 from svmd.solver.matrices import Floats
 
-LEAST_EXPONENT = -60.0  # below this a kernel value counts for nothing, and NumPy's exp slows down
-FEWEST_TABLE_ENTRIES = 8192  # on a smaller tile the table's dozen calls cost more than they save
+MIN_EXPONENT = -60.0  # below this a kernel value counts for nothing, and NumPy's exp slows down
+MIN_TABLE_ENTRIES = 8192  # on a smaller tile the table's dozen calls cost more than they save
 
 _TARGET = opt_func_info("^exp$", "float64").get("exp", {}).get("dd", {}).get("current", "")
 _VECTORISED = "AVX512" in _TARGET or "X86_V4" in _TARGET
 
 _STEPS_PER_UNIT = 1024
-_TABLE = np.append(np.exp(-np.arange(-LEAST_EXPONENT * _STEPS_PER_UNIT) / _STEPS_PER_UNIT) / 6, 0)
+_TABLE = np.append(np.exp(-np.arange(-MIN_EXPONENT * _STEPS_PER_UNIT) / _STEPS_PER_UNIT) / 6, 0)
 # Adding this rounds to a whole number of steps, and leaves that number in the low bits of the sum.
 _ROUNDER = np.float64(1.5 * 2**52 / _STEPS_PER_UNIT)
 
@@ -20,10 +20,10 @@ _ROUNDER = np.float64(1.5 * 2**52 / _STEPS_PER_UNIT)
 def exp(exponents: Floats, *, may_underflow: bool) -> Floats:
     """For exponents that are positive by rounding error at most. Overwrites its input."""
     if exponents.itemsize == 8:
-        if not _VECTORISED and exponents.size >= FEWEST_TABLE_ENTRIES:
+        if not _VECTORISED and exponents.size >= MIN_TABLE_ENTRIES:
             return table_exp(exponents)
         if may_underflow:
-            exponents.clip(LEAST_EXPONENT, 0, out=exponents)
+            exponents.clip(MIN_EXPONENT, 0, out=exponents)
     return np.exp(exponents, out=exponents)
 
 

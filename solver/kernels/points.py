@@ -1,11 +1,9 @@
 """Rows prepared so that one matrix product gives a kernel's argument.
 
-A row x becomes the wide row [z, a, 1], where z is x centred and scaled. Its product with another wide
-row whose last two entries are swapped is z·z' + a + a'. With z = √(2γ)(x − centre) and a = −‖z‖²/2 that
-is −γ‖x − x'‖²; with z = √γ·x and a = coef0/2 it is γ·x·x' + coef0.
+A row x becomes the augmented row [z, offset, 1], where z is x centred and scaled. Its product with another
+augmented row whose last two entries are swapped is z·z' + offset + offset'.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,8 +29,9 @@ PATTERN_FEATURES = 64
 @dataclass(frozen=True)
 class Points:
     kernel: Kernel
+    centre: Floats  # (features,)
     X: Matrix  # (rows, features), as given
-    wide: Matrix  # (rows, features + 2)
+    augmented: Matrix  # (rows, features + 2)
     norms: Floats  # ‖z‖
 
 
@@ -45,38 +44,30 @@ def median_centre(X: Matrix) -> Floats:
     return centre
 
 
-def kernel_scale(kernel: Kernel) -> float:
-    return 1.0 if kernel.name == "linear" else math.sqrt(kernel.gamma * (2 if kernel.name == "rbf" else 1))
-
-
-def widen(X: Matrix, kernel: Kernel, centre: Floats, threads: Threads, *, sparsify: bool = True) -> Points:
+@np.errstate(over="ignore", invalid="ignore")
+def make_points(
+    X: Matrix, kernel: Kernel, centre: Floats, threads: Threads, *, sparsify: bool = True
+) -> Points:
     """With `sparsify`, dense rows that mostly equal the centre become sparse."""
-    scale = kernel_scale(kernel)
     if isinstance(X, np.ndarray) and not (sparsify and np.mean(sample(X) != centre) < SPARSE_DENSITY):
-        return _widen_dense(X, kernel, centre, scale, threads)
-    Z = _sparse_difference(X, centre) * scale
+        return _dense_points(X, kernel, centre, threads)
+    Z = _sparse_difference(X, centre) * kernel.scale
     squares = squared_norms(Z)
-    ends = csr_array(np.column_stack([_offsets(kernel, squares), np.ones(len(squares))]))
-    return Points(kernel, X, hstack([Z, ends], format="csr"), np.sqrt(squares))
+    ends = csr_array(np.column_stack(np.broadcast_arrays(kernel.offset(squares), np.ones(len(squares)))))
+    return Points(kernel, centre, X, hstack([Z, ends], format="csr"), np.sqrt(squares))
 
 
-def _widen_dense(X: Floats, kernel: Kernel, centre: Floats, scale: float, threads: Threads) -> Points:
-    wide, squares = np.empty((len(X), X.shape[1] + 2)), np.empty(len(X))
+def _dense_points(X: Floats, kernel: Kernel, centre: Floats, threads: Threads) -> Points:
+    augmented, squares = np.empty((len(X), X.shape[1] + 2)), np.empty(len(X))
 
     def fill(part: slice) -> None:
-        Z = np.subtract(X[part], centre, out=wide[part, :-2])
-        Z *= scale
+        Z = np.subtract(X[part], centre, out=augmented[part, :-2])
+        Z *= kernel.scale
         squares[part] = squared_norms(Z)
 
     threads.each(fill, cached_slices(*X.shape))
-    wide[:, -2], wide[:, -1] = _offsets(kernel, squares), 1
-    return Points(kernel, X, wide, np.sqrt(squares))
-
-
-def _offsets(kernel: Kernel, squares: Floats) -> Floats:
-    if kernel.name == "rbf":
-        return -squares / 2
-    return np.full(len(squares), 0.0 if kernel.name == "linear" else kernel.coef0 / 2)
+    augmented[:, -2], augmented[:, -1] = kernel.offset(squares), 1
+    return Points(kernel, centre, X, augmented, np.sqrt(squares))
 
 
 def _sparse_difference(X: Matrix, centre: Floats) -> csr_array:
@@ -91,14 +82,16 @@ def _sparse_difference(X: Matrix, centre: Floats) -> csr_array:
 
 def pattern_keys(points: Points) -> Indices:
     """Sorting by this key brings together rows that are zero in the same features, which tiles then skip."""
-    shares = nonzero_shares(sample(points.wide))[:-2]
+    shares = nonzero_shares(sample(points.augmented))[:-2]
     gappy = np.flatnonzero(shares <= 0.5)
     features = gappy[np.argsort(-shares[gappy], kind="stable")[:PATTERN_FEATURES]]
-    bits = np.zeros(points.wide.shape[1], np.uint64)
+    bits = np.zeros(points.augmented.shape[1], np.uint64)
     bits[features] = np.uint64(1) << np.arange(len(features), dtype=np.uint64)[::-1]
-    wide = points.wide
-    if not isinstance(wide, np.ndarray):
-        keys: Indices = csr_array((bits[wide.indices], wide.indices, wide.indptr), wide.shape).sum(axis=1)
+    augmented = points.augmented
+    if not isinstance(augmented, np.ndarray):
+        keys: Indices = csr_array(
+            (bits[augmented.indices], augmented.indices, augmented.indptr), augmented.shape
+        ).sum(axis=1)
         return keys
-    parts = cached_slices(len(wide), len(features))
-    return np.concatenate([(wide[part, features] != 0) @ bits[features] for part in parts])
+    parts = cached_slices(len(augmented), len(features))
+    return np.concatenate([(augmented[part, features] != 0) @ bits[features] for part in parts])

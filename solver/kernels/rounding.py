@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmd.solver.errors import KernelOverflowError
-from svmd.solver.kernels.points import Points
-from svmd.solver.kernels.tiles import FAR
 from svmd.solver.matrices import Floats, Indices, Precision
 
-LARGEST_KERNEL_VALUE = 1e100  # its square must fit, and that of a sum of many
+MAX_KERNEL_VALUE = 1e100  # its square must fit in float64, and so must the square of a sum of many
+FAR_NORM = 150.0  # beyond this ‖z‖, a distance computed from a product loses too many digits
 
 
 @dataclass(frozen=True)
@@ -20,27 +19,20 @@ class Rounding:
     column_factors: Floats
     fits_float32: bool
 
+    @property
+    def precision(self) -> Precision:
+        """The fastest precision that is safe to start in."""
+        return np.float32 if self.fits_float32 else np.float64
+
     def of_rows(self, rows: Indices) -> "Rounding":
         return Rounding(self.row_factors[rows], self.column_factors[rows], self.fits_float32)
 
-    def noise(self, beta: Floats, precision: Precision = np.float64) -> Floats:
+    def errors(self, beta: Floats, precision: Precision = np.float64) -> Floats:
+        """The expected error in each entry of K @ β."""
         weighted = beta * self.column_factors
         return self.row_factors * float(np.finfo(precision).eps) * float(np.sqrt(weighted @ weighted))
 
 
-@np.errstate(over="ignore", invalid="ignore")
-def estimate_rounding(points: Points) -> Rounding:
-    """Raises KernelOverflowError if the kernel is beyond float64 on these rows."""
-    kernel, squares = points.kernel, points.norms**2
-    sizes = (squares + abs(kernel.coef0)) ** kernel.degree if kernel.name == "poly" else squares
-    if not max(sizes.max(), squares.max()) < LARGEST_KERNEL_VALUE:
+def check_overflow(sizes: Floats) -> None:
+    if not sizes.max() < MAX_KERNEL_VALUE:
         raise KernelOverflowError
-    near = points.norms <= FAR
-    if kernel.name == "rbf":
-        return Rounding(np.ones(len(near)), 1 + np.where(near, squares / 2, 0), bool(near.all()))
-    if kernel.name == "sigmoid":
-        # tanh saturates, and hides the error of large products.
-        factors = np.sqrt(1 + np.minimum(squares, FAR))
-        return Rounding(factors, factors, bool(near.all()))
-    factors = np.sqrt(sizes)
-    return Rounding(factors, factors, kernel.name == "poly" and bool(1e-6 < sizes.max() < 1e9))

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from svmd.solver.kernels.exponential import LEAST_EXPONENT, exp
+from svmd.solver.kernels.exponential import MIN_EXPONENT
 from svmd.solver.kernels.points import Points
+from svmd.solver.kernels.rounding import FAR_NORM
 from svmd.solver.matrices import (
     Floats,
     Indices,
@@ -24,7 +25,6 @@ TILE_BYTES = 1 << 19  # a tile stays in the L2 cache between the product, exp an
 DENSE_PANEL_FEATURES = 2048  # panels of sparse rows wider than this stay sparse
 SPARSE_ENTRY_COST = 7  # a multiply-add in a CSR product, against one in BLAS
 ENTRY_WORK = 30  # exp and the sum, in multiply-adds
-FAR = 150.0  # beyond this ‖z‖ the product loses too many digits of a distance
 
 
 class Strip(NamedTuple):
@@ -33,14 +33,14 @@ class Strip(NamedTuple):
     span: slice  # where these rows stand among those that were cut into strips
     features: Indices | slice  # the features of `values`; the others are zero in every row
     values: Matrix
-    reach: float  # the largest ‖z‖
+    max_norm: float  # the largest ‖z‖
 
 
 class Panel(NamedTuple):
     points: Points
     rows: Indices
     values: Matrix  # (features, rows), with the last two features swapped
-    reach: float
+    max_norm: float
 
 
 def panel_width(precision: Precision) -> int:
@@ -49,19 +49,19 @@ def panel_width(precision: Precision) -> int:
 
 def cut_strips(points: Points, rows: Indices, precision: Precision, height: int = STRIP_ROWS) -> list[Strip]:
     """The rows in strips, each in the form that multiplies fastest."""
-    sparse = None if isinstance(points.wide, np.ndarray) else points.wide[rows]
+    sparse = None if isinstance(points.augmented, np.ndarray) else points.augmented[rows]
     strips = []
     for span in slices(len(rows), height):
         if sparse is None:
-            features, values = _dense_strip(points.wide.take(rows[span], axis=0), precision)
+            features, values = _dense_strip(points.augmented.take(rows[span], axis=0), precision)
         else:
             features, values = _sparse_strip(sparse, span, precision)
         strips.append(Strip(points, rows[span], span, features, values, points.norms[rows[span]].max()))
     return strips
 
 
-def _dense_strip(wide: Floats, precision: Precision) -> tuple[Indices | slice, Matrix]:
-    values = wide.astype(precision, copy=False)
+def _dense_strip(augmented: Floats, precision: Precision) -> tuple[Indices | slice, Matrix]:
+    values = augmented.astype(precision, copy=False)
     if np.count_nonzero(values[0]) < 0.8 * values.shape[1]:
         used = np.flatnonzero(values.any(axis=0))
         if len(used) < 0.8 * values.shape[1]:
@@ -69,10 +69,10 @@ def _dense_strip(wide: Floats, precision: Precision) -> tuple[Indices | slice, M
     return slice(None), values
 
 
-def _sparse_strip(wide: csr_array, span: slice, precision: Precision) -> tuple[Indices | slice, Matrix]:
-    starts = wide.indptr[span.start : span.stop + 1]
-    height, width = len(starts) - 1, wide.shape[1]
-    data, columns = wide.data[starts[0] : starts[-1]], wide.indices[starts[0] : starts[-1]]
+def _sparse_strip(augmented: csr_array, span: slice, precision: Precision) -> tuple[Indices | slice, Matrix]:
+    starts = augmented.indptr[span.start : span.stop + 1]
+    height, width = len(starts) - 1, augmented.shape[1]
+    data, columns = augmented.data[starts[0] : starts[-1]], augmented.indices[starts[0] : starts[-1]]
     if width <= DENSE_PANEL_FEATURES:
         used = np.bincount(columns, minlength=width) > 0
         features = np.flatnonzero(used)
@@ -84,17 +84,19 @@ def _sparse_strip(wide: csr_array, span: slice, precision: Precision) -> tuple[I
 
 
 def cut_panels(points: Points, rows: Indices, precision: Precision, width: int) -> list[Panel]:
-    wide = points.wide[rows]
-    last = wide.shape[1] - 1
-    if isinstance(wide, np.ndarray) or last < DENSE_PANEL_FEATURES:
-        wide = dense(wide)
-        wide[:, -2:] = wide[:, :-3:-1]
+    augmented = points.augmented[rows]
+    last = augmented.shape[1] - 1
+    if isinstance(augmented, np.ndarray) or last < DENSE_PANEL_FEATURES:
+        augmented = dense(augmented)
+        augmented[:, -2:] = augmented[:, :-3:-1]
     else:
-        wide.indices = np.where(wide.indices < last - 1, wide.indices, 2 * last - 1 - wide.indices)
-        wide.has_sorted_indices = False
+        augmented.indices = np.where(
+            augmented.indices < last - 1, augmented.indices, 2 * last - 1 - augmented.indices
+        )
+        augmented.has_sorted_indices = False
     panels = []
     for span in slices(len(rows), width):
-        columns = wide[span].T
+        columns = augmented[span].T
         values = (
             np.ascontiguousarray(columns, precision)
             if isinstance(columns, np.ndarray)
@@ -109,18 +111,18 @@ def tile(strip: Strip, panel: Panel) -> Floats:
     right = panel.values if isinstance(strip.features, slice) else panel.values[strip.features]
     arguments = dense(strip.values @ right)
     kernel = strip.points.kernel
-    if kernel.name != "rbf":
-        return kernel.apply(arguments)
-    if min(strip.reach, panel.reach) > FAR:
+    if kernel.stationary and min(strip.max_norm, panel.max_norm) > FAR_NORM:
         _measure_far_rows(arguments, strip, panel)
-    return exp(arguments, may_underflow=(strip.reach + panel.reach) ** 2 / 2 > -LEAST_EXPONENT)
+    return kernel.apply(arguments, strip.max_norm + panel.max_norm)
 
 
 def _measure_far_rows(exponents: Floats, strip: Strip, panel: Panel) -> None:
     """Recomputes from direct differences each exponent between two far rows that might matter."""
     left, right = strip.points.norms[strip.rows], panel.points.norms[panel.rows]
-    doubt = 1e-12 * left * left
-    i, j = np.nonzero((exponents > (LEAST_EXPONENT - doubt)[:, None]) & (left > FAR)[:, None] & (right > FAR))
+    error = 1e-12 * left * left
+    i, j = np.nonzero(
+        (exponents > (MIN_EXPONENT - error)[:, None]) & (left > FAR_NORM)[:, None] & (right > FAR_NORM)
+    )
     X, other = strip.points.X, panel.points.X
     for part in cached_slices(len(i), max(entries_per_row(X), entries_per_row(other))):
         differences = X[strip.rows[i[part]]] - other[panel.rows[j[part]]]

@@ -10,7 +10,7 @@ from svmd.solver.certificate import Certificate
 from svmd.solver.checks import as_arrays, check_data, check_options
 from svmd.solver.control import Control, Deadline
 from svmd.solver.errors import KernelOverflowError
-from svmd.solver.kernels.functions import Kernel
+from svmd.solver.kernels.functions import Linear
 from svmd.solver.logistic.design import ALWAYS_FACTORED
 from svmd.solver.logistic.newton import LogisticNewton, Solved, Stack, unstarted
 from svmd.solver.matrices import Floats, Indices, Matrix, entries_per_row, slices, stored_values
@@ -21,7 +21,7 @@ from svmd.solver.svm.classification import weights_are_explicit
 from svmd.solver.svm.predict import training_winners
 from svmd.solver.threads import own_threads
 
-LINEAR = Kernel("linear")
+LINEAR = Linear()
 STACK_ENTRIES = 1 << 18
 STACKS_AT_ONCE = 16  # each holds its machines' w until they are gathered
 LARGEST_SQUARE = 1e140  # a feature's square times the summed costs; the dual holds the square of that
@@ -75,7 +75,7 @@ def fit_logistic(
             for result in zip(groups[batch], stacks, solutions, strict=True):
                 machines.record(*result)
     model = machines.model()
-    winners = training_winners(model, X, machines.y, machines.margins, control.threads)
+    winners = training_winners(model, X, machines.y, machines.margins, control)
     return LogisticFit(model, machines.y, machines.margins, machines.certificates(), winners)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from svmd.solver.matrices import Floats, Indices, Mask, Matrix
-from svmd.solver.one_vs_one import Votes, contests, row_batches
+from svmd.solver.one_vs_one import Votes, machines_by_class, row_batches
 from svmd.solver.probability.platt import Sigmoids, fit_sigmoids
 
 FOLDS = 5
@@ -24,7 +24,7 @@ def fold_margins(y: Indices, pair_values: Floats, known: Indices, n_classes: int
     """
     low, high = np.triu_indices(n_classes, 1)
     fitted = np.isin(low, known) & np.isin(high, known)
-    machines, signs = contests(n_classes)
+    machines, signs = machines_by_class(n_classes)
     values = np.take_along_axis(pair_values, (np.cumsum(fitted) - 1)[machines[y]], axis=1)
     return np.where(fitted[machines[y]], values * signs[y], np.nan)
 

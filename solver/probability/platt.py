@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from svmd.solver.matrices import Floats, Indices, Mask
-from svmd.solver.one_vs_one import contests
+from svmd.solver.one_vs_one import machines_by_class
 from svmd.solver.probability.coupling import couple
 
 LEAST_SLOPE = 1e-3  # log-odds for a unit of f, or for its standard deviation if that is larger
@@ -61,7 +61,7 @@ class _Values:
     """All machines' known values in one list. Within a machine, f is standardised and weights sum to 1."""
 
     def __init__(self, y: Indices, margins: Floats, weights: Floats) -> None:
-        machines, signs = contests(margins.shape[1] + 1)
+        machines, signs = machines_by_class(margins.shape[1] + 1)
         rows, rivals = np.nonzero(np.isfinite(margins) & (weights > 0)[:, None])
         self.machines, later = machines[y[rows], rivals], signs[y[rows], rivals] > 0
         sides, shares = 2 * self.machines + later, np.maximum(weights / weights.max(), LEAST_SHARE)

@@ -1,8 +1,8 @@
-"""The outer loop of two-level SMO for one machine.
+"""The outer loop of two-level SMO for one machine, after Joachims (1999) and Wen et al. (2018).
 
 A pass improves β block by block, in float32 where that is safe, on a shrinking set of rows. Then every
-row's score is computed in float64. That wakes the shrunk rows, wipes out the float32 error, and gives the
-certificate. If the certificate fails, another pass starts from there.
+row's score is computed in float64, which removes the float32 error, covers the shrunk rows again and gives
+the certificate. If the certificate fails, another pass starts from there.
 """
 
 import math
@@ -12,25 +12,25 @@ from itertools import count
 
 import numpy as np
 
-from svmd.solver.certificate import Candidate, Solution, certify
 from svmd.solver.control import Deadline
 from svmd.solver.errors import NotSeparableError
-from svmd.solver.kernels.gram import Gram
+from svmd.solver.kernels.backend import Gram
 from svmd.solver.kernels.rounding import Rounding
 from svmd.solver.matrices import Floats, Indices
+from svmd.solver.qp.certify import Candidate, Solution, certify
 from svmd.solver.qp.newton import newton_cost, run_newton
 from svmd.solver.qp.problem import Dual
 from svmd.solver.qp.smo import run_smo
-from svmd.solver.qp.working_set import MOST_FREE_ROWS, ActiveSet
+from svmd.solver.qp.working_set import MAX_FREE_ROWS, ActiveSet
 
 INNER_REDUCTION = 0.3  # a block is solved until its violation is this share of the global one
-ROUNDS_PER_REVIEW = 2
-STEPS_PER_ROW = 8  # SMO that needs more for each row of a block is zigzagging
+ROUNDS_PER_CHECK = 2
+STEPS_PER_ROW = 8  # a block that needs more for each of its rows is ill-conditioned
 VIOLATORS = 768  # in a block, beside its free rows
 FREE_ROWS = 1536
-AIM = 0.7  # of tol, which leaves room for rounding error
-LEAST_AIM = 1e-9  # a violation of zero meets every aim, yet rounding error may fail its certificate
-STEPS_PER_SUPPORT_VECTOR = 60  # or more than this in all
+TOL_SHARE = 0.7  # of tol, which leaves room for rounding error
+MIN_TOL_SHARE = 1e-9  # a violation of zero meets every goal, yet rounding error may fail its certificate
+STEPS_PER_SUPPORT_VECTOR = 60  # so is a problem that needs more than this in all
 
 
 class Outcome(Enum):
@@ -45,7 +45,7 @@ class Decomposition:
         self._deadline = deadline
         self._beta: Floats = np.zeros(len(rows))
         self._scores: Floats = np.zeros(len(rows))
-        self.zigzags = False
+        self.ill_conditioned = False
         self._objective, self._steps, self._rounds = 0.0, 0, 0
         self.progress = 0.0
 
@@ -55,7 +55,7 @@ class Decomposition:
 
     def solve(self) -> Generator[None, None, Solution]:
         """Yields once a round."""
-        tolerance, failures = AIM * self._dual.options.tol, 0
+        tolerance, failures = TOL_SHARE * self._dual.options.tol, 0
         start: Floats = np.zeros(len(self._rows))
         outcome = Outcome.REACHED
         if not self._beta.any():
@@ -63,11 +63,11 @@ class Decomposition:
         while True:
             self._rescore(start)
             solution = certify(
-                self._dual, Candidate(self._beta, self._scores, self._rounding.noise(self._beta))
+                self._dual, Candidate(self._beta, self._scores, self._rounding.errors(self._beta))
             )
             if solution.certificate.converged or outcome is Outcome.OUT_OF_TIME:
                 return solution.stopped("time_limit", self._steps)
-            if outcome is Outcome.REACHED and tolerance > LEAST_AIM * self._dual.options.tol:
+            if outcome is Outcome.REACHED and tolerance > MIN_TOL_SHARE * self._dual.options.tol:
                 tolerance *= 0.7
             elif (failures := failures + 1) > 1:
                 return solution.stopped("precision", self._steps)
@@ -77,7 +77,7 @@ class Decomposition:
     def _rescore(self, start: Floats) -> None:
         change = self._beta - start
         if change.any():
-            if np.count_nonzero(change) < np.count_nonzero(self._beta) and not self.zigzags:
+            if np.count_nonzero(change) < np.count_nonzero(self._beta) and not self.ill_conditioned:
                 self._scores = self._scores + self._gram.scores(self._rows, change)
             else:
                 self._scores = self._gram.scores(self._rows, self._beta)
@@ -87,9 +87,9 @@ class Decomposition:
 
     def _descend(self, start: Floats, tolerance: float) -> Generator[None, None, Outcome]:
         gradient = self._dual.gradient(self._beta, self._scores)
-        precision = np.float32 if self._rounding.fits_float32 and not self.zigzags else np.float64
+        precision = np.float32 if self._rounding.fits_float32 and not self.ill_conditioned else np.float64
         active = ActiveSet(self._gram, self._rows, self._dual, self._beta, gradient, precision)
-        watch, goal = _StallWatch(self._rounds), tolerance
+        stall, goal = _StallDetector(self._rounds), tolerance
         try:
             for rounds in count():
                 if active.violation < goal:
@@ -98,15 +98,15 @@ class Decomposition:
                         break
                 if self._steps and self._deadline.passed:
                     return Outcome.OUT_OF_TIME
-                stuck = watch.stalled(self._rounds, active.violation, self._objective)
-                if self._steps and not rounds % ROUNDS_PER_REVIEW:
-                    stuck = stuck or active.violation < self._noise(active, start)
+                stuck = stall.stalled(self._rounds, active.violation, self._objective)
+                if self._steps and not rounds % ROUNDS_PER_CHECK:
+                    stuck = stuck or active.violation < self._rounding_error(active, start)
                     if len(active.rows) > 2 * VIOLATORS:
                         active.shrink()
                     self._estimate_progress(active)
-                if active.precision is np.float32 and (stuck or self.zigzags):
-                    self._sharpen(active)
-                    watch = _StallWatch(self._rounds)
+                if active.precision is np.float32 and (stuck or self.ill_conditioned):
+                    self._to_float64(active)
+                    stall = _StallDetector(self._rounds)
                 elif stuck:
                     return Outcome.STUCK
                 else:
@@ -116,21 +116,21 @@ class Decomposition:
         finally:
             active.write_back()
 
-    def _sharpen(self, active: ActiveSet) -> None:
+    def _to_float64(self, active: ActiveSet) -> None:
         active.write_back()
         support = np.flatnonzero(self._beta)
         scores = np.zeros(len(self._rows))
         if len(support):
             product = self._gram.product(active.rows, np.float64)
             scores[active.places] = product(self._rows[support], self._beta[support])
-        active.sharpen(self._dual.gradient(self._beta, scores)[active.places])
+        active.to_float64(self._dual.gradient(self._beta, scores)[active.places])
 
     def _round(self, active: ActiveSet, goal: float) -> None:
-        chosen = active.choose(VIOLATORS, MOST_FREE_ROWS if self.zigzags else FREE_ROWS)
+        chosen = active.select(VIOLATORS, MAX_FREE_ROWS if self.ill_conditioned else FREE_ROWS)
         whole = len(chosen) == len(active.rows)
         goal = max(0.9 * goal, (1e-4 if whole else INNER_REDUCTION) * active.violation)
         block = active.block(chosen, goal, STEPS_PER_ROW * len(chosen) + 100 + newton_cost(active.n_free))
-        if self.zigzags:
+        if self.ill_conditioned:
             run_newton(block)
         else:
             run_smo(block)
@@ -139,9 +139,9 @@ class Decomposition:
         self._rounds += 1
         if self._dual.options.hard_margin and self._objective > self._dual.costs.max() / 4:
             raise NotSeparableError
-        if self._dual.options.kernel.definite and not self.zigzags:
-            patience = STEPS_PER_SUPPORT_VECTOR * (active.n_support + 25)
-            self.zigzags = not block.solved or self._steps > patience
+        if self._dual.options.kernel.definite and not self.ill_conditioned:
+            max_steps = STEPS_PER_SUPPORT_VECTOR * (active.n_support + 25)
+            self.ill_conditioned = not block.solved or self._steps > max_steps
 
     def _goal_for_gap(self, active: ActiveSet, tolerance: float) -> float:
         """The violation at which the duality gap should pass too."""
@@ -158,12 +158,12 @@ class Decomposition:
         unbounded = not np.any(np.abs(self._beta) > 0.9 * self._dual.costs)
         return max(goal, tolerance / 8 if unbounded else 0.0)
 
-    def _noise(self, active: ActiveSet, start: Floats) -> float:
+    def _rounding_error(self, active: ActiveSet, start: Floats) -> float:
         """The rounding error in the violation. Float32 has touched only the change since `start`."""
         active.write_back()
         summed = self._beta - start if active.precision is np.float32 else self._beta
-        noise = self._rounding.noise(summed, active.precision)[active.places[active.worst_pair]].sum()
-        return float(noise / 4 if active.precision is np.float32 else noise + 1e-15)
+        errors = self._rounding.errors(summed, active.precision)[active.places[active.worst_pair]].sum()
+        return float(errors / 4 if active.precision is np.float32 else errors + 1e-15)
 
     def _estimate_progress(self, active: ActiveSet) -> None:
         settled = 1 - len(active.rows) / len(self._rows)
@@ -171,7 +171,7 @@ class Decomposition:
         self.progress = max(self.progress, 0.5 * settled + 0.4 * min(max(digits, 0), 1))
 
 
-class _StallWatch:
+class _StallDetector:
     """A descent has stalled when doubling its rounds improved neither the violation nor the objective."""
 
     def __init__(self, rounds: int) -> None:

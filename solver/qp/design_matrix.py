@@ -8,16 +8,16 @@ from svmd.solver.matrices import SLICE_ENTRIES, Floats, Indices, dense, entries_
 from svmd.solver.threads import Threads
 
 PARTIAL_SUM_ENTRIES = 1 << 23
-MOST_PARTIAL_SUMS = 8
+MAX_PARTIAL_SUMS = 8
 THREADED_WORK = 10_000_000
 
 
 class DesignMatrix:
     def __init__(self, points: Points, rows: Indices, threads: Threads) -> None:
-        height = max(int(SLICE_ENTRIES / 2 / entries_per_row(points.wide)), 1024)
+        height = max(int(SLICE_ENTRIES / 2 / entries_per_row(points.augmented)), 1024)
         self._strips = cut_strips(points, rows, np.float64, height)
         self._threads = threads
-        self.shape = (len(rows), int(points.wide.shape[1]))
+        self.shape = (len(rows), int(points.augmented.shape[1]))
 
     def times(self, v: Floats) -> Floats:
         return np.concatenate([strip.values @ v[strip.features] for strip in self._strips])
@@ -35,7 +35,7 @@ class DesignMatrix:
     def weighted_square(self, weights: Floats) -> Floats:
         """Aᵀ diag(weights) A, for weights that are not negative."""
         rows, width = self.shape
-        count = min(max(PARTIAL_SUM_ENTRIES // width**2, 1), MOST_PARTIAL_SUMS, len(self._strips))
+        count = min(max(PARTIAL_SUM_ENTRIES // width**2, 1), MAX_PARTIAL_SUMS, len(self._strips))
         groups = slices(len(self._strips), -(-len(self._strips) // count))
         sums, roots = np.zeros((len(groups), width, width)), np.sqrt(weights)[:, None]
 

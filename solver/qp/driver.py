@@ -5,7 +5,7 @@ from typing import Protocol, TypeVar
 
 from svmd.solver.threads import Threads
 
-MOST_STARTED = 8  # each holds a copy of its rows until it ends
+MAX_STARTED = 8  # each holds a copy of its rows until it ends
 
 Result_co = TypeVar("Result_co", covariant=True)
 Result = TypeVar("Result")
@@ -27,7 +27,7 @@ def drive(
     started: set[int] = set()
 
     def advance(index: int) -> None:
-        if index not in started and len(started) >= MOST_STARTED:
+        if index not in started and len(started) >= MAX_STARTED:
             return
         started.add(index)
         try:

@@ -1,8 +1,8 @@
 """Finishes a linear hard margin that is too thin for the interior point's normal equations.
 
-A primal active-set method: hold a few rows on the margin, head for the shortest w that keeps them there,
-hold any row that gets in the way, and release one whose α comes out negative. It works on differences
-between held rows, which keep the digits of a tiny gap.
+A primal active-set method (Nocedal and Wright, 2006): hold a few rows on the margin, move towards the
+shortest w that keeps them there, add any row that blocks the move, and drop one whose α is negative.
+It works on differences between the held rows, which keep the digits of a tiny gap.
 """
 
 from typing import NamedTuple
@@ -12,24 +12,24 @@ import numpy as np
 from svmd.solver.control import Deadline
 from svmd.solver.matrices import Floats, Matrix, dense
 
-MOST_STEPS = 200
+MAX_STEPS = 200
 RANK_CUTOFF = 1e-15
 
 
-class Band(NamedTuple):
+class Polished(NamedTuple):
     beta: Floats
     weights: Floats
     dual_weights: Floats  # Σβx
 
 
-def widen_band(X: Matrix, y: Floats, w: Floats, deadline: Deadline) -> Band | None:
+def polish_hard_margin(X: Matrix, y: Floats, w: Floats, deadline: Deadline) -> Polished | None:
     """`w` must separate the rows. None if it does not, or if the steps or the time run out."""
     scores = X @ w
     held = [int(np.where(y == side, y * scores, np.inf).argmin()) for side in (-1, 1)]
     if not (width := scores[held[1]] - scores[held[0]]) > 0:
         return None
     w = w * 2 / width
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         if deadline.passed:
             break
         rows = dense(X[np.array(held)])
@@ -41,14 +41,14 @@ def widen_band(X: Matrix, y: Floats, w: Floats, deadline: Deadline) -> Band | No
         blocking = np.setdiff1d(np.flatnonzero(then < -rounding), held)
         if len(blocking):
             room = np.maximum(now[blocking], 0)
-            reaches = room / (room - then[blocking])
-            w = w + reaches.min() * (target - w)
-            held.append(int(blocking[reaches.argmin()]))
+            lengths = room / (room - then[blocking])
+            w = w + lengths.min() * (target - w)
+            held.append(int(blocking[lengths.argmin()]))
             continue
         w, others = target, target @ inverse
         beta = np.zeros(len(y))
         beta[held] = np.append(-others.sum(), others)
         if (y * beta).min() >= 0:
-            return Band(beta, w, others @ differences)
+            return Polished(beta, w, others @ differences)
         held.remove(int((y * beta).argmin()))
     return None

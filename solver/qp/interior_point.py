@@ -1,4 +1,4 @@
-"""Mehrotra's predictor-corrector method for the linear kernel.
+"""The predictor-corrector method of Mehrotra (1992) for linear SVMs, after Ferris and Munson (2002).
 
 It takes a few dozen steps whatever C and the scales of the features are. Each solves one system with a
 row for each feature. With v = [w, b] and A the design matrix, it keeps α, room = box − α, surplus and slack
@@ -13,19 +13,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from svmd.solver.certificate import Candidate, Solution, certify
 from svmd.solver.control import Deadline
 from svmd.solver.errors import NotSeparableError
 from svmd.solver.kernels.points import Points
 from svmd.solver.matrices import Floats, Indices
+from svmd.solver.qp.certify import Candidate, Solution, certify
 from svmd.solver.qp.design_matrix import DesignMatrix
-from svmd.solver.qp.hard_margin import widen_band
+from svmd.solver.qp.hard_margin import polish_hard_margin
 from svmd.solver.qp.problem import Dual
 from svmd.solver.threads import Threads
 
-MOST_STEPS = 300
-MOST_ATTEMPTS = 15  # at a certificate, one a step
-FINISH = 1e-4  # of tol: the last steps gain digits fast, and make the support vectors plain
+MAX_STEPS = 300
+MAX_ATTEMPTS = 15  # at a certificate, one a step
+FINISH = 1e-4  # of tol: the last steps converge fast, and show which rows are support vectors
 EXACT_ENOUGH = 1e-3  # of tol
 BOUNDARY_SHARE = 0.995
 HULL_RESOLUTION = 1e-13  # of a feature's spread: classes closer than this in every feature touch
@@ -45,7 +45,7 @@ class Iterate(NamedTuple):
     def moved(self, direction: "Iterate", length: float) -> "Iterate":
         return Iterate(*(value + length * change for value, change in zip(self, direction, strict=True)))
 
-    def reach(self, direction: "Iterate") -> float:
+    def max_step(self, direction: "Iterate") -> float:
         """How far along `direction` everything stays positive."""
         fastest = min(
             float((change / value).min()) for value, change in zip(self[1:], direction[1:], strict=True)
@@ -55,14 +55,14 @@ class Iterate(NamedTuple):
 
 class InteriorPoint:
     def __init__(
-        self, points: Points, centre: Floats, rows: Indices, dual: Dual, threads: Threads, deadline: Deadline
+        self, points: Points, rows: Indices, dual: Dual, threads: Threads, deadline: Deadline
     ) -> None:
-        self._points, self._centre, self._rows, self._dual = points, centre, rows, dual
+        self._points, self._centre, self._rows, self._dual = points, points.centre, rows, dual
         self._threads, self._deadline = threads, deadline
         self._used = dual.costs > 0
         self._y, self._ridge = dual.y[self._used], dual.ridge[self._used]
         self._box = (dual.high - dual.low)[self._used]
-        self._penalised = np.append(np.ones(len(centre) + 1), 0.0)  # b is free
+        self._penalised = np.append(np.ones(len(points.centre) + 1), 0.0)  # b is free
         self.progress = 0.0
 
     def solve(self) -> Generator[None, None, Solution]:
@@ -77,9 +77,11 @@ class InteriorPoint:
         )
         attempts: list[Solution] = []
         steps = 0
-        while steps < MOST_STEPS and not (steps and self._deadline.passed):
-            margins, pull = self._y * A.times(point.v), A.transposed_times(self._y * point.alpha)
-            if spreads is not None and np.all(np.abs(pull) <= HULL_RESOLUTION * spreads * point.alpha.sum()):
+        while steps < MAX_STEPS and not (steps and self._deadline.passed):
+            margins, dual_weights = self._y * A.times(point.v), A.transposed_times(self._y * point.alpha)
+            if spreads is not None and np.all(
+                np.abs(dual_weights) <= HULL_RESOLUTION * spreads * point.alpha.sum()
+            ):
                 raise NotSeparableError  # α picks the same point from each class's convex hull
             gap = point.complementarity() / self._primal(point.v, margins)
             self.progress = max(
@@ -87,18 +89,18 @@ class InteriorPoint:
             )
             if gap < FINISH * options.tol or gap < 1e-13:
                 attempts = sorted(
-                    [*attempts, self._certify(point, before)], key=lambda found: found.shortfall
+                    [*attempts, self._certify(point, before)], key=lambda found: found.error_ratio
                 )
-                if attempts[0].certificate.converged or len(attempts) >= MOST_ATTEMPTS:
+                if attempts[0].certificate.converged or len(attempts) >= MAX_ATTEMPTS:
                     break
-            after = self._step(point, margins, pull)
+            after = self._step(point, margins, dual_weights)
             if after is None:
                 break
             before, point, steps = point, after, steps + 1
             yield None
         best = attempts[0] if attempts else self._certify(point, before)
-        if options.hard_margin and best.shortfall > EXACT_ENOUGH and (exact := self._widen(point)):
-            best = min(best, exact, key=lambda found: found.shortfall)
+        if options.hard_margin and best.error_ratio > EXACT_ENOUGH and (exact := self._polish(point)):
+            best = min(best, exact, key=lambda found: found.error_ratio)
         if options.hard_margin and not self._deadline.passed and best.margins[self._used].min() <= 0:
             raise NotSeparableError
         return best.stopped("time_limit" if self._deadline.passed else "precision", steps)
@@ -109,7 +111,7 @@ class InteriorPoint:
         return float(v[:-1] @ v[:-1] / 2 + self._dual.costs[self._used] @ losses)
 
     @np.errstate(over="ignore", invalid="ignore", divide="ignore")
-    def _step(self, point: Iterate, margins: Floats, pull: Floats) -> Iterate | None:
+    def _step(self, point: Iterate, margins: Floats, dual_weights: Floats) -> Iterate | None:
         """The next iterate, or None once the arithmetic breaks down."""
         A, y = self._A, self._y
         v, alpha, room, surplus, slack = point
@@ -118,7 +120,7 @@ class InteriorPoint:
         solve = _factorise(A.weighted_square(D) + np.diag(self._penalised))
         if solve is None:
             return None
-        weight_residual, deficit = pull - self._penalised * v, 1 - margins - self._ridge * alpha
+        weight_residual, deficit = dual_weights - self._penalised * v, 1 - margins - self._ridge * alpha
 
         def direction(lower_goal: Floats | float, upper_goal: Floats | float) -> Iterate:
             """Newton's step towards α·surplus = α·lower_goal and room·slack = room·upper_goal."""
@@ -131,32 +133,34 @@ class InteriorPoint:
             )
             return Iterate(dv, dalpha, -dalpha, dsurplus, dslack)
 
-        bold = direction(0.0, 0.0)
-        now, length = point.complementarity(), min(point.reach(bold), 1)
-        hoped = max((1 - length) * now + length**2 * bold.complementarity(), 0)
-        target = now / (2 * len(y)) * (hoped / now) ** 3
+        affine = direction(0.0, 0.0)
+        now, length = point.complementarity(), min(point.max_step(affine), 1)
+        predicted = max((1 - length) * now + length**2 * affine.complementarity(), 0)
+        target = now / (2 * len(y)) * (predicted / now) ** 3
         corrected = direction(
-            (target - bold.alpha * bold.surplus) / alpha, (target - bold.room * bold.slack) / room
+            (target - affine.alpha * affine.surplus) / alpha, (target - affine.room * affine.slack) / room
         )
-        after = point.moved(corrected, min(BOUNDARY_SHARE * point.reach(corrected), 1))
+        after = point.moved(corrected, min(BOUNDARY_SHARE * point.max_step(corrected), 1))
         return after if 0 < after.complementarity() < math.inf and np.isfinite(after.v).all() else None
 
     def _certify(self, point: Iterate, before: Iterate) -> Solution:
-        """Judges the method's own w, since with badly scaled features Σβx cannot reproduce it."""
+        """Certifies the method's own w, since with badly scaled features Σβx cannot reproduce it."""
         beta = self._snap(point, before)
-        return self._judge(beta, point.v[:-2], self._A.transposed_times(beta)[:-2])
+        return self._certify_weights(beta, point.v[:-2], self._A.transposed_times(beta)[:-2])
 
-    def _widen(self, point: Iterate) -> Solution | None:
-        band = widen_band(self._points.X[self._rows[self._used]], self._y, point.v[:-2], self._deadline)
-        return self._judge(*band) if band else None
+    def _polish(self, point: Iterate) -> Solution | None:
+        polished = polish_hard_margin(
+            self._points.X[self._rows[self._used]], self._y, point.v[:-2], self._deadline
+        )
+        return self._certify_weights(*polished) if polished else None
 
-    def _judge(self, used_beta: Floats, w: Floats, dual_weights: Floats) -> Solution:
+    def _certify_weights(self, used_beta: Floats, w: Floats, dual_weights: Floats) -> Solution:
         beta = np.zeros(len(self._rows))
         beta[self._used] = used_beta
         A = self._A if self._used.all() else DesignMatrix(self._points, self._rows, self._threads)
         v = np.append(w, [0.0, 0.0])
-        noise = np.finfo(float).eps * (A.magnitudes_times(v) + np.abs(self._centre) @ np.abs(w))
-        return certify(self._dual, Candidate(beta, A.times(v), noise, w, dual_weights))
+        errors = np.finfo(float).eps * (A.magnitudes_times(v) + np.abs(self._centre) @ np.abs(w))
+        return certify(self._dual, Candidate(beta, A.times(v), errors, w, dual_weights))
 
     def _snap(self, point: Iterate, before: Iterate) -> Floats:
         """β with each α on the bound that it is heading for, and the free ones moved to make up for that."""

@@ -1,4 +1,8 @@
-"""Where SMO zigzags, it still finds which rows are free. A Newton step then places them all at once."""
+"""Newton steps on the free rows of a block.
+
+On an ill-conditioned problem SMO soon finds which rows are free, but converges slowly on their values.
+This is the active-set method of Scheinberg (2006), with rank-one updates of one inverse.
+"""
 
 import numpy as np
 from scipy.linalg import lapack
@@ -12,7 +16,7 @@ JITTERS = (1e-14, 1e-11)  # of each diagonal entry; the first that lets Cholesky
 
 
 def newton_cost(free_rows: int) -> int:
-    """In SMO steps."""
+    """The time that a Newton step takes, counted in SMO steps."""
     return free_rows**3 // 200_000
 
 
@@ -20,7 +24,7 @@ def run_newton(block: Block) -> None:
     """Alternates SMO with Newton steps on a float64 block, giving each about the same time."""
     for _ in range(NEWTON_STEPS_PER_BLOCK):
         free = np.count_nonzero((block.beta > block.low) & (block.beta < block.high))
-        block.most_steps = block.steps + 50 + len(block.beta) // 4 + newton_cost(int(free))
+        block.max_steps = block.steps + 50 + len(block.beta) // 4 + newton_cost(int(free))
         run_smo(block)
         _newton_step(block)
         if block.solved:
@@ -35,19 +39,19 @@ def _newton_step(block: Block) -> None:
     if inverse is None:
         return
     gradient = block.gradient[free] - block.gradient[free].mean()
-    beta = _walk(inverse, gradient, block.beta[free], block.low[free], block.high[free])
+    beta = _maximise_free(inverse, gradient, block.beta[free], block.low[free], block.high[free])
     change = np.zeros(len(block.beta))
     change[free] = beta - block.beta[free]
-    pull = change @ block.K
-    if change[free] @ (gradient - pull[free] / 2) > 0:
+    product = change @ block.K
+    if change[free] @ (gradient - product[free] / 2) > 0:
         block.beta[free] = beta
-        block.gradient -= pull
+        block.gradient -= product
 
 
 def _inverse(K: Floats, free: Indices) -> Floats | None:
     """The inverse of K[free, free] plus a constant, which Σβ = 0 makes irrelevant. None if it is indefinite.
 
-    All in one array, since the largest block leaves room for no other.
+    Computed in place, since the largest block leaves no memory for a copy.
     """
     H = np.empty((len(free), len(free)))
     parts = cached_slices(len(free), len(K))
@@ -65,8 +69,8 @@ def _inverse(K: Floats, free: Indices) -> Floats | None:
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
-def _walk(inverse: Floats, gradient: Floats, beta: Floats, low: Floats, high: Floats) -> Floats:
-    """Heads for the maximum over the free rows, pinning each row that meets a bound on the way."""
+def _maximise_free(inverse: Floats, gradient: Floats, beta: Floats, low: Floats, high: Floats) -> Floats:
+    """Moves towards the maximum over the free rows, and pins each row that meets a bound on the way."""
     size = len(beta)
     # inverse − pins.T @ pins is the inverse under the constraints so far. The first is Σβ = 0.
     pins = np.empty((min(size, PIN_ENTRIES // size), size))
@@ -75,17 +79,17 @@ def _walk(inverse: Floats, gradient: Floats, beta: Floats, low: Floats, high: Fl
     moving = np.ones(size)
     for count in range(1, len(pins)):
         direction -= moving * (direction.sum() / (size - count + 1))
-        reaches = np.where(direction != 0, (np.where(direction > 0, high, low) - beta) / direction, np.inf)
-        row = reaches.argmin()
-        if not reaches[row] < 1:
+        lengths = np.where(direction != 0, (np.where(direction > 0, high, low) - beta) / direction, np.inf)
+        row = lengths.argmin()
+        if not lengths[row] < 1:
             beta = beta + direction
             break
-        beta = beta + reaches[row] * direction
+        beta = beta + lengths[row] * direction
         beta[row] = high[row] if direction[row] > 0 else low[row]
         column = inverse[row] - pins[:count, row] @ pins[:count]
         if not column[row] > 0:
             break
         pins[count] = column / np.sqrt(column[row])
         moving[row] = 0
-        direction = (1 - reaches[row]) * moving * (direction - column * (direction[row] / column[row]))
+        direction = (1 - lengths[row]) * moving * (direction - column * (direction[row] / column[row]))
     return beta.clip(low, high)

@@ -27,7 +27,7 @@ class Dual:
         return self.y - scores - self.ridge * beta
 
 
-def pose(options: SvmOptions, y: Floats, costs: Floats) -> Dual:
+def svc_dual(options: SvmOptions, y: Floats, costs: Floats) -> Dual:
     boxes, ridge = costs, np.zeros(len(y))
     if options.squared:
         np.divide(0.5, costs, out=ridge, where=costs > 0)

@@ -1,4 +1,7 @@
-"""The inner loop: second-order SMO on one small dense block."""
+"""The inner loop: SMO (Platt, 1998) on one small dense block.
+
+Pairs are chosen by the second-order rule of Fan, Chen and Lin (2005).
+"""
 
 import math
 from dataclasses import dataclass
@@ -19,7 +22,7 @@ class Block:
     low: Floats
     high: Floats
     goal: float  # the violation at which to stop
-    most_steps: int
+    max_steps: int
     steps: int = 0
     solved: bool = False
 
@@ -35,7 +38,7 @@ def run_smo(block: Block) -> None:
     """Each step takes the row i with the largest gradient that can rise, and the row j that can fall with
     the largest gain (g[i] − g[j])² / curvature, and moves β from j to i.
 
-    A step is nothing but the overhead of its NumPy calls, so they are as few as can be.
+    The time of a step is mostly the overhead of its NumPy calls, so keep their number low.
     """
     K, size, inf = block.K, len(block.beta), math.inf
     axpy = get_blas_funcs("axpy", (K,))
@@ -49,7 +52,7 @@ def run_smo(block: Block) -> None:
     widths: list[Floats | None] = [None] * size  # √(curvature / 2) against every row, computed on demand
 
     steps, goal = block.steps, block.goal
-    while steps < block.most_steps:
+    while steps < block.max_steps:
         i = int(rising.argmax())
         top = rising.item(i)
         if not steps & 3 and not top - falling.item(falling.argmin()) >= goal:

@@ -1,24 +1,24 @@
-"""The rows still in play during a descent: choosing a block from them, and shrinking them."""
+"""The rows that are not shrunk, and the choice of each round's working set among them."""
 
 import numpy as np
 
-from svmd.solver.kernels.gram import BlockSource, Product
+from svmd.solver.kernels.backend import Gram, Product
 from svmd.solver.matrices import Floats, Indices, Precision
 from svmd.solver.qp.problem import Dual
 from svmd.solver.qp.smo import Block
 
-MOST_FREE_ROWS = 3000
-SERIOUS_SHARE = 0.6  # of the worst violation
-SHRINK_BUFFER = 0.1  # a row this near to violating stays, since waking one costs a pass over all rows
-SHRINK_SHARE = 0.15  # fewer idle rows do not pay for cutting new strips
+MAX_FREE_ROWS = 3000
+SERIOUS_SHARE = 0.6  # a violation over this share of the worst one is serious
+SHRINK_BUFFER = 0.1  # a row this near to violating stays, since restoring one costs a pass over all rows
+SHRINK_SHARE = 0.15  # dropping fewer rows does not repay the cost of copying the others
 
 
 class ActiveSet:
-    """Works on copies of β and the gradient for its rows; `write_back` hands β over."""
+    """Works on copies of β and the gradient for its rows; `write_back` copies β to the caller's array."""
 
     def __init__(
         self,
-        gram: BlockSource,
+        gram: Gram,
         rows: Indices,
         dual: Dual,
         beta: Floats,
@@ -61,13 +61,13 @@ class ActiveSet:
         excess = self.gradient - (free.mean() if len(free) else (self.top + self.bottom) / 2)
         return float(excess @ (np.where(excess > 0, self.high, self.low) - self.beta))
 
-    def choose(self, violators: int, most_free: int) -> Indices:
+    def select(self, violators: int, max_free: int) -> Indices:
         """The free rows, and of the others the worst violators on each side."""
         free = np.flatnonzero(self._rises & self._falls)
-        if len(self.rows) <= min(len(free), most_free) + 2 * violators:
+        if len(self.rows) <= min(len(free), max_free) + 2 * violators:
             return np.arange(len(self.rows))
-        if len(free) > most_free:
-            free = free[np.argpartition(-self._ages[free], most_free)[:most_free]]
+        if len(free) > max_free:
+            free = free[np.argpartition(-self._ages[free], max_free)[:max_free]]
         chosen = np.zeros(len(self.rows), bool)
         chosen[free] = True
         for excess in (self._rising - self.bottom, self.top - self._falling):
@@ -75,12 +75,12 @@ class ActiveSet:
             chosen[_spread_violators(excess, violators // 2)] = True
         return np.flatnonzero(chosen)
 
-    def block(self, chosen: Indices, goal: float, most_steps: int) -> Block:
+    def block(self, chosen: Indices, goal: float, max_steps: int) -> Block:
         K = self._gram.block(self.rows[chosen], self.precision)
         K.reshape(-1)[:: len(K) + 1] += self.ridge[chosen]
         # Centred, the gradients that matter are near zero, where float32 is finest.
         gradient = (self.gradient[chosen] - (self.top + self.bottom) / 2).astype(self.precision)
-        return Block(K, gradient, self.beta[chosen], self.low[chosen], self.high[chosen], goal, most_steps)
+        return Block(K, gradient, self.beta[chosen], self.low[chosen], self.high[chosen], goal, max_steps)
 
     def move(self, chosen: Indices, beta: Floats) -> float:
         """Takes a solved block's β, updates every gradient, and returns the rise of the objective."""
@@ -102,15 +102,15 @@ class ActiveSet:
 
     def shrink(self) -> None:
         """Drops rows that sit at a bound and belong to no violating pair. The certificate rechecks them."""
-        busy = np.flatnonzero(
+        kept = np.flatnonzero(
             (self._rising >= self.bottom - SHRINK_BUFFER) | (self._falling <= self.top + SHRINK_BUFFER)
         )
-        if len(busy) > (1 - SHRINK_SHARE) * len(self.rows) or self.violation <= 0:
+        if len(kept) > (1 - SHRINK_SHARE) * len(self.rows) or self.violation <= 0:
             return
         self.write_back()
-        self._keep(busy)
+        self._keep(kept)
 
-    def sharpen(self, gradient: Floats) -> None:
+    def to_float64(self, gradient: Floats) -> None:
         """Goes on in float64, from this gradient of the active rows."""
         self.gradient, self.precision, self._product = gradient, np.float64, None
         self._measure()
@@ -120,7 +120,10 @@ class ActiveSet:
 
 
 def _spread_violators(excess: Floats, count: int) -> Indices:
-    """The worst row of each run of violators. The very worst are neighbours: one step settles them all."""
+    """The worst row of each run of serious violators.
+
+    The very worst rows tend to be neighbours, which one step would fix together, so they make a poor block.
+    """
     serious = np.flatnonzero(excess > SERIOUS_SHARE * excess.max())
     if len(serious) <= count:
         best = np.argpartition(-excess, count)[:count]

@@ -4,18 +4,18 @@ from functools import partial
 
 import numpy as np
 
-from svmd.solver.certificate import Certificate, Solution
+from svmd.solver.certificate import Certificate
 from svmd.solver.checks import as_arrays, check_data, check_options
 from svmd.solver.control import Control, Deadline
-from svmd.solver.kernels.gram import TiledGram
-from svmd.solver.kernels.points import median_centre, widen
-from svmd.solver.kernels.rounding import estimate_rounding
+from svmd.solver.kernels.functions import Linear
+from svmd.solver.kernels.points import make_points, median_centre
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.model import SvmFit, SvmModel
 from svmd.solver.one_vs_one import class_pairs, rival_column
 from svmd.solver.options import SvmOptions
+from svmd.solver.qp.certify import Solution
 from svmd.solver.svm.duplicates import DistinctRows, find_distinct
-from svmd.solver.svm.methods import Machine, Workshop
+from svmd.solver.svm.methods import FitContext, Machine
 from svmd.solver.svm.predict import training_winners
 from svmd.solver.svm.schedule import Pair, batches
 from svmd.solver.threads import own_threads
@@ -45,27 +45,28 @@ def fit_svm(
     check_data(X, y, weights, options.C)
     y, kernel = y.astype(np.intp), options.kernel
     n_classes, features = int(y.max()) + 1, X.shape[1]
-    explicit = kernel.name == "linear" and weights_are_explicit(X, len(class_pairs(n_classes)))
+    explicit = isinstance(kernel, Linear) and weights_are_explicit(X, len(class_pairs(n_classes)))
 
     with own_threads(control.threads) as threads:
         with np.errstate(over="ignore", invalid="ignore"):
-            centre = median_centre(X) if explicit or kernel.name == "rbf" else np.zeros(features)
-            points = widen(X, kernel, centre, threads)
-            rounding = estimate_rounding(points)
+            centre = median_centre(X) if explicit or kernel.stationary else np.zeros(features)
+            points = make_points(X, kernel, centre, threads)
             distinct = find_distinct(points, y, weights)
-        workshop = Workshop(options, points, centre, rounding, explicit, threads, deadline, n_classes)
-        machines = _Machines(workshop, distinct, y)
+        context = FitContext(
+            options, control.backend(points, threads), explicit, threads, deadline, n_classes
+        )
+        machines = _Machines(context, distinct, y)
         machines.solve(control)
     model, margins = machines.model(), machines.margins[distinct.places]
-    winners = training_winners(model, X, y, margins, control.threads)
+    winners = training_winners(model, X, y, margins, control)
     return SvmFit(model, options, y, weights, margins, machines.certificates(), winners)
 
 
 class _Machines:
     """Solves the machines on the distinct rows, and gathers their results."""
 
-    def __init__(self, workshop: Workshop, distinct: DistinctRows, y: Indices) -> None:
-        self._workshop, self._distinct, self._y = workshop, distinct, y
+    def __init__(self, context: FitContext, distinct: DistinctRows, y: Indices) -> None:
+        self._context, self._distinct, self._y = context, distinct, y
         self._classes = y[distinct.rows]
         n_classes = int(y.max()) + 1
         self._members = [np.flatnonzero(self._classes == label) for label in range(n_classes)]
@@ -73,18 +74,17 @@ class _Machines:
         self._alphas, self.margins = np.zeros((2, len(self._classes), n_classes - 1))
         self._intercepts = np.zeros(len(self._numbers))
         self._weights = (
-            np.zeros((len(self._numbers), len(workshop.centre))) if workshop.explicit_weights else None
+            np.zeros((len(self._numbers), len(context.points.centre))) if context.explicit_weights else None
         )
         self._certificates: dict[Pair, Certificate] = {}
         self._progress = 0.0
 
     def solve(self, control: Control) -> None:
-        workshop, distinct = self._workshop, self._distinct
-        gram = TiledGram(workshop.points, workshop.threads)
+        context, distinct = self._context, self._distinct
         class_rows = [distinct.rows[members] for members in self._members]
 
-        may_store = not workshop.prefers_interior_point
-        for batch in batches(gram, workshop.points.wide, class_rows, may_store=may_store):
+        may_store = not context.prefers_interior_point
+        for batch in batches(context.backend, context.points.augmented, class_rows, may_store=may_store):
             places = [np.sort(np.concatenate([self._members[a], self._members[b]])) for a, b in batch.pairs]
             machines = [
                 Machine(
@@ -94,7 +94,7 @@ class _Machines:
                 )
                 for members, (_, positive) in zip(places, batch.pairs, strict=True)
             ]
-            solutions = workshop.solve(batch.gram, machines, partial(self._report, control, len(machines)))
+            solutions = context.solve(batch.gram, machines, partial(self._report, control, len(machines)))
             for result in zip(batch.pairs, places, solutions, strict=True):
                 self._record(*result)
             del batch  # a stored kernel matrix must go before the next is computed
@@ -116,17 +116,18 @@ class _Machines:
             if w is None:
                 support = np.flatnonzero(solution.beta)
                 w = (
-                    solution.beta[support] @ self._workshop.points.wide[self._distinct.rows[places[support]]]
+                    solution.beta[support]
+                    @ self._context.points.augmented[self._distinct.rows[places[support]]]
                 )[:-2]
             self._weights[number] = w
-            intercept -= float(self._workshop.centre @ w)
+            intercept -= float(self._context.points.centre @ w)
         self._intercepts[number], self._certificates[pair] = intercept, solution.certificate
 
     def certificates(self) -> list[Certificate]:
         return [self._certificates[pair] for pair in self._numbers]
 
     def model(self) -> SvmModel:
-        workshop, options = self._workshop, self._workshop.options
+        context, options = self._context, self._context.options
         if options.squared or options.hard_margin:
             alphas = self._distinct.share_evenly(self._alphas)
         else:
@@ -135,8 +136,8 @@ class _Machines:
         return SvmModel(
             kernel=options.kernel,
             n_classes=len(self._members),
-            centre=workshop.centre,
-            support_vectors=workshop.points.X[rows],
+            centre=context.points.centre,
+            support_vectors=context.points.X[rows],
             support_rows=rows,
             support_classes=self._y[rows],
             alphas=alphas[rows],

@@ -11,7 +11,7 @@ from svmd.solver.matrices import Floats, Indices, Matrix, cached_slices, entries
 
 @dataclass(frozen=True)
 class DistinctRows:
-    """In the order that suits tiles."""
+    """Sorted by their pattern of zeros, so that tiles can skip features."""
 
     rows: Indices  # for each distinct row, the first row that equals it
     weights: Floats  # for each distinct row, the total weight of its copies
@@ -55,7 +55,7 @@ def first_copies(X: Matrix) -> Indices:
     _, starts, groups = np.unique(_hashes(X), return_index=True, return_inverse=True)
     later = np.flatnonzero(starts[groups] != firsts)
     firsts[later] = starts[groups[later]]
-    # A huge feature swallows the small ones in a hash. Such rows are told apart by their bytes.
+    # Rows that differ only in a small feature beside a huge one can share a hash. Compare their bytes.
     seen: dict[bytes, int] = {}
     for row in later[_differ(X, later, firsts[later])].tolist():
         firsts[row] = seen.setdefault(_row_bytes(X, row), row)

@@ -7,19 +7,18 @@ from functools import partial
 import numpy as np
 
 from svmd.solver.control import Deadline
-from svmd.solver.kernels.distances import Distances, MachineGram
+from svmd.solver.kernels.backend import BackendFactory, Gram, Term
+from svmd.solver.kernels.distances import Distances
 from svmd.solver.kernels.functions import Kernel
-from svmd.solver.kernels.gram import BlockSource, TiledGram
-from svmd.solver.kernels.points import median_centre, widen
-from svmd.solver.kernels.rounding import estimate_rounding
-from svmd.solver.kernels.tiles import cut_panels, cut_strips, panel_width, tile
+from svmd.solver.kernels.points import make_points, median_centre
+from svmd.solver.kernels.stored import StoredGram
 from svmd.solver.matrices import Floats, Indices, Matrix, entries_per_row, slices
-from svmd.solver.one_vs_one import class_pairs, contests, rival_column
+from svmd.solver.one_vs_one import class_pairs, machines_by_class, rival_column
 from svmd.solver.options import SvmOptions
 from svmd.solver.qp.driver import drive
 from svmd.solver.svm.cost_path import CostPath
 from svmd.solver.svm.duplicates import find_distinct
-from svmd.solver.svm.methods import Machine, Workshop
+from svmd.solver.svm.methods import FitContext, Machine
 from svmd.solver.threads import Threads
 
 STORED_ENTRIES = 1 << 26  # 256 MB for the distances and one machine's matrix
@@ -28,17 +27,25 @@ COSTLY_FEATURES = 32  # with fewer, computing a kernel value is as quick as fetc
 
 
 class GridFold:
-    def __init__(self, X: Matrix, y: Indices, weights: Floats, held_out: Matrix, kernel: Kernel) -> None:
-        self._X, self._held_out = X, held_out
+    def __init__(
+        self,
+        X: Matrix,
+        y: Indices,
+        weights: Floats,
+        held_out: Matrix,
+        kernel: Kernel,
+        backend: BackendFactory,
+    ) -> None:
+        self._X, self._held_out, self._backend = X, held_out, backend
         with np.errstate(over="ignore", invalid="ignore"):
-            self._centre = median_centre(X) if kernel.name == "rbf" else np.zeros(X.shape[1])
-            points = widen(X, replace(kernel, gamma=1.0), self._centre, Threads())
+            self._centre = median_centre(X) if kernel.stationary else np.zeros(X.shape[1])
+            points = make_points(X, replace(kernel, gamma=1.0), self._centre, Threads())
             distinct = find_distinct(points, y, weights)
         members = [np.flatnonzero(y[distinct.rows] == label) for label in range(y.max() + 1)]
         self._rows = [distinct.rows[own] for own in members]
         self._weights = [distinct.weights[own] for own in members]
-        self._costly = entries_per_row(points.wide) > COSTLY_FEATURES or not isinstance(
-            points.wide, np.ndarray
+        self._costly = entries_per_row(points.augmented) > COSTLY_FEATURES or not isinstance(
+            points.augmented, np.ndarray
         )
         sizes = sorted(len(own) for own in members)
         self.stores = self._costly and sum(sizes) ** 2 + sum(sizes[-2:]) ** 2 <= STORED_ENTRIES
@@ -53,11 +60,8 @@ class GridFold:
         report: Callable[[float], None],
     ) -> Floats:
         """f(x) of shape (Cs, held-out rows, machines), for the rising Cs that the deadline allows."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            points = widen(self._X, options.kernel, self._centre, threads)
-        workshop = Workshop(
-            options, points, self._centre, estimate_rounding(points), False, threads, deadline
-        )
+        points = make_points(self._X, options.kernel, self._centre, threads)
+        context = FitContext(options, self._backend(points, threads), False, threads, deadline)
         pairs, solved = class_pairs(len(self._rows)), len(Cs)
         betas = [np.zeros((len(Cs), len(self._rows) - 1, len(rows))) for rows in self._rows]
         intercepts = np.zeros((len(Cs), len(pairs)))
@@ -72,7 +76,7 @@ class GridFold:
                 np.repeat([-1.0, 1.0], [split, len(self._rows[b])]),
                 np.concatenate([self._weights[a], self._weights[b]]),
             )
-            path = CostPath(workshop, self._gram(workshop, (a, b), machine.rows), machine, Cs)
+            path = CostPath(context, self._gram(context, (a, b), machine.rows), machine, Cs)
             (found,) = drive([path], threads, partial(report_machine, number))
             del path  # its kernel matrix must go before the next is computed
             if not (solved := min(solved, len(found))):
@@ -80,42 +84,35 @@ class GridFold:
             for place, (beta, intercepts[place, number]) in enumerate(found):
                 betas[a][place, rival_column(a, b)] = beta[:split]
                 betas[b][place, rival_column(b, a)] = beta[split:]
-        return self._decide(workshop, betas, intercepts)[:solved]
+        return self._decide(context, betas, intercepts)[:solved]
 
-    def _gram(self, workshop: Workshop, pair: tuple[int, int], rows: Indices) -> BlockSource:
-        kernel, threads = workshop.options.kernel, workshop.threads
-        tiled = TiledGram(workshop.points, threads)
-        if not (workshop.rounding.fits_float32 and (self._costly or len(rows) <= TINY_ROWS)):
+    def _gram(self, context: FitContext, pair: tuple[int, int], rows: Indices) -> Gram:
+        kernel, threads = context.options.kernel, context.threads
+        tiled = context.backend
+        if not (context.backend.rounding.fits_float32 and (self._costly or len(rows) <= TINY_ROWS)):
             return tiled
         if self.stores and not self._distances:
-            points = widen(self._X, replace(kernel, coef0=0.0), self._centre, threads)
-            self._distances = Distances(points, self._rows, threads)
+            points = make_points(self._X, replace(kernel, coef0=0.0), self._centre, threads)
+            self._distances = Distances(points, self._rows, threads, self._backend)
         if self._distances and self._distances.serves(kernel.gamma):
-            return MachineGram(self._distances.matrix(kernel, pair, threads), rows)
+            return StoredGram(self._distances.matrix(kernel, pair, threads), rows)
         fits = 4 * len(rows) ** 2 <= STORED_ENTRIES
-        return MachineGram(tiled.block(rows, np.float32), rows) if fits else tiled
+        return StoredGram(tiled.block(rows, np.float32), rows) if fits else tiled
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _decide(self, workshop: Workshop, betas: Sequence[Floats], intercepts: Floats) -> Floats:
+    def _decide(self, context: FitContext, betas: Sequence[Floats], intercepts: Floats) -> Floats:
         """Each float64 tile of support vectors against held-out rows serves every C and every machine."""
-        n, machines = self._held_out.shape[0], contests(len(betas))[0]
-        values = np.repeat(intercepts[..., None], n, axis=2)
-        strips = []
+        n, machines = self._held_out.shape[0], machines_by_class(len(betas))[0]
+        outputs = np.arange(intercepts.size).reshape(intercepts.shape)
+        terms = []
         for own, (rows, beta) in enumerate(zip(self._rows, betas, strict=True)):
-            support = np.flatnonzero(beta.any(axis=(0, 1)))
-            strips += [
-                (own, strip, beta[..., support[strip.span]].reshape(-1, len(strip.rows)))
-                for strip in cut_strips(workshop.points, rows[support], np.float64)
-            ]
+            support, own_outputs = np.flatnonzero(beta.any(axis=(0, 1))), outputs[:, machines[own]].ravel()
+            weights = beta[..., support].reshape(len(own_outputs), len(support))
+            terms.append(Term(rows[support], weights, own_outputs))
+        cross, sums = context.backend.cross(terms, intercepts.size), np.empty((intercepts.size, n))
 
-        def add(span: slice) -> None:
-            width = span.stop - span.start
-            points = widen(
-                self._held_out[span], workshop.options.kernel, self._centre, Threads(), sparsify=False
-            )
-            (panel,) = cut_panels(points, np.arange(width), np.float64, width)
-            for own, strip, beta in strips:
-                values[:, machines[own], span] += (beta @ tile(strip, panel)).reshape(len(values), -1, width)
+        def fill(span: slice) -> None:
+            sums[:, span] = cross(self._held_out[span])
 
-        workshop.threads.each(add, slices(n, panel_width(np.float64)))
-        return values.mT
+        context.threads.each(fill, slices(n, cross.batch_rows))
+        return (sums.reshape(*intercepts.shape, n) + intercepts[..., None]).mT

@@ -6,15 +6,16 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from svmd.solver.control import available_cores
+from svmd.solver.control import Control, available_cores
 from svmd.solver.errors import InvalidProblemError, KernelOverflowError
-from svmd.solver.kernels.points import pattern_keys, widen
-from svmd.solver.kernels.tiles import ENTRY_WORK, STRIP_ROWS, Strip, cut_panels, cut_strips, panel_width, tile
+from svmd.solver.kernels.backend import BackendFactory, Cross, Term
+from svmd.solver.kernels.points import make_points, pattern_keys
+from svmd.solver.kernels.tiled import TiledBackend
+from svmd.solver.kernels.tiles import ENTRY_WORK
 from svmd.solver.matrices import Floats, Indices, Matrix, as_matrix, byte_size, slices
 from svmd.solver.model import SvmModel
-from svmd.solver.one_vs_one import Votes, contests, vote, vote_once
-from svmd.solver.svm.few_vectors import FewVectors
-from svmd.solver.svm.one_row import MOST_ALPHAS, OneRow
+from svmd.solver.one_vs_one import Votes, machines_by_class, vote, vote_once
+from svmd.solver.svm.one_row import MAX_ALPHAS, OneRow
 from svmd.solver.threads import Threads, own_threads
 
 THREADED_WORK = 30_000_000  # multiply-adds below which starting threads costs more than it saves
@@ -24,13 +25,10 @@ BATCH_VALUES = 1 << 20
 class Predictor:
     """A model laid out for speed. Safe to share between threads."""
 
-    def __init__(self, model: SvmModel) -> None:
+    def __init__(self, model: SvmModel, backend: BackendFactory = TiledBackend) -> None:
         self._model, self.weight_norms = model, model.weight_norms
-        self._machines, signs = contests(model.n_classes)
-        self._strips: list[tuple[int, Strip, Floats]] = []
+        self._cross: Cross | None = None
         self._one_row: OneRow | None = None
-        self._few_vectors: FewVectors | None = None
-        self._width = panel_width(np.float64)
         self.nbytes = model.alphas.nbytes + model.centre.nbytes
         if model.linear_weights is not None:
             self.cost_per_row = int(model.linear_weights.size)
@@ -40,24 +38,18 @@ class Predictor:
         if not len(model.support_rows):  # stopped before its first step, so f is the intercept
             self.cost_per_row = len(model.intercepts)
             return
-        points = widen(model.support_vectors, model.kernel, model.centre, Threads())
+        points = make_points(model.support_vectors, model.kernel, model.centre, Threads())
         order = np.argsort(pattern_keys(points), kind="stable")
-        for own in range(model.n_classes):
-            for strip in cut_strips(points, order[model.support_classes[order] == own], np.float64):
-                self._strips.append((own, strip, (model.alphas[strip.rows] * signs[own]).T))
-        self.nbytes += byte_size(points.wide) + sum(
-            byte_size(s.values) + b.nbytes for _, s, b in self._strips
-        )
-        self.cost_per_row = int(points.wide.size + model.alphas.size + ENTRY_WORK * len(order))
-        # Short strips leave room in a tile for more rows, and each tile costs a dozen calls.
-        longest = max(points.wide.shape[1], *(len(strip.rows) for _, strip, _ in self._strips))
-        self._width *= max(STRIP_ROWS // longest, 1)
-        if model.alphas.size <= MOST_ALPHAS:
+        terms = []
+        for own, (machines, signs) in enumerate(zip(*machines_by_class(model.n_classes), strict=True)):
+            rows = order[model.support_classes[order] == own]
+            terms.append(Term(rows, (model.alphas[rows] * signs).T, machines))
+        self._cross = backend(points, Threads()).cross(terms, len(model.intercepts))
+        self.nbytes += byte_size(points.augmented) + self._cross.nbytes
+        self.cost_per_row = int(points.augmented.size + model.alphas.size + ENTRY_WORK * len(order))
+        if model.alphas.size <= MAX_ALPHAS:
             self._one_row = OneRow(model, points)
             self.nbytes += self._one_row.nbytes
-        if FewVectors.suits(model, points):
-            self._few_vectors = FewVectors(model, points)
-            self.nbytes += self._few_vectors.nbytes
 
     def predict(
         self, X: Matrix, keep_pairs: bool = False, threads: Callable[[], int] = available_cores
@@ -81,7 +73,7 @@ class Predictor:
             votes.put(part, vote(values, model.n_classes, model.weight_norms), values)
 
         threaded = n * self.cost_per_row > THREADED_WORK
-        batch = 2 * self._width if self._strips else 8192
+        batch = self._cross.batch_rows if self._cross else 8192
         with (
             np.errstate(over="ignore", invalid="ignore"),
             own_threads(threads) if threaded else nullcontext(Threads()) as pool,
@@ -107,29 +99,17 @@ class Predictor:
         if model.linear_weights is not None:
             linear: Floats = X @ model.linear_weights.T + model.intercepts
             return linear
-        if (
-            self._few_vectors
-            and isinstance(X, np.ndarray)
-            and (quick := self._few_vectors.values(X)) is not None
-        ):
-            return quick
-        points = widen(X, model.kernel, model.centre, Threads(), sparsify=False)
-        values = np.repeat(model.intercepts[:, None], X.shape[0], axis=1)
-        width = self._width
-        panels = cut_panels(points, np.arange(X.shape[0]), np.float64, width)
-        for span, panel in zip(slices(X.shape[0], width), panels, strict=True):
-            for own, strip, beta in self._strips:
-                values[self._machines[own], span] += beta @ tile(strip, panel)
-        return values.T
+        sums = self._cross(X).T if self._cross else np.zeros((X.shape[0], 1))
+        return sums + model.intercepts
 
 
-def training_winners(
-    model: SvmModel, X: Matrix, y: Indices, margins: Floats, threads: Callable[[], int]
-) -> Indices:
+def training_winners(model: SvmModel, X: Matrix, y: Indices, margins: Floats, control: Control) -> Indices:
     """The predicted class of each training row. A row that beats every rival needs no other machine."""
     if model.n_classes == 2:
         return (margins[:, 0] * (2 * y - 1) > 0).astype(np.intp)
-    winners, doubtful = y.copy(), np.flatnonzero((margins <= 0).any(axis=1))
-    if len(doubtful):
-        winners[doubtful] = Predictor(model).predict(X[doubtful], threads=threads).winners
+    winners, beaten = y.copy(), np.flatnonzero((margins <= 0).any(axis=1))
+    if len(beaten):
+        winners[beaten] = (
+            Predictor(model, control.backend).predict(X[beaten], threads=control.threads).winners
+        )
     return winners

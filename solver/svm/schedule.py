@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmd.solver.kernels.gram import Gram, StoredGram
+from svmd.solver.kernels.backend import Gram
+from svmd.solver.kernels.stored import StoredGram
 from svmd.solver.kernels.tiles import DENSE_PANEL_FEATURES
 from svmd.solver.matrices import Indices, Matrix, even_slices
 from svmd.solver.one_vs_one import class_pairs
@@ -25,9 +26,9 @@ class Batch(NamedTuple):
     pairs: list[Pair]
 
 
-def batches(gram: Gram, wide: Matrix, class_rows: list[Indices], *, may_store: bool) -> Iterator[Batch]:
+def batches(gram: Gram, augmented: Matrix, class_rows: list[Indices], *, may_store: bool) -> Iterator[Batch]:
     sizes = [len(rows) for rows in class_rows]
-    costly = wide.shape[1] > DENSE_PANEL_FEATURES or np.mean(sizes) <= TINY_CLASS_ROWS
+    costly = augmented.shape[1] > DENSE_PANEL_FEATURES or np.mean(sizes) <= TINY_CLASS_ROWS
     if not (may_store and costly and len(sizes) > 2 and max(sizes) <= GROUP_ROWS):
         yield from _split(gram, class_pairs(len(sizes)), sizes)
         return
@@ -38,7 +39,7 @@ def batches(gram: Gram, wide: Matrix, class_rows: list[Indices], *, may_store: b
         pairs += [pair for group in chosen if group in waiting for pair in combinations(groups[group], 2)]
         waiting -= set(chosen)
         rows = np.concatenate([class_rows[label] for group in chosen for label in groups[group]])
-        yield from _split(StoredGram(gram, rows), pairs, sizes)
+        yield from _split(StoredGram(gram.block(rows, np.float64), rows), pairs, sizes)
 
 
 def _group_classes(sizes: list[int]) -> list[list[int]]:
@@ -51,7 +52,7 @@ def _group_classes(sizes: list[int]) -> list[list[int]]:
 
 
 def _split(gram: Gram, pairs: list[Pair], sizes: list[int]) -> Iterator[Batch]:
-    """Machines of like size go together, since lockstep pads each to the largest."""
+    """Machines of like size go together, since a batch pads each to the largest."""
     by_size = sorted((sizes[a] + sizes[b], (a, b)) for a, b in pairs)
     small = [pair for rows, pair in by_size if rows <= LARGE_MACHINE_ROWS]
     if small:

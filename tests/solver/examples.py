@@ -4,15 +4,15 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from svmd.solver.control import Control
-from svmd.solver.kernels.functions import Kernel
+from svmd.solver.kernels.functions import Linear, Polynomial, Rbf, Sigmoid
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm.classification import fit_svm
 from svmd.solver.svm.predict import Predictor
 
-LINEAR = Kernel("linear")
-RBF = Kernel("rbf", gamma=0.3)
-POLY = Kernel("poly", gamma=0.2, degree=3, coef0=1.0)
-SIGMOID = Kernel("sigmoid", gamma=0.1, coef0=-0.5)
+LINEAR = Linear()
+RBF = Rbf(gamma=0.3)
+POLY = Polynomial(gamma=0.2, degree=3, coef0=1.0)
+SIGMOID = Sigmoid(gamma=0.1, coef0=-0.5)
 DEFINITE_KERNELS = [LINEAR, RBF, POLY]
 
 # Far more than any fit here needs: it turns a hang into a failure.

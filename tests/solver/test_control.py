@@ -9,7 +9,7 @@ import pytest
 
 from svmd.solver.certificate import advice
 from svmd.solver.control import Budget, Control
-from svmd.solver.kernels.functions import Kernel
+from svmd.solver.kernels.functions import make_kernel
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm.classification import fit_svm
 from svmd.solver.svm.predict import Predictor
@@ -80,7 +80,7 @@ def test_degenerate_rows_and_extreme_weights_end_without_a_time_limit(seed):
     random = np.random.default_rng(seed)
     X, y = np.full((60, 3), random.choice([0.0, 1e3])), np.arange(60) % 2
     weights = np.r_[1, 1, random.choice([0, 1e-9, 1, 1e6], 58)]
-    kernel = Kernel(("linear", "rbf", "poly", "sigmoid")[seed % 4], 1.0)
+    kernel = make_kernel(("linear", "rbf", "poly", "sigmoid")[seed % 4], 1.0)
     fit = fit_svm(X, y, SvmOptions(kernel, 1e6), weights)
     assert fit.certificates[0].stop_reason in ("optimal", "precision")
 

@@ -9,7 +9,7 @@ from svmd.solver.explain.counterfactual import CounterfactualSearch, project
 from svmd.solver.explain.expansion import Expansion
 from svmd.solver.explain.neighbourhood import BagOfWords, Neighbourhood, OneHot
 from svmd.solver.explain.shapley import sampled_shapley
-from svmd.solver.kernels.functions import Kernel
+from svmd.solver.kernels.functions import make_kernel
 
 KERNELS = {
     "linear": {},
@@ -24,7 +24,7 @@ KERNELS = {
 def test_an_expansion_agrees_with_numerical_calculus(name, layout):
     random = np.random.default_rng(0)
     vectors, beta, (start, x) = random.normal(size=(9, 4)), random.normal(size=9), random.normal(size=(2, 4))
-    expansion = Expansion(Kernel(name, **KERNELS[name]), np.arange(9), layout(vectors), beta)
+    expansion = Expansion(make_kernel(name, **KERNELS[name]), np.arange(9), layout(vectors), beta)
 
     def terms(points):
         return beta * pairwise_kernels(points, vectors, metric=name, **KERNELS[name])
@@ -42,7 +42,7 @@ def test_an_expansion_agrees_with_numerical_calculus(name, layout):
 
 @pytest.mark.parametrize("name", ["rbf", "poly", "sigmoid"])
 def test_with_a_gamma_of_zero_no_feature_has_a_share(name):
-    expansion = Expansion(Kernel(name, gamma=0.0), np.arange(2), np.eye(2), np.array([1.0, -1]))
+    expansion = Expansion(make_kernel(name, gamma=0.0), np.arange(2), np.eye(2), np.array([1.0, -1]))
     assert expansion.integrated_gradients(np.zeros(2), np.ones(2)).tolist() == [0, 0]
 
 

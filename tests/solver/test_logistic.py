@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from svmd.solver.control import Control
 from svmd.solver.errors import KernelOverflowError
 from svmd.solver.logistic.fit import fit_logistic
-from svmd.solver.one_vs_one import class_pairs, contests
+from svmd.solver.one_vs_one import class_pairs, machines_by_class
 from svmd.solver.svm import classification as svm_fit
 from svmd.solver.svm.predict import Predictor
 
@@ -101,7 +101,7 @@ def test_each_machine_is_the_fit_to_its_two_classes(shape, as_rows, monkeypatch)
         own = np.flatnonzero(np.isin(y, pair))
         expected = reference(X[own], y[own]).decision_function(X)
         np.testing.assert_allclose(votes.pair_values[:, machine], expected, atol=1e-4)
-    machines, signs = contests(5)
+    machines, signs = machines_by_class(5)
     margins = np.take_along_axis(votes.pair_values, machines[y], axis=1) * signs[y]
     np.testing.assert_allclose(fit.margins, margins, atol=1e-9)
     np.testing.assert_array_equal(fit.winners, votes.winners)

@@ -7,7 +7,7 @@ from svmd.app.errors import Notice, ProblemError
 from svmd.app.learning.algorithms.svm import Svm
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.losses import finite
-from svmd.solver.kernels.functions import Kernel
+from svmd.solver.kernels.functions import make_kernel
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm.classification import fit_svm
 from svmd.solver.svm.predict import Predictor
@@ -32,7 +32,7 @@ def check_request(request: PlaygroundRequest) -> None:
 
 
 def fit_plane(request: PlaygroundRequest) -> PlaygroundFit:
-    options = SvmOptions(Kernel(request.kernel, request.gamma, request.degree, request.coef0), request.C)
+    options = SvmOptions(make_kernel(request.kernel, request.gamma, request.degree, request.coef0), request.C)
     fit = fit_svm(np.array(request.X), np.array(request.y), options, control=ONE_CORE_BRIEFLY)
     axis = np.linspace(-request.extent, request.extent, request.resolution)
     nodes = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)

@@ -11,7 +11,7 @@ from svmd.solver.explain.counterfactual import Gradient
 from svmd.solver.explain.expansion import Expansion
 from svmd.solver.explain.shapley import sampled_shapley
 from svmd.solver.matrices import Floats, Indices
-from svmd.solver.one_vs_one import Votes, contests
+from svmd.solver.one_vs_one import Votes, machines_by_class
 
 LISTED_SUPPORT_VECTORS = 5  # for each of the two classes
 
@@ -70,7 +70,7 @@ class PairMachine:
 
 def closest_rivals(model: InspectedModel, winner: int, values: Floats, count: int) -> list[PairMachine]:
     """The `count` machines of class `winner` with the nearest boundaries. `values` holds each one's f."""
-    machines, signs = (each[winner] for each in contests(len(model.classes)))
+    machines, signs = (each[winner] for each in machines_by_class(len(model.classes)))
     norms = model.predictor.weight_norms[machines]
     order = np.argsort(values[machines] * signs / np.where(norms > 0, norms, 1), kind="stable")
     return [PairMachine(model, winner, at, float(values[at])) for at in machines[order[:count]].tolist()]

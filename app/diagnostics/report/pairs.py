@@ -9,7 +9,7 @@ from svmd.app.diagnostics.inspection import InspectedModel
 from svmd.app.diagnostics.schemas import Machine, RowMargin
 from svmd.solver.diagnostics.geometry import ROLES, MachineRows
 from svmd.solver.matrices import Floats, Indices
-from svmd.solver.one_vs_one import contests
+from svmd.solver.one_vs_one import machines_by_class
 
 LISTED_PAIRS = 10
 WORST_ROWS = 10
@@ -38,7 +38,7 @@ class PairDetails:
 def hardest_pairs(inspected: InspectedModel) -> list[Difficulty]:
     """By confusion in cross-validation, then errors in training, then slack, then mean margin."""
     classes, margins, validation = inspected.classes, inspected.machines.margins, inspected.model.validation
-    machines: Indices = contests(len(classes))[0]
+    machines: Indices = machines_by_class(len(classes))[0]
     sizes = np.bincount(inspected.y, minlength=len(classes))
     negative, positive = np.triu_indices(len(classes), 1)
     n_rows = sizes[negative] + sizes[positive]

@@ -20,7 +20,7 @@ from svmd.solver.diagnostics.bounds.bound import Bound
 from svmd.solver.diagnostics.bounds.kernel_range import measure_reach
 from svmd.solver.diagnostics.bounds.svm import svm_bounds
 from svmd.solver.diagnostics.geometry import MachineRows, machine_geometry, machine_rows
-from svmd.solver.kernels.functions import Kernel, resolve_gamma
+from svmd.solver.kernels.functions import KERNELS, Polynomial, make_kernel, resolve_gamma
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.model import SvmModel
 from svmd.solver.options import SvmOptions
@@ -28,12 +28,6 @@ from svmd.solver.svm.classification import fit_svm
 from svmd.solver.svm.grid import Cell, FoldArrays, Results, solve_grid
 from svmd.solver.svm.predict import Predictor
 
-KERNEL_OPTIONS = {
-    "linear": (),
-    "rbf": ("gamma",),
-    "poly": ("gamma", "degree", "coef0"),
-    "sigmoid": ("gamma", "coef0"),
-}
 SLACK_OPTIONS = ("C", "loss", "class_weight", "sample_weight")
 GAMMA_FROM_ROWS = "With gamma: scale, the kernel was fitted to these rows."
 PARAMETERS = ("kernel", "C", "gamma", "degree", "coef0", "tol", "loss", "hard_margin")
@@ -44,7 +38,7 @@ class Svm:
 
     def idle_options(self, options: Mapping[str, Any]) -> dict[str, str]:
         kernel = options["kernel"]
-        unused = [name for name in KERNEL_OPTIONS["poly"] if name not in KERNEL_OPTIONS[kernel]]
+        unused = [name for name in Polynomial.parameters if name not in KERNELS[kernel].parameters]
         idle = dict.fromkeys(unused, f"the {kernel} kernel does not use it")
         if options["hard_margin"]:
             idle |= dict.fromkeys(SLACK_OPTIONS, "a hard margin has no slack to put a price on")
@@ -115,5 +109,7 @@ class SvmMachines(VectorMachines):
 
 def _problem(options: Mapping[str, Any]) -> SvmOptions:
     """Gamma is a number by now, if the kernel has one."""
-    kernel = Kernel(options["kernel"], **{name: options[name] for name in KERNEL_OPTIONS[options["kernel"]]})
+    kernel = make_kernel(
+        options["kernel"], **{name: options[name] for name in KERNELS[options["kernel"]].parameters}
+    )
     return SvmOptions(kernel, options["C"], options["tol"], options["loss"], options["hard_margin"])

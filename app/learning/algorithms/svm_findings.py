@@ -6,7 +6,7 @@ from svmd.app.errors import Finding
 from svmd.app.learning.algorithms.convergence import stopped_early
 from svmd.app.learning.algorithms.review import TrainingRows, predicts_one_class, uneven_scales
 from svmd.solver.diagnostics.fit_checks import right_without_own_vote, similarity_to_others, support_share
-from svmd.solver.kernels.functions import resolve_gamma
+from svmd.solver.kernels.functions import Linear, resolve_gamma
 from svmd.solver.model import SvmFit
 
 LEAST_ROWS = 20  # with fewer, most rows are support vectors of any model
@@ -18,7 +18,7 @@ ISOLATED = 0.25  # the summed kernel value of all other support vectors; a row's
 def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     """Causes come before their symptoms."""
     # A linear machine makes up for a narrow feature with a large weight, at a price. Other kernels cannot.
-    forgiving = fit.model.kernel.name == "linear" and fit.converged
+    forgiving = isinstance(fit.model.kernel, Linear) and fit.converged
     return [
         *stopped_early(fit.certificates, fit.options.tol),
         *uneven_scales(rows, "note" if forgiving else "alarm"),
@@ -31,7 +31,7 @@ def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
 def _memorises(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     kernel, distinct = fit.model.kernel, len(np.unique(rows.copies[rows.counted]))
     supporting = len(np.unique(rows.copies[fit.model.support_rows]))
-    if kernel.name != "rbf" or distinct < LEAST_ROWS or supporting < MOST * distinct:
+    if not kernel.stationary or distinct < LEAST_ROWS or supporting < MOST * distinct:
         return []
     similarities = similarity_to_others(fit, rows.copies)
     isolated = float(np.mean(similarities < ISOLATED))
@@ -72,7 +72,7 @@ def _many_support_vectors(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
         accuracy = float(right_without_own_vote(fit)[rows.counted].mean())
         source = "With each row's own term taken out of f, training accuracy"
     learns = 1 - accuracy <= MOST * (1 - rows.baseline_accuracy)
-    remedy = "Lower gamma or raise C" if fit.model.kernel.name == "rbf" else "Raise C or try the rbf kernel"
+    remedy = "Lower gamma or raise C" if fit.model.kernel.stationary else "Raise C or try the rbf kernel"
     return [
         Finding(
             code="many_support_vectors",

@@ -5,7 +5,7 @@ from typing import Any
 from svmd.app.db.bundles import Bundle
 from svmd.solver.certificate import Certificate
 from svmd.solver.diagnostics.bounds.kernel_range import Reach
-from svmd.solver.kernels.functions import Kernel
+from svmd.solver.kernels.functions import make_kernel
 from svmd.solver.matrices import Matrix
 from svmd.solver.model import SvmFit, SvmModel
 from svmd.solver.options import SvmOptions
@@ -52,7 +52,7 @@ class _StoredModel(SvmModel):
 
     def __init__(self, bundle: Bundle) -> None:
         arrays = {name: bundle.arrays.get(name) for name in MODEL_ARRAYS if name != "support_vectors"}
-        kernel, n_classes = Kernel(**bundle.facts["kernel"]), bundle.facts["n_classes"]
+        kernel, n_classes = make_kernel(**bundle.facts["kernel"]), bundle.facts["n_classes"]
         vars(self).update(arrays, kernel=kernel, n_classes=n_classes, _bundle=bundle)  # the class is frozen
 
     @property

@@ -11,7 +11,7 @@ from svmd.solver.diagnostics.geometry import MachineRows
 from svmd.solver.errors import KernelOverflowError
 from svmd.solver.matrices import Floats, Indices, Matrix, dense
 from svmd.solver.model import SvmModel
-from svmd.solver.one_vs_one import Votes, contests, row_batches, vote
+from svmd.solver.one_vs_one import Votes, machines_by_class, row_batches, vote
 from svmd.solver.svm.predict import Predictor
 
 CLASS_ORDER = "class_order"  # a fact of the predictor: the classes, in the order of the model file
@@ -21,7 +21,9 @@ JUST_POSITIVE = 5e-324
 def machines_in_order(order: Indices) -> tuple[Indices, Floats]:
     """For each pair of the classes in `order`: its machine, and −1 if the pair is that machine's reversed."""
     first, second = (order[side] for side in np.triu_indices(len(order), 1))
-    return contests(len(order))[0][first, second - (second > first)], np.where(first < second, 1.0, -1.0)
+    return machines_by_class(len(order))[0][first, second - (second > first)], np.where(
+        first < second, 1.0, -1.0
+    )
 
 
 class ImportedPredictor:

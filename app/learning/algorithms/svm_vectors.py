@@ -3,6 +3,7 @@
 import numpy as np
 
 from svmd.solver.explain.expansion import Expansion
+from svmd.solver.kernels.functions import Linear
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.model import SvmModel
 
@@ -26,7 +27,7 @@ class VectorMachines:
         )
 
     def weights(self, machine: int) -> tuple[Indices, Floats] | None:
-        return self._model.weights(machine) if self._model.kernel.name == "linear" else None
+        return self._model.weights(machine) if isinstance(self._model.kernel, Linear) else None
 
     def expansion(self, machine: int) -> Expansion:
         model, (places, beta) = self._model, self._model.coefficients(machine)

@@ -27,13 +27,7 @@ class Reach:
 @np.errstate(over="ignore", invalid="ignore")
 def measure_reach(kernel: Kernel, X: Matrix, y: Indices, n_classes: int) -> Reach:
     """One pass over the rows: |x·z| is at most the largest ‖x‖², and x·z ≥ 0 if no feature is negative."""
-    if kernel.name in ("rbf", "sigmoid"):
-        return Reach(np.full(n_classes, 0.0 if kernel.name == "rbf" else -1.0), np.ones(n_classes))
     most = np.zeros(n_classes)
     np.maximum.at(most, y, squared_norms(X))
     least = -most if stored_values(X).min(initial=0) < 0 else np.zeros(n_classes)
-    if kernel.name == "linear":
-        return Reach(least, most)
-    # A negative coef0 is definite only up to degree 1, where it adds a constant that changes nothing.
-    low, high = (kernel.gamma * products + max(kernel.coef0, 0) for products in (least, most))
-    return Reach(kernel.apply(low if kernel.degree % 2 else np.maximum(low, 0)), kernel.apply(high))
+    return Reach(*kernel.value_range(least, most))

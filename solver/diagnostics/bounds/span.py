@@ -3,11 +3,12 @@
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
+from svmd.solver.kernels.backend import Term
 from svmd.solver.kernels.functions import Kernel
-from svmd.solver.kernels.gram import TiledGram
-from svmd.solver.kernels.points import Points, widen
-from svmd.solver.kernels.tiles import cut_panels, cut_strips, tile
-from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.kernels.points import make_points
+from svmd.solver.kernels.tiled import TiledBackend
+from svmd.solver.kernels.tiles import STRIP_ROWS
+from svmd.solver.matrices import Floats, Matrix, slices
 from svmd.solver.threads import Threads
 
 JITTER = 1e-13  # a row's share of what keeps dependent vectors, whose span is 0, from breaking the factor
@@ -19,9 +20,10 @@ def squared_spans(kernel: Kernel, centre: Floats, X: Matrix, ridge: Floats) -> F
     The squared hinge is a hard margin on K + diag(ridge). A row's own ridge is left out of its span, so that
     with either loss y·f(x) − α·S² is its margin once it is left out, if no other row changes its role.
     """
-    n_free, points = len(ridge), widen(X, kernel, centre, Threads(), sparsify=False)
+    n_free, points = len(ridge), make_points(X, kernel, centre, Threads(), sparsify=False)
     free, bounded = np.arange(n_free), np.arange(n_free, X.shape[0])
-    K = TiledGram(points, Threads()).block(free, np.float64)
+    backend = TiledBackend(points, Threads())
+    K = backend.block(free, np.float64)
     size = float(np.abs(K.diagonal()).max()) or 1.0
     K[free, free] += ridge + JITTER * n_free * size
     # About the free vectors' mean their affine hull is a subspace. That leaves K singular along the
@@ -34,17 +36,12 @@ def squared_spans(kernel: Kernel, centre: Floats, X: Matrix, ridge: Floats) -> F
     spans = np.empty(X.shape[0])
     with np.errstate(divide="ignore"):  # a lone free vector has no hull to be near
         spans[free] = 1 / np.square(whiten).sum(axis=0) - ridge
-    (panel,) = cut_panels(points, free, np.float64, n_free)
-    for strip in cut_strips(points, bounded, np.float64):
-        cross = tile(strip, panel)
-        from_mean = _diagonal(points, strip.rows) - 2 * cross.mean(axis=1) + means.mean()
-        along_hull = (cross - means) @ whiten.T
-        spans[strip.rows] = from_mean - np.vecdot(along_hull, along_hull)
+    weights = np.vstack([whiten, np.full(n_free, 1 / n_free)])
+    cross = backend.cross([Term(free, weights, np.arange(n_free + 1))], n_free + 1)
+    for part in slices(len(bounded), STRIP_ROWS):
+        rows = bounded[part]
+        sums = cross(X[rows]).T
+        from_mean = backend.diagonal(rows) - 2 * sums[:, -1] + means.mean()
+        along_hull = sums[:, :-1] - whiten @ means
+        spans[rows] = from_mean - np.vecdot(along_hull, along_hull)
     return np.maximum(spans, 0)
-
-
-def _diagonal(points: Points, rows: Indices) -> Floats:
-    kernel = points.kernel
-    if kernel.name == "rbf":
-        return np.ones(len(rows))
-    return kernel.apply(points.norms[rows] ** 2 + (0 if kernel.name == "linear" else kernel.coef0))

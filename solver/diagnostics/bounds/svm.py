@@ -30,7 +30,7 @@ def svm_bounds(
     if not kernel.definite:
         return left_out + [withheld(name, "estimate", INDEFINITE) for name in ("margin", "uniform_margin")]
     breaches = list(learnt)
-    if kernel.name != "rbf":
+    if not kernel.stationary:
         breaches.append(f"The {kernel.name} kernel has no limit of its own, so R was read from these rows.")
     margins, squared_radius = rows.functional_margin, reach.squared_radius(pair)
     norm, intercept = float(fit.model.weight_norms[machine]), float(fit.model.intercepts[machine])

@@ -17,7 +17,7 @@ from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.app.learning.calibration.fitting import fit_calibration
 from svmd.solver import one_vs_one as voting
 from svmd.solver.errors import KernelOverflowError
-from svmd.solver.kernels.functions import Kernel
+from svmd.solver.kernels.functions import Polynomial
 from svmd.solver.options import SvmOptions
 from svmd.solver.probability.platt import fit_sigmoids
 from svmd.solver.svm.classification import fit_svm
@@ -172,7 +172,7 @@ def test_evaluation_gives_log_loss_and_the_reliability_curve(server, n_classes):
 def test_batches_give_the_same_answers_and_number_rows_as_sent(monkeypatch):
     X, y = load_wine(return_X_y=True)
     X = StandardScaler().fit_transform(X)
-    fit = fit_svm(X, y, SvmOptions(Kernel("poly", 0.1)))
+    fit = fit_svm(X, y, SvmOptions(Polynomial(0.1)))
     calibrated, predictor = Calibration(fit_sigmoids(y, fit.margins), False), Predictor(fit.model)
     whole, expected = calibrated.predict(predictor, X)
     monkeypatch.setattr(voting, "BATCH_VALUES", 100)

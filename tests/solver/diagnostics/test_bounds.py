@@ -15,7 +15,7 @@ from svmd.solver.diagnostics.bounds.margin import margin_bound, uniform_margin_b
 from svmd.solver.diagnostics.bounds.span import squared_spans
 from svmd.solver.diagnostics.bounds.svm import svm_bounds
 from svmd.solver.diagnostics.geometry import machine_rows
-from svmd.solver.kernels.functions import Kernel
+from svmd.solver.kernels.functions import Polynomial, Rbf
 from svmd.solver.matrices import dense
 from tests.solver.examples import (
     DEFINITE_KERNELS,
@@ -150,7 +150,7 @@ def test_sparse_and_dense_rows_give_the_same_bounds():
 
 
 @pytest.mark.parametrize("shift", [0, 10])
-@pytest.mark.parametrize("kernel", [*DEFINITE_KERNELS, Kernel("poly", 0.5, 2, 0.3)])
+@pytest.mark.parametrize("kernel", [*DEFINITE_KERNELS, Polynomial(0.5, 2, 0.3)])
 def test_the_reach_covers_every_kernel_value(kernel, shift):
     X, y = clouds(90, n_classes=3)
     reach, K = measure_reach(kernel, X + shift, y, 3), gram(kernel, X[y > 0] + shift)
@@ -227,7 +227,7 @@ def test_a_weightless_row_that_is_wrong_is_counted():
 
 @pytest.mark.parametrize(
     ("n_rows", "kernel", "limit"),
-    [(800, Kernel("rbf", gamma=50), SPAN_WORK), (7000, LINEAR, MOST_SPAN_VECTORS)],
+    [(800, Rbf(gamma=50), SPAN_WORK), (7000, LINEAR, MOST_SPAN_VECTORS)],
 )
 def test_a_large_span_is_skipped_with_its_limit(n_rows, kernel, limit):
     X, y = clouds(n_rows, distance=0.3)

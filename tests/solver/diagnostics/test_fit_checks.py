@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from sklearn.metrics.pairwise import rbf_kernel
 
 from svmd.solver.diagnostics.fit_checks import find_conflicts, similarity_to_others
-from svmd.solver.kernels.functions import Kernel
+from svmd.solver.kernels.functions import Rbf
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm.classification import fit_svm
 from svmd.solver.svm.duplicates import first_copies
@@ -34,6 +34,6 @@ def test_rows_that_differ_only_beside_a_huge_feature_are_not_copies():
 def test_similarities_match_the_kernel_matrix(layout, offset):
     random = np.random.default_rng(0)
     X, y = random.normal(size=(80, 3)), random.integers(2, size=80)
-    fit = fit_svm(layout(X + offset), y, SvmOptions(Kernel("rbf", 2.0)))
+    fit = fit_svm(layout(X + offset), y, SvmOptions(Rbf(2.0)))
     expected = rbf_kernel(X[fit.model.support_rows], gamma=2).sum(axis=1) - 1
     assert sorted(similarity_to_others(fit, np.arange(80))) == pytest.approx(sorted(expected), abs=1e-6)

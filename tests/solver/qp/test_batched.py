@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from svmd.solver.kernels.exponential import table_exp
-from svmd.solver.kernels.functions import Kernel
+from svmd.solver.kernels.functions import Linear, Rbf
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm.classification import fit_svm
 from tests.solver.examples import DEFINITE_KERNELS, SIGMOID, clouds, kernel_name, train
@@ -23,7 +23,7 @@ def test_classes_of_unequal_sizes_and_weights(kernel, options):
 
 def test_a_hard_margin_between_many_classes():
     X, y = clouds(500, n_classes=6)
-    assert_proven_optimal(train(X, y, Kernel("rbf", gamma=3), hard_margin=True), X, y)
+    assert_proven_optimal(train(X, y, Rbf(gamma=3), hard_margin=True), X, y)
 
 
 def test_an_indefinite_kernel_becomes_stationary():
@@ -44,7 +44,7 @@ def test_many_tiny_linear_machines_need_no_interior_point_and_agree_with_it(opti
     y = np.arange(40) % 20
     X, problem = (
         np.random.default_rng(0).normal(size=(40, 2)) + 9 * y[:, None],
-        SvmOptions(Kernel("linear"), **options),
+        SvmOptions(Linear(), **options),
     )
     with monkeypatch.context() as patch:
         patch.delattr("svmd.solver.qp.interior_point.InteriorPoint.solve")
@@ -57,6 +57,6 @@ def test_many_tiny_linear_machines_need_no_interior_point_and_agree_with_it(opti
 def test_many_tiny_ill_scaled_classes_are_still_separated():
     y = np.arange(48) % 12
     X = np.column_stack([1e-5 * y, 1e4 * np.random.default_rng(0).normal(size=48)])
-    fit = fit_svm(X, y, SvmOptions(Kernel("linear"), hard_margin=True))
+    fit = fit_svm(X, y, SvmOptions(Linear(), hard_margin=True))
     assert fit.converged
     assert fit.margins.min() > 0.99

@@ -5,7 +5,7 @@ import pytest
 from sklearn.datasets import load_digits
 from sklearn.svm import SVC, LinearSVC
 
-from svmd.solver.kernels.functions import Kernel, resolve_gamma
+from svmd.solver.kernels.functions import Rbf, resolve_gamma
 from svmd.solver.svm.classification import balanced_weights
 from tests.solver.examples import DEFINITE_KERNELS, LINEAR, RBF, clouds, decide, kernel_name, predict, train
 
@@ -75,7 +75,7 @@ def test_balanced_class_weights(kernel, n_classes):
 def test_digits_with_a_named_gamma(gamma):
     X, y = load_digits(return_X_y=True)
     X, y, X_test = X[:1200] / 16, y[:1200], X[1200:] / 16
-    fit = train(X, y, Kernel("rbf", gamma=resolve_gamma(gamma, X)))
+    fit = train(X, y, Rbf(gamma=resolve_gamma(gamma, X)))
     assert_agrees(fit, svc(RBF).set_params(gamma=gamma).fit(X, y), X_test)
 
 

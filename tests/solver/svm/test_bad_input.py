@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from svmd.solver.errors import InvalidProblemError
-from svmd.solver.kernels.functions import Kernel, resolve_gamma
+from svmd.solver.kernels.functions import Polynomial, resolve_gamma
 from tests.solver.examples import LINEAR, RBF, train
 
 X = np.array([[0.0, 1], [1, 0], [4, 5], [5, 4]])
@@ -67,7 +67,7 @@ def test_an_option_out_of_range_is_named(option, value):
 )
 def test_a_kernel_parameter_out_of_range_is_named(parameter, value):
     with pytest.raises(InvalidProblemError, match=parameter):
-        train(X, Y, Kernel("poly", **{parameter: value}))
+        train(X, Y, Polynomial(**{parameter: value}))
 
 
 def test_constant_rows_have_a_usable_gamma():

@@ -6,7 +6,7 @@ from sklearn.datasets import make_circles
 
 from svmd.solver.diagnostics.geometry import machine_geometry
 from svmd.solver.errors import NotSeparableError
-from svmd.solver.kernels.functions import Kernel
+from svmd.solver.kernels.functions import Polynomial
 from tests.solver.examples import (
     DEFINITE_KERNELS,
     LINEAR,
@@ -42,7 +42,7 @@ def test_a_band_too_thin_for_the_normal_equations_is_found_at_any_angle(n_rows, 
     np.testing.assert_allclose(fit.model.linear_weights[0] * gap / 2, turn[0], atol=2e-4)
 
 
-@pytest.mark.parametrize("kernel", [RBF, Kernel("poly", degree=2, coef0=1)], ids=kernel_name)
+@pytest.mark.parametrize("kernel", [RBF, Polynomial(degree=2, coef0=1)], ids=kernel_name)
 def test_a_kernel_separates_rings(kernel):
     X, y = make_circles(900, noise=0.05, factor=0.5, random_state=0)
     fit = train(X, y, kernel, hard_margin=True)
@@ -61,7 +61,7 @@ def test_the_hard_margin_ignores_C():
 
 
 @pytest.mark.parametrize("n_rows", [100, 2000])
-@pytest.mark.parametrize("kernel", [LINEAR, Kernel("poly", degree=2, coef0=1)], ids=kernel_name)
+@pytest.mark.parametrize("kernel", [LINEAR, Polynomial(degree=2, coef0=1)], ids=kernel_name)
 def test_overlapping_classes_are_not_separable(kernel, n_rows):
     with pytest.raises(NotSeparableError, match="soft margin"):
         train(*clouds(n_rows, n_features=2, distance=1), kernel, hard_margin=True)
@@ -78,7 +78,7 @@ def test_one_conflicting_duplicate_is_not_separable_unless_its_weight_is_zero(ke
 
 
 @pytest.mark.parametrize("n_rows", [100, 1200])
-@pytest.mark.parametrize("kernel", [SIGMOID, Kernel("poly", gamma=0.2, coef0=-1)], ids=kernel_name)
+@pytest.mark.parametrize("kernel", [SIGMOID, Polynomial(gamma=0.2, coef0=-1)], ids=kernel_name)
 def test_an_indefinite_kernel_is_stationary_and_has_no_norm_or_gap(kernel, n_rows):
     X, y = clouds(n_rows)
     fit = train(X, y, kernel)

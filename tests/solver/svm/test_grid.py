@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from svmd.solver.control import Control
 from svmd.solver.errors import InvalidProblemError, KernelOverflowError, NotSeparableError
-from svmd.solver.kernels.functions import Kernel
+from svmd.solver.kernels.functions import Rbf
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm import cost_path, grid, grid_fold
 from svmd.solver.svm.classification import fit_svm
@@ -82,7 +82,7 @@ def test_what_float32_cannot_hold_agrees(n_features):
     ("module", "name", "value"),
     [
         (cost_path, "SMALL_ROWS", 0),
-        (cost_path, "MOST_ROUNDS", -10),
+        (cost_path, "MAX_ROUNDS", -10),
         (grid_fold, "STORED_ENTRIES", 0),
         (grid_fold, "STORED_ENTRIES", 1 << 20),
         (grid, "PATH_VALUES", 1),
@@ -118,7 +118,7 @@ def test_a_held_out_row_that_overflows_fails_its_cell():
 
 
 def test_a_hard_margin_fails_only_where_it_cannot_separate():
-    options, cells = SvmOptions(Kernel("rbf"), hard_margin=True), [Cell(1.0, 0.0), Cell(1.0, 1.0)]
+    options, cells = SvmOptions(Rbf(), hard_margin=True), [Cell(1.0, 0.0), Cell(1.0, 1.0)]
     fold = split(*clouds(80))
     assert isinstance(dict(solve_grid(fold, options, cells))[cells[0]], NotSeparableError)
     assert_agrees(fold, options, cells[1:])

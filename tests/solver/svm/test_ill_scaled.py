@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from svmd.solver.certificate import advice
-from svmd.solver.kernels.functions import Kernel, resolve_gamma
+from svmd.solver.kernels.functions import Polynomial, Rbf, resolve_gamma
 from tests.solver.examples import LINEAR, POLY, RBF, clouds, decide, kernel_name, train
 from tests.solver.oracle import assert_proven_optimal, audit
 
@@ -57,7 +57,7 @@ FLAWS = [
 @pytest.mark.parametrize("kernel", ["linear", "rbf", "rbf, gamma scale"])
 def test_flawed_data_converges(flaw, kernel, loss):
     X, y = flaw(*clouds(700), np.random.default_rng(0))
-    kernel = {"linear": LINEAR, "rbf": RBF}.get(kernel) or Kernel("rbf", gamma=resolve_gamma("scale", X))
+    kernel = {"linear": LINEAR, "rbf": RBF}.get(kernel) or Rbf(gamma=resolve_gamma("scale", X))
     fit = train(X, y, kernel, loss=loss)
     assert_proven_optimal(fit, X, y)
     np.testing.assert_allclose((2 * y - 1) * decide(fit, X), audit(fit, X, y).margins, rtol=1e-6, atol=1e-5)
@@ -74,7 +74,7 @@ def test_extreme_C_converges(kernel, C):
 @pytest.mark.parametrize("C", [1, 1e4])
 def test_extreme_gamma_converges(gamma, C):
     X, y = clouds(800)
-    assert_proven_optimal(train(X, y, Kernel("rbf", gamma=gamma), C=C), X, y)
+    assert_proven_optimal(train(X, y, Rbf(gamma=gamma), C=C), X, y)
 
 
 def test_weights_twelve_orders_apart_converge():
@@ -91,7 +91,7 @@ def test_convergence_is_never_claimed_falsely(seed):
     for flaw in rng.choice(FLAWS, size=2, replace=False):
         X, y = flaw(X, y, rng)
     gamma = resolve_gamma("scale", X) * 10 ** rng.uniform(-3, 3)
-    kernel = [LINEAR, Kernel("rbf", gamma=gamma), Kernel("poly", gamma=gamma, degree=2, coef0=1)][seed % 3]
+    kernel = [LINEAR, Rbf(gamma=gamma), Polynomial(gamma=gamma, degree=2, coef0=1)][seed % 3]
     fit = train(X, y, kernel, C=10 ** rng.uniform(-6, 8), loss=["hinge", "squared_hinge"][seed % 2])
 
     assert np.isfinite(decide(fit, X)).all()

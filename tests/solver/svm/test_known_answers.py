@@ -6,7 +6,7 @@ from sklearn.datasets import load_breast_cancer, load_svmlight_file, make_moons
 
 from svmd.solver.diagnostics.geometry import machine_geometry
 from svmd.solver.errors import KernelOverflowError, NotSeparableError
-from svmd.solver.kernels.functions import Kernel, resolve_gamma
+from svmd.solver.kernels.functions import Polynomial, Rbf, resolve_gamma
 from tests.solver.examples import DEFINITE_KERNELS, LINEAR, RBF, clouds, decide, kernel_name, train
 from tests.solver.oracle import assert_proven_optimal, audit, linear_weights, row_alphas
 
@@ -28,7 +28,7 @@ def test_four_points_on_a_diagonal():
 
 
 def test_xor_with_a_quadratic_kernel():
-    fit = train(*XOR, Kernel("poly", gamma=1, degree=2, coef0=1), hard_margin=True)
+    fit = train(*XOR, Polynomial(gamma=1, degree=2, coef0=1), hard_margin=True)
     assert row_alphas(fit) == pytest.approx([1 / 8] * 4, abs=2e-4)
     assert fit.model.intercepts[0] == pytest.approx(0, abs=1e-3)
     assert machine_geometry(fit, 0).margin == pytest.approx(2**0.5, abs=1e-3)
@@ -58,7 +58,7 @@ def test_squared_hinge_on_two_points():
 def test_heart_scale_as_libsvm_prints_it(shared_data):
     X, labels = load_svmlight_file(shared_data / "files" / "heart_scale")
     y = (labels > 0).astype(int)
-    fit = train(X.toarray(), y, Kernel("rbf", gamma=1 / 13))
+    fit = train(X.toarray(), y, Rbf(gamma=1 / 13))
     geometry = machine_geometry(fit, 0)
     assert fit.certificates[0].dual_objective == pytest.approx(100.8773, abs=1e-3)
     assert fit.model.intercepts[0] == pytest.approx(-0.4245, abs=2e-3)
@@ -82,7 +82,7 @@ def test_a_huge_constant_feature_changes_nothing():
 
 def test_a_huge_constant_feature_under_a_polynomial_is_solved_or_owned_up_to():
     X, y = CONSTANT_FEATURE
-    fit = train(X, y, Kernel("poly", gamma=resolve_gamma("auto", X), degree=2))
+    fit = train(X, y, Polynomial(gamma=resolve_gamma("auto", X), degree=2))
     if fit.converged:
         # Kernel values of 10¹⁹ leave the oracle no digits either, but both rows must be on the margin.
         assert decide(fit, X) == pytest.approx([-1, 1], abs=0.01)
@@ -92,7 +92,7 @@ def test_a_huge_constant_feature_under_a_polynomial_is_solved_or_owned_up_to():
 
 @pytest.mark.parametrize(
     ("kernel", "scale"),
-    [(Kernel("poly", degree=50), 1e4), *((kernel, 1e307) for kernel in DEFINITE_KERNELS)],
+    [(Polynomial(degree=50), 1e4), *((kernel, 1e307) for kernel in DEFINITE_KERNELS)],
     ids=["degree 50", *(f"{kernel.name} near 1e308" for kernel in DEFINITE_KERNELS)],
 )
 def test_overflow_is_refused_with_advice(kernel, scale):
@@ -104,7 +104,7 @@ def test_overflow_is_refused_with_advice(kernel, scale):
 
 def test_noisy_moons_at_large_C():
     X, y = make_moons(1000, noise=0.3, random_state=0)
-    assert_proven_optimal(train(X, y, Kernel("rbf", gamma=1), C=1e5), X, y)
+    assert_proven_optimal(train(X, y, Rbf(gamma=1), C=1e5), X, y)
 
 
 @pytest.mark.parametrize("kernel", DEFINITE_KERNELS, ids=kernel_name)

@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from svmd.solver.errors import KernelOverflowError
-from svmd.solver.kernels.functions import Kernel
+from svmd.solver.kernels.functions import Polynomial, Rbf
 from svmd.solver.svm.predict import Predictor
 from tests.solver.examples import DEFINITE_KERNELS, SIGMOID, clouds, kernel_name, train
 
@@ -32,7 +32,7 @@ def test_a_row_alone_is_answered_as_in_a_batch(kernel, n_classes, sparse):
 @pytest.mark.parametrize("spread", [1, 10, 1000])
 def test_dense_rows_are_answered_as_sparse_ones_which_always_take_tiles(n_classes, spread):
     X, y = clouds(80, n_classes)
-    predictor = Predictor(train(X, y, Kernel("rbf", gamma=0.2)).model)
+    predictor = Predictor(train(X, y, Rbf(gamma=0.2)).model)
     rows = np.random.default_rng(0).normal(size=(3000, X.shape[1])) * spread
     dense, sparse = (predictor.predict(each, keep_pairs=True) for each in (rows, csr_array(rows)))
     for name, values in vars(dense).items():
@@ -42,6 +42,6 @@ def test_dense_rows_are_answered_as_sparse_ones_which_always_take_tiles(n_classe
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_a_row_alone_that_overflows_is_refused(n_classes):
     X, y = clouds(40, n_classes)
-    predictor = Predictor(train(X, y, Kernel("poly", gamma=0.2)).model)
+    predictor = Predictor(train(X, y, Polynomial(gamma=0.2)).model)
     with pytest.raises(KernelOverflowError, match="Row 0"):
         predictor.predict(np.full((1, X.shape[1]), 1e200))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from svmd.solver.control import Control
-from svmd.solver.kernels.functions import Kernel
+from svmd.solver.kernels.functions import Kernel, Rbf
 from tests.solver.examples import (
     DEFINITE_KERNELS,
     LINEAR,
@@ -80,7 +80,7 @@ def test_the_tolerance_is_met(kernel, tol):
 @pytest.mark.parametrize(
     ("data", "kernel"),
     [
-        pytest.param(clouds(6000, n_features=20), Kernel("rbf", gamma=0.05), id="many tiles"),
+        pytest.param(clouds(6000, n_features=20), Rbf(gamma=0.05), id="many tiles"),
         pytest.param(clouds(20_000, n_features=20), LINEAR, id="linear"),
         pytest.param(clouds(2400, n_classes=8), RBF, id="many classes"),
         pytest.param(documents(2500), RBF, id="sparse"),

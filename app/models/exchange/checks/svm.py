@@ -17,7 +17,7 @@ from svmd.app.models.exchange.checks.contents import (
 )
 from svmd.app.models.format import SAMPLE_ROWS
 from svmd.solver.certificate import StopReason
-from svmd.solver.kernels.functions import Kernel, KernelName
+from svmd.solver.kernels.functions import KernelName, Linear, make_kernel
 from svmd.solver.matrices import Indices
 
 ENTRY_BYTES = 12  # a sparse entry: its value and its index
@@ -109,7 +109,7 @@ def _check_fit(diagnostics: BundleChecker, facts: _Certified, layout: Layout) ->
 
 def _check_predictor(predictor: BundleChecker, facts: _Predictor, layout: Layout, y: Indices) -> int:
     """Returns the number of support vectors."""
-    model, machines, kernel = layout.model, layout.n_machines, Kernel(**dict(facts.kernel))
+    model, machines, kernel = layout.model, layout.n_machines, make_kernel(**dict(facts.kernel))
     named = model.parameters.kernel if model.algorithm == "svm" else "linear"
     agrees = (facts.n_classes, facts.is_sparse, kernel.name) == (layout.n_classes, layout.sparse, named)
     predictor.require(agrees, "the classes, the kernel or the sparseness is not the summary's")
@@ -124,6 +124,6 @@ def _check_predictor(predictor: BundleChecker, facts: _Predictor, layout: Layout
     predictor.floats("alphas", (n, layout.n_classes - 1), -MAX_MAGNITUDE if imported else 0)
     predictor.floats("intercepts", (machines,))
     predictor.floats("weight_norms", (machines,), 0, allow_nan=imported or not kernel.definite)
-    if kernel.name == "linear" and "linear_weights" in predictor:
+    if isinstance(kernel, Linear) and "linear_weights" in predictor:
         predictor.floats("linear_weights", (machines, layout.width))
     return n

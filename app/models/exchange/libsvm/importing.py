@@ -10,7 +10,6 @@ from svmd.app.data.features.libsvm import MAX_CONTIGUOUS_FEATURES, select_featur
 from svmd.app.data.features.numbers import NumericEncoder
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError
-from svmd.app.learning.algorithms.svm import KERNEL_OPTIONS
 from svmd.app.learning.algorithms.svm_format import pack_model
 from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, machines_in_order
 from svmd.app.learning.calibration.calibrated import Calibration
@@ -21,10 +20,11 @@ from svmd.app.models.format import Part, predictor_parts, sample_part
 from svmd.app.models.schemas import ModelSummary, Parameters
 from svmd.app.settings import Settings
 from svmd.solver.errors import KernelOverflowError
+from svmd.solver.kernels.functions import Linear
 from svmd.solver.kernels.points import SPARSE_DENSITY, median_centre
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.model import SvmModel
-from svmd.solver.one_vs_one import contests, row_batches
+from svmd.solver.one_vs_one import machines_by_class, row_batches
 from svmd.solver.probability.platt import Sigmoids
 from svmd.solver.svm.classification import weights_are_explicit
 from svmd.solver.svm.predict import Predictor
@@ -96,7 +96,7 @@ def _preparation(
         sparse=bool(not shift.any() and vectors.nnz < SPARSE_DENSITY * vectors.shape[0] * len(numbers)),
         max_cells=settings.max_prepared_cells,
         dropped=dropped,
-        keeps_rest=file.kernel.name == "rbf" and ranges is None,
+        keeps_rest=file.kernel.stationary and ranges is None,
     )
 
 
@@ -107,14 +107,14 @@ def _model(file: ModelFile, vectors: Matrix, order: Indices) -> SvmModel:
     alphas[np.arange(n)[:, None], columns] = file.coefficients * coefficient_signs + 0.0
     intercepts[machines] = signs * file.rho + 0.0
     classes, weights = order.repeat(file.counts), None
-    if file.kernel.name == "linear" and weights_are_explicit(vectors, len(machines)):
+    if isinstance(file.kernel, Linear) and weights_are_explicit(vectors, len(machines)):
         weights = np.zeros((len(machines), width))
-        for own, (own_machines, sides) in enumerate(zip(*contests(len(order)), strict=True)):
+        for own, (own_machines, sides) in enumerate(zip(*machines_by_class(len(order)), strict=True)):
             weights[own_machines] += (alphas[classes == own] * sides).T @ vectors[classes == own]
     return SvmModel(
         kernel=file.kernel,
         n_classes=len(order),
-        centre=median_centre(vectors) if file.kernel.name == "rbf" else np.zeros(width),
+        centre=median_centre(vectors) if file.kernel.stationary else np.zeros(width),
         support_vectors=vectors,
         support_rows=np.arange(n),
         support_classes=classes,
@@ -134,7 +134,7 @@ def _weight_norms(svm: SvmModel) -> Floats | None:
     predictor = Predictor(replace(svm, intercepts=np.zeros_like(squares)))
     if n * (predictor.cost_per_row + VOTE_WORK * len(squares)) > NORM_WORK:
         return None
-    machines, signs = contests(svm.n_classes)
+    machines, signs = machines_by_class(svm.n_classes)
     for part in row_batches(n, svm.n_classes):
         try:
             values = predictor.predict(svm.support_vectors[part], keep_pairs=True).kept_values
@@ -164,7 +164,7 @@ def _summary(file: ModelFile, preparation: ImportedPreparation, warnings: list[N
         columns=None,
         parameters=Parameters(
             kernel=kernel.name,
-            **{name: getattr(kernel, name) for name in KERNEL_OPTIONS[kernel.name]},
+            **{name: getattr(kernel, name) for name in kernel.parameters},
             scale=preparation.scale,
             probability=file.sigmoids is not None,
         ),

@@ -17,14 +17,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from svmd.app.errors import quote
-from svmd.app.learning.algorithms.svm import KERNEL_OPTIONS
 from svmd.app.models.exchange.errors import ByteBudget, check_class_count, invalid_file, require
 from svmd.app.settings import Settings
-from svmd.solver.kernels.functions import Kernel, KernelName
+from svmd.solver.kernels.functions import KERNELS, Kernel, KernelName, make_kernel
 from svmd.solver.matrices import Floats, Indices
-from svmd.solver.one_vs_one import contests
+from svmd.solver.one_vs_one import machines_by_class
 
-KERNELS: dict[str, KernelName] = {
+KERNEL_TYPES: dict[str, KernelName] = {
     "linear": "linear",
     "polynomial": "poly",
     "rbf": "rbf",
@@ -56,8 +55,8 @@ def write_model_file(model: ModelFile) -> bytes:
     sigmoids = dict(zip(("probA", "probB"), model.sigmoids or (), strict=False))
     header: dict[str, Any] = {
         "svm_type": "c_svc",
-        "kernel_type": next(word for word, name in KERNELS.items() if name == kernel.name),
-        **{key: getattr(kernel, key) for key in KEYS if key in KERNEL_OPTIONS[kernel.name]},
+        "kernel_type": next(word for word, name in KERNEL_TYPES.items() if name == kernel.name),
+        **{key: getattr(kernel, key) for key in KEYS if key in kernel.parameters},
         "nr_class": len(model.labels),
         "total_sv": vectors.shape[0],
         "rho": model.rho,
@@ -136,12 +135,12 @@ class _Header(dict[str, list[str]]):
 def _kernel(header: _Header) -> Kernel:
     word = header.word("kernel_type")
     require(word != "precomputed", "with a precomputed kernel it holds row numbers, not support vectors")
-    require(word in KERNELS, f"there is no kernel_type {quote(word)}")
+    require(word in KERNEL_TYPES, f"there is no kernel_type {quote(word)}")
     options: dict[str, Any] = {
         key: header.integers(key, 1)[0] if key == "degree" else float(header.floats(key, 1)[0])
-        for key in KERNEL_OPTIONS[KERNELS[word]]
+        for key in KERNELS[KERNEL_TYPES[word]].parameters
     }
-    kernel = Kernel(KERNELS[word], **options)
+    kernel = make_kernel(KERNEL_TYPES[word], **options)
     require(kernel.gamma >= 0 and kernel.degree >= 0, "gamma or degree is negative")
     return kernel
 
@@ -193,5 +192,5 @@ def coefficient_positions(order: Indices, counts: Indices) -> tuple[Indices, Flo
     `order` lists the classes as the file does, and `counts` says how many vectors each has.
     """
     rivals = np.array([np.delete(order, own) for own in range(len(order))])
-    columns, signs = rivals - (rivals > order[:, None]), -contests(len(order))[1]
+    columns, signs = rivals - (rivals > order[:, None]), -machines_by_class(len(order))[1]
     return columns.repeat(counts, axis=0), signs.repeat(counts, axis=0)

@@ -6,11 +6,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from svmd.app.models.exchange.onnx.graph import Graph, Value
-from svmd.solver.kernels.points import kernel_scale, widen
-from svmd.solver.kernels.tiles import FAR
+from svmd.solver.kernels.functions import Polynomial, Sigmoid
+from svmd.solver.kernels.points import make_points
+from svmd.solver.kernels.rounding import FAR_NORM
 from svmd.solver.matrices import Floats, Matrix, dense
 from svmd.solver.model import SvmModel
-from svmd.solver.one_vs_one import contests
+from svmd.solver.one_vs_one import machines_by_class
 from svmd.solver.threads import Threads
 
 MAX_ALWAYS_DENSE = 1 << 20  # entries
@@ -25,10 +26,10 @@ class Machines:
         self._far = np.empty(0, np.intp)
         self._has_vectors = model.linear_weights is None and len(model.support_rows) > 0
         if self._has_vectors:
-            points = widen(model.support_vectors, model.kernel, model.centre, Threads())
-            self._factor = _dense_or_sparse(points.wide)
-            if model.kernel.name == "rbf":
-                self._far = np.flatnonzero(points.norms > FAR)
+            points = make_points(model.support_vectors, model.kernel, model.centre, Threads())
+            self._factor = _dense_or_sparse(points.augmented)
+            if model.kernel.stationary:
+                self._far = np.flatnonzero(points.norms > FAR_NORM)
         elif model.linear_weights is not None:
             self._factor = _dense_or_sparse(model.linear_weights)
         else:  # stopped before its first step, so f is the intercept
@@ -64,18 +65,18 @@ class Machines:
     def _kernel(self, x: Value) -> Value:
         """(support vectors, rows), from one product of the wide rows of svmd.solver.kernels.points."""
         op, kernel = self._graph.op, self._model.kernel
-        z = op("Mul", op("Sub", x, self._model.centre[:, None]), kernel_scale(kernel))
+        z = op("Mul", op("Sub", x, self._model.centre[:, None]), kernel.scale)
         ones = op("Expand", 1.0, op("Concat", [1], op("Shape", x, start=1), axis=0))
-        if kernel.name == "rbf":
+        if kernel.stationary:
             offsets = op("Mul", op("ReduceSum", op("Mul", z, z), [0]), -0.5)
         else:
-            offsets = op("Mul", ones, 0.0 if kernel.name == "linear" else kernel.coef0 / 2)
+            offsets = op("Mul", ones, kernel.offset(0.0))
         arguments = self._times(op("Concat", z, ones, offsets, axis=0))
-        if kernel.name == "rbf":
+        if kernel.stationary:
             return op("Exp", self._measure_far_vectors(arguments, x) if len(self._far) else arguments)
-        if kernel.name == "poly":
+        if isinstance(kernel, Polynomial):
             return op("Pow", arguments, float(kernel.degree))
-        return op("Tanh", arguments) if kernel.name == "sigmoid" else arguments
+        return op("Tanh", arguments) if isinstance(kernel, Sigmoid) else arguments
 
     def _measure_far_vectors(self, exponents: Value, x: Value) -> Value:
         """Far from the centre the product loses a distance's digits, so differences take its place."""
@@ -89,7 +90,7 @@ class Machines:
     def _sum_by_machine(self, K: Value) -> Value:
         """Sums each class's vectors once for each other class. A machine adds the sums of its two classes."""
         op, model = self._graph.op, self._model
-        machines, signs = contests(model.n_classes)
+        machines, signs = machines_by_class(model.n_classes)
         sums = []
         for own in range(model.n_classes):
             members = np.flatnonzero(model.support_classes == own)

@@ -5,7 +5,7 @@ import numpy as np
 from svmd.app.learning.algorithms.svm_imported import machines_in_order
 from svmd.app.models.exchange.onnx.graph import FLOAT, Graph, Value
 from svmd.solver.matrices import Floats, Indices
-from svmd.solver.one_vs_one import contests
+from svmd.solver.one_vs_one import machines_by_class
 from svmd.solver.probability.coupling import LEAST_PROBABILITY, MOST_PAIR_LOG_ODDS
 from svmd.solver.probability.platt import Sigmoids
 
@@ -27,7 +27,7 @@ def vote_as_libsvm(graph: Graph, values: Value, order: Indices, weight_norms: Fl
 def _count_votes(
     graph: Graph, values: Value, for_later: Value, n_classes: int, weight_norms: Floats
 ) -> list[Value]:
-    op, (machines, signs) = graph.op, contests(n_classes)
+    op, (machines, signs) = graph.op, machines_by_class(n_classes)
     wins = op("Equal", op("Gather", for_later, machines, axis=1), signs > 0)
     winners = op("ArgMax", op("ReduceSum", op("Cast", wins, to=FLOAT), [2], keepdims=0), axis=1)
     flat = op("Squeeze", winners, [1])

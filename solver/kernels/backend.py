@@ -1,0 +1,67 @@
+"""The interface through which fitting, certifying and predicting get kernel values.
+
+`TiledBackend` computes them on this machine's cores. Another back end is passed as `Control.backend`.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol, TypeAlias
+
+from svmd.solver.kernels.points import Points
+from svmd.solver.kernels.rounding import Rounding
+from svmd.solver.matrices import Floats, Indices, Matrix, Precision
+from svmd.solver.threads import Threads
+
+Product: TypeAlias = Callable[[Indices, Floats], Floats]
+
+
+class Gram(Protocol):
+    """The kernel matrix K of some points, as a QP solver uses it."""
+
+    def block(self, rows: Indices, precision: Precision) -> Floats:
+        """A new array holding K[rows, rows]."""
+
+    def product(self, rows: Indices, precision: Precision) -> Product:
+        """A function from (columns, weights) to K[rows, columns] @ weights."""
+
+    def scores(self, rows: Indices, beta: Floats) -> Floats:
+        """K[rows, rows] @ beta, for the certificate."""
+
+    @property
+    def can_batch(self) -> bool:
+        """Whether `batch` may be called."""
+
+    def batch(self, rows: Indices, columns: Indices, precision: Precision) -> Floats:
+        """K[rows[m], columns[m]] for each m."""
+
+
+class Term(NamedTuple):
+    """For a new row x, adds weights @ K(rows, x) to some of the outputs."""
+
+    rows: Indices
+    weights: Floats  # (outputs, rows)
+    outputs: Indices
+
+
+class Cross(Protocol):
+    nbytes: int
+    batch_rows: int  # how many rows to pass at a time
+
+    def __call__(self, X: Matrix) -> Floats:
+        """The sum of the terms in float64, of shape (outputs, rows of X). Safe to call from any thread."""
+
+
+class Backend(Gram, Protocol):
+    points: Points
+
+    @property
+    def rounding(self) -> Rounding:
+        """The error of this back end's arithmetic, which the certificate counts against the solution."""
+
+    def diagonal(self, rows: Indices) -> Floats:
+        """K[i, i] for each of the rows."""
+
+    def cross(self, terms: Sequence[Term], n_outputs: int) -> Cross:
+        """Weighted sums of kernel values between the points and new rows."""
+
+
+BackendFactory: TypeAlias = Callable[[Points, Threads], Backend]

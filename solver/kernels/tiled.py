@@ -1,0 +1,177 @@
+"""The CPU back end: computes kernel values tile by tile when they are asked for, and stores none."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from svmd.solver.kernels.backend import Product, Term
+from svmd.solver.kernels.functions import Linear
+from svmd.solver.kernels.points import Points, make_points
+from svmd.solver.kernels.rounding import FAR_NORM, Rounding
+from svmd.solver.kernels.tiles import (
+    DENSE_PANEL_FEATURES,
+    ENTRY_WORK,
+    STRIP_ROWS,
+    Panel,
+    Strip,
+    cut_panels,
+    cut_strips,
+    panel_width,
+    tile,
+)
+from svmd.solver.matrices import (
+    Floats,
+    Indices,
+    Matrix,
+    Precision,
+    byte_size,
+    dense,
+    entries_per_row,
+    even_slices,
+    slices,
+)
+from svmd.solver.threads import Threads
+
+DENSIFIED_ENTRIES = 1 << 22  # sparse rows this few are made dense for `batch`
+SYMMETRIC_ROWS = 4 * STRIP_ROWS
+PANEL_ENTRIES = 1 << 19  # how much of the columns' rows is dense at one time
+THREADED_WORK = 4_000_000  # multiply-adds below which a second thread costs more than it saves
+
+
+class TiledBackend:
+    def __init__(self, points: Points, threads: Threads) -> None:
+        self.points, self._threads = points, threads
+        self._entry_work = entries_per_row(points.augmented) + ENTRY_WORK
+        self._dense: dict[Precision, Floats] = {}
+
+    @cached_property
+    @np.errstate(over="ignore", invalid="ignore")
+    def rounding(self) -> Rounding:
+        return self.points.kernel.rounding(self.points.norms)
+
+    def block(self, rows: Indices, precision: Precision) -> Floats:
+        side = STRIP_ROWS // 2
+        strips = cut_strips(self.points, rows, precision, side)
+        panels = cut_panels(self.points, rows, precision, side)
+        if len(strips) == 1:
+            return tile(strips[0], panels[0])
+        K = np.empty((len(rows), len(rows)), precision)
+
+        def fill(place: tuple[int, int]) -> None:
+            down, across = (strips[index].span for index in place)
+            K[down, across] = values = tile(strips[place[0]], panels[place[1]])
+            if down != across:
+                K[across, down] = values.T
+
+        upper = [(i, j) for i in range(len(strips)) for j in range(i, len(strips))]
+        self._threads.each(fill, upper, worthwhile=K.size * self._entry_work > 2 * THREADED_WORK)
+        return K
+
+    def product(self, rows: Indices, precision: Precision) -> Product:
+        if isinstance(self.points.kernel, Linear):
+            return partial(self._linear_product, self.points.augmented[rows])
+        return partial(self._tiled_product, cut_strips(self.points, rows, precision), precision)
+
+    def scores(self, rows: Indices, beta: Floats) -> Floats:
+        support, others = np.flatnonzero(beta), np.flatnonzero(beta == 0)
+        if isinstance(self.points.kernel, Linear) or len(support) < SYMMETRIC_ROWS:
+            return self.product(rows, np.float64)(rows[support], beta[support])
+        scores = np.empty(len(rows))
+        scores[support] = self._symmetric_product(rows[support], beta[support])
+        if len(others):
+            scores[others] = self.product(rows[others], np.float64)(rows[support], beta[support])
+        return scores
+
+    @property
+    def can_batch(self) -> bool:
+        augmented = self.points.augmented
+        fits = (
+            isinstance(augmented, np.ndarray) or augmented.shape[0] * augmented.shape[1] <= DENSIFIED_ENTRIES
+        )
+        return fits and not (self.points.kernel.stationary and self.points.norms.max() > FAR_NORM)
+
+    def batch(self, rows: Indices, columns: Indices, precision: Precision) -> Floats:
+        if precision not in self._dense:
+            self._dense[precision] = dense(self.points.augmented.astype(precision, copy=False))
+        left, right = (self._dense[precision].take(members, axis=0) for members in (rows, columns))
+        left[..., -2:] = left[..., :-3:-1]
+        return self.points.kernel.apply(left @ right.mT)
+
+    def diagonal(self, rows: Indices) -> Floats:
+        return self.points.kernel.diagonal(self.points.norms[rows] ** 2)
+
+    def cross(self, terms: Sequence[Term], n_outputs: int) -> "TiledCross":
+        return TiledCross(self.points, terms, n_outputs)
+
+    def _symmetric_product(self, rows: Indices, beta: Floats) -> Floats:
+        """Computes only the tiles on and below the diagonal, and uses each twice."""
+        strips, product = cut_strips(self.points, rows, np.float64), np.zeros(len(rows))
+        width = panel_width(np.float64)
+
+        def add(span: slice, panels: list[Panel], mirrored: Floats, index: int) -> None:
+            strip = strips[index]
+            for part, panel in zip(slices(span.stop - span.start, width), panels, strict=True):
+                values = tile(strip, panel)
+                product[strip.span] += values @ beta[span][part]
+                if strip.span != span:
+                    mirrored[index, part] = beta[strip.span] @ values
+
+        for first, strip in enumerate(strips):
+            panels = cut_panels(self.points, strip.rows, np.float64, width)
+            mirrored = np.zeros((len(strips), len(strip.rows)))
+            self._threads.each(partial(add, strip.span, panels, mirrored), range(first, len(strips)))
+            product[strip.span] += mirrored.sum(axis=0)
+        return product
+
+    def _linear_product(self, augmented: Floats, columns: Indices, weights: Floats) -> Floats:
+        w = weights @ self.points.augmented[columns]
+        w[-1] = 0
+        product: Floats = augmented @ w
+        return product
+
+    def _tiled_product(
+        self, strips: list[Strip], precision: Precision, columns: Indices, weights: Floats
+    ) -> Floats:
+        product = np.zeros(strips[-1].span.stop)
+        width = panel_width(precision)
+        features = min(self.points.augmented.shape[1], DENSE_PANEL_FEATURES)
+
+        def add(panels: list[tuple[Panel, Floats]], strip: Strip) -> None:
+            total = product[strip.span]
+            for panel, panel_weights in panels:
+                total += tile(strip, panel) @ panel_weights
+
+        for part in slices(len(columns), width * max(PANEL_ENTRIES // (width * features), 1)):
+            rounded = weights[part].astype(precision)
+            spans = even_slices(len(rounded), width)
+            panels = cut_panels(self.points, columns[part], precision, spans[0].stop)
+            weighted = [(panel, rounded[span]) for panel, span in zip(panels, spans, strict=True)]
+            work = len(product) * len(rounded) * self._entry_work
+            self._threads.each(partial(add, weighted), strips, worthwhile=work > THREADED_WORK)
+        return product
+
+
+class TiledCross:
+    def __init__(self, points: Points, terms: Sequence[Term], n_outputs: int) -> None:
+        self._kernel, self._centre, self._n_outputs = points.kernel, points.centre, n_outputs
+        self._strips = [
+            (strip, weights[:, strip.span], outputs)
+            for rows, weights, outputs in terms
+            for strip in cut_strips(points, rows, np.float64)
+        ]
+        self.nbytes = sum(byte_size(strip.values) + weights.nbytes for strip, weights, _ in self._strips)
+        # Short strips leave room in a tile for more rows, and each tile costs a dozen NumPy calls.
+        longest = max(len(points.centre) + 2, *(len(strip.rows) for strip, _, _ in self._strips), 1)
+        self._width = panel_width(np.float64) * max(STRIP_ROWS // longest, 1)
+        self.batch_rows = 2 * self._width
+
+    def __call__(self, X: Matrix) -> Floats:
+        n = X.shape[0]
+        points = make_points(X, self._kernel, self._centre, Threads(), sparsify=False)
+        sums = np.zeros((self._n_outputs, n))
+        panels = cut_panels(points, np.arange(n), np.float64, self._width)
+        for span, panel in zip(slices(n, self._width), panels, strict=True):
+            for strip, weights, outputs in self._strips:
+                sums[outputs, span] += weights @ tile(strip, panel)
+        return sums
