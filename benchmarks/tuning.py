@@ -5,6 +5,7 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from joblib.externals.loky import get_reusable_executor
@@ -16,6 +17,7 @@ from benchmarks.measuring import in_fresh_process
 from benchmarks.problems import DEFAULT_DATA, PROBLEMS, Problem
 from benchmarks.tables import markdown, setting, speed_table
 from svmd.app.data.features.examples import examples_from_matrix
+from svmd.app.learning.options import Options
 from svmd.app.learning.validation.folds import split_rows
 from svmd.app.settings import Settings
 from svmd.app.training.input import TrainingInput
@@ -48,7 +50,7 @@ def request(problem: Problem, folder: Path, most_rows: int | None) -> TrainingIn
     gammas = [resolve_gamma("scale", X) * factor for factor in GAMMA_FACTORS]
     options = TrainOptions(tune=True, C_grid=C_GRID, gamma_grid=gammas, folds=FOLDS, scale="none")
     return TrainingInput(
-        options.model_dump() | {"max_grid_cells": settings.max_grid_cells},
+        cast(Options, options.model_dump() | {"max_grid_cells": settings.max_grid_cells}),
         examples_from_matrix(X, None, classes.tolist(), y, np.ones(len(y))),
         np.ones(len(classes)),
         settings.max_prepared_cells,

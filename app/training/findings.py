@@ -3,9 +3,9 @@
 import numpy as np
 
 from svmd.app.errors import Finding, listing
+from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Fitted
-from svmd.app.learning.algorithms.review import TrainingRows
-from svmd.app.learning.validation.advice import LEAST_RECALL, NAMED_CLASSES
+from svmd.app.learning.validation.advice import MIN_RECALL, NAMED_CLASSES
 from svmd.app.learning.validation.scores import Validation
 from svmd.solver.diagnostics.fit_checks import find_conflicts
 from svmd.solver.matrices import Floats, Indices
@@ -34,7 +34,7 @@ def _ignored_classes(hits: Indices, rows: TrainingRows, validation: Validation |
     if validation is not None:
         confusion = np.array(validation.confusion_matrix)
         hits, sizes, source = confusion.diagonal(), confusion.sum(axis=1), "In cross-validation"
-    missed = sorted(np.flatnonzero(hits < LEAST_RECALL * sizes).tolist(), key=lambda at: hits[at] / sizes[at])
+    missed = sorted(np.flatnonzero(hits < MIN_RECALL * sizes).tolist(), key=lambda at: hits[at] / sizes[at])
     if not missed:
         return []
     ignored = [at for at in missed if hits[at] < IGNORED_RECALL * sizes[at]]
@@ -78,8 +78,8 @@ def _conflicting_labels(rows: TrainingRows) -> list[Finding]:
 def _suspect_labels(fitted: Fitted, rows: TrainingRows, recalls: Floats) -> list[Finding]:
     margins, mistaken = fitted.margins.min(axis=1), fitted.winners != rows.y
     # A model that misses a whole class is no judge of its labels.
-    judged = rows.counted & (recalls[rows.y] >= LEAST_RECALL)
-    clear = judged & (np.abs(margins) >= CLEAR_MARGIN)
+    checked = rows.counted & (recalls[rows.y] >= MIN_RECALL)
+    clear = checked & (np.abs(margins) >= CLEAR_MARGIN)
     wrong = np.flatnonzero(clear & (margins < 0) & mistaken)
     if not len(wrong) or fitted.converged is False:
         return []
@@ -88,7 +88,7 @@ def _suspect_labels(fitted: Fitted, rows: TrainingRows, recalls: Floats) -> list
         f"{_labelled(rows, row)} but looks like {rows.class_name(fitted.winners[row])} ({margins[row]:.2f})"
         for row in wrong[:NAMED_ROWS]
     )
-    share, n_errors = len(wrong) / clear.sum(), np.count_nonzero(judged & mistaken)
+    share, n_errors = len(wrong) / clear.sum(), np.count_nonzero(checked & mistaken)
     # Where classes overlap, errors crowd along the boundary. Wrong labels mostly lie far from it.
     if share <= (SOME_DISAGREEMENT if len(wrong) >= MOSTLY_CLEAR * n_errors else RARE_DISAGREEMENT):
         subject = f"{len(wrong):,} rows are" if len(wrong) > 1 else "One row is"

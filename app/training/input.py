@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from svmd.app.data.features.examples import Examples
 from svmd.app.db.bundles import Bundle
+from svmd.app.learning.options import Options
 from svmd.app.learning.validation.folds import Fold, prepare_folds
 from svmd.solver.matrices import Floats
 
 
 @dataclass(frozen=True)
 class TrainingInput:
-    options: dict[str, Any]
+    options: Options
     examples: Examples
     class_weights: Floats
     max_prepared_cells: int

@@ -1,11 +1,14 @@
 """Checks a request in full before anything of it is stored."""
 
+from typing import cast
+
 from sqlalchemy import Engine
 
 from svmd.app.data.tables.weights import check_class_weights, weigh_classes
 from svmd.app.http.validation import refuse_given
-from svmd.app.learning.algorithms.registry import ALGORITHMS, idle_options
-from svmd.app.learning.tuning.checks import check_grid_size, idle_tuning_options, tuning_folds
+from svmd.app.learning.algorithms.registry import ALGORITHMS, unused_options
+from svmd.app.learning.options import Options, pick
+from svmd.app.learning.tuning.checks import check_grid_size, tuning_folds, unused_tuning_options
 from svmd.app.learning.validation.folds import check_folds
 from svmd.app.settings import Settings
 from svmd.app.training.input import TrainingInput
@@ -15,9 +18,9 @@ from svmd.app.training.schemas import TrainFileRequest, TrainOptions, TrainReque
 def accept(request: TrainRequest | TrainFileRequest, engine: Engine, settings: Settings) -> TrainingInput:
     from svmd.app.datasets.sources.rows import read_examples  # loads Polars
 
-    options = {name: getattr(request, name) for name in TrainOptions.model_fields}
+    options = cast(Options, pick(dict(request), TrainOptions.model_fields))
     algorithm = ALGORITHMS[request.algorithm]
-    for name, reason in (idle_options(options) | idle_tuning_options(algorithm, options)).items():
+    for name, reason in (unused_options(options) | unused_tuning_options(algorithm, options)).items():
         refuse_given(request, [name, "weight_column"] if name == "sample_weight" else [name], reason)
     if request.tune:
         check_grid_size(algorithm, options, settings.max_grid_cells)

@@ -15,8 +15,11 @@ from pydantic_core import PydanticCustomError, from_json
 
 from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, JsonSource, Weight
 from svmd.app.http.schemas import RequestBody
+from svmd.app.learning.algorithms.registry import ALGORITHMS
+from svmd.app.learning.metrics import METRICS
+from svmd.app.learning.options import Scale
 from svmd.app.models.schemas import NAME_PATTERN
-from svmd.solver.boosting.options import MOST_DEPTH, MOST_ROUNDS
+from svmd.solver.boosting.options import MAX_DEPTH, MAX_ROUNDS
 
 
 def _expecting(description: str) -> WrapValidator:
@@ -38,6 +41,7 @@ def _from_json_text(text: str) -> Any:
         return text
 
 
+TUNING_METRICS = [name for name, metric in METRICS.items() if metric.row_losses]
 AS_TEXT = WithJsonSchema({"type": "string"})
 UNTYPED = WithJsonSchema({})  # from a union, openapi-generator writes Java that does not compile
 
@@ -57,7 +61,7 @@ class TrainOptions(RequestBody):
         pattern=f"^{NAME_PATTERN}$",
         description="Each training under a name is its next version.",
     )
-    algorithm: Literal["svm", "adaboost", "logistic_regression"] = "svm"
+    algorithm: Literal[*ALGORITHMS] = "svm"  # type: ignore[valid-type]
     kernel: Literal["linear", "rbf", "poly", "sigmoid"] = "rbf"
     C: float = Field(default=1.0, gt=0, description="The price of slack.")
     gamma: Annotated[Gamma, UNTYPED] = Field(
@@ -74,17 +78,17 @@ class TrainOptions(RequestBody):
     )
     loss: Literal["hinge", "squared_hinge"] = "hinge"
     hard_margin: bool = Field(default=False, description="No slack: the classes must be separable.")
-    rounds: int = Field(default=200, ge=1, le=MOST_ROUNDS, description="For adaboost: trees in a machine.")
-    depth: int = Field(default=1, ge=1, le=MOST_DEPTH, description="For adaboost: of a tree. 1 is a stump.")
+    rounds: int = Field(default=200, ge=1, le=MAX_ROUNDS, description="For adaboost: trees in a machine.")
+    depth: int = Field(default=1, ge=1, le=MAX_DEPTH, description="For adaboost: of a tree. 1 is a stump.")
     learning_rate: float = Field(default=1.0, gt=0, le=1, description="For adaboost: shrinks every vote.")
     confidence_rated: bool = Field(default=False, description="For adaboost: each leaf has its own vote.")
     early_stopping: bool = Field(
         default=False, description="For adaboost: keep only as many rounds as help on held-out rows."
     )
     patience: int = Field(
-        default=50, ge=1, le=MOST_ROUNDS, description="Rounds without a gain that early_stopping waits for."
+        default=50, ge=1, le=MAX_ROUNDS, description="Rounds without a gain that early_stopping waits for."
     )
-    scale: Literal["auto", "standard", "minmax", "none"] = Field(
+    scale: Scale = Field(
         default="auto",
         description="How features are scaled. auto is standard for a table, and none for X and LIBSVM.",
     )
@@ -101,7 +105,7 @@ class TrainOptions(RequestBody):
     gamma_grid: GridValues | None = Field(
         default=None, description="The values of gamma to try. Without it, tune searches around scale."
     )
-    metric: Literal["accuracy", "balanced_accuracy", "f1", "auc"] = Field(
+    metric: Literal[*TUNING_METRICS] = Field(  # type: ignore[valid-type]
         default="accuracy", description="What tune maximises."
     )
     probability: bool = Field(

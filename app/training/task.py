@@ -10,17 +10,17 @@ from svmd.app.data.features.preparation import fit_preparation
 from svmd.app.data.tables.labels import label_text
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding
+from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Fitted
 from svmd.app.learning.algorithms.registry import ALGORITHMS
-from svmd.app.learning.algorithms.review import TrainingRows
 from svmd.app.learning.calibration.fitting import calibration_folds, fit_calibration
-from svmd.app.learning.validation.answers import held_out_margins
+from svmd.app.learning.validation.held_out import held_out_margins
 from svmd.app.models.format import NewModel, Part, predictor_parts, sample_part
 from svmd.app.models.schemas import ModelSummary, Parameters
-from svmd.app.training.choosing import PROGRESS_SHARE, choose
-from svmd.app.training.cross_validation import hold_out, validate
+from svmd.app.training.cross_validation import predict_folds, validate
 from svmd.app.training.findings import common_findings
 from svmd.app.training.input import TrainingInput
+from svmd.app.training.tuning import PROGRESS_SHARE, tune
 from svmd.solver.control import Budget, Control
 from svmd.solver.matrices import Matrix
 
@@ -33,26 +33,26 @@ def train(payload: Bundle, control: Control) -> NewModel:
     preparation = fit_preparation(examples, options["scale"], data.max_prepared_cells)
     X = preparation.transform(examples)
     budget = Budget(replace(control, time_limit=options["time_limit"]))
-    choice = choose(data, X, budget)
-    data, options = choice.data, choice.data.options
+    tuned = tune(data, X, budget)
+    data, options = tuned.data, tuned.data.options
     wanted = options["folds"] or (calibration_folds(examples) if options["probability"] else 0)
-    answers = choice.answers
-    unfitted = wanted - len(answers)
-    share = (1 - PROGRESS_SHARE if choice.tuning else 1) / (unfitted + 1)
+    predictions = tuned.predictions
+    unfitted = wanted - len(predictions)
+    share = (1 - PROGRESS_SHARE if tuned.tuning else 1) / (unfitted + 1)
 
     # The model comes before its folds, so that a time limit costs scores and not the model.
     started = time.perf_counter()
     fitted = ALGORITHMS[options["algorithm"]].fit(X, examples.y, data.weights, options, budget.part(share))
     summary = _summarise(data, preparation, fitted, time.perf_counter() - started)
-    summary.tuning = choice.tuning
-    summary.warnings += choice.warnings
+    summary.tuning = tuned.tuning
+    summary.warnings += tuned.warnings
     if unfitted:
-        answers = hold_out(data, wanted, answers, budget.part(share * unfitted))
+        predictions = predict_folds(data, wanted, predictions, budget.part(share * unfitted))
     if options["folds"]:
-        summary.validation, notices = validate(data, answers)
+        summary.validation, notices = validate(data, wanted, predictions)
         summary.warnings += notices
 
-    findings = [finding.model_dump() for finding in _review(data, preparation, X, fitted, summary)]
+    findings = [finding.model_dump() for finding in _findings(data, preparation, X, fitted, summary)]
     parts: dict[Part, Bundle] = {
         "preparation": preparation.to_bundle(),
         **predictor_parts(fitted.predictor),
@@ -63,14 +63,14 @@ def train(payload: Bundle, control: Control) -> NewModel:
         "sample": sample_part(X, examples.y, options["seed"]),
     }
     if options["probability"]:
-        held_out = held_out_margins(answers, examples)
+        held_out = held_out_margins(predictions, examples)
         calibration, notices = fit_calibration(examples, data.class_weights, held_out, fitted.margins)
         parts["calibration"] = calibration.to_bundle()
         summary.warnings += notices
     return NewModel(options["name"], summary, {part: bundle.to_bytes() for part, bundle in parts.items()})
 
 
-def _review(
+def _findings(
     data: TrainingInput, preparation: Preparation, X: Matrix, fitted: Fitted, summary: ModelSummary
 ) -> list[Finding]:
     examples, validation = data.examples, summary.validation

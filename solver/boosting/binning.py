@@ -1,8 +1,8 @@
 """Sorts each feature once, and cuts it into bins at the thresholds that are worth trying.
 
-A feature has a usual value: 0 if the rows are sparse, else about its median. The rows in that value's bin are
+A feature has a base value: 0 if the rows are sparse, else about its median. The rows in that value's bin are
 never listed, since their weight is whatever the other bins leave. Every other bin stands for one split, which
-sends that bin and all beyond it away from the usual value.
+sends that bin and all beyond it away from the base value.
 """
 
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ class Bins:
 
     features: Indices
     thresholds: Floats
-    above: Mask  # whether the bin lies above the usual value
+    above: Mask  # whether the bin lies above the base value
     inner: Indices
     outer: Indices
     sizes: Indices
@@ -35,13 +35,13 @@ class Bins:
 def bin_features(X: Matrix, positive: Mask) -> Iterator[Bins]:
     if isinstance(X, np.ndarray):
         some = sample(X)
-        usual = np.sort(some, axis=0)[len(some) // 2]
+        base = np.sort(some, axis=0)[len(some) // 2]
         for span in slices(X.shape[1], min(max(BLOCK_ENTRIES // len(X), 1), BLOCK_FEATURES)):
             block = np.ascontiguousarray(X[:, span].T)
-            listed = np.flatnonzero(block != usual[span, None])
+            listed = np.flatnonzero(block != base[span, None])
             columns, rows = np.divmod(listed, len(X))
             features = np.arange(span.start, span.stop)
-            yield _cut(features, usual[span], columns, rows, block.ravel()[listed], positive)
+            yield _cut(features, base[span], columns, rows, block.ravel()[listed], positive)
         return
     features, narrow = np.unique(X.indices, return_inverse=True)
     by_feature = csr_array((X.data, narrow, X.indptr), shape=(X.shape[0], len(features))).tocsc()
@@ -49,18 +49,18 @@ def bin_features(X: Matrix, positive: Mask) -> Iterator[Bins]:
     for start, stop in pairwise([*np.flatnonzero(_changes(blocks)), len(features)]):
         part = by_feature[:, start:stop]
         # A feature that is never 0 takes one of its own values, so that 0 makes no threshold.
-        usual = np.where(np.diff(part.indptr) == X.shape[0], part.data[part.indptr[:-1]], 0)
-        yield _cut(features[start:stop], usual, part.tocoo().col, part.indices, part.data, positive)
+        base = np.where(np.diff(part.indptr) == X.shape[0], part.data[part.indptr[:-1]], 0)
+        yield _cut(features[start:stop], base, part.tocoo().col, part.indices, part.data, positive)
 
 
 def _cut(
-    features: Indices, usual: Floats, columns: Indices, rows: Indices, values: Floats, positive: Mask
+    features: Indices, base: Floats, columns: Indices, rows: Indices, values: Floats, positive: Mask
 ) -> Bins:
-    """The entries say where a row differs from `usual`. One more a feature stands for the other rows."""
+    """The entries say where a row differs from `base`. One more a feature stands for the other rows."""
     width, n = len(features), len(positive)
     unlisted = n - np.bincount(columns, minlength=width)
     unlisted_positive = positive.sum() - np.bincount(columns[positive[rows]], minlength=width)
-    columns, values = np.append(columns, np.arange(width)), np.append(values, usual)
+    columns, values = np.append(columns, np.arange(width)), np.append(values, base)
     order = np.argsort(values)
     order = order[np.argsort(columns[order].astype(np.uint16), kind="stable")]
     columns, values, listed = columns[order], values[order], order < len(rows)
@@ -68,13 +68,13 @@ def _cut(
     starts = np.flatnonzero(_changes(columns) | _changes(values))  # of each run of equal values
     counts = np.add.reduceat(np.append(np.ones(len(rows), np.intp), unlisted)[order], starts)
     positives = np.add.reduceat(np.append(positive[rows], unlisted_positive)[order], starts)
-    starts = starts[_bin_openers(columns[starts], counts, positives, n)]
+    starts = starts[_bin_starts(columns[starts], counts, positives, n)]
 
     sizes, owners = np.diff(starts, append=len(values)), columns[starts]
-    is_usual = np.logical_or.reduceat(~listed, starts)
-    bins = np.flatnonzero(~is_usual)
+    is_base = np.logical_or.reduceat(~listed, starts)
+    bins = np.flatnonzero(~is_base)
     owner = owners[bins]
-    above = bins > np.flatnonzero(is_usual)[owner]
+    above = bins > np.flatnonzero(is_base)[owner]
     first_above = starts[bins + ~above]
     return Bins(
         features=features[owner],
@@ -83,11 +83,11 @@ def _cut(
         inner=np.where(above, 0, bins - owners.searchsorted(owner)),
         outer=np.where(above, owners.searchsorted(owner, "right") - 1 - bins, 0),
         sizes=sizes[bins],
-        rows=rows[order[np.repeat(~is_usual, sizes)]].astype(np.int32),
+        rows=rows[order[np.repeat(~is_base, sizes)]].astype(np.int32),
     )
 
 
-def _bin_openers(columns: Indices, counts: Indices, positives: Indices, n: int) -> Indices:
+def _bin_starts(columns: Indices, counts: Indices, positives: Indices, n: int) -> Indices:
     """Which distinct values start a bin. Whatever the weights, no best split lies within a run of one class.
 
     Where that leaves too many, those stay that are evenly spaced, or next to a quantile of the rows.

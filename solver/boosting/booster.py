@@ -17,7 +17,7 @@ from svmd.solver.boosting.trees import NEGLIGIBLE, Trees, gini, grow, normaliser
 from svmd.solver.matrices import Floats, Indices, Mask, Matrix
 
 LEVELS = (0.0, 0.05, 0.25, 0.5, 0.75)
-LEAST_EDGE = 1e-9  # by which a tree's weighted error must be under ½
+MIN_EDGE = 1e-9  # by which a tree's weighted error must be under ½
 
 # Margins here are y·f(x) over the sum of the votes so far, and lie between −1 and 1.
 RECORD = np.dtype(
@@ -39,33 +39,33 @@ class Round:
 
 
 class Booster:
-    """Yields rounds until another would change nothing, and `exhausted` says why. `weights` are positive."""
+    """Yields rounds until another would change nothing, then sets `stop_reason`. `weights` are positive."""
 
     def __init__(self, X: Matrix, positive: Mask, weights: Floats, options: BoostOptions) -> None:
         self._splits, self._options = Splits(X, positive), options
         self._classes, self._given = positive.astype(np.intp), weights / weights.sum()
         self._margins = np.zeros(len(weights))
-        self.exhausted: str | None = None
+        self.stop_reason: str | None = None
 
     def __iter__(self) -> Iterator[Round]:
         options, given, margins = self._options, self._given, self._margins
         impurity = normaliser if options.confidence_rated else gini
         places = np.round(np.multiply(LEVELS, len(margins) - 1)).astype(np.intp)
         weights, log_given, log_bound, votes = given, np.log(given), 0.0, 0.0
-        while not self.exhausted:
+        while not self.stop_reason:
             tree, leaves = grow(self._splits, weights, options.depth, impurity)
             cells = 2 * leaves + self._classes
             negative, positive = (
                 np.bincount(cells, weights, 2 * len(tree.values)).astype(float).reshape(-1, 2).T
             )
             error = float(np.minimum(negative, positive).sum())
-            if error > 0.5 - LEAST_EDGE:
-                self.exhausted = "no_edge"
+            if error > 0.5 - MIN_EDGE:
+                self.stop_reason = "no_edge"
                 if votes:
                     return
             elif error < NEGLIGIBLE and self._is_perfect(positive > negative, leaves):
                 # The best vote is infinite. This one puts every row outside the margin.
-                self.exhausted = "perfect_tree"
+                self.stop_reason = "perfect_tree"
                 enough = math.log(2 * len(leaves)) - min(margins.min(), 0)
                 tree.values[:] = np.sign(positive - negative) * enough
             else:
@@ -87,8 +87,8 @@ class Booster:
             quantiles = np.sort(margins)[places] / (votes or 1)
             yield Round(tree, (error, vote, math.exp(log_z), wrong, bound, quantiles))
 
-    def _is_perfect(self, says_positive: Mask, leaves: Indices) -> bool:
-        return np.array_equal(says_positive[leaves], self._splits.positive)
+    def _is_perfect(self, predicts_positive: Mask, leaves: Indices) -> bool:
+        return np.array_equal(predicts_positive[leaves], self._splits.positive)
 
     def _leaf_values(self, negative: Floats, positive: Floats, error: float) -> Floats:
         if self._options.confidence_rated:

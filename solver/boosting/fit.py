@@ -11,7 +11,7 @@ from svmd.solver.boosting.booster import RECORD, Booster, Round
 from svmd.solver.boosting.forest import Forest
 from svmd.solver.boosting.model import BoostModel, BoostPredictor
 from svmd.solver.boosting.options import BoostOptions
-from svmd.solver.boosting.stopping import can_hold_out, useful_rounds
+from svmd.solver.boosting.stopping import best_rounds, can_hold_out
 from svmd.solver.boosting.trees import join
 from svmd.solver.checks import as_arrays, check_data
 from svmd.solver.control import Control, Deadline
@@ -19,7 +19,7 @@ from svmd.solver.matrices import Floats, Indices, Mask, Matrix
 from svmd.solver.one_vs_one import class_pairs, rival_column
 from svmd.solver.threads import own_threads
 
-LEEWAY = 1.5  # times its share of the time left, which a machine may use; equal shares are never exact
+TIME_SLACK = 1.5  # times its share of the time left, which a machine may use; equal shares are never exact
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ def fit_boosting(
             rows = np.append(members[negative], members[positive])
             counted = rows[weights[rows] > 0]
             # Out of time, a machine sees no features, and so answers with its heavier class.
-            late = done > 0 and deadline.passed
-            seen = np.empty((len(counted), 0)) if late else X[counted]
-            share = min(LEEWAY * len(rows) / (margins.size - done), 1)
+            timed_out = done > 0 and deadline.passed
+            seen = np.empty((len(counted), 0)) if timed_out else X[counted]
+            share = min(TIME_SLACK * len(rows) / (margins.size - done), 1)
 
             def progress(part: float, before: int = done, size: int = len(rows)) -> None:
                 control.report((before + part * size) / margins.size)
@@ -67,8 +67,8 @@ def fit_boosting(
             )
             ensembles.append(join([each.tree for each in rounds]))
             histories.append(np.array([each.record for each in rounds], RECORD))
-            reasons.append("time_limit" if late else reason)
-            if late:
+            reasons.append("time_limit" if timed_out else reason)
+            if timed_out:
                 f = np.full(len(rows), ensembles[-1].values[0])
             else:
                 f = Forest(ensembles[-1], np.array([len(rounds)])).values(X[rows])[:, 0]
@@ -79,8 +79,8 @@ def fit_boosting(
             done += len(rows)
 
     model = BoostModel(len(members), X.shape[1], np.array([len(each) for each in histories]), join(ensembles))
-    winners, doubtful = y.copy(), np.flatnonzero((margins <= 0).any(axis=1))
-    winners[doubtful] = BoostPredictor(model).predict(X[doubtful]).winners
+    winners, uncertain = y.copy(), np.flatnonzero((margins <= 0).any(axis=1))
+    winners[uncertain] = BoostPredictor(model).predict(X[uncertain]).winners
     return BoostFit(model, np.concatenate(histories), reasons, margins, winners)
 
 
@@ -95,20 +95,20 @@ def _boost(
     """One machine's rounds, of which there is always one, and why there are no more."""
     deadline, wanted, start, reason = Deadline(seconds), options.rounds, 0.0, "rounds"
     if options.early_stopping and can_hold_out(positive):
-        trial, start = Deadline(seconds / 2), 0.5
+        search_deadline, start = Deadline(seconds / 2), 0.5
 
-        def go_on(done: int) -> bool:
+        def keep_going(done: int) -> bool:
             progress(start * done / options.rounds)
-            return not trial.passed
+            return not search_deadline.passed
 
-        wanted = useful_rounds(X, positive, weights, options, go_on)
+        wanted = best_rounds(X, positive, weights, options, keep_going)
         if wanted < options.rounds:
-            reason = "time_limit" if trial.passed else "early_stopping"
+            reason = "time_limit" if search_deadline.passed else "early_stopping"
 
     booster, rounds = Booster(X, positive, weights, options), []
     for found in islice(booster, wanted):
         rounds.append(found)
         progress(start + (1 - start) * len(rounds) / wanted)
         if deadline.passed and len(rounds) < wanted:
-            return rounds, booster.exhausted or "time_limit"
-    return rounds, booster.exhausted or reason
+            return rounds, booster.stop_reason or "time_limit"
+    return rounds, booster.stop_reason or reason

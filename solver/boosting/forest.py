@@ -16,7 +16,7 @@ class Forest:
         # Feature 0 is what the leaves name.
         self._used, columns = np.unique(np.append(trees.features, 0), return_inverse=True)
         stumps = trees.sizes.max() <= 3
-        self._sum = (_Steps if stumps else _Descent)(trees, columns[:-1], rounds)
+        self._sum = (_StepFunction if stumps else _Traversal)(trees, columns[:-1], rounds)
         self._n_machines = len(rounds)
         self.cost_per_row = self._sum.cost_per_row + len(self._used)
         self.nbytes = 40 * len(columns) + self._used.nbytes
@@ -31,7 +31,7 @@ class Forest:
         return values
 
 
-class _Steps:
+class _StepFunction:
     """Stumps add up to a constant and a jump at each distinct threshold, of which there are far fewer."""
 
     def __init__(self, trees: Trees, columns: Indices, rounds: Indices) -> None:
@@ -52,7 +52,7 @@ class _Steps:
         return values
 
 
-class _Descent:
+class _Traversal:
     """Every row goes down every tree, a level at a time."""
 
     def __init__(self, trees: Trees, columns: Indices, rounds: Indices) -> None:

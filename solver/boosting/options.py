@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from svmd.solver.errors import InvalidProblemError
 
-MOST_ROUNDS, MOST_DEPTH = 5_000, 8
-MOST_LEAVES = 4_000_000  # over all machines, which bounds the size of a model
+MAX_ROUNDS, MAX_DEPTH = 5_000, 8
+MAX_LEAVES = 4_000_000  # over all machines, which bounds the size of a model
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,12 @@ class BoostOptions:
     seed: int = 0
 
     def check(self, n_machines: int) -> None:
-        if not (1 <= self.rounds <= MOST_ROUNDS and 1 <= self.depth <= MOST_DEPTH):
-            raise InvalidProblemError(f"rounds must be 1 to {MOST_ROUNDS:,}, and depth 1 to {MOST_DEPTH}.")
+        if not (1 <= self.rounds <= MAX_ROUNDS and 1 <= self.depth <= MAX_DEPTH):
+            raise InvalidProblemError(f"rounds must be 1 to {MAX_ROUNDS:,}, and depth 1 to {MAX_DEPTH}.")
         if not (0 < self.learning_rate <= 1 and self.patience >= 1):
             raise InvalidProblemError("learning_rate must be above 0 and at most 1, and patience at least 1.")
-        if (leaves := n_machines * self.rounds << self.depth) > MOST_LEAVES:
+        if (leaves := n_machines * self.rounds << self.depth) > MAX_LEAVES:
             raise InvalidProblemError(
                 f"{n_machines:,} pairs of classes, {self.rounds:,} rounds and depth {self.depth} make up to "
-                f"{leaves:,} leaves, and the limit is {MOST_LEAVES:,}. Lower rounds or depth."
+                f"{leaves:,} leaves, and the limit is {MAX_LEAVES:,}. Lower rounds or depth."
             )

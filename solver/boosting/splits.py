@@ -28,20 +28,20 @@ class Splits:
         self._members = csr_array((np.ones(len(cells)), (cells, bins.rows)), shape=shape)
 
     def weigh(self, weights: Floats, rows: Indices | None = None) -> Floats:
-        """(2, splits): the weight of each class that each split sends away, among `rows` or all."""
+        """(2, splits): the weight of each class that each split sends tail, among `rows` or all."""
         in_bins = self._members @ weights if rows is None else weights[rows] @ self._by_row[rows]
         running = np.zeros((2, self.count + 1))
         np.cumsum(in_bins.reshape(2, self.count), axis=1, out=running[:, 1:])
         return running.take(self._end, axis=1) - running.take(self._first, axis=1)
 
-    def answers(self, split: int) -> Mask:
+    def is_above(self, split: int) -> Mask:
         """For each row, whether it is above the threshold."""
         starts, above = self._members.indptr, self._above[split]
-        answers = np.full(len(self.positive), not above)
+        is_above = np.full(len(self.positive), not above)
         for line in (0, self.count):
-            away = slice(starts[line + self._first[split]], starts[line + self._end[split]])
-            answers[self._members.indices[away]] = above
-        return answers
+            tail = slice(starts[line + self._first[split]], starts[line + self._end[split]])
+            is_above[self._members.indices[tail]] = above
+        return is_above
 
     @cached_property
     def _by_row(self) -> csr_array:

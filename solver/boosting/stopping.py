@@ -17,13 +17,13 @@ def can_hold_out(positive: Mask) -> bool:
     return bool(np.bincount(positive, minlength=2).min() >= HELD_OUT_ONE_IN)
 
 
-def useful_rounds(
-    X: Matrix, positive: Mask, weights: Floats, options: BoostOptions, go_on: Callable[[int], bool]
+def best_rounds(
+    X: Matrix, positive: Mask, weights: Floats, options: BoostOptions, keep_going: Callable[[int], bool]
 ) -> int:
     """The round with the least held-out log loss, or all of them if the trial ran out of trees first.
 
     The error itself is too coarse on a few rows, and the exponential loss follows the worst label alone.
-    `go_on` is told of each round, and may end the trial.
+    `keep_going` is told of each round, and may end the trial.
     """
     held = _held_out(positive, np.random.default_rng(options.seed))
     booster = Booster(X[~held], positive[~held], weights[~held], options)
@@ -33,9 +33,9 @@ def useful_rounds(
         margins += signs * Forest(found.tree, np.ones(1, np.intp)).values(X)[:, 0]
         if (loss := float(weights @ np.logaddexp(0, -2 * margins))) < least:  # f is half the log odds
             least, best = loss, done
-        if not go_on(done) or done - best >= options.patience:
+        if not keep_going(done) or done - best >= options.patience:
             return best
-    return options.rounds if booster.exhausted else best
+    return options.rounds if booster.stop_reason else best
 
 
 def _held_out(positive: Mask, random: np.random.Generator) -> Mask:

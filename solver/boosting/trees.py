@@ -62,26 +62,26 @@ def grow(splits: Splits, weights: Floats, depth: int, impurity: Impurity) -> tup
     features, thresholds, steps = [0], [np.inf], [0]
     leaves = np.zeros(len(weights), np.intp)
 
-    def divide(node: int, rows: Indices | slice, away: Floats, levels: int) -> None:
-        split = _best(away, np.bincount(splits.positive[rows], weights[rows], 2).astype(float), impurity)
+    def split_node(node: int, rows: Indices | slice, tail: Floats, levels: int) -> None:
+        split = _best(tail, np.bincount(splits.positive[rows], weights[rows], 2).astype(float), impurity)
         if split is None:
             return
-        child, answers = len(steps), splits.answers(split)[rows]
+        child, is_above = len(steps), splits.is_above(split)[rows]
         features[node], thresholds[node] = splits.features[split], splits.thresholds[split]
-        steps[node], leaves[rows] = child - node, child + answers
+        steps[node], leaves[rows] = child - node, child + is_above
         features.extend((0, 0))
         thresholds.extend((np.inf, np.inf))
         steps.extend((0, 0))
         if levels > 1:
             members = np.arange(len(weights))[rows]
-            sides = members[~answers], members[answers]
+            sides = members[~is_above], members[is_above]
             fewer = int(len(sides[1]) < len(sides[0]))  # only these are weighed; the others have the rest
             own = splits.weigh(weights, sides[fewer])
-            divide(child + fewer, sides[fewer], own, levels - 1)
-            divide(child + 1 - fewer, sides[1 - fewer], away - own, levels - 1)
+            split_node(child + fewer, sides[fewer], own, levels - 1)
+            split_node(child + 1 - fewer, sides[1 - fewer], tail - own, levels - 1)
 
     if splits.count:
-        divide(0, slice(None), splits.weigh(weights), depth)
+        split_node(0, slice(None), splits.weigh(weights), depth)
     size = len(steps)
     tree = Trees(
         np.array([size]),
@@ -93,13 +93,13 @@ def grow(splits: Splits, weights: Floats, depth: int, impurity: Impurity) -> tup
     return tree, leaves
 
 
-def _best(away: Floats, totals: Floats, impurity: Impurity) -> int | None:
+def _best(tail: Floats, totals: Floats, impurity: Impurity) -> int | None:
     """A split that gains nothing still counts, since the next level may gain from it, as with XOR."""
     if not totals.all():
         return None
-    away = np.maximum(away, 0)
-    home = np.maximum(totals[:, None] - away, 0)
-    costs = impurity(away[0], away[1]) + impurity(home[0], home[1])
-    costs[np.minimum(away[0] + away[1], home[0] + home[1]) < NEGLIGIBLE] = np.inf
+    tail = np.maximum(tail, 0)
+    rest = np.maximum(totals[:, None] - tail, 0)
+    costs = impurity(tail[0], tail[1]) + impurity(rest[0], rest[1])
+    costs[np.minimum(tail[0] + tail[1], rest[0] + rest[1]) < NEGLIGIBLE] = np.inf
     best = int(costs.argmin())
     return best if costs[best] < np.inf else None

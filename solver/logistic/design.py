@@ -11,9 +11,9 @@ from svmd.solver.control import Deadline
 from svmd.solver.matrices import SLICE_ENTRIES, Floats, Indices, Matrix, slices
 from svmd.solver.threads import Threads
 
-ALWAYS_FACTORED, MOST_FACTORED = 64, 1000  # columns
-MOST_DENSIFIED = 1 << 23  # entries
-MOST_CONJUGATE_STEPS = 1000
+ALWAYS_FACTORED, MAX_FACTORED = 64, 1000  # columns
+MAX_DENSIFIED = 1 << 23  # entries
+MAX_CONJUGATE_STEPS = 1000
 PARTIAL_SUMS = 4
 JITTER = 1e-13
 TINY = 1e-300
@@ -35,7 +35,7 @@ class Design:
         width = self._A.shape[-1] if self._A.ndim == 3 else self._A.shape[1] // count
         self.shape = count, height, width
         self.penalised = np.append(np.ones(width - 1), 0.0)
-        self._factored = width <= max(ALWAYS_FACTORED, min(2 * height, MOST_FACTORED))
+        self._factored = width <= max(ALWAYS_FACTORED, min(2 * height, MAX_FACTORED))
         # The intercept takes up any shift, and a feature far from zero would cost digits.
         self.centres = np.zeros((count, width))
         if isinstance(self._A, np.ndarray):
@@ -52,7 +52,7 @@ class Design:
         width = max(map(len, self.features)) + 1
         narrow = csr_array((chosen.data, columns, chosen.indptr), shape=(rows.size, width - 1))
         A = hstack([narrow, csr_array(np.ones((rows.size, 1)))], format="csr")
-        if width <= min(2 * height, MOST_FACTORED) and rows.size * width <= MOST_DENSIFIED:
+        if width <= min(2 * height, MAX_FACTORED) and rows.size * width <= MAX_DENSIFIED:
             return A.toarray().reshape(count, height, width)
         offsets = np.repeat(np.arange(count) * width, np.diff(A.indptr[::height]))
         return csr_array((A.data, A.indices + offsets, A.indptr), shape=(rows.size, count * width))
@@ -106,17 +106,17 @@ class Design:
         x, r, p = np.zeros_like(r), r.copy(), precondition(r)
         size = np.vecdot(r, p)
         goal = accuracy**2 * size
-        for _ in range(MOST_CONJUGATE_STEPS):
-            live = size > goal
-            if not live.any() or (deadline.passed and x.any()):
+        for _ in range(MAX_CONJUGATE_STEPS):
+            active = size > goal
+            if not active.any() or (deadline.passed and x.any()):
                 break
             Hp = self.transposed_times(D * self.times(p)) + self.penalised * p
-            length = np.where(live, size / (np.vecdot(p, Hp) + TINY), 0)[:, None]
+            length = np.where(active, size / (np.vecdot(p, Hp) + TINY), 0)[:, None]
             x += length * p
             r -= length * Hp
             z, before = precondition(r), size
             size = np.vecdot(r, z)
-            p = z + np.where(live, size / (before + TINY), 0)[:, None] * p
+            p = z + np.where(active, size / (before + TINY), 0)[:, None] * p
         return x
 
     def _weighted_squares(self, D: Floats) -> Floats:

@@ -12,7 +12,7 @@ from svmd.solver.control import Control, Deadline
 from svmd.solver.errors import KernelOverflowError
 from svmd.solver.kernels.functions import Linear
 from svmd.solver.logistic.design import ALWAYS_FACTORED
-from svmd.solver.logistic.newton import LogisticNewton, Solved, Stack, unstarted
+from svmd.solver.logistic.newton import LogisticNewton, Solved, Stack, intercept_only
 from svmd.solver.matrices import Floats, Indices, Matrix, entries_per_row, slices, stored_values
 from svmd.solver.model import SvmModel
 from svmd.solver.options import SvmOptions
@@ -23,8 +23,8 @@ from svmd.solver.threads import own_threads
 
 LINEAR = Linear()
 STACK_ENTRIES = 1 << 18
-STACKS_AT_ONCE = 16  # each holds its machines' w until they are gathered
-LARGEST_SQUARE = 1e140  # a feature's square times the summed costs; the dual holds the square of that
+STACKS_PER_BATCH = 16  # each holds its machines' w until they are gathered
+MAX_SQUARE = 1e140  # a feature's square times the summed costs; the dual holds the square of that
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def fit_logistic(
     check_options(SvmOptions(LINEAR, C, tol))
     check_data(X, y, weights, C)
     largest = max(stored_values(X).max(initial=0), -stored_values(X).min(initial=0))
-    if largest > math.sqrt(LARGEST_SQUARE / max(C * weights.sum(), 1)):
+    if largest > math.sqrt(MAX_SQUARE / max(C * weights.sum(), 1)):
         raise KernelOverflowError("The features are so large that the fit overflows. Scale them, or lower C.")
 
     machines = _Machines(X, y.astype(np.intp), C * weights)
@@ -63,10 +63,10 @@ def fit_logistic(
         control.report((batch.start + (batch.stop - batch.start) * share) / len(groups))
 
     with own_threads(control.threads) as threads, np.errstate(over="ignore", invalid="ignore"):
-        for batch in slices(len(groups), STACKS_AT_ONCE):
+        for batch in slices(len(groups), STACKS_PER_BATCH):
             stacks = [machines.stack(group) for group in groups[batch]]
             if batch.start and deadline.passed:
-                solutions = [unstarted(stack) for stack in stacks]
+                solutions = [intercept_only(stack) for stack in stacks]
             else:
                 methods = [
                     LogisticNewton(X, each, tol, machines.as_rows, threads, deadline) for each in stacks
@@ -147,6 +147,6 @@ class _Machines:
             support_classes=self.y[rows],
             alphas=self._alphas[rows],
             intercepts=self._intercepts,
-            weight_norms=np.array([proof.weight_norm for proof in self.certificates()], float),
+            weight_norms=np.array([certificate.weight_norm for certificate in self.certificates()], float),
             linear_weights=self._weights,
         )

@@ -18,12 +18,14 @@ from svmd.solver.logistic.design import TINY, Design
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.threads import Threads
 
-MOST_STEPS = 500
-MOST_HALVINGS = 50
-MOST_ATTEMPTS = 5  # at a certificate, once the objective has stopped falling
-FINISH = 1e-7  # of tol: the objective is flat near its least, so the weights need more digits than the gap
+MAX_STEPS = 500
+MAX_HALVINGS = 50
+MAX_ATTEMPTS = 5  # at a certificate, once the objective has stopped falling
+STOP_DECREASE = (
+    1e-7  # of tol: the objective is flat near its least, so the weights need more digits than the gap
+)
 RESOLUTION = 1e-15  # of the objective
-SUFFICIENT_FALL = 1e-4
+ARMIJO_FRACTION = 1e-4
 
 
 class Stack(NamedTuple):
@@ -67,50 +69,56 @@ class LogisticNewton:
         v = np.zeros((count, A.shape[2]))
         v[:, -1] = _log_odds(y, costs)
         margins = y * A.times(v)
-        primal, fall = problem.primal(v, margins), np.ones(count)
-        finish = max(FINISH * min(self._tol, 1e-3), RESOLUTION)
+        primal, decrease = problem.primal(v, margins), np.ones(count)
+        stop_at = max(STOP_DECREASE * min(self._tol, 1e-3), RESOLUTION)
         alphas, steps, attempts = np.zeros(y.shape), np.zeros(count, int), np.zeros(count, int)
-        live = np.ones(count, bool)
-        for _ in range(MOST_STEPS):
+        active = np.ones(count, bool)
+        for _ in range(MAX_STEPS):
             wrong = expit(-margins)
             curvatures = costs * wrong * expit(margins)
-            pull = A.transposed_times(y * costs * wrong) - A.penalised * v
-            accuracy = np.where(live, np.clip(fall**0.25, 1e-4, 0.1) * 0.01**attempts, 1)
-            direction = A.solve(curvatures, pull, accuracy, self._threads, self._deadline)
-            change, slope = y * A.times(direction), np.vecdot(pull, direction)
+            descent = A.transposed_times(y * costs * wrong) - A.penalised * v
+            accuracy = np.where(active, np.clip(decrease**0.25, 1e-4, 0.1) * 0.01**attempts, 1)
+            direction = A.solve(curvatures, descent, accuracy, self._threads, self._deadline)
+            change, slope = y * A.times(direction), np.vecdot(descent, direction)
             # The α that the step predicts has Σyαx = w + direction, however the features are scaled.
-            alphas[live] = (costs * wrong - curvatures * change)[live]
-            lengths, primal = problem.search(v, margins, primal, direction, change, slope, live)
+            alphas[active] = (costs * wrong - curvatures * change)[active]
+            lengths, primal = problem.line_search(v, margins, primal, direction, change, slope, active)
             v += lengths[:, None] * direction
             margins += lengths[:, None] * change
-            steps += live
-            fall = np.maximum(slope, 0) / (primal + TINY)
-            if (flat := live & ((fall < finish) | (lengths == 0))).any():
+            steps += active
+            decrease = np.maximum(slope, 0) / (primal + TINY)
+            if (flat := active & ((decrease < stop_at) | (lengths == 0))).any():
                 attempts += flat
-                proof = problem.prove(v, alphas, self._as_rows)
-                live &= ~(flat & (proof.within(self._tol) | (attempts >= MOST_ATTEMPTS)))
-            if not live.any() or self._deadline.passed:
+                objectives = problem.objectives(v, alphas, self._as_rows)
+                active &= ~(flat & (objectives.within(self._tol) | (attempts >= MAX_ATTEMPTS)))
+            if not active.any() or self._deadline.passed:
                 break
-            digits = np.log(np.clip(fall, finish, 1)) / math.log(finish)
-            self.progress = max(self.progress, float(np.where(live, 0.95 * np.sqrt(digits), 1).mean()))
+            digits = np.log(np.clip(decrease, stop_at, 1)) / math.log(stop_at)
+            self.progress = max(self.progress, float(np.where(active, 0.95 * np.sqrt(digits), 1).mean()))
             yield None
-        return self._record(A, problem.prove(v, alphas, self._as_rows), steps)
+        return self._record(A, problem.objectives(v, alphas, self._as_rows), steps)
 
-    def _record(self, A: Design, proof: "_Proof", steps: Indices) -> Solved:
+    def _record(self, A: Design, objectives: "_Objectives", steps: Indices) -> Solved:
         cause: StopReason = "time_limit" if self._deadline.passed else "precision"
-        w = proof.v[:, :-1]
-        figures = (np.linalg.norm(w, axis=1), proof.primal, proof.dual, proof.within(self._tol), steps)
+        w = objectives.v[:, :-1]
+        figures = (
+            np.linalg.norm(w, axis=1),
+            objectives.primal,
+            objectives.dual,
+            objectives.within(self._tol),
+            steps,
+        )
         certificates = [
             Certificate(
                 norm, primal, dual, max(primal - dual, 0.0), None, met, "optimal" if met else cause, n
             )
             for norm, primal, dual, met, n in zip(*(each.tolist() for each in figures), strict=True)
         ]
-        intercepts = proof.v[:, -1] - np.vecdot(A.centres, proof.v)
-        return Solved(w, A.features, intercepts, proof.alphas, proof.margins, certificates)
+        intercepts = objectives.v[:, -1] - np.vecdot(A.centres, objectives.v)
+        return Solved(w, A.features, intercepts, objectives.alphas, objectives.margins, certificates)
 
 
-def unstarted(stack: Stack) -> Solved:
+def intercept_only(stack: Stack) -> Solved:
     """Machines for which no time was left: w = 0, and f is the log odds of the two classes."""
     _, y, costs = stack
     intercepts = _log_odds(y, costs)
@@ -127,7 +135,7 @@ def _log_odds(y: Floats, costs: Floats) -> Floats:
     return np.asarray(np.log(np.vecdot(costs, y > 0) / np.vecdot(costs, y < 0)))
 
 
-class _Proof(NamedTuple):
+class _Objectives(NamedTuple):
     v: Floats
     alphas: Floats
     margins: Floats
@@ -148,7 +156,7 @@ class _Problem:
         losses = np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0)
         return np.asarray(np.vecdot(v[:, :-1], v[:, :-1]) / 2 + np.vecdot(self.costs, losses))
 
-    def search(
+    def line_search(
         self,
         v: Floats,
         margins: Floats,
@@ -156,20 +164,20 @@ class _Problem:
         direction: Floats,
         change: Floats,
         slope: Floats,
-        live: np.ndarray,
+        active: np.ndarray,
     ) -> tuple[Floats, Floats]:
-        """Halves each live machine's step until its objective falls enough. Gives both, or a step of 0."""
-        lengths, waiting, reached = np.zeros(len(v)), live.copy(), primal.copy()
-        for length in 0.5 ** np.arange(MOST_HALVINGS):
+        """Halves each active machine's step until its objective falls enough. Gives both, or a step of 0."""
+        lengths, waiting, reached = np.zeros(len(v)), active.copy(), primal.copy()
+        for length in 0.5 ** np.arange(MAX_HALVINGS):
             after = self.primal(v + length * direction, margins + length * change)
-            enough = waiting & (after <= primal * (1 + RESOLUTION) - SUFFICIENT_FALL * length * slope)
+            enough = waiting & (after <= primal * (1 + RESOLUTION) - ARMIJO_FRACTION * length * slope)
             lengths[enough], reached[enough] = length, after[enough]
             waiting &= ~enough
             if not waiting.any():
                 break
         return lengths, reached
 
-    def prove(self, v: Floats, alphas: Floats, as_rows: bool) -> _Proof:
+    def objectives(self, v: Floats, alphas: Floats, as_rows: bool) -> _Objectives:
         """Both objectives, from fresh margins and the nearest α that is feasible."""
         A, y, costs = self.A, self.y, self.costs
         alphas = np.clip(alphas, 0, costs)
@@ -181,4 +189,4 @@ class _Problem:
         v = np.column_stack([w, v[:, -1]]) if as_rows else v
         margins = y * A.times(v)
         # α = 0 is always feasible, and scores 0.
-        return _Proof(v, alphas, margins, self.primal(v, margins), np.fmax(dual, 0))
+        return _Objectives(v, alphas, margins, self.primal(v, margins), np.fmax(dual, 0))

@@ -98,7 +98,7 @@ def test_splits_weigh_the_rows_that_their_thresholds_name(layout, n, block, monk
     assert np.bincount(splits.features).max() <= 3 * binning.RESOLUTION
     for split, away in enumerate(splits.weigh(weights).T):
         above = X[:, splits.features[split]] > splits.thresholds[split]
-        assert (splits.answers(split) == above).all()
+        assert (splits.is_above(split) == above).all()
         assert any(np.allclose(away, np.bincount(y, weights * side, 2)) for side in (above, ~above))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from svmd.app.console.playground.schemas import PlaygroundFit, PlaygroundRequest
 from svmd.app.errors import Notice, ProblemError
-from svmd.app.learning.algorithms.svm import Svm
+from svmd.app.learning.algorithms.svm import unused_kernel_options
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.losses import finite
 from svmd.solver.kernels.functions import make_kernel
@@ -25,7 +25,7 @@ def check_request(request: PlaygroundRequest) -> None:
         raise ProblemError("length_mismatch", detail, field="y")
     if len(set(request.y)) < 2:
         raise ProblemError("one_class", "Every point is of one class. Add one of the other.", field="y")
-    for name, reason in Svm().idle_options({"kernel": request.kernel, "hard_margin": False}).items():
+    for name, reason in unused_kernel_options(request.kernel).items():
         if getattr(request, name) != PlaygroundRequest.model_fields[name].default:
             detail = f"{name} does not apply: {reason}. Leave it out."
             raise ProblemError("option_does_not_apply", detail, field=name)

@@ -15,7 +15,7 @@ from svmd.app.errors import ProblemError
 from svmd.app.http.validation import refuse_given
 from svmd.app.learning.algorithms.parts import vote_on_part
 from svmd.app.learning.algorithms.registry import ALGORITHMS
-from svmd.app.learning.validation.auc import auc
+from svmd.app.learning.metrics import METRICS, Predictions, defined
 from svmd.app.learning.validation.scores import score
 from svmd.app.models import store
 from svmd.app.models.schemas import Model
@@ -73,7 +73,7 @@ class Evaluator:
             classes=classes,
             unknown_labels=matched.unknown,
             n_skipped=len(matched.y) - len(y),
-            auc=auc(y, true_margins),
+            auc=defined(METRICS["auc"].score(Predictions(y, winners, len(self._classes), true_margins))),
             bounds=[held_out_bound(int(np.count_nonzero(~correct)), len(y), request.delta, reuse)],
             referral=referral(margins, correct),
             margin_bands=margin_bands(margins, correct),

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from svmd.app.diagnostics.evaluation.schemas import MarginBand, Referral, ReliabilityBin
+from svmd.app.learning.metrics import METRICS, Predictions
 from svmd.solver.matrices import Floats, Indices, Mask
 
 BAND_EDGES = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, math.inf)  # of the margin of a prediction
@@ -58,8 +59,9 @@ def probability_scores(y: Indices, probabilities: Floats) -> dict[str, Any]:
     sizes, expected, observed = (
         np.bincount(bins, terms, RELIABILITY_BINS) for terms in (None, predicted, is_true)
     )
+    scored = Predictions(y[known], probabilities[known].argmax(axis=1), n_classes, None, probabilities[known])
     return {
-        "log_loss": -np.log(probabilities[known, y[known]]).mean(),
+        "log_loss": METRICS["log_loss"].score(scored),
         "calibration_error": np.abs(expected - observed).sum() / len(y),
         "reliability": [
             ReliabilityBin(

@@ -1,6 +1,5 @@
 """AdaBoost, as the service sees it."""
 
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -10,9 +9,10 @@ from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import adaboost_format
 from svmd.app.learning.algorithms.adaboost_findings import adaboost_findings, adaboost_warnings
+from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Fitted
 from svmd.app.learning.algorithms.margin_machines import MarginMachines
-from svmd.app.learning.algorithms.review import TrainingRows
+from svmd.app.learning.options import Options, pick
 from svmd.solver.boosting.booster import LEVELS
 from svmd.solver.boosting.bound import ensemble_margin_bound
 from svmd.solver.boosting.fit import fit_boosting
@@ -26,16 +26,15 @@ PARAMETERS = ("rounds", "depth", "learning_rate", "confidence_rated", "early_sto
 
 
 class AdaBoost:
+    name = "adaboost"
     options = PARAMETERS
 
-    def idle_options(self, options: Mapping[str, Any]) -> dict[str, str]:
+    def unused_options(self, options: Options) -> dict[str, str]:
         return {} if options["early_stopping"] else {"patience": "only early_stopping uses it"}
 
-    def fit(
-        self, X: Matrix, y: Indices, weights: Floats, options: Mapping[str, Any], control: Control
-    ) -> Fitted:
-        idle = self.idle_options(options)
-        used = {name: options[name] for name in PARAMETERS if name not in idle}
+    def fit(self, X: Matrix, y: Indices, weights: Floats, options: Options, control: Control) -> Fitted:
+        unused = self.unused_options(options)
+        used = pick(options, (name for name in PARAMETERS if name not in unused))
         problem = BoostOptions(**used, seed=options["seed"])
         fit = fit_boosting(X, y, problem, weights, control)
         return Fitted(

@@ -3,22 +3,24 @@
 import numpy as np
 
 from svmd.app.errors import Finding, Notice
+from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Fitted
-from svmd.app.learning.algorithms.review import TrainingRows
 from svmd.solver.boosting.fit import BoostFit
 from svmd.solver.boosting.options import BoostOptions
 from svmd.solver.boosting.stopping import HELD_OUT_ONE_IN
 from svmd.solver.matrices import Indices
 
 MORE_TIME = "Raise time_limit, or lower rounds or depth."
-OVERFIT = 0.05  # training accuracy less cross-validated accuracy
-LEAST_ROWS = 100  # with fewer, such a gap may be chance
+OVERFIT_GAP = 0.05  # training accuracy less cross-validated accuracy
+MIN_ROWS = 100  # with fewer, such a gap may be chance
 
 
 def adaboost_warnings(fit: BoostFit, options: BoostOptions, class_sizes: Indices) -> list[Notice]:
     warnings = []
-    if late := fit.stop_reasons.count("time_limit"):
-        message = f"{late} of {len(fit.stop_reasons)} machines ran out of time and keep their rounds so far."
+    if n_timed_out := fit.stop_reasons.count("time_limit"):
+        message = (
+            f"{n_timed_out} of {len(fit.stop_reasons)} machines ran out of time and keep their rounds so far."
+        )
         warnings.append(Notice(code="not_converged", message=f"{message} {MORE_TIME}"))
     if options.early_stopping and (small := np.count_nonzero(class_sizes < HELD_OUT_ONE_IN)):
         message = (
@@ -31,10 +33,10 @@ def adaboost_warnings(fit: BoostFit, options: BoostOptions, class_sizes: Indices
 
 def adaboost_findings(fitted: Fitted, rows: TrainingRows) -> list[Finding]:
     reasons, rounds = np.array(fitted.diagnostics.facts["stop_reasons"]), fitted.predictor.arrays["rounds"]
-    idle = np.add.reduceat(fitted.diagnostics.arrays["vote"], np.cumsum(rounds) - rounds) == 0
+    no_votes = np.add.reduceat(fitted.diagnostics.arrays["vote"], np.cumsum(rounds) - rounds) == 0
     return [
         *_out_of_time(rounds[reasons == "time_limit"], len(rounds), fitted.parameters["rounds"]),
-        *_no_edge(int(idle[reasons == "no_edge"].sum()), len(rounds), fitted.parameters["depth"]),
+        *_no_edge(int(no_votes[reasons == "no_edge"].sum()), len(rounds), fitted.parameters["depth"]),
         *_fits_noise(fitted, rows),
     ]
 
@@ -54,15 +56,15 @@ def _out_of_time(kept: Indices, n_machines: int, asked: int) -> list[Finding]:
     ]
 
 
-def _no_edge(idle: int, n_machines: int, depth: int) -> list[Finding]:
-    if not idle:
+def _no_edge(no_votes: int, n_machines: int, depth: int) -> list[Finding]:
+    if not no_votes:
         return []
     return [
         Finding(
             code="no_edge",
             severity="alarm",
             message="Boosting could not start, because its first tree was no better than chance.",
-            evidence=f"In {idle:,} of {n_machines:,} machines the tree of depth {depth} got half of the "
+            evidence=f"In {no_votes:,} of {n_machines:,} machines the tree of depth {depth} got half of the "
             "weight wrong, so f is 0 everywhere.",
             advice="Raise depth if the class depends on features together, as in XOR. "
             "Otherwise add features that tell the classes apart.",
@@ -72,7 +74,7 @@ def _no_edge(idle: int, n_machines: int, depth: int) -> list[Finding]:
 
 def _fits_noise(fitted: Fitted, rows: TrainingRows) -> list[Finding]:
     trained, held_out = float((fitted.winners == rows.y)[rows.counted].mean()), rows.held_out_accuracy
-    if held_out is None or rows.count < LEAST_ROWS or trained - held_out < OVERFIT:
+    if held_out is None or rows.count < MIN_ROWS or trained - held_out < OVERFIT_GAP:
         return []
     remedy = "Lower" if fitted.parameters["early_stopping"] else "Set early_stopping=true, or lower"
     return [

@@ -1,12 +1,18 @@
 """One fold fitted at many values of C and gamma, by any learner."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Iterator, Sequence
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from svmd.app.learning.algorithms.interface import Algorithm
+from svmd.app.learning.options import Options, override
 from svmd.solver.control import Budget, Control
 from svmd.solver.errors import SolverError
-from svmd.solver.svm.grid import Cell, FoldArrays, HeldOut, Results
+from svmd.solver.svm.grid import FoldArrays, HeldOut
+
+TUNABLE = ("C", "gamma")  # each has an option <name>_grid, and a field in TuningCell
+
+Cell: TypeAlias = tuple[tuple[str, float], ...]  # a point of the grid: each tuned option's name and value
+Results: TypeAlias = Iterator[tuple[Cell, HeldOut | SolverError]]
 
 
 @runtime_checkable
@@ -14,20 +20,20 @@ class SharesWork(Protocol):
     """A learner that has a faster way than one fit for each cell."""
 
     def try_cells(
-        self, fold: FoldArrays, options: Mapping[str, Any], cells: Sequence[Cell], control: Control
+        self, fold: FoldArrays, options: Options, cells: Sequence[Cell], control: Control
     ) -> Results: ...
 
 
-def tunable(algorithm: Algorithm, options: Mapping[str, Any]) -> tuple[str, ...]:
+def tunable(algorithm: Algorithm, options: Options) -> tuple[str, ...]:
     """Which of C and gamma have an effect."""
-    idle = algorithm.idle_options(options)
-    return tuple(name for name in Cell._fields if name in algorithm.options and name not in idle)
+    unused = algorithm.unused_options(options)
+    return tuple(name for name in TUNABLE if name in algorithm.options and name not in unused)
 
 
 def try_cells(
     algorithm: Algorithm,
     fold: FoldArrays,
-    options: Mapping[str, Any],
+    options: Options,
     cells: Sequence[Cell],
     control: Control,
 ) -> Results:
@@ -38,7 +44,7 @@ def try_cells(
     assert fold.weights is not None
     budget = Budget(control)
     for cell in cells:
-        chosen = {**options, **cell._asdict()}
+        chosen = override(options, dict(cell))
         try:
             fitted = algorithm.fit(fold.X, fold.y, fold.weights, chosen, budget.part(1 / len(cells)))
             votes = algorithm.load_predictor(fitted.predictor).predict(fold.held_out, keep_pairs=True)

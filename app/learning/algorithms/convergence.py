@@ -9,7 +9,7 @@ SMALL_GAP = 0.01  # of the primal objective
 
 
 def convergence_warnings(certificates: list[Certificate]) -> list[Notice]:
-    reasons = Counter(proof.stop_reason for proof in certificates if not proof.converged)
+    reasons = Counter(certificate.stop_reason for certificate in certificates if not certificate.converged)
     total = len(certificates)
     return [
         Notice(
@@ -20,11 +20,13 @@ def convergence_warnings(certificates: list[Certificate]) -> list[Notice]:
 
 
 def stopped_early(certificates: list[Certificate], tol: float) -> list[Finding]:
-    stopped = [proof for proof in certificates if not proof.converged]
+    stopped = [certificate for certificate in certificates if not certificate.converged]
     if not stopped:
         return []
     evidence = f"{len(stopped):,} of {len(certificates):,} machines did not converge, with tol at {tol:g}."
-    if violations := [proof.kkt_violation for proof in stopped if proof.kkt_violation is not None]:
+    if violations := [
+        certificate.kkt_violation for certificate in stopped if certificate.kkt_violation is not None
+    ]:
         evidence += f" The largest KKT violation is {max(violations):.3g}."
     gaps = [
         p.duality_gap / p.primal_objective
@@ -40,6 +42,6 @@ def stopped_early(certificates: list[Certificate], tol: float) -> list[Finding]:
             severity="note" if known and max(gaps) < SMALL_GAP else "alarm",
             message="The fit stopped early, so the model is not proved optimal.",
             evidence=evidence,
-            advice=" ".join(dict.fromkeys(advice(proof.stop_reason) for proof in stopped)),
+            advice=" ".join(dict.fromkeys(advice(certificate.stop_reason) for certificate in stopped)),
         )
     ]

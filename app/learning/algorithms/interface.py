@@ -1,12 +1,12 @@
 """All that the service knows of a learner. k classes make k(k−1)/2 machines, whatever the algorithm."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding, Notice
-from svmd.app.learning.algorithms.review import TrainingRows
+from svmd.app.learning.algorithms.findings import TrainingRows
+from svmd.app.learning.options import Options
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.bound import Bound
 from svmd.solver.diagnostics.geometry import MachineRows
@@ -60,16 +60,16 @@ class Machines(Protocol):
 
 
 class Algorithm(Protocol):
+    name: str  # in requests and stored models
+
     @property
     def options(self) -> tuple[str, ...]:
         """Those that it takes and some other learner does not."""
 
-    def idle_options(self, options: Mapping[str, Any]) -> dict[str, str]:
+    def unused_options(self, options: Options) -> dict[str, str]:
         """Those of its options that have no effect beside the others, each with the reason."""
 
-    def fit(
-        self, X: Matrix, y: Indices, weights: Floats, options: Mapping[str, Any], control: Control
-    ) -> Fitted: ...
+    def fit(self, X: Matrix, y: Indices, weights: Floats, options: Options, control: Control) -> Fitted: ...
 
     def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
         """Those that are particular to this learner."""

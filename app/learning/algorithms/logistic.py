@@ -1,6 +1,5 @@
 """Logistic regression, as the service sees it. Its predictor is stored in a linear SVM's form."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,10 @@ from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import svm_format
 from svmd.app.learning.algorithms.convergence import convergence_warnings, stopped_early
+from svmd.app.learning.algorithms.findings import TrainingRows, predicts_one_class, uneven_scales
 from svmd.app.learning.algorithms.interface import Fitted
 from svmd.app.learning.algorithms.margin_machines import MarginMachines
-from svmd.app.learning.algorithms.review import TrainingRows, predicts_one_class, uneven_scales
+from svmd.app.learning.options import Options, pick
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.bound import Bound
 from svmd.solver.diagnostics.bounds.kernel_range import measure_reach
@@ -25,15 +25,14 @@ RADIUS_FROM_ROWS = "A linear model's rows have no limit of their own, so R was r
 
 
 class Logistic:
+    name = "logistic_regression"
     options = ("C", "tol")
 
-    def idle_options(self, options: Mapping[str, Any]) -> dict[str, str]:
+    def unused_options(self, options: Options) -> dict[str, str]:
         return {}
 
-    def fit(
-        self, X: Matrix, y: Indices, weights: Floats, options: Mapping[str, Any], control: Control
-    ) -> Fitted:
-        used = {name: options[name] for name in self.options}
+    def fit(self, X: Matrix, y: Indices, weights: Floats, options: Options, control: Control) -> Fitted:
+        used = pick(options, self.options)
         fit = fit_logistic(X, y, weights=weights, control=control, **used)
         reach = measure_reach(LINEAR, X, fit.y, fit.model.n_classes)
         return Fitted(
@@ -46,7 +45,7 @@ class Logistic:
             winners=fit.winners,
             margins=fit.margins,
             n_support=None,
-            converged=all(proof.converged for proof in fit.certificates),
+            converged=all(certificate.converged for certificate in fit.certificates),
             warnings=convergence_warnings(fit.certificates),
         )
 

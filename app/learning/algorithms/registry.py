@@ -1,23 +1,17 @@
 """The algorithms by the name that requests and stored models use."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from svmd.app.learning.algorithms.adaboost import AdaBoost
 from svmd.app.learning.algorithms.interface import Algorithm
 from svmd.app.learning.algorithms.logistic import Logistic
 from svmd.app.learning.algorithms.svm import Svm
+from svmd.app.learning.options import Options
 
-ALGORITHMS: dict[str, Algorithm] = {
-    "svm": Svm(),
-    "logistic_regression": Logistic(),
-    "adaboost": AdaBoost(),
-}
+ALGORITHMS: dict[str, Algorithm] = {each.name: each for each in (Svm(), AdaBoost(), Logistic())}
 
 
-def idle_options(options: Mapping[str, Any]) -> dict[str, str]:
+def unused_options(options: Options) -> dict[str, str]:
     """The options that have no effect on this request, each with the reason."""
     name = options["algorithm"]
     chosen = ALGORITHMS[name]
     foreign = [each for other in ALGORITHMS.values() for each in other.options if each not in chosen.options]
-    return dict.fromkeys(foreign, f"the {name} algorithm does not use it") | chosen.idle_options(options)
+    return dict.fromkeys(foreign, f"the {name} algorithm does not use it") | chosen.unused_options(options)

@@ -1,6 +1,6 @@
 """The support vector machine, as the service sees it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -9,12 +9,14 @@ import numpy as np
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import svm_format
+from svmd.app.learning.algorithms.cells import Cell, Results
 from svmd.app.learning.algorithms.convergence import convergence_warnings
+from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Fitted
-from svmd.app.learning.algorithms.review import TrainingRows
 from svmd.app.learning.algorithms.svm_findings import svm_findings
 from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, ImportedMachines, ImportedPredictor
 from svmd.app.learning.algorithms.svm_vectors import VectorMachines
+from svmd.app.learning.options import Options, override, pick
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.bound import Bound
 from svmd.solver.diagnostics.bounds.kernel_range import measure_reach
@@ -24,8 +26,8 @@ from svmd.solver.kernels.functions import KERNELS, Polynomial, make_kernel, reso
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.model import SvmModel
 from svmd.solver.options import SvmOptions
+from svmd.solver.svm import grid
 from svmd.solver.svm.classification import fit_svm
-from svmd.solver.svm.grid import Cell, FoldArrays, Results, solve_grid
 from svmd.solver.svm.predict import Predictor
 
 SLACK_OPTIONS = ("C", "loss", "class_weight", "sample_weight")
@@ -33,25 +35,27 @@ GAMMA_FROM_ROWS = "With gamma: scale, the kernel was fitted to these rows."
 PARAMETERS = ("kernel", "C", "gamma", "degree", "coef0", "tol", "loss", "hard_margin")
 
 
+def unused_kernel_options(kernel: str) -> dict[str, str]:
+    names = [name for name in Polynomial.parameters if name not in KERNELS[kernel].parameters]
+    return dict.fromkeys(names, f"the {kernel} kernel does not use it")
+
+
 class Svm:
+    name = "svm"
     options = PARAMETERS
 
-    def idle_options(self, options: Mapping[str, Any]) -> dict[str, str]:
-        kernel = options["kernel"]
-        unused = [name for name in Polynomial.parameters if name not in KERNELS[kernel].parameters]
-        idle = dict.fromkeys(unused, f"the {kernel} kernel does not use it")
+    def unused_options(self, options: Options) -> dict[str, str]:
+        unused = unused_kernel_options(options["kernel"])
         if options["hard_margin"]:
-            idle |= dict.fromkeys(SLACK_OPTIONS, "a hard margin has no slack to put a price on")
-        return idle
+            unused |= dict.fromkeys(SLACK_OPTIONS, "a hard margin has no slack to put a price on")
+        return unused
 
-    def fit(
-        self, X: Matrix, y: Indices, weights: Floats, options: Mapping[str, Any], control: Control
-    ) -> Fitted:
-        idle = self.idle_options(options)
-        used = {name: options[name] for name in PARAMETERS if name not in idle}
+    def fit(self, X: Matrix, y: Indices, weights: Floats, options: Options, control: Control) -> Fitted:
+        unused = self.unused_options(options)
+        used = pick(options, (name for name in PARAMETERS if name not in unused))
         if "gamma" in used:
             used["gamma"] = resolve_gamma(used["gamma"], X)
-        problem = _problem({**options, **used})
+        problem = _problem(override(options, used))
         fit = fit_svm(X, y, problem, weights, control)
         reach = measure_reach(problem.kernel, X, fit.y, fit.model.n_classes)
         return Fitted(
@@ -66,9 +70,13 @@ class Svm:
         )
 
     def try_cells(
-        self, fold: FoldArrays, options: Mapping[str, Any], cells: Sequence[Cell], control: Control
+        self, fold: grid.FoldArrays, options: Options, cells: Sequence[Cell], control: Control
     ) -> Results:
-        return solve_grid(fold, _problem({**options, **cells[0]._asdict()}), cells, control)
+        # The solver's cells always have both. It ignores C with a hard margin, and gamma with a linear
+        # kernel.
+        named = {grid.Cell(dict(cell).get("C", 1.0), dict(cell).get("gamma", 1.0)): cell for cell in cells}
+        problem = _problem(override(options, dict(cells[0])))
+        return ((named[at], result) for at, result in grid.solve_grid(fold, problem, list(named), control))
 
     def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
         model = svm_format.unpack_model(fitted.predictor)
@@ -107,9 +115,7 @@ class SvmMachines(VectorMachines):
         return svm_bounds(self._fit, self._reach, machine, rows, rho, delta, self._learnt + learnt)
 
 
-def _problem(options: Mapping[str, Any]) -> SvmOptions:
+def _problem(options: Options) -> SvmOptions:
     """Gamma is a number by now, if the kernel has one."""
-    kernel = make_kernel(
-        options["kernel"], **{name: options[name] for name in KERNELS[options["kernel"]].parameters}
-    )
+    kernel = make_kernel(options["kernel"], **pick(options, KERNELS[options["kernel"]].parameters))
     return SvmOptions(kernel, options["C"], options["tol"], options["loss"], options["hard_margin"])

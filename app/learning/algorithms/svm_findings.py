@@ -4,12 +4,12 @@ import numpy as np
 
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms.convergence import stopped_early
-from svmd.app.learning.algorithms.review import TrainingRows, predicts_one_class, uneven_scales
+from svmd.app.learning.algorithms.findings import TrainingRows, predicts_one_class, uneven_scales
 from svmd.solver.diagnostics.fit_checks import right_without_own_vote, similarity_to_others, support_share
 from svmd.solver.kernels.functions import Linear, resolve_gamma
 from svmd.solver.model import SvmFit
 
-LEAST_ROWS = 20  # with fewer, most rows are support vectors of any model
+MIN_ROWS = 20  # with fewer, most rows are support vectors of any model
 NEARLY_ALL = 0.9
 MOST = 0.5
 ISOLATED = 0.25  # the summed kernel value of all other support vectors; a row's own is 1
@@ -18,10 +18,10 @@ ISOLATED = 0.25  # the summed kernel value of all other support vectors; a row's
 def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     """Causes come before their symptoms."""
     # A linear machine makes up for a narrow feature with a large weight, at a price. Other kernels cannot.
-    forgiving = isinstance(fit.model.kernel, Linear) and fit.converged
+    tolerant = isinstance(fit.model.kernel, Linear) and fit.converged
     return [
         *stopped_early(fit.certificates, fit.options.tol),
-        *uneven_scales(rows, "note" if forgiving else "alarm"),
+        *uneven_scales(rows, "note" if tolerant else "alarm"),
         *_memorises(fit, rows),
         *_predicts_one_class(fit, rows),
         *_many_support_vectors(fit, rows),
@@ -31,7 +31,7 @@ def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
 def _memorises(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     kernel, distinct = fit.model.kernel, len(np.unique(rows.copies[rows.counted]))
     supporting = len(np.unique(rows.copies[fit.model.support_rows]))
-    if not kernel.stationary or distinct < LEAST_ROWS or supporting < MOST * distinct:
+    if not kernel.stationary or distinct < MIN_ROWS or supporting < MOST * distinct:
         return []
     similarities = similarity_to_others(fit, rows.copies)
     isolated = float(np.mean(similarities < ISOLATED))
@@ -59,13 +59,13 @@ def _memorises(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
 def _predicts_one_class(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     C = None if fit.options.hard_margin else fit.options.C
     # Features that say nothing have the same effect at any C, and only another fit could tell the two apart.
-    blames_C = fit.converged and C is not None and C * np.median(fit.weights[rows.counted]) < 1
-    return predicts_one_class(fit.winners, rows, C, bool(blames_C))
+    small_C = fit.converged and C is not None and C * np.median(fit.weights[rows.counted]) < 1
+    return predicts_one_class(fit.winners, rows, C, bool(small_C))
 
 
 def _many_support_vectors(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     share = support_share(fit)
-    if rows.count < LEAST_ROWS or share < NEARLY_ALL:
+    if rows.count < MIN_ROWS or share < NEARLY_ALL:
         return []
     accuracy, source = rows.held_out_accuracy, "Cross-validated accuracy"
     if accuracy is None:

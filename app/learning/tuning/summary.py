@@ -1,8 +1,8 @@
 """Tells the user what a search did."""
 
-import math
-
 from svmd.app.errors import Notice
+from svmd.app.learning.algorithms.cells import TUNABLE
+from svmd.app.learning.metrics import METRICS, defined
 from svmd.app.learning.tuning.schemas import OPTIMISTIC, Tuning, TuningCell
 from svmd.app.learning.tuning.search import Search
 from svmd.app.learning.tuning.trial import Trial
@@ -12,9 +12,9 @@ def describe(found: Search, folds: int, seconds: float) -> Tuning:
     return Tuning(
         metric=found.best.metric,
         folds=folds,
-        best=_cell(found.best, found.tuned),
+        best=_cell(found.best),
         note=OPTIMISTIC,
-        cells=[_cell(trial, found.tuned) for trial in found.trials],
+        cells=[_cell(trial) for trial in found.trials],
         seconds=seconds,
     )
 
@@ -25,7 +25,7 @@ def warnings(found: Search) -> list[Notice]:
         message = f"{len(failed)} of {len(found.trials)} cells could not be fitted. {failed[0].error}"
         notices.append(Notice(code="cells_failed", message=message))
     if not found.cut_short:
-        return notices + [notice for name in found.tuned for notice in _on_edge(found, name)]
+        return notices + [notice for name in found.chosen for notice in _on_edge(found, name)]
     chosen = " and ".join(f"{name} = {value:.4g}" for name, value in found.chosen.items())
     why = "the best so far" if found.best.folds else "the nearest to the defaults, since no cell was scored"
     message = (
@@ -38,9 +38,9 @@ def warnings(found: Search) -> list[Notice]:
 def _on_edge(found: Search, name: str) -> list[Notice]:
     """An edge matters only if the score still rises towards it, and two values are both edges."""
     best, value = found.best, found.chosen[name]
-    tried = {getattr(trial.cell, name) for trial in found.trials}
+    tried = {dict(trial.cell)[name] for trial in found.trials}
     tied = any(
-        trial.status == "complete" and getattr(trial.cell, name) != value and trial.score >= best.score
+        trial.status == "complete" and dict(trial.cell)[name] != value and trial.score >= best.score
         for trial in found.trials
     )
     if len(tried) < 3 or tied or min(tried) < value < max(tried):
@@ -50,18 +50,14 @@ def _on_edge(found: Search, name: str) -> list[Notice]:
     return [Notice(code="best_on_edge", message=message)]
 
 
-def _cell(trial: Trial, tuned: tuple[str, ...]) -> TuningCell:
+def _cell(trial: Trial) -> TuningCell:
+    sign = METRICS[trial.metric].sign
     return TuningCell(
-        C=trial.cell.C if "C" in tuned else None,
-        gamma=trial.cell.gamma if "gamma" in tuned else None,
-        score=_defined(trial.score),
-        fold_scores=[_defined(measure.score) for measure in trial.fold_measures],
+        **(dict.fromkeys(TUNABLE) | dict(trial.cell)),
+        score=defined(sign * trial.score),
+        fold_scores=[defined(sign * measure.score) for measure in trial.fold_measures],
         n_rows=trial.n_rows,
         status=trial.status,
         dropped=trial.status in ("dropped", "thinned"),
         error=str(trial.error) if trial.error else None,
     )
-
-
-def _defined(score: float) -> float | None:
-    return None if math.isnan(score) else score

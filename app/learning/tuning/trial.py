@@ -1,15 +1,38 @@
-"""One cell's record on one set of folds."""
+"""One cell's cross-validation: its predictions so far, and their score."""
 
 import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from svmd.app.learning.tuning import metrics
-from svmd.app.learning.tuning.metrics import Measure
-from svmd.app.learning.validation.answers import Answers
+from svmd.app.learning.algorithms.cells import Cell
+from svmd.app.learning.metrics import METRICS, Predictions, join
+from svmd.app.learning.validation.held_out import FoldPredictions
 from svmd.solver.errors import SolverError
-from svmd.solver.svm.grid import Cell
+from svmd.solver.matrices import Floats
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A score with each row's part in it, so that two cells can be compared row by row."""
+
+    score: float  # signed so that higher is better; NaN if undefined
+    losses: Floats
+
+    @classmethod
+    def of(cls, name: str, predictions: Predictions) -> "Measure":
+        metric = METRICS[name]
+        assert metric.row_losses is not None
+        return cls(metric.sign * metric.score(predictions), metric.row_losses(predictions))
+
+    def deficit(self, leader: "Measure") -> float:
+        """How far this trails the leader, in standard errors. For accuracy it is McNemar's (1947) statistic.
+
+        The standard error is that of swapping the two cells' predictions at random, row by row.
+        It is not centred, so a few rows can never look like strong evidence.
+        """
+        error = float(np.linalg.norm(self.losses - leader.losses))
+        return (leader.score - self.score) / error if error else 0.0
 
 
 @dataclass
@@ -19,29 +42,23 @@ class Trial:
     n_rows: int
     status: str = "unfinished"  # as in a TuningCell
     error: SolverError | None = None
-    answers: list[Answers] = field(default_factory=list)
+    score: float = math.nan  # over the finished folds, signed as in a Measure
+    predictions: list[FoldPredictions] = field(default_factory=list)
     fold_measures: list[Measure] = field(default_factory=list)
 
     @property
     def folds(self) -> int:
-        return len(self.answers)
+        return len(self.predictions)
 
-    @property
-    def score(self) -> float:
-        return self.measure(self.folds).score if self.folds else math.nan
-
-    def add(self, answers: Answers) -> None:
-        self.answers.append(answers)
-        auc = self.metric == "auc"
-        self.fold_measures.append(metrics.auc(answers.y, answers.margins) if auc else self._pooled([answers]))
+    def add(self, predictions: FoldPredictions) -> None:
+        self.predictions.append(predictions)
+        self.fold_measures.append(Measure.of(self.metric, predictions))
+        self.score = self.measure(self.folds).score
 
     def measure(self, folds: int) -> Measure:
-        """Over the first folds. Labels are pooled, which suits rare classes. Values of f are on each
-        fold's own scale, and cannot be."""
-        if self.metric == "auc":
-            return metrics.mean_of_folds(self.fold_measures[:folds])
-        return self._pooled(self.answers[:folds])
-
-    def _pooled(self, folds: list[Answers]) -> Measure:
-        y, winners = np.concatenate([f.y for f in folds]), np.concatenate([f.winners for f in folds])
-        return metrics.OF_LABELS[self.metric](y, winners, folds[0].margins.shape[1] + 1)
+        """Over the first `folds` folds. Their rows are pooled where possible, which suits rare classes."""
+        if METRICS[self.metric].pooled:
+            return Measure.of(self.metric, join(self.predictions[:folds]))
+        scores = [fold.score for fold in self.fold_measures[:folds] if not math.isnan(fold.score)]
+        losses = np.concatenate([fold.losses for fold in self.fold_measures[:folds]])
+        return Measure(float(np.mean(scores)), losses / len(scores)) if scores else Measure(math.nan, losses)

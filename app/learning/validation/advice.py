@@ -4,9 +4,9 @@ from svmd.app.data.tables.labels import quote_label
 from svmd.app.errors import Notice
 from svmd.app.learning.validation.scores import ClassScores, Validation
 
-LEAST_GAIN = 0.05  # of the baseline's errors that a useful model removes
-LEAST_BALANCED_GAIN = 0.3  # of chance's errors: with rare classes, a useful model may trail the baseline
-LEAST_RECALL = 0.25
+MIN_GAIN = 0.05  # of the baseline's errors that a useful model removes
+MIN_BALANCED_GAIN = 0.3  # of chance's errors: with rare classes, a useful model may trail the baseline
+MIN_RECALL = 0.25
 NAMED_CLASSES = 5
 
 
@@ -36,9 +36,9 @@ def advise(validation: Validation, weighted: bool, tuned: bool) -> list[Notice]:
 def _barely_beats_baseline(scores: Validation) -> bool:
     chance = 1 / len(scores.per_class)
     gains_little = scores.accuracy - scores.baseline_accuracy <= max(
-        LEAST_GAIN * (1 - scores.baseline_accuracy), _standard_error(scores)
+        MIN_GAIN * (1 - scores.baseline_accuracy), _standard_error(scores)
     )
-    return gains_little and scores.balanced_accuracy - chance <= LEAST_BALANCED_GAIN * (1 - chance)
+    return gains_little and scores.balanced_accuracy - chance <= MIN_BALANCED_GAIN * (1 - chance)
 
 
 def _standard_error(scores: Validation) -> float:
@@ -46,4 +46,4 @@ def _standard_error(scores: Validation) -> float:
 
 
 def _is_missed(scores: ClassScores) -> bool:
-    return scores.recall is not None and scores.recall < LEAST_RECALL
+    return scores.recall is not None and scores.recall < MIN_RECALL

@@ -3,16 +3,14 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.preparation import fit_preparation
 from svmd.app.errors import ProblemError
+from svmd.app.learning.options import Scale
 from svmd.solver.matrices import Indices, Matrix
-
-Scale = Literal["auto", "standard", "minmax", "none"]
 
 
 @dataclass(frozen=True)

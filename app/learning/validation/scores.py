@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from svmd.app.data.tables.labels import Label
+from svmd.app.learning.metrics import METRICS, Predictions
 from svmd.solver.matrices import Indices
 
 
@@ -37,22 +38,22 @@ class Validation(Scores):
 
 
 def score(y: Indices, predicted: Indices, classes: list[Label]) -> Scores:
-    count = len(classes)
+    count, predictions = len(classes), Predictions(y, predicted, len(classes))
     confusion = np.bincount(y * count + predicted, minlength=count * count).reshape(count, count)
-    right, sizes, answers = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    right, sizes, n_predicted = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     return Scores(
         n_rows=len(y),
-        accuracy=right.sum() / len(y),
-        balanced_accuracy=float(np.mean(right[sizes > 0] / sizes[sizes > 0])),
+        accuracy=METRICS["accuracy"].score(predictions),
+        balanced_accuracy=METRICS["balanced_accuracy"].score(predictions),
         baseline_accuracy=sizes.max() / len(y),
         per_class=[
             ClassScores(
                 label=label,
                 n_rows=size,
                 recall=hits / size if size else None,
-                precision=hits / answered if answered else None,
+                precision=hits / claimed if claimed else None,
             )
-            for label, hits, size, answered in zip(classes, right, sizes.tolist(), answers, strict=True)
+            for label, hits, size, claimed in zip(classes, right, sizes.tolist(), n_predicted, strict=True)
         ],
         confusion_matrix=confusion.tolist(),
     )

@@ -23,36 +23,38 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
-from svmd.app.training.comparison.family import PREDICTED_AT_ONCE, Classifier, Rows, Settings, Turn
+from svmd.app.training.comparison.family import PREDICT_BATCH_ROWS, Classifier, FitLimits, Rows, Settings
 from svmd.solver.matrices import Floats, Indices, Matrix, dense, slices
 
-MOST_DENSE_FEATURES = 500
+MAX_DENSE_FEATURES = 500
 THREADED_ENTRIES = 1 << 20  # on fewer, BLAS and OpenMP threads cost more than they save
 THREADED_TREE_ENTRIES = 1 << 14  # on fewer, a tree's time is nearly all Python's, which threads only slow
 FOREST_TREES, BAGGED_TREES = 100, 50
-BOOSTING_ROUNDS, LEAST_BOOSTING_ROUNDS, MOST_BOOSTED_TREES = 100, 20, 1000
+BOOSTING_ROUNDS, MIN_BOOSTING_ROUNDS, MAX_BOOSTED_TREES = 100, 20, 1000
 # Trees times the entries of their rows, between two looks at the clock. Each is a few seconds at most.
 FOREST_STEP, BOOSTING_STEP = 1 << 23, 1 << 28
-MOST_EPOCHS, MOST_ROWS_SEEN, LEAST_BATCHES, LARGEST_BATCH, EPOCHS_AT_ONCE = 100, 200_000, 4, 200, 10
+MAX_EPOCHS, MAX_ROWS_SEEN, MIN_BATCHES, MAX_BATCH_ROWS, EPOCHS_PER_STEP = 100, 200_000, 4, 200, 10
 
 
 @dataclass(frozen=True)
 class Baseline:
     candidates: Callable[[Matrix], list[Settings]]
-    grow: Callable[[Rows, Settings, Turn], Any]
-    narrow: bool = False  # it needs dense rows, or is too slow on wide ones
+    train: Callable[[Rows, Settings, FitLimits], Any]
+    selects_features: bool = False  # it needs dense rows, or is too slow on wide ones
 
-    def fit(self, rows: Rows, settings: Settings, turn: Turn) -> Classifier:
-        with _confined(rows.X, turn):
-            columns = _telling_features(rows) if self.narrow else None
+    def fit(self, rows: Rows, settings: Settings, limits: FitLimits) -> Classifier:
+        with _limit_threads(rows.X, limits):
+            columns = _select_features(rows) if self.selects_features else None
             weights = rows.weights / rows.weights.max()
-            model = self.grow(Rows(_adapt(rows.X, columns), rows.y, weights / weights.mean()), settings, turn)
+            model = self.train(
+                Rows(_adapt(rows.X, columns), rows.y, weights / weights.mean()), settings, limits
+            )
 
         def classify(X: Matrix) -> tuple[Indices, Floats]:
             parts = []
-            with _confined(rows.X, turn):
-                for part in slices(X.shape[0], PREDICTED_AT_ONCE):
-                    turn.check()
+            with _limit_threads(rows.X, limits):
+                for part in slices(X.shape[0], PREDICT_BATCH_ROWS):
+                    limits.check()
                     parts.append(model.predict_proba(_adapt(X[part], columns)))
             probabilities = np.concatenate(parts, dtype=float)
             return probabilities.argmax(axis=1), probabilities
@@ -64,9 +66,9 @@ class Baseline:
 
 
 @contextmanager
-def _confined(X: Matrix, turn: Turn) -> Iterator[None]:
+def _limit_threads(X: Matrix, limits: FitLimits) -> Iterator[None]:
     """Within the job's share of the cores, and quiet: a fixed budget of epochs draws a warning, for one."""
-    threads = turn.threads() if X.size >= THREADED_ENTRIES else 1
+    threads = limits.threads() if X.size >= THREADED_ENTRIES else 1
     with (
         _thread_pools().limit(limits=threads),
         config_context(skip_parameter_validation=True),
@@ -83,14 +85,14 @@ def _thread_pools() -> Any:
 
 
 def _is_wide(X: Matrix) -> bool:
-    return bool(X.shape[1] > MOST_DENSE_FEATURES)
+    return bool(X.shape[1] > MAX_DENSE_FEATURES)
 
 
-def _telling_features(rows: Rows) -> Indices | None:
+def _select_features(rows: Rows) -> Indices | None:
     if not _is_wide(rows.X):
         return None
     f_values = np.nan_to_num(f_classif(rows.X, rows.y)[0])
-    return np.sort(np.argsort(-f_values, kind="stable")[:MOST_DENSE_FEATURES])
+    return np.sort(np.argsort(-f_values, kind="stable")[:MAX_DENSE_FEATURES])
 
 
 def _adapt(X: Matrix, columns: Indices | None) -> Matrix:
@@ -105,8 +107,8 @@ def _fit(model: Any, rows: Rows) -> Any:
     return model.fit(rows.X, rows.y, **({"sample_weight": rows.weights} if weighted else {}))
 
 
-def _seed(turn: Turn) -> int:
-    return turn.seed % (1 << 32)
+def _seed(limits: FitLimits) -> int:
+    return limits.seed % (1 << 32)
 
 
 def _naive_bayes_candidates(X: Matrix) -> list[Settings]:
@@ -116,66 +118,66 @@ def _naive_bayes_candidates(X: Matrix) -> list[Settings]:
     return [*gaussian, {"distribution": "bernoulli", "alpha": 1.0}]
 
 
-def _naive_bayes(rows: Rows, settings: Settings, _: Turn) -> Any:
+def _naive_bayes(rows: Rows, settings: Settings, _: FitLimits) -> Any:
     if settings["distribution"] == "bernoulli":
         return _fit(BernoulliNB(alpha=settings["alpha"]), rows)
     return _fit(GaussianNB(var_smoothing=settings["var_smoothing"]), rows)
 
 
-def _decision_tree(rows: Rows, settings: Settings, turn: Turn) -> Any:
-    return _fit(DecisionTreeClassifier(random_state=_seed(turn), **settings), rows)
+def _decision_tree(rows: Rows, settings: Settings, limits: FitLimits) -> Any:
+    return _fit(DecisionTreeClassifier(random_state=_seed(limits), **settings), rows)
 
 
-def _nearest_neighbours(rows: Rows, settings: Settings, _: Turn) -> Any:
+def _nearest_neighbours(rows: Rows, settings: Settings, _: FitLimits) -> Any:
     count = min(settings["n_neighbors"], len(rows.y))
     return _fit(KNeighborsClassifier(count, weights="distance", algorithm="brute"), rows)
 
 
 def _forest_candidates(X: Matrix) -> list[Settings]:
-    """For most narrow tables log2 is as many features as sqrt, and would grow the same forests again."""
+    """Skips log2 where it is as many features as sqrt, since it would grow the same forests."""
     choices = [("sqrt", 1), ("sqrt", 3), ("sqrt", 10)]
     if math.isqrt(X.shape[1]) != max(int(math.log2(X.shape[1])), 1):
         choices += [("log2", 1), ("log2", 3)]
     return _grid("max_features min_samples_leaf", *choices, n_estimators=FOREST_TREES)(X)
 
 
-def _forest(rows: Rows, settings: Settings, turn: Turn) -> Any:
-    model = RandomForestClassifier(warm_start=True, random_state=_seed(turn), **settings)
-    for part in slices(settings["n_estimators"], max(FOREST_STEP // (rows.X.size + 1), turn.threads())):
-        turn.check()
-        threads = turn.threads() if rows.X.size >= THREADED_TREE_ENTRIES else 1
+def _forest(rows: Rows, settings: Settings, limits: FitLimits) -> Any:
+    model = RandomForestClassifier(warm_start=True, random_state=_seed(limits), **settings)
+    for part in slices(settings["n_estimators"], max(FOREST_STEP // (rows.X.size + 1), limits.threads())):
+        limits.check()
+        threads = limits.threads() if rows.X.size >= THREADED_TREE_ENTRIES else 1
         _fit(model.set_params(n_estimators=part.stop, n_jobs=threads), rows)
     return model.set_params(n_jobs=1)  # threads would sum the trees in any order, and so break ties anyhow
 
 
-def _boosted_trees(rows: Rows, settings: Settings, turn: Turn) -> Any:
-    trees_a_round = 1 if rows.n_classes == 2 else rows.n_classes
-    rounds = max(min(BOOSTING_ROUNDS, MOST_BOOSTED_TREES // trees_a_round), LEAST_BOOSTING_ROUNDS)
+def _boosted_trees(rows: Rows, settings: Settings, limits: FitLimits) -> Any:
+    trees_per_round = 1 if rows.n_classes == 2 else rows.n_classes
+    rounds = max(min(BOOSTING_ROUNDS, MAX_BOOSTED_TREES // trees_per_round), MIN_BOOSTING_ROUNDS)
     model = HistGradientBoostingClassifier(
         min_samples_leaf=max(min(len(rows.y) // (10 * rows.n_classes), 20), 1),
         l2_regularization=1.0,  # without it, the steps of a rare class diverge
         early_stopping=False,
         warm_start=True,
-        random_state=_seed(turn),
+        random_state=_seed(limits),
         **settings,
     )
-    for part in slices(rounds, BOOSTING_STEP // (rows.X.size * trees_a_round) + 1):
-        turn.check()
+    for part in slices(rounds, BOOSTING_STEP // (rows.X.size * trees_per_round) + 1):
+        limits.check()
         _fit(model.set_params(max_iter=part.stop), rows)
     return model
 
 
-def _neural_network(rows: Rows, settings: Settings, turn: Turn) -> Any:
+def _neural_network(rows: Rows, settings: Settings, limits: FitLimits) -> Any:
     model = MLPClassifier(
         hidden_layer_sizes=(settings["hidden_units"],),
         alpha=settings["alpha"],
-        batch_size=max(min(len(rows.y) // LEAST_BATCHES, LARGEST_BATCH), 1),
+        batch_size=max(min(len(rows.y) // MIN_BATCHES, MAX_BATCH_ROWS), 1),
         learning_rate_init=0.005,
         warm_start=True,
-        random_state=np.random.RandomState(_seed(turn)),  # a number would repeat its shuffles in every step
+        random_state=np.random.RandomState(_seed(limits)),  # a number would repeat its shuffles in every step
     )
-    for part in slices(min(MOST_EPOCHS, MOST_ROWS_SEEN // len(rows.y)), EPOCHS_AT_ONCE):
-        turn.check()
+    for part in slices(min(MAX_EPOCHS, MAX_ROWS_SEEN // len(rows.y)), EPOCHS_PER_STEP):
+        limits.check()
         _fit(model.set_params(max_iter=part.stop - part.start), rows)
     return model
 
@@ -195,18 +197,18 @@ BASELINES = {
     "neural_network": Baseline(
         _grid("hidden_units alpha", (32, 0.01), (32, 1.0), (8, 0.1), (64, 0.1), (64, 1e-4)),
         _neural_network,
-        narrow=True,
+        selects_features=True,
     ),
     "boosted_trees": Baseline(
         _grid("max_leaf_nodes learning_rate", (31, 0.1), (8, 0.1), (4, 0.1), (16, 0.05), (16, 0.2)),
         _boosted_trees,
-        narrow=True,
+        selects_features=True,
     ),
     "random_forest": Baseline(_forest_candidates, _forest),
     # A forest whose every split may use every feature is bagging.
     "bagged_trees": Baseline(
         _grid("min_samples_leaf", *LEAF_SIZES, n_estimators=BAGGED_TREES, max_features=None),
         _forest,
-        narrow=True,
+        selects_features=True,
     ),
 }

@@ -4,23 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from svmd.app.training.comparison.scoring import FamilyAnswers, merits
+from svmd.app.learning.metrics import METRICS, Predictions
 from svmd.solver.matrices import Floats, Indices, slices
 
-MOST_RESAMPLES, LEAST_RESAMPLES = 1000, 100
-MOST_AUC_TERMS = 1 << 26  # for a family; an AUC goes over each row once for every rival class
-DRAWN_AT_ONCE = 1 << 22
+MAX_RESAMPLES, MIN_RESAMPLES = 1000, 100
+MAX_AUC_TERMS = 1 << 26  # for a family; an AUC goes over each row once for every other class
+DRAW_BATCH_VALUES = 1 << 22
 
 
-def resampled_merits(families: Sequence[FamilyAnswers], metric: str, seed: int) -> Floats:
+def bootstrap_scores(families: Sequence[Predictions], metric: str, seed: int) -> Floats:
     """(families, resamples). Rows are drawn within their class, so no resample lacks a class."""
-    n_rows, n_classes = families[0].probabilities.shape
-    affordable = MOST_AUC_TERMS // (n_rows * (n_classes - 1)) if metric == "auc" else MOST_RESAMPLES
-    resamples = max(min(affordable, MOST_RESAMPLES), LEAST_RESAMPLES)
+    n_rows, n_classes = len(families[0].y), families[0].n_classes
+    affordable = MAX_AUC_TERMS // (n_rows * (n_classes - 1)) if metric == "auc" else MAX_RESAMPLES
+    resamples = max(min(affordable, MAX_RESAMPLES), MIN_RESAMPLES)
     random, blocks = np.random.default_rng(seed), []
-    for part in slices(resamples, DRAWN_AT_ONCE // n_rows + 1):
+    for part in slices(resamples, DRAW_BATCH_VALUES // n_rows + 1):
         counts = _draw(families[0].y, part.stop - part.start, random)
-        blocks.append([merits(answers, metric, counts) for answers in families])
+        blocks.append([METRICS[metric].sort_keys(each, counts) for each in families])
     return np.concatenate(blocks, axis=1)
 
 
@@ -32,9 +32,9 @@ def rank_probabilities(resampled: Floats) -> Floats:
     return np.asarray((((ahead <= ranks) & (ranks < ahead + tied)) / tied).mean(axis=1))
 
 
-def share_ahead(own: Floats, rival: Floats) -> float:
+def share_ahead(own: Floats, other: Floats) -> float:
     """Of the resamples. A tie counts half."""
-    return float(np.mean(np.sign(own - rival) + 1) / 2)
+    return float(np.mean(np.sign(own - other) + 1) / 2)
 
 
 def _draw(y: Indices, resamples: int, random: np.random.Generator) -> Floats:

@@ -5,89 +5,89 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from svmd.app.training.comparison.family import Family, OutOfTimeError, Turn
-from svmd.app.training.comparison.trial import Course, Trial
+from svmd.app.training.comparison.family import Family, FitLimits, OutOfTimeError
+from svmd.app.training.comparison.search import FoldResult, FoldSearch
 from svmd.solver.control import Control, Deadline
 
-WORTH_A_RETRY = 1.5  # times the seconds that were too few
-LONGEST_REASON = 300
+RETRY_FACTOR = 1.5  # times the seconds that were too few
+MAX_REASON_LENGTH = 300
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Entrant:
+class FamilyRun:
     name: str
     family: Family
-    trials: list[Trial] = field(default_factory=list)
+    results: list[FoldResult] = field(default_factory=list)
     seconds: float = 0
     status: str = "scored"
     reason: str | None = None
 
 
-class Contest:
+class CrossValidation:
     def __init__(
         self, families: Mapping[str, Family], metric: str, seed: int, count: int, control: Control
     ) -> None:
-        self.entrants = [Entrant(name, family) for name, family in families.items()]
+        self.runs = [FamilyRun(name, family) for name, family in families.items()]
         self.folds = 0  # that every scored family has finished
         self._metric, self._seed, self._count, self._control = metric, seed, count, control
         self._deadline = Deadline(control.time_limit)
 
     @property
-    def scored(self) -> list[Entrant]:
-        return [entrant for entrant in self.entrants if entrant.status == "scored"]
+    def scored(self) -> list[FamilyRun]:
+        return [run for run in self.runs if run.status == "scored"]
 
-    def run(self, courses: Iterable[Course]) -> None:
-        for course in courses:
+    def run(self, folds: Iterable[FoldSearch]) -> None:
+        for fold in folds:
             if not self.folds:
-                self._qualify(course)
-            elif not self._complete(course):
+                self._first_fold(fold)
+            elif not self._later_fold(fold):
                 break
             self.folds += 1
             if not self.scored:
                 break
-        for entrant in self.scored:
-            del entrant.trials[self.folds :]
+        for run in self.scored:
+            del run.results[self.folds :]
 
-    def _qualify(self, course: Course) -> None:
+    def _first_fold(self, fold: FoldSearch) -> None:
         """The first fold. Each family has an equal share of the time left, so none can starve the others.
 
         Those that overran try again if the rest have left enough, so the order of play favours nobody much.
         """
-        waiting = [(entrant, 0.0) for entrant in self.entrants]
+        waiting = [(run, 0.0) for run in self.runs]
         while waiting:
             overran = []
-            for at, (entrant, too_few) in enumerate(waiting):
+            for at, (run, spent) in enumerate(waiting):
                 share = self._deadline.remaining / (len(waiting) - at)
-                if share <= WORTH_A_RETRY * too_few:
-                    entrant.status = "timed_out"
-                    entrant.reason = f"It did not finish one fold in its {too_few:.3g} s. Raise time_limit."
-                elif not self._play(entrant, course, Deadline(share)):
-                    overran.append((entrant, share))
+                if share <= RETRY_FACTOR * spent:
+                    run.status = "timed_out"
+                    run.reason = f"It did not finish one fold in its {spent:.3g} s. Raise time_limit."
+                elif not self._run_family(run, fold, Deadline(share)):
+                    overran.append((run, share))
             waiting = overran
 
-    def _complete(self, course: Course) -> bool:
+    def _later_fold(self, fold: FoldSearch) -> bool:
         """A later fold, which counts only if every family finishes it."""
-        return all(self._play(entrant, course, self._deadline) for entrant in self.scored)
+        return all(self._run_family(run, fold, self._deadline) for run in self.scored)
 
-    def _play(self, entrant: Entrant, course: Course, deadline: Deadline) -> bool:
+    def _run_family(self, run: FamilyRun, fold: FoldSearch, deadline: Deadline) -> bool:
         """False if time ran out."""
-        started, turn = time.perf_counter(), Turn(deadline, self._control.threads, self._seed)
+        started, limits = time.perf_counter(), FitLimits(deadline, self._control.threads, self._seed)
         try:
-            entrant.trials.append(course.run(entrant.family, self._metric, turn))
+            run.results.append(fold.run(run.family, self._metric, limits))
         except OutOfTimeError:
-            if not entrant.trials:
-                entrant.seconds = time.perf_counter() - started
+            if not run.results:
+                run.seconds = time.perf_counter() - started
             return False
         except Exception as error:  # whatever one family's library raises, the others' results stand
-            logger.debug("The family %s failed.", entrant.name, exc_info=True)
-            entrant.status = "failed"
-            entrant.reason = f"{type(error).__name__}: {error}".splitlines()[0][:LONGEST_REASON]
-        entrant.seconds = time.perf_counter() - started + (entrant.seconds if self.folds else 0)
+            logger.debug("The family %s failed.", run.name, exc_info=True)
+            run.status = "failed"
+            run.reason = f"{type(error).__name__}: {error}".splitlines()[0][:MAX_REASON_LENGTH]
+        run.seconds = time.perf_counter() - started + (run.seconds if self.folds else 0)
         self._report()
         return True
 
     def _report(self) -> None:
-        done = [len(each.trials) / self._count if each.status == "scored" else 1 for each in self.entrants]
+        done = [len(each.results) / self._count if each.status == "scored" else 1 for each in self.runs]
         self._control.report(sum(done) / len(done))

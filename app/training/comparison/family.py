@@ -10,7 +10,7 @@ from svmd.solver.matrices import Floats, Indices, Matrix
 Settings: TypeAlias = dict[str, Any]
 Classifier: TypeAlias = Callable[[Matrix], tuple[Indices, Floats]]  # each row's class, and its raw values
 
-PREDICTED_AT_ONCE = 1000  # rows, between two looks at the clock
+PREDICT_BATCH_ROWS = 1000  # rows, between two looks at the clock
 
 
 class OutOfTimeError(Exception):
@@ -34,7 +34,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Turn:
+class FitLimits:
     """What a family may spend on one fold."""
 
     deadline: Deadline
@@ -54,7 +54,7 @@ class Family(Protocol):
     def candidates(self, X: Matrix) -> list[Settings]:
         """Five for every family, less any that repeat another. The most usual is first, and wins a tie."""
 
-    def fit(self, rows: Rows, settings: Settings, turn: Turn) -> Classifier: ...
+    def fit(self, rows: Rows, settings: Settings, limits: FitLimits) -> Classifier: ...
 
     def calibrate(self, held_y: Indices, held_values: Floats) -> Callable[[Floats], Floats]:
         """From raw values to probabilities, given the values of rows that their classifier had not seen."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from svmd.app.data.features.examples import Examples
 from svmd.app.db.bundles import Bundle
-from svmd.app.learning.validation.folds import Scale
+from svmd.app.learning.options import Options, Scale
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class ComparisonInput:
     seed: int
     time_limit: float
     max_prepared_cells: int
-    train_defaults: dict[str, Any]  # every option of /train
+    train_defaults: Options  # every option of /train
     source_fields: dict[str, Any]  # what /train needs, beside the rows, to read them as they were read here
 
     def to_bundle(self) -> Bundle:

@@ -1,10 +1,11 @@
 """Checks a request in full before anything of it is stored."""
 
-from typing import get_args
+from typing import cast, get_args
 
 from scipy.sparse import issparse
 from sqlalchemy import Engine
 
+from svmd.app.learning.options import Options
 from svmd.app.learning.validation.folds import check_folds
 from svmd.app.settings import Settings
 from svmd.app.training.comparison.input import ComparisonInput
@@ -38,7 +39,7 @@ def accept(
         seed=request.seed,
         time_limit=request.time_limit,
         max_prepared_cells=settings.max_prepared_cells,
-        train_defaults=dict(TrainOptions()),
+        train_defaults=cast(Options, dict(TrainOptions())),
         source_fields=request.model_dump(
             exclude=ROW_FIELDS | set(CompareOptions.model_fields), exclude_none=True
         ),

@@ -1,48 +1,48 @@
-"""Which rows take part: the bound on a comparison's size, and the splits that a search is judged on."""
+"""Which rows take part: the bound on a comparison's size, and the splits that a search is n_held on."""
 
 import numpy as np
 
 from svmd.solver.matrices import Indices
 
-MOST_ROWS, LEAST_ROWS = 20_000, 2000
-MOST_ENTRIES = 1 << 23  # of the prepared rows
-MOST_PAIR_VALUES = 1 << 27  # k classes give each row k(k−1)/2 of them
+MAX_ROWS, MIN_ROWS = 20_000, 2000
+MAX_ENTRIES = 1 << 23  # of the prepared rows
+MAX_PAIR_VALUES = 1 << 27  # k classes give each row k(k−1)/2 of them
 SEARCH_PARTS = 3
-ENOUGH_JUDGING_ROWS = 200
-MOST_SEARCH_ROWS, SEARCH_ROWS_A_CLASS = 3000, 20
+MIN_VALIDATION_ROWS = 200
+MAX_SEARCH_ROWS, SEARCH_ROWS_PER_CLASS = 3000, 20
 
 
-def affordable_rows(entries_per_row: float, n_classes: int) -> int:
+def row_limit(entries_per_row: float, n_classes: int) -> int:
     machines = n_classes * (n_classes - 1) // 2
     return max(
-        min(MOST_ROWS, int(MOST_ENTRIES / max(entries_per_row, 1)), MOST_PAIR_VALUES // machines), LEAST_ROWS
+        min(MAX_ROWS, int(MAX_ENTRIES / max(entries_per_row, 1)), MAX_PAIR_VALUES // machines), MIN_ROWS
     )
 
 
 def stratified_sample(y: Indices, count: int, least: int, seed: int) -> Indices:
     """About `count` rows in the classes' proportions, but with `least` of each class that has as many."""
     quotas = np.maximum(np.rint(np.bincount(y) * count / len(y)), least)
-    return np.flatnonzero(_places(y, seed) < quotas[y])
+    return np.flatnonzero(_shuffled_ranks(y, seed) < quotas[y])
 
 
 def search_splits(y: Indices, seed: int) -> list[tuple[Indices, Indices]]:
     """Rows to fit and rows to judge by, both from one fold's training rows.
 
-    A third is held out, and the other thirds in turn while that leaves few rows to judge by. Every class is
-    fitted in every split and judged in the first, so a class of one row is on both sides.
+    A third is held out, and the other thirds in limits while that leaves few rows to judge by. Every class is
+    fitted in every split and n_held in the first, so a class of one row is on both sides.
     """
-    count = max(MOST_SEARCH_ROWS, SEARCH_ROWS_A_CLASS * int(y.max() + 1))
+    count = max(MAX_SEARCH_ROWS, SEARCH_ROWS_PER_CLASS * int(y.max() + 1))
     rows = stratified_sample(y, count, SEARCH_PARTS, seed)
-    parts, alone = _places(y[rows], seed) % SEARCH_PARTS, np.bincount(y)[y[rows]] == 1
-    splits, judged = [], 0
+    parts, alone = _shuffled_ranks(y[rows], seed) % SEARCH_PARTS, np.bincount(y)[y[rows]] == 1
+    splits, n_held = [], 0
     for part in np.unique(parts):
         splits.append((rows[(parts != part) | alone], rows[parts == part]))
-        if (judged := judged + len(splits[-1][1])) >= ENOUGH_JUDGING_ROWS:
+        if (n_held := n_held + len(splits[-1][1])) >= MIN_VALIDATION_ROWS:
             break
     return splits
 
 
-def _places(y: Indices, seed: int) -> Indices:
+def _shuffled_ranks(y: Indices, seed: int) -> Indices:
     """Each row's place in a shuffle of its class."""
     order = np.lexsort((np.random.default_rng(seed).random(len(y)), y))
     places = np.empty_like(order)

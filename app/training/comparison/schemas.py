@@ -6,6 +6,8 @@ from pydantic import ConfigDict, Field
 
 from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, JsonSource
 from svmd.app.http.schemas import RequestBody
+from svmd.app.learning.options import Scale
+from svmd.app.learning.validation.comparison import FamilyScores
 
 # In the order that Caruana and Niculescu-Mizil found, best first.
 FamilyName = Literal[
@@ -27,10 +29,10 @@ class CompareOptions(RequestBody):
         default=None, description="Those to compare; all unless given."
     )
     folds: int = Field(default=5, ge=2, le=100, description="Every family is scored on the same ones.")
-    metric: Literal["accuracy", "balanced_accuracy", "f1", "auc", "log_loss"] = Field(
+    metric: Literal[*FamilyScores.model_fields] = Field(  # type: ignore[valid-type]
         default="accuracy", description="What the searches and the ranking go by."
     )
-    scale: Literal["auto", "standard", "minmax", "none"] = Field(
+    scale: Scale = Field(
         default="auto",
         description="How features are scaled. auto is none for LIBSVM, and otherwise standard.",
     )

@@ -5,8 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmd.app.learning.algorithms.registry import ALGORITHMS
-from svmd.app.training.comparison.family import PREDICTED_AT_ONCE, Classifier, Rows, Settings, Turn
+from svmd.app.learning.algorithms.adaboost import AdaBoost
+from svmd.app.learning.algorithms.interface import Algorithm
+from svmd.app.learning.algorithms.logistic import Logistic
+from svmd.app.learning.algorithms.svm import Svm
+from svmd.app.learning.options import Options, override
+from svmd.app.training.comparison.family import PREDICT_BATCH_ROWS, Classifier, FitLimits, Rows, Settings
 from svmd.solver.kernels.functions import resolve_gamma
 from svmd.solver.matrices import Floats, Indices, Matrix, slices
 from svmd.solver.one_vs_one import class_margins
@@ -14,21 +18,20 @@ from svmd.solver.probability.platt import fit_sigmoids
 
 
 @dataclass(frozen=True)
-class Served:
-    algorithm: str
+class ServedFamily:
+    algorithm: Algorithm
     candidates: Callable[[Matrix], list[Settings]]
-    defaults: Settings
+    defaults: Options
 
-    def fit(self, rows: Rows, settings: Settings, turn: Turn) -> Classifier:
-        algorithm = ALGORITHMS[self.algorithm]
-        options = self.defaults | settings | {"algorithm": self.algorithm, "seed": turn.seed}
-        fitted = algorithm.fit(rows.X, rows.y, rows.weights, options, turn.control())
-        predictor = algorithm.load_predictor(fitted.predictor)
+    def fit(self, rows: Rows, settings: Settings, limits: FitLimits) -> Classifier:
+        options = override(self.defaults, settings | {"algorithm": self.algorithm.name, "seed": limits.seed})
+        fitted = self.algorithm.fit(rows.X, rows.y, rows.weights, options, limits.control())
+        predictor = self.algorithm.load_predictor(fitted.predictor)
 
         def classify(X: Matrix) -> tuple[Indices, Floats]:
             winners, values = [], []
-            for part in slices(X.shape[0], PREDICTED_AT_ONCE):
-                turn.check()
+            for part in slices(X.shape[0], PREDICT_BATCH_ROWS):
+                limits.check()
                 votes = predictor.predict(X[part], keep_pairs=True)
                 winners.append(votes.winners)
                 values.append(votes.kept_values)
@@ -40,12 +43,12 @@ class Served:
         return fit_sigmoids(held_y, class_margins(held_y, held_values, int(held_y.max()) + 1)).probabilities
 
 
-def served_families(defaults: Settings) -> dict[str, Served]:
+def served_families(defaults: Options) -> dict[str, ServedFamily]:
     """`defaults` holds every option of /train."""
     return {
-        "logistic_regression": Served("logistic_regression", _logistic_regressions, defaults),
-        "boosted_stumps": Served("adaboost", _boosted_stumps, defaults),
-        "svm": Served("svm", _svms, defaults),
+        "logistic_regression": ServedFamily(Logistic(), _logistic_regressions, defaults),
+        "boosted_stumps": ServedFamily(AdaBoost(), _boosted_stumps, defaults),
+        "svm": ServedFamily(Svm(), _svms, defaults),
     }
 
 

@@ -1,4 +1,4 @@
-"""A comparison job: sample the rows, hold the contest, and report it."""
+"""A comparison job: sample the rows, hold the validation, and report it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -12,13 +12,13 @@ from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError
 from svmd.app.learning.validation.comparison import Comparison, FamilyResult
 from svmd.app.learning.validation.folds import prepare_folds
-from svmd.app.training.comparison.cross_validation import Contest
+from svmd.app.training.comparison.cross_validation import CrossValidation
 from svmd.app.training.comparison.family import Family
 from svmd.app.training.comparison.input import ComparisonInput
-from svmd.app.training.comparison.ranking import standings
-from svmd.app.training.comparison.sampling import LEAST_ROWS, affordable_rows, stratified_sample
-from svmd.app.training.comparison.served import Served, served_families
-from svmd.app.training.comparison.trial import Course
+from svmd.app.training.comparison.ranking import rank_families
+from svmd.app.training.comparison.sampling import MIN_ROWS, row_limit, stratified_sample
+from svmd.app.training.comparison.search import FoldSearch
+from svmd.app.training.comparison.served import ServedFamily, served_families
 from svmd.app.training.comparison.verdict import verdict
 from svmd.solver.control import Control
 from svmd.solver.matrices import entries_per_row
@@ -26,7 +26,7 @@ from svmd.solver.threads import own_threads
 
 KIND = "compare"
 # The usually quick ones first: the time that they leave goes to the others.
-ORDER_OF_PLAY = (
+FIT_ORDER = (
     "naive_bayes",
     "decision_tree",
     "nearest_neighbours",
@@ -43,31 +43,31 @@ ORDER_OF_PLAY = (
 def compare(payload: Bundle, control: Control) -> Comparison:
     from svmd.app.training.comparison.baselines import (  # only this job needs them
         BASELINES,
-        MOST_DENSE_FEATURES,
+        MAX_DENSE_FEATURES,
     )
 
     data = ComparisonInput.from_bundle(payload)
     served = served_families(data.train_defaults)
     known: dict[str, Family] = {**BASELINES, **served}
-    families = {name: known[name] for name in ORDER_OF_PLAY if name in data.families}
-    contest = Contest(
+    families = {name: known[name] for name in FIT_ORDER if name in data.families}
+    validation = CrossValidation(
         families, data.metric, data.seed, data.folds, replace(control, time_limit=data.time_limit)
     )
     examples, n_features, notices = _sample(data)
     with own_threads(control.threads):  # holds BLAS to one thread outside the fits
-        contest.run(_courses(examples, data))
-        if not contest.scored:
-            raise _nothing_scored(contest)
-        results, resamples = standings(contest, data.metric, data.seed)
+        validation.run(_fold_searches(examples, data))
+        if not validation.scored:
+            raise _nothing_scored(validation)
+        results, resamples = rank_families(validation, data.metric, data.seed)
 
-    narrowed = [name for name in families if name in BASELINES and BASELINES[name].narrow]
-    if narrowed and n_features > MOST_DENSE_FEATURES:
+    selecting = [name for name in families if name in BASELINES and BASELINES[name].selects_features]
+    if selecting and n_features > MAX_DENSE_FEATURES:
         message = (
-            f"The rows have about {n_features:,} features. In each fit, {', '.join(narrowed)} saw only the "
-            f"{MOST_DENSE_FEATURES} that differ most between the classes."
+            f"The rows have about {n_features:,} features. In each fit, {', '.join(selecting)} saw only the "
+            f"{MAX_DENSE_FEATURES} that differ most between the classes."
         )
         notices.append(Notice(code="features_selected", message=message))
-    y = np.concatenate([trial.answers.y for trial in contest.scored[0].trials])
+    y = np.concatenate([result.predictions.y for result in validation.scored[0].results])
     baseline_accuracy = float(np.bincount(y).max() / len(y))
     return Comparison(
         verdict=verdict(results, data.metric, baseline_accuracy),
@@ -76,10 +76,10 @@ def compare(payload: Bundle, control: Control) -> Comparison:
         train_request=_train_request(results, served, data),
         classes=examples.classes,
         n_rows=len(y),
-        folds=contest.folds,
+        folds=validation.folds,
         resamples=resamples,
         baseline_accuracy=baseline_accuracy,
-        warnings=[*examples.warnings, *notices, *_shortfalls(contest, data)],
+        warnings=[*examples.warnings, *notices, *_warnings(validation, data)],
     )
 
 
@@ -90,9 +90,9 @@ def _sample(data: ComparisonInput) -> tuple[Examples, int, list[Notice]]:
     def sample(count: int) -> Examples:
         return examples.take(stratified_sample(examples.y, count, data.folds, data.seed))
 
-    probe = sample(LEAST_ROWS)
+    probe = sample(MIN_ROWS)
     X = fit_preparation(probe, data.scale, data.max_prepared_cells).transform(probe)
-    chosen = sample(affordable_rows(entries_per_row(X), len(examples.classes)))
+    chosen = sample(row_limit(entries_per_row(X), len(examples.classes)))
     if len(chosen.y) == len(examples.y):
         return chosen, X.shape[1], []
     message = (
@@ -102,43 +102,41 @@ def _sample(data: ComparisonInput) -> tuple[Examples, int, list[Notice]]:
     return chosen, X.shape[1], [Notice(code="rows_sampled", message=message)]
 
 
-def _courses(examples: Examples, data: ComparisonInput) -> Iterator[Course]:
+def _fold_searches(examples: Examples, data: ComparisonInput) -> Iterator[FoldSearch]:
     for fold in prepare_folds(examples, data.folds, data.seed, data.scale, data.max_prepared_cells):
-        yield Course(fold, examples.y, examples.sample_weights, len(examples.classes), data.seed)
+        yield FoldSearch(fold, examples.y, examples.sample_weights, len(examples.classes), data.seed)
 
 
 def _train_request(
-    results: list[FamilyResult], served: Mapping[str, Served], data: ComparisonInput
+    results: list[FamilyResult], served: Mapping[str, ServedFamily], data: ComparisonInput
 ) -> dict[str, Any] | None:
     for result in results:
         if result.served and result.settings:
-            chosen = {"algorithm": served[result.name].algorithm, **result.settings}
+            chosen = {"algorithm": served[result.name].algorithm.name, **result.settings}
             return data.source_fields | chosen | {"scale": data.scale, "seed": data.seed}
     return None
 
 
-def _shortfalls(contest: Contest, data: ComparisonInput) -> Iterator[Notice]:
-    if contest.folds < data.folds:
+def _warnings(validation: CrossValidation, data: ComparisonInput) -> Iterator[Notice]:
+    if validation.folds < data.folds:
         message = (
-            f"The time limit left room for {contest.folds} of {data.folds} folds, the same for every family. "
-            "Raise time_limit for all."
+            f"The time limit left room for {validation.folds} of {data.folds} folds, "
+            "the same for every family. Raise time_limit for all."
         )
         yield Notice(code="folds_cut_short", message=message)
-    for entrant in contest.entrants:
-        if entrant.reason:
-            yield Notice(
-                code=f"family_{entrant.status}", message=f"{entrant.name} is not ranked. {entrant.reason}"
-            )
+    for run in validation.runs:
+        if run.reason:
+            yield Notice(code=f"family_{run.status}", message=f"{run.name} is not ranked. {run.reason}")
     weights = data.examples.sample_weights
     if "nearest_neighbours" in data.families and np.ptp(weights[weights > 0]) > 0:
         yield Notice(code="weights_ignored", message="nearest_neighbours gives every row the same weight.")
 
 
-def _nothing_scored(contest: Contest) -> ProblemError:
-    if any(entrant.status == "timed_out" for entrant in contest.entrants):
+def _nothing_scored(validation: CrossValidation) -> ProblemError:
+    if any(run.status == "timed_out" for run in validation.runs):
         detail = "No family finished one fold within time_limit. Raise it, or name fewer families."
         return ProblemError("invalid_value", detail, field="time_limit")
-    first = contest.entrants[0]
+    first = validation.runs[0]
     detail = (
         f"Every family failed on these rows; {first.name} with {first.reason} Try scaling, or other columns."
     )

@@ -13,7 +13,7 @@ from svmd.app.models.exchange.checks.contents import (
     check_training_rows,
 )
 from svmd.solver.boosting.booster import LEVELS
-from svmd.solver.boosting.options import MOST_DEPTH, MOST_LEAVES, MOST_ROUNDS
+from svmd.solver.boosting.options import MAX_DEPTH, MAX_LEAVES, MAX_ROUNDS
 from svmd.solver.matrices import Indices
 
 MAX_STATISTIC = 2  # errors, Z and normalised margins are at most 1, apart from rounding and smoothing
@@ -28,7 +28,7 @@ class _Fit(Findings):
     stop_reasons: list[Literal["rounds", "early_stopping", "perfect_tree", "no_edge", "time_limit"]] = Field(
         fail_fast=True
     )
-    depth: int = Field(ge=1, le=MOST_DEPTH)
+    depth: int = Field(ge=1, le=MAX_DEPTH)
 
 
 def check_adaboost(predictor: BundleChecker, diagnostics: BundleChecker, layout: Layout) -> Indices:
@@ -36,7 +36,7 @@ def check_adaboost(predictor: BundleChecker, diagnostics: BundleChecker, layout:
     agrees = (facts.n_classes, facts.n_features) == (layout.n_classes, layout.width)
     predictor.require(agrees, "the classes or the features are not the summary's")
     diagnostics.require(len(fit.stop_reasons) == layout.n_machines, "a machine has no stop_reason")
-    n_trees = int(predictor.integers("rounds", (layout.n_machines,), 1, MOST_ROUNDS).sum())
+    n_trees = int(predictor.integers("rounds", (layout.n_machines,), 1, MAX_ROUNDS).sum())
     _check_trees(predictor, n_trees, fit.depth, layout.width)
     diagnostics.floats("vote", (n_trees,), 0)
     for name in ("tree_error", "z", "training_error", "error_bound"):
@@ -49,7 +49,7 @@ def _check_trees(predictor: BundleChecker, n_trees: int, depth: int, width: int)
     """The arrays must form trees of at most `depth` levels: every node but a root has exactly one parent."""
     sizes = predictor.integers("sizes", (n_trees,), 1, 2 << depth)
     n = int(sizes.sum())
-    predictor.require(n <= 2 * MOST_LEAVES, "there are too many leaves")
+    predictor.require(n <= 2 * MAX_LEAVES, "there are too many leaves")
     predictor.integers("features", (n,), high=width - 1)
     predictor.floats("values", (n,))
     thresholds = predictor.floats("thresholds", (n,), -np.inf, np.inf)

@@ -3,7 +3,10 @@
 import numpy as np
 
 from svmd.app.db.bundles import Bundle
+from svmd.app.learning.algorithms.adaboost import AdaBoost
+from svmd.app.learning.algorithms.logistic import Logistic
 from svmd.app.learning.algorithms.registry import ALGORITHMS
+from svmd.app.learning.algorithms.svm import Svm
 from svmd.app.models.exchange.checks.adaboost import check_adaboost
 from svmd.app.models.exchange.checks.contents import BundleChecker, Layout, StrictSchema
 from svmd.app.models.exchange.checks.preparation import check_preparation
@@ -16,7 +19,7 @@ from svmd.app.settings import Settings
 from svmd.solver.errors import KernelOverflowError
 from svmd.solver.matrices import Indices, Matrix
 
-CHECKS = {"svm": check_svm, "logistic_regression": check_logistic, "adaboost": check_adaboost}
+CHECKS = {Svm.name: check_svm, Logistic.name: check_logistic, AdaBoost.name: check_adaboost}
 TRIAL_WORK = 10_000_000_000  # multiply-adds to spend on a trial prediction of the sample
 
 

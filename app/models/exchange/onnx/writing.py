@@ -11,6 +11,8 @@ from svmd.app.data.features.table import TablePreparation
 from svmd.app.data.tables.labels import Label, quote_label
 from svmd.app.db.bundles import Bundle
 from svmd.app.learning.algorithms import svm_format
+from svmd.app.learning.algorithms.logistic import Logistic
+from svmd.app.learning.algorithms.svm import Svm
 from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER
 from svmd.app.models import store
 from svmd.app.models.exchange.onnx.features import input_names, matrix_features, table_features
@@ -30,7 +32,7 @@ from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
 from svmd.solver.probability.platt import Sigmoids
 
-ALGORITHMS = ("svm", "logistic_regression")
+ALGORITHMS = (Svm.name, Logistic.name)
 BLOCK_CELLS = 1 << 21  # a batch runs in blocks of this many values, which bounds the runtime's memory
 OVERFLOW = "A row has values so large that the kernel overflows"
 

@@ -2,8 +2,12 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from svmd.app.learning.validation.auc import auc
+from svmd.app.learning.metrics import METRICS, Predictions, defined
 from svmd.solver.one_vs_one import class_margins, class_pairs
+
+
+def auc(y, margins):
+    return defined(METRICS["auc"].score(Predictions(y, y, margins.shape[1] + 1, margins)))
 
 
 @pytest.mark.parametrize(("n_classes", "present"), [(2, [0, 1]), (3, [0, 1, 2]), (5, [0, 2, 3])])

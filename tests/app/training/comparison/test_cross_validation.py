@@ -1,4 +1,4 @@
-"""The contest's rules, with made-up families and a clock that only they move."""
+"""The validation's rules, with made-up families and a clock that only they move."""
 
 from types import SimpleNamespace
 
@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from svmd.app.learning.validation.folds import Fold
-from svmd.app.training.comparison.cross_validation import Contest
-from svmd.app.training.comparison.ranking import standings
-from svmd.app.training.comparison.trial import Course
+from svmd.app.training.comparison.cross_validation import CrossValidation
+from svmd.app.training.comparison.ranking import rank_families
+from svmd.app.training.comparison.search import FoldSearch
 from svmd.app.training.comparison.verdict import verdict
 from svmd.solver import control
 from svmd.solver.control import Control
@@ -35,11 +35,11 @@ class Guesser:
     def candidates(self, X):
         return [{"period": 1}, {"period": self.period}]
 
-    def fit(self, rows, settings, turn):
+    def fit(self, rows, settings, limits):
         if len(self.seen) >= self.fits_before_failing:
             raise MemoryError("no room")
-        self.clock.now += min(self.cost, turn.deadline.remaining)
-        turn.check()
+        self.clock.now += min(self.cost, limits.deadline.remaining)
+        limits.check()
         self.seen.append([rows.X[:, 0].tolist()])
 
         def classify(X):
@@ -53,54 +53,60 @@ class Guesser:
         return lambda values: values
 
 
-def hold(families, time_limit=None, on_progress=None):
-    numbers, courses = np.arange(ROWS), []
+def cross_validate(families, time_limit=None, on_progress=None):
+    numbers, folds = np.arange(ROWS), []
     for held in np.split(numbers, FOLDS):
         rows = np.setdiff1d(numbers, held)
         fold = Fold(rows, rows[:, None], Y[rows], np.arange(2), held, held[:, None])
-        courses.append(Course(fold, Y, np.ones(ROWS), 2, seed=0))
-    contest = Contest(families, "accuracy", 0, FOLDS, Control(time_limit, on_progress))
-    contest.run(courses)
-    return contest
+        folds.append(FoldSearch(fold, Y, np.ones(ROWS), 2, seed=0))
+    validation = CrossValidation(families, "accuracy", 0, FOLDS, Control(time_limit, on_progress))
+    validation.run(folds)
+    return validation
 
 
-def outcome(contest):
-    return {entrant.name: (entrant.status, len(entrant.trials)) for entrant in contest.entrants}
+def outcome(validation):
+    return {run.name: (run.status, len(run.results)) for run in validation.runs}
 
 
 def test_families_meet_the_same_rows_and_search_without_the_held_out_ones(clock):
     first, second, progress = Guesser(clock), Guesser(clock), []
-    contest = hold({"first": first, "second": second}, on_progress=progress.append)
+    validation = cross_validate({"first": first, "second": second}, on_progress=progress.append)
     assert first.seen == second.seen
     for start in range(0, FOLDS * FITS_A_FOLD, FITS_A_FOLD):
         *search, (training, held) = first.seen[start : start + FITS_A_FOLD]
         assert not set(training) & set(held)
-        assert all(set(fitted + judged) <= set(training) for fitted, judged in search)
-    assert [trial.settings for trial in contest.entrants[0].trials] == [{"period": ROWS}] * FOLDS
+        assert all(set(fitted + validating) <= set(training) for fitted, validating in search)
+    assert [result.settings for result in validation.runs[0].results] == [{"period": ROWS}] * FOLDS
     assert progress == pytest.approx(np.arange(1, 7) / 6)
 
 
 def test_a_time_limit_leaves_every_family_with_the_same_folds(clock):
-    contest = hold({"quick": Guesser(clock, 1), "slow": Guesser(clock, 10)}, time_limit=30)
-    assert outcome(contest) == {"quick": ("scored", 2), "slow": ("scored", 2)}
+    validation = cross_validate({"quick": Guesser(clock, 1), "slow": Guesser(clock, 10)}, time_limit=30)
+    assert outcome(validation) == {"quick": ("scored", 2), "slow": ("scored", 2)}
 
 
 def test_an_endless_family_starves_no_other(clock):
-    contest = hold({"endless": Guesser(clock, 1e9), "a": Guesser(clock, 9), "b": Guesser(clock, 9)}, 30)
-    assert outcome(contest) == {"endless": ("timed_out", 0), "a": ("scored", 1), "b": ("scored", 1)}
+    validation = cross_validate(
+        {"endless": Guesser(clock, 1e9), "a": Guesser(clock, 9), "b": Guesser(clock, 9)}, 30
+    )
+    assert outcome(validation) == {"endless": ("timed_out", 0), "a": ("scored", 1), "b": ("scored", 1)}
     assert clock.now <= 30
 
 
 def test_a_family_that_overran_gets_the_time_that_the_others_left(clock):
-    contest = hold({"slow": Guesser(clock, 15), "a": Guesser(clock, 1), "b": Guesser(clock, 1)}, 30)
-    assert set(outcome(contest).values()) == {("scored", 1)}
+    validation = cross_validate(
+        {"slow": Guesser(clock, 15), "a": Guesser(clock, 1), "b": Guesser(clock, 1)}, 30
+    )
+    assert set(outcome(validation).values()) == {("scored", 1)}
 
 
 def test_a_family_that_fails_in_a_later_fold_is_left_out_of_the_ranking(clock):
-    contest = hold({"svm": Guesser(clock, fits_before_failing=4), "a": Guesser(clock), "b": Guesser(clock)})
-    (a, b, svm), _ = results = standings(contest, "accuracy", 0)
+    validation = cross_validate(
+        {"svm": Guesser(clock, fits_before_failing=4), "a": Guesser(clock), "b": Guesser(clock)}
+    )
+    (a, b, svm), _ = results = rank_families(validation, "accuracy", 0)
     assert (svm.status, svm.reason, svm.scores) == ("failed", "MemoryError: no room", None)
-    assert (contest.folds, a.rank, b.rank, a.rank_probabilities) == (FOLDS, 1, 1, [0.5, 0.5])
+    assert (validation.folds, a.rank, b.rank, a.rank_probabilities) == (FOLDS, 1, 1, [0.5, 0.5])
     assert "The SVM has no scores: it failed." in verdict(results[0], "accuracy", 0.5)
 
 
@@ -119,5 +125,7 @@ def test_a_family_that_fails_in_a_later_fold_is_left_out_of_the_ranking(clock):
     ],
 )
 def test_the_verdict_is_plain(clock, svm, rival, words):
-    contest = hold({"svm": Guesser(clock, period=svm), "boosted_trees": Guesser(clock, period=rival)})
-    assert words in verdict(standings(contest, "accuracy", 0)[0], "accuracy", 0.5)
+    validation = cross_validate(
+        {"svm": Guesser(clock, period=svm), "boosted_trees": Guesser(clock, period=rival)}
+    )
+    assert words in verdict(rank_families(validation, "accuracy", 0)[0], "accuracy", 0.5)

@@ -2,21 +2,21 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from svmd.app.training.comparison.bootstrap import rank_probabilities, resampled_merits, share_ahead
-from svmd.app.training.comparison.sampling import affordable_rows, search_splits, stratified_sample
-from svmd.app.training.comparison.scoring import METRICS, FamilyAnswers, merits, score
+from svmd.app.learning.metrics import METRICS, Predictions
+from svmd.app.training.comparison.bootstrap import bootstrap_scores, rank_probabilities, share_ahead
+from svmd.app.training.comparison.sampling import row_limit, search_splits, stratified_sample
 
 
-def answers(n_classes, seed=0, skill=1.0):
+def predictions(n_classes, seed=0, skill=1.0):
     """Coarse probabilities, so that many are tied."""
     y = np.arange(120) % n_classes
     votes = np.random.default_rng(seed).integers(1, 5, (len(y), n_classes)) + skill * np.eye(n_classes)[y]
-    return FamilyAnswers(y, votes.argmax(axis=1), votes / votes.sum(axis=1, keepdims=True))
+    return Predictions(y, votes.argmax(axis=1), n_classes, None, votes / votes.sum(axis=1, keepdims=True))
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_scores_are_scikit_learns(n_classes):
-    given = answers(n_classes)
+    given = predictions(n_classes)
     y, winners, p = given.y, given.winners, given.probabilities
     areas = [
         metrics.roc_auc_score(y[rows] == high, p[rows, high] / p[rows, low])
@@ -24,7 +24,7 @@ def test_scores_are_scikit_learns(n_classes):
         for low in range(high)
         for rows in [np.isin(y, (low, high))]
     ]
-    assert {name: score(given, name) for name in METRICS} == pytest.approx(
+    assert {name: METRICS[name].score(given) for name in METRICS} == pytest.approx(
         {
             "accuracy": metrics.accuracy_score(y, winners),
             "balanced_accuracy": metrics.balanced_accuracy_score(y, winners),
@@ -37,16 +37,16 @@ def test_scores_are_scikit_learns(n_classes):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_a_resample_scores_as_its_rows_written_out(metric):
-    given, counts = answers(3), np.random.default_rng(1).poisson(1, (120, 4))
-    for merit, column in zip(merits(given, metric, counts.astype(float)), counts.T, strict=True):
+    given, counts = predictions(3), np.random.default_rng(1).poisson(1, (120, 4))
+    for found, column in zip(METRICS[metric].sort_keys(given, counts.astype(float)), counts.T, strict=True):
         rows = np.repeat(np.arange(120), column)
-        written_out = FamilyAnswers(given.y[rows], given.winners[rows], given.probabilities[rows])
-        assert abs(merit) == pytest.approx(score(written_out, metric))
+        written_out = Predictions(given.y[rows], given.winners[rows], 3, None, given.probabilities[rows])
+        assert abs(found) == pytest.approx(METRICS[metric].score(written_out))
 
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_resamples_are_paired_so_that_twins_always_tie(metric):
-    resampled = resampled_merits([answers(3), answers(3, skill=9), answers(3)], metric, seed=0)
+    resampled = bootstrap_scores([predictions(3), predictions(3, skill=9), predictions(3)], metric, seed=0)
     assert resampled[0].std() > 0
     assert rank_probabilities(resampled).tolist() == [[0, 0.5, 0.5], [1, 0, 0], [0, 0.5, 0.5]]
     assert (share_ahead(resampled[1], resampled[0]), share_ahead(resampled[2], resampled[0])) == (1, 0.5)
@@ -66,18 +66,18 @@ def test_a_sample_keeps_proportions_and_rare_classes():
 
 
 def test_wide_rows_and_many_classes_lower_the_bound_on_rows():
-    assert affordable_rows(20, 2) == 20_000
-    assert affordable_rows(784, 10) == 10_699
-    assert affordable_rows(20, 256) == 4112
-    assert affordable_rows(20_000, 2) == 2000
+    assert row_limit(20, 2) == 20_000
+    assert row_limit(784, 10) == 10_699
+    assert row_limit(20, 256) == 4112
+    assert row_limit(20_000, 2) == 2000
 
 
 @pytest.mark.parametrize("sizes", [(1, 1), (2, 1, 7), (40, 40), (9000, 3)])
-def test_a_search_fits_every_class_and_is_judged_on_other_rows(sizes):
+def test_a_search_fits_every_class_and_is_validated_on_other_rows(sizes):
     y = np.repeat(range(len(sizes)), sizes)
     splits = search_splits(y, seed=0)
     assert set(y[splits[0][1]]) == set(y)
-    for fitted, judged in splits:
+    for fitted, held in splits:
         assert set(y[fitted]) == set(y)
-        assert all(sizes[y[row]] == 1 for row in np.intersect1d(fitted, judged))
-        assert len(fitted) + len(judged) < 3010
+        assert all(sizes[y[row]] == 1 for row in np.intersect1d(fitted, held))
+        assert len(fitted) + len(held) < 3010

@@ -7,37 +7,35 @@ import numpy as np
 
 from svmd.app.data.features.examples import Examples
 from svmd.app.learning.algorithms.interface import Predictor
+from svmd.app.learning.metrics import Predictions
 from svmd.app.learning.validation.folds import Fold
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.probability.calibration import fold_margins, judge_held_out
 from svmd.solver.svm.grid import HeldOut
 
 
-@dataclass(frozen=True)
-class Answers:
-    """Classes are numbered among all the classes, whichever the fold had."""
+@dataclass(frozen=True, kw_only=True)
+class FoldPredictions(Predictions):
+    """Classes have their numbers in the whole data, even if the fold lacks one."""
 
     rows: Indices
-    y: Indices
-    winners: Indices
-    margins: Floats  # (rows, classes − 1): y·f(x) against each rival; NaN where the fold had no such machine
 
 
-def read_answers(fold: Fold, examples: Examples, held: HeldOut) -> Answers:
+def from_pair_values(fold: Fold, examples: Examples, held: HeldOut) -> FoldPredictions:
     y = examples.y[fold.held_rows]
     margins = fold_margins(y, held.pair_values, fold.classes, len(examples.classes))
-    return Answers(fold.held_rows, y, fold.classes[held.winners], margins)
+    return FoldPredictions(y, fold.classes[held.winners], len(examples.classes), margins, rows=fold.held_rows)
 
 
-def predict_answers(fold: Fold, examples: Examples, predictor: Predictor) -> Answers:
+def predict_fold(fold: Fold, examples: Examples, predictor: Predictor) -> FoldPredictions:
     y = examples.y[fold.held_rows]
     winners, margins = judge_held_out(predictor.predict, fold.held_X, y, fold.classes, len(examples.classes))
-    return Answers(fold.held_rows, y, winners, margins)
+    return FoldPredictions(y, winners, len(examples.classes), margins, rows=fold.held_rows)
 
 
-def held_out_margins(answers: Sequence[Answers], examples: Examples) -> Floats:
+def held_out_margins(predictions: Sequence[FoldPredictions], examples: Examples) -> Floats:
     """Every row's margins in the fold that held it out. NaN if none did."""
     margins = np.full((len(examples.y), len(examples.classes) - 1), np.nan)
-    for fold in answers:
+    for fold in predictions:
         margins[fold.rows] = fold.margins
     return margins

@@ -47,22 +47,20 @@ class TrainingRows:
         return quote_label(self.classes[position])
 
 
-def predicts_one_class(
-    winners: Indices, rows: TrainingRows, C: float | None, blames_C: bool
-) -> list[Finding]:
+def predicts_one_class(winners: Indices, rows: TrainingRows, C: float | None, small_C: bool) -> list[Finding]:
     winners, y = winners[rows.counted], rows.y[rows.counted]
-    favourite = int(np.bincount(winners).argmax())
-    taken = winners == favourite
-    if min(taken.mean(), taken[y != favourite].mean()) < ONE_CLASS:
+    commonest = int(np.bincount(winners).argmax())
+    taken = winners == commonest
+    if min(taken.mean(), taken[y != commonest].mean()) < ONE_CLASS:
         return []
     return [
         Finding(
             code="predicts_one_class",
             severity="alarm",
             message="The model predicts one class"
-            + (", probably because C is too small." if blames_C else "."),
-            evidence=f"It answers {rows.class_name(favourite)} for {taken.sum():,} of {rows.count:,} "
-            f"training rows, though only {rows.class_sizes[favourite]:,} have that label."
+            + (", probably because C is too small." if small_C else "."),
+            evidence=f"It answers {rows.class_name(commonest)} for {taken.sum():,} of {rows.count:,} "
+            f"training rows, though only {rows.class_sizes[commonest]:,} have that label."
             + ("" if C is None else f" C is {C:g}."),
             advice="Raise C a hundredfold, and try class_weight=balanced and scale=standard. If nothing "
             "changes, this kind of model finds nothing in the features that tells the classes apart.",
@@ -89,14 +87,14 @@ def uneven_scales(rows: TrainingRows, severity: Severity) -> list[Finding]:
         low, high = dense(lows).ravel()[at], dense(highs).ravel()[at]
         return f"{quote(rows.features[at])} runs from {low:.4g} to {high:.4g}"
 
-    dwarfed = np.count_nonzero(halves[varying] <= halves[widest] / UNEVEN_RATIO)
+    n_narrow = np.count_nonzero(halves[varying] <= halves[widest] / UNEVEN_RATIO)
     return [
         Finding(
             code="uneven_scales",
             severity=severity,
             message="The features differ wildly in scale, so the widest can drown out the rest.",
             evidence=f"{span(widest)}, but {span(narrow)}. The widest range is at least {UNEVEN_RATIO} times "
-            f"that of {dwarfed:,} of the {len(halves):,} features.",
+            f"that of {n_narrow:,} of the {len(halves):,} features.",
             advice="Train with scale=standard.",
         )
     ]

@@ -5,21 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svmd.app.learning.metrics import METRICS, Predictions
 from svmd.app.learning.validation.folds import Fold
-from svmd.app.training.comparison.family import Family, Rows, Settings, Turn
+from svmd.app.training.comparison.family import Family, FitLimits, Rows, Settings
 from svmd.app.training.comparison.sampling import search_splits
-from svmd.app.training.comparison.scoring import FamilyAnswers, merits
 from svmd.solver.matrices import Floats, Indices
 
 
 @dataclass(frozen=True)
-class Trial:
-    answers: FamilyAnswers
+class FoldResult:
+    predictions: Predictions
     candidate: int  # the place of the settings among the family's candidates
     settings: Settings
 
 
-class Course:
+class FoldSearch:
     """A fold as every family meets it, with the same splits for each search."""
 
     def __init__(self, fold: Fold, y: Indices, weights: Floats, n_classes: int, seed: int) -> None:
@@ -27,28 +27,31 @@ class Course:
         self._rows = Rows(fold.X, fold.y, weights[fold.rows])
         self._splits = [tuple(map(self._rows.take, split)) for split in search_splits(fold.y, seed)]
 
-    def run(self, family: Family, metric: str, turn: Turn) -> Trial:
+    def run(self, family: Family, metric: str, limits: FitLimits) -> FoldResult:
         candidates = family.candidates(self._rows.X)
-        judged = [self._judge(family, settings, metric, turn) for settings in candidates]
-        best = int(np.argmax([merit for merit, _ in judged]))
-        turn.check()
-        winners, values = family.fit(self._rows, candidates[best], turn)(self._fold.held_X)
+        validated = [self._validate(family, settings, metric, limits) for settings in candidates]
+        best = int(np.argmax([score for score, _ in validated]))
+        limits.check()
+        winners, values = family.fit(self._rows, candidates[best], limits)(self._fold.held_X)
         probabilities = np.zeros((len(winners), self._n_classes))
-        probabilities[:, self._fold.classes] = judged[best][1](values)
-        answers = FamilyAnswers(self._held_y, self._fold.classes[winners], self._smooth(probabilities))
-        return Trial(answers, best, candidates[best])
+        probabilities[:, self._fold.classes] = validated[best][1](values)
+        smoothed = self._smooth(probabilities)
+        predictions = Predictions(self._held_y, self._fold.classes[winners], self._n_classes, None, smoothed)
+        return FoldResult(predictions, best, candidates[best])
 
-    def _judge(
-        self, family: Family, settings: Settings, metric: str, turn: Turn
+    def _validate(
+        self, family: Family, settings: Settings, metric: str, limits: FitLimits
     ) -> tuple[float, Callable[[Floats], Floats]]:
         parts = []
         for fitted, held in self._splits:
-            turn.check()
-            parts.append((held.y, *family.fit(fitted, settings, turn)(held.X)))
+            limits.check()
+            parts.append((held.y, *family.fit(fitted, settings, limits)(held.X)))
         y, winners, values = map(np.concatenate, zip(*parts, strict=True))
         to_probabilities = family.calibrate(y, values)
-        answers = FamilyAnswers(y, winners, self._smooth(to_probabilities(values)))
-        return float(merits(answers, metric)[0]), to_probabilities
+        predictions = Predictions(
+            y, winners, self._rows.n_classes, None, self._smooth(to_probabilities(values))
+        )
+        return float(METRICS[metric].sort_keys(predictions)[0]), to_probabilities
 
     def _smooth(self, probabilities: Floats) -> Floats:
         """Mixes in one row's worth of ignorance, or a tree's single 0 would make its log loss infinite."""

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 from svmd.app.errors import Notice
 from svmd.app.learning.algorithms.registry import ALGORITHMS
-from svmd.app.learning.tuning import summary as account
-from svmd.app.learning.tuning.pruning import Problem
+from svmd.app.learning.options import override
+from svmd.app.learning.tuning import summary
+from svmd.app.learning.tuning.pruning import SearchProblem
 from svmd.app.learning.tuning.schemas import Tuning
 from svmd.app.learning.tuning.search import search
-from svmd.app.learning.validation.answers import Answers
+from svmd.app.learning.validation.held_out import FoldPredictions
 from svmd.app.training.input import TrainingInput
 from svmd.solver.control import Budget
 from svmd.solver.matrices import Matrix
@@ -19,24 +20,25 @@ PROGRESS_SHARE = 0.9
 
 
 @dataclass(frozen=True)
-class Choice:
+class Tuned:
     data: TrainingInput  # with the winner's C and gamma in its options
     tuning: Tuning | None
-    answers: list[Answers]  # of the folds of all rows that the winner finished
+    predictions: list[FoldPredictions]  # of the folds of all rows that the winner finished
     warnings: list[Notice]
 
 
-def choose(data: TrainingInput, X: Matrix, budget: Budget) -> Choice:
+def tune(data: TrainingInput, X: Matrix, budget: Budget) -> Tuned:
     options, started = data.options, time.perf_counter()
     if not options["tune"]:
-        return Choice(data, None, [], [])
-    algorithm = ALGORITHMS[options["algorithm"]]
-    problem = Problem(algorithm, options, data.examples, data.weights, data.max_prepared_cells)
+        return Tuned(data, None, [], [])
+    algorithm, folds = ALGORITHMS[options["algorithm"]], options["folds"]
+    assert folds is not None  # `accept` sets it
+    problem = SearchProblem(algorithm, options, data.examples, data.weights, folds, data.max_prepared_cells)
     control = replace(budget.part(PROGRESS_SHARE), time_limit=TIME_SHARE * options["time_limit"])
     found = search(problem, X, control, options["max_grid_cells"])
-    return Choice(
-        data=replace(data, options=options | found.chosen),
-        tuning=account.describe(found, options["folds"], time.perf_counter() - started),
-        answers=found.best.answers if found.on_all_rows else [],
-        warnings=account.warnings(found),
+    return Tuned(
+        data=replace(data, options=override(options, found.chosen)),
+        tuning=summary.describe(found, folds, time.perf_counter() - started),
+        predictions=found.best.predictions if found.on_all_rows else [],
+        warnings=summary.warnings(found),
     )

@@ -1,0 +1,180 @@
+"""Every metric, for plain scores, for tuning and for the bootstrap. To add one, add it to `METRICS`.
+
+`counts` has shape (rows, resamples), and says how often each resample draws each row.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from svmd.solver.matrices import Floats, Indices, Mask
+from svmd.solver.one_vs_one import class_pairs, rival_column
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """What a model predicted for labelled rows."""
+
+    y: Indices
+    winners: Indices  # the predicted classes
+    n_classes: int
+    margins: Floats | None = None  # (rows, classes − 1): y·f(x) against each other class, or NaN
+    probabilities: Floats | None = None  # (rows, classes), all above 0
+
+
+def join(parts: Sequence[Predictions]) -> Predictions:
+    """Pools folds. Margins are left out, since each fold's are on a scale of their own."""
+    y, winners = np.concatenate([p.y for p in parts]), np.concatenate([p.winners for p in parts])
+    given = [p.probabilities for p in parts if p.probabilities is not None]
+    return Predictions(y, winners, parts[0].n_classes, None, np.concatenate(given) if given else None)
+
+
+@dataclass(frozen=True)
+class Metric:
+    title: str  # as written in a sentence
+    # From predictions and counts to the score of each resample. NaN where the rows leave it undefined.
+    resampled: Callable[[Predictions, Floats], Floats]
+    # What each row's error costs the score, to first order. Only a metric that has this can be tuned.
+    row_losses: Callable[[Predictions], Floats] | None = None
+    sign: int = 1  # −1 if lower is better
+    pooled: bool = True  # False if it reads margins, so that tuning averages it over folds
+    fallback: float = 0.0  # stands in for NaN where a number is needed
+
+    def score(self, predictions: Predictions) -> float:
+        return float(self.resampled(predictions, _once(predictions))[0])
+
+    def sort_keys(self, predictions: Predictions, counts: Floats | None = None) -> Floats:
+        """Scores to rank by: higher is better, and those that differ only by rounding error are equal."""
+        scores = self.resampled(predictions, _once(predictions) if counts is None else counts)
+        return np.round(self.sign * np.nan_to_num(scores, nan=self.fallback), 12)
+
+
+def defined(score: float) -> float | None:
+    """For a reply, which cannot hold NaN."""
+    return None if np.isnan(score) else score
+
+
+def _once(p: Predictions) -> Floats:
+    return np.ones((len(p.y), 1))
+
+
+def _mean(terms: Floats | Mask, counts: Floats) -> Floats:
+    return np.asarray(np.einsum("r,rb->b", terms.astype(float), counts) / counts.sum(axis=0))
+
+
+def _class_mean(scores: Floats, included: Mask) -> Floats:
+    with np.errstate(invalid="ignore"):  # NaN if no class is included
+        return np.asarray((scores * included).sum(axis=0) / included.sum(axis=0))
+
+
+def _class_counts(p: Predictions, counts: Floats) -> tuple[Floats, Floats, Floats]:
+    """True positives, true rows and predicted rows. Each is (classes, resamples)."""
+
+    def total(classes: Indices, terms: Floats) -> Floats:
+        if counts.shape[1] == 1:  # tuning scores often, and a sparse matrix is slow to build
+            return np.bincount(classes, terms * counts[:, 0], p.n_classes).astype(float)[:, None]
+        members = csr_array((terms, (classes, np.arange(len(terms)))), (p.n_classes, len(terms)))
+        return np.asarray(members @ counts)
+
+    ones = np.ones(len(p.y))
+    return total(p.y, ones * (p.winners == p.y)), total(p.y, ones), total(p.winners, ones)
+
+
+def _balanced_accuracy(p: Predictions, counts: Floats) -> Floats:
+    """The mean recall of the classes that have rows."""
+    hits, sizes, _ = _class_counts(p, counts)
+    return _class_mean(hits / np.maximum(sizes, 1), sizes > 0)
+
+
+def _balanced_accuracy_losses(p: Predictions) -> Floats:
+    sizes = np.bincount(p.y)
+    return np.asarray((p.winners != p.y) / (sizes[p.y] * np.count_nonzero(sizes)))
+
+
+def _class_f1(p: Predictions, counts: Floats) -> tuple[Floats, Floats, Mask]:
+    """Each class's F1 and its denominator, and which classes the metric averages.
+
+    That is the later of two classes. With more, it is those that have rows or were predicted.
+    """
+    hits, sizes, predicted = _class_counts(p, counts)
+    included = (sizes + predicted > 0) & (np.arange(p.n_classes) >= (p.n_classes == 2))[:, None]
+    denominators = np.maximum(sizes + predicted, 1)
+    return 2 * hits / denominators, denominators, included
+
+
+def _f1(p: Predictions, counts: Floats) -> Floats:
+    scores, _, included = _class_f1(p, counts)
+    return _class_mean(scores, included)
+
+
+def _f1_losses(p: Predictions) -> Floats:
+    scores, denominators, included = _class_f1(p, _once(p))
+    unit = included / (denominators * max(included.sum(), 1))
+    false_negative, false_positive = (2 - scores) * unit, scores * unit
+    return np.asarray((p.winners != p.y) * (false_negative[p.y, 0] + false_positive[p.winners, 0]))
+
+
+def _class_pair_values(p: Predictions) -> Iterator[tuple[Indices, Floats, Indices, Floats]]:
+    """For each class pair with rows of both: the negative rows and their values, then the positive.
+
+    A value is f(x) or, without margins, the odds of the positive class. Rows of unknown classes are left out.
+    """
+    rows = [np.flatnonzero(p.y == own) for own in range(p.n_classes)]
+    for low, high in class_pairs(p.n_classes):
+        if not (len(rows[low]) and len(rows[high])):
+            continue
+        if p.margins is None:
+            assert p.probabilities is not None
+            negatives = p.probabilities[rows[low], high] / p.probabilities[rows[low], low]
+            positives = p.probabilities[rows[high], high] / p.probabilities[rows[high], low]
+        else:
+            negatives = -p.margins[rows[low], rival_column(low, high)]
+            positives = p.margins[rows[high], rival_column(high, low)]
+        if not np.isnan(positives[0]):  # NaN: the fold's model has no machine for this pair
+            yield rows[low], negatives, rows[high], positives
+
+
+def _placements(values: Floats, others: Floats, counts: Floats) -> Floats:
+    """The share of `others` below each value, in each resample. A tie counts half (DeLong et al., 1988)."""
+    order, below = others.argsort(), np.zeros((len(others) + 1, counts.shape[1]))
+    counts[order].cumsum(axis=0, out=below[1:])
+    ranked = others[order]
+    twice = below[ranked.searchsorted(values, "left")] + below[ranked.searchsorted(values, "right")]
+    return np.asarray(twice / (2 * below[-1]))
+
+
+def _auc(p: Predictions, counts: Floats) -> Floats:
+    """The mean over class pairs of the area under the ROC curve, each on the rows of its two classes."""
+    total, n_pairs = np.zeros(counts.shape[1]), 0
+    for low_rows, negatives, high_rows, positives in _class_pair_values(p):
+        drawn, above = counts[high_rows], _placements(positives, negatives, counts[low_rows])
+        total, n_pairs = total + (drawn * above).sum(axis=0) / drawn.sum(axis=0), n_pairs + 1
+    return total / (n_pairs or np.nan)
+
+
+def _auc_losses(p: Predictions) -> Floats:
+    """A row loses the share of the other class's rows that it is ranked wrongly against."""
+    losses, once, n_pairs = np.zeros((len(p.y), 1)), _once(p), 0
+    for low_rows, negatives, high_rows, positives in _class_pair_values(p):
+        losses[high_rows] += (1 - _placements(positives, negatives, once[low_rows])) / len(positives)
+        losses[low_rows] += _placements(negatives, positives, once[high_rows]) / len(negatives)
+        n_pairs += 1
+    return losses[:, 0] / max(n_pairs, 1)
+
+
+def _log_loss(p: Predictions, counts: Floats) -> Floats:
+    assert p.probabilities is not None
+    return _mean(-np.log(p.probabilities[np.arange(len(p.y)), p.y]), counts)
+
+
+METRICS = {
+    "accuracy": Metric(
+        "accuracy", lambda p, counts: _mean(p.winners == p.y, counts), lambda p: (p.winners != p.y) / len(p.y)
+    ),
+    "balanced_accuracy": Metric("balanced accuracy", _balanced_accuracy, _balanced_accuracy_losses),
+    "f1": Metric("F1", _f1, _f1_losses),
+    "auc": Metric("AUC", _auc, _auc_losses, pooled=False, fallback=0.5),
+    "log_loss": Metric("log loss", _log_loss, sign=-1),
+}

@@ -1,0 +1,49 @@
+"""The options of a training job, after the request has been checked."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NotRequired, TypedDict, cast
+
+Scale = Literal["auto", "standard", "minmax", "none"]
+
+
+class Options(TypedDict):
+    """The fields of `TrainOptions`, which documents them.
+
+    A queued job stores this dictionary, so a key that 0.1.0 did not write must be `NotRequired`.
+    """
+
+    name: str | None
+    algorithm: str
+    kernel: Literal["linear", "rbf", "poly", "sigmoid"]
+    C: float
+    gamma: float | Literal["scale", "auto"]
+    degree: int
+    coef0: float
+    tol: float
+    class_weight: Literal["balanced"] | dict[str, float] | None
+    loss: Literal["hinge", "squared_hinge"]
+    hard_margin: bool
+    rounds: int
+    depth: int
+    learning_rate: float
+    confidence_rated: bool
+    early_stopping: bool
+    patience: int
+    scale: Scale
+    folds: int | None
+    tune: bool
+    C_grid: list[float] | None
+    gamma_grid: list[float] | None
+    metric: str
+    probability: bool
+    time_limit: float
+    seed: int
+    max_grid_cells: NotRequired[int]  # the server's setting, present with `tune`
+
+
+def pick(options: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {name: options[name] for name in names}
+
+
+def override(options: Options, values: Mapping[str, Any]) -> Options:
+    return cast(Options, {**options, **values})
