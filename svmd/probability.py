@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from svmd.solver.control import Budget
 from svmd.solver.matrices import Matrix
 from svmd.solver.model import SvmFit
-from svmd.solver.probability.calibration import calibrate, count_folds, judge_held_out
+from svmd.solver.probability.calibration import calibrate, count_folds, predict_held_out
 from svmd.solver.probability.platt import Sigmoids
 from svmd.solver.svm.classification import fit_svm
 from svmd.solver.svm.predict import Predictor
@@ -38,6 +38,6 @@ def fit_probabilities(
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
             break
         predict = partial(Predictor(part.model).predict, threads=limits.threads)
-        _, margins[held] = judge_held_out(predict, X[held], y[held], known, len(targets.classes))
+        _, margins[held] = predict_held_out(predict, X[held], y[held], known, len(targets.classes))
     # Class weights move the boundary, but the probabilities stay those of the data.
     return calibrate(y, margins, whole.margins, targets.weights / targets.class_weights[y])[0]

@@ -27,9 +27,8 @@ from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.models import store
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
-from svmd.solver.diagnostics.distribution import margin_distribution
 from svmd.solver.diagnostics.geometry import ROLES
-from svmd.solver.diagnostics.losses import finite, mean_losses
+from svmd.solver.diagnostics.margins import finite, margin_distribution, mean_losses
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import class_pairs
 

@@ -1,1 +1,1 @@
-"""Measurements of a fitted model: margins, losses and signs of a poor fit."""
+"""Measurements of a fitted model: margins, losses, bounds and fit checks."""

@@ -7,7 +7,7 @@ import numpy as np
 from svmd.solver.matrices import Floats, Indices, Mask, cached_slices, dense, squared_norms
 from svmd.solver.model import SvmFit
 
-PROBED_ROWS = 200
+SAMPLED_VECTORS = 200
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Conflicts:
 
 
 def find_conflicts(copies: Indices, y: Indices) -> Conflicts:
-    """`copies` gives identical rows one number."""
+    """`copies` numbers the rows so that identical ones share a number."""
     n_classes = int(y.max()) + 1
     cells, counts = np.unique(copies * n_classes + y, return_counts=True)
     sets = cells // n_classes
@@ -33,33 +33,33 @@ def find_conflicts(copies: Indices, y: Indices) -> Conflicts:
 
 
 def support_share(fit: SvmFit) -> float:
-    """Of a machine's rows, over all machines. Being a support vector of any one of many says little."""
+    """The share of support vectors among a machine's rows, pooled over the machines."""
     return float(np.count_nonzero(fit.model.alphas) / fit.margins[fit.weights > 0].size)
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def right_without_own_vote(fit: SvmFit) -> Mask:
-    """Whether y·f(x) − α·K(x, x) > 0 against every rival: a cautious guess at leaving the row out."""
+def correct_without_own_term(fit: SvmFit) -> Mask:
+    """Whether y·f(x) − α·K(x, x) > 0 in each machine: leave-one-out, as in Jaakkola and Haussler (1999)."""
     model, kernel = fit.model, fit.model.kernel
     own = kernel.diagonal(kernel.scale**2 * squared_norms(model.support_vectors))
     margins = fit.margins.copy()
     margins[model.support_rows] -= model.alphas * own[:, None]
-    right: Mask = margins.min(axis=1) > 0
-    return right
+    correct: Mask = margins.min(axis=1) > 0
+    return correct
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def similarity_to_others(fit: SvmFit, copies: Indices) -> Floats:
+def kernel_sums_to_others(fit: SvmFit, copies: Indices) -> Floats:
     """For a sample of an RBF model's distinct support vectors, ΣK(x, z) over the other distinct ones."""
     model = fit.model
     vectors = model.support_vectors[np.unique(copies[model.support_rows], return_index=True)[1]]
     if isinstance(vectors, np.ndarray):
         vectors -= model.centre
     count, squares = vectors.shape[0], squared_norms(vectors)
-    probed = np.random.default_rng(0).choice(count, min(count, PROBED_ROWS), replace=False)
-    probes, totals = vectors[probed].T, np.zeros(len(probed))
-    for part in cached_slices(count, len(probed)):
-        distances = squares[part, None] + squares[probed] - 2 * dense(vectors[part] @ probes)
-        others = np.arange(count)[part, None] != probed
+    sampled = np.random.default_rng(0).choice(count, min(count, SAMPLED_VECTORS), replace=False)
+    sample, totals = vectors[sampled].T, np.zeros(len(sampled))
+    for part in cached_slices(count, len(sampled)):
+        distances = squares[part, None] + squares[sampled] - 2 * dense(vectors[part] @ sample)
+        others = np.arange(count)[part, None] != sampled
         totals += (np.exp(-model.kernel.gamma * distances.clip(min=0)) * others).sum(axis=0)
     return totals

@@ -1,4 +1,4 @@
-"""Where each training row stands against a machine's margin."""
+"""Each training row's position relative to a machine's margin."""
 
 from dataclasses import dataclass
 
@@ -36,13 +36,18 @@ class Geometry:
 
 
 def machine_rows(fit: SvmFit, machine: int) -> MachineRows:
-    rows, alpha, margins = _members(fit, machine)
-    tol = min(fit.options.tol, 0.1)  # the solver leaves a row that is on the margin this close to it
-    return rank_rows(rows, alpha, margins, fit.model.weight_norms[machine], tol)
+    negative, positive = class_pair(fit.model.n_classes, machine)
+    rows, columns = pair_members(fit.y, negative, positive)
+    model, alpha = fit.model, np.zeros(len(rows))
+    in_pair = np.flatnonzero((model.support_classes == negative) | (model.support_classes == positive))
+    support = np.searchsorted(rows, model.support_rows[in_pair])
+    alpha[support] = model.alphas[in_pair, columns[support]]
+    tol = min(fit.options.tol, 0.1)  # a row on the margin has y·f(x) = 1 only to the solver's tolerance
+    return rank_rows(rows, alpha, fit.margins[rows, columns], model.weight_norms[machine], tol)
 
 
 def rank_rows(rows: Indices, alpha: Floats, margins: Floats, norm: float, tol: float) -> MachineRows:
-    """A row within `tol` of 1 is on the margin."""
+    """Sorts the rows by margin and gives each a role. A margin within `tol` of 1 is on the margin."""
     order = np.argsort(margins, kind="stable")
     rows, alpha, margins = rows[order], alpha[order], margins[order]
     role = (margins <= 0).astype(np.intp) + (margins < 1 - tol) + (margins <= 1 + tol)
@@ -78,13 +83,3 @@ def pair_members(y: Indices, negative: int, positive: int) -> tuple[Indices, Ind
     rows = np.flatnonzero((y == negative) | (y == positive))
     own_columns = rival_column(negative, positive), rival_column(positive, negative)
     return rows, np.where(y[rows] == negative, *own_columns)
-
-
-def _members(fit: SvmFit, machine: int) -> tuple[Indices, Floats, Floats]:
-    negative, positive = class_pair(fit.model.n_classes, machine)
-    rows, columns = pair_members(fit.y, negative, positive)
-    model, alpha = fit.model, np.zeros(len(rows))
-    places = np.flatnonzero((model.support_classes == negative) | (model.support_classes == positive))
-    support = np.searchsorted(rows, model.support_rows[places])
-    alpha[support] = model.alphas[places, columns[support]]
-    return rows, alpha, fit.margins[rows, columns]

@@ -1,4 +1,4 @@
-"""One machine as a sum over its support vectors, f(x) = Σ β·K(s, x) + b, and what follows from the terms."""
+"""One machine as its expansion f(x) = Σ β·K(s, x) + b: the terms, gradient and integrated gradients."""
 
 import math
 
@@ -8,7 +8,8 @@ from scipy.special import erf
 from svmd.solver.kernels.functions import Kernel
 from svmd.solver.matrices import Floats, Indices, Matrix, squared_norms
 
-SHORTEST_CHORD = 1e-7  # below this, relative to its ends, a chord's slope is mostly rounding
+# Over a shorter relative step, the derivative replaces the secant, which is mostly rounding.
+MIN_SECANT = 1e-7
 
 
 class Expansion:
@@ -16,7 +17,7 @@ class Expansion:
 
     def __init__(self, kernel: Kernel, rows: Indices, vectors: Matrix, beta: Floats) -> None:
         self.rows, self._kernel, self._beta = rows, kernel, beta
-        # Distances lose their digits far from the origin.
+        # Centring avoids cancellation in ‖s‖² − 2s·x + ‖x‖² far from the origin.
         centred = kernel.stationary and isinstance(vectors, np.ndarray) and len(vectors) > 0
         self._centre = vectors.mean(axis=0) if centred else np.zeros(vectors.shape[1])
         self._vectors = vectors - self._centre if centred else vectors
@@ -39,29 +40,29 @@ class Expansion:
             gradient = (self._beta * self._kernel.derivative(self._arguments(x))) @ self._vectors
         return self._kernel.gamma * gradient
 
-    def integrated_gradients(self, start: Floats, x: Floats) -> Floats:
-        """(x − start) times the mean gradient between them, in closed form. Sums to f(x) − f(start)."""
-        if not self._kernel.gamma or not (x - start) @ (x - start):
+    def integrated_gradients(self, baseline: Floats, x: Floats) -> Floats:
+        """Integrated gradients (Sundararajan, Taly and Yan 2017), exactly. Sums to f(x) − f(baseline)."""
+        if not self._kernel.gamma or not (x - baseline) @ (x - baseline):
             return np.zeros_like(x)
         if self._kernel.stationary:
-            return self._integrate_rbf(start, x)
-        first, last = self._arguments(start), self._arguments(x)
-        short = np.abs(last - first) <= SHORTEST_CHORD * np.abs(first)
+            return self._integrate_rbf(baseline, x)
+        first, last = self._arguments(baseline), self._arguments(x)
+        short = np.abs(last - first) <= MIN_SECANT * np.abs(first)
         rises = self._kernel.apply(last.copy()) - self._kernel.apply(first.copy())
         slopes = np.where(short, self._kernel.derivative(first), rises / np.where(short, 1, last - first))
-        shares: Floats = self._kernel.gamma * (x - start) * ((self._beta * slopes) @ self._vectors)
+        shares: Floats = self._kernel.gamma * (x - baseline) * ((self._beta * slopes) @ self._vectors)
         return shares
 
-    def _integrate_rbf(self, start: Floats, x: Floats) -> Floats:
-        """Along start + t·d each kernel value is a Gaussian in t, which peaks at `peaks`."""
-        gamma, d, origin = self._kernel.gamma, x - start, start - self._centre
+    def _integrate_rbf(self, baseline: Floats, x: Floats) -> Floats:
+        """Along baseline + t·d each kernel value is a Gaussian in t, which peaks at `peaks`."""
+        gamma, d, origin = self._kernel.gamma, x - baseline, baseline - self._centre
         length = float(d @ d)
         peaks = (self._vectors @ d - origin @ d) / length
-        heights = np.exp(-gamma * (self._squared_distances(start) - length * peaks**2).clip(min=0))
+        heights = np.exp(-gamma * (self._squared_distances(baseline) - length * peaks**2).clip(min=0))
         rate = math.sqrt(gamma) * math.sqrt(length)
         areas = heights * math.sqrt(math.pi) / (2 * rate) * (erf(rate * (1 - peaks)) + erf(rate * peaks))
         masses = self._beta * areas  # ∫ βK dt
-        rise = (self.terms(x) - self.terms(start)).sum()
+        rise = (self.terms(x) - self.terms(baseline)).sum()
         moment = masses @ peaks - rise / (2 * gamma) / length  # Σ ∫ t·βK dt
         shares: Floats = 2 * gamma * d * (masses @ self._vectors - masses.sum() * origin - moment * d)
         return shares

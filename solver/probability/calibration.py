@@ -1,4 +1,4 @@
-"""From the folds' machines to the sigmoids of the model that was fitted on all the rows."""
+"""Fits a model's Platt sigmoids on held-out margins from cross-validation."""
 
 from collections.abc import Callable
 
@@ -20,7 +20,7 @@ def count_folds(y: Indices) -> int:
 def fold_margins(y: Indices, pair_values: Floats, known: Indices, n_classes: int) -> Floats:
     """y·f(x) against each other class, (rows, classes − 1), from a model of the `known` classes alone.
 
-    `y` and `known` number all the classes. A contest for which the model has no machine is NaN.
+    `y` and `known` number all the classes. A pair of classes for which the model has no machine gives NaN.
     """
     low, high = np.triu_indices(n_classes, 1)
     fitted = np.isin(low, known) & np.isin(high, known)
@@ -29,10 +29,10 @@ def fold_margins(y: Indices, pair_values: Floats, known: Indices, n_classes: int
     return np.where(fitted[machines[y]], values * signs[y], np.nan)
 
 
-def judge_held_out(
+def predict_held_out(
     predict: Callable[[Matrix, bool], Votes], X: Matrix, y: Indices, known: Indices, n_classes: int
 ) -> tuple[Indices, Floats]:
-    """Each row's winner among all the classes, and its `fold_margins`."""
+    """Each row's predicted class, numbered among all the classes, and its `fold_margins`."""
     winners, margins = np.empty_like(y), np.empty((len(y), n_classes - 1))
     for part in row_batches(len(y), n_classes):
         votes = predict(X[part], True)
@@ -44,7 +44,7 @@ def judge_held_out(
 def calibrate(y: Indices, held_out: Floats, own_margins: Floats, weights: Floats) -> tuple[Sigmoids, Mask]:
     """The sigmoids, and the classes that had no held-out margin at all.
 
-    Where a class has none against a rival, its `own_margins` under the final model stand in.
+    Where a class has none against another, the final model's training margins, `own_margins`, are used.
     """
     n_classes = held_out.shape[1] + 1
     known = np.isfinite(held_out) & (weights > 0)[:, None]

@@ -11,15 +11,15 @@ from scipy.special import expit
 
 from svmd.solver.matrices import Floats, Indices, slices
 
-LEAST_PROBABILITY = 1e-15  # no class is ever ruled out, so a log loss is finite
-MOST_PAIR_LOG_ODDS = 16.0  # about 1 − 10⁻⁷, which keeps Q + 11ᵀ invertible
+MIN_PROBABILITY = 1e-15  # never 0, so that the log loss is finite
+MAX_PAIR_LOG_ODDS = 16.0  # a probability of about 1 − 10⁻⁷; the cap keeps Q + 11ᵀ invertible
 BATCH_ENTRIES = 1 << 18
 
 
 def couple(log_odds: Floats, n_classes: int) -> Floats:
     """(rows, classes), from the log-odds of each machine's later class, of shape (rows, machines)."""
     if n_classes == 2:
-        return np.asarray(np.maximum(expit(log_odds * (-1.0, 1.0)), LEAST_PROBABILITY))
+        return np.asarray(np.maximum(expit(log_odds * (-1.0, 1.0)), MIN_PROBABILITY))
     probabilities = np.empty((len(log_odds), n_classes))
     for part in slices(len(log_odds), BATCH_ENTRIES // n_classes**2 + 1):
         probabilities[part] = _solve(log_odds[part], n_classes)
@@ -33,13 +33,13 @@ def coupling_cost(n_classes: int) -> int:
 
 def _solve(log_odds: Floats, n_classes: int) -> Floats:
     earlier, later = _pairs(n_classes)
-    wins = expit(log_odds.clip(-MOST_PAIR_LOG_ODDS, MOST_PAIR_LOG_ODDS))
+    wins = expit(log_odds.clip(-MAX_PAIR_LOG_ODDS, MAX_PAIR_LOG_ODDS))
     r = np.zeros((len(wins), n_classes, n_classes))
     r[:, later, earlier], r[:, earlier, later] = wins, 1 - wins
     system = 1 - r * r.transpose(0, 2, 1)
     system.reshape(len(wins), -1)[:, :: n_classes + 1] += np.einsum("nji,nji->ni", r, r)
     p = np.linalg.solve(system, np.ones(n_classes))
-    return np.asarray(np.maximum(p / p.sum(axis=1, keepdims=True), LEAST_PROBABILITY))
+    return np.asarray(np.maximum(p / p.sum(axis=1, keepdims=True), MIN_PROBABILITY))
 
 
 @lru_cache(maxsize=32)

@@ -1,4 +1,4 @@
-"""Platt scaling: for each machine a rising sigmoid from f(x) to the probability of its later class.
+"""Platt scaling (Platt 1999): each machine's increasing sigmoid from f(x) to its later class's probability.
 
 The targets and Newton's method are those of Lin, Lin and Weng (2007). All machines are fitted at once.
 """
@@ -12,13 +12,13 @@ from svmd.solver.matrices import Floats, Indices, Mask
 from svmd.solver.one_vs_one import machines_by_class
 from svmd.solver.probability.coupling import couple
 
-LEAST_SLOPE = 1e-3  # log-odds for a unit of f, or for its standard deviation if that is larger
-LEAST_SPREAD = 1e-9  # of the size of f; less is rounding
-MOST_STEPS, MOST_HALVINGS = 100, 40
-TOLERANCE = 1e-12  # on the fall in mean loss that a step promises
-SUFFICIENT_FALL = 1e-4
+MIN_SLOPE = 1e-3  # log-odds for a unit of f, or for its standard deviation if that is larger
+MIN_STD = 1e-9  # relative to the mean of f; below this, f counts as constant
+MAX_STEPS, MAX_HALVINGS = 100, 40
+TOLERANCE = 1e-12  # on the squared Newton decrement of the mean loss
+ARMIJO = 1e-4  # the share of the predicted decrease that a step must achieve
 RIDGE = 1e-12
-LEAST_SHARE = 1e-100  # of the largest weight, so that no class underflows to nothing
+MIN_WEIGHT = 1e-100  # relative to the largest, so that no class's weight underflows to 0
 
 
 @dataclass(frozen=True)
@@ -44,43 +44,43 @@ def fit_sigmoids(y: Indices, margins: Floats, weights: Floats | None = None) -> 
     """
     n_classes = margins.shape[1] + 1
     weights = np.ones(len(y)) if weights is None else weights
-    values = _Values(y, margins, weights)
-    start = logit(values.mean(values.targets))
-    slopes, offsets = _minimise(values, np.zeros_like(start), start, free=True)
-    # The loss is convex, so a slope that wants to be under its limit is best at that limit.
-    least = LEAST_SLOPE * np.minimum(values.spreads, 1)
+    objective = _Objective(y, margins, weights)
+    start = logit(objective.mean(objective.targets))
+    slopes, offsets = _minimise(objective, np.zeros_like(start), start, fit_slopes=True)
+    # The loss is convex, so where the best slope is below the minimum, the constrained optimum is at it.
+    least = MIN_SLOPE * np.minimum(objective.stds, 1)
     flat = slopes < least
     if flat.any():
         slopes = np.maximum(slopes, least)
-        _, offsets = _minimise(values, slopes, np.where(flat, start, offsets), free=False)
-    slopes = slopes / values.spreads
-    return Sigmoids(n_classes, slopes, offsets - slopes * values.centres, flat)
+        _, offsets = _minimise(objective, slopes, np.where(flat, start, offsets), fit_slopes=False)
+    slopes = slopes / objective.stds
+    return Sigmoids(n_classes, slopes, offsets - slopes * objective.centres, flat)
 
 
-class _Values:
-    """All machines' known values in one list. Within a machine, f is standardised and weights sum to 1."""
+class _Objective:
+    """Every machine's log loss, on one flat list. In a machine, f is standardised and weights sum to 1."""
 
     def __init__(self, y: Indices, margins: Floats, weights: Floats) -> None:
         machines, signs = machines_by_class(margins.shape[1] + 1)
         rows, rivals = np.nonzero(np.isfinite(margins) & (weights > 0)[:, None])
         self.machines, later = machines[y[rows], rivals], signs[y[rows], rivals] > 0
-        sides, shares = 2 * self.machines + later, np.maximum(weights / weights.max(), LEAST_SHARE)
+        sides, shares = 2 * self.machines + later, np.maximum(weights / weights.max(), MIN_WEIGHT)
         within = shares[rows] / np.bincount(sides, shares[rows])[sides]
         # A class keeps the weight of all its rows, however few of its margins are known.
         totals = within * np.bincount(y, shares)[y[rows]]
         self._weights = totals / np.bincount(self.machines, totals)[self.machines]
 
-        # Targets stop short of 0 and 1 by Laplace's rule, on Kish's effective number of rows in the class.
-        doubt = 1 / (1 / np.bincount(sides, within**2)[sides] + 2)
-        self.targets = np.where(later, 1 - doubt, doubt)
+        # Platt's smoothed targets, 1/(n + 2) from 0 and 1, with Kish's effective sample size as n.
+        smoothing = 1 / (1 / np.bincount(sides, within**2)[sides] + 2)
+        self.targets = np.where(later, 1 - smoothing, smoothing)
 
         f = np.where(later, 1, -1) * margins[rows, rivals]
         self.centres = self.mean(f)
         f = f - self.centres[self.machines]
-        spreads = np.sqrt(self.mean(f * f))
-        varies = spreads > LEAST_SPREAD * np.abs(self.centres)
-        self.spreads = np.where(varies, spreads, 1.0)
-        self.f = f * (varies / self.spreads)[self.machines]
+        stds = np.sqrt(self.mean(f * f))
+        varies = stds > MIN_STD * np.abs(self.centres)
+        self.stds = np.where(varies, stds, 1.0)
+        self.f = f * (varies / self.stds)[self.machines]
 
     def mean(self, terms: Floats) -> Floats:
         return np.asarray(np.bincount(self.machines, self._weights * terms), float)
@@ -93,27 +93,29 @@ class _Values:
         return self.mean(np.logaddexp(0, z) - self.targets * z)
 
 
-def _minimise(values: _Values, slopes: Floats, offsets: Floats, *, free: bool) -> tuple[Floats, Floats]:
-    """Newton's method with backtracking. Unless `free`, only the offsets move."""
-    f = values.f if free else np.zeros_like(values.f)
-    losses, active = values.losses(slopes, offsets), np.ones(len(slopes), bool)
-    for _ in range(MOST_STEPS):
-        p = expit(values.log_odds(slopes, offsets))
-        errors, curvatures = p - values.targets, p * (1 - p)
-        g_slope, g_offset = values.mean(errors * f), values.mean(errors)
-        h_slope, h_offset = values.mean(curvatures * f * f) + RIDGE, values.mean(curvatures) + RIDGE
-        h_both = values.mean(curvatures * f)
+def _minimise(
+    objective: _Objective, slopes: Floats, offsets: Floats, *, fit_slopes: bool
+) -> tuple[Floats, Floats]:
+    """Newton's method with a backtracking line search."""
+    f = objective.f if fit_slopes else np.zeros_like(objective.f)
+    losses, active = objective.losses(slopes, offsets), np.ones(len(slopes), bool)
+    for _ in range(MAX_STEPS):
+        p = expit(objective.log_odds(slopes, offsets))
+        errors, curvatures = p - objective.targets, p * (1 - p)
+        g_slope, g_offset = objective.mean(errors * f), objective.mean(errors)
+        h_slope, h_offset = objective.mean(curvatures * f * f) + RIDGE, objective.mean(curvatures) + RIDGE
+        h_both = objective.mean(curvatures * f)
         determinant = h_slope * h_offset - h_both**2
         d_slope = (h_both * g_offset - h_offset * g_slope) / determinant
         d_offset = (h_both * g_slope - h_slope * g_offset) / determinant
-        promised = -(g_slope * d_slope + g_offset * d_offset)
-        active &= promised > TOLERANCE
+        decrement = -(g_slope * d_slope + g_offset * d_offset)
+        active &= decrement > TOLERANCE
         if not active.any():
             break
         steps = active.astype(float)
-        for _ in range(MOST_HALVINGS):
-            tried = values.losses(slopes + steps * d_slope, offsets + steps * d_offset)
-            too_long = tried > losses - SUFFICIENT_FALL * steps * promised
+        for _ in range(MAX_HALVINGS):
+            tried = objective.losses(slopes + steps * d_slope, offsets + steps * d_offset)
+            too_long = tried > losses - ARMIJO * steps * decrement
             if not too_long.any():
                 break
             steps[too_long] /= 2

@@ -6,7 +6,7 @@ from scipy.special import expit, softmax
 
 from svmd.solver.one_vs_one import Votes, class_pairs, rival_column
 from svmd.solver.probability import coupling
-from svmd.solver.probability.calibration import calibrate, count_folds, judge_held_out
+from svmd.solver.probability.calibration import calibrate, count_folds, predict_held_out
 from svmd.solver.probability.coupling import couple
 from svmd.solver.probability.platt import fit_sigmoids
 
@@ -102,7 +102,7 @@ def test_a_fold_that_lacks_a_class_leaves_its_contests_unknown():
         return Votes((X[:, 0] > 0).astype(int), X[:, 0], X[:, 0] > 0, X)
 
     y = np.array([0, 1, 2])
-    winners, held_out = judge_held_out(predict, np.array([[-2.0], [1], [3]]), y, np.array([0, 2]), 3)
+    winners, held_out = predict_held_out(predict, np.array([[-2.0], [1], [3]]), y, np.array([0, 2]), 3)
     assert_array_equal(winners, [0, 2, 2])
     assert_array_equal(held_out, [[np.nan, 2], [np.nan, np.nan], [3, np.nan]])
     sigmoids, unseen = calibrate(y, held_out, np.ones((3, 2)), np.ones(3))

@@ -6,7 +6,7 @@ from svmd.app.console.playground.schemas import PlaygroundFit, PlaygroundRequest
 from svmd.app.errors import Notice, ProblemError
 from svmd.app.learning.algorithms.svm import unused_kernel_options
 from svmd.solver.control import Control
-from svmd.solver.diagnostics.losses import finite
+from svmd.solver.diagnostics.margins import finite
 from svmd.solver.kernels.functions import make_kernel
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm.classification import fit_svm

@@ -113,18 +113,19 @@ def _unknown_warnings(y: Indices, classes: list[Label], unknown: list[Label], fi
     if not unknown:
         return []
     sizes = np.bincount(y[y >= 0])
-    own, other = np.split(sizes, [len(classes)])
-    commonest = [unknown[at] for at in np.argsort(-other, kind="stable")]
+    known_sizes, unknown_sizes = np.split(sizes, [len(classes)])
+    commonest = [unknown[at] for at in np.argsort(-unknown_sizes, kind="stable")]
+    n_unknown = unknown_sizes.sum()
     found = (
-        f"The model does not know {_quoted(commonest)}, which {other.sum():,} of {sizes.sum():,} rows have "
+        f"The model does not know {_quoted(commonest)}, which {n_unknown:,} of {sizes.sum():,} rows have "
         f"as their label (first row {np.argmax(y >= len(classes))})."
     )
-    if other.sum() > own.sum() or len(unknown) > MAX_UNKNOWN:
+    if n_unknown > known_sizes.sum() or len(unknown) > MAX_UNKNOWN:
         check = ", and check that target names their column" if field == "target" else ""
         detail = f"{found} Its classes are {_quoted(classes)}. Write the labels as those{check}."
         raise ProblemError("unknown_labels", detail, field=field)
     message = f"{found} It cannot predict such a label, so those rows count as errors."
-    if absent := [label for label, size in zip(classes, own, strict=True) if not size]:
+    if absent := [label for label, size in zip(classes, known_sizes, strict=True) if not size]:
         message += f" No row has {_quoted(absent)}: if that is meant, write it as the model does."
     return [Notice(code="unknown_labels", message=message)]
 

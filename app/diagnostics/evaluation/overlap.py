@@ -15,7 +15,7 @@ from scipy.special import bdtrc, betainccinv
 
 from svmd.app.diagnostics.schemas import Bound
 from svmd.app.errors import Notice
-from svmd.solver.diagnostics.bounds.held_out import held_out_limit
+from svmd.solver.diagnostics.bounds.bound import held_out_limit
 from svmd.solver.matrices import Indices, Matrix, entries_per_row, slices
 
 Hashes: TypeAlias = NDArray[np.uint64]

@@ -29,8 +29,8 @@ class Component:
 def plotted_points(inspected: InspectedModel, pair: PairDetails, support_vectors: int) -> Points:
     """The sample's rows of the pair's classes, plus up to `support_vectors` support vectors outside it."""
     sample, members = inspected.sample, pair.rows.rows
-    own = np.flatnonzero(np.isin(sample.rows, members))
-    rows, X = sample.rows[own], sample.X[own]
+    in_pair = np.flatnonzero(np.isin(sample.rows, members))
+    rows, X = sample.rows[in_pair], sample.X[in_pair]
     support = np.zeros(len(inspected.y), bool)
     if total := pair.machine.n_support:
         support[members] = pair.rows.alpha > 0

@@ -45,7 +45,7 @@ def confusion(model: Model) -> Confusion | None:
 
 
 def _most_confused(errors: np.ndarray) -> list[int]:
-    """Classes are taken in pairs, so that the worst cells are among those shown."""
+    """Takes both classes of each cell with the most errors, so that those cells are shown."""
     cells = np.unravel_index(np.argsort(-errors, axis=None, kind="stable"), errors.shape)
     by_worst_cell = dict.fromkeys(np.column_stack(cells).ravel().tolist())
     return sorted(list(by_worst_cell)[:MAX_CLASSES])

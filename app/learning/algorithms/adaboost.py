@@ -81,7 +81,7 @@ class BoostedMachines(MarginMachines):
     def decision_values(self, machine: int, X: Floats) -> Floats:
         return self._forest(machine).values(X)[:, 0]
 
-    def bounds(self, machine: int, rho: float, delta: float, learnt: list[str]) -> list[Bound]:
+    def bounds(self, machine: int, rho: float, delta: float, data_dependent: list[str]) -> list[Bound]:
         votes = float(self._stored.arrays["vote"][self._model.span(machine)].sum())
         margins, depth = self.rows(machine).functional_margin, self._stored.facts["depth"]
         return [ensemble_margin_bound(margins, votes, depth, self._model.n_features, rho, delta)]

@@ -46,8 +46,8 @@ class Machines(Protocol):
     def decision_values(self, machine: int, X: Floats) -> Floats:
         """f(x) of this machine alone, where a Predictor would compute every machine's."""
 
-    def bounds(self, machine: int, rho: float, delta: float, learnt: list[str]) -> list[Bound]:
-        """`learnt` says what was fitted to the rows before the learner saw them, which ends a guarantee."""
+    def bounds(self, machine: int, rho: float, delta: float, data_dependent: list[str]) -> list[Bound]:
+        """`data_dependent` lists what was fitted to the rows beforehand, which voids a guarantee."""
 
     def support_vectors(self, machine: int, span: slice) -> tuple[int, Indices, Floats, Matrix]:
         """How many there are, then the training rows, α and vectors of those in `span`."""

@@ -14,7 +14,7 @@ from svmd.app.learning.algorithms.margin_machines import MarginMachines
 from svmd.app.learning.options import Options, pick
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.bound import Bound
-from svmd.solver.diagnostics.bounds.kernel_range import measure_reach
+from svmd.solver.diagnostics.bounds.kernel_range import measure_kernel_range
 from svmd.solver.diagnostics.bounds.margin import margin_bound, uniform_margin_bound
 from svmd.solver.logistic.fit import LINEAR, fit_logistic
 from svmd.solver.matrices import Floats, Indices, Matrix
@@ -34,12 +34,13 @@ class Logistic:
     def fit(self, X: Matrix, y: Indices, weights: Floats, options: Options, control: Control) -> Fitted:
         used = pick(options, self.options)
         fit = fit_logistic(X, y, weights=weights, control=control, **used)
-        reach = measure_reach(LINEAR, X, fit.y, fit.model.n_classes)
+        kernel_range = measure_kernel_range(LINEAR, X, fit.y, fit.model.n_classes)
         return Fitted(
             predictor=svm_format.pack_model(fit.model),
             diagnostics=Bundle(
                 {"certificates": svm_format.pack_certificates(fit.certificates)},
-                {"y": fit.y, "weights": weights, "margins": fit.margins} | svm_format.pack_reach(reach),
+                {"y": fit.y, "weights": weights, "margins": fit.margins}
+                | svm_format.pack_kernel_range(kernel_range),
             ),
             parameters=used,
             winners=fit.winners,
@@ -68,7 +69,7 @@ class Logistic:
 class LogisticMachines(MarginMachines):
     def __init__(self, model: SvmModel, diagnostics: Bundle) -> None:
         super().__init__(diagnostics, model.weight_norms)
-        self._model, self._reach = model, svm_format.unpack_reach(diagnostics)
+        self._model, self._kernel_range = model, svm_format.unpack_kernel_range(diagnostics)
         self._certificates = diagnostics.facts["certificates"]
 
     def figures(self, machine: int) -> dict[str, Any]:
@@ -79,14 +80,14 @@ class LogisticMachines(MarginMachines):
         features, w = self.weights(machine)
         return np.asarray(X[:, features] @ w + self._model.intercepts[machine])
 
-    def bounds(self, machine: int, rho: float, delta: float, learnt: list[str]) -> list[Bound]:
+    def bounds(self, machine: int, rho: float, delta: float, data_dependent: list[str]) -> list[Bound]:
         margins, norm = self.rows(machine).functional_margin, float(self.weight_norms[machine])
         intercept = float(self._model.intercepts[machine])
-        squared_radius = self._reach.squared_radius(self.pair(machine))
+        squared_radius = self._kernel_range.squared_radius(self.pair(machine))
         return [
             margin_bound(margins, norm, squared_radius, rho, delta),
             uniform_margin_bound(
-                margins, norm, intercept, squared_radius, delta, [*learnt, RADIUS_FROM_ROWS]
+                margins, norm, intercept, squared_radius, delta, [*data_dependent, RADIUS_FROM_ROWS]
             ),
         ]
 

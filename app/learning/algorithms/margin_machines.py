@@ -39,7 +39,7 @@ class MarginMachines(ABC):
     def pair(self, machine: int) -> tuple[int, int]:
         return class_pair(self.margins.shape[1] + 1, machine)
 
-    def bounds(self, machine: int, rho: float, delta: float, learnt: list[str]) -> list[Bound]:
+    def bounds(self, machine: int, rho: float, delta: float, data_dependent: list[str]) -> list[Bound]:
         return []
 
     def support_vectors(self, machine: int, span: slice) -> tuple[int, Indices, Floats, Matrix]:

@@ -19,7 +19,7 @@ from svmd.app.learning.algorithms.svm_vectors import VectorMachines
 from svmd.app.learning.options import Options, override, pick
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.bound import Bound
-from svmd.solver.diagnostics.bounds.kernel_range import measure_reach
+from svmd.solver.diagnostics.bounds.kernel_range import measure_kernel_range
 from svmd.solver.diagnostics.bounds.svm import svm_bounds
 from svmd.solver.diagnostics.geometry import MachineRows, machine_geometry, machine_rows
 from svmd.solver.kernels.functions import KERNELS, Polynomial, make_kernel, resolve_gamma
@@ -57,10 +57,12 @@ class Svm:
             used["gamma"] = resolve_gamma(used["gamma"], X)
         problem = _problem(override(options, used))
         fit = fit_svm(X, y, problem, weights, control)
-        reach = measure_reach(problem.kernel, X, fit.y, fit.model.n_classes)
+        kernel_range = measure_kernel_range(problem.kernel, X, fit.y, fit.model.n_classes)
         return Fitted(
             predictor=svm_format.pack_model(fit.model),
-            diagnostics=svm_format.pack_fit(fit, reach, "gamma" in used and options["gamma"] == "scale"),
+            diagnostics=svm_format.pack_fit(
+                fit, kernel_range, "gamma" in used and options["gamma"] == "scale"
+            ),
             parameters=used,
             winners=fit.winners,
             margins=fit.margins,
@@ -96,8 +98,8 @@ class SvmMachines(VectorMachines):
         super().__init__(model)
         fit = svm_format.unpack_fit(model, diagnostics)
         self._fit, self.margins = fit, fit.margins
-        self._reach = svm_format.unpack_reach(diagnostics)
-        self._learnt = [GAMMA_FROM_ROWS] if diagnostics.facts["gamma_from_rows"] else []
+        self._kernel_range = svm_format.unpack_kernel_range(diagnostics)
+        self._data_dependent = [GAMMA_FROM_ROWS] if diagnostics.facts["gamma_from_rows"] else []
         self._rows = lru_cache(maxsize=1)(partial(machine_rows, fit))
 
     def figures(self, machine: int) -> dict[str, Any]:
@@ -110,9 +112,11 @@ class SvmMachines(VectorMachines):
     def rows(self, machine: int) -> MachineRows:
         return self._rows(machine)
 
-    def bounds(self, machine: int, rho: float, delta: float, learnt: list[str]) -> list[Bound]:
+    def bounds(self, machine: int, rho: float, delta: float, data_dependent: list[str]) -> list[Bound]:
         rows = self.rows(machine)
-        return svm_bounds(self._fit, self._reach, machine, rows, rho, delta, self._learnt + learnt)
+        return svm_bounds(
+            self._fit, self._kernel_range, machine, rows, rho, delta, self._data_dependent + data_dependent
+        )
 
 
 def _problem(options: Options) -> SvmOptions:

@@ -5,7 +5,7 @@ import numpy as np
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms.convergence import stopped_early
 from svmd.app.learning.algorithms.findings import TrainingRows, predicts_one_class, uneven_scales
-from svmd.solver.diagnostics.fit_checks import right_without_own_vote, similarity_to_others, support_share
+from svmd.solver.diagnostics.fit_checks import correct_without_own_term, kernel_sums_to_others, support_share
 from svmd.solver.kernels.functions import Linear, resolve_gamma
 from svmd.solver.model import SvmFit
 
@@ -33,7 +33,7 @@ def _memorises(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     supporting = len(np.unique(rows.copies[fit.model.support_rows]))
     if not kernel.stationary or distinct < MIN_ROWS or supporting < MOST * distinct:
         return []
-    similarities = similarity_to_others(fit, rows.copies)
+    similarities = kernel_sums_to_others(fit, rows.copies)
     isolated = float(np.mean(similarities < ISOLATED))
     if isolated * supporting < MOST * distinct:
         return []
@@ -69,7 +69,7 @@ def _many_support_vectors(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
         return []
     accuracy, source = rows.held_out_accuracy, "Cross-validated accuracy"
     if accuracy is None:
-        accuracy = float(right_without_own_vote(fit)[rows.counted].mean())
+        accuracy = float(correct_without_own_term(fit)[rows.counted].mean())
         source = "With each row's own term taken out of f, training accuracy"
     learns = 1 - accuracy <= MOST * (1 - rows.baseline_accuracy)
     remedy = "Lower gamma or raise C" if fit.model.kernel.stationary else "Raise C or try the rbf kernel"

@@ -4,7 +4,7 @@ from typing import Any
 
 from svmd.app.db.bundles import Bundle
 from svmd.solver.certificate import Certificate
-from svmd.solver.diagnostics.bounds.kernel_range import Reach
+from svmd.solver.diagnostics.bounds.kernel_range import KernelRange
 from svmd.solver.kernels.functions import make_kernel
 from svmd.solver.matrices import Matrix
 from svmd.solver.model import SvmFit, SvmModel
@@ -64,9 +64,11 @@ class _StoredModel(SvmModel):
         return bool(self._bundle.facts["is_sparse"])
 
 
-def pack_fit(fit: SvmFit, reach: Reach, gamma_from_rows: bool) -> Bundle:
+def pack_fit(fit: SvmFit, kernel_range: KernelRange, gamma_from_rows: bool) -> Bundle:
     facts = {"options": _pick(fit.options, OPTION_FACTS), "certificates": pack_certificates(fit.certificates)}
-    return Bundle(facts | {"gamma_from_rows": gamma_from_rows}, _pick(fit, ROW_ARRAYS) | pack_reach(reach))
+    return Bundle(
+        facts | {"gamma_from_rows": gamma_from_rows}, _pick(fit, ROW_ARRAYS) | pack_kernel_range(kernel_range)
+    )
 
 
 def pack_certificates(certificates: list[Certificate]) -> list[dict[str, Any]]:
@@ -77,12 +79,12 @@ def unpack_certificates(bundle: Bundle) -> list[Certificate]:
     return [Certificate(**certificate) for certificate in bundle.facts["certificates"]]
 
 
-def pack_reach(reach: Reach) -> dict[str, Any]:
-    return {"kernel_least": reach.least, "kernel_most": reach.most}
+def pack_kernel_range(kernel_range: KernelRange) -> dict[str, Any]:
+    return {"kernel_least": kernel_range.least, "kernel_most": kernel_range.most}
 
 
-def unpack_reach(bundle: Bundle) -> Reach:
-    return Reach(bundle.arrays["kernel_least"], bundle.arrays["kernel_most"])
+def unpack_kernel_range(bundle: Bundle) -> KernelRange:
+    return KernelRange(bundle.arrays["kernel_least"], bundle.arrays["kernel_most"])
 
 
 def unpack_fit(model: SvmModel, bundle: Bundle) -> SvmFit:

@@ -85,5 +85,5 @@ class ImportedMachines(VectorMachines):
             "or evaluate it on labelled rows.",
         )
 
-    def bounds(self, machine: int, rho: float, delta: float, learnt: list[str]) -> list[Bound]:
+    def bounds(self, machine: int, rho: float, delta: float, data_dependent: list[str]) -> list[Bound]:
         return []

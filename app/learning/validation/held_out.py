@@ -10,7 +10,7 @@ from svmd.app.learning.algorithms.interface import Predictor
 from svmd.app.learning.metrics import Predictions
 from svmd.app.learning.validation.folds import Fold
 from svmd.solver.matrices import Floats, Indices
-from svmd.solver.probability.calibration import fold_margins, judge_held_out
+from svmd.solver.probability.calibration import fold_margins, predict_held_out
 from svmd.solver.svm.grid import HeldOut
 
 
@@ -29,7 +29,9 @@ def from_pair_values(fold: Fold, examples: Examples, held: HeldOut) -> FoldPredi
 
 def predict_fold(fold: Fold, examples: Examples, predictor: Predictor) -> FoldPredictions:
     y = examples.y[fold.held_rows]
-    winners, margins = judge_held_out(predictor.predict, fold.held_X, y, fold.classes, len(examples.classes))
+    winners, margins = predict_held_out(
+        predictor.predict, fold.held_X, y, fold.classes, len(examples.classes)
+    )
     return FoldPredictions(y, winners, len(examples.classes), margins, rows=fold.held_rows)
 
 

@@ -1,4 +1,4 @@
-"""How large the kernel gets on the training rows. The bounds need this, and the rows are not kept."""
+"""The range of the kernel's values on the training rows. The bounds need it, and the rows are not kept."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,8 @@ from svmd.solver.matrices import Floats, Indices, Matrix, squared_norms, stored_
 
 
 @dataclass(frozen=True)
-class Reach:
-    """For each class, limits on K(x, z) between rows that are no longer than its longest."""
+class KernelRange:
+    """For each class, the limits of K(x, z) over rows whose norm is at most the class's largest."""
 
     least: Floats
     most: Floats
@@ -19,15 +19,15 @@ class Reach:
         """R², which no K(x, x) of the two classes exceeds."""
         return float(self.most[list(pair)].max())
 
-    def kernel_range(self, pair: tuple[int, int]) -> float:
-        """R_Δ², which no difference between two of their kernel values exceeds."""
+    def width(self, pair: tuple[int, int]) -> float:
+        """R_Δ², the largest difference between two kernel values of the two classes."""
         return self.squared_radius(pair) - float(self.least[list(pair)].min())
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def measure_reach(kernel: Kernel, X: Matrix, y: Indices, n_classes: int) -> Reach:
+def measure_kernel_range(kernel: Kernel, X: Matrix, y: Indices, n_classes: int) -> KernelRange:
     """One pass over the rows: |x·z| is at most the largest ‖x‖², and x·z ≥ 0 if no feature is negative."""
     most = np.zeros(n_classes)
     np.maximum.at(most, y, squared_norms(X))
     least = -most if stored_values(X).min(initial=0) < 0 else np.zeros(n_classes)
-    return Reach(*kernel.value_range(least, most))
+    return KernelRange(*kernel.value_range(least, most))

@@ -1,4 +1,4 @@
-"""Vapnik and Chapelle's span: how far a support vector is from the affine hull of the other free ones."""
+"""The span (Vapnik and Chapelle 2000): a support vector's distance from the other free ones' affine hull."""
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -11,7 +11,7 @@ from svmd.solver.kernels.tiles import STRIP_ROWS
 from svmd.solver.matrices import Floats, Matrix, slices
 from svmd.solver.threads import Threads
 
-JITTER = 1e-13  # a row's share of what keeps dependent vectors, whose span is 0, from breaking the factor
+JITTER = 1e-13  # relative ridge for each row, so that Cholesky succeeds on dependent vectors
 
 
 def squared_spans(kernel: Kernel, centre: Floats, X: Matrix, ridge: Floats) -> Floats:
@@ -26,15 +26,15 @@ def squared_spans(kernel: Kernel, centre: Floats, X: Matrix, ridge: Floats) -> F
     K = backend.block(free, np.float64)
     size = float(np.abs(K.diagonal()).max()) or 1.0
     K[free, free] += ridge + JITTER * n_free * size
-    # About the free vectors' mean their affine hull is a subspace. That leaves K singular along the
-    # vector of ones, where any positive eigenvalue will do.
+    # Centring on the free vectors' mean makes their affine hull a subspace. It also makes K singular
+    # along the vector of ones, so that eigenvalue is set to a positive number, which has no effect.
     means = K.mean(axis=0)
     K -= means[:, None] + (means - means.mean() - size / n_free)
     factor = cholesky(K, lower=True, check_finite=False)
     whiten = solve_triangular(factor, np.eye(n_free) - 1 / n_free, lower=True, check_finite=False)
 
     spans = np.empty(X.shape[0])
-    with np.errstate(divide="ignore"):  # a lone free vector has no hull to be near
+    with np.errstate(divide="ignore"):  # a single free vector has an infinite span
         spans[free] = 1 / np.square(whiten).sum(axis=0) - ridge
     weights = np.vstack([whiten, np.full(n_free, 1 / n_free)])
     cross = backend.cross([Term(free, weights, np.arange(n_free + 1))], n_free + 1)

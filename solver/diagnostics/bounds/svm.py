@@ -1,9 +1,9 @@
-"""Every bound on one machine of an SVM, and which of them this fit lets stand as a guarantee."""
+"""Gathers the bounds on one machine of an SVM."""
 
 from collections.abc import Sequence
 
-from svmd.solver.diagnostics.bounds.bound import INDEFINITE, Bound, withheld
-from svmd.solver.diagnostics.bounds.kernel_range import Reach
+from svmd.solver.diagnostics.bounds.bound import INDEFINITE, Bound, not_applicable
+from svmd.solver.diagnostics.bounds.kernel_range import KernelRange
 from svmd.solver.diagnostics.bounds.leave_one_out import span_estimate, support_vector_fraction, xi_alpha
 from svmd.solver.diagnostics.bounds.margin import margin_bound, uniform_margin_bound
 from svmd.solver.diagnostics.geometry import MachineRows
@@ -13,29 +13,31 @@ from svmd.solver.one_vs_one import class_pair
 
 def svm_bounds(
     fit: SvmFit,
-    reach: Reach,
+    kernel_range: KernelRange,
     machine: int,
     rows: MachineRows,
     rho: float,
     delta: float,
-    learnt: Sequence[str] = (),
+    data_dependent: Sequence[str] = (),
 ) -> list[Bound]:
-    """`learnt` has a sentence for each part of the kernel or the features that was fitted to these rows."""
+    """`data_dependent` has a sentence for each part of the kernel or the features fitted to these rows."""
     pair, kernel = class_pair(fit.model.n_classes, machine), fit.options.kernel
-    left_out = [
+    leave_one_out = [
         support_vector_fraction(fit, machine, rows),
-        xi_alpha(fit, machine, rows, reach.kernel_range(pair)),
+        xi_alpha(fit, machine, rows, kernel_range.width(pair)),
         span_estimate(fit, machine, rows),
     ]
     if not kernel.definite:
-        return left_out + [withheld(name, "estimate", INDEFINITE) for name in ("margin", "uniform_margin")]
-    breaches = list(learnt)
+        return leave_one_out + [
+            not_applicable(name, "estimate", INDEFINITE) for name in ("margin", "uniform_margin")
+        ]
+    violations = list(data_dependent)
     if not kernel.stationary:
-        breaches.append(f"The {kernel.name} kernel has no limit of its own, so R was read from these rows.")
-    margins, squared_radius = rows.functional_margin, reach.squared_radius(pair)
+        violations.append(f"The {kernel.name} kernel has no limit of its own, so R was read from these rows.")
+    margins, squared_radius = rows.functional_margin, kernel_range.squared_radius(pair)
     norm, intercept = float(fit.model.weight_norms[machine]), float(fit.model.intercepts[machine])
     return [
-        *left_out,
+        *leave_one_out,
         margin_bound(margins, norm, squared_radius, rho, delta),
-        uniform_margin_bound(margins, norm, intercept, squared_radius, delta, breaches),
+        uniform_margin_bound(margins, norm, intercept, squared_radius, delta, violations),
     ]

@@ -8,9 +8,9 @@ from scipy.sparse import csr_array
 from scipy.stats import binom
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from svmd.solver.diagnostics.bounds.held_out import held_out_limit
-from svmd.solver.diagnostics.bounds.kernel_range import measure_reach
-from svmd.solver.diagnostics.bounds.leave_one_out import MOST_SPAN_VECTORS, SPAN_WORK
+from svmd.solver.diagnostics.bounds.bound import held_out_limit
+from svmd.solver.diagnostics.bounds.kernel_range import measure_kernel_range
+from svmd.solver.diagnostics.bounds.leave_one_out import MAX_SPAN_VECTORS, SPAN_WORK
 from svmd.solver.diagnostics.bounds.margin import margin_bound, uniform_margin_bound
 from svmd.solver.diagnostics.bounds.span import squared_spans
 from svmd.solver.diagnostics.bounds.svm import svm_bounds
@@ -34,10 +34,10 @@ from tests.solver.examples import (
 NAMES = ["support_vector_fraction", "xi_alpha", "span", "margin", "uniform_margin"]
 
 
-def bounds_of(fit, X, machine=0, rho=1.0, delta=0.05, learnt=()):
+def bounds_of(fit, X, machine=0, rho=1.0, delta=0.05, data_dependent=()):
     X = X if isinstance(X, csr_array) else np.asarray(X, float)
-    reach = measure_reach(fit.options.kernel, X, fit.y, fit.model.n_classes)
-    found = svm_bounds(fit, reach, machine, machine_rows(fit, machine), rho, delta, learnt)
+    kernel_range = measure_kernel_range(fit.options.kernel, X, fit.y, fit.model.n_classes)
+    found = svm_bounds(fit, kernel_range, machine, machine_rows(fit, machine), rho, delta, data_dependent)
     assert [bound.name for bound in found] == NAMES
     return dict(zip(NAMES, found, strict=True))
 
@@ -153,9 +153,9 @@ def test_sparse_and_dense_rows_give_the_same_bounds():
 @pytest.mark.parametrize("kernel", [*DEFINITE_KERNELS, Polynomial(0.5, 2, 0.3)])
 def test_the_reach_covers_every_kernel_value(kernel, shift):
     X, y = clouds(90, n_classes=3)
-    reach, K = measure_reach(kernel, X + shift, y, 3), gram(kernel, X[y > 0] + shift)
-    assert reach.squared_radius((1, 2)) == pytest.approx(K.max())
-    assert np.ptp(K) <= reach.kernel_range((1, 2)) * (1 + 1e-12) <= 2.001 * K.max()
+    kernel_range, K = measure_kernel_range(kernel, X + shift, y, 3), gram(kernel, X[y > 0] + shift)
+    assert kernel_range.squared_radius((1, 2)) == pytest.approx(K.max())
+    assert np.ptp(K) <= kernel_range.width((1, 2)) * (1 + 1e-12) <= 2.001 * K.max()
 
 
 def test_the_margin_bound_by_hand():
@@ -181,7 +181,7 @@ def test_the_uniform_bound_is_the_least_over_theta(m):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "learnt", "kind"),
+    ("kernel", "data_dependent", "kind"),
     [
         (RBF, [], "guarantee"),
         (RBF, ["Fitted."], "estimate"),
@@ -189,9 +189,9 @@ def test_the_uniform_bound_is_the_least_over_theta(m):
         (POLY, [], "estimate"),
     ],
 )
-def test_only_a_kernel_and_radius_fixed_beforehand_give_a_guarantee(kernel, learnt, kind):
+def test_only_a_kernel_and_radius_fixed_beforehand_give_a_guarantee(kernel, data_dependent, kind):
     X, y = clouds(60)
-    assert bounds_of(train(X, y, kernel), X, learnt=learnt)["uniform_margin"].kind == kind
+    assert bounds_of(train(X, y, kernel), X, data_dependent=data_dependent)["uniform_margin"].kind == kind
 
 
 @pytest.mark.parametrize(
@@ -227,7 +227,7 @@ def test_a_weightless_row_that_is_wrong_is_counted():
 
 @pytest.mark.parametrize(
     ("n_rows", "kernel", "limit"),
-    [(800, Rbf(gamma=50), SPAN_WORK), (7000, LINEAR, MOST_SPAN_VECTORS)],
+    [(800, Rbf(gamma=50), SPAN_WORK), (7000, LINEAR, MAX_SPAN_VECTORS)],
 )
 def test_a_large_span_is_skipped_with_its_limit(n_rows, kernel, limit):
     X, y = clouds(n_rows, distance=0.3)

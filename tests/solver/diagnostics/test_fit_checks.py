@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.metrics.pairwise import rbf_kernel
 
-from svmd.solver.diagnostics.fit_checks import find_conflicts, similarity_to_others
+from svmd.solver.diagnostics.fit_checks import find_conflicts, kernel_sums_to_others
 from svmd.solver.kernels.functions import Rbf
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm.classification import fit_svm
@@ -36,4 +36,4 @@ def test_similarities_match_the_kernel_matrix(layout, offset):
     X, y = random.normal(size=(80, 3)), random.integers(2, size=80)
     fit = fit_svm(layout(X + offset), y, SvmOptions(Rbf(2.0)))
     expected = rbf_kernel(X[fit.model.support_rows], gamma=2).sum(axis=1) - 1
-    assert sorted(similarity_to_others(fit, np.arange(80))) == pytest.approx(sorted(expected), abs=1e-6)
+    assert sorted(kernel_sums_to_others(fit, np.arange(80))) == pytest.approx(sorted(expected), abs=1e-6)

@@ -16,7 +16,7 @@ from svmd.app.diagnostics.report.charts.canvas import (
 )
 from svmd.app.diagnostics.report.pairs import PairDetails
 from svmd.app.diagnostics.schemas import Histogram
-from svmd.solver.diagnostics.losses import margin_losses
+from svmd.solver.diagnostics.margins import margin_losses
 
 MAX_RHO = 2
 

@@ -23,21 +23,22 @@ def indicators(graph: Graph, cells: Value, part: OneHotEncoder, spec: ColumnSpec
         reason = f"The column {quote(part.name)} has a category of over {MAX_CATEGORY_LENGTH:,} characters."
         raise not_exportable(reason, "Shorten it and train again")
     missing_markers = sorted(ALWAYS_MISSING | (set() if spec.na_is_category else {"na"}))
-    keys = _keys_by_place(part)
+    keys = _keys_by_index(part)
     patterns = [spelling_pattern(missing_markers)] + [
         spelling_pattern(keys[at], [level]) for at, level in enumerate(part.levels)
     ]
     matches = op("Concat", *(op("RegexFullMatch", cells, pattern=pattern) for pattern in patterns), axis=1)
     first = op("ArgMax", op("Pad", op("Cast", matches, to=FLOAT), [0, 0, 0, 1], np.float32(1)), axis=1)
-    places = op("Gather", [part.gap_place, *range(len(part.levels)), part.unseen_index], first)
-    return op("Cast", op("Equal", places, np.arange(len(part.features))), to=DOUBLE)
+    indices = op("Gather", [part.gap_place, *range(len(part.levels)), part.unseen_index], first)
+    return op("Cast", op("Equal", indices, np.arange(len(part.features))), to=DOUBLE)
 
 
-def _keys_by_place(part: OneHotEncoder) -> dict[int | None, list[str]]:
+def _keys_by_index(part: OneHotEncoder) -> dict[int | None, list[str]]:
     """Each level's key and its equivalents, such as true for yes, and 2134 for 02134."""
-    own = list(map(category_key, part.levels))
-    candidates = sorted({*own, *BOOLEANS, *(key.lstrip("0") or "0" for key in own if key.isdigit())})
+    level_keys = list(map(category_key, part.levels))
+    unpadded = [key.lstrip("0") or "0" for key in level_keys if key.isdigit()]
+    candidates = sorted({*level_keys, *BOOLEANS, *unpadded})
     keys = defaultdict(list)
-    for key, place in zip(candidates, part.indices(candidates), strict=True):
-        keys[place].append(key)
+    for key, index in zip(candidates, part.indices(candidates), strict=True):
+        keys[index].append(key)
     return keys

@@ -79,7 +79,7 @@ class Machines:
         return op("Tanh", arguments) if isinstance(kernel, Sigmoid) else arguments
 
     def _measure_far_vectors(self, exponents: Value, x: Value) -> Value:
-        """Far from the centre the product loses a distance's digits, so differences take its place."""
+        """Far from the centre the matrix product suffers cancellation, so compute ‖s − x‖² directly."""
         op, model = self._graph.op, self._model
         self._graph.check_size(8 * len(self._far) * len(model.centre))
         vectors: Floats = dense(model.support_vectors[self._far])

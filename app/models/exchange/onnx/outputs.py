@@ -6,7 +6,7 @@ from svmd.app.learning.algorithms.svm_imported import machines_in_order
 from svmd.app.models.exchange.onnx.graph import FLOAT, Graph, Value
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.one_vs_one import machines_by_class
-from svmd.solver.probability.coupling import LEAST_PROBABILITY, MOST_PAIR_LOG_ODDS
+from svmd.solver.probability.coupling import MAX_PAIR_LOG_ODDS, MIN_PROBABILITY
 from svmd.solver.probability.platt import Sigmoids
 
 
@@ -55,7 +55,7 @@ def probabilities(graph: Graph, values: Value, sigmoids: Sigmoids) -> Value:
         shares = _expit(graph, op("Mul", log_odds, [-1.0, 1.0]))
     else:
         shares = _couple(graph, log_odds, sigmoids.n_classes)
-    return op("Max", shares, LEAST_PROBABILITY)
+    return op("Max", shares, MIN_PROBABILITY)
 
 
 def _expit(graph: Graph, x: Value) -> Value:
@@ -71,7 +71,7 @@ def _couple(graph: Graph, log_odds: Value, k: int) -> Value:
     machines = np.zeros((k, k), np.intp)
     machines[earlier, later] = machines[later, earlier] = np.arange(len(earlier))
     signs = np.sign(np.subtract.outer(range(k), range(k))).astype(float)
-    bounded = op("Max", op("Min", log_odds, MOST_PAIR_LOG_ODDS), -MOST_PAIR_LOG_ODDS)
+    bounded = op("Max", op("Min", log_odds, MAX_PAIR_LOG_ODDS), -MAX_PAIR_LOG_ODDS)
     r = op("Mul", _expit(graph, op("Mul", op("Gather", bounded, machines, axis=1), signs)), 1 - identity)
     system = op("Sub", 1.0, op("Mul", r, op("Transpose", r, perm=[0, 2, 1])))
     system = op("Add", system, op("Mul", op("ReduceSum", op("Mul", r, r), [1]), identity))

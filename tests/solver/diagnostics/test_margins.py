@@ -3,8 +3,14 @@
 import numpy as np
 import pytest
 
-from svmd.solver.diagnostics.distribution import LEVELS, MOST_BINS, margin_distribution
-from svmd.solver.diagnostics.losses import margin_loss, margin_losses, mean_losses
+from svmd.solver.diagnostics.margins import (
+    LEVELS,
+    MAX_BINS,
+    margin_distribution,
+    margin_loss,
+    margin_losses,
+    mean_losses,
+)
 from svmd.solver.one_vs_one import class_pair, class_pairs
 
 
@@ -43,7 +49,7 @@ def test_the_distribution_holds_every_row(seed):
     assert [quantile.value for quantile in found.quantiles] == pytest.approx(np.quantile(t, LEVELS))
     assert (np.diff(edges) > 0).all()
     assert counts.sum() == len(t)
-    assert len(counts) <= MOST_BINS + 2
+    assert len(counts) <= MAX_BINS + 2
     assert counts[edges[1:] <= 0].sum() == np.sum(t <= 0)
 
 
