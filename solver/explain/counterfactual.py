@@ -1,7 +1,8 @@
 """Counterfactual explanations (Wachter, Mittelstadt and Russell 2017): the nearest row of another class.
 
-A linear machine has a closed form. Otherwise a local search tries only valid points and predicts each with
-the whole model, so it can stop at any time with the nearest one so far. Gradients are optional.
+Distance is Euclidean in the prepared features. A linear machine has a closed form, which may lie outside the
+training range. Otherwise a local search tries only valid points and predicts each with the whole model, so it
+can stop at any time with the nearest one so far. Gradients are optional.
 """
 
 import time

@@ -72,11 +72,8 @@ def _too_many_repeats(rows: Hashes, others: Hashes) -> bool:
     if not repeats or not singletons:
         return False
     duplicates = len(others) - singletons
-    if (
-        repeats == len(rows)
-        and duplicates < RARE_DUPLICATES * singletons
-        and (duplicates / len(others)) ** repeats < FALSE_ALARM_RATE
-    ):
+    are_rare = duplicates < RARE_DUPLICATES * singletons
+    if repeats == len(rows) and are_rare and (duplicates / len(others)) ** repeats < FALSE_ALARM_RATE:
         return True  # all repeat, but they are too few for the conservative test below
     highest_rate = betainccinv(duplicates + 1, singletons, FALSE_ALARM_RATE)
     return bool(bdtrc(repeats - 1, len(rows), highest_rate) < FALSE_ALARM_RATE)

@@ -11,7 +11,7 @@ from svmd.app.learning.metrics import METRICS, Predictions
 from svmd.solver.matrices import Floats, Indices, Mask
 
 BAND_EDGES = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, math.inf)  # of the margin of a prediction
-RELIABILITY_BINS = 10
+N_BINS = 10  # of the reliability diagram
 
 
 def margin_bands(margins: Floats, correct: Mask) -> list[MarginBand]:
@@ -55,18 +55,16 @@ def probability_scores(y: Indices, probabilities: Floats) -> dict[str, Any]:
     known = np.flatnonzero(y < n_classes)  # a larger y is a label that the model does not know
     binned_class = np.ones_like(y) if n_classes == 2 else probabilities.argmax(axis=1)
     predicted, is_true = probabilities[np.arange(len(y)), binned_class], y == binned_class
-    bins = (predicted * RELIABILITY_BINS).astype(int).clip(max=RELIABILITY_BINS - 1)
-    sizes, expected, observed = (
-        np.bincount(bins, terms, RELIABILITY_BINS) for terms in (None, predicted, is_true)
-    )
+    bins = (predicted * N_BINS).astype(int).clip(max=N_BINS - 1)
+    sizes, expected, observed = (np.bincount(bins, terms, N_BINS) for terms in (None, predicted, is_true))
     scored = Predictions(y[known], probabilities[known].argmax(axis=1), n_classes, None, probabilities[known])
     return {
         "log_loss": METRICS["log_loss"].score(scored),
         "calibration_error": np.abs(expected - observed).sum() / len(y),
         "reliability": [
             ReliabilityBin(
-                lower=at / RELIABILITY_BINS,
-                upper=(at + 1) / RELIABILITY_BINS,
+                lower=at / N_BINS,
+                upper=(at + 1) / N_BINS,
                 n_rows=size,
                 mean_probability=expected[at] / size if size else None,
                 frequency=observed[at] / size if size else None,

@@ -69,7 +69,7 @@ class PairMachine:
 
 
 def closest_rivals(model: InspectedModel, winner: int, values: Floats, count: int) -> list[PairMachine]:
-    """The `count` machines of class `winner` with the nearest boundaries. `values` holds each one's f."""
+    """The `count` machines of `winner` with the nearest boundaries. `values` holds every machine's f."""
     machines, signs = (each[winner] for each in machines_by_class(len(model.classes)))
     norms = model.predictor.weight_norms[machines]
     order = np.argsort(values[machines] * signs / np.where(norms > 0, norms, 1), kind="stable")

@@ -1,4 +1,4 @@
-"""Attributes f(x) minus a baseline to the user's columns."""
+"""Attributes f(x) minus a baseline to the user's columns. Unless f is linear, the split is approximate."""
 
 import numpy as np
 
@@ -18,9 +18,8 @@ class Attribution:
         self._model, self._encoding = model, model.preparation.encoding
         self._sources = model.preparation.sources
         self._groups, sample = self._sources.copy(), model.sample.X
-        affordable = min(
-            BASELINE_WORK // max(model.predictor.cost_per_row, 1), BASELINE_CELLS // sample.shape[1]
-        )
+        cost = max(model.predictor.cost_per_row, 1)
+        affordable = min(BASELINE_WORK // cost, BASELINE_CELLS // sample.shape[1])
         count = min(max(affordable, 1), MAX_BASELINES, sample.shape[0])
         # The mean row is the baseline of a linear machine only: it may be unlike any real row.
         self._mean = np.asarray(sample.mean(axis=0))[None]

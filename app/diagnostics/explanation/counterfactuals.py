@@ -13,8 +13,7 @@ from svmd.solver.explain.neighbourhood import Neighbourhood
 from svmd.solver.matrices import Floats, Indices, Mask, dense, squared_norms
 
 BATCH_WORK = 500_000_000  # multiply-adds between checks of the deadline
-# The search holds a few hundred dense rows; a wider model gets only the projection.
-MAX_SEARCH_FEATURES = 250_000
+MAX_SEARCH_FEATURES = 250_000  # the search holds hundreds of dense rows; wider models get only the projection
 START_ROWS = 12  # the search also starts from this many nearest sample rows that are predicted otherwise
 MAX_CHECKS = 4  # candidates to verify, nearest first
 

@@ -1,23 +1,29 @@
-"""Exporting and importing models."""
+"""Exporting a model in one of its formats, and importing one."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Literal, TypeAlias
 
 from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
+from sqlalchemy import Connection
 
 from svmd.app.db.database import new_id
+from svmd.app.extras import require_extra
 from svmd.app.http.idempotency import Remember, Retries
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.state import CurrentSettings, Database
 from svmd.app.http.uploads import BINARY
 from svmd.app.models import store
-from svmd.app.models.exchange.exporters import EXPORTERS, ExportFormat
+from svmd.app.models.exchange.archive import write_archive
+from svmd.app.models.exchange.libsvm.exporting import write_libsvm, write_libsvm_range
 from svmd.app.models.exchange.schemas import ImportModelRequest
 from svmd.app.models.routes import Cache, Reference
 from svmd.app.models.schemas import Model
+from svmd.app.settings import Settings
 
 MEDIA_TYPE = "application/octet-stream"
+ExportFormat: TypeAlias = Literal["svmd", "libsvm", "libsvm-range", "onnx"]
 
 router = APIRouter(prefix="/models", tags=["models"], route_class=StrictRoute, responses=problems(422))
 
@@ -73,3 +79,19 @@ async def import_model(
     model = await run_in_threadpool(create_once)
     cache.forget_references(model)
     return model
+
+
+def export_onnx(connection: Connection, model: Model, settings: Settings) -> bytes:
+    require_extra("onnx", "Exporting as ONNX")
+    from svmd.app.models.exchange.onnx.writing import write_onnx
+
+    return write_onnx(connection, model, settings)
+
+
+# Each format's writer and file suffix. A writer raises `not_exportable` if its format cannot hold the model.
+EXPORTERS: dict[ExportFormat, tuple[Callable[[Connection, Model, Settings], bytes], str]] = {
+    "svmd": (write_archive, ".svmd"),
+    "libsvm": (write_libsvm, ".model"),
+    "libsvm-range": (write_libsvm_range, ".range"),
+    "onnx": (export_onnx, ".onnx"),
+}

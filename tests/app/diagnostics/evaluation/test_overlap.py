@@ -25,8 +25,8 @@ def test_independent_rows_are_not_taken_for_training_rows_however_often_they_rep
         trained, fresh = (random.integers(levels, size=(size, 3)) for size in sizes)
         sample, hashes = sample_of(trained, random), hash_rows(fresh)
         assert not sample.overlaps(hashes)
-        assert not sample.is_whole_of(hashes)
-        assert sample.is_whole_of(hash_rows(trained))
+        assert not sample.is_training_data(hashes)
+        assert sample.is_training_data(hash_rows(trained))
 
 
 @pytest.mark.parametrize("size", [40, 800, 20_000])
