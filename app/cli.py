@@ -1,6 +1,8 @@
-"""The `svmd` command. Each pool process imports this file, so the server is imported only when needed."""
+"""The `svmd` command.
 
-import gc
+Each command imports what it needs, because `--help` and every pool process import this module too.
+"""
+
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -84,8 +86,7 @@ def openapi() -> None:
 
 @contextmanager
 def _settings() -> Iterator["Settings"]:
-    """The settings, with a line in place of a traceback when they or their database cannot be used."""
-    gc.disable()  # collecting takes a quarter of the time of the imports; the server turns it on again
+    """Yields the settings. Invalid settings or an unusable database exit with one line and no traceback."""
     from pydantic import ValidationError
     from sqlalchemy.exc import DatabaseError
 

@@ -86,7 +86,7 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
 
 def describe_api() -> dict[str, Any]:
     """The OpenAPI document of a server with the default settings."""
-    engine = create_engine("sqlite://")  # never connected
+    engine = create_engine("sqlite://")
     return create_app(Settings.model_construct(), engine, JobQueue(engine)).openapi()
 
 

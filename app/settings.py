@@ -10,6 +10,8 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
+from svmd.app.logs.lines import IS_TERMINAL
+
 MEBIBYTE = 1 << 20
 KEY = r"[!#-&(-+\--~]+"  # printable ASCII but for spaces, quotes and commas
 
@@ -103,6 +105,11 @@ class Settings(BaseSettings):
     @property
     def has_keys(self) -> bool:
         return bool(self.api_keys or self.predict_keys)
+
+    @property
+    def effective_log_level(self) -> str:
+        """A terminal shows only warnings and errors, unless SVMD_LOG_LEVEL is set."""
+        return "warning" if IS_TERMINAL and "log_level" not in self.model_fields_set else self.log_level
 
     @property
     def database_label(self) -> str:

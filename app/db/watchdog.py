@@ -18,7 +18,7 @@ TICK_SECONDS = 0.25
 
 
 @contextmanager
-def bounding_silence(engine: Engine, seconds: float) -> Iterator[None]:
+def database_timeout(engine: Engine, seconds: float) -> Iterator[None]:
     if engine.dialect.name == "sqlite":
         _bound_lock_waits(engine, 2 * seconds)  # a large upload rightly holds the one lock for a while
         yield

@@ -25,7 +25,6 @@ from svmd.app.logs.capture import capture_logs
 from svmd.app.logs.lines import current_job
 from svmd.solver.control import Control, available_cores
 from svmd.solver.errors import SolverError
-from svmd.solver.threads import own_threads
 
 RETRY_SECONDS = 0.5
 NICENESS = 19  # the lowest priority, so that a prediction never waits for a core
@@ -61,15 +60,6 @@ def prepare(database_url: str, gauges: Gauges, seconds_for_room: float, log_leve
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     gc.freeze()  # a collection would copy every page that this process shares with the fork server
-    _rehearse()
-
-
-def _rehearse() -> None:
-    """Pays before the first job for what happens once: connecting, and finding the BLAS libraries."""
-    with suppress(*DATABASE_FAILURES), _engine.connect() as connection:
-        store.read_input(connection, "")
-    with own_threads(available_cores):
-        pass
 
 
 def run(task: Task, job_id: str, slot: int) -> None:

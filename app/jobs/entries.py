@@ -11,16 +11,19 @@ WORKFLOW = "run_job"
 SERIALIZER = DBOSPortableJSONSerializer()  # the default is pickle
 
 
+def migrate(engine: Engine) -> None:
+    """Creates or updates DBOS's tables."""
+    DBOS.migrate(engine.url.render_as_string(hide_password=False))
+
+
 class Entries:
     def __init__(self, engine: Engine) -> None:
-        """Creates or updates DBOS's tables."""
-        DBOS.migrate(engine.url.render_as_string(hide_password=False))
         self._client = DBOSClient(
             system_database_engine=engine, application_name=APPLICATION, serializer=SERIALIZER
         )
 
     def register(self, poll_seconds: float) -> None:
-        """A node takes one job at a time until it has set its own limit."""
+        """`run_job` in worker.py explains the limit of one."""
         self._client.register_queue(QUEUE, worker_concurrency=1, polling_interval_sec=poll_seconds)
 
     def add(self, connection: Connection, job_id: str) -> None:

@@ -13,6 +13,7 @@ from sqlalchemy import Engine
 from svmd.app.db.failures import DATABASE_FAILURES, cause
 from svmd.app.db.postgres import end_stalled_writers
 from svmd.app.jobs import nodes, store
+from svmd.app.jobs.entries import QUEUE
 from svmd.app.jobs.pool import Pool
 from svmd.app.jobs.queue import JobQueue
 from svmd.app.jobs.runner import Runner
@@ -81,25 +82,30 @@ class Upkeep:
             end_stalled_writers(connection, self._timeout)
 
     def _recover_from_dead_nodes(self) -> None:
-        holders = set(_holders("PENDING").values()) - {self._id}
-        if not holders:
-            return
+        owners = set(_entry_owners("PENDING").values())
         with self._engine.begin() as connection:
-            dead = sorted(holders - nodes.living(connection))
-            if not dead or not self._judge_from <= time.monotonic() <= self._last_beat + self._timeout / 2:
+            owners.update(filter(None, store.unfinished_with_nodes(connection).values()))
+            dead = sorted(owners - nodes.living(connection) - {self._id})
+            if not dead or not self._own_heartbeat_is_steady():
                 return
-            store.take_from(connection, dead)
+            reclaimed = store.reclaim(connection, dead)
         logger.warning("Recovering the jobs of the nodes %s, which are gone.", ", ".join(dead))
+        # A job's workflow may have ended before the job did. Both calls keep its place in the queue.
+        for job_id in _entry_owners("SUCCESS", reclaimed) if reclaimed else ():
+            DBOS.rewind_workflow(job_id, queue_name=QUEUE)
         DBOS.recover_workflows(dead)
         self._queue.on_submit()
 
+    def _own_heartbeat_is_steady(self) -> bool:
+        return self._judge_from <= time.monotonic() <= self._last_beat + self._timeout / 2
+
     def _requeue_dropped_jobs(self) -> None:
-        """DBOS drops an entry if the database fails between its claim and its start, as on a full disk."""
+        """DBOS drops an entry if the database fails between claiming and starting it, as on a full disk."""
         with self._engine.connect() as connection:
-            unfinished = store.unfinished_ids(connection)
-        waiting = _holders("ENQUEUED").keys()
-        elsewhere = {job_id for job_id, holder in _holders("PENDING").items() if holder != self._id}
-        suspects = unfinished - waiting - elsewhere - self._runner.active.copy()
+            unfinished = store.unfinished_with_nodes(connection)
+        owners = [*unfinished.items(), *_entry_owners("PENDING").items()]
+        elsewhere = {job_id for job_id, owner in owners if owner not in (None, self._id)}
+        suspects = unfinished.keys() - _entry_owners("ENQUEUED") - elsewhere - self._runner.active_jobs()
         # A job on its way from one state to the next looks dropped too, but not twice in a row.
         dropped, self._suspects = suspects & self._suspects, suspects - self._suspects
         for job_id in dropped:
@@ -119,9 +125,9 @@ class Upkeep:
                 store.delete(connection, old)
 
 
-def _holders(status: str) -> dict[str, str]:
-    """The node of each job whose entry in the queue has this status."""
-    entries = DBOS.list_workflows(status=status, load_input=False, load_output=False)
+def _entry_owners(status: str, job_ids: list[str] | None = None) -> dict[str, str]:
+    """Maps the id of each job whose queue entry has this status to the node that claimed it."""
+    entries = DBOS.list_workflows(workflow_ids=job_ids, status=status, load_input=False, load_output=False)
     return {entry.workflow_id: entry.executor_id or "" for entry in entries}
 
 

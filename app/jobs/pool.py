@@ -29,7 +29,7 @@ class Pool:
         self._context: Any = multiprocessing.get_context("forkserver")
         modules = [MAIN_MODULE, child.__name__, *(task.__module__ for task in tasks.values())]
         self._context.set_forkserver_preload(modules)
-        self._settings, self._size, self._tasks = settings, size, tasks
+        self._settings, self.size, self._tasks = settings, size, tasks
         self._memory_cap = settings.job_memory_bytes or memory.default_cap()
         self._gauges = child.Gauges(
             progress=self._context.RawArray("d", size),
@@ -93,9 +93,10 @@ class Pool:
             future.cancel()
 
     def _new_processes(self) -> ProcessPool:
-        seconds_for_room = TIMEOUTS_FOR_ROOM * self._settings.node_timeout_seconds
-        arguments = (self._settings.database_url, self._gauges, seconds_for_room, self._settings.log_level)
-        return ProcessPool(self._size, initializer=child.prepare, initargs=arguments, context=self._context)
+        settings = self._settings
+        seconds_for_room = TIMEOUTS_FOR_ROOM * settings.node_timeout_seconds
+        arguments = (settings.database_url, self._gauges, seconds_for_room, settings.effective_log_level)
+        return ProcessPool(self.size, initializer=child.prepare, initargs=arguments, context=self._context)
 
     def _stop_processes(self) -> None:
         self._processes.stop()  # type: ignore[no-untyped-call]

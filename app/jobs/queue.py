@@ -2,12 +2,10 @@
 
 import asyncio
 import logging
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Engine
 
@@ -16,10 +14,8 @@ from svmd.app.db.database import new_id
 from svmd.app.db.failures import DATABASE_FAILURES, database_problem
 from svmd.app.errors import ProblemError
 from svmd.app.jobs import store
+from svmd.app.jobs.entries import Entries
 from svmd.app.jobs.schemas import UNFINISHED, Job, Subject
-
-if TYPE_CHECKING:
-    from svmd.app.jobs.entries import Entries
 
 POLL_SECONDS = 0.25  # for what other nodes do; this node's own work is announced at once
 
@@ -29,28 +25,18 @@ logger = logging.getLogger(__name__)
 class JobQueue:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._entries: Entries | None = None
-        self._opening = threading.Lock()
+        self.entries = Entries(engine)
         self._waiters: dict[Callable[[], object], str] = {}
         self._closing = False
         self.on_submit: Callable[[], None] = lambda: None
 
-    def open(self) -> "Entries":
-        """DBOS is slow to load and prediction has no need of it, so a server does this once it listens."""
-        with self._opening:
-            if self._entries is None:
-                from svmd.app.jobs.entries import Entries
-
-                self._entries = Entries(self._engine)
-            return self._entries
-
     def submit(self, subject: Subject, payload: Bundle, admit: Callable[[Connection, str], None]) -> str:
         """The job, its input, its place in the queue and what `admit` writes are one transaction."""
-        data, entries = payload.to_bytes(), self.open()
+        data = payload.to_bytes()
         with self._engine.begin() as connection:
             job_id = new_id(connection)
             store.add(connection, job_id, subject, data)
-            entries.add(connection, job_id)
+            self.entries.add(connection, job_id)
             admit(connection, job_id)
         logger.info("Job queued", extra={"job_id": job_id, "kind": subject.kind})
         self.on_submit()
@@ -58,10 +44,9 @@ class JobQueue:
 
     def requeue(self, job_id: str) -> None:
         """Replaces the job's entry. An entry whose job has ended does nothing."""
-        entries = self.open()
-        entries.delete(job_id)
+        self.entries.delete(job_id)
         with self._engine.begin() as connection:
-            entries.add(connection, job_id)
+            self.entries.add(connection, job_id)
         self.on_submit()
 
     def cancel(self, job_id: str) -> Job:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from contextvars import Context
 from functools import partial
 from typing import Any, TypeVar
 
@@ -24,21 +25,36 @@ logger = logging.getLogger(__name__)
 
 
 class Runner:
-    def __init__(self, engine: Engine, pool: Pool, node_id: str) -> None:
-        self._engine, self._pool, self.node_id = engine, pool, node_id
-        self.active: set[str] = set()
+    def __init__(self, engine: Engine, pool: Pool, node_id: str, on_finish: Callable[[str], None]) -> None:
+        self._engine, self._pool, self.node_id, self._on_finish = engine, pool, node_id, on_finish
+        self._tasks: dict[asyncio.Task[None], str] = {}
 
-    async def run(self, job_id: str) -> None:
-        """Safe to repeat. Returns only once the job has ended, however long the database is away."""
-        self.active.add(job_id)
-        current_job.set(job_id)
-        try:
-            await self._run(job_id)
-            logger.info("Job ended", extra=await self._commit(store.ending, job_id))
-        finally:
-            self.active.discard(job_id)
+    def active_jobs(self) -> set[str]:
+        """Thread-safe."""
+        return set(self._tasks.copy().values())
+
+    def start(self, job_id: str) -> None:
+        """Runs the job in the background. A job that has already ended is skipped."""
+        # An empty context keeps the task apart from the DBOS workflow that started it.
+        task = asyncio.create_task(self._run(job_id), context=Context())
+        self._tasks[task] = job_id
+        task.add_done_callback(self._tasks.pop)
+
+    async def wait_for_capacity(self) -> None:
+        while len(self._tasks) >= self._pool.size:
+            await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
 
     async def _run(self, job_id: str) -> None:
+        """Returns only when the job has ended, however long the database is down."""
+        current_job.set(job_id)
+        try:
+            await self._run_attempts(job_id)
+            logger.info("Job ended", extra=await self._commit(store.ending, job_id))
+            self._on_finish(job_id)
+        except Exception:  # maintenance queues the job again if it is unfinished
+            logger.exception("The outcome of job %s could not be recorded.", job_id)
+
+    async def _run_attempts(self, job_id: str) -> None:
         while started := await self._commit(store.start, job_id, self.node_id):
             kind, attempt = started
             logger.info("Job started", extra={"kind": kind, "attempt": attempt})

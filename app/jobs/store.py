@@ -93,10 +93,14 @@ def report(connection: Connection, job_id: str, node_id: str, progress: float) -
     return bool(connection.execute(_unfinished(job_id).values(progress=shown)).rowcount)
 
 
-def take_from(connection: Connection, dead_nodes: Sequence[str]) -> None:
-    """The attempt stays counted, since the job may be what killed the node."""
-    held = jobs.update().where(jobs.c.status == "running", jobs.c.node_id.in_(dead_nodes))
-    connection.execute(held.values(status="queued", node_id=None, progress=0, started_at=None))
+def reclaim(connection: Connection, dead_nodes: Sequence[str]) -> list[str]:
+    """Marks these nodes' jobs as queued, and returns their ids.
+
+    The attempt still counts, since the job may be what killed the node.
+    """
+    held = jobs.update().where(jobs.c.status.in_(UNFINISHED), jobs.c.node_id.in_(dead_nodes))
+    queued = held.values(status="queued", node_id=None, progress=0, started_at=None)
+    return list(connection.scalars(queued.returning(jobs.c.id)))
 
 
 def hand_back(connection: Connection, node_id: str) -> None:
@@ -126,8 +130,10 @@ def cancel(connection: Connection, job_id: str) -> bool:
     return _finish(connection, job_id, status="cancelled")
 
 
-def unfinished_ids(connection: Connection) -> set[str]:
-    return set(connection.scalars(select(jobs.c.id).where(jobs.c.status.in_(UNFINISHED))))
+def unfinished_with_nodes(connection: Connection) -> dict[str, str | None]:
+    """Maps the id of each unfinished job to the node that started it, if any."""
+    rows = connection.execute(select(jobs.c.id, jobs.c.node_id).where(jobs.c.status.in_(UNFINISHED)))
+    return {row.id: row.node_id for row in rows}
 
 
 def unfinished_by_status(connection: Connection) -> Sequence[Row[Any, int, Any]]:

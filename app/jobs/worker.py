@@ -9,7 +9,6 @@ from contextlib import ExitStack, contextmanager
 from dbos import DBOS
 from sqlalchemy import Engine
 
-from svmd.app.jobs.capacity import take_at_most
 from svmd.app.jobs.child import Task
 from svmd.app.jobs.entries import APPLICATION, APPLICATION_VERSION, QUEUE, SERIALIZER, WORKFLOW
 from svmd.app.jobs.maintenance import Upkeep
@@ -20,21 +19,21 @@ from svmd.app.settings import Settings
 
 
 @contextmanager
-def working(
+def run_worker(
     settings: Settings, engine: Engine, queue: JobQueue, processes: int, tasks: Mapping[str, Task]
 ) -> Iterator[None]:
     """Enter outside any event loop, so that DBOS runs jobs on a loop of its own."""
     pool = Pool(settings, processes, tasks)
-    runner = Runner(engine, pool, node_id=secrets.token_hex(16))
+    runner = Runner(engine, pool, node_id=secrets.token_hex(16), on_finish=queue.announce)
     upkeep = Upkeep(settings, engine, queue, pool, runner)
     with ExitStack() as stack:
         stack.callback(upkeep.leave)
         stack.callback(pool.close)
         pool.revive()
         upkeep.beat()
-        queue.open().register(POLL_SECONDS)  # before the launch, or DBOS would find the queue a second late
+        queue.entries.register(POLL_SECONDS)  # before the launch, or DBOS would find the queue a second late
         stack.callback(_stop_taking_jobs)
-        _launch(engine, runner, queue, processes)
+        _launch(engine, runner)
         queue.on_submit = _wake
         stack.enter_context(upkeep.running())
         yield
@@ -49,8 +48,8 @@ def _stop_taking_jobs() -> None:
     DBOS.destroy()
 
 
-def _launch(engine: Engine, runner: Runner, queue: JobQueue, processes: int) -> None:
-    dbos = DBOS(
+def _launch(engine: Engine, runner: Runner) -> None:
+    DBOS(
         config={
             "name": APPLICATION,
             "application_version": APPLICATION_VERSION,
@@ -63,18 +62,18 @@ def _launch(engine: Engine, runner: Runner, queue: JobQueue, processes: int) -> 
         }
     )
 
-    @DBOS.step(name="run", retries_allowed=True, max_attempts=10_000, max_interval_seconds=30)
-    async def run(job_id: str) -> None:
-        await runner.run(job_id)
-        queue.announce(job_id)
-
-    # The runner counts attempts itself, so that a job which runs out of them fails with a reason.
+    # The runner counts attempts itself, so that a job that runs out of them fails with a reason.
     @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)
     async def run_job(job_id: str) -> None:
-        await run(job_id)
-        if task := asyncio.current_task():  # the slot is free only once DBOS has recorded the outcome
+        """DBOS has one concurrency limit for all nodes, so each node runs one workflow at a time.
+
+        The workflow starts its job and ends as soon as the node has room for another. That lets nodes of
+        different sizes share the queue. Once a job has started, its row in `jobs` says which node has it.
+        """
+        runner.start(job_id)
+        await runner.wait_for_capacity()
+        if task := asyncio.current_task():  # DBOS dequeues the next job only after this task has ended
             task.add_done_callback(lambda _: _wake())
 
     DBOS.launch()
-    take_at_most(dbos, processes)
     _wake()

@@ -5,12 +5,14 @@ import sys
 import threading
 import warnings
 
-from svmd.app.logs.lines import write_line
+from svmd.app.logs.lines import IS_TERMINAL, write_line
 from svmd.app.logs.redaction import describe, safe_traceback
 
 # These are given only ids and addresses. Any other library may quote the data that it was given.
 TRUSTED_LOGGERS = ("svmd", "uvicorn", "dbos")
 FIELDS = ("job_id", "kind", "attempt", "status", "code")  # what a record's `extra` may add to its line
+# uvicorn logs these for each request that offers an upgrade, as Java clients do. The request is still served.
+IGNORED = ("Unsupported upgrade request", "No supported WebSocket library")
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +22,9 @@ def capture_logs(level: str) -> None:
     handler = _Handler()
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("svmd").setLevel(level.upper())
-    logging.getLogger("uvicorn").setLevel(logging.INFO)  # it says where the service listens
+    # uvicorn logs its address at INFO. A terminal gets that from the start-up banner instead.
+    logging.getLogger("uvicorn").setLevel(logging.WARNING if IS_TERMINAL else logging.INFO)
+    logging.getLogger("uvicorn.error").addFilter(lambda line: not str(line.msg).startswith(IGNORED))
     queue_logger = logging.getLogger("dbos")  # which adds a handler of its own if it has none
     queue_logger.handlers, queue_logger.propagate = [handler], False
     warnings.showwarning = _log_warning

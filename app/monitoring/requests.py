@@ -4,20 +4,31 @@ import asyncio
 import logging
 import re
 from collections.abc import Awaitable
+from functools import cache
 from http import HTTPMethod
 from random import Random
 from time import perf_counter
 
+from prometheus_client import Counter, Histogram, disable_created_metrics
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from svmd.app.logs.lines import current_request, format_line, write_lines
-from svmd.app.monitoring.timings import count_request
 
 ID_HEADER = b"x-request-id"
 USABLE_ID = re.compile(rb"[\w.:=-]{1,128}")
 PROBLEM_CODE = re.compile(rb'"code":"(\w+)"')
 METHODS = frozenset(method.value for method in HTTPMethod)
 LINES_AT_ONCE = 8  # within the 4 KiB that a pipe keeps apart from what other processes write
+BUCKETS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120)
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+REQUESTS = Counter("svmd_http_requests", "Requests answered.", ["method", "route", "status"])
+DURATIONS = Histogram(
+    "svmd_http_request_duration_seconds",
+    "From a request's headers to the end of its reply.",
+    ["method", "route"],
+    buckets=BUCKETS,
+)
 
 logger = logging.getLogger(__name__)
 _random = Random()  # an id is no secret, so it is not worth a system call
@@ -74,11 +85,18 @@ def _request_id(scope: Scope) -> bytes:
     return b"%024x" % _random.getrandbits(96)
 
 
+@cache  # `labels` validates its arguments and takes a lock on every call
+def _series(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
+    return REQUESTS.labels(method, route, status), DURATIONS.labels(method, route)
+
+
 def _record(scope: Scope, status: int, problem: bytes, seconds: float) -> bytes | None:
     """Counts the request and gives its line, by the route's template: paths are endless and hold names."""
     method = scope["method"] if scope["method"] in METHODS else "other"
     route = scope["route"].path if "route" in scope else "none"
-    count_request(method, route, status, seconds)
+    requests, durations = _series(method, route, status)
+    requests.inc()
+    durations.observe(seconds)
     failed = status >= 500
     if not logger.isEnabledFor(logging.ERROR if failed else logging.INFO):
         return None

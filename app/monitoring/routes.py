@@ -14,7 +14,6 @@ from svmd.app.http.problems import problems
 from svmd.app.http.state import Database
 from svmd.app.monitoring.deployment import deployment_metrics
 from svmd.app.monitoring.margins import margin_metrics
-from svmd.app.monitoring.timings import request_metrics
 
 DATABASE_SECONDS = 3  # well within the 10 that Prometheus waits
 
@@ -26,7 +25,7 @@ class _Scrape:
     metrics: list[Metric]
 
     def collect(self) -> Iterable[Metric]:
-        return [*REGISTRY.collect(), *request_metrics(), *margin_metrics(), *self.metrics]
+        return [*REGISTRY.collect(), *margin_metrics(), *self.metrics]
 
 
 @router.get(

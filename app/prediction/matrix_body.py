@@ -1,12 +1,16 @@
 """Reads a batch in `X` straight into an array. Making a Python float of each value takes thrice as long."""
 
+import sys
 from typing import Any
 
 import numpy as np
-import simdjson
 
 from svmd.app.prediction.schemas import PredictRequest
 from svmd.solver.matrices import Floats
+
+# pysimdjson has no wheel for Python 3.14. There, pydantic parses every body.
+if sys.version_info < (3, 14):
+    import simdjson
 
 # A smaller body gains nothing, and a larger one would hold up the event loop.
 BODY_SIZES = range(4 << 10, 2 << 20)
@@ -14,6 +18,8 @@ BODY_SIZES = range(4 << 10, 2 << 20)
 
 def read_matrix_body(body: bytes) -> tuple[PredictRequest, Floats] | None:
     """The request less its X, and X. None for any other body, or a faulty one, which pydantic then reads."""
+    if sys.version_info >= (3, 14):
+        return None
     if len(body) not in BODY_SIZES or not body.startswith(b"{") or body.find(b"{", 1) > 0:
         return None
     try:

@@ -6,11 +6,13 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.routing import Route
 
+from svmd.app.datasets.sources.rows import read_upload
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import BODY_BYTES, StrictRoute, parse_json, read_body
 from svmd.app.http.state import CurrentSettings
 from svmd.app.http.validation import choose_one
 from svmd.app.models.routes import Cache
+from svmd.app.prediction.files import answer_file
 from svmd.app.prediction.matrix_body import read_matrix_body
 from svmd.app.prediction.schemas import (
     MODEL_HEADER,
@@ -82,9 +84,6 @@ SHORTCUT = Route("/predict", _predict_directly)
     },
 )
 async def predict_file(form: PredictFileRequest, cache: Cache, settings: CurrentSettings) -> Response:
-    from svmd.app.datasets.sources.rows import read_upload
-    from svmd.app.prediction.files import answer_file  # loads Polars
-
     model = await cache.get(form.model_id, ServedModel)
     return await run_in_threadpool(
         lambda: answer_file(model, read_upload(form, settings, model.preparation.columns))

@@ -5,6 +5,7 @@ from typing import cast
 from sqlalchemy import Engine
 
 from svmd.app.data.tables.weights import check_class_weights, weigh_classes
+from svmd.app.datasets.sources.rows import read_examples
 from svmd.app.http.validation import refuse_given
 from svmd.app.learning.algorithms.registry import ALGORITHMS, unused_options
 from svmd.app.learning.options import Options, pick
@@ -16,8 +17,6 @@ from svmd.app.training.schemas import TrainFileRequest, TrainOptions, TrainReque
 
 
 def accept(request: TrainRequest | TrainFileRequest, engine: Engine, settings: Settings) -> TrainingInput:
-    from svmd.app.datasets.sources.rows import read_examples  # loads Polars
-
     options = cast(Options, pick(dict(request), TrainOptions.model_fields))
     algorithm = ALGORITHMS[request.algorithm]
     for name, reason in (unused_options(options) | unused_tuning_options(algorithm, options)).items():

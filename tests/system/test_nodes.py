@@ -98,6 +98,24 @@ def test_each_worker_takes_as_many_jobs_as_it_has_processes(launch):
     assert api.get("/jobs", status="queued")["total"] == 1
 
 
+@on_both_databases
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_the_jobs_of_a_larger_worker_that_stops_keep_their_place_in_the_queue(launch, how):
+    api, large = launch(workers=0), launch(Worker, workers=2, node_timeout_seconds=2)
+    jobs = [api.ready().submit(endless()) for _ in range(4)]
+    eventually(lambda: list(running(api).values()) == [2])
+    small = launch(Worker, node_timeout_seconds=2)
+    api.wait_until_running(jobs[2])
+    large.process.send_signal(how)
+    small.wait_for_log("Recovering the jobs")
+    entries = "workflow_status" if api.database_url.startswith("sqlite") else "dbos.workflow_status"
+    eventually(lambda: api.sql(f"SELECT count(*) FROM {entries} WHERE status = 'ENQUEUED'") == [(3,)])
+    for ended, following in [(2, 0), (0, 1), (1, 3)]:
+        api.http.post(f"/jobs/{jobs[ended]}/cancel")
+        api.wait_until_running(jobs[following])
+        assert api.get("/jobs", status="running")["total"] == 1
+
+
 @on_postgres
 def test_clocks_that_disagree_change_no_order_and_kill_no_node(launch, machine):
     behind, ahead = (machine(WRONG_CLOCK.format(seconds=seconds)) for seconds in (-7200, 7200))

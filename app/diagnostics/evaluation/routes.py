@@ -1,17 +1,15 @@
 """Evaluation."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from fastapi import APIRouter, Depends
 
+from svmd.app.diagnostics.evaluation.evaluator import Evaluator
 from svmd.app.diagnostics.evaluation.schemas import EvaluateFileRequest, EvaluateRequest, Evaluation
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.state import CurrentSettings, Database
 from svmd.app.models.routes import Cache, Reference
-
-if TYPE_CHECKING:
-    from svmd.app.diagnostics.evaluation.evaluator import Evaluator
 
 router = APIRouter(
     prefix="/models/{model_id}",
@@ -21,13 +19,11 @@ router = APIRouter(
 )
 
 
-async def _load(model_id: Reference, cache: Cache) -> "Evaluator":
-    from svmd.app.diagnostics.evaluation.evaluator import Evaluator  # loads Polars
-
+async def _load(model_id: Reference, cache: Cache) -> Evaluator:
     return await cache.get(model_id, Evaluator)
 
 
-Loaded = Annotated["Evaluator", Depends(_load)]
+Loaded = Annotated[Evaluator, Depends(_load)]
 
 
 @router.post("/evaluate", operation_id="evaluate", summary="Score a model on labelled rows")

@@ -16,6 +16,7 @@ from svmd.app.http.state import CurrentSettings, Database
 from svmd.app.http.uploads import BINARY
 from svmd.app.models import store
 from svmd.app.models.exchange.archive import write_archive
+from svmd.app.models.exchange.importing import read_model
 from svmd.app.models.exchange.libsvm.exporting import write_libsvm, write_libsvm_range
 from svmd.app.models.exchange.schemas import ImportModelRequest
 from svmd.app.models.routes import Cache, Reference
@@ -62,8 +63,6 @@ async def import_model(
     form: ImportModelRequest, retries: Retries, settings: CurrentSettings, cache: Cache
 ) -> Model:
     def create(remember: Remember) -> str:
-        from svmd.app.models.exchange.importing import read_model  # its schemas would slow every start
-
         new = read_model(form, settings)
         with retries.engine.begin() as connection:
             model_id = new_id(connection)

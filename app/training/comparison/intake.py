@@ -5,6 +5,7 @@ from typing import cast, get_args
 from scipy.sparse import issparse
 from sqlalchemy import Engine
 
+from svmd.app.datasets.sources.rows import read_examples
 from svmd.app.learning.options import Options
 from svmd.app.learning.validation.folds import check_folds
 from svmd.app.settings import Settings
@@ -23,8 +24,6 @@ ROW_FIELDS = {"X", "y", "feature_names", "sample_weight", "records", "file"}
 def accept(
     request: CompareRequest | CompareFileRequest, engine: Engine, settings: Settings
 ) -> ComparisonInput:
-    from svmd.app.datasets.sources.rows import read_examples  # loads Polars
-
     examples = read_examples(request, request, engine, settings)
     check_folds(request.folds, examples)
     scale = request.scale

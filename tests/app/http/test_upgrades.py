@@ -20,6 +20,7 @@ def test_a_body_survives_an_offer_to_upgrade(server, chunked):
             "/predict", content=content, headers=OFFER | {"Content-Type": "application/json"}
         )
         assert response.json()["predictions"] == LINE["y"] * 20_000
+    assert "uvicorn.error" not in server.log().partition("Uvicorn running on")[2]
 
 
 def test_offers_that_arrive_together_are_each_answered_once(server):

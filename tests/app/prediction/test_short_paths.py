@@ -3,8 +3,6 @@
 import json
 import random
 import socket
-import subprocess
-import sys
 
 import httpx
 import numpy as np
@@ -128,9 +126,3 @@ def test_a_server_whose_queue_cannot_start_exits(launch):
     server = launch(Server)
     assert server.process.wait(60) == 1
     assert "no such table: nodes" in server.log().splitlines()[-1]
-
-
-def test_the_port_opens_before_the_queue_and_the_readers_are_loaded():
-    slow = {"alembic", "dbos", "pebble", "polars"}
-    code = f"import sys, svmd.app.cli, svmd.app.server; print(sorted({slow} & set(sys.modules)))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
