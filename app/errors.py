@@ -1,4 +1,4 @@
-"""Every way in which a request or a job can fail, and the Problem that tells the user."""
+"""Error codes with their HTTP statuses, the schemas of errors and warnings, and helpers for messages."""
 
 from collections.abc import Collection
 from difflib import get_close_matches
@@ -129,7 +129,7 @@ class ProblemError(Exception):
 
 
 def quote(text: str) -> str:
-    """A user's text for a message, cut so that a huge input makes no huge reply."""
+    """Quotes a user's text for a message, truncated so that a huge input cannot make a huge reply."""
     return repr(text if len(text) <= 80 else text[:80] + "…")
 
 
@@ -138,13 +138,13 @@ def counted(number: int, noun: str) -> str:
 
 
 def listing(items: Collection[object], most: int = 10, separator: str = ", ") -> str:
-    """The first few for a message, and how many are left out."""
+    """Joins the first `most` items for a message, and says how many more there are."""
     rest = [f"and {len(items) - most:,} more"] if len(items) > most else []
     return separator.join([*map(str, islice(items, most)), *rest])
 
 
 def suggest(word: str, known: list[str]) -> str:
-    """A sentence that offers the nearest known word, or else lists them."""
+    """A sentence that suggests the closest known word, or lists the known words if none is close."""
     spellings = {name.lower(): name for name in known}
     if nearest := get_close_matches(word[:80].lower(), spellings, n=1):
         return f"Did you mean {quote(spellings[nearest[0]])}?"

@@ -1,4 +1,4 @@
-"""Libraries that only some installations have."""
+"""Optional dependencies."""
 
 from importlib.util import find_spec
 
@@ -6,7 +6,7 @@ from svmd.app.errors import ProblemError
 
 
 def require_extra(extra: str, purpose: str = "This request") -> None:
-    """Refuses unless the extra, which is named after the module that it brings, is installed."""
+    """Raises `missing_extra` unless the extra is installed. An extra is named after its module."""
     if find_spec(extra) is None:
         detail = (
             f"{purpose} needs the extra {extra!r}, which this server lacks. "

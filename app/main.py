@@ -32,7 +32,7 @@ from svmd.app.models.cache import ModelCache
 from svmd.app.models.exchange import routes as exchange
 from svmd.app.monitoring import health
 from svmd.app.monitoring import routes as monitoring
-from svmd.app.monitoring.requests import Observed
+from svmd.app.monitoring.requests import RequestMonitor
 from svmd.app.prediction import routes as prediction
 from svmd.app.prediction.serving import ServedModel
 from svmd.app.prediction.v2 import routes as inference
@@ -42,9 +42,9 @@ from svmd.app.training.comparison import routes as comparison
 
 
 def create_service(app: FastAPI, settings: Settings) -> ASGIApp:
-    """Wrapped, since FastAPI would answer a crash outside any middleware that was added to it."""
+    """Wraps the app from outside, because FastAPI's 500 handler bypasses middleware added to the app."""
     routed = Shortcuts(app, [prediction.SHORTCUT, *inference.SHORTCUTS])
-    return Observed(guarded(routed, settings))
+    return RequestMonitor(guarded(routed, settings))
 
 
 def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
@@ -56,7 +56,7 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
         redoc_url=None,
         lifespan=_lifespan,
     )
-    # As true attributes: Starlette finds its own only after a failed look-up, which is slow.
+    # Set as real attributes. Starlette's State otherwise goes through __getattr__, which is slow.
     cache = ModelCache(engine, settings, ServedModel)
     vars(app.state).update(settings=settings, engine=engine, queue=queue, models=cache)
     for routes in (

@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from svmd import __version__
+from svmd.app.data.columns import new_rows  # noqa: F401 (app.data.features imports it lazily, for the pool)
 from svmd.app.db.database import connect
 from svmd.app.db.migrate import migrate
 from svmd.app.db.watchdog import database_timeout

@@ -13,7 +13,7 @@ from sqlalchemy.exc import ArgumentError
 from svmd.app.logs.lines import IS_TERMINAL
 
 MEBIBYTE = 1 << 20
-KEY = r"[!#-&(-+\--~]+"  # printable ASCII but for spaces, quotes and commas
+KEY = r"[!#-&(-+\--~]+"  # printable ASCII except spaces, quotes and commas
 
 
 def _split(value: object) -> object:
@@ -57,8 +57,8 @@ class Settings(BaseSettings):
 
     @field_validator("database_url")
     @classmethod
-    def _names_a_database(cls, text: str) -> str:
-        """No message may quote the text, which holds a password."""
+    def _check_database_url(cls, text: str) -> str:
+        """Error messages must not quote the URL, which may hold a password."""
         if text.startswith("sqlite:"):
             if not text.startswith("sqlite:///") or text.removeprefix("sqlite:///") in ("", ":memory:"):
                 raise ValueError("it must name a SQLite file, as in sqlite:////var/lib/svmd/svmd.db")
@@ -73,30 +73,30 @@ class Settings(BaseSettings):
 
     @field_validator("api_keys", "predict_keys", mode="before")
     @classmethod
-    def _lists_keys(cls, value: object) -> object:
-        """A stray comma must not leave the service open, nor a space or a JSON list make other keys."""
+    def _check_key_list(cls, value: object) -> object:
+        """Rejects a lone comma, which would mean no keys, and a JSON list, which would give wrong keys."""
         if isinstance(value, str) and not re.fullmatch(rf"[\s,]*{KEY}(\s*,[\s,]*{KEY})*[\s,]*", value):
             raise ValueError("it must be keys with commas between them, in ASCII with no spaces or quotes")
         return value
 
     @field_validator("predict_keys")
     @classmethod
-    def _differ_from_api_keys(cls, keys: Keys, info: ValidationInfo) -> Keys:
+    def _check_keys_are_distinct(cls, keys: Keys, info: ValidationInfo) -> Keys:
         if set(keys) & set(info.data.get("api_keys", ())):
             raise ValueError("one of them is also in SVMD_API_KEYS, so it could do more than predict")
         return keys
 
     @field_validator("allowed_hosts")
     @classmethod
-    def _are_host_names(cls, names: Names) -> Names:
+    def _check_host_names(cls, names: Names) -> Names:
         if not all(re.fullmatch(r"\*|[\w.-]+", name, re.ASCII) for name in names):
             raise ValueError("it must be names with no scheme or port, as in svmd.example.com,api; or *")
         return tuple(name.lower().removesuffix(".") for name in names)
 
     @field_validator("cors_origins")
     @classmethod
-    def _are_origins(cls, origins: Names) -> Names:
-        """Written as browsers send them."""
+    def _check_origins(cls, origins: Names) -> Names:
+        """Normalises each origin to the form that browsers send."""
         if not all(re.fullmatch(r"\*|[\w+.-]+://[\w.:\[\]-]+/?", origin, re.ASCII) for origin in origins):
             raise ValueError("it must be origins with no path, as in https://app.example.com; or *")
         plain = (origin.lower().removesuffix("/") for origin in origins)
@@ -113,5 +113,5 @@ class Settings(BaseSettings):
 
     @property
     def database_label(self) -> str:
-        """The URL for messages: without the password, or the query, which may hold one too."""
+        """The URL for messages. The password is masked, and the query is dropped as it may hold one too."""
         return make_url(self.database_url).set(query={}).render_as_string()

@@ -20,7 +20,7 @@ from svmd.app.datasets.schemas import (
     DatasetFileRequest,
     DatasetRequest,
 )
-from svmd.app.http.idempotency import Idempotency, Remember, Retries
+from svmd.app.http.idempotency import Idempotency, RequestIdempotency, SaveKey
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.schemas import Page, Paging, RequestBody
@@ -38,8 +38,10 @@ class DatasetPage(Page[Dataset]):
 @router.post(
     "", operation_id="create_dataset", summary="Store rows as a dataset", responses=problems(400, 413, 415)
 )
-def create_dataset(body: DatasetRequest, retries: Retries, settings: CurrentSettings) -> Dataset:
-    return _keep(retries, body, body.name, lambda: table_from_request(body, settings))
+def create_dataset(
+    body: DatasetRequest, idempotency: RequestIdempotency, settings: CurrentSettings
+) -> Dataset:
+    return _keep(idempotency, body, body.name, lambda: table_from_request(body, settings))
 
 
 @router.post(
@@ -49,11 +51,11 @@ def create_dataset(body: DatasetRequest, retries: Retries, settings: CurrentSett
     responses=problems(400, 413, 415),
 )
 def create_dataset_from_file(
-    form: DatasetFileRequest, retries: Retries, settings: CurrentSettings
+    form: DatasetFileRequest, idempotency: RequestIdempotency, settings: CurrentSettings
 ) -> Dataset:
     read = partial(read_file, form.file.path, form.file.filename, form.file_options(), settings)
     filename = re.sub(f"[{CONTROL_CHARACTERS}]", "", form.file.filename or "")[:LONGEST_NAME]
-    return _keep(retries, form, form.name or filename or None, read)
+    return _keep(idempotency, form, form.name or filename or None, read)
 
 
 @router.get("", operation_id="list_datasets", summary="List datasets, newest first")
@@ -86,14 +88,14 @@ def delete_dataset(dataset_id: DatasetId, engine: Database) -> Dataset:
 
 
 def _keep(
-    retries: Idempotency, body: RequestBody, name: str | None, read: Callable[[], Table | SparseTable]
+    idempotency: Idempotency, body: RequestBody, name: str | None, read: Callable[[], Table | SparseTable]
 ) -> Dataset:
-    def create(remember: Remember) -> str:
+    def create(save_key: SaveKey) -> str:
         table = read()
         new = store.NewDataset(name, *describe(table), table_to_bytes(table))
-        with retries.engine.begin() as connection:
+        with idempotency.engine.begin() as connection:
             dataset_id = store.add(connection, new)
-            remember(connection, dataset_id)
+            save_key(connection, dataset_id)
         return dataset_id
 
-    return get_dataset(retries.once(body, "dataset_id", create), retries.engine)
+    return get_dataset(idempotency.once(body, "dataset_id", create), idempotency.engine)

@@ -1,4 +1,4 @@
-"""Large payloads, cut into chunks and kept apart from the rows that lists read."""
+"""Large binary values, stored in chunks in their own table so that listing jobs or models stays cheap."""
 
 from sqlalchemy import Column, Connection, Integer, LargeBinary, String, Table, select
 
@@ -27,7 +27,7 @@ def write(connection: Connection, owner_id: str, part: str, data: bytes) -> None
 def read(connection: Connection, owner_id: str, part: str) -> bytes | None:
     """One statement reads every chunk, so a deletion cannot leave the reader with half of them."""
     query = select(chunks.c.data).filter_by(owner_id=owner_id, part=part).order_by(chunks.c.position)
-    # Fetched in one go, Postgres's reply would be held whole, and in hexadecimal.
+    # Streamed, because psycopg would otherwise buffer the whole result, hex-encoded at twice the size.
     return b"".join(connection.scalars(query, execution_options={"yield_per": 4})) or None
 
 

@@ -1,4 +1,4 @@
-"""A bundle is plain facts and named arrays. Its bytes are an npz archive, which holds no pickle."""
+"""A bundle is JSON metadata (`facts`) plus named arrays. It is stored as an npz archive, without pickle."""
 
 import io
 import json
@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from svmd.solver.matrices import byte_size
 
 MANIFEST = "manifest.json"
-APART = "bytes_apart"
+SPLIT_SIZES = "bytes_apart"  # the key in `facts` that gives the size of each array stored separately
 CSR_PARTS = ("data", "indices", "indptr")
 
 
@@ -24,19 +24,19 @@ class Bundle:
 
     @property
     def nbytes(self) -> int:
-        """With the arrays that were set apart, as if they had been read."""
-        apart: dict[str, int] = self.facts.get(APART, {})
-        return sum((apart | {name: byte_size(array) for name, array in self.arrays.items()}).values())
+        """The size of the arrays, including those that `split_off` removed."""
+        split_sizes: dict[str, int] = self.facts.get(SPLIT_SIZES, {})
+        return sum((split_sizes | {name: byte_size(array) for name, array in self.arrays.items()}).values())
 
-    def set_apart(self, name: str) -> tuple["Bundle", "Bundle"]:
-        """The bundle without one array, and that array in a bundle of its own."""
+    def split_off(self, name: str) -> tuple["Bundle", "Bundle"]:
+        """Returns this bundle without the named array, and a second bundle with only that array."""
         rest = {key: array for key, array in self.arrays.items() if key != name}
-        sizes = {APART: {name: byte_size(self.arrays[name])}}
+        sizes = {SPLIT_SIZES: {name: byte_size(self.arrays[name])}}
         return Bundle(self.facts | sizes, rest), Bundle(arrays={name: self.arrays[name]})
 
-    def rejoined(self, read_apart: Callable[[], "Bundle"]) -> "Bundle":
-        """Undoes `set_apart`, but reads the array only when it is first looked up by name."""
-        return Bundle(self.facts, _Rejoined(self, read_apart))
+    def with_lazy_array(self, read_split: Callable[[], "Bundle"]) -> "Bundle":
+        """Reverses `split_off`. The array is read only when it is first looked up by name."""
+        return Bundle(self.facts, _LazyArrays(self, read_split))
 
     def to_bytes(self) -> bytes:
         entries: dict[str, Any] = {}
@@ -65,15 +65,19 @@ class Bundle:
         return cls(manifest["facts"], arrays)
 
 
-class _Rejoined(dict[str, Any]):
-    def __init__(self, bundle: Bundle, read_apart: Callable[[], Bundle]) -> None:
+class _LazyArrays(dict[str, Any]):
+    def __init__(self, bundle: Bundle, read_split: Callable[[], Bundle]) -> None:
         super().__init__(bundle.arrays)
-        self._apart, self._read, self._lock = bundle.facts.get(APART, {}), read_apart, threading.Lock()
+        self._split_sizes, self._read, self._lock = (
+            bundle.facts.get(SPLIT_SIZES, {}),
+            read_split,
+            threading.Lock(),
+        )
 
     def __missing__(self, name: str) -> Any:
-        if name not in self._apart:
+        if name not in self._split_sizes:
             raise KeyError(name)
-        with self._lock:  # requests that arrive together share one read
+        with self._lock:  # concurrent requests share one read
             if name not in self:
                 self.update(self._read().arrays)
         return self[name]

@@ -44,21 +44,21 @@ class UtcTime(TypeDecorator[datetime]):
 
 def now(connection: Connection) -> datetime:
     """The time by the database's clock, since the clocks of the nodes may disagree."""
-    if connection.dialect.name == "sqlite":  # its nodes share one machine
+    if connection.dialect.name == "sqlite":  # all nodes on a SQLite file run on one host
         return datetime.now(UTC)
     moment: datetime = connection.execute(select(func.clock_timestamp())).scalar_one()
     return moment.astimezone(UTC)
 
 
 def new_id(connection: Connection) -> str:
-    """Ids sort by age. They begin with a digit, which no model's name may."""
+    """Ids sort by creation time. They begin with a digit, so they never collide with a model's name."""
     return f"{round(now(connection).timestamp() * 1e6):016x}{secrets.token_hex(8)}"
 
 
 def connect(url: str) -> Engine:
     if not url.startswith("sqlite"):
         return postgres.connect(make_url(url).set(drivername="postgresql+psycopg"))
-    # IMMEDIATE makes a writer wait its turn, where a deferred one could fail halfway through.
+    # An IMMEDIATE transaction waits for the write lock. A deferred one could fail halfway through.
     engine = create_engine(
         url,
         connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"},
@@ -75,6 +75,6 @@ def connect(url: str) -> Engine:
 
 
 def commit(engine: Engine, change: Callable[..., Result], *arguments: object) -> Result:
-    """Calls a store's function in a transaction of its own."""
+    """Calls `change(connection, *arguments)` in a new transaction."""
     with engine.begin() as connection:
         return change(connection, *arguments)

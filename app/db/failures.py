@@ -1,4 +1,4 @@
-"""Tells the failures of a database or a disk, which may pass, from faults of the program."""
+"""Recognises database and disk failures, which may be transient, as opposed to bugs."""
 
 import errno
 
@@ -6,9 +6,9 @@ from sqlalchemy import exc
 
 from svmd.app.errors import ProblemError
 
-# Postgres reports a session that it ended for idling, and a read-only standby, as internal errors.
+# InternalError covers Postgres's idle-in-transaction timeout, and a write to a read-only standby.
 DATABASE_FAILURES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+DISK_FULL_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 POSTGRES_DISK_FULL = "53100"
 
 

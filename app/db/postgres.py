@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, text
 
-# The URL's query may override these. Without them, a cut cable would hold a request for many minutes.
+# The URL's query may override these. Without them, a network partition would block for many minutes.
 DEFAULTS = {
     "application_name": "svmd",
     "client_encoding": "utf8",
@@ -18,14 +18,14 @@ DEFAULTS = {
 def connect(url: URL) -> Engine:
     engine = create_engine(
         url.set(query=DEFAULTS | dict(url.query)),
-        isolation_level="READ COMMITTED",  # writers wait their turn, where a stricter level would fail them
+        isolation_level="READ COMMITTED",  # concurrent writers wait; a stricter level would abort them
         pool_pre_ping=True,
         max_overflow=-1,
         hide_parameters=True,
     )
 
     @event.listens_for(engine, "connect")
-    def bound_idle_locks(connection: Any, _: object) -> None:
+    def set_idle_timeout(connection: Any, _: object) -> None:
         """A node that freezes in a transaction must not hold its locks for ever."""
         connection.execute("SET idle_in_transaction_session_timeout = '60s'")
         connection.commit()
@@ -34,7 +34,7 @@ def connect(url: URL) -> Engine:
 
 
 def end_stalled_writers(connection: Connection, seconds: float) -> None:
-    """Ends svmd's sessions that have written, and then kept the server waiting: their process is frozen."""
+    """Terminates svmd sessions that have stalled in a write transaction, which means their node froze."""
     stalled = text(
         "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
         " WHERE datname = current_database() AND usename = current_user"

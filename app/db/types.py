@@ -7,7 +7,7 @@ from sqlalchemy import Dialect, String, Text, TypeDecorator
 
 
 class Key(TypeDecorator[str]):
-    """An id or name in plain ASCII. Looking for other text finds nothing, where NUL would fail Postgres."""
+    """An ASCII id or name. Other text is escaped, so a NUL matches nothing instead of failing in Postgres."""
 
     impl = String
     cache_ok = True
@@ -17,7 +17,7 @@ class Key(TypeDecorator[str]):
 
 
 class JsonText(TypeDecorator[Any]):
-    """JSON that only we parse: Postgres's own types refuse infinity, and jsonb refuses NUL as well."""
+    """JSON stored as text, because Postgres's json types reject Infinity, and jsonb also rejects NUL."""
 
     impl = Text
     cache_ok = True

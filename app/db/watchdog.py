@@ -1,4 +1,4 @@
-"""Turns a database that does not answer into one that fails."""
+"""Makes queries fail, instead of hanging, when the database stops responding."""
 
 import os
 import socket
@@ -20,69 +20,72 @@ TICK_SECONDS = 0.25
 @contextmanager
 def database_timeout(engine: Engine, seconds: float) -> Iterator[None]:
     if engine.dialect.name == "sqlite":
-        _bound_lock_waits(engine, 2 * seconds)  # a large upload rightly holds the one lock for a while
+        _set_busy_timeout(engine, 2 * seconds)  # a large upload holds the write lock for a while
         yield
         return
     watchdog, stop = _Watchdog(engine, seconds), threading.Event()
-    for duty in (watchdog.ask, watchdog.count):
-        threading.Thread(target=duty, args=[stop], name="watchdog", daemon=True).start()
+    for loop in (watchdog.ping, watchdog.enforce_timeout):
+        threading.Thread(target=loop, args=[stop], name="watchdog", daemon=True).start()
     try:
         yield
     finally:
         stop.set()
 
 
-def _bound_lock_waits(engine: Engine, seconds: float) -> None:
+def _set_busy_timeout(engine: Engine, seconds: float) -> None:
     @event.listens_for(engine, "connect")
-    def bound(connection: sqlite3.Connection, _: object) -> None:
+    def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.execute(f"PRAGMA busy_timeout = {round(1000 * seconds)}")
 
-    engine.dispose()  # the connections made so far have the longer wait of a migration
+    engine.dispose()  # existing connections still have the default timeout
 
 
 class _Watchdog:
-    """No timeout covers a frozen Postgres: its kernel acknowledges packets, and it enforces the rest itself.
+    """Detects a frozen Postgres, which neither TCP timeouts nor server-side timeouts catch.
 
-    A limit on each query would also end the long ones that are well. So a connection of our own keeps asking,
-    and when it has had no answer for too long the others are cut, and new ones refused until it has.
+    A timeout on each query would also abort healthy long ones. Instead, a separate connection pings the
+    server. When no ping succeeds in time, all connections are closed, and new ones fail until one does.
     """
 
     def __init__(self, engine: Engine, seconds: float) -> None:
-        self._own = connect(engine.url.render_as_string(hide_password=False))
-        self._failure = engine.dialect.loaded_dbapi.OperationalError
-        # Counted in ticks, so that time in which this process stood still is not held against the database.
-        self._silent_ticks, self._most_ticks = 0, round(seconds / TICK_SECONDS)
+        self._ping_engine = connect(engine.url.render_as_string(hide_password=False))
+        self._error_class = engine.dialect.loaded_dbapi.OperationalError
+        # Ticks instead of clock time, so that a pause of this process does not count as an outage.
+        self._ticks_since_ping, self._max_ticks = 0, round(seconds / TICK_SECONDS)
         self._connections: WeakSet[Any] = WeakSet()
         self._lock = threading.Lock()
-        event.listen(engine, "do_connect", self._refuse_while_silent)
+        event.listen(engine, "do_connect", self._refuse_if_timed_out)
         event.listen(engine, "connect", self._track)
-        event.listen(self._own, "connect", self._track)
-        engine.dispose()  # the connections made so far are not tracked
+        event.listen(self._ping_engine, "connect", self._track)
+        engine.dispose()  # existing connections are not tracked
 
-    def ask(self, stop: threading.Event) -> None:
+    def ping(self, stop: threading.Event) -> None:
         while not stop.wait(TICK_SECONDS):
-            with suppress(*DATABASE_FAILURES), self._own.connect() as connection:
+            with suppress(*DATABASE_FAILURES), self._ping_engine.connect() as connection:
                 connection.execute(select(1))
-                self._silent_ticks = 0
-        self._own.dispose()
+                self._ticks_since_ping = 0
+        self._ping_engine.dispose()
 
-    def count(self, stop: threading.Event) -> None:
+    def enforce_timeout(self, stop: threading.Event) -> None:
         while not stop.wait(TICK_SECONDS):
-            self._silent_ticks += 1
-            if self._silent_ticks % self._most_ticks == 0 and self._silent_ticks:
-                self._cut()
+            self._ticks_since_ping += 1
+            if self._ticks_since_ping % self._max_ticks == 0 and self._ticks_since_ping:
+                self._close_connections()
 
-    def _cut(self) -> None:
+    def _close_connections(self) -> None:
         with self._lock:
             connections = list(self._connections)
         for connection in connections:
-            with suppress(self._failure, OSError), socket.socket(fileno=os.dup(connection.fileno())) as line:
-                line.shutdown(socket.SHUT_RDWR)
+            with (
+                suppress(self._error_class, OSError),
+                socket.socket(fileno=os.dup(connection.fileno())) as duplicate,
+            ):
+                duplicate.shutdown(socket.SHUT_RDWR)
 
     def _track(self, connection: Any, _: object) -> None:
         with self._lock:
             self._connections.add(connection)
 
-    def _refuse_while_silent(self, *_: object) -> None:
-        if self._silent_ticks >= self._most_ticks:
-            raise self._failure("it has stopped answering")
+    def _refuse_if_timed_out(self, *_: object) -> None:
+        if self._ticks_since_ping >= self._max_ticks:
+            raise self._error_class("it has stopped answering")

@@ -1,4 +1,4 @@
-"""Reads a request from its scope and channel: Starlette's headers and stream add a tenth to a prediction."""
+"""Reads headers and bodies straight from ASGI. Starlette's wrappers would add 10% to a prediction."""
 
 from fastapi import Request
 from starlette.requests import ClientDisconnect
@@ -7,12 +7,12 @@ from svmd.app.errors import ProblemError
 
 
 def headers_of(request: Request) -> dict[bytes, bytes]:
-    """The first value under each name, which is in lower case."""
+    """Maps each lower-case header name to its first value."""
     return dict(reversed(request.scope["headers"]))
 
 
 async def read_chunks(request: Request, headers: dict[bytes, bytes]) -> list[bytes]:
-    """Starlette's own limit answers in plain text, whatever the handlers say."""
+    """Enforces the size limit here, because Starlette's limit replies in plain text, not with a Problem."""
     limit = request.app.state.settings.max_json_bytes
     check_size(int(headers.get(b"content-length", 0)), limit)
     chunks, size, more = [], 0, True

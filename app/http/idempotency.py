@@ -1,4 +1,4 @@
-"""The header Idempotency-Key: however often a request is sent, it creates one thing."""
+"""The Idempotency-Key header, which makes a repeated request create its job, dataset or model only once."""
 
 import hashlib
 from collections.abc import Callable
@@ -16,16 +16,16 @@ from svmd.app.http.state import Database
 from svmd.app.http.uploads import UploadForm
 
 HEADER = "Idempotency-Key"
-LONGEST_KEY = 255
+MAX_KEY_LENGTH = 255
 
-# A key has a column for each kind of thing, so that the database deletes it with that thing.
-Owner: TypeAlias = Literal["job_id", "dataset_id", "model_id"]
-Remember: TypeAlias = Callable[[Connection, str], None]
+# The table has a foreign key for each kind of resource, so deleting the resource deletes its key.
+ResourceColumn: TypeAlias = Literal["job_id", "dataset_id", "model_id"]
+SaveKey: TypeAlias = Callable[[Connection, str], None]
 
 keys = Table(
     "idempotency_keys",
     metadata,
-    Column("key", String(LONGEST_KEY), primary_key=True),
+    Column("key", String(MAX_KEY_LENGTH), primary_key=True),
     Column("fingerprint", String(64), nullable=False),
     Column("job_id", String(32), ForeignKey("jobs.id", ondelete="CASCADE"), unique=True),
     Column("dataset_id", String(32), ForeignKey("datasets.id", ondelete="CASCADE"), unique=True),
@@ -39,27 +39,27 @@ class Idempotency:
     path: str
     key: str | None
 
-    def once(self, body: RequestBody, owner: Owner, create: Callable[[Remember], str]) -> str:
-        """The id of what `create` makes, or of what it made for this key before. It blocks.
+    def once(self, body: RequestBody, column: ResourceColumn, create: Callable[[SaveKey], str]) -> str:
+        """Returns the id of the resource that `create` makes, or made earlier for this key. Blocking.
 
-        `create` calls its argument with the new id, in the transaction that has inserted the row.
+        `create` must call its argument with the new id, inside the transaction that inserts the resource.
         """
         if (key := self.key) is None:
             return create(lambda connection, new_id: None)
         fingerprint = _fingerprint(self.path, body)
 
-        def remember(connection: Connection, new_id: str) -> None:
-            connection.execute(keys.insert().values({"key": key, "fingerprint": fingerprint, owner: new_id}))
+        def save_key(connection: Connection, new_id: str) -> None:
+            connection.execute(keys.insert().values({"key": key, "fingerprint": fingerprint, column: new_id}))
 
         try:
-            return self._recall(key, fingerprint, owner) or create(remember)
+            return self._find(key, fingerprint, column) or create(save_key)
         except (IntegrityError, ProblemError):
-            # A twin may have committed meanwhile, taking the key or the queue's last place.
-            if earlier := self._recall(key, fingerprint, owner):
+            # A concurrent duplicate may have committed first, and taken the key or filled the queue.
+            if earlier := self._find(key, fingerprint, column):
                 return earlier
             raise
 
-    def _recall(self, key: str, fingerprint: str, owner: Owner) -> str | None:
+    def _find(self, key: str, fingerprint: str, column: ResourceColumn) -> str | None:
         with self.engine.connect() as connection:
             row = connection.execute(select(keys).filter_by(key=key)).first()
         if row is not None and row.fingerprint != fingerprint:
@@ -68,11 +68,11 @@ class Idempotency:
                 "Repeat that request unchanged, or give this one a new key."
             )
             raise ProblemError("idempotency_key_reused", detail, field=HEADER)
-        return None if row is None else str(getattr(row, owner))
+        return None if row is None else str(getattr(row, column))
 
 
 def _fingerprint(path: str, body: RequestBody) -> str:
-    """Of the request as parsed, so a form's boundary, spacing and the order of fields do not count.
+    """Hashes the parsed request, so the multipart boundary, white space and field order do not matter.
 
     Defaults are left out, so a retry still matches after an upgrade that adds an option.
     """
@@ -81,7 +81,7 @@ def _fingerprint(path: str, body: RequestBody) -> str:
     if isinstance(body, UploadForm):
         with body.file.path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
-        digest.update((body.file.filename or "").encode())  # it may name a dataset, or settle the format
+        digest.update((body.file.filename or "").encode())  # it can set a dataset's name or format
     return digest.hexdigest()
 
 
@@ -93,7 +93,7 @@ async def _idempotency(
         Header(
             alias=HEADER,
             min_length=1,
-            max_length=LONGEST_KEY,
+            max_length=MAX_KEY_LENGTH,
             pattern="^[ -~]*$",
             description="Makes a retry safe: the same key and body give what the first request created.",
         ),
@@ -102,4 +102,4 @@ async def _idempotency(
     return Idempotency(engine, request.url.path, key)
 
 
-Retries = Annotated[Idempotency, Depends(_idempotency)]
+RequestIdempotency = Annotated[Idempotency, Depends(_idempotency)]

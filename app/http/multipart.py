@@ -1,4 +1,4 @@
-"""Reads a multipart form as it arrives: its file to disk, and its other fields to a checked model."""
+"""Streams a multipart form: the file goes to disk, and the other fields into a validated pydantic model."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -18,14 +18,14 @@ from svmd.app.http.uploads import Upload, UploadForm
 from svmd.app.http.validation import invalid_body, unknown_field
 
 MEDIA_TYPE = "multipart/form-data"
-FORM_BYTES = 4 << 20  # all of the body that is not the file
-BATCH_BYTES = 1 << 20  # for each hop to a thread
-LONGEST_PATH = 1024
+MAX_FIELD_BYTES = 4 << 20  # the limit on the body, not counting the file
+BATCH_BYTES = 1 << 20  # how much is buffered before it is parsed in a worker thread
+MAX_PATH_BYTES = 1024
 
 
 @asynccontextmanager
 async def receive_form(request: Request, schema: type[UploadForm]) -> AsyncIterator[UploadForm]:
-    """Starlette's own reader has no limit on a file, and gives it no path for the readers to open."""
+    """Replaces Starlette's parser, which does not limit a file's size or give it a path on disk."""
     media_type, parameters = parse_options_header(request.headers.get("content-type"))
     if media_type.lower() != MEDIA_TYPE.encode():
         detail = f"Send the file as {MEDIA_TYPE}, as curl -F file=@data.csv does."
@@ -34,7 +34,7 @@ async def receive_form(request: Request, schema: type[UploadForm]) -> AsyncItera
         detail = "Content-Type names no boundary. Let the HTTP client set that header itself."
         raise ProblemError("bad_request", detail)
     limit = request.app.state.settings.max_upload_bytes
-    if int(request.headers.get("content-length", 0)) > limit + FORM_BYTES:
+    if int(request.headers.get("content-length", 0)) > limit + MAX_FIELD_BYTES:
         raise _too_large(limit)
 
     with TemporaryDirectory(prefix="svmd-upload-") as folder:
@@ -84,7 +84,7 @@ class _FormReader:
                 "on_header_value": lambda data, start, end: self._header_value.extend(data[start:end]),
                 "on_header_end": self._end_header,
                 "on_headers_finished": self._begin_field,
-                "on_part_data": lambda data, start, end: self._take(data[start:end]),
+                "on_part_data": lambda data, start, end: self._append_data(data[start:end]),
                 "on_part_end": self._end_field,
                 "on_end": self._end,
             },
@@ -95,8 +95,10 @@ class _FormReader:
         self._body_bytes += len(data)
         if self._file_bytes > self._limit:
             raise _too_large(self._limit)
-        if self._body_bytes - self._file_bytes > FORM_BYTES:
-            detail = f"The fields other than the file are over {FORM_BYTES} bytes. Send rows in 'file' alone."
+        if self._body_bytes - self._file_bytes > MAX_FIELD_BYTES:
+            detail = (
+                f"The fields other than the file are over {MAX_FIELD_BYTES} bytes. Send rows in 'file' alone."
+            )
             raise ProblemError("body_too_large", detail)
         with self._path.open("ab") as file:
             file.writelines(self._file_pieces)
@@ -104,9 +106,9 @@ class _FormReader:
 
     def finish(self, data: bytes) -> UploadForm:
         self.feed(data)
-        if not self._ended:  # or else half a file would pass for the whole
+        if not self._ended:  # a truncated upload must not be accepted as complete
             raise ProblemError("bad_request", "The body ends before its closing boundary. Send it again.")
-        if self._is_only_a_name():
+        if self._file_is_just_a_path():
             detail = (
                 "'file' holds a line of text, not a file. With curl, write -F file=@data.csv, with the @."
             )
@@ -116,8 +118,8 @@ class _FormReader:
         except ValidationError as error:
             raise invalid_body(error.errors(include_url=False), list(self._schema.model_fields)) from None
 
-    def _is_only_a_name(self) -> bool:
-        if "file" not in self._values or self._values["file"].filename or self._file_bytes > LONGEST_PATH:
+    def _file_is_just_a_path(self) -> bool:
+        if "file" not in self._values or self._values["file"].filename or self._file_bytes > MAX_PATH_BYTES:
             return False
         return len(self._path.read_bytes().splitlines()) == 1
 
@@ -137,7 +139,7 @@ class _FormReader:
             filename = self._disposition.get(b"filename", b"").decode(errors="replace")
             self._values[name] = Upload(self._path, filename or None)
 
-    def _take(self, data: bytes) -> None:
+    def _append_data(self, data: bytes) -> None:
         if self._name == "file":
             self._file_pieces.append(data)
             self._file_bytes += len(data)

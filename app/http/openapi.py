@@ -1,4 +1,4 @@
-"""Makes the OpenAPI document fit for client generators."""
+"""Post-processes FastAPI's OpenAPI document so that client generators produce correct code from it."""
 
 from collections.abc import Callable
 from functools import cache
@@ -11,7 +11,7 @@ from svmd.app.http.problems import MEDIA_TYPE
 
 # Without a format, a generated Go client uses float32 and int32.
 NUMBER_FORMATS = {"number": "double", "integer": "int64"}
-TYPING = {"type", "anyOf", "$ref"}
+TYPE_KEYWORDS = {"type", "anyOf", "$ref"}
 BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 PROBLEM_CONTENT = {"application/json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
 
@@ -32,7 +32,7 @@ def refine_document(app: FastAPI, declare_access: Callable[[dict[str, Any]], Non
 
 
 def _declare_forms(document: dict[str, Any]) -> None:
-    """A body with a file is a form. Its fields are left out rather than null, so each has one type."""
+    """Declares a body with a `file` as multipart. Forms cannot send null, so fields lose that type."""
     operations = [operation for path in document["paths"].values() for operation in path.values()]
     for content in (each["requestBody"]["content"] for each in operations if "requestBody" in each):
         name = content["application/json"]["schema"]["$ref"].rpartition("/")[2]
@@ -53,7 +53,7 @@ def _refine(node: object) -> None:
             node.setdefault("format", NUMBER_FORMATS[kind])
         if kind == "integer":  # FastAPI writes every bound as a float, and 2⁶³ then loses digits
             node |= {bound: int(node[bound]) for bound in BOUNDS if bound in node}
-        if "description" in node and not TYPING & node.keys() and isinstance(node.get("default"), str):
+        if "description" in node and not TYPE_KEYWORDS & node.keys() and isinstance(node.get("default"), str):
             del node["default"]  # openapi-generator would write it into Java without quotes
         if node == PROBLEM_CONTENT:
             node[MEDIA_TYPE] = node.pop("application/json")

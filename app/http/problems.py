@@ -1,4 +1,4 @@
-"""Answers every failure with a Problem."""
+"""Turns every exception into an RFC 9457 Problem response."""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 
-from svmd.app.db.failures import DATABASE_FAILURES, NO_ROOM, cause, database_problem
+from svmd.app.db.failures import DATABASE_FAILURES, DISK_FULL_ERRNOS, cause, database_problem
 from svmd.app.errors import Problem, ProblemError, quote
 from svmd.app.http.validation import invalid_field
 from svmd.solver.errors import SolverError
@@ -20,9 +20,9 @@ from svmd.solver.errors import SolverError
 MEDIA_TYPE = "application/problem+json"
 INFERENCE_PROTOCOL = "/v2/"  # its clients read an error from the field `error`
 RETRY_SECONDS = {HTTPStatus.TOO_MANY_REQUESTS.value: "5", HTTPStatus.SERVICE_UNAVAILABLE.value: "2"}
-FAILED = "The service failed. Its log holds the cause."
-REFUSALS = (ProblemError, SolverError, RequestValidationError, HTTPException, ClientDisconnect)
-EXPECTED = (*REFUSALS, *DATABASE_FAILURES, OSError)
+INTERNAL_ERROR = "The service failed. Its log holds the cause."
+CLIENT_ERRORS = (ProblemError, SolverError, RequestValidationError, HTTPException, ClientDisconnect)
+EXPECTED = (*CLIENT_ERRORS, *DATABASE_FAILURES, OSError)
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def problem_response(problem: Problem, headers: Mapping[str, str] | None = None)
 
 
 def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """A route's failures, for the OpenAPI document."""
+    """A route's error responses, for the OpenAPI document."""
     listed: dict[int | str, dict[str, Any]] = {status: {"model": Problem} for status in statuses}
     return listed | {"default": {"model": Problem, "description": "Any other failure"}}
 
@@ -46,7 +46,7 @@ def handle_errors(app: FastAPI) -> None:
 
 async def answer_error(request: Request, error: Exception) -> Response:
     headers = error.headers if isinstance(error, HTTPException) else None
-    problem = _explain(request, error).problem
+    problem = _to_problem(request, error).problem
     if problem.status == HTTPStatus.METHOD_NOT_ALLOWED:
         headers = {"Allow": ", ".join(_allowed_methods(request))}
     response = problem_response(problem, headers)
@@ -57,14 +57,14 @@ async def answer_error(request: Request, error: Exception) -> Response:
 
 
 def _allowed_methods(request: Request) -> Iterator[str]:
-    """Starlette would name only those of the first route with this path."""
+    """For the Allow header. Starlette would list only the methods of the first route with this path."""
     for method in HTTPMethod:
         scope = {**request.scope, "method": method.value}
         if any(route.matches(scope)[0] is Match.FULL for route in request.app.routes):
             yield method
 
 
-def _explain(request: Request, error: Exception) -> ProblemError:
+def _to_problem(request: Request, error: Exception) -> ProblemError:
     match error:
         case ProblemError():
             return error
@@ -83,12 +83,12 @@ def _explain(request: Request, error: Exception) -> ProblemError:
         case _ if isinstance(error, DATABASE_FAILURES):
             logger.error("The database failed: %s", cause(error))
             return database_problem(error)
-        case OSError() if error.errno in NO_ROOM:
+        case OSError() if error.errno in DISK_FULL_ERRNOS:
             logger.error("The temporary folder is full: %s", error.strerror)
             detail = "The server has no room for the upload. Free some, or point TMPDIR at a larger disk."
             return ProblemError("disk_full", detail)
         case OSError():
             logger.error("A request failed.", exc_info=error)
-            return ProblemError("internal_error", FAILED)
+            return ProblemError("internal_error", INTERNAL_ERROR)
         case _:  # Starlette raises it again, and the server logs it
-            return ProblemError("internal_error", FAILED)
+            return ProblemError("internal_error", INTERNAL_ERROR)

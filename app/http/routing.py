@@ -17,14 +17,14 @@ from svmd.app.http.uploads import UploadForm
 from svmd.app.http.validation import invalid_body, unknown_field
 from svmd.app.settings import Settings
 
-UNSHARED_BYTES = 512 << 10  # parsed within Python's switch interval, so a thread would not free the loop
+INLINE_BYTES = 512 << 10  # parses within the GIL's switch interval, so a thread would not help
 BODY_BYTES = "svmd.body_bytes"
 
 Body = TypeVar("Body", bound=BaseModel)
 
 
 class StrictRoute(APIRoute):
-    """FastAPI alone builds Python objects from the body and then validates them, on the event loop."""
+    """Parses and validates a body in one step. FastAPI would take two, both on the event loop."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
@@ -53,21 +53,21 @@ class StrictRoute(APIRoute):
 
 
 async def parse_json(request: Request, schema: type[Body], body: bytes) -> Body:
-    """Leaves the body's size in the scope, under BODY_BYTES."""
+    """Also stores the body's size in `request.scope[BODY_BYTES]`."""
     settings = request.app.state.settings
     request.scope[BODY_BYTES] = len(body)
-    if len(body) <= UNSHARED_BYTES:
+    if len(body) <= INLINE_BYTES:
         return _parse(schema, body, settings)
     return await run_in_threadpool(_parse, schema, body, settings)
 
 
 class _ParsedRequest(Request):
-    """Hands FastAPI the finished model, which it passes on without validating it again."""
+    """Gives FastAPI an already validated body, which it passes on without validating it again."""
 
     def __init__(self, request: Request, parsed: BaseModel) -> None:
         super().__init__(request.scope, request.receive)
         self._parsed = parsed
-        if isinstance(parsed, UploadForm):  # FastAPI asks for `json` only under this type
+        if isinstance(parsed, UploadForm):  # FastAPI calls `json` only for this content type
             self._headers = request.headers.mutablecopy()
             self._headers["content-type"] = "application/json"
 

@@ -1,4 +1,4 @@
-"""The shapes that requests and lists share."""
+"""Schemas shared by request bodies and paginated lists."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Item = TypeVar("Item")
 
-# Stopping at the first bad cell keeps a large bad body from making an error of every cell.
+# fail_fast stops at the first bad cell. Otherwise a large bad body would build an error for each cell.
 Row = Annotated[list[float], Field(fail_fast=True)]
 Rows = Annotated[list[Row], Field(fail_fast=True, min_length=1)]
 Records = Annotated[list[dict[str, Any]], Field(fail_fast=True, min_length=1)]

@@ -1,4 +1,4 @@
-"""Takes predictions past FastAPI's middleware, router and dependencies, which cost more than they do."""
+"""A fast path for predictions. FastAPI's middleware, router and dependencies cost more than a prediction."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from svmd.app.http.problems import EXPECTED, answer_error
 
 
 class Shortcuts:
-    """Each route must answer a POST as the application does. A request with a query takes the long way."""
+    """Serves a POST with no query string directly. Each route must reply exactly as the app would."""
 
     def __init__(self, app: FastAPI, routes: Sequence[Route]) -> None:
         self._app, self._routes = app, routes
@@ -30,7 +30,7 @@ class Shortcuts:
             await response(scope, receive, send)
 
     def _match(self, scope: Scope) -> Route | None:
-        """Leaves in the scope what FastAPI would."""
+        """On a match, sets the same scope keys as FastAPI's router."""
         if scope.get("method") != "POST" or scope["query_string"]:
             return None
         for route in self._routes:

@@ -25,7 +25,7 @@ Delimiter = Annotated[str, AfterValidator(lambda text: DELIMITER_NAMES.get(text.
 @dataclass(frozen=True)
 class Upload:
     path: Path  # a temporary file, which is removed when the route returns
-    filename: str | None  # the client's word, never a path to open
+    filename: str | None  # supplied by the client, so never used as a path
 
 
 File = Annotated[InstanceOf[Upload], WithJsonSchema(BINARY)]

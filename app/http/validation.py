@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from svmd.app.errors import ProblemError, quote, suggest
 
-# What the positions within a list field count.
+# What each level of index means in a list field, so that an error can name the row and column.
 AXES = {"X": ("row", "column"), "feature_names": ("column",)} | dict.fromkeys(
     ("y", "sample_weight", "records"), ("row",)
 )
@@ -20,7 +20,7 @@ def unknown_field(name: str, known: list[str], kind: str = "field") -> ProblemEr
 
 
 def choose_one(request: BaseModel, fields: Sequence[str]) -> str:
-    """The one of these fields that the request gives."""
+    """Returns which of these fields the request sets. Raises unless it sets exactly one."""
     given = [name for name in fields if getattr(request, name) is not None]
     if len(given) == 1:
         return given[0]
@@ -32,7 +32,7 @@ def choose_one(request: BaseModel, fields: Sequence[str]) -> str:
 
 
 def refuse_given(request: BaseModel, fields: Iterable[str], reason: str) -> None:
-    """Generated clients send every default, and empty lists, so only another value is a misunderstanding."""
+    """Raises if one of the fields is set. Defaults and empty lists pass, as generated clients send them."""
     known = type(request).model_fields
     for name in fields:
         if name in known and getattr(request, name) not in (known[name].default, []):

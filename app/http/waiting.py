@@ -15,14 +15,14 @@ def _waiting(default: float) -> Any:
         settings: CurrentSettings,
         wait: Annotated[float, Query(ge=0, allow_inf_nan=False, description=HELP)] = default,
     ) -> float:
-        most = settings.max_wait_seconds
-        if wait > most and wait != default:  # generated clients send the default
+        limit = settings.max_wait_seconds
+        if wait > limit and wait != default:  # generated clients send the default
             detail = (
-                f"wait is {wait:g}, and the limit is {most:g} seconds. Wait less and then ask "
+                f"wait is {wait:g}, and the limit is {limit:g} seconds. Wait less and then ask "
                 "GET /jobs/{job_id}, or raise SVMD_MAX_WAIT_SECONDS."
             )
             raise ProblemError("invalid_value", detail, field="wait")
-        return min(wait, most)
+        return min(wait, limit)
 
     return Depends(seconds)
 

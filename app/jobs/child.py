@@ -1,4 +1,4 @@
-"""What runs inside a pool process. It reads its input from the database and commits its own outcome."""
+"""The code that runs in a pool process. It reads a job's input from the database and commits the result."""
 
 import gc
 import logging
@@ -35,23 +35,23 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Gauges:
-    """Memory shared with the parent. It has no lock, which a killed process could leave held."""
+class SharedState:
+    """Memory shared with the parent. There is no lock, because a killed process could leave it held."""
 
     progress: Any  # a double for each slot
-    pids: Any  # of each slot's process, or 0 until it has begun its job
-    memory_at_start: Any  # that process's resident bytes as it began
+    pids: Any  # the process of each slot, or 0 until its job starts
+    memory_at_start: Any  # that process's resident bytes when the job started
     running: Any  # how many slots are busy
 
 
 _engine: Engine
-_gauges: Gauges
-_seconds_for_room: float
+_shared: SharedState
+_disk_full_seconds: float
 
 
-def prepare(database_url: str, gauges: Gauges, seconds_for_room: float, log_level: str) -> None:
-    global _engine, _gauges, _seconds_for_room
-    _engine, _gauges, _seconds_for_room = connect(database_url), gauges, seconds_for_room
+def initialize(database_url: str, shared: SharedState, disk_full_seconds: float, log_level: str) -> None:
+    global _engine, _shared, _disk_full_seconds
+    _engine, _shared, _disk_full_seconds = connect(database_url), shared, disk_full_seconds
     capture_logs(log_level)
     with suppress(OSError):  # when Linux runs out of memory, it should kill a job and not the API
         Path("/proc/self/oom_score_adj").write_text("1000")
@@ -63,8 +63,8 @@ def prepare(database_url: str, gauges: Gauges, seconds_for_room: float, log_leve
 
 
 def run(task: Task, job_id: str, slot: int) -> None:
-    _gauges.memory_at_start[slot] = psutil.Process().memory_info().rss
-    _gauges.pids[slot] = os.getpid()
+    _shared.memory_at_start[slot] = psutil.Process().memory_info().rss
+    _shared.pids[slot] = os.getpid()
     current_job.set(job_id)
     try:
         _run(task, job_id, slot)
@@ -74,7 +74,7 @@ def run(task: Task, job_id: str, slot: int) -> None:
         _fail(job_id, ProblemError(error.code, str(error)))
     except MemoryError:
         _fail(job_id, ProblemError("out_of_memory", "The job ran out of memory. Use fewer rows or features."))
-    except Exception:  # the parent gets these frames only as text, mixed with the message
+    except Exception:  # logged here, where the traceback can still be redacted
         logger.exception("The job's process failed.")
         raise
 
@@ -85,10 +85,10 @@ def _run(task: Task, job_id: str, slot: int) -> None:
     cores = available_cores()
 
     def report(fraction: float) -> None:
-        _gauges.progress[slot] = fraction
+        _shared.progress[slot] = fraction
 
     def share_of_cores() -> int:
-        return max(cores // max(int(_gauges.running.value), 1), 1)
+        return max(cores // max(int(_shared.running.value), 1), 1)
 
     outcome = task(payload, Control(on_progress=report, threads=share_of_cores))
     _commit(store.succeed, job_id, outcome)
@@ -104,8 +104,8 @@ def _fail(job_id: str, error: ProblemError) -> None:
 
 
 def _commit(change: Callable[..., Result], *arguments: Any) -> Result:
-    """Waits for the database, so that an outage costs no work. A model may never fit on the disk, though."""
-    deadline = time.monotonic() + _seconds_for_room
+    """Retries until the database is back, so an outage loses no work. Gives up only on a full disk."""
+    deadline = time.monotonic() + _disk_full_seconds
     while True:
         try:
             return commit(_engine, change, *arguments)

@@ -4,7 +4,7 @@ from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from sqlalchemy import Connection, Engine
 
 APPLICATION = "svmd"
-# DBOS runs only the work of its own version, so a version that followed the code would strand jobs.
+# DBOS runs only workflows of its own version. This is fixed so that queued jobs survive an upgrade.
 APPLICATION_VERSION = "1"
 QUEUE = "jobs"
 WORKFLOW = "run_job"

@@ -1,4 +1,4 @@
-"""What every node does beside its jobs: it says that it lives, rescues stranded jobs and prunes old ones."""
+"""A worker's periodic tasks: its heartbeat, recovering the jobs of dead nodes, and deleting old jobs."""
 
 import logging
 import threading
@@ -19,53 +19,55 @@ from svmd.app.jobs.queue import JobQueue
 from svmd.app.jobs.runner import Runner
 from svmd.app.settings import Settings
 
-PRUNED_AT_ONCE = 500
+PRUNE_BATCH_SIZE = 500
 
 logger = logging.getLogger(__name__)
 
 
-class Upkeep:
+class Maintenance:
     def __init__(
         self, settings: Settings, engine: Engine, queue: JobQueue, pool: Pool, runner: Runner
     ) -> None:
         self._engine, self._queue, self._pool, self._runner = engine, queue, pool, runner
         self._id, self._timeout = runner.node_id, settings.node_timeout_seconds
         self._retention = timedelta(seconds=settings.job_retention_seconds)
-        self._last_beat, self._judge_from = time.monotonic(), 0.0
+        self._last_heartbeat, self._grace_until = time.monotonic(), 0.0
         self._suspects: set[str] = set()
 
-    def beat(self) -> None:
+    def heartbeat(self) -> None:
         with self._engine.begin() as connection:
-            nodes.beat(connection, self._id, self._timeout)
+            nodes.heartbeat(connection, self._id, self._timeout)
         moment = time.monotonic()
-        if moment - self._last_beat > self._timeout / 2:
-            self._judge_from = moment + self._timeout  # what silenced this node may have silenced them all
-        self._last_beat = moment
+        if moment - self._last_heartbeat > self._timeout / 2:
+            # Our own heartbeat was late, so the database may have been down. Wait one timeout before
+            # declaring other nodes dead.
+            self._grace_until = moment + self._timeout
+        self._last_heartbeat = moment
 
-    def leave(self) -> None:
+    def deregister(self) -> None:
         try:
             with self._engine.begin() as connection:
-                store.hand_back(connection, self._id)
-                nodes.leave(connection, self._id)
+                store.release(connection, self._id)
+                nodes.deregister(connection, self._id)
         except DATABASE_FAILURES as error:
             logger.error("This node's jobs must wait for its timeout. The database failed: %s", cause(error))
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Each duty has a thread, so that none can hold up the heartbeat by waiting for a lock."""
-        stop, often = threading.Event(), min(self._timeout / 4, 1)
-        duties: dict[Callable[[], object], float] = {
-            self.beat: often,
-            self._pool.revive: often,
-            self._recover_from_dead_nodes: often,
+        """Each task has its own thread, so that one waiting for a lock cannot delay the heartbeat."""
+        stop, interval = threading.Event(), min(self._timeout / 4, 1)
+        tasks: dict[Callable[[], object], float] = {
+            self.heartbeat: interval,
+            self._pool.ensure_running: interval,
+            self._recover_from_dead_nodes: interval,
             self._requeue_dropped_jobs: self._timeout,
             self._prune: self._timeout,
         }
         if self._engine.dialect.name == "postgresql":
-            duties[self._free_locks_of_frozen_nodes] = often
+            tasks[self._release_frozen_nodes_locks] = interval
         threads = [
-            threading.Thread(target=_repeat, args=[*duty, stop], name="upkeep", daemon=True)
-            for duty in duties.items()
+            threading.Thread(target=_repeat, args=[*task, stop], name="maintenance", daemon=True)
+            for task in tasks.items()
         ]
         for thread in threads:
             thread.start()
@@ -73,11 +75,11 @@ class Upkeep:
             yield
         finally:
             stop.set()
-            deadline = time.monotonic() + self._timeout  # DBOS retries for as long as the database is away
+            deadline = time.monotonic() + self._timeout  # DBOS retries for as long as the database is down
             for thread in threads:
                 thread.join(max(deadline - time.monotonic(), 0))
 
-    def _free_locks_of_frozen_nodes(self) -> None:
+    def _release_frozen_nodes_locks(self) -> None:
         with self._engine.begin() as connection:
             end_stalled_writers(connection, self._timeout)
 
@@ -85,7 +87,7 @@ class Upkeep:
         owners = set(_entry_owners("PENDING").values())
         with self._engine.begin() as connection:
             owners.update(filter(None, store.unfinished_with_nodes(connection).values()))
-            dead = sorted(owners - nodes.living(connection) - {self._id})
+            dead = sorted(owners - nodes.live_ids(connection) - {self._id})
             if not dead or not self._own_heartbeat_is_steady():
                 return
             reclaimed = store.reclaim(connection, dead)
@@ -97,7 +99,7 @@ class Upkeep:
         self._queue.on_submit()
 
     def _own_heartbeat_is_steady(self) -> bool:
-        return self._judge_from <= time.monotonic() <= self._last_beat + self._timeout / 2
+        return self._grace_until <= time.monotonic() <= self._last_heartbeat + self._timeout / 2
 
     def _requeue_dropped_jobs(self) -> None:
         """DBOS drops an entry if the database fails between claiming and starting it, as on a full disk."""
@@ -106,7 +108,7 @@ class Upkeep:
         owners = [*unfinished.items(), *_entry_owners("PENDING").items()]
         elsewhere = {job_id for job_id, owner in owners if owner not in (None, self._id)}
         suspects = unfinished.keys() - _entry_owners("ENQUEUED") - elsewhere - self._runner.active_jobs()
-        # A job on its way from one state to the next looks dropped too, but not twice in a row.
+        # A job that is changing state can look dropped once, so only requeue one that does twice in a row.
         dropped, self._suspects = suspects & self._suspects, suspects - self._suspects
         for job_id in dropped:
             logger.warning("The queue dropped job %s, which is queued again.", job_id)
@@ -114,13 +116,13 @@ class Upkeep:
 
     def _prune(self) -> None:
         with self._engine.begin() as connection:
-            nodes.forget_dead(connection)
+            nodes.delete_expired(connection)
         while True:
             with self._engine.connect() as connection:
-                old = store.ended_before(connection, self._retention, PRUNED_AT_ONCE)
+                old = store.ended_before(connection, self._retention, PRUNE_BATCH_SIZE)
             if not old:
                 return
-            DBOS.delete_workflows(old)  # first, so that a crash in between leaves the rows to find again
+            DBOS.delete_workflows(old)  # first, so that after a crash the next pass finds the jobs again
             with self._engine.begin() as connection:
                 store.delete(connection, old)
 
@@ -131,16 +133,16 @@ def _entry_owners(status: str, job_ids: list[str] | None = None) -> dict[str, st
     return {entry.workflow_id: entry.executor_id or "" for entry in entries}
 
 
-def _repeat(duty: Callable[[], object], seconds: float, stop: threading.Event) -> None:
+def _repeat(task: Callable[[], object], seconds: float, stop: threading.Event) -> None:
     failing = False
     while not stop.is_set():
         try:
-            duty()
+            task()
             failing = False
         except DATABASE_FAILURES as error:
             if not failing:
                 logger.error("The database failed: %s", cause(error))
             failing = True
-        except Exception:  # a heartbeat that ended would have this node declared dead
-            logger.exception("The node's upkeep failed.")
+        except Exception:  # keep going: without a heartbeat this node would be declared dead
+            logger.exception("The node's maintenance failed.")
         stop.wait(seconds)

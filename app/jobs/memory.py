@@ -1,4 +1,4 @@
-"""The memory cap. It counts resident memory: a limit on addresses would also count what is never touched."""
+"""Caps a job's resident memory. RLIMIT_AS is not used, since it also counts pages that are never touched."""
 
 import asyncio
 from contextlib import suppress
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from svmd.app.jobs.child import Gauges
+from svmd.app.jobs.child import SharedState
 
 CHECK_SECONDS = 0.02
 DEFAULT_SHARE = 0.75  # of the machine's memory, or the container's
@@ -29,11 +29,11 @@ def default_cap(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     return int(DEFAULT_SHARE * min(limits))
 
 
-async def enforce(gauges: Gauges, slot: int, cap: int) -> None:
+async def enforce(shared: SharedState, slot: int, cap: int) -> None:
     """Raises once the job in the slot has added more than `cap` bytes to its process."""
     while True:
         await asyncio.sleep(CHECK_SECONDS)
-        if pid := gauges.pids[slot]:
+        if pid := shared.pids[slot]:
             with suppress(psutil.NoSuchProcess):
-                if psutil.Process(pid).memory_info().rss - gauges.memory_at_start[slot] > cap:
+                if psutil.Process(pid).memory_info().rss - shared.memory_at_start[slot] > cap:
                     raise OverMemoryCapError(cap)

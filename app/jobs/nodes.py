@@ -1,4 +1,4 @@
-"""Heartbeats. DBOS does not notice a dead process, so each node keeps saying that it lives."""
+"""Heartbeats. DBOS does not notice a dead process, so each node keeps renewing a row that expires."""
 
 from datetime import timedelta
 
@@ -14,20 +14,20 @@ nodes = Table(
 )
 
 
-def beat(connection: Connection, node_id: str, timeout_seconds: float) -> None:
-    """Touches no other node's row, which that node may have locked as it froze."""
-    leave(connection, node_id)
+def heartbeat(connection: Connection, node_id: str, timeout_seconds: float) -> None:
+    """Touches only this node's row, because a frozen node may still hold the lock on its own."""
+    deregister(connection, node_id)
     expires_at = now(connection) + timedelta(seconds=timeout_seconds)
     connection.execute(nodes.insert().values(id=node_id, expires_at=expires_at))
 
 
-def leave(connection: Connection, node_id: str) -> None:
+def deregister(connection: Connection, node_id: str) -> None:
     connection.execute(nodes.delete().filter_by(id=node_id))
 
 
-def living(connection: Connection) -> set[str]:
+def live_ids(connection: Connection) -> set[str]:
     return set(connection.scalars(select(nodes.c.id).where(nodes.c.expires_at >= now(connection))))
 
 
-def forget_dead(connection: Connection) -> None:
+def delete_expired(connection: Connection) -> None:
     connection.execute(nodes.delete().where(nodes.c.expires_at < now(connection)))

@@ -1,4 +1,4 @@
-"""The processes that run jobs: started ahead of need, killed to cancel, replaced when they die."""
+"""The processes that run jobs. They start in advance, are killed to cancel a job, and are replaced."""
 
 import asyncio
 import multiprocessing
@@ -14,7 +14,7 @@ from svmd.app.jobs import child, memory
 from svmd.app.settings import Settings
 
 REPORT_SECONDS = 0.2
-TIMEOUTS_FOR_ROOM = 6  # how long a finished model waits for room on the disk, in node timeouts
+DISK_FULL_TIMEOUTS = 6  # how many node timeouts a finished model waits for disk space
 MAIN_MODULE = "svmd.app.cli"  # multiprocessing runs the `svmd` script again in each process
 
 
@@ -31,7 +31,7 @@ class Pool:
         self._context.set_forkserver_preload(modules)
         self._settings, self.size, self._tasks = settings, size, tasks
         self._memory_cap = settings.job_memory_bytes or memory.default_cap()
-        self._gauges = child.Gauges(
+        self._shared = child.SharedState(
             progress=self._context.RawArray("d", size),
             pids=self._context.RawArray("q", size),
             memory_at_start=self._context.RawArray("q", size),
@@ -43,8 +43,8 @@ class Pool:
         self._lock = threading.Lock()
         self._processes = self._new_processes()
 
-    def revive(self) -> ProcessPool:
-        """The processes, started if need be. pebble gives up on a pool when an idle one is killed."""
+    def ensure_running(self) -> ProcessPool:
+        """Returns a running pool. pebble marks a pool as broken when an idle process is killed."""
         with self._lock:
             while not self._processes.active:
                 self._stop_processes()
@@ -52,22 +52,22 @@ class Pool:
             return self._processes
 
     async def run(self, kind: str, job_id: str, report: Callable[[float], Awaitable[bool]]) -> None:
-        """Runs the job to its end, or kills it when `report`, given the progress, answers False."""
+        """Runs the job, calling `report(progress)` periodically. Kills the job if that returns False."""
         slot = await self._free_slots.get()
-        self._gauges.progress[slot] = self._gauges.pids[slot] = 0
-        self._gauges.running.value += 1
-        duties = [  # apart, since a report may wait long for the database
+        self._shared.progress[slot] = self._shared.pids[slot] = 0
+        self._shared.running.value += 1
+        tasks = [  # separate tasks, since a progress report can block on the database
             asyncio.create_task(self._supervise(kind, job_id, slot, report)),
-            asyncio.create_task(memory.enforce(self._gauges, slot, self._memory_cap)),
+            asyncio.create_task(memory.enforce(self._shared, slot, self._memory_cap)),
         ]
         try:
-            await next(asyncio.as_completed(duties))
+            await next(asyncio.as_completed(tasks))
         except (ProcessExpired, BrokenProcessPool) as error:
             raise ProcessDiedError from error
         finally:
-            for duty in duties:
-                duty.cancel()
-            self._gauges.running.value -= 1
+            for task in tasks:
+                task.cancel()
+            self._shared.running.value -= 1
             self._free_slots.put_nowait(slot)
 
     def close(self) -> None:
@@ -77,16 +77,16 @@ class Pool:
     async def _supervise(
         self, kind: str, job_id: str, slot: int, report: Callable[[float], Awaitable[bool]]
     ) -> None:
-        processes = await asyncio.to_thread(self.revive)
+        processes = await asyncio.to_thread(self.ensure_running)
         try:
             future = asyncio.wrap_future(processes.schedule(child.run, (self._tasks[kind], job_id, slot)))
-        except RuntimeError as error:  # it broke just now
+        except RuntimeError as error:  # the pool broke after the check
             raise BrokenProcessPool from error
         try:
             while not (await asyncio.wait([future], timeout=REPORT_SECONDS))[0]:
-                if not processes.active:  # a task that was still on its way in is never answered
+                if not processes.active:  # pebble never resolves a task that a broken pool had not started
                     raise BrokenProcessPool
-                if not await report(self._gauges.progress[slot]):
+                if not await report(self._shared.progress[slot]):
                     return
             future.result()
         finally:
@@ -94,9 +94,9 @@ class Pool:
 
     def _new_processes(self) -> ProcessPool:
         settings = self._settings
-        seconds_for_room = TIMEOUTS_FOR_ROOM * settings.node_timeout_seconds
-        arguments = (settings.database_url, self._gauges, seconds_for_room, settings.effective_log_level)
-        return ProcessPool(self.size, initializer=child.prepare, initargs=arguments, context=self._context)
+        disk_full_seconds = DISK_FULL_TIMEOUTS * settings.node_timeout_seconds
+        arguments = (settings.database_url, self._shared, disk_full_seconds, settings.effective_log_level)
+        return ProcessPool(self.size, initializer=child.initialize, initargs=arguments, context=self._context)
 
     def _stop_processes(self) -> None:
         self._processes.stop()  # type: ignore[no-untyped-call]

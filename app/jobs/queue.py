@@ -17,7 +17,7 @@ from svmd.app.jobs import store
 from svmd.app.jobs.entries import Entries
 from svmd.app.jobs.schemas import UNFINISHED, Job, Subject
 
-POLL_SECONDS = 0.25  # for what other nodes do; this node's own work is announced at once
+POLL_SECONDS = 0.25  # how soon other nodes' changes are seen; local ones are signalled at once
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ class JobQueue:
         self.on_submit: Callable[[], None] = lambda: None
 
     def submit(self, subject: Subject, payload: Bundle, admit: Callable[[Connection, str], None]) -> str:
-        """The job, its input, its place in the queue and what `admit` writes are one transaction."""
+        """Stores the job, its input and its queue entry, and calls `admit`, all in one transaction."""
         data = payload.to_bytes()
         with self._engine.begin() as connection:
             job_id = new_id(connection)
@@ -58,29 +58,29 @@ class JobQueue:
             raise ProblemError(
                 "job_finished", f"The job has already {job.status}, so it cannot be cancelled."
             )
-        self.announce(job_id)
+        self.notify_finished(job_id)
         return job
 
     async def wait(self, job_id: str, seconds: float) -> Job:
-        """The job when it ends, or as it was last seen after `seconds`."""
-        deadline, news = time.monotonic() + seconds, asyncio.Event()
-        wake = partial(asyncio.get_running_loop().call_soon_threadsafe, news.set)
+        """Returns the job when it ends, or its latest state after `seconds`."""
+        deadline, changed = time.monotonic() + seconds, asyncio.Event()
+        wake = partial(asyncio.get_running_loop().call_soon_threadsafe, changed.set)
         self._waiters[wake] = job_id
         job = None
         try:
             while True:
-                news.clear()
+                changed.clear()
                 job = await asyncio.to_thread(self._get, job_id, job)
                 remaining = deadline - time.monotonic()
                 if job.status not in UNFINISHED or remaining <= 0 or self._closing:
                     return job
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(news.wait(), min(remaining, POLL_SECONDS))
+                    await asyncio.wait_for(changed.wait(), min(remaining, POLL_SECONDS))
         finally:
             del self._waiters[wake]
 
-    def announce(self, job_id: str) -> None:
-        """Tells those who wait that the job has ended. Any thread may call it."""
+    def notify_finished(self, job_id: str) -> None:
+        """Wakes the requests that are waiting for this job. Thread-safe."""
         for wake, awaited in self._waiters.copy().items():
             if awaited == job_id:
                 wake()
@@ -90,7 +90,7 @@ class JobQueue:
         self._closing = True
 
     def _get(self, job_id: str, last_seen: Job | None) -> Job:
-        """An outage must not look like a refusal to one whose job was accepted."""
+        """In an outage, returns the last known state or an error with the job's id: the job still exists."""
         try:
             with self._engine.connect() as connection:
                 return store.get(connection, job_id)

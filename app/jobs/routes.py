@@ -45,7 +45,7 @@ async def await_job(queue: JobQueue, cache: ModelCache, job_id: str, seconds: fl
 
 
 def reply_with(job: Job, response: Response) -> Job | Response:
-    """The answer of a route that has submitted the job."""
+    """The reply to a submission: the job's error, 202 while it has not succeeded, or else 200."""
     if job.error:
         return problem_response(job.error)
     if job.status != "succeeded":
@@ -63,7 +63,9 @@ def list_jobs(
     ] = None,
 ) -> JobPage:
     with engine.connect() as connection:
-        items, total = store.newest(connection, window.limit, window.offset, status=status, model_id=model_id)
+        items, total = store.list_newest(
+            connection, window.limit, window.offset, status=status, model_id=model_id
+        )
     return JobPage(items=items, total=total)
 
 

@@ -1,4 +1,4 @@
-"""Takes one job to its end, trying again if its process dies."""
+"""Runs this node's jobs in the pool, and retries a job whose process dies."""
 
 import asyncio
 import logging
@@ -18,7 +18,7 @@ from svmd.app.jobs.memory import OverMemoryCapError
 from svmd.app.jobs.pool import Pool, ProcessDiedError
 from svmd.app.logs.lines import current_job
 
-MOST_ATTEMPTS = 3
+MAX_ATTEMPTS = 3
 
 Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Runner:
         current_job.set(job_id)
         try:
             await self._run_attempts(job_id)
-            logger.info("Job ended", extra=await self._commit(store.ending, job_id))
+            logger.info("Job ended", extra=await self._commit(store.final_status, job_id))
             self._on_finish(job_id)
         except Exception:  # maintenance queues the job again if it is unfinished
             logger.exception("The outcome of job %s could not be recorded.", job_id)
@@ -72,18 +72,20 @@ class Runner:
                 )
 
     async def _attempt(self, kind: str, job_id: str, attempt: int) -> None:
-        if attempt <= MOST_ATTEMPTS:
+        if attempt <= MAX_ATTEMPTS:
             await self._pool.run(kind, job_id, partial(self._report, job_id))
         else:
             detail = (
-                f"The process that ran this job died {MOST_ATTEMPTS} times, most likely for want of memory. "
+                f"The process that ran this job died {MAX_ATTEMPTS} times, most likely for want of memory. "
                 "Use fewer rows or features, or give the service more memory."
             )
             await self._fail(job_id, "worker_died", detail)
 
     async def _report(self, job_id: str, progress: float) -> bool:
         try:
-            return await asyncio.to_thread(commit, self._engine, store.report, job_id, self.node_id, progress)
+            return await asyncio.to_thread(
+                commit, self._engine, store.update_progress, job_id, self.node_id, progress
+            )
         except DATABASE_FAILURES:  # the fit needs no database, so it goes on
             return True
 

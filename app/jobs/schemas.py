@@ -14,7 +14,7 @@ UNFINISHED = ("queued", "running")
 
 @dataclass(frozen=True)
 class Subject:
-    """What tells one job from another, as its request gave it."""
+    """The fields of a request that identify its job in a list. Each is a column of the `jobs` table."""
 
     kind: str
     name: str | None = None

@@ -62,7 +62,9 @@ def get(connection: Connection, job_id: str) -> Job:
     return _with_models(connection, rows)[0]
 
 
-def newest(connection: Connection, limit: int, offset: int, **filters: str | None) -> tuple[list[Job], int]:
+def list_newest(
+    connection: Connection, limit: int, offset: int, **filters: str | None
+) -> tuple[list[Job], int]:
     chosen = [jobs.c[name] == value for name, value in filters.items() if value is not None]
     query = select(jobs).where(*chosen).order_by(jobs.c.id.desc()).limit(limit).offset(offset)
     total = connection.execute(select(func.count()).select_from(jobs).where(*chosen)).scalar_one()
@@ -87,8 +89,11 @@ def start(connection: Connection, job_id: str, node_id: str) -> tuple[str, int] 
     return None if row is None else (row.kind, row.attempts)
 
 
-def report(connection: Connection, job_id: str, node_id: str, progress: float) -> bool:
-    """Whether the job is still wanted. A node that was taken for dead may finish it, but shows nothing."""
+def update_progress(connection: Connection, job_id: str, node_id: str, progress: float) -> bool:
+    """Stores the progress, and returns whether the job is still unfinished.
+
+    A node that was wrongly declared dead may still finish the job, but its progress is ignored.
+    """
     shown = case((jobs.c.node_id == node_id, progress), else_=jobs.c.progress)
     return bool(connection.execute(_unfinished(job_id).values(progress=shown)).rowcount)
 
@@ -103,8 +108,11 @@ def reclaim(connection: Connection, dead_nodes: Sequence[str]) -> list[str]:
     return list(connection.scalars(queued.returning(jobs.c.id)))
 
 
-def hand_back(connection: Connection, node_id: str) -> None:
-    """An orderly stop is no fault of the jobs, so it costs them no attempt."""
+def release(connection: Connection, node_id: str) -> None:
+    """Marks a stopping node's jobs as queued, without counting the attempt.
+
+    `node_id` stays set, so that another node reclaims them and restores their queue entries.
+    """
     held = jobs.update().filter_by(status="running", node_id=node_id)
     connection.execute(
         held.values(status="queued", progress=0, attempts=jobs.c.attempts - 1, started_at=None)
@@ -141,8 +149,8 @@ def unfinished_by_status(connection: Connection) -> Sequence[Row[Any, int, Any]]
     return connection.execute(figures.where(jobs.c.status.in_(UNFINISHED)).group_by(jobs.c.status)).all()
 
 
-def ending(connection: Connection, job_id: str) -> dict[str, str]:
-    """Its status and its Problem's code, for the log. Nothing if it has been pruned."""
+def final_status(connection: Connection, job_id: str) -> dict[str, str]:
+    """The job's status and error code, for the log. Empty if the job has been deleted."""
     if row := connection.execute(select(jobs.c.status, jobs.c.error).filter_by(id=job_id)).first():
         return {"status": row.status} | ({"code": row.error["code"]} if row.error else {})
     return {}
@@ -162,7 +170,7 @@ def _finish(connection: Connection, job_id: str, **values: Any) -> bool:
     if not connection.execute(_unfinished(job_id).values(finished_at=now(connection), **values)).rowcount:
         return False
     blobs.delete(connection, job_id)
-    totals.count_ending(connection, values["status"])
+    totals.count_finished(connection, values["status"])
     return True
 
 
@@ -174,7 +182,7 @@ def _with_models(connection: Connection, rows: Sequence[Row[Any]]) -> list[Job]:
     ids = [row.model_id for row in rows if row.model_id]
     models = model_store.get_many(connection, ids) if ids else {}
     unfinished = {row.id for row in rows if row.status in UNFINISHED}
-    stalled = unfinished if unfinished and not nodes.living(connection) else set()
+    stalled = unfinished if unfinished and not nodes.live_ids(connection) else set()
     return [
         Job.model_validate(
             row._asdict()

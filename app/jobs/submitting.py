@@ -1,4 +1,4 @@
-"""From a request to its job: once for each Idempotency-Key, and only while the queue has room."""
+"""Submits a request's job: once for each Idempotency-Key, and only while the queue is not full."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import ProblemError
-from svmd.app.http.idempotency import Remember, Retries
+from svmd.app.http.idempotency import RequestIdempotency, SaveKey
 from svmd.app.http.schemas import RequestBody
 from svmd.app.http.state import CurrentSettings, Database
 from svmd.app.http.waiting import WaitForNewJob
@@ -29,33 +29,33 @@ class _Submission:
     cache: Cache
     engine: Database
     settings: CurrentSettings
-    retries: Retries
+    idempotency: RequestIdempotency
     wait: WaitForNewJob
 
     async def answer(
         self, subject: Subject, body: RequestBody, accept: Callable[[], Bundle]
     ) -> Job | Response:
-        """`accept` checks the request and gives the job's input. A retry does not call it."""
+        """`accept` validates the request and returns the job's input. A retry does not call it."""
 
-        def create(remember: Remember) -> str:
+        def create(save_key: SaveKey) -> str:
             def admit(connection: Connection, job_id: str) -> None:
-                remember(connection, job_id)
+                save_key(connection, job_id)
                 if connection.dialect.name == "postgresql":  # SQLite has one writer at a time anyway
                     connection.execute(select(func.pg_advisory_xact_lock(ADVISORY_LOCK)))
-                self._check_room(connection, for_jobs=0)
+                self._check_capacity(connection, new_jobs=0)
 
-            with self.engine.connect() as connection:  # before the work of reading the rows
-                self._check_room(connection, for_jobs=1)
+            with self.engine.connect() as connection:  # fail early, before reading the rows
+                self._check_capacity(connection, new_jobs=1)
             return self.queue.submit(subject, accept(), admit)
 
-        job_id = await run_in_threadpool(self.retries.once, body, "job_id", create)
+        job_id = await run_in_threadpool(self.idempotency.once, body, "job_id", create)
         return reply_with(await await_job(self.queue, self.cache, job_id, self.wait), self.response)
 
-    def _check_room(self, connection: Connection, for_jobs: int) -> None:
-        _, queued = store.newest(connection, limit=0, offset=0, status="queued")
-        if queued + for_jobs > (most := self.settings.max_queued_jobs):
+    def _check_capacity(self, connection: Connection, new_jobs: int) -> None:
+        _, queued = store.list_newest(connection, limit=0, offset=0, status="queued")
+        if queued + new_jobs > (limit := self.settings.max_queued_jobs):
             detail = (
-                f"The queue is full, with {most:,} jobs waiting. Try again shortly, cancel some, "
+                f"The queue is full, with {limit:,} jobs waiting. Try again shortly, cancel some, "
                 "add workers, or raise SVMD_MAX_QUEUED_JOBS."
             )
             raise ProblemError("queue_full", detail)

@@ -1,4 +1,4 @@
-"""Running totals of ended jobs and of fit times. They outlast pruned jobs and deleted models."""
+"""Running totals of ended jobs and of fit times. Deleting a job or a model does not change them."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from sqlalchemy import BigInteger, Column, Connection, Double, Row, String, Tabl
 
 from svmd.app.db.database import metadata
 
-ENDINGS, FITS = "endings", "fits"
+FINISHED, FITS = "endings", "fits"
 FIT_BUCKETS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3600.0, math.inf)
 
 totals = Table(
@@ -16,11 +16,11 @@ totals = Table(
     metadata,
     Column("measure", String(16), primary_key=True),
     Column("label", String(32), primary_key=True),
-    Column("bucket", Double, primary_key=True),  # the most seconds that one of those counted took
+    Column("bucket", Double, primary_key=True),  # the histogram bucket's upper bound, in seconds
     Column("events", BigInteger, nullable=False),
     Column("seconds", Double, nullable=False),
 )
-# SQLite and Postgres spell this alike, but SQLAlchemy has a construct for each.
+# Raw SQL, because SQLAlchemy has a separate upsert for each dialect although the SQL is the same.
 _ADD = text(
     "INSERT INTO totals (measure, label, bucket, events, seconds) "
     "VALUES (:measure, :label, :bucket, 1, :seconds) ON CONFLICT (measure, label, bucket) "
@@ -28,8 +28,8 @@ _ADD = text(
 )
 
 
-def count_ending(connection: Connection, status: str) -> None:
-    connection.execute(_ADD, {"measure": ENDINGS, "label": status, "bucket": math.inf, "seconds": 0.0})
+def count_finished(connection: Connection, status: str) -> None:
+    connection.execute(_ADD, {"measure": FINISHED, "label": status, "bucket": math.inf, "seconds": 0.0})
 
 
 def count_fit(connection: Connection, algorithm: str, seconds: float) -> None:

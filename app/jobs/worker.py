@@ -11,7 +11,7 @@ from sqlalchemy import Engine
 
 from svmd.app.jobs.child import Task
 from svmd.app.jobs.entries import APPLICATION, APPLICATION_VERSION, QUEUE, SERIALIZER, WORKFLOW
-from svmd.app.jobs.maintenance import Upkeep
+from svmd.app.jobs.maintenance import Maintenance
 from svmd.app.jobs.pool import Pool
 from svmd.app.jobs.queue import POLL_SECONDS, JobQueue
 from svmd.app.jobs.runner import Runner
@@ -22,20 +22,20 @@ from svmd.app.settings import Settings
 def run_worker(
     settings: Settings, engine: Engine, queue: JobQueue, processes: int, tasks: Mapping[str, Task]
 ) -> Iterator[None]:
-    """Enter outside any event loop, so that DBOS runs jobs on a loop of its own."""
+    """Must be entered outside any event loop, so that DBOS runs jobs on a loop of its own."""
     pool = Pool(settings, processes, tasks)
-    runner = Runner(engine, pool, node_id=secrets.token_hex(16), on_finish=queue.announce)
-    upkeep = Upkeep(settings, engine, queue, pool, runner)
+    runner = Runner(engine, pool, node_id=secrets.token_hex(16), on_finish=queue.notify_finished)
+    maintenance = Maintenance(settings, engine, queue, pool, runner)
     with ExitStack() as stack:
-        stack.callback(upkeep.leave)
+        stack.callback(maintenance.deregister)
         stack.callback(pool.close)
-        pool.revive()
-        upkeep.beat()
+        pool.ensure_running()
+        maintenance.heartbeat()
         queue.entries.register(POLL_SECONDS)  # before the launch, or DBOS would find the queue a second late
         stack.callback(_stop_taking_jobs)
         _launch(engine, runner)
         queue.on_submit = _wake
-        stack.enter_context(upkeep.running())
+        stack.enter_context(maintenance.running())
         yield
 
 
@@ -44,7 +44,7 @@ def _wake() -> None:
 
 
 def _stop_taking_jobs() -> None:
-    DBOS.logger.setLevel(logging.ERROR)  # it warns of each job that it interrupts, which is the intent here
+    DBOS.logger.setLevel(logging.ERROR)  # it would warn about each workflow that is interrupted
     DBOS.destroy()
 
 

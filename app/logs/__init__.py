@@ -1,1 +1,1 @@
-"""The log: JSON lines that carry request and job ids, and none of the users' data."""
+"""The log: JSON lines, or plain text at a terminal. It holds request and job ids, and never user data."""

@@ -1,4 +1,4 @@
-"""Sends all that a process would print to the log: records, warnings and uncaught exceptions."""
+"""Routes log records, warnings and uncaught exceptions to the log, with user data redacted."""
 
 import logging
 import sys
@@ -8,7 +8,7 @@ import warnings
 from svmd.app.logs.lines import IS_TERMINAL, write_line
 from svmd.app.logs.redaction import describe, safe_traceback
 
-# These are given only ids and addresses. Any other library may quote the data that it was given.
+# These loggers see only ids and addresses. Any other library's message may quote user data.
 TRUSTED_LOGGERS = ("svmd", "uvicorn", "dbos")
 FIELDS = ("job_id", "kind", "attempt", "status", "code")  # what a record's `extra` may add to its line
 # uvicorn logs these for each request that offers an upgrade, as Java clients do. The request is still served.
@@ -18,14 +18,14 @@ logger = logging.getLogger(__name__)
 
 
 def capture_logs(level: str) -> None:
-    """`level` is for our own lines. Below a warning, libraries log statements and bodies."""
+    """`level` applies to svmd's loggers. Libraries stay at WARNING, below which they log SQL and bodies."""
     handler = _Handler()
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("svmd").setLevel(level.upper())
     # uvicorn logs its address at INFO. A terminal gets that from the start-up banner instead.
     logging.getLogger("uvicorn").setLevel(logging.WARNING if IS_TERMINAL else logging.INFO)
     logging.getLogger("uvicorn.error").addFilter(lambda line: not str(line.msg).startswith(IGNORED))
-    queue_logger = logging.getLogger("dbos")  # which adds a handler of its own if it has none
+    queue_logger = logging.getLogger("dbos")  # DBOS adds its own handler if there is none
     queue_logger.handlers, queue_logger.propagate = [handler], False
     warnings.showwarning = _log_warning
     sys.excepthook = lambda _, error, __: _log_uncaught(error)
@@ -71,5 +71,5 @@ def _log_warning(
 
 
 def _log_uncaught(error: BaseException | None) -> None:
-    if not isinstance(error, SystemExit):  # which is how a thread may end
+    if not isinstance(error, SystemExit):  # a normal way for a thread to end
         logger.error("An exception was not caught.", exc_info=error)

@@ -39,6 +39,6 @@ def _plain_text(level: str, message: str, fields: dict[str, object]) -> str:
 
 
 def write_lines(text: bytes) -> None:
-    # One write keeps the lines of several processes apart. A full disk must not fail the request.
+    # A single write keeps processes from interleaving. A full disk must not fail the request.
     with suppress(OSError):
         os.write(STANDARD_ERROR, text)

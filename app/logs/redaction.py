@@ -6,7 +6,7 @@ DRIVERS = ("sqlite3", "psycopg")
 
 
 def describe(error: BaseException) -> str:
-    """Its type, and its reason only where that cannot hold data."""
+    """The exception's type, and its message only if that cannot hold user data."""
     kind = type(error)
     name = f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
     reason = _safe_reason(error)
@@ -14,7 +14,7 @@ def describe(error: BaseException) -> str:
 
 
 def safe_traceback(error: BaseException) -> str:
-    """As Python prints it, causes first."""
+    """The traceback in Python's format, causes first, with the messages redacted."""
     chain: list[BaseException] = []
     link: BaseException | None = error
     while link is not None and link not in chain:
@@ -40,6 +40,6 @@ def _safe_reason(error: BaseException) -> str | None:
     if any(
         kind.__name__ == "OperationalError" and kind.__module__ in DRIVERS for kind in type(error).__mro__
     ):
-        # About the connection, a lock or the disk. Postgres gives values on the later lines.
+        # The first line is about the connection, a lock or the disk. Later lines may quote values.
         return str(error).partition("\n")[0]
     return None

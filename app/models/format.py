@@ -41,7 +41,7 @@ def predictor_parts(predictor: Bundle) -> dict[Part, Bundle]:
     """Splits off the support vectors. `store.read_predictor` joins them again."""
     if VECTORS not in predictor.arrays:
         return {"predictor": predictor}
-    rest, vectors = predictor.set_apart(VECTORS)
+    rest, vectors = predictor.split_off(VECTORS)
     return {"predictor": rest, "vectors": vectors}
 
 

@@ -156,7 +156,7 @@ def read_predictor(connection: Connection, model_id: str) -> Bundle:
         with connection.engine.connect() if connection.closed else nullcontext(connection) as live:
             return read_part(live, model_id, "vectors")
 
-    return read_part(connection, model_id, "predictor").rejoined(read_vectors)
+    return read_part(connection, model_id, "predictor").with_lazy_array(read_vectors)
 
 
 def delete(connection: Connection, reference: str) -> Model:

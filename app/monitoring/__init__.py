@@ -1,1 +1,1 @@
-"""What an operator watches: a line and an id for each request, and Prometheus metrics."""
+"""Health checks, the access log and Prometheus metrics."""

@@ -14,8 +14,8 @@ ENDED = ("succeeded", "failed", "cancelled")
 
 
 def deployment_metrics(connection: Connection) -> list[Metric]:
-    workers = GaugeMetricFamily("svmd_live_workers", "Nodes that take jobs.", len(nodes.living(connection)))
-    return [workers, *_queue(connection), _endings(connection), _fit_times(connection)]
+    workers = GaugeMetricFamily("svmd_live_workers", "Nodes that take jobs.", len(nodes.live_ids(connection)))
+    return [workers, *_queue(connection), _finished_jobs(connection), _fit_times(connection)]
 
 
 def _queue(connection: Connection) -> Iterator[Metric]:
@@ -27,9 +27,9 @@ def _queue(connection: Connection) -> Iterator[Metric]:
     yield GaugeMetricFamily("svmd_oldest_queued_job_seconds", "The age of the oldest queued job.", waited)
 
 
-def _endings(connection: Connection) -> Metric:
+def _finished_jobs(connection: Connection) -> Metric:
     metric = CounterMetricFamily("svmd_jobs_ended", "Jobs that have ended.", labels=["status"])
-    counts = {row.label: row.events for row in totals.read(connection, totals.ENDINGS)}
+    counts = {row.label: row.events for row in totals.read(connection, totals.FINISHED)}
     for status in ENDED:
         metric.add_metric([status], counts.get(status, 0))
     return metric

@@ -1,19 +1,19 @@
-"""Each model's share of predictions inside its margin, which rises when its rows drift from its training."""
+"""Each model's share of predictions inside its margin. A rising share is a sign of data drift."""
 
 from collections.abc import Iterator
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from svmd.app.prediction.counters import TALLY, ModelLabels
+from svmd.app.prediction.counters import COUNTERS, ModelLabels
 
 
 def margin_metrics() -> Iterator[Metric]:
     labels = ModelLabels._fields
     predicted = CounterMetricFamily("svmd_predicted_rows", "Rows predicted.", labels=labels)
-    undecided = CounterMetricFamily("svmd_inside_margin_rows", "Those inside the margin.", labels=labels)
+    inside_margin = CounterMetricFamily("svmd_inside_margin_rows", "Those inside the margin.", labels=labels)
     share = GaugeMetricFamily("svmd_inside_margin_ratio", "Their share of the rows predicted.", labels=labels)
-    for model, (rows, inside) in TALLY.counts().items():
+    for model, (rows, inside) in COUNTERS.counts().items():
         predicted.add_metric(model, rows)
-        undecided.add_metric(model, inside)
+        inside_margin.add_metric(model, inside)
         share.add_metric(model, inside / max(rows, 1))
-    yield from (predicted, undecided, share)
+    yield from (predicted, inside_margin, share)

@@ -1,4 +1,4 @@
-"""Gives each request an id, a line in the log and a place in the metrics."""
+"""Gives each request an id, logs it and records its metrics."""
 
 import asyncio
 import logging
@@ -15,10 +15,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from svmd.app.logs.lines import current_request, format_line, write_lines
 
 ID_HEADER = b"x-request-id"
-USABLE_ID = re.compile(rb"[\w.:=-]{1,128}")
+VALID_ID = re.compile(rb"[\w.:=-]{1,128}")
 PROBLEM_CODE = re.compile(rb'"code":"(\w+)"')
 METHODS = frozenset(method.value for method in HTTPMethod)
-LINES_AT_ONCE = 8  # within the 4 KiB that a pipe keeps apart from what other processes write
+MAX_BATCHED_LINES = 8  # fits in PIPE_BUF (4 KiB), so the write is atomic
 BUCKETS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120)
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -31,10 +31,10 @@ DURATIONS = Histogram(
 )
 
 logger = logging.getLogger(__name__)
-_random = Random()  # an id is no secret, so it is not worth a system call
+_random = Random()  # request ids need not be secret, and this avoids a system call
 
 
-class Observed:
+class RequestMonitor:
     """Wraps the whole application, so that refusals and crashes are seen too."""
 
     def __init__(self, app: ASGIApp) -> None:
@@ -64,11 +64,11 @@ class Observed:
                 self._log(line)
 
     def _log(self, line: bytes) -> None:
-        """The requests that end in one turn of the event loop share a write."""
+        """Batches the lines of one event loop iteration into one write."""
         self._lines.append(line)
         if len(self._lines) == 1:
             asyncio.get_running_loop().call_soon(self._flush)
-        elif len(self._lines) == LINES_AT_ONCE:
+        elif len(self._lines) == MAX_BATCHED_LINES:
             self._flush()
 
     def _flush(self) -> None:
@@ -78,9 +78,9 @@ class Observed:
 
 
 def _request_id(scope: Scope) -> bytes:
-    """A proxy's or the caller's, so that their logs and ours can be joined; or else a new one."""
+    """The request's X-Request-Id, so that the caller's logs can be joined with ours, or else a new id."""
     for name, value in scope["headers"]:
-        if name == ID_HEADER and USABLE_ID.fullmatch(value):
+        if name == ID_HEADER and VALID_ID.fullmatch(value):
             return bytes(value)
     return b"%024x" % _random.getrandbits(96)
 
@@ -91,7 +91,10 @@ def _series(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
 
 
 def _record(scope: Scope, status: int, problem: bytes, seconds: float) -> bytes | None:
-    """Counts the request and gives its line, by the route's template: paths are endless and hold names."""
+    """Updates the metrics and returns the log line.
+
+    Both use the route's template, because actual paths are unbounded in number and hold model names.
+    """
     method = scope["method"] if scope["method"] in METHODS else "other"
     route = scope["route"].path if "route" in scope else "none"
     requests, durations = _series(method, route, status)
@@ -103,5 +106,5 @@ def _record(scope: Scope, status: int, problem: bytes, seconds: float) -> bytes 
     fields = {"method": method, "route": route, "status": status, "microseconds": int(seconds * 1e6)}
     if problem and (code := PROBLEM_CODE.search(problem)):  # its detail may quote the data
         fields["code"] = code[1].decode()
-    # Made directly, as a LogRecord takes longer than all else here.
+    # Bypasses `logging`, since building a LogRecord would cost more than the rest of this module.
     return format_line("error" if failed else "info", logger.name, "Request", fields)

@@ -15,7 +15,7 @@ from svmd.app.http.state import Database
 from svmd.app.monitoring.deployment import deployment_metrics
 from svmd.app.monitoring.margins import margin_metrics
 
-DATABASE_SECONDS = 3  # well within the 10 that Prometheus waits
+DATABASE_SECONDS = 3  # well within Prometheus's default scrape timeout of 10 s
 
 router = APIRouter(tags=["health"])
 
@@ -46,7 +46,7 @@ async def get_metrics(engine: Database) -> Response:
 
 
 async def _from_database(engine: Engine) -> list[Metric]:
-    """Nothing while the database is away, which is when the other metrics are most wanted."""
+    """Empty while the database is down, so that the other metrics are still served."""
 
     def read() -> list[Metric]:
         with engine.connect() as connection:

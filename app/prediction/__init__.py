@@ -1,1 +1,1 @@
-"""Answers for new rows."""
+"""Serves predictions for JSON rows, files and Open Inference Protocol tensors."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from svmd.solver.matrices import Mask
 
-MOST_MODELS = 200  # each is a set of labels in the metrics
+MAX_MODELS = 200  # bounds the number of Prometheus series
 
 
 class ModelLabels(NamedTuple):
@@ -17,8 +17,8 @@ class ModelLabels(NamedTuple):
     version: str
 
 
-class Tally:
-    """Forgets the model that has gone longest without predicting. Any thread may use it."""
+class PredictionCounters:
+    """Thread-safe. When full, it evicts the least recently used model."""
 
     def __init__(self) -> None:
         self._counts: OrderedDict[ModelLabels, tuple[int, int]] = OrderedDict()
@@ -29,13 +29,13 @@ class Tally:
         with self._lock:
             rows, inside = self._counts.pop(model, (0, 0))
             self._counts[model] = rows + len(inside_margin), inside + newly_inside
-            if len(self._counts) > MOST_MODELS:
+            if len(self._counts) > MAX_MODELS:
                 self._counts.popitem(last=False)
 
     def counts(self) -> dict[ModelLabels, tuple[int, int]]:
-        """Each model's rows, and those inside the margin."""
+        """Maps each model to (rows predicted, rows inside the margin)."""
         with self._lock:
             return dict(self._counts)
 
 
-TALLY = Tally()
+COUNTERS = PredictionCounters()

@@ -1,4 +1,4 @@
-"""The reply to a file: its own rows as CSV, each followed by its answer."""
+"""The reply of /predict/file: the uploaded rows as CSV, with the prediction columns appended."""
 
 import json
 from collections.abc import Iterator
@@ -19,21 +19,23 @@ WARNINGS_BYTES = 3000  # proxies commonly allow 4 kB for all of a reply's header
 CHUNK_CELLS = 500_000
 
 
-def answer_file(model: ServedModel, table: Table | SparseTable) -> StreamingResponse:
+def predict_to_csv(model: ServedModel, table: Table | SparseTable) -> StreamingResponse:
     """Every row is predicted before the first byte is sent, so a failure is a Problem and not half a file."""
-    answers, warnings = _answers(model, table)
+    predictions, warnings = _prediction_columns(model, table)
     own = original_names(table) if isinstance(table, Table) else _sparse_cells(table, slice(0, 1)).columns
-    added, renamings = _names_apart(answers.columns, own)
+    added, renamings = _unique_names(predictions.columns, own)
     headers = {
         MODEL_HEADER: model.id,
         WARNINGS_HEADER: warnings_header([*renamings, *warnings]),
         "Content-Disposition": 'attachment; filename="predictions.csv"',
     }
-    return StreamingResponse(_lines([*own, *added], table, answers), headers=headers, media_type="text/csv")
+    return StreamingResponse(
+        _lines([*own, *added], table, predictions), headers=headers, media_type="text/csv"
+    )
 
 
 def warnings_header(warnings: list[Notice]) -> str:
-    """JSON in printable ASCII. Those that do not fit are counted by code in one last warning."""
+    """The warnings as ASCII JSON. Those that do not fit are counted by code in a final warning."""
     shown: list[Notice] = []
     left_out: list[str] = []
     for warning in warnings:
@@ -47,28 +49,28 @@ def warnings_header(warnings: list[Notice]) -> str:
     return _as_json(shown)
 
 
-def _answers(model: ServedModel, table: Table | SparseTable) -> tuple[pl.DataFrame, list[Notice]]:
-    """A row of answers for each row, and the warnings of both reading and preparing."""
+def _prediction_columns(model: ServedModel, table: Table | SparseTable) -> tuple[pl.DataFrame, list[Notice]]:
+    """The prediction columns, and the warnings from predicting, reading and preparing the rows."""
     X, warnings = model.preparation.from_table(table)
-    votes, probabilities, disagreements = model.judge(X)
+    votes, probabilities, disagreements = model.predict(X)
     labels = pl.Series([label_text(label) for label in model.summary.classes or []])
-    answers = pl.DataFrame({"prediction": labels.gather(votes.winners)})
+    predictions = pl.DataFrame({"prediction": labels.gather(votes.winners)})
     if len(labels) == 2 and votes.pair_values is not None:
-        answers = answers.with_columns(decision_value=votes.pair_values.ravel())
-    answers = answers.with_columns(distance=votes.distances, inside_margin=votes.inside_margin)
+        predictions = predictions.with_columns(decision_value=votes.pair_values.ravel())
+    predictions = predictions.with_columns(distance=votes.distances, inside_margin=votes.inside_margin)
     if probabilities is not None:
         names = [f"probability_{label}" for label in labels]
-        answers = answers.hstack(pl.DataFrame(probabilities, names, orient="row"))
+        predictions = predictions.hstack(pl.DataFrame(probabilities, names, orient="row"))
     preparing = (each for each in warnings if each not in table.warnings)
-    return answers, [*disagreements, *table.warnings, *preparing]
+    return predictions, [*disagreements, *table.warnings, *preparing]
 
 
 def _as_json(warnings: list[Notice]) -> str:
     return json.dumps([warning.model_dump() for warning in warnings])
 
 
-def _names_apart(wanted: list[str], own: list[str]) -> tuple[list[str], list[Notice]]:
-    """The file's columns keep their names. Spreadsheets and databases ignore letter case, so this does."""
+def _unique_names(wanted: list[str], own: list[str]) -> tuple[list[str], list[Notice]]:
+    """Renames prediction columns that clash with the file's, ignoring case as spreadsheets and SQL do."""
     taken = {name.strip().casefold() for name in own}
     used = taken | {name.casefold() for name in wanted}
     names, warnings = [], []
@@ -83,20 +85,20 @@ def _names_apart(wanted: list[str], own: list[str]) -> tuple[list[str], list[Not
     return names, warnings
 
 
-def _lines(names: list[str], table: Table | SparseTable, answers: pl.DataFrame) -> Iterator[bytes]:
+def _lines(names: list[str], table: Table | SparseTable, predictions: pl.DataFrame) -> Iterator[bytes]:
     yield header_line(names)
-    width = len(names) + (table.X.nnz // len(answers) if isinstance(table, SparseTable) else 0)
+    width = len(names) + (table.X.nnz // len(predictions) if isinstance(table, SparseTable) else 0)
     step = max(CHUNK_CELLS // width, 1)
-    for start in range(0, len(answers), step):
+    for start in range(0, len(predictions), step):
         rows = slice(start, start + step)
         own = table.cells[rows] if isinstance(table, Table) else _sparse_cells(table, rows)
-        # By position, since the file may have a column named like one of the answers.
-        columns = [*own.get_columns(), *answers[rows].get_columns()]
+        # By position, since the file may have a column named like a prediction column.
+        columns = [*own.get_columns(), *predictions[rows].get_columns()]
         yield row_lines(pl.DataFrame([column.alias(str(place)) for place, column in enumerate(columns)]))
 
 
 def _sparse_cells(table: SparseTable, rows: slice) -> pl.DataFrame:
-    """A LIBSVM file may number millions of features, so a row's stay together in one cell."""
+    """A LIBSVM file may have millions of features, so each row's features go in a single cell."""
     X = table.X[rows]
     entries = zip(X.indices.tolist(), X.data.tolist(), strict=True)
     pairs = [f"{index}:{value}".removesuffix(".0") for index, value in entries]

@@ -1,4 +1,4 @@
-"""Reads a batch in `X` straight into an array. Making a Python float of each value takes thrice as long."""
+"""Parses a batch in `X` straight into an array, three times faster than going through Python floats."""
 
 import sys
 from typing import Any
@@ -17,7 +17,10 @@ BODY_SIZES = range(4 << 10, 2 << 20)
 
 
 def read_matrix_body(body: bytes) -> tuple[PredictRequest, Floats] | None:
-    """The request less its X, and X. None for any other body, or a faulty one, which pydantic then reads."""
+    """Returns (the request without X, X), or None if the body is invalid or of another shape.
+
+    The caller then parses it with pydantic, which also produces the error message.
+    """
     if sys.version_info >= (3, 14):
         return None
     if len(body) not in BODY_SIZES or not body.startswith(b"{") or body.find(b"{", 1) > 0:
@@ -28,7 +31,7 @@ def read_matrix_body(body: bytes) -> tuple[PredictRequest, Floats] | None:
         if len(names) > len(PredictRequest.model_fields):
             return None
         (width,) = set(map(len, rows))
-        # `as_buffer` would flatten deeper lists, and of two fields with one name pydantic takes the last.
+        # `as_buffer` would flatten deeper lists, and the two parsers disagree on duplicate keys.
         if not width or body.count(b"[") != len(rows) + 1 or len(set(names)) < len(names):
             return None
         X = np.frombuffer(rows.as_buffer(of_type="d")).reshape(len(rows), width)

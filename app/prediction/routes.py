@@ -1,4 +1,4 @@
-"""Prediction."""
+"""The routes /predict and /predict/file."""
 
 import asyncio
 
@@ -12,7 +12,7 @@ from svmd.app.http.routing import BODY_BYTES, StrictRoute, parse_json, read_body
 from svmd.app.http.state import CurrentSettings
 from svmd.app.http.validation import choose_one
 from svmd.app.models.routes import Cache
-from svmd.app.prediction.files import answer_file
+from svmd.app.prediction.files import predict_to_csv
 from svmd.app.prediction.matrix_body import read_matrix_body
 from svmd.app.prediction.schemas import (
     MODEL_HEADER,
@@ -36,12 +36,14 @@ router = APIRouter(tags=["prediction"], route_class=StrictRoute)
 async def predict(body: PredictRequest, request: Request, cache: Cache) -> Response:
     choose_one(body, ("X", "records"))
     model = await cache.get(body.model_id, ServedModel)
-    await asyncio.sleep(0)  # to read all waiting requests and then answer them all suits the CPU's caches
+    await asyncio.sleep(0)  # parsing all waiting requests before predicting any improves cache locality
     if body.records:
-        is_quick = model.is_quick(len(body.records), len(body.records[0]), request.scope[BODY_BYTES])
+        runs_inline = model.runs_inline(len(body.records), len(body.records[0]), request.scope[BODY_BYTES])
     else:
-        is_quick = model.is_quick(len(body.X or ()))
-    return _JsonReply(model.answer(body) if is_quick else await run_in_threadpool(model.answer, body))
+        runs_inline = model.runs_inline(len(body.X or ()))
+    return _JsonReply(
+        model.predict_to_json(body) if runs_inline else await run_in_threadpool(model.predict_to_json, body)
+    )
 
 
 async def _predict_directly(request: Request) -> Response:
@@ -50,14 +52,14 @@ async def _predict_directly(request: Request) -> Response:
         return await predict(await parse_json(request, PredictRequest, body), request, cache)
     options, X = batch
     model = await cache.get(options.model_id, ServedModel)
-    if model.is_quick(len(X)):
-        return _JsonReply(model.answer(options, X))
-    return _JsonReply(await run_in_threadpool(model.answer, options, X))
+    if model.runs_inline(len(X)):
+        return _JsonReply(model.predict_to_json(options, X))
+    return _JsonReply(await run_in_threadpool(model.predict_to_json, options, X))
 
 
 class _JsonReply(Response):
     def __init__(self, body: bytes) -> None:
-        """Starlette's would spend longer on working out these two headers than orjson does on the body."""
+        """Skips Starlette's constructor, which takes longer over the headers than orjson over the body."""
         self.status_code, self.body, self.background = 200, body, None
         self.raw_headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]
 
@@ -86,5 +88,5 @@ SHORTCUT = Route("/predict", _predict_directly)
 async def predict_file(form: PredictFileRequest, cache: Cache, settings: CurrentSettings) -> Response:
     model = await cache.get(form.model_id, ServedModel)
     return await run_in_threadpool(
-        lambda: answer_file(model, read_upload(form, settings, model.preparation.columns))
+        lambda: predict_to_csv(model, read_upload(form, settings, model.preparation.columns))
     )

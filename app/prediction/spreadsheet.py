@@ -1,11 +1,11 @@
-"""Writes cells as CSV in which nothing runs as a formula."""
+"""Writes CSV that is safe from formula injection when a spreadsheet opens it."""
 
 import polars as pl
 
-# A spreadsheet may skip blanks and control characters before it looks for the sign.
+# A spreadsheet may skip blanks and control characters before the = + - or @ that starts a formula.
 FORMULA = r"^[\t\r]|^[\s\p{C}]*[=+\-@＝＋－＠]"
-# A signed number as any locale writes it, or a sign alone, which is a common label and mark for a gap.
-HARMLESS = (
+# A signed number as any locale writes it, or a lone sign, a common label or missing-value marker.
+SAFE_NUMBER = (
     r"^ *[+-]?([$€£]?[.,]?[0-9]+([.,'][0-9]+|[ \u00a0\u202f][0-9]{3})*\.?([eE][+-]?[0-9]+)? ?[%$€£]?)? *$"
 )
 # Some spreadsheets also split at semicolons and tabs, which would start a new cell inside an unquoted one.
@@ -18,7 +18,7 @@ def header_line(names: list[str]) -> bytes:
 
 
 def row_lines(cells: pl.DataFrame) -> bytes:
-    """Columns of one type are worked on end to end, since each expression compiles its own patterns."""
+    """Concatenates the columns of each type first, because Polars compiles a regex for each expression."""
     fields, height = {column.name: column for column in cells}, cells.height
     for kind in set(cells.dtypes):
         alike = [column for column in cells if column.dtype == kind]
@@ -36,7 +36,7 @@ def _field(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
 
 
 def _as_field(text: pl.Expr) -> pl.Expr:
-    runs = text.str.contains(FORMULA) & ~text.str.contains(HARMLESS)
-    text = pl.when(runs).then(text.str.replace("^", "'")).otherwise(text)
+    is_formula = text.str.contains(FORMULA) & ~text.str.contains(SAFE_NUMBER)
+    text = pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text)
     quoted = text.str.replace_all('"', '""', literal=True).str.replace(r"(?s)^(.*)$", '"$1"')
     return pl.when(text.str.contains(NEEDS_QUOTES)).then(quoted).otherwise(text)

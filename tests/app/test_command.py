@@ -1,17 +1,14 @@
 import os
-import pty
 import re
-import select
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
 
 import httpx
 import pytest
-from sqlalchemy import make_url
 
-from tests.support.live import LINE, SVMD, environment, on_postgres
+from tests.support.live import LINE, SVMD, environment
+from tests.support.terminal import at_terminal
 
 
 def run(folder, *arguments, **settings):
@@ -53,43 +50,9 @@ def test_no_request_thread_is_left_to_import_the_service(tmp_path):
     )
     lazy = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
     assert any(".onnx." in name for name in lazy)
-    # The report needs matplotlib, the exporter needs onnx, and only pool processes run the baselines.
-    allowed = r"\.diagnostics\.report\.|\.exchange\.onnx\b|\.comparison\.baselines$"
+    # The report needs matplotlib and the exporter needs onnx. The other two run in other processes.
+    allowed = r"\.diagnostics\.report\.|\.exchange\.onnx\b|\.baselines$|\.workbook_process$"
     assert [name for name in lazy if not re.search(allowed, name)] == []
-
-
-@contextmanager
-def at_terminal(folder, **settings):
-    """Runs `svmd serve` on a pseudo-terminal. Yields a function that reads up to a pattern, and the process."""
-    reader, terminal = pty.openpty()
-    command, env = [SVMD, "serve", "--port", "0", "--workers", "1"], environment(folder, **settings)
-    process = subprocess.Popen(
-        command, env=env, cwd=folder, stdout=terminal, stderr=terminal, start_new_session=True
-    )
-    os.close(terminal)
-
-    def read_until(pattern):
-        """With no pattern, reads until every process has closed the terminal."""
-        text = ""
-        while not (pattern and re.search(pattern, text)):
-            assert select.select([reader], [], [], 120)[0], text
-            try:
-                chunk = os.read(reader, 4096)
-            except OSError:  # how Linux reports the end of a terminal's output
-                chunk = b""
-            if not chunk:
-                assert not pattern, text
-                break
-            text += chunk.decode().replace("\r", "")
-        return text
-
-    try:
-        yield read_until, process
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-        os.close(reader)
 
 
 def test_a_terminal_gets_the_addresses_and_then_only_warnings(tmp_path):
@@ -108,16 +71,3 @@ def test_a_terminal_gets_the_addresses_and_then_only_warnings(tmp_path):
         os.killpg(process.pid, signal.SIGINT)  # Ctrl+C
         assert read_until(None) == ""
         assert process.wait(60) == 0
-
-
-@on_postgres
-def test_a_terminal_shows_no_password_and_shows_requests_when_asked(tmp_path, database_url):
-    url = make_url(database_url)
-    url = url.set(password=url.password or "hunter2")
-    settings = {"database_url": url.render_as_string(hide_password=False), "log_level": "info"}
-    with at_terminal(tmp_path, **settings) as (read_until, _):
-        text = read_until(r"Data .*\n")
-        assert f":{url.password}@" not in text
-        assert re.search(rf"Data +postgresql\S+/{url.database}\n", text)
-        httpx.get(re.search(r"Console +(\S+)", text)[1] + "health/live", timeout=120, trust_env=False)
-        assert re.match(r"\S+ INFO Request request_id=\w+ method=GET route=/health/live ", read_until("\n"))

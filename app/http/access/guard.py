@@ -7,18 +7,18 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from svmd.app.errors import ProblemError
 from svmd.app.http.access.keys import Keyring
 from svmd.app.http.access.levels import level_needed
-from svmd.app.http.access.sites import Sites
+from svmd.app.http.access.sites import SitePolicy
 from svmd.app.http.problems import answer_error
 from svmd.app.settings import Settings
 
-READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 
 
 def guarded(app: ASGIApp, settings: Settings) -> ASGIApp:
     guard = _Guard(app, settings)
     if not settings.cors_origins:
         return guard
-    # Outside the guard: a preflight carries no key, and a page must be able to read its refusal.
+    # CORS wraps the guard, because a preflight carries no key and errors need CORS headers too.
     return CORSMiddleware(
         guard, settings.cors_origins, allow_methods=["*"], allow_headers=["*"], expose_headers=["*"]
     )
@@ -26,7 +26,7 @@ def guarded(app: ASGIApp, settings: Settings) -> ASGIApp:
 
 class _Guard:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._sites = app, Sites(settings)
+        self._app, self._sites = app, SitePolicy(settings)
         self._keyring = Keyring(settings) if settings.has_keys else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -45,7 +45,7 @@ class _Guard:
         method, headers = scope["method"], dict(scope["headers"])
         host = headers.get(b"host", b"")
         self._sites.check_host(host)
-        if b"origin" in headers and method not in READING_METHODS:
+        if b"origin" in headers and method not in SAFE_METHODS:
             self._sites.check_origin(headers[b"origin"], host)
         if self._keyring:
             self._keyring.check(headers.get(b"authorization", b""), level_needed(method, scope["path"]))

@@ -10,7 +10,7 @@ from svmd.app.settings import Settings
 
 class Keyring:
     def __init__(self, settings: Settings) -> None:
-        # Digests have one length, so that comparing them does not give away a key's.
+        # Digests all have the same length, so comparing them does not leak a key's length.
         self._digests = [
             (sha256(key.get_secret_value().encode()).digest(), level)
             for keys, level in ((settings.predict_keys, Level.PREDICT), (settings.api_keys, Level.FULL))
@@ -24,19 +24,19 @@ class Keyring:
         if scheme.lower() != b"bearer":
             detail = "This service needs a key. Send it in the header Authorization: Bearer KEY."
             raise ProblemError("missing_key", detail)
-        held = self._level_of(key.strip())
-        if held is Level.OPEN:
+        granted = self._level_of(key.strip())
+        if granted is Level.OPEN:
             raise ProblemError(
                 "invalid_key", "The key is not one of this service's. Ask its operator for one."
             )
-        if held < needed:
+        if granted < needed:
             detail = "This key may only predict (/predict, /predict/file and /v2). Use one of SVMD_API_KEYS."
             raise ProblemError("predict_only_key", detail)
 
     def _level_of(self, key: bytes) -> Level:
-        """Every key is compared in full, so the time taken says nothing of how near a guess came."""
-        sent, held = sha256(key).digest(), Level.OPEN
+        """Compares against every key in constant time, so timing does not reveal a partial match."""
+        sent, granted = sha256(key).digest(), Level.OPEN
         for digest, level in self._digests:
             if compare_digest(sent, digest):
-                held = level
-        return held
+                granted = level
+        return granted

@@ -1,4 +1,4 @@
-"""What each route asks of its caller. A route that is not listed here needs an API key."""
+"""The access level of each route. A route that is not listed here needs an API key."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Decides, before anything starts, whether the service may listen where it is told to."""
+"""Refuses to listen beyond the loopback interface without a key, unless that is explicitly allowed."""
 
 import logging
 import socket
@@ -6,15 +6,15 @@ from ipaddress import ip_address
 
 from svmd.app.settings import Settings
 
-SHORTEST_SAFE_KEY = 16
+MIN_KEY_LENGTH = 16
 
 logger = logging.getLogger(__name__)
 
 
 def check_listening(settings: Settings, host: str) -> None:
     keys = (*settings.api_keys, *settings.predict_keys)
-    if any(len(key) < SHORTEST_SAFE_KEY for key in keys):
-        logger.warning("A key has under %d characters, so it could be guessed.", SHORTEST_SAFE_KEY)
+    if any(len(key) < MIN_KEY_LENGTH for key in keys):
+        logger.warning("A key has under %d characters, so it could be guessed.", MIN_KEY_LENGTH)
     if keys or _is_loopback(host):
         return
     if not settings.allow_no_key:
@@ -26,6 +26,6 @@ def check_listening(settings: Settings, host: str) -> None:
 
 
 def _is_loopback(host: str) -> bool:
-    """Resolved as the server will: no host at all means every interface."""
+    """Resolves the host as the server does. An empty host means every interface."""
     found = socket.getaddrinfo(host or None, 0, flags=socket.AI_PASSIVE)
     return all(ip_address(address[0]).is_loopback for *_, address in found)

@@ -1,4 +1,4 @@
-"""Keeps other sites' pages from using the service through the browser of someone who can reach it."""
+"""Checks the Host and Origin headers, against DNS rebinding and cross-site request forgery."""
 
 import re
 from functools import lru_cache
@@ -8,19 +8,19 @@ from svmd.app.errors import ProblemError, quote
 from svmd.app.settings import Settings
 
 HOST = re.compile(r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<name>[\w.-]+?)\.?)(?::\d*)?", re.ASCII)
-LONGEST_HOST = 261  # a name, its final dot and a port
+MAX_HOST_LENGTH = 261  # a name, its final dot and a port
 
 
-class Sites:
+class SitePolicy:
     def __init__(self, settings: Settings) -> None:
         self._names = frozenset({"localhost", *settings.allowed_hosts})
-        # A page has no key, so with keys any name is safe.
+        # An attacker's page has no key, so any host name is safe once keys are required.
         self._any_host = "*" in self._names or (settings.has_keys and not settings.allowed_hosts)
         self._origins = frozenset(settings.cors_origins)
 
     def check_host(self, host: bytes) -> None:
-        """A page can point its own name at this machine, and is then of the same origin as the service."""
-        if self._any_host or not host or (len(host) <= LONGEST_HOST and _is_ours(host, self._names)):
+        """Blocks DNS rebinding, where a site points its own name at this host to become same-origin."""
+        if self._any_host or not host or (len(host) <= MAX_HOST_LENGTH and _is_allowed(host, self._names)):
             return
         detail = (
             f"This service does not answer to the name {quote(host.decode('latin-1'))}. "
@@ -29,7 +29,7 @@ class Sites:
         raise ProblemError("foreign_host", detail)
 
     def check_origin(self, origin: bytes, host: bytes) -> None:
-        """A browser posts any page's form without asking first. Schemes differ behind a proxy for TLS."""
+        """Blocks cross-site form posts, which have no preflight. A TLS proxy may change the scheme."""
         page, own = origin.decode("latin-1").lower(), host.decode("latin-1").lower()
         if page in (f"http://{own}", f"https://{own}") or page in self._origins or "*" in self._origins:
             return
@@ -38,8 +38,8 @@ class Sites:
 
 
 @lru_cache(maxsize=256)
-def _is_ours(host: bytes, names: frozenset[str]) -> bool:
-    """An address is always ours: only a name can be made to point somewhere else."""
+def _is_allowed(host: bytes, names: frozenset[str]) -> bool:
+    """An IP address is always allowed, since only a name can be rebound."""
     if not (parts := HOST.fullmatch(host.decode("latin-1").lower())):
         return False
     try:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from svmd.app.db.database import new_id
 from svmd.app.extras import require_extra
-from svmd.app.http.idempotency import Remember, Retries
+from svmd.app.http.idempotency import RequestIdempotency, SaveKey
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.state import CurrentSettings, Database
@@ -60,19 +60,19 @@ def export_model(
     responses=problems(400, 413, 415),
 )
 async def import_model(
-    form: ImportModelRequest, retries: Retries, settings: CurrentSettings, cache: Cache
+    form: ImportModelRequest, idempotency: RequestIdempotency, settings: CurrentSettings, cache: Cache
 ) -> Model:
-    def create(remember: Remember) -> str:
+    def create(save_key: SaveKey) -> str:
         new = read_model(form, settings)
-        with retries.engine.begin() as connection:
+        with idempotency.engine.begin() as connection:
             model_id = new_id(connection)
             store.add(connection, model_id, None, new)
-            remember(connection, model_id)
+            save_key(connection, model_id)
         return model_id
 
     def create_once() -> Model:
-        model_id = retries.once(form, "model_id", create)
-        with retries.engine.connect() as connection:
+        model_id = idempotency.once(form, "model_id", create)
+        with idempotency.engine.connect() as connection:
             return store.get(connection, model_id)
 
     model = await run_in_threadpool(create_once)

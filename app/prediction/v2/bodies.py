@@ -1,4 +1,4 @@
-"""Bodies on the wire: JSON followed by binary tensors, the whole perhaps compressed."""
+"""The protocol's bodies: JSON followed by binary tensors, optionally compressed as a whole."""
 
 import re
 import zlib
@@ -10,15 +10,15 @@ from svmd.app.errors import ProblemError, quote
 from svmd.app.http.bodies import check_size, headers_of, read_chunks
 
 JSON_LENGTH = "Inference-Header-Content-Length"
-WINDOW_BITS = {"gzip": 31, "deflate": 15}  # how zlib is told the wrapping
+WINDOW_BITS = {"gzip": 31, "deflate": 15}  # zlib's `wbits` selects the container format
 ACCEPTED = re.compile(r"\b(gzip|deflate)\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))")
 ALIGNMENT = 8
-SMALLEST_COMPRESSED = 1024
+MIN_COMPRESSED_BYTES = 1024
 
 
 @dataclass(slots=True)
 class Body:
-    """A request's bytes as they came."""
+    """A request's raw body, not yet decompressed."""
 
     chunks: list[bytes]
     size: int
@@ -26,8 +26,8 @@ class Body:
     json_length: int | None
 
     def split(self, limit: int) -> tuple[bytes, memoryview]:
-        """The JSON, and the binary tensors. These start on a word, so NumPy can use them where they lie."""
-        chunks = [_expand(b"".join(self.chunks), self.encoding, limit)] if self.encoding else self.chunks
+        """Returns the JSON and the binary tensors, which are aligned so that NumPy need not copy them."""
+        chunks = [_decompress(b"".join(self.chunks), self.encoding, limit)] if self.encoding else self.chunks
         self.chunks = []
         if self.json_length is None:
             return b"".join(chunks), memoryview(b"")
@@ -40,7 +40,7 @@ class Body:
 
 
 async def receive(request: Request) -> Body:
-    """Content-Type is not looked at: Triton's client sends none."""
+    """Ignores Content-Type, because Triton's client sends none."""
     headers = headers_of(request)
     encoding = headers.get(b"content-encoding", b"identity").decode("latin-1").strip().lower()
     if encoding != "identity" and encoding not in WINDOW_BITS:
@@ -63,13 +63,13 @@ def accepted_encoding(request: Request) -> str | None:
 def respond(text: bytes, tensors: list[bytes | memoryview], encoding: str | None) -> Response:
     body = b"".join([text, *tensors])
     headers = {JSON_LENGTH: str(len(text))} if tensors else {}
-    if encoding and len(body) >= SMALLEST_COMPRESSED:
+    if encoding and len(body) >= MIN_COMPRESSED_BYTES:
         body = zlib.compress(body, level=1, wbits=WINDOW_BITS[encoding])
         headers["Content-Encoding"] = encoding
     return Response(body, 200, headers, "application/octet-stream" if tensors else "application/json")
 
 
-def _expand(data: bytes, encoding: str, limit: int) -> bytes:
+def _decompress(data: bytes, encoding: str, limit: int) -> bytes:
     stream = zlib.decompressobj(WINDOW_BITS[encoding])
     try:
         expanded = stream.decompress(data, limit + 1)

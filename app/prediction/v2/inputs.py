@@ -1,4 +1,4 @@
-"""A model's inputs: what it declares, and how the tensors that came become its features."""
+"""A model's inputs: their metadata, and the conversion of a request's tensors to features."""
 
 from collections import Counter
 
@@ -17,36 +17,38 @@ class Inputs:
         self._preparation, self._columns = preparation, preparation.columns
         self._is_table = isinstance(preparation, TablePreparation)
         specs = preparation.specs if isinstance(preparation, TablePreparation) else []
-        self._worded = {spec.name for spec in specs if spec.kind != "numeric"}
+        self._non_numeric = {spec.name for spec in specs if spec.kind != "numeric"}
 
     def describe(self) -> list[tuple[str, str, list[int]]]:
-        """Each one's name, datatype and shape."""
+        """The name, datatype and shape of each input."""
         if not self._is_table:
             return [(MATRIX, "FP64", [-1, len(self._columns)])]
-        return [(name, "BYTES" if name in self._worded else "FP64", [-1]) for name in self._columns]
+        return [(name, "BYTES" if name in self._non_numeric else "FP64", [-1]) for name in self._columns]
 
     def prepare(self, tensors: list[Tensor]) -> Prepared:
         if len(tensors) == 1 and self._is_matrix(tensors[0]):
             return self._from_matrix(tensors[0])
         columns = _as_columns(tensors)
-        if not self._worded and all(n in columns and columns[n].datatype in NUMBERS for n in self._columns):
+        if not self._non_numeric and all(
+            n in columns and columns[n].datatype in NUMBERS for n in self._columns
+        ):
             X = np.column_stack([columns[name].numbers() for name in self._columns])
             return self._preparation.from_matrix(X)
         rows = zip(*(tensor.cells() for tensor in tensors), strict=True)
         return self._preparation.from_records([dict(zip(columns, row, strict=True)) for row in rows])
 
     def _is_matrix(self, only: Tensor) -> bool:
-        """Under any name: requests written for other servers call it input-0, or predict."""
+        """A matrix may have any name, since requests written for other servers call it input-0 or predict."""
         if not _is_column(only):
             return True
         return only.name not in self._columns and (only.name == MATRIX or not self._is_table)
 
     def _from_matrix(self, tensor: Tensor) -> Prepared:
-        if self._worded:
+        if self._non_numeric:
             raise ProblemError(
                 "records_required",
-                f"This model's column {quote(min(self._worded))} is not numeric, so one matrix cannot stand "
-                "for its columns. Send an input for each column, as the model's metadata lists them.",
+                f"This model's column {quote(min(self._non_numeric))} is not numeric, so one matrix cannot "
+                "stand for its columns. Send an input for each column, as the model's metadata lists them.",
             )
         numbers = tensor.numbers()
         if len(tensor.shape) == 2:

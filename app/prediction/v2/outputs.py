@@ -1,4 +1,4 @@
-"""A model's outputs: what it declares, which of them a request wants, and how they are written."""
+"""A model's outputs: their metadata, a request's choice among them, and their serialisation."""
 
 import math
 from typing import Any
@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from svmd.app.data.tables.labels import Label, label_text
 from svmd.app.errors import ProblemError, quote
-from svmd.app.prediction.serving import MOST_PAIR_VALUES
+from svmd.app.prediction.serving import MAX_PAIR_VALUES
 from svmd.app.prediction.v2.schemas import Inference
 from svmd.app.prediction.v2.tensors import LENGTH
 from svmd.solver.matrices import Floats
 from svmd.solver.one_vs_one import Votes
 
 PAIRS = "pair_decision_values"
-MOST_LABEL_BYTES = 1 << 28
+MAX_LABEL_BYTES = 1 << 28
 
 
 class Outputs:
@@ -31,18 +31,18 @@ class Outputs:
         self._declared |= {"distances": ("FP64", [-1]), "inside_margin": ("BOOL", [-1])}
         if has_probabilities:
             self._declared["probabilities"] = ("FP64", [-1, len(classes)])
-        self._usual = list(self._declared)
+        self._defaults = list(self._declared)
         self._declared[PAIRS] = ("FP64", [-1, self._machines])
 
     def describe(self) -> list[tuple[str, str, list[int]]]:
-        """Each one's name, datatype and shape."""
+        """The name, datatype and shape of each output."""
         return [(name, datatype, shape) for name, (datatype, shape) in self._declared.items()]
 
     def choose(self, inference: Inference) -> dict[str, bool]:
-        """The names of those wanted, in order, and whether each is to be binary."""
+        """Maps the name of each requested output, in order, to whether it is sent as binary."""
         all_binary = bool(inference.parameters and inference.parameters.binary_data_output)
         if not inference.outputs:
-            return dict.fromkeys(self._usual, all_binary)
+            return dict.fromkeys(self._defaults, all_binary)
         chosen = {}
         for output in inference.outputs:
             if output.name not in self._declared:
@@ -55,18 +55,18 @@ class Outputs:
 
     def check_rows(self, chosen: dict[str, bool], n_rows: int) -> None:
         limits = {
-            PAIRS: MOST_PAIR_VALUES // self._machines,
-            "predictions": MOST_LABEL_BYTES // self._label_bytes,
+            PAIRS: MAX_PAIR_VALUES // self._machines,
+            "predictions": MAX_LABEL_BYTES // self._label_bytes,
         }
-        for name, most in limits.items():
-            if n_rows > most and name in chosen:
-                detail = f"This model gives {name} for {most:,} rows at a time. Send them in parts."
+        for name, limit in limits.items():
+            if n_rows > limit and name in chosen:
+                detail = f"This model gives {name} for {limit:,} rows at a time. Send them in parts."
                 raise ProblemError("reply_too_large", detail)
 
     def write(
         self, chosen: dict[str, bool], votes: Votes, probabilities: Floats | None
     ) -> tuple[list[dict[str, Any]], list[bytes | memoryview]]:
-        """Each one's JSON, in which arrays are left for orjson to write, and the bytes of the binary ones."""
+        """Returns each output's JSON object, holding arrays for orjson, and the binary outputs' bytes."""
         arrays: dict[str, Any] = {
             "predictions": votes.winners,
             "decision_values": votes.pair_values,

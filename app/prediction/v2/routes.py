@@ -16,7 +16,7 @@ from svmd.app.db.failures import DATABASE_FAILURES
 from svmd.app.models import store
 from svmd.app.prediction.serving import INLINE_TEXT_BYTES, ServedModel
 from svmd.app.prediction.v2.bodies import accepted_encoding, receive
-from svmd.app.prediction.v2.serving import answer, read_request, signature_of
+from svmd.app.prediction.v2.serving import read_request, run_inference, signature_of
 from svmd.app.prediction.v2.tensors import Tensor
 
 EXTENSIONS = ["binary_tensor_data", "model_configuration"]
@@ -26,14 +26,14 @@ INLINE_BINARY_BYTES = 1 << 20  # copied and checked in about a millisecond
 Endpoint: TypeAlias = Callable[[Request], Awaitable[Response]]
 
 
-class _BareRoute(APIRoute):
+class _DirectRoute(APIRoute):
     """Hands the request straight to the endpoint, which has nothing for FastAPI to resolve."""
 
     def get_route_handler(self) -> Any:
         return self.endpoint
 
 
-router = APIRouter(route_class=_BareRoute, include_in_schema=False)
+router = APIRouter(route_class=_DirectRoute, include_in_schema=False)
 
 
 def _model_route(method: str, ending: str) -> Callable[[Endpoint], Endpoint]:
@@ -56,10 +56,10 @@ async def infer(request: Request) -> Response:
         or body.size > INLINE_BINARY_BYTES
         or (body.json_length or body.size) > INLINE_TEXT_BYTES
     ):
-        return await run_in_threadpool(lambda: answer(model, *read_request(body, limit), encoding))
+        return await run_in_threadpool(lambda: run_inference(model, *read_request(body, limit), encoding))
     inference, tensors = read_request(body, limit)
-    reply = partial(answer, model, inference, tensors, encoding)
-    return reply() if _is_quick(model, tensors, body.size) else await run_in_threadpool(reply)
+    reply = partial(run_inference, model, inference, tensors, encoding)
+    return reply() if _runs_inline(model, tensors, body.size) else await run_in_threadpool(reply)
 
 
 SHORTCUTS = [Route(f"{model}/infer", infer) for model in MODEL_PATHS]
@@ -85,7 +85,7 @@ async def describe_model(request: Request) -> Response:
 
 
 @_model_route("GET", "/config")
-async def describe_model_as_triton_does(request: Request) -> Response:
+async def get_triton_config(request: Request) -> Response:
     signature = signature_of(await _model(request))
     tensors = {
         side: [
@@ -114,7 +114,7 @@ async def describe_server(request: Request) -> Response:
 @router.get("/v2/health/live")
 @router.get("/v2/health/ready")
 async def check_server(request: Request) -> Response:
-    """For readiness, the specification names `live`, and KServe's client reads `ready`."""
+    """Sends both keys: the specification's readiness reply has `live`, but KServe's client reads `ready`."""
     return JSONResponse({"live": True, "ready": True})
 
 
@@ -130,8 +130,8 @@ def _versions(engine: Engine, name: str) -> list[int]:
         return store.versions(connection, name)
 
 
-def _is_quick(model: ServedModel, tensors: list[Tensor], body_bytes: int) -> bool:
+def _runs_inline(model: ServedModel, tensors: list[Tensor], body_bytes: int) -> bool:
     first = tensors[0]
     if len(tensors) == 1 and first.datatype != "BYTES" and first.shape[1:] > [1]:  # a matrix
-        return model.is_quick(first.shape[0])
-    return model.is_quick(first.shape[0] if first.shape else 1, len(tensors), body_bytes)
+        return model.runs_inline(first.shape[0])
+    return model.runs_inline(first.shape[0] if first.shape else 1, len(tensors), body_bytes)

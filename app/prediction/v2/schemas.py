@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from svmd.app.errors import ProblemError
 
-MOST_TENSORS = 100_000
+MAX_TENSORS = 100_000
 
 Count = Annotated[int, Field(ge=0, lt=1 << 63)]
 
@@ -41,8 +41,8 @@ class RequestedOutput(_Part):
 class Inference(_Part):
     id: str | None = None
     parameters: Parameters | None = None
-    inputs: list[Input] = Field(fail_fast=True, min_length=1, max_length=MOST_TENSORS)
-    outputs: Annotated[list[RequestedOutput], Field(fail_fast=True, max_length=MOST_TENSORS)] | None = None
+    inputs: list[Input] = Field(fail_fast=True, min_length=1, max_length=MAX_TENSORS)
+    outputs: Annotated[list[RequestedOutput], Field(fail_fast=True, max_length=MAX_TENSORS)] | None = None
 
 
 def parse_inference(text: bytes) -> Inference:

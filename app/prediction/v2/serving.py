@@ -1,4 +1,4 @@
-"""A loaded model, as the protocol sees it."""
+"""Runs an inference request on a loaded model."""
 
 import os
 from typing import Any
@@ -14,7 +14,7 @@ from svmd.app.prediction.v2.outputs import PAIRS, Outputs
 from svmd.app.prediction.v2.schemas import Inference, parse_inference
 from svmd.app.prediction.v2.tensors import Tensor, read_tensors
 
-VALUE_BYTES = 8  # what a value takes once it is read, however few bytes brought it
+VALUE_BYTES = 8  # the size of a value in memory, whatever its datatype in the request
 
 
 class Signature:
@@ -30,7 +30,7 @@ _signatures: WeakKeyDictionary[ServedModel, Signature] = WeakKeyDictionary()
 
 
 def signature_of(model: ServedModel) -> Signature:
-    """Kept for as long as the cache keeps the model, which /predict shares."""
+    """Cached for as long as the model stays in the model cache."""
     if (signature := _signatures.get(model)) is None:
         signature = _signatures[model] = Signature(model)
     return signature
@@ -42,12 +42,14 @@ def read_request(body: Body, limit: int) -> tuple[Inference, list[Tensor]]:
     return inference, read_tensors(inference.inputs, binary, limit // VALUE_BYTES)
 
 
-def answer(model: ServedModel, inference: Inference, tensors: list[Tensor], encoding: str | None) -> Response:
+def run_inference(
+    model: ServedModel, inference: Inference, tensors: list[Tensor], encoding: str | None
+) -> Response:
     signature = signature_of(model)
     chosen = signature.outputs.choose(inference)
     X, warnings = signature.inputs.prepare(tensors)
     signature.outputs.check_rows(chosen, X.shape[0])
-    votes, probabilities, disagreements = model.judge(X, PAIRS in chosen)
+    votes, probabilities, disagreements = model.predict(X, PAIRS in chosen)
     outputs, binary = signature.outputs.write(chosen, votes, probabilities)
     # A parameter cannot be a list, so the warnings are JSON in a string.
     notices = orjson.dumps([warning.model_dump() for warning in (*warnings, *disagreements)]).decode()

@@ -1,4 +1,4 @@
-"""Input tensors, binary or JSON, to arrays. Nothing is allocated on the word of a shape."""
+"""Converts binary or JSON input tensors to arrays. A declared shape is never trusted for an allocation."""
 
 import math
 import struct
@@ -33,31 +33,35 @@ class Tensor:
     values: NDArray[Any] | list[Any]  # flat, row after row
 
     def numbers(self) -> Floats:
-        """NaN is a gap."""
+        """The values as float64, with NaN for a missing value."""
         if self.datatype == "BYTES":
-            raise _fault(self.name, "is BYTES, but a matrix holds numbers. Send text as one input a column")
+            raise _input_error(
+                self.name, "is BYTES, but a matrix holds numbers. Send text as one input a column"
+            )
         try:
             numbers = np.asarray(self.values, np.float64)
         except OverflowError:
-            raise _fault(self.name, "holds a number that is beyond FP64. Use smaller units") from None
+            raise _input_error(self.name, "holds a number that is beyond FP64. Use smaller units") from None
         if np.count_nonzero(infinite := np.isinf(numbers)):
             position = [int(at) for at in np.unravel_index(infinite.argmax(), self.shape)]
-            raise _fault(self.name, f"is infinite at {position}. Send a finite number, or NaN for a gap")
+            raise _input_error(
+                self.name, f"is infinite at {position}. Send a finite number, or NaN for a gap"
+            )
         return numbers
 
     def cells(self) -> list[Any]:
-        """As a record would hold them. None is a gap."""
+        """The values as Python objects, with None for a missing value."""
         if self.datatype in NUMBERS:
             self.numbers()  # refuses infinity
         cells = self.values if isinstance(self.values, list) else self.values.tolist()
         return [cell if cell == cell else None for cell in cells]
 
 
-def read_tensors(inputs: list[Input], binary: memoryview, most_values: int) -> list[Tensor]:
-    if (n_values := sum(math.prod(each.shape) for each in inputs)) > most_values:
+def read_tensors(inputs: list[Input], binary: memoryview, max_values: int) -> list[Tensor]:
+    if (n_values := sum(math.prod(each.shape) for each in inputs)) > max_values:
         raise ProblemError(
             "too_many_cells",
-            f"The shapes make {n_values:,} values, and the limit is {most_values:,}. "
+            f"The shapes make {n_values:,} values, and the limit is {max_values:,}. "
             "Send fewer rows, or raise SVMD_MAX_JSON_BYTES.",
         )
     sizes = [each.parameters.binary_data_size if each.parameters else None for each in inputs]
@@ -71,14 +75,14 @@ def read_tensors(inputs: list[Input], binary: memoryview, most_values: int) -> l
             detail = f"Input {quote(each.name)} has the unknown datatype {quote(each.datatype)}. {choices}"
             raise ProblemError("invalid_value", detail)
         if 0 in each.shape:
-            raise _fault(each.name, f"has shape {each.shape}, so it is empty. Send at least one row")
+            raise _input_error(each.name, f"has shape {each.shape}, so it is empty. Send at least one row")
         if size is None and each.data is not None:
             values: NDArray[Any] | list[Any] = _from_json(each, each.data)
         elif size is not None and not each.data:
             values = _from_binary(each, binary[start : start + size])
             start += size
         else:
-            raise _fault(each.name, "needs either data or the parameter binary_data_size, and not both")
+            raise _input_error(each.name, "needs either data or the parameter binary_data_size, and not both")
         tensors.append(Tensor(each.name, each.shape, each.datatype, values))
     return tensors
 
@@ -88,17 +92,17 @@ def _from_json(tensor: Input, data: list[Any]) -> list[Any]:
     if len(tensor.shape) == 2 and data and type(data[0]) is list:
         for number, row in enumerate(data):
             if type(row) is not list or len(row) != tensor.shape[1]:
-                fault = f"has shape {tensor.shape}, but row {number} is not a list of {tensor.shape[1]}"
-                raise _fault(tensor.name, fault, "ragged_rows")
+                reason = f"has shape {tensor.shape}, but row {number} is not a list of {tensor.shape[1]}"
+                raise _input_error(tensor.name, reason, "ragged_rows")
         data = list(chain.from_iterable(data))
     allowed = JSON_TYPES.get(tensor.datatype, NUMBER_TYPES)
     if not allowed.issuperset(map(type, data)):
         at = next(at for at, value in enumerate(data) if type(value) not in allowed)
-        fault = f"is {tensor.datatype} of shape {tensor.shape}, but value {at} is {quote(str(data[at]))}"
-        raise _fault(tensor.name, fault)
+        reason = f"is {tensor.datatype} of shape {tensor.shape}, but value {at} is {quote(str(data[at]))}"
+        raise _input_error(tensor.name, reason)
     if len(data) != count:
-        fault = f"has {len(data)} values, but its shape {tensor.shape} takes {count}"
-        raise _fault(tensor.name, fault, "length_mismatch")
+        reason = f"has {len(data)} values, but its shape {tensor.shape} takes {count}"
+        raise _input_error(tensor.name, reason, "length_mismatch")
     return data
 
 
@@ -108,8 +112,8 @@ def _from_binary(tensor: Input, data: memoryview) -> NDArray[Any] | list[Any]:
         return _texts(tensor.name, data, count)
     dtype = NUMBERS.get(tensor.datatype, np.dtype(np.uint8))
     if len(data) != count * dtype.itemsize:
-        fault = f"has {len(data)} bytes, but {tensor.datatype} {tensor.shape} takes {count * dtype.itemsize}"
-        raise _fault(tensor.name, fault, "length_mismatch")
+        reason = f"has {len(data)} bytes, but {tensor.datatype} {tensor.shape} takes {count * dtype.itemsize}"
+        raise _input_error(tensor.name, reason, "length_mismatch")
     values: NDArray[Any] = np.frombuffer(data, dtype)
     if tensor.datatype == "BOOL":
         return values.astype(np.bool_)
@@ -122,7 +126,7 @@ def _from_binary(tensor: Input, data: memoryview) -> NDArray[Any] | list[Any]:
 
 
 def _texts(name: str, data: memoryview, count: int) -> list[str]:
-    """Each is its length in four bytes, and then its UTF-8."""
+    """Each string is a 4-byte little-endian length followed by that many bytes of UTF-8."""
     texts: list[str] = []
     end = 0
     while len(texts) < count and (start := end + LENGTH.size) <= len(data):
@@ -130,12 +134,12 @@ def _texts(name: str, data: memoryview, count: int) -> list[str]:
         try:
             texts.append(str(data[start:end], "utf-8"))
         except UnicodeDecodeError:
-            raise _fault(name, f"is not UTF-8 at value {len(texts)}") from None
+            raise _input_error(name, f"is not UTF-8 at value {len(texts)}") from None
     if len(texts) != count or end != len(data):
-        fault = f"has {len(data)} bytes, which are not {count} strings, each after its length in 4 bytes"
-        raise _fault(name, fault, "length_mismatch")
+        reason = f"has {len(data)} bytes, which are not {count} strings, each after its length in 4 bytes"
+        raise _input_error(name, reason, "length_mismatch")
     return texts
 
 
-def _fault(name: str, fault: str, code: str = "invalid_value") -> ProblemError:
-    return ProblemError(code, f"Input {quote(name)} {fault}.")
+def _input_error(name: str, reason: str, code: str = "invalid_value") -> ProblemError:
+    return ProblemError(code, f"Input {quote(name)} {reason}.")

@@ -82,8 +82,8 @@ def test_support_vectors_are_read_only_by_what_needs_them(server, kernel, predic
 
 def test_an_array_set_apart_is_counted_and_read_once():
     whole, reads = Bundle(arrays={"small": np.ones(2), "large": np.ones(100)}), []
-    rest, apart = whole.set_apart("large")
-    joined = Bundle.from_bytes(rest.to_bytes()).rejoined(lambda: reads.append(1) or apart)
+    rest, apart = whole.split_off("large")
+    joined = Bundle.from_bytes(rest.to_bytes()).with_lazy_array(lambda: reads.append(1) or apart)
     assert (joined.nbytes, reads) == (whole.nbytes, [])
     assert joined.arrays["large"].sum() == joined.arrays["large"].size == 100
     assert (joined.nbytes, reads) == (whole.nbytes, [1])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from svmd.app.prediction.counters import MOST_MODELS, ModelLabels, Tally
+from svmd.app.prediction.counters import MAX_MODELS, ModelLabels, PredictionCounters
 from tests.support.live import LINE, ROOT, Worker, endless, eventually
 
 
@@ -53,12 +53,12 @@ def test_the_share_inside_the_margin_is_that_of_the_replies(server):
 
 
 def test_the_models_that_predicted_last_are_kept():
-    tally, busy = Tally(), ModelLabels("busy", "", "")
-    for number in range(3 * MOST_MODELS):
-        tally.add(ModelLabels(str(number), "", ""), np.array([True]))
-        tally.add(busy, np.array([True, False]))
-    assert len(tally.counts()) == MOST_MODELS
-    assert tally.counts()[busy] == (6 * MOST_MODELS, 3 * MOST_MODELS)
+    counters, busy = PredictionCounters(), ModelLabels("busy", "", "")
+    for number in range(3 * MAX_MODELS):
+        counters.add(ModelLabels(str(number), "", ""), np.array([True]))
+        counters.add(busy, np.array([True, False]))
+    assert len(counters.counts()) == MAX_MODELS
+    assert counters.counts()[busy] == (6 * MAX_MODELS, 3 * MAX_MODELS)
 
 
 @pytest.mark.also_on_postgres
