@@ -21,7 +21,7 @@ def predict_folds(
     for fold in islice(data.folds(count), len(known), None):
         part = budget.part(1 / (count - len(known)))
         fitted = algorithm.fit(fold.X, fold.y, data.weights[fold.rows], options, part)
-        if budget.spent:  # this fit may have been cut short, and would understate the model
+        if budget.spent:  # a fit that was cut short would score too low
             break
         predictor = algorithm.load_predictor(fitted.predictor)
         predictions.append(predict_fold(fold, examples, predictor))

@@ -1,4 +1,4 @@
-"""The findings that any learner can have. They are drawn once, while the training rows are at hand."""
+"""The findings that apply to every learner."""
 
 import numpy as np
 
@@ -10,13 +10,14 @@ from svmd.app.learning.validation.scores import Validation
 from svmd.solver.diagnostics.fit_checks import find_conflicts
 from svmd.solver.matrices import Floats, Indices
 
-LISTED_ROWS = 100
-NAMED_ROWS = 3
-IGNORED_RECALL = 0.1
-MANY_FORCED_ERRORS = 0.25  # of all rows
-CLEAR_MARGIN = 0.5
-RARE_DISAGREEMENT, SOME_DISAGREEMENT = 0.01, 0.05  # of the rows on which the model is clear
-MOSTLY_CLEAR = 2 / 3  # of its errors
+LISTED_ROWS, NAMED_ROWS = 100, 3  # in a finding's `rows`, and in its text
+IGNORED_RECALL = 0.1  # class_ignored is a note under MIN_RECALL, and an alarm under this
+MANY_FORCED_ERRORS = 0.25  # conflicting_labels is an alarm if it forces errors on this share of the rows
+CLEAR_MARGIN = 0.5  # the model is clear on a row whose worst margin is at least this far from 0
+# Clear errors are suspect_labels up to RARE_DISAGREEMENT of the clear rows, and classes_overlap beyond that.
+# The limit is SOME_DISAGREEMENT if they are at least MOSTLY_CLEAR of all errors, since overlap puts errors
+# near the boundary and wrong labels do not.
+RARE_DISAGREEMENT, SOME_DISAGREEMENT, MOSTLY_CLEAR = 0.01, 0.05, 2 / 3
 
 
 def common_findings(fitted: Fitted, rows: TrainingRows, validation: Validation | None) -> list[Finding]:
@@ -76,8 +77,9 @@ def _conflicting_labels(rows: TrainingRows) -> list[Finding]:
 
 
 def _suspect_labels(fitted: Fitted, rows: TrainingRows, recalls: Floats) -> list[Finding]:
+    """Finds clear errors. A model that is flexible enough to fit a wrong label hides it."""
     margins, mistaken = fitted.margins.min(axis=1), fitted.winners != rows.y
-    # A model that misses a whole class is no judge of its labels.
+    # Skip a class that the model mostly misses: there the fault is the model's, not the labels'.
     checked = rows.counted & (recalls[rows.y] >= MIN_RECALL)
     clear = checked & (np.abs(margins) >= CLEAR_MARGIN)
     wrong = np.flatnonzero(clear & (margins < 0) & mistaken)
@@ -89,7 +91,6 @@ def _suspect_labels(fitted: Fitted, rows: TrainingRows, recalls: Floats) -> list
         for row in wrong[:NAMED_ROWS]
     )
     share, n_errors = len(wrong) / clear.sum(), np.count_nonzero(checked & mistaken)
-    # Where classes overlap, errors crowd along the boundary. Wrong labels mostly lie far from it.
     if share <= (SOME_DISAGREEMENT if len(wrong) >= MOSTLY_CLEAR * n_errors else RARE_DISAGREEMENT):
         subject = f"{len(wrong):,} rows are" if len(wrong) > 1 else "One row is"
         code, message = "suspect_labels", f"{subject} probably mislabelled, or else unusual."

@@ -22,7 +22,7 @@ class TrainingInput:
 
     @cached_property
     def weights(self) -> Floats:
-        """What multiplies C, row by row."""
+        """Each row's multiplier of C: its sample weight times its class weight."""
         with np.errstate(over="ignore"):  # the solver refuses an infinite weight
             return self.examples.sample_weights * self.class_weights[self.examples.y]
 

@@ -37,7 +37,7 @@ def _expecting(description: str) -> WrapValidator:
 def _from_json_text(text: str) -> Any:
     try:
         return from_json(text)
-    except ValueError:  # balanced, or else a fault that the field's own check describes
+    except ValueError:  # "balanced", or a bad value that the field's validator will report
         return text
 
 

@@ -13,7 +13,8 @@ from svmd.app.errors import Finding
 from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Fitted
 from svmd.app.learning.algorithms.registry import ALGORITHMS
-from svmd.app.learning.calibration.fitting import calibration_folds, fit_calibration
+from svmd.app.learning.calibration.fitting import fit_calibration
+from svmd.app.learning.validation.folds import default_folds
 from svmd.app.learning.validation.held_out import held_out_margins
 from svmd.app.models.format import NewModel, Part, predictor_parts, sample_part
 from svmd.app.models.schemas import ModelSummary, Parameters
@@ -35,12 +36,12 @@ def train(payload: Bundle, control: Control) -> NewModel:
     budget = Budget(replace(control, time_limit=options["time_limit"]))
     tuned = tune(data, X, budget)
     data, options = tuned.data, tuned.data.options
-    wanted = options["folds"] or (calibration_folds(examples) if options["probability"] else 0)
+    wanted = options["folds"] or (default_folds(examples) if options["probability"] else 0)
     predictions = tuned.predictions
     unfitted = wanted - len(predictions)
     share = (1 - PROGRESS_SHARE if tuned.tuning else 1) / (unfitted + 1)
 
-    # The model comes before its folds, so that a time limit costs scores and not the model.
+    # Fit the model before the folds, so that running out of time loses scores and not the model.
     started = time.perf_counter()
     fitted = ALGORITHMS[options["algorithm"]].fit(X, examples.y, data.weights, options, budget.part(share))
     summary = _summarise(data, preparation, fitted, time.perf_counter() - started)

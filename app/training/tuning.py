@@ -15,15 +15,15 @@ from svmd.app.training.input import TrainingInput
 from svmd.solver.control import Budget
 from svmd.solver.matrices import Matrix
 
-TIME_SHARE = 2 / 3  # of the time limit; the rest is kept for the fit on all rows
-PROGRESS_SHARE = 0.9
+TIME_SHARE = 2 / 3  # of time_limit. The rest is for the fit on all rows, then the winner's unfinished folds
+PROGRESS_SHARE = 0.9  # of the job's progress
 
 
 @dataclass(frozen=True)
 class Tuned:
     data: TrainingInput  # with the winner's C and gamma in its options
     tuning: Tuning | None
-    predictions: list[FoldPredictions]  # of the folds of all rows that the winner finished
+    predictions: list[FoldPredictions]  # the winner's finished folds, reused for validation and calibration
     warnings: list[Notice]
 
 

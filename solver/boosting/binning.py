@@ -1,8 +1,8 @@
 """Sorts each feature once, and cuts it into bins at the thresholds that are worth trying.
 
-A feature has a base value: 0 if the rows are sparse, else about its median. The rows in that value's bin are
-never listed, since their weight is whatever the other bins leave. Every other bin stands for one split, which
-sends that bin and all beyond it away from the base value.
+Each feature has a base value: 0 if the rows are sparse, otherwise about its median. The rows of the base bin
+are not stored, since their weight is the total less that of the other bins. Every other bin defines one
+split, whose tail is that bin and all those further from the base.
 """
 
 from collections.abc import Iterator
@@ -14,14 +14,14 @@ from scipy.sparse import csr_array
 
 from svmd.solver.matrices import Floats, Indices, Mask, Matrix, sample, slices
 
-RESOLUTION = 256  # a feature with no more useful thresholds than this keeps them all
+RESOLUTION = 256  # a feature keeps all its useful thresholds up to this many, and at most 3 times as many
 BLOCK_ENTRIES = 1 << 18
 BLOCK_FEATURES = 1 << 16  # NumPy sorts 16-bit keys in linear time
 
 
 @dataclass(frozen=True)
 class Bins:
-    """Of a block of features. The split of bin i sends away bins i − inner[i] to i + outer[i]."""
+    """The bins of a block of features. The tail of split i is bins i − inner[i] to i + outer[i]."""
 
     features: Indices
     thresholds: Floats
@@ -29,7 +29,7 @@ class Bins:
     inner: Indices
     outer: Indices
     sizes: Indices
-    rows: Indices  # of each bin in turn
+    rows: Indices  # grouped by bin
 
 
 def bin_features(X: Matrix, positive: Mask) -> Iterator[Bins]:
@@ -48,7 +48,7 @@ def bin_features(X: Matrix, positive: Mask) -> Iterator[Bins]:
     blocks = by_feature.indptr[:-1] // BLOCK_ENTRIES + np.arange(len(features)) // BLOCK_FEATURES
     for start, stop in pairwise([*np.flatnonzero(_changes(blocks)), len(features)]):
         part = by_feature[:, start:stop]
-        # A feature that is never 0 takes one of its own values, so that 0 makes no threshold.
+        # A feature that is never 0 takes one of its own values as its base, so that 0 adds no threshold.
         base = np.where(np.diff(part.indptr) == X.shape[0], part.data[part.indptr[:-1]], 0)
         yield _cut(features[start:stop], base, part.tocoo().col, part.indices, part.data, positive)
 
@@ -56,7 +56,10 @@ def bin_features(X: Matrix, positive: Mask) -> Iterator[Bins]:
 def _cut(
     features: Indices, base: Floats, columns: Indices, rows: Indices, values: Floats, positive: Mask
 ) -> Bins:
-    """The entries say where a row differs from `base`. One more a feature stands for the other rows."""
+    """(columns, rows, values) are the entries that differ from `base`.
+
+    One entry is added for each feature, to stand for all its rows at the base value.
+    """
     width, n = len(features), len(positive)
     unlisted = n - np.bincount(columns, minlength=width)
     unlisted_positive = positive.sum() - np.bincount(columns[positive[rows]], minlength=width)
@@ -88,9 +91,10 @@ def _cut(
 
 
 def _bin_starts(columns: Indices, counts: Indices, positives: Indices, n: int) -> Indices:
-    """Which distinct values start a bin. Whatever the weights, no best split lies within a run of one class.
+    """Which distinct values start a bin. No best split lies within a run of one class (Fayyad and Irani,
+    1992).
 
-    Where that leaves too many, those stay that are evenly spaced, or next to a quantile of the rows.
+    If too many are left, it keeps those that are evenly spaced or next to a quantile of the rows.
     """
     mixed = (positives > 0) & (positives < counts)
     useful = np.flatnonzero(_changes(columns) | _changes(positives > 0) | mixed | np.roll(mixed, 1))

@@ -3,6 +3,9 @@
 f is the sum of the trees hₜ, each with its vote and shrinkage folded into its leaves. Round t weighs a row by
 its own weight times exp(−y·f(x)), and Zₜ is the factor by which hₜ lowers the sum of those. So ∏Zₜ is the
 mean exponential loss, which is never below the training error.
+
+A discrete tree splits by Gini impurity and votes ±½ ln((1 − ε)/ε), where ε is its weighted error. A
+confidence-rated tree minimises Z, and each leaf votes ½ ln(W₊/W₋) (Schapire and Singer, 1999).
 """
 
 import math
@@ -16,14 +19,14 @@ from svmd.solver.boosting.splits import Splits
 from svmd.solver.boosting.trees import NEGLIGIBLE, Trees, gini, grow, normaliser
 from svmd.solver.matrices import Floats, Indices, Mask, Matrix
 
-LEVELS = (0.0, 0.05, 0.25, 0.5, 0.75)
-MIN_EDGE = 1e-9  # by which a tree's weighted error must be under ½
+LEVELS = (0.0, 0.05, 0.25, 0.5, 0.75)  # the quantiles of the margins that each round records
+MIN_EDGE = 1e-9  # a tree's weighted error must be at least this far under ½
 
-# Margins here are y·f(x) over the sum of the votes so far, and lie between −1 and 1.
+# One round's history. Normalised margins are y·f(x) over the sum of the votes so far, from −1 to 1.
 RECORD = np.dtype(
     [
         ("tree_error", float),
-        ("vote", float),  # the largest size of a leaf's value
+        ("vote", float),  # the largest absolute value of a leaf
         ("z", float),
         ("training_error", float),
         ("error_bound", float),
@@ -64,7 +67,7 @@ class Booster:
                 if votes:
                     return
             elif error < NEGLIGIBLE and self._is_perfect(positive > negative, leaves):
-                # The best vote is infinite. This one puts every row outside the margin.
+                # The optimal vote is infinite. Use a finite one that puts every row outside the margin.
                 self.stop_reason = "perfect_tree"
                 enough = math.log(2 * len(leaves)) - min(margins.min(), 0)
                 tree.values[:] = np.sign(positive - negative) * enough
@@ -72,7 +75,7 @@ class Booster:
                 tree.values[:] = options.learning_rate * self._leaf_values(negative, positive, error)
             margins += np.multiply.outer(tree.values, (-1, 1)).take(cells)
 
-            # Taken afresh from the margins, a weight that has underflowed can come back.
+            # Weights are recomputed from the margins, so that one that has underflowed can recover.
             exponents = log_given - margins
             largest = float(exponents.max())
             weights = np.exp(exponents - largest)

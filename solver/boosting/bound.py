@@ -1,4 +1,4 @@
-"""The margin bound for a weighted vote, after Mohri, Rostamizadeh and Talwalkar."""
+"""The margin bound for a weighted vote (Schapire et al., 1998), as in Mohri, Rostamizadeh and Talwalkar."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""From rows and classes to a boosted model, within one time limit."""
+"""Fits a boosted machine for each class pair. The machines share one time limit by their rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from svmd.solver.matrices import Floats, Indices, Mask, Matrix
 from svmd.solver.one_vs_one import class_pairs, rival_column
 from svmd.solver.threads import own_threads
 
-TIME_SLACK = 1.5  # times its share of the time left, which a machine may use; equal shares are never exact
+TIME_SLACK = 1.5  # a machine may use this many times its share of the time left, since costs vary
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def fit_boosting(
     weights: Floats | None = None,
     control: Control | None = None,
 ) -> BoostFit:
-    """`y` numbers the classes from 0, and `weights` start the first round. Raises a SolverError."""
+    """`y` numbers the classes from 0, and `weights` are the first round's. Raises a SolverError."""
     control = control or Control()
     deadline = Deadline(control.time_limit)
     X, y, weights = as_arrays(X, y, weights)
@@ -49,11 +49,11 @@ def fit_boosting(
 
     margins = np.empty((len(y), len(members) - 1))
     ensembles, histories, reasons, done = [], [], [], 0
-    with own_threads(lambda: 1):  # with more, BLAS would sum in an order that depends on their number
+    with own_threads(lambda: 1):  # BLAS sums in an order that depends on its number of threads
         for negative, positive in class_pairs(len(members)):
             rows = np.append(members[negative], members[positive])
             counted = rows[weights[rows] > 0]
-            # Out of time, a machine sees no features, and so answers with its heavier class.
+            # After the deadline a machine gets no features, so it predicts its heavier class.
             timed_out = done > 0 and deadline.passed
             seen = np.empty((len(counted), 0)) if timed_out else X[counted]
             share = min(TIME_SLACK * len(rows) / (margins.size - done), 1)
@@ -92,7 +92,7 @@ def _boost(
     seconds: float,
     progress: Callable[[float], None],
 ) -> tuple[list[Round], str]:
-    """One machine's rounds, of which there is always one, and why there are no more."""
+    """One machine's rounds (at least one), and its stop reason."""
     deadline, wanted, start, reason = Deadline(seconds), options.rounds, 0.0, "rounds"
     if options.early_stopping and can_hold_out(positive):
         search_deadline, start = Deadline(seconds / 2), 0.5

@@ -13,7 +13,7 @@ class Forest:
     """`rounds` says how many of the trees each machine has. Safe to share between threads."""
 
     def __init__(self, trees: Trees, rounds: Indices) -> None:
-        # Feature 0 is what the leaves name.
+        # Leaves point at feature 0, so it is always included.
         self._used, columns = np.unique(np.append(trees.features, 0), return_inverse=True)
         stumps = trees.sizes.max() <= 3
         self._sum = (_StepFunction if stumps else _Traversal)(trees, columns[:-1], rounds)
@@ -32,13 +32,13 @@ class Forest:
 
 
 class _StepFunction:
-    """Stumps add up to a constant and a jump at each distinct threshold, of which there are far fewer."""
+    """Sums stumps as a constant plus one jump at each distinct threshold, since many stumps share one."""
 
     def __init__(self, trees: Trees, columns: Indices, rounds: Indices) -> None:
         roots, machines = trees.roots, np.repeat(np.arange(len(rounds)), rounds)
         low = trees.values[roots + trees.steps[roots]]
         jumps = trees.values[roots + 2 * trees.steps[roots]] - low
-        # Complex numbers sort as pairs do, and much faster than rows.
+        # (feature, threshold) pairs are viewed as complex numbers, which sort much faster than rows.
         pairs = np.column_stack([columns[roots], trees.thresholds[roots]]).view(complex).ravel()
         tests, asked = np.unique(pairs, return_inverse=True)
         self._columns, self._thresholds = tests.real.astype(np.intp), tests.imag[:, None].copy()
@@ -53,7 +53,7 @@ class _StepFunction:
 
 
 class _Traversal:
-    """Every row goes down every tree, a level at a time."""
+    """Sends all rows down all trees at once, a level at a time."""
 
     def __init__(self, trees: Trees, columns: Indices, rounds: Indices) -> None:
         self._trees, self._columns, self._roots = trees, columns, trees.roots

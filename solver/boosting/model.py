@@ -18,7 +18,7 @@ class BoostModel:
     n_classes: int
     n_features: int
     rounds: Indices  # how many trees each machine has
-    trees: Trees  # of each machine in turn
+    trees: Trees  # grouped by machine
 
     def span(self, machine: int) -> slice:
         start = int(self.rounds[:machine].sum())
@@ -32,7 +32,7 @@ class BoostPredictor:
     def __init__(self, model: BoostModel) -> None:
         self._model, self._forest = model, Forest(model.trees, model.rounds)
         self.nbytes, self.cost_per_row = self._forest.nbytes, self._forest.cost_per_row
-        self.weight_norms = np.full(len(model.rounds), np.nan)  # a sum of steps has no distances
+        self.weight_norms = np.full(len(model.rounds), np.nan)  # trees have no ‖w‖, and so no distances
 
     def predict(self, X: Matrix, keep_pairs: bool = False) -> Votes:
         """`pair_values` is given if asked for, and always for two classes."""

@@ -1,11 +1,11 @@
-"""What to boost, and for how long."""
+"""The options of AdaBoost, and their limits."""
 
 from dataclasses import dataclass
 
 from svmd.solver.errors import InvalidProblemError
 
 MAX_ROUNDS, MAX_DEPTH = 5_000, 8
-MAX_LEAVES = 4_000_000  # over all machines, which bounds the size of a model
+MAX_LEAVES = 4_000_000  # over all machines. It bounds a model's size, and allows 141 classes by default
 
 
 @dataclass(frozen=True)

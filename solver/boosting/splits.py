@@ -1,4 +1,4 @@
-"""Weighs every split of a machine's rows with one sparse product and one running sum."""
+"""Finds the class weights on each side of every split, with one sparse product and one cumulative sum."""
 
 from functools import cached_property
 
@@ -23,12 +23,12 @@ class Splits:
         places = np.arange(self.count, dtype=np.int32)
         self._first, self._end = places - bins.inner, places + bins.outer + 1
         cells = np.repeat(places, bins.sizes) + np.int32(self.count) * positive[bins.rows]
-        # A line for each class and bin. Within one the rows are sorted, which fixes the order of sums.
+        # A matrix row for each class and bin. Its indices are sorted, which fixes the order of sums.
         shape = (2 * self.count, len(positive))
         self._members = csr_array((np.ones(len(cells)), (cells, bins.rows)), shape=shape)
 
     def weigh(self, weights: Floats, rows: Indices | None = None) -> Floats:
-        """(2, splits): the weight of each class that each split sends tail, among `rows` or all."""
+        """(2, splits): the weight of each class in each split's tail (see `binning`), among `rows` or all."""
         in_bins = self._members @ weights if rows is None else weights[rows] @ self._by_row[rows]
         running = np.zeros((2, self.count + 1))
         np.cumsum(in_bins.reshape(2, self.count), axis=1, out=running[:, 1:])

@@ -1,4 +1,4 @@
-"""Early stopping: a trial on most of the rows finds how many rounds help on the rest."""
+"""Early stopping: boosts on most rows to find how many rounds help on the rest. The caller then refits."""
 
 from collections.abc import Callable
 from itertools import islice
@@ -10,7 +10,7 @@ from svmd.solver.boosting.forest import Forest
 from svmd.solver.boosting.options import BoostOptions
 from svmd.solver.matrices import Floats, Mask, Matrix
 
-HELD_OUT_ONE_IN = 5
+HELD_OUT_ONE_IN = 5  # rows of each class. A pair with a smaller class is fitted without early stopping
 
 
 def can_hold_out(positive: Mask) -> bool:
@@ -20,10 +20,10 @@ def can_hold_out(positive: Mask) -> bool:
 def best_rounds(
     X: Matrix, positive: Mask, weights: Floats, options: BoostOptions, keep_going: Callable[[int], bool]
 ) -> int:
-    """The round with the least held-out log loss, or all of them if the trial ran out of trees first.
+    """The number of rounds with the least held-out log loss, or all of them if boosting stopped by itself.
 
-    The error itself is too coarse on a few rows, and the exponential loss follows the worst label alone.
-    `keep_going` is told of each round, and may end the trial.
+    The error rate is too coarse on few rows, and the exponential loss is dominated by the worst label.
+    `keep_going` is called after each round, and ends the search by returning False.
     """
     held = _held_out(positive, np.random.default_rng(options.seed))
     booster = Booster(X[~held], positive[~held], weights[~held], options)

@@ -9,10 +9,10 @@ import numpy as np
 from svmd.solver.boosting.splits import Splits
 from svmd.solver.matrices import Floats, Indices
 
-# From the weights of the two classes on one side of each split; the least sum over both sides wins.
+# The impurity of one side of each split, from its two class weights. The least sum over both sides wins.
 Impurity: TypeAlias = Callable[[Floats, Floats], Floats]
 
-NEGLIGIBLE = 1e-11  # of a total weight of 1: less than this may be the rounding of a running sum
+NEGLIGIBLE = 1e-11  # of a total weight of 1. A smaller weight may be rounding error of a cumulative sum
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Trees:
     A leaf has step 0 and an infinite threshold, so a row stays there. Only leaves have values.
     """
 
-    sizes: Indices  # the nodes of each tree, whose root comes first
+    sizes: Indices  # each tree's number of nodes. Its root comes first
     features: Indices
     thresholds: Floats
     steps: Indices
@@ -53,7 +53,7 @@ def gini(negative: Floats, positive: Floats) -> Floats:
 
 
 def normaliser(negative: Floats, positive: Floats) -> Floats:
-    """Half of what a confidence-rated leaf adds to Z (Schapire and Singer)."""
+    """Half of what a confidence-rated leaf adds to Z (Schapire and Singer, 1999)."""
     return np.sqrt(negative * positive)
 
 
@@ -75,7 +75,7 @@ def grow(splits: Splits, weights: Floats, depth: int, impurity: Impurity) -> tup
         if levels > 1:
             members = np.arange(len(weights))[rows]
             sides = members[~is_above], members[is_above]
-            fewer = int(len(sides[1]) < len(sides[0]))  # only these are weighed; the others have the rest
+            fewer = int(len(sides[1]) < len(sides[0]))  # the larger side follows by subtraction
             own = splits.weigh(weights, sides[fewer])
             split_node(child + fewer, sides[fewer], own, levels - 1)
             split_node(child + 1 - fewer, sides[1 - fewer], tail - own, levels - 1)

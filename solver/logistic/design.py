@@ -1,4 +1,4 @@
-"""The rows of several logistic machines as one stack, and Newton's direction for each.
+"""The design matrices of several logistic machines as one stack, and the Newton direction of each.
 
 Arrays are (machines, rows) or (machines, columns), padded to the largest machine. The last column is the
 intercept's. With A a machine's rows and D their curvatures, its Hessian is AᵀDA plus 1 for each weight.
@@ -11,16 +11,17 @@ from svmd.solver.control import Deadline
 from svmd.solver.matrices import SLICE_ENTRIES, Floats, Indices, Matrix, slices
 from svmd.solver.threads import Threads
 
-ALWAYS_FACTORED, MAX_FACTORED = 64, 1000  # columns
-MAX_DENSIFIED = 1 << 23  # entries
+# Columns. Between the two, the Hessian is factored if the columns are at most twice the rows.
+ALWAYS_FACTORED, MAX_FACTORED = 64, 1000
+MAX_DENSIFIED = 1 << 23  # sparse rows are made dense up to this many entries
 MAX_CONJUGATE_STEPS = 1000
-PARTIAL_SUMS = 4
-JITTER = 1e-13
-TINY = 1e-300
+PARTIAL_SUMS = 4  # of the Hessian. Fixed, so that the result does not depend on the number of threads
+JITTER = 1e-13  # added to the Hessian's unit diagonal, to keep it invertible
+TINY = 1e-300  # avoids division by 0
 
 
 class Design:
-    """`features` lists each machine's columns if X is sparse, where it has only those that its rows use."""
+    """With sparse X, each machine keeps only the columns that its rows use, and `features` lists them."""
 
     def __init__(self, X: Matrix, rows: Indices, costs: Floats) -> None:
         count, height = rows.shape
@@ -36,7 +37,7 @@ class Design:
         self.shape = count, height, width
         self.penalised = np.append(np.ones(width - 1), 0.0)
         self._factored = width <= max(ALWAYS_FACTORED, min(2 * height, MAX_FACTORED))
-        # The intercept takes up any shift, and a feature far from zero would cost digits.
+        # Centre the features, since a large offset costs precision. The intercept absorbs the shift.
         self.centres = np.zeros((count, width))
         if isinstance(self._A, np.ndarray):
             self.centres = self.transposed_times(costs / costs.sum(axis=1, keepdims=True)) * self.penalised
@@ -68,7 +69,7 @@ class Design:
         return np.asarray(self._transposed @ r.ravel()).reshape(len(r), -1)
 
     def solve(self, D: Floats, r: Floats, accuracy: Floats, threads: Threads, deadline: Deadline) -> Floats:
-        """Hessian⁻¹·r. Where that is too large to factor, the residual falls by the factor `accuracy`."""
+        """Hessian⁻¹·r. A large Hessian uses conjugate gradients, until the residual shrinks by `accuracy`."""
         if self._factored and isinstance(self._A, np.ndarray):
             return self._factor(self._A, D, r, threads)
         return self._conjugate_gradients(D, r, accuracy, deadline)
@@ -85,7 +86,7 @@ class Design:
 
         threads.each(add, range(len(sums)))
         H, diagonal = sums.sum(axis=0), np.arange(width)
-        # Scaled to a unit diagonal, the features' units do not matter.
+        # Scale to a unit diagonal, so that the features' units do not matter.
         scale = (H[:, diagonal, diagonal] + self.penalised + TINY) ** -0.5
         H *= scale[:, None]
         H *= scale[..., None]

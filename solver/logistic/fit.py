@@ -22,14 +22,14 @@ from svmd.solver.svm.predict import training_winners
 from svmd.solver.threads import own_threads
 
 LINEAR = Linear()
-STACK_ENTRIES = 1 << 18
-STACKS_PER_BATCH = 16  # each holds its machines' w until they are gathered
-MAX_SQUARE = 1e140  # a feature's square times the summed costs; the dual holds the square of that
+STACK_ENTRIES = 1 << 18  # small machines are solved together, as one array of about this size
+STACKS_PER_BATCH = 16  # limits memory: a stack holds its machines' w until its batch ends
+MAX_SQUARE = 1e140  # limits feature² × summed costs, since the dual objective squares that again
 
 
 @dataclass(frozen=True)
 class LogisticFit:
-    """w = Σyαx, so `model` has a linear SVM's form. It holds w, or every row if w would be far larger."""
+    """w = Σyαx, so `model` has a linear SVM's form. It stores w, or the rows and α if w is far larger."""
 
     model: SvmModel
     y: Indices
@@ -80,7 +80,7 @@ def fit_logistic(
 
 
 class _Machines:
-    """Deals the machines into stacks, and gathers their results. A group is an array of machine numbers."""
+    """Groups the machines into stacks, and gathers their results. A group is an array of machine numbers."""
 
     def __init__(self, X: Matrix, y: Indices, costs: Floats) -> None:
         self._X, self.y, self._costs = X, y, costs
@@ -95,7 +95,7 @@ class _Machines:
         self._certificates: dict[int, Certificate] = {}
 
     def groups(self) -> list[Indices]:
-        """Machines of like size go together, since each is padded to the largest."""
+        """Machines of similar size go together, since each is padded to the largest."""
         heights = self._sizes[self._negative] + self._sizes[self._positive]
         order = np.argsort(-heights, kind="stable")
         groups: list[Indices] = []

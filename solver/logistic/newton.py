@@ -1,7 +1,7 @@
 """Newton's method on ½‖w‖² + Σ c·ln(1 + e⁻ᵗ), with t = y·(w·x + b), for a stack of machines at once.
 
-The dual is Σ c·H(α/c) − ½‖Σyαx‖² over 0 ≤ α ≤ c with Σyα = 0, where H is the entropy of a coin.
-At the optimum α = c·σ(−t) and w = Σyαx.
+The dual is Σ c·H(α/c) − ½‖Σyαx‖² over 0 ≤ α ≤ c with Σyα = 0, where H is the binary entropy.
+At the optimum α = c·σ(−t) and w = Σyαx (Jaakkola and Haussler, 1999).
 """
 
 import math
@@ -20,12 +20,12 @@ from svmd.solver.threads import Threads
 
 MAX_STEPS = 500
 MAX_HALVINGS = 50
-MAX_ATTEMPTS = 5  # at a certificate, once the objective has stopped falling
-STOP_DECREASE = (
-    1e-7  # of tol: the objective is flat near its least, so the weights need more digits than the gap
-)
-RESOLUTION = 1e-15  # of the objective
-ARMIJO_FRACTION = 1e-4
+MAX_ATTEMPTS = 5  # to certify a machine, once its objective has stopped falling
+# Steps go on until the relative decrease is under this × tol. The objective is flat near its minimum, so the
+# weights settle long after the gap is within tol.
+STOP_DECREASE = 1e-7
+RESOLUTION = 1e-15  # the objective's relative rounding error
+ARMIJO_FRACTION = 1e-4  # a step must gain this share of the decrease that its slope predicts
 
 
 class Stack(NamedTuple):
@@ -47,7 +47,7 @@ class Solved:
 
 
 class LogisticNewton:
-    """With `as_rows`, the w that is judged is Σyαx, since that is how the model will hold it."""
+    """With `as_rows` the model stores w as Σyαx, so that is the w that gets certified."""
 
     def __init__(
         self,
@@ -166,7 +166,7 @@ class _Problem:
         slope: Floats,
         active: np.ndarray,
     ) -> tuple[Floats, Floats]:
-        """Halves each active machine's step until its objective falls enough. Gives both, or a step of 0."""
+        """Backtracking (Armijo, 1966). Gives the step lengths, 0 where none works, and the objectives."""
         lengths, waiting, reached = np.zeros(len(v)), active.copy(), primal.copy()
         for length in 0.5 ** np.arange(MAX_HALVINGS):
             after = self.primal(v + length * direction, margins + length * change)
@@ -178,7 +178,7 @@ class _Problem:
         return lengths, reached
 
     def objectives(self, v: Floats, alphas: Floats, as_rows: bool) -> _Objectives:
-        """Both objectives, from fresh margins and the nearest α that is feasible."""
+        """The primal and dual objectives, from recomputed margins and α made feasible."""
         A, y, costs = self.A, self.y, self.costs
         alphas = np.clip(alphas, 0, costs)
         later, earlier = ((alphas * side).sum(axis=1, keepdims=True) + TINY for side in (y > 0, y < 0))

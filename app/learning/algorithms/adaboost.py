@@ -1,4 +1,4 @@
-"""AdaBoost, as the service sees it."""
+"""Adapts the solver's AdaBoost to the `Algorithm` interface."""
 
 from functools import lru_cache
 from typing import Any
@@ -44,7 +44,7 @@ class AdaBoost:
             winners=fit.winners,
             margins=fit.margins,
             n_support=None,
-            converged=False if "time_limit" in fit.stop_reasons else None,  # there is no optimum to prove
+            converged=False if "time_limit" in fit.stop_reasons else None,  # boosting has no certificate
             warnings=adaboost_warnings(fit, problem, np.bincount(y[weights > 0])),
         )
 

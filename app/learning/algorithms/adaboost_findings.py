@@ -11,8 +11,8 @@ from svmd.solver.boosting.stopping import HELD_OUT_ONE_IN
 from svmd.solver.matrices import Indices
 
 MORE_TIME = "Raise time_limit, or lower rounds or depth."
-OVERFIT_GAP = 0.05  # training accuracy less cross-validated accuracy
-MIN_ROWS = 100  # with fewer, such a gap may be chance
+OVERFIT_GAP = 0.05  # fits_noise: training accuracy is at least this far above cross-validated accuracy
+MIN_ROWS = 100  # for fits_noise. With fewer, such a gap may be chance
 
 
 def adaboost_warnings(fit: BoostFit, options: BoostOptions, class_sizes: Indices) -> list[Notice]:
@@ -42,6 +42,7 @@ def adaboost_findings(fitted: Fitted, rows: TrainingRows) -> list[Finding]:
 
 
 def _out_of_time(kept: Indices, n_machines: int, asked: int) -> list[Finding]:
+    """An alarm if some machine has under half of the rounds that were asked for."""
     if not len(kept):
         return []
     return [

@@ -1,4 +1,4 @@
-"""A boosted model as bundles. Every name is spelt out, since stored models must outlive the solver's."""
+"""The stored form of a boosted model. Keys are listed here, so a rename in the solver cannot change them."""
 
 from svmd.app.db.bundles import Bundle
 from svmd.solver.boosting.fit import BoostFit

@@ -1,4 +1,4 @@
-"""One fold fitted at many values of C and gamma, by any learner."""
+"""Fits one fold at many cells of a grid, with any learner."""
 
 from collections.abc import Iterator, Sequence
 from typing import Protocol, TypeAlias, runtime_checkable
@@ -17,7 +17,7 @@ Results: TypeAlias = Iterator[tuple[Cell, HeldOut | SolverError]]
 
 @runtime_checkable
 class SharesWork(Protocol):
-    """A learner that has a faster way than one fit for each cell."""
+    """A learner that fits many cells faster together than one at a time."""
 
     def try_cells(
         self, fold: FoldArrays, options: Options, cells: Sequence[Cell], control: Control
@@ -25,7 +25,7 @@ class SharesWork(Protocol):
 
 
 def tunable(algorithm: Algorithm, options: Options) -> tuple[str, ...]:
-    """Which of C and gamma have an effect."""
+    """The tunable options that have an effect on this request."""
     unused = algorithm.unused_options(options)
     return tuple(name for name in TUNABLE if name in algorithm.options and name not in unused)
 
@@ -37,7 +37,7 @@ def try_cells(
     cells: Sequence[Cell],
     control: Control,
 ) -> Results:
-    """As `solve_grid`: the cells come in any order, and those that the deadline cuts short are absent."""
+    """Yields each cell's held-out values or error, in any order. Cells that run out of time are left out."""
     if isinstance(algorithm, SharesWork):
         yield from algorithm.try_cells(fold, options, cells, control)
         return

@@ -1,11 +1,11 @@
-"""What is said of a learner whose machines each have a certificate, when some fall short of it."""
+"""Warnings and findings for machines whose certificate shows that they did not converge."""
 
 from collections import Counter
 
 from svmd.app.errors import Finding, Notice
 from svmd.solver.certificate import Certificate, advice
 
-SMALL_GAP = 0.01  # of the primal objective
+SMALL_GAP = 0.01  # not_converged is only a note if every duality gap is under this share of its objective
 
 
 def convergence_warnings(certificates: list[Certificate]) -> list[Notice]:

@@ -1,4 +1,4 @@
-"""What findings are drawn from, and those that several learners share."""
+"""The rows from which findings are drawn, and the findings that the SVM and logistic regression share."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,17 +10,17 @@ from svmd.app.errors import Finding, Severity, quote
 from svmd.solver.matrices import Indices, Mask, Matrix, dense
 from svmd.solver.svm.duplicates import first_copies
 
-UNEVEN_RATIO = 100
-ONE_CLASS = 0.99  # of the rows of the other classes
+UNEVEN_RATIO = 100  # uneven_scales: the widest range over the lower quartile of the ranges that are not 0
+ONE_CLASS = 0.99  # predicts_one_class: one class gets this share of all rows, and of the other classes' rows
 
 
 @dataclass(frozen=True)
 class TrainingRows:
-    """The prepared rows of a finished fit, seen for the last time: no model keeps them."""
+    """The prepared rows of a fit. No model stores them, so findings are drawn once, at training."""
 
     X: Matrix
     y: Indices
-    counted: Mask  # a row of weight 0 is as good as left out
+    counted: Mask  # False for rows of weight 0, which findings leave out
     row_numbers: Indices
     classes: list[Label]
     features: list[str]
@@ -69,12 +69,12 @@ def predicts_one_class(winners: Indices, rows: TrainingRows, C: float | None, sm
 
 
 def uneven_scales(rows: TrainingRows, severity: Severity) -> list[Finding]:
-    """Compares ranges, since a rare indicator has a tiny deviation and needs no scaling."""
+    """Compares ranges, not standard deviations: a rare indicator has a tiny one, yet needs no scaling."""
     if rows.scaled:
         return []
     X = rows.X if rows.counted.all() else rows.X[rows.counted]
     highs, lows = X.max(axis=0), X.min(axis=0)
-    halves = dense(highs / 2 - lows / 2).ravel()  # a whole range may overflow
+    halves = dense(highs / 2 - lows / 2).ravel()  # half ranges, since a whole one may overflow
     varying = np.flatnonzero(halves)
     if not len(varying):
         return []

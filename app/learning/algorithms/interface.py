@@ -1,4 +1,4 @@
-"""All that the service knows of a learner. k classes make k(k−1)/2 machines, whatever the algorithm."""
+"""The interface of a learner. Every learner is one-vs-one: k classes make k(k−1)/2 machines."""
 
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -18,8 +18,8 @@ from svmd.solver.one_vs_one import Votes
 @dataclass(frozen=True)
 class Fitted:
     predictor: Bundle  # all that prediction needs
-    diagnostics: Bundle  # what is known of each machine and training row; its array `y` holds their classes
-    parameters: dict[str, Any]  # the values that were used
+    diagnostics: Bundle  # data on each machine and training row. Its array `y` holds the rows' classes
+    parameters: dict[str, Any]  # the options that applied, with `gamma` as a number
     winners: Indices  # the predicted class of each training row
     margins: Floats  # (rows, classes − 1): y·f(x) against each other class; 1 is a confident answer
     n_support: int | None
@@ -39,18 +39,18 @@ class Machines(Protocol):
     margins: Floats  # as in Fitted
 
     def figures(self, machine: int) -> dict[str, Any]:
-        """Those fields of a Machine that this algorithm has."""
+        """The fields of the `Machine` schema that this learner can fill."""
 
     def rows(self, machine: int) -> MachineRows: ...
 
     def decision_values(self, machine: int, X: Floats) -> Floats:
-        """f(x) of this machine alone, where a Predictor would compute every machine's."""
+        """f(x) of one machine. A `Predictor` would compute every machine's."""
 
     def bounds(self, machine: int, rho: float, delta: float, data_dependent: list[str]) -> list[Bound]:
         """`data_dependent` lists what was fitted to the rows beforehand, which voids a guarantee."""
 
     def support_vectors(self, machine: int, span: slice) -> tuple[int, Indices, Floats, Matrix]:
-        """How many there are, then the training rows, α and vectors of those in `span`."""
+        """The number of support vectors, then the row numbers, α and vectors of those in `span`."""
 
     def weights(self, machine: int) -> tuple[Indices, Floats] | None:
         """Features and their weights, if the machine is linear."""
@@ -64,15 +64,15 @@ class Algorithm(Protocol):
 
     @property
     def options(self) -> tuple[str, ...]:
-        """Those that it takes and some other learner does not."""
+        """The options that it takes and some other learner does not."""
 
     def unused_options(self, options: Options) -> dict[str, str]:
-        """Those of its options that have no effect beside the others, each with the reason."""
+        """The options that have no effect, given the others, each with the reason."""
 
     def fit(self, X: Matrix, y: Indices, weights: Floats, options: Options, control: Control) -> Fitted: ...
 
     def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
-        """Those that are particular to this learner."""
+        """The findings that are particular to this learner."""
 
     def load_predictor(self, predictor: Bundle) -> Predictor: ...
 

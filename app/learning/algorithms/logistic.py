@@ -1,4 +1,4 @@
-"""Logistic regression, as the service sees it. Its predictor is stored in a linear SVM's form."""
+"""Adapts logistic regression to the `Algorithm` interface. Its predictor is stored as a linear SVM's."""
 
 from typing import Any
 

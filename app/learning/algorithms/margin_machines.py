@@ -1,4 +1,4 @@
-"""Diagnostics of a learner that has margins and no support vectors. It overrides whatever else it has."""
+"""A base for the diagnostics of a learner that has margins but no support vectors."""
 
 from abc import ABC, abstractmethod
 from functools import lru_cache

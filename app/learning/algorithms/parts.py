@@ -1,4 +1,4 @@
-"""Predicts some of a request's rows at a time."""
+"""Predicts a batch of a request's rows."""
 
 from svmd.app.learning.algorithms.interface import Predictor
 from svmd.solver.errors import KernelOverflowError
@@ -7,7 +7,7 @@ from svmd.solver.one_vs_one import Votes
 
 
 def vote_on_part(predictor: Predictor, X: Matrix, part: slice | Indices) -> Votes:
-    """With every machine's value. An overflow names its row within all of X."""
+    """Keeps every machine's decision value. An overflow error numbers its row within all of X."""
     try:
         return predictor.predict(X[part], keep_pairs=True)
     except KernelOverflowError:

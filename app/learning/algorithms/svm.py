@@ -1,4 +1,4 @@
-"""The support vector machine, as the service sees it."""
+"""Adapts the solver's SVM to the `Algorithm` interface."""
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
@@ -120,6 +120,6 @@ class SvmMachines(VectorMachines):
 
 
 def _problem(options: Options) -> SvmOptions:
-    """Gamma is a number by now, if the kernel has one."""
+    """If the kernel has a gamma, `options` must give it as a number."""
     kernel = make_kernel(options["kernel"], **pick(options, KERNELS[options["kernel"]].parameters))
     return SvmOptions(kernel, options["C"], options["tol"], options["loss"], options["hard_margin"])

@@ -9,15 +9,18 @@ from svmd.solver.diagnostics.fit_checks import correct_without_own_term, kernel_
 from svmd.solver.kernels.functions import Linear, resolve_gamma
 from svmd.solver.model import SvmFit
 
-MIN_ROWS = 20  # with fewer, most rows are support vectors of any model
-NEARLY_ALL = 0.9
-MOST = 0.5
-ISOLATED = 0.25  # the summed kernel value of all other support vectors; a row's own is 1
+MIN_ROWS = 20  # for gamma_too_large and many_support_vectors. With fewer, most rows support any model
+# gamma_too_large: this share of the distinct rows are isolated support vectors. One is isolated if its kernel
+# values with all the others sum to under ISOLATED. Its value with itself is 1.
+ISOLATED_SHARE, ISOLATED = 0.5, 0.25
+# many_support_vectors: this share of the machines' rows are support vectors. It is an alarm if the model also
+# keeps over MAX_ERROR_SHARE of the baseline's errors.
+SUPPORT_SHARE, MAX_ERROR_SHARE = 0.9, 0.5
 
 
 def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
-    """Causes come before their symptoms."""
-    # A linear machine makes up for a narrow feature with a large weight, at a price. Other kernels cannot.
+    """A cause is listed before the findings that it can lead to."""
+    # A linear machine can offset a narrow feature with a large weight. Other kernels cannot.
     tolerant = isinstance(fit.model.kernel, Linear) and fit.converged
     return [
         *stopped_early(fit.certificates, fit.options.tol),
@@ -31,11 +34,11 @@ def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
 def _memorises(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     kernel, distinct = fit.model.kernel, len(np.unique(rows.copies[rows.counted]))
     supporting = len(np.unique(rows.copies[fit.model.support_rows]))
-    if not kernel.stationary or distinct < MIN_ROWS or supporting < MOST * distinct:
+    if not kernel.stationary or distinct < MIN_ROWS or supporting < ISOLATED_SHARE * distinct:
         return []
     similarities = kernel_sums_to_others(fit, rows.copies)
     isolated = float(np.mean(similarities < ISOLATED))
-    if isolated * supporting < MOST * distinct:
+    if isolated * supporting < ISOLATED_SHARE * distinct:
         return []
     evidence = (
         f"With gamma = {kernel.gamma:.3g}, {isolated:.0%} of {len(similarities)} sampled support vectors "
@@ -58,20 +61,20 @@ def _memorises(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
 
 def _predicts_one_class(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     C = None if fit.options.hard_margin else fit.options.C
-    # Features that say nothing have the same effect at any C, and only another fit could tell the two apart.
+    # Uninformative features have the same effect at any C, so C is named as the cause only if it is small.
     small_C = fit.converged and C is not None and C * np.median(fit.weights[rows.counted]) < 1
     return predicts_one_class(fit.winners, rows, C, bool(small_C))
 
 
 def _many_support_vectors(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     share = support_share(fit)
-    if rows.count < MIN_ROWS or share < NEARLY_ALL:
+    if rows.count < MIN_ROWS or share < SUPPORT_SHARE:
         return []
     accuracy, source = rows.held_out_accuracy, "Cross-validated accuracy"
     if accuracy is None:
         accuracy = float(correct_without_own_term(fit)[rows.counted].mean())
         source = "With each row's own term taken out of f, training accuracy"
-    learns = 1 - accuracy <= MOST * (1 - rows.baseline_accuracy)
+    learns = 1 - accuracy <= MAX_ERROR_SHARE * (1 - rows.baseline_accuracy)
     remedy = "Lower gamma or raise C" if fit.model.kernel.stationary else "Raise C or try the rbf kernel"
     return [
         Finding(

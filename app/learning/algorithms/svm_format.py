@@ -1,4 +1,4 @@
-"""An SVM as bundles. Every name is spelt out, since stored models must outlive changes to the solver."""
+"""The stored form of an SVM. Keys are listed here, so that a rename in the solver cannot change them."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""An SVM that LIBSVM trained. It votes as LIBSVM does, and has support vectors but no training rows."""
+"""An SVM imported from LIBSVM. It breaks ties as LIBSVM does, and has no training rows."""
 
 from typing import Any
 
@@ -14,12 +14,12 @@ from svmd.solver.model import SvmModel
 from svmd.solver.one_vs_one import Votes, machines_by_class, row_batches, vote
 from svmd.solver.svm.predict import Predictor
 
-CLASS_ORDER = "class_order"  # a fact of the predictor: the classes, in the order of the model file
-JUST_POSITIVE = 5e-324
+CLASS_ORDER = "class_order"  # a key of the predictor's facts: the classes in the model file's order
+JUST_POSITIVE = 5e-324  # the smallest positive float
 
 
 def machines_in_order(order: Indices) -> tuple[Indices, Floats]:
-    """For each pair of the classes in `order`: its machine, and −1 if the pair is that machine's reversed."""
+    """For each class pair in `order`: its machine, and a sign that is −1 if the machine reverses it."""
     first, second = (order[side] for side in np.triu_indices(len(order), 1))
     return machines_by_class(len(order))[0][first, second - (second > first)], np.where(
         first < second, 1.0, -1.0
@@ -27,7 +27,7 @@ def machines_in_order(order: Indices) -> tuple[Indices, Floats]:
 
 
 class ImportedPredictor:
-    """X may have one more column: the length of each row's features that the model file never names."""
+    """X may have one extra column: the norm of each row's features that the model file never uses."""
 
     def __init__(self, model: SvmModel, order: Indices) -> None:
         self._model, self._order, self._inner = model, order, Predictor(model)
@@ -56,7 +56,7 @@ class ImportedPredictor:
         except KernelOverflowError:
             self._inner.predict(X[: part.stop, :width])  # fails too, and numbers the row as it was sent
             raise
-        if has_rest:  # every support vector is 0 there, so each RBF term shrinks alike
+        if has_rest:  # support vectors are 0 in those features, so every RBF term shrinks by one factor
             with np.errstate(over="ignore"):
                 shrinking = np.exp(-model.kernel.gamma * dense(rows[:, width:]) ** 2)
             values = (values - model.intercepts) * shrinking + model.intercepts

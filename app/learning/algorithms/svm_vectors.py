@@ -1,4 +1,4 @@
-"""What the support vectors alone tell of each machine, whoever trained them."""
+"""The diagnostics that need only support vectors, for both trained and imported SVMs."""
 
 import numpy as np
 

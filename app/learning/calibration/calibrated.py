@@ -13,7 +13,7 @@ from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import Votes, row_batches
 from svmd.solver.probability.platt import Sigmoids
 
-NAMED_ROWS = 10
+NAMED_ROWS = 10  # in a message
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Calibration:
         return whole, probabilities
 
     def disagreements(self, winners: Indices, probabilities: Floats, classes: list[Label]) -> list[Notice]:
-        """A warning, if some row's label is not its most probable class."""
+        """Warns of rows whose label is not their most probable class. Probabilities never change a label."""
         rows = np.flatnonzero(probabilities[np.arange(len(winners)), winners] < probabilities.max(axis=1))
         if not len(rows):
             return []

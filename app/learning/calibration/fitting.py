@@ -1,4 +1,4 @@
-"""Fits a model's probabilities, and says where they deserve less trust."""
+"""Fits a model's probabilities by Platt scaling (Platt, 1999), and warns where they are unreliable."""
 
 import numpy as np
 
@@ -8,14 +8,10 @@ from svmd.app.errors import Notice, listing
 from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.solver.matrices import Floats, Indices, Mask
 from svmd.solver.one_vs_one import class_pair
-from svmd.solver.probability.calibration import calibrate, count_folds
+from svmd.solver.probability.calibration import calibrate
 
-FEW_ROWS = 10
-NAMED = 5
-
-
-def calibration_folds(examples: Examples) -> int:
-    return count_folds(examples.y[examples.sample_weights > 0])
+FEW_ROWS = 10  # a class with fewer held-out rows gets the warning probabilities_rough
+NAMED_CLASSES = 5  # in a message
 
 
 def fit_calibration(
@@ -23,15 +19,15 @@ def fit_calibration(
 ) -> tuple[Calibration, list[Notice]]:
     """Margins are (rows, classes − 1). `held_out` is NaN in the rows that no finished fold held out.
 
-    Class weights move the boundary but are left out here, so the probabilities are those of the data.
+    Sample weights count here. Class weights do not, so the probabilities stay those of the data.
     """
-    sigmoids, unseen = calibrate(examples.y, held_out, own_margins, examples.sample_weights)
+    sigmoids, in_sample = calibrate(examples.y, held_out, own_margins, examples.sample_weights)
     counted, count = examples.sample_weights > 0, len(examples.classes)
     sizes = np.bincount(examples.y[counted], minlength=count)
     held = np.bincount(examples.y[counted & np.isfinite(held_out).any(axis=1)], minlength=count)
     names = [quote_label(label) for label in examples.classes]
     notices = [
-        *_in_sample(unseen, sizes, names),
+        *_in_sample(in_sample, sizes, names),
         *_cut_short(held, sizes),
         *_rough(held, names),
         *_flat(sigmoids.flat, names),
@@ -39,17 +35,17 @@ def fit_calibration(
     return Calibration(sigmoids, class_weighted=bool(np.ptp(class_weights))), notices
 
 
-def _in_sample(unseen: Mask, sizes: Indices, names: list[str]) -> list[Notice]:
-    if not unseen.any():
+def _in_sample(in_sample: Mask, sizes: Indices, names: list[str]) -> list[Notice]:
+    if not in_sample.any():
         return []
-    too_few = np.sort(sizes)[-2] < 2 or (sizes[unseen] < 2).all()
+    too_few = np.sort(sizes)[-2] < 2 or (sizes[in_sample] < 2).all()
     cause, remedy = (
         ("A class of one row cannot be held out", "Add rows")
         if too_few
         else ("The time limit left too little room for folds", "Raise time_limit")
     )
     message = (
-        f"{cause}, so the probabilities of {_some(unseen, names)} were fitted to rows that the model "
+        f"{cause}, so the probabilities of {_list_classes(in_sample, names)} were fitted to rows that the model "
         f"was trained on, and may be too confident. {remedy}."
     )
     return [Notice(code="probabilities_in_sample", message=message)]
@@ -70,7 +66,7 @@ def _rough(held: Indices, names: list[str]) -> list[Notice]:
     if not few.any():
         return []
     message = (
-        f"The probabilities of {_some(few, names)} are rough: "
+        f"The probabilities of {_list_classes(few, names)} are rough: "
         f"they rest on fewer than {FEW_ROWS} held-out rows of the class."
     )
     return [Notice(code="probabilities_rough", message=message)]
@@ -88,5 +84,5 @@ def _flat(flat: Mask, names: list[str]) -> list[Notice]:
     return [Notice(code="probabilities_flat", message=message)]
 
 
-def _some(chosen: Mask, names: list[str]) -> str:
-    return listing([names[at] for at in np.flatnonzero(chosen)], NAMED)
+def _list_classes(chosen: Mask, names: list[str]) -> str:
+    return listing([names[at] for at in np.flatnonzero(chosen)], NAMED_CLASSES)

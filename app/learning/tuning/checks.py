@@ -1,21 +1,16 @@
-"""Whether a request's tuning options make sense together."""
+"""Checks a request's tuning options."""
 
 import math
 
-import numpy as np
-
-from svmd.app.data.features.examples import Examples
 from svmd.app.errors import ProblemError
 from svmd.app.learning.algorithms.cells import TUNABLE, tunable
 from svmd.app.learning.algorithms.interface import Algorithm
 from svmd.app.learning.options import Options
 from svmd.app.learning.tuning.grid import plan_grid
 
-DEFAULT_FOLDS = 5
-
 
 def unused_tuning_options(algorithm: Algorithm, options: Options) -> dict[str, str]:
-    """The options that have no effect, with or without tuning, each with the reason."""
+    """The options that have no effect with this value of `tune`, each with the reason."""
     if not options["tune"]:
         return dict.fromkeys(
             [*(f"{name}_grid" for name in TUNABLE), "metric"], "it is read only with tune=true"
@@ -28,11 +23,6 @@ def unused_tuning_options(algorithm: Algorithm, options: Options) -> dict[str, s
         for name in TUNABLE
         if name not in tuned
     }
-
-
-def tuning_folds(examples: Examples) -> int:
-    """Fewer than usual only if no class has a row for each."""
-    return min(DEFAULT_FOLDS, int(np.bincount(examples.y[examples.sample_weights > 0]).max()))
 
 
 def check_grid_size(algorithm: Algorithm, options: Options, max_cells: int) -> None:

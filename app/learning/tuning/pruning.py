@@ -1,4 +1,4 @@
-"""Cells run fold by fold on the same rows, and one that falls hopelessly behind is dropped."""
+"""Cross-validates cells fold by fold, and prunes those that fall far behind (Maron and Moore, 1994)."""
 
 import math
 from collections.abc import Sequence
@@ -19,17 +19,17 @@ from svmd.solver.errors import SolverError
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.svm.grid import FoldArrays
 
-MAX_DEFICIT = 2.5  # standard errors behind the leader. Its equal falls so far in under 1% of comparisons
+# A cell is dropped once it trails the leader by this many standard errors. One that is as good as the leader
+# is wrongly dropped in about 0.6% of comparisons.
+MAX_DEFICIT = 2.5
 
 
 @dataclass(frozen=True)
 class SearchProblem:
-    """Besides the learner's own, `options` holds folds, metric, C_grid, gamma_grid, scale and seed."""
-
     algorithm: Algorithm
     options: Options
     examples: Examples
-    weights: Floats  # what multiplies C, row by row
+    weights: Floats  # each row's multiplier of C
     folds: int
     max_prepared_cells: int
 
@@ -43,7 +43,7 @@ class PrunedCrossValidation:
         self.trials: dict[Cell, Trial] = {}
 
     def run(self, cells: Sequence[Cell], control: Control) -> None:
-        """These cells also meet those of earlier runs, on the same folds."""
+        """Cross-validates `cells`. They are also compared with those of earlier calls, on the same folds."""
         problem, options, budget = self._problem, self._problem.options, Budget(control)
         n_rows = int(np.count_nonzero(problem.examples.sample_weights))
         running = [Trial(cell, options["metric"], n_rows) for cell in cells]
@@ -52,7 +52,7 @@ class PrunedCrossValidation:
             problem.examples, self._folds, options["seed"], options["scale"], problem.max_prepared_cells
         )
         for done, fold in enumerate(folds, 1):
-            # The first fold has every cell, so it counts double.
+            # No cell is pruned before the first fold, so it gets a double share of the progress.
             predicted = self._predict(fold, running, budget.part((1 + (done == 1)) / (self._folds + 1)))
             running = [trial for trial in running if trial.status != "failed"]
             cut_short = len(predicted) < len(running)
@@ -70,7 +70,7 @@ class PrunedCrossValidation:
             trial.status = "complete"
 
     def ranking(self) -> list[Trial]:
-        """The best first: by how far each got, and then by score."""
+        """The best first: by the number of finished folds, and then by score."""
         scored = [trial for trial in self.trials.values() if trial.folds and trial.status != "failed"]
         return sorted(
             scored, key=lambda t: (-t.folds, _best_first(t.score), self._grid.distance_from_default(t.cell))
@@ -97,5 +97,5 @@ class PrunedCrossValidation:
 
 
 def _best_first(score: float) -> float:
-    """Sorts the best first. Scores that differ by rounding alone are tied."""
+    """A sort key. Scores that differ only by rounding error are tied, and NaN comes last."""
     return math.inf if math.isnan(score) else -round(score, 12)

@@ -1,4 +1,4 @@
-"""A search, as users see it."""
+"""The reply schemas of a search."""
 
 from pydantic import BaseModel, Field
 

@@ -14,13 +14,13 @@ from svmd.solver.control import Budget, Control
 from svmd.solver.kernels.functions import resolve_gamma
 from svmd.solver.matrices import Matrix
 
-FIRST_RUN_SHARE = 0.8  # of a validation's progress. Each widening fills half of what is left
+FIRST_RUN_SHARE = 0.8  # of a stage's progress. Each widening takes half of what is left
 
 
 @dataclass(frozen=True)
 class Search:
     grid: Grid
-    trials: list[Trial]  # each cell's, on the most rows that it met
+    trials: list[Trial]  # for each cell, its trial on the largest sample that it reached
     best: Trial
     on_all_rows: bool  # whether `best` was scored on all rows, and not a subsample
     cut_short: bool
@@ -34,7 +34,7 @@ class Search:
 def search(problem: SearchProblem, X: Matrix, control: Control, max_cells: float = math.inf) -> Search:
     """`X` is all the rows, prepared. It sets only the gamma around which to look.
 
-    Widening stops at `max_cells`. If every cell fails, this raises the SolverError of the nearest.
+    Widening stops at `max_cells`. If every cell fails, this raises the error of the one nearest the defaults.
     """
     options, examples, budget = problem.options, problem.examples, Budget(control)
     tuned = tunable(problem.algorithm, options)
@@ -53,11 +53,11 @@ def search(problem: SearchProblem, X: Matrix, control: Control, max_cells: float
         for cell, trial in validation.trials.items():
             if trial.folds or trial.error or cell not in trials:
                 trials[cell] = trial
-            else:  # it keeps its score from fewer rows
+            else:  # no fold finished here, so it keeps its score from the smaller sample
                 trials[cell].status = trial.status
         cut_short = any(trial.status == "unfinished" for trial in validation.trials.values())
         ranking = validation.ranking()
-        # A cell that merely ran first must not displace a leader that had no turn on these rows.
+        # If time ran out before the previous best had a fold on these rows, it stays the best.
         if ranking and (best is None or best is not trials[best.cell]):
             best, on_all_rows = ranking[0], last
         if cut_short or last:
@@ -82,7 +82,10 @@ def _run_widening(
     max_cells: float,
     control: Control,
 ) -> None:
-    """`earlier` holds the cells that were tried on fewer rows."""
+    """Runs `cells`, then the best cell's untried neighbours until it has none.
+
+    `earlier` holds the cells tried on smaller samples. If there are any, only larger values are added.
+    """
     budget, share, left = Budget(control), FIRST_RUN_SHARE, 1.0
     while cells:
         validation.run(cells, budget.part(share))
@@ -90,7 +93,7 @@ def _run_widening(
         share, ranking = left / 2, validation.ranking()
         if not ranking or any(trial.status == "unfinished" for trial in validation.trials.values()):
             return
-        if ranking[0].status != "complete":  # the leader failed after it had knocked the others out
+        if ranking[0].status != "complete":  # the leader failed, so retry the cells that it pruned
             cells = [trial.cell for trial in ranking]
             continue
         near = grid.above(ranking[0].cell) if earlier else grid.around(ranking[0].cell)
@@ -100,7 +103,7 @@ def _run_widening(
 
 
 def _fallback(trials: list[Trial], grid: Grid) -> Trial:
-    """The cell nearest to the untuned model, of those that have not failed."""
+    """The cell nearest the defaults, among those that have not failed."""
     nearest = min(trials, key=lambda trial: (trial.error is not None, grid.distance_from_default(trial.cell)))
     if nearest.error:
         raise nearest.error

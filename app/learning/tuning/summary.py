@@ -1,4 +1,4 @@
-"""Tells the user what a search did."""
+"""A search's summary and warnings, for the stored model."""
 
 from svmd.app.errors import Notice
 from svmd.app.learning.algorithms.cells import TUNABLE
@@ -36,7 +36,7 @@ def warnings(found: Search) -> list[Notice]:
 
 
 def _on_edge(found: Search, name: str) -> list[Notice]:
-    """An edge matters only if the score still rises towards it, and two values are both edges."""
+    """Warns if the best value is the smallest or largest of three or more, and no other ties with it."""
     best, value = found.best, found.chosen[name]
     tried = {dict(trial.cell)[name] for trial in found.trials}
     tied = any(

@@ -1,13 +1,15 @@
-"""What cross-validated scores should make a user try."""
+"""Warnings about poor cross-validated scores."""
 
 from svmd.app.data.tables.labels import quote_label
 from svmd.app.errors import Notice
-from svmd.app.learning.validation.scores import ClassScores, Validation
+from svmd.app.learning.validation.scores import Validation
 
-MIN_GAIN = 0.05  # of the baseline's errors that a useful model removes
-MIN_BALANCED_GAIN = 0.3  # of chance's errors: with rare classes, a useful model may trail the baseline
-MIN_RECALL = 0.25
-NAMED_CLASSES = 5
+# near_baseline needs both: accuracy removes at most this share of the baseline's errors (or gains at most
+# one standard error), and balanced accuracy removes at most this share of the errors of chance. The second
+# spares a useful model of rare classes, whose plain accuracy may be below the baseline.
+MIN_GAIN, MIN_BALANCED_GAIN = 0.05, 0.3
+MIN_RECALL = 0.25  # a class with a lower recall counts as missed
+NAMED_CLASSES = 5  # in a message
 
 
 def advise(validation: Validation, weighted: bool, tuned: bool) -> list[Notice]:
@@ -21,7 +23,9 @@ def advise(validation: Validation, weighted: bool, tuned: bool) -> list[Notice]:
             "or more rows."
         )
         notices.append(Notice(code="near_baseline", message=message))
-    if missed := [scores for scores in validation.per_class if _is_missed(scores)]:
+    if missed := [
+        each for each in validation.per_class if each.recall is not None and each.recall < MIN_RECALL
+    ]:
         found = ", ".join(
             f"{scores.recall:.0%} of the {scores.n_rows} rows of {quote_label(scores.label)}"
             for scores in missed[:NAMED_CLASSES]
@@ -34,16 +38,11 @@ def advise(validation: Validation, weighted: bool, tuned: bool) -> list[Notice]:
 
 
 def _barely_beats_baseline(scores: Validation) -> bool:
-    chance = 1 / len(scores.per_class)
-    gains_little = scores.accuracy - scores.baseline_accuracy <= max(
-        MIN_GAIN * (1 - scores.baseline_accuracy), _standard_error(scores)
+    chance, error = (
+        1 / len(scores.per_class),
+        (scores.accuracy * (1 - scores.accuracy) / scores.n_rows) ** 0.5,
     )
-    return gains_little and scores.balanced_accuracy - chance <= MIN_BALANCED_GAIN * (1 - chance)
-
-
-def _standard_error(scores: Validation) -> float:
-    return float((scores.accuracy * (1 - scores.accuracy) / scores.n_rows) ** 0.5)
-
-
-def _is_missed(scores: ClassScores) -> bool:
-    return scores.recall is not None and scores.recall < MIN_RECALL
+    gains_little = scores.accuracy - scores.baseline_accuracy <= max(
+        MIN_GAIN * (1 - scores.baseline_accuracy), error
+    )
+    return bool(gains_little) and scores.balanced_accuracy - chance <= MIN_BALANCED_GAIN * (1 - chance)

@@ -1,4 +1,4 @@
-"""The outcome of comparing families of classifiers, as users see it and as its job stores it."""
+"""The result of a comparison, as its job stores and returns it."""
 
 from typing import Any
 

@@ -11,18 +11,24 @@ from svmd.app.data.features.preparation import fit_preparation
 from svmd.app.errors import ProblemError
 from svmd.app.learning.options import Scale
 from svmd.solver.matrices import Indices, Matrix
+from svmd.solver.probability.calibration import count_folds
 
 
 @dataclass(frozen=True)
 class Fold:
-    """A class with a single row is missing from one fold's training rows, so `y` is numbered afresh."""
+    """A class of one row is missing from one fold's training rows, so each fold renumbers `y`."""
 
     rows: Indices
     X: Matrix
     y: Indices
-    classes: Indices  # for each class of `y`, its number among all the classes
+    classes: Indices  # for each class of `y`, its number in the whole data
     held_rows: Indices
     held_X: Matrix
+
+
+def default_folds(examples: Examples) -> int:
+    """For tuning and calibration: five, or as many as the largest class has rows. 0 if none is possible."""
+    return count_folds(examples.y[examples.sample_weights > 0])
 
 
 def check_folds(folds: int | None, examples: Examples, field: str = "folds") -> None:

@@ -1,4 +1,4 @@
-"""What a fold's model said of the rows that were held out."""
+"""The predictions of a fold's model for its held-out rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

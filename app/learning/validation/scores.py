@@ -1,4 +1,4 @@
-"""Predicted classes against true ones."""
+"""The confusion matrix and the scores that validation and evaluation report."""
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -51,9 +51,9 @@ def score(y: Indices, predicted: Indices, classes: list[Label]) -> Scores:
                 label=label,
                 n_rows=size,
                 recall=hits / size if size else None,
-                precision=hits / claimed if claimed else None,
+                precision=hits / n_called if n_called else None,
             )
-            for label, hits, size, claimed in zip(classes, right, sizes.tolist(), n_predicted, strict=True)
+            for label, hits, size, n_called in zip(classes, right, sizes.tolist(), n_predicted, strict=True)
         ],
         confusion_matrix=confusion.tolist(),
     )

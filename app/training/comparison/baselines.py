@@ -1,6 +1,7 @@
-"""The families that are scikit-learn's, and are scored only. Slow to import.
+"""The families that scikit-learn fits. They are scored but never served. Slow to import.
 
-scikit-learn has no time limit, so whatever can be grown in steps is, with a look at the clock between them.
+scikit-learn has no time limit, so models are grown in steps where possible, with a check of the deadline
+between steps. A job can overrun its limit by one step.
 """
 
 import math
@@ -26,14 +27,16 @@ from threadpoolctl import ThreadpoolController
 from svmd.app.training.comparison.family import PREDICT_BATCH_ROWS, Classifier, FitLimits, Rows, Settings
 from svmd.solver.matrices import Floats, Indices, Matrix, dense, slices
 
-MAX_DENSE_FEATURES = 500
-THREADED_ENTRIES = 1 << 20  # on fewer, BLAS and OpenMP threads cost more than they save
-THREADED_TREE_ENTRIES = 1 << 14  # on fewer, a tree's time is nearly all Python's, which threads only slow
+MAX_DENSE_FEATURES = 500  # wider rows stay sparse, or are cut to the features with the highest F statistic
+THREADED_ENTRIES = 1 << 20  # on a smaller matrix, BLAS and OpenMP threads cost more than they save
+THREADED_TREE_ENTRIES = 1 << 14  # on a smaller one, a tree's time is mostly Python, which threads slow down
 FOREST_TREES, BAGGED_TREES = 100, 50
+# Boosting grows a tree for each class in each round, so many classes get fewer rounds.
 BOOSTING_ROUNDS, MIN_BOOSTING_ROUNDS, MAX_BOOSTED_TREES = 100, 20, 1000
-# Trees times the entries of their rows, between two looks at the clock. Each is a few seconds at most.
+# The size of a step, as trees × matrix entries. Each takes a few seconds at most.
 FOREST_STEP, BOOSTING_STEP = 1 << 23, 1 << 28
-MAX_EPOCHS, MAX_ROWS_SEEN, MIN_BATCHES, MAX_BATCH_ROWS, EPOCHS_PER_STEP = 100, 200_000, 4, 200, 10
+MAX_EPOCHS, MAX_ROWS_SEEN, EPOCHS_PER_STEP = 100, 200_000, 10  # of the neural network
+MIN_BATCHES, MAX_BATCH_ROWS = 4, 200  # in an epoch
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Baseline:
 
 @contextmanager
 def _limit_threads(X: Matrix, limits: FitLimits) -> Iterator[None]:
-    """Within the job's share of the cores, and quiet: a fixed budget of epochs draws a warning, for one."""
+    """Keeps to the job's share of the cores, and silences warnings such as a fixed epoch count draws."""
     threads = limits.threads() if X.size >= THREADED_ENTRIES else 1
     with (
         _thread_pools().limit(limits=threads),
@@ -99,7 +102,8 @@ def _adapt(X: Matrix, columns: Indices | None) -> Matrix:
     X = X if columns is None else X[:, columns]
     if isinstance(X, np.ndarray) or not _is_wide(X):
         return dense(X)
-    return csr_array((X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape)  # for trees
+    # scikit-learn's trees need 32-bit indices.
+    return csr_array((X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape)
 
 
 def _fit(model: Any, rows: Rows) -> Any:
@@ -147,7 +151,7 @@ def _forest(rows: Rows, settings: Settings, limits: FitLimits) -> Any:
         limits.check()
         threads = limits.threads() if rows.X.size >= THREADED_TREE_ENTRIES else 1
         _fit(model.set_params(n_estimators=part.stop, n_jobs=threads), rows)
-    return model.set_params(n_jobs=1)  # threads would sum the trees in any order, and so break ties anyhow
+    return model.set_params(n_jobs=1)  # threads sum the trees in varying order, which can flip a tie
 
 
 def _boosted_trees(rows: Rows, settings: Settings, limits: FitLimits) -> Any:
@@ -174,7 +178,7 @@ def _neural_network(rows: Rows, settings: Settings, limits: FitLimits) -> Any:
         batch_size=max(min(len(rows.y) // MIN_BATCHES, MAX_BATCH_ROWS), 1),
         learning_rate_init=0.005,
         warm_start=True,
-        random_state=np.random.RandomState(_seed(limits)),  # a number would repeat its shuffles in every step
+        random_state=np.random.RandomState(_seed(limits)),  # an integer would repeat the shuffles each step
     )
     for part in slices(min(MAX_EPOCHS, MAX_ROWS_SEEN // len(rows.y)), EPOCHS_PER_STEP):
         limits.check()

@@ -1,4 +1,7 @@
-"""How sure a ranking is: the same resamples of the held-out rows, scored for every family."""
+"""The uncertainty of a ranking, by a paired bootstrap of the held-out rows (Efron, 1979).
+
+It shows the luck of the test rows only, not that of the training rows.
+"""
 
 from collections.abc import Sequence
 
@@ -8,12 +11,12 @@ from svmd.app.learning.metrics import METRICS, Predictions
 from svmd.solver.matrices import Floats, Indices, slices
 
 MAX_RESAMPLES, MIN_RESAMPLES = 1000, 100
-MAX_AUC_TERMS = 1 << 26  # for a family; an AUC goes over each row once for every other class
+MAX_AUC_TERMS = 1 << 26  # caps rows × (classes − 1) × resamples, which is the cost of a family's AUC
 DRAW_BATCH_VALUES = 1 << 22
 
 
 def bootstrap_scores(families: Sequence[Predictions], metric: str, seed: int) -> Floats:
-    """(families, resamples). Rows are drawn within their class, so no resample lacks a class."""
+    """Sort keys of shape (families, resamples). Rows are drawn within their class, so none is missing."""
     n_rows, n_classes = len(families[0].y), families[0].n_classes
     affordable = MAX_AUC_TERMS // (n_rows * (n_classes - 1)) if metric == "auc" else MAX_RESAMPLES
     resamples = max(min(affordable, MAX_RESAMPLES), MIN_RESAMPLES)
@@ -33,7 +36,7 @@ def rank_probabilities(resampled: Floats) -> Floats:
 
 
 def share_ahead(own: Floats, other: Floats) -> float:
-    """Of the resamples. A tie counts half."""
+    """The share of resamples in which `own` is ahead. A tie counts half."""
     return float(np.mean(np.sign(own - other) + 1) / 2)
 
 

@@ -1,4 +1,4 @@
-"""Takes the families through the folds together, so that a time limit leaves them all with the same ones."""
+"""Runs every family on one fold before the next, so that a time limit leaves all with the same folds."""
 
 import logging
 import time
@@ -9,7 +9,7 @@ from svmd.app.training.comparison.family import Family, FitLimits, OutOfTimeErro
 from svmd.app.training.comparison.search import FoldResult, FoldSearch
 from svmd.solver.control import Control, Deadline
 
-RETRY_FACTOR = 1.5  # times the seconds that were too few
+RETRY_FACTOR = 1.5  # a family that timed out runs again only if it can have this many times as long
 MAX_REASON_LENGTH = 300
 
 logger = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class CrossValidation:
         self, families: Mapping[str, Family], metric: str, seed: int, count: int, control: Control
     ) -> None:
         self.runs = [FamilyRun(name, family) for name, family in families.items()]
-        self.folds = 0  # that every scored family has finished
+        self.folds = 0  # how many every scored family has finished
         self._metric, self._seed, self._count, self._control = metric, seed, count, control
         self._deadline = Deadline(control.time_limit)
 
@@ -42,8 +42,8 @@ class CrossValidation:
         for fold in folds:
             if not self.folds:
                 self._first_fold(fold)
-            elif not self._later_fold(fold):
-                break
+            elif not all(self._run_family(run, fold, self._deadline) for run in self.scored):
+                break  # a later fold counts only if every family finishes it
             self.folds += 1
             if not self.scored:
                 break
@@ -51,9 +51,9 @@ class CrossValidation:
             del run.results[self.folds :]
 
     def _first_fold(self, fold: FoldSearch) -> None:
-        """The first fold. Each family has an equal share of the time left, so none can starve the others.
+        """Gives each family an equal share of the time left, so that a slow one cannot starve the others.
 
-        Those that overran try again if the rest have left enough, so the order of play favours nobody much.
+        A family that times out is retried if the others leave enough time, so the order matters little.
         """
         waiting = [(run, 0.0) for run in self.runs]
         while waiting:
@@ -67,10 +67,6 @@ class CrossValidation:
                     overran.append((run, share))
             waiting = overran
 
-    def _later_fold(self, fold: FoldSearch) -> bool:
-        """A later fold, which counts only if every family finishes it."""
-        return all(self._run_family(run, fold, self._deadline) for run in self.scored)
-
     def _run_family(self, run: FamilyRun, fold: FoldSearch, deadline: Deadline) -> bool:
         """False if time ran out."""
         started, limits = time.perf_counter(), FitLimits(deadline, self._control.threads, self._seed)
@@ -80,7 +76,7 @@ class CrossValidation:
             if not run.results:
                 run.seconds = time.perf_counter() - started
             return False
-        except Exception as error:  # whatever one family's library raises, the others' results stand
+        except Exception as error:  # one family's failure must not lose the others' results
             logger.debug("The family %s failed.", run.name, exc_info=True)
             run.status = "failed"
             run.reason = f"{type(error).__name__}: {error}".splitlines()[0][:MAX_REASON_LENGTH]

@@ -1,4 +1,4 @@
-"""All that a comparison knows of a family of classifiers."""
+"""The interface of a family of classifiers in a comparison."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,9 +8,9 @@ from svmd.solver.control import Control, Deadline
 from svmd.solver.matrices import Floats, Indices, Matrix
 
 Settings: TypeAlias = dict[str, Any]
-Classifier: TypeAlias = Callable[[Matrix], tuple[Indices, Floats]]  # each row's class, and its raw values
+Classifier: TypeAlias = Callable[[Matrix], tuple[Indices, Floats]]  # rows to classes and raw scores
 
-PREDICT_BATCH_ROWS = 1000  # rows, between two looks at the clock
+PREDICT_BATCH_ROWS = 1000  # between two checks of the deadline
 
 
 class OutOfTimeError(Exception):
@@ -35,14 +35,14 @@ class Rows:
 
 @dataclass(frozen=True)
 class FitLimits:
-    """What a family may spend on one fold."""
+    """The time, threads and seed that a family gets for one fold."""
 
     deadline: Deadline
     threads: Callable[[], int]
     seed: int
 
     def check(self) -> None:
-        """Work that was cut short would understate its family, so it is thrown away."""
+        """A fit that was cut short would score too low, so it is discarded."""
         if self.deadline.passed:
             raise OutOfTimeError
 
@@ -52,9 +52,9 @@ class FitLimits:
 
 class Family(Protocol):
     def candidates(self, X: Matrix) -> list[Settings]:
-        """Five for every family, less any that repeat another. The most usual is first, and wins a tie."""
+        """The settings to try: five, less any duplicates. The most usual is first, and wins a tie."""
 
     def fit(self, rows: Rows, settings: Settings, limits: FitLimits) -> Classifier: ...
 
     def calibrate(self, held_y: Indices, held_values: Floats) -> Callable[[Floats], Floats]:
-        """From raw values to probabilities, given the values of rows that their classifier had not seen."""
+        """Fits a map from raw scores to probabilities, on the scores of held-out rows."""

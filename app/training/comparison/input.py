@@ -19,7 +19,7 @@ class ComparisonInput:
     time_limit: float
     max_prepared_cells: int
     train_defaults: Options  # every option of /train
-    source_fields: dict[str, Any]  # what /train needs, beside the rows, to read them as they were read here
+    source_fields: dict[str, Any]  # the request's reading and column options, to repeat in `train_request`
 
     def to_bundle(self) -> Bundle:
         examples = self.examples.to_bundle()

@@ -1,4 +1,4 @@
-"""Checks a request in full before anything of it is stored."""
+"""Checks a request to compare and reads its rows, before the job is stored."""
 
 from typing import cast, get_args
 
@@ -27,7 +27,7 @@ def accept(
     examples = read_examples(request, request, engine, settings)
     check_folds(request.folds, examples)
     scale = request.scale
-    if scale == "auto":  # unlike /train, X is scaled too: raw units would handicap all but the trees
+    if scale == "auto":  # unlike /train, X is scaled too: raw units would favour the trees
         scale = "none" if issparse(examples.rows) else "standard"
     return ComparisonInput(
         examples=examples,

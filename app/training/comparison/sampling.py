@@ -1,15 +1,15 @@
-"""Which rows take part: the bound on a comparison's size, and the splits that a search is n_held on."""
+"""Limits the rows of a comparison, and splits a fold's rows for the search of settings."""
 
 import numpy as np
 
 from svmd.solver.matrices import Indices
 
+# Larger data is sampled down to MAX_ROWS, or as far as MIN_ROWS if it is wide or has many classes.
 MAX_ROWS, MIN_ROWS = 20_000, 2000
-MAX_ENTRIES = 1 << 23  # of the prepared rows
-MAX_PAIR_VALUES = 1 << 27  # k classes give each row k(k−1)/2 of them
-SEARCH_PARTS = 3
-MIN_VALIDATION_ROWS = 200
-MAX_SEARCH_ROWS, SEARCH_ROWS_PER_CLASS = 3000, 20
+MAX_ENTRIES = 1 << 23  # of the prepared matrix
+MAX_PAIR_VALUES = 1 << 27  # decision values: k classes give each row k(k−1)/2
+SEARCH_PARTS, MIN_VALIDATION_ROWS = 3, 200
+MAX_SEARCH_ROWS, SEARCH_ROWS_PER_CLASS = 3000, 20  # a search samples whichever is more
 
 
 def row_limit(entries_per_row: float, n_classes: int) -> int:
@@ -26,10 +26,10 @@ def stratified_sample(y: Indices, count: int, least: int, seed: int) -> Indices:
 
 
 def search_splits(y: Indices, seed: int) -> list[tuple[Indices, Indices]]:
-    """Rows to fit and rows to judge by, both from one fold's training rows.
+    """Pairs of fitting and validation rows, all from one fold's training rows.
 
-    A third is held out, and the other thirds in limits while that leaves few rows to judge by. Every class is
-    fitted in every split and n_held in the first, so a class of one row is on both sides.
+    Each third is held out in turn, until MIN_VALIDATION_ROWS have been. Every class is fitted in every split
+    and validated in the first, so a class of one row is on both sides.
     """
     count = max(MAX_SEARCH_ROWS, SEARCH_ROWS_PER_CLASS * int(y.max() + 1))
     rows = stratified_sample(y, count, SEARCH_PARTS, seed)

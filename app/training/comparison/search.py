@@ -1,4 +1,4 @@
-"""One family on one fold: search within the training rows, refit on them all, answer the held-out rows."""
+"""One family on one fold: choose settings within the training rows, refit, and predict the held-out rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,12 +15,12 @@ from svmd.solver.matrices import Floats, Indices
 @dataclass(frozen=True)
 class FoldResult:
     predictions: Predictions
-    candidate: int  # the place of the settings among the family's candidates
+    candidate: int  # the index of the settings among the family's candidates
     settings: Settings
 
 
 class FoldSearch:
-    """A fold as every family meets it, with the same splits for each search."""
+    """A fold and its inner splits, which are the same for every family."""
 
     def __init__(self, fold: Fold, y: Indices, weights: Floats, n_classes: int, seed: int) -> None:
         self._fold, self._held_y, self._n_classes = fold, y[fold.held_rows], n_classes
@@ -54,7 +54,7 @@ class FoldSearch:
         return float(METRICS[metric].sort_keys(predictions)[0]), to_probabilities
 
     def _smooth(self, probabilities: Floats) -> Floats:
-        """Mixes in one row's worth of ignorance, or a tree's single 0 would make its log loss infinite."""
+        """Mixes in one row's worth of the uniform distribution, so that a tree's 0 has a finite log loss."""
         if not np.isfinite(probabilities).all():
             raise ValueError("Its probabilities are not numbers, as when no feature varies or one overflows.")
         n_rows = len(self._rows.y)

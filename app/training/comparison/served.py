@@ -1,4 +1,4 @@
-"""The families that /train serves, fitted by the same code. Their settings are options of /train."""
+"""The families that /train serves, fitted by its code and calibrated by Platt scaling (Platt, 1999)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ class ServedFamily:
 
 
 def served_families(defaults: Options) -> dict[str, ServedFamily]:
-    """`defaults` holds every option of /train."""
+    """`defaults` holds every option of /train, and a family's settings override them."""
     return {
         "logistic_regression": ServedFamily(Logistic(), _logistic_regressions, defaults),
         "boosted_stumps": ServedFamily(AdaBoost(), _boosted_stumps, defaults),

@@ -1,4 +1,4 @@
-"""A comparison job: sample the rows, hold the validation, and report it."""
+"""A comparison job: sample the rows, cross-validate every family, and rank them."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -25,7 +25,7 @@ from svmd.solver.matrices import entries_per_row
 from svmd.solver.threads import own_threads
 
 KIND = "compare"
-# The usually quick ones first: the time that they leave goes to the others.
+# The families that are usually quick go first, so that the others get the time they leave.
 FIT_ORDER = (
     "naive_bayes",
     "decision_tree",
