@@ -45,6 +45,9 @@ class Metric:
     def score(self, predictions: Predictions) -> float:
         return float(self.resampled(predictions, _once(predictions))[0])
 
+    def finite_score(self, predictions: Predictions) -> float:
+        return float(np.nan_to_num(self.score(predictions), nan=self.fallback))
+
     def sort_keys(self, predictions: Predictions, counts: Floats | None = None) -> Floats:
         """Scores to rank by: higher is better, and those that differ only by rounding error are equal."""
         scores = self.resampled(predictions, _once(predictions) if counts is None else counts)

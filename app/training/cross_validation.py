@@ -6,6 +6,7 @@ from svmd.app.errors import Notice
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.metrics import METRICS, join
 from svmd.app.learning.validation.advice import advise
+from svmd.app.learning.validation.folds import prepare_folds
 from svmd.app.learning.validation.held_out import FoldPredictions, predict_fold
 from svmd.app.learning.validation.scores import Validation, score
 from svmd.app.training.input import TrainingInput
@@ -18,13 +19,13 @@ def predict_folds(
     """Predicts as many of the `count` folds as there is time for. `known` holds the first ones."""
     options, examples, budget = data.options, data.examples, Budget(control)
     algorithm, predictions = ALGORITHMS[options["algorithm"]], list(known)
-    for fold in islice(data.folds(count), len(known), None):
+    folds = prepare_folds(examples, count, options["seed"], options["scale"], data.max_prepared_cells)
+    for fold in islice(folds, len(known), None):
         part = budget.part(1 / (count - len(known)))
         fitted = algorithm.fit(fold.X, fold.y, data.weights[fold.rows], options, part)
         if budget.spent:  # a fit that was cut short would score too low
             break
-        predictor = algorithm.load_predictor(fitted.predictor)
-        predictions.append(predict_fold(fold, examples, predictor))
+        predictions.append(predict_fold(fold, examples, algorithm.load_predictor(fitted.predictor)))
     return predictions
 
 
@@ -45,6 +46,4 @@ def validate(
         folds=len(predictions),
         fold_accuracies=[METRICS["accuracy"].score(fold) for fold in predictions],
     )
-    return validation, notices + advise(
-        validation, weighted=options["class_weight"] is not None, tuned=options["tune"]
-    )
+    return validation, notices + advise(validation, options["class_weight"] is not None, options["tune"])

@@ -1,5 +1,7 @@
 """The findings that apply to every learner."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from svmd.app.errors import Finding, listing
@@ -30,53 +32,49 @@ def common_findings(fitted: Fitted, rows: TrainingRows, validation: Validation |
     ]
 
 
-def _ignored_classes(hits: Indices, rows: TrainingRows, validation: Validation | None) -> list[Finding]:
+def _ignored_classes(hits: Indices, rows: TrainingRows, validation: Validation | None) -> Iterator[Finding]:
     sizes, source = rows.class_sizes, "On the training rows"
     if validation is not None:
         confusion = np.array(validation.confusion_matrix)
         hits, sizes, source = confusion.diagonal(), confusion.sum(axis=1), "In cross-validation"
     missed = sorted(np.flatnonzero(hits < MIN_RECALL * sizes).tolist(), key=lambda at: hits[at] / sizes[at])
     if not missed:
-        return []
+        return
     ignored = [at for at in missed if hits[at] < IGNORED_RECALL * sizes[at]]
     names = [rows.class_name(at) for at in ignored or missed]
     found = [f"{hits[at]:,} of the {sizes[at]:,} rows of {rows.class_name(at)}" for at in missed]
-    return [
-        Finding(
-            code="class_ignored",
-            severity="alarm" if ignored else "note",
-            message=f"The model {'all but ignores' if ignored else 'misses most rows of'} the "
-            f"{'classes' if names[1:] else 'class'} {listing(names, NAMED_CLASSES)}.",
-            evidence=f"{source} it finds {listing(found, NAMED_CLASSES)}.",
-            advice="Give such a class more weight, as class_weight=balanced does for a rare one. "
-            "Otherwise add rows of it, or merge it with another.",
-        )
-    ]
+    yield Finding(
+        code="class_ignored",
+        severity="alarm" if ignored else "note",
+        message=f"The model {'all but ignores' if ignored else 'misses most rows of'} the "
+        f"{'classes' if names[1:] else 'class'} {listing(names, NAMED_CLASSES)}.",
+        evidence=f"{source} it finds {listing(found, NAMED_CLASSES)}.",
+        advice="Give such a class more weight, as class_weight=balanced does for a rare one. "
+        "Otherwise add rows of it, or merge it with another.",
+    )
 
 
-def _conflicting_labels(rows: TrainingRows) -> list[Finding]:
+def _conflicting_labels(rows: TrainingRows) -> Iterator[Finding]:
     counted = np.flatnonzero(rows.counted)
     conflicts = find_conflicts(rows.copies[counted], rows.y[counted])
     if not conflicts.n_sets:
-        return []
+        return
     involved, share = counted[conflicts.rows], conflicts.forced_errors / rows.count
     first = involved[0]
     other = involved[np.argmax(rows.y[involved] != rows.y[first])]
-    return [
-        Finding(
-            code="conflicting_labels",
-            severity="alarm" if share >= MANY_FORCED_ERRORS else "note",
-            message="Some rows have identical features but different labels.",
-            evidence=f"{len(involved):,} rows have a twin with another label: {_labelled(rows, first)} and "
-            f"{_labelled(rows, other)}, for example. Any model must get at least {conflicts.forced_errors:,} "
-            f"of them wrong, which is {100 * share:.3g}% of all rows.",
-            advice="Correct the labels if they are mistakes. If not, add a column that tells the rows apart.",
-            rows=rows.row_numbers[involved[:LISTED_ROWS]].tolist(),
-        )
-    ]
+    yield Finding(
+        code="conflicting_labels",
+        severity="alarm" if share >= MANY_FORCED_ERRORS else "note",
+        message="Some rows have identical features but different labels.",
+        evidence=f"{len(involved):,} rows have a twin with another label: {_labelled(rows, first)} and "
+        f"{_labelled(rows, other)}, for example. Any model must get at least {conflicts.forced_errors:,} "
+        f"of them wrong, which is {100 * share:.3g}% of all rows.",
+        advice="Correct the labels if they are mistakes. If not, add a column that tells the rows apart.",
+        rows=rows.row_numbers[involved[:LISTED_ROWS]].tolist(),
+    )
 
 
-def _suspect_labels(fitted: Fitted, rows: TrainingRows, recalls: Floats) -> list[Finding]:
+def _suspect_labels(fitted: Fitted, rows: TrainingRows, recalls: Floats) -> Iterator[Finding]:
     """Finds clear errors. A model that is flexible enough to fit a wrong label hides it."""
     margins, mistaken = fitted.margins.min(axis=1), fitted.winners != rows.y
     # Skip a class that the model mostly misses: there the fault is the model's, not the labels'.
@@ -84,7 +82,7 @@ def _suspect_labels(fitted: Fitted, rows: TrainingRows, recalls: Floats) -> list
     clear = checked & (np.abs(margins) >= CLEAR_MARGIN)
     wrong = np.flatnonzero(clear & (margins < 0) & mistaken)
     if not len(wrong) or fitted.converged is False:
-        return []
+        return
     wrong = wrong[np.argsort(margins[wrong], kind="stable")]
     worst = "; ".join(
         f"{_labelled(rows, row)} but looks like {rows.class_name(fitted.winners[row])} ({margins[row]:.2f})"
@@ -103,9 +101,7 @@ def _suspect_labels(fitted: Fitted, rows: TrainingRows, recalls: Floats) -> list
         f"({100 * share:.3g}%). By worst margin: {worst}."
     )
     listed = rows.row_numbers[wrong[:LISTED_ROWS]].tolist()
-    return [
-        Finding(code=code, severity="note", message=message, evidence=evidence, advice=advice, rows=listed)
-    ]
+    yield Finding(code=code, severity="note", message=message, evidence=evidence, advice=advice, rows=listed)
 
 
 def _labelled(rows: TrainingRows, row: int) -> str:

@@ -1,6 +1,5 @@
 """The input of a training job: checked rows and options, ready to be stored and fitted."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +8,6 @@ import numpy as np
 from svmd.app.data.features.examples import Examples
 from svmd.app.db.bundles import Bundle
 from svmd.app.learning.options import Options
-from svmd.app.learning.validation.folds import Fold, prepare_folds
 from svmd.solver.matrices import Floats
 
 
@@ -25,10 +23,6 @@ class TrainingInput:
         """Each row's multiplier of C: its sample weight times its class weight."""
         with np.errstate(over="ignore"):  # the solver refuses an infinite weight
             return self.examples.sample_weights * self.class_weights[self.examples.y]
-
-    def folds(self, count: int) -> Iterator[Fold]:
-        seed, scale = self.options["seed"], self.options["scale"]
-        return prepare_folds(self.examples, count, seed, scale, self.max_prepared_cells)
 
     def to_bundle(self) -> Bundle:
         examples = self.examples.to_bundle()

@@ -85,9 +85,8 @@ def _findings(
         scaled=preparation.scale != "none",
         held_out_accuracy=validation.accuracy if validation else None,
     )
-    findings = ALGORITHMS[summary.algorithm].findings(fitted, rows) + common_findings(
-        fitted, rows, validation
-    )
+    findings = ALGORITHMS[summary.algorithm].findings(fitted, rows)
+    findings += common_findings(fitted, rows, validation)
     return sorted(findings, key=lambda finding: finding.severity != "alarm")
 
 

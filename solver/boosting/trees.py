@@ -35,13 +35,8 @@ class Trees:
     def part(self, span: slice) -> "Trees":
         start = int(self.sizes[: span.start].sum())
         nodes = slice(start, start + int(self.sizes[span].sum()))
-        return Trees(
-            self.sizes[span],
-            self.features[nodes],
-            self.thresholds[nodes],
-            self.steps[nodes],
-            self.values[nodes],
-        )
+        tests = self.features[nodes], self.thresholds[nodes]
+        return Trees(self.sizes[span], *tests, self.steps[nodes], self.values[nodes])
 
 
 def join(parts: Sequence[Trees]) -> Trees:
@@ -82,15 +77,8 @@ def grow(splits: Splits, weights: Floats, depth: int, impurity: Impurity) -> tup
 
     if splits.count:
         split_node(0, slice(None), splits.weigh(weights), depth)
-    size = len(steps)
-    tree = Trees(
-        np.array([size]),
-        np.array(features, np.int32),
-        np.array(thresholds),
-        np.array(steps, np.int16),
-        np.zeros(size),
-    )
-    return tree, leaves
+    nodes = np.array(features, np.int32), np.array(thresholds), np.array(steps, np.int16)
+    return Trees(np.array([len(steps)]), *nodes, np.zeros(len(steps))), leaves
 
 
 def _best(tail: Floats, totals: Floats, impurity: Impurity) -> int | None:

@@ -50,13 +50,7 @@ class LogisticNewton:
     """With `as_rows` the model stores w as Σyαx, so that is the w that gets certified."""
 
     def __init__(
-        self,
-        X: Matrix,
-        stack: Stack,
-        tol: float,
-        as_rows: bool,
-        threads: Threads,
-        deadline: Deadline,
+        self, X: Matrix, stack: Stack, tol: float, as_rows: bool, threads: Threads, deadline: Deadline
     ) -> None:
         self._X, self._stack, self._tol, self._as_rows = X, stack, tol, as_rows
         self._threads, self._deadline = threads, deadline

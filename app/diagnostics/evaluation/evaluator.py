@@ -13,7 +13,7 @@ from svmd.app.diagnostics.evaluation.schemas import EvaluateFileRequest, Evaluat
 from svmd.app.diagnostics.evaluation.scores import margin_bands, probability_scores, referral
 from svmd.app.errors import ProblemError
 from svmd.app.http.validation import refuse_given
-from svmd.app.learning.algorithms.parts import vote_on_part
+from svmd.app.learning.algorithms.interface import vote_on_part
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.metrics import METRICS, Predictions, defined
 from svmd.app.learning.validation.scores import score

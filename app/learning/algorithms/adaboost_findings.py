@@ -1,5 +1,7 @@
 """The warnings and findings that only a boosted model can have."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from svmd.app.errors import Finding, Notice
@@ -41,50 +43,44 @@ def adaboost_findings(fitted: Fitted, rows: TrainingRows) -> list[Finding]:
     ]
 
 
-def _out_of_time(kept: Indices, n_machines: int, asked: int) -> list[Finding]:
+def _out_of_time(kept: Indices, n_machines: int, asked: int) -> Iterator[Finding]:
     """An alarm if some machine has under half of the rounds that were asked for."""
     if not len(kept):
-        return []
-    return [
-        Finding(
-            code="not_converged",
-            severity="note" if 2 * kept.min() >= asked else "alarm",
-            message="Boosting stopped at the time limit, before its last round.",
-            evidence=f"{len(kept):,} of {n_machines:,} machines were cut short. The shortest has "
-            f"{kept.min():,} of {asked:,} rounds.",
-            advice=MORE_TIME,
-        )
-    ]
+        return
+    yield Finding(
+        code="not_converged",
+        severity="note" if 2 * kept.min() >= asked else "alarm",
+        message="Boosting stopped at the time limit, before its last round.",
+        evidence=f"{len(kept):,} of {n_machines:,} machines were cut short. The shortest has "
+        f"{kept.min():,} of {asked:,} rounds.",
+        advice=MORE_TIME,
+    )
 
 
-def _no_edge(no_votes: int, n_machines: int, depth: int) -> list[Finding]:
+def _no_edge(no_votes: int, n_machines: int, depth: int) -> Iterator[Finding]:
     if not no_votes:
-        return []
-    return [
-        Finding(
-            code="no_edge",
-            severity="alarm",
-            message="Boosting could not start, because its first tree was no better than chance.",
-            evidence=f"In {no_votes:,} of {n_machines:,} machines the tree of depth {depth} got half of the "
-            "weight wrong, so f is 0 everywhere.",
-            advice="Raise depth if the class depends on features together, as in XOR. "
-            "Otherwise add features that tell the classes apart.",
-        )
-    ]
+        return
+    yield Finding(
+        code="no_edge",
+        severity="alarm",
+        message="Boosting could not start, because its first tree was no better than chance.",
+        evidence=f"In {no_votes:,} of {n_machines:,} machines the tree of depth {depth} got half of the "
+        "weight wrong, so f is 0 everywhere.",
+        advice="Raise depth if the class depends on features together, as in XOR. "
+        "Otherwise add features that tell the classes apart.",
+    )
 
 
-def _fits_noise(fitted: Fitted, rows: TrainingRows) -> list[Finding]:
+def _fits_noise(fitted: Fitted, rows: TrainingRows) -> Iterator[Finding]:
     trained, held_out = float((fitted.winners == rows.y)[rows.counted].mean()), rows.held_out_accuracy
     if held_out is None or rows.count < MIN_ROWS or trained - held_out < OVERFIT_GAP:
-        return []
+        return
     remedy = "Lower" if fitted.parameters["early_stopping"] else "Set early_stopping=true, or lower"
-    return [
-        Finding(
-            code="fits_noise",
-            severity="note",
-            message="Boosting has learnt details of its training rows that do not hold on others.",
-            evidence=f"Training accuracy is {trained:.1%}, and cross-validated accuracy {held_out:.1%}. "
-            "Each round gives more weight to the rows that are still wrong, mislabelled ones among them.",
-            advice=f"{remedy} learning_rate, depth or rounds, and compare the cross-validated scores.",
-        )
-    ]
+    yield Finding(
+        code="fits_noise",
+        severity="note",
+        message="Boosting has learnt details of its training rows that do not hold on others.",
+        evidence=f"Training accuracy is {trained:.1%}, and cross-validated accuracy {held_out:.1%}. "
+        "Each round gives more weight to the rows that are still wrong, mislabelled ones among them.",
+        advice=f"{remedy} learning_rate, depth or rounds, and compare the cross-validated scores.",
+    )

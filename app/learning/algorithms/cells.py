@@ -31,11 +31,7 @@ def tunable(algorithm: Algorithm, options: Options) -> tuple[str, ...]:
 
 
 def try_cells(
-    algorithm: Algorithm,
-    fold: FoldArrays,
-    options: Options,
-    cells: Sequence[Cell],
-    control: Control,
+    algorithm: Algorithm, fold: FoldArrays, options: Options, cells: Sequence[Cell], control: Control
 ) -> Results:
     """Yields each cell's held-out values or error, in any order. Cells that run out of time are left out."""
     if isinstance(algorithm, SharesWork):

@@ -1,15 +1,19 @@
-"""The rows from which findings are drawn, and the findings that the SVM and logistic regression share."""
+"""The rows that findings are drawn from, and the findings of both the SVM and logistic regression."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from svmd.app.data.tables.labels import Label, quote_label
-from svmd.app.errors import Finding, Severity, quote
+from svmd.app.errors import Finding, Notice, Severity, quote
+from svmd.solver.certificate import Certificate, advice
 from svmd.solver.matrices import Indices, Mask, Matrix, dense
 from svmd.solver.svm.duplicates import first_copies
 
+SMALL_GAP = 0.01  # not_converged is only a note if every duality gap is under this share of its objective
 UNEVEN_RATIO = 100  # uneven_scales: the widest range over the lower quartile of the ranges that are not 0
 ONE_CLASS = 0.99  # predicts_one_class: one class gets this share of all rows, and of the other classes' rows
 
@@ -47,54 +51,88 @@ class TrainingRows:
         return quote_label(self.classes[position])
 
 
-def predicts_one_class(winners: Indices, rows: TrainingRows, C: float | None, small_C: bool) -> list[Finding]:
+def predicts_one_class(
+    winners: Indices, rows: TrainingRows, C: float | None, small_C: bool
+) -> Iterator[Finding]:
     winners, y = winners[rows.counted], rows.y[rows.counted]
     commonest = int(np.bincount(winners).argmax())
     taken = winners == commonest
     if min(taken.mean(), taken[y != commonest].mean()) < ONE_CLASS:
-        return []
-    return [
-        Finding(
-            code="predicts_one_class",
-            severity="alarm",
-            message="The model predicts one class"
-            + (", probably because C is too small." if small_C else "."),
-            evidence=f"It answers {rows.class_name(commonest)} for {taken.sum():,} of {rows.count:,} "
-            f"training rows, though only {rows.class_sizes[commonest]:,} have that label."
-            + ("" if C is None else f" C is {C:g}."),
-            advice="Raise C a hundredfold, and try class_weight=balanced and scale=standard. If nothing "
-            "changes, this kind of model finds nothing in the features that tells the classes apart.",
-        )
-    ]
+        return
+    yield Finding(
+        code="predicts_one_class",
+        severity="alarm",
+        message="The model predicts one class" + (", probably because C is too small." if small_C else "."),
+        evidence=f"It answers {rows.class_name(commonest)} for {taken.sum():,} of {rows.count:,} "
+        f"training rows, though only {rows.class_sizes[commonest]:,} have that label."
+        + ("" if C is None else f" C is {C:g}."),
+        advice="Raise C a hundredfold, and try class_weight=balanced and scale=standard. If nothing "
+        "changes, this kind of model finds nothing in the features that tells the classes apart.",
+    )
 
 
-def uneven_scales(rows: TrainingRows, severity: Severity) -> list[Finding]:
+def uneven_scales(rows: TrainingRows, severity: Severity) -> Iterator[Finding]:
     """Compares ranges, not standard deviations: a rare indicator has a tiny one, yet needs no scaling."""
     if rows.scaled:
-        return []
+        return
     X = rows.X if rows.counted.all() else rows.X[rows.counted]
     highs, lows = X.max(axis=0), X.min(axis=0)
     halves = dense(highs / 2 - lows / 2).ravel()  # half ranges, since a whole one may overflow
     varying = np.flatnonzero(halves)
     if not len(varying):
-        return []
+        return
     order = varying[np.argsort(halves[varying], kind="stable")]
     narrow, widest = order[(len(order) - 1) // 4], order[-1]
     if halves[widest] / UNEVEN_RATIO < halves[narrow]:
-        return []
+        return
 
     def span(at: int) -> str:
         low, high = dense(lows).ravel()[at], dense(highs).ravel()[at]
         return f"{quote(rows.features[at])} runs from {low:.4g} to {high:.4g}"
 
     n_narrow = np.count_nonzero(halves[varying] <= halves[widest] / UNEVEN_RATIO)
+    yield Finding(
+        code="uneven_scales",
+        severity=severity,
+        message="The features differ wildly in scale, so the widest can drown out the rest.",
+        evidence=f"{span(widest)}, but {span(narrow)}. The widest range is at least {UNEVEN_RATIO} times "
+        f"that of {n_narrow:,} of the {len(halves):,} features.",
+        advice="Train with scale=standard.",
+    )
+
+
+def convergence_warnings(certificates: list[Certificate]) -> list[Notice]:
+    reasons = Counter(certificate.stop_reason for certificate in certificates if not certificate.converged)
+    total = len(certificates)
     return [
-        Finding(
-            code="uneven_scales",
-            severity=severity,
-            message="The features differ wildly in scale, so the widest can drown out the rest.",
-            evidence=f"{span(widest)}, but {span(narrow)}. The widest range is at least {UNEVEN_RATIO} times "
-            f"that of {n_narrow:,} of the {len(halves):,} features.",
-            advice="Train with scale=standard.",
+        Notice(
+            code="not_converged", message=f"{count} of {total} machines did not converge. {advice(reason)}"
         )
+        for reason, count in reasons.items()
     ]
+
+
+def stopped_early(certificates: list[Certificate], tol: float) -> Iterator[Finding]:
+    stopped = [certificate for certificate in certificates if not certificate.converged]
+    if not stopped:
+        return
+    evidence = f"{len(stopped):,} of {len(certificates):,} machines did not converge, with tol at {tol:g}."
+    if violations := [
+        certificate.kkt_violation for certificate in stopped if certificate.kkt_violation is not None
+    ]:
+        evidence += f" The largest KKT violation is {max(violations):.3g}."
+    gaps = [
+        p.duality_gap / p.primal_objective
+        for p in stopped
+        if p.duality_gap is not None and p.primal_objective
+    ]
+    known = len(gaps) == len(stopped)
+    if known:
+        evidence += f" The duality gap is up to {100 * max(gaps):.3g}% of the objective."
+    yield Finding(
+        code="not_converged",
+        severity="note" if known and max(gaps) < SMALL_GAP else "alarm",
+        message="The fit stopped early, so the model is not proved optimal.",
+        evidence=evidence,
+        advice=" ".join(dict.fromkeys(advice(certificate.stop_reason) for certificate in stopped)),
+    )

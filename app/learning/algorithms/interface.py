@@ -10,6 +10,7 @@ from svmd.app.learning.options import Options
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.bound import Bound
 from svmd.solver.diagnostics.geometry import MachineRows
+from svmd.solver.errors import KernelOverflowError
 from svmd.solver.explain.expansion import Expansion
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import Votes
@@ -77,3 +78,12 @@ class Algorithm(Protocol):
     def load_predictor(self, predictor: Bundle) -> Predictor: ...
 
     def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> Machines: ...
+
+
+def vote_on_part(predictor: Predictor, X: Matrix, part: slice | Indices) -> Votes:
+    """Predicts a batch of X, with every machine's value. An overflow error numbers its row within all X."""
+    try:
+        return predictor.predict(X[part], keep_pairs=True)
+    except KernelOverflowError:
+        predictor.predict(X)  # fails too, and numbers the row as it was sent
+        raise

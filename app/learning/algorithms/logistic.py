@@ -7,8 +7,13 @@ import numpy as np
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import svm_format
-from svmd.app.learning.algorithms.convergence import convergence_warnings, stopped_early
-from svmd.app.learning.algorithms.findings import TrainingRows, predicts_one_class, uneven_scales
+from svmd.app.learning.algorithms.findings import (
+    TrainingRows,
+    convergence_warnings,
+    predicts_one_class,
+    stopped_early,
+    uneven_scales,
+)
 from svmd.app.learning.algorithms.interface import Fitted
 from svmd.app.learning.algorithms.margin_machines import MarginMachines
 from svmd.app.learning.options import Options, pick

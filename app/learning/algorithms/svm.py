@@ -10,8 +10,7 @@ from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import svm_format
 from svmd.app.learning.algorithms.cells import Cell, Results
-from svmd.app.learning.algorithms.convergence import convergence_warnings
-from svmd.app.learning.algorithms.findings import TrainingRows
+from svmd.app.learning.algorithms.findings import TrainingRows, convergence_warnings
 from svmd.app.learning.algorithms.interface import Fitted
 from svmd.app.learning.algorithms.svm_findings import svm_findings
 from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, ImportedMachines, ImportedPredictor

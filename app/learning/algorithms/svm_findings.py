@@ -1,10 +1,16 @@
 """The findings that only a support vector machine can have."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from svmd.app.errors import Finding
-from svmd.app.learning.algorithms.convergence import stopped_early
-from svmd.app.learning.algorithms.findings import TrainingRows, predicts_one_class, uneven_scales
+from svmd.app.learning.algorithms.findings import (
+    TrainingRows,
+    predicts_one_class,
+    stopped_early,
+    uneven_scales,
+)
 from svmd.solver.diagnostics.fit_checks import correct_without_own_term, kernel_sums_to_others, support_share
 from svmd.solver.kernels.functions import Linear, resolve_gamma
 from svmd.solver.model import SvmFit
@@ -31,15 +37,15 @@ def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     ]
 
 
-def _memorises(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
+def _memorises(fit: SvmFit, rows: TrainingRows) -> Iterator[Finding]:
     kernel, distinct = fit.model.kernel, len(np.unique(rows.copies[rows.counted]))
     supporting = len(np.unique(rows.copies[fit.model.support_rows]))
     if not kernel.stationary or distinct < MIN_ROWS or supporting < ISOLATED_SHARE * distinct:
-        return []
+        return
     similarities = kernel_sums_to_others(fit, rows.copies)
     isolated = float(np.mean(similarities < ISOLATED))
     if isolated * supporting < ISOLATED_SHARE * distinct:
-        return []
+        return
     evidence = (
         f"With gamma = {kernel.gamma:.3g}, {isolated:.0%} of {len(similarities)} sampled support vectors "
         f"stand alone: their kernel values with all the others add up to less than {ISOLATED}, against 1 "
@@ -47,42 +53,38 @@ def _memorises(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     )
     if rows.held_out_accuracy is not None:
         evidence += f" Cross-validated accuracy is {rows.held_out_accuracy:.1%}."
-    return [
-        Finding(
-            code="gamma_too_large",
-            severity="alarm",
-            message="Gamma is so large that the model memorises its training rows.",
-            evidence=evidence,
-            advice=f"Lower gamma: gamma=scale gives {resolve_gamma('scale', rows.X):.3g} on these rows. "
-            "Compare the results with folds=5.",
-        )
-    ]
+    yield Finding(
+        code="gamma_too_large",
+        severity="alarm",
+        message="Gamma is so large that the model memorises its training rows.",
+        evidence=evidence,
+        advice=f"Lower gamma: gamma=scale gives {resolve_gamma('scale', rows.X):.3g} on these rows. "
+        "Compare the results with folds=5.",
+    )
 
 
-def _predicts_one_class(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
+def _predicts_one_class(fit: SvmFit, rows: TrainingRows) -> Iterator[Finding]:
     C = None if fit.options.hard_margin else fit.options.C
     # Uninformative features have the same effect at any C, so C is named as the cause only if it is small.
     small_C = fit.converged and C is not None and C * np.median(fit.weights[rows.counted]) < 1
     return predicts_one_class(fit.winners, rows, C, bool(small_C))
 
 
-def _many_support_vectors(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
+def _many_support_vectors(fit: SvmFit, rows: TrainingRows) -> Iterator[Finding]:
     share = support_share(fit)
     if rows.count < MIN_ROWS or share < SUPPORT_SHARE:
-        return []
+        return
     accuracy, source = rows.held_out_accuracy, "Cross-validated accuracy"
     if accuracy is None:
         accuracy = float(correct_without_own_term(fit)[rows.counted].mean())
         source = "With each row's own term taken out of f, training accuracy"
     learns = 1 - accuracy <= MAX_ERROR_SHARE * (1 - rows.baseline_accuracy)
     remedy = "Lower gamma or raise C" if fit.model.kernel.stationary else "Raise C or try the rbf kernel"
-    return [
-        Finding(
-            code="many_support_vectors",
-            severity="note" if learns else "alarm",
-            message="Nearly every row is a support vector, so the model has found no simple rule.",
-            evidence=f"{share:.0%} of a machine's rows are support vectors. {source} is {accuracy:.1%}, "
-            f"against {rows.baseline_accuracy:.1%} for always answering with the most frequent class.",
-            advice=f"{remedy}, and compare with folds=5. If nothing helps, add rows or better features.",
-        )
-    ]
+    yield Finding(
+        code="many_support_vectors",
+        severity="note" if learns else "alarm",
+        message="Nearly every row is a support vector, so the model has found no simple rule.",
+        evidence=f"{share:.0%} of a machine's rows are support vectors. {source} is {accuracy:.1%}, "
+        f"against {rows.baseline_accuracy:.1%} for always answering with the most frequent class.",
+        advice=f"{remedy}, and compare with folds=5. If nothing helps, add rows or better features.",
+    )

@@ -18,13 +18,8 @@ class VectorMachines:
 
     def support_vectors(self, machine: int, span: slice) -> tuple[int, Indices, Floats, Matrix]:
         places, beta = self._model.coefficients(machine)
-        shown = places[span]
-        return (
-            len(places),
-            self._model.support_rows[shown],
-            np.abs(beta[span]),
-            self._model.support_vectors[shown],
-        )
+        model, shown = self._model, places[span]
+        return len(places), model.support_rows[shown], np.abs(beta[span]), model.support_vectors[shown]
 
     def weights(self, machine: int) -> tuple[Indices, Floats] | None:
         return self._model.weights(machine) if isinstance(self._model.kernel, Linear) else None

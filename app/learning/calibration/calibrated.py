@@ -7,8 +7,7 @@ import numpy as np
 from svmd.app.data.tables.labels import Label, quote_label
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, listing
-from svmd.app.learning.algorithms.interface import Predictor
-from svmd.app.learning.algorithms.parts import vote_on_part
+from svmd.app.learning.algorithms.interface import Predictor, vote_on_part
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import Votes, row_batches
 from svmd.solver.probability.platt import Sigmoids

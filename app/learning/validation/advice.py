@@ -23,9 +23,8 @@ def advise(validation: Validation, weighted: bool, tuned: bool) -> list[Notice]:
             "or more rows."
         )
         notices.append(Notice(code="near_baseline", message=message))
-    if missed := [
-        each for each in validation.per_class if each.recall is not None and each.recall < MIN_RECALL
-    ]:
+    missed = [each for each in validation.per_class if each.recall is not None and each.recall < MIN_RECALL]
+    if missed:
         found = ", ".join(
             f"{scores.recall:.0%} of the {scores.n_rows} rows of {quote_label(scores.label)}"
             for scores in missed[:NAMED_CLASSES]
@@ -38,11 +37,7 @@ def advise(validation: Validation, weighted: bool, tuned: bool) -> list[Notice]:
 
 
 def _barely_beats_baseline(scores: Validation) -> bool:
-    chance, error = (
-        1 / len(scores.per_class),
-        (scores.accuracy * (1 - scores.accuracy) / scores.n_rows) ** 0.5,
-    )
-    gains_little = scores.accuracy - scores.baseline_accuracy <= max(
-        MIN_GAIN * (1 - scores.baseline_accuracy), error
-    )
-    return bool(gains_little) and scores.balanced_accuracy - chance <= MIN_BALANCED_GAIN * (1 - chance)
+    accuracy, baseline, chance = scores.accuracy, scores.baseline_accuracy, 1 / len(scores.per_class)
+    standard_error: float = (accuracy * (1 - accuracy) / scores.n_rows) ** 0.5
+    gains_little = accuracy - baseline <= max(MIN_GAIN * (1 - baseline), standard_error)
+    return gains_little and scores.balanced_accuracy - chance <= MIN_BALANCED_GAIN * (1 - chance)

@@ -51,9 +51,9 @@ def score(y: Indices, predicted: Indices, classes: list[Label]) -> Scores:
                 label=label,
                 n_rows=size,
                 recall=hits / size if size else None,
-                precision=hits / n_called if n_called else None,
+                precision=hits / total if total else None,
             )
-            for label, hits, size, n_called in zip(classes, right, sizes.tolist(), n_predicted, strict=True)
+            for label, hits, size, total in zip(classes, right, sizes.tolist(), n_predicted, strict=True)
         ],
         confusion_matrix=confusion.tolist(),
     )

@@ -24,7 +24,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
-from svmd.app.training.comparison.family import PREDICT_BATCH_ROWS, Classifier, FitLimits, Rows, Settings
+from svmd.app.training.comparison.family import Classifier, FitLimits, Rows, Settings
 from svmd.solver.matrices import Floats, Indices, Matrix, dense, slices
 
 MAX_DENSE_FEATURES = 500  # wider rows stay sparse, or are cut to the features with the highest F statistic
@@ -49,17 +49,12 @@ class Baseline:
         with _limit_threads(rows.X, limits):
             columns = _select_features(rows) if self.selects_features else None
             weights = rows.weights / rows.weights.max()
-            model = self.train(
-                Rows(_adapt(rows.X, columns), rows.y, weights / weights.mean()), settings, limits
-            )
+            adapted = Rows(_adapt(rows.X, columns), rows.y, weights / weights.mean())
+            model = self.train(adapted, settings, limits)
 
         def classify(X: Matrix) -> tuple[Indices, Floats]:
-            parts = []
             with _limit_threads(rows.X, limits):
-                for part in slices(X.shape[0], PREDICT_BATCH_ROWS):
-                    limits.check()
-                    parts.append(model.predict_proba(_adapt(X[part], columns)))
-            probabilities = np.concatenate(parts, dtype=float)
+                probabilities = model.predict_proba(_adapt(X, columns)).astype(float)
             return probabilities.argmax(axis=1), probabilities
 
         return classify

@@ -10,8 +10,6 @@ from svmd.solver.matrices import Floats, Indices, Matrix
 Settings: TypeAlias = dict[str, Any]
 Classifier: TypeAlias = Callable[[Matrix], tuple[Indices, Floats]]  # rows to classes and raw scores
 
-PREDICT_BATCH_ROWS = 1000  # between two checks of the deadline
-
 
 class OutOfTimeError(Exception):
     pass

@@ -1,15 +1,23 @@
-"""From the families' held-out predictions to their scores and ranks."""
+"""Scores and ranks the families. A paired bootstrap (Efron, 1979) gives the ranking's uncertainty.
+
+It resamples the held-out rows, so it shows the luck of the test rows and not that of the training rows.
+"""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
-from svmd.app.learning.metrics import METRICS, join
+from svmd.app.learning.metrics import METRICS, Predictions, join
 from svmd.app.learning.validation.comparison import FamilyResult, FamilyScores
-from svmd.app.training.comparison.bootstrap import bootstrap_scores, rank_probabilities, share_ahead
 from svmd.app.training.comparison.cross_validation import CrossValidation, FamilyRun
 from svmd.app.training.comparison.family import Settings
 from svmd.app.training.comparison.served import ServedFamily
+from svmd.solver.matrices import Floats, Indices, slices
+
+MAX_RESAMPLES, MIN_RESAMPLES = 1000, 100
+MAX_AUC_TERMS = 1 << 26  # caps rows × (classes − 1) × resamples, which is the cost of a family's AUC
+DRAW_BATCH_VALUES = 1 << 22
 
 
 def rank_families(validation: CrossValidation, metric: str, seed: int) -> tuple[list[FamilyResult], int]:
@@ -30,12 +38,8 @@ def rank_families(validation: CrossValidation, metric: str, seed: int) -> tuple[
     resampled = bootstrap_scores(predictions, metric, seed)
     for at, probabilities in enumerate(rank_probabilities(resampled)):
         result = results[names[at]]
-        result.scores = FamilyScores(
-            **{
-                name: np.nan_to_num(METRICS[name].score(predictions[at]), nan=METRICS[name].fallback)
-                for name in FamilyScores.model_fields
-            }
-        )
+        scores = {name: METRICS[name].finite_score(predictions[at]) for name in FamilyScores.model_fields}
+        result.scores = FamilyScores(**scores)
         result.rank = 1 + int(np.count_nonzero(observed > observed[at]))
         result.rank_probabilities = probabilities.tolist()
         result.settings = _most_chosen(scored[at])
@@ -47,3 +51,36 @@ def rank_families(validation: CrossValidation, metric: str, seed: int) -> tuple[
 def _most_chosen(run: FamilyRun) -> Settings:
     votes = Counter(result.candidate for result in run.results)
     return min(run.results, key=lambda result: (-votes[result.candidate], result.candidate)).settings
+
+
+def bootstrap_scores(families: Sequence[Predictions], metric: str, seed: int) -> Floats:
+    """Sort keys of shape (families, resamples). Rows are drawn within their class, so none is missing."""
+    n_rows, n_classes = len(families[0].y), families[0].n_classes
+    affordable = MAX_AUC_TERMS // (n_rows * (n_classes - 1)) if metric == "auc" else MAX_RESAMPLES
+    resamples = max(min(affordable, MAX_RESAMPLES), MIN_RESAMPLES)
+    random, blocks = np.random.default_rng(seed), []
+    for part in slices(resamples, DRAW_BATCH_VALUES // n_rows + 1):
+        counts = _draw(families[0].y, part.stop - part.start, random)
+        blocks.append([METRICS[metric].sort_keys(each, counts) for each in families])
+    return np.concatenate(blocks, axis=1)
+
+
+def rank_probabilities(resampled: Floats) -> Floats:
+    """(families, ranks). Tied families share their ranks equally, so each row and each column sums to 1."""
+    ahead = (resampled[None] > resampled[:, None]).sum(axis=1)[..., None]
+    tied = (resampled[None] == resampled[:, None]).sum(axis=1)[..., None]
+    ranks = np.arange(len(resampled))
+    return np.asarray((((ahead <= ranks) & (ranks < ahead + tied)) / tied).mean(axis=1))
+
+
+def share_ahead(own: Floats, other: Floats) -> float:
+    """The share of resamples in which `own` is ahead. A tie counts half."""
+    return float(np.mean(np.sign(own - other) + 1) / 2)
+
+
+def _draw(y: Indices, resamples: int, random: np.random.Generator) -> Floats:
+    counts = np.empty((len(y), resamples))
+    for each in np.unique(y):
+        rows = np.flatnonzero(y == each)
+        counts[rows] = random.multinomial(len(rows), np.full(len(rows), 1 / len(rows)), resamples).T
+    return counts

@@ -7,9 +7,11 @@ import numpy as np
 
 from svmd.app.learning.metrics import METRICS, Predictions
 from svmd.app.learning.validation.folds import Fold
-from svmd.app.training.comparison.family import Family, FitLimits, Rows, Settings
+from svmd.app.training.comparison.family import Classifier, Family, FitLimits, Rows, Settings
 from svmd.app.training.comparison.sampling import search_splits
-from svmd.solver.matrices import Floats, Indices
+from svmd.solver.matrices import Floats, Indices, Matrix, slices
+
+PREDICT_BATCH_ROWS = 1000  # between two checks of the deadline
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class FoldSearch:
         validated = [self._validate(family, settings, metric, limits) for settings in candidates]
         best = int(np.argmax([score for score, _ in validated]))
         limits.check()
-        winners, values = family.fit(self._rows, candidates[best], limits)(self._fold.held_X)
+        classify = family.fit(self._rows, candidates[best], limits)
+        winners, values = _predict(classify, self._fold.held_X, limits)
         probabilities = np.zeros((len(winners), self._n_classes))
         probabilities[:, self._fold.classes] = validated[best][1](values)
         smoothed = self._smooth(probabilities)
@@ -45,12 +48,11 @@ class FoldSearch:
         parts = []
         for fitted, held in self._splits:
             limits.check()
-            parts.append((held.y, *family.fit(fitted, settings, limits)(held.X)))
+            parts.append((held.y, *_predict(family.fit(fitted, settings, limits), held.X, limits)))
         y, winners, values = map(np.concatenate, zip(*parts, strict=True))
         to_probabilities = family.calibrate(y, values)
-        predictions = Predictions(
-            y, winners, self._rows.n_classes, None, self._smooth(to_probabilities(values))
-        )
+        smoothed = self._smooth(to_probabilities(values))
+        predictions = Predictions(y, winners, self._rows.n_classes, None, smoothed)
         return float(METRICS[metric].sort_keys(predictions)[0]), to_probabilities
 
     def _smooth(self, probabilities: Floats) -> Floats:
@@ -59,3 +61,12 @@ class FoldSearch:
             raise ValueError("Its probabilities are not numbers, as when no feature varies or one overflows.")
         n_rows = len(self._rows.y)
         return np.asarray((n_rows * probabilities + 1 / probabilities.shape[1]) / (n_rows + 1))
+
+
+def _predict(classify: Classifier, X: Matrix, limits: FitLimits) -> tuple[Indices, Floats]:
+    parts = []
+    for part in slices(X.shape[0], PREDICT_BATCH_ROWS):
+        limits.check()
+        parts.append(classify(X[part]))
+    winners, values = map(np.concatenate, zip(*parts, strict=True))
+    return winners, values

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
 from svmd.app.learning.algorithms.adaboost import AdaBoost
 from svmd.app.learning.algorithms.interface import Algorithm
 from svmd.app.learning.algorithms.logistic import Logistic
 from svmd.app.learning.algorithms.svm import Svm
 from svmd.app.learning.options import Options, override
-from svmd.app.training.comparison.family import PREDICT_BATCH_ROWS, Classifier, FitLimits, Rows, Settings
+from svmd.app.training.comparison.family import Classifier, FitLimits, Rows, Settings
 from svmd.solver.kernels.functions import resolve_gamma
-from svmd.solver.matrices import Floats, Indices, Matrix, slices
+from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import class_margins
 from svmd.solver.probability.platt import fit_sigmoids
 
@@ -29,13 +27,8 @@ class ServedFamily:
         predictor = self.algorithm.load_predictor(fitted.predictor)
 
         def classify(X: Matrix) -> tuple[Indices, Floats]:
-            winners, values = [], []
-            for part in slices(X.shape[0], PREDICT_BATCH_ROWS):
-                limits.check()
-                votes = predictor.predict(X[part], keep_pairs=True)
-                winners.append(votes.winners)
-                values.append(votes.kept_values)
-            return np.concatenate(winners), np.concatenate(values)
+            votes = predictor.predict(X, keep_pairs=True)
+            return votes.winners, votes.kept_values
 
         return classify
 
@@ -57,15 +50,10 @@ def _logistic_regressions(_: Matrix) -> list[Settings]:
 
 
 def _boosted_stumps(_: Matrix) -> list[Settings]:
+    choices = (200, 1.0, False), (50, 1.0, False), (200, 0.1, True), (200, 0.5, True), (400, 1.0, True)
     return [
         {"rounds": rounds, "depth": 1, "learning_rate": rate, "confidence_rated": rated}
-        for rounds, rate, rated in (
-            (200, 1.0, False),
-            (50, 1.0, False),
-            (200, 0.1, True),
-            (200, 0.5, True),
-            (400, 1.0, True),
-        )
+        for rounds, rate, rated in choices
     ]
 
 

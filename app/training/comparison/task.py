@@ -41,10 +41,7 @@ FIT_ORDER = (
 
 
 def compare(payload: Bundle, control: Control) -> Comparison:
-    from svmd.app.training.comparison.baselines import (  # only this job needs them
-        BASELINES,
-        MAX_DENSE_FEATURES,
-    )
+    from svmd.app.training.comparison.baselines import BASELINES, MAX_DENSE_FEATURES  # slow to import
 
     data = ComparisonInput.from_bundle(payload)
     served = served_families(data.train_defaults)
@@ -54,8 +51,10 @@ def compare(payload: Bundle, control: Control) -> Comparison:
         families, data.metric, data.seed, data.folds, replace(control, time_limit=data.time_limit)
     )
     examples, n_features, notices = _sample(data)
+    y, weights = examples.y, examples.sample_weights
     with own_threads(control.threads):  # holds BLAS to one thread outside the fits
-        validation.run(_fold_searches(examples, data))
+        folds = prepare_folds(examples, data.folds, data.seed, data.scale, data.max_prepared_cells)
+        validation.run(FoldSearch(fold, y, weights, len(examples.classes), data.seed) for fold in folds)
         if not validation.scored:
             raise _nothing_scored(validation)
         results, resamples = rank_families(validation, data.metric, data.seed)
@@ -67,15 +66,15 @@ def compare(payload: Bundle, control: Control) -> Comparison:
             f"{MAX_DENSE_FEATURES} that differ most between the classes."
         )
         notices.append(Notice(code="features_selected", message=message))
-    y = np.concatenate([result.predictions.y for result in validation.scored[0].results])
-    baseline_accuracy = float(np.bincount(y).max() / len(y))
+    held_y = np.concatenate([result.predictions.y for result in validation.scored[0].results])
+    baseline_accuracy = float(np.bincount(held_y).max() / len(held_y))
     return Comparison(
         verdict=verdict(results, data.metric, baseline_accuracy),
         metric=data.metric,
         families=results,
         train_request=_train_request(results, served, data),
         classes=examples.classes,
-        n_rows=len(y),
+        n_rows=len(held_y),
         folds=validation.folds,
         resamples=resamples,
         baseline_accuracy=baseline_accuracy,
@@ -100,11 +99,6 @@ def _sample(data: ComparisonInput) -> tuple[Examples, int, list[Notice]]:
         f"{len(examples.y):,} rows. With all of them, scores may be higher and the order may differ."
     )
     return chosen, X.shape[1], [Notice(code="rows_sampled", message=message)]
-
-
-def _fold_searches(examples: Examples, data: ComparisonInput) -> Iterator[FoldSearch]:
-    for fold in prepare_folds(examples, data.folds, data.seed, data.scale, data.max_prepared_cells):
-        yield FoldSearch(fold, examples.y, examples.sample_weights, len(examples.classes), data.seed)
 
 
 def _train_request(

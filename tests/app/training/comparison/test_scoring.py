@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics
 
 from svmd.app.learning.metrics import METRICS, Predictions
-from svmd.app.training.comparison.bootstrap import bootstrap_scores, rank_probabilities, share_ahead
+from svmd.app.training.comparison.ranking import bootstrap_scores, rank_probabilities, share_ahead
 from svmd.app.training.comparison.sampling import row_limit, search_splits, stratified_sample
 
 
