@@ -1,4 +1,8 @@
-"""Serves the console's files. They hold no data, so they need no key."""
+"""Serves the console's static files. They hold no data, so they need no API key.
+
+They are plain ES modules and CSS, with no build step and nothing from another host. Their URLs are relative,
+so a proxy can serve them under a prefix that ends in `/`.
+"""
 
 from pathlib import Path
 

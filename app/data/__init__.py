@@ -1,1 +1,1 @@
-"""From bytes to features: readers, tables, what their columns mean, and their encoding."""
+"""From bytes to features: `readers` make `tables`, `columns` parses them and `features` encodes them."""

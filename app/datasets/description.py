@@ -1,4 +1,4 @@
-"""What a dataset shows of its table: a summary of each column, and the first cells."""
+"""Describes a dataset: a summary of each column, and a preview of the first cells."""
 
 from itertools import islice
 
@@ -14,10 +14,10 @@ from svmd.app.datasets.schemas import DatasetSummary, Preview
 from svmd.app.errors import Notice
 
 PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 20, 100, 200
-SPARSE_COLUMNS = 1000
+SPARSE_COLUMNS = 1000  # of a LIBSVM file, only this many columns are described
 N_EXAMPLES = 3
 EXAMPLE_ROWS = 30
-LONGEST_EXAMPLE = 80
+MAX_EXAMPLE_LENGTH = 80
 
 
 def describe(table: Table | SparseTable) -> tuple[DatasetSummary, Preview]:
@@ -93,8 +93,8 @@ def describe_columns(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
             ColumnSummary(
                 name=name,
                 kind=inferred.kind,
-                n_missing=inferred.n_missing,
-                n_distinct=inferred.n_distinct,
+                n_missing=inferred.counts.n_missing,
+                n_distinct=inferred.counts.n_distinct,
                 reason=inferred.reason,
                 examples=_examples(table.cells[name]),
             )
@@ -108,7 +108,7 @@ def describe_columns(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
 
 
 def _examples(cells: pl.Series) -> list[str]:
-    # The first rows of a sorted file are all alike, so rows from all through it follow them.
+    # The first rows of a sorted file are all alike, so also sample across the whole column.
     seen = [*cells.head(EXAMPLE_ROWS), *cells.gather_every(len(cells) // EXAMPLE_ROWS + 1), *cells.tail(1)]
     texts = dict.fromkeys(str(cell).strip() for cell in seen if cell is not None)
-    return [text[:LONGEST_EXAMPLE] for text in texts if text][:N_EXAMPLES]
+    return [text[:MAX_EXAMPLE_LENGTH] for text in texts if text][:N_EXAMPLES]

@@ -1,4 +1,4 @@
-"""The table that a JSON request holds."""
+"""Builds the table of a `POST /datasets` request, from `records` or from `X` and `y`."""
 
 import polars as pl
 

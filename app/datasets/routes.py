@@ -1,4 +1,4 @@
-"""Storing, listing, reading and deleting datasets. Plain functions, so that each runs off the event loop."""
+"""The dataset routes. They are synchronous, so that FastAPI runs them off the event loop."""
 
 import re
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from svmd.app.datasets.description import describe
 from svmd.app.datasets.json_table import table_from_request
 from svmd.app.datasets.schemas import (
     CONTROL_CHARACTERS,
-    LONGEST_NAME,
+    MAX_NAME_LENGTH,
     Dataset,
     DatasetFileRequest,
     DatasetRequest,
@@ -41,7 +41,7 @@ class DatasetPage(Page[Dataset]):
 def create_dataset(
     body: DatasetRequest, idempotency: RequestIdempotency, settings: CurrentSettings
 ) -> Dataset:
-    return _keep(idempotency, body, body.name, lambda: table_from_request(body, settings))
+    return _create(idempotency, body, body.name, lambda: table_from_request(body, settings))
 
 
 @router.post(
@@ -54,8 +54,8 @@ def create_dataset_from_file(
     form: DatasetFileRequest, idempotency: RequestIdempotency, settings: CurrentSettings
 ) -> Dataset:
     read = partial(read_file, form.file.path, form.file.filename, form.file_options(), settings)
-    filename = re.sub(f"[{CONTROL_CHARACTERS}]", "", form.file.filename or "")[:LONGEST_NAME]
-    return _keep(idempotency, form, form.name or filename or None, read)
+    filename = re.sub(f"[{CONTROL_CHARACTERS}]", "", form.file.filename or "")[:MAX_NAME_LENGTH]
+    return _create(idempotency, form, form.name or filename or None, read)
 
 
 @router.get("", operation_id="list_datasets", summary="List datasets, newest first")
@@ -87,14 +87,14 @@ def delete_dataset(dataset_id: DatasetId, engine: Database) -> Dataset:
         return store.delete(connection, dataset_id)
 
 
-def _keep(
+def _create(
     idempotency: Idempotency, body: RequestBody, name: str | None, read: Callable[[], Table | SparseTable]
 ) -> Dataset:
     def create(save_key: SaveKey) -> str:
         table = read()
-        new = store.NewDataset(name, *describe(table), table_to_bytes(table))
+        parts = *describe(table), table_to_bytes(table)  # slow, so done before taking the write lock
         with idempotency.engine.begin() as connection:
-            dataset_id = store.add(connection, new)
+            dataset_id = store.add(connection, name, *parts)
             save_key(connection, dataset_id)
         return dataset_id
 

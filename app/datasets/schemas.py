@@ -11,10 +11,10 @@ from svmd.app.errors import Notice
 from svmd.app.http.schemas import Records, RequestBody, Rows
 from svmd.app.http.uploads import FileForm
 
-LONGEST_NAME = 255
+MAX_NAME_LENGTH = 255
 CONTROL_CHARACTERS = r"\x00-\x1f"  # Postgres stores no NUL
 
-Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME, pattern=f"^[^{CONTROL_CHARACTERS}]*$")]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH, pattern=f"^[^{CONTROL_CHARACTERS}]*$")]
 
 
 class DatasetRequest(RequestBody):

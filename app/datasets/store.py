@@ -1,6 +1,5 @@
-"""The SQL of datasets. The caller commits."""
+"""The queries on datasets. The caller commits."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
@@ -8,7 +7,7 @@ from sqlalchemy import Connection, Row, func, select
 
 from svmd.app.data.tables.serialization import table_from_bytes
 from svmd.app.data.tables.table import SparseTable, Table
-from svmd.app.datasets.schemas import LONGEST_NAME, Dataset, DatasetSummary, Preview
+from svmd.app.datasets.schemas import MAX_NAME_LENGTH, Dataset, DatasetSummary, Preview
 from svmd.app.db import blobs
 from svmd.app.db.database import UtcTime, metadata, new_id, now
 from svmd.app.db.types import JsonText, Key
@@ -18,28 +17,20 @@ datasets = sa.Table(
     "datasets",
     metadata,
     sa.Column("id", Key(32), primary_key=True),
-    sa.Column("name", sa.String(LONGEST_NAME)),
+    sa.Column("name", sa.String(MAX_NAME_LENGTH)),
     sa.Column("summary", JsonText, nullable=False),
     sa.Column("created_at", UtcTime, nullable=False),
 )
 
 
-@dataclass(frozen=True)
-class NewDataset:
-    """Made before the transaction begins, so that other writers wait only for the copying."""
-
-    name: str | None
-    summary: DatasetSummary
-    preview: Preview
-    table: bytes
-
-
-def add(connection: Connection, new: NewDataset) -> str:
-    dataset_id, summary = new_id(connection), new.summary.model_dump(mode="json")
-    row = {"id": dataset_id, "name": new.name, "summary": summary, "created_at": now(connection)}
-    connection.execute(datasets.insert().values(row))
-    blobs.write(connection, dataset_id, "preview", new.preview.model_dump_json().encode())
-    blobs.write(connection, dataset_id, "table", new.table)
+def add(
+    connection: Connection, name: str | None, summary: DatasetSummary, preview: Preview, table: bytes
+) -> str:
+    dataset_id = new_id(connection)
+    row = {"name": name, "summary": summary.model_dump(mode="json"), "created_at": now(connection)}
+    connection.execute(datasets.insert().values(id=dataset_id, **row))
+    blobs.write(connection, dataset_id, "preview", preview.model_dump_json().encode())
+    blobs.write(connection, dataset_id, "table", table)
     return dataset_id
 
 
@@ -55,7 +46,7 @@ def newest(connection: Connection, limit: int, offset: int) -> tuple[list[Datase
 
 
 def read_table(connection: Connection, dataset_id: str) -> Table | SparseTable:
-    _find(connection, dataset_id)  # chunks belong to jobs and models too
+    _find(connection, dataset_id)  # the id might be a job's or a model's, which have blobs too
     return table_from_bytes(_read_part(connection, dataset_id, "table"))
 
 

@@ -1,4 +1,4 @@
-"""Fits the points, and reads f off a grid."""
+"""Fits an SVM to the points, and evaluates its decision function f on a grid."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from svmd.solver.options import SvmOptions
 from svmd.solver.svm.classification import fit_svm
 from svmd.solver.svm.predict import Predictor
 
-ONE_CORE_BRIEFLY = Control(time_limit=1.0, threads=lambda: 1)
+FIT_LIMITS = Control(time_limit=1.0, threads=lambda: 1)
 UNFINISHED = Notice(
     code="not_converged",
     message="The fit stopped short of the optimum, so this boundary is approximate. Lower C or gamma.",
@@ -33,10 +33,10 @@ def check_request(request: PlaygroundRequest) -> None:
 
 def fit_plane(request: PlaygroundRequest) -> PlaygroundFit:
     options = SvmOptions(make_kernel(request.kernel, request.gamma, request.degree, request.coef0), request.C)
-    fit = fit_svm(np.array(request.X), np.array(request.y), options, control=ONE_CORE_BRIEFLY)
+    fit = fit_svm(np.array(request.X), np.array(request.y), options, control=FIT_LIMITS)
     axis = np.linspace(-request.extent, request.extent, request.resolution)
     nodes = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
-    f = Predictor(fit.model).predict(nodes, threads=ONE_CORE_BRIEFLY.threads).pair_values
+    f = Predictor(fit.model).predict(nodes, threads=FIT_LIMITS.threads).pair_values
     assert f is not None  # two classes always have it
     norm = fit.certificates[0].weight_norm
     return PlaygroundFit(

@@ -11,13 +11,13 @@ from svmd.app.errors import ProblemError
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 
-MOST_AT_ONCE = 8
+MAX_PENDING = 8
 
 router = APIRouter(tags=["playground"], route_class=StrictRoute)
 
-# Fits take turns on one thread, so they hold none that predictions need.
-_fitting = ThreadPoolExecutor(1, thread_name_prefix="playground")
-_places = asyncio.Semaphore(MOST_AT_ONCE)
+# Fits share one thread of their own, so that they never occupy the threads that serve predictions.
+_executor = ThreadPoolExecutor(1, thread_name_prefix="playground")
+_slots = asyncio.Semaphore(MAX_PENDING)
 
 
 @router.post(
@@ -29,11 +29,9 @@ _places = asyncio.Semaphore(MOST_AT_ONCE)
 )
 async def fit_playground(body: PlaygroundRequest) -> Response:
     check_request(body)
-    if _places.locked():
-        raise ProblemError(
-            "queue_full", f"The playground has {MOST_AT_ONCE} fits in hand. Try again shortly."
-        )
-    async with _places:
+    if _slots.locked():
+        raise ProblemError("queue_full", f"The playground has {MAX_PENDING} fits in hand. Try again shortly.")
+    async with _slots:
         loop = asyncio.get_running_loop()
-        reply = await loop.run_in_executor(_fitting, lambda: fit_plane(body).model_dump_json())
+        reply = await loop.run_in_executor(_executor, lambda: fit_plane(body).model_dump_json())
     return Response(reply, media_type="application/json")

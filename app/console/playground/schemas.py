@@ -1,4 +1,4 @@
-"""Points in the plane, and the machine that parts them."""
+"""The playground's request and reply."""
 
 from typing import Annotated, Literal
 
@@ -7,10 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from svmd.app.errors import Notice
 from svmd.app.http.schemas import RequestBody
 
-MOST_POINTS = 500
-FARTHEST = 1e6
+MAX_POINTS = 500
+MAX_COORDINATE = 1e6
 
-Coordinate = Annotated[float, Field(ge=-FARTHEST, le=FARTHEST)]
+Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Point = Annotated[list[Coordinate], Field(min_length=2, max_length=2, fail_fast=True)]
 Side = Annotated[int, Field(ge=0, le=1)]
 
@@ -21,16 +21,16 @@ class PlaygroundRequest(RequestBody):
     )
 
     X: list[Point] = Field(
-        min_length=1, max_length=MOST_POINTS, fail_fast=True, description="Each point's two coordinates."
+        min_length=1, max_length=MAX_POINTS, fail_fast=True, description="Each point's two coordinates."
     )
-    y: list[Side] = Field(max_length=MOST_POINTS, fail_fast=True, description="Each point's class, 0 or 1.")
+    y: list[Side] = Field(max_length=MAX_POINTS, fail_fast=True, description="Each point's class, 0 or 1.")
     kernel: Literal["linear", "rbf", "poly", "sigmoid"] = "rbf"
     C: float = Field(default=1.0, gt=0, description="The price of slack.")
     gamma: float = Field(default=1.0, gt=0, description="For the rbf, poly and sigmoid kernels.")
     degree: int = Field(default=3, ge=0, le=10, description="For the poly kernel.")
     coef0: float = Field(default=0.0, description="For the poly and sigmoid kernels.")
     extent: float = Field(
-        default=1.0, gt=0, le=FARTHEST, description="The grid runs from −extent to extent on both axes."
+        default=1.0, gt=0, le=MAX_COORDINATE, description="The grid runs from −extent to extent on both axes."
     )
     resolution: int = Field(default=65, ge=2, le=129, description="How many grid lines cross each axis.")
 

@@ -1,1 +1,1 @@
-"""What the cells of a table mean: kinds, values, the target and the weights."""
+"""Parses a table's cells as values, and infers the kind of each column."""

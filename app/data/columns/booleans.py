@@ -1,4 +1,4 @@
-"""Yes and no, as JSON, databases, surveys and spreadsheets in several languages write them."""
+"""The words for true and false in JSON, databases, surveys and spreadsheets of several languages."""
 
 from collections.abc import Collection
 
@@ -10,5 +10,5 @@ BOOLEANS = WORDS | LETTER_PAIRS[0] | LETTER_PAIRS[1]
 
 
 def are_booleans(keys: Collection[str]) -> bool:
-    """Whether each category says yes or no. Letters of both pairs, such as t and n, are codes."""
+    """Whether every key is a boolean. Letters from different pairs, such as t and n, are codes instead."""
     return any(all(key in WORDS or key in letters for key in keys) for letters in LETTER_PAIRS)

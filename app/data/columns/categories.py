@@ -1,4 +1,4 @@
-"""Which spellings are one category."""
+"""Decides which spellings are the same category, by reducing each to a key."""
 
 import re
 from dataclasses import replace
@@ -14,12 +14,12 @@ from svmd.solver.matrices import Indices
 
 # Codes stay as they are: 007 is not 7, 1E3 is not 1000, and 1,234 could be either of two numbers.
 PLAIN_NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d*)(?:(?:\.\d+|,(?!\d{3}$)\d+)?(?:e[-+]\d{1,3})?)", re.ASCII)
-ISO_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d:\d\d)(?:\.0+)?", re.ASCII)
-LONGEST_MARK = 20
+ISO_DATETIME = re.compile(r"(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d:\d\d)(?:\.0+)?", re.ASCII)
+MAX_MARKER_LENGTH = 20
 
 
 def word_key(text: str) -> str:
-    """What the spellings of one word share, whatever their case, padding, Unicode form or full stop."""
+    """Ignores case, spacing, Unicode form and a final full stop. Accents are kept."""
     key = normalize(text).casefold()
     if not key.isascii():
         key = normalize(key.replace("’", "'").replace("−", "-"))
@@ -27,7 +27,7 @@ def word_key(text: str) -> str:
 
 
 def category_key(text: str) -> str:
-    """The word's key, but one for all the spellings of a number or a moment."""
+    """Like `word_key`, but equal numbers (1 and 1.0) and equal timestamps also share a key."""
     key = word_key(text)
     if not key[-1:].isdigit() or key.isdigit():
         return key
@@ -35,17 +35,17 @@ def category_key(text: str) -> str:
         number = Decimal(key.replace(",", "."))
         digits = format(number, "f") if number else "0"
         return digits.rstrip("0").removesuffix(".") if "." in digits else digits
-    if moment := ISO_MOMENT.fullmatch(key):
+    if moment := ISO_DATETIME.fullmatch(key):
         return f"{moment[1]} {moment[2]}".removesuffix(" 00:00:00")
     return key
 
 
 def encode_strings(spec: ColumnSpec, spellings: list[str], codes: Indices, *, training: bool) -> StringColumn:
-    """Merges the spellings of each category, and takes out the missing marks.
+    """Merges the spellings of each category, and turns missing-value markers into the code −1.
 
-    `codes` gives each row's position in `spellings`, or −1.
+    `codes` gives each row's position in `spellings`, or −1. In an all-boolean column, yes and true merge too.
     """
-    if spec.kind == "text":  # kept as written, so only what may be a missing mark needs a key
+    if spec.kind == "text":  # text is kept as written; only missing-value markers are normalised
         keys = [_free_text_key(text) for text in spellings]
     else:
         keys = [category_key(text) for text in spellings]
@@ -68,5 +68,5 @@ def encode_strings(spec: ColumnSpec, spellings: list[str], codes: Indices, *, tr
 
 def _free_text_key(text: str) -> str:
     text = text.strip()
-    key = category_key(text) if len(text) <= LONGEST_MARK else text
+    key = category_key(text) if len(text) <= MAX_MARKER_LENGTH else text
     return key if key in ALWAYS_MISSING or key == "na" else text

@@ -1,4 +1,4 @@
-"""One cell, read without a look at its neighbours."""
+"""A single cell: its text, and its value before the rest of the column is considered."""
 
 import json
 import math
@@ -10,10 +10,10 @@ INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u202a\u202b\u202c
 
 
 class Cell(NamedTuple):
-    """A number or a date. "12" has a value; "1,5" has one meaning, under ","; "1,234" has two."""
+    """A parsed number or date. "12" has a `value`; "1,5" is valid in one locale, and "1,234" in two."""
 
     value: float = math.nan
-    by_locale: dict[str, float] | None = None  # by decimal mark or date order, the customary one first
+    by_locale: dict[str, float] | None = None  # the value under each valid locale, the default first
     unit: str = ""
 
     @property
@@ -26,7 +26,7 @@ UNREADABLE = Cell(unit="unreadable")
 
 
 def normalize(text: str) -> str:
-    """The text without padding, invisible characters, or full-width and other variant forms."""
+    """Applies Unicode NFKC, removes invisible characters and collapses white space."""
     if not text.isascii() or "\0" in text:
         text = unicodedata.normalize("NFKC", text.translate(INVISIBLE))
     return " ".join(text.split())

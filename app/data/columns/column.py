@@ -1,4 +1,4 @@
-"""A column whose cells have been read as values. It is plain arrays, so training needs no data frame."""
+"""Parsed columns. They are plain NumPy arrays, so that training processes need no Polars."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
@@ -11,16 +11,16 @@ Kind: TypeAlias = Literal[UsedKind, "identifier", "constant"]
 
 @dataclass(frozen=True)
 class ColumnSpec:
-    """How a column was read in training. A model stores it, and reads new rows by it."""
+    """How a column was parsed in training, so that new rows are parsed alike. Its fields are stored keys."""
 
     name: str
     kind: UsedKind
     position: int  # in the training table, for files without a header
-    decimal: str | None = None  # settles a new value that is ambiguous by itself
+    decimal: str | None = None  # the locale for a new value that is ambiguous by itself
     date_order: str | None = None
-    unit: str = ""  # what stood beside the numbers: "$", "%", "kg"
-    zero_or_one: bool = False  # it held no other number, so true and false can stand for them
-    na_is_category: bool = False  # as among country codes
+    unit: str = ""  # written beside the numbers: "$", "%", "kg"
+    zero_or_one: bool = False  # it held only 0 and 1, so booleans are coerced to them
+    na_is_category: bool = False  # "NA" is a value, as among country codes
     table_width: int | None = None  # of the training table, for files without a header
     target_position: int | None = None  # likewise
 

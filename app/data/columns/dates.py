@@ -1,4 +1,4 @@
-"""A date or a time in any common spelling, as days since 1970 in UTC."""
+"""Parses a date or a time in any common format as days since 1970. A time without a zone is UTC."""
 
 import re
 from datetime import date
@@ -6,11 +6,12 @@ from datetime import date
 from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, normalize
 from svmd.app.data.columns.missing import MISSING_AMONG_NUMBERS
 
-DAY = 86_400_000_000  # microseconds
+SECONDS_A_DAY = 86_400
+DAY = SECONDS_A_DAY * 10**6  # in microseconds
 EPOCH = date(1970, 1, 1).toordinal()
 TIME_OF_DAY = "time of day"  # the unit of a cell that has no date
 FIRST_SHORT_YEAR = 69  # 68 is 2068 and 69 is 1969, as in POSIX
-LONGEST_DATE = 80
+MAX_DATE_LENGTH = 80
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch. Three letters or more name a month.
 MONTH_NAMES = (
@@ -66,7 +67,7 @@ def read_date(text: str) -> Cell:
     text = normalize(text).lower()
     if text in MISSING_AMONG_NUMBERS:
         return MISSING
-    if len(text) > LONGEST_DATE:
+    if len(text) > MAX_DATE_LENGTH:
         return UNREADABLE
     if text[-1] in ")]":
         text = ZONE_NAME.sub(r"\1", text)

@@ -1,4 +1,4 @@
-"""Decides the kind of a column, and says why."""
+"""Infers the kind of a column, with a reason to show the user."""
 
 import re
 from dataclasses import dataclass
@@ -7,107 +7,111 @@ import numpy as np
 
 from svmd.app.data.columns import names
 from svmd.app.data.columns.column import Kind
-from svmd.app.data.columns.identifiers import why_assigned, why_codes
+from svmd.app.data.columns.identifiers import code_reason, identifier_reason
 from svmd.app.data.columns.parse import ParsedColumn
 from svmd.app.data.columns.table_parser import TableParser
-from svmd.app.data.columns.value_counts import ValueCounts, count_values, plain_numbers
+from svmd.app.data.columns.value_counts import ValueCounts, cast_numbers, count_values
 from svmd.app.data.tables.table import Table
 from svmd.solver.matrices import Floats
 
-FEW_CATEGORIES = 20  # so many can be learnt from, however short the table
-MANY_CATEGORIES = 100
-FEWEST_ROWS_TO_JUDGE = 8
-FEW_STRAYS = 2
+FEW_CATEGORIES = 20  # up to this many values are categories, however few the rows
+MANY_CATEGORIES = 100  # with more values than this, three-word phrases are free text
+MIN_ROWS = 8  # in a shorter table, all-different values do not suggest an identifier
+MAX_TYPOS = 2  # this many unreadable cells, or under 2%, are always treated as missing
 UNSPACED_LETTER = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")  # Thai, Japanese and Chinese
 
 
 @dataclass(frozen=True)
 class InferredKind:
+    counts: ValueCounts
     kind: Kind
     reason: str
-    n_missing: int
-    n_distinct: int
-    parsed: ParsedColumn | None = None  # the numbers or dates, if judging them took a full reading
+    parsed: ParsedColumn | None = None  # kept if inference had to parse the whole column
 
 
 def infer_kind(table: Table, parser: TableParser, name: str) -> InferredKind:
     if name in table.declared_categories:
-        return _categories(count_values(table, parser, name), "The file declares it as categories.")
-    if (plain := plain_numbers(table, name)) is not None:
-        return _judge_numbers(table, parser, name, plain, None)
+        return _categorical_or_constant(
+            count_values(table, parser, name), "The file declares it as categories."
+        )
+    if (plain := cast_numbers(table, name)) is not None:
+        return _infer_numbers(table, parser, name, plain, None)
     looks = parser.looks_like(name)
     if looks is None:
-        return _judge_words(table, parser, name)
+        return _infer_strings(table, parser, name)
     parsed = parser.numbers(name) if looks == "numeric" else parser.dates(name)
     present = parsed.column.values[~np.isnan(parsed.column.values)]
-    if _are_more_than_strays(table, name, parsed, present):
-        return _judge_words(table, parser, name)
+    if _has_real_strings(table, name, parsed, present):
+        return _infer_strings(table, parser, name)
     if looks == "numeric":
-        return _judge_numbers(table, parser, name, present, parsed)
-    return _measured(table, "date", len(present), len(np.unique(present)), parsed)
+        return _infer_numbers(table, parser, name, present, parsed)
+    return _numeric_or_date(_count_numbers(table, present, np.unique(present)), "date", parsed)
 
 
-def _are_more_than_strays(table: Table, name: str, parsed: ParsedColumn, present: Floats) -> bool:
-    """Whether the unreadable cells belong: "3+" among 0, 1 and 2, or tickets such as "PC 17599"."""
+def _has_real_strings(table: Table, name: str, parsed: ParsedColumn, present: Floats) -> bool:
+    """Whether unreadable cells are values, not typos: "3+" among 0, 1 and 2, or "PC 17599" among tickets."""
     n_unreadable = len(parsed.unreadable)
-    if n_unreadable <= FEW_STRAYS or n_unreadable < 0.02 * len(present):
+    if n_unreadable <= MAX_TYPOS or n_unreadable < 0.02 * len(present):
         return False
     n_spellings = table.cells[name].gather(parsed.unreadable).n_unique()
     if n_spellings <= n_unreadable / 3 and len(np.unique(present)) <= FEW_CATEGORIES:
         return True
-    # Fractions are measurements, whatever stands among them.
+    # A column with fractions is numeric, whatever else it holds.
     whole = bool((present == np.rint(present)).all())
     return whole and n_spellings > FEW_CATEGORIES / 2 and n_unreadable > 0.15 * len(present)
 
 
-def _judge_numbers(
+def _infer_numbers(
     table: Table, parser: TableParser, name: str, present: Floats, parsed: ParsedColumn | None
 ) -> InferredKind:
     distinct = np.unique(present)
+    counts = _count_numbers(table, present, distinct)
     if len(distinct) > 0 and (distinct == np.rint(distinct)).all():
         position = table.cells.get_column_index(name)
-        if why := why_assigned(name, position, table.cells.width, distinct, present):
-            return InferredKind("identifier", why, table.cells.height - len(present), len(distinct))
-        if why := why_codes(name, table.cells[name]):
-            # Counted as words: long codes differ in digits that a float does not hold.
+        if why := identifier_reason(name, position, table.cells.width, distinct, present):
+            return InferredKind(counts, "identifier", why)
+        if why := code_reason(name, table.cells[name]):
+            # Counted as strings, because long codes differ in digits that a float cannot hold.
             counts = count_values(table, parser, name)
             if _rarely_repeats(name, counts):
-                return _worded(counts, "identifier", f"{why}, and few of them repeat.")
-            return _categories(counts, f"{why}.")
-    return _measured(table, "numeric", len(present), len(distinct), parsed)
+                return InferredKind(counts, "identifier", f"{why}, and few of them repeat.")
+            return _categorical_or_constant(counts, f"{why}.")
+    return _numeric_or_date(counts, "numeric", parsed)
 
 
-def _measured(
-    table: Table, kind: Kind, n_present: int, n_distinct: int, parsed: ParsedColumn | None
-) -> InferredKind:
-    n_rows, n_unreadable = table.cells.height, len(parsed.unreadable) if parsed else 0
-    if n_distinct <= 1:
-        return _categories(ValueCounts(n_rows, n_rows - n_present, n_distinct, []), "")
+def _count_numbers(table: Table, present: Floats, distinct: Floats) -> ValueCounts:
+    return ValueCounts(table.cells.height, table.cells.height - len(present), len(distinct), [])
+
+
+def _numeric_or_date(counts: ValueCounts, kind: Kind, parsed: ParsedColumn | None) -> InferredKind:
+    if counts.n_distinct <= 1:
+        return _categorical_or_constant(counts, "")
+    n_unreadable = len(parsed.unreadable) if parsed else 0
     which = f"All but {n_unreadable:,} of its" if n_unreadable else "Its"
     reason = f"{which} cells are {'numbers' if kind == 'numeric' else 'dates'}."
-    return InferredKind(kind, reason, n_rows - n_present, n_distinct, parsed)
+    return InferredKind(counts, kind, reason, parsed)
 
 
-def _judge_words(table: Table, parser: TableParser, name: str) -> InferredKind:
+def _infer_strings(table: Table, parser: TableParser, name: str) -> InferredKind:
     counts = count_values(table, parser, name)
-    if counts.n_distinct > 1 and not names.names_an_id(name) and _are_free_text(counts, table.cells.width):
-        return _worded(counts, "text", "Its cells are phrases or sentences that vary.")
+    if counts.n_distinct > 1 and not names.is_id(name) and _are_free_text(counts, table.cells.width):
+        return InferredKind(counts, "text", "Its cells are phrases or sentences that vary.")
     found = f"It has {counts.n_distinct:,} different values in {counts.n_rows:,} rows"
     if _rarely_repeats(name, counts):
-        return _worded(counts, "identifier", f"{found}, like a name or a code.")
-    return _categories(counts, f"{found}.")
+        return InferredKind(counts, "identifier", f"{found}, like a name or a code.")
+    return _categorical_or_constant(counts, f"{found}.")
 
 
 def _are_free_text(counts: ValueCounts, n_columns: int) -> bool:
     sample = [text[:1000] for text in counts.sample]
     n_words = sum(map(_count_words, sample)) / len(sample)
-    # Short capitalised phrases are names. Beside the target alone, they are titles to learn from.
+    # Short capitalised phrases are names. If the target is the only other column, they are kept as text.
     if n_words < 2 or (n_words < 6 and n_columns > 2 and _are_capitalised(sample)):
         return False
     half = (counts.n_rows - counts.n_missing) / 2
     if n_words >= 4:
         return counts.n_distinct > min(FEW_CATEGORIES, half)
-    return counts.n_distinct > max(half, FEWEST_ROWS_TO_JUDGE - 1) or (
+    return counts.n_distinct > max(half, MIN_ROWS - 1) or (
         n_words >= 3 and counts.n_distinct > MANY_CATEGORIES
     )
 
@@ -122,18 +126,18 @@ def _are_capitalised(texts: list[str]) -> bool:
 
 
 def _rarely_repeats(name: str, counts: ValueCounts) -> bool:
+    """Whether there is more than one distinct value for every two rows, which suggests an identifier."""
     if counts.n_distinct == counts.n_rows:
-        return counts.n_rows >= (2 if names.names_an_id(name) else FEWEST_ROWS_TO_JUDGE)
+        return counts.n_rows >= (2 if names.is_id(name) else MIN_ROWS)
     return counts.n_distinct > max(FEW_CATEGORIES, counts.n_rows / 2)
 
 
-def _categories(counts: ValueCounts, reason: str) -> InferredKind:
+def _categorical_or_constant(counts: ValueCounts, reason: str) -> InferredKind:
+    """A single value is still a category (a tick box) if it is present in 5% to 95% of the rows."""
     if counts.n_distinct > 1:
-        return _worded(counts, "categorical", reason)
+        return InferredKind(counts, "categorical", reason)
     if min(counts.n_missing, counts.n_rows - counts.n_missing) >= max(2, 0.05 * counts.n_rows):
-        return _worded(counts, "categorical", "It has one value, which some rows have and others lack.")
-    return _worded(counts, "constant", "It has only one value." if counts.n_distinct else "It has no values.")
-
-
-def _worded(counts: ValueCounts, kind: Kind, reason: str) -> InferredKind:
-    return InferredKind(kind, reason, counts.n_missing, counts.n_distinct)
+        return InferredKind(counts, "categorical", "It has one value, which some rows have and others lack.")
+    return InferredKind(
+        counts, "constant", "It has only one value." if counts.n_distinct else "It has no values."
+    )

@@ -1,4 +1,4 @@
-"""Reads a column as labels. A typed format keeps its types; a text file has integers or strings."""
+"""Reads a column as labels. Typed formats keep their types; text files give integers or strings."""
 
 import re
 from collections import defaultdict
@@ -10,14 +10,14 @@ import polars as pl
 
 from svmd.app.data.columns.categories import word_key
 from svmd.app.data.columns.table_parser import TableParser
-from svmd.app.data.tables.labels import LONGEST_LABEL, Label
+from svmd.app.data.tables.labels import MAX_LABEL_LENGTH, Label
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
 from svmd.solver.matrices import Indices
 
 # 1, +1, 1.0, 1,0 and NumPy's 1.000e+00. Not 01, which is a code, nor 1.000, which may be a thousand.
 NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,17})([.,](?!000$)0{1,20}|\.[0-9]{1,20}[eE]\+?0[0-9])?")
-ALPHABET_PAIRS = 6  # with so many pairs like "a" and "A", the classes are letters and their case counts
+ALPHABET_PAIRS = 6  # with this many pairs like "a" and "A", the labels are letters and case matters
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def read_target(table: Table, parser: TableParser, name: str) -> Labels:
     rows = np.flatnonzero(~parser.missing(name))
     cells = table.cells[name].gather(rows)
     if name in table.numbers:
-        cells = _unmixed(name, cells, table.numbers[name].gather(rows), rows)
+        cells = _single_type(name, cells, table.numbers[name].gather(rows), rows)
     if cells.dtype.is_temporal():
         cells = cells.cast(pl.String)
     _check_size(name, cells, rows)
@@ -52,8 +52,8 @@ def read_target(table: Table, parser: TableParser, name: str) -> Labels:
     return Labels(distinct, codes, warnings)
 
 
-def _unmixed(name: str, cells: pl.Series, numbers: pl.Series, rows: Indices) -> pl.Series:
-    """The labels of a typed column whose only text may be marks of missing values."""
+def _single_type(name: str, cells: pl.Series, numbers: pl.Series, rows: Indices) -> pl.Series:
+    """Refuses labels that mix numbers and strings. Missing-value markers have already been removed."""
     is_text = numbers.is_null().to_numpy()
     if is_text.all():
         return cells
@@ -72,7 +72,7 @@ def _unmixed(name: str, cells: pl.Series, numbers: pl.Series, rows: Indices) -> 
 
 def _check_size(name: str, cells: pl.Series, rows: Indices) -> None:
     if cells.dtype == pl.String:
-        faulty, fault = cells.str.len_chars() > LONGEST_LABEL, f"over {LONGEST_LABEL} characters long"
+        faulty, fault = cells.str.len_chars() > MAX_LABEL_LENGTH, f"over {MAX_LABEL_LENGTH} characters long"
     elif cells.dtype.is_float():
         faulty, fault = cells.is_infinite(), "infinite"
     else:
@@ -93,7 +93,7 @@ def _integers(written: list[str]) -> list[Label] | None:
 
 
 def _merge_spellings(name: str, written: list[str], counts: list[int]) -> tuple[list[Label], list[Notice]]:
-    """The spellings of one word are one class, under the commonest of them."""
+    """Merges labels with the same `word_key` into one class, named by the commonest spelling."""
     trimmed = [text.strip() for text in written]
     letters = {text for text in trimmed if len(text) == 1}
     if sum(text.islower() and text.upper() in letters for text in letters) >= ALPHABET_PAIRS:

@@ -1,4 +1,8 @@
-"""Settles 1,234 and 01/02/2024: by the option, the column, the table, the training data or custom."""
+"""Resolves ambiguous values such as 1,234 and 01/02/2024. A locale is a decimal mark or a date order.
+
+The first of these that decides is used: the file option, the column's other values, the other columns, the
+training data, the usual default. If none does, or they conflict, the result is an `ambiguous_value` error.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -27,7 +31,7 @@ REASONS = {
 
 
 class Token(NamedTuple):
-    """A cell, with what a message needs, and the number of rows that it stands for."""
+    """A parsed cell with its text and first row, for messages, and the number of rows that share it."""
 
     cell: Cell
     text: str
@@ -37,17 +41,14 @@ class Token(NamedTuple):
 
 @dataclass
 class LocaleHints:
-    """What a table as a whole says about its numbers and dates."""
+    """The evidence about a column's locale that comes from outside the column."""
 
-    samples: Callable[[], Iterable[list[str]]]  # some text cells of each column; asked for only in doubt
+    samples: Callable[[], Iterable[list[str]]]  # text cells of each column; called only if needed
     delimiter: str | None = None
     decimal: str | None = None
     date_order: str | None = None
     takes_options: bool = True  # records do not
     _allowed: dict[ValueKind, frozenset[str]] = field(default_factory=dict)
-
-    def given(self, kind: ValueKind) -> str | None:
-        return self.decimal if kind == "numeric" else self.date_order
 
     def allowed(self, kind: ValueKind) -> frozenset[str]:
         if kind not in self._allowed:
@@ -69,14 +70,14 @@ def mostly_readable(cells: list[Cell]) -> bool:
 
 
 def allowed_by(cells: Iterable[Cell], kind: ValueKind) -> frozenset[str]:
-    """The conventions under which every cell can be read. There are none if the cells disagree."""
+    """The locales in which every cell is valid. Empty if the cells contradict each other."""
     return LOCALES[kind].intersection(*{frozenset(cell.by_locale) for cell in cells if cell.by_locale})
 
 
 def resolve_locale(
     kind: ValueKind, name: str, tokens: list[Token], hints: LocaleHints, trained: str | None
 ) -> ResolvedLocale:
-    if given := hints.given(kind):
+    if given := hints.decimal if kind == "numeric" else hints.date_order:
         return ResolvedLocale(given)
     allowed = allowed_by((token.cell for token in tokens), kind)
     ambiguous = sorted((token for token in tokens if token.cell.is_ambiguous), key=lambda token: token.row)
@@ -90,9 +91,9 @@ def resolve_locale(
     if locale is None:
         return ResolvedLocale(None, _error(kind, name, ambiguous[0], hints, "no other value shows which"))
     if kind == "numeric":
-        # A mark that is read as a decimal mark surprises no one. One that is dropped may.
+        # Warn only where the mark was read as a thousands separator, which multiplies the value by 1,000.
         ambiguous = [token for token in ambiguous if locale not in token.text]
-        if ambiguous and _is_foreign(locale, source, hints.delimiter):
+        if ambiguous and _contradicts_delimiter(locale, source, hints.delimiter):
             return ResolvedLocale(None, _error(kind, name, ambiguous[0], hints, "the evidence conflicts"))
     if not ambiguous or (kind == "date" and source == "column"):
         return ResolvedLocale(locale)
@@ -108,7 +109,7 @@ def resolve_locale(
 def _choose(
     kind: ValueKind, ambiguous: list[Token], allowed: frozenset[str], hints: LocaleHints, trained: str | None
 ) -> tuple[str | None, str]:
-    """A convention, and which of REASONS speaks for it."""
+    """Returns the locale and the key in REASONS of the evidence for it."""
     if len(allowed) == 1:
         return min(allowed), "column"
     allowed = allowed & hints.allowed(kind) or allowed
@@ -116,25 +117,25 @@ def _choose(
         return min(allowed), "table"
     if trained in allowed:
         return trained, "training"
-    return _custom(kind, ambiguous, allowed, hints), "custom"
+    return _default_locale(kind, ambiguous, allowed, hints), "custom"
 
 
-def _custom(
+def _default_locale(
     kind: ValueKind, ambiguous: list[Token], allowed: frozenset[str], hints: LocaleHints
 ) -> str | None:
-    """The convention that goes without saying, if one does."""
+    """Comma-separated files use decimal points, as does 1.234 in a typed format. 01.02.2024 is day first."""
     if kind == "numeric":
         has_commas = any("," in token.text for token in ambiguous)
         return "." if hints.delimiter == "," or (hints.delimiter is None and not has_commas) else None
     if all(token.text.split()[0].count(".") >= 2 for token in ambiguous) and "dmy" in allowed:
         return "dmy"
     if len(year_last := allowed - {"ymd"}) == 1 and all("/" in token.text for token in ambiguous):
-        return min(year_last)  # 31/01/24 is hardly 2031
+        return min(year_last)  # 31/01/24 is unlikely to mean 2031
     return None
 
 
-def _is_foreign(mark: str, source: str, delimiter: str | None) -> bool:
-    """Whether the delimiter speaks against this decimal mark too strongly to multiply values by 1,000."""
+def _contradicts_delimiter(mark: str, source: str, delimiter: str | None) -> bool:
+    """Whether the file's delimiter makes this decimal mark too unlikely to rely on."""
     return (mark, delimiter) == (",", ",") or (mark, delimiter, source) == (".", ";", "training")
 
 

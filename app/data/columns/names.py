@@ -1,4 +1,4 @@
-"""What a column's name says of it. The cells must always bear the name out."""
+"""Hints from a column's name. Callers also check that the cells agree."""
 
 import re
 
@@ -7,7 +7,7 @@ UNNAMED = re.compile(r"(column_\d+|unnamed: ?\d+|\.\.\.\d+)?", re.IGNORECASE)  #
 ROW_NUMBER = re.compile(
     r"index|idx|indexlevel\d|level0|unnamed0\d*|row(names?|num|number|no)?|(s[lr]?)?no|nr"
 )
-RUN_IN_ID = re.compile(r"(user|customer|client|patient|member|order|item|product|record|row|account)id")
+COMPOUND_ID = re.compile(r"(user|customer|client|patient|member|order|item|product|record|row|account)id")
 ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier", "sku", "ssn", "isbn"})
 CODE_WORDS = frozenset({"zip", "zipcode", "postcode", "code", "phone", "telephone"})
 SERIAL_WORDS = frozenset({"no", "nr", "num", "number", "serial", "key", "ref"})
@@ -23,28 +23,28 @@ def is_unnamed(name: str) -> bool:
     return UNNAMED.fullmatch(name.strip()) is not None
 
 
-def names_a_row_number(name: str) -> bool:
+def is_row_number(name: str) -> bool:
     return name.strip() == "#" or ROW_NUMBER.fullmatch("".join(words_of(name))) is not None
 
 
-def names_an_id(name: str) -> bool:
+def is_id(name: str) -> bool:
     words = words_of(name)
-    return words[-1] in ID_WORDS or words[0] == "id" or RUN_IN_ID.fullmatch(words[-1]) is not None
+    return words[-1] in ID_WORDS or words[0] == "id" or COMPOUND_ID.fullmatch(words[-1]) is not None
 
 
-def names_a_code(name: str) -> bool:
+def is_code(name: str) -> bool:
     words = words_of(name)
     return words[-1] in CODE_WORDS and "of" not in words  # not "lines of code"
 
 
-def may_name_a_serial(name: str) -> bool:
-    """An account number is one, and a cell number may be a count."""
+def may_be_serial(name: str) -> bool:
+    """Weak evidence: an "account number" is a serial, but a "cell number" may be a count."""
     return words_of(name)[-1] in SERIAL_WORDS
 
 
-def names_a_time(name: str) -> bool:
+def is_time(name: str) -> bool:
     return any(word.removesuffix("s") in TIME_WORDS for word in words_of(name))
 
 
-def names_a_target(name: str) -> bool:
+def is_target(name: str) -> bool:
     return words_of(name)[-1] in TARGET_WORDS

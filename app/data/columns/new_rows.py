@@ -1,4 +1,4 @@
-"""Finds a model's columns in new rows, and reads them as they were read in training."""
+"""Finds a model's columns in a new table or in JSON records, and parses them as they were in training."""
 
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
@@ -11,15 +11,14 @@ from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, cell_text
 from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn, StringColumn
 from svmd.app.data.columns.locale import READERS, LocaleHints, Token, ValueKind
 from svmd.app.data.columns.lookup import match_names
-from svmd.app.data.columns.numbers import finite
+from svmd.app.data.columns.numbers import MAX_FLOAT, finite_cell
 from svmd.app.data.columns.parse import ParsedColumn, describe_unreadable, parse_tokens, to_column
 from svmd.app.data.columns.table_parser import SAMPLE_ROWS, TableParser
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
 
 ABSENT = object()
-MOST_COMPARED = 20_000  # a record may have any number of spare keys
-LARGEST = 1e308
+MAX_SUGGESTION_KEYS = 20_000  # bounds the search for a misspelt key
 NO_ROWS = np.empty(0, np.intp)
 
 
@@ -32,7 +31,7 @@ def read_columns(table: Table, specs: list[ColumnSpec]) -> tuple[list[Column], l
             columns.append(parser.strings(name, spec.kind, spec))
         else:
             parsed = (parser.numbers if spec.kind == "numeric" else parser.dates)(name, spec)
-            columns.append(_accept(parsed, table.cells.get_column(name).item, "file", warnings))
+            columns.append(_checked_column(parsed, table.cells.get_column(name).item, "file", warnings))
     return columns, warnings
 
 
@@ -45,7 +44,7 @@ def read_records(records: list[dict[str, Any]], specs: list[ColumnSpec]) -> tupl
             columns.append(_string_column(cells, spec))
         else:
             parsed = _parse_cells(spec.kind, cells, spec, hints)
-            columns.append(_accept(parsed, cells.__getitem__, "records", warnings))
+            columns.append(_checked_column(parsed, cells.__getitem__, "records", warnings))
     return columns, warnings
 
 
@@ -69,7 +68,7 @@ def _match(table: Table, specs: list[ColumnSpec]) -> tuple[list[str], list[Notic
 
 
 def _positions(width: int, specs: list[ColumnSpec]) -> list[int]:
-    """Where the columns are in a file with all the training columns, all but the target, or the used ones."""
+    """Positions in a file with all the training columns, only the features, or all but the target."""
     positions = [spec.position for spec in specs]
     trained_width, target = specs[0].table_width or len(specs), specs[0].target_position
     if width == trained_width:
@@ -83,7 +82,7 @@ def _positions(width: int, specs: list[ColumnSpec]) -> list[int]:
         "wrong_feature_count",
         f"Columns are matched by position when a header is lacking. The file has {width} and the training "
         f"data had {trained_width}. Send the same columns, with or without the target, or add a header "
-        f"that names {_some([spec.name for spec in specs])}.",
+        f"that names {_quoted([spec.name for spec in specs])}.",
         field="file",
     )
 
@@ -105,9 +104,9 @@ def _cells_by_column(
     columns = dict(zip(wanted, zip(*rows, strict=True), strict=True))
     if absent := [name for name, cells in columns.items() if all(cell is ABSENT for cell in cells)]:
         raise _missing_columns(absent, [name for name in records[0] if name not in columns], "records")
-    if patchy := [name for name, cells in columns.items() if ABSENT in cells]:
+    if partial := [name for name, cells in columns.items() if ABSENT in cells]:
         message = (
-            f"Some records lack {_some(patchy)}, first at row {columns[patchy[0]].index(ABSENT)}. "
+            f"Some records lack {_quoted(partial)}, first at row {columns[partial[0]].index(ABSENT)}. "
             "Those values were taken as missing."
         )
         warnings.append(Notice(code="absent_values", message=message))
@@ -115,16 +114,16 @@ def _cells_by_column(
 
 
 def _missing_columns(absent: list[str], spare: list[str], field: str) -> ProblemError:
-    detail = f"The model needs {_some(absent)}, which the rows lack. Add each, empty or null where unknown."
-    if nearest := get_close_matches(absent[0][:80], [name[:80] for name in spare[:MOST_COMPARED]], n=1):
+    detail = f"The model needs {_quoted(absent)}, which the rows lack. Add each, empty or null where unknown."
+    if nearest := get_close_matches(absent[0][:80], [name[:80] for name in spare[:MAX_SUGGESTION_KEYS]], n=1):
         detail += f" Is {quote(nearest[0])} meant to be {quote(absent[0])}?"
     return ProblemError("missing_column", detail, field=field)
 
 
-def _accept(
+def _checked_column(
     parsed: ParsedColumn, cell_at: Callable[[int], object], field: str, warnings: list[Notice]
 ) -> NumberColumn:
-    """A few unreadable cells are gaps, as in training. If most are unreadable, the column is wrong."""
+    """A few unreadable cells become missing values, as in training. A majority of them is an error."""
     if parsed.ambiguity:
         raise parsed.ambiguity
     if len(parsed.unreadable) and len(parsed.unreadable) > np.isfinite(parsed.column.values).sum():
@@ -136,7 +135,7 @@ def _accept(
     return parsed.column
 
 
-def _some(names: list[str]) -> str:
+def _quoted(names: list[str]) -> str:
     return listing([*map(quote, names)])
 
 
@@ -153,7 +152,7 @@ def _locale_hints(records: list[dict[str, Any]]) -> LocaleHints:
 
 
 def _parse_cells(kind: ValueKind, cells: list[Any], spec: ColumnSpec, hints: LocaleHints) -> ParsedColumn:
-    if kind == "numeric" and all(type(cell) in (float, int) and abs(cell) < LARGEST for cell in cells):
+    if kind == "numeric" and all(type(cell) in (float, int) and abs(cell) < MAX_FLOAT for cell in cells):
         return ParsedColumn(NumberColumn(spec, np.array(cells, np.float64)), NO_ROWS, None, [])
     tokens = [Token(_read(kind, cell), cell_text(cell), row) for row, cell in enumerate(cells)]
     result = parse_tokens(kind, tokens, spec, hints, training=False)
@@ -170,5 +169,5 @@ def _read(kind: ValueKind, cell: Any) -> Cell:
     if cell is None:
         return MISSING
     if kind == "numeric" and type(cell) is float:
-        return finite(cell)
+        return finite_cell(cell)
     return UNREADABLE if isinstance(cell, list | dict) else READERS[kind](cell_text(cell))

@@ -1,4 +1,4 @@
-"""A column's cells to values. Tables and single records both come through here, so they agree."""
+"""Parses a column's tokens as numbers or dates. Tables and JSON records share this code, so they agree."""
 
 import math
 import re
@@ -13,13 +13,13 @@ from svmd.app.data.columns.booleans import BOOLEANS
 from svmd.app.data.columns.categories import category_key
 from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, cell_text, normalize
 from svmd.app.data.columns.column import ColumnSpec, NumberColumn
+from svmd.app.data.columns.dates import SECONDS_A_DAY
 from svmd.app.data.columns.locale import LocaleHints, Token, ValueKind, resolve_locale, show_value
 from svmd.app.errors import Notice, ProblemError, quote
 from svmd.solver.matrices import Floats, Indices
 
 DAY_NUMBER = re.compile(r"[1-6]\d{4}(?:[.,]\d+)?", re.ASCII)  # the years 1927 to 2091
 DAY_NUMBER_OF_1970 = 25_569
-SECONDS_A_DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class ParsedColumn:
 
 
 class ParsedTokens(NamedTuple):
-    values: list[float]  # one for each spelling: NaN if missing, infinite if unreadable
+    values: list[float]  # one for each token: NaN if missing, infinite if unreadable
     locale: str | None
     spec: ColumnSpec
     ambiguity: ProblemError | None
@@ -41,6 +41,7 @@ class ParsedTokens(NamedTuple):
 def parse_tokens(
     kind: ValueKind, tokens: list[Token], spec: ColumnSpec, hints: LocaleHints, *, training: bool
 ) -> ParsedTokens:
+    """A column has one unit, its commonest. Units are not converted: a cell in another is unreadable."""
     trained = spec.decimal if kind == "numeric" else spec.date_order
     tokens, warnings = coerce(tokens, spec)
     locale, ambiguity, warning = resolve_locale(kind, spec.name, tokens, hints, trained)
@@ -71,7 +72,7 @@ def describe_unreadable(spec: ColumnSpec, row: int, cell: object) -> str:
 
 
 def to_column(values: Floats, result: ParsedTokens, cell_at: Callable[[int], object]) -> ParsedColumn:
-    """Turns the infinite values, which mark unreadable cells, into gaps and a warning."""
+    """Replaces the infinities that mark unreadable cells with NaN, and adds a warning."""
     unreadable = np.isinf(values).nonzero()[0]
     warnings = result.warnings
     if len(unreadable):
@@ -119,6 +120,7 @@ def _unit_warning(name: str, unit: str, present: list[Token], locale: str | None
 
 
 def coerce(tokens: list[Token], spec: ColumnSpec) -> tuple[list[Token], list[Notice]]:
+    """Reads booleans in a 0/1 column as numbers, and spreadsheet serials (45323) among dates as dates."""
     if spec.zero_or_one:
         return [_boolean(token) if token.cell is UNREADABLE else token for token in tokens], []
     if spec.kind != "date" or spec.unit:

@@ -1,4 +1,4 @@
-"""What the API shows of a column. Pool processes import this, so it loads no data frame library."""
+"""The API's descriptions of a column. Pool processes import this module, so it must not load Polars."""
 
 from pydantic import BaseModel, Field
 

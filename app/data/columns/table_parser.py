@@ -1,4 +1,4 @@
-"""A table's columns as numbers, dates or words."""
+"""Parses a table's columns as numbers, dates or strings."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,7 +22,7 @@ SAMPLE_ROWS = 200
 
 
 class TableParser:
-    """Reads columns by name. Given `trained`, a method follows how a model's column was read in training."""
+    """Parses columns by name. Given `trained`, a method parses the column as it was in training."""
 
     def __init__(self, table: Table, target: str | None = None) -> None:
         self._table = table
@@ -53,18 +53,18 @@ class TableParser:
         return missing
 
     def looks_like(self, name: str) -> ValueKind | None:
-        """What most of the present cells read as, judged from a sample."""
+        """Whether most cells in a sample are numbers or dates. None if they are neither."""
         if name not in self._looks:
-            self._looks[name] = self._judge(self._cells(name))
+            self._looks[name] = self._guess_kind(self._cells(name))
         return self._looks[name]
 
-    def _judge(self, cells: pl.Series) -> ValueKind | None:
+    def _guess_kind(self, cells: pl.Series) -> ValueKind | None:
         if cells.dtype.is_temporal() and cells.count():
             return "date"
         sample = _sample(cells)
         numbers = [read_number(text) for text in sample]
         if len(cells) > SAMPLE_ROWS and 2 * numbers.count(MISSING) > len(numbers):
-            sample = _sample(cells.unique(maintain_order=True))  # the marks may hide a few values
+            sample = _sample(cells.unique(maintain_order=True))  # missing markers may crowd out the values
             numbers = [read_number(text) for text in sample]
         if not mostly_readable(numbers):
             return "date" if mostly_readable([read_date(text) for text in sample]) else None

@@ -1,4 +1,4 @@
-"""Finds the target that the user named, and checks that it holds classes. It is never guessed."""
+"""Finds the target column that the user named, and checks that it holds classes. It is never guessed."""
 
 from difflib import get_close_matches
 
@@ -12,8 +12,8 @@ from svmd.app.data.tables.labels import Label, quote_label
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
 
-MANY_CLASSES = 20
-FEW_CLASSES = 10
+MANY_CLASSES = 20  # a numeric target with more values is refused if it has fractions, and warned of if not
+FEW_CLASSES = 10  # a target with more values needs two rows a class on average
 SAMPLE_ROWS = 5000
 N_SUGGESTED = 8
 
@@ -83,12 +83,12 @@ def check_classes(
 
 
 def _likely_targets(table: Table, rejected: str | None = None) -> str:
-    """A sentence that lists the columns with few values: those named like a target, the last, the first."""
+    """A sentence that suggests columns with few values, ranked by name, then last, then first."""
     sample = table.cells.gather_every(table.cells.height // SAMPLE_ROWS + 1)
     last = sample.width - 1
     ranked = []
     for position, cells in enumerate(sample.iter_columns()):
-        distinct, named = cells.drop_nulls().unique(), names.names_a_target(cells.name)
+        distinct, named = cells.drop_nulls().unique(), names.is_target(cells.name)
         most = min(len(cells) - 1, len(cells) if named or position == last else MANY_CLASSES)
         if cells.name != rejected and 2 <= len(distinct) <= min(most, max(MANY_CLASSES, len(cells) / 10)):
             rank = (not named, position != last, position != 0, len(distinct), position)

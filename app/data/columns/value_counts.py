@@ -1,4 +1,4 @@
-"""Counts a column's values. A large table's commonest columns are counted without being read in full."""
+"""Counts a column's missing and distinct values, with fast paths that avoid parsing every cell."""
 
 import re
 from dataclasses import dataclass
@@ -12,9 +12,9 @@ from svmd.app.data.tables.table import Table
 from svmd.solver.matrices import Floats
 
 SAMPLE_LEVELS = 200
-MOST_SPELLINGS_READ = 50_000
-SETTLES_THE_POINT = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")  # not 1.234, which may be a thousand
-SMALLEST_DATE = 10_000  # a larger whole number may be one, as 20240131 is
+MAX_EXACT_COUNT = 50_000
+CLEAR_DECIMAL_POINT = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")  # not 1.234, which may be a thousand
+SMALLEST_DATE = 10_000  # larger whole numbers may be dates, such as 20240131
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class ValueCounts:
 
 def count_values(table: Table, parser: TableParser, name: str) -> ValueCounts:
     cells = table.cells[name]
-    if cells.dtype == pl.String and cells.approx_n_unique() > MOST_SPELLINGS_READ:  # type: ignore[operator]
-        # Among so many values, spellings that differ in more than case and padding are left apart.
+    if cells.dtype == pl.String and cells.approx_n_unique() > MAX_EXACT_COUNT:  # type: ignore[operator]
+        # Too many to normalise in Python, so only case and padding are ignored.
         keys = cells.str.strip_chars().str.to_lowercase()
         present = ~keys.is_in([*ALWAYS_MISSING, "na"]).fill_null(True)
         firsts = cells.filter(present & keys.hash().is_first_distinct())
@@ -39,7 +39,7 @@ def count_values(table: Table, parser: TableParser, name: str) -> ValueCounts:
     return ValueCounts(len(cells), int(np.count_nonzero(column.codes < 0)), len(column.levels), sample)
 
 
-def plain_numbers(table: Table, name: str) -> Floats | None:
+def cast_numbers(table: Table, name: str) -> Floats | None:
     """The present values, if every cell is a bare number that can be read in only one way."""
     cells = table.cells[name]
     if cells.dtype != pl.String or table.decimal == ",":
@@ -47,7 +47,7 @@ def plain_numbers(table: Table, name: str) -> Floats | None:
     cells = cells.drop_nulls() if cells.has_nulls() else cells
     first = cells.head(20).to_list()
     whole = all(text.removeprefix("-").isdigit() for text in first)
-    if not first or not (whole or any(map(SETTLES_THE_POINT.fullmatch, first))):
+    if not first or not (whole or any(map(CLEAR_DECIMAL_POINT.fullmatch, first))):
         return None
     numbers = cells.cast(pl.Int64 if whole else pl.Float64, strict=False)
     if numbers.has_nulls():

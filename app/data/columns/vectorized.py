@@ -1,4 +1,4 @@
-"""Reads a long column quickly: plain cells in polars, and each other spelling once."""
+"""Parses a long column quickly: Polars casts the plain cells, and Python parses each other text once."""
 
 import math
 import re
@@ -13,17 +13,17 @@ from svmd.app.data.columns.locale import READERS, Token, ValueKind
 from svmd.app.data.columns.numbers import read_number
 from svmd.solver.matrices import Floats, Indices, Mask
 
-SHORT_ROWS = 200  # searched in less time than a call to polars takes, which a wide table makes often
+SHORT_ROWS = 200  # up to here Python's `re` beats the overhead of a Polars call, which wide tables feel
 MAY_BE_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
-ISO_MOMENT = r"^([1-9][0-9]{3}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?)Z?$"
+ISO_DATETIME = r"^([1-9][0-9]{3}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?)Z?$"
 
 
 @dataclass
 class Scan:
-    """Each row is plain, and has its value already, or else points at its spelling."""
+    """A partly parsed column. Plain rows have their values, and each other row points to a token."""
 
     values: Floats  # NaN where missing or not plain; infinite where unreadable
-    tokens: list[Token] = field(default_factory=list)  # ends with a few that stand for the plain rows
+    tokens: list[Token] = field(default_factory=list)  # the last few represent the plain rows
     other_rows: Indices = field(default_factory=lambda: np.empty(0, np.intp))
     other_codes: Indices = field(default_factory=lambda: np.empty(0, np.intp))
     ambiguous: dict[str, Mask] = field(default_factory=dict)  # plain rows like 1.234, by their mark
@@ -60,7 +60,7 @@ def scan_numbers(cells: pl.Series, true_numbers: pl.Series | None) -> Scan:
     if cells.dtype.is_numeric():
         return Scan(_floats(cells))
     if cells.dtype != pl.String:
-        return _scan_the_rest("numeric", cells, Scan(np.full(len(cells), np.nan)))
+        return _tokenize_rest("numeric", cells, Scan(np.full(len(cells), np.nan)))
     if true_numbers is not None:
         cells = cells.set(true_numbers.is_not_null(), None)
     plain = cells.cast(pl.Float64, strict=False)
@@ -71,7 +71,7 @@ def scan_numbers(cells: pl.Series, true_numbers: pl.Series | None) -> Scan:
     values = _floats(plain)
     is_plain = np.isfinite(values)
     values[~is_plain] = np.nan
-    scan = _scan_the_rest("numeric", cells, Scan(values))
+    scan = _tokenize_rest("numeric", cells, Scan(values))
     if is_plain.any():
         scan.tokens.append(Token(Cell(0.0), "", int(is_plain.argmax())))
     for mark in marks:
@@ -88,28 +88,28 @@ def scan_numbers(cells: pl.Series, true_numbers: pl.Series | None) -> Scan:
 
 def scan_dates(cells: pl.Series) -> Scan:
     if cells.dtype == pl.String:
-        iso = cells.set(~cells.str.contains(ISO_MOMENT).fill_null(False), None)
+        iso = cells.set(~cells.str.contains(ISO_DATETIME).fill_null(False), None)
         iso = iso.str.replace("T", " ", literal=True).str.strip_suffix("Z")
         moments = iso.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
     elif cells.dtype in (pl.Date, pl.Datetime):
         moments = cells
     else:
-        return _scan_the_rest("date", cells, Scan(np.full(len(cells), np.nan)))
-    scan = _scan_the_rest("date", cells, Scan(_floats(moments.dt.epoch("us")) / DAY))
+        return _tokenize_rest("date", cells, Scan(np.full(len(cells), np.nan)))
+    scan = _tokenize_rest("date", cells, Scan(_floats(moments.dt.epoch("us")) / DAY))
     if n_plain := moments.count():
         scan.tokens.append(Token(Cell(0.0), "", 0, n_plain))
     return scan
 
 
-def _scan_the_rest(kind: ValueKind, cells: pl.Series, scan: Scan) -> Scan:
+def _tokenize_rest(kind: ValueKind, cells: pl.Series, scan: Scan) -> Scan:
     unread = np.isnan(scan.values)
     rows = np.flatnonzero(unread & _mask(cells.is_not_null()) if cells.has_nulls() else unread)
     if len(rows):
         texts, codes = distinct_texts(cells.gather(rows))
         _, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
         read = READERS[kind]
-        places = zip(texts, rows[firsts].tolist(), counts.tolist(), strict=True)
-        scan.tokens = [Token(read(text), text, row, count) for text, row, count in places]
+        found = zip(texts, rows[firsts].tolist(), counts.tolist(), strict=True)
+        scan.tokens = [Token(read(text), text, row, count) for text, row, count in found]
         scan.other_rows, scan.other_codes = rows, codes
     return scan
 

@@ -1,1 +1,1 @@
-"""What is fitted on the training rows and then applied to every row that a model sees."""
+"""Preprocessing: fitted on the training rows (again in each fold), stored, and applied to every row."""

@@ -1,4 +1,4 @@
-"""A table's columns to one matrix: the numbers first, then the indicators, then the words."""
+"""Encodes a table's columns as one matrix: numbers and dates, then one-hot indicators, then tf-idf."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,14 +9,14 @@ from scipy.sparse import csr_array
 
 from svmd.app.data.columns.column import Column, NumberColumn, StringColumn
 from svmd.app.data.features.limits import check_cells
-from svmd.app.data.features.numbers import NumericEncoder, Scale, date_writers, number_block
+from svmd.app.data.features.numbers import NumericEncoder, Scale, date_formatters, number_block
 from svmd.app.data.features.one_hot import NO_INDICATOR, OneHotEncoder
 from svmd.app.data.features.statistics import median, row_counts
 from svmd.app.data.features.tfidf import TfidfEncoder
 from svmd.app.errors import Notice, listing
 from svmd.solver.matrices import Floats, Indices, Matrix
 
-MOST_DENSE_INDICATORS = 500
+MAX_DENSE_INDICATORS = 500  # with more, or with any text column, the matrix is sparse
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Encoding:
         numbers = NumericEncoder.fit(X, [column.spec.name for column in numeric], scale, weights)
         counts = row_counts(weights)
         return cls(
-            replace(numbers, fill=fill, dates=date_writers(column.spec for column in numeric)),
+            replace(numbers, fill=fill, dates=date_formatters(column.spec for column in numeric)),
             [OneHotEncoder.fit(column, counts) for column in categorical],
             [TfidfEncoder.fit(column, counts) for column in text],
         )
@@ -45,7 +45,7 @@ class Encoding:
 
     @cached_property
     def starts(self) -> list[int]:
-        """Where each of `indicators` and `words` starts among the features, and last their number."""
+        """The index of the first feature of each of `parts`, followed by the total number of features."""
         widths = [len(part.features) for part in self.indicators] + [len(part.idf) for part in self.words]
         return list(accumulate(widths, initial=len(self.numbers.names)))
 
@@ -57,7 +57,7 @@ class Encoding:
 
     @cached_property
     def sparse(self) -> bool:
-        return bool(self.words) or self.starts[-1] - self.starts[0] > MOST_DENSE_INDICATORS
+        return bool(self.words) or self.starts[-1] - self.starts[0] > MAX_DENSE_INDICATORS
 
     def encode(
         self, columns: list[Column], max_cells: int, row_numbers: Indices | None = None
@@ -68,49 +68,49 @@ class Encoding:
         row_cells = len(numeric) + len(categorical) if self.sparse else self.starts[-1]
         check_cells(n, n * row_cells + sum(int(found.lengths.sum()) for found in vectors), max_cells)
 
-        scaled, gaps, far = self.numbers.prepare(number_block(numeric, n), None, row_numbers)
-        rows, places, unseen = self._set_indicators(categorical, gaps)
-        warnings = imputed_warning(gaps) + unseen + far
+        scaled, imputed, outliers = self.numbers.prepare(number_block(numeric, n), None, row_numbers)
+        rows, indices, unseen = self._set_indicators(categorical, imputed)
+        warnings = imputed_warning(imputed) + unseen + outliers
         if not self.sparse:
             prepared = np.zeros((n, self.starts[-1]))
-            prepared[:, : len(numeric)], prepared[rows, places] = scaled, 1
+            prepared[:, : len(numeric)], prepared[rows, indices] = scaled, 1
             return prepared, warnings
 
         filled = scaled.nonzero()
-        blocks = [(filled[0], filled[1], scaled[filled]), (rows, places, np.ones(len(rows)))]
+        blocks = [(filled[0], filled[1], scaled[filled]), (rows, indices, np.ones(len(rows)))]
         for found, start in zip(vectors, self.starts[len(categorical) :], strict=False):
-            rows, places, values = found.entries()
-            blocks.append((rows, places + start, values))
+            rows, indices, values = found.entries()
+            blocks.append((rows, indices + start, values))
         return _sparse_rows(blocks, (n, self.starts[-1])), warnings
 
-    def gap_warnings(self, columns: list[Column]) -> list[Notice]:
+    def imputation_warnings(self, columns: list[Column]) -> list[Notice]:
         numeric, categorical, _ = _by_kind(columns)
-        gaps = self.numbers.impute(number_block(numeric, len(numeric[0].values)))[1] if numeric else []
-        return imputed_warning(gaps + self._category_gaps(categorical))
+        imputed = self.numbers.impute(number_block(numeric, len(numeric[0].values)))[1] if numeric else []
+        return imputed_warning(imputed + self._imputed_categories(categorical))
 
-    def _category_gaps(self, columns: list[StringColumn]) -> list[str]:
+    def _imputed_categories(self, columns: list[StringColumn]) -> list[str]:
         pairs = zip(self.indicators, columns, strict=True)
-        return [phrase for part, column in pairs for phrase in part.gap_phrases(column)]
+        return [phrase for part, column in pairs for phrase in part.imputed_phrases(column)]
 
     def _set_indicators(
-        self, columns: list[StringColumn], gaps: list[str]
+        self, columns: list[StringColumn], imputed: list[str]
     ) -> tuple[Indices, Indices, list[Notice]]:
-        """The row and feature of each 1, found for all columns at once. Adds to the phrases in `gaps`."""
+        """The row and feature of every 1, for all columns at once. Appends its phrases to `imputed`."""
         if not columns:
             return np.empty(0, np.intp), np.empty(0, np.intp), []
-        features: list[int] = []  # for each column, that of its gaps and then those of its levels
+        features: list[int] = []  # for each column: the feature for missing, then one for each level
         offsets, unseen = [], []
         for part, column, start in zip(self.indicators, columns, self.starts, strict=False):
             offsets.append(len(features) + 1)
-            places = part.indices(column.levels)
-            if None in places:
+            indices = part.indices(column.levels)
+            if None in indices:
                 unseen += part.unseen_phrases(column)
-            for place in (part.gap_place, *places):
-                known = part.unseen_index if place is None else place
+            for index in (part.gap_place, *indices):
+                known = part.unseen_index if index is None else index
                 features.append(NO_INDICATOR if known == NO_INDICATOR else start + known)
         codes = np.array([column.codes for column in columns]).T
         if np.count_nonzero(codes < 0):
-            gaps += self._category_gaps(columns)
+            imputed += self._imputed_categories(columns)
         chosen = np.array(features)[codes + offsets]
         is_set = chosen != NO_INDICATOR
         return is_set.nonzero()[0], chosen[is_set], unseen_warning(unseen)
@@ -129,7 +129,7 @@ def _by_kind(columns: list[Column]) -> tuple[list[NumberColumn], list[StringColu
 
 
 def _sparse_rows(blocks: list[tuple[Indices, Indices, Floats]], shape: tuple[int, int]) -> csr_array:
-    """Each block is (rows, features, values), in order, and lies to the right of the one before."""
+    """Builds CSR from blocks of sorted (rows, features, values), given from left to right."""
     rows, features, values = map(np.concatenate, zip(*blocks, strict=True))
     order = rows.argsort(kind="stable")
     starts = rows[order].searchsorted(np.arange(shape[0] + 1))
@@ -137,18 +137,21 @@ def _sparse_rows(blocks: list[tuple[Indices, Indices, Floats]], shape: tuple[int
 
 
 def imputed_warning(phrases: list[str]) -> list[Notice]:
-    return _gathered("values_imputed", "Gaps were filled from the training rows", phrases, "")
+    return _combined_warning("values_imputed", "Gaps were filled from the training rows", phrases, "")
 
 
 def unseen_warning(phrases: list[str]) -> list[Notice]:
     advice = " Each counts as a rare category, or as none if training had no rare ones. Check the spelling."
-    return _gathered("unseen_category", "Training never saw some categories", phrases, advice)
+    return _combined_warning("unseen_category", "Training never saw some categories", phrases, advice)
 
 
 def pooled_warning(phrases: list[str]) -> list[Notice]:
-    return _gathered("categories_pooled", "Rare categories share one indicator in their column", phrases, "")
+    return _combined_warning(
+        "categories_pooled", "Rare categories share one indicator in their column", phrases, ""
+    )
 
 
-def _gathered(code: str, opening: str, phrases: list[str], advice: str) -> list[Notice]:
+def _combined_warning(code: str, opening: str, phrases: list[str], advice: str) -> list[Notice]:
+    """Joins a phrase from each column, so that a wide table gives one warning of each kind."""
     message = f"{opening}: {listing(phrases, separator='; ')}.{advice}"
     return [Notice(code=code, message=message)] if phrases else []

@@ -1,4 +1,4 @@
-"""Labelled rows before preparation: what a job stores, and what folds are cut from."""
+"""Labelled rows before preprocessing. A job stores them, and cross-validation splits them."""
 
 import hashlib
 import json

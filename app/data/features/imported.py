@@ -1,4 +1,4 @@
-"""The preparation of a model that LIBSVM trained, whose file does not say how many features a row has."""
+"""The preparation of a model imported from LIBSVM, whose file does not give the number of features."""
 
 from dataclasses import dataclass
 
@@ -15,23 +15,23 @@ from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, listing
 from svmd.solver.matrices import Floats, Mask, Matrix
 
-LONGEST_REST = 1e150  # so that its square is finite
+MAX_EXTRA_NORM = 1e150  # so that its square is finite
 
 
 @dataclass(frozen=True)
 class ImportedPreparation(MatrixPreparation):
     """Each feature's name is its number, whether or not the prepared rows are sparse."""
 
-    dropped: Mask  # the features that the range file lacks, which svm-scale makes 0
-    keeps_rest: bool  # whether features that the model file never names move f, as they do with RBF
+    dropped: Mask  # features absent from the range file, which svm-scale sets to 0
+    keeps_rest: bool  # whether features absent from the model file affect f, as with RBF
 
     def from_matrix(self, X: Floats) -> Prepared:
         numbers, width = self._file_numbers, len(self.columns)
         if X.shape[1] <= width or numbers[-1] > width:
             return super().from_matrix(X)
         prepared, warnings = super().from_matrix(np.ascontiguousarray(X[:, :width]))
-        rest = csr_array(np.nan_to_num(X[:, width:]))
-        return self._with_rest(prepared, warnings, rest, first_number=int(numbers[-1]) + 1)
+        extra = csr_array(np.nan_to_num(X[:, width:]))
+        return self._with_extra_features(prepared, warnings, extra, first_number=int(numbers[-1]) + 1)
 
     def from_table(self, table: Table | SparseTable) -> Prepared:
 
@@ -41,13 +41,13 @@ class ImportedPreparation(MatrixPreparation):
         check_cells(X.shape[0], X.nnz if self.sparse else X.shape[0] * X.shape[1], self.max_cells)
         if self.sparse:
             X.data[self.dropped[X.indices]] = 0
-            prepared, warnings = self.numbers.apply_sparse(X), self.numbers.far_outside_sparse(X)
+            prepared, warnings = self.numbers.apply_sparse(X), self.numbers.out_of_range_sparse(X)
         else:
             prepared, warnings = self._from_dense(X.toarray(), None)
-        rest = table.X.copy()
-        rest.data[np.isin(rest.indices, self._file_numbers)] = 0
-        rest.eliminate_zeros()
-        return self._with_rest(prepared, warnings, rest, first_number=0)
+        extra = table.X.copy()
+        extra.data[np.isin(extra.indices, self._file_numbers)] = 0
+        extra.eliminate_zeros()
+        return self._with_extra_features(prepared, warnings, extra, first_number=0)
 
     def to_bundle(self) -> Bundle:
         bundle = super().to_bundle()
@@ -63,15 +63,18 @@ class ImportedPreparation(MatrixPreparation):
     def _from_dense(self, X: Floats, field: str | None) -> Prepared:
         return super()._from_dense(np.where(self.dropped, 0.0, X), field)
 
-    def _with_rest(self, X: Matrix, warnings: list[Notice], rest: csr_array, first_number: int) -> Prepared:
-        if not rest.nnz:
+    def _with_extra_features(
+        self, X: Matrix, warnings: list[Notice], extra: csr_array, first_number: int
+    ) -> Prepared:
+        """Features unknown to the model affect RBF only by their norm, which is appended as one column."""
+        if not extra.nnz:
             return X, warnings
-        numbers = listing(np.unique(rest.indices) + first_number)
+        numbers = listing(np.unique(extra.indices) + first_number)
         effect = "count as distance from every support vector" if self.keeps_rest else "have no effect"
         message = f"Features that the model lacks {effect}, as in LIBSVM: {numbers}."
         warnings = [Notice(code="unseen_features", message=message), *warnings]
         if not self.keeps_rest:
             return X, warnings
         with np.errstate(over="ignore"):
-            lengths = np.sqrt(rest.power(2).sum(axis=1)).clip(max=LONGEST_REST)[:, None]
+            lengths = np.sqrt(extra.power(2).sum(axis=1)).clip(max=MAX_EXTRA_NORM)[:, None]
         return hstack([X, csr_array(lengths)], "csr") if self.sparse else np.hstack([X, lengths]), warnings

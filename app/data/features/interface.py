@@ -1,4 +1,4 @@
-"""What training, prediction and diagnostics ask of a preparation."""
+"""The base class of preparations, through which training, prediction and diagnostics use them."""
 
 from abc import ABC, abstractmethod
 from functools import cached_property
@@ -57,7 +57,6 @@ class Preparation(ABC):
         return self.encoding.numbers.scale
 
     def training_warnings(self, examples: Examples) -> list[Notice]:
-        """Reports the values that were imputed and the categories that were pooled in training."""
         return []
 
     @abstractmethod

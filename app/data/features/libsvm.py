@@ -7,11 +7,11 @@ from svmd.app.data.features.limits import check_cells
 from svmd.app.errors import ProblemError
 from svmd.solver.matrices import Floats, Indices
 
-MAX_CONTIGUOUS_FEATURES = 100_000
+MAX_CONTIGUOUS_FEATURES = 100_000  # past this index, only the features that occur are kept
 
 
-def choose_numbers(X: csr_array) -> Indices:
-    """Every feature up to the highest, as LIBSVM counts them; of a huge range, only those that occur."""
+def choose_features(X: csr_array) -> Indices:
+    """The feature numbers that a model takes: normally all from 1 (or 0, if used) to the highest."""
     if X.shape[1] - 1 > MAX_CONTIGUOUS_FEATURES:
         return np.unique(X.indices).astype(np.intp)
     return np.arange(_first_number(X), X.shape[1])
@@ -19,14 +19,14 @@ def choose_numbers(X: csr_array) -> Indices:
 
 def select_features(X: csr_array, numbers: Indices) -> csr_array:
     """Column j of the result is the feature numbers[j], which is zero if the file lacks it."""
-    places = np.searchsorted(numbers, X.indices).clip(max=len(numbers) - 1)
-    kept = numbers[places] == X.indices
+    indices = np.searchsorted(numbers, X.indices).clip(max=len(numbers) - 1)
+    kept = numbers[indices] == X.indices
     starts = np.concatenate([[0], np.cumsum(kept)])[X.indptr]
-    return csr_array((X.data[kept], places[kept], starts), shape=(X.shape[0], len(numbers)))
+    return csr_array((X.data[kept], indices[kept], starts), shape=(X.shape[0], len(numbers)))
 
 
 def dense_rows(X: csr_array, width: int, max_cells: int) -> Floats:
-    """For a model whose features have no numbers: they count from 1, unless the file has a feature 0."""
+    """Rows for a model not trained on LIBSVM data. Its first column is feature 1, or 0 if the file has it."""
     first = _first_number(X)
     if X.nnz and (highest := int(X.indices.max())) >= first + width:
         raise ProblemError(

@@ -1,10 +1,10 @@
-"""The bound on prepared rows, checked before they are allocated."""
+"""The limit on the size of prepared rows, checked before they are allocated."""
 
 from svmd.app.errors import ProblemError
 
 
 def check_cells(n_rows: int, n_cells: int, max_cells: int) -> None:
-    """A dense matrix has rows × features cells, and a sparse one those that it stores."""
+    """`n_cells` is rows × features for a dense matrix, and the number of stored values for a sparse one."""
     if n_cells > max_cells:
         raise ProblemError(
             "too_many_cells",

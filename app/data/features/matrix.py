@@ -58,7 +58,7 @@ class MatrixPreparation(Preparation):
         check_cells(len(records), len(records) * len(self.columns), self.max_cells)
         if (X := plain_numbers(records, self.columns)) is not None:
             return self._from_dense(X, None)
-        from svmd.app.data.columns.new_rows import read_records  # pool processes load no data frame library
+        from svmd.app.data.columns.new_rows import read_records  # loads Polars, which training does not need
 
         return self._from_columns(*read_records(records, self._specs))
 
@@ -72,7 +72,7 @@ class MatrixPreparation(Preparation):
             return self._from_dense(dense_rows(table.X, len(self.columns), self.max_cells), None)
         X = select_features(table.X, self._file_numbers)
         check_cells(X.shape[0], X.nnz, self.max_cells)
-        return self.numbers.apply_sparse(X), self._unknown(table.X, X) + self.numbers.far_outside_sparse(X)
+        return self.numbers.apply_sparse(X), self._unknown(table.X, X) + self.numbers.out_of_range_sparse(X)
 
     def to_record(self, x: Floats) -> Record:
         return self.numbers.restore(x)
@@ -88,8 +88,8 @@ class MatrixPreparation(Preparation):
         return cls(numbers, facts["kind"] == "libsvm", max_cells)
 
     def _from_dense(self, X: Floats, field: str | None) -> Prepared:
-        prepared, gaps, far = self.numbers.prepare(X, field)
-        return csr_array(prepared) if self.sparse else prepared, imputed_warning(gaps) + far
+        prepared, imputed, outliers = self.numbers.prepare(X, field)
+        return csr_array(prepared) if self.sparse else prepared, imputed_warning(imputed) + outliers
 
     def _from_columns(self, columns: list[Column], warnings: list[Notice]) -> Prepared:
         numbers = cast("list[NumberColumn]", columns)

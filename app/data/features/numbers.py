@@ -1,4 +1,4 @@
-"""Numbers and dates as features: gaps are filled, values scaled, and wild ones pointed out."""
+"""Numbers and dates as features: imputation, scaling, and warnings about out-of-range values."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -10,25 +10,29 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from svmd.app.data.columns.column import ColumnSpec, NumberColumn
-from svmd.app.data.columns.dates import TIME_OF_DAY
-from svmd.app.data.features.statistics import moments, shares_of, sparse_deviations, units_of
+from svmd.app.data.columns.dates import SECONDS_A_DAY, TIME_OF_DAY
+from svmd.app.data.features.statistics import (
+    moments,
+    normalized_weights,
+    power_of_two_scales,
+    sparse_deviations,
+)
 from svmd.app.errors import Notice, ProblemError, quote
 from svmd.solver.matrices import Floats, Indices, Mask
 
 Scale: TypeAlias = Literal["standard", "minmax", "none"]
 
-FAR_OUTSIDE = 3  # widths of the training range
+RANGE_SLACK = 3  # a value this many widths of the training range beyond it gets a warning
 ARRAYS = ("fill", "shift", "spread", "low", "high")
-DateWriter: TypeAlias = Callable[[float], str]
+DateFormatter: TypeAlias = Callable[[float], str]
 
 EPOCH = datetime.fromisoformat("1970-01-01")
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999
-DAY = 86_400
 
 
 @dataclass(frozen=True)
 class NumericEncoder:
-    """A feature is (x − shift) / spread, with `fill` for a gap. `low` and `high` bound the training rows."""
+    """A feature is (x − shift) / spread, with `fill` if x is missing. Training saw `low` to `high`."""
 
     names: list[str]
     scale: Scale
@@ -37,17 +41,17 @@ class NumericEncoder:
     spread: Floats
     low: Floats
     high: Floats
-    dates: Mapping[str, DateWriter] = field(default_factory=dict)  # by name, for those that count days
+    dates: Mapping[str, DateFormatter] = field(default_factory=dict)  # by column name
 
     @classmethod
     def fit(cls, X: Floats, names: list[str], scale: Scale, weights: Floats) -> "NumericEncoder":
-        """X has no gaps. Later ones are filled with the mean."""
+        """X has no NaN. `fill` is the mean, which `Encoding.fit` replaces with the median for a table."""
         if not weights.all():
             X, weights = X[weights > 0], weights[weights > 0]
         low, high = X.min(axis=0), X.max(axis=0)
         shift, spread = np.zeros_like(low), np.ones_like(low)
         with np.errstate(over="ignore"):  # `apply` reports it
-            mean = np.einsum("i,ij->j", shares_of(weights), X).clip(low, high)
+            mean = np.einsum("i,ij->j", normalized_weights(weights), X).clip(low, high)
             if scale == "standard":
                 shift, spread = moments(X, weights, np.maximum(-low, high))
             elif scale == "minmax":
@@ -59,13 +63,15 @@ class NumericEncoder:
 
     @classmethod
     def fit_sparse(cls, X: csr_array, names: list[str], scale: Scale, weights: Floats) -> "NumericEncoder":
-        """Nothing is shifted, so zeros stay zeros. A gap is a zero, as in the format."""
+        """Scales without shifting, so that zeros stay zeros. A missing value is 0, as in LIBSVM's format."""
         if not weights.all():
             X, weights = X[weights > 0], weights[weights > 0]
         low, high = X.min(axis=0).toarray().ravel(), X.max(axis=0).toarray().ravel()
         spread = np.ones_like(low)
         if scale == "standard":
-            spread = sparse_deviations(X, shares_of(weights), units_of(np.maximum(-low, high)))
+            spread = sparse_deviations(
+                X, normalized_weights(weights), power_of_two_scales(np.maximum(-low, high))
+            )
         elif scale == "minmax":
             with np.errstate(over="ignore"):
                 spread = high - low
@@ -81,27 +87,27 @@ class NumericEncoder:
     def prepare(
         self, X: Floats, field: str | None = None, row_numbers: Indices | None = None
     ) -> tuple[Floats, list[str], list[Notice]]:
-        """The features, the phrases of `impute`, and the warning of values far outside the range."""
+        """Returns the features, the phrases of `impute` and any out-of-range warning."""
         lowest, highest = self._safe_range
-        if np.count_nonzero((lowest <= X) & (highest >= X)) == X.size:  # no gap, no wild value, no overflow
+        if np.count_nonzero((lowest <= X) & (highest >= X)) == X.size:  # the usual case
             if self.scale != "none":
-                X = X - self.shift[None]  # as a row, since NumPy is thrice as quick on equal shapes
+                X = X - self.shift[None]  # NumPy is three times as fast on equal shapes
                 X /= self.spread[None]
             return X, [], []
-        X, gaps = self.impute(X)
-        return self.apply(X, field, row_numbers), gaps, self._far_outside(X)
+        X, missing = self.impute(X)
+        return self.apply(X, field, row_numbers), missing, self._out_of_range(X)
 
     def impute(self, X: Floats) -> tuple[Floats, list[str]]:
-        """The rows without gaps, and a phrase for each column that had some."""
-        gaps = np.isnan(X)
-        if not gaps.any():
+        """Returns X with NaN filled in, and a phrase for the warning about each column that had any."""
+        missing = np.isnan(X)
+        if not missing.any():
             return X, []
-        counts = gaps.sum(axis=0)
+        counts = missing.sum(axis=0)
         phrases = [
             f"{counts[at]} in {quote(self.names[at])} with {self._show(at, self.fill[at])}"
             for at in np.flatnonzero(counts)
         ]
-        return np.where(gaps, self.fill, X), phrases
+        return np.where(missing, self.fill, X), phrases
 
     def apply(self, X: Floats, field: str | None = None, row_numbers: Indices | None = None) -> Floats:
         if self.scale == "none":
@@ -130,20 +136,20 @@ class NumericEncoder:
             for name, value in zip(self.names, values, strict=True)
         }
 
-    def far_outside_sparse(self, X: csr_array) -> list[Notice]:
+    def out_of_range_sparse(self, X: csr_array) -> list[Notice]:
         lowest, highest = self._plausible_range
         entries = np.flatnonzero((lowest[X.indices] > X.data) | (highest[X.indices] < X.data))
         if not len(entries):
             return []
         rows, first = X.tocoo().row[entries], entries[0]
-        far = np.bincount(rows, minlength=X.shape[0]) > 0
-        return [self._far_notice(far, rows[0], X.indices[first], X.data[first])]
+        outliers = np.bincount(rows, minlength=X.shape[0]) > 0
+        return [self._range_warning(outliers, rows[0], X.indices[first], X.data[first])]
 
     @cached_property
     def _plausible_range(self) -> tuple[Floats, Floats]:
         with np.errstate(over="ignore"):
             width = np.where(self.high > self.low, self.high - self.low, np.maximum(np.abs(self.low), 1))
-            return self.low - FAR_OUTSIDE * width, self.high + FAR_OUTSIDE * width
+            return self.low - RANGE_SLACK * width, self.high + RANGE_SLACK * width
 
     @cached_property
     def _safe_range(self) -> tuple[Floats, Floats]:
@@ -153,26 +159,26 @@ class NumericEncoder:
             safe = np.isfinite((ends - self.shift) / self.spread).all(axis=0)
         return np.where(safe, ends[0], np.nan)[None], ends[1][None]
 
-    def _far_outside(self, X: Floats) -> list[Notice]:
+    def _out_of_range(self, X: Floats) -> list[Notice]:
         lowest, highest = self._plausible_range
-        far = (lowest > X) | (highest < X)
-        if not far.any():
+        outliers = (lowest > X) | (highest < X)
+        if not outliers.any():
             return []
-        row, column = divmod(int(far.argmax()), X.shape[1])
-        return [self._far_notice(far.max(axis=1), row, column, X[row, column])]
+        row, column = divmod(int(outliers.argmax()), X.shape[1])
+        return [self._range_warning(outliers.max(axis=1), row, column, X[row, column])]
 
-    def _far_notice(self, far: Mask, row: int, column: int, value: float) -> Notice:
+    def _range_warning(self, outliers: Mask, row: int, column: int, value: float) -> Notice:
         shown, low, high = (self._show(column, v) for v in (value, self.low[column], self.high[column]))
         message = (
-            f"{far.sum()} of {len(far)} rows hold values far outside the training range. "
+            f"{outliers.sum()} of {len(outliers)} rows hold values far outside the training range. "
             f"The first is row {row}, where {quote(self.names[column])} is {shown}; "
             f"training saw {low} to {high}. Check the units and the order of the columns."
         )
         return Notice(code="outside_training_range", message=message)
 
     def _overflow(self, row: int, column: int, field: str | None) -> ProblemError:
-        place = f"X at row {row}, column {column}" if field else f"{quote(self.names[column])} at row {row}"
-        detail = f"{place} overflows when it is scaled. Use smaller units."
+        index = f"X at row {row}, column {column}" if field else f"{quote(self.names[column])} at row {row}"
+        detail = f"{index} overflows when it is scaled. Use smaller units."
         return ProblemError("overflow", detail, field=field, row=row, column=column if field else None)
 
     def _show(self, column: Any, value: float) -> str:
@@ -185,15 +191,19 @@ def number_block(columns: list[NumberColumn], n_rows: int) -> Floats:
     )
 
 
-def date_writers(specs: Iterable[ColumnSpec]) -> dict[str, DateWriter]:
+def date_formatters(specs: Iterable[ColumnSpec]) -> dict[str, DateFormatter]:
     dates = [spec for spec in specs if spec.kind == "date"]
     return {spec.name: _time if spec.unit == TIME_OF_DAY else _date for spec in dates}
 
 
 def _date(days: float) -> str:
-    moment = EPOCH + timedelta(seconds=round(min(max(days, FIRST_DAY), LAST_DAY) * DAY))
+    moment = EPOCH + timedelta(seconds=round(min(max(days, FIRST_DAY), LAST_DAY) * SECONDS_A_DAY))
     return moment.isoformat().removesuffix("T00:00:00")
 
 
 def _time(days: float) -> str:
-    return (EPOCH + timedelta(seconds=round(min(max(days * DAY, 0), DAY - 1)))).time().isoformat()
+    return (
+        (EPOCH + timedelta(seconds=round(min(max(days * SECONDS_A_DAY, 0), SECONDS_A_DAY - 1))))
+        .time()
+        .isoformat()
+    )

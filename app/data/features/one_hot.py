@@ -1,4 +1,4 @@
-"""Categories as indicators: a feature for each common one, and one for all the rare ones."""
+"""One-hot encoding: an indicator for each common category, and one shared by the rare ones."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -12,35 +12,39 @@ from svmd.app.data.columns.column import StringColumn
 from svmd.app.errors import listing, quote
 from svmd.solver.matrices import Floats
 
-RARE_ROWS, RARE_SHARE = 5, 0.01  # a rare category is below both
-MAX_LEVELS = 1000
-NO_INDICATOR = -1  # the place of a value that sets no indicator
+RARE_ROWS, RARE_SHARE = 5, 0.01  # a category is rare if it is below both
+MAX_LEVELS = 1000  # all but this many largest categories are rare too
+NO_INDICATOR = -1  # the index of a value that sets no indicator
 
 
 @dataclass(frozen=True)
 class OneHotEncoder:
-    """The features are `levels`, then the pool if any is rare, then the gaps if they are a category."""
+    """The features are `levels`, then (rare) and (missing) if needed. The fields are stored keys.
+
+    A missing value is a category unless it was rare in training. Then it is imputed with the commonest level,
+    or with none on a tie. An unseen category sets (rare) if there is one, and otherwise nothing.
+    """
 
     name: str
     levels: list[str]
     rare: list[str]
     gap_is_category: bool
-    gap_place: int  # the indicator that a gap sets
+    gap_place: int  # the indicator that a missing value sets
 
     @classmethod
     def fit(cls, column: StringColumn, counts: Floats) -> "OneHotEncoder":
-        gaps, *sizes = np.bincount(column.codes + 1, counts, len(column.levels) + 1).tolist()
+        missing, *sizes = np.bincount(column.codes + 1, counts, len(column.levels) + 1).tolist()
         least = min(RARE_ROWS, RARE_SHARE * counts.sum())
-        # Categories of equal size share their fate, so that spelling and row order decide nothing.
-        crowded_out = sorted(sizes)[-MAX_LEVELS - 1] if len(sizes) > MAX_LEVELS else 0
+        # Categories of equal size are kept or pooled together, so spelling and row order have no effect.
+        size_cutoff = sorted(sizes)[-MAX_LEVELS - 1] if len(sizes) > MAX_LEVELS else 0
         found = sorted(
             (category_key(level), level, size)
             for level, size in zip(column.levels, sizes, strict=True)
             if size
         )
-        common = {level: size for _, level, size in found if size >= least and size > crowded_out}
+        common = {level: size for _, level, size in found if size >= least and size > size_cutoff}
         rare = [level for _, level, _ in found if level not in common]
-        if gap_is_category := bool(gaps >= least):
+        if gap_is_category := bool(missing >= least):
             gap_place = len(common) + bool(rare)
         else:
             largest = max(common.values(), default=0)
@@ -63,7 +67,7 @@ class OneHotEncoder:
         return len(self.levels) if self.rare else NO_INDICATOR
 
     def restore(self, x: Floats) -> str | None:
-        """The category with the largest indicator. The pool is given as one of its members."""
+        """The category with the largest indicator. For (rare), one of the rare categories."""
         values: list[str | None] = [*self.levels, *self.rare[:1], None]
         return values[int(x.argmax())] if x.max(initial=0) > 0 else None
 
@@ -77,25 +81,25 @@ class OneHotEncoder:
             f"{quote(self.name)} has {values} ({len(rows)} of {len(column.codes)} rows, first row {rows[0]})"
         ]
 
-    def gap_phrases(self, column: StringColumn) -> list[str]:
-        if self.gap_is_category or not (gaps := np.count_nonzero(column.codes < 0)):
+    def imputed_phrases(self, column: StringColumn) -> list[str]:
+        if self.gap_is_category or not (missing := np.count_nonzero(column.codes < 0)):
             return []
         fill = "no category" if self.gap_place == NO_INDICATOR else quote(self.levels[self.gap_place])
-        return [f"{gaps} in {quote(self.name)} with {fill}"]
+        return [f"{missing} in {quote(self.name)} with {fill}"]
 
     @cached_property
     def _indices(self) -> dict[str, int]:
-        """By key, and by the training spelling, which saves working out the key."""
+        """Indexed by category key, and also by training spelling, which saves computing the key."""
         indices = dict.fromkeys(self.rare, len(self.levels)) | {v: at for at, v in enumerate(self.levels)}
         by_key = {category_key(level): index for level, index in indices.items()}
-        return _other_spellings(by_key) | indices | by_key
+        return _aliases(by_key) | indices | by_key
 
 
-def _other_spellings(indices: dict[str, int]) -> dict[str, int]:
-    """What another format makes of the categories: true of yes, and in a spreadsheet 2134 of 02134."""
+def _aliases(indices: dict[str, int]) -> dict[str, int]:
+    """Spellings that other formats give the categories: true for yes, or a spreadsheet's 2134 for 02134."""
     if are_booleans(indices):
-        by_truth = {BOOLEANS[key]: index for key, index in indices.items()}
-        return {key: by_truth[truth] for key, truth in BOOLEANS.items() if truth in by_truth}
+        by_boolean = {BOOLEANS[key]: index for key, index in indices.items()}
+        return {key: by_boolean[boolean] for key, boolean in BOOLEANS.items() if boolean in by_boolean}
     bare = {key: key.lstrip("0") or "0" for key in indices if key.isdigit()}
     uses = Counter(bare.values())
     return {number: indices[key] for key, number in bare.items() if uses[number] == 1}

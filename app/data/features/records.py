@@ -1,22 +1,22 @@
-"""Records whose cells need no interpreting, read at once and not column by column."""
+"""A fast path for JSON records that need no parsing, which is most one-row predictions."""
 
 import numpy as np
 
 from svmd.app.data.columns.cells import cell_text
+from svmd.app.data.columns.numbers import MAX_FLOAT
 from svmd.app.data.features.encoding import Encoding
 from svmd.app.data.features.interface import Prepared, Record
 from svmd.app.data.features.limits import check_cells
 from svmd.solver.matrices import Floats
 
-LARGEST = 1e308
 PLAIN = frozenset({float, int})
 
 
 def plain_numbers(records: list[Record], columns: list[str]) -> Floats | None:
-    """None if any cell is absent or needs interpreting."""
+    """The records as a matrix, or None if any cell is absent or is not a finite JSON number."""
     try:
         cells = [record[name] for record in records for name in columns]
-        if not (PLAIN.issuperset(map(type, cells)) and sum(map(abs, cells)) < LARGEST):
+        if not (PLAIN.issuperset(map(type, cells)) and sum(map(abs, cells)) < MAX_FLOAT):
             return None
     except (KeyError, OverflowError):
         return None
@@ -29,14 +29,14 @@ class PlainRecords:
     def __init__(self, encoding: Encoding, max_cells: int) -> None:
         self._numbers, self._width, self._max_cells = encoding.numbers, encoding.starts[-1], max_cells
         self._applies = not (encoding.sparse or encoding.numbers.dates)
-        self._features: list[tuple[str, dict[str, int]]] = []  # of each column's spellings
+        self._features: list[tuple[str, dict[str, int]]] = []  # by column, each spelling's feature
         for part, start in zip(encoding.indicators if self._applies else [], encoding.starts, strict=False):
             spellings = part.levels + part.rare
-            places = zip(spellings, part.indices(spellings), strict=True)
-            self._features.append((part.name, {text: start + at for text, at in places if at is not None}))
+            indices = zip(spellings, part.indices(spellings), strict=True)
+            self._features.append((part.name, {text: start + at for text, at in indices if at is not None}))
 
     def prepare(self, records: list[Record]) -> Prepared | None:
-        """None for any other records."""
+        """Returns None if the records need the general path."""
         if not self._applies or (X := plain_numbers(records, self._numbers.names)) is None:
             return None
         try:
@@ -48,10 +48,10 @@ class PlainRecords:
         except KeyError:
             return None
         check_cells(len(X), len(X) * self._width, self._max_cells)
-        scaled, _, far = self._numbers.prepare(X)
+        scaled, _, outliers = self._numbers.prepare(X)
         if not ones:
-            return scaled, far
+            return scaled, outliers
         prepared = np.zeros((len(X), self._width))
         prepared[:, : X.shape[1]] = scaled
         prepared.put(ones, 1)
-        return prepared, far
+        return prepared, outliers

@@ -1,4 +1,4 @@
-"""From a table and the user's choices to the columns, labels and weights that training uses."""
+"""Turns a table and the user's column options into training examples: features, labels and weights."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -17,15 +17,15 @@ from svmd.app.data.columns.schemas import ColumnDecision
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.columns.target import MANY_CLASSES, check_classes, find_target
 from svmd.app.data.features.examples import Examples
-from svmd.app.data.features.libsvm import choose_numbers, select_features
+from svmd.app.data.features.libsvm import choose_features, select_features
 from svmd.app.data.tables.labels import Label, number_classes
 from svmd.app.data.tables.table import LABEL_COLUMN, SparseTable, Table
 from svmd.app.data.tables.weights import check_class_weights
-from svmd.app.errors import Notice, ProblemError, listing, quote, suggest
+from svmd.app.errors import Notice, ProblemError, counted, listing, quote, suggest
 from svmd.solver.matrices import Floats, Indices
 
 Option: TypeAlias = Literal["target", "weight_column", "ignore", "categorical", "numeric", "text"]
-MOST_NAMED = 10
+MAX_LISTED = 10
 HOW_TO_KEEP = "list it under categorical, numeric or text"
 
 
@@ -80,7 +80,7 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, max_
         decisions.append(ColumnDecision(name=name, kind=kind, role=role, reason=reason))
 
     if not columns:
-        raise _nothing_to_learn_from(decisions)
+        raise _no_usable_column(decisions)
     warnings += _report_dropped(decisions) + find_leaks(columns, y, target)
     warnings = [*table.warnings, *(notice for notice in warnings if notice not in table.warnings)]
     features = [column.spec.name for column in columns]
@@ -160,28 +160,28 @@ def _read_weights(table: Table, parser: TableParser, name: str, rows: Indices) -
 def _report_skipped(target: str, rows: Indices) -> list[Notice]:
     if len(rows) == 0:
         return []
-    count, which = ("1 row", "row") if len(rows) == 1 else (f"{len(rows):,} rows", "rows")
+    count, which = counted(len(rows), "row"), "row" if len(rows) == 1 else "rows"
     message = f"Skipped {count} with no label in {quote(target)} ({which} {listing(rows)}, counted from 0)."
     return [Notice(code="rows_skipped", message=message)]
 
 
 def _report_dropped(decisions: list[ColumnDecision]) -> list[Notice]:
     dropped = [decision for decision in decisions if decision.role == "dropped"]
-    dropped.sort(key=lambda decision: decision.kind == "constant")  # an identifier is the likelier surprise
+    dropped.sort(key=lambda decision: decision.kind == "constant")  # identifiers first: they matter more
     messages = [
         f"Dropped the {decision.kind} column {quote(decision.name)}. {decision.reason}"
         + (f" To use it, {HOW_TO_KEEP}." if decision.kind == "identifier" else "")
-        for decision in dropped[:MOST_NAMED]
+        for decision in dropped[:MAX_LISTED]
     ]
-    if len(dropped) > MOST_NAMED:
-        messages.append(f"Dropped {len(dropped) - MOST_NAMED:,} more, which the model's columns list.")
+    if len(dropped) > MAX_LISTED:
+        messages.append(f"Dropped {len(dropped) - MAX_LISTED:,} more, which the model's columns list.")
     return [Notice(code="column_dropped", message=message) for message in messages]
 
 
-def _nothing_to_learn_from(decisions: list[ColumnDecision]) -> ProblemError:
+def _no_usable_column(decisions: list[ColumnDecision]) -> ProblemError:
     others = [decision for decision in decisions if decision.role != "target"]
     if others:
-        reasons = " ".join(f"{quote(other.name)}: {other.reason}" for other in others[:MOST_NAMED])
+        reasons = " ".join(f"{quote(other.name)}: {other.reason}" for other in others[:MAX_LISTED])
         detail = f"No column is left to learn from. {reasons} To use a column, {HOW_TO_KEEP}."
     else:
         detail = "The target is the only column. Add others, or send delimiter if the file has them already."
@@ -200,9 +200,9 @@ def _sparse_examples(table: SparseTable, choices: ColumnChoices, max_classes: in
     if table.labels is None:
         detail = "This LIBSVM file has no labels. To train on it, start each row with its label."
         raise ProblemError("invalid_label", detail, field="file")
-    _refuse_measurements(table.labels)
+    _refuse_continuous(table.labels)
     classes, y = number_classes(table.labels, max_classes)
-    numbers = choose_numbers(table.X)
+    numbers = choose_features(table.X)
     if not len(numbers):
         detail = "This LIBSVM file has labels but no features. Follow each label with index:value pairs."
         raise ProblemError("invalid_data", detail, field="file")
@@ -210,8 +210,8 @@ def _sparse_examples(table: SparseTable, choices: ColumnChoices, max_classes: in
     return Examples(X, features, classes, y, np.ones(len(y)), np.arange(len(y)), warnings=table.warnings)
 
 
-def _refuse_measurements(labels: list[Label]) -> None:
-    """Regression data comes in this format too. Labels that are not all whole are read as text."""
+def _refuse_continuous(labels: list[Label]) -> None:
+    """LIBSVM files also hold regression data, whose fractional labels the reader leaves as strings."""
     distinct = set(labels)
     if isinstance(labels[0], str) and (len(distinct) > MANY_CLASSES or len(distinct) == len(labels) > 3):
         numbers = pl.Series(list(distinct)).cast(pl.Float64, strict=False)

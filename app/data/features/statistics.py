@@ -5,29 +5,29 @@ from scipy.sparse import csr_array
 
 from svmd.solver.matrices import Floats
 
-HEAVIEST_COUNT = 1e15
+MAX_ROW_COUNT = 1e15
 
 
-def shares_of(weights: Floats) -> Floats:
+def normalized_weights(weights: Floats) -> Floats:
     relative = weights / weights.max()
     shares: Floats = relative / relative.sum()
     return shares
 
 
 def row_counts(weights: Floats) -> Floats:
-    """How many rows each stands for. A light row is still one, or weights that sum to 1 make all rare."""
-    return np.where(weights > 0, weights.clip(1, HEAVIEST_COUNT), 0.0)
+    """Weights as row counts. A positive weight counts at least 1, or small weights would make all rare."""
+    return np.where(weights > 0, weights.clip(1, MAX_ROW_COUNT), 0.0)
 
 
-def units_of(sizes: Floats) -> Floats:
-    """A power of two near each size. Dividing by it is exact, and then no square overflows."""
+def power_of_two_scales(sizes: Floats) -> Floats:
+    """A power of two near each size. Dividing by it is exact, and keeps squares from overflowing."""
     units: Floats = np.ldexp(0.5, np.frexp(sizes)[1])
     return units
 
 
 def moments(X: Floats, weights: Floats, sizes: Floats) -> tuple[Floats, Floats]:
     """Each column's mean and standard deviation."""
-    units, shares = units_of(sizes), shares_of(weights)
+    units, shares = power_of_two_scales(sizes), normalized_weights(weights)
     values = X / units
     mean = np.einsum("i,ij->j", shares, values)
     values -= mean
@@ -35,14 +35,14 @@ def moments(X: Floats, weights: Floats, sizes: Floats) -> tuple[Floats, Floats]:
 
 
 def median(values: Floats, weights: Floats) -> float:
-    """Of the values that are not NaN, or 0 if there is none."""
+    """The weighted median of the values that are not NaN, or 0 if there are none."""
     known = ~np.isnan(values) & (weights > 0)
     if not known.any():
         return 0.0
     values, weights = values[known], weights[known]
     order = np.argsort(values)
-    below = np.cumsum(shares_of(weights)[order])
-    # An exact half must be seen as one, whatever order the shares were added in.
+    below = np.cumsum(normalized_weights(weights)[order])
+    # The tolerance finds an exact half despite rounding, so that row order has no effect.
     lower, upper = values[order[np.searchsorted(below, [0.5 - 1e-9, 0.5 + 1e-9])]]
     return float(lower / 2 + upper / 2)
 

@@ -13,7 +13,7 @@ from svmd.app.data.features.interface import Preparation, Prepared, Record
 from svmd.app.data.features.libsvm import dense_rows
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.matrix import check_width
-from svmd.app.data.features.numbers import ARRAYS, NumericEncoder, Scale, date_writers
+from svmd.app.data.features.numbers import ARRAYS, NumericEncoder, Scale, date_formatters
 from svmd.app.data.features.one_hot import OneHotEncoder
 from svmd.app.data.features.records import PlainRecords
 from svmd.app.data.features.tfidf import TfidfEncoder
@@ -51,20 +51,20 @@ class TablePreparation(Preparation):
 
     def training_warnings(self, examples: Examples) -> list[Notice]:
         pools = [f"{len(p.rare)} in {quote(p.name)}" for p in self.encoding.indicators if p.rare]
-        return self.encoding.gap_warnings(cast("list[Column]", examples.rows)) + pooled_warning(pools)
+        return self.encoding.imputation_warnings(cast("list[Column]", examples.rows)) + pooled_warning(pools)
 
     def from_matrix(self, X: Floats) -> Prepared:
         self._check_all_numeric("X")
         check_width(X, len(self.specs))
         check_cells(len(X), X.size, self.max_cells)
-        prepared, gaps, far = self.encoding.numbers.prepare(X)
-        return prepared, imputed_warning(gaps) + far
+        prepared, imputed, outliers = self.encoding.numbers.prepare(X)
+        return prepared, imputed_warning(imputed) + outliers
 
     def from_records(self, records: list[Record]) -> Prepared:
         check_cells(len(records), len(records) * len(self.specs), self.max_cells)
         if prepared := self._plain_records.prepare(records):
             return prepared
-        from svmd.app.data.columns.new_rows import read_records  # pool processes load no data frame library
+        from svmd.app.data.columns.new_rows import read_records  # loads Polars, which training does not need
 
         return self._encode(*read_records(records, self.specs))
 
@@ -101,7 +101,7 @@ class TablePreparation(Preparation):
         numbers = NumericEncoder(
             names=[spec.name for spec in specs if spec.kind in ("numeric", "date")],
             scale=facts["scale"],
-            dates=date_writers(specs),
+            dates=date_formatters(specs),
             **{name: arrays[name] for name in ARRAYS},
         )
         indicators = [OneHotEncoder(**part) for part in facts["indicators"]]

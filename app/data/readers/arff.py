@@ -1,4 +1,4 @@
-"""Weka's ARFF, dense or sparse. Cells stay text, as in a CSV file."""
+"""Reads Weka's ARFF format, dense or sparse, without relational attributes. Cells stay text, as in CSV."""
 
 import csv
 import io
@@ -47,7 +47,7 @@ def read_arff(path: Path, options: FileOptions, settings: Settings) -> Table:
     batches, n_rows = [pl.DataFrame(schema=schema)], 0
     while batch := list(islice(rows, 1 + BATCH_CELLS // len(schema))):
         n_rows += len(batch)
-        check_shape(n_rows, len(schema), settings)  # a sparse row is short, however many cells it stands for
+        check_shape(n_rows, len(schema), settings)  # a short sparse row can expand to many cells
         batches.append(pl.DataFrame(batch, schema=schema, orient="row"))
     orders = {attribute.date_order for attribute in attributes if attribute.date_order}
     return Table(
@@ -61,7 +61,7 @@ def read_arff(path: Path, options: FileOptions, settings: Settings) -> Table:
 
 
 def _read_header(content: Iterator[tuple[int, str]], settings: Settings) -> list[Attribute]:
-    """liac-arff knows no dates, cuts the fraction off an integer, and fails at a tab after a keyword."""
+    """Parsed here because liac-arff has no dates, truncates `integer` values and fails on some tabs."""
     attributes: dict[str, Attribute] = {}
     for number, line in content:
         if line.lower().startswith("@relation"):

@@ -1,4 +1,4 @@
-"""Bytes to text."""
+"""Detects a text file's encoding and decodes it."""
 
 import codecs
 import re
@@ -7,15 +7,15 @@ import chardet
 
 from svmd.app.errors import Notice, ProblemError, quote
 
-# A short file fits many encodings. With more to choose from, Western text is taken for something else.
+# Short files fit many encodings. Given more candidates, chardet misreads Western European text.
 LIKELY_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 # Python has these codecs, but no file is saved in them, and some take quadratic time.
-NOT_FOR_FILES = ("punycode", "idna", "unicode-escape", "raw-unicode-escape", "utf-7")
+REFUSED_CODECS = ("punycode", "idna", "unicode-escape", "raw-unicode-escape", "utf-7")
 ADVICE = "Save it as UTF-8, or name its `encoding`, such as cp1250, cp1251 or shift_jis."
 
 
 def decode(data: bytes, given: str | None) -> tuple[str, list[Notice]]:
-    """The text without a byte-order mark, and a warning if it is not Unicode: any other is a guess."""
+    """Returns the text without a byte-order mark. cp1252 is only a guess, so it comes with a warning."""
     encoding = given or chardet.detect(
         data, include_encodings=LIKELY_ENCODINGS, max_bytes=len(data) + 1, no_match_encoding=None
     ).get("encoding")
@@ -23,7 +23,7 @@ def decode(data: bytes, given: str | None) -> tuple[str, list[Notice]]:
         detail = f"The file is not text in UTF-8, UTF-16 or cp1252. {ADVICE}"
         raise ProblemError("unreadable_file", detail, field="encoding")
     try:
-        if codecs.lookup(encoding).name in NOT_FOR_FILES:
+        if codecs.lookup(encoding).name in REFUSED_CODECS:
             raise LookupError(encoding)
         text = data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:

@@ -1,4 +1,4 @@
-"""CSV and its kin. Every cell is read as text."""
+"""Reads CSV (RFC 4180, leniently) and other delimited text. Every cell is read as a string."""
 
 import io
 import re
@@ -11,23 +11,22 @@ import polars as pl
 
 from svmd.app.data.readers.charset import decode
 from svmd.app.data.readers.dialect import MIN_SAMPLE_ROWS, SAMPLE_BYTES, Dialect, find_dialect
-from svmd.app.data.readers.layout import FIGURE, SAMPLE_ROWS, Row, extent, find_layout, name_columns
+from svmd.app.data.readers.layout import NUMBER_LIKE, SAMPLE_ROWS, Row, extent, find_layout, name_columns
 from svmd.app.data.readers.lines import split_records
 from svmd.app.data.readers.messages import no_rows, skipped
 from svmd.app.data.readers.non_data_rows import (
     MAX_NOTES,
     MAX_TOTALS,
     count_totals,
-    is_credit,
+    is_divider,
     is_header_copy,
     is_note,
-    is_rule,
+    is_source_note,
     is_units,
 )
-from svmd.app.data.readers.ragged import check_lengths, check_one_delimiter
 from svmd.app.data.tables.bounds import check_columns, check_expansion, check_shape
 from svmd.app.data.tables.table import FileOptions, Table
-from svmd.app.errors import Notice, quote
+from svmd.app.errors import Notice, ProblemError, counted, listing, quote
 from svmd.app.settings import Settings
 
 _EXCEL_HINT = re.compile(rb'"?sep=([^\w\n"])"?[,;\t ]*(?=\n)', re.IGNORECASE)
@@ -49,7 +48,7 @@ def read_delimited(
     frame = records.frame
     del data
 
-    # The records are strict CSV by now, whatever the file was.
+    # `split_records` has rewritten every record as strict CSV.
     strict = Dialect(records.separator, dialect.max_cells)
     filled = frame.filter(~pl.col("empty"))
     if filled.is_empty():
@@ -62,7 +61,7 @@ def read_delimited(
     header = None if layout.header is None else sample[layout.header]
     body, first_rows = filled.slice(layout.first_row), sample[layout.first_row :]
     warnings += layout.warnings + records.warnings
-    if header and first_rows and is_rule(first_rows[0]):
+    if header and first_rows and is_divider(first_rows[0]):
         warnings += skipped("rule_skipped", "row of dashes", "line", body["line"][:1])
         body, first_rows = body.slice(1), first_rows[1:]
     if header and (copies := _header_copies(body, header, strict)):
@@ -72,10 +71,10 @@ def read_delimited(
         raise no_rows(header)
 
     usual = int(body["length"].mode().max())  # type: ignore[arg-type]
-    check_one_delimiter(body, usual, dialect)
+    _check_one_delimiter(body, usual, dialect)
     body, notes = _without_notes(body, max(usual, extent(header or [])), strict)
-    gaps = frame.filter("empty", pl.col("line").is_between(body["line"][0], body["line"][-1]))
-    warnings += notes + skipped("empty_rows_skipped", "empty row", "line", gaps["line"])
+    empty_rows = frame.filter("empty", pl.col("line").is_between(body["line"][0], body["line"][-1]))
+    warnings += notes + skipped("empty_rows_skipped", "empty row", "line", empty_rows["line"])
     if header and len(body) > 1 and first_rows and is_units(first_rows[0], first_rows[1:]):
         warnings += skipped("units_skipped", "row of units", "line", body["line"][:1])
         body, first_rows = body.slice(1), first_rows[1:]
@@ -88,7 +87,7 @@ def read_delimited(
         warnings.append(Notice(code="row_names", message=message))
     width = usual if header is None else max(extent(header), min(len(header), usual))
     check_shape(len(body), width, settings)
-    warnings += check_lengths(body, width, extent(header) if header else width, dialect, strict)
+    warnings += _check_lengths(body, width, extent(header) if header else width, dialect, strict)
     del frame, filled, head
 
     cells = _parse(body, width, records.separator)
@@ -97,7 +96,7 @@ def read_delimited(
         is_empty[:-1] = [False] * (width - 1)  # only a trailing separator may change the count of columns
     names, renamed = name_columns(header, is_empty)
     return Table(
-        cells=pl.DataFrame([cells.to_series(place).alias(name) for place, name in names.items()]),
+        cells=pl.DataFrame([cells.to_series(index).alias(name) for index, name in names.items()]),
         typed=False,
         has_header=header is not None,
         delimiter=dialect.delimiter[:1] or None,
@@ -117,7 +116,7 @@ def _rows(records: pl.DataFrame, strict: Dialect) -> list[Row]:
 
 
 def _header_copies(body: pl.DataFrame, header: Row, strict: Dialect) -> list[int]:
-    """Their lines. Only rows with the header's longest word and as many letters go through Python."""
+    """The line numbers of repeated headers. Polars first narrows the candidates, since Python is slow."""
     text, words = pl.col("text"), pl.Series(header).str.extract_all(r"\w+").explode().drop_nulls().to_list()
     alike = body.filter(text.str.contains_any([max(words, key=len, default="")], ascii_case_insensitive=True))
     alike = alike.filter(text.str.count_matches(r"\w") == sum(map(len, words)))
@@ -131,26 +130,26 @@ def _header_copies(body: pl.DataFrame, header: Row, strict: Dialect) -> list[int
 
 
 def _without_notes(body: pl.DataFrame, width: int, strict: Dialect) -> tuple[pl.DataFrame, list[Notice]]:
-    """Drops comment lines, and remarks under the table that are short or stand below an empty row."""
+    """Drops `#` comments, and the notes under the table that are short or follow an empty row."""
     tail = body.slice(1).tail(MAX_NOTES)
     previous = body["line"].tail(len(tail) + 1)
     first_note = None
-    for place, row in reversed(list(enumerate(_rows(tail, strict)))):
+    for index, row in reversed(list(enumerate(_rows(tail, strict)))):
         is_apart = (
-            previous[place + 1] - previous[place] > 1 and "\n" not in body["text"][place - len(tail) - 1]
+            previous[index + 1] - previous[index] > 1 and "\n" not in body["text"][index - len(tail) - 1]
         )
-        is_prose = len(row) < width and not any(map(FIGURE.fullmatch, row)) and " " in row[0]
+        is_prose = len(row) < width and not any(map(NUMBER_LIKE.fullmatch, row)) and " " in row[0]
         if not (is_note(row, width) or (is_prose and is_apart)):
             break
-        if is_apart or len(row) == 1 or is_credit(row):
-            first_note = tail["line"][place]
+        if is_apart or len(row) == 1 or is_source_note(row):
+            first_note = tail["line"][index]
     is_comment = pl.col("text").str.starts_with("#") & (pl.col("length") < width)
-    is_remark = is_comment if first_note is None else is_comment | (pl.col("line") >= first_note)
-    notes = body.filter(is_remark)
+    is_skipped = is_comment if first_note is None else is_comment | (pl.col("line") >= first_note)
+    notes = body.filter(is_skipped)
     if notes.is_empty() or len(notes) == len(body):
         return body, []
     which = f" among the rows, starting with {quote(notes['text'][0])}"
-    return body.filter(~is_remark), skipped("notes_skipped", "note", "line", notes["line"], which)
+    return body.filter(~is_skipped), skipped("notes_skipped", "note", "line", notes["line"], which)
 
 
 def _has_row_names(header: Row, rows: list[Row]) -> bool:
@@ -160,13 +159,13 @@ def _has_row_names(header: Row, rows: list[Row]) -> bool:
     names = [row[0] for row in rows]
     if all(name.isdecimal() and len(name) < 20 for name in names):
         return all(int(above) < int(below) for above, below in pairwise(names))
-    return len(set(names)) == len(names) and not any(map(FIGURE.fullmatch, names))
+    return len(set(names)) == len(names) and not any(map(NUMBER_LIKE.fullmatch, names))
 
 
 def _parse(body: pl.DataFrame, width: int, separator: str) -> pl.DataFrame:
     buffer = io.BytesIO()
-    # A header of our own fixes the width, and keeps polars from taking the first cell for a magic number.
-    buffer.write(separator.join(f'"{place}"' for place in range(width)).encode() + b"\n")
+    # Our own header fixes the width, and stops Polars from reading the first cell as a magic number.
+    buffer.write(separator.join(f'"{index}"' for index in range(width)).encode() + b"\n")
     body.select("text").write_csv(buffer, include_header=False, quote_style="never")
     return pl.read_csv(
         buffer.getvalue(),
@@ -180,3 +179,52 @@ def _parse(body: pl.DataFrame, width: int, separator: str) -> pl.DataFrame:
 def _is_blank(column: pl.Series) -> bool:
     first = column[0]
     return not (first and first.strip()) and not column.str.contains(r"\S").any()
+
+
+def _check_one_delimiter(body: pl.DataFrame, width: int, dialect: Dialect) -> None:
+    """Refuses rows that use another delimiter, which would otherwise be read as notes or short rows."""
+    if width < 3:
+        return
+    short = body.with_row_index("row").filter(pl.col("length") < width, ~pl.col("text").str.starts_with("#"))
+    for other in sorted(set(",;|\t") - {dialect.delimiter}):
+        # In prose, punctuation is followed by a space.
+        foreign = short.filter(pl.col("text").str.count_matches(rf"[{other}]\S") == width - 1)
+        if not foreign.is_empty():
+            raise _ragged_error(
+                foreign, width, dialect, f"It seems to use {quote(other)}. Use one delimiter throughout."
+            )
+
+
+def _check_lengths(
+    body: pl.DataFrame, width: int, named: int, dialect: Dialect, strict: Dialect
+) -> list[Notice]:
+    """Allows trailing separators, warns of rows that lack their last cells, and refuses extra cells."""
+    length, rows = pl.col("length"), body.with_row_index("row")
+    sep = rf"\x{ord(strict.delimiter):02x}"
+    spare = pl.col("text").str.extract(rf'((?:{sep}(?: *|""))*)$').str.count_matches(sep)
+    long = rows.filter(length > width).filter(length - spare > width)
+    if not long.is_empty():
+        advice = "Put quotes around a cell that holds the delimiter, or name the right `delimiter`."
+        raise _ragged_error(long, width, dialect, advice)
+    short = rows.filter(length < named)
+    if short.is_empty():
+        return []
+    if dialect.is_spaces or len(short) == len(rows):
+        advice = "Give every row a cell for each column (NA if it is missing), or name the right `delimiter`."
+        raise _ragged_error(short, named, dialect, advice)
+    message = (
+        f"There are fewer than {named} cells in {counted(len(short), 'row')}, "
+        f"at line {listing(short['line'])}. The last cells were read as missing. "
+        "Check that no cell was left out further left."
+    )
+    return [Notice(code="short_rows", message=message)]
+
+
+def _ragged_error(rows: pl.DataFrame, width: int, dialect: Dialect, advice: str) -> ProblemError:
+    first = rows.row(0, named=True)
+    others = f" The count is off in {counted(len(rows) - 1, 'more row')} too." if len(rows) > 1 else ""
+    detail = (
+        f"Split at {quote(dialect.delimiter)}, line {first['line']} has {counted(first['length'], 'cell')}, "
+        f"but the table has {width:,} columns: {quote(first['text'])}.{others} {advice}"
+    )
+    return ProblemError("ragged_rows", detail, field="file", row=first["row"])

@@ -1,4 +1,4 @@
-"""How a text file separates and quotes its cells, and which way a given file does."""
+"""Detects a text file's delimiter and quote character, and splits its records."""
 
 import re
 from collections import Counter
@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from svmd.app.data.readers.layout import FIGURE, MAX_TITLE_ROWS, SAMPLE_ROWS, Row, count_matches
+from svmd.app.data.readers.layout import MAX_TITLE_ROWS, NUMBER_LIKE, SAMPLE_ROWS, Row, count_matches
 from svmd.app.errors import ProblemError, quote
 
 SPACES, WIDE_SPACES, ONE_COLUMN = " ", "  ", ""
-# What each delimiter starts with when they are compared. Commas and spaces also occur inside cells.
-HEAD_START = {"\t": 0.06, ";": 0.04, "|": 0.02, ",": 0.0, WIDE_SPACES: -0.29, SPACES: -0.3}
+# Added to each delimiter's score. Commas and spaces get less, because they also occur inside cells.
+SCORE_BONUS = {"\t": 0.06, ";": 0.04, "|": 0.02, ",": 0.0, WIDE_SPACES: -0.29, SPACES: -0.3}
 SAMPLE_BYTES = 1 << 18
 MIN_SAMPLE_ROWS = 12
 _SEPARATOR_INSIDE = re.compile(r"[,;|\t]|\d +[-+]?\d")
@@ -34,43 +34,43 @@ class Dialect:
 
     delimiter: str
     max_cells: int  # a record is cut off past this
-    quote_mark: bytes = b'"'
+    quote_char: bytes = b'"'
 
     @property
     def is_spaces(self) -> bool:
         return self.delimiter in (SPACES, WIDE_SPACES)
 
     @cached_property
-    def gap(self) -> str:
-        """The delimiter as a regular expression that both Python and polars read."""
+    def pattern(self) -> str:
+        """The delimiter as a regular expression that works in both Python and Polars."""
         runs = {SPACES: r"[ \t]+", WIDE_SPACES: r"[ \t]{2,}|\t", ONE_COLUMN: r"\n"}
         return runs.get(self.delimiter) or re.escape(self.delimiter).replace("\\\t", r"\t")
 
     @cached_property
-    def _patterns(self) -> dict[bool, re.Pattern[bytes]]:
-        mark = self.quote_mark.decode()
+    def _cell_patterns(self) -> dict[bool, re.Pattern[bytes]]:
+        mark = self.quote_char.decode()
         pad = "" if self.is_spaces or self.delimiter == "\t" else r"[ \t]*+"
         pad = " *+" if self.delimiter == "\t" else pad
         last = r"[ \t]*+\n" if self.is_spaces else r"\n"
-        bare = rf"(?:(?!{self.gap})[^\n])*+"
+        bare = rf"(?:(?!{self.pattern})[^\n])*+"
         patterns = {}
         for multiline, banned in ((True, ""), (False, r"\n")):
             doubled = rf"{mark}((?:[^{mark}{banned}]++|{mark}{mark})*+){mark}"
             escaped = rf"{mark}((?:[^{mark}\\\n]++|\\.)*+){mark}"
-            cell = rf"(?:{pad}(?:{doubled}|{escaped}){pad}|({bare}))(?:({last})|{self.gap})"
+            cell = rf"(?:{pad}(?:{doubled}|{escaped}){pad}|({bare}))(?:({last})|{self.pattern})"
             patterns[multiline] = re.compile(cell.encode())
         return patterns
 
     def record(self, data: bytes, start: int, multiline: bool = True) -> Record:
         end = data.index(b"\n", start)
-        line, mark = data[start:end], self.quote_mark
+        line, mark = data[start:end], self.quote_char
         if self.is_spaces:
             start += len(line) - len(line.lstrip(b" \t"))
             line = line.strip(b" \t")
         if mark not in line:
-            return Record(re.split(self.gap.encode(), line, maxsplit=self.max_cells), end)
+            return Record(re.split(self.pattern.encode(), line, maxsplit=self.max_cells), end)
         cells, stray = [], False
-        for match in self._patterns[multiline].finditer(data, start):
+        for match in self._cell_patterns[multiline].finditer(data, start):
             doubled, escaped, bare, line_end = match.groups()
             if doubled is not None:
                 cells.append(doubled.replace(mark + mark, mark))
@@ -98,20 +98,21 @@ class Dialect:
 
 
 def find_dialect(data: bytes, delimiter: str | None, expected: Sequence[str], max_cells: int) -> Dialect:
+    """Chooses the delimiter that makes the first SAMPLE_ROWS rows look most like a table."""
     head = data[:SAMPLE_BYTES]
-    singly = b'"' not in head and 2 * len(_SINGLE_QUOTED.findall(head)) >= max(head.count(b"\n"), 1)
-    mark = b"'" if singly else b'"'
+    single_quoted = b'"' not in head and 2 * len(_SINGLE_QUOTED.findall(head)) >= max(head.count(b"\n"), 1)
+    mark = b"'" if single_quoted else b'"'
     if delimiter is not None:
         if len(delimiter) != 1 or delimiter in '"\r\n':
             detail = f"{quote(delimiter)} cannot separate cells. Give one character that is not a quote."
             raise ProblemError("invalid_value", detail, field="delimiter")
         return Dialect(delimiter, max_cells, mark)
     scores = {ONE_COLUMN: (_names_one_column(data, expected), 0.0)}
-    for candidate, head_start in HEAD_START.items():
+    for candidate, bonus in SCORE_BONUS.items():
         if candidate.encode() in head:
             dialect = Dialect(candidate, max_cells, mark)
-            if fit := _fit(list(dialect.rows(data)), dialect, expected):
-                scores[candidate] = (fit[0], fit[1] + head_start)
+            if score := _score(list(dialect.rows(data)), dialect, expected):
+                scores[candidate] = (score[0], score[1] + bonus)
     return Dialect(max(scores, key=scores.__getitem__), max_cells, mark)
 
 
@@ -120,13 +121,13 @@ def _names_one_column(data: bytes, expected: Sequence[str]) -> bool:
     return len(expected) == 1 and count_matches([first.strip(' "')], expected) > 0
 
 
-def _fit(rows: list[Row], dialect: Dialect, expected: Sequence[str]) -> tuple[bool, float] | None:
-    """Whether the delimiter reveals an expected name, and how much like a table it makes the rows."""
+def _score(rows: list[Row], dialect: Dialect, expected: Sequence[str]) -> tuple[bool, float] | None:
+    """Whether splitting finds an expected column name, and a score for even rows and clean cells."""
     lengths = Counter(len(row) for row in rows if len(row) > 1)
     if not lengths:
         return None
     width = max(lengths, key=lambda length: (lengths[length], length))
-    start = next(place for place, row in enumerate(rows) if len(row) == width)
+    start = next(index for index, row in enumerate(rows) if len(row) == width)
     body = rows[start:]
     even, split = lengths[width] / len(body), sum(len(row) > 1 for row in body) / len(body)
     named = any(count_matches(row, expected) for row in rows[:MAX_TITLE_ROWS] if len(row) > 1)
@@ -137,5 +138,5 @@ def _fit(rows: list[Row], dialect: Dialect, expected: Sequence[str]) -> tuple[bo
     elif not named and lengths.total() < 0.3 * len(rows):
         return None
     cells = [cell for row in body[:20] for cell in row[:50]]
-    whole = sum(not _SEPARATOR_INSIDE.search(cell) or bool(FIGURE.fullmatch(cell)) for cell in cells)
+    whole = sum(not _SEPARATOR_INSIDE.search(cell) or bool(NUMBER_LIKE.fullmatch(cell)) for cell in cells)
     return named, (even + split) / 2 + whole / len(cells) / 2 - 0.1 * (start > 0)

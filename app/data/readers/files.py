@@ -1,4 +1,4 @@
-"""An uploaded file to a table, whatever its format."""
+"""Reads an uploaded file, plain or gzipped, with the reader for its format."""
 
 import gzip
 import zlib
@@ -14,7 +14,6 @@ from svmd.app.data.readers.formats import binary_format, read_head, text_format
 from svmd.app.data.readers.jsonl import read_jsonl
 from svmd.app.data.readers.libsvm import read_libsvm
 from svmd.app.data.readers.messages import unreadable
-from svmd.app.data.readers.parquet import read_parquet
 from svmd.app.data.readers.xlsx import read_xlsx
 from svmd.app.data.tables.bounds import check_columns, check_expansion
 from svmd.app.data.tables.names import escape_names
@@ -37,7 +36,7 @@ OPTIONS_OF_FORMAT: dict[Format, set[str]] = {
 def read_file(
     path: Path, filename: str | None, options: FileOptions, settings: Settings, expected: Sequence[str] = ()
 ) -> Table | SparseTable:
-    """`expected` names columns that the caller hopes for, which helps to find a header."""
+    """`expected` names the columns that the caller needs, which helps to find the header."""
     if_damaged = unreadable("The file is gzipped, but damaged or incomplete. Compress it again.")
     with unpacked(path, settings, if_damaged) as plain:
         if plain.stat().st_size == 0:
@@ -52,6 +51,8 @@ def read_file(
             case "xlsx":
                 table = read_xlsx(plain, options, settings, expected)
             case "parquet":
+                from svmd.app.data.readers.parquet import read_parquet  # PyArrow is slow to import
+
                 table = read_parquet(plain, settings)
             case "jsonl":
                 table = read_jsonl(plain, options, settings)
@@ -98,9 +99,9 @@ def _choose_format(path: Path, filename: str | None, options: FileOptions) -> Fo
 def _check_options(kind: Format, options: FileOptions) -> None:
     for name, value in vars(options).items():
         if value is not None and name != "format" and name not in OPTIONS_OF_FORMAT[kind]:
-            takers = ", ".join(other for other, names in OPTIONS_OF_FORMAT.items() if name in names)
+            formats = ", ".join(other for other, names in OPTIONS_OF_FORMAT.items() if name in names)
             detail = (
-                f"{name} is for {takers} files, and this one is read as {kind}. "
+                f"{name} is for {formats} files, and this one is read as {kind}. "
                 "Leave it out, or give format if the file is of another kind."
             )
             raise ProblemError("option_does_not_apply", detail, field=name)

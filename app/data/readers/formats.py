@@ -1,4 +1,4 @@
-"""Tells a file's format from its first bytes. Its name counts only where they leave a doubt."""
+"""Detects a file's format from its first bytes. The file name is only a tie-breaker."""
 
 import re
 import zipfile
@@ -6,7 +6,6 @@ from pathlib import Path, PurePosixPath
 
 from svmd.app.data.readers.messages import unreadable
 from svmd.app.data.tables.table import Format
-from svmd.app.errors import ProblemError
 
 HEAD_BYTES = 1 << 20
 SAMPLED_LINES = 20
@@ -14,8 +13,8 @@ READABLE = "CSV, xlsx, Parquet, JSON Lines, ARFF or LIBSVM"
 UNPACK = "Unpack it and send the table itself, plain or gzipped."
 EXPORT = f"Send a table as {READABLE}."
 
-# What people send by mistake: how it begins, what it is, and what to do.
-FOREIGN = [
+# Files that are sent by mistake: (magic bytes, description, remedy).
+UNSUPPORTED = [
     (rb"%PDF-\d", "a PDF document", EXPORT),
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF.{4}WEBP|BM.{4}\0{4}", "an image", EXPORT),
     (rb"\xd0\xcf\x11\xe0", "an old (.xls) or encrypted Office file", "Save it as xlsx, with no password."),
@@ -46,7 +45,7 @@ FORMAT_OF_SUFFIX: dict[str, Format] = {
     ".svmlight": "libsvm",
 }
 JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
-JSON_REMARK = re.compile(r"(?:^|(?<=\r))[ \t]*+(?:#|//|```|~~~)[^\r\n]*+", re.MULTILINE)
+JSON_COMMENT = re.compile(r"(?:^|(?<=\r))[ \t]*+(?:#|//|```|~~~)[^\r\n]*+", re.MULTILINE)
 ARFF_START = re.compile(r"(?i)@(relation|attribute)\s")
 LIBSVM_LINE = re.compile(r"([-+.\d][-+.,\deE]*+(\s++|$))?(qid:\d++\s*+)?(\d++:[-+.\w]++(\s++|$))*+")
 LIBSVM_PAIR = re.compile(r"(^|\s)\d++:[-+.\d]")
@@ -65,18 +64,18 @@ def binary_format(path: Path) -> Format | None:
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         _check_is_workbook(path)
         return "xlsx"
-    for start, kind, remedy in FOREIGN:
+    for start, kind, remedy in UNSUPPORTED:
         if re.match(start, head, re.DOTALL):
-            raise _foreign(kind, remedy)
+            raise unreadable(f"The file is {kind}. {remedy}")
     return None
 
 
 def text_format(path: Path, filename: str | None) -> Format:
-    # Every mark that matters is ASCII, so dropping the other bytes serves for UTF-8 and UTF-16 alike.
+    # The syntax of every format is ASCII, so dropping other bytes works for both UTF-8 and UTF-16.
     head = read_head(path).translate(None, bytes([0, *range(128, 256)])).decode("ascii")
     lines = [line for line in map(str.strip, head.splitlines()) if line]
     named = FORMAT_OF_SUFFIX.get(PurePosixPath((filename or "").lower().removesuffix(".gz")).suffix)
-    bare = JSON_REMARK.sub("", head).lstrip()
+    bare = JSON_COMMENT.sub("", head).lstrip()
     if JSON_START.match(bare) or (named == "jsonl" and bare.startswith(("{", "["))):
         return "jsonl"
     first = next((line for line in lines if not line.startswith("%")), "")
@@ -89,7 +88,7 @@ def text_format(path: Path, filename: str | None) -> Format:
 
 
 def _is_libsvm(rows: list[str]) -> bool:
-    """A few bad lines are left for the reader to point out, but not a first one, which is a header."""
+    """Half the lines must match, including the first: one that does not is probably a CSV header."""
     fits = [LIBSVM_LINE.fullmatch(row) is not None for row in rows]
     return fits[0] and 2 * sum(fits) >= len(fits)
 
@@ -99,13 +98,13 @@ def _check_is_workbook(path: Path) -> None:
         with zipfile.ZipFile(path) as archive:
             members = {name.lower().replace("\\", "/") for name in archive.namelist()}
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
-        raise _foreign("a damaged or incomplete workbook or zip archive", "Save it again.") from None
+        raise unreadable(
+            "The file is a damaged or incomplete workbook or zip archive. Save it again."
+        ) from None
     if "xl/workbook.xml" in members:
         return
     if members & {"[content_types].xml", "content.xml"}:
-        raise _foreign("an office document, but no xlsx workbook", "Save the table as xlsx or CSV.")
-    raise _foreign("a zip archive", UNPACK)
-
-
-def _foreign(kind: str, remedy: str) -> ProblemError:
-    return unreadable(f"The file is {kind}. {remedy}")
+        raise unreadable(
+            "The file is an office document, but no xlsx workbook. Save the table as xlsx or CSV."
+        )
+    raise unreadable(f"The file is a zip archive. {UNPACK}")

@@ -1,4 +1,4 @@
-"""JSON Lines, and the layouts in which a .json file holds a table."""
+"""Reads JSON Lines, an array of objects, or pandas' `columns`, `index` and `split` layouts."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from svmd.app.data.readers.charset import decode
-from svmd.app.data.readers.formats import JSON_REMARK
+from svmd.app.data.readers.formats import JSON_COMMENT
 from svmd.app.data.readers.messages import unreadable
 from svmd.app.data.tables.nesting import check_json_nesting, too_deep
 from svmd.app.data.tables.records import table_from_records
@@ -17,13 +17,13 @@ from svmd.app.errors import Notice, ProblemError, counted, quote
 from svmd.app.settings import Settings
 
 SPACE = re.compile(r"\s*")
-GAP = re.compile(r"\s*,?\s*")
+SEPARATOR = re.compile(r"\s*,?\s*")
 DECODER = json.JSONDecoder()
 
 
 def read_jsonl(path: Path, options: FileOptions, settings: Settings) -> Table:
     text, warnings = decode(path.read_bytes(), options.encoding)
-    text, skipped = _without_remarks(text)
+    text, skipped = _without_comments(text)
     objects = _objects(text, settings)
     first_two = list(islice(objects, 2))
     if not first_two:
@@ -40,15 +40,15 @@ def read_jsonl(path: Path, options: FileOptions, settings: Settings) -> Table:
     return table
 
 
-def _without_remarks(text: str) -> tuple[str, list[Notice]]:
-    """Such lines are left blank, so the others keep their numbers. No line of JSON starts as they do."""
-    text, count = JSON_REMARK.subn("", text)
+def _without_comments(text: str) -> tuple[str, list[Notice]]:
+    """Blanks comments and Markdown fences, keeping line numbers. No line of valid JSON starts like them."""
+    text, count = JSON_COMMENT.subn("", text)
     message = f"Skipped {counted(count, 'line')} of comments or Markdown fences, which are not JSON."
     return text, [Notice(code="notes_skipped", message=message)] if count else []
 
 
 def _objects(text: str, settings: Settings) -> Iterator[dict[str, Any]]:
-    """One at a time, in an array or not: one call for them all would hold up every other thread."""
+    """Decodes one object at a time, because decoding the whole file at once would hold the GIL."""
     position = _after(SPACE, text, 0)
     in_array = text.startswith("[", position)
     position, row = _after(SPACE, text, position + in_array), 0
@@ -61,7 +61,7 @@ def _objects(text: str, settings: Settings) -> Iterator[dict[str, Any]]:
             )
             raise unreadable(detail, row)
         yield value
-        position, row = _after(GAP, text, end), row + 1
+        position, row = _after(SEPARATOR, text, end), row + 1
     if in_array and text[position:].strip() != "]":
         detail = f"The JSON array is cut short, or more follows it, on line {_line(text, position)}."
         raise unreadable(f"{detail} Send one whole array, or an object on each line.")
@@ -88,11 +88,11 @@ def _unwrap(whole: dict[str, Any]) -> tuple[Iterator[dict[str, Any]], list[Notic
     names, data, parts = whole.get("columns"), whole.get("data"), list(whole.values())
     if _is_list_of(names, str) and _is_list_of(data, list):
         return _named_rows(whole["columns"], whole["data"]), []
-    holders = [name for name, part in whole.items() if _is_list_of(part, dict)]
-    if len(holders) == 1:
-        message = f"The rows were taken from {quote(holders[0])}, and the rest of the file was left out."
+    list_keys = [name for name, part in whole.items() if _is_list_of(part, dict)]
+    if len(list_keys) == 1:
+        message = f"The rows were taken from {quote(list_keys[0])}, and the rest of the file was left out."
         warnings = [Notice(code="rows_unwrapped", message=message)] if len(whole) > 1 else []
-        return iter(whole[holders[0]]), warnings
+        return iter(whole[list_keys[0]]), warnings
     if _is_list_of(parts, list) and len(set(map(len, parts))) == 1:
         return (dict(zip(whole, row, strict=True)) for row in zip(*parts, strict=True)), []
     if not _is_list_of(parts, dict):
@@ -118,8 +118,8 @@ def _is_list_of(value: Any, kind: type) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, kind) for item in value)
 
 
-def _after(gap: re.Pattern[str], text: str, position: int) -> int:
-    return found.end() if (found := gap.match(text, position)) else position
+def _after(pattern: re.Pattern[str], text: str, position: int) -> int:
+    return found.end() if (found := pattern.match(text, position)) else position
 
 
 def _line(text: str, position: int) -> int:

@@ -1,4 +1,4 @@
-"""Where a table starts in a text file or a sheet: its titles, its header and its first data row."""
+"""Finds where a table starts in a text file or a sheet (titles, header, data), and names its columns."""
 
 import re
 from collections import Counter
@@ -13,10 +13,12 @@ from svmd.app.errors import Notice, ProblemError, counted, listing, quote
 Row: TypeAlias = list[str]  # cells without their padding; "" where empty
 
 SAMPLE_ROWS = 200
-MAX_TITLE_ROWS = 100
-# A number, an amount or a date in any spelling. Only the header's place depends on this, never a value.
-FIGURE = re.compile(r"[-+−($€£¥\s]{0,4}[.,]?\d[-\d.,:/'’\s]{0,40}(?:[eE][-+]?\d+|T[\d:.+Z-]+)?[)%$€£\s]{0,3}")
-GAPS = frozenset(["", "?", "-", ".", "na", "n/a", "#n/a", "nan", "null", "none"])
+MAX_TITLE_ROWS = 100  # the header must be among these first rows
+# Loosely matches a number, an amount or a date. It is used to find the table, never to parse a value.
+NUMBER_LIKE = re.compile(
+    r"[-+−($€£¥\s]{0,4}[.,]?\d[-\d.,:/'’\s]{0,40}(?:[eE][-+]?\d+|T[\d:.+Z-]+)?[)%$€£\s]{0,3}"
+)
+MISSING_MARKERS = frozenset(["", "?", "-", ".", "na", "n/a", "#n/a", "nan", "null", "none"])
 UNNAMED = re.compile(r"column_\d+")
 
 
@@ -28,10 +30,14 @@ class Layout:
 
 
 def find_layout(rows: list[Row], header: bool | None, expected: Sequence[str]) -> Layout:
-    """`rows` are the first rows that are not empty. `header` is what the user said, if anything."""
+    """`rows` are the first non-empty rows, and `header` is the user's option.
+
+    The header is the row that names an expected column, or else the first full row if its types differ from
+    those of the rows below.
+    """
     warnings = []
     is_title = _title_flags(rows)
-    start = None if header is False else _row_that_names(rows, is_title, expected)
+    start = None if header is False else _find_expected_header(rows, is_title, expected)
     if start is not None:
         header = True
     else:
@@ -49,7 +55,7 @@ def find_layout(rows: list[Row], header: bool | None, expected: Sequence[str]) -
                 f"If {show(rows[start])} names the columns, send header=true."
             )
             warnings.append(Notice(code="no_header", message=message))
-    while not header and start and _is_sparse_data(rows[start - 1], rows[start:]):
+    while not header and start and _is_incomplete_row(rows[start - 1], rows[start:]):
         start -= 1
     if start:
         message = f"Skipped {counted(start, 'row')} above the table, starting with {show(rows[0])}."
@@ -67,7 +73,7 @@ def show(row: Row) -> str:
 
 def extent(row: Row) -> int:
     """The number of cells up to the last that is filled."""
-    return next((place for place in range(len(row), 0, -1) if row[place - 1]), 0)
+    return next((index for index in range(len(row), 0, -1) if row[index - 1]), 0)
 
 
 def _filled(row: Row) -> int:
@@ -75,92 +81,92 @@ def _filled(row: Row) -> int:
 
 
 def _title_flags(rows: list[Row]) -> list[bool]:
-    """Which rows are too bare to be a header. At least one is not."""
+    """Flags rows with too few filled cells to be the header. At least one row is left unflagged."""
     body = rows[len(rows) // 2 :]
-    filled, reach = median_high(map(_filled, body)), median_high(map(extent, body))
-    return [2 * _filled(row) <= filled and (extent(row) < reach or reach > 2) for row in rows]
+    filled, width = median_high(map(_filled, body)), median_high(map(extent, body))
+    return [2 * _filled(row) <= filled and (extent(row) < width or width > 2) for row in rows]
 
 
-def _row_that_names(rows: list[Row], is_title: list[bool], expected: Sequence[str]) -> int | None:
+def _find_expected_header(rows: list[Row], is_title: list[bool], expected: Sequence[str]) -> int | None:
     best, best_score = None, (0, 0)
     numeric = numeric_columns(rows[len(rows) // 2 :])
-    for place, row in enumerate(rows[:MAX_TITLE_ROWS]):
+    for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
         matches = count_matches(row, expected)
-        if matches == 1 and (is_title[place] or _looks_like_data(rows, place, numeric, expected)):
+        if matches == 1 and (is_title[index] or _looks_like_data(rows, index, numeric, expected)):
             continue
         if matches and (matches, extent(row)) > best_score:
-            best, best_score = place, (matches, extent(row))
+            best, best_score = index, (matches, extent(row))
     return best
 
 
 def _looks_like_data(rows: list[Row], start: int, numeric: set[int], expected: Sequence[str]) -> bool:
-    """A cell can equal a column's name, as in a column `spam` that holds spam and ham."""
+    """Whether a matched name is really a value, as in a column `spam` that holds spam and ham."""
     row, below = rows[start], [other for other in rows[start + 1 :] if other != rows[start]]
-    place = next(place for place, cell in enumerate(row) if count_matches([cell], expected))
-    if FIGURE.fullmatch(row[place]):
+    index = next(index for index, cell in enumerate(row) if count_matches([cell], expected))
+    if NUMBER_LIKE.fullmatch(row[index]):
         return start > 0 and len(rows[start - 1]) == len(row) == _filled(rows[start - 1])
     cells = [row[column] for column in numeric if column < len(row)]
-    if any(cell.casefold() not in GAPS and not FIGURE.fullmatch(cell) for cell in cells):
+    if any(cell.casefold() not in MISSING_MARKERS and not NUMBER_LIKE.fullmatch(cell) for cell in cells):
         return False
-    return row[place] in _column(below, place) or any(
+    return row[index] in _column(below, index) or any(
         _filled(above) >= _filled(row) for above in rows[:start]
     )
 
 
 def _likeliest_start(rows: list[Row], is_title: list[bool]) -> int:
-    """Of the rows above the first figures, the first that spans the table."""
+    """The first row that spans the table, looking no further than the first row of numbers."""
     body = rows[len(rows) // 2 :]
-    numeric, reach = numeric_columns(body), median_high(map(extent, body))
+    numeric, width = numeric_columns(body), median_high(map(extent, body))
     length = median_high(map(len, body))
     candidates: list[int] = []
-    for place, row in enumerate(rows[:MAX_TITLE_ROWS]):
-        if is_title[place]:
+    for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
+        if is_title[index]:
             continue
-        figures = sum(bool(FIGURE.fullmatch(row[column])) for column in numeric if column < len(row))
-        if 2 * figures > len(numeric) and len(row) >= length:
-            return candidates[-1] if candidates else place
-        if extent(row) >= reach and len(row) <= length + 1:
-            return place
-        candidates.append(place)
+        numbers = sum(bool(NUMBER_LIKE.fullmatch(row[column])) for column in numeric if column < len(row))
+        if 2 * numbers > len(numeric) and len(row) >= length:
+            return candidates[-1] if candidates else index
+        if extent(row) >= width and len(row) <= length + 1:
+            return index
+        candidates.append(index)
     return is_title.index(False)
 
 
-def _column(rows: list[Row], place: int) -> list[str]:
-    return [row[place] for row in rows if place < len(row) and row[place].casefold() not in GAPS]
+def _column(rows: list[Row], index: int) -> list[str]:
+    return [row[index] for row in rows if index < len(row) and row[index].casefold() not in MISSING_MARKERS]
 
 
 def numeric_columns(rows: list[Row]) -> set[int]:
-    columns = (_column(rows[:40], place) for place in range(max(map(len, rows), default=0)))
+    columns = (_column(rows[:40], index) for index in range(max(map(len, rows), default=0)))
     return {
-        place
-        for place, cells in enumerate(columns)
-        if 3 * sum(bool(FIGURE.fullmatch(cell)) for cell in cells) > 2 * len(cells)
+        index
+        for index, cells in enumerate(columns)
+        if 3 * sum(bool(NUMBER_LIKE.fullmatch(cell)) for cell in cells) > 2 * len(cells)
     }
 
 
 def _is_header(row: Row, below: list[Row], numeric: set[int]) -> bool | None:
-    """Whether the row differs in kind from those below it, or None if nothing tells."""
+    """Whether the row's types differ from those of the rows below, or None if there is no evidence."""
     below = [other for other in below if other != row] or below
-    figures, words, known, novel = [], 0, 0, 0
-    for place, cell in enumerate(row):
-        if cell.casefold() in GAPS:
+    numbers, words, known, novel = [], 0, 0, 0
+    for index, cell in enumerate(row):
+        if cell.casefold() in MISSING_MARKERS:
             continue
-        if FIGURE.fullmatch(cell):
-            figures.append(cell)
-        elif place in numeric:
+        if NUMBER_LIKE.fullmatch(cell):
+            numbers.append(cell)
+        elif index in numeric:
             words += 1
-        elif counts := Counter(value.casefold() for value in _column(below, place)):
+        elif counts := Counter(value.casefold() for value in _column(below, index)):
             known += cell.casefold() in counts
             novel += cell.casefold() not in counts and 3 * len(counts) <= counts.total()
-    if not figures:
+    if not numbers:
         if words:
             return True
         return known < novel if known or novel else None
     if not below or known:
-        return words > len(figures)
-    if words >= len(figures) or (words and novel) or _counts_up(figures, bool(words or novel)):
+        return words > len(numbers)
+    if words >= len(numbers) or (words and novel) or _are_consecutive(numbers, bool(words or novel)):
         return True
-    if novel and len(below) >= 20 and not any(_holds_rare_word(below, place) for place in range(len(row))):
+    if novel and len(below) >= 20 and not any(_holds_rare_word(below, index) for index in range(len(row))):
         detail = (
             f"The first row, {show(row)}, could be a header or data: it holds numbers, "
             "and words that no row near it has. Send header=true or header=false."
@@ -169,49 +175,49 @@ def _is_header(row: Row, below: list[Row], numeric: set[int]) -> bool | None:
     return False
 
 
-def _holds_rare_word(rows: list[Row], place: int) -> bool:
-    counts = Counter(cell for cell in _column(rows, place) if not FIGURE.fullmatch(cell))
+def _holds_rare_word(rows: list[Row], index: int) -> bool:
+    counts = Counter(cell for cell in _column(rows, index) if not NUMBER_LIKE.fullmatch(cell))
     return 1 in counts.values() and 3 * len(counts) <= counts.total()
 
 
-def _counts_up(figures: list[str], beside_words: bool) -> bool:
-    """Names such as 0, 1, 2, 3, which pandas writes, or 2021, 2022."""
-    if len(figures) < (2 if beside_words else 4) or not all(map(str.isdecimal, figures)):
+def _are_consecutive(numbers: list[str], beside_words: bool) -> bool:
+    """Whether the numbers could be column names, such as pandas' 0, 1, 2, 3 or the years 2021, 2022."""
+    if len(numbers) < (2 if beside_words else 4) or not all(map(str.isdecimal, numbers)):
         return False
-    steady = all(int(right) - int(left) == 1 for left, right in pairwise(figures))
-    return steady and (beside_words or figures[0] == "0" or len(figures[0]) == 4)
+    steady = all(int(right) - int(left) == 1 for left, right in pairwise(numbers))
+    return steady and (beside_words or numbers[0] == "0" or len(numbers[0]) == 4)
 
 
-def _is_sparse_data(row: Row, below: list[Row]) -> bool:
-    """In a file without a header, a row with many gaps is no title if its cells suit their columns."""
+def _is_incomplete_row(row: Row, below: list[Row]) -> bool:
+    """In a file without a header, a mostly empty row is data if its cells fit their columns."""
     numeric = numeric_columns(below)
     return len(row) == len(below[0]) and all(
-        FIGURE.fullmatch(cell) if place in numeric else cell in _column(below, place)
-        for place, cell in enumerate(row)
-        if cell.casefold() not in GAPS
+        NUMBER_LIKE.fullmatch(cell) if index in numeric else cell in _column(below, index)
+        for index, cell in enumerate(row)
+        if cell.casefold() not in MISSING_MARKERS
     )
 
 
 def name_columns(header: Row | None, is_empty: Sequence[bool]) -> tuple[dict[int, str], list[Notice]]:
-    """By position, the name of each column that has a name or a value."""
+    """Distinct names by position, for each column with a name or a value. Repeats become name_2, name_3."""
     if header is None:
-        width = max((place + 1 for place, empty in enumerate(is_empty) if not empty), default=0)
-        return {place: f"column_{place + 1}" for place in range(width)}, []
+        width = max((index + 1 for index, empty in enumerate(is_empty) if not empty), default=0)
+        return {index: f"column_{index + 1}" for index in range(width)}, []
     written = [" ".join(name.splitlines()) for name in header] + [""] * (len(is_empty) - len(header))
-    kept = [place for place, empty in enumerate(is_empty) if written[place] or not empty]
+    kept = [index for index, empty in enumerate(is_empty) if written[index] or not empty]
     reserved = set(written)
     copies: dict[str, int] = {}
     names, renamed = {}, []
-    for position, place in enumerate(kept, 1):
-        name = stem = written[place] or f"column_{position}"
-        if stem in copies or (not written[place] and stem in reserved):
+    for number, index in enumerate(kept, 1):
+        name = stem = written[index] or f"column_{number}"
+        if stem in copies or (not written[index] and stem in reserved):
             while name in reserved:
                 copies[stem] = copies.get(stem, 1) + 1
                 name = f"{stem}_{copies[stem]}"
             renamed.append(f"{quote(stem)} to {quote(name)}")
         copies.setdefault(stem, 1)
         reserved.add(name)
-        names[place] = name
+        names[index] = name
     if not renamed:
         return names, []
     message = f"Columns share a name, so later ones were renamed: {listing(renamed)}."

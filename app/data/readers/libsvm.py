@@ -1,6 +1,6 @@
-"""LIBSVM's format: a label, then index:value for each feature that is not 0.
+"""Reads LIBSVM's format: a label, then index:value for each non-zero feature.
 
-Parsed with polars, since scikit-learn's loader names no line in its errors and needs a label on each.
+Parsed with Polars, because scikit-learn's loader gives no line number in its errors and requires labels.
 """
 
 import io
@@ -87,9 +87,9 @@ def _read_pairs(lines: pl.DataFrame, first: int, max_index: int) -> csr_array:
         f"The highest index allowed is {max_index}. Renumber the features, or raise SVMD_MAX_LIBSVM_INDEX."
     )
     _refuse_any(pairs, pl.col("index") > max_index, too_high, "too_many_columns")
-    places = ((pairs["line"] - first).cast(pl.Int32).to_numpy(), pairs["index"].cast(pl.Int32).to_numpy())
-    block = csr_array((np.array(pairs["value"]), places), shape=(len(lines), max_index + 1))
-    if block.nnz < len(pairs):  # SciPy has added up the values that share a place
+    indices = ((pairs["line"] - first).cast(pl.Int32).to_numpy(), pairs["index"].cast(pl.Int32).to_numpy())
+    block = csr_array((np.array(pairs["value"]), indices), shape=(len(lines), max_index + 1))
+    if block.nnz < len(pairs):  # SciPy summed duplicate indices
         _refuse_any(pairs, ~pl.struct("line", "index").is_first_distinct(), "Give each index once in a line.")
     return block
 

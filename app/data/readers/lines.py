@@ -1,7 +1,7 @@
-"""Turns the lines of a text file into records of strict CSV, each with its count of cells.
+"""Rewrites the lines of a text file as strict CSV records, and counts the cells of each.
 
-polars alone pads short rows, and lets a stray quote swallow the lines below it, without a word. So it checks
-every line first, and only those that are not strict CSV by themselves go through Python.
+Polars' CSV reader silently pads short rows and lets a stray quote swallow the lines below it. So every line
+is checked by a regular expression first, and only the irregular ones are parsed in Python.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import polars as pl
 from svmd.app.data.readers.dialect import Dialect, Record
 from svmd.app.errors import Notice, listing
 
-MAX_PATTERN_CELLS = 200  # a longer pattern outgrows the fast engine
+MAX_PATTERN_CELLS = 200  # a longer pattern makes Polars fall back to a slower regex engine
 _QUOTED = r'"(?:[^"]|"")*"'
 
 
@@ -26,18 +26,18 @@ def split_records(data: bytes, dialect: Dialect, width: int) -> Records:
     """`width` is the usual number of cells in a row."""
     is_plain = len(dialect.delimiter.encode()) == 1 and not dialect.is_spaces
     separator = dialect.delimiter if is_plain else "\t"
-    gap = rf"\x{ord(separator):02x}"
+    sep = rf"\x{ord(separator):02x}"
     text = pl.col("text")
     frame = pl.read_lines(data, name="text", row_index_name="line", row_index_offset=1)
 
-    # Nearly every line is strict CSV of the usual width, which one pass shows.
-    is_usual, irregular = pl.lit(False), text.str.contains_any(['"', dialect.quote_mark.decode()])
+    # Nearly every line is strict CSV of the usual width, so one pass tests for that first.
+    is_usual, irregular = pl.lit(False), text.str.contains_any(['"', dialect.quote_char.decode()])
     unusual = pl.when(~pl.col("usual")).then(text)
-    if is_plain and dialect.quote_mark == b'"':
-        cell = rf'(?:{_QUOTED}|[^"{gap}]*)'
+    if is_plain and dialect.quote_char == b'"':
+        cell = rf'(?:{_QUOTED}|[^"{sep}]*)'
         if width <= MAX_PATTERN_CELLS:
-            is_usual = text.str.contains(rf"^{cell}(?:{gap}{cell}){{{width - 1}}}$")
-        irregular = ~unusual.str.contains(rf"^{cell}(?:{gap}{cell})*$")
+            is_usual = text.str.contains(rf"^{cell}(?:{sep}{cell}){{{width - 1}}}$")
+        irregular = ~unusual.str.contains(rf"^{cell}(?:{sep}{cell})*$")
     elif not is_plain and not dialect.is_spaces:
         irregular |= text.str.contains("\t", literal=True)
     frame = frame.lazy().with_columns(usual=is_usual).collect()
@@ -45,12 +45,12 @@ def split_records(data: bytes, dialect: Dialect, width: int) -> Records:
     starts = frame.lazy().select("line", start=size.cum_sum() - size, odd=irregular).filter("odd").collect()
     if not is_plain:
         trimmed = text.str.strip_chars(" \t") if dialect.is_spaces else text
-        frame = frame.lazy().with_columns(trimmed.str.replace_all(dialect.gap, separator)).collect()
+        frame = frame.lazy().with_columns(trimmed.str.replace_all(dialect.pattern, separator)).collect()
     frame, warnings = _rewrite(frame, starts, data, dialect, width, separator)
 
     counted = unusual.str.replace_all('"[^"]*"', "").str.count_matches(separator, literal=True) + 1
     length = counted.fill_null(width)
-    empty = text.str.contains(rf'^(?:\s|{gap}|"\s*")*$') & ~text.str.contains('"""', literal=True)
+    empty = text.str.contains(rf'^(?:\s|{sep}|"\s*")*$') & ~text.str.contains('"""', literal=True)
     return Records(frame.lazy().with_columns(length=length, empty=empty).collect(), separator, warnings)
 
 
@@ -59,9 +59,9 @@ def _rewrite(
 ) -> tuple[pl.DataFrame, list[Notice]]:
     if starts.is_empty():
         return frame, []
-    places: list[int] = []
+    indices: list[int] = []
     texts: list[str | None] = []
-    joined, parted = [], []
+    joined, unclosed = [], []
     done, seen_stray, seen_multiline = -1, False, False
     for line, start, _ in starts.iter_rows():
         if start <= done:
@@ -73,17 +73,17 @@ def _rewrite(
             never_quotes = (seen_stray or dialect.delimiter == "\t") and not seen_multiline
             if never_quotes or len(record.cells) != width:
                 record, extra_lines = dialect.record(data, start, multiline=False), 0
-                parted.append(line)
+                unclosed.append(line)
             else:
                 joined.append(line)
         elif extra_lines:
             seen_multiline = True
         seen_stray |= record.has_stray_quote
         done = record.end
-        places += range(line - 1, line + extra_lines)
+        indices += range(line - 1, line + extra_lines)
         texts += [_strict(record, separator), *[None] * extra_lines]
-    rewritten = frame["text"].scatter(places, pl.Series(texts, dtype=pl.String))
-    return frame.with_columns(rewritten).drop_nulls(), _quote_warnings(joined, parted)
+    rewritten = frame["text"].scatter(indices, pl.Series(texts, dtype=pl.String))
+    return frame.with_columns(rewritten).drop_nulls(), _quote_warnings(joined, unclosed)
 
 
 def _are_whole_rows(data: bytes, start: int, end: int, dialect: Dialect, width: int) -> bool:
@@ -99,7 +99,7 @@ def _strict(record: Record, separator: str) -> str:
     return separator.join('"' + cell.decode().replace('"', '""') + '"' for cell in record.cells)
 
 
-def _quote_warnings(joined: list[int], parted: list[int]) -> list[Notice]:
+def _quote_warnings(joined: list[int], unclosed: list[int]) -> list[Notice]:
     warnings = []
     if joined:
         message = (
@@ -107,7 +107,7 @@ def _quote_warnings(joined: list[int], parted: list[int]) -> list[Notice]:
             "their own. They were read as one row. If they are not, remove the quote or close it."
         )
         warnings.append(Notice(code="lines_joined", message=message))
-    if parted:
-        message = f"A quote on line {listing(parted)} is not closed on that line, and was read as text."
+    if unclosed:
+        message = f"A quote on line {listing(unclosed)} is not closed on that line, and was read as text."
         warnings.append(Notice(code="stray_quote", message=message))
     return warnings

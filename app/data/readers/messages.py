@@ -1,4 +1,4 @@
-"""The warnings and refusals that several readers share."""
+"""The warnings and errors that several readers share."""
 
 from collections.abc import Collection
 

@@ -1,4 +1,4 @@
-"""Parquet, with each of its types reduced to one of a table's."""
+"""Reads Parquet, casting each type to one that a `Table` allows. Times become UTC, and durations seconds."""
 
 import json
 import re
@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from polars.exceptions import PanicException, PolarsError
+from pyarrow import ArrowException, parquet
 
 from svmd.app.data.readers.messages import unreadable
 from svmd.app.data.tables.bounds import CELL_BYTES, check_expansion, check_shape
@@ -19,7 +21,7 @@ from svmd.app.errors import Notice, ProblemError, quote
 from svmd.app.settings import Settings
 
 PANDAS_INDEX = re.compile(r"__index_level_\d+__")
-FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 16, 1024
+MIN_BATCH_ROWS, MAX_BATCH_ROWS = 16, 1024
 EPOCH = date(1970, 1, 1)
 CALENDAR_DAYS = ((date.min - EPOCH).days, (date.max - EPOCH).days)
 
@@ -28,13 +30,13 @@ def read_parquet(path: Path, settings: Settings) -> Table:
     try:
         _check_footer(path, settings)
         frame = pl.read_parquet(path, glob=False, hive_partitioning=False)
-        # Nameless, since polars takes a name such as ^a$ for a pattern.
+        # Names are removed because Polars treats one such as ^a$ as a regular expression.
         columns = {column.name: column.rename("") for column in frame}
         # A dictionary stores a long string once, however many cells hold it.
         check_expansion(sum(map(_text_bytes, columns.values())), settings)
         kept = {name: column for name, column in columns.items() if not PANDAS_INDEX.fullmatch(name)}
         cells = pl.DataFrame({name: _reduce(name, column) for name, column in kept.items()})
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError, OverflowError):
+    except (ArrowException, PolarsError, PanicException, OSError, ValueError, OverflowError):
         raise _damaged() from None
     warnings = nested_warning([name for name, column in kept.items() if column.dtype.is_nested()])
     if len(kept) < len(columns):
@@ -44,19 +46,13 @@ def read_parquet(path: Path, settings: Settings) -> Table:
 
 
 def _check_footer(path: Path, settings: Settings) -> None:
-    """Refuses by the sizes that the file declares, which polars does not show, before any page is read."""
-    import pyarrow
-    from pyarrow import parquet
-
-    try:
-        footer = parquet.read_metadata(path)
-        schema = footer.schema.to_arrow_schema()
-        check_shape(footer.num_rows, footer.num_columns, settings)
-        _check_nesting(schema, settings)
-        groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
-        chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
-    except pyarrow.ArrowException:
-        raise _damaged() from None
+    """Checks the sizes in the footer before any page is read. Polars does not expose them; PyArrow does."""
+    footer = parquet.read_metadata(path)
+    schema = footer.schema.to_arrow_schema()
+    check_shape(footer.num_rows, footer.num_columns, settings)
+    _check_nesting(schema, settings)
+    groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
+    chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
     if sum(group.num_rows for group in groups) != footer.num_rows:
         raise _damaged()
     # A value of fixed length is copied into every cell, even from a dictionary.
@@ -70,26 +66,19 @@ def _check_footer(path: Path, settings: Settings) -> None:
         _check_shared_prefixes(path, prefixed, settings)
     for name, uses in Counter(schema.names).most_common(1):
         if uses > 1:
-            detail = f"The file has {uses} columns named {quote(name)}. Give each its own name."
-            raise unreadable(detail)
+            raise unreadable(f"The file has {uses} columns named {quote(name)}. Give each its own name.")
 
 
 def _check_shared_prefixes(path: Path, chunks: list[Any], settings: Settings) -> None:
-    """Text stored as its difference from the cell above has no declared size, so it is read in batches."""
-    import pyarrow
-    from pyarrow import parquet
-
+    """Prefix-compressed text (DELTA_BYTE_ARRAY) declares no decoded size, so it is measured in batches."""
     longest_cell = max(1, *(chunk.total_uncompressed_size for chunk in chunks))
-    batch_rows = min(max(settings.max_expanded_bytes // longest_cell, FEWEST_BATCH_ROWS), MOST_BATCH_ROWS)
+    batch_rows = min(max(settings.max_expanded_bytes // longest_cell, MIN_BATCH_ROWS), MAX_BATCH_ROWS)
     n_bytes = 0
-    try:
-        with parquet.ParquetFile(path) as file:
-            for name in {chunk.path_in_schema for chunk in chunks}:
-                for batch in file.iter_batches(batch_rows, columns=[name], use_threads=False):
-                    n_bytes += batch.nbytes
-                    check_expansion(n_bytes, settings)
-    except pyarrow.ArrowException:
-        raise _damaged() from None
+    with parquet.ParquetFile(path) as file:
+        for name in {chunk.path_in_schema for chunk in chunks}:
+            for batch in file.iter_batches(batch_rows, columns=[name], use_threads=False):
+                n_bytes += batch.nbytes
+                check_expansion(n_bytes, settings)
 
 
 def _check_nesting(schema: Any, settings: Settings) -> None:
@@ -130,7 +119,7 @@ def _reduce(name: str, column: pl.Series) -> pl.Series:
         whole = column.cast(pl.Int64, strict=False)
         return whole if whole.null_count() == column.null_count() else column.cast(pl.String)
     if dtype.is_numeric():
-        # By way of text, a float32 0.1 becomes the 0.1 of every other format, and not 0.10000000149.
+        # Casting through text turns a float32 0.1 into 0.1, as in other formats, and not 0.10000000149.
         return (column if dtype == pl.Float64 else column.cast(pl.String).cast(pl.Float64)).fill_nan(None)
     if dtype.is_nested():
         texts = [None if cell is None else _json_text(cell) for cell in column.to_list()]
@@ -150,7 +139,7 @@ def _reduce(name: str, column: pl.Series) -> pl.Series:
         case pl.Binary():
             try:
                 return column.cast(pl.String)  # some writers do not mark their strings as such
-            except pl.exceptions.PolarsError:
+            except PolarsError:
                 return column.bin.encode("hex")
     return column.cast(pl.String)
 
@@ -169,5 +158,4 @@ def _json_text(cell: object) -> str:
 
 
 def _damaged() -> ProblemError:
-    detail = "The Parquet file is damaged, incomplete or encrypted. Write it again."
-    return unreadable(detail)
+    return unreadable("The Parquet file is damaged, incomplete or encrypted. Write it again.")

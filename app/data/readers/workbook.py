@@ -1,4 +1,4 @@
-"""A workbook's sheets as rows of Python values, read within a bound on memory."""
+"""Reads a workbook's sheets as rows of Python values, in a subprocess with limited memory and time."""
 
 import io
 import os
@@ -17,8 +17,8 @@ Cell: TypeAlias = str | float | bool | date | time | timedelta
 NumberedRow: TypeAlias = tuple[int, list[Cell]]
 
 SCRIPT = Path(__file__).with_name("workbook_process.py")
-MAX_SECONDS = 120
-SIGNS_OF_SIZE = ("Cell limit exceeded", "memory allocation", "MemoryError", "capacity overflow")
+MAX_SECONDS = 120  # for each sheet
+OUT_OF_MEMORY_MESSAGES = ("Cell limit exceeded", "memory allocation", "MemoryError", "capacity overflow")
 
 
 def list_sheets(path: Path, settings: Settings) -> list[tuple[str, bool]]:
@@ -48,7 +48,7 @@ def _run(path: Path, settings: Settings, subject: str, *sheet: str) -> list[Any]
 
 
 def _failure(log: str, subject: str, settings: Settings) -> Exception:
-    if any(sign in log for sign in SIGNS_OF_SIZE):
+    if any(sign in log for sign in OUT_OF_MEMORY_MESSAGES):
         detail = (
             f"{subject} takes more than {settings.max_expanded_bytes:,} bytes once opened. Delete any stray "
             "cell far from the table (Ctrl+End finds it), save it as CSV, or raise SVMD_MAX_EXPANDED_BYTES."

@@ -1,8 +1,8 @@
-"""A script that reads one sheet, in a process of its own, and writes it to standard output as pickles.
+"""A script that reads one sheet and writes it to standard output as pickles.
 
-calamine lays a sheet out as a full grid, so one cell in the far corner of a tiny file asks for hundreds of
-gigabytes, and Rust aborts when it cannot have them. Here that ends only this process. It imports nothing of
-the service, so that it starts at once.
+calamine allocates the whole rectangle from the first cell to the last, so one far-off cell in a tiny file can
+ask for hundreds of gigabytes, and Rust aborts when allocation fails. A subprocess contains that crash. It
+imports nothing from svmd, so that it starts quickly.
 """
 
 import pickle
@@ -44,7 +44,7 @@ def _send_rows(sheet: CalamineSheet, max_bytes: int) -> None:
             for row in below:
                 row[column - left] = value
             copied_bytes += len(str(value).encode()) * len(below)
-    if copied_bytes > max_bytes:  # they are one string here, but not in the table
+    if copied_bytes > max_bytes:  # the copies share one string here, but will not in the table
         raise MemoryError
     step = CELLS_PER_BATCH // sheet.width + 1
     for start in range(0, len(rows), step):

@@ -1,4 +1,4 @@
-"""Excel workbooks: which sheet holds the table, and the types of its columns."""
+"""Reads an Excel workbook: chooses the sheet, finds the table on it and types its columns."""
 
 from collections.abc import Sequence
 from datetime import date, datetime, time
@@ -21,9 +21,9 @@ from svmd.app.data.readers.non_data_rows import (
     MAX_NOTES,
     MAX_TOTALS,
     count_totals,
-    is_credit,
     is_header_copy,
     is_note,
+    is_source_note,
     is_units,
 )
 from svmd.app.data.readers.workbook import Cell, NumberedRow, list_sheets, read_sheet
@@ -32,7 +32,7 @@ from svmd.app.data.tables.table import FileOptions, Table
 from svmd.app.errors import Notice, ProblemError, listing, quote, suggest
 from svmd.app.settings import Settings
 
-MAX_SHEETS_SEARCHED = 10
+MAX_SHEETS_SEARCHED = 10  # of the visible ones
 
 
 def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Sequence[str] = ()) -> Table:
@@ -47,8 +47,8 @@ def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Se
     if not body:
         raise no_rows(header)
     body, notes = _without_notes(body, width=sum(map(bool, header or sample[layout.first_row])))
-    gaps = [gap for (above, _), (below, _) in pairwise(body) for gap in range(above + 1, below)]
-    warnings += layout.warnings + notes + skipped("empty_rows_skipped", "empty row", "sheet row", gaps)
+    empty_rows = [number for (above, _), (below, _) in pairwise(body) for number in range(above + 1, below)]
+    warnings += layout.warnings + notes + skipped("empty_rows_skipped", "empty row", "sheet row", empty_rows)
     if header:
         copies = _header_copies(body, header)
         warnings += skipped("header_repeated", "copies of the header", "sheet row", sorted(copies))
@@ -63,13 +63,13 @@ def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Se
     warnings += skipped("total_skipped", "row", "sheet row", [row[0] for row in body[end:]], " of totals")
     del body[end:]
 
-    columns = [_typed([cells[place] for _, cells in body]) for place in range(len(body[0][1]))]
+    columns = [_typed([cells[index] for _, cells in body]) for index in range(len(body[0][1]))]
     names, renamed = name_columns(header, [values.null_count() == len(body) for values, _ in columns])
     return Table(
-        cells=pl.DataFrame([columns[place][0].alias(name) for place, name in names.items()]),
+        cells=pl.DataFrame([columns[index][0].alias(name) for index, name in names.items()]),
         typed=True,
         has_header=header is not None,
-        numbers={name: found for place, name in names.items() if (found := columns[place][1]) is not None},
+        numbers={name: found for index, name in names.items() if (found := columns[index][1]) is not None},
         warnings=warnings + renamed,
     )
 
@@ -77,7 +77,7 @@ def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Se
 def _choose_sheet(
     path: Path, wanted: str | None, settings: Settings, expected: Sequence[str]
 ) -> tuple[list[NumberedRow], list[Notice]]:
-    """The first sheet with the expected names, unless it is tiny beside another, as a cover is."""
+    """The sheet with the most expected names. A tie goes to the first, unless another is 3 times larger."""
     sheets = list_sheets(path, settings)
     names = [name for name, _ in sheets]
     if wanted is not None:
@@ -124,14 +124,14 @@ def _header_copies(body: list[NumberedRow], header: Row) -> set[int]:
 
 
 def _without_notes(body: list[NumberedRow], width: int) -> tuple[list[NumberedRow], list[Notice]]:
-    """Drops remarks that stand under the table, below an empty row."""
+    """Drops the notes under the table that follow an empty row."""
     end = len(body)
-    for place in range(len(body) - 1, max(len(body) - 1 - MAX_NOTES, 0), -1):
-        row = _as_text([body[place]])[0]
+    for index in range(len(body) - 1, max(len(body) - 1 - MAX_NOTES, 0), -1):
+        row = _as_text([body[index]])[0]
         if not is_note(row, width):
             break
-        if body[place][0] - body[place - 1][0] > 1 or is_credit(row):
-            end = place
+        if body[index][0] - body[index - 1][0] > 1 or is_source_note(row):
+            end = index
     if end == len(body):
         return body, []
     which = f" below the rows, starting with {show(_as_text([body[end]])[0])}"
@@ -151,7 +151,7 @@ def _text(cell: Cell) -> str:
 
 
 def _typed(cells: list[Cell]) -> tuple[pl.Series, pl.Series | None]:
-    """A column in the one type that its cells share; or else as text, with the numbers among them."""
+    """Returns (column, None) if the cells share a type, or else (cells as text, the numbers among them)."""
     values = [None if isinstance(cell, str) and not cell.strip() else cell for cell in cells]
     kinds = set(map(type, values)) - {type(None)}
     if kinds and kinds <= {int, float}:

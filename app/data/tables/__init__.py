@@ -1,1 +1,1 @@
-"""From a user's data to what a learner takes: a matrix, class numbers and weights."""
+"""The `Table` type and its limits, and the matrices, labels and weights of a JSON request."""

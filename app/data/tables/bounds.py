@@ -1,4 +1,4 @@
-"""How large a table may grow. A small file can describe a huge one, so readers ask before they build it."""
+"""Limits on a table's size. A small file can expand to a huge table, so readers check before building it."""
 
 from svmd.app.errors import ProblemError
 from svmd.app.settings import Settings

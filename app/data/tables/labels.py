@@ -1,4 +1,4 @@
-"""Labels to class numbers. A label keeps the JSON type that it was sent with."""
+"""Validates labels and numbers their classes. A label keeps the JSON type that it was sent with."""
 
 import json
 import math
@@ -12,7 +12,7 @@ from svmd.solver.matrices import Indices
 Label: TypeAlias = Any  # a string, a number or a boolean
 
 KINDS: dict[type, str] = {str: "a string", int: "a number", float: "a number", bool: "a boolean"}
-LONGEST_LABEL = 1000
+MAX_LABEL_LENGTH = 1000
 
 
 def label_text(label: Label) -> str:
@@ -53,8 +53,8 @@ def check_types(labels: list[Label]) -> None:
             fault = f"is {kind}, but row 0 is {first_kind}. Give every label the same type"
         elif isinstance(label, float) and not math.isfinite(label):
             fault = f"is {label_text(label)}. A label must be finite"
-        elif isinstance(label, str) and len(label) > LONGEST_LABEL:
-            fault = f"is over {LONGEST_LABEL} characters long. Shorten it"
+        elif isinstance(label, str) and len(label) > MAX_LABEL_LENGTH:
+            fault = f"is over {MAX_LABEL_LENGTH} characters long. Shorten it"
         else:
             continue
         raise ProblemError("invalid_label", f"y at row {row} {fault}.", field="y", row=row)

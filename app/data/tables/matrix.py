@@ -1,4 +1,4 @@
-"""JSON rows to a matrix."""
+"""Converts a request's `X` to a matrix, and checks the fields that go with it."""
 
 from collections import Counter
 from itertools import starmap

@@ -1,6 +1,6 @@
-"""polars takes a column name such as ^a$ for a pattern, even on a lone Series.
+"""Escapes column names such as ^a$, which Polars treats as regular expressions even on a lone Series.
 
-A space after the name stops that, and changes no match, since names are matched without their padding.
+A trailing space prevents that. Lookups still work, because names are matched without their padding.
 """
 
 from dataclasses import replace
@@ -11,7 +11,7 @@ from svmd.app.data.tables.table import Table
 
 
 def escape_names(table: Table) -> Table:
-    """Every table passes through here before its columns are worked on."""
+    """Call this on every new table, before any Polars operation on its columns."""
     names = {name: name for name in table.cells.columns}
     if not (patterns := list(filter(_is_pattern, names))):
         return table

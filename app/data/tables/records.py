@@ -1,4 +1,4 @@
-"""JSON objects to a table: a row for each object, and a column for each key."""
+"""Converts JSON objects to a table, with a row for each object and a column for each key."""
 
 import json
 from collections.abc import Iterable

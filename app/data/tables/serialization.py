@@ -1,4 +1,4 @@
-"""A table as bytes: a bundle of its facts, with its cells as Parquet."""
+"""The stored form of a table: a bundle of its metadata, with the cells as Parquet."""
 
 import io
 from typing import Any
@@ -23,7 +23,7 @@ def table_to_bytes(table: Table | SparseTable) -> bytes:
         "mixed_columns": list(table.numbers),
         "declared_categories": table.declared_categories,
     }
-    # Stored under their positions, since a column of cells and its numbers share a name.
+    # Keyed by position, because a mixed column and its entry in `numbers` share a name.
     series = [*table.cells.iter_columns(), *table.numbers.values()]
     parquet = io.BytesIO()
     frame = pl.DataFrame({str(position): column for position, column in enumerate(series)})

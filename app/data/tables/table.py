@@ -1,4 +1,4 @@
-"""What a reader gives: a file's cells, before anything is decided about their meaning."""
+"""The output of a reader: a file's cells, before their kinds are inferred."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
@@ -20,7 +20,7 @@ LABEL_COLUMN = "label"  # what a LIBSVM file's labels are called where a column 
 
 @dataclass(frozen=True)
 class FileOptions:
-    """What the user said about a file. None means that it is inferred."""
+    """The user's options for reading a file. None means that the option is inferred."""
 
     format: Format | None = None
     delimiter: str | None = None
@@ -43,9 +43,9 @@ class Table:
     typed: bool  # whether the format tells 1 from "1"
     has_header: bool = True  # if not, the names are column_1, column_2, …
     delimiter: str | None = None  # a hint to the decimal mark
-    decimal: DecimalMark | None = None  # only if the user or the format settled it
+    decimal: DecimalMark | None = None  # set only if the user or the format gave it
     date_order: DateOrder | None = None  # likewise
-    # A typed column that mixes numbers and text is String. Its true numbers are here, null in the other rows.
+    # A typed column that mixes numbers and text is String. This holds its numbers, with null in other rows.
     numbers: "dict[str, pl.Series]" = field(default_factory=dict)
     declared_categories: tuple[str, ...] = ()  # columns that the format itself calls nominal
     warnings: list[Notice] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""Class weights, and the check that weights leave every class a say."""
+"""Class weights, and the check that every class has some weight."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""From a request to its rows, whatever their source. These block, so call them in a thread."""
+"""Reads a request's rows from whichever source it names. These functions block, so call them in a thread."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,14 +37,14 @@ class LabelledMatrix:
 
 def read_upload(form: FileForm, settings: Settings, expected: Sequence[str] = ()) -> Table | SparseTable:
     table = read_file(form.file.path, form.file.filename, form.file_options(), settings, expected)
-    form.file.path.unlink()  # the route may wait long for its job
+    form.file.path.unlink()  # free the disk now: the route may wait long for its job
     return table
 
 
 def read_rows(
     source: Source, engine: Engine, settings: Settings, expected: Sequence[str] = ()
 ) -> LabelledMatrix | Table | SparseTable:
-    """`expected` names columns that help to find a file's header. The request's own rows are let go."""
+    """`expected` helps to find a file's header. Clears the request's own rows, to free their memory."""
     if isinstance(source, FileSource):
         return read_upload(source, settings, [*expected, *filter(None, [source.target])])
     if choose_one(source, ("X", "records", "dataset_id")) == "X":
@@ -62,7 +62,7 @@ def read_rows(
 
 
 def read_examples(source: Source, options: ColumnOptions, engine: Engine, settings: Settings) -> Examples:
-    """Rows to learn from, with their columns chosen and their classes numbered."""
+    """Reads the rows as training examples, with their columns chosen and their classes numbered."""
     lists = {
         name: tuple(getattr(options, name) or ()) for name in ("ignore", "categorical", "numeric", "text")
     }
@@ -84,7 +84,7 @@ def _read_matrix(source: JsonSource, settings: Settings) -> LabelledMatrix:
         raise ProblemError(
             "missing_field", "The field 'y' is required: a label for each row of X.", field="y"
         )
-    if len(source.X[0]) > settings.max_libsvm_index:  # a feature costs far more than its cells: it has a name
+    if len(source.X[0]) > settings.max_libsvm_index:  # each feature's name takes memory too
         detail = (
             f"X has more than {settings.max_libsvm_index} features. Give a list for each row, not for each "
             "column; send fewer; or raise SVMD_MAX_LIBSVM_INDEX."

@@ -8,7 +8,7 @@ import { pager } from "../ui/pager.js";
 import { table } from "../ui/table.js";
 
 const PAGE_SIZE = 50;
-// By the column option of the API that asks for each.
+// Keyed by the API's column option.
 const CORRECTIONS = { numeric: "Number", categorical: "Category", text: "Text", ignore: "Leave out" };
 const KINDS = { ...CORRECTIONS, date: "Date", identifier: "ID: left out", constant: "Constant: left out" };
 const LEFT_OUT = ["ignore", "identifier", "constant"];
@@ -86,8 +86,8 @@ export function columnTable(dataset, reveal) {
 
     /** Shows a Problem beside the correction that caused it, if one did. */
     explain({ field: option, detail }) {
-      const suspects = applied().filter(([, each]) => each === option).map(([name]) => name);
-      const name = suspects.find((each) => detail.includes(`'${each}'`)) ?? suspects[0];
+      const candidates = applied().filter(([, each]) => each === option).map(([name]) => name);
+      const name = candidates.find((each) => detail.includes(`'${each}'`)) ?? candidates[0];
       if (name === undefined) return false;
       reveal();
       const index = dataset.columns.findIndex((column) => column.name === name);

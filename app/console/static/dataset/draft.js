@@ -1,4 +1,4 @@
-// The choices made for a dataset, kept so that they are still there after a job that failed.
+// Saves the training form of each dataset, so that it survives a failed job.
 
 const key = ({ id }) => `svmd.draft.${id}`;
 

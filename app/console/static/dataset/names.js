@@ -1,6 +1,6 @@
-// What a dataset is called, and what a model of it could be.
+// A dataset's title, and a suggested name for its model.
 
-const LONGEST_NAME = 64;
+const MAX_NAME_LENGTH = 64;
 
 export function datasetTitle({ id, name }) {
   return name ?? `Dataset ${id.slice(-8)}`;
@@ -10,5 +10,5 @@ export function datasetTitle({ id, name }) {
 export function suggestName(datasetName) {
   const stem = (datasetName ?? "").replace(/\.\w+(\.gz)?$/, "").normalize("NFKD").replace(/\p{M}/gu, "");
   const words = stem.toLowerCase().replace(/^[^a-z]+/, "").match(/\w+/g) ?? ["model"];
-  return words.join("-").slice(0, LONGEST_NAME);
+  return words.join("-").slice(0, MAX_NAME_LENGTH);
 }

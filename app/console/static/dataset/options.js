@@ -1,4 +1,4 @@
-// The options of training and comparing, folded away, and the requests that they make.
+// The collapsed options for training and comparing, and the requests built from them.
 
 import { FAMILIES, METRICS } from "../job/families.js";
 import { Problem } from "../shell/problem.js";

@@ -9,7 +9,7 @@ import { table } from "../ui/table.js";
 import { tabs } from "../ui/tabs.js";
 import { columnTable } from "./columns.js";
 import { datasetTitle } from "./names.js";
-import { readAgain, readAgainButton } from "./rereading.js";
+import { readAgain, readAgainButton } from "./reread.js";
 import { trainingForm } from "./training.js";
 
 /**
@@ -29,7 +29,7 @@ export default async function datasetPage({ params, query, signal }) {
     ],
   });
   const training = trainingForm(dataset, columns, { firstTarget: query.get("target"), model });
-  // Once the page is shown, and can take the focus.
+  // Deferred until the page is shown and can take the focus.
   if (failed?.error) setTimeout(() => training.explainFailure(failed.error));
   return [
     h("header", { class: "spread" },

@@ -1,4 +1,4 @@
-// The choice of the column to predict. It is never made for the user.
+// The field for the target column, which is never guessed.
 
 import { fill, h, verbatim } from "../ui/element.js";
 import { field } from "../ui/fields.js";

@@ -1,6 +1,6 @@
 // The form that trains on a dataset, or compares the families on it.
 
-import { startJob } from "../job/starting.js";
+import { startJob } from "../job/start.js";
 import { Problem } from "../shell/problem.js";
 import { h } from "../ui/element.js";
 import { field } from "../ui/fields.js";
@@ -8,7 +8,7 @@ import { clearProblems, form, generalProblem, setValues, showProblem, valuesOf }
 import { draftOfModel, loadDraft, saveDraft } from "./draft.js";
 import { suggestName } from "./names.js";
 import { comparisonRequest, optionFields, trainingRequest } from "./options.js";
-import { readAgain } from "./rereading.js";
+import { readAgain } from "./reread.js";
 import { targetField } from "./target.js";
 
 /** `explainFailure(problem)` shows a job's Problem beside its cause, which may be a column's kind or a file option. */
@@ -27,7 +27,7 @@ export function trainingForm(dataset, columns, { firstTarget, model }) {
 
   function update() {
     options.update(valuesOf(element));
-    const values = valuesOf(element); // again, since `tune` may have just begun or ceased to apply
+    const values = valuesOf(element); // read again, since `tune` may have been enabled or disabled
     options.update(values);
     target?.update(values.target);
     columns.setTarget(values.target);

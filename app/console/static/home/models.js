@@ -30,7 +30,7 @@ function name(model) {
     model.aliases.map((alias) => h("span", { class: "badge accent" }, alias)));
 }
 
-// Accuracy on the training rows flatters a model, so it never stands in for the cross-validated one.
+// Training accuracy is optimistic, so only the cross-validated one is shown.
 function testedAccuracy({ validation }) {
   return validation ? accuracy(validation.accuracy) : h("span", { class: "soft" }, "Untested");
 }

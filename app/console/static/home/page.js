@@ -1,10 +1,10 @@
-// The home page: a place to drop a file, and what the service holds.
+// The home page: the upload form, and the lists of models, datasets and jobs.
 
 import { get } from "../shell/api.js";
 import { h } from "../ui/element.js";
 import { tabs } from "../ui/tabs.js";
 import { datasetList } from "./datasets.js";
-import { importButton } from "./importing.js";
+import { importButton } from "./import-model.js";
 import { jobList } from "./jobs.js";
 import { modelList } from "./models.js";
 import { uploadForm } from "./upload.js";

@@ -1,6 +1,6 @@
 // The form that takes a file and leads to its preview.
 
-import { storeFile } from "../dataset/uploads.js";
+import { storeFile } from "../dataset/store.js";
 import { go, href } from "../shell/router.js";
 import { dropZone } from "../ui/dropzone.js";
 import { announce, h } from "../ui/element.js";

@@ -1,6 +1,6 @@
 // Two ways to start without a file.
 
-import { storeFile } from "../dataset/uploads.js";
+import { storeFile } from "../dataset/store.js";
 import { send } from "../shell/api.js";
 import { go, href } from "../shell/router.js";
 import { h } from "../ui/element.js";

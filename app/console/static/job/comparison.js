@@ -1,7 +1,7 @@
 // The result of a comparison, and the button that trains its best family that svmd serves.
 
 import { loadDraft } from "../dataset/draft.js";
-import { datasetIfKept } from "../dataset/finding.js";
+import { findDataset } from "../dataset/store.js";
 import { datasetTitle, suggestName } from "../dataset/names.js";
 import { href } from "../shell/router.js";
 import { h, verbatim } from "../ui/element.js";
@@ -11,11 +11,11 @@ import { percent, plural } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 import { FAMILIES } from "./families.js";
 import { ranking } from "./ranking.js";
-import { startJob } from "./starting.js";
+import { startJob } from "./start.js";
 
 export async function comparisonView(comparison, signal) {
   const { train_request: request, n_rows, folds, baseline_accuracy } = comparison;
-  const dataset = request?.dataset_id && (await datasetIfKept(request.dataset_id, signal));
+  const dataset = request?.dataset_id && (await findDataset(request.dataset_id, signal));
   return [
     h("header", { class: "stack tight" },
       h("h1", "Which family does best?"),

@@ -1,4 +1,4 @@
-// The families and metrics of a comparison, in words.
+// Display names for a comparison's families and metrics.
 
 export const FAMILIES = {
   svm: "SVM",

@@ -1,6 +1,6 @@
 // A job's page: its progress while it runs, and then how it ended.
 
-import { datasetIfKept } from "../dataset/finding.js";
+import { findDataset } from "../dataset/store.js";
 import { get, path } from "../shell/api.js";
 import { go, href } from "../shell/router.js";
 import { h } from "../ui/element.js";
@@ -17,7 +17,7 @@ export default async function jobPage({ params, signal }) {
     go(href("models", job.model_id), { replace: true });
     return h("h1", { class: "unseen" }, `${jobTitle(job)} is done`);
   }
-  const dataset = job.dataset_id && (await datasetIfKept(job.dataset_id, signal));
+  const dataset = job.dataset_id && (await findDataset(job.dataset_id, signal));
   const settings = dataset && href("datasets", dataset.id);
   if (job.status === "failed") {
     return ending(job, "failed", generalProblem(job.error.detail), settings && `${settings}?failed=${job.id}`);

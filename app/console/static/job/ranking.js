@@ -5,8 +5,8 @@ import { percent } from "../ui/format.js";
 import { table } from "../ui/table.js";
 import { FAMILIES, METRICS } from "./families.js";
 
-const LEAST_SPAN = 0.02; // so that equal scores do not look far apart
-const MOST_STEPS = 4;
+const MIN_SPAN = 0.02; // so that equal scores do not look far apart
+const MAX_STEPS = 4;
 
 export function ranking({ families, metric }) {
   const scoreOf = (family) => family.scores?.[metric];
@@ -43,9 +43,9 @@ function name(family) {
 
 /** Round values, evenly spaced, that enclose the scores. */
 function ticksFor(scores) {
-  const most = Math.max(...scores, LEAST_SPAN);
-  const least = Math.min(...scores, most - LEAST_SPAN);
-  const rough = (most - least) / (MOST_STEPS - 1);
+  const most = Math.max(...scores, MIN_SPAN);
+  const least = Math.min(...scores, most - MIN_SPAN);
+  const rough = (most - least) / (MAX_STEPS - 1);
   const unit = 10 ** Math.floor(Math.log10(rough));
   const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= rough);
   const [first, last] = [Math.floor(least / step + 1e-9), Math.ceil(most / step - 1e-9)];

@@ -1,4 +1,4 @@
-// A job's kind, subject and status, in words.
+// Display text for a job's kind, subject and status.
 
 import { h, verbatim } from "../ui/element.js";
 
@@ -13,12 +13,12 @@ const STATUSES = {
 export const isUnfinished = ({ status }) => status === "queued" || status === "running";
 export const jobTitle = ({ kind }) => (kind === "compare" ? "Comparison" : "Training");
 
-/** Tenths at first, in which a hard fit is seen to move. */
+/** Shows tenths at first, so that a slow fit visibly advances. */
 export function percentDone({ progress }) {
   return `${progress < 0.1 ? (Math.floor(1000 * progress) / 10).toFixed(1) : Math.floor(100 * progress)}%`;
 }
 
-/** What tells the job from others of its kind, such as "churn, predicting Exited". False if nothing does. */
+/** The job's subject, such as "churn, predicting Exited", or false if it has none. */
 export function jobSubject({ name, target }) {
   if (target == null) return name != null && verbatim(name);
   return [name != null && [verbatim(name), ", "], "predicting ", verbatim(target)];

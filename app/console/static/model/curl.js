@@ -4,9 +4,9 @@ import { address } from "../shell/api.js";
 import { currentKey } from "../shell/key.js";
 import { announce, h } from "../ui/element.js";
 
-const MOST_LISTED = 12;
-// A terminal may act on these, or hide them.
-const UNSEEN = /[\p{C}\p{Zl}\p{Zp}]/gu;
+const MAX_LISTED = 12;
+// Characters that a terminal may interpret or hide.
+const INVISIBLE = /[\p{C}\p{Zl}\p{Zp}]/gu;
 
 export function curlCard(model, sparse) {
   const code = h("code");
@@ -42,10 +42,10 @@ function command(reference, cells, sparse) {
 }
 
 function asJson(reference, cells) {
-  const quoted = (value) => JSON.stringify(value).replace(UNSEEN, (sign) =>
+  const quoted = (value) => JSON.stringify(value).replace(INVISIBLE, (sign) =>
     sign.split("").map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`).join(""));
   const pairs = cells.map(([name, value]) => `${quoted(name)}: ${quoted(value)}`);
-  const across = pairs.length > MOST_LISTED ? 2 : 1;
+  const across = pairs.length > MAX_LISTED ? 2 : 1;
   const lines = Array.from({ length: Math.ceil(pairs.length / across) }, (_, line) => pairs.slice(line * across, (line + 1) * across).join(", "));
   const body = `{"model_id": "${reference}", "records": [{\n  ${lines.join(",\n  ")}\n}]}`;
   return ["/predict", "-H 'Content-Type: application/json' --data-binary @-", body];

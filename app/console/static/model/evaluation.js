@@ -1,4 +1,4 @@
-// The scores of an evaluation, in words and figures.
+// The scores of an evaluation.
 
 import { h, verbatim } from "../ui/element.js";
 import { accuracy, count, percent, plural } from "../ui/format.js";

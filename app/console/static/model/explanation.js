@@ -1,12 +1,12 @@
-// One row's prediction, what led to it, and the nearest change that flips it.
+// One row's prediction, each column's contribution, and the nearest counterfactual.
 
 import { h, verbatim } from "../ui/element.js";
 import { accuracy, figure, plural } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 
-const MOST_REASONS = 7;
-const MOST_CHANGES = 6;
-const MOST_CLASSES = 4;
+const MAX_REASONS = 7;
+const MAX_CHANGES = 6;
+const MAX_CLASSES = 4;
 
 /** `probabilities` is null if the model has none. `apply(cells)` tries the flipped row. */
 export function explanation({ model, explained, probabilities, warnings, apply }) {
@@ -21,17 +21,17 @@ export function explanation({ model, explained, probabilities, warnings, apply }
         isClose ? "The row is inside the margin, where the model is undecided between this and " : "Its closest rival is ",
         verbatim(rival), ".")),
     notices(warnings),
-    probabilities && chances(model.classes, probabilities),
+    probabilities && probabilityBars(model.classes, probabilities),
     reasons(explained),
-    flip(explained.flip, apply),
+    counterfactual(explained.flip, apply),
   ];
 }
 
-function chances(classes, probabilities) {
+function probabilityBars(classes, probabilities) {
   const likeliest = probabilities.map((share, index) => [classes[index], share]).sort((a, b) => b[1] - a[1]);
   return h("section", { class: "stack tight chances" },
     h("h3", "Probabilities"),
-    h("ul", { class: "bars" }, likeliest.slice(0, MOST_CLASSES).map(([label, share]) =>
+    h("ul", { class: "bars" }, likeliest.slice(0, MAX_CLASSES).map(([label, share]) =>
       bar(verbatim(label), { from: 0, size: share }, accuracy(share)))));
 }
 
@@ -44,7 +44,7 @@ function reasons({ baseline, contributions, prediction, rival, positive_class: p
     .map(([name, contribution]) => ({ name, push: toward * contribution }))
     .filter(({ push }) => push)
     .sort((a, b) => Math.abs(b.push) - Math.abs(a.push))
-    .slice(0, MOST_REASONS);
+    .slice(0, MAX_REASONS);
   parts.push({ name: h("em", { class: "soft" }, "Starting score"), push: toward * baseline });
   const pushes = parts.map(({ push }) => push);
   const least = Math.min(0, ...pushes);
@@ -58,13 +58,13 @@ function reasons({ baseline, contributions, prediction, rival, positive_class: p
     ]);
 }
 
-function flip(found, apply) {
+function counterfactual(found, apply) {
   if (!found) return h("p", { class: "soft small" }, "No change that flips the prediction was found, though one may exist.");
   const { prediction, changes } = found;
   return h("section", { class: "stack tight flip" },
     h("h3", "The nearest change that makes it ", verbatim(prediction)),
-    h("ul", { class: "changes" }, changes.slice(0, MOST_CHANGES).map((change) => h("li", h("span", columnName(change.column)), h("span", step(change))))),
-    changes.length > MOST_CHANGES && h("p", { class: "hint" }, `And ${plural(changes.length - MOST_CHANGES, "smaller change")}.`),
+    h("ul", { class: "changes" }, changes.slice(0, MAX_CHANGES).map((change) => h("li", h("span", columnName(change.column)), h("span", step(change))))),
+    changes.length > MAX_CHANGES && h("p", { class: "hint" }, `And ${plural(changes.length - MAX_CHANGES, "smaller change")}.`),
     h("div", h("button", { class: "small", onclick: () => apply(changes.map(({ column, after }) => [column, after])) }, "Try this change")));
 }
 

@@ -54,7 +54,7 @@ function fileCard({ title, purpose, label, action, submit, extra }) {
       try {
         fill(result, await submit(values, fileOptionButtons((name) => reveal(fields.elements.namedItem(name)))));
       } catch (error) {
-        // Whatever concerns none of the other fields is about the file's content.
+        // An error that names no other field is shown beside the file.
         const aboutFile = error instanceof Problem && error.status === 422 && !fields.elements.namedItem(error.field ?? "");
         throw aboutFile ? new Problem({ ...error, field: "file" }) : error;
       }

@@ -1,4 +1,4 @@
-// How far to trust the model: its verdict, figures and findings, then the report's charts.
+// The Overview tab: the verdict, scores and findings, then the report's charts.
 
 import { get, path } from "../shell/api.js";
 import { h } from "../ui/element.js";
@@ -7,14 +7,14 @@ import { notices } from "../ui/notices.js";
 import { tiles } from "../ui/tiles.js";
 import { charts } from "./report.js";
 
-const MOST_ROWS = 12;
+const MAX_ROWS = 12;
 
 export async function overview(model, signal) {
   const { verdict, findings } = await get(path`/models/${model.id}/diagnostics`, { query: { limit: 0 }, signal });
   const [, lead, rest] = /^(.*?\.)(?: |$)(.*)/s.exec(verdict);
-  const doubts = model.warnings.map(({ code }) => code);
-  const alarmed = findings.some(({ severity }) => severity === "alarm") || doubts.includes("near_baseline");
-  const tone = alarmed ? "alarm" : model.validation && !doubts.includes("possible_leak") ? "good" : "caution";
+  const codes = model.warnings.map(({ code }) => code);
+  const alarmed = findings.some(({ severity }) => severity === "alarm") || codes.includes("near_baseline");
+  const tone = alarmed ? "alarm" : model.validation && !codes.includes("possible_leak") ? "good" : "caution";
   return [
     h("section", { class: `card stack verdict ${tone}`, "aria-label": "Verdict" },
       h("div", { class: "stack tight" }, h("h2", lead), h("p", rest)),
@@ -22,7 +22,7 @@ export async function overview(model, signal) {
     (findings.length > 0 || model.warnings.length > 0) && h("section", { class: "card stack findings" },
       h("h2", "Findings"),
       findings.map(finding),
-      model.warnings.length > 0 && h("details", { open: !findings.length || doubts.includes("possible_leak") },
+      model.warnings.length > 0 && h("details", { open: !findings.length || codes.includes("possible_leak") },
         h("summary", `${plural(model.warnings.length, "warning")} from training`), notices(model.warnings))),
     charts(model, signal),
   ];
@@ -41,6 +41,6 @@ function finding({ severity, message, evidence, advice, rows }) {
   return h("article", { class: "stack tight" },
     h("h3", h("span", { class: `badge ${severity}` }, severity), " ", message),
     h("p", { class: "soft" }, evidence,
-      rows?.length > 0 && ` Rows, counted from 0: ${rows.slice(0, MOST_ROWS).join(", ")}${rows.length > MOST_ROWS ? ", …" : "."}`),
+      rows?.length > 0 && ` Rows, counted from 0: ${rows.slice(0, MAX_ROWS).join(", ")}${rows.length > MAX_ROWS ? ", …" : "."}`),
     h("p", h("strong", "What to try. "), advice));
 }

@@ -1,6 +1,6 @@
-// A model's page: who it is, and a tab for each thing to do with it.
+// A model's page: a heading and its tabs.
 
-import { datasetIfKept } from "../dataset/finding.js";
+import { findDataset } from "../dataset/store.js";
 import { get, path } from "../shell/api.js";
 import { href } from "../shell/router.js";
 import { h, verbatim } from "../ui/element.js";
@@ -9,18 +9,18 @@ import { tabs } from "../ui/tabs.js";
 import { exports } from "./exports.js";
 import { files } from "./files.js";
 import { overview } from "./overview.js";
-import { trial } from "./trial.js";
+import { tryRow } from "./try-row.js";
 import { versions } from "./versions.js";
 
 const TABS = [
   ["overview", "Overview", overview],
-  ["try", "Try a row", trial],
+  ["try", "Try a row", tryRow],
   ["files", "Files", files],
   ["versions", "Versions", versions],
   ["export", "Export", exports],
 ];
 const KERNELS = { linear: "Linear", rbf: "RBF", poly: "Polynomial", sigmoid: "Sigmoid" };
-const MOST_CLASSES = 4;
+const MAX_CLASSES = 4;
 
 export default async function page({ params, signal }) {
   const model = await get(path`/models/${params.id}`, { signal });
@@ -35,16 +35,16 @@ export default async function page({ params, signal }) {
   ];
 }
 
-/** The way to follow the findings' advice, for as long as the model's job and its dataset are kept. */
+/** A link to retrain with the same settings, while the model's job and dataset exist. */
 async function settingsLink(model, signal) {
   const { items: [job] } = await get("/jobs", { query: { model_id: model.id }, signal });
-  const dataset = job?.dataset_id && (await datasetIfKept(job.dataset_id, signal));
+  const dataset = job?.dataset_id && (await findDataset(job.dataset_id, signal));
   return dataset && h("a", { class: "button small", href: `${href("datasets", dataset.id)}?model=${model.id}` }, "Change the settings");
 }
 
 function heading(model, settings) {
   const { classes, parameters, n_rows: rows } = model;
-  const named = classes.length > MOST_CLASSES
+  const named = classes.length > MAX_CLASSES
     ? plural(classes.length, "class", "classes")
     : classes.map((label, index) => [index > 0 && (index < classes.length - 1 ? ", " : " or "), verbatim(label)]);
   const traits = [

@@ -27,7 +27,7 @@ const AS_CARDS = `
   }
   :focus-visible { outline: 2px solid var(--accent); }`;
 
-/** Gives an element at once, and fills it when the charts are drawn. */
+/** Returns an empty element, and fills it when the charts have loaded. */
 export function charts(model, signal) {
   const route = path`/models/${model.id}/report`;
   const holder = h("div", { class: "stack" }, h("p", { class: "soft working" }, "Drawing the charts"));

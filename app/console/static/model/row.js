@@ -5,8 +5,8 @@ import { fill, h, newId, verbatim } from "../ui/element.js";
 import { field } from "../ui/fields.js";
 import { count } from "../ui/format.js";
 
-const MOST_FIELDS = 36;
-const MOST_FOUND = 12;
+const MAX_FIELDS = 36;
+const MAX_FOUND = 12;
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const { format: short } = new Intl.NumberFormat("en", { maximumSignificantDigits: 6, useGrouping: false });
 
@@ -14,17 +14,17 @@ const { format: short } = new Intl.NumberFormat("en", { maximumSignificantDigits
 export function rowFields({ items, sparse }) {
   const columns = items.map((input, index) => ({ ...input, key: `cell-${index}`, text: String(input.typical ?? "") }));
   const grid = h("div", { class: "grid inputs" });
-  const tally = h("p", { class: "hint", role: "status" });
+  const status = h("p", { class: "hint", role: "status" });
   const search = h("input", { type: "search", oninput: show });
-  const isWide = columns.length > MOST_FIELDS;
-  const most = isWide ? MOST_FOUND : MOST_FIELDS;
+  const isWide = columns.length > MAX_FIELDS;
+  const most = isWide ? MAX_FOUND : MAX_FIELDS;
 
   function show() {
     const wanted = search.value.trim().toLowerCase();
     const rank = ({ name, text }) => (name.toLowerCase() === wanted ? 0 : sparse && !Number(text) ? 2 : 1);
     const found = columns.filter(({ name }) => name.toLowerCase().includes(wanted)).sort((a, b) => rank(a) - rank(b));
     fill(grid, found.slice(0, most).map((column) => cellField(column, sparse)));
-    fill(tally, `Showing ${Math.min(found.length, most)} of ${count(columns.length)}. The others keep their values.`);
+    fill(status, `Showing ${Math.min(found.length, most)} of ${count(columns.length)}. The others keep their values.`);
   }
 
   function read({ kind, key, name, text }) {
@@ -40,7 +40,7 @@ export function rowFields({ items, sparse }) {
 
   show();
   return {
-    element: [isWide && h("div", { class: "stack tight" }, field("Find a column", search), tally), grid],
+    element: [isWide && h("div", { class: "stack tight" }, field("Find a column", search), status), grid],
     cells: () => columns.map((column) => [column.name, read(column)]),
     /** Takes `[column, value]` pairs. */
     set(cells) {

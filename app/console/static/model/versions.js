@@ -10,7 +10,7 @@ import { form } from "../ui/form.js";
 import { accuracy, ago, count } from "../ui/format.js";
 import { table } from "../ui/table.js";
 
-const MOST_VERSIONS = 1000;
+const MAX_VERSIONS = 1000;
 const ALIAS = /^[A-Za-z][\w.-]{0,63}$/;
 
 export async function versions(model, signal) {
@@ -21,8 +21,8 @@ export async function versions(model, signal) {
       h("div", h("button", { onclick: () => deleteModel(model, href()) }, "Delete this model")));
   }
   const [{ items, total }, aliases] = await Promise.all([
-    get("/models", { query: { name: model.name, limit: MOST_VERSIONS }, signal }),
-    get(path`/models/${model.id}/aliases`, { query: { limit: MOST_VERSIONS }, signal }),
+    get("/models", { query: { name: model.name, limit: MAX_VERSIONS }, signal }),
+    get(path`/models/${model.id}/aliases`, { query: { limit: MAX_VERSIONS }, signal }),
   ]);
   const here = href("models", model.id, "versions");
 

@@ -1,4 +1,4 @@
-// Level lines of a grid, by marching squares.
+// Contour lines of a grid, by marching squares.
 
 /** An SVG path of the places where `grid[i][j]`, the value at (axis[j], axis[i]), equals `level`. */
 export function contour(axis, grid, level) {
@@ -29,7 +29,7 @@ export function contour(axis, grid, level) {
   return joined(lines).map((edges) => `M${edges.map((edge) => places.get(edge)).join("L")}`).join("");
 }
 
-/** Whole lines, since dashes would start afresh on each piece. Open lines come first, then loops. */
+/** Joins the segments, or dashes would restart on each. Open lines come first, then loops. */
 function joined(lines) {
   const exits = new Set(lines.values());
   const starts = [...lines.keys()].sort((a, b) => exits.has(a) - exits.has(b));

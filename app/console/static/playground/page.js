@@ -1,4 +1,4 @@
-// The playground: points in a plane, and the machine that follows them.
+// The playground: points in a plane, and an SVM that is refitted as they change.
 
 import { post } from "../shell/api.js";
 import { Problem, wasAborted } from "../shell/problem.js";
@@ -7,19 +7,19 @@ import { clearProblems, showProblem } from "../ui/form.js";
 import { count, figure, plural } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 import { tiles } from "../ui/tiles.js";
-import { edit } from "./editing.js";
+import { edit } from "./editor.js";
 import { mark, plane } from "./plane.js";
 import { PRESETS, preset } from "./presets.js";
 import { settings } from "./settings.js";
 
-const MOST_POINTS = 500;
+const MAX_POINTS = 500;
 const RESOLUTION = 97;
 const CLASSES = ["A", "B"];
 
 export default function page({ signal }) {
   let points = preset(PRESETS[0]);
-  let supports = new Set();
-  const past = [];
+  let supportVectors = new Set();
+  const undoStack = [];
 
   const picture = plane();
   const refit = latestOnly(fit);
@@ -31,34 +31,34 @@ export default function page({ signal }) {
   const panel = h("div", { class: "card stack" }, options.element, h("p", { class: "problem general", role: "alert" }), outcome);
 
   function show(next, { undoable = true } = {}) {
-    if (undoable) past.push(points);
+    if (undoable) undoStack.push(points);
     points = next;
-    undoButton.ariaDisabled = String(!past.length);
-    picture.showPoints(points, supports);
+    undoButton.ariaDisabled = String(!undoStack.length);
+    picture.showPoints(points, supportVectors);
     refit();
   }
 
   function undo() {
-    if (past.length) show(past.pop(), { undoable: false });
+    if (undoStack.length) show(undoStack.pop(), { undoable: false });
   }
 
   async function fit() {
     const sent = points;
-    const lacking = CLASSES.filter((_, side) => !sent.some((point) => point.side === side));
+    const emptyClasses = CLASSES.filter((_, side) => !sent.some((point) => point.side === side));
     const json = { X: sent.map(({ x, y }) => [x, y]), y: sent.map(({ side }) => side), resolution: RESOLUTION, ...options.values() };
     let fitted = null;
     try {
-      if (!lacking.length) fitted = await post("/playground", { json, signal });
+      if (!emptyClasses.length) fitted = await post("/playground", { json, signal });
       clearProblems(panel);
     } catch (error) {
       if (wasAborted(error)) return;
       if (!(error instanceof Problem)) throw error;
       showProblem(panel, error);
     }
-    supports = new Set(fitted?.support_vectors.map((row) => sent[row]));
-    picture.showPoints(points, supports);
+    supportVectors = new Set(fitted?.support_vectors.map((row) => sent[row]));
+    picture.showPoints(points, supportVectors);
     picture.showFit(fitted);
-    fill(prompt, lacking.length > 0 && `Add a point of class ${lacking.join(" and one of class ")}.`);
+    fill(prompt, emptyClasses.length > 0 && `Add a point of class ${emptyClasses.join(" and one of class ")}.`);
     fill(outcome, figures(sent, fitted));
   }
 
@@ -70,8 +70,8 @@ export default function page({ signal }) {
       announce(`Class ${CLASSES[side]}`);
     },
     add(place, isOther) {
-      if (points.length >= MOST_POINTS) {
-        return showProblem(panel, { detail: `The playground takes ${MOST_POINTS} points. Remove some first.` });
+      if (points.length >= MAX_POINTS) {
+        return showProblem(panel, { detail: `The playground takes ${MAX_POINTS} points. Remove some first.` });
       }
       const side = Number(sides[1].checked !== isOther);
       show([...points, { ...place, side }]);
@@ -83,7 +83,7 @@ export default function page({ signal }) {
     },
     move(point, place, undoable) {
       const moved = { ...point, ...place };
-      if (supports.has(point)) supports.add(moved);
+      if (supportVectors.has(point)) supportVectors.add(moved);
       show(points.map((other) => (other === point ? moved : other)), { undoable });
       return moved;
     },

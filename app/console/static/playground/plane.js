@@ -5,7 +5,7 @@ import { contour } from "./contours.js";
 
 export const TOP = 0.75;
 const LEVELS = [[-1, "margin"], [1, "margin"], [0, "boundary"]];
-const GLIDE_MS = 140;
+const TRANSITION_MS = 140;
 const MARKS = ["M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0", "M0 1.3 1.2-.8H-1.2Z"];
 
 export function mark(side) {
@@ -32,17 +32,17 @@ export function plane() {
 
   return {
     element,
-    showPoints(points, supports) {
+    showPoints(points, supportVectors) {
       fill(dots, points.map((point) =>
         svg("g", { transform: `translate(${point.x} ${point.y})` },
           svg("g", { class: "sized" },
-            supports.has(point) && svg("circle", { class: "support", r: 2 }),
+            supportVectors.has(point) && svg("circle", { class: "support", r: 2 }),
             svg("path", { class: `point side${point.side}`, d: MARKS[point.side] })))));
     },
     showCursor({ x, y }) {
       cursor.setAttribute("transform", `translate(${x} ${y})`);
     },
-    /** Glides from the machine on show to this one. Null clears it. */
+    /** Animates from the current fit to this one. Null clears it. */
     showFit(fit) {
       cancelAnimationFrame(frame);
       element.classList.toggle("fitted", Boolean(fit));
@@ -53,7 +53,7 @@ export function plane() {
       const [from, start] = [shown, performance.now()];
       const jumps = !from || matchMedia("(prefers-reduced-motion)").matches;
       (function step() {
-        const share = (performance.now() - start) / GLIDE_MS;
+        const share = (performance.now() - start) / TRANSITION_MS;
         if (jumps || share >= 1) return paint(fit.axis, fit.grid);
         const left = (1 - share) ** 2;
         paint(fit.axis, fit.grid.map((row, i) => row.map((f, j) => f + left * (from[i][j] - f))));

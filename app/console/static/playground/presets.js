@@ -2,7 +2,7 @@
 
 const { cos, sin, PI } = Math;
 
-// Each gives the place of a point that is `t` of the way through its class, and how far points stray.
+// Each returns the position at fraction `t` along a class's shape, and the noise.
 const SHAPES = {
   Moons: (t, side) => (side
     ? [0.26 - 0.52 * cos(PI * t), 0.12 - 0.58 * sin(PI * t), 0.075]
@@ -26,7 +26,7 @@ export function preset(name) {
   }));
 }
 
-/** Seeded, so that a preset is the same each time. A sum of three uniforms has no far tail. */
+/** Seeded, so that a preset never changes. A sum of three uniforms avoids outliers. */
 function normals() {
   let state = 2024;
   const uniform = () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;

@@ -23,7 +23,7 @@ export function settings(oninput) {
   };
 }
 
-/** It moves through powers of ten. */
+/** A logarithmic slider. */
 function slider(name, label, [min, max, start], hint) {
   const input = h("input", { type: "range", id: newId(), name, min, max, step: 0.05, value: start, oninput: show });
   const reading = h("span", { class: "reading", "aria-hidden": true });

@@ -11,7 +11,7 @@ export const post = (route, options) => call("POST", route, options);
 export const put = (route, options) => call("PUT", route, options);
 export const remove = (route, options) => call("DELETE", route, options);
 
-/** A tag that escapes what it is given: path`/models/${id}`. */
+/** A template tag that URL-encodes its values: path`/models/${id}`. */
 export function path(texts, ...values) {
   return String.raw({ raw: texts }, ...values.map(encodeURIComponent));
 }

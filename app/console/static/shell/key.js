@@ -1,4 +1,4 @@
-// The API key: asked for when the service wants one, and kept until the tab closes.
+// The API key: asked for when needed, and kept in session storage until the tab closes.
 
 import { ask } from "../ui/dialog.js";
 import { h } from "../ui/element.js";

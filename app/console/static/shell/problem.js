@@ -1,4 +1,4 @@
-// A failure that the user can be told of: the API's Problem, or one of the same shape.
+// An error to show the user: the API's Problem, or one of the same shape.
 
 export class Problem extends Error {
   constructor({ detail, code, status, field }) {

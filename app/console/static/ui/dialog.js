@@ -1,4 +1,4 @@
-// A question in a modal dialog, which holds the focus and gives it back.
+// A modal dialog that asks a question.
 
 import { h, newId } from "./element.js";
 import { form } from "./form.js";

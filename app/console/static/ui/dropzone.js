@@ -7,7 +7,7 @@ import { field } from "./fields.js";
 export function dropZone({ label, hint, submits = false, file }) {
   const chosen = h("p", { class: "chosen" });
   const showChosen = () => fill(chosen, [...input.files].map(({ name }) => verbatim(name)));
-  // The input covers the zone unseen, so the browser itself takes the drop.
+  // An invisible input covers the zone, so the browser handles the drop.
   const input = h("input", {
     type: "file",
     name: "file",
@@ -16,7 +16,7 @@ export function dropZone({ label, hint, submits = false, file }) {
     ondragleave: () => zone.classList.remove("over"),
     ondrop: () => zone.classList.remove("over"),
     onclick() {
-      input.value = ""; // or choosing the same file again, once it is mended, would change nothing
+      input.value = ""; // or choosing the same file again would fire no change event
       showChosen();
     },
     onchange() {

@@ -14,7 +14,7 @@ export function field(label, control, hint) {
     h("p", { class: "hint", id: `${id}-hint` }, hint));
 }
 
-/** A field that advice may name. It shows the API's word for it, unless the label is that word. */
+/** A field that also shows its API name, since warnings refer to it by that name. */
 export function optionField(label, control, hint, word = control.name) {
   return field(label.toLowerCase() === word.toLowerCase() ? label : [label, " ", h("code", word)], control, hint);
 }

@@ -1,4 +1,4 @@
-// Figures and times in words. An undefined figure is a dash.
+// Formats numbers and times. A missing number is shown as a dash.
 
 import { h } from "./element.js";
 
@@ -13,7 +13,7 @@ export const count = formatter({ maximumFractionDigits: 0 });
 export const figure = formatter({ maximumSignificantDigits: 3 });
 export const percent = formatter({ style: "percent", minimumFractionDigits: 1, maximumFractionDigits: 1 });
 
-/** A share of right answers, which is never rounded up to a perfect score. */
+/** An accuracy, which is never rounded up to 100%. */
 export function accuracy(share) {
   return percent(share > 0.999 && share < 1 ? 0.999 : share);
 }

@@ -1,4 +1,4 @@
-// Tabs, moved between by the arrow keys.
+// Tabs, with arrow-key navigation.
 
 import { Problem, wasAborted } from "../shell/problem.js";
 import { fill, h, newId } from "./element.js";

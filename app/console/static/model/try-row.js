@@ -8,9 +8,9 @@ import { curlCard } from "./curl.js";
 import { explanation } from "./explanation.js";
 import { rowFields } from "./row.js";
 
-const LARGEST_PAGE = 100_000;
+const MAX_PAGE_SIZE = 100_000;
 
-export async function trial(model, signal) {
+export async function tryRow(model, signal) {
   const inputs = await allInputs(model, signal);
   const row = rowFields(inputs);
   const curl = curlCard(model, inputs.sparse);
@@ -44,28 +44,28 @@ export async function trial(model, signal) {
       post(path`/models/${model.id}/explain`, { json: { records }, signal }),
       model.parameters.probability && post("/predict", { json: { model_id: model.id, records }, signal }),
     ]);
-    const doubts = predicted ? predicted.warnings.filter(({ code }) => !warnings.some((other) => other.code === code)) : [];
+    const otherWarnings = predicted ? predicted.warnings.filter(({ code }) => !warnings.some((other) => other.code === code)) : [];
     fill(answer, explanation({
       model,
       explained,
       probabilities: predicted ? predicted.probabilities[0] : null,
-      warnings: [...warnings, ...doubts],
+      warnings: [...warnings, ...otherWarnings],
       apply(changes) {
-        answer.focus({ preventScroll: true }); // the button is about to go
+        answer.focus({ preventScroll: true }); // the button is about to be removed
         tryCells(changes);
       },
     }));
     announce(explained.summary);
   }
 
-  function outdate() {
+  function markStale() {
     edits++;
     for (const element of [answer, curl.element]) element.classList.add("stale");
   }
 
   function tryCells(cells) {
     row.set(cells);
-    outdate();
+    markStale();
     fields.requestSubmit(predict);
   }
 
@@ -73,13 +73,13 @@ export async function trial(model, signal) {
     h("p", { class: "soft" }, inputs.sparse ? "These values are those of one row that the model keeps." : "These values are typical of the training rows. Change any, or leave it empty."),
     row.element,
     h("div", { class: "actions" }, predict, h("button", { type: "button", class: "quiet", onclick: () => tryCells(typical) }, "Reset")));
-  fields.addEventListener("input", ({ target }) => target.name && outdate()); // the search has no name
+  fields.addEventListener("input", ({ target }) => target.name && markStale()); // the search box has no name
   setTimeout(() => fields.requestSubmit(predict)); // a form submits only once it is in the page
   return h("div", { class: "trial" }, h("div", { class: "card" }, fields), answer, curl.element);
 }
 
 async function allInputs(model, signal) {
-  const pages = await Promise.all(Array.from({ length: Math.ceil(model.features.length / LARGEST_PAGE) }, (_, page) =>
-    get(path`/models/${model.id}/inputs`, { query: { limit: LARGEST_PAGE, offset: page * LARGEST_PAGE }, signal })));
+  const pages = await Promise.all(Array.from({ length: Math.ceil(model.features.length / MAX_PAGE_SIZE) }, (_, page) =>
+    get(path`/models/${model.id}/inputs`, { query: { limit: MAX_PAGE_SIZE, offset: page * MAX_PAGE_SIZE }, signal })));
   return { sparse: pages[0].sparse, items: pages.flatMap(({ items }) => items) };
 }

@@ -3,7 +3,7 @@
 import { announce } from "../ui/element.js";
 import { TOP } from "./plane.js";
 
-const REACH_PX = 10;
+const HIT_RADIUS_PX = 10;
 const DRAG_PX = 4;
 const STEP = 0.05;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
@@ -24,11 +24,11 @@ export function edit({ element, showCursor }, board) {
   }
 
   element.addEventListener("pointerdown", (event) => {
-    held = { point: nearest(placeOf(event), (2 * REACH_PX) / element.clientWidth), from: event, moved: false };
+    held = { point: nearest(placeOf(event), (2 * HIT_RADIUS_PX) / element.clientWidth), from: event, moved: false };
     element.setPointerCapture(event.pointerId);
   });
   element.addEventListener("pointermove", (event) => {
-    // A finger that moves scrolls the page.
+    // On a touch screen, dragging scrolls the page.
     if (!held?.point || event.buttons !== 1 || event.pointerType === "touch") return;
     if (!held.moved && Math.hypot(event.x - held.from.x, event.y - held.from.y) < DRAG_PX) return;
     held.point = board.move(held.point, placeOf(event), !held.moved);

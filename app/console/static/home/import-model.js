@@ -1,4 +1,4 @@
-// Brings in a model that was trained elsewhere.
+// Imports a model that was trained elsewhere.
 
 import { post } from "../shell/api.js";
 import { go, href } from "../shell/router.js";

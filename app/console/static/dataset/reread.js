@@ -1,4 +1,4 @@
-// Reads a dataset's file again, with options that settle what it left in doubt.
+// Uploads a dataset's file again with different file options.
 
 import { path, remove } from "../shell/api.js";
 import { go, href } from "../shell/router.js";
@@ -8,7 +8,7 @@ import { h } from "../ui/element.js";
 import { fileOptions } from "../ui/file-options.js";
 import { reveal, setValues, showProblem } from "../ui/form.js";
 import { moveDraft } from "./draft.js";
-import { storeFile, uploadOf } from "./uploads.js";
+import { storeFile, uploadOf } from "./store.js";
 
 /** Starts at the option `field`, if given, with any `detail` of a Problem beside it. */
 export async function readAgain(dataset, { field, detail } = {}) {
@@ -22,7 +22,7 @@ export async function readAgain(dataset, { field, detail } = {}) {
     action: "Read the file",
     async submit(form) {
       reread = await storeFile(form);
-      // A misreading of the same file is of no use. Any other dataset may be someone's, and stays.
+      // Delete the old dataset only if it came from this same upload. Another may still be in use.
       if (form.file === file) await remove(path`/datasets/${dataset.id}`);
     },
   });
