@@ -3,6 +3,7 @@
 Each command imports what it needs, because `--help` and every pool process import this module too.
 """
 
+import gc
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -87,6 +88,7 @@ def openapi() -> None:
 @contextmanager
 def _settings() -> Iterator["Settings"]:
     """Yields the settings. Invalid settings or an unusable database exit with one line and no traceback."""
+    gc.disable()  # collections would take a quarter of the import time; the server enables them again
     from pydantic import ValidationError
     from sqlalchemy.exc import DatabaseError
 

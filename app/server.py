@@ -103,6 +103,9 @@ def _node(settings: Settings, workers: int | None) -> Iterator[tuple[Engine, Job
             logger.info("Taking jobs from %s, %d at a time.", settings.database_label, workers)
         else:
             logger.info("Queueing jobs in %s, for workers to take.", settings.database_label)
+        gc.freeze()  # the objects created so far are permanent, and scanning them would delay requests
+        gc.set_threshold(GC_THRESHOLD)
+        gc.enable()
         yield engine, queue
 
 
@@ -113,8 +116,6 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        gc.freeze()  # the objects created so far are permanent, and scanning them would delay requests
-        gc.set_threshold(GC_THRESHOLD)
         if IS_TERMINAL and self.started:
             port = self.servers[0].sockets[0].getsockname()[1]  # with --port 0, the system chose it
             write_lines(_banner(self._settings, self.config.host, port).encode())
