@@ -12,6 +12,11 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that skips for want of a program")
 
 
+def pytest_collection_modifyitems(items):
+    """The slow files go first, so that the two test processes finish together."""
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/system/"))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
@@ -31,7 +36,7 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    """Shared by the tests that harm nothing. Its folder has modules named like ours, as a user's may."""
+    """For tests that leave the server working. Its folder has an app.py, as a user's project may."""
     folder = tmp_path_factory.mktemp("server")
     for name in ("app", "solver", "migrations"):
         (folder / f"{name}.py").write_text("raise SystemExit('imported the module of the user')")

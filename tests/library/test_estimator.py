@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -43,9 +44,8 @@ def test_scikit_learn_can_calibrate_it():
 
 
 def test_data_frames():
-    polars = pytest.importorskip("polars")
-    frame = polars.DataFrame(X, schema=list("abcd"))
-    model = SVC().fit(frame, polars.Series(y))
+    frame = pl.DataFrame(X, schema=list("abcd"))
+    model = SVC().fit(frame, pl.Series(y))
     assert list(model.feature_names_in_) == list("abcd")
     assert_array_equal(model.predict(frame), SVC().fit(X, y).predict(X))
     with pytest.raises(ValueError, match="same order"):
@@ -81,8 +81,12 @@ def test_a_subclass_may_fix_parameters():
 def test_each_machine_has_its_certificate():
     model = SVC(kernel="linear").fit(X, y)
     assert model.converged_ is True
-    assert_allclose([proof.weight_norm for proof in model.certificates_], np.linalg.norm(model.coef_, axis=1))
-    assert all(proof.duality_gap <= 1e-3 * proof.primal_objective for proof in model.certificates_)
+    assert_allclose(
+        [certificate.weight_norm for certificate in model.certificates_], np.linalg.norm(model.coef_, axis=1)
+    )
+    assert all(
+        certificate.duality_gap <= 1e-3 * certificate.primal_objective for certificate in model.certificates_
+    )
 
 
 def test_a_time_limit_warns_and_keeps_a_model():

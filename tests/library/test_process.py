@@ -38,22 +38,10 @@ def run(code, folder):
 
 
 def test_importing_loads_nothing_of_the_service(tmp_path):
-    loaded = {
-        name.split(".")[0] for name in run("import sys; from svmd import SVC; print(*sys.modules)", tmp_path)
-    }
-    service = {
-        "app",
-        "migrations",
-        "alembic",
-        "dbos",
-        "fastapi",
-        "pebble",
-        "pydantic",
-        "sqlalchemy",
-        "uvicorn",
-    }
-    assert "svmd" in loaded
-    assert not loaded & {*service, "solver"}
+    loaded = set(run("import sys; from svmd import SVC; print(*sys.modules)", tmp_path))
+    libraries = {"alembic", "dbos", "fastapi", "pebble", "pydantic", "sqlalchemy", "uvicorn"}
+    assert "svmd.solver" in loaded
+    assert not loaded & {*libraries, "svmd.app", "svmd.migrations", "app", "migrations", "solver"}
 
 
 def test_a_users_own_solver_and_app_do_not_clash(tmp_path):

@@ -28,7 +28,7 @@ def test_a_released_pickle_answers_as_it_did(path):
         assert now["predict"] == then["predict"]
         for method in then.keys() - {"predict"}:
             np.testing.assert_allclose(now[method], then[method], rtol=1e-9, atol=1e-12)
-        assert all(certificate.converged for certificate in estimator.certificates_)
+        assert {certificate.converged for certificate in estimator.certificates_} == {True}
         assert hasattr(estimator, "coef_") == (estimator.kernel == "linear")
 
 

@@ -137,10 +137,9 @@ def audit(fit, X, y, weights=None, machine=0):
 
 
 def assert_proven_optimal(fit, X, y, weights=None):
-    """The fit claims to have converged, and every machine bears the claim out."""
-    assert [certificate.stop_reason for certificate in fit.certificates] == ["optimal"] * len(
-        fit.certificates
-    )
+    """The fit claims to have converged, and the oracle confirms it for every machine."""
+    n_machines = len(pairs(fit.model.n_classes))
+    assert [certificate.stop_reason for certificate in fit.certificates] == ["optimal"] * n_machines != []
     assert fit.converged
-    for machine in range(len(pairs(fit.model.n_classes))):
+    for machine in range(n_machines):
         audit(fit, X, y, weights, machine).assert_optimal(fit.options.tol)

@@ -96,6 +96,7 @@ def test_splits_weigh_the_rows_that_their_thresholds_name(layout, n, block, monk
     splits = Splits(layout(X), y == 1)
     assert set(splits.features) == set(range(5))
     assert np.bincount(splits.features).max() <= 3 * binning.RESOLUTION
+    assert splits.weigh(weights).shape == (2, len(splits.features))
     for split, away in enumerate(splits.weigh(weights).T):
         above = X[:, splits.features[split]] > splits.thresholds[split]
         assert (splits.is_above(split) == above).all()

@@ -49,8 +49,10 @@ def test_two_classes_give_scikit_learns_coefficients(shape, C):
     X, y = noisy(**shape)
     fit, oracle = fit_logistic(X, y, C), reference(X, y, C)
     assert_matches(fit, oracle)
-    least, proof = objective(X, y, oracle.coef_[0], oracle.intercept_[0], C), fit.certificates[0]
-    assert (proof.dual_objective, proof.primal_objective) == pytest.approx((least, least), rel=1e-7)
+    least, certificate = objective(X, y, oracle.coef_[0], oracle.intercept_[0], C), fit.certificates[0]
+    assert (certificate.dual_objective, certificate.primal_objective) == pytest.approx(
+        (least, least), rel=1e-7
+    )
 
 
 def test_weights_multiply_C_and_a_row_of_weight_zero_still_has_a_margin():
@@ -95,7 +97,7 @@ def test_each_machine_is_the_fit_to_its_two_classes(shape, as_rows, monkeypatch)
     X, y = noisy(classes=5, **shape)
     monkeypatch.setattr("svmd.solver.logistic.fit.weights_are_explicit", lambda *_: not as_rows)
     fit = fit_logistic(X, y)
-    assert all(proof.converged for proof in fit.certificates)
+    assert [certificate.converged for certificate in fit.certificates] == [True] * 10
     votes = Predictor(fit.model).predict(X, keep_pairs=True)
     for machine, pair in enumerate(class_pairs(5)):
         own = np.flatnonzero(np.isin(y, pair))
@@ -117,7 +119,7 @@ def test_many_wide_machines_hold_no_dense_weights():
 def test_thousands_of_tiny_unscaled_machines_are_all_proved_optimal():
     y = np.arange(256) % 128
     fit = fit_logistic(np.random.default_rng(0).normal(size=(256, 2)) + 4 * y[:, None], y)
-    assert [proof.converged for proof in fit.certificates] == [True] * 8128
+    assert [certificate.converged for certificate in fit.certificates] == [True] * 8128
 
 
 def test_rows_without_any_value_give_the_log_odds():
@@ -128,16 +130,20 @@ def test_rows_without_any_value_give_the_log_odds():
 
 def test_a_time_limit_keeps_the_model_so_far_with_a_true_gap():
     X, y = noisy()
-    (proof,) = fit_logistic(X, y, control=Control(time_limit=0)).certificates
-    assert (proof.converged, proof.stop_reason) == (False, "time_limit")
-    assert proof.dual_objective < fit_logistic(X, y).certificates[0].primal_objective < proof.primal_objective
+    (certificate,) = fit_logistic(X, y, control=Control(time_limit=0)).certificates
+    assert (certificate.converged, certificate.stop_reason) == (False, "time_limit")
+    assert (
+        certificate.dual_objective
+        < fit_logistic(X, y).certificates[0].primal_objective
+        < certificate.primal_objective
+    )
 
 
 def test_machines_that_get_no_time_give_the_log_odds(monkeypatch):
     monkeypatch.setattr("svmd.solver.logistic.fit.STACK_ENTRIES", 1)
     X, y = noisy(classes=7)
     fit, sizes = fit_logistic(X, y, control=Control(time_limit=0)), np.bincount(y)
-    idle = [machine for machine, proof in enumerate(fit.certificates) if not proof.iterations]
+    idle = [machine for machine, certificate in enumerate(fit.certificates) if not certificate.iterations]
     assert len(idle) == 21 - 16
     for machine in idle:
         negative, positive = class_pairs(7)[machine]

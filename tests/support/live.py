@@ -44,6 +44,11 @@ def is_gone(process):
         return True
 
 
+def wait_until_gone(processes, seconds=60):
+    assert processes
+    eventually(lambda: all(map(is_gone, processes)), seconds)
+
+
 def sqlite_url(folder):
     return f"sqlite:///{folder / 'svmd.db'}"
 

@@ -35,12 +35,12 @@ def free_port():
 
 
 class Postgres:
-    """Running once made. Its time zone is far from UTC, to show up code that depends on it."""
+    """Starts when it is created. Its time zone is far from UTC, to expose code that depends on it."""
 
     def __init__(self, user=USER, password=None):
         self.binaries, self.port = find_binaries(), free_port()
         self.user, self.password = user, password or secrets.token_hex(12)
-        self.folder = Path(tempfile.mkdtemp(prefix="svmd-postgres-"))  # pytest's are closed to other users
+        self.folder = Path(tempfile.mkdtemp(prefix="svmd-postgres-"))  # other users cannot enter tmp_path
         self._as_owner = {"cwd": self.folder}
         if os.geteuid() == 0:  # Postgres refuses to run as root
             nobody = pwd.getpwnam("nobody")

@@ -1,4 +1,4 @@
-"""What SQLite and Postgres would do differently, left to themselves."""
+"""svmd behaves the same on SQLite and Postgres, where their defaults differ."""
 
 import math
 import secrets

@@ -1,4 +1,4 @@
-"""Processes that are killed, frozen or greedy. Each accepted job still ends in one model or one reason."""
+"""Processes that are killed, frozen or out of memory. Each job still ends in one model or one error."""
 
 import os
 import signal
@@ -11,7 +11,7 @@ import psycopg
 import pytest
 
 from svmd.app.jobs.memory import default_cap
-from tests.support.live import LINE, Worker, endless, eventually, is_gone, problem
+from tests.support.live import LINE, Worker, endless, eventually, is_gone, problem, wait_until_gone
 from tests.support.postgres import on_both_databases, on_postgres
 
 
@@ -67,7 +67,7 @@ def test_after_kill_9_jobs_finish_once_and_models_answer_as_before(launch):
     server.wait_until_fitting(jobs[0])
     orphans = server.descendants()
     server.process.kill()
-    eventually(lambda: all(map(is_gone, orphans)), seconds=10)
+    wait_until_gone(orphans, seconds=10)
     assert server.sql("SELECT name FROM models") == [("old",)]
 
     server = launch().ready()

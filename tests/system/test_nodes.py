@@ -1,11 +1,14 @@
 """API replicas and worker nodes, which share nothing but the database's URL."""
 
+import json
+import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.live import LINE, Node, Worker, endless, eventually, is_gone
+from tests.support.live import LINE, Node, Worker, endless, eventually, wait_until_gone
 from tests.support.postgres import on_both_databases, on_postgres
 
 WRONG_CLOCK = """
@@ -61,7 +64,7 @@ def test_on_sigterm_a_worker_takes_no_more_and_hands_back_what_it_holds(launch):
     processes = worker.descendants()
     worker.process.send_signal(signal.SIGTERM)
     assert worker.process.wait(30) == 0
-    eventually(lambda: all(map(is_gone, processes)), seconds=10)
+    wait_until_gone(processes, seconds=10)
     assert api.sql("SELECT status, attempts FROM jobs") == [("queued", 0)] * 2
 
     launch(Worker)
@@ -80,7 +83,7 @@ def test_sigterm_stops_a_worker_whose_database_is_away(launch, own_postgres):
     worker.wait_for_log("The database failed")
     worker.process.send_signal(signal.SIGTERM)
     assert worker.process.wait(60) == 0
-    eventually(lambda: all(map(is_gone, processes)))
+    wait_until_gone(processes)
 
     own_postgres.start()
     launch(Worker, **settings)
@@ -141,3 +144,22 @@ def test_a_worker_keeps_to_its_containers_cpu_quota(launch, machine, monkeypatch
     before = {thread.id: thread.user_time for thread in trainer.threads()}
     eventually(lambda: trainer.cpu_times().user > sum(before.values()) + 1)
     assert sum(thread.user_time > before.get(thread.id, 0) + 0.05 for thread in trainer.threads()) == 1
+
+
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)], ids=["ctrl-c", "sigterm"]
+)
+def test_stopping_leaves_no_process_and_hands_the_job_back(launch, send, number):
+    server = launch(node_timeout_seconds=600).ready()
+    with ThreadPoolExecutor() as threads:
+        waiting = threads.submit(server.http.post, "/train?wait=100", json=endless(time_limit=5))
+        (job,) = eventually(lambda: server.get("/jobs")["items"])
+        server.wait_until_fitting(job["id"])
+        processes = server.descendants()
+        send(server.process.pid, number)
+        assert waiting.result().status_code == 202
+    assert server.process.wait(30) == 0
+    wait_until_gone(processes, seconds=10)
+    assert {json.loads(line)["level"] for line in server.log().splitlines()} == {"info"}, server.log()
+    assert server.sql("SELECT status, attempts FROM jobs") == [("queued", 0)]
+    assert launch().ready().get(f"/jobs/{job['id']}", wait=60)["status"] == "succeeded"

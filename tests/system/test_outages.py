@@ -50,7 +50,7 @@ def frozen(postgres):
 
 @contextmanager
 def files_limited(processes, size):
-    """No file of theirs can be written beyond `size`."""
+    """Limits the size of the files that these processes write, as a full disk would."""
     for process in processes:
         process.rlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
     yield
@@ -71,7 +71,7 @@ def test_while_postgres_is_away_loaded_models_answer_and_running_jobs_go_on(laun
     server.check_one_model_each(jobs)
     before = server.predict("kept", [[0, 0]])
     server.predict("kept@1", [[0, 0]])
-    server.get(f"/jobs/{jobs[1]}")  # which has the cache look the name up afresh
+    server.get(f"/jobs/{jobs[1]}")  # makes the cache look the name up again
     jobs += [server.submit(endless(time_limit=2)), server.submit(LINE)]
     server.wait_until_fitting(jobs[3])
 
@@ -202,3 +202,15 @@ def test_aliases_answer_while_postgres_is_away(launch, own_postgres):
 
     time.sleep(2 * POLL_SECONDS)
     eventually(outage)
+
+
+def test_a_loaded_model_answers_without_the_database(launch):
+    server = launch().ready()
+    server.train(name="kept")
+    time.sleep(2 * POLL_SECONDS)  # the cache forgets names once, when it learns of the new model
+    before = server.predict("kept", [[0, 0]])
+    for table in ("catalogue", "models", "chunks"):
+        server.sql(f"ALTER TABLE {table} RENAME TO away_{table}")
+    eventually(lambda: server.get("/health/ready") == {"status": "degraded"})
+    assert server.predict("kept", [[0, 0]]) == before
+    problem(server.http.get("/models"), 503, "database_unavailable")

@@ -30,6 +30,7 @@ def test_records_a_file_and_a_dataset_give_one_model(server):
         server.train({"dataset_id": dataset["id"], "target": "label"}, folds=3),
     ]
     answers = [server.predict_records(model["id"], RECORDS)["decision_values"] for model in models]
+    assert len(answers[0]) == len(RECORDS)
     for model, answer in zip(models, answers, strict=True):
         assert (model["classes"], model["n_rows"]) == (["big", "small"], 30)
         assert model["parameters"]["scale"] == "standard"

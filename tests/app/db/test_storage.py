@@ -63,7 +63,7 @@ def test_a_model_keeps_every_margin_and_a_bounded_sample(server):
     rows = server.sql(f"SELECT part, data FROM chunks WHERE owner_id = '{model['id']}'")
     parts = {part: Bundle.from_bytes(data).arrays for part, data in rows}
     assert parts["diagnostics"]["margins"].shape == (1500, 1)
-    assert all(len(array) < 1500 for array in parts["predictor"].values())
+    assert max(map(len, parts["predictor"].values())) < 1500
     assert len(parts["sample"]["rows"]) == 1000
     np.testing.assert_array_equal(parts["sample"]["X"], X[parts["sample"]["rows"]])
 

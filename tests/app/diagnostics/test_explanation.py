@@ -33,6 +33,7 @@ def check(server, model, field, rows, explanations):
         body = {"model_id": model["id"], field: rows, "include_pairs": True}
         return server.http.post("/predict", json=body).raise_for_status().json()
 
+    assert len(explanations) == len(rows) > 0
     before = predict(rows)
     for at, each in enumerate(explanations):
         assert each["prediction"] == before["predictions"][at]
@@ -62,7 +63,7 @@ def test_a_linear_flip_is_the_closed_form(server, scale):
     model, X = server.train(data, kernel="linear", scale=scale), np.array(data["X"])
     weights = sorted(server.get(f"/models/{model['id']}/weights")["items"], key=lambda w: w["feature"])
     w, raw = (np.array([each[name] for each in weights]) for name in ("weight", "weight_in_original_units"))
-    for x, each in zip(X, explain(server, model, X=data["X"][:6]), strict=False):
+    for x, each in zip(X[:6], explain(server, model, X=data["X"][:6]), strict=True):
         move = -each["decision_value"] * w / (w @ w) * (w / raw)
         assert each["flip"]["x"] - x == pytest.approx(move, rel=1e-5)
         assert each["flip"]["distance"] == pytest.approx(each["distance"], rel=1e-5)
@@ -83,7 +84,7 @@ def test_a_searched_flip_is_as_near_as_any_on_a_fine_grid(server):
     model = server.train({"X": X.tolist(), "y": (np.hypot(*X.T) > 1.3).astype(int).tolist()}, C=10)
     grid = np.stack(np.meshgrid(*[np.linspace(-1.9, 1.9, 120)] * 2), axis=-1).reshape(-1, 2)
     classes = np.array(server.predict(model["id"], grid.tolist())["predictions"])
-    for x, each in zip(X, explain(server, model, X=X[:12].tolist()), strict=False):
+    for x, each in zip(X[:12], explain(server, model, X=X[:12].tolist()), strict=True):
         nearest = np.linalg.norm(grid[classes != each["prediction"]] - x, axis=1).min()
         assert each["flip"]["distance"] <= 1.02 * nearest
 
@@ -103,6 +104,7 @@ def test_pushes_are_the_largest_terms_and_name_rows_as_sent(server):
         }
         pushes, sign = each["support_vectors"][side], 1 if label == each["positive_class"] else -1
         assert [push["row"] for push in pushes] == sorted(terms, key=terms.get, reverse=True)[:5]
+        assert pushes
         for push in pushes:
             assert push["push"] == pytest.approx(sign * terms[push["row"]])
             assert push["label"] == records[push["row"]]["kind"] == label
@@ -135,7 +137,7 @@ def test_changes_to_a_table_are_valid_values(server, kernel):
     assert set() < set(after["plan"]) <= {"basic", "plus", "max"}
     assert set() < set(after["calls"]) <= set(range(6))
     assert {date.fromisoformat(day).year for day in after["joined"]} == {2020, 2021}
-    for record, each in zip(records[:25], explanations, strict=False):
+    for record, each in zip(records[:25], explanations[:25], strict=True):
         assert each["flip"]["record"] == record | {c["column"]: c["after"] for c in changes([each])}
 
 
@@ -151,6 +153,7 @@ def test_text_changes_by_words(server, kernel):
     rows = [{"note": "See you later, Prize! My PRIZE prize"}, {"note": "see you at the game"}, {"note": None}]
     spam, ham, _ = explain(server, model, records=rows)
     assert spam["contributions"][0]["words"][0]["word"] == "prize"
+    assert "prize" in changes([spam])[0]["words_removed"]
     for change in changes([spam, ham]):
         assert change["words_removed"] or change["words_added"]
         assert not any(word in change["after"].lower().split() for word in change["words_removed"])
@@ -175,9 +178,9 @@ def test_an_algorithm_that_offers_only_values_is_explained(server):
     inspected.machines = SimpleNamespace(weights=lambda _: None, expansion=lambda _: None)
     found = explain_rows(inspected, ExplainRequest(records=records[:6])).model_dump()["explanations"]
     check(server, model, "records", records[:6], found)
-    for blind, sighted in zip(found, explain(server, model, records=records[:6]), strict=True):
-        assert (blind["contribution_method"], blind["support_vectors"]) == ("sampled_shapley", None)
-        assert blind["flip"]["distance"] < 1.2 * sighted["flip"]["distance"]
+    for sampled, exact in zip(found, explain(server, model, records=records[:6]), strict=True):
+        assert (sampled["contribution_method"], sampled["support_vectors"]) == ("sampled_shapley", None)
+        assert sampled["flip"]["distance"] < 1.2 * exact["flip"]["distance"]
 
 
 def test_a_model_that_always_says_the_same_has_no_flip(server):

@@ -1,8 +1,6 @@
 import base64
 import hashlib
 import re
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
@@ -41,7 +39,7 @@ def blobs(classes=2, rows=120, features=2, apart=2.5):
 
 
 def ticks(svg, anchor):
-    """The value and position of each label on an axis, which its anchor tells from the other."""
+    """The value and position of each tick label. The text anchor tells the two axes apart."""
     labels = [text for text in svg.iter("text") if text.get("text-anchor") == anchor]
     return [(float(text.text.replace("−", "-")), float(text.get("x"))) for text in labels]
 
@@ -59,8 +57,11 @@ def test_the_sections_come_in_order_and_repeat_the_diagnostics(server, linear):
     diagnostics = server.get(f"/models/{model['id']}/diagnostics")
     (machine,) = diagnostics["machines"]
     assert diagnostics["verdict"] in page.text("verdict")
+    assert machine["weights"]
+    assert machine["bounds"]
     assert [row[0] for row in page.table("weights")] == [each["feature"] for each in machine["weights"]]
     worst = server.get(f"/models/{model['id']}/margins", limit=10)["items"]
+    assert len(worst) == 10
     assert [int(row[0]) for row in page.table("worst-rows")] == [row["row"] for row in worst]
     counts = [list(map(int, row[1:3])) for row in page.table("confusion")]
     assert counts == model["validation"]["confusion_matrix"]
@@ -185,11 +186,6 @@ def test_reports_asked_for_together_are_the_same(server, linear):
 
 def test_failures_are_problems(server):
     problem(server.http.get("/models/absent/report"), 404, "model_not_found")
-
-
-def test_the_server_starts_without_the_plotting_library():
-    check = "import sys, svmd.app.main; assert 'matplotlib' not in sys.modules"
-    subprocess.run([sys.executable, "-c", check], check=True)
 
 
 def test_the_projection_is_the_principal_component_of_what_f_leaves():

@@ -40,7 +40,9 @@ def keyed(tmp_path_factory):
 def every_route():
     """From the router, which also has those that the OpenAPI document leaves out."""
     routes = iter_route_contexts(create_app(Settings(), None, None).routes)
-    return sorted((method, route.path) for route in routes for method in route.methods or ())
+    found = sorted((method, route.path) for route in routes for method in route.methods or ())
+    assert ("POST", "/train") in found
+    return found
 
 
 def test_every_route_asks_for_the_key_that_it_should(keyed):
@@ -124,6 +126,7 @@ def test_the_document_declares_the_key(keyed, server):
     for service, security in ((keyed, [{"key": []}]), (server, [{"key": []}, {}])):
         document = service.get("/openapi.json")
         assert document["components"]["securitySchemes"]["key"]["scheme"] == "bearer"
+        assert "/train" in document["paths"]
         for path, operations in document["paths"].items():
             for operation in operations.values():
                 assert operation.get("security") == (None if path in OPEN else security)

@@ -91,9 +91,3 @@ def test_failures_outside_the_body_are_problems_too(server):
     assert problem(server.http.get("/models?limit=-1"), 422, "invalid_value")["field"] == "limit"
     assert problem(server.http.post("/train?wait=nan", json=LINE), 422, "invalid_value")["field"] == "wait"
     assert "'offset'?" in problem(server.http.get("/models?ofset=1"), 422, "unknown_field")["detail"]
-
-
-def test_the_body_limit_holds_with_and_without_a_length(launch):
-    server = launch(workers=0, max_json_bytes=1000).ready()
-    for content in (b" " * 2000, iter([b" " * 600] * 2)):
-        problem(server.http.post("/train", content=content, headers=JSON), 413, "body_too_large")

@@ -86,6 +86,11 @@ def test_a_declared_size_is_refused_before_any_of_the_body_is_sent(limited, path
         assert client.recv(100).startswith(b"HTTP/1.1 413")
 
 
+def test_the_body_limit_holds_with_and_without_a_length(limited):
+    for content in (b" " * 200_000, iter([b" " * 60_000] * 2)):
+        problem(limited.http.post("/train", content=content, headers=JSON), 413, "body_too_large")
+
+
 @pytest.mark.parametrize(
     ("file", "status", "code", "setting"),
     [

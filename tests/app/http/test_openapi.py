@@ -31,6 +31,7 @@ def schemas(document):
 def operations(document):
     """Without /v2, which follows its own protocol."""
     paths = {path: item for path, item in document["paths"].items() if not path.startswith("/v2")}
+    assert "/train" in paths
     return [(verb, path, operation) for path, item in paths.items() for verb, operation in item.items()]
 
 

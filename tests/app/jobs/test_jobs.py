@@ -1,7 +1,4 @@
 import json
-import os
-import signal
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -68,25 +65,6 @@ def test_cancelling_kills_the_fit_and_frees_its_slot(launch):
     done = server.http.post("/train", json=LINE).json()
     problem(server.http.post(f"/jobs/{done['id']}/cancel"), 409, "job_finished")
     assert server.sql("SELECT DISTINCT owner_id FROM chunks") == [(done["model_id"],)]
-
-
-@pytest.mark.parametrize(
-    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)], ids=["ctrl-c", "sigterm"]
-)
-def test_stopping_leaves_no_process_and_hands_the_job_back(launch, send, number):
-    server = launch(node_timeout_seconds=600).ready()
-    with ThreadPoolExecutor() as threads:
-        waiting = threads.submit(server.http.post, "/train?wait=100", json=endless(time_limit=2))
-        (job,) = eventually(lambda: server.get("/jobs")["items"])
-        server.wait_until_fitting(job["id"])
-        processes = server.descendants()
-        send(server.process.pid, number)
-        assert waiting.result().status_code == 202
-    assert server.process.wait(30) == 0
-    eventually(lambda: all(map(is_gone, processes)), seconds=10)
-    assert {json.loads(line)["level"] for line in server.log().splitlines()} == {"info"}, server.log()
-    assert server.sql("SELECT status, attempts FROM jobs") == [("queued", 0)]
-    assert launch().ready().get(f"/jobs/{job['id']}", wait=60)["status"] == "succeeded"
 
 
 @pytest.mark.also_on_postgres

@@ -19,7 +19,7 @@ def lines(node, **wanted):
 
 
 def line_of(server, response):
-    """It is written once the reply has been sent."""
+    """Waits for the request's log line, which is written after the reply is sent."""
     request_id = response.headers["x-request-id"]
     (line,) = eventually(lambda: lines(server, request_id=request_id, message="Request"))
     return line
@@ -49,7 +49,7 @@ def test_the_level_leaves_out_requests_that_went_well(launch):
 
 
 def refuse_rows(node, table):
-    """With an error that quotes the data. Postgres itself shows the whole row."""
+    """Makes inserts fail with an error that quotes the data. Postgres quotes the whole row by itself."""
     if node.database_url.startswith("sqlite"):
         node.sql(
             f"CREATE TRIGGER no_{table} BEFORE INSERT ON {table} BEGIN SELECT RAISE(ABORT, '{PLANTED}'); END"

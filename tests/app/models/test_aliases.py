@@ -23,7 +23,7 @@ def test_an_alias_is_promoted_rolled_back_and_removed_at_once(server):
     assert point(server, "ship@1") == first | {"aliases": ["production"]}
     assert resolve(server, "ship@production") == first["id"]
     point(server, "ship", "staging")
-    for _ in range(2):  # a retry must not lose the way back
+    for _ in range(2):  # a retry must keep previous_version
         assert point(server, "ship@staging")["aliases"] == ["production", "staging"]
         assert resolve(server, "ship@production") == second["id"]
         assert listed(server, "ship@1") == [("production", 2, 1), ("staging", 2, None)]
@@ -122,7 +122,7 @@ def test_two_replicas_switch_under_steady_predictions_and_none_fails(launch):
         for answers in seen:
             assert [ids.index(model_id) + 1 for model_id, _ in groupby(answers)] == [1, 2, 1, 3, 4]
 
-        for number in range(5, 10):  # of an alias and a deletion that race, exactly one is refused
+        for number in range(5, 10):  # when an alias races a deletion, exactly one is refused
             path = f"/models/live@{replicas[0].train(name='live')['version']}"
             aliasing = threads.submit(replicas[0].http.put, f"{path}/aliases/a{number}")
             deleting = replicas[1].http.delete(path)

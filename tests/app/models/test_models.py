@@ -1,8 +1,5 @@
-import time
-
 import pytest
 
-from svmd.app.models.cache import POLL_SECONDS
 from tests.support.live import LINE, eventually, problem
 
 
@@ -57,15 +54,3 @@ def test_two_servers_that_start_together_share_jobs_and_models(launch):
     assert [trainer.predict(f"shared@{n}", [[0, 0]])["predictions"] for n in (1, 2, 1)] == [[0], [1], [0]]
     trainer.http.delete("/models/shared@2")
     eventually(lambda: replica.predict("shared", [[0, 0]])["model_id"] == first["id"])
-
-
-def test_a_loaded_model_answers_without_the_database(launch):
-    server = launch().ready()
-    server.train(name="kept")
-    time.sleep(2 * POLL_SECONDS)  # the cache forgets names once, when it learns of the new model
-    before = server.predict("kept", [[0, 0]])
-    for table in ("catalogue", "models", "chunks"):
-        server.sql(f"ALTER TABLE {table} RENAME TO away_{table}")
-    eventually(lambda: server.get("/health/ready") == {"status": "degraded"})
-    assert server.predict("kept", [[0, 0]]) == before
-    problem(server.http.get("/models"), 503, "database_unavailable")

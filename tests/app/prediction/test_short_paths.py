@@ -8,8 +8,6 @@ import httpx
 import numpy as np
 import pytest
 
-from tests.support.live import LINE, Server, eventually
-
 NAMES = ["a", "b", "c"]
 ODD_CELLS = [None, True, "1.5", "n/a", "far", [1], {}, 10**400, 1e308, -1e9, float("nan"), float("inf")]
 
@@ -59,7 +57,7 @@ def test_the_shortcut_gives_the_bytes_that_the_route_gives(server, models):
     for _ in range(400):
         request = some_request(draw, models)
         short, long = (server.http.post(path, **request) for path in ("/predict", "/predict?&"))
-        assert long.request.url.query  # which names nothing, but keeps it off the shortcut
+        assert long.request.url.query  # any query string, even an empty one, skips the shortcut
         del short.headers["date"], long.headers["date"]
         assert (short.status_code, short.headers.raw) == (long.status_code, long.headers.raw)
         assert short.content == long.content
@@ -104,25 +102,3 @@ def test_a_reply_without_a_body_is_sent_before_its_connection_closes(server):
         with socket.create_connection((url.host, url.port), timeout=60) as connection:
             connection.sendall(b"HEAD /openapi.json HTTP/1.1\r\nHost: localhost\r\n" + ending + b"\r\n")
             assert connection.recv(4096).startswith(b"HTTP/1.1 200 OK\r\n")
-
-
-def test_a_training_sent_as_the_port_opens_succeeds(launch):
-    server = launch(Server).listening()
-    assert server.predict(server.train(LINE)["id"], [[3, 3]])["predictions"] == [1]
-
-
-def test_a_server_that_is_stopped_as_its_port_opens_leaves_in_order(launch):
-    server = launch(Server).listening()
-    server.process.terminate()
-    eventually(lambda: server.process.poll() is not None)
-    assert (server.process.returncode, server.sql("SELECT id FROM nodes")) == (0, [])
-    assert "Traceback" not in server.log()
-
-
-def test_a_server_whose_queue_cannot_start_exits(launch):
-    first = launch(Server, workers=0).ready()
-    first.close()
-    first.sql("DROP TABLE nodes")
-    server = launch(Server)
-    assert server.process.wait(60) == 1
-    assert "no such table: nodes" in server.log().splitlines()[-1]

@@ -125,7 +125,7 @@ def test_outputs_come_as_requested(client):
     outputs = [triton.InferRequestedOutput(*each) for each in asked]
     result, whole = (client.infer("flowers", [tensor("X", X)], outputs=each) for each in (outputs, None))
     assert [(each["name"], "data" not in each) for each in result.get_response()["outputs"]] == asked
-    assert all(values(result, name) == values(whole, name) for name, _ in asked)
+    assert all(values(result, name) == values(whole, name) != [] for name, _ in asked)
 
 
 @pytest.mark.parametrize("dtype", [*"?bhiqBHIQefd", ml_dtypes.bfloat16])

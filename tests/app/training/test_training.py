@@ -124,13 +124,3 @@ def test_scaling_rescues_huge_features(server):
     X = [[-1e308], [-1e307], [1e307], [1e308]]
     model = server.train(X=X, scale="standard")
     assert server.predict(model["id"], X)["predictions"] == LINE["y"]
-
-
-def test_letter_scores_as_scikit_learn_does(server, shared_data):
-    with np.load(shared_data / "bench" / "letter.npz") as data:
-        X, y, X_test, y_test = (data[name].astype(int) for name in ("X_train", "y_train", "X_test", "y_test"))
-    model = server.train({"X": X.tolist(), "y": y.tolist()}, C=10)
-    predicted = np.array(server.predict(model["id"], X_test.tolist())["predictions"])
-    expected = SVC(C=10).fit(X, y).predict(X_test)
-    assert np.mean(predicted == expected) >= 0.997
-    assert np.mean(predicted == y_test) == pytest.approx(np.mean(expected == y_test), abs=0.002)

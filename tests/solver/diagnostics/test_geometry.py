@@ -1,4 +1,4 @@
-"""Where each training row stands against a machine's margin."""
+"""Each training row's position relative to a machine's margin."""
 
 import numpy as np
 import pytest

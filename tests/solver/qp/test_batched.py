@@ -1,4 +1,4 @@
-"""Many classes go through lockstep, whose every shortcut the certificate must catch."""
+"""Batched SMO solves many small machines together. Each must still pass its certificate."""
 
 import numpy as np
 import pytest

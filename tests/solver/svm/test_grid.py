@@ -1,4 +1,4 @@
-"""A grid's held-out values are those of certified fits, to within what a score can notice."""
+"""A grid's held-out values match those of certified fits closely enough to give the same scores."""
 
 import time
 from dataclasses import replace
@@ -31,6 +31,7 @@ def cells_of(*gammas, costs=COSTS):
 def assert_agrees(fold, options, cells):
     found = dict(solve_grid(fold, options, cells))
     assert set(found) == set(cells)
+    compared = 0
     for cell, (values, winners) in found.items():
         exact = replace(options, C=cell.C, tol=1e-5, kernel=replace(options.kernel, gamma=cell.gamma))
         votes = predict(fit_svm(fold.X, fold.y, exact, fold.weights), fold.held_out)
@@ -39,6 +40,8 @@ def assert_agrees(fold, options, cells):
         assert errors.max() < 0.25, cell
         clear = np.abs(votes.pair_values).min(axis=1) > 0.1
         assert np.array_equal(winners[clear], votes.winners[clear]), cell
+        compared += clear.sum()
+    assert compared
 
 
 @pytest.mark.parametrize("kernel", [LINEAR, RBF, POLY], ids=kernel_name)
@@ -130,6 +133,7 @@ def test_the_values_do_not_depend_on_the_threads():
         dict(solve_grid(split(csr_array(X), y), SvmOptions(RBF), cells_of(0.02), Control(threads=threads)))
         for threads in (lambda: 1, lambda: 4)
     )
+    assert set(one) == set(many) == set(cells_of(0.02))
     assert all(np.array_equal(one[cell].pair_values, many[cell].pair_values) for cell in one)
 
 

@@ -85,7 +85,7 @@ def test_weights_twelve_orders_apart_converge():
 
 @pytest.mark.parametrize("seed", range(60))
 def test_convergence_is_never_claimed_falsely(seed):
-    """Flaws and extremes together can be beyond float64: then the fit must stop and say so."""
+    """Bad scaling with extreme options can exceed float64's precision. The fit must then say so."""
     rng = np.random.default_rng(seed)
     X, y = clouds(rng.choice([30, 200, 550]), n_features=rng.integers(2, 7), seed=seed)
     for flaw in rng.choice(FLAWS, size=2, replace=False):

@@ -1,4 +1,4 @@
-"""A row alone takes a path of its own, and must get the answer that it gets in a batch."""
+"""A single row takes a fast path, and must get the same answer as in a batch."""
 
 import numpy as np
 import pytest

@@ -35,7 +35,7 @@ def unfold_options(page):
 
 
 def shown_model(page, server):
-    """The model whose page the journey ends on."""
+    """The model whose page the browser has reached."""
     expect(page).to_have_url(address := re.compile(r"#/models/(\w+)"))
     return server.get(f"/models/{address.search(page.url)[1]}")
 

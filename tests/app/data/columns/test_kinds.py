@@ -44,7 +44,7 @@ WORDS = [
 
 
 def describe(name, cells, **options):
-    """The column comes first, where an identifier is likeliest, and beside two others."""
+    """Puts the column first of three, which is where an identifier is most likely."""
     texts = pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
     filler = [str(row % 2) for row in range(len(texts))]
     table = Table(pl.DataFrame({name: texts, "other": filler, "y": filler}), typed=False, **options)

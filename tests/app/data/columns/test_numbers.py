@@ -93,7 +93,7 @@ def test_a_mark_before_three_digits_is_settled(cells, options, expected, warned)
         (["7", "1.234"], ";"),
         (["7", "1,234"], "\t"),
         (["0.5", "1,234", "0,5"], ";"),
-        (["7", "1.234", "2.345", "0,5"], ","),  # one slip must not multiply a column by 1,000
+        (["7", "1.234", "2.345", "0,5"], ","),  # one typo must not multiply a column by 1,000
     ],
 )
 def test_an_unsettled_mark_names_the_value_and_the_option(cells, delimiter):

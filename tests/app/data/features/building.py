@@ -12,7 +12,7 @@ MAX_CELLS = 10**8
 
 
 def table(weights=None, **columns):
-    """Each column is name=(kind, cells), with None for a gap."""
+    """Each column is name=(kind, cells), with None for a missing value."""
     rows = [
         _column(ColumnSpec(name, kind, at), cells) for at, (name, (kind, cells)) in enumerate(columns.items())
     ]
@@ -24,7 +24,7 @@ def matrix(X, names=None, weights=None):
 
 
 def fit(examples, scale="auto", max_cells=MAX_CELLS):
-    """By way of its stored form, so that every test also tests that."""
+    """The result is stored and loaded again, so that every test also covers storage."""
     examples = Examples.from_bundle(Bundle.from_bytes(examples.to_bundle().to_bytes()))
     stored = fit_preparation(examples, scale, max_cells).to_bundle().to_bytes()
     return load_preparation(Bundle.from_bytes(stored), max_cells)

@@ -138,6 +138,7 @@ def test_a_prepared_row_goes_back_to_the_units_of_the_user():
     record = {"town": "Lima", "size": 41.5, "note": "refund", "day": "2020-05-17"}
     (x,) = dense(preparation.from_records([record])[0])
     assert preparation.to_record(x) == record | {"size": pytest.approx(41.5)}
+    assert len(preparation.features) == len(x)
     for feature, source in zip(preparation.features, preparation.sources, strict=True):
         assert feature.startswith(preparation.columns[source])
 

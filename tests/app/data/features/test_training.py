@@ -1,4 +1,4 @@
-"""Prepared rows all the way through a live server, where the solver meets them dense and sparse."""
+"""Training and predicting on dense and sparse features, through a live server."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Formats other than CSV and xlsx, and how any file's format is told."""
+"""Formats other than CSV and xlsx, and how a file's format is detected."""
 
 import bz2
 import gzip

@@ -9,7 +9,7 @@ from svmd.app.settings import Settings
 
 
 def value_of_depth(depth, chance):
-    """Its strings are full of what looks like structure."""
+    """A JSON value whose strings contain brackets and quotes."""
     text = "".join(chance.choices('[]{}"\\:é', k=chance.randrange(6)))
     if depth == 0:
         return text

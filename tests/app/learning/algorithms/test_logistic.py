@@ -99,9 +99,7 @@ def test_a_wide_file_of_many_classes_is_served_from_its_rows(server):
 
 def test_findings(server):
     X, y = overlapping()
-    assert not [
-        each for each in findings(server, train(server, X, y)).values() if each["severity"] == "alarm"
-    ]
+    assert "alarm" not in {each["severity"] for each in findings(server, train(server, X, y)).values()}
     assert findings(server, train(server, X * [1, 1e4], y))["uneven_scales"]["severity"] == "note"
     timid = train(server, X, y, C=1e-6, class_weight={"1": 2})
     assert "C is too small" in findings(server, timid)["predicts_one_class"]["message"]

@@ -30,13 +30,13 @@ def run(X, y, control=None, max_cells=400, **options):
 
 
 def stripes():
-    """Far finer than `gamma: scale` can follow."""
+    """Stripes too narrow for `gamma: scale` to fit."""
     x = np.random.default_rng(0).random((500, 1))
     return x, (x[:, 0] * 16).astype(int) % 2
 
 
 class Interrupted(Svm):
-    """Its time runs out after so many cells."""
+    """An algorithm whose time runs out after a given number of cells."""
 
     def __init__(self, cells):
         self.left, self.fits = cells, 0
@@ -57,7 +57,7 @@ def test_the_search_widens_until_the_best_is_surrounded():
     found = run(*stripes())
     assert found.chosen["gamma"] > max(found.grid.axes["gamma"].first)
     assert found.best.score > 0.93
-    assert set(found.grid.around(found.best.cell)) <= {trial.cell for trial in found.trials}
+    assert set() < set(found.grid.around(found.best.cell)) <= {trial.cell for trial in found.trials}
     assert summary.warnings(found) == []
 
 

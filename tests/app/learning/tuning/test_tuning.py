@@ -45,6 +45,7 @@ def test_cells_score_as_a_grid_search_that_scales_inside_each_fold(server):
         list(cell.values()) for cell in results["params"]
     ]
     for at, cell in enumerate(tuning["cells"]):
+        assert cell["fold_scores"]
         expected = [results[f"split{fold}_test_score"][at] for fold in range(len(cell["fold_scores"]))]
         assert cell["fold_scores"] == pytest.approx(expected, abs=1.5 / 44)  # a row on the boundary
 
@@ -64,6 +65,7 @@ def test_the_model_and_its_validation_are_those_of_the_winner(server, tuned):
 def test_every_cell_is_listed_and_the_hopeless_are_dropped(tuned):
     tuning = tuned["tuning"]
     assert len(tuning["cells"]) == 9
+    assert 1000 in {cell["gamma"] for cell in tuning["cells"]}
     assert "optimistic" in tuning["note"]
     for cell in tuning["cells"]:
         assert cell["dropped"] == (cell["status"] == "dropped") == (len(cell["fold_scores"]) < 5)

@@ -1,196 +1,37 @@
-"""A damaged file is refused and stores nothing, or else it makes a model that every route can serve."""
+"""A damaged model file is refused with the reason. tests/system has the cases of random damage."""
 
 import gzip
-import io
-import json
-import os
-import random
 import re
-from contextlib import closing
-from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_BZIP2
 
 import numpy as np
 import pytest
 
+from tests.support.archives import (
+    closed,
+    importing_server,
+    opened,
+    unzipped,
+    valid_files,
+    zipped,
+)
 from tests.support.exchanging import (
-    ask_everything,
-    blobs,
-    customers,
     export,
     imported,
-    libsvm_text,
     try_import,
 )
-from tests.support.live import Server, problem
-
-TRIALS = int(os.environ.get("DAMAGE_TRIALS", "40"))  # raise it for a deeper search
-MANIFEST = "manifest.json"
-MARKUP = '"><script>alert(1)</script>'
-NUMBERS = [0, -1, 1, 2, 7, 10**6, 1 << 40, 10**400, 0.5, 1e-320, 1e-200, 1e149, -1e149, 1e308, np.nan, np.inf]
-VALUES = [*NUMBERS, None, True, "", "rbf", "text", "\ud800", "\0", MARKUP, [], [[]], {}]
-WORDS = [
-    *map(str, NUMBERS),
-    "",
-    "1e99",
-    "-1e99",
-    "1:1",
-    "9:1e99",
-    "3:1e-320",
-    "4999999:1",
-    ":",
-    "SV",
-    "\n",
-    MARKUP,
-]
-X, Y = blobs([1, 2], n=30, width=2)
-MATRIX, TABLE = (
-    ({"X": X.tolist()}, {"y": Y}),
-    ({"records": [row for row in customers(45) if row["risk"] != "low"]}, {}),
-)
+from tests.support.live import problem
 
 
 @pytest.fixture(scope="module")
 def target(tmp_path_factory):
-    with closing(Server(tmp_path_factory.mktemp("target"), workers=0, max_expanded_bytes=1 << 22)) as server:
-        yield server.ready()
+    with importing_server(tmp_path_factory.mktemp("target")) as server:
+        yield server
 
 
 @pytest.fixture(scope="module")
 def good(server):
-    """Sound files, each with the rows and labels that its model takes."""
-    matrix, grids = MATRIX[0] | MATRIX[1], {"C_grid": [1, 4], "gamma_grid": [0.1, 1]}
-    svm = server.train(matrix, scale="standard", probability=True, tune=True, folds=2, **grids)
-    libsvm, ranges = export(server, svm, "libsvm"), export(server, svm, "libsvm-range")
-    models = {
-        "svm": svm,
-        "sparse": server.train_file(libsvm_text(X, Y), kernel="poly"),
-        "adaboost": server.train(matrix, algorithm="adaboost", rounds=4, depth=2),
-        "logistic": server.train(matrix, algorithm="logistic_regression"),
-        "table": server.train(TABLE[0], target="risk", text=["note"], kernel="linear"),
-        "imported": imported(server, libsvm, ranges),
-    }
-    return {name: export(server, model) for name, model in models.items()} | {
-        "libsvm": libsvm,
-        "range": ranges,
-    }
-
-
-def zipped(files, method=ZIP_DEFLATED):
-    with ZipFile(file := io.BytesIO(), "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return file.getvalue()
-
-
-def unzipped(file):
-    with ZipFile(io.BytesIO(file)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
-
-
-def opened(file):
-    """The archive as a tree of JSON values and arrays."""
-    files = unzipped(file)
-    tree = {"model.json": json.loads(files.pop("model.json"))}
-    for name, content in files.items():
-        tree[name] = arrays = dict(np.load(io.BytesIO(content)))
-        arrays[MANIFEST] = json.loads(arrays[MANIFEST].tobytes())
-    return tree
-
-
-def closed(tree):
-    files = {"model.json": json.dumps(tree["model.json"])}
-    for name in tree.keys() - files.keys():
-        manifest = np.frombuffer(json.dumps(tree[name].get(MANIFEST)).encode(), np.uint8)
-        np.savez(file := io.BytesIO(), **tree[name] | {MANIFEST: manifest})
-        files[name] = file.getvalue()
-    return zipped(files)
-
-
-def places(node, path=()):
-    for key, child in node.items() if isinstance(node, dict) else enumerate(node[:3]):
-        yield node, key, (*path, key)
-        if isinstance(child, dict | list):
-            yield from places(child, (*path, key))
-
-
-def damage_array(array, chance):
-    if chance.random() < 0.25 or not array.size:
-        others = [array[:-1], array[:0], array[::-1], array.T, array[None], np.concatenate([array, array])]
-        return chance.choice([*others, *(array.astype(kind) for kind in (object, "f4", "i1", bool, str))])
-    array, values = array.copy(), [each for each in NUMBERS if each != 10**400]
-    with np.errstate(all="ignore"):
-        array.flat[chance.choice([chance.randrange(array.size), slice(None)])] = np.array(
-            chance.choice(values)
-        ).astype(array.dtype)
-    return array
-
-
-def damage_tree(tree, chance):
-    """Gives the place of the damage."""
-    found, of_arrays = [place for place in places(tree) if len(place[2]) > 1], chance.random() < 0.5
-    node, key, path = chance.choice([p for p in found if isinstance(p[0][p[1]], np.ndarray) == of_arrays])
-    if chance.random() < 0.1:
-        del node[key]
-    elif of_arrays:
-        with np.errstate(all="ignore"):
-            node[key] = damage_array(node[key], chance)
-    else:
-        alike = {str: [MARKUP, "", "\0"], int: NUMBERS[:7], float: NUMBERS}.get(type(node[key]), VALUES)
-        node[key] = chance.choice(chance.choice([alike, alike, VALUES]))
-    return path
-
-
-def check(target, file, asking, place, range_file=None):
-    """Whether it was imported."""
-    stored = "SELECT (SELECT count(*) FROM models), (SELECT count(*) FROM chunks)"
-    before, response = target.sql(stored), try_import(target, file, range_file)
-    if response.status_code != 200:
-        assert response.status_code in (413, 422), (place, target.log()[-1500:])
-        assert target.sql(stored) == before
-        return False
-    model = response.json()
-    for route, reply in ask_everything(target, model, *asking).items():
-        assert reply.status_code in (200, 422), (place, route, target.log()[-1500:])
-        assert "<script" not in reply.text or route != "report", place
-        assert route == "report" or not re.search(r"[:,\[]-?(NaN|Infinity)", reply.text), (place, route)
-    for file_format in ("libsvm", "libsvm-range", "onnx"):
-        reply = target.http.get(f"/models/{model['id']}/export?format={file_format}")
-        assert reply.status_code in (200, 422), (place, file_format, target.log()[-1500:])
-    return True
-
-
-@pytest.mark.parametrize("kind", ["svm", "sparse", "adaboost", "logistic", "table", "imported"])
-def test_an_archive_with_any_one_thing_wrong(target, good, kind):
-    imported(target, closed(opened(good[kind])))
-    for seed in range(TRIALS // 4):
-        place = damage_tree(tree := opened(good[kind]), random.Random(f"{kind} {seed}"))
-        check(target, closed(tree), TABLE if kind == "table" else MATRIX, (seed, place))
-
-
-def test_an_archive_with_wrong_bytes(target, good):
-    for seed in range(3 * TRIALS):
-        chance, files = random.Random(seed), unzipped(good["svm"])
-        name = chance.choice([None, *sorted(files.keys() - {"model.json"})])
-        data = bytearray(files.get(name, good["svm"]))
-        at = chance.randrange(len(data))
-        data[at : chance.choice([at + 1, at + 4, None])] = chance.randbytes(chance.choice([0, 1, 4]))
-        file = zipped(files | {name: data}) if name else bytes(data)
-        if (response := try_import(target, file)).status_code == 200:  # such as in a date, which has no sum
-            assert unzipped(export(target, response.json())) == unzipped(
-                export(target, imported(target, good["svm"]))
-            )
-        else:
-            assert response.status_code in (413, 422), (seed, target.log()[-1500:])
-
-
-@pytest.mark.parametrize("which", ["libsvm", "range"])
-def test_a_libsvm_file_with_any_one_word_wrong(target, good, which):
-    for seed in range(TRIALS):
-        chance, words = random.Random(seed), re.split(r"([ \n:])", good[which].decode())
-        at = chance.randrange(0, min(len(words), chance.choice([70, 1000])), 2)
-        words[at] = chance.choice(WORDS)
-        files = good | {which: "".join(words)}
-        check(target, files["libsvm"], MATRIX, (seed, at, words[at]), files["range"])
+    return valid_files(server)
 
 
 def test_a_libsvm_file_that_is_cut_anywhere_is_refused(target, good):

@@ -3,8 +3,6 @@
 import csv
 import json
 import re
-import subprocess
-import sys
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -265,9 +263,3 @@ def test_public_files(server, shared_data, name, target):
     model = server.train_file(path, target=target, probability=True)
     rows = csv.DictReader(path.read_text().splitlines())
     check_records(server, model, [{k: None if v == "NA" else v for k, v in row.items()} for row in rows])
-
-
-def test_the_service_starts_without_onnx():
-    subprocess.run(
-        [sys.executable, "-c", "import sys, svmd.app.main; sys.exit('onnx' in sys.modules)"], check=True
-    )

@@ -45,7 +45,7 @@ def test_ten_families_are_ranked_and_the_best_served_one_trains_as_requested(ser
     accuracies = [family["scores"]["accuracy"] for family in families.values()]
     assert accuracies == sorted(accuracies, reverse=True)
     assert accuracies[-2] > 0.9
-    assert families["logistic_regression"]["rank_probabilities"][-1] == 1  # no line parts two rings
+    assert families["logistic_regression"]["rank_probabilities"][-1] == 1  # rings are not linearly separable
     assert families["svm"]["scores"]["log_loss"] < 0.15
     probabilities = np.array([family["rank_probabilities"] for family in families.values()])
     assert probabilities.sum(axis=0) == pytest.approx(1)

@@ -1,4 +1,4 @@
-"""The validation's rules, with made-up families and a clock that only they move."""
+"""Cross-validation of fake model families, with a fake clock that only their fits advance."""
 
 from types import SimpleNamespace
 

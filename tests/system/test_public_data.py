@@ -3,6 +3,7 @@
 import csv
 import io
 
+import numpy as np
 import pytest
 from sklearn.datasets import load_svmlight_file
 from sklearn.svm import SVC
@@ -114,3 +115,13 @@ def test_a_libsvm_file_gives_the_model_of_scikit_learn(train, shared_data, name)
 @pytest.mark.parametrize("name", ROWS)
 def test_every_row_is_read(upload, name):
     assert upload("/datasets/file", name).json()["n_rows"] == ROWS[name]
+
+
+def test_letter_scores_as_scikit_learn_does(server, shared_data):
+    with np.load(shared_data / "bench" / "letter.npz") as data:
+        X, y, X_test, y_test = (data[name].astype(int) for name in ("X_train", "y_train", "X_test", "y_test"))
+    model = server.train({"X": X.tolist(), "y": y.tolist()}, C=10)
+    predicted = np.array(server.predict(model["id"], X_test.tolist())["predictions"])
+    expected = SVC(C=10).fit(X, y).predict(X_test)
+    assert np.mean(predicted == expected) >= 0.997
+    assert np.mean(predicted == y_test) == pytest.approx(np.mean(expected == y_test), abs=0.002)
