@@ -30,30 +30,73 @@ class Settings(BaseSettings):
     )
 
     database_url: str = Field(
-        default_factory=lambda: f"sqlite:///{user_data_path('svmd') / 'svmd.db'}", repr=False
+        default_factory=lambda: f"sqlite:///{user_data_path('svmd') / 'svmd.db'}",
+        repr=False,
+        description="A SQLite file on a local disk, as in sqlite:////var/lib/svmd/svmd.db, or "
+        "postgresql://user:password@host/database with any libpq options. By default svmd.db in "
+        "the user's data folder.",
     )
-    api_keys: Keys = ()
-    predict_keys: Keys = ()
-    allow_no_key: bool = False
-    allowed_hosts: Names = ()
-    cors_origins: Names = ()
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
-    max_json_bytes: PositiveInt = 128 * MEBIBYTE
-    max_upload_bytes: PositiveInt = 512 * MEBIBYTE
-    max_expanded_bytes: PositiveInt = 1024 * MEBIBYTE
-    max_columns: PositiveInt = 20_000
-    max_libsvm_index: PositiveInt = 5_000_000
-    max_prepared_cells: PositiveInt = 250_000_000
-    max_grid_cells: PositiveInt = 400
-    max_nesting: int = Field(default=64, ge=3, le=200)  # rows are 3 deep, and the parser stops at 200
-    max_queued_jobs: PositiveInt = 1000
-    max_wait_seconds: float = Field(default=3600, ge=0)
-    max_classes: int = Field(default=256, ge=2)
-    model_cache_bytes: PositiveInt = 1024 * MEBIBYTE
-    node_timeout_seconds: float = Field(default=10, ge=1)
-    database_timeout_seconds: float = Field(default=5, ge=0.5, le=3600)
-    job_memory_bytes: PositiveInt | None = None
-    job_retention_seconds: float = Field(default=30 * 86_400, ge=1, le=1e10)
+    api_keys: Keys = Field(
+        default=(), description="Keys that may do everything, in ASCII without spaces or quotes."
+    )
+    predict_keys: Keys = Field(default=(), description="Keys that may only predict.")
+    allow_no_key: bool = Field(default=False, description="Listen beyond loopback without a key.")
+    allowed_hosts: Names = Field(
+        default=(),
+        description="The names that the service is called by, besides localhost and IP addresses; or *. If "
+        "it is empty, a service with keys answers to any name.",
+    )
+    cors_origins: Names = Field(
+        default=(),
+        description="Other sites whose pages may call the service; or *, which without a key lets any page "
+        "that you visit read and delete models.",
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        default="info", description="warning leaves out jobs, and requests that do not end in a 5xx."
+    )
+    max_json_bytes: PositiveInt = Field(default=128 * MEBIBYTE, description="Limits a JSON body.")
+    max_upload_bytes: PositiveInt = Field(default=512 * MEBIBYTE, description="Limits a file, as sent.")
+    max_expanded_bytes: PositiveInt = Field(
+        default=1024 * MEBIBYTE, description="Limits what a file unpacks to, and a table at 8 bytes a cell."
+    )
+    max_columns: PositiveInt = Field(default=20_000, description="Limits the columns of a table.")
+    max_libsvm_index: PositiveInt = Field(
+        default=5_000_000, description="Limits LIBSVM feature numbers and the width of X."
+    )
+    max_prepared_cells: PositiveInt = Field(
+        default=250_000_000,
+        description="Limits rows × features after preparation, or the stored values if they are sparse. A "
+        "model keeps the limit that it was trained under.",
+    )
+    max_grid_cells: PositiveInt = Field(
+        default=400, description="Limits the pairs of C and gamma in one search."
+    )
+    # Rows are 3 deep, and the parser stops at 200.
+    max_nesting: int = Field(default=64, ge=3, le=200, description="Limits the depth of lists and objects.")
+    max_queued_jobs: PositiveInt = Field(default=1000, description="Limits the waiting jobs of all servers.")
+    max_wait_seconds: float = Field(default=3600, ge=0, description="Limits the wait parameter.")
+    max_classes: int = Field(default=256, ge=2, description="Limits the classes of a model.")
+    model_cache_bytes: PositiveInt = Field(
+        default=1024 * MEBIBYTE, description="Memory for loaded models. A larger model is held alone."
+    )
+    node_timeout_seconds: float = Field(
+        default=10, ge=1, description="How long a node may miss heartbeats before its jobs run again."
+    )
+    database_timeout_seconds: float = Field(
+        default=5,
+        ge=0.5,
+        le=3600,
+        description="How long the database may be unresponsive. It does not limit a query.",
+    )
+    job_memory_bytes: PositiveInt | None = Field(
+        default=None, description="Limits one job. By default 75% of the machine's or container's memory."
+    )
+    job_retention_seconds: float = Field(
+        default=30 * 86_400,
+        ge=1,
+        le=1e10,
+        description="How long a job is kept after it ends. Its model stays.",
+    )
 
     @field_validator("database_url")
     @classmethod

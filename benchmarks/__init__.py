@@ -1,1 +1,1 @@
-"""Speed and memory, measured beside the peers in one run. See docs/performance.md."""
+"""Speed and memory, measured beside the peers in one run. See docs/internals/benchmarks.md."""

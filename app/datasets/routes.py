@@ -28,7 +28,7 @@ from svmd.app.http.state import CurrentSettings, Database
 
 router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=StrictRoute, responses=problems(422))
 
-DatasetId = Annotated[str, Path(examples=["0006655e0b6f12a87c3d90e15b24f6a8"])]
+DatasetId = Annotated[str, Path(description="A dataset's id.", examples=["0006655e0b6f12a87c3d90e15b24f6a8"])]
 
 
 class DatasetPage(Page[Dataset]):

@@ -84,7 +84,7 @@ class Machine(BaseModel):
     negative_class: Label = None
     positive_class: Label = None
     n_rows: int | None = None
-    intercept: float | None = None
+    intercept: float | None = Field(default=None, description="b")
     intercept_in_original_units: float | None = Field(
         default=None, description="If linear, f is this plus each weight_in_original_units times its value."
     )
@@ -95,19 +95,23 @@ class Machine(BaseModel):
     n_support: int | None = None
     n_free: int | None = Field(default=None, description="Support vectors whose α is below its bound.")
     n_bounded: int | None = Field(default=None, description="Support vectors whose α is at its bound.")
-    n_misclassified: int | None = None
-    slack_sum: float | None = None
+    n_misclassified: int | None = Field(default=None, description="Training rows with y·f(x) ≤ 0.")
+    slack_sum: float | None = Field(default=None, description="Σ max(0, 1 − y·f(x))")
     primal_objective: float | None = None
     dual_objective: float | None = None
-    duality_gap: float | None = None
-    kkt_violation: float | None = None
+    duality_gap: float | None = Field(
+        default=None, description="The optimum lies between the two objectives."
+    )
+    kkt_violation: float | None = Field(
+        default=None, description="The worst breach of the conditions for an optimum."
+    )
     converged: bool | None = None
     stop_reason: str | None = Field(
         default=None,
         description="optimal, time_limit or precision; if boosted, rounds, early_stopping, perfect_tree, "
         "no_edge or time_limit",
     )
-    iterations: int | None = None
+    iterations: int | None = Field(default=None, description="The solver's steps, or boosting's rounds.")
     history: History | None = Field(default=None, description="If boosted, its rounds.")
     losses: Losses | None = None
     margin_distribution: MarginDistribution | None = None
@@ -138,7 +142,7 @@ class RowMargin(BaseModel):
     alpha: float | None
     functional_margin: float = Field(description="y·f(x)")
     distance: float | None = Field(description="y·f(x)/‖w‖")
-    slack: float
+    slack: float = Field(description="max(0, 1 − y·f(x))")
     role: str = Field(description="outside_margin, on_margin, inside_margin or misclassified")
 
 

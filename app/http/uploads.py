@@ -37,17 +37,24 @@ class UploadForm(RequestBody):
 
 class FileForm(UploadForm):
     file: File = Field(
-        description="CSV or its kin, xlsx, Parquet, JSON Lines, ARFF or LIBSVM, plain or gzipped.",
+        description="CSV or other delimited text, xlsx, Parquet, JSON Lines, ARFF or LIBSVM, plain or "
+        "gzipped.",
         examples=[EXAMPLE_FILE],
     )
     format: Format | None = Field(default=None, description="Inferred from the content unless given.")
     delimiter: Delimiter | None = Field(
-        default=None, description="One character, or comma, semicolon, tab, pipe or space (runs of spaces)."
+        default=None,
+        description="One character, or comma, semicolon, tab, pipe or space (runs of spaces). With curl use "
+        "the name, since -F cuts a value at a semicolon.",
     )
-    encoding: str | None = Field(default=None, description="Of a text file, as in utf-8 or cp1252.")
+    encoding: str | None = Field(
+        default=None, description="Of a text file. By default UTF-8 or UTF-16, or else cp1252."
+    )
     decimal: DecimalMark | None = Field(default=None, description="The decimal mark.")
     header: bool | None = Field(default=None, description="Whether a row names the columns.")
-    sheet: str | None = Field(default=None, description="The sheet of a workbook.")
+    sheet: str | None = Field(
+        default=None, description="A name, or a number from 1. By default the first with the columns."
+    )
     date_order: DateOrder | None = Field(default=None, description="Settles dates such as 01/02/2024.")
 
     def file_options(self) -> FileOptions:

@@ -57,7 +57,10 @@ def reply_with(job: Job, response: Response) -> Job | Response:
 def list_jobs(
     engine: Database,
     window: Paging,
-    status: Literal["queued", "running", "succeeded", "failed", "cancelled"] | None = None,
+    status: Annotated[
+        Literal["queued", "running", "succeeded", "failed", "cancelled"] | None,
+        Query(description="Only jobs with this status."),
+    ] = None,
     model_id: Annotated[
         str | None, Query(description="Only the job that made the model with this id.")
     ] = None,
@@ -71,6 +74,7 @@ def list_jobs(
 
 @router.get("/{job_id}", operation_id="get_job", summary="Get a job, or wait for it", responses=problems(404))
 async def get_job(job_id: JobId, queue: Queue, cache: Cache, wait: Wait) -> Job:
+    """The status is 200 even if the job has failed."""
     return await await_job(queue, cache, job_id, wait)
 
 
@@ -78,4 +82,5 @@ async def get_job(job_id: JobId, queue: Queue, cache: Cache, wait: Wait) -> Job:
     "/{job_id}/cancel", operation_id="cancel_job", summary="Cancel a job", responses=problems(404, 409)
 )
 def cancel_job(job_id: JobId, queue: Queue) -> Job:
+    """Its fit is killed. Cancelling twice is harmless."""
     return queue.cancel(job_id)

@@ -18,7 +18,10 @@ router = APIRouter(prefix="/models", tags=["models"], route_class=StrictRoute, r
 
 Cache = Annotated[ModelCache, from_state("models")]
 Reference = Annotated[str, Path(description=REFERENCE_HELP, examples=["demo@1"])]
-AliasWord = Annotated[str, Path(pattern=f"^{NAME_PATTERN}$", examples=["production"])]
+AliasWord = Annotated[
+    str,
+    Path(pattern=f"^{NAME_PATTERN}$", description="A movable name for one version.", examples=["production"]),
+]
 
 
 class ModelPage(Page[Model]):
@@ -89,6 +92,7 @@ async def set_alias(model_id: Reference, alias: AliasWord, engine: Database, cac
     responses=problems(404),
 )
 async def remove_alias(model_id: Reference, alias: AliasWord, engine: Database, cache: Cache) -> Alias:
+    """With a bare name, it is removed wherever it points. With a version, only if it points there."""
     removed = await run_in_threadpool(commit, engine, store.remove_alias, model_id, alias)
     cache.forget(f"{removed.name}@{alias}")
     return removed

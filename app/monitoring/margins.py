@@ -9,9 +9,15 @@ from svmd.app.prediction.counters import COUNTERS, ModelLabels
 
 def margin_metrics() -> Iterator[Metric]:
     labels = ModelLabels._fields
-    predicted = CounterMetricFamily("svmd_predicted_rows", "Rows predicted.", labels=labels)
-    inside_margin = CounterMetricFamily("svmd_inside_margin_rows", "Those inside the margin.", labels=labels)
-    share = GaugeMetricFamily("svmd_inside_margin_ratio", "Their share of the rows predicted.", labels=labels)
+    predicted = CounterMetricFamily(
+        "svmd_predicted_rows", "Rows predicted, for recently used models.", labels=labels
+    )
+    inside_margin = CounterMetricFamily(
+        "svmd_inside_margin_rows", "Rows predicted inside the margin.", labels=labels
+    )
+    share = GaugeMetricFamily(
+        "svmd_inside_margin_ratio", "The share of predicted rows inside the margin.", labels=labels
+    )
     for model, (rows, inside) in COUNTERS.counts().items():
         predicted.add_metric(model, rows)
         inside_margin.add_metric(model, inside)

@@ -61,12 +61,19 @@ class TrainOptions(RequestBody):
         pattern=f"^{NAME_PATTERN}$",
         description="Each training under a name is its next version.",
     )
-    algorithm: Literal[*ALGORITHMS] = "svm"  # type: ignore[valid-type]
-    kernel: Literal["linear", "rbf", "poly", "sigmoid"] = "rbf"
-    C: float = Field(default=1.0, gt=0, description="The price of slack.")
+    algorithm: Literal[*ALGORITHMS] = Field(  # type: ignore[valid-type]
+        default="svm", description="The learner. Options of the others are refused."
+    )
+    kernel: Literal["linear", "rbf", "poly", "sigmoid"] = Field(
+        default="rbf", description="For svm: the measure of similarity between rows."
+    )
+    C: float = Field(
+        default=1.0, gt=0, description="The cost of slack, or of log loss. Lower values regularise more."
+    )
     gamma: Annotated[Gamma, UNTYPED] = Field(
         default="scale",
-        description="scale (the default), auto or a number. For the rbf, poly and sigmoid kernels.",
+        description="For the rbf, poly and sigmoid kernels: a number, scale (the default, 1 / (features × "
+        "variance)) or auto (1 / features).",
     )
     degree: int = Field(default=3, ge=0, le=1000, description="For the poly kernel.")
     coef0: float = Field(default=0.0, description="For the poly and sigmoid kernels.")
@@ -76,12 +83,17 @@ class TrainOptions(RequestBody):
     class_weight: Annotated[ClassWeight, UNTYPED] = Field(
         default=None, description='Multiplies C: balanced, or weights by label, as in {"yes": 5}.'
     )
-    loss: Literal["hinge", "squared_hinge"] = "hinge"
+    loss: Literal["hinge", "squared_hinge"] = Field(
+        default="hinge", description="For svm: minimise ½‖w‖² + CΣξ, or ½‖w‖² + CΣξ²."
+    )
     hard_margin: bool = Field(default=False, description="No slack: the classes must be separable.")
     rounds: int = Field(default=200, ge=1, le=MAX_ROUNDS, description="For adaboost: trees in a machine.")
     depth: int = Field(default=1, ge=1, le=MAX_DEPTH, description="For adaboost: of a tree. 1 is a stump.")
     learning_rate: float = Field(default=1.0, gt=0, le=1, description="For adaboost: shrinks every vote.")
-    confidence_rated: bool = Field(default=False, description="For adaboost: each leaf has its own vote.")
+    confidence_rated: bool = Field(
+        default=False,
+        description="For adaboost: each leaf votes ½ ln(W₊/W₋), in place of one vote for a tree.",
+    )
     early_stopping: bool = Field(
         default=False, description="For adaboost: keep only as many rounds as help on held-out rows."
     )
@@ -90,7 +102,8 @@ class TrainOptions(RequestBody):
     )
     scale: Scale = Field(
         default="auto",
-        description="How features are scaled. auto is standard for a table, and none for X and LIBSVM.",
+        description="How numbers and dates are scaled. auto is standard for a table, and none for X and "
+        "LIBSVM. LIBSVM rows are not shifted, so they stay sparse.",
     )
     folds: int | None = Field(
         default=None,
@@ -106,7 +119,8 @@ class TrainOptions(RequestBody):
         default=None, description="The values of gamma to try. Without it, tune searches around scale."
     )
     metric: Literal[*TUNING_METRICS] = Field(  # type: ignore[valid-type]
-        default="accuracy", description="What tune maximises."
+        default="accuracy",
+        description="What tune maximises. f1 is of classes[1]; with more classes, f1 and auc are means.",
     )
     probability: bool = Field(
         default=False, description="Also fit probabilities, on held-out rows. This never changes a label."
@@ -114,7 +128,9 @@ class TrainOptions(RequestBody):
     time_limit: float = Field(
         default=3600.0, gt=0, description="Seconds, then the best model so far is kept."
     )
-    seed: int = Field(default=0, ge=0, lt=1 << 63, description="The same request gives the same model.")
+    seed: int = Field(
+        default=0, ge=0, lt=1 << 63, description="Picks the folds and the stored sample of training rows."
+    )
 
 
 class TrainRequest(TrainOptions, ColumnOptions, JsonSource):

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from tests.support.live import ROOT
 
 README = ROOT / "README.md"
-PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
+REFERENCE = ROOT / "docs" / "reference"
+PAGES = [README, *sorted((ROOT / "docs").rglob("*.md"))]
+WRITTEN_PAGES = [page for page in PAGES if page.parent != REFERENCE]
 FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 
 

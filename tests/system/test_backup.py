@@ -12,7 +12,7 @@ from tests.support.postgres import on_both_databases
 
 
 def run_documented(heading, folder, **variables):
-    manual = (ROOT / "docs" / "operations.md").read_text()
+    manual = (ROOT / "docs" / "guides" / "operating.md").read_text()
     commands = re.search(f"^### {heading}\n.*?```sh\n(.*?)```", manual, re.DOTALL | re.MULTILINE)[1]
     subprocess.run(["sh", "-euc", commands], cwd=folder, env=os.environ | variables, check=True)
 

@@ -28,6 +28,7 @@ _slots = asyncio.Semaphore(MAX_PENDING)
     responses=problems(400, 413, 415, 422, 429),
 )
 async def fit_playground(body: PlaygroundRequest) -> Response:
+    """A fit gets one core for one second. After that, the reply is the best so far."""
     check_request(body)
     if _slots.locked():
         raise ProblemError("queue_full", f"The playground has {MAX_PENDING} fits in hand. Try again shortly.")

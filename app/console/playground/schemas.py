@@ -24,8 +24,8 @@ class PlaygroundRequest(RequestBody):
         min_length=1, max_length=MAX_POINTS, fail_fast=True, description="Each point's two coordinates."
     )
     y: list[Side] = Field(max_length=MAX_POINTS, fail_fast=True, description="Each point's class, 0 or 1.")
-    kernel: Literal["linear", "rbf", "poly", "sigmoid"] = "rbf"
-    C: float = Field(default=1.0, gt=0, description="The price of slack.")
+    kernel: Literal["linear", "rbf", "poly", "sigmoid"] = Field(default="rbf", description="As in training.")
+    C: float = Field(default=1.0, gt=0, description="The cost of slack.")
     gamma: float = Field(default=1.0, gt=0, description="For the rbf, poly and sigmoid kernels.")
     degree: int = Field(default=3, ge=0, le=10, description="For the poly kernel.")
     coef0: float = Field(default=0.0, description="For the poly and sigmoid kernels.")

@@ -47,6 +47,7 @@ def _model_route(method: str, ending: str) -> Callable[[Endpoint], Endpoint]:
 
 @_model_route("POST", "/infer")
 async def infer(request: Request) -> Response:
+    """Predicts from JSON or binary tensors. `version` is a number or an alias."""
     limit = request.app.state.settings.max_json_bytes
     body = await receive(request)
     model = await _model(request)
@@ -67,6 +68,7 @@ SHORTCUTS = [Route(f"{model}/infer", infer) for model in MODEL_PATHS]
 
 @_model_route("GET", "")
 async def describe_model(request: Request) -> Response:
+    """The model's versions, inputs and outputs."""
     model, state = await _model(request), request.app.state
     signature, name = signature_of(model), model.summary.name
     versions = [model.summary.version] if model.summary.version else []
@@ -86,6 +88,7 @@ async def describe_model(request: Request) -> Response:
 
 @_model_route("GET", "/config")
 async def get_triton_config(request: Request) -> Response:
+    """The inputs and outputs, as Triton's model configuration."""
     signature = signature_of(await _model(request))
     tensors = {
         side: [
@@ -103,19 +106,21 @@ async def get_triton_config(request: Request) -> Response:
 
 @_model_route("GET", "/ready")
 async def check_model(request: Request) -> Response:
+    """Loads the model, and answers once it can predict."""
     return JSONResponse({"name": signature_of(await _model(request)).name, "ready": True})
 
 
 @router.get("/v2")
 async def describe_server(request: Request) -> Response:
+    """The server's name, version and protocol extensions."""
     return JSONResponse({"name": "svmd", "version": request.app.version, "extensions": EXTENSIONS})
 
 
 @router.get("/v2/health/live")
 @router.get("/v2/health/ready")
 async def check_server(request: Request) -> Response:
-    """Sends both keys: the specification's readiness reply has `live`, but KServe's client reads `ready`."""
-    return JSONResponse({"live": True, "ready": True})
+    """Answers 200, even while the database is down."""
+    return JSONResponse({"live": True, "ready": True})  # the specification has `live`; KServe reads `ready`
 
 
 async def _model(request: Request) -> ServedModel:

@@ -106,7 +106,7 @@ def test_metrics_outlast_the_database(launch):
 
 def test_the_manual_names_every_metric(server):
     server.predict(server.train()["id"], [[0, 0]])
-    manual = (ROOT / "docs" / "monitoring.md").read_text()
+    manual = (ROOT / "docs" / "reference" / "metrics.md").read_text()
     names = [
         line.split()[2] for line in server.http.get("/metrics").text.splitlines() if "# TYPE svmd" in line
     ]

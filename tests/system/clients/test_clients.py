@@ -49,7 +49,9 @@ def take_tour(folder, server, *program):
 def example(start, server):
     """The block of the manual that starts so, pointed at `server`."""
     (code,) = [
-        block.text for block in blocks_of(ROOT / "docs" / "clients.md") if block.text.startswith(start)
+        block.text
+        for block in blocks_of(ROOT / "docs" / "guides" / "clients.md")
+        if block.text.startswith(start)
     ]
     return code.replace("http://localhost:8000", server.url)
 

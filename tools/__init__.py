@@ -1,0 +1,1 @@
+"""Programs that write parts of the manual. They are not installed with svmd."""
