@@ -97,7 +97,7 @@ def test_coupling_certain_and_contradictory_machines_gives_a_distribution():
     assert_allclose(couple(np.array([[np.inf, -np.inf, np.inf]]), 3), 1 / 3)  # each beats the next
 
 
-def test_a_fold_that_lacks_a_class_leaves_its_contests_unknown():
+def test_a_fold_that_lacks_a_class_leaves_its_class_pairs_unknown():
     def predict(X, keep_pairs):
         return Votes((X[:, 0] > 0).astype(int), X[:, 0], X[:, 0] > 0, X)
 
