@@ -1,1 +1,1 @@
-"""The learners, each behind the interface in `interface.py`."""
+"""The learners, each a subclass of `Algorithm` in `interface.py`."""

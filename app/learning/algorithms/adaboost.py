@@ -10,9 +10,9 @@ from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import adaboost_format
 from svmd.app.learning.algorithms.adaboost_findings import adaboost_findings, adaboost_warnings
 from svmd.app.learning.algorithms.findings import TrainingRows
-from svmd.app.learning.algorithms.interface import Fitted
-from svmd.app.learning.algorithms.margin_machines import MarginMachines
-from svmd.app.learning.options import Options, pick
+from svmd.app.learning.algorithms.interface import Algorithm, Fitted
+from svmd.app.learning.algorithms.machines import MarginMachines
+from svmd.app.learning.options import Options
 from svmd.solver.boosting.booster import LEVELS
 from svmd.solver.boosting.bound import ensemble_margin_bound
 from svmd.solver.boosting.fit import fit_boosting
@@ -22,19 +22,16 @@ from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.bound import Bound
 from svmd.solver.matrices import Floats, Indices, Matrix
 
-PARAMETERS = ("rounds", "depth", "learning_rate", "confidence_rated", "early_stopping", "patience")
 
-
-class AdaBoost:
+class AdaBoost(Algorithm):
     name = "adaboost"
-    options = PARAMETERS
+    options = ("rounds", "depth", "learning_rate", "confidence_rated", "early_stopping", "patience")
 
     def unused_options(self, options: Options) -> dict[str, str]:
         return {} if options["early_stopping"] else {"patience": "only early_stopping uses it"}
 
     def fit(self, X: Matrix, y: Indices, weights: Floats, options: Options, control: Control) -> Fitted:
-        unused = self.unused_options(options)
-        used = pick(options, (name for name in PARAMETERS if name not in unused))
+        used = self.used_options(options)
         problem = BoostOptions(**used, seed=options["seed"])
         fit = fit_boosting(X, y, problem, weights, control)
         return Fitted(

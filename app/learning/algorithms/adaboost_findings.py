@@ -20,9 +20,8 @@ MIN_ROWS = 100  # for fits_noise. With fewer, such a gap may be chance
 def adaboost_warnings(fit: BoostFit, options: BoostOptions, class_sizes: Indices) -> list[Notice]:
     warnings = []
     if n_timed_out := fit.stop_reasons.count("time_limit"):
-        message = (
-            f"{n_timed_out} of {len(fit.stop_reasons)} machines ran out of time and keep their rounds so far."
-        )
+        total = len(fit.stop_reasons)
+        message = f"{n_timed_out} of {total} machines ran out of time and keep their rounds so far."
         warnings.append(Notice(code="not_converged", message=f"{message} {MORE_TIME}"))
     if options.early_stopping and (small := np.count_nonzero(class_sizes < HELD_OUT_ONE_IN)):
         message = (

@@ -103,11 +103,9 @@ def uneven_scales(rows: TrainingRows, severity: Severity) -> Iterator[Finding]:
 
 def convergence_warnings(certificates: list[Certificate]) -> list[Notice]:
     reasons = Counter(certificate.stop_reason for certificate in certificates if not certificate.converged)
-    total = len(certificates)
+    message = "{} of {} machines did not converge. {}"
     return [
-        Notice(
-            code="not_converged", message=f"{count} of {total} machines did not converge. {advice(reason)}"
-        )
+        Notice(code="not_converged", message=message.format(count, len(certificates), advice(reason)))
         for reason, count in reasons.items()
     ]
 
@@ -117,9 +115,7 @@ def stopped_early(certificates: list[Certificate], tol: float) -> Iterator[Findi
     if not stopped:
         return
     evidence = f"{len(stopped):,} of {len(certificates):,} machines did not converge, with tol at {tol:g}."
-    if violations := [
-        certificate.kkt_violation for certificate in stopped if certificate.kkt_violation is not None
-    ]:
+    if violations := [each.kkt_violation for each in stopped if each.kkt_violation is not None]:
         evidence += f" The largest KKT violation is {max(violations):.3g}."
     gaps = [
         p.duality_gap / p.primal_objective

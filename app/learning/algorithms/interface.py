@@ -1,19 +1,25 @@
 """The interface of a learner. Every learner is one-vs-one: k classes make k(k−1)/2 machines."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding, Notice
 from svmd.app.learning.algorithms.findings import TrainingRows
-from svmd.app.learning.options import Options
-from svmd.solver.control import Control
-from svmd.solver.diagnostics.bounds.bound import Bound
-from svmd.solver.diagnostics.geometry import MachineRows
-from svmd.solver.errors import KernelOverflowError
-from svmd.solver.explain.expansion import Expansion
+from svmd.app.learning.algorithms.machines import Machines
+from svmd.app.learning.options import Options, override, pick
+from svmd.solver.control import Budget, Control
+from svmd.solver.errors import KernelOverflowError, SolverError
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import Votes
+from svmd.solver.svm.grid import FoldArrays, HeldOut
+
+TUNABLE = ("C", "gamma")  # each has an option <name>_grid, and a field in TuningCell
+
+Cell: TypeAlias = tuple[tuple[str, float], ...]  # a point of the grid: each tuned option's name and value
+Results: TypeAlias = Iterator[tuple[Cell, HeldOut | SolverError]]
 
 
 @dataclass(frozen=True)
@@ -36,48 +42,54 @@ class Predictor(Protocol):
     def predict(self, X: Matrix, keep_pairs: bool = False) -> Votes: ...
 
 
-class Machines(Protocol):
-    margins: Floats  # as in Fitted
-
-    def figures(self, machine: int) -> dict[str, Any]:
-        """The fields of the `Machine` schema that this learner can fill."""
-
-    def rows(self, machine: int) -> MachineRows: ...
-
-    def decision_values(self, machine: int, X: Floats) -> Floats:
-        """f(x) of one machine. A `Predictor` would compute every machine's."""
-
-    def bounds(self, machine: int, rho: float, delta: float, data_dependent: list[str]) -> list[Bound]:
-        """`data_dependent` lists what was fitted to the rows beforehand, which voids a guarantee."""
-
-    def support_vectors(self, machine: int, span: slice) -> tuple[int, Indices, Floats, Matrix]:
-        """The number of support vectors, then the row numbers, α and vectors of those in `span`."""
-
-    def weights(self, machine: int) -> tuple[Indices, Floats] | None:
-        """Features and their weights, if the machine is linear."""
-
-    def expansion(self, machine: int) -> Expansion | None:
-        """The machine as a sum over support vectors, if it is one."""
-
-
-class Algorithm(Protocol):
+class Algorithm(ABC):
     name: str  # in requests and stored models
+    options: tuple[str, ...]  # those that it takes and some other learner does not
 
-    @property
-    def options(self) -> tuple[str, ...]:
-        """The options that it takes and some other learner does not."""
-
-    def unused_options(self, options: Options) -> dict[str, str]:
-        """The options that have no effect, given the others, each with the reason."""
-
+    @abstractmethod
     def fit(self, X: Matrix, y: Indices, weights: Floats, options: Options, control: Control) -> Fitted: ...
 
+    @abstractmethod
     def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
         """The findings that are particular to this learner."""
 
+    @abstractmethod
     def load_predictor(self, predictor: Bundle) -> Predictor: ...
 
+    @abstractmethod
     def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> Machines: ...
+
+    def unused_options(self, options: Options) -> dict[str, str]:
+        """The options that have no effect, given the others, each with the reason."""
+        return {}
+
+    def used_options(self, options: Options) -> dict[str, Any]:
+        unused = self.unused_options(options)
+        return {name: value for name, value in pick(options, self.options).items() if name not in unused}
+
+    def tunable(self, options: Options) -> tuple[str, ...]:
+        """The tunable options that have an effect on this request."""
+        used = self.used_options(options)
+        return tuple(name for name in TUNABLE if name in used)
+
+    def try_cells(self, fold: FoldArrays, options: Options, cells: list[Cell], control: Control) -> Results:
+        """Yields each cell's held-out values or error, in any order. Those out of time are left out.
+
+        This fits one cell at a time. A learner that can share work between cells overrides it.
+        """
+        assert fold.weights is not None
+        budget = Budget(control)
+        for cell in cells:
+            chosen = override(options, dict(cell))
+            try:
+                fitted = self.fit(fold.X, fold.y, fold.weights, chosen, budget.part(1 / len(cells)))
+                votes = self.load_predictor(fitted.predictor).predict(fold.held_out, keep_pairs=True)
+            except SolverError as error:
+                yield cell, error
+                continue
+            if budget.spent:
+                return
+            yield cell, HeldOut(votes.kept_values, votes.winners)
 
 
 def vote_on_part(predictor: Predictor, X: Matrix, part: slice | Indices) -> Votes:

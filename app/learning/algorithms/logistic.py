@@ -14,9 +14,9 @@ from svmd.app.learning.algorithms.findings import (
     stopped_early,
     uneven_scales,
 )
-from svmd.app.learning.algorithms.interface import Fitted
-from svmd.app.learning.algorithms.margin_machines import MarginMachines
-from svmd.app.learning.options import Options, pick
+from svmd.app.learning.algorithms.interface import Algorithm, Fitted
+from svmd.app.learning.algorithms.machines import MarginMachines
+from svmd.app.learning.options import Options
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.bound import Bound
 from svmd.solver.diagnostics.bounds.kernel_range import measure_kernel_range
@@ -29,24 +29,18 @@ from svmd.solver.svm.predict import Predictor
 RADIUS_FROM_ROWS = "A linear model's rows have no limit of their own, so R was read from these rows."
 
 
-class Logistic:
+class Logistic(Algorithm):
     name = "logistic_regression"
     options = ("C", "tol")
 
-    def unused_options(self, options: Options) -> dict[str, str]:
-        return {}
-
     def fit(self, X: Matrix, y: Indices, weights: Floats, options: Options, control: Control) -> Fitted:
-        used = pick(options, self.options)
+        used = self.used_options(options)
         fit = fit_logistic(X, y, weights=weights, control=control, **used)
         kernel_range = measure_kernel_range(LINEAR, X, fit.y, fit.model.n_classes)
+        rows = {"y": fit.y, "weights": weights, "margins": fit.margins}
         return Fitted(
             predictor=svm_format.pack_model(fit.model),
-            diagnostics=Bundle(
-                {"certificates": svm_format.pack_certificates(fit.certificates)},
-                {"y": fit.y, "weights": weights, "margins": fit.margins}
-                | svm_format.pack_kernel_range(kernel_range),
-            ),
+            diagnostics=svm_format.pack_shared(fit.certificates, kernel_range, rows),
             parameters=used,
             winners=fit.winners,
             margins=fit.margins,
@@ -87,13 +81,11 @@ class LogisticMachines(MarginMachines):
 
     def bounds(self, machine: int, rho: float, delta: float, data_dependent: list[str]) -> list[Bound]:
         margins, norm = self.rows(machine).functional_margin, float(self.weight_norms[machine])
-        intercept = float(self._model.intercepts[machine])
+        intercept, violations = float(self._model.intercepts[machine]), [*data_dependent, RADIUS_FROM_ROWS]
         squared_radius = self._kernel_range.squared_radius(self.pair(machine))
         return [
             margin_bound(margins, norm, squared_radius, rho, delta),
-            uniform_margin_bound(
-                margins, norm, intercept, squared_radius, delta, [*data_dependent, RADIUS_FROM_ROWS]
-            ),
+            uniform_margin_bound(margins, norm, intercept, squared_radius, delta, violations),
         ]
 
     def weights(self, machine: int) -> tuple[Indices, Floats]:

@@ -1,6 +1,5 @@
 """Adapts the solver's SVM to the `Algorithm` interface."""
 
-from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -9,12 +8,11 @@ import numpy as np
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import svm_format
-from svmd.app.learning.algorithms.cells import Cell, Results
 from svmd.app.learning.algorithms.findings import TrainingRows, convergence_warnings
-from svmd.app.learning.algorithms.interface import Fitted
+from svmd.app.learning.algorithms.interface import Algorithm, Cell, Fitted, Results
+from svmd.app.learning.algorithms.machines import VectorMachines
 from svmd.app.learning.algorithms.svm_findings import svm_findings
 from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, ImportedMachines, ImportedPredictor
-from svmd.app.learning.algorithms.svm_vectors import VectorMachines
 from svmd.app.learning.options import Options, override, pick
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.bound import Bound
@@ -27,11 +25,11 @@ from svmd.solver.model import SvmModel
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm import grid
 from svmd.solver.svm.classification import fit_svm
+from svmd.solver.svm.grid import FoldArrays
 from svmd.solver.svm.predict import Predictor
 
 SLACK_OPTIONS = ("C", "loss", "class_weight", "sample_weight")
 GAMMA_FROM_ROWS = "With gamma: scale, the kernel was fitted to these rows."
-PARAMETERS = ("kernel", "C", "gamma", "degree", "coef0", "tol", "loss", "hard_margin")
 
 
 def unused_kernel_options(kernel: str) -> dict[str, str]:
@@ -39,9 +37,9 @@ def unused_kernel_options(kernel: str) -> dict[str, str]:
     return dict.fromkeys(names, f"the {kernel} kernel does not use it")
 
 
-class Svm:
+class Svm(Algorithm):
     name = "svm"
-    options = PARAMETERS
+    options = ("kernel", "C", "gamma", "degree", "coef0", "tol", "loss", "hard_margin")
 
     def unused_options(self, options: Options) -> dict[str, str]:
         unused = unused_kernel_options(options["kernel"])
@@ -50,18 +48,16 @@ class Svm:
         return unused
 
     def fit(self, X: Matrix, y: Indices, weights: Floats, options: Options, control: Control) -> Fitted:
-        unused = self.unused_options(options)
-        used = pick(options, (name for name in PARAMETERS if name not in unused))
+        used = self.used_options(options)
         if "gamma" in used:
             used["gamma"] = resolve_gamma(used["gamma"], X)
         problem = _problem(override(options, used))
         fit = fit_svm(X, y, problem, weights, control)
         kernel_range = measure_kernel_range(problem.kernel, X, fit.y, fit.model.n_classes)
+        gamma_from_rows = "gamma" in used and options["gamma"] == "scale"
         return Fitted(
             predictor=svm_format.pack_model(fit.model),
-            diagnostics=svm_format.pack_fit(
-                fit, kernel_range, "gamma" in used and options["gamma"] == "scale"
-            ),
+            diagnostics=svm_format.pack_fit(fit, kernel_range, gamma_from_rows),
             parameters=used,
             winners=fit.winners,
             margins=fit.margins,
@@ -70,11 +66,8 @@ class Svm:
             warnings=convergence_warnings(fit.certificates),
         )
 
-    def try_cells(
-        self, fold: grid.FoldArrays, options: Options, cells: Sequence[Cell], control: Control
-    ) -> Results:
-        # The solver's cells always have both. It ignores C with a hard margin, and gamma with a linear
-        # kernel.
+    def try_cells(self, fold: FoldArrays, options: Options, cells: list[Cell], control: Control) -> Results:
+        # The solver's cells always have both options. It ignores the one that has no effect.
         named = {grid.Cell(dict(cell).get("C", 1.0), dict(cell).get("gamma", 1.0)): cell for cell in cells}
         problem = _problem(override(options, dict(cells[0])))
         return ((named[at], result) for at, result in grid.solve_grid(fold, problem, list(named), control))
@@ -87,7 +80,7 @@ class Svm:
         model, order = svm_format.unpack_model(predictor), predictor.facts.get(CLASS_ORDER)
         return ImportedPredictor(model, np.array(order)) if order else Predictor(model)
 
-    def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> "SvmMachines | ImportedMachines":
+    def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> VectorMachines:
         model = svm_format.unpack_model(predictor)
         return ImportedMachines(model) if CLASS_ORDER in predictor.facts else SvmMachines(model, diagnostics)
 
@@ -112,10 +105,8 @@ class SvmMachines(VectorMachines):
         return self._rows(machine)
 
     def bounds(self, machine: int, rho: float, delta: float, data_dependent: list[str]) -> list[Bound]:
-        rows = self.rows(machine)
-        return svm_bounds(
-            self._fit, self._kernel_range, machine, rows, rho, delta, self._data_dependent + data_dependent
-        )
+        violations = self._data_dependent + data_dependent
+        return svm_bounds(self._fit, self._kernel_range, machine, self.rows(machine), rho, delta, violations)
 
 
 def _problem(options: Options) -> SvmOptions:

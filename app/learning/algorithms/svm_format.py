@@ -65,22 +65,19 @@ class _StoredModel(SvmModel):
 
 
 def pack_fit(fit: SvmFit, kernel_range: KernelRange, gamma_from_rows: bool) -> Bundle:
-    facts = {"options": _pick(fit.options, OPTION_FACTS), "certificates": pack_certificates(fit.certificates)}
-    return Bundle(
-        facts | {"gamma_from_rows": gamma_from_rows}, _pick(fit, ROW_ARRAYS) | pack_kernel_range(kernel_range)
-    )
+    shared = pack_shared(fit.certificates, kernel_range, _pick(fit, ROW_ARRAYS))
+    facts = {"options": _pick(fit.options, OPTION_FACTS), **shared.facts}
+    return Bundle(facts | {"gamma_from_rows": gamma_from_rows}, shared.arrays)
 
 
-def pack_certificates(certificates: list[Certificate]) -> list[dict[str, Any]]:
-    return [_pick(certificate, CERTIFICATE_FACTS) for certificate in certificates]
+def pack_shared(certificates: list[Certificate], kernel_range: KernelRange, rows: dict[str, Any]) -> Bundle:
+    """The diagnostics that an SVM shares with logistic regression."""
+    facts = {"certificates": [_pick(certificate, CERTIFICATE_FACTS) for certificate in certificates]}
+    return Bundle(facts, rows | {"kernel_least": kernel_range.least, "kernel_most": kernel_range.most})
 
 
 def unpack_certificates(bundle: Bundle) -> list[Certificate]:
     return [Certificate(**certificate) for certificate in bundle.facts["certificates"]]
-
-
-def pack_kernel_range(kernel_range: KernelRange) -> dict[str, Any]:
-    return {"kernel_least": kernel_range.least, "kernel_most": kernel_range.most}
 
 
 def unpack_kernel_range(bundle: Bundle) -> KernelRange:

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from svmd.app.errors import ProblemError
-from svmd.app.learning.algorithms.svm_vectors import VectorMachines
-from svmd.solver.diagnostics.bounds.bound import Bound
+from svmd.app.learning.algorithms.machines import VectorMachines
 from svmd.solver.diagnostics.geometry import MachineRows
 from svmd.solver.errors import KernelOverflowError
 from svmd.solver.matrices import Floats, Indices, Matrix, dense
@@ -15,15 +14,14 @@ from svmd.solver.one_vs_one import Votes, machines_by_class, row_batches, vote
 from svmd.solver.svm.predict import Predictor
 
 CLASS_ORDER = "class_order"  # a key of the predictor's facts: the classes in the model file's order
-JUST_POSITIVE = 5e-324  # the smallest positive float
+SMALLEST_POSITIVE = 5e-324
 
 
 def machines_in_order(order: Indices) -> tuple[Indices, Floats]:
     """For each class pair in `order`: its machine, and a sign that is −1 if the machine reverses it."""
     first, second = (order[side] for side in np.triu_indices(len(order), 1))
-    return machines_by_class(len(order))[0][first, second - (second > first)], np.where(
-        first < second, 1.0, -1.0
-    )
+    machines = machines_by_class(len(order))[0][first, second - (second > first)]
+    return machines, np.where(first < second, 1.0, -1.0)
 
 
 class ImportedPredictor:
@@ -42,7 +40,7 @@ class ImportedPredictor:
             values = self._values(X, part)
             in_order = values[:, self._machines] * self._signs
             # In LIBSVM a machine with f = 0 votes for the class that its file lists later.
-            in_order[in_order == 0] = JUST_POSITIVE
+            in_order[in_order == 0] = SMALLEST_POSITIVE
             winners, distances, inside_margin = vote(in_order, n_classes, norms)
             votes.put(part, (self._order[winners], distances, inside_margin), values)
         return votes
@@ -84,6 +82,3 @@ class ImportedMachines(VectorMachines):
             "This model came from a LIBSVM file, which holds no training rows. Ask for its support-vectors, "
             "or evaluate it on labelled rows.",
         )
-
-    def bounds(self, machine: int, rho: float, delta: float, data_dependent: list[str]) -> list[Bound]:
-        return []

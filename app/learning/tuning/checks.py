@@ -3,8 +3,7 @@
 import math
 
 from svmd.app.errors import ProblemError
-from svmd.app.learning.algorithms.cells import TUNABLE, tunable
-from svmd.app.learning.algorithms.interface import Algorithm
+from svmd.app.learning.algorithms.interface import TUNABLE, Algorithm
 from svmd.app.learning.options import Options
 from svmd.app.learning.tuning.grid import plan_grid
 
@@ -12,10 +11,9 @@ from svmd.app.learning.tuning.grid import plan_grid
 def unused_tuning_options(algorithm: Algorithm, options: Options) -> dict[str, str]:
     """The options that have no effect with this value of `tune`, each with the reason."""
     if not options["tune"]:
-        return dict.fromkeys(
-            [*(f"{name}_grid" for name in TUNABLE), "metric"], "it is read only with tune=true"
-        )
-    tuned, unused = tunable(algorithm, options), algorithm.unused_options(options)
+        names = [*(f"{name}_grid" for name in TUNABLE), "metric"]
+        return dict.fromkeys(names, "it is read only with tune=true")
+    tuned, unused = algorithm.tunable(options), algorithm.unused_options(options)
     if not tuned:
         return {"tune": f"it chooses C and gamma, and {options['algorithm']} uses neither in this request"}
     return {name: f"tune chooses it, from {name}_grid if you give one" for name in tuned} | {
@@ -26,7 +24,7 @@ def unused_tuning_options(algorithm: Algorithm, options: Options) -> dict[str, s
 
 
 def check_grid_size(algorithm: Algorithm, options: Options, max_cells: int) -> None:
-    grid = plan_grid(tunable(algorithm, options), options, scale=1.0)
+    grid = plan_grid(algorithm.tunable(options), options, scale=1.0)
     sizes = {name: len(axis.first) for name, axis in grid.axes.items()}
     if (n_cells := math.prod(sizes.values())) > max_cells:
         detail = (

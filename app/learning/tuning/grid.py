@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from itertools import product
 
-from svmd.app.learning.algorithms.cells import Cell
+from svmd.app.learning.algorithms.interface import Cell
 from svmd.app.learning.options import Options, pick
 
 STEP = 4.0  # the ratio of neighbouring values
@@ -38,7 +38,7 @@ class Grid:
         return _cells({name: self.axes[name].near(value, 1, 1) for name, value in cell})
 
     def above(self, cell: Cell) -> list[Cell]:
-        """The cells one step up on one axis. They are more flexible, which may pay on more rows."""
+        """The cells one step up on one axis. They are more flexible, which may help on more rows."""
         steps = [(name, up) for name, value in cell for up in self.axes[name].near(value, 0, 1)[1:]]
         return [tuple((dict(cell) | {name: up}).items()) for name, up in steps]
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from svmd.app.data.features.examples import Examples
-from svmd.app.learning.algorithms.cells import Cell, try_cells
-from svmd.app.learning.algorithms.interface import Algorithm
+from svmd.app.learning.algorithms.interface import Algorithm, Cell
 from svmd.app.learning.options import Options
 from svmd.app.learning.tuning.grid import Grid
 from svmd.app.learning.tuning.trial import Trial
@@ -80,7 +79,7 @@ class PrunedCrossValidation:
         problem = self._problem
         arrays = FoldArrays(fold.X, fold.y, problem.weights[fold.rows], fold.held_X)
         cells, predicted = [trial.cell for trial in running], {}
-        for cell, result in try_cells(problem.algorithm, arrays, problem.options, cells, control):
+        for cell, result in problem.algorithm.try_cells(arrays, problem.options, cells, control):
             if isinstance(result, SolverError):
                 self.trials[cell].status, self.trials[cell].error = "failed", result.with_traceback(None)
             else:

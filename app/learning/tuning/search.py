@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmd.app.learning.algorithms.cells import Cell, tunable
+from svmd.app.learning.algorithms.interface import Cell
 from svmd.app.learning.tuning.grid import Grid, plan_grid
 from svmd.app.learning.tuning.halving import n_promoted, subsamples
 from svmd.app.learning.tuning.pruning import PrunedCrossValidation, SearchProblem
@@ -37,7 +37,7 @@ def search(problem: SearchProblem, X: Matrix, control: Control, max_cells: float
     Widening stops at `max_cells`. If every cell fails, this raises the error of the one nearest the defaults.
     """
     options, examples, budget = problem.options, problem.examples, Budget(control)
-    tuned = tunable(problem.algorithm, options)
+    tuned = problem.algorithm.tunable(options)
     grid = plan_grid(tuned, options, resolve_gamma("scale", X) if "gamma" in tuned else 1.0)
     cells, counted = grid.first, np.flatnonzero(examples.sample_weights > 0)
     worth_halving = len(cells) > n_promoted(len(cells))

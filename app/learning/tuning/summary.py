@@ -1,7 +1,7 @@
 """A search's summary and warnings, for the stored model."""
 
 from svmd.app.errors import Notice
-from svmd.app.learning.algorithms.cells import TUNABLE
+from svmd.app.learning.algorithms.interface import TUNABLE
 from svmd.app.learning.metrics import METRICS, defined
 from svmd.app.learning.tuning.schemas import OPTIMISTIC, Tuning, TuningCell
 from svmd.app.learning.tuning.search import Search

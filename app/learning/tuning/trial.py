@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from svmd.app.learning.algorithms.cells import Cell
+from svmd.app.learning.algorithms.interface import Cell
 from svmd.app.learning.metrics import METRICS, Predictions, join
 from svmd.app.learning.validation.held_out import FoldPredictions
 from svmd.solver.errors import SolverError
@@ -14,7 +14,7 @@ from svmd.solver.matrices import Floats
 
 @dataclass(frozen=True)
 class Measure:
-    """A score with each row's part in it, so that two cells can be compared row by row."""
+    """A score and each row's loss, so that two cells can be compared row by row."""
 
     score: float  # signed so that higher is better; NaN if undefined
     losses: Floats

@@ -28,11 +28,9 @@ def from_pair_values(fold: Fold, examples: Examples, held: HeldOut) -> FoldPredi
 
 
 def predict_fold(fold: Fold, examples: Examples, predictor: Predictor) -> FoldPredictions:
-    y = examples.y[fold.held_rows]
-    winners, margins = predict_held_out(
-        predictor.predict, fold.held_X, y, fold.classes, len(examples.classes)
-    )
-    return FoldPredictions(y, winners, len(examples.classes), margins, rows=fold.held_rows)
+    y, n_classes = examples.y[fold.held_rows], len(examples.classes)
+    winners, margins = predict_held_out(predictor.predict, fold.held_X, y, fold.classes, n_classes)
+    return FoldPredictions(y, winners, n_classes, margins, rows=fold.held_rows)
 
 
 def held_out_margins(predictions: Sequence[FoldPredictions], examples: Examples) -> Floats:
