@@ -17,9 +17,6 @@ from svmd.app.console.playground import routes as playground
 from svmd.app.datasets import examples
 from svmd.app.datasets import routes as datasets
 from svmd.app.diagnostics import routes as diagnostics
-from svmd.app.diagnostics.evaluation import routes as evaluation
-from svmd.app.diagnostics.explanation import routes as explanation
-from svmd.app.diagnostics.report import routes as report
 from svmd.app.http.access.document import declare_key
 from svmd.app.http.access.guard import guarded
 from svmd.app.http.openapi import refine_document
@@ -70,9 +67,6 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
         models,
         exchange,
         diagnostics,
-        explanation,
-        evaluation,
-        report,
         playground,
         health,
         monitoring,

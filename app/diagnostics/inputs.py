@@ -21,26 +21,21 @@ def list_inputs(model: InspectedModel, span: slice) -> ModelInputPage:
     categories = {part.name: part.levels for part in preparation.encoding.indicators}
 
     def describe(name: str) -> ModelInput:
+        value = typical[name]
         if name in categories:
-            return ModelInput(
-                name=name, kind="categorical", typical=typical[name], categories=categories[name]
-            )
+            return ModelInput(name=name, kind="categorical", typical=value, categories=categories[name])
         if name not in positions:
-            return ModelInput(name=name, kind="text", typical=typical[name])
+            return ModelInput(name=name, kind="text", typical=value)
         at, write = positions[name], numbers.dates.get(name, float)
         ends = {"low": float(numbers.low[at]), "high": float(numbers.high[at])}
-        known: dict[str, Any] = {end: write(value) for end, value in ends.items() if model.has_rows}
+        known: dict[str, Any] = {end: write(limit) for end, limit in ends.items() if model.has_rows}
         if name in numbers.dates:
-            return ModelInput(name=name, kind="date", typical=typical[name], **known)
-        return ModelInput(
-            name=name, kind="numeric", typical=_round_restored(typical[name], numbers.shift[at]), **known
-        )
+            return ModelInput(name=name, kind="date", typical=value, **known)
+        rounded = _round_restored(value, numbers.shift[at])
+        return ModelInput(name=name, kind="numeric", typical=rounded, **known)
 
-    return ModelInputPage(
-        items=list(map(describe, preparation.columns[span])),
-        total=len(preparation.columns),
-        sparse=_is_sparse(model),
-    )
+    items = list(map(describe, preparation.columns[span]))
+    return ModelInputPage(items=items, total=len(preparation.columns), sparse=_is_sparse(model))
 
 
 def _is_sparse(model: InspectedModel) -> bool:

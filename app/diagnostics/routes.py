@@ -1,9 +1,18 @@
-"""Diagnostics of a stored model."""
+"""The routes that diagnose a stored model: its figures, explanations, evaluation and report."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends, Query, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse
 
+from svmd.app.diagnostics.evaluation.evaluator import Evaluator
+from svmd.app.diagnostics.evaluation.schemas import EvaluateFileRequest, EvaluateRequest, Evaluation
+from svmd.app.diagnostics.explanation.explaining import explain_rows
+from svmd.app.diagnostics.explanation.schemas import ExplainRequest, Explanations
 from svmd.app.diagnostics.inputs import list_inputs
 from svmd.app.diagnostics.inspection import DELTA, RHO, InspectedModel
 from svmd.app.diagnostics.schemas import (
@@ -16,52 +25,97 @@ from svmd.app.diagnostics.schemas import (
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.schemas import Paging
+from svmd.app.http.state import CurrentSettings, Database
+from svmd.app.http.validation import choose_one
 from svmd.app.models.routes import Cache, Reference
 
-router = APIRouter(
-    prefix="/models/{model_id}", tags=["diagnostics"], route_class=StrictRoute, responses=problems(404, 422)
-)
+router = APIRouter(prefix="/models/{model_id}", tags=["diagnostics"], route_class=StrictRoute)
+get = partial(router.get, responses=problems(404, 422))
+post = partial(router.post, responses=problems(400, 404, 413, 415, 422))
+
+# matplotlib is not thread-safe, so reports queue for one thread, apart from those that serve predictions.
+_report_thread = ThreadPoolExecutor(1, thread_name_prefix="report")
 
 
 async def _inspect(model_id: Reference, cache: Cache) -> InspectedModel:
     return await cache.get(model_id, InspectedModel)
 
 
+async def _load(model_id: Reference, cache: Cache) -> Evaluator:
+    return await cache.get(model_id, Evaluator)
+
+
 Inspected = Annotated[InspectedModel, Depends(_inspect)]
+Loaded = Annotated[Evaluator, Depends(_load)]
 MachineNumber = Annotated[int, Query(ge=0, description="Its place in the order (0,1), (0,2), …, (1,2), …")]
-Rho = Annotated[
-    float,
-    Query(gt=0, allow_inf_nan=False, description="The y·f(x) below which the margin loss counts a row."),
-]
+RHO_HELP = "The y·f(x) below which the margin loss counts a row."
+Rho = Annotated[float, Query(gt=0, allow_inf_nan=False, description=RHO_HELP)]
 Delta = Annotated[float, Query(gt=0, lt=1, description="The chance that a guarantee is allowed to fail.")]
 
 
-@router.get(
-    "/diagnostics", operation_id="get_diagnostics", summary="Get each machine's margins, losses and bounds"
-)
+@get("/diagnostics", operation_id="get_diagnostics", summary="Get each machine's margins, losses and bounds")
 def get_diagnostics(model: Inspected, window: Paging, rho: Rho = RHO, delta: Delta = DELTA) -> Diagnostics:
     return model.diagnostics(window.span, rho, delta)
 
 
-@router.get(
-    "/support-vectors", operation_id="list_support_vectors", summary="List a machine's support vectors"
-)
+@get("/support-vectors", operation_id="list_support_vectors", summary="List a machine's support vectors")
 def list_support_vectors(model: Inspected, window: Paging, machine: MachineNumber = 0) -> SupportVectorPage:
     return model.support_vectors(machine, window.span)
 
 
-@router.get("/margins", operation_id="list_margins", summary="List a machine's training rows, worst first")
+@get("/margins", operation_id="list_margins", summary="List a machine's training rows, worst first")
 def list_margins(model: Inspected, window: Paging, machine: MachineNumber = 0) -> RowMarginPage:
     return model.margins(machine, window.span)
 
 
-@router.get("/weights", operation_id="list_weights", summary="List a linear machine's weights, largest first")
+@get("/weights", operation_id="list_weights", summary="List a linear machine's weights, largest first")
 def list_weights(model: Inspected, window: Paging, machine: MachineNumber = 0) -> FeatureWeightPage:
     return model.weights(machine, window.span)
 
 
-@router.get(
-    "/inputs", operation_id="list_inputs", summary="List a model's columns, with a typical value of each"
-)
+@get("/inputs", operation_id="list_inputs", summary="List a model's columns, with a typical value of each")
 def list_model_inputs(model: Inspected, window: Paging) -> ModelInputPage:
     return list_inputs(model, window.span)
+
+
+@post(
+    "/explain",
+    operation_id="explain",
+    summary="Explain each row's prediction, and find the nearest change that flips it",
+    response_model=Explanations,
+)
+async def explain(body: ExplainRequest, model: Inspected) -> Response:
+    choose_one(body, ("X", "records"))
+    reply = await run_in_threadpool(lambda: explain_rows(model, body).model_dump_json())
+    return Response(reply, media_type="application/json")
+
+
+@post("/evaluate", operation_id="evaluate", summary="Score a model on labelled rows")
+def evaluate(body: EvaluateRequest, model: Loaded, engine: Database, settings: CurrentSettings) -> Evaluation:
+    return model.evaluate(body, engine, settings)
+
+
+@post("/evaluate/file", operation_id="evaluate_file", summary="Score a model on a labelled file")
+def evaluate_file(
+    form: EvaluateFileRequest, model: Loaded, engine: Database, settings: CurrentSettings
+) -> Evaluation:
+    return model.evaluate(form, engine, settings)
+
+
+@get(
+    "/report",
+    operation_id="get_report",
+    summary="Get the diagnostics as one self-contained HTML page",
+    response_class=Response,
+    responses={200: {"content": {"text/html": {"schema": {"type": "string"}}}}} | problems(404, 422),
+)
+async def get_report(model: Inspected) -> Response:
+    return await asyncio.get_running_loop().run_in_executor(_report_thread, _render, model)
+
+
+def _render(model: InspectedModel) -> Response:
+    from svmd.app.diagnostics.report import page  # matplotlib is slow to load
+
+    policy = f"{page.POLICY}; frame-ancestors 'self'"
+    headers = {"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff"}
+    return HTMLResponse(page.render(model), headers=headers)

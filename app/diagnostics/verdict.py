@@ -43,10 +43,8 @@ def _accuracy_sentences(model: ModelSummary) -> list[str]:
         measure = "To measure its accuracy, train with folds=5 or evaluate it on rows that it has not seen."
         if trained is None:
             return [measure]
-        return [
-            f"It gets {_percent(trained)} of its own training rows right, which tends to flatter.",
-            measure,
-        ]
+        flattering = f"It gets {_percent(trained)} of its own training rows right, which tends to flatter."
+        return [flattering, measure]
     measured = (
         f"In cross-validation it got {_percent(scores.accuracy)} of {scores.n_rows:,} unseen rows right, "
         f"against {_percent(scores.baseline_accuracy)} for always answering with the most frequent class."

@@ -1,7 +1,7 @@
 """Losses and the distribution of a binary classifier's functional margins t = y·f(x), for any learner."""
 
 import math
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,34 +11,22 @@ LEVELS = (0.0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1.0)  # of the
 MAX_BINS = 40
 
 
-@dataclass(frozen=True)
-class Losses:
-    """A loss that is beyond float64 is None."""
-
-    zero_one: float
-    hinge: float | None
-    squared_hinge: float | None
-    margin: float
-    log: float | None
-    exponential: float | None
-
-
 @np.errstate(over="ignore")
-def mean_losses(sorted_margins: Floats, rho: float) -> Losses:
-    """[t ≤ 0], max(0, 1 − t), its square, Φ_ρ(t), ln(1 + e⁻ᵗ) and e⁻ᵗ, from sorted margins."""
+def mean_losses(sorted_margins: Floats, rho: float) -> dict[str, float | None]:
+    """[t ≤ 0], max(0, 1 − t), its square, Φ_ρ(t), ln(1 + e⁻ᵗ) and e⁻ᵗ. A mean beyond float64 is None."""
     m = len(sorted_margins)
     n_wrong, n_below = np.searchsorted(sorted_margins, [0, 1], side="right")
     slack = 1 - sorted_margins[:n_below]
     # ln(1 + e⁻ᵗ) = max(−t, 0) + ln(1 + e^−|t|), which cannot overflow.
     log = np.log1p(np.exp(-np.abs(sorted_margins))).sum() - sorted_margins[:n_wrong].sum()
-    return Losses(
-        zero_one=int(n_wrong) / m,
-        hinge=finite(slack.sum() / m),
-        squared_hinge=finite(np.square(slack).sum() / m),
-        margin=margin_loss(sorted_margins, rho),
-        log=finite(log / m),
-        exponential=finite(np.exp(-sorted_margins).sum() / m),
-    )
+    return {
+        "zero_one": int(n_wrong) / m,
+        "hinge": finite(slack.sum() / m),
+        "squared_hinge": finite(np.square(slack).sum() / m),
+        "margin": margin_loss(sorted_margins, rho),
+        "log": finite(log / m),
+        "exponential": finite(np.exp(-sorted_margins).sum() / m),
+    }
 
 
 def margin_loss(sorted_margins: Floats, rho: float) -> float:
@@ -59,39 +47,19 @@ def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-@dataclass(frozen=True)
-class Quantile:
-    level: float
-    value: float
-
-
-@dataclass(frozen=True)
-class Histogram:
-    """Bin i counts the margins above edges[i] and up to edges[i + 1]."""
-
-    edges: list[float]
-    counts: list[int]
-
-
-@dataclass(frozen=True)
-class Distribution:
-    mean: float
-    quantiles: list[Quantile]
-    histogram: Histogram
-
-
-def margin_distribution(sorted_margins: Floats) -> Distribution:
+def margin_distribution(sorted_margins: Floats) -> dict[str, Any]:
+    """The mean, quantiles and histogram. Bin i counts the margins above edges[i] and up to edges[i + 1]."""
     positions = np.multiply(LEVELS, len(sorted_margins) - 1)
     below = sorted_margins[positions.astype(np.intp)]
     above = sorted_margins[np.ceil(positions).astype(np.intp)]
     values = (below + (above - below) * (positions % 1)).tolist()
     edges = _edges(values[0], values[1], values[-2], values[-1])
     counts = np.diff(np.searchsorted(sorted_margins, edges, side="right"))
-    return Distribution(
-        mean=float(sorted_margins.mean()),
-        quantiles=[Quantile(*pair) for pair in zip(LEVELS, values, strict=True)],
-        histogram=Histogram(edges, counts.tolist()),
-    )
+    return {
+        "mean": float(sorted_margins.mean()),
+        "quantiles": [{"level": level, "value": value} for level, value in zip(LEVELS, values, strict=True)],
+        "histogram": {"edges": edges, "counts": counts.tolist()},
+    }
 
 
 def _edges(least: float, low: float, high: float, most: float) -> list[float]:

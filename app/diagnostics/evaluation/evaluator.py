@@ -23,6 +23,8 @@ from svmd.app.settings import Settings
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import class_margins, row_batches
 
+Request = EvaluateRequest | EvaluateFileRequest
+
 
 class Evaluator:
     def __init__(self, connection: Connection, model: Model, settings: Settings) -> None:
@@ -36,9 +38,7 @@ class Evaluator:
         self._sample = TrainingSample(model.n_rows, sample["rows"], hash_rows(sample["X"]))
         self.nbytes = self._predictor.nbytes + preparation.nbytes
 
-    def evaluate(
-        self, request: EvaluateRequest | EvaluateFileRequest, engine: Engine, settings: Settings
-    ) -> Evaluation:
+    def evaluate(self, request: Request, engine: Engine, settings: Settings) -> Evaluation:
         refuse_given(request, ["sample_weight"], "every row counts once in an evaluation")
         try:
             return self._evaluate(request, engine, settings)
@@ -49,9 +49,7 @@ class Evaluator:
                 error.problem.field = next(given, "dataset_id")
             raise
 
-    def _evaluate(
-        self, request: EvaluateRequest | EvaluateFileRequest, engine: Engine, settings: Settings
-    ) -> Evaluation:
+    def _evaluate(self, request: Request, engine: Engine, settings: Settings) -> Evaluation:
         model = self._model
         rows = read_rows(request, engine, settings, [*model.features, *filter(None, [model.target])])
         sent, rows = split_labels(rows, request.target, model)

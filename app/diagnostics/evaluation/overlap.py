@@ -15,7 +15,7 @@ from scipy.special import bdtrc, betainccinv
 
 from svmd.app.diagnostics.schemas import Bound
 from svmd.app.errors import Notice
-from svmd.solver.diagnostics.bounds.bound import held_out_limit
+from svmd.solver.diagnostics.bounds.bound import held_out_limit, make_bound
 from svmd.solver.matrices import Indices, Matrix, entries_per_row, slices
 
 Hashes: TypeAlias = NDArray[np.uint64]
@@ -90,11 +90,7 @@ def reuse_warning(sample: TrainingSample, hashes: Hashes) -> Notice | None:
 
 def held_out_bound(n_errors: int, n_rows: int, delta: float, reuse: Notice | None) -> Bound:
     value = held_out_limit(n_errors, n_rows, delta)
-    return Bound(
-        name="held_out",
-        value=value,
-        kind="estimate" if reuse else "guarantee",
-        vacuous=value >= 1,
-        terms={"errors": n_errors, "m": n_rows, "error_rate": n_errors / n_rows, "delta": delta},
-        conditions=[INDEPENDENT, reuse.message if reuse else UNUSED],
-    )
+    terms = {"errors": n_errors, "m": n_rows, "error_rate": n_errors / n_rows, "delta": delta}
+    conditions = [INDEPENDENT, reuse.message if reuse else UNUSED]
+    bound = make_bound("held_out", "estimate" if reuse else "guarantee", value, terms, conditions)
+    return Bound(**vars(bound))

@@ -15,11 +15,10 @@ from svmd.app.errors import ProblemError, quote
 from svmd.app.models.schemas import Model
 
 MATRIX_LABELS = "y"  # the column in which a dataset keeps the labels of X
+Rows = LabelledMatrix | Table | SparseTable
 
 
-def split_labels(
-    rows: LabelledMatrix | Table | SparseTable, target: str | None, model: Model
-) -> tuple[SentLabels, LabelledMatrix | Table | SparseTable]:
+def split_labels(rows: Rows, target: str | None, model: Model) -> tuple[SentLabels, Rows]:
     if isinstance(rows, LabelledMatrix):
         return labels_of_list(rows.labels, "y"), rows
     if isinstance(rows, SparseTable):
@@ -36,7 +35,7 @@ def split_labels(
     return labels_of_column(rows, name), replace(rows, cells=others)
 
 
-def prepare(rows: LabelledMatrix | Table | SparseTable, preparation: Preparation, by_name: bool) -> Prepared:
+def prepare(rows: Rows, preparation: Preparation, by_name: bool) -> Prepared:
     """`by_name` says that the user named the columns of a matrix."""
     if isinstance(rows, LabelledMatrix):
         if not by_name:

@@ -26,9 +26,8 @@ class Editor:
         self._encoding = encoding = model.preparation.encoding
         self._numbers = numbers = encoding.numbers
         # The features of a matrix are taken as continuous. A table's may be counts, flags or days.
-        self._is_integer = (
-            self._find_integers(model) if model.model.columns else np.zeros(len(numbers.names), bool)
-        )
+        is_table = bool(model.model.columns)
+        self._is_integer = self._find_integers(model) if is_table else np.zeros(len(numbers.names), bool)
         ranges = np.where(numbers.high > numbers.low, numbers.high - numbers.low, 1).clip(1e-290, 1e300)
         self._decimals = np.where(self._is_integer, 0, DIGITS - np.floor(np.log10(ranges))).astype(int)
         self.is_continuous = not (encoding.spans or numbers.dates or self._is_integer.any())
@@ -52,7 +51,7 @@ class Editor:
         )
 
     def changes(self, x: Floats, point: Floats, cells: Record, rounded: bool) -> list[Change]:
-        """Largest first. With `rounded`, the point's numbers lie on the neighbourhood's steps."""
+        """Largest first. With `rounded`, the point's numbers are multiples of their step sizes."""
         moves, spans = point - x, self._encoding.spans
         found = [
             (abs(moves[at]), self._number(at, x[at], point[at], cells, rounded))
@@ -65,9 +64,8 @@ class Editor:
         for words in self._encoding.words:
             span, before = spans[words.name], cells[words.name]
             had, has = x[span] > 0, point[span] > 0
-            removed, added = (
-                [words.vocabulary[at] for at in np.flatnonzero(m)] for m in (had > has, has > had)
-            )
+            removed = [words.vocabulary[at] for at in np.flatnonzero(had & ~has)]
+            added = [words.vocabulary[at] for at in np.flatnonzero(has & ~had)]
             if removed or added:
                 after = edit_text(cell_text(before), removed, added)
                 change = Change(

@@ -43,9 +43,8 @@ def xi_alpha(fit: SvmFit, machine: int, rows: MachineRows, kernel_range: float) 
     # The proof moves a row's α to the free vectors, which needs every α to have the same upper bound.
     weights = fit.weights[rows.rows]
     if not fit.options.hard_margin and np.ptp(weights[weights > 0]):
-        return not_applicable(
-            "xi_alpha", kind, "It needs equal weights: with unequal ones it can undercount."
-        )
+        reason = "It needs equal weights: with unequal ones it can undercount."
+        return not_applicable("xi_alpha", kind, reason)
     shifts = np.where(rows.alpha > 0, 2 * rows.alpha * kernel_range, 0)
     m, count = len(rows.rows), int(np.count_nonzero(shifts + rows.slack >= 1))
     terms = {"n_counted": count, "n_rows": m, "kernel_range": kernel_range}

@@ -24,12 +24,12 @@ def test_each_loss_by_hand():
         "log": np.log(1 + np.exp(-t)).mean(),
         "exponential": np.exp(-t).mean(),
     }
-    assert vars(mean_losses(t, rho=0.5)) == pytest.approx(expected)
+    assert mean_losses(t, rho=0.5) == pytest.approx(expected)
 
 
 def test_a_loss_beyond_float64_is_none():
     losses = mean_losses(np.array([-1000.0, 1000.0]), rho=5e-324)
-    assert (losses.exponential, losses.log, losses.margin) == (None, 500, 0.5)
+    assert (losses["exponential"], losses["log"], losses["margin"]) == (None, 500, 0.5)
 
 
 def test_the_margin_loss_at_many_rhos():
@@ -45,8 +45,8 @@ def test_the_distribution_holds_every_row(seed):
     t = rng.standard_cauchy(rng.choice([2, 9, 1000])) * 10.0 ** rng.choice([-20, -1, 0, 0, 2, 100])
     t = np.sort(t.round() if seed % 2 else t)
     found = margin_distribution(t)
-    edges, counts = np.array(found.histogram.edges), np.array(found.histogram.counts)
-    assert [quantile.value for quantile in found.quantiles] == pytest.approx(np.quantile(t, LEVELS))
+    edges, counts = np.array(found["histogram"]["edges"]), np.array(found["histogram"]["counts"])
+    assert [quantile["value"] for quantile in found["quantiles"]] == pytest.approx(np.quantile(t, LEVELS))
     assert (np.diff(edges) > 0).all()
     assert counts.sum() == len(t)
     assert len(counts) <= MAX_BINS + 2
@@ -54,7 +54,7 @@ def test_the_distribution_holds_every_row(seed):
 
 
 def test_one_far_row_does_not_flatten_the_histogram():
-    edges = margin_distribution(np.append(np.linspace(-1, 2, 999), 1e6)).histogram.edges
+    edges = margin_distribution(np.append(np.linspace(-1, 2, 999), 1e6))["histogram"]["edges"]
     assert {-1, 0, 1} < set(edges)
     assert edges[-2] < 5 < edges[-1]
 
