@@ -50,7 +50,7 @@ def one_vs_rest(pair_values: Floats, n_classes: int) -> Floats:
 
 
 def in_container(values: Any, *, sparse: bool) -> Any:
-    """Sparse just when the training rows were, whichever form the solver chose for itself."""
+    """Sparse if the training rows were sparse, and dense otherwise, whichever form the solver used."""
     if not sparse:
         return values.toarray() if issparse(values) else values
     return csr_array(values) if get_config().get("sparse_interface") == "sparray" else csr_matrix(values)

@@ -128,7 +128,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self._sigmoids = fit_probabilities(X, targets, result, budget, self.random_state)
 
         self.classes_, self.class_weight_, self.shape_fit_ = targets.classes, targets.class_weights, X.shape
-        self._adopt(result, sparse=issparse(X))
+        self._set_attributes(result, sparse=issparse(X))
         self._report()
         return self
 
@@ -193,7 +193,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         return tags
 
-    def _adopt(self, result: SvmFit, *, sparse: bool) -> None:
+    def _set_attributes(self, result: SvmFit, *, sparse: bool) -> None:
         svm, order = result.model, conventions.support_order(result.model)
         self.support_ = svm.support_rows[order].astype(np.int32)
         self.support_vectors_ = conventions.in_container(svm.support_vectors[order], sparse=sparse)

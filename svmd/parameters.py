@@ -58,18 +58,14 @@ _RULES: dict[str, Rule] = {
 
 
 def check_parameters(parameters: Mapping[str, Any]) -> None:
-    _refuse_unsupported(parameters)
-    for name, (expected, holds) in _RULES.items():
-        if not holds(parameters[name]):
-            raise ValueError(f"The {name!r} parameter of SVC must be {expected}, not {parameters[name]!r}.")
-
-
-def _refuse_unsupported(parameters: Mapping[str, Any]) -> None:
     if callable(parameters["kernel"]) or _is_among(parameters["kernel"], "precomputed"):
         raise ValueError(
             "Precomputed and callable kernels are not supported. Use 'linear', 'rbf', 'poly' or 'sigmoid', "
             "or map the rows with sklearn.kernel_approximation.Nystroem and use 'linear'."
         )
+    for name, (expected, holds) in _RULES.items():
+        if not holds(parameters[name]):
+            raise ValueError(f"The {name!r} parameter of SVC must be {expected}, not {parameters[name]!r}.")
 
 
 def wants_probability(value: Any) -> bool:

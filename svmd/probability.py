@@ -23,7 +23,7 @@ def fit_probabilities(
 ) -> Sigmoids:
     y, counted = targets.y, np.flatnonzero(targets.weights > 0)
     n_folds = count_folds(y[counted])
-    # Shuffled, sorted by class and dealt out in turn, which stratifies classes of any size.
+    # Shuffled, sorted by class and assigned to folds in turn, which stratifies classes of any size.
     order = check_random_state(random_state).permutation(counted)
     order = order[np.argsort(y[order], kind="stable")]
     margins = np.full(whole.margins.shape, np.nan)

@@ -30,7 +30,7 @@ Part: TypeAlias = Literal[
 
 @dataclass(frozen=True)
 class NewModel:
-    """Already in bytes, so that the transaction that stores it is short."""
+    """Already serialised, so that the transaction that stores it is short."""
 
     name: str | None
     summary: ModelSummary

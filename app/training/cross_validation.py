@@ -33,17 +33,15 @@ def validate(
     data: TrainingInput, count: int, predictions: list[FoldPredictions]
 ) -> tuple[Validation | None, list[Notice]]:
     options, notices = data.options, []
-    if len(predictions) < count:
-        message = (
-            f"The time limit left room for {len(predictions)} of {count} folds. Raise time_limit for all."
-        )
+    if (done := len(predictions)) < count:
+        message = f"The time limit left room for {done} of {count} folds. Raise time_limit for all."
         notices.append(Notice(code="folds_cut_short", message=message))
     if not predictions:
         return None, notices
     pooled = join(predictions)
     validation = Validation(
         **dict(score(pooled.y, pooled.winners, data.examples.classes)),
-        folds=len(predictions),
+        folds=done,
         fold_accuracies=[METRICS["accuracy"].score(fold) for fold in predictions],
     )
     return validation, notices + advise(validation, options["class_weight"] is not None, options["tune"])

@@ -44,6 +44,13 @@ def _from_json_text(text: str) -> Any:
 TUNING_METRICS = [name for name, metric in METRICS.items() if metric.row_losses]
 AS_TEXT = WithJsonSchema({"type": "string"})
 UNTYPED = WithJsonSchema({})  # from a union, openapi-generator writes Java that does not compile
+EXAMPLE: dict[str, Any] = {
+    "name": "demo",
+    "X": [[0, 0], [1, 1], [2, 2], [3, 3]],
+    "y": ["low", "low", "high", "high"],
+    "kernel": "linear",
+    "C": 10,
+}
 
 Gamma = Annotated[Weight | Literal["scale", "auto"], _expecting("'scale', 'auto' or a number from 0 up")]
 GridValues = Annotated[list[Annotated[float, Field(gt=0)]], Field(fail_fast=True)]
@@ -136,19 +143,7 @@ class TrainOptions(RequestBody):
 class TrainRequest(TrainOptions, ColumnOptions, JsonSource):
     """How to train, and on what: X and y, records and target, or dataset_id and target."""
 
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [
-                {
-                    "name": "demo",
-                    "X": [[0, 0], [1, 1], [2, 2], [3, 3]],
-                    "y": ["low", "low", "high", "high"],
-                    "kernel": "linear",
-                    "C": 10,
-                }
-            ]
-        }
-    )
+    model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE]})
 
 
 class TrainFileRequest(TrainOptions, ColumnOptions, FileSource):

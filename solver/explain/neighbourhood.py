@@ -67,9 +67,7 @@ class Neighbourhood:
         return point
 
     def edits(self, point: Floats, benefit: Floats) -> Floats:
-        """Points that differ by one category or one word. `benefit` estimates the gain for a unit of each
-        feature.
-        """
+        """Points that differ by one category or word. `benefit` estimates each feature's gain for a unit."""
         switches, removals, additions = [], [], []
         for category in self.categories:
             own, gains = point[category.span], benefit[category.span]

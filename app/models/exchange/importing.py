@@ -25,10 +25,8 @@ def read_model(form: ImportModelRequest, settings: Settings) -> NewModel:
         summary, bundles = read_archive(data, settings)
     else:
         require(not data.startswith(LIBLINEAR), "it is a model of LIBLINEAR, not of LIBSVM")
-        require(
-            data.startswith(LIBSVM),
-            "it is neither an archive that svmd exported nor a LIBSVM model, which starts with svm_type",
-        )
+        reason = "it is neither an archive that svmd exported nor a LIBSVM model, which starts with svm_type"
+        require(data.startswith(LIBSVM), reason)
         ranges = read_range_file(form.range_file, settings) if form.range_file else None
         summary, bundles = convert(read_model_file(data, settings), ranges, form.n_features, settings)
     del data

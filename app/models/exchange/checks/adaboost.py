@@ -5,13 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from svmd.app.models.exchange.checks.contents import (
-    BundleChecker,
-    Findings,
-    Layout,
-    StrictSchema,
-    check_training_rows,
-)
+from svmd.app.models.exchange.checks.contents import BundleChecker, Findings, Layout, StrictSchema
 from svmd.solver.boosting.booster import LEVELS
 from svmd.solver.boosting.options import MAX_DEPTH, MAX_LEAVES, MAX_ROUNDS
 from svmd.solver.matrices import Indices
@@ -42,7 +36,7 @@ def check_adaboost(predictor: BundleChecker, diagnostics: BundleChecker, layout:
     for name in ("tree_error", "z", "training_error", "error_bound"):
         diagnostics.floats(name, (n_trees,), 0, MAX_STATISTIC)
     diagnostics.floats("normalised_margins", (n_trees, len(LEVELS)), -MAX_STATISTIC, MAX_STATISTIC)
-    return check_training_rows(diagnostics, layout)
+    return layout.check_training_rows(diagnostics)
 
 
 def _check_trees(predictor: BundleChecker, n_trees: int, depth: int, width: int) -> None:

@@ -4,7 +4,7 @@ import json
 import sys
 from dataclasses import dataclass
 from math import comb
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -20,6 +20,7 @@ from svmd.solver.matrices import Floats, Indices, Mask, Matrix, stored_values
 MAX_MAGNITUDE = 1e150  # its square is finite
 ANY_FINITE = sys.float_info.max
 MAX_COUNT = 1 << 53
+FORMS = {np.ndarray: "dense", csr_array: "sparse"}
 
 Schema = TypeVar("Schema", bound=BaseModel)
 Shape = tuple[int | None, ...]  # None is any length
@@ -38,10 +39,9 @@ def parse_json(schema: type[Schema], text: bytes, place: str, settings: Settings
 
 
 def _parse(schema: type[Schema], text: bytes | str, place: str) -> Schema:
+    extra: Literal["forbid"] | None = "forbid" if issubclass(schema, StrictSchema) else None
     try:
-        return schema.model_validate_json(
-            text, strict=True, extra="forbid" if issubclass(schema, StrictSchema) else None
-        )
+        return schema.model_validate_json(text, strict=True, extra=extra)
     except ValidationError as error:
         first = error.errors(include_url=False, include_input=False)[0]
         where = f"{quote('.'.join(map(str, first['loc'])))} in {place}" if first["loc"] else place
@@ -76,6 +76,9 @@ class BundleChecker:
         self.checked.arrays[name] = values
         return values
 
+    def finite(self, name: str, shape: Shape, low: float = -ANY_FINITE) -> Floats:
+        return self.floats(name, shape, low, ANY_FINITE)
+
     def integers(self, name: str, shape: Shape, low: int = 0, high: int = MAX_COUNT) -> Indices:
         values: Indices = self._take(name, shape, "i").astype(np.intp, copy=False)
         self._check_range(name, values, low, high)
@@ -95,7 +98,7 @@ class BundleChecker:
     def matrix(self, name: str, shape: Shape, sparse: bool) -> Matrix:
         """Prepared rows. Any finite value is allowed, as in training."""
         if not sparse:
-            return self.floats(name, shape, -ANY_FINITE, ANY_FINITE)
+            return self.finite(name, shape)
         self.checked.arrays[name] = rows = self._take(name, shape, "f", csr_array)
         self._check_range(name, stored_values(rows), -ANY_FINITE, ANY_FINITE)
         return rows
@@ -110,11 +113,8 @@ class BundleChecker:
 
     def _take(self, name: str, shape: Shape, kind: str, form: type = np.ndarray) -> Any:
         self.require(name in self._bundle.arrays, f"{name} is missing")
-        found = self._bundle.arrays[name]
-        self.require(
-            isinstance(found, form), f"{name} should be {'dense' if form is np.ndarray else 'sparse'}"
-        )
-        values: Any = found
+        values: Any = self._bundle.arrays[name]
+        self.require(isinstance(values, form), f"{name} should be {FORMS[form]}")
         self.require(values.dtype.kind == kind, f"{name} cannot be of type {values.dtype}")
         fits = values.ndim == len(shape) and all(
             wanted in (None, length) for wanted, length in zip(shape, values.shape, strict=True)
@@ -141,6 +141,15 @@ class Layout:
     def n_machines(self) -> int:
         return comb(self.n_classes, 2)
 
+    def check_training_rows(self, diagnostics: BundleChecker) -> Indices:
+        """Returns each row's class."""
+        n, n_classes = self.model.n_rows or 0, self.n_classes
+        y = diagnostics.integers("y", (n,), high=n_classes - 1)
+        diagnostics.require(np.bincount(y, minlength=n_classes).all(), "a class has no row")
+        diagnostics.integers("row_numbers", (n,))
+        diagnostics.floats("margins", (n, n_classes - 1))
+        return y
+
 
 class _Finding(StrictSchema):
     code: str
@@ -153,13 +162,3 @@ class _Finding(StrictSchema):
 
 class Findings(StrictSchema):
     findings: list[_Finding] = Field(max_length=100, fail_fast=True)
-
-
-def check_training_rows(diagnostics: BundleChecker, layout: Layout) -> Indices:
-    """Returns each row's class."""
-    n, n_classes = layout.model.n_rows or 0, layout.n_classes
-    y = diagnostics.integers("y", (n,), high=n_classes - 1)
-    diagnostics.require(np.bincount(y, minlength=n_classes).all(), "a class has no row")
-    diagnostics.integers("row_numbers", (n,))
-    diagnostics.floats("margins", (n, n_classes - 1))
-    return y

@@ -15,7 +15,7 @@ from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.features.tfidf import MAX_WORDS
 from svmd.app.data.tables.bounds import check_columns
 from svmd.app.data.tables.table import DateOrder, DecimalMark
-from svmd.app.models.exchange.checks.contents import ANY_FINITE, BundleChecker, Count, StrictSchema
+from svmd.app.models.exchange.checks.contents import BundleChecker, Count, StrictSchema
 from svmd.app.models.exchange.errors import ByteBudget
 from svmd.app.models.schemas import ModelSummary
 from svmd.app.settings import Settings
@@ -107,7 +107,7 @@ def _check_numbered(part: BundleChecker, names: list[str]) -> None:
 
 
 def _check_scaling(part: BundleChecker, width: int, scale: Scale, sparse: bool) -> None:
-    fill, shift, spread, low, high = (part.floats(name, (width,), -ANY_FINITE, ANY_FINITE) for name in ARRAYS)
+    fill, shift, spread, low, high = (part.finite(name, (width,)) for name in ARRAYS)
     part.require((spread > 0).all() and (low <= high).all(), "a spread or a range is not positive")
     part.require(not (shift.any() and (sparse or scale == "none")), "features are shifted that cannot be")
     part.require(scale != "none" or (spread == 1).all(), "features are scaled with scale=none")

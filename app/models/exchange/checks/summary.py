@@ -37,9 +37,8 @@ def _check_classes(classes: list[Any], settings: Settings) -> None:
     try:
         check_types(classes)
     except ProblemError:
-        raise invalid_file(
-            "its classes are not all short strings, all finite numbers or all booleans"
-        ) from None
+        reason = "its classes are not all short strings, all finite numbers or all booleans"
+        raise invalid_file(reason) from None
     require(all(first < second for first, second in pairwise(classes)), "its classes are not sorted")
 
 

@@ -5,16 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from svmd.app.models.exchange.checks.contents import (
-    ANY_FINITE,
-    MAX_MAGNITUDE,
-    BundleChecker,
-    Count,
-    Findings,
-    Layout,
-    StrictSchema,
-    check_training_rows,
-)
+from svmd.app.models.exchange.checks.contents import BundleChecker, Count, Findings, Layout, StrictSchema
 from svmd.app.models.format import SAMPLE_ROWS
 from svmd.solver.certificate import StopReason
 from svmd.solver.kernels.functions import KernelName, Linear, make_kernel
@@ -98,12 +89,12 @@ def _check_imported(predictor: BundleChecker, diagnostics: BundleChecker, layout
 
 
 def _check_fit(diagnostics: BundleChecker, facts: _Certified, layout: Layout) -> Indices:
-    y = check_training_rows(diagnostics, layout)
+    y = layout.check_training_rows(diagnostics)
     diagnostics.require(len(facts.certificates) == layout.n_machines, "a machine has no certificate")
-    weights = diagnostics.floats("weights", y.shape, 0, ANY_FINITE)
+    weights = diagnostics.finite("weights", y.shape, 0)
     diagnostics.require(np.bincount(y, weights > 0).all(), "a class has no weight")
-    diagnostics.floats("kernel_least", (layout.n_classes,), -ANY_FINITE, ANY_FINITE)
-    diagnostics.floats("kernel_most", (layout.n_classes,), 0, ANY_FINITE)
+    diagnostics.finite("kernel_least", (layout.n_classes,))
+    diagnostics.finite("kernel_most", (layout.n_classes,), 0)
     return y
 
 
@@ -117,11 +108,14 @@ def _check_predictor(predictor: BundleChecker, facts: _Predictor, layout: Layout
     classes, n = predictor.integers("support_classes", rows.shape), len(rows)
     predictor.require((classes == y[rows]).all(), "a support vector is not of its row's class")
     predictor.matrix("support_vectors", (n, layout.width), layout.sparse)
-    centre = predictor.floats("centre", (layout.width,), -ANY_FINITE, ANY_FINITE)
+    centre = predictor.finite("centre", (layout.width,))
     if layout.sparse:  # centring makes those features dense, in the vectors and in each batch of rows
         layout.budget.reserve(ENTRY_BYTES * int(np.count_nonzero(centre)) * max(n, SAMPLE_ROWS))
     imported = model.n_rows is None
-    predictor.floats("alphas", (n, layout.n_classes - 1), -MAX_MAGNITUDE if imported else 0)
+    if imported:  # a LIBSVM file's coefficients may have either sign
+        predictor.floats("alphas", (n, layout.n_classes - 1))
+    else:
+        predictor.floats("alphas", (n, layout.n_classes - 1), 0)
     predictor.floats("intercepts", (machines,))
     predictor.floats("weight_norms", (machines,), 0, allow_nan=imported or not kernel.definite)
     if isinstance(kernel, Linear) and "linear_weights" in predictor:

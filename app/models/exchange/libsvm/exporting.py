@@ -14,12 +14,7 @@ from svmd.app.errors import ProblemError, quote
 from svmd.app.learning.algorithms.svm_format import unpack_model
 from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, machines_in_order
 from svmd.app.models import store
-from svmd.app.models.exchange.libsvm.model_file import (
-    INTEGERS,
-    ModelFile,
-    coefficient_positions,
-    write_model_file,
-)
+from svmd.app.models.exchange.libsvm import model_file
 from svmd.app.models.exchange.libsvm.range_file import write_range_file
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
@@ -42,22 +37,21 @@ def write_libsvm(connection: Connection, model: Model, settings: Settings) -> by
     machines, signs = machines_in_order(order)
     positions = order.argsort()[classes]
     rows, counts = positions.argsort(kind="stable"), np.bincount(positions, minlength=len(order))
-    columns, coefficient_signs = coefficient_positions(order, counts)
+    columns, coefficient_signs = model_file.coefficient_positions(order, counts)
     vectors, sigmoids = csr_array(terms[rows]), None
     if calibration := store.read_calibration(connection, model):
         sigmoids = -calibration.sigmoids.slopes[machines], signs * calibration.sigmoids.offsets[machines]
     numbered = vectors.data, numbers[vectors.indices], vectors.indptr
-    return write_model_file(
-        ModelFile(
-            kernel=svm.kernel,
-            labels=[labels[own] for own in order],
-            counts=counts,
-            rho=signs * svm.intercepts[machines],
-            coefficients=alphas[rows[:, None], columns] * coefficient_signs,
-            vectors=csr_array(numbered, (len(rows), numbers[-1] + 1)),
-            sigmoids=sigmoids,
-        )
+    file = model_file.ModelFile(
+        kernel=svm.kernel,
+        labels=[labels[own] for own in order],
+        counts=counts,
+        rho=signs * svm.intercepts[machines],
+        coefficients=alphas[rows[:, None], columns] * coefficient_signs,
+        vectors=csr_array(numbered, (len(rows), numbers[-1] + 1)),
+        sigmoids=sigmoids,
     )
+    return model_file.write_model_file(file)
 
 
 def write_libsvm_range(connection: Connection, model: Model, settings: Settings) -> bytes:
@@ -80,12 +74,10 @@ def _feature_numbers(preparation: Bundle) -> Indices:
 
 
 def _integer(label: Label) -> int:
-    if type(label) not in (int, float) or label % 1 or int(label) not in INTEGERS:
+    if type(label) not in (int, float) or label % 1 or int(label) not in model_file.INTEGERS:
         shown = quote(label) if isinstance(label, str) else label_text(label)[:80]
-        raise _not_exportable(
-            f"LIBSVM's labels are integers of 32 bits, and this model has the label {shown}",
-            "Train on integer labels, or export as svmd.",
-        )
+        reason = f"LIBSVM's labels are integers of 32 bits, and this model has the label {shown}"
+        raise _not_exportable(reason, "Train on integer labels, or export as svmd.")
     return int(label)
 
 

@@ -19,22 +19,18 @@ from scipy.sparse import csr_array
 from svmd.app.errors import quote
 from svmd.app.models.exchange.errors import ByteBudget, check_class_count, invalid_file, require
 from svmd.app.settings import Settings
-from svmd.solver.kernels.functions import KERNELS, Kernel, KernelName, make_kernel
+from svmd.solver.kernels.functions import KERNELS, Kernel, make_kernel
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.one_vs_one import machines_by_class
 
-KERNEL_TYPES: dict[str, KernelName] = {
-    "linear": "linear",
-    "polynomial": "poly",
-    "rbf": "rbf",
-    "sigmoid": "sigmoid",
-}
+KERNEL_TYPES = {"linear": "linear", "polynomial": "poly", "rbf": "rbf", "sigmoid": "sigmoid"}
 KEYS = (
     *("svm_type", "kernel_type", "degree", "gamma", "coef0", "nr_class", "total_sv"),
     *("rho", "label", "probA", "probB", "prob_density_marks", "nr_sv"),
 )
 INTEGERS = range(-(1 << 31), 1 << 31)  # C's int
 MAX_MAGNITUDE = 1e100
+OUT_OF_RANGE = f"is not finite, or is beyond {MAX_MAGNITUDE:g}"
 NUMBER_BYTES, ROW_BYTES, ENTRY_BYTES = 32, 128, 32  # a number as text; a vector and an entry in memory
 ENTRY = re.compile(rb"(?<!\S)\d{1,10}:[^\s:]+")
 
@@ -116,9 +112,7 @@ class _Header(dict[str, list[str]]):
 
     def floats(self, key: str, count: int) -> Floats:
         values = np.array(self._values(key, count, float))
-        require(
-            (np.abs(values) <= MAX_MAGNITUDE).all(), f"{key} is not finite, or is beyond {MAX_MAGNITUDE:g}"
-        )
+        require((np.abs(values) <= MAX_MAGNITUDE).all(), f"{key} {OUT_OF_RANGE}")
         return values
 
     def _values(self, key: str, count: int, read: Callable[[str], Any]) -> list[Any]:
@@ -127,9 +121,8 @@ class _Header(dict[str, list[str]]):
         try:
             return list(map(read, self[key]))
         except ValueError:
-            raise invalid_file(
-                f"{key} holds what is not {'an integer' if read is int else 'a number'}"
-            ) from None
+            kind = "an integer" if read is int else "a number"
+            raise invalid_file(f"{key} holds what is not {kind}") from None
 
 
 def _kernel(header: _Header) -> Kernel:
@@ -169,16 +162,11 @@ def _vectors(
             raise invalid_file(f"line {number} is not {form}") from None
         ends.append(len(entries) // 2)
 
-    weights, (numbers, values) = (
-        np.reshape(coefficients, (total, n_coefficients)),
-        np.reshape(entries, (-1, 2)).T,
-    )
-    rows, out_of_range = (
-        np.repeat(np.arange(total), np.diff(ends)),
-        f"is not finite, or is beyond {MAX_MAGNITUDE:g}",
-    )
-    check((np.abs(weights) <= MAX_MAGNITUDE).all(axis=1), f"has a coefficient that {out_of_range}")
-    check(np.abs(values) <= MAX_MAGNITUDE, f"has a value that {out_of_range}", rows)
+    weights = np.reshape(coefficients, (total, n_coefficients))
+    numbers, values = np.reshape(entries, (-1, 2)).T
+    rows = np.repeat(np.arange(total), np.diff(ends))
+    check((np.abs(weights) <= MAX_MAGNITUDE).all(axis=1), f"has a coefficient that {OUT_OF_RANGE}")
+    check(np.abs(values) <= MAX_MAGNITUDE, f"has a value that {OUT_OF_RANGE}", rows)
     check((np.diff(numbers) > 0) | (np.diff(rows) > 0), "has indices that do not ascend", rows)
     limit = min(settings.max_libsvm_index, INTEGERS[-1])
     check(numbers <= limit, f"has an index above {limit:,}. Raise SVMD_MAX_LIBSVM_INDEX", rows)

@@ -65,9 +65,6 @@ def _numbers(words: list[str], line: int, form: str) -> list[float]:
         values = [float(word) for word, _ in zip(words, form.split(), strict=True)]
     except ValueError:
         raise invalid_file(f"line {line} is not `{form}`", FIELD) from None
-    require(
-        all(abs(value) <= MAX_MAGNITUDE for value in values),
-        f"line {line} is not finite, or too large",
-        FIELD,
-    )
+    in_range = all(abs(value) <= MAX_MAGNITUDE for value in values)
+    require(in_range, f"line {line} is not finite, or too large", FIELD)
     return values

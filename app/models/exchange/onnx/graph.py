@@ -25,7 +25,7 @@ def not_exportable(reason: str, remedy: str = "") -> ProblemError:
     return ProblemError("not_exportable", f"{reason} {advice}.", field="format")
 
 
-def string_constant(value: str | list[str]) -> Any:
+def string_constant(value: str) -> Any:
     """A string constant, since a bare string names a value."""
     return np.array(value, object)
 

@@ -16,16 +16,7 @@ from svmd.app.learning.algorithms.svm import Svm
 from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER
 from svmd.app.models import store
 from svmd.app.models.exchange.onnx.features import input_names, matrix_features, table_features
-from svmd.app.models.exchange.onnx.graph import (
-    BOOL,
-    DOUBLE,
-    INT64,
-    STRING,
-    Graph,
-    Value,
-    not_exportable,
-    string_constant,
-)
+from svmd.app.models.exchange.onnx.graph import BOOL, DOUBLE, INT64, STRING, Graph, Value, not_exportable
 from svmd.app.models.exchange.onnx.machines import Machines
 from svmd.app.models.exchange.onnx.outputs import probabilities, vote, vote_as_libsvm
 from svmd.app.models.schemas import Model
@@ -39,12 +30,10 @@ OVERFLOW = "A row has values so large that the kernel overflows"
 
 def write_onnx(connection: Connection, model: Model, settings: Settings) -> bytes:
     if model.algorithm not in ALGORITHMS:
-        raise not_exportable(
-            f"Only SVMs and logistic regression are exported as ONNX, and this is {model.algorithm}."
-        )
-    preparation = load_preparation(
-        store.read_part(connection, model.id, "preparation"), settings.max_prepared_cells
-    )
+        reason = f"Only SVMs and logistic regression are exported as ONNX, and this is {model.algorithm}."
+        raise not_exportable(reason)
+    stored = store.read_part(connection, model.id, "preparation")
+    preparation = load_preparation(stored, settings.max_prepared_cells)
     calibration = store.read_calibration(connection, model)
     classes = model.classes or []
     outputs = ["predictions", "distances", "inside_margin"]
@@ -96,7 +85,7 @@ def _add_outputs(
 
 def _labels(classes: list[Label]) -> tuple[Any, int]:
     if isinstance(classes[0], str):
-        return string_constant(classes), STRING
+        return np.array(classes, object), STRING
     if isinstance(classes[0], bool):
         return np.array(classes), BOOL
     whole = all(isinstance(label, int) for label in classes)
