@@ -22,6 +22,7 @@ STATUS_OF_CODE = {
     "job_not_found": 404,
     "dataset_not_found": 404,
     "method_not_allowed": 405,
+    "body_timeout": 408,
     "job_finished": 409,
     "model_has_alias": 409,
     "body_too_large": 413,
@@ -73,6 +74,7 @@ STATUS_OF_CODE = {
     "missing_extra": 501,
     "database_unavailable": 503,
     "disk_full": 503,
+    "server_busy": 503,
 }
 
 

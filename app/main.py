@@ -19,6 +19,7 @@ from svmd.app.datasets import routes as datasets
 from svmd.app.diagnostics import routes as diagnostics
 from svmd.app.http.access.document import declare_key
 from svmd.app.http.access.guard import guarded
+from svmd.app.http.admission import Admission
 from svmd.app.http.openapi import refine_document
 from svmd.app.http.problems import handle_errors
 from svmd.app.http.shortcut import Shortcuts
@@ -40,8 +41,11 @@ from svmd.app.training.comparison import routes as comparison
 
 def create_service(app: FastAPI, settings: Settings) -> ASGIApp:
     """Wraps the app from outside, because FastAPI's 500 handler bypasses middleware added to the app."""
-    routed = Shortcuts(app, [prediction.SHORTCUT, *inference.SHORTCUTS])
-    return RequestMonitor(guarded(routed, settings))
+    return RequestMonitor(guarded(with_shortcuts(app), settings))
+
+
+def with_shortcuts(app: FastAPI) -> ASGIApp:
+    return Shortcuts(app, [prediction.SHORTCUT, *inference.SHORTCUTS])
 
 
 def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
@@ -55,7 +59,9 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
     )
     # Set as real attributes. Starlette's State otherwise goes through __getattr__, which is slow.
     cache = ModelCache(engine, settings, ServedModel)
-    vars(app.state).update(settings=settings, engine=engine, queue=queue, models=cache)
+    vars(app.state).update(
+        settings=settings, engine=engine, queue=queue, models=cache, admission=Admission(settings)
+    )
     for routes in (
         inference,
         training,
@@ -87,5 +93,8 @@ def describe_api() -> dict[str, Any]:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     watcher = asyncio.create_task(app.state.models.watch())
+    helpers = asyncio.create_task(app.state.admission.helpers.stop_when_idle())
     yield
+    helpers.cancel()
+    await asyncio.wait([helpers])
     watcher.cancel()

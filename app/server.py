@@ -76,6 +76,7 @@ def serve(settings: Settings, host: str, port: int, workers: int | None) -> None
             access_log=False,
             server_header=False,
             proxy_headers=False,
+            timeout_keep_alive=settings.keep_alive_seconds,
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
         # Only FastAPI's redirects read the X-Forwarded headers, so the prediction shortcuts can skip this.

@@ -56,6 +56,20 @@ class Settings(BaseSettings):
     )
     max_json_bytes: PositiveInt = Field(default=128 * MEBIBYTE, description="Limits a JSON body.")
     max_upload_bytes: PositiveInt = Field(default=512 * MEBIBYTE, description="Limits a file, as sent.")
+    max_pending_bytes: PositiveInt = Field(
+        default=2048 * MEBIBYTE,
+        description="Limits the memory and temporary files that large bodies hold together until a helper "
+        "process takes them, and the helpers' replies. Beyond it a request gets a 503.",
+    )
+    helper_processes: PositiveInt = Field(
+        default=2, description="How many of the largest requests are handled at once. The others wait."
+    )
+    transfer_timeout_seconds: float = Field(
+        default=60, gt=0, description="How long a client may take over each MiB of a large body or reply."
+    )
+    keep_alive_seconds: PositiveInt = Field(
+        default=75, description="How long an idle connection stays open. Keep it above the load balancer's."
+    )
     max_expanded_bytes: PositiveInt = Field(
         default=1024 * MEBIBYTE, description="Limits what a file unpacks to, and a table at 8 bytes a cell."
     )

@@ -36,5 +36,5 @@ def table_from_request(request: DatasetRequest, settings: Settings) -> Table:
         raise ProblemError("invalid_value", detail, field="feature_names", column=names.index(LABEL_COLUMN))
     check_length("y", len(request.y), len(X))
     check_types(request.y)
-    labels = table_from_columns({LABEL_COLUMN: request.y}, [])
+    labels = table_from_columns({LABEL_COLUMN: list(request.y)}, [])
     return Table(table.cells.hstack(labels.cells), typed=True, numbers=labels.numbers)

@@ -11,22 +11,18 @@ def headers_of(request: Request) -> dict[bytes, bytes]:
     return dict(reversed(request.scope["headers"]))
 
 
-async def read_chunks(request: Request, headers: dict[bytes, bytes]) -> list[bytes]:
-    """Enforces the size limit here, because Starlette's limit replies in plain text, not with a Problem."""
-    limit = request.app.state.settings.max_json_bytes
-    check_size(int(headers.get(b"content-length", 0)), limit)
-    chunks, size, more = [], 0, True
+async def read_chunks(request: Request) -> list[bytes]:
+    """Call it through `Admission.serve`, which has checked the size."""
+    chunks, more = [], True
     while more:
         message = await request.receive()
         if message["type"] == "http.disconnect":
             raise ClientDisconnect
         chunks.append(message.get("body", b""))
-        size, more = size + len(chunks[-1]), message.get("more_body", False)
-        check_size(size, limit)
+        more = message.get("more_body", False)
     return chunks
 
 
-def check_size(size: int, limit: int, verb: str = "is") -> None:
-    if size > limit:
-        detail = f"The body {verb} over {limit} bytes. Send fewer rows, or raise SVMD_MAX_JSON_BYTES."
-        raise ProblemError("body_too_large", detail)
+def json_too_large(limit: int, verb: str = "is") -> ProblemError:
+    detail = f"The body {verb} over {limit} bytes. Send fewer rows, or raise SVMD_MAX_JSON_BYTES."
+    return ProblemError("body_too_large", detail)

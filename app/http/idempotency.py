@@ -1,14 +1,16 @@
 """The Idempotency-Key header, which makes a repeated request create its job, dataset or model only once."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Literal, TypeAlias
 
 from fastapi import Depends, Header, Request
+from pydantic_core import to_json
 from sqlalchemy import Column, Connection, Engine, ForeignKey, String, Table, select
 from sqlalchemy.exc import IntegrityError
 
+from svmd.app.data.tables.batches import BatchedList
 from svmd.app.db.database import metadata
 from svmd.app.errors import ProblemError, quote
 from svmd.app.http.schemas import RequestBody
@@ -77,12 +79,39 @@ def _fingerprint(path: str, body: RequestBody) -> str:
     Defaults are left out, so a retry still matches after an upgrade that adds an option.
     """
     digest = hashlib.sha256(path.encode())
-    digest.update(body.model_dump_json(exclude={"file"}, exclude_defaults=True).encode())
+    for part in _json_parts(body):
+        digest.update(part)
     if isinstance(body, UploadForm):
         with body.file.path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
         digest.update((body.file.filename or "").encode())  # it can set a dataset's name or format
     return digest.hexdigest()
+
+
+def _json_parts(body: RequestBody) -> Iterator[bytes]:
+    """The bytes of `model_dump_json`, which cannot write a `BatchedList`."""
+    separator = b""
+    yield b"{"
+    for name in type(body).model_fields:
+        if isinstance(value := getattr(body, name), BatchedList):
+            yield separator + to_json(name) + b":"
+            yield from _list_parts(value)
+        elif member := body.model_dump_json(include={name} - {"file"}, exclude_defaults=True)[1:-1]:
+            yield separator + member.encode()
+        else:
+            continue
+        separator = b","
+    yield b"}"
+
+
+def _list_parts(items: BatchedList) -> Iterator[bytes]:
+    for number, batch in enumerate(items.batches()):
+        yield b"," if number else b"["
+        if isinstance(batch[0], BatchedList):  # a long row is a batch of its own
+            yield from _list_parts(batch[0])
+        else:
+            yield to_json(batch)[1:-1]
+    yield b"]"
 
 
 async def _idempotency(

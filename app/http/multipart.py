@@ -1,31 +1,32 @@
 """Streams a multipart form: the file goes to disk, and the other fields into a validated pydantic model."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from fastapi import Request
+from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import ValidationError
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from svmd.app.errors import ProblemError, quote
+from svmd.app.http.admission import Admission, BodyKind, Handler
+from svmd.app.http.bodies import headers_of
 from svmd.app.http.uploads import Upload, UploadForm
 from svmd.app.http.validation import invalid_body, unknown_field
 
 MEDIA_TYPE = "multipart/form-data"
 MAX_FIELD_BYTES = 4 << 20  # the limit on the body, not counting the file
 BATCH_BYTES = 1 << 20  # how much is buffered before it is parsed in a worker thread
+SMALL_FORM_BYTES = 8 << 20  # the readers work in short steps, so a form this long needs no helper
 MAX_PATH_BYTES = 1024
 
 
-@asynccontextmanager
-async def receive_form(request: Request, schema: type[UploadForm]) -> AsyncIterator[UploadForm]:
-    """Replaces Starlette's parser, which does not limit a file's size or give it a path on disk."""
+def serve_form(request: Request, handle: Handler) -> Awaitable[Response]:
     media_type, parameters = parse_options_header(request.headers.get("content-type"))
     if media_type.lower() != MEDIA_TYPE.encode():
         detail = f"Send the file as {MEDIA_TYPE}, as curl -F file=@data.csv does."
@@ -34,9 +35,16 @@ async def receive_form(request: Request, schema: type[UploadForm]) -> AsyncItera
         detail = "Content-Type names no boundary. Let the HTTP client set that header itself."
         raise ProblemError("bad_request", detail)
     limit = request.app.state.settings.max_upload_bytes
-    if int(request.headers.get("content-length", 0)) > limit + MAX_FIELD_BYTES:
-        raise _too_large(limit)
+    kind = BodyKind(limit + MAX_FIELD_BYTES, partial(_too_large, limit), SMALL_FORM_BYTES)
+    admission: Admission = request.app.state.admission
+    return admission.serve(request, headers_of(request), kind, handle)
 
+
+@asynccontextmanager
+async def receive_form(request: Request, schema: type[UploadForm]) -> AsyncIterator[UploadForm]:
+    """Replaces Starlette's parser, which does not limit a file's size or give it a path on disk."""
+    parameters = parse_options_header(request.headers["content-type"])[1]
+    limit = request.app.state.settings.max_upload_bytes
     with TemporaryDirectory(prefix="svmd-upload-") as folder:
         try:
             reader = _FormReader(schema, parameters[b"boundary"], Path(folder, "file"), limit)

@@ -1,23 +1,25 @@
 """Routes that parse a JSON body or a form in one pass, and refuse query parameters that they do not know."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar, cast
 
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from svmd.app.data.tables.nesting import check_json_body
 from svmd.app.errors import ProblemError
+from svmd.app.http.admission import Admission, Handler
 from svmd.app.http.bodies import headers_of, read_chunks
-from svmd.app.http.multipart import receive_form
+from svmd.app.http.multipart import receive_form, serve_form
+from svmd.app.http.parsing import InvalidBodyError, validate_json
 from svmd.app.http.uploads import UploadForm
 from svmd.app.http.validation import invalid_body, unknown_field
 from svmd.app.settings import Settings
 
-INLINE_BYTES = 512 << 10  # parses within the GIL's switch interval, so a thread would not help
+INLINE_BYTES = 128 << 10  # parses within about the GIL's switch interval, so a thread would not help
 BODY_BYTES = "svmd.body_bytes"
 
 Body = TypeVar("Body", bound=BaseModel)
@@ -43,11 +45,18 @@ class StrictRoute(APIRoute):
             if schema is None:
                 return await handle(request)
             if form_schema:
-                async with receive_form(request, form_schema) as form:
-                    return await handle(_ParsedRequest(request, form))
-            return await handle(
-                _ParsedRequest(request, await parse_json(request, schema, await read_body(request)))
-            )
+                return await serve_form(request, handle_form)
+            return await serve_json(request, handle_json)
+
+        async def handle_form(request: Request) -> Response:
+            assert form_schema
+            async with receive_form(request, form_schema) as form:
+                return await handle(_ParsedRequest(request, form))
+
+        async def handle_json(request: Request) -> Response:
+            assert schema
+            body = await parse_json(request, schema, b"".join(await read_chunks(request)))
+            return await handle(_ParsedRequest(request, body))
 
         return handle_strictly
 
@@ -83,19 +92,20 @@ def _query_parameters(dependant: Dependant) -> list[str]:
     return [parameter.alias for parameter in dependant.query_params] + inherited
 
 
-async def read_body(request: Request) -> bytes:
+def serve_json(request: Request, handle: Handler) -> Awaitable[Response]:
     headers = headers_of(request)
     if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != b"application/json":
         detail = "Send the body as JSON, with the header Content-Type: application/json."
         if f"{request.url.path}/file" in request.app.openapi()["paths"]:
             detail += f" A file goes to {request.url.path}/file."
         raise ProblemError("unsupported_media_type", detail)
-    return b"".join(await read_chunks(request, headers))
+    admission: Admission = request.app.state.admission
+    return admission.serve(request, headers, admission.json, handle)
 
 
 def _parse(schema: type[Body], body: bytes, settings: Settings) -> Body:
     check_json_body(body, settings)
     try:
-        return schema.model_validate_json(body)
-    except ValidationError as error:
-        raise invalid_body(error.errors(include_url=False), list(schema.model_fields)) from None
+        return validate_json(schema, body)
+    except InvalidBodyError as error:
+        raise invalid_body(error.errors, list(schema.model_fields)) from None

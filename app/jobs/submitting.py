@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
-from fastapi import Depends, Response
+from fastapi import Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import Connection, func, select
 
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import ProblemError
+from svmd.app.http.helpers import defer
 from svmd.app.http.idempotency import RequestIdempotency, SaveKey
 from svmd.app.http.schemas import RequestBody
 from svmd.app.http.state import CurrentSettings, Database
@@ -24,6 +26,7 @@ ADVISORY_LOCK = int.from_bytes(b"room")
 
 @dataclass(frozen=True)
 class _Submission:
+    request: Request
     response: Response
     queue: Queue
     cache: Cache
@@ -49,6 +52,8 @@ class _Submission:
             return self.queue.submit(subject, accept(), admit)
 
         job_id = await run_in_threadpool(self.idempotency.once, body, "job_id", create)
+        if defer(self.request, partial(_await_submitted, job_id, self.wait)):
+            return Response()
         return reply_with(await await_job(self.queue, self.cache, job_id, self.wait), self.response)
 
     def _check_capacity(self, connection: Connection, new_jobs: int) -> None:
@@ -59,6 +64,17 @@ class _Submission:
                 "add workers, or raise SVMD_MAX_QUEUED_JOBS."
             )
             raise ProblemError("queue_full", detail)
+
+
+async def _await_submitted(job_id: str, seconds: float, request: Request) -> Response:
+    """The reply to a large request, which must not keep its body or its helper process while it waits."""
+    state, head = request.app.state, Response()
+    state.queue.on_submit()  # a helper cannot wake this node's worker
+    del head.headers["content-length"]
+    reply = reply_with(await await_job(state.queue, state.models, job_id, seconds), head)
+    if isinstance(reply, Response):
+        return reply
+    return Response(reply.model_dump_json(), head.status_code, head.headers, "application/json")
 
 
 Submission = Annotated[_Submission, Depends()]

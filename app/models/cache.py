@@ -71,6 +71,10 @@ class ModelCache:
         for reference in references:
             self._ids.pop(reference, None)
 
+    def forget_all(self) -> None:
+        """For a process that does not `watch`. Its next request looks its model up again."""
+        self.forget(*self._ids)
+
     async def watch(self) -> None:
         """Polls for other processes' changes. Loaded models stay available while the database is down."""
         seen = None

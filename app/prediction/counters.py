@@ -25,10 +25,12 @@ class PredictionCounters:
         self._lock = threading.Lock()
 
     def add(self, model: ModelLabels, inside_margin: Mask) -> None:
-        newly_inside = int(np.count_nonzero(inside_margin))
+        self.add_counts(model, len(inside_margin), int(np.count_nonzero(inside_margin)))
+
+    def add_counts(self, model: ModelLabels, new_rows: int, newly_inside: int) -> None:
         with self._lock:
             rows, inside = self._counts.pop(model, (0, 0))
-            self._counts[model] = rows + len(inside_margin), inside + newly_inside
+            self._counts[model] = rows + new_rows, inside + newly_inside
             if len(self._counts) > MAX_MODELS:
                 self._counts.popitem(last=False)
 
@@ -37,5 +39,17 @@ class PredictionCounters:
         with self._lock:
             return dict(self._counts)
 
+    def drain(self) -> dict[ModelLabels, tuple[int, int]]:
+        """Returns the counts, and resets them."""
+        with self._lock:
+            counts, self._counts = self._counts, OrderedDict()
+        return counts
+
 
 COUNTERS = PredictionCounters()
+
+
+async def merge_counts(counts: dict[ModelLabels, tuple[int, int]], _: object) -> None:
+    """A follow-up that adds a helper process's counts to the server's."""
+    for model, (rows, inside) in counts.items():
+        COUNTERS.add_counts(model, rows, inside)

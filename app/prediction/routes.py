@@ -1,16 +1,20 @@
 """The routes /predict and /predict/file."""
 
 import asyncio
+from functools import partial
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
 from starlette.routing import Route
 
 from svmd.app.datasets.sources.rows import read_upload
+from svmd.app.http.bodies import read_chunks
 from svmd.app.http.problems import problems
-from svmd.app.http.routing import BODY_BYTES, StrictRoute, parse_json, read_body
+from svmd.app.http.routing import BODY_BYTES, StrictRoute, parse_json, serve_json
 from svmd.app.http.state import CurrentSettings
 from svmd.app.http.validation import choose_one
+from svmd.app.http.writing import PART_VALUES, WHOLE_VALUES, in_chunks, json_parts, to_json
 from svmd.app.models.routes import Cache
 from svmd.app.prediction.files import predict_to_csv
 from svmd.app.prediction.matrix_body import read_matrix_body
@@ -22,6 +26,7 @@ from svmd.app.prediction.schemas import (
     PredictRequest,
 )
 from svmd.app.prediction.serving import ServedModel
+from svmd.solver.matrices import Floats
 
 router = APIRouter(tags=["prediction"], route_class=StrictRoute)
 
@@ -41,20 +46,30 @@ async def predict(body: PredictRequest, request: Request, cache: Cache) -> Respo
         runs_inline = model.runs_inline(len(body.records), len(body.records[0]), request.scope[BODY_BYTES])
     else:
         runs_inline = model.runs_inline(len(body.X or ()))
-    return _JsonReply(
-        model.predict_to_json(body) if runs_inline else await run_in_threadpool(model.predict_to_json, body)
-    )
+    if runs_inline:
+        return _reply(model, body)
+    return await run_in_threadpool(_reply, model, body)
 
 
 async def _predict_directly(request: Request) -> Response:
-    body, cache = await read_body(request), request.app.state.models
+    body, cache = b"".join(await read_chunks(request)), request.app.state.models
     if (batch := read_matrix_body(body)) is None:
-        return await predict(await parse_json(request, PredictRequest, body), request, cache)
+        parsed = await parse_json(request, PredictRequest, body)
+        del body  # it may be large, and the prediction takes memory too
+        return await predict(parsed, request, cache)
     options, X = batch
     model = await cache.get(options.model_id, ServedModel)
     if model.runs_inline(len(X)):
-        return _JsonReply(model.predict_to_json(options, X))
-    return _JsonReply(await run_in_threadpool(model.predict_to_json, options, X))
+        return _reply(model, options, X)
+    return await run_in_threadpool(_reply, model, options, X)
+
+
+def _reply(model: ServedModel, body: PredictRequest, X: Floats | None = None) -> Response:
+    reply = model.reply_to(body, X)
+    longest = reply["pair_decision_values"] if body.include_pairs else reply["probabilities"]
+    if len(reply["predictions"]) <= PART_VALUES and (longest is None or longest.size <= WHOLE_VALUES):
+        return _JsonReply(to_json(reply))
+    return StreamingResponse(in_chunks(json_parts(reply)), media_type="application/json")
 
 
 class _JsonReply(Response):
@@ -64,7 +79,7 @@ class _JsonReply(Response):
         self.raw_headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]
 
 
-SHORTCUT = Route("/predict", _predict_directly)
+SHORTCUT = Route("/predict", partial(serve_json, handle=_predict_directly))
 
 
 @router.post(

@@ -2,6 +2,7 @@
 
 import json
 import math
+from typing import Any
 
 import numpy as np
 import orjson
@@ -67,8 +68,8 @@ class ServedModel:
         COUNTERS.add(self._metric_labels, votes.inside_margin)
         return votes, probabilities, warnings
 
-    def predict_to_json(self, request: PredictRequest, rows: Floats | None = None) -> bytes:
-        """A Prediction as JSON, written straight from the arrays. orjson turns NaN into null.
+    def reply_to(self, request: PredictRequest, rows: Floats | None = None) -> dict[str, Any]:
+        """The fields of a Prediction, with arrays in place of lists.
 
         `rows` is the request's X, if `read_matrix_body` has already parsed it.
         """
@@ -85,9 +86,9 @@ class ServedModel:
             X, warnings = self.preparation.from_records(request.records or [])
         votes, probabilities, disagreements = self.predict(X, request.include_pairs)
         pairs = votes.pair_values
-        reply = {
+        return {
             "model_id": self.id,
-            "predictions": self._labels.take(votes.winners).tolist(),
+            "predictions": self._labels.take(votes.winners),
             "decision_values": pairs.ravel() if pairs is not None and machines == 1 else None,
             "distances": votes.distances,
             "inside_margin": votes.inside_margin,
@@ -95,4 +96,3 @@ class ServedModel:
             "pair_decision_values": pairs if request.include_pairs else None,
             "warnings": list(map(Notice.model_dump, warnings + disagreements)),
         }
-        return orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY)

@@ -6,6 +6,8 @@ import unicodedata
 from datetime import date, datetime, time
 from typing import NamedTuple
 
+from svmd.app.data.tables.nesting import NestedText
+
 INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"))
 
 
@@ -44,6 +46,8 @@ def cell_text(value: object) -> str:
         return repr(value).removesuffix(".0")
     if isinstance(value, datetime) and value.time() == time.min:
         return value.date().isoformat()
+    if isinstance(value, NestedText):
+        return value.decode(errors="surrogatepass")
     if isinstance(value, int | date):
         return str(value)
     return json.dumps(value, ensure_ascii=False, default=str)

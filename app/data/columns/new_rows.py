@@ -1,7 +1,8 @@
 """Finds a model's columns in a new table or in JSON records, and parses them as they were in training."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,11 @@ from svmd.app.data.columns.lookup import match_names
 from svmd.app.data.columns.numbers import MAX_FLOAT, finite_cell
 from svmd.app.data.columns.parse import ParsedColumn, describe_unreadable, parse_tokens, to_column
 from svmd.app.data.columns.table_parser import SAMPLE_ROWS, TableParser
+from svmd.app.data.tables.batches import batches_of
+from svmd.app.data.tables.nesting import NestedText, compact
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
+from svmd.solver.matrices import Indices
 
 ABSENT = object()
 MAX_SUGGESTION_KEYS = 20_000  # bounds the search for a misspelt key
@@ -91,17 +95,17 @@ def _cells_by_column(
     records: list[dict[str, Any]], specs: list[ColumnSpec], warnings: list[Notice]
 ) -> list[list[Any]]:
     wanted = [spec.name for spec in specs]
-    try:
-        return [[record[name] for record in records] for name in wanted]
-    except KeyError:
-        pass
-    keys_by_layout: dict[tuple[str, ...], list[str | None]] = {}
-    rows = []
-    for record in records:
-        if (layout := tuple(record)) not in keys_by_layout:
-            keys_by_layout[layout] = match_names(wanted, layout)
-        rows.append([ABSENT if key is None else record[key] for key in keys_by_layout[layout]])
-    columns = dict(zip(wanted, zip(*rows, strict=True), strict=True))
+    columns: dict[str, list[Any]] = {name: [] for name in wanted}
+    is_complete, keeps_all = True, isinstance(records, list)
+    for batch in batches_of(records):
+        try:
+            found: Iterable[Iterable[Any]] = [[record[name] for record in batch] for name in wanted]
+        except KeyError:
+            found, is_complete = _matched_cells(batch, wanted), False
+        for name, cells in zip(wanted, found, strict=True):
+            columns[name] += cells if keeps_all else map(compact, cells)
+    if is_complete:
+        return list(columns.values())
     if absent := [name for name, cells in columns.items() if all(cell is ABSENT for cell in cells)]:
         raise _missing_columns(absent, [name for name in records[0] if name not in columns], "records")
     if partial := [name for name, cells in columns.items() if ABSENT in cells]:
@@ -111,6 +115,17 @@ def _cells_by_column(
         )
         warnings.append(Notice(code="absent_values", message=message))
     return [[None if cell is ABSENT else cell for cell in cells] for cells in columns.values()]
+
+
+def _matched_cells(records: Sequence[dict[str, Any]], wanted: list[str]) -> Iterator[tuple[Any, ...]]:
+    """Each wanted column's cells, under whatever spelling of its name each record has."""
+    keys_by_layout: dict[tuple[str, ...], list[str | None]] = {}
+    rows = []
+    for record in records:
+        if (layout := tuple(record)) not in keys_by_layout:
+            keys_by_layout[layout] = match_names(wanted, layout)
+        rows.append([ABSENT if key is None else record[key] for key in keys_by_layout[layout]])
+    return zip(*rows, strict=True)
 
 
 def _missing_columns(absent: list[str], spare: list[str], field: str) -> ProblemError:
@@ -142,7 +157,7 @@ def _quoted(names: list[str]) -> str:
 def _locale_hints(records: list[dict[str, Any]]) -> LocaleHints:
     def text_samples() -> Iterator[list[str]]:
         columns: dict[str, list[str]] = {}
-        for record in records[:SAMPLE_ROWS]:
+        for record in islice(records, SAMPLE_ROWS):
             for name, value in record.items():
                 if isinstance(value, str):
                     columns.setdefault(name, []).append(value)
@@ -154,9 +169,22 @@ def _locale_hints(records: list[dict[str, Any]]) -> LocaleHints:
 def _parse_cells(kind: ValueKind, cells: list[Any], spec: ColumnSpec, hints: LocaleHints) -> ParsedColumn:
     if kind == "numeric" and all(type(cell) in (float, int) and abs(cell) < MAX_FLOAT for cell in cells):
         return ParsedColumn(NumberColumn(spec, np.array(cells, np.float64)), NO_ROWS, None, [])
-    tokens = [Token(_read(kind, cell), cell_text(cell), row) for row, cell in enumerate(cells)]
+    tokens, codes = _tokens(kind, cells)
     result = parse_tokens(kind, tokens, spec, hints, training=False)
-    return to_column(np.array(result.values), result, cells.__getitem__)
+    return to_column(np.array(result.values)[codes], result, cells.__getitem__)
+
+
+def _tokens(kind: ValueKind, cells: list[Any]) -> tuple[list[Token], Indices]:
+    """A token for each distinct cell, and each row's position among them."""
+    first_rows: dict[object, int] = {}
+    keys = (cell if type(cell) is str else repr(cell).encode() for cell in cells)  # 1 is not true or "1"
+    firsts = np.fromiter(map(first_rows.setdefault, keys, count()), np.intp, len(cells))
+    rows = list(first_rows.values())
+    first_rows.clear()
+    codes = np.searchsorted(rows, firsts)
+    counts = np.bincount(codes).tolist()
+    distinct = ((cells[row], row, n_rows) for row, n_rows in zip(rows, counts, strict=True))
+    return [Token(_read(kind, cell), cell_text(cell), *place) for cell, *place in distinct], codes
 
 
 def _string_column(cells: list[Any], spec: ColumnSpec) -> StringColumn:
@@ -170,4 +198,4 @@ def _read(kind: ValueKind, cell: Any) -> Cell:
         return MISSING
     if kind == "numeric" and type(cell) is float:
         return finite_cell(cell)
-    return UNREADABLE if isinstance(cell, list | dict) else READERS[kind](cell_text(cell))
+    return UNREADABLE if isinstance(cell, list | dict | NestedText) else READERS[kind](cell_text(cell))

@@ -1,5 +1,7 @@
 """A fast path for JSON records that need no parsing, which is most one-row predictions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from svmd.app.data.columns.cells import cell_text
@@ -7,13 +9,21 @@ from svmd.app.data.columns.numbers import MAX_FLOAT
 from svmd.app.data.features.encoding import Encoding
 from svmd.app.data.features.interface import Prepared, Record
 from svmd.app.data.features.limits import check_cells
+from svmd.app.data.tables.batches import BatchedList
 from svmd.solver.matrices import Floats
 
 PLAIN = frozenset({float, int})
 
 
-def plain_numbers(records: list[Record], columns: list[str]) -> Floats | None:
+def plain_numbers(records: Sequence[Record], columns: list[str]) -> Floats | None:
     """The records as a matrix, or None if any cell is absent or is not a finite JSON number."""
+    if isinstance(records, BatchedList):
+        blocks = []
+        for batch in records.batches():
+            if (block := plain_numbers(batch, columns)) is None:
+                return None
+            blocks.append(block)
+        return np.concatenate(blocks)
     try:
         cells = [record[name] for record in records for name in columns]
         if not (PLAIN.issuperset(map(type, cells)) and sum(map(abs, cells)) < MAX_FLOAT):

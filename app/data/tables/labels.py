@@ -38,7 +38,7 @@ def number_classes(labels: list[Label], max_classes: int) -> tuple[list[Label], 
             field="y",
         )
     numbers = {label: number for number, label in enumerate(classes)}
-    return classes, np.array([numbers[label] for label in labels], np.intp)
+    return classes, np.fromiter(map(numbers.__getitem__, labels), np.intp, len(labels))
 
 
 def check_types(labels: list[Label]) -> None:

@@ -1,16 +1,20 @@
 """Converts a request's `X` to a matrix, and checks the fields that go with it."""
 
 from collections import Counter
-from itertools import starmap
+from collections.abc import Sequence
+from itertools import chain, starmap
 from struct import Struct
 
 import numpy as np
 from numpy.typing import NDArray
 
+from svmd.app.data.tables.batches import BatchedList
 from svmd.app.errors import ProblemError, quote
 
 
-def read_matrix(rows: list[list[float]]) -> NDArray[np.float64]:
+def read_matrix(rows: Sequence[Sequence[float]]) -> NDArray[np.float64]:
+    if isinstance(rows, BatchedList) and (X := rows.to_array()) is not None:
+        return X
     width = len(rows[0])
     if len(set(map(len, rows))) > 1:
         width = Counter(map(len, rows)).most_common(1)[0][0]
@@ -25,6 +29,8 @@ def read_matrix(rows: list[list[float]]) -> NDArray[np.float64]:
         )
     if width == 0:
         raise ProblemError("invalid_value", "The rows of X are empty. Give at least one feature.", field="X")
+    if isinstance(rows, BatchedList):  # its rows are too long for a batch
+        return np.fromiter(chain.from_iterable(rows), np.float64, len(rows) * width).reshape(-1, width)
     # Over twice as fast as np.array, which looks at each value for its shape and again for its type.
     packed = bytearray().join(starmap(Struct(f"{width}d").pack, rows))
     return np.frombuffer(packed).reshape(len(rows), width)

@@ -1,6 +1,8 @@
 """Limits how deeply JSON may nest. Parsers recurse, so the depth is measured on the bytes beforehand."""
 
+import json
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,3 +66,15 @@ def too_deep(settings: Settings, field: str | None = None, row: int | None = Non
         "Give each inner value a column of its own, or raise SVMD_MAX_NESTING."
     )
     return ProblemError("nested_too_deeply", detail, field=field, row=row)
+
+
+class NestedText(bytes):
+    """The JSON of a list or an object in a cell, which is many times smaller than its Python objects."""
+
+    __slots__ = ()
+
+
+def compact(cell: Any) -> Any:
+    if type(cell) is list or type(cell) is dict:
+        return NestedText(json.dumps(cell, ensure_ascii=False).encode(errors="surrogatepass"))
+    return cell

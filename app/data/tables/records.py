@@ -8,6 +8,7 @@ import polars as pl
 
 from svmd.app.data.tables.bounds import check_shape
 from svmd.app.data.tables.names import escape_names
+from svmd.app.data.tables.nesting import NestedText, compact
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
 from svmd.app.settings import Settings
@@ -29,7 +30,7 @@ def table_from_records(
                 values = columns[name] = []
             if len(values) < n_rows:
                 values.extend([None] * (n_rows - len(values)))
-            values.append(value)
+            values.append(compact(value))
         n_rows += 1
     if not columns:
         detail = 'No object has a key, so there are no columns. Give each row as {"column": value, …}.'
@@ -52,7 +53,7 @@ def table_from_columns(columns: dict[str, list[Any]], warnings: list[Notice]) ->
         if types & {int, float}:
             is_number = pl.Series([type(value) in (int, float) for value in values])
             numbers[name] = cells[name].set(~is_number, None).cast(pl.Float64).rename(name)
-        if types & {list, dict}:
+        if types & {list, dict, NestedText}:
             nested.append(name)
     return Table(pl.DataFrame(cells), typed=True, numbers=numbers, warnings=warnings + nested_warning(nested))
 
@@ -82,6 +83,8 @@ def _of_one_type(values: list[Any], types: set[type]) -> pl.Series | None:
 def _text(value: Any) -> str | None:
     if value is None or isinstance(value, str):
         return value
+    if isinstance(value, NestedText):
+        return value.decode(errors="surrogatepass")
     return None if value != value else json.dumps(value, ensure_ascii=False)  # NaN is a missing cell
 
 

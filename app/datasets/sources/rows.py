@@ -94,6 +94,8 @@ def _read_matrix(source: JsonSource, settings: Settings) -> LabelledMatrix:
     source.X.clear()  # as Python floats the rows take four times the memory
     features = name_features(source.feature_names, X.shape[1])
     check_length("y", len(source.y), len(X))
-    sample_weights = np.ones(len(X)) if source.sample_weight is None else np.array(source.sample_weight)
+    sample_weights = (
+        np.ones(len(X)) if source.sample_weight is None else np.fromiter(source.sample_weight, float)
+    )
     check_length("sample_weight", len(sample_weights), len(X))
     return LabelledMatrix(X, source.y, features, sample_weights)

@@ -1,14 +1,16 @@
 """Exporting a model in one of its formats, and importing one."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Literal, TypeAlias
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import Connection
 
 from svmd.app.db.database import new_id
 from svmd.app.extras import require_extra
+from svmd.app.http.helpers import defer
 from svmd.app.http.idempotency import RequestIdempotency, SaveKey
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
@@ -60,7 +62,11 @@ def export_model(
     responses=problems(400, 413, 415),
 )
 async def import_model(
-    form: ImportModelRequest, idempotency: RequestIdempotency, settings: CurrentSettings, cache: Cache
+    form: ImportModelRequest,
+    idempotency: RequestIdempotency,
+    settings: CurrentSettings,
+    cache: Cache,
+    request: Request,
 ) -> Model:
     def create(save_key: SaveKey) -> str:
         new = read_model(form, settings)
@@ -76,8 +82,13 @@ async def import_model(
             return store.get(connection, model_id)
 
     model = await run_in_threadpool(create_once)
-    cache.forget_references(model)
+    if not defer(request, partial(_forget_references, model)):
+        cache.forget_references(model)
     return model
+
+
+async def _forget_references(model: Model, request: Request) -> None:
+    request.app.state.models.forget_references(model)
 
 
 def export_onnx(connection: Connection, model: Model, settings: Settings) -> bytes:

@@ -2,12 +2,17 @@
 
 import re
 import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 
 from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
 
 from svmd.app.errors import ProblemError, quote
-from svmd.app.http.bodies import check_size, headers_of, read_chunks
+from svmd.app.http.bodies import json_too_large
+from svmd.app.http.writing import in_chunks
 
 JSON_LENGTH = "Inference-Header-Content-Length"
 WINDOW_BITS = {"gzip": 31, "deflate": 15}  # zlib's `wbits` selects the container format
@@ -25,6 +30,13 @@ class Body:
     encoding: str | None
     json_length: int | None
 
+    def expands_beyond(self, size: int) -> bool:
+        if self.encoding:
+            with suppress(zlib.error):  # `split` reports it
+                stream = zlib.decompressobj(WINDOW_BITS[self.encoding])
+                return len(stream.decompress(b"".join(self.chunks), size + 1)) > size
+        return False
+
     def split(self, limit: int) -> tuple[bytes, memoryview]:
         """Returns the JSON and the binary tensors, which are aligned so that NumPy need not copy them."""
         chunks = [_decompress(b"".join(self.chunks), self.encoding, limit)] if self.encoding else self.chunks
@@ -39,9 +51,8 @@ class Body:
         return data[start:end], memoryview(data)[end:]
 
 
-async def receive(request: Request) -> Body:
-    """Ignores Content-Type, because Triton's client sends none."""
-    headers = headers_of(request)
+def read_headers(request: Request, headers: dict[bytes, bytes]) -> tuple[str | None, int | None]:
+    """The body's compression and the length of its JSON. Triton's client sends no Content-Type."""
     encoding = headers.get(b"content-encoding", b"identity").decode("latin-1").strip().lower()
     if encoding != "identity" and encoding not in WINDOW_BITS:
         detail = f"Content-Encoding is {quote(encoding)}. Use gzip or deflate, or no compression."
@@ -50,9 +61,7 @@ async def receive(request: Request) -> Body:
     if length is not None and not re.fullmatch("[1-9][0-9]{0,17}", length):
         detail = f"{JSON_LENGTH} is {quote(length)}. Give the bytes of JSON that come before the tensors."
         raise ProblemError("bad_request", detail)
-    chunks = await read_chunks(request, headers)
-    size = sum(map(len, chunks))
-    return Body(chunks, size, encoding if encoding in WINDOW_BITS else None, int(length) if length else None)
+    return encoding if encoding in WINDOW_BITS else None, int(length) if length else None
 
 
 def accepted_encoding(request: Request) -> str | None:
@@ -69,13 +78,33 @@ def respond(text: bytes, tensors: list[bytes | memoryview], encoding: str | None
     return Response(body, 200, headers, "application/octet-stream" if tensors else "application/json")
 
 
+def respond_in_parts(
+    text: Callable[[], Iterator[bytes]], tensors: list[bytes | memoryview], encoding: str | None
+) -> Response:
+    """As `respond`, for a long reply. Before tensors, the JSON is written twice: first for its length."""
+    headers = {JSON_LENGTH: str(sum(map(len, text())))} if tensors else {}
+    chunks = in_chunks(chain(text(), tensors))
+    if encoding:
+        chunks, headers["Content-Encoding"] = _compress(chunks, encoding), encoding
+    return StreamingResponse(
+        chunks, 200, headers, "application/octet-stream" if tensors else "application/json"
+    )
+
+
+def _compress(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+    stream = zlib.compressobj(level=1, wbits=WINDOW_BITS[encoding])
+    yield from map(stream.compress, chunks)
+    yield stream.flush()
+
+
 def _decompress(data: bytes, encoding: str, limit: int) -> bytes:
     stream = zlib.decompressobj(WINDOW_BITS[encoding])
     try:
         expanded = stream.decompress(data, limit + 1)
     except zlib.error as error:
         raise ProblemError("bad_request", f"The body is not valid {encoding}: {error}.") from None
-    check_size(len(expanded), limit, "expands to")
+    if len(expanded) > limit:
+        raise json_too_large(limit, "expands to")
     if not stream.eof or stream.unused_data:
         raise ProblemError("bad_request", f"The body is not one whole {encoding} stream. Send it again.")
     return expanded

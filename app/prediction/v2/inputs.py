@@ -1,15 +1,19 @@
 """A model's inputs: their metadata, and the conversion of a request's tensors to features."""
 
 from collections import Counter
+from functools import partial
+from typing import cast
 
 import numpy as np
 
-from svmd.app.data.features.interface import Preparation, Prepared
+from svmd.app.data.features.interface import Preparation, Prepared, Record
 from svmd.app.data.features.table import TablePreparation
+from svmd.app.data.tables.batches import BatchedList
 from svmd.app.errors import ProblemError, quote
 from svmd.app.prediction.v2.tensors import NUMBERS, Tensor
 
 MATRIX = "X"
+BATCH_CELLS = 1 << 14
 
 
 class Inputs:
@@ -34,8 +38,7 @@ class Inputs:
         ):
             X = np.column_stack([columns[name].numbers() for name in self._columns])
             return self._preparation.from_matrix(X)
-        rows = zip(*(tensor.cells() for tensor in tensors), strict=True)
-        return self._preparation.from_records([dict(zip(columns, row, strict=True)) for row in rows])
+        return self._preparation.from_records(_as_records(columns))
 
     def _is_matrix(self, only: Tensor) -> bool:
         """A matrix may have any name, since requests written for other servers call it input-0 or predict."""
@@ -54,6 +57,22 @@ class Inputs:
         if len(tensor.shape) == 2:
             return self._preparation.from_matrix(numbers.reshape(tensor.shape))
         return self._preparation.from_matrix(numbers[:, None] if len(self._columns) == 1 else numbers[None])
+
+
+def _as_records(columns: dict[str, Tensor]) -> list[Record]:
+    cells = [tensor.cells() for tensor in columns.values()]
+
+    def batch(rows: slice) -> list[Record]:
+        selected = zip(*(column[rows] for column in cells), strict=True)
+        return [dict(zip(columns, row, strict=True)) for row in selected]
+
+    n_rows, step = len(cells[0]), max(BATCH_CELLS // len(cells), 1)
+    if n_rows <= step:
+        return batch(slice(None))
+    records = BatchedList()
+    for start in range(0, n_rows, step):
+        records.add(partial(batch, slice(start, start + step)), min(step, n_rows - start))
+    return cast("list[Record]", records)
 
 
 def _is_column(tensor: Tensor) -> bool:

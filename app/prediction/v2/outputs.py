@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from svmd.app.data.tables.labels import Label, label_text
 from svmd.app.errors import ProblemError, quote
+from svmd.app.http.writing import PART_VALUES
 from svmd.app.prediction.serving import MAX_PAIR_VALUES
 from svmd.app.prediction.v2.schemas import Inference
 from svmd.app.prediction.v2.tensors import LENGTH
@@ -81,18 +82,24 @@ class Outputs:
             values = arrays[name].ravel()
             data: Any
             if datatype == "BYTES":
-                data = (self._binary_labels if binary else self._labels)[values].tolist()
+                data = (self._binary_labels if binary else self._labels)[values]
             else:
                 data = self._labels[values] if name == "predictions" else values
             output: dict[str, Any] = {"name": name, "datatype": datatype}
             output["shape"] = [len(votes.winners), *shape[1:]]
             if binary:
-                tensors.append(b"".join(data) if datatype == "BYTES" else memoryview(data).cast("B"))
+                tensors.append(_joined(data) if datatype == "BYTES" else memoryview(data).cast("B"))
                 output["parameters"] = {"binary_data_size": len(tensors[-1])}
             else:
                 output["data"] = data
             described.append(output)
         return described, tensors
+
+
+def _joined(labels: NDArray[Any]) -> bytes:
+    """In two steps, because `join` takes 80 bytes for each item."""
+    starts = range(0, len(labels), PART_VALUES)
+    return b"".join([b"".join(labels[start : start + PART_VALUES].tolist()) for start in starts])
 
 
 def _label_tensor(classes: list[Label]) -> tuple[str, NDArray[Any]]:

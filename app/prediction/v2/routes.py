@@ -13,15 +13,17 @@ from sqlalchemy import Engine
 from starlette.routing import Route
 
 from svmd.app.db.failures import DATABASE_FAILURES
+from svmd.app.http.admission import HELPER_BYTES
+from svmd.app.http.bodies import headers_of, read_chunks
+from svmd.app.http.helpers import IN_HELPER
 from svmd.app.models import store
 from svmd.app.prediction.serving import INLINE_TEXT_BYTES, ServedModel
-from svmd.app.prediction.v2.bodies import accepted_encoding, receive
+from svmd.app.prediction.v2.bodies import Body, accepted_encoding, read_headers
 from svmd.app.prediction.v2.serving import read_request, run_inference, signature_of
 from svmd.app.prediction.v2.tensors import Tensor
 
 EXTENSIONS = ["binary_tensor_data", "model_configuration"]
 MODEL_PATHS = ("/v2/models/{name}", "/v2/models/{name}/versions/{version}")
-INLINE_BINARY_BYTES = 1 << 20  # copied and checked in about a millisecond
 
 Endpoint: TypeAlias = Callable[[Request], Awaitable[Response]]
 
@@ -48,15 +50,22 @@ def _model_route(method: str, ending: str) -> Callable[[Endpoint], Endpoint]:
 @_model_route("POST", "/infer")
 async def infer(request: Request) -> Response:
     """Predicts from JSON or binary tensors. `version` is a number or an alias."""
-    limit = request.app.state.settings.max_json_bytes
-    body = await receive(request)
+    admission, headers = request.app.state.admission, headers_of(request)
+    handle = partial(_infer, *read_headers(request, headers))
+    response: Response = await admission.serve(request, headers, admission.json, handle)
+    return response
+
+
+async def _infer(compression: str | None, json_length: int | None, request: Request) -> Response:
+    limit, chunks = request.app.state.settings.max_json_bytes, await read_chunks(request)
+    body = Body(chunks, sum(map(len, chunks)), compression, json_length)
+    if compression and IN_HELPER not in request.scope and body.expands_beyond(HELPER_BYTES):
+        response: Response = await request.app.state.admission.delegate(request, chunks)
+        return response
+    del chunks  # `body` frees them once they are joined
     model = await _model(request)
     encoding = accepted_encoding(request)
-    if (
-        body.encoding
-        or body.size > INLINE_BINARY_BYTES
-        or (body.json_length or body.size) > INLINE_TEXT_BYTES
-    ):
+    if body.encoding or body.size > HELPER_BYTES or (body.json_length or body.size) > INLINE_TEXT_BYTES:
         return await run_in_threadpool(lambda: run_inference(model, *read_request(body, limit), encoding))
     inference, tensors = read_request(body, limit)
     reply = partial(run_inference, model, inference, tensors, encoding)

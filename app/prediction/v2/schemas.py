@@ -1,10 +1,13 @@
 """The JSON of a request to infer. Clients add fields and parameters of their own, which are ignored."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from svmd.app.errors import ProblemError
+from svmd.app.http.parsing import InvalidBodyError, validate_json
 
 MAX_TENSORS = 100_000
 
@@ -47,16 +50,16 @@ class Inference(_Part):
 
 def parse_inference(text: bytes) -> Inference:
     try:
-        inference = Inference.model_validate_json(text)
-    except ValidationError as failure:
-        error = failure.errors(include_url=False, include_input=False)[0]
+        inference = validate_json(Inference, text)
+    except InvalidBodyError as failure:
+        error = failure.errors[0]
         if error["type"] == "json_invalid":
             detail = f"{error['msg']}. Binary tensors need the header Inference-Header-Content-Length."
             raise ProblemError("invalid_json", detail) from None
         place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error["loc"])
         code = "missing_field" if error["type"] == "missing" else "invalid_value"
         raise ProblemError(code, f"{place[1:] or 'The body'}: {error['msg']}.") from None
-    parts: list[Input | RequestedOutput] = [*inference.inputs, *(inference.outputs or ())]
+    parts: Iterable[Input | RequestedOutput] = chain(inference.inputs, inference.outputs or ())
     for part in parts:
         if part.parameters and (part.parameters.classification or part.parameters.shared_memory_region):
             detail = (

@@ -1,14 +1,17 @@
 """Runs an inference request on a loaded model."""
 
+import math
 import os
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import orjson
 from fastapi import Response
 
+from svmd.app.http.writing import PART_VALUES, WHOLE_VALUES, json_parts, to_json
 from svmd.app.prediction.serving import ServedModel
-from svmd.app.prediction.v2.bodies import Body, respond
+from svmd.app.prediction.v2.bodies import Body, respond, respond_in_parts
 from svmd.app.prediction.v2.inputs import Inputs
 from svmd.app.prediction.v2.outputs import PAIRS, Outputs
 from svmd.app.prediction.v2.schemas import Inference, parse_inference
@@ -61,4 +64,6 @@ def run_inference(
     }
     if model.summary.version:
         reply["model_version"] = str(model.summary.version)
-    return respond(orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY), binary, encoding)
+    if X.shape[0] <= PART_VALUES and sum(math.prod(output["shape"]) for output in outputs) <= WHOLE_VALUES:
+        return respond(to_json(reply), binary, encoding)
+    return respond_in_parts(partial(json_parts, reply), binary, encoding)

@@ -2,7 +2,9 @@
 
 import math
 import struct
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -88,18 +90,20 @@ def read_tensors(inputs: list[Input], binary: memoryview, max_values: int) -> li
 
 
 def _from_json(tensor: Input, data: list[Any]) -> list[Any]:
-    count = math.prod(tensor.shape)
-    if len(tensor.shape) == 2 and data and type(data[0]) is list:
+    count, allowed = math.prod(tensor.shape), JSON_TYPES.get(tensor.datatype, NUMBER_TYPES)
+    values: Callable[[], Iterable[Any]] = data.__iter__
+    if is_nested := len(tensor.shape) == 2 and data and type(data[0]) is list:
         for number, row in enumerate(data):
             if type(row) is not list or len(row) != tensor.shape[1]:
                 reason = f"has shape {tensor.shape}, but row {number} is not a list of {tensor.shape[1]}"
                 raise _input_error(tensor.name, reason, "ragged_rows")
-        data = list(chain.from_iterable(data))
-    allowed = JSON_TYPES.get(tensor.datatype, NUMBER_TYPES)
-    if not allowed.issuperset(map(type, data)):
-        at = next(at for at, value in enumerate(data) if type(value) not in allowed)
-        reason = f"is {tensor.datatype} of shape {tensor.shape}, but value {at} is {quote(str(data[at]))}"
+        values = partial(chain.from_iterable, data)
+    if not allowed.issuperset(map(type, values())):
+        at, value = next(each for each in enumerate(values()) if type(each[1]) not in allowed)
+        reason = f"is {tensor.datatype} of shape {tensor.shape}, but value {at} is {quote(str(value))}"
         raise _input_error(tensor.name, reason)
+    if is_nested or not isinstance(data, list):
+        data = list(values())
     if len(data) != count:
         reason = f"has {len(data)} values, but its shape {tensor.shape} takes {count}"
         raise _input_error(tensor.name, reason, "length_mismatch")
