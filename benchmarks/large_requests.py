@@ -187,9 +187,7 @@ def main() -> None:
             print(*rows[-1].values(), sep="  ", file=sys.stderr)
     print(markdown(rows))
     if not is_within:
-        sys.exit(
-            f"A wait was over {MILLISECONDS_ALLOWED} ms, or a body took over {TIMES_ALLOWED}× its size."
-        )
+        sys.exit(f"A wait was over {MILLISECONDS_ALLOWED} ms, or a body took over {TIMES_ALLOWED}× its size.")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import IO, Any
 
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -41,13 +41,18 @@ def serve_form(request: Request, handle: Handler) -> Awaitable[Response]:
 
 
 @asynccontextmanager
-async def receive_form(request: Request, schema: type[UploadForm]) -> AsyncIterator[UploadForm]:
-    """Replaces Starlette's parser, which does not limit a file's size or give it a path on disk."""
+async def receive_form(
+    request: Request, schema: type[UploadForm], copy: IO[bytes] | None
+) -> AsyncIterator[UploadForm]:
+    """Replaces Starlette's parser, which does not limit a file's size or give it a path on disk.
+
+    The body is also written to `copy`.
+    """
     parameters = parse_options_header(request.headers["content-type"])[1]
     limit = request.app.state.settings.max_upload_bytes
     with TemporaryDirectory(prefix="svmd-upload-") as folder:
         try:
-            reader = _FormReader(schema, parameters[b"boundary"], Path(folder, "file"), limit)
+            reader = _FormReader(schema, parameters[b"boundary"], Path(folder, "file"), limit, copy)
             batch = bytearray()
             async for chunk in request.stream():
                 batch += chunk
@@ -75,8 +80,10 @@ def _list_fields(schema: type[UploadForm]) -> frozenset[str]:
 
 
 class _FormReader:
-    def __init__(self, schema: type[UploadForm], boundary: bytes, path: Path, limit: int) -> None:
-        self._schema, self._path, self._limit = schema, path, limit
+    def __init__(
+        self, schema: type[UploadForm], boundary: bytes, path: Path, limit: int, copy: IO[bytes] | None
+    ) -> None:
+        self._schema, self._path, self._limit, self._copy = schema, path, limit, copy
         self._values: dict[str, Any] = {}
         self._body_bytes = self._file_bytes = 0
         self._file_pieces: list[bytes] = []
@@ -111,6 +118,8 @@ class _FormReader:
         with self._path.open("ab") as file:
             file.writelines(self._file_pieces)
         self._file_pieces.clear()
+        if self._copy:
+            self._copy.write(data)
 
     def finish(self, data: bytes) -> UploadForm:
         self.feed(data)

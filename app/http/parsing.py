@@ -65,9 +65,11 @@ def validate_in_pieces(schema: type[Body], text: bytes, piece_bytes: int = PIECE
     except _SyntaxError:
         return _validate(schema, reader.blanked())
     try:
-        return reading.fill(_validate(schema, reading.abridged))
+        body = _validate(schema, reading.abridged)
     except InvalidBodyError as failure:
         raise InvalidBodyError([reading.locate(error) for error in failure.errors]) from None
+    reading.fill(body)
+    return body
 
 
 def _validate(schema: type[Body], text: bytes) -> Body:
@@ -305,9 +307,10 @@ def _try(adapter: TypeAdapter[Any], text: bytes) -> tuple[Any, Any]:
 
 @cache
 def _adapter(container: Any, item: Any, allow_inf_nan: bool) -> TypeAdapter[Any]:
-    annotation = container[item] if container is list else container[str, item]
+    kind = container[item] if container is list else container[str, item]
+    annotation: Any = Annotated[kind, Field(fail_fast=True)]
     config = ConfigDict(strict=True, allow_inf_nan=allow_inf_nan)
-    return TypeAdapter(Annotated[annotation, Field(fail_fast=True)], config=config)
+    return TypeAdapter(annotation, config=config)
 
 
 def _container_type(annotation: Any, container: Any) -> tuple[Any, int | None]:

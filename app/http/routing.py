@@ -1,7 +1,9 @@
 """Routes that parse a JSON body or a form in one pass, and refuse query parameters that they do not know."""
 
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, TypeVar, cast
+from io import BytesIO
+from tempfile import TemporaryFile
+from typing import IO, Any, TypeVar, cast
 
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -9,10 +11,12 @@ from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
+from svmd.app.data.tables.bounds import LargeTableError, has_helper
 from svmd.app.data.tables.nesting import check_json_body
 from svmd.app.errors import ProblemError
 from svmd.app.http.admission import Admission, Handler
 from svmd.app.http.bodies import headers_of, read_chunks
+from svmd.app.http.helpers import IN_HELPER
 from svmd.app.http.multipart import receive_form, serve_form
 from svmd.app.http.parsing import InvalidBodyError, validate_json
 from svmd.app.http.uploads import UploadForm
@@ -50,13 +54,31 @@ class StrictRoute(APIRoute):
 
         async def handle_form(request: Request) -> Response:
             assert form_schema
-            async with receive_form(request, form_schema) as form:
-                return await handle(_ParsedRequest(request, form))
+            with TemporaryFile() as copy:
+                async with receive_form(
+                    request, form_schema, None if IN_HELPER in request.scope else copy
+                ) as form:
+                    return await handle_parsed(request, form, copy)
 
         async def handle_json(request: Request) -> Response:
             assert schema
-            body = await parse_json(request, schema, b"".join(await read_chunks(request)))
-            return await handle(_ParsedRequest(request, body))
+            text = b"".join(await read_chunks(request))
+            body = await parse_json(request, schema, text)
+            copy = BytesIO(b"" if IN_HELPER in request.scope else text)
+            del text
+            return await handle_parsed(request, body, copy)
+
+        async def handle_parsed(request: Request, body: BaseModel, copy: IO[bytes]) -> Response:
+            """`copy` is the body as it was sent, in case the request has to go to a helper after all."""
+            token = has_helper.set(IN_HELPER not in request.scope)
+            try:
+                return await handle(_ParsedRequest(request, body))
+            except LargeTableError:
+                copy.seek(0)
+            finally:
+                has_helper.reset(token)
+            admission: Admission = request.app.state.admission
+            return await admission.delegate(request, [copy.read()])
 
         return handle_strictly
 

@@ -53,6 +53,9 @@ class RequestMonitor:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 message["headers"] = [*message.get("headers", ()), (ID_HEADER, request_id)]
+                # zttp would keep the connection open without saying so, and `ab -k` would wait for its end.
+                if scope["http_version"] == "1.0":
+                    message["headers"].append((b"connection", b"close"))
             elif status >= 400:
                 problem = problem or message.get("body", b"")
             return send(message)

@@ -6,11 +6,12 @@ from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-
-from svmd.solver.matrices import Floats
+from numpy.typing import NDArray
 
 Item = TypeVar("Item")
-Batch: TypeAlias = Floats | Callable[[], list[Any]]  # numbers, or a function that parses the items
+Batch: TypeAlias = (
+    NDArray[np.float64] | Callable[[], list[Any]]
+)  # numbers, or a function that parses the items
 
 
 class BatchedList(Sequence[Any]):
@@ -30,7 +31,7 @@ class BatchedList(Sequence[Any]):
     def batches(self) -> Iterator[list[Any]]:
         return map(_items, self._batches)
 
-    def to_array(self) -> Floats | None:
+    def to_array(self) -> NDArray[np.float64] | None:
         """None unless the items are all numbers, or all rows of one length."""
         arrays = [batch for batch in self._batches if isinstance(batch, np.ndarray)]
         if len(arrays) < len(self._batches) or len({array.shape[1:] for array in arrays}) != 1:

@@ -1,9 +1,23 @@
 """Limits on a table's size. A small file can expand to a huge table, so readers check before building it."""
 
+from contextvars import ContextVar
+
 from svmd.app.errors import ProblemError
 from svmd.app.settings import Settings
 
 CELL_BYTES = 8  # what a cell takes in memory, even an empty one
+LARGE_TABLE_BYTES = 16 << 20  # beyond this, one call on a column can hold the GIL for too long
+
+has_helper: ContextVar[bool] = ContextVar("has_helper", default=False)
+
+
+class LargeTableError(Exception):
+    """A short request has led to a large table. Its route sends the request to a helper process."""
+
+
+def check_needs_helper(n_bytes: float) -> None:
+    if n_bytes > LARGE_TABLE_BYTES and has_helper.get():
+        raise LargeTableError
 
 
 def check_columns(n_columns: int, settings: Settings, field: str = "file") -> None:
@@ -22,6 +36,7 @@ def check_expansion(n_bytes: int, settings: Settings, field: str = "file") -> No
             "Send fewer rows or columns, or raise SVMD_MAX_EXPANDED_BYTES."
         )
         raise ProblemError("file_too_large", detail, field=field)
+    check_needs_helper(n_bytes)
 
 
 def check_shape(n_rows: int, n_columns: int, settings: Settings, field: str = "file") -> None:

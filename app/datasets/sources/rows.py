@@ -11,6 +11,7 @@ from svmd.app.data.features.examples import Examples, examples_from_matrix
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.selection import ColumnChoices, examples_from_table
 from svmd.app.data.readers.files import read_file
+from svmd.app.data.tables.bounds import CELL_BYTES, check_needs_helper
 from svmd.app.data.tables.labels import Label, number_classes
 from svmd.app.data.tables.matrix import check_length, name_features, read_matrix
 from svmd.app.data.tables.records import table_from_records
@@ -58,7 +59,11 @@ def read_rows(
         source.records.clear()
         return table
     with engine.connect() as connection:
-        return datasets.read_table(connection, source.dataset_id or "")
+        stored = datasets.read_table(connection, source.dataset_id or "")
+    check_needs_helper(
+        stored.cells.estimated_size() if isinstance(stored, Table) else CELL_BYTES * stored.X.nnz
+    )
+    return stored
 
 
 def read_examples(source: Source, options: ColumnOptions, engine: Engine, settings: Settings) -> Examples:

@@ -10,7 +10,7 @@ from contextlib import closing
 import psutil
 import pytest
 
-from tests.support.live import LINE, Server, eventually, problem, wait_until_gone
+from tests.support.live import LINE, Server, eventually, is_gone, problem, wait_until_gone
 
 MEBIBYTE = 1 << 20
 JSON = {"Content-Type": "application/json"}
@@ -27,7 +27,7 @@ def post(server, path, content, **headers):
 
 
 def helpers(node):
-    return [each for each in node.descendants() if "svmd.app.helper" in each.cmdline()]
+    return [each for each in node.descendants() if not is_gone(each) and "svmd.app.helper" in each.cmdline()]
 
 
 def has_room(server, length):
@@ -164,3 +164,16 @@ def test_a_helper_is_replaced_when_it_dies_and_ends_with_its_server(server, mode
         running = helpers(node)
         node.process.kill()
         wait_until_gone(running)
+
+
+def test_a_short_request_that_expands_goes_to_a_helper(server):
+    file = gzip.compress(b"text,y\n" + (b"a" * 999 + b",0\n" + b"b" * 999 + b",1\n") * 10_000)
+    with closing(Server(server.folder, workers=0)) as node:
+        dataset = node.ready().upload("/datasets/file", file, name="expands").json()
+        assert (dataset["name"], dataset["n_rows"]) == ("expands", 20_000)
+        (helper,) = helpers(node)
+        helper.kill()
+        eventually(lambda: helper.status() == psutil.STATUS_ZOMBIE and helper.num_threads() == 1)
+        reply = node.http.post("/train", json={"dataset_id": dataset["id"], "target": "absent"})
+        problem(reply, 422, "unknown_column")
+        assert helpers(node)

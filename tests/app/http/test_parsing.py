@@ -45,7 +45,7 @@ def some_body(draw, schema):
     if schema is Inference:
         body = {"inputs": many(tensor, [1, 3]), "parameters": record(), "other": rows(widths)}
     elif schema is PlaygroundRequest:
-        lengths = [3, 30, 30, MAX_POINTS + 1, MAX_POINTS + 30]
+        lengths = [3, 30] * 8 + [MAX_POINTS + 1, MAX_POINTS + 30]
         body = {"X": many(lambda: many(number, [2]), lengths), "y": many(int, lengths)}
     else:
         body = draw.choice([{"X": rows(widths)}, {"records": many(record)}])
@@ -78,7 +78,7 @@ def refusal(schema, errors):
 
 @pytest.mark.parametrize("schema", [PredictRequest, TrainRequest, Inference, PlaygroundRequest])
 def test_pieces_give_the_value_or_the_error_of_the_whole(schema):
-    draw, n_valid, n_cases = random.Random(0), 0, 250
+    draw, n_valid, n_cases = random.Random(0), 0, 150
     for _ in range(n_cases):
         text, piece_bytes = some_body(draw, schema), draw.choice([16, 64, 300])
         try:

@@ -1,0 +1,55 @@
+"""What the HTTP parser and the connection's timeouts must do, whichever library provides them."""
+
+import socket
+import time
+
+import pytest
+
+LIVE = b"GET /health/live HTTP/1.1\r\nHost: localhost\r\n"
+PREDICT = b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+
+
+def connect(server):
+    url = server.http.base_url
+    return socket.create_connection((url.host, url.port), timeout=60)
+
+
+def read_all(connection):
+    return b"".join(iter(lambda: connection.recv(1 << 16), b""))
+
+
+def test_an_idle_connection_outlasts_uvicorns_five_seconds(server):
+    with connect(server) as connection:
+        connection.sendall(LIVE + b"\r\n")
+        time.sleep(6)
+        connection.sendall(LIVE + b"Connection: close\r\n\r\n")
+        assert read_all(connection).count(b"HTTP/1.1 200") == 2
+
+
+def test_an_idle_connection_is_closed_when_the_setting_says(launch):
+    with connect(launch(workers=0, keep_alive_seconds=1).ready()) as connection:
+        connection.sendall(LIVE + b"\r\n")
+        assert read_all(connection).startswith(b"HTTP/1.1 200")
+
+
+def test_an_http_1_0_connection_is_closed_after_its_reply(server):
+    with connect(server) as connection:
+        connection.sendall(LIVE.replace(b"1.1", b"1.0") + b"Connection: keep-alive\r\n\r\n")
+        assert read_all(connection).startswith(b"HTTP/1.1 200")
+
+
+@pytest.mark.parametrize(
+    "request_bytes",
+    [
+        LIVE + b"Cookie: " + b"a" * 30_000 + b"\r\n\r\n",
+        PREDICT + b"Content-Length: 3\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
+        PREDICT + b"Content-Length: 3\r\nContent-Length: 4\r\n\r\n{}  ",
+        PREDICT + b"Content-Length: -1\r\n\r\n",
+        PREDICT + b"Transfer-Encoding: chunked\r\n\r\nzz\r\n",
+    ],
+    ids=["long header", "two framings", "two lengths", "negative length", "bad chunk"],
+)
+def test_a_malformed_request_is_refused_and_its_connection_closed(server, request_bytes):
+    with connect(server) as connection:
+        connection.sendall(request_bytes)
+        assert read_all(connection).startswith(b"HTTP/1.1 400")

@@ -1,0 +1,63 @@
+"""No shape of request stalls the server or takes much memory. The figures are in the benchmark."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import psutil
+import pytest
+
+from benchmarks.large_requests import MB, SHAPES, measure, send, train_models
+from benchmarks.service import Service
+from tests.support.live import Server, endless
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory from /proc")
+
+
+def as_service(server):
+    return Service(server.url, server.process.pid, server.http)
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("large")
+    with closing(Server(folder)) as trainer:
+        train_models(as_service(trainer.ready()))
+    with closing(Server(folder, workers=0)) as server:
+        yield as_service(server.ready())
+        assert "Traceback" not in server.log()
+
+
+@pytest.mark.parametrize("name", [name for name in SHAPES if not name.startswith("file")])
+def test_a_json_body_takes_little_memory(service, name):
+    result = measure(service, SHAPES[name], megabytes=3)
+    assert result.fits_memory, result
+
+
+def test_a_small_prediction_is_answered_while_a_large_one_is_stuck(service):
+    shape = SHAPES["predict, rows of two"]
+    body = shape.text(2 * MB)
+    send(service, shape, body)
+    (helper,) = psutil.Process(service.pid).children()
+    with ThreadPoolExecutor(1) as thread:
+        helper.suspend()
+        try:
+            large = thread.submit(send, service, shape, body)
+            for _ in range(200):
+                assert service.post("/predict", json={"model_id": "one", "X": [[1]]})["predictions"] == [1]
+            assert not large.done()
+        finally:
+            helper.resume()
+        large.result()
+
+
+def test_a_node_keeps_its_job_while_it_takes_a_large_body(launch):
+    server = launch(node_timeout_seconds=3).ready()
+    train_models(as_service(server))
+    job_id = server.submit(endless())
+    trainer = server.wait_until_fitting(job_id)
+    other = launch(node_timeout_seconds=3).ready()
+    send(as_service(server), shape := SHAPES["predict, rows of two"], shape.text(34 * MB))
+    assert server.trainers() == [trainer]
+    assert job_id not in other.log()
+    assert server.log().count("Job started") == 4  # the three models, and this job once
