@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import unicodedata
 from datetime import date, datetime, time
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from typing import NamedTuple
 from svmd.app.data.tables.nesting import NestedText
 
 INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"))
+PASSAGE_LENGTH = 1 << 16  # a longer text is never split whole, as a list of words takes 20 times its size
+PASSAGE = re.compile(rf".{{1,{PASSAGE_LENGTH}}}\S*", re.DOTALL)
 
 
 class Cell(NamedTuple):
@@ -31,7 +34,9 @@ def normalize(text: str) -> str:
     """Applies Unicode NFKC, removes invisible characters and collapses white space."""
     if not text.isascii() or "\0" in text:
         text = unicodedata.normalize("NFKC", text.translate(INVISIBLE))
-    return " ".join(text.split())
+    if len(text) <= PASSAGE_LENGTH:
+        return " ".join(text.split())
+    return " ".join(filter(None, (" ".join(passage[0].split()) for passage in PASSAGE.finditer(text))))
 
 
 def cell_text(value: object) -> str:

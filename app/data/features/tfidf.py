@@ -9,11 +9,13 @@ import re
 import unicodedata
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from svmd.app.data.columns.cells import PASSAGE_LENGTH
 from svmd.app.data.columns.column import StringColumn
 from svmd.solver.matrices import Floats, Indices
 
@@ -24,8 +26,9 @@ MARKS = "\u0300-\u036f\u0900-\u0963\u0981-\u0dff"  # accents and Indic vowel sig
 WORD = re.compile(rf"(?:[^\W{UNSPACED}]|[{MARKS}]){{1,{MAX_WORD_LENGTH}}}|[{UNSPACED}]")
 
 
-def split_words(text: str) -> list[str]:
-    return WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+def split_words(text: str) -> Iterable[str]:
+    text = unicodedata.normalize("NFKC", text).casefold()
+    return WORD.findall(text) if len(text) <= PASSAGE_LENGTH else (word[0] for word in WORD.finditer(text))
 
 
 def edit_text(text: str, removed: list[str], added: list[str]) -> str:
