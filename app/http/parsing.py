@@ -34,6 +34,7 @@ VALUE_BYTES, CONTAINER_BYTES = 80, 400  # the memory that pydantic takes for eac
 OBJECT_BYTES = 200  # the memory of a small Python list or dict
 TIMES_ALLOWED, BYTES_ALLOWED = 10, 8 << 20  # what either may add up to, for the size of the body
 MAX_MIN_LENGTH = 2  # no schema asks a list for more items than this
+MAX_DEPTH = 210  # just beyond pydantic's own limit, whose error is then reported
 CLOSING = {b"[": b"]", b"{": b"}"}
 NOT_BLANK = re.compile(rb"[^ \t\r\n]")
 UNUSED = object()  # the annotation of a value that only has to be valid JSON
@@ -126,7 +127,7 @@ class _Reader:
     def __init__(self, text: bytes, piece_bytes: int, allow_inf_nan: bool) -> None:
         self._text, self._cutter, self._allow_inf_nan = text, Cutter(text, piece_bytes), allow_inf_nan
         self._valid: list[tuple[Piece, bytes]] = []  # the pieces so far, each with a short replacement
-        self._object_bytes = 0
+        self._object_bytes = self._depth = 0
 
     def read(self, opening: int, limit: int, annotation: Any, batched: bool) -> _Reading:
         bracket = self._text[opening : opening + 1]
@@ -157,6 +158,9 @@ class _Reader:
     def _pieces(self, opening: int, limit: int) -> Iterator[Piece]:
         """The caller checks the syntax within each piece, and this checks the syntax around them."""
         bracket, pieces = self._text[opening : opening + 1], self._cutter.cut(opening, limit)
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise _SyntaxError
         for piece in pieces:
             is_blank = not NOT_BLANK.search(self._text, piece.start, piece.end)
             if is_blank and len(pieces) > 1:
@@ -164,6 +168,7 @@ class _Reader:
             yield piece
             if not is_blank and piece.inner is None and piece is not pieces[-1]:
                 self._valid.append((piece, b"0" if bracket == b"[" else b'"":0'))
+        self._depth -= 1
         end = pieces[-1].end
         if end == limit or self._text[end:limit].rstrip(b" \t\r\n") != CLOSING[bracket]:
             raise _SyntaxError
