@@ -21,7 +21,7 @@ from benchmarks.upload import MB, peak_resident_mb, predict_until
 MILLISECONDS_ALLOWED, TIMES_ALLOWED, MB_ALLOWED = 250, 20, 32
 JSON = {"Content-Type": "application/json"}
 FORM = {"Content-Type": "multipart/form-data; boundary=b"}
-MODELS = {
+MODELS: dict[str, dict[str, object]] = {
     "one": {"X": [[0], [1]], "y": [0, 1]},
     "two": {"X": [[0, 0], [3, 3]], "y": [0, 1]},
     "table": {"records": [{"a": "u", "y": 0}, {"a": "v", "y": 1}] * 5, "target": "y"},

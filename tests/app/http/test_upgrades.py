@@ -14,13 +14,14 @@ OFFER = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Setti
 @pytest.mark.parametrize("chunked", [False, True])
 def test_a_body_survives_an_offer_to_upgrade(server, chunked):
     body = json.dumps({"model_id": server.train()["id"], "X": LINE["X"] * 20_000}).encode()
+    logged = len(server.log())
     for _ in range(2):  # the connection stays usable
         content = iter([body[:9], body[9:]]) if chunked else body
         response = server.http.post(
             "/predict", content=content, headers=OFFER | {"Content-Type": "application/json"}
         )
         assert response.json()["predictions"] == LINE["y"] * 20_000
-    assert "uvicorn.error" not in server.log().partition("Uvicorn running on")[2]
+    assert "uvicorn.error" not in server.log()[logged:]
 
 
 def test_offers_that_arrive_together_are_each_answered_once(server):
