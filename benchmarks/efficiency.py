@@ -11,7 +11,7 @@ from benchmarks.problems import DEFAULT_DATA, PROBLEMS, Problem
 from benchmarks.tables import markdown, setting
 from svmd.solver.control import Control, available_cores
 from svmd.solver.kernels.functions import make_kernel, resolve_gamma
-from svmd.solver.kernels.points import make_points, median_centre
+from svmd.solver.kernels.points import Points, median_centre
 from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm.classification import fit_svm
@@ -33,7 +33,7 @@ def measure(problem: Problem, data: Path, peak: float) -> dict[str, str]:
     split = problem.load(data)
     X, kernel = split.X, make_kernel(problem.kernel, gamma=resolve_gamma(problem.gamma, split.X))
     with own_threads(available_cores) as threads:
-        points = make_points(X, kernel, median_centre(X), threads)
+        points = Points(X, kernel, median_centre(X), threads)
         rows = find_distinct(points, split.y, np.ones(len(split.y))).rows
         update = TiledBackend(points, threads).product(rows, np.float32)
         moved = np.random.default_rng(0).choice(rows, MOVED_ROWS, replace=False)

@@ -47,7 +47,10 @@ def byte_size(X: Matrix) -> int:
 
 
 def squared_norms(X: Matrix) -> Floats:
-    norms: Floats = np.vecdot(X, X) if isinstance(X, np.ndarray) else X.multiply(X).sum(axis=1)
+    if isinstance(X, np.ndarray):
+        norms: Floats = np.vecdot(X, X)
+    else:
+        norms = csr_array((X.data * X.data, X.indices, X.indptr), X.shape) @ np.ones(X.shape[1])
     return norms
 
 
@@ -57,7 +60,7 @@ def slices(length: int, step: int) -> list[slice]:
 
 def even_slices(length: int, longest: int) -> list[slice]:
     """As many runs as `slices` gives, of nearly equal length."""
-    return slices(length, math.ceil(length / math.ceil(length / longest)))
+    return slices(length, math.ceil(length / math.ceil(length / longest))) if length else []
 
 
 def cached_slices(length: int, row_entries: float) -> list[slice]:
@@ -74,5 +77,19 @@ def sample(X: Matrix) -> Matrix:
 
 def nonzero_shares(X: Matrix) -> Floats:
     """For each feature, the share of rows in which it is not zero."""
-    shares: Floats = (X != 0).sum(axis=0) / max(X.shape[0], 1)
+    if isinstance(X, np.ndarray):
+        counts = (X != 0).sum(axis=0)
+    else:
+        counts = np.bincount(X.indices[X.data != 0], minlength=X.shape[1])
+    shares: Floats = counts / max(X.shape[0], 1)
     return shares
+
+
+def combine_rows(X: Matrix, rows: Indices, weights: Floats, counts: Indices) -> Floats:
+    """Weighted sums of rows of X. The first sum takes counts[0] of `rows` and `weights`, and so on."""
+    if len(counts) == 1 and not isinstance(X, np.ndarray):
+        return np.atleast_2d(np.bincount(rows, weights, X.shape[0]) @ X)
+    used = weights != 0
+    starts = np.append(0, np.cumsum(used))[np.append(0, np.cumsum(counts))]
+    distinct, places = np.unique(rows[used], return_inverse=True)
+    return dense(csr_array((weights[used], places, starts), (len(counts), len(distinct))) @ X[distinct])

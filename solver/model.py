@@ -1,6 +1,8 @@
 """What a fit produces. A support vector is held once, whatever machines share it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -62,7 +64,12 @@ class SvmFit:
     weights: Floats  # (rows,)
     margins: Floats  # (rows, classes − 1): y·f(x) against each other class, in class order
     certificates: list[Certificate]
-    winners: Indices  # (rows,): the class that the model predicts for each training row
+    find_winners: Callable[[], Indices]
+
+    @cached_property
+    def winners(self) -> Indices:
+        """The class that the model predicts for each training row."""
+        return self.find_winners()
 
     @property
     def converged(self) -> bool:

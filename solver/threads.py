@@ -3,7 +3,7 @@
 import contextvars
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -13,6 +13,7 @@ import scipy.linalg  # noqa: F401  (SciPy's own BLAS must be loaded before it ca
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 MOST_THREADS = 64
 
 
@@ -21,6 +22,11 @@ class Threads:
 
     def __init__(self, pool: ThreadPoolExecutor | None = None, count: Callable[[], int] = lambda: 1) -> None:
         self._pool, self._count, self._busy = pool, count, False
+
+    def map(self, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        results: dict[int, Result] = {}
+        self.each(lambda index: results.update({index: task(items[index])}), range(len(items)))
+        return [results[index] for index in range(len(items))]
 
     def each(self, task: Callable[[Item], object], items: Iterable[Item], *, worthwhile: bool = True) -> None:
         """Calls `task` on every item. A task that calls `each` itself gets no further threads."""

@@ -24,6 +24,7 @@ from svmd.solver.matrices import Floats, as_matrix
 from svmd.solver.model import SvmFit
 from svmd.solver.one_vs_one import Votes, class_pairs, row_batches
 from svmd.solver.svm.classification import fit_svm
+from svmd.solver.svm.warm_start import start_from
 from svmd.targets import encode_targets
 
 
@@ -44,6 +45,9 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Seconds after which the best model so far is kept, with a ConvergenceWarning.
     n_jobs : int, default=None
         Threads. None and −1 mean every core or, inside a joblib worker, that worker's share.
+    warm_start : bool, default=False
+        Start from the last fit's α, for its support vectors that are still in the same rows of X. That saves
+        time when rows were appended or C has changed. The result is certified as ever.
     verbose : bool, default=False
         Print each machine's certificate after the fit.
     probability : bool, default=False
@@ -90,6 +94,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         hard_margin: bool = False,
         time_limit: float | None = None,
         n_jobs: int | None = None,
+        warm_start: bool = False,
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -110,11 +115,15 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.hard_margin = hard_margin
         self.time_limit = time_limit
         self.n_jobs = n_jobs
+        self.warm_start = warm_start
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"warm_start": False} | state)  # 0.1.0 had no such parameter
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """X has shape (rows, features), dense or sparse. `sample_weight` multiplies C row by row."""
         # A fit that fails or is interrupted must not leave the last model under the new feature names.
-        self.__dict__.pop("_evaluator", None)
+        last = self.__dict__.pop("_evaluator", None)
         # Not get_params(), which lists only what a subclass's constructor takes.
         parameters = vars(self)
         check_parameters(parameters)
@@ -122,7 +131,10 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X, n_threads = as_matrix(X), thread_count(self.n_jobs)
         targets = encode_targets(labels, sample_weight, self.class_weight)
         budget = Budget(Control(self.time_limit, threads=lambda: n_threads))
-        result = fit_svm(X, targets.y, solver_options(parameters, X), targets.weights, budget.part(1))
+        options, start = solver_options(parameters, X), None
+        if self.warm_start and last:
+            start = start_from(last.svm, parameters.get("_fitted_C", options.C), X, targets.y, options.C)
+        result = fit_svm(X, targets.y, options, targets.weights, budget.part(1), start)
         self._sigmoids = None
         if wants_probability(self.probability):
             self._sigmoids = fit_probabilities(X, targets, result, budget, self.random_state)
@@ -203,7 +215,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.certificates_, self.converged_ = result.certificates, result.converged
         self.n_iter_ = np.array([proof.iterations for proof in result.certificates])
         self.fit_status_ = int(not result.converged)
-        self._evaluator = Evaluator(svm)
+        self._evaluator, self._fitted_C = Evaluator(svm), result.options.C
 
     def _report(self) -> None:
         if self.verbose:

@@ -46,6 +46,7 @@ _RULES: dict[str, Rule] = {
     "break_ties": _BOOLEAN,
     "loss": _one_of("hinge", "squared_hinge"),
     "hard_margin": _BOOLEAN,
+    "warm_start": _BOOLEAN,
     "time_limit": (
         "None or a positive number of seconds",
         lambda value: value is None or (isinstance(value, Real) and float(value) > 0),

@@ -21,11 +21,14 @@ class Targets:
 
 
 def encode_targets(labels: NDArray[Any], sample_weight: ArrayLike | None, class_weight: Any) -> Targets:
-    check_classification_targets(labels)
+    if labels.dtype.kind not in "biuU":  # the check is slow, and these types always pass it
+        check_classification_targets(labels)
     classes, y = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
         raise ValueError("The number of classes has to be greater than one; got 1 class.")
-    class_weights = compute_class_weight(class_weight, classes=classes, y=labels)
+    class_weights = np.ones(len(classes))
+    if class_weight is not None:
+        class_weights = compute_class_weight(class_weight, classes=classes, y=labels)
     _check_weights("class_weight", class_weights)
     weights = _row_weights(sample_weight, len(y)) * class_weights[y]
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmd.solver.matrices import Floats, Indices, Mask, cached_slices, dense, squared_norms
-from svmd.solver.model import SvmFit
+from svmd.solver.model import SvmFit, SvmModel
+from svmd.solver.one_vs_one import machines_by_class
 
 SAMPLED_VECTORS = 200
 
@@ -63,3 +64,15 @@ def kernel_sums_to_others(fit: SvmFit, copies: Indices) -> Floats:
         others = np.arange(count)[part, None] != sampled
         totals += (np.exp(-model.kernel.gamma * distances.clip(min=0)) * others).sum(axis=0)
     return totals
+
+
+def expansion_error(model: SvmModel) -> float:
+    """How far the f of Σ y·α·x is from that of a linear model's own w, on some support vectors."""
+    if model.linear_weights is None or not len(model.support_rows):
+        return 0.0
+    vectors, expansion = model.support_vectors, np.zeros_like(model.linear_weights)
+    for own, (machines, signs) in enumerate(zip(*machines_by_class(model.n_classes), strict=True)):
+        members = np.flatnonzero(model.support_classes == own)
+        expansion[machines] += (model.alphas[members] * signs).T @ vectors[members]
+    excess = model.linear_weights - expansion
+    return float(np.abs(vectors[:: vectors.shape[0] // SAMPLED_VECTORS + 1] @ excess.T).max())

@@ -21,10 +21,10 @@ class Gram(Protocol):
         """A new array holding K[rows, rows]."""
 
     def product(self, rows: Indices, precision: Precision) -> Product:
-        """A function from (columns, weights) to K[rows, columns] @ weights."""
+        """A function from (columns, weights) to K[rows, columns] @ weights, a vector or a matrix."""
 
-    def scores(self, rows: Indices, beta: Floats) -> Floats:
-        """K[rows, rows] @ beta, for the certificate."""
+    def scores(self, rows: Indices) -> Callable[[Floats], Floats]:
+        """A function from β to K[rows, rows] @ β in float64."""
 
     @property
     def can_batch(self) -> bool:

@@ -1,6 +1,6 @@
 """Kernel matrices in float32 for many gammas, from one matrix of distances or inner products."""
 
-from dataclasses import replace
+from copy import copy
 
 import numpy as np
 
@@ -21,7 +21,9 @@ class Distances:
         self, points: Points, class_rows: list[Indices], threads: Threads, backend: BackendFactory
     ) -> None:
         """The kernel of `points` has a coef0 of zero."""
-        bare = backend(replace(points, kernel=Linear()), threads)
+        arguments = copy(points)  # the same augmented rows, with no function applied to their products
+        arguments.augmented, arguments.kernel = points.augmented, Linear()
+        bare = backend(arguments, threads)
         self._arguments, self._gamma = bare.block(np.concatenate(class_rows), np.float32), points.kernel.gamma
         ends = np.cumsum([len(rows) for rows in class_rows]).tolist()
         self._spans = [slice(end - len(rows), end) for end, rows in zip(ends, class_rows, strict=True)]

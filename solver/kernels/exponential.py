@@ -8,6 +8,8 @@ from svmd.solver.matrices import Floats
 MIN_EXPONENT = -60.0  # below this a kernel value counts for nothing, and NumPy's exp slows down
 MIN_TABLE_ENTRIES = 8192  # on a smaller tile the table's dozen calls cost more than they save
 
+LOG2_E = np.float32(np.log2(np.e))
+
 _TARGET = opt_func_info("^exp$", "float64").get("exp", {}).get("dd", {}).get("current", "")
 _VECTORISED = "AVX512" in _TARGET or "X86_V4" in _TARGET
 
@@ -24,6 +26,9 @@ def exp(exponents: Floats, *, may_underflow: bool) -> Floats:
             return table_exp(exponents)
         if may_underflow:
             exponents.clip(MIN_EXPONENT, 0, out=exponents)
+    elif _VECTORISED and not may_underflow:  # exp2 is then quicker, unless its result is subnormal
+        exponents *= LOG2_E
+        return np.exp2(exponents, out=exponents)
     return np.exp(exponents, out=exponents)
 
 

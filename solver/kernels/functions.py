@@ -88,7 +88,7 @@ class Linear(Kernel):
         return min_products, max_products
 
     def rounding(self, norms: Floats) -> Rounding:
-        return Rounding(norms, norms, fits_float32=False)
+        return Rounding(norms, norms, bool(1e-3 < norms.max() < 100))
 
 
 class Rbf(Kernel):

@@ -4,7 +4,7 @@ A row x becomes the augmented row [z, offset, 1], where z is x centred and scale
 augmented row whose last two entries are swapped is z·z' + offset + offset'.
 """
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -26,13 +26,33 @@ SPARSE_DENSITY = 0.2  # rows with a smaller share of non-zeros are kept as CSR
 PATTERN_FEATURES = 64
 
 
-@dataclass(frozen=True)
 class Points:
-    kernel: Kernel
-    centre: Floats  # (features,)
-    X: Matrix  # (rows, features), as given
-    augmented: Matrix  # (rows, features + 2)
-    norms: Floats  # ‖z‖
+    """With `sparsify`, dense rows that mostly equal the centre become sparse."""
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def __init__(
+        self, X: Matrix, kernel: Kernel, centre: Floats, threads: Threads, *, sparsify: bool = True
+    ) -> None:
+        self.X, self.kernel, self.centre = X, kernel, centre
+        self.Z: Matrix
+        if isinstance(X, np.ndarray) and not (sparsify and _mostly_equal(X, centre)):
+            self.augmented = _dense_augmented(X, kernel, centre, threads)
+            self.Z = self.augmented[:, :-2]
+            squares = self.augmented[:, -1].copy()
+            self.augmented[:, -2], self.augmented[:, -1] = kernel.offset(squares), 1
+        else:
+            difference = _sparse_difference(X, centre)
+            self.Z = difference if kernel.scale == 1 else difference * kernel.scale
+            squares = squared_norms(self.Z)
+        self._squares, self.norms = squares, np.sqrt(squares)
+
+    @cached_property
+    def augmented(self) -> Matrix:
+        """Shape (rows, features + 2). Sparse rows get it on first use, since linear products need only Z."""
+        ends = np.column_stack(
+            np.broadcast_arrays(self.kernel.offset(self._squares), np.ones(len(self.norms)))
+        )
+        return hstack([self.Z, csr_array(ends)], format="csr")
 
 
 def median_centre(X: Matrix) -> Floats:
@@ -40,34 +60,27 @@ def median_centre(X: Matrix) -> Floats:
     rows = sample(X)
     filled = np.flatnonzero(nonzero_shares(rows) > 0.5)
     centre = np.zeros(X.shape[1])
-    centre[filled] = np.sort(dense(rows[:, filled]), axis=0)[rows.shape[0] // 2]
+    if len(filled):
+        centre[filled] = np.sort(dense(rows[:, filled]).T)[:, rows.shape[0] // 2]
     return centre
 
 
-@np.errstate(over="ignore", invalid="ignore")
-def make_points(
-    X: Matrix, kernel: Kernel, centre: Floats, threads: Threads, *, sparsify: bool = True
-) -> Points:
-    """With `sparsify`, dense rows that mostly equal the centre become sparse."""
-    if isinstance(X, np.ndarray) and not (sparsify and np.mean(sample(X) != centre) < SPARSE_DENSITY):
-        return _dense_points(X, kernel, centre, threads)
-    Z = _sparse_difference(X, centre) * kernel.scale
-    squares = squared_norms(Z)
-    ends = csr_array(np.column_stack(np.broadcast_arrays(kernel.offset(squares), np.ones(len(squares)))))
-    return Points(kernel, centre, X, hstack([Z, ends], format="csr"), np.sqrt(squares))
+def _mostly_equal(X: Floats, centre: Floats) -> bool:
+    rows = sample(X)
+    return bool(np.count_nonzero(rows != centre) < SPARSE_DENSITY * rows.size)
 
 
-def _dense_points(X: Floats, kernel: Kernel, centre: Floats, threads: Threads) -> Points:
-    augmented, squares = np.empty((len(X), X.shape[1] + 2)), np.empty(len(X))
+def _dense_augmented(X: Floats, kernel: Kernel, centre: Floats, threads: Threads) -> Floats:
+    """Z, with ‖z‖² in the last column."""
+    augmented = np.empty((len(X), X.shape[1] + 2))
 
     def fill(part: slice) -> None:
         Z = np.subtract(X[part], centre, out=augmented[part, :-2])
         Z *= kernel.scale
-        squares[part] = squared_norms(Z)
+        augmented[part, -1] = squared_norms(Z)
 
     threads.each(fill, cached_slices(*X.shape))
-    augmented[:, -2], augmented[:, -1] = kernel.offset(squares), 1
-    return Points(kernel, centre, X, augmented, np.sqrt(squares))
+    return augmented
 
 
 def _sparse_difference(X: Matrix, centre: Floats) -> csr_array:
@@ -82,16 +95,16 @@ def _sparse_difference(X: Matrix, centre: Floats) -> csr_array:
 
 def pattern_keys(points: Points) -> Indices:
     """Sorting by this key brings together rows that are zero in the same features, which tiles then skip."""
-    shares = nonzero_shares(sample(points.augmented))[:-2]
+    shares = nonzero_shares(sample(points.Z))
     gappy = np.flatnonzero(shares <= 0.5)
+    if not len(gappy):
+        return np.zeros(len(points.norms), np.uint64)
     features = gappy[np.argsort(-shares[gappy], kind="stable")[:PATTERN_FEATURES]]
-    bits = np.zeros(points.augmented.shape[1], np.uint64)
+    bits = np.zeros(points.Z.shape[1], np.uint64)
     bits[features] = np.uint64(1) << np.arange(len(features), dtype=np.uint64)[::-1]
-    augmented = points.augmented
-    if not isinstance(augmented, np.ndarray):
-        keys: Indices = csr_array(
-            (bits[augmented.indices], augmented.indices, augmented.indptr), augmented.shape
-        ).sum(axis=1)
+    Z = points.Z
+    if not isinstance(Z, np.ndarray):
+        keys: Indices = csr_array((bits[Z.indices], Z.indices, Z.indptr), Z.shape).sum(axis=1)
         return keys
-    parts = cached_slices(len(augmented), len(features))
-    return np.concatenate([(augmented[part, features] != 0) @ bits[features] for part in parts])
+    parts = cached_slices(len(Z), len(features))
+    return np.concatenate([(Z[part, features] != 0) @ bits[features] for part in parts])

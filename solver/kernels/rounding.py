@@ -30,7 +30,8 @@ class Rounding:
     def errors(self, beta: Floats, precision: Precision = np.float64) -> Floats:
         """The expected error in each entry of K @ β."""
         weighted = beta * self.column_factors
-        return self.row_factors * float(np.finfo(precision).eps) * float(np.sqrt(weighted @ weighted))
+        size: Floats = float(np.finfo(precision).eps) * np.sqrt(np.vecdot(weighted, weighted))
+        return self.row_factors * size[..., None]
 
 
 def check_overflow(sizes: Floats) -> None:

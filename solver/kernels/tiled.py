@@ -1,22 +1,26 @@
 """The CPU back end: computes kernel values tile by tile when they are asked for, and stores none."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from typing import TypeAlias
 
 import numpy as np
 
 from svmd.solver.kernels.backend import Product, Term
 from svmd.solver.kernels.functions import Linear
-from svmd.solver.kernels.points import Points, make_points
+from svmd.solver.kernels.linear import LinearRows
+from svmd.solver.kernels.points import Points
 from svmd.solver.kernels.rounding import FAR_NORM, Rounding
 from svmd.solver.kernels.tiles import (
     DENSE_PANEL_FEATURES,
     ENTRY_WORK,
+    NEGLIGIBLE_EXPONENTS,
     STRIP_ROWS,
     Panel,
     Strip,
     cut_panels,
     cut_strips,
+    near_panels,
     panel_width,
     tile,
 )
@@ -33,6 +37,9 @@ from svmd.solver.matrices import (
 )
 from svmd.solver.threads import Threads
 
+Panels: TypeAlias = Sequence[tuple[slice | Indices, Panel]]
+
+LOCAL_FEATURES, LOCAL_ROWS = 256, 4096  # with more features or fewer rows, no tiles are skipped
 DENSIFIED_ENTRIES = 1 << 22  # sparse rows this few are made dense for `batch`
 SYMMETRIC_ROWS = 4 * STRIP_ROWS
 PANEL_ENTRIES = 1 << 19  # how much of the columns' rows is dense at one time
@@ -42,7 +49,8 @@ THREADED_WORK = 4_000_000  # multiply-adds below which a second thread costs mor
 class TiledBackend:
     def __init__(self, points: Points, threads: Threads) -> None:
         self.points, self._threads = points, threads
-        self._entry_work = entries_per_row(points.augmented) + ENTRY_WORK
+        self._entry_work = entries_per_row(points.Z) + ENTRY_WORK
+        self._max_norm = float(points.norms.max(initial=0))
         self._dense: dict[Precision, Floats] = {}
 
     @cached_property
@@ -70,12 +78,17 @@ class TiledBackend:
 
     def product(self, rows: Indices, precision: Precision) -> Product:
         if isinstance(self.points.kernel, Linear):
-            return partial(self._linear_product, self.points.augmented[rows])
+            return LinearRows(self.points.Z, rows, self._threads).product
         return partial(self._tiled_product, cut_strips(self.points, rows, precision), precision)
 
-    def scores(self, rows: Indices, beta: Floats) -> Floats:
+    def scores(self, rows: Indices) -> Callable[[Floats], Floats]:
+        if isinstance(self.points.kernel, Linear):
+            return LinearRows(self.points.Z, rows, self._threads).scores
+        return partial(self._scores, rows)
+
+    def _scores(self, rows: Indices, beta: Floats) -> Floats:
         support, others = np.flatnonzero(beta), np.flatnonzero(beta == 0)
-        if isinstance(self.points.kernel, Linear) or len(support) < SYMMETRIC_ROWS:
+        if len(support) < SYMMETRIC_ROWS:
             return self.product(rows, np.float64)(rows[support], beta[support])
         scores = np.empty(len(rows))
         scores[support] = self._symmetric_product(rows[support], beta[support])
@@ -85,18 +98,18 @@ class TiledBackend:
 
     @property
     def can_batch(self) -> bool:
-        augmented = self.points.augmented
+        augmented = self.points.Z
         fits = (
             isinstance(augmented, np.ndarray) or augmented.shape[0] * augmented.shape[1] <= DENSIFIED_ENTRIES
         )
-        return fits and not (self.points.kernel.stationary and self.points.norms.max() > FAR_NORM)
+        return fits and not (self.points.kernel.stationary and self._max_norm > FAR_NORM)
 
     def batch(self, rows: Indices, columns: Indices, precision: Precision) -> Floats:
         if precision not in self._dense:
             self._dense[precision] = dense(self.points.augmented.astype(precision, copy=False))
         left, right = (self._dense[precision].take(members, axis=0) for members in (rows, columns))
         left[..., -2:] = left[..., :-3:-1]
-        return self.points.kernel.apply(left @ right.mT)
+        return self.points.kernel.apply(left @ right.mT, self.points.norms[rows].max() + self._max_norm)
 
     def diagonal(self, rows: Indices) -> Floats:
         return self.points.kernel.diagonal(self.points.norms[rows] ** 2)
@@ -104,51 +117,59 @@ class TiledBackend:
     def cross(self, terms: Sequence[Term], n_outputs: int) -> "TiledCross":
         return TiledCross(self.points, terms, n_outputs)
 
+    @cached_property
+    def _is_local(self) -> bool:
+        """Whether most kernel values are negligible, so that looking for the others saves time."""
+        points = self.points
+        narrow = len(points.centre) <= LOCAL_FEATURES and len(points.norms) >= LOCAL_ROWS
+        if not (points.kernel.stationary and narrow and self.rounding.fits_float32):
+            return False
+        K = self.block(np.linspace(0, len(points.norms) - 1, 128).astype(np.intp), np.float64)
+        return bool(np.median(K) < np.exp(NEGLIGIBLE_EXPONENTS[np.float64]))
+
+    def _panels(self, columns: Indices, precision: Precision) -> Callable[[Strip], Panels]:
+        """For a strip, the panels to multiply it by, each with its places among the columns."""
+        width = panel_width(precision)
+        if self._is_local:
+            (whole,) = cut_panels(self.points, columns, precision, len(columns))
+            return partial(near_panels, panel=whole, width=width)
+        spans = even_slices(len(columns), width)
+        panels = list(zip(spans, cut_panels(self.points, columns, precision, spans[0].stop), strict=True))
+        return lambda strip: panels
+
     def _symmetric_product(self, rows: Indices, beta: Floats) -> Floats:
         """Computes only the tiles on and below the diagonal, and uses each twice."""
         strips, product = cut_strips(self.points, rows, np.float64), np.zeros(len(rows))
-        width = panel_width(np.float64)
 
-        def add(span: slice, panels: list[Panel], mirrored: Floats, index: int) -> None:
-            strip = strips[index]
-            for part, panel in zip(slices(span.stop - span.start, width), panels, strict=True):
+        def add(span: slice, panels: Callable[[Strip], Panels], strip: Strip) -> Floats:
+            mirrored = np.zeros(span.stop - span.start)
+            for places, panel in panels(strip):
                 values = tile(strip, panel)
-                product[strip.span] += values @ beta[span][part]
+                product[strip.span] += values @ beta[span][places]
                 if strip.span != span:
-                    mirrored[index, part] = beta[strip.span] @ values
+                    mirrored[places] = beta[strip.span] @ values
+            return mirrored
 
         for first, strip in enumerate(strips):
-            panels = cut_panels(self.points, strip.rows, np.float64, width)
-            mirrored = np.zeros((len(strips), len(strip.rows)))
-            self._threads.each(partial(add, strip.span, panels, mirrored), range(first, len(strips)))
-            product[strip.span] += mirrored.sum(axis=0)
-        return product
-
-    def _linear_product(self, augmented: Floats, columns: Indices, weights: Floats) -> Floats:
-        w = weights @ self.points.augmented[columns]
-        w[-1] = 0
-        product: Floats = augmented @ w
+            add_strip = partial(add, strip.span, self._panels(strip.rows, np.float64))
+            product[strip.span] += sum(self._threads.map(add_strip, strips[first:]))
         return product
 
     def _tiled_product(
         self, strips: list[Strip], precision: Precision, columns: Indices, weights: Floats
     ) -> Floats:
-        product = np.zeros(strips[-1].span.stop)
-        width = panel_width(precision)
-        features = min(self.points.augmented.shape[1], DENSE_PANEL_FEATURES)
+        product, width = np.zeros((strips[-1].span.stop, *weights.shape[1:])), panel_width(precision)
+        features = min(len(self.points.centre) + 2, DENSE_PANEL_FEATURES)
 
-        def add(panels: list[tuple[Panel, Floats]], strip: Strip) -> None:
+        def add(panels: Callable[[Strip], Panels], rounded: Floats, strip: Strip) -> None:
             total = product[strip.span]
-            for panel, panel_weights in panels:
-                total += tile(strip, panel) @ panel_weights
+            for places, panel in panels(strip):
+                total += tile(strip, panel) @ rounded[places]
 
         for part in slices(len(columns), width * max(PANEL_ENTRIES // (width * features), 1)):
-            rounded = weights[part].astype(precision)
-            spans = even_slices(len(rounded), width)
-            panels = cut_panels(self.points, columns[part], precision, spans[0].stop)
-            weighted = [(panel, rounded[span]) for panel, span in zip(panels, spans, strict=True)]
-            work = len(product) * len(rounded) * self._entry_work
-            self._threads.each(partial(add, weighted), strips, worthwhile=work > THREADED_WORK)
+            add_strip = partial(add, self._panels(columns[part], precision), weights[part].astype(precision))
+            work = len(product) * (part.stop - part.start) * self._entry_work
+            self._threads.each(add_strip, strips, worthwhile=work > THREADED_WORK)
         return product
 
 
@@ -168,7 +189,7 @@ class TiledCross:
 
     def __call__(self, X: Matrix) -> Floats:
         n = X.shape[0]
-        points = make_points(X, self._kernel, self._centre, Threads(), sparsify=False)
+        points = Points(X, self._kernel, self._centre, Threads(), sparsify=False)
         sums = np.zeros((self._n_outputs, n))
         panels = cut_panels(points, np.arange(n), np.float64, self._width)
         for span, panel in zip(slices(n, self._width), panels, strict=True):

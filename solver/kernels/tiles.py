@@ -1,5 +1,7 @@
 """One tile of a kernel matrix: a strip of rows against a panel of columns."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ from svmd.solver.matrices import (
     cached_slices,
     dense,
     entries_per_row,
+    even_slices,
     slices,
     squared_norms,
 )
@@ -24,16 +27,26 @@ STRIP_ROWS = 512
 TILE_BYTES = 1 << 19  # a tile stays in the L2 cache between the product, exp and the sum
 DENSE_PANEL_FEATURES = 2048  # panels of sparse rows wider than this stay sparse
 SPARSE_ENTRY_COST = 7  # a multiply-add in a CSR product, against one in BLAS
+NEGLIGIBLE_EXPONENTS = {np.float32: -20.0, np.float64: -40.0}  # exp of these is far under rounding error
 ENTRY_WORK = 30  # exp and the sum, in multiply-adds
 
 
-class Strip(NamedTuple):
+@dataclass
+class Strip:
     points: Points
     rows: Indices
     span: slice  # where these rows stand among those that were cut into strips
     features: Indices | slice  # the features of `values`; the others are zero in every row
     values: Matrix
     max_norm: float  # the largest ‖z‖
+
+    @cached_property
+    def box(self) -> tuple[Indices, Floats, Floats]:
+        """The features that are not zero in every row, with their least and greatest values as columns."""
+        values, n_features = dense(self.values), len(self.points.centre)
+        features = np.arange(n_features + 2)[self.features]
+        used = (features < n_features) & values.any(axis=0)
+        return features[used], values.min(axis=0)[used, None], values.max(axis=0)[used, None]
 
 
 class Panel(NamedTuple):
@@ -114,6 +127,26 @@ def tile(strip: Strip, panel: Panel) -> Floats:
     if kernel.stationary and min(strip.max_norm, panel.max_norm) > FAR_NORM:
         _measure_far_rows(arguments, strip, panel)
     return kernel.apply(arguments, strip.max_norm + panel.max_norm)
+
+
+def near_panels(strip: Strip, panel: Panel, width: int) -> list[tuple[Indices, Panel]]:
+    """The columns of a dense RBF panel that are not negligible against the strip, as narrower panels.
+
+    A column's distance from the strip's bounding box bounds its distance from every row of the strip.
+    """
+    features, least, greatest = strip.box
+    right = panel.values[features]
+    nearest = np.minimum(np.maximum(right, least), greatest)
+    # −‖z − nearest‖²/2, from the column's own offset −‖z‖²/2.
+    exponents = panel.values[-1] + np.einsum("ij,ij->j", nearest, right - nearest / 2)
+    near = np.flatnonzero(exponents > NEGLIGIBLE_EXPONENTS[right.dtype.type])
+    return [
+        (
+            near[span],
+            panel._replace(rows=panel.rows[near[span]], values=panel.values.take(near[span], axis=1)),
+        )
+        for span in even_slices(len(near), width)
+    ]
 
 
 def _measure_far_rows(exponents: Floats, strip: Strip, panel: Panel) -> None:

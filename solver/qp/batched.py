@@ -1,155 +1,159 @@
-"""The outer loop of two-level SMO for many small machines at once, on arrays of (machines, rows).
+"""Two-level SMO for many small machines at once, on arrays of shape (machines, rows).
 
-It gives only a starting point. Each machine is then certified alone, and finished alone if need be.
+The caller finishes alone each machine whose certificate fails.
 """
 
 from collections.abc import Generator
-from typing import NamedTuple
 
 import numpy as np
 
 from svmd.solver.control import Deadline
 from svmd.solver.kernels.backend import Gram
-from svmd.solver.matrices import Floats, Indices, Precision, cached_slices
-from svmd.solver.qp.batched_smo import BlockBatch
+from svmd.solver.kernels.rounding import Rounding
+from svmd.solver.matrices import Floats, Indices, cached_slices
+from svmd.solver.qp.batched_products import THREADED_ENTRIES, BatchedProducts
+from svmd.solver.qp.batched_smo import SOLVED_SHARE, BlockBatch, to_distances
+from svmd.solver.qp.certify import Candidate, Solution, certify_batch
+from svmd.solver.qp.newton import solve_block
 from svmd.solver.qp.problem import Dual
+from svmd.solver.qp.smo import Block
 from svmd.solver.threads import Threads
 
-MIN_MACHINES = 8  # with fewer, stepping each alone is faster
+MIN_MACHINES = 8  # with fewer, stepping each block alone is faster
 VIOLATORS = 56
-MAX_BLOCK_ROWS = 384
+MAX_BLOCK_ROWS = 700
+WHOLE_ROWS = 224  # a machine this small is one block
+MAX_ENTRIES = 1 << 25  # of all the blocks of a round
 MAX_ROUNDS = 30
-STEPS_PER_ROW = 8
+STEPS_PER_ROW = 1.5  # after which each unsolved block goes on alone, with Newton steps
 INNER_REDUCTION = 0.2
-TOL_SHARE = 0.5  # of tol
-SHRINK_BUFFER = 0.1
-
-
-class Start(NamedTuple):
-    beta: Floats
-    steps: int
+TOL_SHARE = 0.6
 
 
 class BatchedDecomposition:
     def __init__(
         self,
         gram: Gram,
-        rows: list[Indices],
-        duals: list[Dual],
-        precision: Precision,
+        rounding: Rounding,
+        rows: Indices,
+        sizes: Indices,
+        dual: Dual,
         threads: Threads,
         deadline: Deadline,
     ) -> None:
-        self._gram, self._precision, self._threads, self._deadline = gram, precision, threads, deadline
-        self._goal = TOL_SHARE * duals[0].options.tol
-        self._sizes = [len(members) for members in rows]
-        # Active rows come first. Shrunk rows, and the padding of a short machine, have empty boxes.
-        self._active = np.array(self._sizes)
-        self._rows = np.full((len(rows), max(self._sizes)), rows[0][0])
-        self._result, self._beta, self._gradient, self._low, self._high, self._ridge = np.zeros(
-            (6, *self._rows.shape)
-        )
-        for machine, (members, dual) in enumerate(zip(rows, duals, strict=True)):
-            own = machine, slice(len(members))
-            self._rows[own], self._gradient[own], self._ridge[own] = members, dual.y, dual.ridge
-            self._low[own], self._high[own] = dual.low, dual.high
-        self._places = np.arange(self._rows.size).reshape(self._rows.shape)  # in the result
+        """Each machine is padded beyond its entry of `sizes` with rows of zero cost."""
+        self._gram, self._rounding, self._rows, self._dual = gram, rounding.of_rows(rows), rows, dual
+        self._precision, self._threads, self._deadline = rounding.precision, threads, deadline
+        self._products = BatchedProducts(gram, rows, dual.y, sizes, threads)
+        self.beta: Floats = np.zeros(rows.shape)  # may be set to a feasible start
         self._steps = np.zeros(len(rows), np.intp)
         self.progress = 0.0
 
-    def solve(self) -> Generator[None, None, list[Start]]:
-        """Yields once a round, and gives a feasible β for each machine."""
+    def solve(self) -> Generator[None, None, list[Solution | None]]:
+        """Yields once a round. Gives None for a machine that the deadline left at β = 0."""
+        dual, beta, machines = self._dual, self.beta, np.arange(len(self._rows))
+        gradient = dual.gradient(beta, self._scores()) if beta.any() else dual.y
+        gradient = gradient.astype(self._precision)
+        # Added to the gradient, these hide the rows that cannot rise, and those that cannot fall.
+        self._masks = _masks(beta, dual.low, dual.high).astype(self._precision)
         for _ in range(MAX_ROUNDS):
-            if self._deadline.passed or not self._round():
-                break
+            with np.errstate(over="ignore", invalid="ignore"):
+                rising, falling = gradient + self._masks[:, machines]
+                top, bottom = rising.max(axis=1, keepdims=True), falling.min(axis=1, keepdims=True)
+                unsolved = (top - bottom)[:, 0] >= TOL_SHARE * dual.options.tol
+                if not unsolved.any() or self._deadline.passed:
+                    break
+                middle = (top + bottom)[unsolved] / 2
+                machines, gradient = (
+                    machines[unsolved],
+                    gradient[unsolved] - middle,
+                )  # float32 is finest near 0
+                excess = rising[unsolved] - middle, middle - falling[unsolved]
+                chosen = _select(*excess)
+                if chosen is None or not self._round(machines, chosen, gradient, (top - bottom)[unsolved, 0]):
+                    break
+            self.progress = max(self.progress, 0.5 * (1 - len(machines) / len(beta)), self.progress + 0.04)
             yield
-        self._result[~np.isfinite(self._result).all(axis=1)] = 0
-        found = zip(self._result, self._sizes, self._steps.tolist(), strict=True)
-        return [Start(beta[:size], steps) for beta, size, steps in found]
+        beta[~np.isfinite(beta).all(axis=1)] = 0
+        found = certify_batch(dual, Candidate(beta, self._scores(), self._rounding.errors(beta)), self._steps)
+        return [each if moved else None for each, moved in zip(found, np.count_nonzero(beta, 1), strict=True)]
 
-    @np.errstate(over="ignore", invalid="ignore")
-    def _round(self) -> bool:
-        """False once the machines are solved, or need larger blocks or more steps than a batch allows."""
-        priority, violations = self._priority()
-        unsolved = np.flatnonzero(violations >= self._goal)
-        if len(unsolved) < MIN_MACHINES:
-            return False
-        self.progress = max(self.progress, 1 - len(unsolved) * self._active.mean() / self._result.size)
-        return self._solve_blocks(
-            self._shrink(unsolved, priority[unsolved], violations[unsolved]), violations[unsolved]
+    def _scores(self) -> Floats:
+        return self._products(np.arange(len(self.beta)), self._rows, self.beta, np.float64)
+
+    def _round(self, machines: Indices, chosen: Indices, gradient: Floats, violations: Floats) -> bool:
+        """Solves a block of each machine and updates `gradient`. False if some block is ill-conditioned."""
+        width = len(gradient[0])
+        cells, own_cells = (
+            chosen + machines[:, None] * width,
+            chosen + np.arange(len(chosen))[:, None] * width,
         )
+        dual, rows, before = self._dual.take(cells), self._rows.take(cells), self.beta.take(cells)
+        whole, together = len(chosen[0]) == width, len(machines) >= MIN_MACHINES
+        K = self._blocks(rows, dual.ridge, distances=together)
+        # Near the end a block holds every row that can still move, so it is solved further.
+        reductions = 0 if whole else np.minimum(violations, INNER_REDUCTION) ** 2 / INNER_REDUCTION
+        goals = np.maximum(0.8 * TOL_SHARE * dual.options.tol, reductions * violations)
+        start, beta, alone = gradient.take(own_cells), before.copy(), np.arange(len(machines))
+        if together:
+            blocks = BlockBatch(K, start, beta, dual.low, dual.high)
+            solved = blocks.solve(goals, int(STEPS_PER_ROW * len(chosen[0])) + 50)
+            beta, alone = blocks.beta(), alone[~solved & (solved.mean() < SOLVED_SHARE)]
+            self._steps[machines] += blocks.steps
+        finished = True
+        for index in alone.tolist():
+            own = slice(index, index + 1)
+            (own_K,) = self._blocks(rows[own], dual.ridge[own], distances=False) if together else K[own]
+            own_gradient = start[index] - (beta[index] - before[index]).astype(K.dtype) @ own_K
+            block = Block(own_K, own_gradient, beta[index], dual.low[index], dual.high[index], goals[index])
+            if not self._deadline.passed:
+                solve_block(block, definite=dual.options.kernel.definite)
+            beta[index], finished = block.beta, finished and block.solved
+            self._steps[machines[index]] += block.steps
 
-    def _priority(self) -> tuple[Floats, Floats]:
-        """How far each row violates the middle of its machine's gradients; infinite for a free row."""
-        rises, falls = self._beta < self._high, self._beta > self._low
-        rising, falling = np.where(rises, self._gradient, -np.inf), np.where(falls, self._gradient, np.inf)
-        top, bottom = rising.max(axis=1, keepdims=True), falling.min(axis=1, keepdims=True)
-        middle = (top + bottom) / 2
-        self._gradient -= middle  # float32 is finest near zero
-        priority = np.where(rises & falls, np.inf, np.maximum(rising - middle, middle - falling))
-        return priority, (top - bottom)[:, 0]
+        self.beta.put(cells, beta)
+        self._masks.reshape(2, -1)[:, cells] = _masks(beta, dual.low, dual.high)
+        change = beta - before
+        if whole:
+            gradient -= (-1 if together else 1) * (change.astype(K.dtype)[:, None] @ K)[:, 0]
+        else:
+            gradient -= self._products(machines, rows, change, self._precision)
+            gradient.reshape(-1)[own_cells] -= dual.ridge * change
+        return finished
 
-    def _shrink(self, unsolved: Indices, priority: Floats, violations: Floats) -> Floats:
-        """Keeps the unsolved machines and their active rows, and returns the priorities of these."""
-        shrunk = priority < -(violations[:, None] / 2 + SHRINK_BUFFER)
-        active = (~shrunk).sum(axis=1)
-        if len(unsolved) == len(self._active) and active.sum() > 0.8 * self._active.sum():
-            return priority
-        order = np.argsort(shrunk, axis=1, kind="stable")[:, : active.max()]
-        kept = unsolved[:, None] * priority.shape[1] + order
-        for name in ("_rows", "_places", "_beta", "_gradient", "_low", "_high", "_ridge"):
-            setattr(self, name, getattr(self, name).take(kept))
-        self._active, shrunk = active, np.arange(order.shape[1]) >= active[:, None]
-        self._low[shrunk] = self._high[shrunk] = self._beta[shrunk]
-        return np.where(shrunk, -np.inf, np.take_along_axis(priority, order, axis=1))
-
-    def _solve_blocks(self, priority: Floats, violations: Floats) -> bool:
-        count, width = priority.shape
-        size = int(np.quantile((priority == np.inf).sum(axis=1), 0.95)) + VIOLATORS
-        size = width if width <= max(size + VIOLATORS, 4 * VIOLATORS) else size
-        if size > MAX_BLOCK_ROWS:
-            return False
-        # At first every row has the same priority, and the block must hold both classes.
-        chosen = (
-            _best(priority + np.arange(width) * 0.618034 % 1 * 1e-9, size) + np.arange(count)[:, None] * width
-        )
-        rows, before = self._rows.take(chosen), self._beta.take(chosen)
+    def _blocks(self, rows: Indices, ridge: Floats, *, distances: bool) -> Floats:
+        count, size = rows.shape
         K = np.empty((count, size, size), self._precision)
 
         def fill(part: slice) -> None:
             K[part] = self._gram.batch(rows[part], rows[part], self._precision)
+            K.reshape(count, -1)[part, :: size + 1] += ridge[part]
+            if distances:
+                to_distances(K[part])
 
-        self._threads.each(fill, cached_slices(count, size * size))
-        K.reshape(count, -1)[:, :: size + 1] += self._ridge.take(chosen)
-        gradient = self._gradient.take(chosen).astype(self._precision)
-        blocks = BlockBatch(K, gradient, before, self._low.take(chosen), self._high.take(chosen))
-        goals = np.maximum(0.8 * self._goal, 0 if size == width else INNER_REDUCTION * violations)
-        solved = blocks.solve(goals, STEPS_PER_ROW * size + 100)
-
-        beta = blocks.beta()
-        self._beta.put(chosen, beta)
-        self._result.put(self._places.take(chosen), beta)
-        self._steps[self._places[:, 0] // self._result.shape[1]] += blocks.steps
-        if size < width:
-            self._update(rows, beta - before)
-            self._gradient.reshape(-1)[chosen] -= self._ridge.take(chosen) * (beta - before)
-        else:
-            self._gradient.put(chosen, gradient)
-        return solved
-
-    def _update(self, rows: Indices, change: Floats) -> None:
-        moved_first = np.argsort(change == 0, axis=1, kind="stable")
-        rows, change = np.take_along_axis(rows, moved_first, 1), np.take_along_axis(change, moved_first, 1)
-        counts, weights = np.count_nonzero(change, axis=1), change.astype(self._precision)[:, None]
-
-        def update(part: slice) -> None:
-            moved, active = slice(counts[part].max()), slice(self._active[part].max())
-            K = self._gram.batch(rows[part, moved], self._rows[part, active], self._precision)
-            self._gradient[part, active] -= (weights[part, :, moved] @ K)[:, 0]
-
-        self._threads.each(update, cached_slices(len(rows), self._active.mean() * counts.mean()))
+        self._threads.each(fill, cached_slices(count, size * size), worthwhile=K.size > THREADED_ENTRIES)
+        return K
 
 
-def _best(priority: Floats, count: int) -> Indices:
-    """The positions of each machine's `count` largest priorities, ascending."""
-    return np.sort(np.argpartition(-priority, count - 1, axis=1)[:, :count], axis=1)
+def _masks(beta: Floats, low: Floats, high: Floats) -> Floats:
+    return np.stack([np.where(beta < high, 0, -np.inf), np.where(beta > low, 0, np.inf)])
+
+
+def _select(rising: Floats, falling: Floats) -> Indices | None:
+    """Each machine's free rows and worst violators, from how far each row violates in either direction.
+
+    None if the blocks would be too large.
+    """
+    count, width = len(rising), len(rising[0])
+    free = np.minimum(rising, falling) > -np.inf
+    n_free = np.sort(np.count_nonzero(free, axis=1))[count * 19 // 20]
+    size = int(n_free) + VIOLATORS * max(MIN_MACHINES // count, 1)
+    size = width if width <= max(size + VIOLATORS, WHOLE_ROWS) else size
+    if size > MAX_BLOCK_ROWS or count * size**2 > MAX_ENTRIES:
+        return None
+    if size == width:
+        return np.broadcast_to(np.arange(width), (count, width))
+    # At first every row violates equally. The tiny offsets spread the block over both classes.
+    offsets = (1 + np.arange(width) * 0.618034 % 1 * 1e-4).astype(rising.dtype)
+    priority = np.where(free, -np.inf, -np.maximum(rising, falling) * offsets)
+    return np.sort(np.argpartition(priority, size - 1, axis=1)[:, :size], axis=1)

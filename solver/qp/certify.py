@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from svmd.solver.certificate import Certificate, StopReason
-from svmd.solver.matrices import Floats
+from svmd.solver.matrices import Floats, Indices
 from svmd.solver.qp.problem import Dual
 
 
@@ -20,9 +20,12 @@ class Candidate:
     weights: Floats | None = None
     dual_weights: Floats | None = None  # Σβx
 
-    def scaled(self, factor: float) -> "Candidate":
-        parts = (self.beta, self.scores, self.errors, self.weights, self.dual_weights)
-        return Candidate(*(None if part is None else part * factor for part in parts))  # type: ignore[arg-type]
+    def scaled(self, factors: Floats) -> "Candidate":
+        """`factors` has shape (machines, 1)."""
+        w, dual_w = (
+            None if each is None else each * factors[0] for each in (self.weights, self.dual_weights)
+        )
+        return Candidate(self.beta * factors, self.scores * factors, self.errors * factors, w, dual_w)
 
 
 @dataclass(frozen=True)
@@ -41,64 +44,86 @@ class Solution:
 
 
 def certify(dual: Dual, candidate: Candidate) -> Solution:
-    """Converged means a violation under tol and a gap under tol of the primal, rounding error included."""
-    plain = _evaluate(dual, candidate, None)
-    options = dual.options
-    if options.squared or (plain.certificate.converged and not options.hard_margin):
+    return certify_batch(dual, candidate)[0]
+
+
+def certify_batch(dual: Dual, candidate: Candidate, steps: Indices | int = 0) -> list[Solution]:
+    """Converged means a violation under tol and a gap under tol of the primal, rounding error included.
+
+    The arrays have shape (machines, rows), or (rows,) for one machine. A machine that has not converged gets
+    the stop reason `time_limit`, which a caller that stops for another reason changes.
+    """
+    plain, options = _evaluate(dual, candidate, steps), dual.options
+    settled = np.array([each.certificate.converged and not options.hard_margin for each in plain])
+    if options.squared or settled.all():
         return plain
     # With a huge C the tiniest slack dominates the primal. Stretching a separating f removes all of it.
-    positive, negative = dual.high > 0, dual.low < 0
-    lowest = float((candidate.scores - 4 * candidate.errors)[positive].min())
-    highest = float((candidate.scores + 4 * candidate.errors)[negative].max())
-    half_width = (lowest - highest) / 2 * (1 - 1e-14)
-    if not half_width > 0 or np.any(np.abs(candidate.beta) > half_width * dual.costs):
+    scores, errors = np.atleast_2d(candidate.scores), 4 * candidate.errors
+    lowest = np.where(dual.high > 0, scores - errors, np.inf).min(axis=1, keepdims=True)
+    highest = np.where(dual.low < 0, scores + errors, -np.inf).max(axis=1, keepdims=True)
+    half_widths = (lowest - highest) / 2 * (1 - 1e-14)
+    usable = ~settled & ((half_widths > 0) & (np.abs(candidate.beta) <= half_widths * dual.costs)).all(axis=1)
+    if not usable.any():
         return plain
-    stretched = _evaluate(dual, candidate.scaled(1 / half_width), -(lowest + highest) / 2 / half_width)
-    return stretched if stretched.error_ratio < plain.error_ratio or options.hard_margin else plain
+    factors = 1 / np.where(usable[:, None], half_widths, 1)
+    stretched = _evaluate(dual, candidate.scaled(factors), steps, (-(lowest + highest) / 2 * factors)[:, 0])
+    return [
+        new if allowed and (new.error_ratio < old.error_ratio or options.hard_margin) else old
+        for old, new, allowed in zip(plain, stretched, usable, strict=True)
+    ]
 
 
-def _evaluate(dual: Dual, candidate: Candidate, intercept: float | None) -> Solution:
-    beta, errors, options = candidate.beta, candidate.errors, dual.options
+@np.errstate(divide="ignore", invalid="ignore")
+def _evaluate(
+    dual: Dual, candidate: Candidate, steps: Indices | int, intercepts: Floats | None = None
+) -> list[Solution]:
+    beta, errors, options = np.atleast_2d(candidate.beta), candidate.errors, dual.options
     gradient = dual.gradient(beta, candidate.scores)
-    rises, falls = beta < dual.high, beta > dual.low
+    # An α that misses its bound by rounding error alone would count as free, and so set the intercept.
+    rises, falls = beta < dual.high * (1 - 1e-13), beta > dual.low * (1 - 1e-13)
     if options.squared or options.hard_margin:  # their upper bounds only keep the solver finite
         rises, falls = rises | (dual.high > 0), falls | (dual.low < 0)
-    top, bottom = float(gradient[rises].max()), float(gradient[falls].min())
-    if intercept is None:
-        free = gradient[rises & falls]
-        intercept = float(free.mean()) if len(free) else (top + bottom) / 2
-    margins = dual.y * (candidate.scores + intercept)
-    error_ratio = float((gradient + errors)[rises].max() - (gradient - errors)[falls].min()) / options.tol
+    rising, falling = np.where(rises, gradient, -np.inf), np.where(falls, gradient, np.inf)
+    top, bottom = rising.max(axis=1), falling.min(axis=1)
+    if intercepts is None:
+        free = rises & falls
+        n_free = free.sum(axis=1)
+        intercepts = np.where(n_free, np.where(free, gradient, 0).sum(axis=1) / n_free, (top + bottom) / 2)
+    margins = dual.y * (candidate.scores + intercepts[:, None])
+    ratios = ((rising + errors).max(axis=1) - (falling - errors).min(axis=1)) / options.tol
 
-    norm = primal = dual_value = gap = None
+    figures = np.full((5, len(beta)), np.nan)
     if options.kernel.definite:
-        square, dual_square = _squared_norms(candidate)
-        norm = math.sqrt(square)
-        dual_value = float(dual.y @ beta - (dual_square + dual.ridge @ beta**2) / 2)
-        penalty, worst_penalty = _penalty(dual, margins), _penalty(dual, margins - errors)
-        if math.isfinite(penalty):
-            primal = square / 2 + penalty
-            gap = max(primal - dual_value, 0.0)
-        worst_gap = square / 2 + worst_penalty - dual_value
-        error_ratio = max(error_ratio, worst_gap / (options.tol * primal) if primal else math.inf)
-    certificate = Certificate(
-        norm, primal, dual_value, gap, max(top - bottom, 0.0), error_ratio < 1, "optimal", 0
-    )
-    return Solution(beta, intercept, margins, candidate.weights, certificate, error_ratio)
+        square, dual_square = _squared_norms(beta, candidate)
+        dual_value = np.vecdot(beta, dual.y - dual.ridge * beta / 2) - dual_square / 2
+        primal = square / 2 + _penalty(dual, margins)
+        worst_gap = square / 2 + _penalty(dual, margins - errors) - dual_value
+        relative_gap = np.where((primal > 0) & (primal < np.inf), worst_gap / primal, np.inf)
+        ratios = np.maximum(ratios, relative_gap / options.tol)
+        figures[:4] = np.sqrt(square), primal, dual_value, np.maximum(primal - dual_value, 0)
+    figures[4] = np.maximum(top - bottom, 0)
+
+    solutions = []
+    each = zip(figures.T.tolist(), ratios.tolist(), np.broadcast_to(steps, len(beta)).tolist(), strict=True)
+    for machine, (values, ratio, iterations) in enumerate(each):
+        norm, upper, lower, gap, violation = (value if math.isfinite(value) else None for value in values)
+        reason: StopReason = "optimal" if ratio < 1 else "time_limit"
+        proof = Certificate(norm, upper, lower, gap, violation, ratio < 1, reason, iterations)
+        b = intercepts.item(machine)
+        solutions.append(Solution(beta[machine], b, margins[machine], candidate.weights, proof, ratio))
+    return solutions
 
 
-def _squared_norms(candidate: Candidate) -> tuple[float, float]:
+def _squared_norms(beta: Floats, candidate: Candidate) -> tuple[Floats, Floats]:
     """‖w‖² of the model, and of Σβφ(x)."""
     if candidate.weights is not None and candidate.dual_weights is not None:
-        return float(candidate.weights @ candidate.weights), float(
-            candidate.dual_weights @ candidate.dual_weights
-        )
-    square = float(candidate.beta @ candidate.scores)
-    square = square if square > np.linalg.norm(candidate.beta * candidate.errors) else 0.0
+        return np.square([candidate.weights]).sum(axis=1), np.square([candidate.dual_weights]).sum(axis=1)
+    square, errors = np.vecdot(beta, candidate.scores), beta * candidate.errors
+    square[square <= np.sqrt(np.vecdot(errors, errors))] = 0
     return square, square
 
 
-def _penalty(dual: Dual, margins: Floats) -> float:
+def _penalty(dual: Dual, margins: Floats) -> Floats:
     slack = np.maximum(1 - margins, 0)
-    penalty = float(dual.costs @ (slack**2 if dual.options.squared else slack))
-    return math.inf if penalty and dual.options.hard_margin else penalty
+    penalty: Floats = np.vecdot(dual.costs, slack**2 if dual.options.squared else slack)
+    return np.where(penalty > 0, np.inf, 0) if dual.options.hard_margin else penalty

@@ -19,8 +19,9 @@ from svmd.solver.kernels.points import Points
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.qp.certify import Candidate, Solution, certify
 from svmd.solver.qp.design_matrix import DesignMatrix
+from svmd.solver.qp.free_rows import solve_free_rows
 from svmd.solver.qp.hard_margin import polish_hard_margin
-from svmd.solver.qp.problem import Dual
+from svmd.solver.qp.problem import Dual, balanced
 from svmd.solver.threads import Threads
 
 MAX_STEPS = 300
@@ -101,6 +102,8 @@ class InteriorPoint:
         best = attempts[0] if attempts else self._certify(point, before)
         if options.hard_margin and best.error_ratio > EXACT_ENOUGH and (exact := self._polish(point)):
             best = min(best, exact, key=lambda found: found.error_ratio)
+        if not self._deadline.passed:
+            best = self._reconcile(best)
         if options.hard_margin and not self._deadline.passed and best.margins[self._used].min() <= 0:
             raise NotSeparableError
         return best.stopped("time_limit" if self._deadline.passed else "precision", steps)
@@ -148,6 +151,18 @@ class InteriorPoint:
         beta = self._snap(point, before)
         return self._certify_weights(beta, point.v[:-2], self._A.transposed_times(beta)[:-2])
 
+    def _reconcile(self, found: Solution) -> Solution:
+        """A solution whose Σβx is its w, unless float64 is too coarse for that."""
+        assert found.weights is not None
+        beta, tol = found.beta[self._used], self._dual.options.tol
+        excess = self._A.transposed_times(beta) - np.append(found.weights, [0, beta.sum()])
+        if np.abs(self._A.times(excess)).max() <= EXACT_ENOUGH * tol:
+            return found
+        beta = solve_free_rows(self._points.Z, self._rows[self._used], self._dual[self._used], beta)
+        w = self._A.transposed_times(beta)[:-2]
+        exact = self._certify_weights(beta, w, w)
+        return exact if exact.error_ratio < max(found.error_ratio, 1) else found
+
     def _polish(self, point: Iterate) -> Solution | None:
         polished = polish_hard_margin(
             self._points.X[self._rows[self._used]], self._y, point.v[:-2], self._deadline
@@ -178,20 +193,7 @@ class InteriorPoint:
                 break
             missing = self._penalised * point.v - self._A.transposed_times(y * alpha)
             alpha = np.clip(alpha + freedom * y * self._A.times(solve(missing)), 0, box)
-        return _balanced(y * alpha, box)
-
-
-def _balanced(beta: Floats, box: Floats) -> Floats:
-    """Restores Σβ = 0 with the free rows if they have the room, else by shrinking the heavier side."""
-    excess = beta.sum()
-    if abs(excess) <= 1e-15 * np.abs(beta).sum():
-        return beta
-    sizes, heavier = np.abs(beta), beta * excess > 0
-    rooms = np.where(heavier, sizes, box - sizes) * ((sizes > 0) & (sizes < box))
-    if rooms.sum() < abs(excess):
-        rooms = sizes * heavier
-    balanced: Floats = beta - excess / rooms.sum() * rooms
-    return balanced.clip(-box, box)
+        return balanced(y * alpha, box)
 
 
 def _factorise(H: Floats, least_jitter: int = 0) -> Callable[[Floats], Floats] | None:

@@ -1,8 +1,10 @@
-"""Newton steps on the free rows of a block.
+"""Solves a block by SMO, with Newton steps on its free rows where SMO is slow.
 
 On an ill-conditioned problem SMO soon finds which rows are free, but converges slowly on their values.
-This is the active-set method of Scheinberg (2006), with rank-one updates of one inverse.
+The Newton step is an active-set method after Scheinberg (2006), with one Cholesky factorisation.
 """
+
+import math
 
 import numpy as np
 from scipy.linalg import lapack
@@ -10,37 +12,39 @@ from scipy.linalg import lapack
 from svmd.solver.matrices import Floats, Indices, cached_slices
 from svmd.solver.qp.smo import Block, run_smo
 
-NEWTON_STEPS_PER_BLOCK = 8
+MAX_NEWTON_STEPS = 10  # for one block
+INDEFINITE_STEPS_PER_ROW = 8
 PIN_ENTRIES = 1 << 22
-JITTERS = (1e-14, 1e-11)  # of each diagonal entry; the first that lets Cholesky through is used
+SOLVED_COLUMNS = 48  # of the inverse at a time
 
 
-def newton_cost(free_rows: int) -> int:
-    """The time that a Newton step takes, counted in SMO steps."""
-    return free_rows**3 // 200_000
-
-
-def run_newton(block: Block) -> None:
-    """Alternates SMO with Newton steps on a float64 block, giving each about the same time."""
-    for _ in range(NEWTON_STEPS_PER_BLOCK):
-        free = np.count_nonzero((block.beta > block.low) & (block.beta < block.high))
-        block.max_steps = block.steps + 50 + len(block.beta) // 4 + newton_cost(int(free))
-        run_smo(block)
-        _newton_step(block)
+def solve_block(block: Block, *, definite: bool) -> None:
+    """Alternates SMO with Newton steps, giving each about the same time."""
+    size = len(block.beta)
+    if not definite:
+        run_smo(block, INDEFINITE_STEPS_PER_ROW * size + 100)
+        return
+    run_smo(block, 50 + size)
+    for _ in range(MAX_NEWTON_STEPS):
+        if not block.solved:
+            run_smo(block, 50 + size // 8 + _newton_cost(len(block.free)))
         if block.solved:
             return
+        newton_step(block)
 
 
-def _newton_step(block: Block) -> None:
-    free = np.flatnonzero((block.beta > block.low) & (block.beta < block.high))
-    if len(free) < 3:
+def _newton_cost(n_free: int) -> int:
+    """The time that a Newton step takes, counted in SMO steps."""
+    return n_free**3 // 700_000 + n_free**2 // 1500
+
+
+def newton_step(block: Block) -> None:
+    free = block.free
+    if len(free) < 3 or (factor := _cholesky(block.K, free)) is None:
         return
-    inverse = _inverse(block.K, free)
-    if inverse is None:
-        return
-    gradient = block.gradient[free] - block.gradient[free].mean()
-    beta = _maximise_free(inverse, gradient, block.beta[free], block.low[free], block.high[free])
-    change = np.zeros(len(block.beta))
+    gradient = block.gradient[free] - block.gradient[free].mean(dtype=float)
+    beta = _maximise_free(factor, gradient, block.beta[free], block.low[free], block.high[free])
+    change = np.zeros(len(block.beta), block.K.dtype)
     change[free] = beta - block.beta[free]
     product = change @ block.K
     if change[free] @ (gradient - product[free] / 2) > 0:
@@ -48,44 +52,47 @@ def _newton_step(block: Block) -> None:
         block.gradient -= product
 
 
-def _inverse(K: Floats, free: Indices) -> Floats | None:
-    """The inverse of K[free, free] plus a constant, which Σβ = 0 makes irrelevant. None if it is indefinite.
+def _cholesky(K: Floats, free: Indices) -> Floats | None:
+    """The factor of K[free, free] plus a constant, which Σβ = 0 makes irrelevant. None if it is indefinite.
 
     Computed in place, since the largest block leaves no memory for a copy.
     """
     H = np.empty((len(free), len(free)))
-    parts = cached_slices(len(free), len(K))
-    for jitter in JITTERS:
-        for part in parts:
-            H[part] = K[free[part]][:, free]
-        H += np.median(H.diagonal())
+    constant = np.median(K.diagonal()[free])
+    rounding = 4 * float(np.finfo(K.dtype).eps) * math.sqrt(len(free))
+    for jitter in (rounding, 100 * rounding + 1e-11):  # shares of the diagonal
+        for part in cached_slices(len(free), len(K)):
+            np.add(K.take(free[part], axis=0).take(free, axis=1), constant, out=H[part], dtype=float)
         H.reshape(-1)[:: len(H) + 1] *= 1 + jitter
-        if not lapack.dpotrf(H.T, lower=True, overwrite_a=True)[1]:
-            lapack.dpotri(H.T, lower=True, overwrite_c=True)
-            for part in parts:
-                H[part, : part.stop] += np.tril(H[: part.stop, part].T, part.start - 1)
-            return H
+        if not lapack.dpotrf(H.T, lower=True, overwrite_a=True, clean=False)[1]:
+            return H.T
     return None
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
-def _maximise_free(inverse: Floats, gradient: Floats, beta: Floats, low: Floats, high: Floats) -> Floats:
+def _maximise_free(factor: Floats, gradient: Floats, beta: Floats, low: Floats, high: Floats) -> Floats:
     """Moves towards the maximum over the free rows, and pins each row that meets a bound on the way."""
     size = len(beta)
+    moving = np.ones(size)
+    direction, balance = lapack.dpotrs(factor, np.column_stack([gradient, moving]), lower=True)[0].T
     # inverse − pins.T @ pins is the inverse under the constraints so far. The first is Σβ = 0.
     pins = np.empty((min(size, PIN_ENTRIES // size), size))
-    pins[0] = inverse.sum(axis=1) / np.sqrt(inverse.sum())
-    direction = inverse @ gradient - pins[0] * (pins[0] @ gradient)
-    moving = np.ones(size)
+    pins[0] = balance / np.sqrt(balance.sum())
+    direction = direction - pins[0] * (pins[0] @ gradient)
+    inverse: dict[int, Floats] = {}  # its columns for the rows that are likely to be pinned next
     for count in range(1, len(pins)):
         direction -= moving * (direction.sum() / (size - count + 1))
         lengths = np.where(direction != 0, (np.where(direction > 0, high, low) - beta) / direction, np.inf)
-        row = lengths.argmin()
+        row = int(lengths.argmin())
         if not lengths[row] < 1:
             beta = beta + direction
             break
         beta = beta + lengths[row] * direction
         beta[row] = high[row] if direction[row] > 0 else low[row]
+        if row not in inverse:
+            rows = [each for each in np.argsort(lengths).tolist() if each not in inverse][:SOLVED_COLUMNS]
+            units = np.equal.outer(rows, np.arange(size)).astype(float)
+            inverse.update(zip(rows, lapack.dpotrs(factor, units.T, lower=True)[0].T, strict=True))
         column = inverse[row] - pins[:count, row] @ pins[:count]
         if not column[row] > 0:
             break

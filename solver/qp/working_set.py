@@ -7,67 +7,66 @@ from svmd.solver.matrices import Floats, Indices, Precision
 from svmd.solver.qp.problem import Dual
 from svmd.solver.qp.smo import Block
 
-MAX_FREE_ROWS = 3000
 SERIOUS_SHARE = 0.6  # a violation over this share of the worst one is serious
-SHRINK_BUFFER = 0.1  # a row this near to violating stays, since restoring one costs a pass over all rows
 SHRINK_SHARE = 0.15  # dropping fewer rows does not repay the cost of copying the others
 
 
 class ActiveSet:
-    """Works on copies of β and the gradient for its rows; `write_back` copies β to the caller's array."""
+    """Some of a machine's rows with their gradient. It starts empty, and writes each move to `beta`."""
 
-    def __init__(
-        self,
-        gram: Gram,
-        rows: Indices,
-        dual: Dual,
-        beta: Floats,
-        gradient: Floats,
-        precision: Precision,
-    ) -> None:
-        self._gram, self.precision, self._whole_beta = gram, precision, beta
-        self.places: Indices = np.arange(len(rows))
-        self.rows, self.beta, self.gradient = rows, beta, gradient
-        self.low, self.high, self.ridge = dual.low, dual.high, dual.ridge
-        self._ages: Indices = np.zeros(len(rows), np.intp)  # the round in which each row was last in a block
-        self._round, self.n_support = 0, int(np.count_nonzero(beta))
-        self._keep(np.flatnonzero(dual.low < dual.high))
-
-    def _keep(self, kept: Indices) -> None:
-        self.places, self.rows, self._ages = self.places[kept], self.rows[kept], self._ages[kept]
-        self.beta, self.gradient = self.beta[kept], self.gradient[kept]
-        self.low, self.high, self.ridge = self.low[kept], self.high[kept], self.ridge[kept]
+    def __init__(self, gram: Gram, rows: Indices, dual: Dual, beta: Floats, precision: Precision) -> None:
+        self._gram, self._all_rows, self._dual, self._all_beta = gram, rows, dual, beta
+        self.precision = precision
+        self.places: Indices = np.empty(0, np.intp)  # among the machine's rows
+        self.gradient: Floats = np.empty(0)
+        self._last_rounds = np.zeros(len(rows), np.intp)  # when each row was last in a working set
+        self._round = 0
         self._product: Product | None = None
-        self._measure()
 
-    def _measure(self) -> None:
-        self._rises, self._falls = self.beta < self.high, self.beta > self.low
-        self._rising = np.where(self._rises, self.gradient, -np.inf)
-        self._falling = np.where(self._falls, self.gradient, np.inf)
-        self.worst_pair = [self._rising.argmax(), self._falling.argmin()]
-        self.top, self.bottom = self._rising.item(self.worst_pair[0]), self._falling.item(self.worst_pair[1])
+    def add(self, places: Indices, scores: Floats | None = None) -> None:
+        """`scores` is Kβ for these rows, and is computed if not given. Rows of zero cost are left out."""
+        dual = self._dual
+        if scores is None:
+            scores = self._scores(places)
+        gradient = dual.y[places] - scores - dual.ridge[places] * self._all_beta[places]
+        places, gradient = np.concatenate([self.places, places]), np.concatenate([self.gradient, gradient])
+        order = np.argsort(places, kind="stable")
+        order = order[dual.costs[places[order]] > 0]
+        self._set(places[order], gradient[order])
+
+    def shrink(self, buffer: float, intercept: float | None = None) -> None:
+        """Drops the rows at a bound that are over `buffer` from violating any row, or this intercept."""
+        bottom, top = (self.bottom, self.top) if intercept is None else (intercept, intercept)
+        kept = np.flatnonzero((self._rising >= bottom - buffer) | (self._falling <= top + buffer))
+        worthwhile = self._product is None or len(kept) <= (1 - SHRINK_SHARE) * len(self.rows)
+        if worthwhile and len(kept) > 1 and self.violation > 0:
+            self._set(self.places[kept], self.gradient[kept])
+
+    def to_float64(self) -> None:
+        places, self.precision = self.places, np.float64
+        self.places, self.gradient = places[:0], self.gradient[:0]
+        self.add(places)
 
     @property
     def violation(self) -> float:
         return float(self.top - self.bottom)
 
     @property
-    def n_free(self) -> int:
-        return int(np.count_nonzero(self._rises & self._falls))
+    def intercept(self) -> float:
+        return float(self.gradient[self.free].mean()) if len(self.free) else (self.top + self.bottom) / 2
 
     def gap(self) -> float:
         """The duality gap of the hinge loss, to which a shrunk row adds nothing."""
-        free = self.gradient[self._rises & self._falls]
-        excess = self.gradient - (free.mean() if len(free) else (self.top + self.bottom) / 2)
+        excess = self.gradient - self.intercept
         return float(excess @ (np.where(excess > 0, self.high, self.low) - self.beta))
 
     def select(self, violators: int, max_free: int) -> Indices:
         """The free rows, and of the others the worst violators on each side."""
-        free = np.flatnonzero(self._rises & self._falls)
+        free = self.free
         if len(self.rows) <= min(len(free), max_free) + 2 * violators:
             return np.arange(len(self.rows))
         if len(free) > max_free:
-            free = free[np.argpartition(-self._ages[free], max_free)[:max_free]]
+            free = free[np.argpartition(-self._last_rounds[self.places[free]], max_free)[:max_free]]
         chosen = np.zeros(len(self.rows), bool)
         chosen[free] = True
         for excess in (self._rising - self.bottom, self.top - self._falling):
@@ -75,48 +74,55 @@ class ActiveSet:
             chosen[_spread_violators(excess, violators // 2)] = True
         return np.flatnonzero(chosen)
 
-    def block(self, chosen: Indices, goal: float, max_steps: int) -> Block:
+    def block(self, chosen: Indices, goal: float) -> Block:
         K = self._gram.block(self.rows[chosen], self.precision)
         K.reshape(-1)[:: len(K) + 1] += self.ridge[chosen]
         # Centred, the gradients that matter are near zero, where float32 is finest.
         gradient = (self.gradient[chosen] - (self.top + self.bottom) / 2).astype(self.precision)
-        return Block(K, gradient, self.beta[chosen], self.low[chosen], self.high[chosen], goal, max_steps)
+        return Block(K, gradient, self.beta[chosen], self.low[chosen], self.high[chosen], goal)
 
-    def move(self, chosen: Indices, beta: Floats) -> float:
+    def move(self, chosen: Indices, block: Block) -> float:
         """Takes a solved block's β, updates every gradient, and returns the rise of the objective."""
         self._round += 1
-        self._ages[chosen] = self._round
-        change = beta - self.beta[chosen]
-        moved: Indices = np.flatnonzero(change)
+        self._last_rounds[self.places[chosen]] = self._round
+        change, before = block.beta - self.beta[chosen], self.gradient[chosen]
+        moved = np.flatnonzero(change)
         if not len(moved):
             return 0.0
-        self.n_support += int(np.count_nonzero(beta) - np.count_nonzero(self.beta[chosen]))
-        self.beta[chosen] = beta
-        change, moved = change[moved], chosen[moved]
-        before = self.gradient[moved]
-        self._product = self._product or self._gram.product(self.rows, self.precision)
-        self.gradient -= self._product(self.rows[moved], change)
-        self.gradient[moved] -= self.ridge[moved] * change
+        self.beta[chosen] = self._all_beta[self.places[chosen]] = block.beta
+        if len(chosen) == len(self.rows):
+            self.gradient -= change.astype(block.K.dtype) @ block.K
+        else:
+            self._product = self._product or self._gram.product(self.rows, self.precision)
+            self.gradient -= self._product(self.rows[chosen[moved]], change[moved])
+            self.gradient[chosen] -= self.ridge[chosen] * change
         self._measure()
-        return float(change @ (before + self.gradient[moved]) / 2)
+        return float(change @ (before + self.gradient[chosen]) / 2)
 
-    def shrink(self) -> None:
-        """Drops rows that sit at a bound and belong to no violating pair. The certificate rechecks them."""
-        kept = np.flatnonzero(
-            (self._rising >= self.bottom - SHRINK_BUFFER) | (self._falling <= self.top + SHRINK_BUFFER)
+    def _scores(self, places: Indices) -> Floats:
+        rows, support = self._all_rows, np.flatnonzero(self._all_beta)
+        if not len(support):
+            return np.zeros(len(places))
+        return self._gram.product(rows[places], self.precision)(rows[support], self._all_beta[support])
+
+    def _set(self, places: Indices, gradient: Floats) -> None:
+        self.places, self.gradient = places, gradient
+        self.rows, self.beta = self._all_rows[places], self._all_beta[places]
+        self.low, self.high, self.ridge = (
+            self._dual.low[places],
+            self._dual.high[places],
+            self._dual.ridge[places],
         )
-        if len(kept) > (1 - SHRINK_SHARE) * len(self.rows) or self.violation <= 0:
-            return
-        self.write_back()
-        self._keep(kept)
-
-    def to_float64(self, gradient: Floats) -> None:
-        """Goes on in float64, from this gradient of the active rows."""
-        self.gradient, self.precision, self._product = gradient, np.float64, None
+        self._product = None
         self._measure()
 
-    def write_back(self) -> None:
-        self._whole_beta[self.places] = self.beta
+    def _measure(self) -> None:
+        rises, falls = self.beta < self.high, self.beta > self.low
+        self.free: Indices = np.flatnonzero(rises & falls)
+        self._rising = np.where(rises, self.gradient, -np.inf)
+        self._falling = np.where(falls, self.gradient, np.inf)
+        self.worst_pair = [self._rising.argmax(), self._falling.argmin()]
+        self.top, self.bottom = self._rising.item(self.worst_pair[0]), self._falling.item(self.worst_pair[1])
 
 
 def _spread_violators(excess: Floats, count: int) -> Indices:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmd.solver.kernels.points import Points, pattern_keys
-from svmd.solver.matrices import Floats, Indices, Matrix, cached_slices, entries_per_row
+from svmd.solver.matrices import Floats, Indices, Mask, Matrix, cached_slices, entries_per_row
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,13 @@ class DistinctRows:
         return np.where(full, boxes, np.clip(totals - C * self.weights_before[:, None], 0, boxes))
 
 
+def all_distinct(weights: Floats) -> DistinctRows:
+    """Every row on its own, for a method that gains too little from merging to pay for the search."""
+    rows = np.arange(len(weights))
+    return DistinctRows(rows, weights, rows, weights, np.zeros(len(rows)))
+
+
+@np.errstate(over="ignore", invalid="ignore")
 def find_distinct(points: Points, y: Indices, weights: Floats) -> DistinctRows:
     X = points.X
     hashes = _hashes(X) * np.uint64(0x9E3779B97F4A7C15) + y.astype(np.uint64)
@@ -39,7 +46,7 @@ def find_distinct(points: Points, y: Indices, weights: Floats) -> DistinctRows:
     suspects = np.flatnonzero(hashes[order[1:]] == hashes[order[:-1]])
     earlier, later = order[suspects], order[suspects + 1]
     first = np.ones(len(order), bool)
-    first[suspects + 1] = (y[earlier] != y[later]) | _differ(X, earlier, later)
+    first[suspects + 1] = (y[earlier] != y[later]) | rows_differ(X, earlier, X, later)
 
     starts, groups = np.flatnonzero(first), np.cumsum(first) - 1
     places, before = np.empty_like(order), np.zeros(len(order))
@@ -57,7 +64,7 @@ def first_copies(X: Matrix) -> Indices:
     firsts[later] = starts[groups[later]]
     # Rows that differ only in a small feature beside a huge one can share a hash. Compare their bytes.
     seen: dict[bytes, int] = {}
-    for row in later[_differ(X, later, firsts[later])].tolist():
+    for row in later[rows_differ(X, later, X, firsts[later])].tolist():
         firsts[row] = seen.setdefault(_row_bytes(X, row), row)
     return firsts
 
@@ -76,10 +83,10 @@ def _hashes(X: Matrix) -> NDArray[np.uint64]:
     return np.ascontiguousarray(sums).view(np.uint64)
 
 
-def _differ(X: Matrix, rows: Indices, others: Indices) -> np.ndarray:
+def rows_differ(X: Matrix, rows: Indices, other: Matrix, others: Indices) -> Mask:
     differ = np.zeros(len(rows), bool)
     for part in cached_slices(len(rows), entries_per_row(X)):
-        differ[part] = (X[rows[part]] != X[others[part]]).sum(axis=1) > 0
+        differ[part] = (X[rows[part]] != other[others[part]]).sum(axis=1) > 0
     return differ
 
 

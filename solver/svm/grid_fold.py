@@ -10,15 +10,15 @@ from svmd.solver.control import Deadline
 from svmd.solver.kernels.backend import BackendFactory, Gram, Term
 from svmd.solver.kernels.distances import Distances
 from svmd.solver.kernels.functions import Kernel
-from svmd.solver.kernels.points import make_points, median_centre
+from svmd.solver.kernels.points import Points, median_centre
 from svmd.solver.kernels.stored import StoredGram
 from svmd.solver.matrices import Floats, Indices, Matrix, entries_per_row, slices
 from svmd.solver.one_vs_one import class_pairs, machines_by_class, rival_column
 from svmd.solver.options import SvmOptions
 from svmd.solver.qp.driver import drive
-from svmd.solver.svm.cost_path import CostPath
+from svmd.solver.svm.cost_path import CostPath, Machine
 from svmd.solver.svm.duplicates import find_distinct
-from svmd.solver.svm.methods import FitContext, Machine
+from svmd.solver.svm.methods import FitContext
 from svmd.solver.threads import Threads
 
 STORED_ENTRIES = 1 << 26  # 256 MB for the distances and one machine's matrix
@@ -39,7 +39,7 @@ class GridFold:
         self._X, self._held_out, self._backend = X, held_out, backend
         with np.errstate(over="ignore", invalid="ignore"):
             self._centre = median_centre(X) if kernel.stationary else np.zeros(X.shape[1])
-            points = make_points(X, replace(kernel, gamma=1.0), self._centre, Threads())
+            points = Points(X, replace(kernel, gamma=1.0), self._centre, Threads())
             distinct = find_distinct(points, y, weights)
         members = [np.flatnonzero(y[distinct.rows] == label) for label in range(y.max() + 1)]
         self._rows = [distinct.rows[own] for own in members]
@@ -60,7 +60,7 @@ class GridFold:
         report: Callable[[float], None],
     ) -> Floats:
         """f(x) of shape (Cs, held-out rows, machines), for the rising Cs that the deadline allows."""
-        points = make_points(self._X, options.kernel, self._centre, threads)
+        points = Points(self._X, options.kernel, self._centre, threads)
         context = FitContext(options, self._backend(points, threads), False, threads, deadline)
         pairs, solved = class_pairs(len(self._rows)), len(Cs)
         betas = [np.zeros((len(Cs), len(self._rows) - 1, len(rows))) for rows in self._rows]
@@ -92,12 +92,12 @@ class GridFold:
         if not (context.backend.rounding.fits_float32 and (self._costly or len(rows) <= TINY_ROWS)):
             return tiled
         if self.stores and not self._distances:
-            points = make_points(self._X, replace(kernel, coef0=0.0), self._centre, threads)
+            points = Points(self._X, replace(kernel, coef0=0.0), self._centre, threads)
             self._distances = Distances(points, self._rows, threads, self._backend)
         if self._distances and self._distances.serves(kernel.gamma):
-            return StoredGram(self._distances.matrix(kernel, pair, threads), rows)
+            return StoredGram(self._distances.matrix(kernel, pair, threads), rows, tiled)
         fits = 4 * len(rows) ** 2 <= STORED_ENTRIES
-        return StoredGram(tiled.block(rows, np.float32), rows) if fits else tiled
+        return StoredGram(tiled.block(rows, np.float32), rows, tiled) if fits else tiled
 
     @np.errstate(over="ignore", invalid="ignore")
     def _decide(self, context: FitContext, betas: Sequence[Floats], intercepts: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Poses each machine's dual and chooses the method that solves it."""
+"""Poses each machine's dual and chooses the methods that solve it."""
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ import numpy as np
 from svmd.solver.control import Deadline
 from svmd.solver.errors import NotSeparableError
 from svmd.solver.kernels.backend import Backend, Gram
+from svmd.solver.kernels.functions import Linear
+from svmd.solver.kernels.nystroem import NystroemPreconditioner
 from svmd.solver.kernels.points import Points
 from svmd.solver.kernels.rounding import check_overflow
 from svmd.solver.matrices import Floats, Indices
@@ -17,21 +19,27 @@ from svmd.solver.options import SvmOptions
 from svmd.solver.qp.batched import MIN_MACHINES, BatchedDecomposition
 from svmd.solver.qp.certify import Solution
 from svmd.solver.qp.decomposition import Decomposition
-from svmd.solver.qp.driver import Method, drive
+from svmd.solver.qp.descent import Descent
+from svmd.solver.qp.driver import drive
 from svmd.solver.qp.interior_point import InteriorPoint
+from svmd.solver.qp.newton_cg import newton_cg
 from svmd.solver.qp.problem import Dual, svc_dual
 from svmd.solver.threads import Threads
 
 BATCHED_SHARE = 0.7  # of the time, for the progress report
+SMALL_ROWS = 700  # SMO solves a linear machine this small sooner than the other methods
 NARROW_FEATURES = 200
 MAX_INTERIOR_FEATURES = 2500
-MANY_CLASSES, FEW_CLASS_ROWS = 12, 40
 
 
-class Machine(NamedTuple):
+class Machines(NamedTuple):
+    """Arrays of shape (machines, rows). A short machine is padded with rows of zero weight."""
+
     rows: Indices
     y: Floats  # ±1
     weights: Floats
+    sizes: Indices  # (machines,): the rows before the padding
+    start: Floats | None = None  # a feasible β to start from
 
 
 @dataclass(frozen=True)
@@ -54,54 +62,61 @@ class FitContext:
         return self.backend.points
 
     @property
-    def prefers_interior_point(self) -> bool:
-        rows, features = self.points.X.shape
-        # It takes milliseconds for even the smallest machine; batched SMO solves hundreds in that time.
-        if self.n_classes >= MANY_CLASSES and rows <= FEW_CLASS_ROWS * self.n_classes:
-            return False
-        suits = features <= NARROW_FEATURES or rows >= NARROW_FEATURES * features
-        return self._allows_interior_point and bool(suits)
-
-    @property
-    def _allows_interior_point(self) -> bool:
+    def allows_interior_point(self) -> bool:
         return self.explicit_weights and len(self.points.centre) <= MAX_INTERIOR_FEATURES
 
-    def solve(self, gram: Gram, machines: list[Machine], report: Callable[[float], None]) -> list[Solution]:
-        """`report` gets the share of these machines that is solved."""
-        if self.prefers_interior_point:
-            return drive([self._interior_point(machine) for machine in machines], self.threads, report)
-        rows = [machine.rows for machine in machines]
-        duals = [self._dual(machine, linear=False) for machine in machines]
-        smos = [
-            Decomposition(gram, self.backend.rounding, members, dual, self.deadline)
-            for members, dual in zip(rows, duals, strict=True)
-        ]
-        done = 0.0
-        if len(machines) >= MIN_MACHINES and gram.can_batch:
-            done, precision = BATCHED_SHARE, self.backend.rounding.precision
-            batched = BatchedDecomposition(gram, rows, duals, precision, self.threads, self.deadline)
-            (starts,) = drive([batched], self.threads, lambda share: report(done * share))
-            for smo, start in zip(smos, starts, strict=True):
-                smo.start_from(*start)
-        methods: list[Method[Solution]] = [
-            _SmoThenInteriorPoint(
-                smo, self._interior_point(machine), narrow=len(self.points.centre) < len(machine.y)
+    @property
+    def prefers_interior_point(self) -> bool:
+        rows, features = self.points.X.shape
+        suits = features <= NARROW_FEATURES or rows >= NARROW_FEATURES * features
+        return self.allows_interior_point and suits and not self._is_small
+
+    @property
+    def prefers_newton_cg(self) -> bool:
+        """For linear machines on sparse rows, such as text."""
+        sparse = isinstance(self.options.kernel, Linear) and not isinstance(self.points.Z, np.ndarray)
+        return sparse and not (self.options.hard_margin or self.prefers_interior_point or self._is_small)
+
+    @property
+    def _is_small(self) -> bool:
+        return 2 * len(self.points.norms) <= SMALL_ROWS * self.n_classes
+
+    def solve(self, gram: Gram, machines: Machines, report: Callable[[float], None]) -> list[Solution | None]:
+        """None stands for a machine that the deadline left untouched. `report` gets the share solved."""
+        dual, done = self.dual(machines.y, machines.weights), 0.0
+        found: list[Solution | None] = [None] * len(machines.rows)
+        suits_batch = not (self.prefers_interior_point or self.prefers_newton_cg) and gram.can_batch
+        if suits_batch and (len(found) >= MIN_MACHINES or machines.rows.shape[1] <= SMALL_ROWS):
+            done, rounding = BATCHED_SHARE, self.backend.rounding
+            batch = BatchedDecomposition(
+                gram, rounding, machines.rows, machines.sizes, dual, self.threads, self.deadline
             )
-            if self._allows_interior_point
-            else smo
-            for smo, machine in zip(smos, machines, strict=True)
-        ]
-        return drive(methods, self.threads, lambda share: report(done + (1 - done) * share))
+            if machines.start is not None:
+                batch.beta = machines.start.copy()
+            found = drive([batch], self.threads, lambda share: report(done * share))[0]
 
-    def _interior_point(self, machine: Machine) -> InteriorPoint:
-        dual = self._dual(machine, linear=True)
-        return InteriorPoint(self.points, machine.rows, dual, self.threads, self.deadline)
+        methods = {}
+        for machine, last in enumerate(found):
+            if not (self.deadline.passed or (last and last.certificate.converged)):
+                own = machine, slice(machines.sizes[machine])
+                descent = Descent(gram, self.backend.rounding, machines.rows[own], dual[own], self.deadline)
+                if last:
+                    descent.beta, descent.steps = last.beta[own[1]].copy(), last.certificate.iterations
+                elif machines.start is not None:
+                    descent.beta = machines.start[own].copy()
+                methods[machine] = _OneMachine(self, descent, machines.weights[own])
+        # Small machines spend their time in Python, where threads would only wait for each other.
+        threads = Threads() if self._is_small else self.threads
+        solved = drive(list(methods.values()), threads, lambda share: report(done + (1 - done) * share))
+        for machine, solution in zip(methods, solved, strict=True):
+            found[machine] = solution or found[machine]
+        return found
 
-    def _dual(self, machine: Machine, *, linear: bool) -> Dual:
+    def dual(self, y: Floats, weights: Floats, *, interior_point: bool = False) -> Dual:
         if not self.options.hard_margin:
-            return svc_dual(self.options, machine.y, self.options.C * machine.weights)
-        cost = self._hard_linear_cost if linear else self._hard_kernel_cost
-        return svc_dual(self.options, machine.y, (machine.weights > 0) * cost)
+            return svc_dual(self.options, y, self.options.C * weights)
+        cost = self._hard_linear_cost if interior_point else self._hard_kernel_cost
+        return svc_dual(self.options, y, (weights > 0) * cost)
 
     # A hard margin is solved as a soft one whose C is the largest that the method's arithmetic can use.
 
@@ -112,32 +127,54 @@ class FitContext:
 
     @cached_property
     def _hard_linear_cost(self) -> float:
-        augmented = self.points.augmented
-        variances = (augmented * augmented).mean(axis=0)[:-2]
+        variances = (self.points.Z * self.points.Z).mean(axis=0)
         return 1e24 / max(float(variances[variances > 0].min(initial=1.0)), 1e-60)
 
 
-class _SmoThenInteriorPoint:
-    """For a linear machine of medium width. SMO is far cheaper, unless the problem is ill-conditioned."""
+class _OneMachine:
+    """Runs the method that suits the machine, and a second one if that fails."""
 
-    def __init__(self, smo: Decomposition, interior_point: InteriorPoint, *, narrow: bool) -> None:
-        self._smo, self._interior_point, self._narrow = smo, interior_point, narrow
+    def __init__(self, context: FitContext, descent: Descent, weights: Floats) -> None:
+        self._context, self._descent, self._weights = context, descent, weights
+        self._interior_point: InteriorPoint | None = None
 
     @property
     def progress(self) -> float:
-        return max(self._smo.progress, self._interior_point.progress)
+        return max(self._descent.progress, self._interior_point.progress if self._interior_point else 0)
 
-    def solve(self) -> Generator[None, None, Solution]:
-        rounds = self._smo.solve()
-        first: Solution | None = None
-        try:
-            while not (self._narrow and self._smo.ill_conditioned):
-                yield next(rounds)
-        except StopIteration as stop:
-            first = stop.value
-        except NotSeparableError:  # the interior point resolves far narrower margins
-            pass
-        if first and first.certificate.stop_reason != "precision":
+    def solve(self) -> Generator[None, None, Solution | None]:
+        context, descent = self._context, self._descent
+        if context.deadline.passed:
+            return None
+        first = None if context.prefers_interior_point else (yield from self._smo())
+        if first and not (context.allows_interior_point and first.certificate.stop_reason == "precision"):
             return first
+        dual = context.dual(descent.dual.y, self._weights, interior_point=True)
+        self._interior_point = InteriorPoint(
+            context.points, descent.rows, dual, context.threads, context.deadline
+        )
         second = yield from self._interior_point.solve()
         return first if first and first.error_ratio < second.error_ratio else second
+
+    def _smo(self) -> Generator[None, None, Solution | None]:
+        """None leaves the machine to the interior point, which ill conditioning does not slow."""
+        context, descent, backend = self._context, self._descent, self._context.backend
+        if context.prefers_newton_cg:
+            yield from newton_cg(descent, backend.diagonal(descent.rows))
+        narrow = context.allows_interior_point and len(context.points.centre) < len(descent.rows)
+        may_use_cg = context.options.squared and context.options.kernel.definite
+        rounds = Decomposition(descent).solve()
+        try:
+            while not (narrow and descent.ill_conditioned):
+                yield next(rounds)
+                if may_use_cg and descent.outgrows_blocks:
+                    may_use_cg, preconditioner = False, NystroemPreconditioner(backend, descent.rows)
+                    yield from newton_cg(descent, backend.diagonal(descent.rows), preconditioner)
+                    rounds = Decomposition(descent).solve()
+        except StopIteration as stop:
+            solution: Solution = stop.value
+            return solution
+        except NotSeparableError:  # the interior point resolves far narrower margins
+            if not context.allows_interior_point:
+                raise
+        return None

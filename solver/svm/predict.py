@@ -9,7 +9,7 @@ import numpy as np
 from svmd.solver.control import Control, available_cores
 from svmd.solver.errors import InvalidProblemError, KernelOverflowError
 from svmd.solver.kernels.backend import BackendFactory, Cross, Term
-from svmd.solver.kernels.points import make_points, pattern_keys
+from svmd.solver.kernels.points import Points, pattern_keys
 from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.kernels.tiles import ENTRY_WORK
 from svmd.solver.matrices import Floats, Indices, Matrix, as_matrix, byte_size, slices
@@ -38,7 +38,7 @@ class Predictor:
         if not len(model.support_rows):  # stopped before its first step, so f is the intercept
             self.cost_per_row = len(model.intercepts)
             return
-        points = make_points(model.support_vectors, model.kernel, model.centre, Threads())
+        points = Points(model.support_vectors, model.kernel, model.centre, Threads())
         order = np.argsort(pattern_keys(points), kind="stable")
         terms = []
         for own, (machines, signs) in enumerate(zip(*machines_by_class(model.n_classes), strict=True)):

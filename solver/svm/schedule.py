@@ -9,8 +9,9 @@ import numpy as np
 from svmd.solver.kernels.backend import Gram
 from svmd.solver.kernels.stored import StoredGram
 from svmd.solver.kernels.tiles import DENSE_PANEL_FEATURES
-from svmd.solver.matrices import Indices, Matrix, even_slices
+from svmd.solver.matrices import Indices, even_slices
 from svmd.solver.one_vs_one import class_pairs
+from svmd.solver.svm.methods import FitContext
 
 Pair = tuple[int, int]
 
@@ -26,10 +27,11 @@ class Batch(NamedTuple):
     pairs: list[Pair]
 
 
-def batches(gram: Gram, augmented: Matrix, class_rows: list[Indices], *, may_store: bool) -> Iterator[Batch]:
-    sizes = [len(rows) for rows in class_rows]
-    costly = augmented.shape[1] > DENSE_PANEL_FEATURES or np.mean(sizes) <= TINY_CLASS_ROWS
-    if not (may_store and costly and len(sizes) > 2 and max(sizes) <= GROUP_ROWS):
+def batches(context: FitContext, class_rows: list[Indices]) -> Iterator[Batch]:
+    gram, sizes = context.backend, [len(rows) for rows in class_rows]
+    costly = len(context.points.centre) > DENSE_PANEL_FEATURES or np.mean(sizes) <= TINY_CLASS_ROWS
+    own_method = context.prefers_interior_point or context.prefers_newton_cg
+    if own_method or not (costly and len(sizes) > 3 and max(sizes) <= GROUP_ROWS):
         yield from _split(gram, class_pairs(len(sizes)), sizes)
         return
     groups = _group_classes(sizes)
@@ -39,7 +41,10 @@ def batches(gram: Gram, augmented: Matrix, class_rows: list[Indices], *, may_sto
         pairs += [pair for group in chosen if group in waiting for pair in combinations(groups[group], 2)]
         waiting -= set(chosen)
         rows = np.concatenate([class_rows[label] for group in chosen for label in groups[group]])
-        yield from _split(StoredGram(gram.block(rows, np.float64), rows), pairs, sizes)
+        if context.deadline.passed:
+            yield from _split(gram, pairs, sizes)
+        else:
+            yield from _split(StoredGram(gram.block(rows, np.float64), rows, gram), pairs, sizes)
 
 
 def _group_classes(sizes: list[int]) -> list[list[int]]:

@@ -48,7 +48,7 @@ def assert_same_model(ours, theirs, X):
 
 def test_it_has_every_parameter_with_the_same_default():
     expected = svm.SVC().get_params() | {"probability": False}
-    extra = {"loss": "hinge", "hard_margin": False, "time_limit": None, "n_jobs": None}
+    extra = {"loss": "hinge", "hard_margin": False, "time_limit": None, "n_jobs": None, "warm_start": False}
     assert SVC().get_params() == expected | extra
 
 
@@ -101,6 +101,12 @@ def test_sparse_attributes_follow_the_configured_interface():
     X, y = blobs(2)
     with sklearn.config_context(sparse_interface="sparray"):
         assert_same_model(*fit_both(sparse.csr_matrix(X), y, kernel="linear"), X)
+
+
+def test_at_exactly_zero_the_earlier_class_wins_where_libsvm_takes_the_later():
+    ours, theirs = fit_both([[-1], [1], [3]], [0, 1, 2], kernel="linear", decision_function_shape="ovo")
+    assert ours.decision_function([[0]])[0, 0] == theirs.decision_function([[0]])[0, 0] == 0
+    assert (ours.predict([[0]]), theirs.predict([[0]])) == (0, 1)
 
 
 def test_break_ties():

@@ -11,7 +11,12 @@ from svmd.app.learning.algorithms.findings import (
     stopped_early,
     uneven_scales,
 )
-from svmd.solver.diagnostics.fit_checks import correct_without_own_term, kernel_sums_to_others, support_share
+from svmd.solver.diagnostics.fit_checks import (
+    correct_without_own_term,
+    expansion_error,
+    kernel_sums_to_others,
+    support_share,
+)
 from svmd.solver.kernels.functions import Linear, resolve_gamma
 from svmd.solver.model import SvmFit
 
@@ -31,10 +36,23 @@ def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     return [
         *stopped_early(fit.certificates, fit.options.tol),
         *uneven_scales(rows, "note" if tolerant else "alarm"),
+        *_alphas_inexact(fit),
         *_memorises(fit, rows),
         *_predicts_one_class(fit, rows),
         *_many_support_vectors(fit, rows),
     ]
+
+
+def _alphas_inexact(fit: SvmFit) -> Iterator[Finding]:
+    if fit.converged and (error := expansion_error(fit.model)) > fit.options.tol:
+        yield Finding(
+            code="alphas_inexact",
+            severity="note",
+            message="The stored α do not reproduce this linear model, which predicts from its weights.",
+            evidence=f"Summed over the support vectors in float64, f is off by up to {error:.3g}. "
+            "Very large feature values, such as timestamps, have that effect.",
+            advice="Use the weights in your own code, or train with scale=standard.",
+        )
 
 
 def _memorises(fit: SvmFit, rows: TrainingRows) -> Iterator[Finding]:

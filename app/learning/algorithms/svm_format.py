@@ -32,7 +32,7 @@ CERTIFICATE_FACTS = (
     "stop_reason",
     "iterations",
 )
-ROW_ARRAYS = ("y", "weights", "margins", "winners")
+ROW_ARRAYS = ("y", "weights", "margins")
 
 
 def pack_model(model: SvmModel) -> Bundle:
@@ -65,7 +65,7 @@ class _StoredModel(SvmModel):
 
 
 def pack_fit(fit: SvmFit, kernel_range: KernelRange, gamma_from_rows: bool) -> Bundle:
-    shared = pack_shared(fit.certificates, kernel_range, _pick(fit, ROW_ARRAYS))
+    shared = pack_shared(fit.certificates, kernel_range, _pick(fit, (*ROW_ARRAYS, "winners")))
     facts = {"options": _pick(fit.options, OPTION_FACTS), **shared.facts}
     return Bundle(facts | {"gamma_from_rows": gamma_from_rows}, shared.arrays)
 
@@ -89,6 +89,7 @@ def unpack_fit(model: SvmModel, bundle: Bundle) -> SvmFit:
         model=model,
         options=SvmOptions(model.kernel, **bundle.facts["options"]),
         certificates=unpack_certificates(bundle),
+        find_winners=lambda: bundle.arrays["winners"],
         **{name: bundle.arrays[name] for name in ROW_ARRAYS},
     )
 

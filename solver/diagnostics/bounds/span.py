@@ -5,7 +5,7 @@ from scipy.linalg import cholesky, solve_triangular
 
 from svmd.solver.kernels.backend import Term
 from svmd.solver.kernels.functions import Kernel
-from svmd.solver.kernels.points import make_points
+from svmd.solver.kernels.points import Points
 from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.kernels.tiles import STRIP_ROWS
 from svmd.solver.matrices import Floats, Matrix, slices
@@ -20,7 +20,7 @@ def squared_spans(kernel: Kernel, centre: Floats, X: Matrix, ridge: Floats) -> F
     The squared hinge is a hard margin on K + diag(ridge). A row's own ridge is left out of its span, so that
     with either loss y·f(x) − α·S² is its margin once it is left out, if no other row changes its role.
     """
-    n_free, points = len(ridge), make_points(X, kernel, centre, Threads(), sparsify=False)
+    n_free, points = len(ridge), Points(X, kernel, centre, Threads(), sparsify=False)
     free, bounded = np.arange(n_free), np.arange(n_free, X.shape[0])
     backend = TiledBackend(points, Threads())
     K = backend.block(free, np.float64)

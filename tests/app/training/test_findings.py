@@ -190,3 +190,10 @@ def test_the_verdict_claims_only_what_was_measured(server):
     verdict = diagnose(server, train(server, *blobs(apart=0), C=1000, folds=4))[1]
     assert verdict.startswith("Do not rely on this model yet.")
     assert "overfits" in verdict
+
+
+def test_a_finding_says_when_alpha_cannot_reproduce_a_linear_model(server):
+    X, y = blobs(apart=2.0)
+    assert "alphas_inexact" not in found(server, X * [1, 1, 1, 1, 1e3], y, kernel="linear", C=1000)
+    timestamps = X * [1, 1, 1, 1, 3e7] + [0, 0, 0, 0, 1.7e9]
+    assert found(server, timestamps, y, kernel="linear", C=1000)["alphas_inexact"]["severity"] == "note"

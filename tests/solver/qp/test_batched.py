@@ -49,7 +49,7 @@ def test_many_tiny_linear_machines_need_no_interior_point_and_agree_with_it(opti
     with monkeypatch.context() as patch:
         patch.delattr("svmd.solver.qp.interior_point.InteriorPoint.solve")
         together = fit_svm(X, y, problem)
-    monkeypatch.setattr("svmd.solver.svm.methods.MANY_CLASSES", 100)
+    monkeypatch.setattr("svmd.solver.svm.methods.SMALL_ROWS", 0)
     assert together.converged
     np.testing.assert_allclose(together.margins, fit_svm(X, y, problem).margins, atol=0.01)
 

@@ -85,14 +85,13 @@ def test_what_float32_cannot_hold_agrees(n_features):
     ("module", "name", "value"),
     [
         (cost_path, "SMALL_ROWS", 0),
-        (cost_path, "MAX_ROUNDS", -10),
+        (cost_path, "PATH_TOL", 1e-9),
         (grid_fold, "STORED_ENTRIES", 0),
         (grid_fold, "STORED_ENTRIES", 1 << 20),
         (grid, "PATH_VALUES", 1),
     ],
 )
 def test_the_paths_of_large_data_agree(monkeypatch, module, name, value):
-    monkeypatch.setattr(cost_path, "WHOLE_ROWS", 0)
     monkeypatch.setattr(module, name, value)
     fold = split(*clouds(1600, 5 if name == "STORED_ENTRIES" else 2, 40, distance=4))
     assert_agrees(fold, SvmOptions(RBF), cells_of(0.01, costs=(1.0, 10.0)))

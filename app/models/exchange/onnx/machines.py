@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from svmd.app.models.exchange.onnx.graph import Graph, Value
 from svmd.solver.kernels.functions import Polynomial, Sigmoid
-from svmd.solver.kernels.points import make_points
+from svmd.solver.kernels.points import Points
 from svmd.solver.kernels.rounding import FAR_NORM
 from svmd.solver.matrices import Floats, Matrix, dense
 from svmd.solver.model import SvmModel
@@ -26,7 +26,7 @@ class Machines:
         self._far = np.empty(0, np.intp)
         self._has_vectors = model.linear_weights is None and len(model.support_rows) > 0
         if self._has_vectors:
-            points = make_points(model.support_vectors, model.kernel, model.centre, Threads())
+            points = Points(model.support_vectors, model.kernel, model.centre, Threads())
             self._factor = _dense_or_sparse(points.augmented)
             if model.kernel.stationary:
                 self._far = np.flatnonzero(points.norms > FAR_NORM)

@@ -1,0 +1,109 @@
+"""The methods of large problems, made to run on small ones and checked by the oracle."""
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from svmd.solver.control import Control
+from svmd.solver.kernels import linear, tiled
+from svmd.solver.kernels.functions import Rbf
+from svmd.solver.kernels.points import Points
+from svmd.solver.qp import descent, growth, newton_cg
+from svmd.solver.svm import methods
+from svmd.solver.threads import Threads
+from tests.solver.examples import DEFINITE_KERNELS, LINEAR, RBF, clouds, kernel_name, train
+from tests.solver.oracle import assert_proven_optimal, kernel_matrix
+
+LOSSES = ["hinge", "squared_hinge"]
+
+
+def texts(seed, n_rows=900, n_words=3000, n_classes=2):
+    """Rows of word counts with a Zipf law, some empty and some repeated, and noisy labels."""
+    random = np.random.default_rng(seed)
+    shares = 1 / np.arange(1, n_words + 1)
+    counts = random.multinomial(random.integers(0, 30, n_rows), shares / shares.sum()).astype(float)
+    counts[-40:] = counts[:40]
+    if seed % 2:
+        counts /= np.maximum(np.linalg.norm(counts, axis=1, keepdims=True), 1)
+    topics = counts @ random.normal(size=(n_words, n_classes))
+    return csr_array(counts), (topics + 0.3 * topics.std() * random.normal(size=topics.shape)).argmax(axis=1)
+
+
+@pytest.fixture
+def grown(monkeypatch):
+    for name, value in {"MIN_ROWS": 0, "FIRST_ROWS": 60, "MIN_BOUNDED": 10}.items():
+        monkeypatch.setattr(growth, name, value)
+    monkeypatch.setattr(methods, "SMALL_ROWS", 0)
+    monkeypatch.setattr(methods, "MAX_INTERIOR_FEATURES", 0)
+
+
+@pytest.mark.parametrize("kernel", DEFINITE_KERNELS, ids=kernel_name)
+@pytest.mark.parametrize("options", [{}, {"C": 1e-3}, {"C": 300}, {"loss": "squared_hinge"}], ids=str)
+def test_a_grown_problem_ends_optimal(grown, kernel, options):
+    X, y = clouds(700, distance=1.5)
+    weights = np.random.default_rng(0).choice([0, 0.5, 1, 3], len(y))
+    assert_proven_optimal(train(X, y, kernel, weights, **options), X, y, weights)
+
+
+def test_growth_takes_in_a_class_of_one_row(grown):
+    X, _ = clouds(700)
+    y = (np.arange(700) == 400).astype(int)
+    assert_proven_optimal(train(X, y, RBF, C=10), X, y)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("C", [0.01, 1, 30])
+def test_text_is_solved_without_a_kernel_matrix(monkeypatch, seed, loss, C):
+    monkeypatch.delattr(tiled.TiledBackend, "block")
+    X, y = texts(seed)
+    weights = np.random.default_rng(seed).choice([0, 0.5, 1, 3], len(y)) if seed > 1 else None
+    assert_proven_optimal(train(X, y, LINEAR, weights, C=C, loss=loss), X, y, weights)
+
+
+@pytest.mark.parametrize("steps", [0, 1, 3])
+def test_smo_finishes_what_the_active_set_steps_leave(monkeypatch, steps):
+    monkeypatch.setattr(newton_cg, "MAX_STEPS", steps)
+    X, y = texts(1, 1400, n_classes=3)
+    assert_proven_optimal(train(X, y, LINEAR), X, y)
+
+
+def test_text_beside_a_huge_column_is_solved():
+    X, y = texts(1)
+    X = csr_array(np.column_stack([X.toarray(), 1e3 * np.random.default_rng(0).random(len(y)) ** 9]))
+    assert_proven_optimal(train(X, y, LINEAR), X, y)
+
+
+def test_a_text_model_does_not_depend_on_the_threads(monkeypatch):
+    monkeypatch.setattr(linear, "PART_ENTRIES", 100)
+    X, y = texts(1)
+    one, many = (train(X, y, LINEAR, control=Control(threads=lambda n=n: n)) for n in (1, 3))
+    np.testing.assert_array_equal(one.model.alphas, many.model.alphas)
+    assert_proven_optimal(many, X, y)
+
+
+@pytest.mark.parametrize("C", [1e3, 1e5])
+def test_the_squared_hinge_with_more_free_rows_than_a_block_converges(monkeypatch, C):
+    for name, value in {"FREE_ROWS": 100, "MAX_FREE_ROWS": 100, "VIOLATORS": 50, "FEW_VIOLATORS": 50}.items():
+        monkeypatch.setattr(descent, name, value)
+    monkeypatch.setattr("svmd.solver.kernels.nystroem.MAX_RANK", 200)
+    X, y = clouds(900, n_features=3, distance=1)
+    fit = train(X, y, RBF, C=C, loss="squared_hinge")
+    assert_proven_optimal(fit, X, y)
+    assert fit.certificates[0].iterations < 50 * len(y)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, csr_array])
+def test_skipping_negligible_tiles_changes_no_product(monkeypatch, layout):
+    monkeypatch.setattr(tiled, "LOCAL_ROWS", 0)
+    monkeypatch.setattr(tiled, "SYMMETRIC_ROWS", 0)
+    random, kernel, rows = np.random.default_rng(0), Rbf(30.0), np.arange(1500)
+    X = np.column_stack([0.3 * random.random((1500, 2)), np.eye(6)[rows // 250]])
+    beta, computed = random.normal(size=1500) * (rows % 4 > 0), []
+    backend = tiled.TiledBackend(Points(layout(X), kernel, np.zeros(8), Threads()), Threads())
+    expected = (kernel_matrix(kernel, X, X) @ beta).astype(float)
+    np.testing.assert_allclose(backend.scores(rows)(beta), expected, atol=1e-11)
+    tile = tiled.tile
+    monkeypatch.setattr(tiled, "tile", lambda *both: computed.append(tile(*both)) or computed[-1])
+    np.testing.assert_allclose(backend.product(rows, np.float32)(rows, beta), expected, atol=1e-3)
+    assert 0 < sum(values.size for values in computed) < 0.7 * 1500**2
