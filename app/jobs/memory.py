@@ -1,4 +1,4 @@
-"""Caps a job's resident memory. RLIMIT_AS is not used, since it also counts pages that are never touched."""
+"""Caps a job's resident memory."""
 
 import asyncio
 from contextlib import suppress
@@ -7,8 +7,8 @@ from pathlib import Path
 import psutil
 
 from svmd.app.jobs.child import SharedState
+from svmd.app.memory import CHECK_SECONDS, is_over
 
-CHECK_SECONDS = 0.02
 DEFAULT_SHARE = 0.75  # of the machine's memory, or the container's
 CONTAINER_LIMITS = ("memory.max", "memory/memory.limit_in_bytes")  # in cgroups v2 and v1
 
@@ -33,7 +33,5 @@ async def enforce(shared: SharedState, slot: int, cap: int) -> None:
     """Raises once the job in the slot has added more than `cap` bytes to its process."""
     while True:
         await asyncio.sleep(CHECK_SECONDS)
-        if pid := shared.pids[slot]:
-            with suppress(psutil.NoSuchProcess):
-                if psutil.Process(pid).memory_info().rss - shared.memory_at_start[slot] > cap:
-                    raise OverMemoryCapError(cap)
+        if (pid := shared.pids[slot]) and is_over(pid, shared.memory_at_start[slot] + cap):
+            raise OverMemoryCapError(cap)

@@ -1,27 +1,23 @@
 """A script that reads one sheet and writes it to standard output as pickles.
 
 calamine allocates the whole rectangle from the first cell to the last, so one far-off cell in a tiny file can
-ask for hundreds of gigabytes, and Rust aborts when allocation fails. A subprocess contains that crash. It
-imports nothing from svmd, so that it starts quickly.
+ask for hundreds of gigabytes, and Rust aborts when allocation fails. A subprocess contains that crash, and
+its parent kills it if it grows too large. It imports nothing from svmd, so that it starts quickly.
 """
 
 import pickle
 import resource
 import sys
-from contextlib import suppress
 from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-INTERPRETER_BYTES = 128 << 20
 CELLS_PER_BATCH = 50_000
 
 
 def main(path: str, max_bytes: int, sheet: int | None) -> None:
     """Without a sheet, lists the sheets as (name, whether it is a visible worksheet)."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(ValueError):  # a lower limit is in force, or the system has none
-        resource.setrlimit(resource.RLIMIT_AS, (max_bytes + INTERPRETER_BYTES,) * 2)
     with open(path, "rb") as file:  # noqa: PTH123
         workbook = CalamineWorkbook.from_filelike(file)
     if sheet is None:

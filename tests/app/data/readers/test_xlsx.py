@@ -2,6 +2,7 @@ from datetime import date, datetime, time
 
 import openpyxl
 import polars as pl
+import psutil
 import pytest
 
 from svmd.app.data.readers.xlsx import read_xlsx
@@ -101,6 +102,26 @@ def test_one_far_cell_is_refused_and_ends_nothing(read):
     with pytest.raises(ProblemError, match="stray cell") as refusal:
         read(book)
     assert refusal.value.problem.status == 413
+
+
+def test_memory_is_bounded_without_rlimit_as(read, tmp_path, monkeypatch):
+    """As on macOS. The sheet's 20 million cells take 640 MB, which the system grants."""
+    (tmp_path / "sitecustomize.py").write_text("import resource\ndel resource.RLIMIT_AS\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    limits, book = {"max_expanded_bytes": 1 << 20}, workbook(Data=[NAMES, *ROWS])
+    assert read(book, limits=limits).cells.shape == (8, 4)
+    book["Data"].cell(20_000, 1000, "stray")
+    before = set(psutil.Process().children())
+    with pytest.raises(ProblemError, match="takes more than 1,048,576 bytes once opened"):
+        read(book, limits=limits)
+    assert set(psutil.Process().children()) <= before
+
+
+def test_a_sheet_that_takes_too_long_is_refused(read, monkeypatch):
+    monkeypatch.setattr("svmd.app.data.readers.workbook.MAX_SECONDS", 0)
+    monkeypatch.setattr("svmd.app.memory.CHECK_SECONDS", 0)
+    with pytest.raises(ProblemError, match="could not be read in 0 seconds"):
+        read(workbook(Data=[NAMES, *ROWS]))
 
 
 def test_a_second_header_in_another_order_is_refused(read):
