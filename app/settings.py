@@ -73,7 +73,7 @@ class Settings(BaseSettings):
     max_expanded_bytes: PositiveInt = Field(
         default=1024 * MEBIBYTE, description="Limits what a file unpacks to, and a table at 8 bytes a cell."
     )
-    max_columns: PositiveInt = Field(default=20_000, description="Limits the columns of a table.")
+    max_columns: PositiveInt = Field(default=100_000, description="Limits the columns of a table.")
     max_libsvm_index: PositiveInt = Field(
         default=5_000_000, description="Limits LIBSVM feature numbers and the width of X."
     )

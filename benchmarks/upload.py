@@ -1,4 +1,7 @@
-"""A large CSV file becomes a dataset, beside plain polars.read_csv, while /predict is asked. Needs Linux."""
+"""A large CSV file becomes a dataset, beside plain polars.read_csv, while /predict is asked. Needs Linux.
+
+With --wide, times each stage in the life of a table with 30 rows and many columns instead.
+"""
 
 import argparse
 import re
@@ -6,8 +9,10 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,11 +20,14 @@ import polars as pl
 from benchmarks.measuring import median_seconds
 from benchmarks.service import Service, live_service
 from benchmarks.tables import markdown, setting
+from benchmarks.wide_tables import FORMATS, records_of, wide_columns, written
 
 MB = 1e6
 BLOCK_ROWS = 10_000
 PAUSE_SECONDS = 0.01  # between predictions, so that asking takes little from the upload
 TIMES_ALLOWED, SECONDS_ALLOWED = 5, 5
+WIDE_TABLES = ["csv:decimals", "csv:commas", "csv:counts", *(f"{kind}:mixed" for kind in FORMATS)]
+XLSX_COLUMNS = 16_384
 
 
 def numbers(random: np.random.Generator, first_row: int) -> pl.DataFrame:
@@ -108,15 +116,61 @@ def measure(path: Path) -> tuple[dict[str, str], bool]:
     return cells, seconds <= allowance
 
 
+def measure_wide(service: Service, width: int, table: str) -> dict[str, str]:
+    """A row of the report: the seconds of each stage."""
+    kind, style = table.split(":")
+    columns = wide_columns(min(width, XLSX_COLUMNS) if kind == "xlsx" else width, style)
+    file, target = {"file": written(columns, kind)}, {"target": "label"}
+    cells = {"table": f"{kind}, {style}, 30 × {len(columns):,}"}
+
+    def timed(stage: str, method: str, path: str, **request: Any) -> Any:
+        start = time.perf_counter()
+        response = service.http.request(method, path, **request).raise_for_status()
+        cells[stage] = f"{time.perf_counter() - start:.2f}"
+        return response
+
+    job = timed("queued", "POST", "/train/file?wait=0", files=file, data=target | {"folds": 5}).json()
+    model_id = timed("5 folds", "GET", f"/jobs/{job['id']}?wait=100").json()["model_id"]
+    model, row = f"/models/{model_id}", {"records": records_of(columns)[:1]}
+    timed("a row", "POST", "/predict", json=row | {"model_id": model_id})
+    timed("a file", "POST", "/predict/file", files=file, data={"model_id": model_id})
+    timed("evaluate", "POST", f"{model}/evaluate/file", files=file)
+    timed("diagnostics", "GET", f"{model}/diagnostics")
+    timed("inputs", "GET", f"{model}/inputs?limit=100000")
+    timed("explain", "POST", f"{model}/explain", json=row)
+    timed("report", "GET", f"{model}/report")
+    timed(
+        "import", "POST", "/models/import", files={"file": timed("export", "GET", f"{model}/export").content}
+    )
+    timed("brief list", "GET", "/models?brief=true")
+    small_id = service.post("/train", json={"X": [[0], [1]], "y": [0, 1]})["model_id"]
+    with ThreadPoolExecutor(1) as uploader:
+        uploading = uploader.submit(partial(timed, "dataset", "POST", "/datasets/file", files=file))
+        waits = predict_until(uploading.done, service, small_id)
+    timed(
+        "queued from it",
+        "POST",
+        "/train?wait=0",
+        json=target | {"dataset_id": uploading.result().json()["id"]},
+    )
+    return cells | {"worst /predict meanwhile": f"{max(waits) / 1000:.2f}"}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.upload", description=__doc__)
     parser.add_argument("--megabytes", nargs="+", type=float, default=[100], help="the sizes of file")
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES), help="what a file holds")
+    parser.add_argument("--wide", type=int, metavar="COLUMNS", help="the width of the wide tables")
+    parser.add_argument("--wide-tables", nargs="+", default=WIDE_TABLES, help="each as format:style")
     arguments = parser.parse_args()
     if sys.platform != "linux":
         parser.error("peak memory is read from /proc, which needs Linux")
 
     print(setting("polars"), end="\n\n", flush=True)
+    if arguments.wide:
+        with live_service() as service:
+            print(markdown([measure_wide(service, arguments.wide, each) for each in arguments.wide_tables]))
+        return
     results = []
     with TemporaryDirectory(prefix="svmd-benchmark-") as folder:
         for kind in arguments.tables:

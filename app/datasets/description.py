@@ -1,6 +1,6 @@
 """Describes a dataset: a summary of each column, and a preview of the first cells."""
 
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 import polars as pl
@@ -35,7 +35,7 @@ def describe(table: Table | SparseTable) -> tuple[DatasetSummary, Preview]:
 
 
 def _preview(cells: pl.DataFrame) -> Preview:
-    shown = cells.head(PREVIEW_ROWS).get_columns()[:PREVIEW_COLUMNS]
+    shown = [column.head(PREVIEW_ROWS) for column in islice(cells.iter_columns(), PREVIEW_COLUMNS)]
     texts = [list(map(_shorten, column.cast(pl.String))) for column in shown]
     return Preview(columns=[column.name for column in shown], rows=list(map(list, zip(*texts, strict=True))))
 
@@ -96,7 +96,7 @@ def describe_columns(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
                 n_missing=inferred.counts.n_missing,
                 n_distinct=inferred.counts.n_distinct,
                 reason=inferred.reason,
-                examples=_examples(table.cells[name]),
+                examples=_examples(parser.cells(name)),
             )
         )
         if inferred.parsed:
@@ -109,6 +109,10 @@ def describe_columns(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
 
 def _examples(cells: pl.Series) -> list[str]:
     # The first rows of a sorted file are all alike, so also sample across the whole column.
-    seen = [*cells.head(EXAMPLE_ROWS), *cells.gather_every(len(cells) // EXAMPLE_ROWS + 1), *cells.tail(1)]
-    texts = dict.fromkeys(str(cell).strip() for cell in seen if cell is not None)
-    return [text[:MAX_EXAMPLE_LENGTH] for text in texts if text][:N_EXAMPLES]
+    n_rows, texts = len(cells), list[str]()
+    for row in chain(range(min(n_rows, EXAMPLE_ROWS)), range(0, n_rows, n_rows // EXAMPLE_ROWS + 1), [-1]):
+        if (cell := cells[row]) is not None and (text := str(cell).strip()) and text not in texts:
+            texts.append(text)
+            if len(texts) == N_EXAMPLES:
+                break
+    return [text[:MAX_EXAMPLE_LENGTH] for text in texts]

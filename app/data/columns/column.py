@@ -1,6 +1,6 @@
 """Parsed columns. They are plain NumPy arrays, so that training processes need no Polars."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from svmd.solver.matrices import Floats, Indices
@@ -33,7 +33,7 @@ class NumberColumn:
     values: Floats  # NaN where missing
 
     def take(self, rows: Indices) -> "NumberColumn":
-        return replace(self, values=self.values[rows])
+        return NumberColumn(self.spec, self.values[rows])
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,11 @@ class StringColumn:
     levels: list[str]  # as the user wrote them
 
     def take(self, rows: Indices) -> "StringColumn":
-        return replace(self, codes=self.codes[rows])
+        return StringColumn(self.spec, self.codes[rows], self.levels)
 
 
 Column: TypeAlias = NumberColumn | StringColumn
+
+
+def column_cells(column: Column) -> Floats | Indices:
+    return column.values if isinstance(column, NumberColumn) else column.codes

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from svmd.app.data.columns import names
 from svmd.app.data.columns.column import Kind
@@ -31,29 +32,31 @@ class InferredKind:
 
 def infer_kind(table: Table, parser: TableParser, name: str) -> InferredKind:
     if name in table.declared_categories:
-        return _categorical_or_constant(
-            count_values(table, parser, name), "The file declares it as categories."
-        )
-    if (plain := cast_numbers(table, name)) is not None:
-        return _infer_numbers(table, parser, name, plain, None)
+        return _categorical_or_constant(count_values(parser, name), "The file declares it as categories.")
+    plain = parser.plain(name)
+    if not plain and (cast := cast_numbers(parser.cells(name), table.decimal)) is not None:
+        return _infer_numbers(table, parser, name, cast, None)
     looks = parser.looks_like(name)
     if looks is None:
         return _infer_strings(table, parser, name)
     parsed = parser.numbers(name) if looks == "numeric" else parser.dates(name)
+    if plain and not plain.is_whole and parsed.column.values is plain.values:  # the batch has counted them
+        counts = ValueCounts(len(plain.values), plain.n_missing, plain.n_distinct, [])
+        return _numeric_or_date(counts, "numeric", parsed)
     present = parsed.column.values[~np.isnan(parsed.column.values)]
-    if _has_real_strings(table, name, parsed, present):
+    if _has_real_strings(parser.cells(name), parsed, present):
         return _infer_strings(table, parser, name)
     if looks == "numeric":
         return _infer_numbers(table, parser, name, present, parsed)
     return _numeric_or_date(_count_numbers(table, present, np.unique(present)), "date", parsed)
 
 
-def _has_real_strings(table: Table, name: str, parsed: ParsedColumn, present: Floats) -> bool:
+def _has_real_strings(cells: pl.Series, parsed: ParsedColumn, present: Floats) -> bool:
     """Whether unreadable cells are values, not typos: "3+" among 0, 1 and 2, or "PC 17599" among tickets."""
     n_unreadable = len(parsed.unreadable)
     if n_unreadable <= MAX_TYPOS or n_unreadable < 0.02 * len(present):
         return False
-    n_spellings = table.cells[name].gather(parsed.unreadable).n_unique()
+    n_spellings = cells.gather(parsed.unreadable).n_unique()
     if n_spellings <= n_unreadable / 3 and len(np.unique(present)) <= FEW_CATEGORIES:
         return True
     # A column with fractions is numeric, whatever else it holds.
@@ -67,12 +70,12 @@ def _infer_numbers(
     distinct = np.unique(present)
     counts = _count_numbers(table, present, distinct)
     if len(distinct) > 0 and (distinct == np.rint(distinct)).all():
-        position = table.cells.get_column_index(name)
+        position = parser.position(name)
         if why := identifier_reason(name, position, table.cells.width, distinct, present):
             return InferredKind(counts, "identifier", why)
-        if why := code_reason(name, table.cells[name]):
+        if why := code_reason(name, parser.cells(name)):
             # Counted as strings, because long codes differ in digits that a float cannot hold.
-            counts = count_values(table, parser, name)
+            counts = count_values(parser, name)
             if _rarely_repeats(name, counts):
                 return InferredKind(counts, "identifier", f"{why}, and few of them repeat.")
             return _categorical_or_constant(counts, f"{why}.")
@@ -93,7 +96,7 @@ def _numeric_or_date(counts: ValueCounts, kind: Kind, parsed: ParsedColumn | Non
 
 
 def _infer_strings(table: Table, parser: TableParser, name: str) -> InferredKind:
-    counts = count_values(table, parser, name)
+    counts = count_values(parser, name)
     if counts.n_distinct > 1 and not names.is_id(name) and _are_free_text(counts, table.cells.width):
         return InferredKind(counts, "text", "Its cells are phrases or sentences that vary.")
     found = f"It has {counts.n_distinct:,} different values in {counts.n_rows:,} rows"

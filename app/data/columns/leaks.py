@@ -5,11 +5,12 @@ Combinations of columns are not checked. The column is kept, as only the user kn
 
 import numpy as np
 
-from svmd.app.data.columns.column import Column, NumberColumn
+from svmd.app.data.columns.column import Column, NumberColumn, column_cells
 from svmd.app.errors import Notice, quote
-from svmd.solver.matrices import Indices
+from svmd.solver.matrices import Floats, Indices, Mask, slices
 
 SAMPLE_ROWS = 20_000
+BATCH_CELLS = 1 << 16
 MIN_BASELINE_ERRORS = 10  # rows outside the largest class; with fewer, a perfect split may be luck
 MAX_ERROR_RATIO = 0.03  # relative to the errors of always predicting the largest class
 MAX_LISTED = 5
@@ -23,7 +24,12 @@ def find_leaks(columns: list[Column], y: Indices, target: str) -> list[Notice]:
     baseline_errors = len(y) - np.bincount(y).max()
     if baseline_errors < MIN_BASELINE_ERRORS:
         return []
-    scored = sorted((_rule_errors(column.take(rows), y), column.spec.name) for column in columns)
+    scored: list[tuple[int, str]] = []
+    for part in slices(len(columns), BATCH_CELLS // len(y)):
+        cells = np.array([column_cells(column)[rows] for column in columns[part]], np.float64)
+        is_number = np.array([isinstance(column, NumberColumn) for column in columns[part]])
+        names = [column.spec.name for column in columns[part]]
+        scored += zip(_rule_errors(cells, is_number, y).tolist(), names, strict=True)
     return [
         Notice(
             code="possible_leak",
@@ -31,24 +37,30 @@ def find_leaks(columns: list[Column], y: Indices, target: str) -> list[Notice]:
             f"{100 * (len(y) - errors) // len(y)}% of the rows. If it is not known before the label is, "
             "it is a leak and the scores are too good: list it under ignore.",
         )
-        for errors, name in scored[:MAX_LISTED]
+        for errors, name in sorted(scored)[:MAX_LISTED]
         if errors <= MAX_ERROR_RATIO * baseline_errors
     ]
 
 
-def _rule_errors(column: Column, y: Indices) -> int:
-    """The errors of a one-column rule that predicts each value's commonest class. Missing is a value."""
-    cells = column.values if isinstance(column, NumberColumn) else column.codes
-    _, groups, sizes = np.unique(cells, return_inverse=True, return_counts=True)
-    n_classes = int(y.max()) + 1
-    pairs, counts = np.unique(groups * n_classes + y, return_counts=True)
+def _rule_errors(cells: Floats, is_number: Mask, y: Indices) -> Indices:
+    """For each column, the errors of a rule that predicts each value's commonest class. Missing is a value.
+
+    `cells` has the shape (columns, rows). A group is the rows that share a value in one column.
+    """
+    n_columns, n_classes = len(cells), int(y.max()) + 1
+    order = cells.argsort(axis=1)
+    ordered = np.take_along_axis(cells, order, axis=1)
+    starts = np.ones(cells.shape, bool)
+    starts[:, 1:] = (ordered[:, 1:] != ordered[:, :-1]) & ~np.isnan(ordered[:, :-1])  # NaN sorts last
+    groups, owners = starts.cumsum() - 1, starts.nonzero()[0]
+    pairs, counts = np.unique(groups * n_classes + y[order].ravel(), return_counts=True)
     by_group_then_count = np.lexsort((counts, pairs // n_classes))
     commonest = by_group_then_count[np.cumsum(np.bincount(pairs // n_classes)) - 1]
-    misclassified = len(y) - int(counts[commonest].sum())
+    misclassified = len(y) - np.bincount(owners, counts[commonest]).astype(np.intp)
     # A value seen once is always predicted correctly, which proves nothing, so it counts as an error.
-    unexplained = int(np.count_nonzero(sizes == 1))
-    if isinstance(column, NumberColumn):
-        # Thresholds may do better: each class gets one interval, and each stray row adds two cuts.
-        cuts = int(np.count_nonzero(np.diff(pairs[commonest] % n_classes)))
-        unexplained = min(unexplained, max(0, cuts - n_classes + 2) // 2)
-    return misclassified + unexplained
+    unexplained = np.bincount(owners[np.bincount(groups) == 1], minlength=n_columns)
+    # Among numbers, thresholds may do better: each class gets one interval, and each stray row adds two cuts.
+    is_cut = (np.diff(pairs[commonest] % n_classes) != 0) & (np.diff(owners) == 0)
+    strays = (np.bincount(owners[1:][is_cut], minlength=n_columns) - n_classes + 2).clip(min=0) // 2
+    errors: Indices = misclassified + np.where(is_number, np.minimum(unexplained, strays), unexplained)
+    return errors

@@ -9,7 +9,9 @@ def find_columns(
     wanted: Iterable[str], names: Iterable[str], reserved: Iterable[str] = ()
 ) -> dict[str, str | None]:
     """For each, the exact name, or else the only unreserved one that differs just in case and padding."""
-    exact = set(names)
+    exact, wanted = set(names), list(wanted)
+    if exact.issuperset(wanted):
+        return {name: name for name in wanted}
     near: dict[str, str | None] = {}
     for name in exact.difference(reserved):
         key = normalize(name).casefold()

@@ -1,6 +1,7 @@
 """Hints from a column's name. Callers also check that the cells agree."""
 
 import re
+from functools import lru_cache
 
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")  # splits camelCase and snake_case alike
 UNNAMED = re.compile(r"(column_\d+|unnamed: ?\d+|\.\.\.\d+)?", re.IGNORECASE)  # ours, pandas' and readr's
@@ -15,8 +16,9 @@ TIME_WORDS = frozenset({"year", "month", "week", "day", "date", "hour", "time", 
 TARGET_WORDS = frozenset({"target", "label", "class", "y", "outcome", "result", "response", "category"})
 
 
-def words_of(name: str) -> list[str]:
-    return [word.lower() for word in WORD.findall(name[:200])] or [""]
+@lru_cache(maxsize=1)  # several hints are asked of one column in a row
+def words_of(name: str) -> tuple[str, ...]:
+    return tuple(map(str.lower, WORD.findall(name[:200]))) or ("",)
 
 
 def is_unnamed(name: str) -> bool:

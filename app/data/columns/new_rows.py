@@ -13,7 +13,7 @@ from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn, Strin
 from svmd.app.data.columns.locale import READERS, LocaleHints, Token, ValueKind
 from svmd.app.data.columns.lookup import match_names
 from svmd.app.data.columns.numbers import MAX_FLOAT, finite_cell
-from svmd.app.data.columns.parse import ParsedColumn, describe_unreadable, parse_tokens, to_column
+from svmd.app.data.columns.parse import NO_ROWS, ParsedColumn, describe_unreadable, parse_tokens, to_column
 from svmd.app.data.columns.table_parser import SAMPLE_ROWS, TableParser
 from svmd.app.data.tables.batches import batches_of
 from svmd.app.data.tables.nesting import NestedText, compact
@@ -23,7 +23,6 @@ from svmd.solver.matrices import Indices
 
 ABSENT = object()
 MAX_SUGGESTION_KEYS = 20_000  # bounds the search for a misspelt key
-NO_ROWS = np.empty(0, np.intp)
 
 
 def read_columns(table: Table, specs: list[ColumnSpec]) -> tuple[list[Column], list[Notice]]:
@@ -35,7 +34,7 @@ def read_columns(table: Table, specs: list[ColumnSpec]) -> tuple[list[Column], l
             columns.append(parser.strings(name, spec.kind, spec))
         else:
             parsed = (parser.numbers if spec.kind == "numeric" else parser.dates)(name, spec)
-            columns.append(_checked_column(parsed, table.cells.get_column(name).item, "file", warnings))
+            columns.append(_checked_column(parsed, parser.cells(name).item, "file", warnings))
     return columns, warnings
 
 

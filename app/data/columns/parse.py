@@ -20,6 +20,7 @@ from svmd.solver.matrices import Floats, Indices
 
 DAY_NUMBER = re.compile(r"[1-6]\d{4}(?:[.,]\d+)?", re.ASCII)  # the years 1927 to 2091
 DAY_NUMBER_OF_1970 = 25_569
+NO_ROWS = np.empty(0, np.intp)
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,31 @@
 """Parses a table's columns as numbers, dates or strings."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Literal
+from functools import lru_cache
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
 from svmd.app.data.columns.categories import encode_strings
-from svmd.app.data.columns.cells import MISSING, UNREADABLE, cell_text
-from svmd.app.data.columns.column import ColumnSpec, StringColumn, UsedKind
+from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, cell_text
+from svmd.app.data.columns.column import ColumnSpec, NumberColumn, StringColumn, UsedKind
 from svmd.app.data.columns.dates import read_date
-from svmd.app.data.columns.locale import LocaleHints, ValueKind, mostly_readable
+from svmd.app.data.columns.locale import (
+    LocaleHints,
+    ResolvedLocale,
+    Token,
+    ValueKind,
+    mostly_readable,
+    resolve_locale,
+)
 from svmd.app.data.columns.numbers import read_number
-from svmd.app.data.columns.parse import ParsedColumn, parse_tokens, to_column
+from svmd.app.data.columns.parse import NO_ROWS, ParsedColumn, parse_tokens, to_column
+from svmd.app.data.columns.plain import AMBIGUOUS, CLEAR, PlainColumn, PlainColumns
 from svmd.app.data.columns.vectorized import distinct_texts, scan_dates, scan_numbers
 from svmd.app.data.tables.table import Table
-from svmd.solver.matrices import Mask
+from svmd.solver.matrices import Indices, Mask
 
 SAMPLE_ROWS = 200
 
@@ -27,12 +36,18 @@ class TableParser:
     def __init__(self, table: Table, target: str | None = None) -> None:
         self._table = table
         self._positions = {name: position for position, name in enumerate(table.cells.columns)}
-        self._target = target
+        self._columns = table.cells.get_columns()
+        self._target_position = None if target is None else self._positions[target]
+        true_numbers = {self._positions[name]: numbers for name, numbers in table.numbers.items()}
+        self._plain = PlainColumns(self._columns, true_numbers)
+        self._locales: dict[tuple[tuple[str, ...], str | None], ResolvedLocale] = {}
+        self._last_strings: tuple[object, StringColumn] | None = None  # read to infer its kind, then to use
         self._looks: dict[str, ValueKind | None] = {}
         self._hints = LocaleHints(self._text_samples, table.delimiter, table.decimal, table.date_order)
 
     def numbers(self, name: str, trained: ColumnSpec | None = None) -> ParsedColumn:
-        return self._parse("numeric", name, trained)
+        plain = self.plain(name)
+        return (plain and self._parse_plain(name, plain, trained)) or self._parse("numeric", name, trained)
 
     def dates(self, name: str, trained: ColumnSpec | None = None) -> ParsedColumn:
         return self._parse("date", name, trained)
@@ -40,8 +55,11 @@ class TableParser:
     def strings(
         self, name: str, kind: Literal["categorical", "text"], trained: ColumnSpec | None = None
     ) -> StringColumn:
-        spellings, codes = distinct_texts(self._cells(name))
-        return encode_strings(trained or self._spec(name, kind), spellings, codes, training=trained is None)
+        key = (name, kind, trained)
+        if self._last_strings is None or self._last_strings[0] != key:
+            spec, texts = trained or self._spec(name, kind), distinct_texts(self.cells(name))
+            self._last_strings = key, encode_strings(spec, *texts, training=trained is None)
+        return self._last_strings[1]
 
     def missing(self, name: str) -> Mask:
         kind = self.looks_like(name)
@@ -55,24 +73,46 @@ class TableParser:
     def looks_like(self, name: str) -> ValueKind | None:
         """Whether most cells in a sample are numbers or dates. None if they are neither."""
         if name not in self._looks:
-            self._looks[name] = self._guess_kind(self._cells(name))
+            self._looks[name] = "numeric" if self.plain(name) else self._guess_kind(self.cells(name))
         return self._looks[name]
+
+    def plain(self, name: str) -> PlainColumn | None:
+        return self._plain.get(self._positions[name])
+
+    def cells(self, name: str) -> pl.Series:
+        return self._columns[self._positions[name]]
+
+    def position(self, name: str) -> int:
+        return self._positions[name]
 
     def _guess_kind(self, cells: pl.Series) -> ValueKind | None:
         if cells.dtype.is_temporal() and cells.count():
             return "date"
         sample = _sample(cells)
-        numbers = [read_number(text) for text in sample]
+        numbers = _read_each(read_number, sample)
         if len(cells) > SAMPLE_ROWS and 2 * numbers.count(MISSING) > len(numbers):
             sample = _sample(cells.unique(maintain_order=True))  # missing markers may crowd out the values
-            numbers = [read_number(text) for text in sample]
+            numbers = _read_each(read_number, sample)
         if not mostly_readable(numbers):
-            return "date" if mostly_readable([read_date(text) for text in sample]) else None
+            return "date" if mostly_readable(_read_each(read_date, sample)) else None
         present = (text for text, cell in zip(sample, numbers, strict=True) if cell is not MISSING)
         return "numeric" if any(read_date(text) is UNREADABLE for text in present) else "date"  # 20240131
 
+    def _parse_plain(self, name: str, plain: PlainColumn, trained: ColumnSpec | None) -> ParsedColumn | None:
+        """Columns with the same forms have the same locale. None if the cells need a closer look."""
+        key = (plain.forms, trained.decimal if trained else None)
+        if key not in self._locales:
+            tokens = [Token(read_number(form), form, 0) for form in plain.forms]
+            self._locales[key] = resolve_locale("numeric", name, tokens, self._hints, key[1])
+        locale, ambiguity, warning = self._locales[key]
+        has_thousands = any(form in AMBIGUOUS and (locale or ".") not in form for form in plain.forms)
+        if ambiguity or warning or has_thousands:
+            return None
+        spec = trained or self._spec(name, "numeric", decimal=locale, zero_or_one=plain.zero_or_one)
+        return ParsedColumn(NumberColumn(spec, plain.values), NO_ROWS, None, [])
+
     def _parse(self, kind: ValueKind, name: str, trained: ColumnSpec | None) -> ParsedColumn:
-        cells = self._cells(name)
+        cells = self.cells(name)
         scan = scan_numbers(cells, self._table.numbers.get(name)) if kind == "numeric" else scan_dates(cells)
         spec = trained or self._spec(name, kind)
         if trained is None and kind == "numeric":
@@ -85,25 +125,39 @@ class TableParser:
             values[is_plain] = np.inf
         return to_column(values, result, cells.item)
 
-    def _cells(self, name: str) -> pl.Series:
-        return self._table.cells.to_series(self._positions[name])
-
-    def _spec(self, name: str, kind: UsedKind) -> ColumnSpec:
-        target_position = None if self._target is None else self._positions[self._target]
-        width = len(self._positions)
+    def _spec(self, name: str, kind: UsedKind, **reading: Any) -> ColumnSpec:
+        position, width = self._positions[name], len(self._positions)
         return ColumnSpec(
-            name, kind, self._positions[name], table_width=width, target_position=target_position
+            name, kind, position, table_width=width, target_position=self._target_position, **reading
         )
 
     def _text_samples(self) -> Iterator[list[str]]:
-        for cells in self._table.cells:
-            if cells.dtype == pl.String:
-                true_numbers = self._table.numbers.get(cells.name)
-                yield _sample(cells if true_numbers is None else cells.filter(true_numbers.is_null()))
+        """Leaves out a plain column if it can only show a decimal mark that an earlier one has shown."""
+        unseen = dict(zip(".,", CLEAR, strict=True))
+        for name, cells in zip(self._positions, self._columns, strict=True):
+            plain = self.plain(name)
+            if cells.dtype != pl.String or (plain and set(plain.forms).isdisjoint(unseen.values())):
+                continue
+            true_numbers = self._table.numbers.get(name)
+            sample = _sample(cells if true_numbers is None else cells.filter(true_numbers.is_null()))
+            yield sample
+            if plain:
+                shown = [list(read_number(text).by_locale or ()) for text in sample]
+                unseen = {mark: form for mark, form in unseen.items() if [mark] not in shown}
+
+
+def _read_each(read: Callable[[str], Cell], texts: list[str]) -> list[Cell]:
+    cells = {text: read(text) for text in set(texts)}
+    return [cells[text] for text in texts]
 
 
 def _sample(cells: pl.Series) -> list[str]:
-    cells = cells.drop_nulls()
+    cells = cells.drop_nulls() if cells.has_nulls() else cells
     if len(cells) > SAMPLE_ROWS:
-        cells = cells.gather(np.random.default_rng(0).choice(len(cells), SAMPLE_ROWS, replace=False))
+        cells = cells.gather(_sample_rows(len(cells)))
     return [cell_text(value) for value in cells.to_list()]
+
+
+@lru_cache(maxsize=256)
+def _sample_rows(n_rows: int) -> Indices:
+    return np.random.default_rng(0).choice(n_rows, SAMPLE_ROWS, replace=False)

@@ -88,14 +88,14 @@ def _likely_targets(table: Table, rejected: str | None = None) -> str:
     last = sample.width - 1
     ranked = []
     for position, cells in enumerate(sample.iter_columns()):
-        distinct, named = cells.drop_nulls().unique(), names.is_target(cells.name)
+        distinct, named = set(cells.to_list()) - {None}, names.is_target(cells.name)
         most = min(len(cells) - 1, len(cells) if named or position == last else MANY_CLASSES)
         if cells.name != rejected and 2 <= len(distinct) <= min(most, max(MANY_CLASSES, len(cells) / 10)):
             rank = (not named, position != last, position != 0, len(distinct), position)
             ranked.append((rank, cells.name, distinct))
     if ranked:
         shown = [
-            f"{quote(name)} ({_show_values([str(cell).strip() for cell in distinct.sort()])})"
+            f"{quote(name)} ({_show_values([str(cell).strip() for cell in sorted(distinct)])})"
             for _, name, distinct in sorted(ranked, key=lambda entry: entry[0])[:N_SUGGESTED]
         ]
         sentence = f"Likely targets: {', '.join(shown)}."

@@ -8,7 +8,7 @@ import polars as pl
 
 from svmd.app.data.columns.missing import ALWAYS_MISSING
 from svmd.app.data.columns.table_parser import TableParser
-from svmd.app.data.tables.table import Table
+from svmd.app.data.tables.table import DecimalMark
 from svmd.solver.matrices import Floats
 
 SAMPLE_LEVELS = 200
@@ -25,9 +25,10 @@ class ValueCounts:
     sample: list[str]  # of the distinct values
 
 
-def count_values(table: Table, parser: TableParser, name: str) -> ValueCounts:
-    cells = table.cells[name]
-    if cells.dtype == pl.String and cells.approx_n_unique() > MAX_EXACT_COUNT:  # type: ignore[operator]
+def count_values(parser: TableParser, name: str) -> ValueCounts:
+    cells = parser.cells(name)
+    is_long_text = cells.dtype == pl.String and len(cells) > MAX_EXACT_COUNT / 2
+    if is_long_text and cells.approx_n_unique() > MAX_EXACT_COUNT:  # type: ignore[operator]
         # Too many to normalise in Python, so only case and padding are ignored.
         keys = cells.str.strip_chars().str.to_lowercase()
         present = ~keys.is_in([*ALWAYS_MISSING, "na"]).fill_null(True)
@@ -39,10 +40,9 @@ def count_values(table: Table, parser: TableParser, name: str) -> ValueCounts:
     return ValueCounts(len(cells), int(np.count_nonzero(column.codes < 0)), len(column.levels), sample)
 
 
-def cast_numbers(table: Table, name: str) -> Floats | None:
+def cast_numbers(cells: pl.Series, decimal: DecimalMark | None) -> Floats | None:
     """The present values, if every cell is a bare number that can be read in only one way."""
-    cells = table.cells[name]
-    if cells.dtype != pl.String or table.decimal == ",":
+    if cells.dtype != pl.String or decimal == ",":
         return None
     cells = cells.drop_nulls() if cells.has_nulls() else cells
     first = cells.head(20).to_list()

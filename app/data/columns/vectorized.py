@@ -13,7 +13,7 @@ from svmd.app.data.columns.locale import READERS, Token, ValueKind
 from svmd.app.data.columns.numbers import read_number
 from svmd.solver.matrices import Floats, Indices, Mask
 
-SHORT_ROWS = 200  # up to here Python's `re` beats the overhead of a Polars call, which wide tables feel
+SHORT_ROWS = 500  # up to here Python beats the overhead of a Polars call, which wide tables feel
 MAY_BE_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 ISO_DATETIME = r"^([1-9][0-9]{3}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?)Z?$"
 
@@ -47,6 +47,10 @@ class Scan:
 
 def distinct_texts(cells: pl.Series) -> tuple[list[str], Indices]:
     """The distinct cells in order of appearance, and each row's position among them (−1 if null)."""
+    if len(cells) <= SHORT_ROWS and cells.dtype in (pl.String, pl.Int64, pl.Boolean):
+        seen: dict[object, int] = {}
+        found = [-1 if cell is None else seen.setdefault(cell, len(seen)) for cell in cells.to_list()]
+        return list(map(cell_text, seen)), np.array(found, np.intp)
     distinct = cells.drop_nulls().unique(maintain_order=True)
     if distinct.is_empty():
         return [], np.full(len(cells), -1, np.intp)
@@ -58,7 +62,7 @@ def distinct_texts(cells: pl.Series) -> tuple[list[str], Indices]:
 
 def scan_numbers(cells: pl.Series, true_numbers: pl.Series | None) -> Scan:
     if cells.dtype.is_numeric():
-        return Scan(_floats(cells))
+        return Scan(to_floats(cells))
     if cells.dtype != pl.String:
         return _tokenize_rest("numeric", cells, Scan(np.full(len(cells), np.nan)))
     if true_numbers is not None:
@@ -68,7 +72,7 @@ def scan_numbers(cells: pl.Series, true_numbers: pl.Series | None) -> Scan:
     if plain.null_count() > cells.null_count():
         cells, marks = cells.str.strip_chars(" "), ".,"
         plain = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    values = _floats(plain)
+    values = to_floats(plain)
     is_plain = np.isfinite(values)
     values[~is_plain] = np.nan
     scan = _tokenize_rest("numeric", cells, Scan(values))
@@ -82,12 +86,12 @@ def scan_numbers(cells: pl.Series, true_numbers: pl.Series | None) -> Scan:
                 if rows[row := int(rows.argmax())]:
                     scan.tokens.append(Token(read_number(cells[row]), cells[row], row))
     if true_numbers is not None:
-        scan.values = np.where(_mask(true_numbers.is_not_null()), _floats(true_numbers), values)
+        scan.values = np.where(to_mask(true_numbers.is_not_null()), to_floats(true_numbers), values)
     return scan
 
 
 def scan_dates(cells: pl.Series) -> Scan:
-    if cells.dtype == pl.String:
+    if cells.dtype == pl.String and _contains(cells, ISO_DATETIME).any():
         iso = cells.set(~cells.str.contains(ISO_DATETIME).fill_null(False), None)
         iso = iso.str.replace("T", " ", literal=True).str.strip_suffix("Z")
         moments = iso.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
@@ -95,7 +99,7 @@ def scan_dates(cells: pl.Series) -> Scan:
         moments = cells
     else:
         return _tokenize_rest("date", cells, Scan(np.full(len(cells), np.nan)))
-    scan = _tokenize_rest("date", cells, Scan(_floats(moments.dt.epoch("us")) / DAY))
+    scan = _tokenize_rest("date", cells, Scan(to_floats(moments.dt.epoch("us")) / DAY))
     if n_plain := moments.count():
         scan.tokens.append(Token(Cell(0.0), "", 0, n_plain))
     return scan
@@ -103,7 +107,7 @@ def scan_dates(cells: pl.Series) -> Scan:
 
 def _tokenize_rest(kind: ValueKind, cells: pl.Series, scan: Scan) -> Scan:
     unread = np.isnan(scan.values)
-    rows = np.flatnonzero(unread & _mask(cells.is_not_null()) if cells.has_nulls() else unread)
+    rows = np.flatnonzero(unread & to_mask(cells.is_not_null()) if cells.has_nulls() else unread)
     if len(rows):
         texts, codes = distinct_texts(cells.gather(rows))
         _, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
@@ -114,16 +118,16 @@ def _tokenize_rest(kind: ValueKind, cells: pl.Series, scan: Scan) -> Scan:
     return scan
 
 
-def _floats(cells: pl.Series) -> Floats:
+def to_floats(cells: pl.Series) -> Floats:
     return cells.cast(pl.Float64).to_numpy(writable=True)
 
 
 def _contains(cells: pl.Series, pattern: str) -> Mask:
     if len(cells) > SHORT_ROWS:
-        return _mask(cells.str.contains(pattern))
+        return to_mask(cells.str.contains(pattern))
     search = re.compile(pattern).search
     return np.array([bool(text and search(text)) for text in cells.to_list()], bool)
 
 
-def _mask(booleans: pl.Series) -> Mask:
-    return booleans.fill_null(False).to_numpy()
+def to_mask(booleans: pl.Series) -> Mask:
+    return (booleans.fill_null(False) if booleans.has_nulls() else booleans).to_numpy()

@@ -11,7 +11,7 @@ from svmd.app.data.columns.column import Column, NumberColumn, StringColumn
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.numbers import NumericEncoder, Scale, date_formatters, number_block
 from svmd.app.data.features.one_hot import NO_INDICATOR, OneHotEncoder
-from svmd.app.data.features.statistics import median, row_counts
+from svmd.app.data.features.statistics import medians, row_counts
 from svmd.app.data.features.tfidf import TfidfEncoder
 from svmd.app.errors import Notice, listing
 from svmd.solver.matrices import Floats, Indices, Matrix
@@ -28,8 +28,8 @@ class Encoding:
     @classmethod
     def fit(cls, columns: list[Column], scale: Scale, weights: Floats) -> "Encoding":
         numeric, categorical, text = _by_kind(columns)
-        fill = np.array([median(column.values, weights) for column in numeric])
         X = number_block(numeric, len(weights))
+        fill = medians(X, weights)
         np.copyto(X, fill, where=np.isnan(X))
         numbers = NumericEncoder.fit(X, [column.spec.name for column in numeric], scale, weights)
         counts = row_counts(weights)

@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn, StringColumn
+from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn, StringColumn, column_cells
 from svmd.app.data.columns.schemas import ColumnDecision
 from svmd.app.data.tables.labels import Label
 from svmd.app.data.tables.matrix import name_features
@@ -40,7 +40,7 @@ class Examples:
         layout: list[Any]
         if isinstance(self.rows, list):
             layout = [[c.spec.name, c.spec.kind, _levels(c)] for c in self.rows]
-            arrays = list(map(_cells, self.rows))
+            arrays = list(map(column_cells, self.rows))
         elif isinstance(self.rows, np.ndarray):
             layout, arrays = list(self.rows.shape), [self.rows]
         else:
@@ -57,18 +57,17 @@ class Examples:
         arrays = {name: getattr(self, name) for name in PER_ROW}
         if not isinstance(self.rows, list):
             return Bundle(facts, arrays | {"X": self.rows})
-        facts["columns"] = [[asdict(column.spec), _levels(column)] for column in self.rows]
-        return Bundle(facts, arrays | {f"column{at}": _cells(column) for at, column in enumerate(self.rows)})
+        facts["columns"] = [[vars(column.spec), _levels(column)] for column in self.rows]
+        # Stacked, because each array of a bundle takes about 0.1 ms to write and to read.
+        arrays["values"] = np.array([each.values for each in self.rows if isinstance(each, NumberColumn)])
+        arrays["codes"] = np.array([each.codes for each in self.rows if isinstance(each, StringColumn)])
+        return Bundle(facts, arrays)
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "Examples":
         facts, arrays = bundle.facts, bundle.arrays
-        columns = [
-            _column(ColumnSpec(**spec), arrays[f"column{at}"], levels)
-            for at, (spec, levels) in enumerate(facts.get("columns", []))
-        ]
         return cls(
-            rows=arrays.get("X", columns),
+            rows=arrays["X"] if "X" in arrays else _columns(bundle),
             decisions=[ColumnDecision(**decision) for decision in facts["decisions"]],
             warnings=[Notice(**warning) for warning in facts["warnings"]],
             **{name: facts[name] for name in FACTS},
@@ -83,13 +82,19 @@ def examples_from_matrix(
     return Examples(X, features, classes, y, sample_weights, np.arange(len(y)))
 
 
-def _cells(column: Column) -> Floats | Indices:
-    return column.values if isinstance(column, NumberColumn) else column.codes
-
-
 def _levels(column: Column) -> list[str] | None:
     return column.levels if isinstance(column, StringColumn) else None
 
 
-def _column(spec: ColumnSpec, cells: Any, levels: list[str] | None) -> Column:
-    return NumberColumn(spec, cells) if levels is None else StringColumn(spec, cells, levels)
+def _columns(bundle: Bundle) -> list[Column]:
+    stored, arrays = bundle.facts["columns"], bundle.arrays
+    if "values" in arrays:
+        values, codes = iter(arrays["values"]), iter(arrays["codes"])
+    else:  # a job that 0.1.0 queued has an array for each column
+        values = codes = (arrays[f"column{at}"] for at in range(len(stored)))
+    return [
+        NumberColumn(ColumnSpec(**spec), next(values))
+        if levels is None
+        else StringColumn(ColumnSpec(**spec), next(codes), levels)
+        for spec, levels in stored
+    ]

@@ -126,10 +126,11 @@ def _read_feature(
 ) -> tuple[Column, list[Notice]]:
     if kind == "categorical" or kind == "text":
         return parser.strings(name, kind), []
+    is_inferred = parsed is not None  # and so known to have values
     parsed = parsed or (parser.numbers(name) if kind == "numeric" else parser.dates(name))
     if parsed.ambiguity:
         raise parsed.ambiguity
-    if np.isnan(parsed.column.values).all():
+    if not is_inferred and np.isnan(parsed.column.values).all():
         cells = table.cells[name].drop_nulls()
         found = f"its first cell is {quote(str(cells[0]))}" if len(cells) else "it is empty"
         detail = f"numeric names {quote(name)}, which holds no number: {found}. Take it out of numeric."

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from svmd.solver.matrices import Floats
+from svmd.solver.matrices import Floats, slices
 
 MAX_ROW_COUNT = 1e15
+BATCH_CELLS = 1 << 16
 
 
 def normalized_weights(weights: Floats) -> Floats:
@@ -34,17 +35,24 @@ def moments(X: Floats, weights: Floats, sizes: Floats) -> tuple[Floats, Floats]:
     return mean * units, np.sqrt(np.einsum("i,ij,ij->j", shares, values, values)) * units
 
 
-def median(values: Floats, weights: Floats) -> float:
-    """The weighted median of the values that are not NaN, or 0 if there are none."""
-    known = ~np.isnan(values) & (weights > 0)
-    if not known.any():
-        return 0.0
-    values, weights = values[known], weights[known]
-    order = np.argsort(values)
-    below = np.cumsum(normalized_weights(weights)[order])
-    # The tolerance finds an exact half despite rounding, so that row order has no effect.
-    lower, upper = values[order[np.searchsorted(below, [0.5 - 1e-9, 0.5 + 1e-9])]]
-    return float(lower / 2 + upper / 2)
+def medians(X: Floats, weights: Floats) -> Floats:
+    """Each column's weighted median of the values that are not NaN, or 0 if there are none."""
+    found = np.zeros(X.shape[1])
+    for part in slices(X.shape[1], BATCH_CELLS // len(X) + 1):
+        columns = np.ascontiguousarray(X[:, part].T)
+        order = columns.argsort(axis=1)
+        values = np.take_along_axis(columns, order, axis=1)
+        shares = np.where(np.isnan(values), 0, weights[order])
+        known = shares.any(axis=1)
+        values, shares = values[known], shares[known]
+        below = (shares / shares.max(axis=1, keepdims=True)).cumsum(axis=1)
+        below /= below[:, -1:]
+        # The tolerance finds an exact half despite rounding, so that row order has no effect.
+        lower, upper = (
+            values[np.arange(len(values)), (below < half).sum(axis=1)] for half in (0.5 - 1e-9, 0.5 + 1e-9)
+        )
+        found[part][known] = lower / 2 + upper / 2
+    return found
 
 
 def sparse_deviations(X: csr_array, shares: Floats, units: Floats) -> Floats:

@@ -87,7 +87,7 @@ class TablePreparation(Preparation):
         facts = {
             "kind": "table",
             "scale": self.scale,
-            "readings": list(map(asdict, self.specs)),
+            "readings": list(map(vars, self.specs)),
             "indicators": list(map(asdict, encoding.indicators)),
             "vocabularies": {part.name: part.vocabulary for part in encoding.words},
         }

@@ -55,7 +55,7 @@ def read_arff(path: Path, options: FileOptions, settings: Settings) -> Table:
         typed=False,
         decimal=".",
         date_order=orders.pop() if len(orders) == 1 else None,
-        declared_categories=tuple(attribute.name for attribute in attributes if attribute.categories),
+        declared_categories=frozenset(attribute.name for attribute in attributes if attribute.categories),
         warnings=warnings,
     )
 

@@ -91,12 +91,16 @@ def read_delimited(
     del frame, filled, head
 
     cells = _parse(body, width, records.separator)
-    is_empty = [_is_blank(column) for column in cells]
+    named = {index for index, name in enumerate(header or []) if name}  # these are kept even if empty
+    is_empty = [index not in named and _is_blank(cells.to_series(index)) for index in range(width)]
     if header is None and not all(is_empty[:-1]):
         is_empty[:-1] = [False] * (width - 1)  # only a trailing separator may change the count of columns
     names, renamed = name_columns(header, is_empty)
+    if len(names) < width:
+        cells = pl.DataFrame([cells.to_series(index) for index in names])
+    cells.columns = list(names.values())
     return Table(
-        cells=pl.DataFrame([cells.to_series(index).alias(name) for index, name in names.items()]),
+        cells=cells,
         typed=False,
         has_header=header is not None,
         delimiter=dialect.delimiter[:1] or None,
@@ -134,7 +138,8 @@ def _without_notes(body: pl.DataFrame, width: int, strict: Dialect) -> tuple[pl.
     tail = body.slice(1).tail(MAX_NOTES)
     previous = body["line"].tail(len(tail) + 1)
     first_note = None
-    for index, row in reversed(list(enumerate(_rows(tail, strict)))):
+    for index in reversed(range(len(tail))):
+        (row,) = _rows(tail.slice(index, 1), strict)
         is_apart = (
             previous[index + 1] - previous[index] > 1 and "\n" not in body["text"][index - len(tail) - 1]
         )
@@ -177,8 +182,8 @@ def _parse(body: pl.DataFrame, width: int, separator: str) -> pl.DataFrame:
 
 
 def _is_blank(column: pl.Series) -> bool:
-    first = column[0]
-    return not (first and first.strip()) and not column.str.contains(r"\S").any()
+    first = (column[row] for row in range(min(len(column), SAMPLE_ROWS)))  # quicker than a Polars call
+    return not any(cell and cell.strip() for cell in first) and not column.str.contains(r"\S").any()
 
 
 def _check_one_delimiter(body: pl.DataFrame, width: int, dialect: Dialect) -> None:

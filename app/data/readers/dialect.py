@@ -25,7 +25,7 @@ class Record:
     has_stray_quote: bool = False
 
     def row(self) -> Row:
-        return [cell.decode().strip() for cell in self.cells]
+        return list(map(str.strip, map(bytes.decode, self.cells)))
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,8 @@ class Dialect:
         if self.is_spaces:
             start += len(line) - len(line.lstrip(b" \t"))
             line = line.strip(b" \t")
+        if mark not in line and len(self.delimiter) == 1 and not self.is_spaces:
+            return Record(line.split(self.delimiter.encode(), self.max_cells), end)
         if mark not in line:
             return Record(re.split(self.pattern.encode(), line, maxsplit=self.max_cells), end)
         cells, stray = [], False

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import filterfalse, pairwise, zip_longest
 from statistics import median_high
 from typing import TypeAlias
 
@@ -64,7 +64,11 @@ def find_layout(rows: list[Row], header: bool | None, expected: Sequence[str]) -
 
 
 def count_matches(row: Row, expected: Sequence[str]) -> int:
-    return len({cell.casefold() for cell in row} & {name.strip().casefold() for name in expected} - {""})
+    return len(_name_keys(expected).intersection(map(str.casefold, row)))
+
+
+def _name_keys(names: Sequence[str]) -> set[str]:
+    return set(map(str.casefold, map(str.strip, names))) - {""}
 
 
 def show(row: Row) -> str:
@@ -102,7 +106,8 @@ def _find_expected_header(rows: list[Row], is_title: list[bool], expected: Seque
 def _looks_like_data(rows: list[Row], start: int, numeric: set[int], expected: Sequence[str]) -> bool:
     """Whether a matched name is really a value, as in a column `spam` that holds spam and ham."""
     row, below = rows[start], [other for other in rows[start + 1 :] if other != rows[start]]
-    index = next(index for index, cell in enumerate(row) if count_matches([cell], expected))
+    keys = _name_keys(expected)
+    index = next(index for index, cell in enumerate(row) if cell.casefold() in keys)
     if NUMBER_LIKE.fullmatch(row[index]):
         return start > 0 and len(rows[start - 1]) == len(row) == _filled(rows[start - 1])
     cells = [row[column] for column in numeric if column < len(row)]
@@ -136,12 +141,13 @@ def _column(rows: list[Row], index: int) -> list[str]:
 
 
 def numeric_columns(rows: list[Row]) -> set[int]:
-    columns = (_column(rows[:40], index) for index in range(max(map(len, rows), default=0)))
-    return {
-        index
-        for index, cells in enumerate(columns)
-        if 3 * sum(bool(NUMBER_LIKE.fullmatch(cell)) for cell in cells) > 2 * len(cells)
-    }
+    """The columns in which over two thirds of the first values are numbers."""
+    numeric = set()
+    for index, cells in enumerate(zip_longest(*rows[:40], fillvalue="")):
+        others = [cell.casefold() for cell in filterfalse(NUMBER_LIKE.fullmatch, cells)]
+        if len(cells) - len(others) > 2 * sum(cell not in MISSING_MARKERS for cell in others):
+            numeric.add(index)
+    return numeric
 
 
 def _is_header(row: Row, below: list[Row], numeric: set[int]) -> bool | None:

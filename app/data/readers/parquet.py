@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
 from datetime import date
 from itertools import cycle
 from pathlib import Path
@@ -16,6 +17,7 @@ from svmd.app.data.readers.messages import unreadable
 from svmd.app.data.tables.bounds import CELL_BYTES, check_expansion, check_shape
 from svmd.app.data.tables.nesting import too_deep
 from svmd.app.data.tables.records import nested_warning
+from svmd.app.data.tables.stacking import batches, map_cells, stack
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, quote
 from svmd.app.settings import Settings
@@ -33,15 +35,18 @@ def read_parquet(path: Path, settings: Settings) -> Table:
         # Names are removed because Polars treats one such as ^a$ as a regular expression.
         columns = {column.name: column.rename("") for column in frame}
         # A dictionary stores a long string once, however many cells hold it.
-        check_expansion(sum(map(_text_bytes, columns.values())), settings)
+        check_expansion(sum(map(_text_bytes, _stack_strings(list(columns.values())))), settings)
         kept = {name: column for name, column in columns.items() if not PANDAS_INDEX.fullmatch(name)}
-        cells = pl.DataFrame({name: _reduce(name, column) for name, column in kept.items()})
+        floats = {name: column for name, column in kept.items() if column.dtype.is_float()}
+        reduced = dict(zip(floats, map_cells(_to_float64, list(floats.values())), strict=True))
+        reduced |= {name: _reduce(name, column) for name, column in kept.items() if name not in floats}
+        cells = pl.DataFrame({name: reduced[name] for name in kept})
     except (ArrowException, PolarsError, PanicException, OSError, ValueError, OverflowError):
         raise _damaged() from None
     warnings = nested_warning([name for name, column in kept.items() if column.dtype.is_nested()])
     if len(kept) < len(columns):
         warnings.append(Notice(code="index_left_out", message="The index that pandas stored was left out."))
-    nominal = tuple(name for name, column in kept.items() if column.dtype in (pl.Categorical, pl.Enum))
+    nominal = frozenset(name for name, column in kept.items() if column.dtype in (pl.Categorical, pl.Enum))
     return Table(cells, typed=True, declared_categories=nominal, warnings=warnings)
 
 
@@ -90,6 +95,14 @@ def _check_nesting(schema: Any, settings: Settings) -> None:
         raise too_deep(settings, "file")
 
 
+def _stack_strings(columns: list[pl.Series]) -> Iterator[pl.Series]:
+    """The same cells in fewer columns."""
+    strings = [column for column in columns if column.dtype == pl.String]
+    for positions in batches(strings):
+        yield stack([strings[position] for position in positions])
+    yield from (column for column in columns if column.dtype != pl.String)
+
+
 def _text_bytes(column: pl.Series) -> int:
     match column.dtype:
         case pl.BaseExtension():
@@ -119,8 +132,7 @@ def _reduce(name: str, column: pl.Series) -> pl.Series:
         whole = column.cast(pl.Int64, strict=False)
         return whole if whole.null_count() == column.null_count() else column.cast(pl.String)
     if dtype.is_numeric():
-        # Casting through text turns a float32 0.1 into 0.1, as in other formats, and not 0.10000000149.
-        return (column if dtype == pl.Float64 else column.cast(pl.String).cast(pl.Float64)).fill_nan(None)
+        return _to_float64(column)
     if dtype.is_nested():
         texts = [None if cell is None else _json_text(cell) for cell in column.to_list()]
         return pl.Series(texts, dtype=pl.String)
@@ -142,6 +154,11 @@ def _reduce(name: str, column: pl.Series) -> pl.Series:
             except PolarsError:
                 return column.bin.encode("hex")
     return column.cast(pl.String)
+
+
+def _to_float64(column: pl.Series) -> pl.Series:
+    # Casting through text turns a float32 0.1 into 0.1, as in other formats, and not 0.10000000149.
+    return (column if column.dtype == pl.Float64 else column.cast(pl.String).cast(pl.Float64)).fill_nan(None)
 
 
 def _within_calendar(name: str, column: pl.Series) -> pl.Series:

@@ -156,7 +156,7 @@ def _typed(cells: list[Cell]) -> tuple[pl.Series, pl.Series | None]:
     kinds = set(map(type, values)) - {type(None)}
     if kinds and kinds <= {int, float}:
         numbers = pl.Series(values, dtype=pl.Float64, strict=False)
-        is_whole = ((numbers == numbers.round()) & (numbers.abs() <= 2.0**53)).all()
+        is_whole = all(cell % 1 == 0 and abs(cell) <= 2**53 for cell in numbers.to_list() if cell is not None)
         return numbers.cast(pl.Int64) if is_whole else numbers, None
     if kinds == {bool}:
         return pl.Series(values, dtype=pl.Boolean), None

@@ -22,7 +22,7 @@ def escape_names(table: Table) -> Table:
         table,
         cells=pl.DataFrame({names[column.name]: column for column in table.cells}),
         numbers={names[name]: column.rename(names[name]) for name, column in table.numbers.items()},
-        declared_categories=tuple(names[name] for name in table.declared_categories),
+        declared_categories=frozenset(names[name] for name in table.declared_categories),
     )
 
 

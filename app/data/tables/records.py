@@ -51,8 +51,8 @@ def table_from_columns(columns: dict[str, list[Any]], warnings: list[Notice]) ->
             continue
         cells[name] = pl.Series(list(map(_text, values)), dtype=pl.String)
         if types & {int, float}:
-            is_number = pl.Series([type(value) in (int, float) for value in values])
-            numbers[name] = cells[name].set(~is_number, None).cast(pl.Float64).rename(name)
+            among = [_text(value) if type(value) in (int, float) else None for value in values]
+            numbers[name] = pl.Series(name, [text and float(text) for text in among], pl.Float64)
         if types & {list, dict, NestedText}:
             nested.append(name)
     return Table(pl.DataFrame(cells), typed=True, numbers=numbers, warnings=warnings + nested_warning(nested))
@@ -77,7 +77,7 @@ def _of_one_type(values: list[Any], types: set[type]) -> pl.Series | None:
         return None
     if types == {int}:
         return pl.Series(values, dtype=pl.Int64)
-    return pl.Series(values, dtype=pl.Float64, strict=False).fill_nan(None)
+    return pl.Series([value if value == value else None for value in values], dtype=pl.Float64, strict=False)
 
 
 def _text(value: Any) -> str | None:

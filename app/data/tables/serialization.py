@@ -21,7 +21,7 @@ def table_to_bytes(table: Table | SparseTable) -> bytes:
     facts |= {
         "columns": table.cells.columns,
         "mixed_columns": list(table.numbers),
-        "declared_categories": table.declared_categories,
+        "declared_categories": sorted(table.declared_categories),
     }
     # Keyed by position, because a mixed column and its entry in `numbers` share a name.
     series = [*table.cells.iter_columns(), *table.numbers.values()]
@@ -43,7 +43,7 @@ def table_from_bytes(data: bytes) -> Table | SparseTable:
     return Table(
         pl.DataFrame(dict(zip(facts["columns"], series[:width], strict=True))),
         numbers={name: numbers.rename(name) for name, numbers in mixed},
-        declared_categories=tuple(facts["declared_categories"]),
+        declared_categories=frozenset(facts["declared_categories"]),
         warnings=warnings,
         **{name: facts[name] for name in PLAIN_FACTS},
     )

@@ -1,5 +1,6 @@
 """The output of a reader: a file's cells, before their kinds are inferred."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -47,7 +48,7 @@ class Table:
     date_order: DateOrder | None = None  # likewise
     # A typed column that mixes numbers and text is String. This holds its numbers, with null in other rows.
     numbers: "dict[str, pl.Series]" = field(default_factory=dict)
-    declared_categories: tuple[str, ...] = ()  # columns that the format itself calls nominal
+    declared_categories: Collection[str] = frozenset()  # columns that the format itself calls nominal
     warnings: list[Notice] = field(default_factory=list)
 
 

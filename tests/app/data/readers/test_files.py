@@ -283,7 +283,7 @@ def test_arff_keeps_dates_fractions_gaps_and_sparse_rows(read):
         (None,) * 4,
         ("0", None, "z", "b"),
     ]
-    assert (table.date_order, table.decimal, table.declared_categories) == ("dmy", ".", ("k",))
+    assert (table.date_order, table.decimal, table.declared_categories) == ("dmy", ".", {"k"})
 
 
 @pytest.mark.parametrize("zero_based", [True, False])
