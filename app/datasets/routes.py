@@ -23,7 +23,7 @@ from svmd.app.datasets.schemas import (
 from svmd.app.http.idempotency import Idempotency, RequestIdempotency, SaveKey
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
-from svmd.app.http.schemas import Page, Paging, RequestBody
+from svmd.app.http.schemas import Brief, Page, Paging, RequestBody
 from svmd.app.http.state import CurrentSettings, Database
 
 router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=StrictRoute, responses=problems(422))
@@ -59,9 +59,9 @@ def create_dataset_from_file(
 
 
 @router.get("", operation_id="list_datasets", summary="List datasets, newest first")
-def list_datasets(engine: Database, window: Paging) -> DatasetPage:
+def list_datasets(engine: Database, window: Paging, brief: Brief = False) -> DatasetPage:
     with engine.connect() as connection:
-        items, total = store.newest(connection, window.limit, window.offset)
+        items, total = store.newest(connection, window.limit, window.offset, brief)
     return DatasetPage(items=items, total=total)
 
 

@@ -9,6 +9,7 @@ from svmd.app.data.tables.serialization import table_from_bytes
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.datasets.schemas import MAX_NAME_LENGTH, Dataset, DatasetSummary, Preview
 from svmd.app.db import blobs
+from svmd.app.db.briefs import stored_summaries, with_summary
 from svmd.app.db.database import UtcTime, metadata, new_id, now
 from svmd.app.db.types import JsonText, Key
 from svmd.app.errors import ProblemError, quote
@@ -18,8 +19,9 @@ datasets = sa.Table(
     metadata,
     sa.Column("id", Key(32), primary_key=True),
     sa.Column("name", sa.String(MAX_NAME_LENGTH)),
-    sa.Column("summary", JsonText, nullable=False),
     sa.Column("created_at", UtcTime, nullable=False),
+    sa.Column("brief", JsonText),
+    sa.Column("summary", JsonText, nullable=False),
 )
 
 
@@ -27,7 +29,7 @@ def add(
     connection: Connection, name: str | None, summary: DatasetSummary, preview: Preview, table: bytes
 ) -> str:
     dataset_id = new_id(connection)
-    row = {"name": name, "summary": summary.model_dump(mode="json"), "created_at": now(connection)}
+    row = {"name": name, "created_at": now(connection), **stored_summaries(summary.model_dump(mode="json"))}
     connection.execute(datasets.insert().values(id=dataset_id, **row))
     blobs.write(connection, dataset_id, "preview", preview.model_dump_json().encode())
     blobs.write(connection, dataset_id, "table", table)
@@ -39,14 +41,14 @@ def get(connection: Connection, dataset_id: str) -> Dataset:
     return _dataset(row, Preview.model_validate_json(_read_part(connection, dataset_id, "preview")))
 
 
-def newest(connection: Connection, limit: int, offset: int) -> tuple[list[Dataset], int]:
-    query = select(datasets).order_by(datasets.c.id.desc()).limit(limit).offset(offset)
+def newest(connection: Connection, limit: int, offset: int, brief: bool) -> tuple[list[Dataset], int]:
+    query = select(*with_summary(datasets, brief)).order_by(datasets.c.id.desc()).limit(limit).offset(offset)
     total = connection.execute(select(func.count()).select_from(datasets)).scalar_one()
     return [_dataset(row) for row in connection.execute(query)], total
 
 
 def read_table(connection: Connection, dataset_id: str) -> Table | SparseTable:
-    _find(connection, dataset_id)  # the id might be a job's or a model's, which have blobs too
+    _find(connection, dataset_id, brief=True)  # the id might be a job's or a model's, which have blobs too
     return table_from_bytes(_read_part(connection, dataset_id, "table"))
 
 
@@ -58,8 +60,8 @@ def delete(connection: Connection, dataset_id: str) -> Dataset:
     return _dataset(row)
 
 
-def _find(connection: Connection, dataset_id: str) -> Row[Any]:
-    row = connection.execute(select(datasets).filter_by(id=dataset_id)).first()
+def _find(connection: Connection, dataset_id: str, brief: bool = False) -> Row[Any]:
+    row = connection.execute(select(*with_summary(datasets, brief)).filter_by(id=dataset_id)).first()
     if row is None:
         raise _not_found(dataset_id)
     return row

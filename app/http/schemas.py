@@ -6,6 +6,8 @@ from typing import Annotated, Any, Generic, TypeVar
 from fastapi import Depends, Query
 from pydantic import BaseModel, ConfigDict, Field
 
+from svmd.app.db.briefs import BRIEF_WARNINGS
+
 Item = TypeVar("Item")
 
 # fail_fast stops at the first bad cell. Otherwise a large bad body would build an error for each cell.
@@ -41,3 +43,10 @@ async def _window(
 
 
 Paging = Annotated[Window, Depends(_window)]
+Brief = Annotated[
+    bool,
+    Query(
+        description="Leave out what grows with the width of a table: `features` and `columns` are empty, and "
+        f"`warnings` has only the first {BRIEF_WARNINGS}."
+    ),
+]

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Query, Response
 
 from svmd.app.http.problems import problem_response, problems
 from svmd.app.http.routing import StrictRoute
-from svmd.app.http.schemas import Page, Paging
+from svmd.app.http.schemas import Brief, Page, Paging
 from svmd.app.http.state import Database, from_state
 from svmd.app.http.waiting import Wait
 from svmd.app.jobs import store
@@ -64,10 +64,11 @@ def list_jobs(
     model_id: Annotated[
         str | None, Query(description="Only the job that made the model with this id.")
     ] = None,
+    brief: Brief = False,
 ) -> JobPage:
     with engine.connect() as connection:
         items, total = store.list_newest(
-            connection, window.limit, window.offset, status=status, model_id=model_id
+            connection, window.limit, window.offset, brief, status=status, model_id=model_id
         )
     return JobPage(items=items, total=total)
 

@@ -63,12 +63,12 @@ def get(connection: Connection, job_id: str) -> Job:
 
 
 def list_newest(
-    connection: Connection, limit: int, offset: int, **filters: str | None
+    connection: Connection, limit: int, offset: int, brief: bool = False, **filters: str | None
 ) -> tuple[list[Job], int]:
     chosen = [jobs.c[name] == value for name, value in filters.items() if value is not None]
     query = select(jobs).where(*chosen).order_by(jobs.c.id.desc()).limit(limit).offset(offset)
     total = connection.execute(select(func.count()).select_from(jobs).where(*chosen)).scalar_one()
-    return _with_models(connection, connection.execute(query).all()), total
+    return _with_models(connection, connection.execute(query).all(), brief), total
 
 
 def read_input(connection: Connection, job_id: str) -> bytes | None:
@@ -178,9 +178,9 @@ def _unfinished(job_id: str) -> Update:
     return jobs.update().where(jobs.c.id == job_id, jobs.c.status.in_(UNFINISHED))
 
 
-def _with_models(connection: Connection, rows: Sequence[Row[Any]]) -> list[Job]:
+def _with_models(connection: Connection, rows: Sequence[Row[Any]], brief: bool = False) -> list[Job]:
     ids = [row.model_id for row in rows if row.model_id]
-    models = model_store.get_many(connection, ids) if ids else {}
+    models = model_store.get_many(connection, ids, brief) if ids else {}
     unfinished = {row.id for row in rows if row.status in UNFINISHED}
     stalled = unfinished if unfinished and not nodes.live_ids(connection) else set()
     return [

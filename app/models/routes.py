@@ -8,7 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from svmd.app.db.database import commit
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
-from svmd.app.http.schemas import Page, Paging
+from svmd.app.http.schemas import Brief, Page, Paging
 from svmd.app.http.state import Database, from_state
 from svmd.app.models import store
 from svmd.app.models.cache import ModelCache
@@ -37,9 +37,10 @@ def list_models(
     engine: Database,
     window: Paging,
     name: Annotated[str | None, Query(description="Only the versions of this name.")] = None,
+    brief: Brief = False,
 ) -> ModelPage:
     with engine.connect() as connection:
-        items, total = store.newest(connection, name, window.limit, window.offset)
+        items, total = store.newest(connection, name, window.limit, window.offset, brief)
     return ModelPage(items=items, total=total)
 
 

@@ -20,6 +20,7 @@ from sqlalchemy import (
 )
 
 from svmd.app.db import blobs
+from svmd.app.db.briefs import stored_summaries, with_summary
 from svmd.app.db.bundles import Bundle
 from svmd.app.db.database import UtcTime, metadata, now
 from svmd.app.db.types import JsonText, Key
@@ -38,8 +39,9 @@ models = Table(
     Column("name", Key(64)),
     Column("version", Integer),
     Column("format", Integer, nullable=False),
-    Column("summary", JsonText, nullable=False),
     Column("created_at", UtcTime, nullable=False),
+    Column("brief", JsonText),
+    Column("summary", JsonText, nullable=False),
     UniqueConstraint("name", "version"),
 )
 # Outlives the models, so that a deleted version's number is not given out again.
@@ -64,7 +66,8 @@ catalogue = Table("catalogue", metadata, Column("revision", BigInteger, nullable
 
 _points_at_model = (aliases.c.name == models.c.name) & (aliases.c.version == models.c.version)
 _alias_list = select(func.aggregate_strings(aliases.c.alias, ",")).where(_points_at_model).scalar_subquery()
-_models = select(models, _alias_list.label("aliases"))
+_models = select(*with_summary(models, brief=False), _alias_list.label("aliases"))
+_brief_models = select(*with_summary(models, brief=True), _alias_list.label("aliases"))
 _aliases = select(aliases, models.c.id.label("model_id")).join(models, _points_at_model)
 
 
@@ -77,8 +80,8 @@ def add(connection: Connection, model_id: str, job_id: str | None, model: NewMod
             name=model.name,
             version=_next_version(connection, model.name) if model.name else None,
             format=FORMAT,
-            summary=model.summary.model_dump(mode="json"),
             created_at=now(connection),
+            **stored_summaries(model.summary.model_dump(mode="json")),
         )
     )
     for part, data in model.parts.items():
@@ -104,8 +107,9 @@ def get_readable(connection: Connection, reference: str) -> Model:
     return _model(row)
 
 
-def get_many(connection: Connection, ids: Collection[str]) -> dict[str, Model]:
-    return {row.id: _model(row) for row in connection.execute(_models.where(models.c.id.in_(ids)))}
+def get_many(connection: Connection, ids: Collection[str], brief: bool = False) -> dict[str, Model]:
+    query = (_brief_models if brief else _models).where(models.c.id.in_(ids))
+    return {row.id: _model(row) for row in connection.execute(query)}
 
 
 def references(connection: Connection, ids: Collection[str]) -> dict[str, str]:
@@ -124,9 +128,12 @@ def references(connection: Connection, ids: Collection[str]) -> dict[str, str]:
     return found
 
 
-def newest(connection: Connection, name: str | None, limit: int, offset: int) -> tuple[list[Model], int]:
+def newest(
+    connection: Connection, name: str | None, limit: int, offset: int, brief: bool = False
+) -> tuple[list[Model], int]:
     chosen = [] if name is None else [models.c.name == name]
-    query = _models.where(*chosen).order_by(models.c.id.desc()).limit(limit).offset(offset)
+    query = (_brief_models if brief else _models).where(*chosen)
+    query = query.order_by(models.c.id.desc()).limit(limit).offset(offset)
     total = connection.execute(select(func.count()).select_from(models).where(*chosen)).scalar_one()
     return [_model(row) for row in connection.execute(query)], total
 

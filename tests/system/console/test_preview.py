@@ -6,6 +6,7 @@ import re
 
 from playwright.sync_api import expect
 
+from benchmarks.wide_tables import wide_columns, written
 from tests.system.console.steps import (
     PETS,
     drop,
@@ -123,6 +124,21 @@ def test_a_wide_libsvm_file_needs_no_target(page, server):
     expect(page.get_by_text("51–61 of 61")).to_be_visible()
     press(page, "Train")
     assert shown_model(page, server)["classes"] == [0, 1]
+
+
+def test_the_target_of_a_wide_table_is_typed_and_lists_are_brief(page, server):
+    lists = []
+    page.on(
+        "request", lambda request: lists.extend(re.findall(r"/(?:models|jobs|datasets)\?.*", request.url))
+    )
+    preview(page, "genes.csv", written(wide_columns(1500), "csv"))
+    page.get_by_label("Column to predict").fill("lab")
+    expect(page.locator("datalist option")).to_have_text(["label"])
+    page.get_by_label("Column to predict").fill("label")
+    press(page, "Train")
+    assert len(shown_model(page, server)["features"]) == 1499
+    assert lists
+    assert [address for address in lists if "brief=true" not in address] == []
 
 
 def test_hostile_names_labels_and_cells_stay_text_on_a_phone(open_page, server):

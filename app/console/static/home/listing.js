@@ -26,7 +26,7 @@ export function listing({ title, route, columns, empty, deletion, signal, onload
   async function load(offset = wanted) {
     wanted = offset;
     try {
-      const page = await get(route, { query: { limit: PAGE_SIZE, offset }, signal });
+      const page = await get(route, { query: { limit: PAGE_SIZE, offset, brief: true }, signal });
       if (offset !== wanted) return;
       if (offset > 0 && !page.items.length) return await load(offset - PAGE_SIZE);
       const focused = body.contains(document.activeElement) && document.activeElement;

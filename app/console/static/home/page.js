@@ -11,7 +11,7 @@ import { uploadForm } from "./upload.js";
 import { welcome } from "./welcome.js";
 
 export default async function homePage({ query, signal }) {
-  const { total } = await get("/models", { query: { limit: 1 }, signal });
+  const { total } = await get("/models", { query: { limit: 1, brief: true }, signal });
   const offers = h("div", { hidden: total > 0 }, welcome());
   const lists = {
     models: modelList(signal, (left) => (offers.hidden = left > 0)),

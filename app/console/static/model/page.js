@@ -37,7 +37,7 @@ export default async function page({ params, signal }) {
 
 /** A link to retrain with the same settings, while the model's job and dataset exist. */
 async function settingsLink(model, signal) {
-  const { items: [job] } = await get("/jobs", { query: { model_id: model.id }, signal });
+  const { items: [job] } = await get("/jobs", { query: { model_id: model.id, brief: true }, signal });
   const dataset = job?.dataset_id && (await findDataset(job.dataset_id, signal));
   return dataset && h("a", { class: "button small", href: `${href("datasets", dataset.id)}?model=${model.id}` }, "Change the settings");
 }

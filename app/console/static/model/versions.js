@@ -21,7 +21,7 @@ export async function versions(model, signal) {
       h("div", h("button", { onclick: () => deleteModel(model, href()) }, "Delete this model")));
   }
   const [{ items, total }, aliases] = await Promise.all([
-    get("/models", { query: { name: model.name, limit: MAX_VERSIONS }, signal }),
+    get("/models", { query: { name: model.name, limit: MAX_VERSIONS, brief: true }, signal }),
     get(path`/models/${model.id}/aliases`, { query: { limit: MAX_VERSIONS }, signal }),
   ]);
   const here = href("models", model.id, "versions");
