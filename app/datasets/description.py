@@ -110,7 +110,8 @@ def describe_columns(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
 def _examples(cells: pl.Series) -> list[str]:
     # The first rows of a sorted file are all alike, so also sample across the whole column.
     n_rows, texts = len(cells), list[str]()
-    for row in chain(range(min(n_rows, EXAMPLE_ROWS)), range(0, n_rows, n_rows // EXAMPLE_ROWS + 1), [-1]):
+    rows = range(n_rows)
+    for row in chain(rows[:EXAMPLE_ROWS], rows[:: n_rows // EXAMPLE_ROWS + 1], rows[-1:]):
         if (cell := cells[row]) is not None and (text := str(cell).strip()) and text not in texts:
             texts.append(text)
             if len(texts) == N_EXAMPLES:

@@ -66,8 +66,8 @@ catalogue = Table("catalogue", metadata, Column("revision", BigInteger, nullable
 
 _points_at_model = (aliases.c.name == models.c.name) & (aliases.c.version == models.c.version)
 _alias_list = select(func.aggregate_strings(aliases.c.alias, ",")).where(_points_at_model).scalar_subquery()
-_models = select(*with_summary(models, brief=False), _alias_list.label("aliases"))
-_brief_models = select(*with_summary(models, brief=True), _alias_list.label("aliases"))
+_models = select(*with_summary(models, brief=False)).add_columns(_alias_list.label("aliases"))
+_brief_models = select(*with_summary(models, brief=True)).add_columns(_alias_list.label("aliases"))
 _aliases = select(aliases, models.c.id.label("model_id")).join(models, _points_at_model)
 
 
