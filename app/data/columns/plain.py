@@ -73,7 +73,8 @@ class PlainColumns:
         shape = (len(positions), -1)
         values = values.reshape(shape)
         is_number = np.isfinite(values) & ~_may_be_date(values)
-        is_plain = (is_number | to_mask(is_missing).reshape(shape)).all(axis=1) & is_number.any(axis=1)
+        is_known = is_number | to_mask(is_missing).reshape(shape)
+        is_plain = np.asarray(is_known.all(axis=1) & is_number.any(axis=1))
         forms = np.asarray(has_form.reshape(len(has_form), *shape).any(axis=2)).T
         # 1.000 may be a thousand, so it does not count as 1.
         zero_or_one = ((values == 0) | (values == 1) | ~is_number).all(axis=1)

@@ -152,10 +152,10 @@ def _read_each(read: Callable[[str], Cell], texts: list[str]) -> list[Cell]:
 
 
 def _sample(cells: pl.Series) -> list[str]:
-    cells = cells.drop_nulls() if cells.has_nulls() else cells
+    cells = cells.drop_nulls() if len(cells) > SAMPLE_ROWS else cells
     if len(cells) > SAMPLE_ROWS:
         cells = cells.gather(_sample_rows(len(cells)))
-    return [cell_text(value) for value in cells.to_list()]
+    return [cell_text(value) for value in cells.to_list() if value is not None]
 
 
 @lru_cache(maxsize=256)

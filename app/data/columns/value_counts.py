@@ -8,6 +8,7 @@ import polars as pl
 
 from svmd.app.data.columns.missing import ALWAYS_MISSING
 from svmd.app.data.columns.table_parser import TableParser
+from svmd.app.data.columns.vectorized import SHORT_ROWS
 from svmd.app.data.tables.table import DecimalMark
 from svmd.solver.matrices import Floats
 
@@ -44,12 +45,12 @@ def cast_numbers(cells: pl.Series, decimal: DecimalMark | None) -> Floats | None
     """The present values, if every cell is a bare number that can be read in only one way."""
     if cells.dtype != pl.String or decimal == ",":
         return None
-    cells = cells.drop_nulls() if cells.has_nulls() else cells
-    first = cells.head(20).to_list()
+    cells = cells.drop_nulls() if len(cells) > SHORT_ROWS else cells
+    first = [text for text in cells.head(SHORT_ROWS).to_list() if text is not None][:20]
     whole = all(text.removeprefix("-").isdigit() for text in first)
     if not first or not (whole or any(map(CLEAR_DECIMAL_POINT.fullmatch, first))):
         return None
-    numbers = cells.cast(pl.Int64 if whole else pl.Float64, strict=False)
+    numbers = cells.drop_nulls().cast(pl.Int64 if whole else pl.Float64, strict=False)
     if numbers.has_nulls():
         return None
     present: Floats = numbers.to_numpy().astype(np.float64, copy=False)
