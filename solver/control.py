@@ -34,6 +34,10 @@ class Control:
             self.on_progress(fraction)
 
 
+class OutOfTimeError(Exception):
+    pass
+
+
 class Deadline:
     def __init__(self, seconds: float | None) -> None:
         self._start = time.monotonic()
@@ -43,6 +47,10 @@ class Deadline:
     def passed(self) -> bool:
         return time.monotonic() >= self._end
 
+    def check(self) -> None:
+        if self.passed:
+            raise OutOfTimeError
+
     @property
     def remaining(self) -> float:
         return max(self._end - time.monotonic(), 0.0)
@@ -51,6 +59,20 @@ class Deadline:
     def share_used(self) -> float:
         now = time.monotonic()
         return 1.0 if now >= self._end else (now - self._start) / (self._end - self._start)
+
+
+def all_or_nothing(control: Control) -> Control:
+    """For a fit that is of no use unless it finishes, as a fold's is.
+
+    Its first report after the deadline raises OutOfTimeError, which saves certifying and scoring it.
+    """
+    deadline = Deadline(control.time_limit)
+
+    def report(fraction: float) -> None:
+        deadline.check()
+        control.report(fraction)
+
+    return replace(control, on_progress=report)
 
 
 class Budget:
@@ -66,6 +88,9 @@ class Budget:
     @property
     def spent(self) -> bool:
         return self._deadline.passed
+
+    def check(self) -> None:
+        self._deadline.check()
 
     def part(self, share: float) -> Control:
         """The control of the next fit, which fills `share` of the bar and may use all the time left."""

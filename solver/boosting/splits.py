@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from svmd.solver.boosting.binning import Bins, bin_features
+from svmd.solver.control import Deadline
 from svmd.solver.matrices import Floats, Indices, Mask, Matrix
 
 _NONE = np.zeros(0, np.int32)
@@ -13,10 +14,18 @@ NO_BINS = Bins(_NONE, np.zeros(0), np.zeros(0, bool), _NONE, _NONE, _NONE, _NONE
 
 
 class Splits:
-    """Split i asks whether x[features[i]] > thresholds[i]."""
+    """Split i asks whether x[features[i]] > thresholds[i].
 
-    def __init__(self, X: Matrix, positive: Mask) -> None:
-        blocks = [NO_BINS, *bin_features(X, positive)]
+    Features are binned a block at a time. Those that are left at the deadline get no splits.
+    """
+
+    def __init__(self, X: Matrix, positive: Mask, deadline: Deadline) -> None:
+        blocks, self.cut_short = [NO_BINS], False
+        for block in bin_features(X, positive):
+            if len(blocks) > 1 and deadline.passed:
+                self.cut_short = True
+                break
+            blocks.append(block)
         bins = Bins(*map(np.concatenate, zip(*(vars(block).values() for block in blocks), strict=True)))
         self.features, self.thresholds, self._above = bins.features, bins.thresholds, bins.above
         self.positive, self.count = positive, len(bins.features)

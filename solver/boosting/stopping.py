@@ -18,7 +18,12 @@ def can_hold_out(positive: Mask) -> bool:
 
 
 def best_rounds(
-    X: Matrix, positive: Mask, weights: Floats, options: BoostOptions, keep_going: Callable[[int], bool]
+    X: Matrix,
+    positive: Mask,
+    weights: Floats,
+    options: BoostOptions,
+    seconds: float,
+    keep_going: Callable[[int], bool],
 ) -> int:
     """The number of rounds with the least held-out log loss, or all of them if boosting stopped by itself.
 
@@ -26,7 +31,7 @@ def best_rounds(
     `keep_going` is called after each round, and ends the search by returning False.
     """
     held = _held_out(positive, np.random.default_rng(options.seed))
-    booster = Booster(X[~held], positive[~held], weights[~held], options)
+    booster = Booster(X[~held], positive[~held], weights[~held], options, seconds)
     X, signs, weights = X[held], np.where(positive[held], 1.0, -1.0), weights[held]
     margins, least, best = np.zeros(len(signs)), np.inf, 1
     for done, found in enumerate(islice(booster, options.rounds), 1):

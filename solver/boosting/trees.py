@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from svmd.solver.boosting.splits import Splits
+from svmd.solver.control import Deadline
 from svmd.solver.matrices import Floats, Indices
 
 # The impurity of one side of each split, from its two class weights. The least sum over both sides wins.
@@ -52,8 +53,13 @@ def normaliser(negative: Floats, positive: Floats) -> Floats:
     return np.sqrt(negative * positive)
 
 
-def grow(splits: Splits, weights: Floats, depth: int, impurity: Impurity) -> tuple[Trees, Indices]:
-    """One tree whose values are still 0, and the leaf of each row. `weights` sum to 1."""
+def grow(
+    splits: Splits, weights: Floats, depth: int, impurity: Impurity, deadline: Deadline
+) -> tuple[Trees, Indices]:
+    """One tree whose values are still 0, and the leaf of each row. `weights` sum to 1.
+
+    After the deadline it grows no deeper.
+    """
     features, thresholds, steps = [0], [np.inf], [0]
     leaves = np.zeros(len(weights), np.intp)
 
@@ -67,7 +73,7 @@ def grow(splits: Splits, weights: Floats, depth: int, impurity: Impurity) -> tup
         features.extend((0, 0))
         thresholds.extend((np.inf, np.inf))
         steps.extend((0, 0))
-        if levels > 1:
+        if levels > 1 and not deadline.passed:
             members = np.arange(len(weights))[rows]
             sides = members[~is_above], members[is_above]
             fewer = int(len(sides[1]) < len(sides[0]))  # the larger side follows by subtraction

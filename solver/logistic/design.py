@@ -4,10 +4,12 @@ Arrays are (machines, rows) or (machines, columns), padded to the largest machin
 intercept's. With A a machine's rows and D their curvatures, its Hessian is AᵀDA plus 1 for each weight.
 """
 
+from contextlib import suppress
+
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from svmd.solver.control import Deadline
+from svmd.solver.control import Deadline, OutOfTimeError
 from svmd.solver.matrices import SLICE_ENTRIES, Floats, Indices, Matrix, slices
 from svmd.solver.threads import Threads
 
@@ -71,16 +73,19 @@ class Design:
     def solve(self, D: Floats, r: Floats, accuracy: Floats, threads: Threads, deadline: Deadline) -> Floats:
         """Hessian⁻¹·r. A large Hessian uses conjugate gradients, until the residual shrinks by `accuracy`."""
         if self._factored and isinstance(self._A, np.ndarray):
-            return self._factor(self._A, D, r, threads)
+            with suppress(OutOfTimeError):  # then one conjugate step, which costs only a pass over the rows
+                return self._factor(self._A, D, r, threads, deadline)
         return self._conjugate_gradients(D, r, accuracy, deadline)
 
-    def _factor(self, A: Floats, D: Floats, r: Floats, threads: Threads) -> Floats:
+    def _factor(self, A: Floats, D: Floats, r: Floats, threads: Threads, deadline: Deadline) -> Floats:
         count, height, width = self.shape
         parts, roots = slices(height, max(SLICE_ENTRIES // width, 1024)), np.sqrt(D)[..., None]
         sums = np.zeros((min(len(parts), PARTIAL_SUMS), count, width, width))
 
         def add(share: int) -> None:
             for part in parts[share :: len(sums)]:
+                if part.start:
+                    deadline.check()
                 scaled = A[:, part] * roots[:, part]
                 sums[share] += scaled.mT @ scaled
 

@@ -1,8 +1,10 @@
 """L2-regularised logistic regression, with one certified machine for each pair of classes."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -12,8 +14,8 @@ from svmd.solver.control import Control, Deadline
 from svmd.solver.errors import KernelOverflowError
 from svmd.solver.kernels.functions import Linear
 from svmd.solver.logistic.design import ALWAYS_FACTORED
-from svmd.solver.logistic.newton import LogisticNewton, Solved, Stack, intercept_only
-from svmd.solver.matrices import Floats, Indices, Matrix, entries_per_row, slices, stored_values
+from svmd.solver.logistic.newton import LogisticNewton, Solved, Stack
+from svmd.solver.matrices import Floats, Indices, Matrix, entries_per_row, stored_values
 from svmd.solver.model import SvmModel
 from svmd.solver.options import SvmOptions
 from svmd.solver.qp.driver import drive
@@ -57,23 +59,23 @@ def fit_logistic(
         raise KernelOverflowError("The features are so large that the fit overflows. Scale them, or lower C.")
 
     machines = _Machines(X, y.astype(np.intp), C * weights)
-    groups = machines.groups()
+    groups, done = machines.groups(deadline), 0
 
-    def report(batch: slice, share: float) -> None:
-        control.report((batch.start + (batch.stop - batch.start) * share) / len(groups))
+    def report(before: int, size: int, share: float) -> None:
+        control.report((before + size * share) / machines.count)
 
     with own_threads(control.threads) as threads, np.errstate(over="ignore", invalid="ignore"):
-        for batch in slices(len(groups), STACKS_PER_BATCH):
-            stacks = [machines.stack(group) for group in groups[batch]]
-            if batch.start and deadline.passed:
-                solutions = [intercept_only(stack) for stack in stacks]
-            else:
-                methods = [
-                    LogisticNewton(X, each, tol, machines.as_rows, threads, deadline) for each in stacks
-                ]
-                solutions = drive(methods, threads, partial(report, batch))
-            for result in zip(groups[batch], stacks, solutions, strict=True):
+        while batch := list(islice(groups, STACKS_PER_BATCH)):
+            stacks, size = [machines.stack(group) for group in batch], sum(map(len, batch))
+            methods = [
+                LogisticNewton(X, stack, tol, machines.as_rows, threads, deadline, first=not done + at)
+                for at, stack in enumerate(stacks)
+            ]
+            for result in zip(
+                batch, stacks, drive(methods, threads, partial(report, done, size)), strict=True
+            ):
                 machines.record(*result)
+            done += size
     model = machines.model()
     winners = training_winners(model, X, machines.y, machines.margins, control)
     return LogisticFit(model, machines.y, machines.margins, machines.certificates(), winners)
@@ -87,24 +89,24 @@ class _Machines:
         self._sizes, self._by_class = np.bincount(y), np.argsort(y, kind="stable")
         self._starts = np.cumsum(self._sizes) - self._sizes
         self._negative, self._positive = np.triu_indices(len(self._sizes), 1)
-        count = len(self._negative)
+        self.count = count = len(self._negative)
         self.as_rows = not weights_are_explicit(X, count)
         self._weights = None if self.as_rows else np.zeros((count, X.shape[1]))
         self._alphas, self.margins = np.zeros((2, len(y), len(self._sizes) - 1))
         self._intercepts = np.zeros(count)
         self._certificates: dict[int, Certificate] = {}
 
-    def groups(self) -> list[Indices]:
+    def groups(self, deadline: Deadline) -> Iterator[Indices]:
         """Machines of similar size go together, since each is padded to the largest."""
         heights = self._sizes[self._negative] + self._sizes[self._positive]
         order = np.argsort(-heights, kind="stable")
-        groups: list[Indices] = []
         hessian_rows = min(self._X.shape[1], ALWAYS_FACTORED)
         while len(order):
-            entries = (heights[order[0]] + hessian_rows) * (entries_per_row(self._X) + 1)
+            entries = heights[order[0]]
+            if len(order) == self.count or not deadline.passed:  # a later stack would read no features
+                entries = (entries + hessian_rows) * (entries_per_row(self._X) + 1)
             group, order = np.split(order, [max(int(STACK_ENTRIES / entries), 1)])
-            groups.append(group)
-        return groups
+            yield group
 
     def stack(self, group: Indices) -> Stack:
         negative, positive = self._negative[group, None], self._positive[group, None]
@@ -134,7 +136,7 @@ class _Machines:
             self._weights[machine, features] = w[: len(features)]
 
     def certificates(self) -> list[Certificate]:
-        return [self._certificates[machine] for machine in range(len(self._intercepts))]
+        return [self._certificates[machine] for machine in range(self.count)]
 
     def model(self) -> SvmModel:
         rows = np.flatnonzero(self._alphas.any(axis=1) & self.as_rows)

@@ -47,16 +47,28 @@ class Solved:
 
 
 class LogisticNewton:
-    """With `as_rows` the model stores w as Σyαx, so that is the w that gets certified."""
+    """With `as_rows` the model stores w as Σyαx, so that is the w that gets certified.
+
+    Only the `first` stack of a fit takes a step after the deadline.
+    """
 
     def __init__(
-        self, X: Matrix, stack: Stack, tol: float, as_rows: bool, threads: Threads, deadline: Deadline
+        self,
+        X: Matrix,
+        stack: Stack,
+        tol: float,
+        as_rows: bool,
+        threads: Threads,
+        deadline: Deadline,
+        first: bool,
     ) -> None:
         self._X, self._stack, self._tol, self._as_rows = X, stack, tol, as_rows
-        self._threads, self._deadline = threads, deadline
+        self._threads, self._deadline, self._first = threads, deadline, first
         self.progress = 0.0
 
     def solve(self) -> Generator[None, None, Solved]:
+        if self._deadline.passed and not self._first:
+            return _intercept_only(self._stack)
         rows, y, costs = self._stack
         A = Design(self._X, rows, costs)
         problem, count = _Problem(A, y, costs), len(rows)
@@ -90,6 +102,8 @@ class LogisticNewton:
             digits = np.log(np.clip(decrease, stop_at, 1)) / math.log(stop_at)
             self.progress = max(self.progress, float(np.where(active, 0.95 * np.sqrt(digits), 1).mean()))
             yield None
+            if self._deadline.passed:  # while other stacks took their steps
+                break
         return self._record(A, problem.objectives(v, alphas, self._as_rows), steps)
 
     def _record(self, A: Design, objectives: "_Objectives", steps: Indices) -> Solved:
@@ -112,7 +126,7 @@ class LogisticNewton:
         return Solved(w, A.features, intercepts, objectives.alphas, objectives.margins, certificates)
 
 
-def intercept_only(stack: Stack) -> Solved:
+def _intercept_only(stack: Stack) -> Solved:
     """Machines for which no time was left: w = 0, and f is the log odds of the two classes."""
     _, y, costs = stack
     intercepts = _log_odds(y, costs)

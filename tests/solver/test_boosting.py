@@ -9,13 +9,14 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from svmd.solver.boosting import binning
+from svmd.solver.boosting.booster import Booster
 from svmd.solver.boosting.fit import fit_boosting
 from svmd.solver.boosting.model import BoostPredictor
 from svmd.solver.boosting.options import BoostOptions
 from svmd.solver.boosting.splits import Splits
-from svmd.solver.control import Control
+from svmd.solver.control import Control, Deadline
 from svmd.solver.errors import InvalidProblemError
-from svmd.solver.one_vs_one import class_pairs
+from svmd.solver.one_vs_one import class_margins, class_pairs
 
 XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
 VARIANTS = [
@@ -93,7 +94,7 @@ def test_margins_grow_after_the_error_is_zero():
 def test_splits_weigh_the_rows_that_their_thresholds_name(layout, n, block, monkeypatch):
     monkeypatch.setattr(binning, "BLOCK_ENTRIES", block)
     (X, y), weights = rows(n, n, noise=3), np.random.default_rng(0).random(n)
-    splits = Splits(layout(X), y == 1)
+    splits = Splits(layout(X), y == 1, Deadline(None))
     assert set(splits.features) == set(range(5))
     assert np.bincount(splits.features).max() <= 3 * binning.RESOLUTION
     assert splits.weigh(weights).shape == (2, len(splits.features))
@@ -196,6 +197,38 @@ def test_with_no_time_there_is_still_a_model():
     fit = fit_boosting(X, y, BoostOptions(), 1.0 + y, Control(1e-9))
     assert (fit.model.rounds.tolist(), fit.stop_reasons) == ([1] * 6, ["time_limit"] * 6)
     assert fit.margins[y == 3] == pytest.approx(f(fit, X[y == 3])[:, [2, 4, 5]])
+
+
+def test_no_machine_is_boosted_after_the_deadline(monkeypatch):
+    (X, y), boosted = rows(0, 400, classes=40), []
+    monkeypatch.setattr(
+        "svmd.solver.boosting.fit.Booster", lambda *given: boosted.append(1) or Booster(*given)
+    )
+    fit = fit_boosting(X, y, BoostOptions(), 1.0 + y % 7, Control(0))
+    assert (len(boosted), len(fit.stop_reasons)) == (1, 780)
+    assert fit.margins == pytest.approx(class_margins(y, f(fit, X), 40))
+
+
+def test_a_machine_with_no_time_is_that_of_rows_with_no_features():
+    y = np.repeat(range(5), [3, 9, 9, 20, 4])
+    X, weights, options = np.zeros((len(y), 1)), np.where(y == 4, 9.0, 1), BoostOptions(1, learning_rate=0.5)
+    weights[20], weights[12] = 0, 2
+    late, timely = (fit_boosting(X, y, options, weights, Control(limit)) for limit in (0, None))
+    assert late.margins == pytest.approx(timely.margins)
+    assert 0 in late.history["vote"]
+    for name in late.history.dtype.names:
+        assert late.history[name] == pytest.approx(timely.history[name]), name
+
+
+def test_after_the_deadline_no_more_features_are_binned_and_a_tree_grows_no_deeper(monkeypatch):
+    X, y = rows(0)
+    late = fit_boosting(X, y, BoostOptions(1, depth=8), control=Control(0))
+    assert (late.model.trees.sizes.tolist(), late.stop_reasons) == ([3], ["time_limit"])
+    monkeypatch.setattr(binning, "BLOCK_ENTRIES", 1)
+    X[:, 1] = y
+    assert fit_boosting(X, y, BoostOptions(1)).model.trees.features[0] == 1
+    late = fit_boosting(X, y, BoostOptions(1), control=Control(0))
+    assert (late.model.trees.features[0], late.stop_reasons) == (0, ["time_limit"])
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array, random_array
@@ -5,7 +7,9 @@ from sklearn.linear_model import LogisticRegression
 
 from svmd.solver.control import Control
 from svmd.solver.errors import KernelOverflowError
+from svmd.solver.logistic.design import Design
 from svmd.solver.logistic.fit import fit_logistic
+from svmd.solver.logistic.newton import LogisticNewton
 from svmd.solver.one_vs_one import class_pairs, machines_by_class
 from svmd.solver.svm import classification as svm_fit
 from svmd.solver.svm.predict import Predictor
@@ -144,12 +148,38 @@ def test_machines_that_get_no_time_give_the_log_odds(monkeypatch):
     X, y = noisy(classes=7)
     fit, sizes = fit_logistic(X, y, control=Control(time_limit=0)), np.bincount(y)
     idle = [machine for machine, certificate in enumerate(fit.certificates) if not certificate.iterations]
-    assert len(idle) == 21 - 16
+    assert len(idle) == 21 - 1
     for machine in idle:
         negative, positive = class_pairs(7)[machine]
         assert fit.certificates[machine].stop_reason == "time_limit"
         assert not fit.model.linear_weights[machine].any()
         assert fit.model.intercepts[machine] == pytest.approx(np.log(sizes[positive] / sizes[negative]))
+
+
+@pytest.mark.parametrize("seconds", [0, 3, 11, 50])
+def test_no_newton_step_starts_after_the_deadline_but_the_first(seconds, monkeypatch):
+    steps, solve = [], Design.solve  # each takes a second
+    monkeypatch.setattr("svmd.solver.control.time", SimpleNamespace(monotonic=lambda: len(steps)))
+    monkeypatch.setattr(Design, "solve", lambda *given: steps.append(1) or solve(*given))
+    monkeypatch.setattr("svmd.solver.logistic.fit.STACK_ENTRIES", 1)
+    fit_logistic(*noisy(classes=7), control=Control(seconds, threads=lambda: 1))
+    assert len(steps) == max(seconds, 1)
+
+
+def test_machines_that_get_no_time_share_one_stack_however_wide_the_rows(monkeypatch):
+    stacks, solve = [], LogisticNewton.solve
+    monkeypatch.setattr(LogisticNewton, "solve", lambda method: stacks.append(1) or solve(method))
+    X, y = np.random.default_rng(0).normal(size=(60, 5000)), np.arange(60) % 30
+    assert len(fit_logistic(X, y, control=Control(0)).certificates) == 435
+    assert len(stacks) == 2
+
+
+def test_a_long_sum_of_the_hessian_is_given_up_at_the_deadline(monkeypatch):
+    X, y = noisy(rows=3000, features=200)
+    monkeypatch.delattr(np.linalg, "solve")
+    fit = fit_logistic(X, y, control=Control(0))
+    assert fit.certificates[0].iterations == 1
+    assert np.mean(fit.winners == y) > 0.8
 
 
 def test_a_tol_beyond_float64_is_not_claimed():
