@@ -1,16 +1,16 @@
 """Fits a request once for each fold, and scores it on the rows that were held out."""
 
-from itertools import islice
+from contextlib import suppress
 
 from svmd.app.errors import Notice
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.metrics import METRICS, join
 from svmd.app.learning.validation.advice import advise
-from svmd.app.learning.validation.folds import prepare_folds
+from svmd.app.learning.validation.folds import prepare_fold, split_rows
 from svmd.app.learning.validation.held_out import FoldPredictions, predict_fold
 from svmd.app.learning.validation.scores import Validation, score
 from svmd.app.training.input import TrainingInput
-from svmd.solver.control import Budget, Control
+from svmd.solver.control import Budget, Control, OutOfTimeError, all_or_nothing
 
 
 def predict_folds(
@@ -19,13 +19,15 @@ def predict_folds(
     """Predicts as many of the `count` folds as there is time for. `known` holds the first ones."""
     options, examples, budget = data.options, data.examples, Budget(control)
     algorithm, predictions = ALGORITHMS[options["algorithm"]], list(known)
-    folds = prepare_folds(examples, count, options["seed"], options["scale"], data.max_prepared_cells)
-    for fold in islice(folds, len(known), None):
-        part = budget.part(1 / (count - len(known)))
-        fitted = algorithm.fit(fold.X, fold.y, data.weights[fold.rows], options, part)
-        if budget.spent:  # a fit that was cut short would score too low
-            break
-        predictions.append(predict_fold(fold, examples, algorithm.load_predictor(fitted.predictor)))
+    with suppress(OutOfTimeError):
+        for rows, held_rows in split_rows(examples, count, options["seed"])[len(known) :]:
+            budget.check()
+            fold = prepare_fold(examples, rows, held_rows, options["scale"], data.max_prepared_cells)
+            budget.check()
+            part = all_or_nothing(budget.part(1 / (count - len(known))))
+            fitted = algorithm.fit(fold.X, fold.y, data.weights[rows], options, part)
+            budget.check()  # a fit that was cut short would score too low
+            predictions.append(predict_fold(fold, examples, algorithm.load_predictor(fitted.predictor)))
     return predictions
 
 

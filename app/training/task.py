@@ -31,9 +31,9 @@ KIND = "train"
 def train(payload: Bundle, control: Control) -> NewModel:
     data = TrainingInput.from_bundle(payload)
     options, examples = data.options, data.examples
+    budget = Budget(replace(control, time_limit=options["time_limit"]))
     preparation = fit_preparation(examples, options["scale"], data.max_prepared_cells)
     X = preparation.transform(examples)
-    budget = Budget(replace(control, time_limit=options["time_limit"]))
     tuned = tune(data, X, budget)
     data, options = tuned.data, tuned.data.options
     wanted = options["folds"] or (default_folds(examples) if options["probability"] else 0)
@@ -47,7 +47,7 @@ def train(payload: Bundle, control: Control) -> NewModel:
     summary = _summarise(data, preparation, fitted, time.perf_counter() - started)
     summary.tuning = tuned.tuning
     summary.warnings += tuned.warnings
-    if unfitted:
+    if unfitted and not budget.spent:
         predictions = predict_folds(data, wanted, predictions, budget.part(share * unfitted))
     if options["folds"]:
         summary.validation, notices = validate(data, wanted, predictions)

@@ -55,10 +55,14 @@ def split_rows(examples: Examples, folds: int, seed: int) -> list[tuple[Indices,
         return [(rows[kept], rows[held]) for kept, held in splitter.split(rows, examples.y[rows])]
 
 
+def prepare_fold(examples: Examples, rows: Indices, held_rows: Indices, scale: Scale, max_cells: int) -> Fold:
+    training = examples.take(rows)
+    preparation = fit_preparation(training, scale, max_cells)
+    classes, y = np.unique(training.y, return_inverse=True)
+    X, held_X = preparation.transform(training), preparation.transform(examples.take(held_rows))
+    return Fold(rows, X, y, classes, held_rows, held_X)
+
+
 def prepare_folds(examples: Examples, folds: int, seed: int, scale: Scale, max_cells: int) -> Iterator[Fold]:
     for rows, held_rows in split_rows(examples, folds, seed):
-        training = examples.take(rows)
-        preparation = fit_preparation(training, scale, max_cells)
-        classes, y = np.unique(training.y, return_inverse=True)
-        X, held_X = preparation.transform(training), preparation.transform(examples.take(held_rows))
-        yield Fold(rows, X, y, classes, held_rows, held_X)
+        yield prepare_fold(examples, rows, held_rows, scale, max_cells)
