@@ -41,12 +41,12 @@ TARGETS = {
 }
 
 
-def compare(service: Service, path: Path) -> dict[str, Any]:
+def compare(service: Service, path: Path, seed: int = 0) -> dict[str, Any]:
     target, started = TARGETS[path.name], time.perf_counter()
     job = service.post(
         "/compare/file?wait=3600",
         files={"file": (path.name, path.read_bytes())},
-        data={"target": target} if target else {},
+        data={"seed": seed} | ({"target": target} if target else {}),
     )
     return {"seconds": time.perf_counter() - started, **job["comparison"]}
 
@@ -65,16 +65,16 @@ def tables(comparisons: dict[str, dict[str, Any]]) -> str:
     means = np.array([each.mean(axis=0) for each in by_metric.values()])
     overall = means.mean(axis=0)
     lines = [
-        _row("family", "paper", "here", "mean rank", "by accuracy", "by F1", "by AUC", "by log loss"),
+        table_row("family", "paper", "here", "mean rank", "by accuracy", "by F1", "by AUC", "by log loss"),
         "|---" * 8 + "|",
     ]
     for place, at in enumerate(np.argsort(overall, kind="stable"), 1):
         figures = (f"{rank:.1f}" for rank in (overall[at], *means[:, at]))
-        lines.append(_row(f"`{PAPER_ORDER[at]}`", at + 1, place, *figures))
+        lines.append(table_row(f"`{PAPER_ORDER[at]}`", at + 1, place, *figures))
     agreement = spearmanr(overall, range(len(PAPER_ORDER))).statistic
     lines += [
         f"\nOver {len(comparisons)} files, the rank correlation with the paper's order is {agreement:.2f}.\n",
-        _row("file", "rows", "most accurate", "its accuracy", "the SVM's", "the SVM's rank", "seconds"),
+        table_row("file", "rows", "most accurate", "its accuracy", "the SVM's", "the SVM's rank", "seconds"),
         "|---" * 7 + "|",
     ]
     for name, comparison in comparisons.items():
@@ -84,11 +84,11 @@ def tables(comparisons: dict[str, dict[str, Any]]) -> str:
             f"{each['scores']['accuracy']:.3f}" if each["scores"] else "none" for each in (best, svm)
         )
         rows, seconds = f"{comparison['n_rows']:,}", f"{comparison['seconds']:.0f}"
-        lines.append(_row(name, rows, f"`{best['name']}`", *accuracies, svm["rank"], seconds))
+        lines.append(table_row(name, rows, f"`{best['name']}`", *accuracies, svm["rank"], seconds))
     return "\n".join(lines)
 
 
-def _row(*cells: object) -> str:
+def table_row(*cells: object) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 

@@ -17,6 +17,7 @@ from benchmarks.processes import logged_process
 
 START_SECONDS = 120
 REPLY_SECONDS = 3600
+PYTHON = Path(sys.executable)
 
 
 @dataclass(frozen=True)
@@ -34,20 +35,27 @@ class Service:
 
 
 @contextmanager
-def live_service(workers: int = 1, **settings: object) -> Iterator[Service]:
-    """`settings` are named as in `Settings`. The caller's own SVMD_* variables are not passed on."""
-    with live_node(["serve", "--port", "0", "--workers", str(workers)], **settings) as (process, log):
+def live_service(workers: int = 1, python: Path = PYTHON, **settings: object) -> Iterator[Service]:
+    """`settings` are named as in `Settings`. The caller's own SVMD_* variables are not passed on.
+
+    It runs the svmd that is installed beside `python`.
+    """
+    with live_node(["serve", "--port", "0", "--workers", str(workers)], python, **settings) as (process, log):
         url = _address(process, log)
         with httpx.Client(base_url=url, timeout=REPLY_SECONDS, trust_env=False) as http:
             yield Service(url, process.pid, http)
 
 
 @contextmanager
-def live_node(arguments: list[str], **settings: object) -> Iterator[tuple[subprocess.Popen[bytes], Path]]:
+def live_node(
+    arguments: list[str], python: Path = PYTHON, **settings: object
+) -> Iterator[tuple[subprocess.Popen[bytes], Path]]:
     with TemporaryDirectory(prefix="svmd-benchmark-") as folder:
         settings = {"database_url": f"sqlite:///{folder}/svmd.db"} | settings
         variables = {f"SVMD_{name.upper()}": str(value) for name, value in settings.items()}
-        command = [str(Path(sys.executable).with_name("svmd")), *arguments]
+        if python != PYTHON:
+            variables["PYTHONPATH"] = ""  # it could point at this checkout
+        command = [str(python.with_name("svmd")), *arguments]
         with logged_process(command, Path(folder), variables) as started:
             yield started
 
