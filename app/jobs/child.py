@@ -58,7 +58,7 @@ def initialize(database_url: str, shared: SharedState, disk_full_seconds: float,
     os.nice(NICENESS)
     # pebble's handler is Python code, which would wait for a long BLAS call to return.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    threading.Thread(target=die_with_parent, daemon=True).start()
     gc.freeze()  # a collection would copy every page that this process shares with the fork server
 
 
@@ -115,7 +115,7 @@ def _commit(change: Callable[..., Result], *arguments: Any) -> Result:
         time.sleep(RETRY_SECONDS)
 
 
-def _die_with_parent() -> None:
+def die_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import psutil
@@ -9,6 +10,7 @@ import psutil
 from svmd.app.jobs.child import SharedState
 from svmd.app.memory import CHECK_SECONDS, is_over
 
+CHECKS_PER_LISTING = 25  # of a job's subprocesses, which reads the whole process table
 DEFAULT_SHARE = 0.75  # of the machine's memory, or the container's
 CONTAINER_LIMITS = ("memory.max", "memory/memory.limit_in_bytes")  # in cgroups v2 and v1
 
@@ -30,8 +32,22 @@ def default_cap(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
 
 
 async def enforce(shared: SharedState, slot: int, cap: int) -> None:
-    """Raises once the job in the slot has added more than `cap` bytes to its process."""
-    while True:
+    """Raises once the job in the slot has added more than `cap` bytes to its process and its subprocesses."""
+    forked: list[psutil.Process] = []
+    for check in count(1):
         await asyncio.sleep(CHECK_SECONDS)
-        if (pid := shared.pids[slot]) and is_over(pid, shared.memory_at_start[slot] + cap):
-            raise OverMemoryCapError(cap)
+        if pid := shared.pids[slot]:
+            if not check % CHECKS_PER_LISTING:
+                with suppress(psutil.NoSuchProcess):
+                    forked = psutil.Process(pid).children()
+            if is_over(
+                pid, shared.memory_at_start[slot] + cap - sum(_added_by(each, pid) for each in forked)
+            ):
+                raise OverMemoryCapError(cap)
+
+
+def _added_by(forked: psutil.Process, parent: int) -> int:
+    """A forked process starts with its parent's pages, which count once."""
+    with suppress(psutil.NoSuchProcess):
+        return max(int(forked.memory_info().rss - psutil.Process(parent).memory_info().rss), 0)
+    return 0

@@ -1,7 +1,7 @@
 """The families that scikit-learn fits. They are scored but never served. Slow to import.
 
-scikit-learn has no time limit, so models are grown in steps where possible, with a check of the deadline
-between steps. A job can overrun its limit by one step.
+Most fits only serve to choose settings. Those get a fraction of the trees, rounds or epochs, with a learning
+rate that is higher by as much.
 """
 
 import math
@@ -13,19 +13,20 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 from sklearn import config_context
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_selection import f_classif
 from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.utils.validation import check_array, has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
-from svmd.app.training.comparison.family import Classifier, FitLimits, Rows, Settings
-from svmd.solver.matrices import Floats, Indices, Matrix, dense, slices
+from svmd.app.training.comparison.family import Classifier, FitContext, Rows, Settings
+from svmd.solver.matrices import Floats, Indices, Matrix, dense
+from svmd.solver.threads import own_threads
 
 MAX_DENSE_FEATURES = 500  # wider rows stay sparse, or are cut to the features with the highest F statistic
 THREADED_ENTRIES = 1 << 20  # on a smaller matrix, BLAS and OpenMP threads cost more than they save
@@ -33,27 +34,26 @@ THREADED_TREE_ENTRIES = 1 << 14  # on a smaller one, a tree's time is mostly Pyt
 FOREST_TREES, BAGGED_TREES = 100, 50
 # Boosting grows a tree for each class in each round, so many classes get fewer rounds.
 BOOSTING_ROUNDS, MIN_BOOSTING_ROUNDS, MAX_BOOSTED_TREES = 100, 20, 1000
-# The size of a step, as trees × matrix entries. Each takes a few seconds at most.
-FOREST_STEP, BOOSTING_STEP = 1 << 23, 1 << 28
-MAX_EPOCHS, MAX_ROWS_SEEN, EPOCHS_PER_STEP = 100, 200_000, 10  # of the neural network
+MAX_EPOCHS, MAX_ROWS_SEEN, NETWORK_LEARNING_RATE = 100, 200_000, 0.005
 MIN_BATCHES, MAX_BATCH_ROWS = 4, 200  # in an epoch
+SEARCH_DIVISOR = 3  # of the trees, rounds or epochs, while settings are searched
 
 
 @dataclass(frozen=True)
 class Baseline:
     candidates: Callable[[Matrix], list[Settings]]
-    train: Callable[[Rows, Settings, FitLimits], Any]
+    train: Callable[[Rows, Settings, FitContext], Any]
     selects_features: bool = False  # it needs dense rows, or is too slow on wide ones
 
-    def fit(self, rows: Rows, settings: Settings, limits: FitLimits) -> Classifier:
-        with _limit_threads(rows.X, limits):
+    def fit(self, rows: Rows, settings: Settings, context: FitContext) -> Classifier:
+        with _limit_threads(rows.X, context):
             columns = _select_features(rows) if self.selects_features else None
             weights = rows.weights / rows.weights.max()
             adapted = Rows(_adapt(rows.X, columns), rows.y, weights / weights.mean())
-            model = self.train(adapted, settings, limits)
+            model = self.train(adapted, settings, context)
 
         def classify(X: Matrix) -> tuple[Indices, Floats]:
-            with _limit_threads(rows.X, limits):
+            with _limit_threads(rows.X, context):
                 probabilities = model.predict_proba(_adapt(X, columns)).astype(float)
             return probabilities.argmax(axis=1), probabilities
 
@@ -64,15 +64,14 @@ class Baseline:
 
 
 @contextmanager
-def _limit_threads(X: Matrix, limits: FitLimits) -> Iterator[None]:
+def _limit_threads(X: Matrix, context: FitContext) -> Iterator[None]:
     """Keeps to the job's share of the cores, and silences warnings such as a fixed epoch count draws."""
-    threads = limits.threads() if X.size >= THREADED_ENTRIES else 1
+    threads = context.threads() if X.size >= THREADED_ENTRIES else 1
     with (
         _thread_pools().limit(limits=threads),
         config_context(skip_parameter_validation=True),
         warnings.catch_warnings(),
     ):
-        warnings.resetwarnings()  # a forest installs every filter again for each tree
         warnings.simplefilter("ignore")
         yield
 
@@ -106,8 +105,8 @@ def _fit(model: Any, rows: Rows) -> Any:
     return model.fit(rows.X, rows.y, **({"sample_weight": rows.weights} if weighted else {}))
 
 
-def _seed(limits: FitLimits) -> int:
-    return limits.seed % (1 << 32)
+def _seed(context: FitContext) -> int:
+    return context.seed % (1 << 32)
 
 
 def _naive_bayes_candidates(X: Matrix) -> list[Settings]:
@@ -117,17 +116,17 @@ def _naive_bayes_candidates(X: Matrix) -> list[Settings]:
     return [*gaussian, {"distribution": "bernoulli", "alpha": 1.0}]
 
 
-def _naive_bayes(rows: Rows, settings: Settings, _: FitLimits) -> Any:
+def _naive_bayes(rows: Rows, settings: Settings, _: FitContext) -> Any:
     if settings["distribution"] == "bernoulli":
         return _fit(BernoulliNB(alpha=settings["alpha"]), rows)
     return _fit(GaussianNB(var_smoothing=settings["var_smoothing"]), rows)
 
 
-def _decision_tree(rows: Rows, settings: Settings, limits: FitLimits) -> Any:
-    return _fit(DecisionTreeClassifier(random_state=_seed(limits), **settings), rows)
+def _decision_tree(rows: Rows, settings: Settings, context: FitContext) -> Any:
+    return _fit(DecisionTreeClassifier(random_state=_seed(context), **settings), rows)
 
 
-def _nearest_neighbours(rows: Rows, settings: Settings, _: FitLimits) -> Any:
+def _nearest_neighbours(rows: Rows, settings: Settings, _: FitContext) -> Any:
     count = min(settings["n_neighbors"], len(rows.y))
     return _fit(KNeighborsClassifier(count, weights="distance", algorithm="brute"), rows)
 
@@ -140,45 +139,68 @@ def _forest_candidates(X: Matrix) -> list[Settings]:
     return _grid("max_features min_samples_leaf", *choices, n_estimators=FOREST_TREES)(X)
 
 
-def _forest(rows: Rows, settings: Settings, limits: FitLimits) -> Any:
-    model = RandomForestClassifier(warm_start=True, random_state=_seed(limits), **settings)
-    for part in slices(settings["n_estimators"], max(FOREST_STEP // (rows.X.size + 1), limits.threads())):
-        limits.check()
-        threads = limits.threads() if rows.X.size >= THREADED_TREE_ENTRIES else 1
-        _fit(model.set_params(n_estimators=part.stop, n_jobs=threads), rows)
-    return model.set_params(n_jobs=1)  # threads sum the trees in varying order, which can flip a tie
+class _Forest:
+    """A random forest (Breiman, 2001) of scikit-learn's trees.
+
+    `RandomForestClassifier` clones, seeds and dispatches each tree, which on a small table takes several
+    times as long as growing it.
+    """
+
+    def __init__(self, rows: Rows, settings: Settings, context: FitContext) -> None:
+        X = check_array(rows.X, accept_sparse="csc", dtype=np.float32)
+        if isinstance(X, csc_array):
+            X.sort_indices()
+        shares, options = rows.weights / rows.weights.sum(), dict(settings)
+        count = _steps(options.pop("n_estimators"), context)
+        self._trees: list[Any] = [None] * count
+
+        def grow(at: int) -> None:
+            bits = np.random.PCG64([context.seed, at])
+            draws = np.random.Generator(bits).multinomial(len(shares), shares).astype(float)
+            tree = DecisionTreeClassifier(random_state=np.random.RandomState(bits), **options)
+            self._trees[at] = tree.fit(X, rows.y, sample_weight=draws, check_input=False)
+
+        with own_threads(context.threads) as threads:
+            threads.each(grow, range(count), worthwhile=X.size >= THREADED_TREE_ENTRIES)
+
+    def predict_proba(self, X: Matrix) -> Floats:
+        X = check_array(X, accept_sparse="csr", dtype=np.float32)
+        total = sum(tree.predict_proba(X, check_input=False) for tree in self._trees)
+        return np.asarray(total / len(self._trees))
 
 
-def _boosted_trees(rows: Rows, settings: Settings, limits: FitLimits) -> Any:
+def _steps(count: int, context: FitContext) -> int:
+    return math.ceil(count / SEARCH_DIVISOR) if context.searching else count
+
+
+def _boosted_trees(rows: Rows, settings: Settings, context: FitContext) -> Any:
     trees_per_round = 1 if rows.n_classes == 2 else rows.n_classes
     rounds = max(min(BOOSTING_ROUNDS, MAX_BOOSTED_TREES // trees_per_round), MIN_BOOSTING_ROUNDS)
+    steps = _steps(rounds, context)
     model = HistGradientBoostingClassifier(
+        max_iter=steps,
+        learning_rate=settings["learning_rate"] * (rounds / steps),
+        max_leaf_nodes=settings["max_leaf_nodes"],
         min_samples_leaf=max(min(len(rows.y) // (10 * rows.n_classes), 20), 1),
         l2_regularization=1.0,  # without it, the steps of a rare class diverge
         early_stopping=False,
-        warm_start=True,
-        random_state=_seed(limits),
-        **settings,
+        random_state=_seed(context),
     )
-    for part in slices(rounds, BOOSTING_STEP // (rows.X.size * trees_per_round) + 1):
-        limits.check()
-        _fit(model.set_params(max_iter=part.stop), rows)
-    return model
+    return _fit(model, rows)
 
 
-def _neural_network(rows: Rows, settings: Settings, limits: FitLimits) -> Any:
+def _neural_network(rows: Rows, settings: Settings, context: FitContext) -> Any:
+    epochs = min(MAX_EPOCHS, MAX_ROWS_SEEN // len(rows.y))
+    steps = _steps(epochs, context)
     model = MLPClassifier(
         hidden_layer_sizes=(settings["hidden_units"],),
         alpha=settings["alpha"],
         batch_size=max(min(len(rows.y) // MIN_BATCHES, MAX_BATCH_ROWS), 1),
-        learning_rate_init=0.005,
-        warm_start=True,
-        random_state=np.random.RandomState(_seed(limits)),  # an integer would repeat the shuffles each step
+        max_iter=steps,
+        learning_rate_init=NETWORK_LEARNING_RATE * (epochs / steps),
+        random_state=_seed(context),
     )
-    for part in slices(min(MAX_EPOCHS, MAX_ROWS_SEEN // len(rows.y)), EPOCHS_PER_STEP):
-        limits.check()
-        _fit(model.set_params(max_iter=part.stop - part.start), rows)
-    return model
+    return _fit(model, rows)
 
 
 def _grid(names: str, *values: tuple[Any, ...], **fixed: Any) -> Callable[[Matrix], list[Settings]]:
@@ -203,11 +225,11 @@ BASELINES = {
         _boosted_trees,
         selects_features=True,
     ),
-    "random_forest": Baseline(_forest_candidates, _forest),
+    "random_forest": Baseline(_forest_candidates, _Forest),
     # A forest whose every split may use every feature is bagging.
     "bagged_trees": Baseline(
         _grid("min_samples_leaf", *LEAF_SIZES, n_estimators=BAGGED_TREES, max_features=None),
-        _forest,
+        _Forest,
         selects_features=True,
     ),
 }

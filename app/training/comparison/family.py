@@ -4,15 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
-from svmd.solver.control import Control, Deadline
 from svmd.solver.matrices import Floats, Indices, Matrix
 
 Settings: TypeAlias = dict[str, Any]
 Classifier: TypeAlias = Callable[[Matrix], tuple[Indices, Floats]]  # rows to classes and raw scores
-
-
-class OutOfTimeError(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -32,27 +27,19 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class FitLimits:
-    """The time, threads and seed that a family gets for one fold."""
+class FitContext:
+    """What a fit gets besides rows and settings. It has no deadline, since its process can be killed."""
 
-    deadline: Deadline
     threads: Callable[[], int]
     seed: int
-
-    def check(self) -> None:
-        """A fit that was cut short would score too low, so it is discarded."""
-        if self.deadline.passed:
-            raise OutOfTimeError
-
-    def control(self) -> Control:
-        return Control(time_limit=self.deadline.remaining, threads=self.threads)
+    searching: bool = False  # the model only serves to choose settings, so a cheaper one may stand in
 
 
 class Family(Protocol):
     def candidates(self, X: Matrix) -> list[Settings]:
         """The settings to try: five, less any duplicates. The most usual is first, and wins a tie."""
 
-    def fit(self, rows: Rows, settings: Settings, limits: FitLimits) -> Classifier: ...
+    def fit(self, rows: Rows, settings: Settings, context: FitContext) -> Classifier: ...
 
     def calibrate(self, held_y: Indices, held_values: Floats) -> Callable[[Floats], Floats]:
         """Fits a map from raw scores to probabilities, on the scores of held-out rows."""

@@ -13,15 +13,20 @@ from svmd.app.learning.validation.comparison import FamilyResult, FamilyScores
 from svmd.app.training.comparison.cross_validation import CrossValidation, FamilyRun
 from svmd.app.training.comparison.family import Settings
 from svmd.app.training.comparison.served import ServedFamily
-from svmd.solver.matrices import Floats, Indices, slices
+from svmd.solver.control import Deadline
+from svmd.solver.matrices import Floats, Indices
 
 MAX_RESAMPLES, MIN_RESAMPLES = 1000, 100
+FIRST_RESAMPLES = 20  # are drawn however little time is left
 MAX_AUC_TERMS = 1 << 26  # caps rows × (classes − 1) × resamples, which is the cost of a family's AUC
 DRAW_BATCH_VALUES = 1 << 22
 
 
-def rank_families(validation: CrossValidation, metric: str, seed: int) -> tuple[list[FamilyResult], int]:
-    """The families, best first, and the number of resamples."""
+def rank_families(
+    validation: CrossValidation, metric: str, seed: int, seconds: float | None = None
+) -> tuple[list[FamilyResult], int]:
+    """The families, best first, and the number of resamples. The bootstrap keeps to `seconds`."""
+    deadline = Deadline(seconds)
     results = {
         run.name: FamilyResult(
             name=run.name,
@@ -30,16 +35,18 @@ def rank_families(validation: CrossValidation, metric: str, seed: int) -> tuple[
             reason=run.reason,
             seconds=run.seconds,
         )
-        for run in validation.runs
+        for run in validation.runs.values()
     }
     scored, names = validation.scored, [run.name for run in validation.scored]
-    predictions = [join([fold.predictions for fold in run.results]) for run in scored]
-    observed = np.concatenate([METRICS[metric].sort_keys(each) for each in predictions])
-    resampled = bootstrap_scores(predictions, metric, seed)
+    predictions = [join([fold.predictions for fold in run.results.values()]) for run in scored]
+    resampled = bootstrap_scores(predictions, metric, seed, deadline)
+    scores = [
+        {name: METRICS[name].finite_score(each) for name in FamilyScores.model_fields} for each in predictions
+    ]
+    observed = np.round([METRICS[metric].sign * each[metric] for each in scores], 12)
     for at, probabilities in enumerate(rank_probabilities(resampled)):
         result = results[names[at]]
-        scores = {name: METRICS[name].finite_score(predictions[at]) for name in FamilyScores.model_fields}
-        result.scores = FamilyScores(**scores)
+        result.scores = FamilyScores(**scores[at])
         result.rank = 1 + int(np.count_nonzero(observed > observed[at]))
         result.rank_probabilities = probabilities.tolist()
         result.settings = _most_chosen(scored[at])
@@ -49,19 +56,27 @@ def rank_families(validation: CrossValidation, metric: str, seed: int) -> tuple[
 
 
 def _most_chosen(run: FamilyRun) -> Settings:
-    votes = Counter(result.candidate for result in run.results)
-    return min(run.results, key=lambda result: (-votes[result.candidate], result.candidate)).settings
+    votes = Counter(result.candidate for result in run.results.values())
+    return min(run.results.values(), key=lambda result: (-votes[result.candidate], result.candidate)).settings
 
 
-def bootstrap_scores(families: Sequence[Predictions], metric: str, seed: int) -> Floats:
-    """Sort keys of shape (families, resamples). Rows are drawn within their class, so none is missing."""
-    n_rows, n_classes = len(families[0].y), families[0].n_classes
+def resamples_wanted(n_rows: int, n_classes: int, metric: str) -> int:
     affordable = MAX_AUC_TERMS // (n_rows * (n_classes - 1)) if metric == "auc" else MAX_RESAMPLES
-    resamples = max(min(affordable, MAX_RESAMPLES), MIN_RESAMPLES)
-    random, blocks = np.random.default_rng(seed), []
-    for part in slices(resamples, DRAW_BATCH_VALUES // n_rows + 1):
-        counts = _draw(families[0].y, part.stop - part.start, random)
+    return max(min(affordable, MAX_RESAMPLES), MIN_RESAMPLES)
+
+
+def bootstrap_scores(
+    families: Sequence[Predictions], metric: str, seed: int, deadline: Deadline | None = None
+) -> Floats:
+    """Sort keys of shape (families, resamples). Rows are drawn within their class, so none is missing."""
+    y, random, blocks, done = families[0].y, np.random.default_rng(seed), [], 0
+    wanted = resamples_wanted(len(y), families[0].n_classes, metric)
+    while done < wanted:
+        size = min(max(done, FIRST_RESAMPLES), DRAW_BATCH_VALUES // len(y) + 1, wanted - done)
+        counts, done = _draw(y, size, random), done + size
         blocks.append([METRICS[metric].sort_keys(each, counts) for each in families])
+        if deadline and deadline.share_used > 0.5:  # the next block may take as long as all before it
+            break
     return np.concatenate(blocks, axis=1)
 
 

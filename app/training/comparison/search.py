@@ -1,17 +1,17 @@
 """One family on one fold: choose settings within the training rows, refit, and predict the held-out rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from svmd.app.learning.metrics import METRICS, Predictions
 from svmd.app.learning.validation.folds import Fold
-from svmd.app.training.comparison.family import Classifier, Family, FitLimits, Rows, Settings
+from svmd.app.training.comparison.family import Classifier, Family, FitContext, Rows, Settings
 from svmd.app.training.comparison.sampling import search_splits
 from svmd.solver.matrices import Floats, Indices, Matrix, slices
 
-PREDICT_BATCH_ROWS = 1000  # between two checks of the deadline
+PREDICT_BATCH_ROWS = 1000  # bounds the memory of a neighbour search
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,13 @@ class FoldSearch:
         self._rows = Rows(fold.X, fold.y, weights[fold.rows])
         self._splits = [tuple(map(self._rows.take, split)) for split in search_splits(fold.y, seed)]
 
-    def run(self, family: Family, metric: str, limits: FitLimits) -> FoldResult:
+    def run(self, family: Family, metric: str, context: FitContext) -> FoldResult:
         candidates = family.candidates(self._rows.X)
-        validated = [self._validate(family, settings, metric, limits) for settings in candidates]
+        searching = replace(context, searching=True)
+        validated = [self._validate(family, settings, metric, searching) for settings in candidates]
         best = int(np.argmax([score for score, _ in validated]))
-        limits.check()
-        classify = family.fit(self._rows, candidates[best], limits)
-        winners, values = _predict(classify, self._fold.held_X, limits)
+        classify = family.fit(self._rows, candidates[best], context)
+        winners, values = _predict(classify, self._fold.held_X)
         probabilities = np.zeros((len(winners), self._n_classes))
         probabilities[:, self._fold.classes] = validated[best][1](values)
         smoothed = self._smooth(probabilities)
@@ -43,12 +43,12 @@ class FoldSearch:
         return FoldResult(predictions, best, candidates[best])
 
     def _validate(
-        self, family: Family, settings: Settings, metric: str, limits: FitLimits
+        self, family: Family, settings: Settings, metric: str, context: FitContext
     ) -> tuple[float, Callable[[Floats], Floats]]:
-        parts = []
-        for fitted, held in self._splits:
-            limits.check()
-            parts.append((held.y, *_predict(family.fit(fitted, settings, limits), held.X, limits)))
+        parts = [
+            (held.y, *_predict(family.fit(fitted, settings, context), held.X))
+            for fitted, held in self._splits
+        ]
         y, winners, values = map(np.concatenate, zip(*parts, strict=True))
         to_probabilities = family.calibrate(y, values)
         smoothed = self._smooth(to_probabilities(values))
@@ -63,10 +63,7 @@ class FoldSearch:
         return np.asarray((n_rows * probabilities + 1 / probabilities.shape[1]) / (n_rows + 1))
 
 
-def _predict(classify: Classifier, X: Matrix, limits: FitLimits) -> tuple[Indices, Floats]:
-    parts = []
-    for part in slices(X.shape[0], PREDICT_BATCH_ROWS):
-        limits.check()
-        parts.append(classify(X[part]))
+def _predict(classify: Classifier, X: Matrix) -> tuple[Indices, Floats]:
+    parts = [classify(X[part]) for part in slices(X.shape[0], PREDICT_BATCH_ROWS)]
     winners, values = map(np.concatenate, zip(*parts, strict=True))
     return winners, values

@@ -8,7 +8,8 @@ from svmd.app.learning.algorithms.interface import Algorithm
 from svmd.app.learning.algorithms.logistic import Logistic
 from svmd.app.learning.algorithms.svm import Svm
 from svmd.app.learning.options import Options, override
-from svmd.app.training.comparison.family import Classifier, FitLimits, Rows, Settings
+from svmd.app.training.comparison.family import Classifier, FitContext, Rows, Settings
+from svmd.solver.control import Control
 from svmd.solver.kernels.functions import resolve_gamma
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import class_margins
@@ -21,9 +22,9 @@ class ServedFamily:
     candidates: Callable[[Matrix], list[Settings]]
     defaults: Options
 
-    def fit(self, rows: Rows, settings: Settings, limits: FitLimits) -> Classifier:
-        options = override(self.defaults, settings | {"algorithm": self.algorithm.name, "seed": limits.seed})
-        fitted = self.algorithm.fit(rows.X, rows.y, rows.weights, options, limits.control())
+    def fit(self, rows: Rows, settings: Settings, context: FitContext) -> Classifier:
+        options = override(self.defaults, settings | {"algorithm": self.algorithm.name, "seed": context.seed})
+        fitted = self.algorithm.fit(rows.X, rows.y, rows.weights, options, Control(threads=context.threads))
         predictor = self.algorithm.load_predictor(fitted.predictor)
 
         def classify(X: Matrix) -> tuple[Indices, Floats]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,11 @@ from svmd.app.data.features.preparation import fit_preparation
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError
 from svmd.app.learning.validation.comparison import Comparison, FamilyResult
-from svmd.app.learning.validation.folds import prepare_folds
+from svmd.app.learning.validation.folds import prepare_fold, split_rows
 from svmd.app.training.comparison.cross_validation import CrossValidation
 from svmd.app.training.comparison.family import Family
 from svmd.app.training.comparison.input import ComparisonInput
-from svmd.app.training.comparison.ranking import rank_families
+from svmd.app.training.comparison.ranking import rank_families, resamples_wanted
 from svmd.app.training.comparison.sampling import MIN_ROWS, row_limit, stratified_sample
 from svmd.app.training.comparison.search import FoldSearch
 from svmd.app.training.comparison.served import ServedFamily, served_families
@@ -25,6 +26,7 @@ from svmd.solver.matrices import entries_per_row
 from svmd.solver.threads import own_threads
 
 KIND = "compare"
+GRACE_SHARE, GRACE_SECONDS = 0.1, 0.5  # past the time limit, for the bootstrap
 # The families that are usually quick go first, so that the others get the time they leave.
 FIT_ORDER = (
     "naive_bayes",
@@ -51,13 +53,21 @@ def compare(payload: Bundle, control: Control) -> Comparison:
         families, data.metric, data.seed, data.folds, replace(control, time_limit=data.time_limit)
     )
     examples, n_features, notices = _sample(data)
-    y, weights = examples.y, examples.sample_weights
+    splits = split_rows(examples, data.folds, data.seed)
+
+    @lru_cache(maxsize=1)
+    def prepare(number: int) -> FoldSearch:
+        fold = prepare_fold(examples, *splits[number], data.scale, data.max_prepared_cells)
+        return FoldSearch(fold, examples.y, examples.sample_weights, len(examples.classes), data.seed)
+
     with own_threads(control.threads):  # holds BLAS to one thread outside the fits
-        folds = prepare_folds(examples, data.folds, data.seed, data.scale, data.max_prepared_cells)
-        validation.run(FoldSearch(fold, y, weights, len(examples.classes), data.seed) for fold in folds)
+        if not validation.deadline.passed:
+            prepare(0)  # before forking, so that it takes none of a family's share of the time
+        validation.run(prepare)
         if not validation.scored:
             raise _nothing_scored(validation)
-        results, resamples = rank_families(validation, data.metric, data.seed)
+        seconds = validation.deadline.remaining + GRACE_SHARE * data.time_limit + GRACE_SECONDS
+        results, resamples = rank_families(validation, data.metric, data.seed, seconds)
 
     selecting = [name for name in families if name in BASELINES and BASELINES[name].selects_features]
     if selecting and n_features > MAX_DENSE_FEATURES:
@@ -66,7 +76,13 @@ def compare(payload: Bundle, control: Control) -> Comparison:
             f"{MAX_DENSE_FEATURES} that differ most between the classes."
         )
         notices.append(Notice(code="features_selected", message=message))
-    held_y = np.concatenate([result.predictions.y for result in validation.scored[0].results])
+    held_y = np.concatenate([result.predictions.y for result in validation.scored[0].results.values()])
+    if resamples < (wanted := resamples_wanted(len(held_y), len(examples.classes), data.metric)):
+        message = (
+            f"The time limit left room for {resamples:,} of {wanted:,} resamples, so rank_probabilities and "
+            "beats_svm are rough. Raise time_limit for all."
+        )
+        notices.append(Notice(code="resamples_cut_short", message=message))
     baseline_accuracy = float(np.bincount(held_y).max() / len(held_y))
     return Comparison(
         verdict=verdict(results, data.metric, baseline_accuracy),
@@ -118,7 +134,7 @@ def _warnings(validation: CrossValidation, data: ComparisonInput) -> Iterator[No
             "the same for every family. Raise time_limit for all."
         )
         yield Notice(code="folds_cut_short", message=message)
-    for run in validation.runs:
+    for run in validation.runs.values():
         if run.reason:
             yield Notice(code=f"family_{run.status}", message=f"{run.name} is not ranked. {run.reason}")
     weights = data.examples.sample_weights
@@ -127,10 +143,10 @@ def _warnings(validation: CrossValidation, data: ComparisonInput) -> Iterator[No
 
 
 def _nothing_scored(validation: CrossValidation) -> ProblemError:
-    if any(run.status == "timed_out" for run in validation.runs):
+    if any(run.status == "timed_out" for run in validation.runs.values()):
         detail = "No family finished one fold within time_limit. Raise it, or name fewer families."
         return ProblemError("invalid_value", detail, field="time_limit")
-    first = validation.runs[0]
+    first = next(iter(validation.runs.values()))
     detail = (
         f"Every family failed on these rows; {first.name} with {first.reason} Try scaling, or other columns."
     )

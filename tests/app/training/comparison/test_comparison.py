@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from svmd.app.training.comparison.schemas import CompareRequest, FamilyName
-from tests.support.live import LINE, endless, eventually, problem
+from tests.support.live import LINE, endless, eventually, problem, wait_until_gone
 
 QUICK = ["svm", "logistic_regression", "boosted_stumps", "naive_bayes", "decision_tree"]
 
@@ -123,7 +123,9 @@ def test_a_comparison_shows_progress_and_can_be_cancelled(server):
     response = server.http.post("/compare?wait=0", json=body)
     assert response.status_code == 202
     eventually(lambda: server.get(response.headers["Location"])["progress"] > 0)
+    forked = eventually(lambda: [each for trainer in server.trainers() for each in trainer.children()])
     job = server.http.post(f"{response.headers['Location']}/cancel").json()
+    wait_until_gone(forked)
     assert (job["status"], job["comparison"]) == ("cancelled", None)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from svmd.app.learning.validation.folds import Fold
+from svmd.app.training.comparison import cross_validation
 from svmd.app.training.comparison.cross_validation import CrossValidation
 from svmd.app.training.comparison.ranking import rank_families
 from svmd.app.training.comparison.search import FoldSearch
@@ -22,6 +23,24 @@ Y = np.arange(ROWS) % 2
 def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0)
     monkeypatch.setattr(control, "time", SimpleNamespace(monotonic=lambda: clock.now))
+
+    class OneAtATime:
+        """Stands in for `Subprocesses`. A task that takes too long costs its limit and has no result."""
+
+        def __init__(self, work, count):
+            self.work = work
+
+        def run(self, tasks):
+            for task, seconds in tasks:
+                end, result = clock.now + seconds, self.work(task)
+                if clock.now > end:
+                    clock.now, result = end, None
+                yield task, result
+
+        def close(self):
+            pass
+
+    monkeypatch.setattr(cross_validation, "Subprocesses", OneAtATime)
     return clock
 
 
@@ -35,11 +54,10 @@ class Guesser:
     def candidates(self, X):
         return [{"period": 1}, {"period": self.period}]
 
-    def fit(self, rows, settings, limits):
+    def fit(self, rows, settings, context):
         if len(self.seen) >= self.fits_before_failing:
             raise MemoryError("no room")
-        self.clock.now += min(self.cost, limits.deadline.remaining)
-        limits.check()
+        self.clock.now += self.cost
         self.seen.append([rows.X[:, 0].tolist()])
 
         def classify(X):
@@ -59,13 +77,13 @@ def cross_validate(families, time_limit=None, on_progress=None):
         rows = np.setdiff1d(numbers, held)
         fold = Fold(rows, rows[:, None], Y[rows], np.arange(2), held, held[:, None])
         folds.append(FoldSearch(fold, Y, np.ones(ROWS), 2, seed=0))
-    validation = CrossValidation(families, "accuracy", 0, FOLDS, Control(time_limit, on_progress))
-    validation.run(folds)
+    validation = CrossValidation(families, "accuracy", 0, FOLDS, Control(time_limit, on_progress, lambda: 1))
+    validation.run(folds.__getitem__)
     return validation
 
 
 def outcome(validation):
-    return {run.name: (run.status, len(run.results)) for run in validation.runs}
+    return {run.name: (run.status, len(run.results)) for run in validation.runs.values()}
 
 
 def test_families_meet_the_same_rows_and_search_without_the_held_out_ones(clock):
@@ -76,7 +94,9 @@ def test_families_meet_the_same_rows_and_search_without_the_held_out_ones(clock)
         *search, (training, held) = first.seen[start : start + FITS_A_FOLD]
         assert not set(training) & set(held)
         assert all(set(fitted + validating) <= set(training) for fitted, validating in search)
-    assert [result.settings for result in validation.runs[0].results] == [{"period": ROWS}] * FOLDS
+    assert [result.settings for result in validation.runs["first"].results.values()] == [
+        {"period": ROWS}
+    ] * FOLDS
     assert progress == pytest.approx(np.arange(1, 7) / 6)
 
 

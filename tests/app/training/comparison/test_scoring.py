@@ -1,3 +1,6 @@
+from itertools import count
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn import metrics
@@ -5,6 +8,7 @@ from sklearn import metrics
 from svmd.app.learning.metrics import METRICS, Predictions
 from svmd.app.training.comparison.ranking import bootstrap_scores, rank_probabilities, share_ahead
 from svmd.app.training.comparison.sampling import row_limit, search_splits, stratified_sample
+from svmd.solver.control import Deadline
 
 
 def predictions(n_classes, seed=0, skill=1.0):
@@ -50,6 +54,12 @@ def test_resamples_are_paired_so_that_twins_always_tie(metric):
     assert resampled[0].std() > 0
     assert rank_probabilities(resampled).tolist() == [[0, 0.5, 0.5], [1, 0, 0], [0, 0.5, 0.5]]
     assert (share_ahead(resampled[1], resampled[0]), share_ahead(resampled[2], resampled[0])) == (1, 0.5)
+
+
+@pytest.mark.parametrize(("seconds", "resamples"), [(0, 20), (5, 80), (100, 1000)])
+def test_the_bootstrap_starts_no_block_that_could_pass_its_deadline(seconds, resamples, monkeypatch):
+    monkeypatch.setattr("svmd.solver.control.time", SimpleNamespace(monotonic=count().__next__))
+    assert bootstrap_scores([predictions(3)], "auc", 0, Deadline(seconds)).shape == (1, resamples)
 
 
 @pytest.mark.parametrize("seed", range(5))
