@@ -10,7 +10,7 @@ from svmd.app.errors import Finding, Notice
 from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.machines import Machines
 from svmd.app.learning.options import Options, override, pick
-from svmd.solver.control import Budget, Control
+from svmd.solver.control import Budget, Control, OutOfTimeError, all_or_nothing
 from svmd.solver.errors import KernelOverflowError, SolverError
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import Votes
@@ -80,15 +80,17 @@ class Algorithm(ABC):
         assert fold.weights is not None
         budget = Budget(control)
         for cell in cells:
-            chosen = override(options, dict(cell))
+            chosen, part = override(options, dict(cell)), all_or_nothing(budget.part(1 / len(cells)))
             try:
-                fitted = self.fit(fold.X, fold.y, fold.weights, chosen, budget.part(1 / len(cells)))
+                budget.check()
+                fitted = self.fit(fold.X, fold.y, fold.weights, chosen, part)
+                budget.check()
                 votes = self.load_predictor(fitted.predictor).predict(fold.held_out, keep_pairs=True)
+            except OutOfTimeError:
+                return
             except SolverError as error:
                 yield cell, error
                 continue
-            if budget.spent:
-                return
             yield cell, HeldOut(votes.kept_values, votes.winners)
 
 

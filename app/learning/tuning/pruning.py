@@ -10,10 +10,10 @@ from svmd.app.data.features.examples import Examples
 from svmd.app.learning.algorithms.interface import Algorithm, Cell
 from svmd.app.learning.options import Options
 from svmd.app.learning.tuning.grid import Grid
-from svmd.app.learning.tuning.trial import Trial
-from svmd.app.learning.validation.folds import Fold, prepare_folds
+from svmd.app.learning.tuning.trial import Measure, Trial
+from svmd.app.learning.validation.folds import Fold, prepare_fold, split_rows
 from svmd.app.learning.validation.held_out import FoldPredictions, from_pair_values
-from svmd.solver.control import Budget, Control
+from svmd.solver.control import Budget, Control, Deadline
 from svmd.solver.errors import SolverError
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.svm.grid import FoldArrays
@@ -47,18 +47,18 @@ class PrunedCrossValidation:
         n_rows = int(np.count_nonzero(problem.examples.sample_weights))
         running = [Trial(cell, options["metric"], n_rows) for cell in cells]
         self.trials |= {trial.cell: trial for trial in running}
-        folds = prepare_folds(
-            problem.examples, self._folds, options["seed"], options["scale"], problem.max_prepared_cells
-        )
-        for done, fold in enumerate(folds, 1):
+        for done, split in enumerate(split_rows(problem.examples, self._folds, options["seed"]), 1):
+            if budget.spent:
+                return
+            fold = prepare_fold(problem.examples, *split, options["scale"], problem.max_prepared_cells)
             # No cell is pruned before the first fold, so it gets a double share of the progress.
             predicted = self._predict(fold, running, budget.part((1 + (done == 1)) / (self._folds + 1)))
             running = [trial for trial in running if trial.status != "failed"]
             cut_short = len(predicted) < len(running)
             if cut_short and done > 1:  # a fold that only the quick cells finished would favour them
                 return
-            for cell, predictions in predicted.items():
-                self.trials[cell].add(predictions)
+            for cell, (predictions, measure) in predicted.items():
+                self.trials[cell].add(predictions, measure)
             if cut_short:
                 return
             if done < self._folds:
@@ -75,15 +75,20 @@ class PrunedCrossValidation:
             scored, key=lambda t: (-t.folds, _best_first(t.score), self._grid.distance_from_default(t.cell))
         )
 
-    def _predict(self, fold: Fold, running: list[Trial], control: Control) -> dict[Cell, FoldPredictions]:
-        problem = self._problem
+    def _predict(
+        self, fold: Fold, running: list[Trial], control: Control
+    ) -> dict[Cell, tuple[FoldPredictions, Measure]]:
+        problem, deadline = self._problem, Deadline(control.time_limit)
         arrays = FoldArrays(fold.X, fold.y, problem.weights[fold.rows], fold.held_X)
         cells, predicted = [trial.cell for trial in running], {}
         for cell, result in problem.algorithm.try_cells(arrays, problem.options, cells, control):
             if isinstance(result, SolverError):
                 self.trials[cell].status, self.trials[cell].error = "failed", result.with_traceback(None)
             else:
-                predicted[cell] = from_pair_values(fold, problem.examples, result)
+                predictions = from_pair_values(fold, problem.examples, result)
+                predicted[cell] = predictions, Measure.of(problem.options["metric"], predictions)
+            if deadline.passed:  # with many classes, measuring a cell can take longer than fitting it
+                break
         return predicted
 
     def _prune(self, running: list[Trial], folds: int) -> list[Trial]:

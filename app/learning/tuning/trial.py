@@ -50,9 +50,9 @@ class Trial:
     def folds(self) -> int:
         return len(self.predictions)
 
-    def add(self, predictions: FoldPredictions) -> None:
+    def add(self, predictions: FoldPredictions, measure: Measure) -> None:
         self.predictions.append(predictions)
-        self.fold_measures.append(Measure.of(self.metric, predictions))
+        self.fold_measures.append(measure)
         self.score = self.measure(self.folds).score
 
     def measure(self, folds: int) -> Measure:

@@ -1,7 +1,6 @@
 """Stratified folds, each prepared on its own training rows."""
 
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,8 +60,3 @@ def prepare_fold(examples: Examples, rows: Indices, held_rows: Indices, scale: S
     classes, y = np.unique(training.y, return_inverse=True)
     X, held_X = preparation.transform(training), preparation.transform(examples.take(held_rows))
     return Fold(rows, X, y, classes, held_rows, held_X)
-
-
-def prepare_folds(examples: Examples, folds: int, seed: int, scale: Scale, max_cells: int) -> Iterator[Fold]:
-    for rows, held_rows in split_rows(examples, folds, seed):
-        yield prepare_fold(examples, rows, held_rows, scale, max_cells)
