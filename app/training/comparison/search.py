@@ -1,7 +1,9 @@
 """One family on one fold: choose settings within the training rows, refit, and predict the held-out rows."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,6 +14,11 @@ from svmd.app.training.comparison.sampling import search_splits
 from svmd.solver.matrices import Floats, Indices, Matrix, slices
 
 PREDICT_BATCH_ROWS = 1000  # bounds the memory of a neighbour search
+
+Validated: TypeAlias = tuple[
+    Indices, Indices, Floats
+]  # a split's true classes, predicted ones and raw scores
+Calibration: TypeAlias = Callable[[Floats], Floats]  # raw scores to probabilities
 
 
 @dataclass(frozen=True)
@@ -31,24 +38,30 @@ class FoldSearch:
 
     def run(self, family: Family, metric: str, context: FitContext) -> FoldResult:
         candidates = family.candidates(self._rows.X)
-        searching = replace(context, searching=True)
-        validated = [self._validate(family, settings, metric, searching) for settings in candidates]
-        best = int(np.argmax([score for score, _ in validated]))
+        best, to_probabilities = self._choose(family, candidates, metric, replace(context, searching=True))
         classify = family.fit(self._rows, candidates[best], context)
         winners, values = _predict(classify, self._fold.held_X)
         probabilities = np.zeros((len(winners), self._n_classes))
-        probabilities[:, self._fold.classes] = validated[best][1](values)
+        probabilities[:, self._fold.classes] = to_probabilities(values)
         smoothed = self._smooth(probabilities)
         predictions = Predictions(self._held_y, self._fold.classes[winners], self._n_classes, None, smoothed)
         return FoldResult(predictions, best, candidates[best])
 
-    def _validate(
-        self, family: Family, settings: Settings, metric: str, context: FitContext
-    ) -> tuple[float, Callable[[Floats], Floats]]:
-        parts = [
-            (held.y, *_predict(family.fit(fitted, settings, context), held.X))
-            for fitted, held in self._splits
-        ]
+    def _choose(
+        self, family: Family, candidates: list[Settings], metric: str, context: FitContext
+    ) -> tuple[int, Calibration]:
+        """The best candidate by successive halving: only the better half so far goes on to the next split."""
+        parts: list[list[Validated]] = [[] for _ in candidates]
+        remaining = list(range(len(candidates)))
+        for fitted, held in self._splits:
+            for at in remaining:
+                parts[at].append((held.y, *_predict(family.fit(fitted, candidates[at], context), held.X)))
+            scored = {at: self._score(family, parts[at], metric) for at in remaining}
+            ranked = sorted((-score, at) for at, (score, _) in scored.items())
+            remaining = [at for _, at in ranked[: math.ceil(len(ranked) / 2)]]
+        return remaining[0], scored[remaining[0]][1]
+
+    def _score(self, family: Family, parts: list[Validated], metric: str) -> tuple[float, Calibration]:
         y, winners, values = map(np.concatenate, zip(*parts, strict=True))
         to_probabilities = family.calibrate(y, values)
         smoothed = self._smooth(to_probabilities(values))

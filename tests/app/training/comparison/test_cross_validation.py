@@ -8,6 +8,7 @@ import pytest
 from svmd.app.learning.validation.folds import Fold
 from svmd.app.training.comparison import cross_validation
 from svmd.app.training.comparison.cross_validation import CrossValidation
+from svmd.app.training.comparison.family import FitContext
 from svmd.app.training.comparison.ranking import rank_families
 from svmd.app.training.comparison.search import FoldSearch
 from svmd.app.training.comparison.verdict import verdict
@@ -149,3 +150,13 @@ def test_the_verdict_is_plain(clock, svm, rival, words):
         {"svm": Guesser(clock, period=svm), "boosted_trees": Guesser(clock, period=rival)}
     )
     assert words in verdict(rank_families(validation, "accuracy", 0)[0], "accuracy", 0.5)
+
+
+def test_the_worse_half_of_the_settings_is_dropped_after_each_split(clock):
+    family, rows, held = Guesser(clock), np.arange(1, 271), np.arange(271, 300)
+    family.candidates = lambda _: [{"period": period} for period in (1, 2, ROWS, 3, ROWS)]
+    search = FoldSearch(
+        Fold(rows, rows[:, None], Y[rows], np.arange(2), held, held[:, None]), Y, np.ones(ROWS), 2, 0
+    )
+    assert search.run(family, "accuracy", FitContext(lambda: 1, 0)).candidate == 2  # the first of two best
+    assert len(family.seen) == 5 + 3 + 2 + 1
