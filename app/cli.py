@@ -105,7 +105,7 @@ def _settings() -> Iterator["Settings"]:
     except DatabaseError as error:
         _exit(f"Cannot use {settings.database_label}: {' '.join(str(error.orig).split())}")
     except MigrationError as error:
-        _exit(f"Cannot migrate {settings.database_label}, which a newer svmd may have written: {error}.")
+        _exit(f"Cannot use {settings.database_label}: {error}")
     except OSError as error:
         _exit(f"Cannot start: {error}.")
 

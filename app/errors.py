@@ -75,6 +75,7 @@ STATUS_OF_CODE = {
     "database_unavailable": 503,
     "disk_full": 503,
     "server_busy": 503,
+    "needs_restart": 503,
 }
 
 

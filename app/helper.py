@@ -8,9 +8,9 @@ from fastapi import Request
 from starlette.types import Receive, Scope, Send
 from threadpoolctl import threadpool_limits
 
+from svmd.app.background import watching_database
 from svmd.app.data.columns import new_rows  # noqa: F401 (loaded before any thread exists, as in the server)
 from svmd.app.db.database import connect
-from svmd.app.db.watchdog import database_timeout
 from svmd.app.http.helpers import ServerLink, defer
 from svmd.app.jobs.queue import JobQueue
 from svmd.app.logs.capture import capture_logs
@@ -29,7 +29,7 @@ def main() -> None:
     capture_logs(settings.effective_log_level)
     threadpool_limits(1, "blas")
     engine = connect(settings.database_url)
-    with database_timeout(engine, settings.database_timeout_seconds):
+    with watching_database(engine, settings.database_timeout_seconds):
         app = create_app(settings, engine, JobQueue(engine))
         routed = with_shortcuts(app)
 

@@ -1,6 +1,5 @@
 """Assembles the HTTP application."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -12,6 +11,7 @@ from fastapi_offline import FastAPIOffline
 from sqlalchemy import Engine, create_engine
 from starlette.types import ASGIApp
 
+from svmd.app.background import repeating_on_loop
 from svmd.app.console import routes as console
 from svmd.app.console.playground import routes as playground
 from svmd.app.datasets import examples
@@ -20,13 +20,14 @@ from svmd.app.diagnostics import routes as diagnostics
 from svmd.app.http.access.document import declare_key
 from svmd.app.http.access.guard import guarded
 from svmd.app.http.admission import Admission
+from svmd.app.http.helpers import IDLE_SECONDS
 from svmd.app.http.openapi import refine_document
 from svmd.app.http.problems import handle_errors
 from svmd.app.http.shortcut import Shortcuts
 from svmd.app.jobs import routes as jobs
 from svmd.app.jobs.queue import JobQueue
 from svmd.app.models import routes as models
-from svmd.app.models.cache import ModelCache
+from svmd.app.models.cache import POLL_SECONDS, ModelCache
 from svmd.app.models.exchange import routes as exchange
 from svmd.app.monitoring import health
 from svmd.app.monitoring import routes as monitoring
@@ -92,9 +93,10 @@ def describe_api() -> dict[str, Any]:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    watcher = asyncio.create_task(app.state.models.watch())
-    helpers = asyncio.create_task(app.state.admission.helpers.stop_when_idle())
-    yield
-    helpers.cancel()
-    await asyncio.wait([helpers])
-    watcher.cancel()
+    helpers = app.state.admission.helpers
+    async with (
+        repeating_on_loop(app.state.models.poll, POLL_SECONDS),
+        repeating_on_loop(helpers.stop_idle, IDLE_SECONDS / 10),
+    ):
+        yield
+    helpers.close()

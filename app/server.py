@@ -9,7 +9,6 @@ import logging
 import os
 import signal
 import socket
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -20,10 +19,10 @@ from threadpoolctl import threadpool_limits
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from svmd import __version__
+from svmd.app import background
 from svmd.app.data.columns import new_rows  # noqa: F401 (app.data.features imports it lazily, for the pool)
 from svmd.app.db.database import connect
 from svmd.app.db.migrate import migrate
-from svmd.app.db.watchdog import database_timeout
 from svmd.app.http.access.listening import check_listening
 from svmd.app.jobs import entries
 from svmd.app.jobs.child import Task
@@ -54,7 +53,8 @@ def migrate_all(settings: Settings) -> None:
 def work(settings: Settings, workers: int | None) -> None:
     capture_logs(settings.effective_log_level)
     with _node(settings, workers):
-        threading.Event().wait()
+        background.broken.wait()
+        raise SystemExit(1)  # a worker has no health check that could ask for a restart
 
 
 def serve(settings: Settings, host: str, port: int, workers: int | None) -> None:
@@ -89,6 +89,7 @@ def _node(settings: Settings, workers: int | None) -> Iterator[tuple[Engine, Job
     """What `serve` and `worker` share: the database, the queue and the training processes."""
     # uvicorn re-raises the signal once it has stopped, and SIGTERM's default handler would skip clean-up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    background.watch_threads()
     workers = available_cores() if workers is None else workers
     # The pool's BLAS and OpenMP would otherwise count the host's cores and ignore a container's quota.
     os.environ.setdefault("OMP_NUM_THREADS", str(available_cores()))
@@ -96,7 +97,7 @@ def _node(settings: Settings, workers: int | None) -> Iterator[tuple[Engine, Job
         migrate_all(settings)
         engine = connect(settings.database_url)
         stack.callback(engine.dispose)
-        stack.enter_context(database_timeout(engine, settings.database_timeout_seconds))
+        stack.enter_context(background.watching_database(engine, settings.database_timeout_seconds))
         queue = JobQueue(engine)
         logger.setLevel(logging.INFO)  # the next line says that the node is ready, so it is always shown
         if workers:

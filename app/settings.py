@@ -2,22 +2,50 @@
 
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import unquote, urlencode
 
 from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, PositiveInt, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
-from sqlalchemy import make_url
+from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from svmd.app.logs.lines import IS_TERMINAL
 
 MEBIBYTE = 1 << 20
+POSTGRES_PORT = "5432"
 KEY = r"[!#-&(-+\--~]+"  # printable ASCII except spaces, quotes and commas
 
 
 def _split(value: object) -> object:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _expand_home(url: str) -> str:
+    """svmd 0.1.0 made a folder named `~` instead. A database that is there stays in use."""
+    path = url.removeprefix("sqlite:///")
+    if not path.startswith("~/") or Path(path.partition("?")[0]).exists():
+        return url
+    return f"sqlite:///{Path.home()}{path[1:]}"
+
+
+def _parse_postgres_url(text: str) -> URL:
+    """Moves libpq's `host1:port1,host2:port2` to the query, where SQLAlchemy expects several hosts."""
+    if not (parts := re.fullmatch(r"([\w+]+://(?:[^@]*@)?+)([^/?]*,[^/?]*)(/.*)", text)):
+        return make_url(text)
+    hosts, ports = [], []
+    for address in parts[2].split(","):
+        if not (found := re.fullmatch(r"(?:\[(.+)\]|([^:]+))(?::(\d+))?", address)):
+            raise ValueError("not a host and a port")
+        hosts.append(unquote(found[1] or found[2]))
+        ports.append(found[3])
+    query = {"host": ",".join(hosts)}
+    if any(ports):
+        query["port"] = ",".join(port or POSTGRES_PORT for port in ports)
+    url = make_url(parts[1] + parts[3])
+    return url.set(query=query | dict(url.query))
 
 
 Keys = Annotated[tuple[SecretStr, ...], NoDecode, BeforeValidator(_split)]
@@ -102,6 +130,13 @@ class Settings(BaseSettings):
         le=3600,
         description="How long the database may be unresponsive. It does not limit a query.",
     )
+    training_niceness: int = Field(
+        default=5,
+        ge=0,
+        le=19,
+        description="Added to the niceness of training processes. A higher value favours predictions and "
+        "other programs, and slows training on a busy machine.",
+    )
     job_memory_bytes: PositiveInt | None = Field(
         default=None, description="Limits one job. By default 75% of the machine's or container's memory."
     )
@@ -119,11 +154,11 @@ class Settings(BaseSettings):
         if text.startswith("sqlite:"):
             if not text.startswith("sqlite:///") or text.removeprefix("sqlite:///") in ("", ":memory:"):
                 raise ValueError("it must name a SQLite file, as in sqlite:////var/lib/svmd/svmd.db")
-            return text
+            return _expand_home(text)
         if text.count("@") > 1:  # the rest of the password would be taken for the host, and shown
             raise ValueError("write each @ in the user name or password as %40")
         with suppress(ArgumentError, ValueError):
-            url = make_url(text)
+            url = _parse_postgres_url(text)
             if url.drivername in ("postgres", "postgresql", "postgresql+psycopg") and url.database:
                 return url.set(drivername="postgresql+psycopg").render_as_string(hide_password=False)
         raise ValueError("it must look like postgresql://user:password@host/database or sqlite:///svmd.db")
@@ -170,5 +205,8 @@ class Settings(BaseSettings):
 
     @property
     def database_label(self) -> str:
-        """The URL for messages. The password is masked, and the query is dropped as it may hold one too."""
-        return make_url(self.database_url).set(query={}).render_as_string()
+        """The URL for messages, with the password masked. The query may hold one too, so only hosts stay."""
+        url = make_url(self.database_url)
+        hosts = {name: url.query[name] for name in ("host", "port") if name in url.query}
+        label = url.set(query={}).render_as_string()
+        return f"{label}?{urlencode(hosts, doseq=True, safe=',/:')}" if hosts else label

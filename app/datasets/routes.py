@@ -1,4 +1,4 @@
-"""The dataset routes. They are synchronous, so that FastAPI runs them off the event loop."""
+"""The dataset routes."""
 
 import re
 from collections.abc import Callable
@@ -20,6 +20,7 @@ from svmd.app.datasets.schemas import (
     DatasetFileRequest,
     DatasetRequest,
 )
+from svmd.app.db.writes import run_writer, write, write_transaction
 from svmd.app.http.idempotency import Idempotency, RequestIdempotency, SaveKey
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
@@ -38,10 +39,10 @@ class DatasetPage(Page[Dataset]):
 @router.post(
     "", operation_id="create_dataset", summary="Store rows as a dataset", responses=problems(400, 413, 415)
 )
-def create_dataset(
+async def create_dataset(
     body: DatasetRequest, idempotency: RequestIdempotency, settings: CurrentSettings
 ) -> Dataset:
-    return _create(idempotency, body, body.name, lambda: table_from_request(body, settings))
+    return await run_writer(_create, idempotency, body, body.name, lambda: table_from_request(body, settings))
 
 
 @router.post(
@@ -50,12 +51,12 @@ def create_dataset(
     summary="Store a file as a dataset",
     responses=problems(400, 413, 415),
 )
-def create_dataset_from_file(
+async def create_dataset_from_file(
     form: DatasetFileRequest, idempotency: RequestIdempotency, settings: CurrentSettings
 ) -> Dataset:
     read = partial(read_file, form.file.path, form.file.filename, form.file_options(), settings)
     filename = re.sub(f"[{CONTROL_CHARACTERS}]", "", form.file.filename or "")[:MAX_NAME_LENGTH]
-    return _create(idempotency, form, form.name or filename or None, read)
+    return await run_writer(_create, idempotency, form, form.name or filename or None, read)
 
 
 @router.get("", operation_id="list_datasets", summary="List datasets, newest first")
@@ -82,9 +83,8 @@ def get_dataset(dataset_id: DatasetId, engine: Database) -> Dataset:
     summary="Delete a dataset, leaving its models whole",
     responses=problems(404),
 )
-def delete_dataset(dataset_id: DatasetId, engine: Database) -> Dataset:
-    with engine.begin() as connection:
-        return store.delete(connection, dataset_id)
+async def delete_dataset(dataset_id: DatasetId, engine: Database) -> Dataset:
+    return await write(engine, store.delete, dataset_id)
 
 
 def _create(
@@ -93,7 +93,7 @@ def _create(
     def create(save_key: SaveKey) -> str:
         table = read()
         parts = *describe(table), table_to_bytes(table)  # slow, so done before taking the write lock
-        with idempotency.engine.begin() as connection:
+        with write_transaction(idempotency.engine) as connection:
             dataset_id = store.add(connection, name, *parts)
             save_key(connection, dataset_id)
         return dataset_id

@@ -3,6 +3,7 @@
 import secrets
 import sqlite3
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -15,12 +16,16 @@ from sqlalchemy import (
     TypeDecorator,
     create_engine,
     event,
+    exc,
     func,
     make_url,
     select,
 )
 
 from svmd.app.db import postgres
+from svmd.app.db.failures import cause
+
+SQLITE_CANNOT_GROW = ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
 
 Result = TypeVar("Result")
 
@@ -76,5 +81,16 @@ def connect(url: str) -> Engine:
 
 def commit(engine: Engine, change: Callable[..., Result], *arguments: object) -> Result:
     """Calls `change(connection, *arguments)` in a new transaction."""
-    with engine.begin() as connection:
-        return change(connection, *arguments)
+    try:
+        with engine.begin() as connection:
+            return change(connection, *arguments)
+    except exc.OperationalError as error:
+        if getattr(cause(error), "sqlite_errorname", None) in SQLITE_CANNOT_GROW:
+            _empty_write_ahead_log(engine)
+        raise
+
+
+def _empty_write_ahead_log(engine: Engine) -> None:
+    """SQLite does this only after a commit, so a log that has no room for one would block all writes."""
+    with suppress(exc.OperationalError), engine.connect() as connection:
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

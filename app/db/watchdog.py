@@ -4,8 +4,8 @@ import os
 import socket
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 from weakref import WeakSet
 
@@ -18,18 +18,14 @@ TICK_SECONDS = 0.25
 
 
 @contextmanager
-def database_timeout(engine: Engine, seconds: float) -> Iterator[None]:
+def database_timeout(engine: Engine, seconds: float) -> Iterator[dict[Callable[[], object], float]]:
+    """Yields the tasks that the caller must repeat, each with the seconds between its runs."""
     if engine.dialect.name == "sqlite":
         _set_busy_timeout(engine, 2 * seconds)  # a large upload holds the write lock for a while
-        yield
+        yield {}
         return
-    watchdog, stop = _Watchdog(engine, seconds), threading.Event()
-    for loop in (watchdog.ping, watchdog.enforce_timeout):
-        threading.Thread(target=loop, args=[stop], name="watchdog", daemon=True).start()
-    try:
-        yield
-    finally:
-        stop.set()
+    with closing(_Watchdog(engine, seconds)) as watchdog:
+        yield {watchdog.ping: TICK_SECONDS, watchdog.tick: TICK_SECONDS}
 
 
 def _set_busy_timeout(engine: Engine, seconds: float) -> None:
@@ -59,18 +55,18 @@ class _Watchdog:
         event.listen(self._ping_engine, "connect", self._track)
         engine.dispose()  # existing connections are not tracked
 
-    def ping(self, stop: threading.Event) -> None:
-        while not stop.wait(TICK_SECONDS):
-            with suppress(*DATABASE_FAILURES), self._ping_engine.connect() as connection:
-                connection.execute(select(1))
-                self._ticks_since_ping = 0
-        self._ping_engine.dispose()
+    def ping(self) -> None:
+        with suppress(*DATABASE_FAILURES), self._ping_engine.connect() as connection:
+            connection.execute(select(1))
+            self._ticks_since_ping = 0
 
-    def enforce_timeout(self, stop: threading.Event) -> None:
-        while not stop.wait(TICK_SECONDS):
-            self._ticks_since_ping += 1
-            if self._ticks_since_ping % self._max_ticks == 0 and self._ticks_since_ping:
-                self._close_connections()
+    def tick(self) -> None:
+        self._ticks_since_ping += 1
+        if self._ticks_since_ping % self._max_ticks == 0 and self._ticks_since_ping:
+            self._close_connections()
+
+    def close(self) -> None:
+        self._ping_engine.dispose()
 
     def _close_connections(self) -> None:
         with self._lock:

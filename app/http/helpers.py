@@ -89,19 +89,17 @@ class Helpers:
         finally:
             self._idle.put_nowait(helper)
 
-    async def stop_when_idle(self) -> None:
-        """Runs for the life of the server, and stops every helper when it is cancelled."""
-        try:
-            while True:
-                await asyncio.sleep(IDLE_SECONDS / 10)
-                idle = [self._idle.get_nowait() for _ in range(self._idle.qsize())]
-                for helper in reversed(idle):
-                    if time.monotonic() - helper.last_used > IDLE_SECONDS:
-                        helper.stop()
-                    self._idle.put_nowait(helper)
-        finally:
-            for helper in self._all:
+    async def stop_idle(self) -> None:
+        idle = [self._idle.get_nowait() for _ in range(self._idle.qsize())]
+        for helper in reversed(idle):
+            self._idle.put_nowait(helper)
+        for helper in idle:
+            if time.monotonic() - helper.last_used > IDLE_SECONDS:
                 helper.stop()
+
+    def close(self) -> None:
+        for helper in self._all:
+            helper.stop()
 
 
 class _Helper:

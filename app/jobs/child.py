@@ -18,8 +18,8 @@ from sqlalchemy import Engine
 
 from svmd.app.db.bundles import Bundle
 from svmd.app.db.database import commit, connect
-from svmd.app.db.failures import DATABASE_FAILURES, database_problem, is_disk_full
-from svmd.app.errors import ProblemError
+from svmd.app.db.failures import DATABASE_FAILURES, cause, database_problem
+from svmd.app.errors import Problem, ProblemError
 from svmd.app.jobs import store
 from svmd.app.logs.capture import capture_logs
 from svmd.app.logs.lines import current_job
@@ -27,7 +27,8 @@ from svmd.solver.control import Control, available_cores
 from svmd.solver.errors import SolverError
 
 RETRY_SECONDS = 0.5
-NICENESS = 19  # the lowest priority, so that a prediction never waits for a core
+MAX_REFUSALS = 5
+INTERNAL_ERROR = "The job failed. The service's log holds the cause."
 
 Task: TypeAlias = Callable[[Bundle, Control], store.Outcome]
 Result = TypeVar("Result")
@@ -39,6 +40,7 @@ class SharedState:
     """Memory shared with the parent. There is no lock, because a killed process could leave it held."""
 
     progress: Any  # a double for each slot
+    reports: Any  # how many times the parent has stored each slot's progress in the database
     pids: Any  # the process of each slot, or 0 until its job starts
     memory_at_start: Any  # that process's resident bytes when the job started
     running: Any  # how many slots are busy
@@ -46,41 +48,46 @@ class SharedState:
 
 _engine: Engine
 _shared: SharedState
-_disk_full_seconds: float
+_retry_seconds: float
 
 
-def initialize(database_url: str, shared: SharedState, disk_full_seconds: float, log_level: str) -> None:
-    global _engine, _shared, _disk_full_seconds
-    _engine, _shared, _disk_full_seconds = connect(database_url), shared, disk_full_seconds
+def initialize(
+    database_url: str, shared: SharedState, retry_seconds: float, log_level: str, niceness: int
+) -> None:
+    global _engine, _shared, _retry_seconds
+    _engine, _shared, _retry_seconds = connect(database_url), shared, retry_seconds
     capture_logs(log_level)
     with suppress(OSError):  # when Linux runs out of memory, it should kill a job and not the API
         Path("/proc/self/oom_score_adj").write_text("1000")
-    os.nice(NICENESS)
+    os.nice(niceness)
     # pebble's handler is Python code, which would wait for a long BLAS call to return.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=die_with_parent, daemon=True).start()
     gc.freeze()  # a collection would copy every page that this process shares with the fork server
 
 
-def run(task: Task, job_id: str, slot: int) -> None:
+def run(task: Task, job_id: str, slot: int) -> Problem | None:
+    """Stores the job's result, or returns its error for the parent to store."""
+    _shared.progress[slot] = 0  # a cancelled job's process may have written here before it was killed
     _shared.memory_at_start[slot] = psutil.Process().memory_info().rss
     _shared.pids[slot] = os.getpid()
     current_job.set(job_id)
     try:
         _run(task, job_id, slot)
     except ProblemError as error:
-        _fail(job_id, error)
+        return error.problem
     except SolverError as error:
-        _fail(job_id, ProblemError(error.code, str(error)))
+        return ProblemError(error.code, str(error)).problem
     except MemoryError:
-        _fail(job_id, ProblemError("out_of_memory", "The job ran out of memory. Use fewer rows or features."))
+        return ProblemError("out_of_memory", "The job ran out of memory. Use fewer rows or features.").problem
     except Exception:  # logged here, where the traceback can still be redacted
         logger.exception("The job's process failed.")
-        raise
+        return ProblemError("internal_error", INTERNAL_ERROR).problem
+    return None
 
 
 def _run(task: Task, job_id: str, slot: int) -> None:
-    if (payload := _read_input(job_id)) is None:
+    if (payload := _read_input(job_id, slot)) is None:
         return
     cores = available_cores()
 
@@ -91,31 +98,40 @@ def _run(task: Task, job_id: str, slot: int) -> None:
         return max(cores // max(int(_shared.running.value), 1), 1)
 
     outcome = task(payload, Control(on_progress=report, threads=share_of_cores))
-    _commit(store.succeed, job_id, outcome)
+    _commit(slot, store.succeed, job_id, outcome)
 
 
-def _read_input(job_id: str) -> Bundle | None:
-    data = _commit(store.read_input, job_id)
+def _read_input(job_id: str, slot: int) -> Bundle | None:
+    data = _commit(slot, store.read_input, job_id)
     return None if data is None else Bundle.from_bytes(data)
 
 
-def _fail(job_id: str, error: ProblemError) -> None:
-    _commit(store.fail, job_id, error.problem)
+def _commit(slot: int, change: Callable[..., Result], *arguments: Any) -> Result:
+    """Waits out an outage, so that it loses no work, but gives up on a change that the database refuses.
 
-
-def _commit(change: Callable[..., Result], *arguments: Any) -> Result:
-    """Retries until the database is back, so an outage loses no work. Gives up only on a full disk."""
-    deadline = time.monotonic() + _disk_full_seconds
+    Error codes cannot tell the two apart: SQLite reports a file-size limit as an I/O error. A failure counts
+    as a refusal if the parent has stored the job's progress since the previous one.
+    """
+    deadline, refusals, reports = time.monotonic() + _retry_seconds, 0, _shared.reports[slot]
     while True:
         try:
             return commit(_engine, change, *arguments)
         except DATABASE_FAILURES as error:
-            if change is store.succeed and is_disk_full(error) and time.monotonic() > deadline:
-                raise database_problem(error) from None
+            earlier, reports = reports, _shared.reports[slot]
+            refusals += reports > earlier
+            if refusals >= MAX_REFUSALS and time.monotonic() > deadline:
+                logger.error("The database keeps refusing this job's data: %s", cause(error))
+                detail = (
+                    "The database kept refusing this job's data. Check its free space, quota and file-size "
+                    "limit, then send the job again. The service's log holds the cause."
+                )
+                raise ProblemError(database_problem(error).problem.code, detail) from None
         time.sleep(RETRY_SECONDS)
 
 
 def die_with_parent() -> None:
     if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+        try:
+            parent.join()
+        finally:
+            os._exit(1)

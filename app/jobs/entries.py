@@ -19,7 +19,10 @@ def migrate(engine: Engine) -> None:
 class Entries:
     def __init__(self, engine: Engine) -> None:
         self._client = DBOSClient(
-            system_database_engine=engine, application_name=APPLICATION, serializer=SERIALIZER
+            system_database_engine=engine,
+            application_name=APPLICATION,
+            serializer=SERIALIZER,
+            retry_connection_errors=False,
         )
 
     def register(self, poll_seconds: float) -> None:
@@ -34,6 +37,9 @@ class Entries:
             "app_version": APPLICATION_VERSION,
         }
         self._client.enqueue_in_transaction(connection, options, job_id)
+
+    def cancel(self, job_id: str) -> None:
+        self._client.cancel_workflow(job_id)
 
     def delete(self, job_id: str) -> None:
         self._client.delete_workflow(job_id)

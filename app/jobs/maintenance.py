@@ -1,15 +1,16 @@
 """A worker's periodic tasks: its heartbeat, recovering the jobs of dead nodes, and deleting old jobs."""
 
 import logging
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from datetime import timedelta
 
 from dbos import DBOS
 from sqlalchemy import Engine
 
+from svmd.app.background import repeating
+from svmd.app.db.database import commit
 from svmd.app.db.failures import DATABASE_FAILURES, cause
 from svmd.app.db.postgres import end_stalled_writers
 from svmd.app.jobs import nodes, store
@@ -35,8 +36,7 @@ class Maintenance:
         self._suspects: set[str] = set()
 
     def heartbeat(self) -> None:
-        with self._engine.begin() as connection:
-            nodes.heartbeat(connection, self._id, self._timeout)
+        commit(self._engine, nodes.heartbeat, self._id, self._timeout)
         moment = time.monotonic()
         if moment - self._last_heartbeat > self._timeout / 2:
             # Our own heartbeat was late, so the database may have been down. Wait one timeout before
@@ -52,10 +52,8 @@ class Maintenance:
         except DATABASE_FAILURES as error:
             logger.error("This node's jobs must wait for its timeout. The database failed: %s", cause(error))
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        """Each task has its own thread, so that one waiting for a lock cannot delay the heartbeat."""
-        stop, interval = threading.Event(), min(self._timeout / 4, 1)
+    def running(self) -> AbstractContextManager[None]:
+        interval = min(self._timeout / 4, 1)
         tasks: dict[Callable[[], object], float] = {
             self.heartbeat: interval,
             self._pool.ensure_running: interval,
@@ -65,19 +63,7 @@ class Maintenance:
         }
         if self._engine.dialect.name == "postgresql":
             tasks[self._release_frozen_nodes_locks] = interval
-        threads = [
-            threading.Thread(target=_repeat, args=[*task, stop], name="maintenance", daemon=True)
-            for task in tasks.items()
-        ]
-        for thread in threads:
-            thread.start()
-        try:
-            yield
-        finally:
-            stop.set()
-            deadline = time.monotonic() + self._timeout  # DBOS retries for as long as the database is down
-            for thread in threads:
-                thread.join(max(deadline - time.monotonic(), 0))
+        return repeating(tasks, self._timeout)  # DBOS retries for as long as the database is down
 
     def _release_frozen_nodes_locks(self) -> None:
         with self._engine.begin() as connection:
@@ -112,6 +98,7 @@ class Maintenance:
         dropped, self._suspects = suspects & self._suspects, suspects - self._suspects
         for job_id in dropped:
             logger.warning("The queue dropped job %s, which is queued again.", job_id)
+            commit(self._engine, store.reclaim, [self._id], job_id)  # lets any node start it
             self._queue.requeue(job_id)
 
     def _prune(self) -> None:
@@ -131,18 +118,3 @@ def _entry_owners(status: str, job_ids: list[str] | None = None) -> dict[str, st
     """Maps the id of each job whose queue entry has this status to the node that claimed it."""
     entries = DBOS.list_workflows(workflow_ids=job_ids, status=status, load_input=False, load_output=False)
     return {entry.workflow_id: entry.executor_id or "" for entry in entries}
-
-
-def _repeat(task: Callable[[], object], seconds: float, stop: threading.Event) -> None:
-    failing = False
-    while not stop.is_set():
-        try:
-            task()
-            failing = False
-        except DATABASE_FAILURES as error:
-            if not failing:
-                logger.error("The database failed: %s", cause(error))
-            failing = True
-        except Exception:  # keep going: without a heartbeat this node would be declared dead
-            logger.exception("The node's maintenance failed.")
-        stop.wait(seconds)

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Engine
 from svmd.app.db.bundles import Bundle
 from svmd.app.db.database import new_id
 from svmd.app.db.failures import DATABASE_FAILURES, database_problem
+from svmd.app.db.writes import write_transaction
 from svmd.app.errors import ProblemError
 from svmd.app.jobs import store
 from svmd.app.jobs.entries import Entries
@@ -33,7 +34,7 @@ class JobQueue:
     def submit(self, subject: Subject, payload: Bundle, admit: Callable[[Connection, str], None]) -> str:
         """Stores the job, its input and its queue entry, and calls `admit`, all in one transaction."""
         data = payload.to_bytes()
-        with self._engine.begin() as connection:
+        with write_transaction(self._engine) as connection:
             job_id = new_id(connection)
             store.add(connection, job_id, subject, data)
             self.entries.add(connection, job_id)
@@ -51,7 +52,7 @@ class JobQueue:
 
     def cancel(self, job_id: str) -> Job:
         """The node that runs the job sees this when it next reports progress, and kills the process."""
-        with self._engine.begin() as connection:
+        with write_transaction(self._engine) as connection:
             store.cancel(connection, job_id)
             job = store.get(connection, job_id)
         if job.status != "cancelled":
@@ -59,6 +60,9 @@ class JobQueue:
                 "job_finished", f"The job has already {job.status}, so it cannot be cancelled."
             )
         self.notify_finished(job_id)
+        if job.started_at is None:  # a running job's entry may be what keeps its node from taking another
+            with suppress(*DATABASE_FAILURES):  # a node would then take the entry and skip it, which is slow
+                self.entries.cancel(job_id)
         return job
 
     async def wait(self, job_id: str, seconds: float) -> Job:

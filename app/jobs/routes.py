@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Response
 
+from svmd.app.db.writes import run_writer
 from svmd.app.http.problems import problem_response, problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.schemas import Brief, Page, Paging
@@ -82,6 +83,6 @@ async def get_job(job_id: JobId, queue: Queue, cache: Cache, wait: Wait) -> Job:
 @router.post(
     "/{job_id}/cancel", operation_id="cancel_job", summary="Cancel a job", responses=problems(404, 409)
 )
-def cancel_job(job_id: JobId, queue: Queue) -> Job:
+async def cancel_job(job_id: JobId, queue: Queue) -> Job:
     """Its fit is killed. Cancelling twice is harmless."""
-    return queue.cancel(job_id)
+    return await run_writer(queue.cancel, job_id)

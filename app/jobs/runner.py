@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import math
+import time
 from collections.abc import Callable
 from contextvars import Context
 from functools import partial
@@ -11,11 +13,12 @@ from sqlalchemy import Engine
 
 from svmd.app.db.database import commit
 from svmd.app.db.failures import DATABASE_FAILURES
-from svmd.app.errors import ProblemError
+from svmd.app.errors import Problem, ProblemError
 from svmd.app.jobs import store
-from svmd.app.jobs.child import RETRY_SECONDS
+from svmd.app.jobs.child import INTERNAL_ERROR, RETRY_SECONDS
 from svmd.app.jobs.memory import OverMemoryCapError
 from svmd.app.jobs.pool import Pool, ProcessDiedError
+from svmd.app.jobs.schemas import UNFINISHED
 from svmd.app.logs.lines import current_job
 
 MAX_ATTEMPTS = 3
@@ -45,11 +48,15 @@ class Runner:
             await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
 
     async def _run(self, job_id: str) -> None:
-        """Returns only when the job has ended, however long the database is down."""
+        """Returns when the job has ended or is no longer this node's."""
         current_job.set(job_id)
         try:
             await self._run_attempts(job_id)
-            logger.info("Job ended", extra=await self._commit(store.final_status, job_id))
+            ending = await self._commit(store.final_status, job_id)
+            if ending.get("status") in UNFINISHED:
+                logger.warning("Job %s was taken from this node, which has stopped training it.", job_id)
+            else:
+                logger.info("Job ended", extra=ending)
             self._on_finish(job_id)
         except Exception:  # maintenance queues the job again if it is unfinished
             logger.exception("The outcome of job %s could not be recorded.", job_id)
@@ -59,42 +66,42 @@ class Runner:
             kind, attempt = started
             logger.info("Job started", extra={"kind": kind, "attempt": attempt})
             try:
-                await self._attempt(kind, job_id, attempt)
-                break
-            except ProcessDiedError:
-                logger.warning("The process that ran job %s died in attempt %d.", job_id, attempt)
-            except OverMemoryCapError as error:
-                await self._fail(job_id, "out_of_memory", str(error))
-            except Exception:
-                logger.exception("Job %s failed.", job_id)
-                await self._fail(
-                    job_id, "internal_error", "The job failed. The service's log holds the cause."
-                )
+                problem = await self._attempt(kind, job_id, attempt)
+            except ProcessDiedError as died:
+                message = "The process that ran job %s died in attempt %d, with exit code %s."
+                logger.warning(message, job_id, attempt, *died.args)
+                continue
+            if problem:  # with a time limit, so that an error which cannot be stored frees its slot
+                await self._commit(store.fail, job_id, problem, seconds=self._pool.retry_seconds)
+            return
 
-    async def _attempt(self, kind: str, job_id: str, attempt: int) -> None:
-        if attempt <= MAX_ATTEMPTS:
-            await self._pool.run(kind, job_id, partial(self._report, job_id))
-        else:
+    async def _attempt(self, kind: str, job_id: str, attempt: int) -> Problem | None:
+        if attempt > MAX_ATTEMPTS:
             detail = (
-                f"The process that ran this job died {MAX_ATTEMPTS} times, most likely for want of memory. "
-                "Use fewer rows or features, or give the service more memory."
+                f"The job was interrupted {MAX_ATTEMPTS} times, because its process or its node died. "
+                "The service's log shows each death, and the system's log shows what killed the process."
             )
-            await self._fail(job_id, "worker_died", detail)
-
-    async def _report(self, job_id: str, progress: float) -> bool:
+            return ProblemError("worker_died", detail).problem
+        update = partial(commit, self._engine, store.update_progress, job_id, self.node_id, attempt)
         try:
-            return await asyncio.to_thread(
-                commit, self._engine, store.update_progress, job_id, self.node_id, progress
-            )
-        except DATABASE_FAILURES:  # the fit needs no database, so it goes on
-            return True
+            return await self._pool.run(kind, job_id, partial(asyncio.to_thread, update))
+        except ProcessDiedError:
+            raise
+        except OverMemoryCapError as error:
+            return ProblemError("out_of_memory", str(error)).problem
+        except Exception:
+            logger.exception("Job %s failed.", job_id)
+            return ProblemError("internal_error", INTERNAL_ERROR).problem
 
-    async def _fail(self, job_id: str, code: str, detail: str) -> None:
-        await self._commit(store.fail, job_id, ProblemError(code, detail).problem)
-
-    async def _commit(self, change: Callable[..., Result], *arguments: Any) -> Result:
+    async def _commit(
+        self, change: Callable[..., Result], *arguments: Any, seconds: float = math.inf
+    ) -> Result:
+        """Retries for up to `seconds` while the database fails."""
+        deadline = time.monotonic() + seconds
         while True:
             try:
                 return await asyncio.to_thread(commit, self._engine, change, *arguments)
             except DATABASE_FAILURES:
-                await asyncio.sleep(RETRY_SECONDS)
+                if time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(RETRY_SECONDS)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any, TypeAlias
 
-from sqlalchemy import Column, Connection, Double, Integer, Row, String, Table, Update, case, func, select
+from sqlalchemy import Column, Connection, Double, Integer, Row, String, Table, Update, func, select
 
 from svmd.app.db import blobs
 from svmd.app.db.database import UtcTime, metadata, new_id, now
@@ -77,33 +77,36 @@ def read_input(connection: Connection, job_id: str) -> bytes | None:
 
 
 def start(connection: Connection, job_id: str, node_id: str) -> tuple[str, int] | None:
-    """The job's kind and the number of this attempt, unless the job has ended."""
-    change = _unfinished(job_id).values(
-        status="running",
-        node_id=node_id,
-        attempts=jobs.c.attempts + 1,
-        progress=0,
-        started_at=now(connection),
+    """The job's kind and the number of this attempt, unless the job has ended or runs on another node."""
+    available = (jobs.c.status == "queued") | (jobs.c.node_id == node_id)
+    change = (
+        _unfinished(job_id)
+        .where(available)
+        .values(
+            status="running",
+            node_id=node_id,
+            attempts=jobs.c.attempts + 1,
+            progress=0,
+            started_at=now(connection),
+        )
     )
     row = connection.execute(change.returning(jobs.c.kind, jobs.c.attempts)).first()
     return None if row is None else (row.kind, row.attempts)
 
 
-def update_progress(connection: Connection, job_id: str, node_id: str, progress: float) -> bool:
-    """Stores the progress, and returns whether the job is still unfinished.
-
-    A node that was wrongly declared dead may still finish the job, but its progress is ignored.
-    """
-    shown = case((jobs.c.node_id == node_id, progress), else_=jobs.c.progress)
-    return bool(connection.execute(_unfinished(job_id).values(progress=shown)).rowcount)
+def update_progress(connection: Connection, job_id: str, node_id: str, attempt: int, progress: float) -> bool:
+    """False if this attempt should stop: the job has ended, or was reclaimed from a node that seemed dead."""
+    current = jobs.update().filter_by(id=job_id, status="running", node_id=node_id, attempts=attempt)
+    return bool(connection.execute(current.values(progress=progress)).rowcount)
 
 
-def reclaim(connection: Connection, dead_nodes: Sequence[str]) -> list[str]:
-    """Marks these nodes' jobs as queued, and returns their ids.
+def reclaim(connection: Connection, node_ids: Sequence[str], job_id: str | None = None) -> list[str]:
+    """Marks these nodes' jobs, or just one of them, as queued, and returns their ids.
 
     The attempt still counts, since the job may be what killed the node.
     """
-    held = jobs.update().where(jobs.c.status.in_(UNFINISHED), jobs.c.node_id.in_(dead_nodes))
+    chosen = _unfinished(job_id) if job_id else jobs.update().where(jobs.c.status.in_(UNFINISHED))
+    held = chosen.where(jobs.c.node_id.in_(node_ids))
     queued = held.values(status="queued", node_id=None, progress=0, started_at=None)
     return list(connection.scalars(queued.returning(jobs.c.id)))
 

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import Connection, func, select
 
 from svmd.app.db.bundles import Bundle
+from svmd.app.db.writes import run_writer
 from svmd.app.errors import ProblemError
 from svmd.app.http.helpers import defer
 from svmd.app.http.idempotency import RequestIdempotency, SaveKey
@@ -51,7 +51,7 @@ class _Submission:
                 self._check_capacity(connection, new_jobs=1)
             return self.queue.submit(subject, accept(), admit)
 
-        job_id = await run_in_threadpool(self.idempotency.once, body, "job_id", create)
+        job_id = await run_writer(self.idempotency.once, body, "job_id", create)
         if defer(self.request, partial(_await_submitted, job_id, self.wait)):
             return Response()
         return reply_with(await await_job(self.queue, self.cache, job_id, self.wait), self.response)

@@ -1,14 +1,13 @@
 """An LRU cache of loaded models, bounded in bytes. A hit needs no query and no thread."""
 
 import asyncio
-import logging
 from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias, TypeVar, cast
 
 from cachetools import LRUCache
 from sqlalchemy import Connection, Engine
 
-from svmd.app.db.failures import DATABASE_FAILURES, cause
+from svmd.app.db.failures import DATABASE_FAILURES
 from svmd.app.errors import ProblemError
 from svmd.app.models import store
 from svmd.app.models.schemas import Model
@@ -17,8 +16,6 @@ from svmd.app.settings import Settings
 POLL_SECONDS = 0.25  # so another server's change is seen within a second
 MAX_REFERENCES = 10_000
 ENTRY_BYTES = 16 << 10  # the Python objects around a model's arrays
-
-logger = logging.getLogger(__name__)
 
 
 class Sized(Protocol):
@@ -48,6 +45,7 @@ class ModelCache:
         self._loading: dict[Key, asyncio.Task[Sized]] = {}
         self._preloads: set[asyncio.Task[None]] = set()
         self._changes = 0  # counts invalidations, so that a query can tell that one overtook it
+        self._revision: int | None = None
         self.database_answers = True
 
     async def get(self, reference: str, load: Load[Loaded]) -> Loaded:
@@ -72,23 +70,19 @@ class ModelCache:
             self._ids.pop(reference, None)
 
     def forget_all(self) -> None:
-        """For a process that does not `watch`. Its next request looks its model up again."""
+        """For a process that does not `poll`. Its next request looks its model up again."""
         self.forget(*self._ids)
 
-    async def watch(self) -> None:
-        """Polls for other processes' changes. Loaded models stay available while the database is down."""
-        seen = None
-        while True:
-            try:
-                if (revision := await self._query(store.revision)) != seen:
-                    await self._refresh()
-                    seen = revision
-                self.database_answers = True
-            except DATABASE_FAILURES as error:
-                if self.database_answers:
-                    logger.error("The database failed: %s", cause(error))
-                self.database_answers = False
-            await asyncio.sleep(POLL_SECONDS)
+    async def poll(self) -> None:
+        """Looks for other processes' changes. Loaded models stay available while the database is down."""
+        try:
+            if (revision := await self._query(store.revision)) != self._revision:
+                await self._refresh()
+                self._revision = revision
+        except DATABASE_FAILURES:
+            self.database_answers = False
+            raise
+        self.database_answers = True
 
     async def _refresh(self) -> None:
         ids, changes = {model_id for model_id, _ in self._loaded}, self._changes
@@ -117,7 +111,7 @@ class ModelCache:
         except ProblemError:
             self._last_known.pop(alias, None)
         except DATABASE_FAILURES:
-            pass  # `watch` reports it
+            pass  # `poll` reports it
 
     async def _fetch(self, reference: str, load: Load[Sized], deleted_id: str | None = None) -> Sized:
         changes = self._changes

@@ -3,9 +3,8 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
-from fastapi.concurrency import run_in_threadpool
 
-from svmd.app.db.database import commit
+from svmd.app.db.writes import write
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.schemas import Brief, Page, Paging
@@ -57,7 +56,7 @@ def get_model(model_id: Reference, engine: Database) -> Model:
     responses=problems(404, 409),
 )
 async def delete_model(model_id: Reference, engine: Database, cache: Cache) -> Model:
-    model = await run_in_threadpool(commit, engine, store.delete, model_id)
+    model = await write(engine, store.delete, model_id)
     cache.forget_references(model)
     return model
 
@@ -81,7 +80,7 @@ def list_aliases(model_id: Reference, engine: Database, window: Paging) -> Alias
     responses=problems(404),
 )
 async def set_alias(model_id: Reference, alias: AliasWord, engine: Database, cache: Cache) -> Model:
-    model = await run_in_threadpool(commit, engine, store.set_alias, model_id, alias)
+    model = await write(engine, store.set_alias, model_id, alias)
     cache.forget(f"{model.name}@{alias}")
     return model
 
@@ -94,6 +93,6 @@ async def set_alias(model_id: Reference, alias: AliasWord, engine: Database, cac
 )
 async def remove_alias(model_id: Reference, alias: AliasWord, engine: Database, cache: Cache) -> Alias:
     """With a bare name, it is removed wherever it points. With a version, only if it points there."""
-    removed = await run_in_threadpool(commit, engine, store.remove_alias, model_id, alias)
+    removed = await write(engine, store.remove_alias, model_id, alias)
     cache.forget(f"{removed.name}@{alias}")
     return removed

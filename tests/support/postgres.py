@@ -81,11 +81,11 @@ class Postgres:
     def url(self, database):
         return f"postgresql://{self.user}:{quote(self.password, safe='')}@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self, name=None):
+    def new_database(self, name=None, options=""):
         """The URL of an empty database."""
         name = name or f"test_{secrets.token_hex(6)}"
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
     def new_tenant(self):

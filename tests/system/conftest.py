@@ -1,3 +1,4 @@
+import os
 from contextlib import closing
 
 import pytest
@@ -32,3 +33,16 @@ def new_database(request, new_database):
         return new_database
     postgres = request.getfixturevalue("postgres")
     return lambda _folder: postgres.new_database()
+
+
+@pytest.fixture
+def machine(tmp_path_factory):
+    """The variables of a node with its own home and temporary folder, whose processes run `code` first."""
+
+    def variables(code=""):
+        folder = tmp_path_factory.mktemp("machine")
+        (folder / "sitecustomize.py").write_text(code)
+        path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+        return {"PYTHONPATH": path, "HOME": str(folder), "TMPDIR": str(folder)}
+
+    return variables

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 from alembic import command
-from sqlalchemy import inspect, select
+from sqlalchemy import inspect, make_url, select
 
 from svmd.app.db.database import connect, new_id, now
 from svmd.app.db.migrate import migrate
@@ -20,6 +20,11 @@ from tests.support.live import LINE, SVMD, Server, Worker, environment, problem
 from tests.support.postgres import Postgres, free_port, on_both_databases
 
 ODD = ["a\x00b", "'; DROP TABLE models; --", "%s %(x)s :x $1 \\u0000 \\", "İß😀\u202e"]
+
+
+def run_migrate(folder, url, **variables):
+    env = environment(folder, database_url=url) | variables
+    return subprocess.run([SVMD, "migrate"], env=env, cwd=folder, capture_output=True, text=True)
 
 
 @pytest.fixture
@@ -56,8 +61,7 @@ def test_a_migration_that_is_interrupted_leaves_nothing(engine, monkeypatch):
 @on_both_databases
 def test_commands_that_migrate_together_all_succeed(tmp_path, database_url, engine):
     def run(_):
-        env = environment(tmp_path, database_url=database_url)
-        return subprocess.run([SVMD, "migrate"], env=env, capture_output=True, text=True)
+        return run_migrate(tmp_path, database_url)
 
     with ThreadPoolExecutor(3) as threads:
         assert [(result.returncode, result.stderr) for result in threads.map(run, range(3))] == [(0, "")] * 3
@@ -65,6 +69,64 @@ def test_commands_that_migrate_together_all_succeed(tmp_path, database_url, engi
         assert connection.exec_driver_sql("SELECT revision FROM catalogue").all() == [(0,)]
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     assert "a newer svmd" in run(0).stderr
+
+
+@on_both_databases
+@pytest.mark.parametrize("revision", ["ae1027a6acf", "0001"])
+def test_another_programs_database_is_refused_and_left_alone(tmp_path, database_url, engine, revision):
+    with engine.begin() as connection:
+        connection.exec_driver_sql(f"CREATE TABLE alembic_version AS SELECT '{revision}' AS version_num")
+    result = run_migrate(tmp_path, database_url)
+    (line,) = result.stderr.splitlines()
+    assert (result.returncode, "another program" in line, "newer" in line) == (1, True, False)
+    assert inspect(engine).get_table_names() == ["alembic_version"]
+
+
+@pytest.mark.parametrize("encoding", ["LATIN1", "SQL_ASCII"])
+def test_a_database_that_is_not_utf8_is_refused_unless_it_is_in_use(postgres, launch, monkeypatch, encoding):
+    url = postgres.new_database(options=f"ENCODING '{encoding}' TEMPLATE template0")
+    server = launch(database_url=url)
+    assert server.process.wait(60) == 1
+    (line,) = server.log().splitlines()
+    assert f"its encoding is {encoding}, and svmd needs UTF8" in line
+
+    monkeypatch.setattr("svmd.app.db.migrate._check_encoding", lambda _: None)  # as in 0.1.0
+    migrate(engine := connect(url))
+    engine.dispose()
+    assert "svmd needs UTF8" in launch(workers=0, database_url=url).ready().log()
+
+
+def test_a_url_with_several_hosts_uses_one_that_answers(postgres, launch):
+    url = postgres.new_database().replace("@", f"@127.0.0.1:{free_port()},")
+    server = launch(database_url=f"{url}?target_session_attrs=read-write").ready()
+    assert server.train()["converged"]
+    assert str(postgres.port) in server.log()
+    assert postgres.password not in server.log()
+
+
+@pytest.mark.parametrize(
+    ("hosts", "query"),
+    [
+        ("a:1,b:2", {"host": "a,b", "port": "1,2"}),
+        ("a,b:2", {"host": "a,b", "port": "5432,2"}),
+        ("a,b", {"host": "a,b"}),
+        ("[::1]:1,%2Frun%2Fpg:2", {"host": "::1,/run/pg", "port": "1,2"}),
+        ("a:1", {}),
+    ],
+)
+def test_libpqs_list_of_hosts_is_read(hosts, query):
+    url = make_url(Settings(database_url=f"postgresql://me:s,t/u@{hosts}/svmd?sslmode=require").database_url)
+    assert (url.password, url.database, url.query) == ("s,t/u", "svmd", query | {"sslmode": "require"})
+
+
+def test_a_tilde_means_the_home_folder_unless_a_database_is_already_under_that_name(tmp_path):
+    home = tmp_path / "home"
+    assert run_migrate(tmp_path, "sqlite:///~/x.db", HOME=str(home)).returncode == 0
+    assert not (tmp_path / "~").exists()
+    assert (home / "x.db").exists()
+    home.rename(tmp_path / "~")  # where 0.1.0 put it
+    assert run_migrate(tmp_path, "sqlite:///~/x.db", HOME=str(home)).returncode == 0
+    assert not home.exists()
 
 
 @on_both_databases
@@ -127,13 +189,14 @@ def test_every_usual_scheme_means_psycopg(scheme):
         ("postgres://127.0.0.1:{port}/svmd?password=hunter2", "Connection refused"),
         ("postgres://me:hunter2@127.0.0.1:{port}/svmd?colour=red", "invalid connection option"),
         ("postgres://me:a@hunter2@127.0.0.1:{port}/svmd", "%40"),
+        ("postgres://me:hunter2@127.0.0.1:{port},127.0.0.1:{port}/svmd", "Connection refused"),
+        ("postgres://me:hunter2@127.0.0.1:{port},127.0.0.1:x/svmd", "must look like"),
         ("postgres://me:hunter2/svmd", "must look like"),
         ("mysql://me:hunter2@127.0.0.1:{port}/svmd", "must look like"),
     ],
 )
 def test_a_url_that_cannot_be_used_gets_one_line_without_its_password(tmp_path, url, text):
-    env = environment(tmp_path, database_url=url.format(port=free_port()))
-    result = subprocess.run([SVMD, "migrate"], env=env, capture_output=True, text=True)
+    result = run_migrate(tmp_path, url.format(port=free_port()))
     (line,) = result.stderr.splitlines()
     assert (result.returncode, text in line, "hunter2" in line) == (1, True, False), line
 

@@ -55,6 +55,8 @@ def test_a_job_survives_a_killed_process_but_not_three(launch):
         job = server.get(f"/jobs/{job_id}", wait=60)
         assert job["status"] == status
     assert job["error"]["code"] == "worker_died"
+    assert "memory" not in job["error"]["detail"]
+    assert "with exit code -9" in server.log()
     assert server.get("/models")["total"] == 1
 
 
@@ -113,6 +115,25 @@ def test_a_worker_that_wakes_while_its_job_runs_elsewhere_makes_no_second_model(
         eventually(lambda: api.sql("SELECT attempts FROM jobs") == [(2,)])
     api.check_one_model_each([job_id, api.submit(LINE)])
     eventually(lambda: api.sql("SELECT DISTINCT status FROM dbos.workflow_status") == [("SUCCESS",)])
+
+
+@on_postgres
+@pytest.mark.parametrize("processes", [1, 2])
+def test_a_worker_that_has_lost_its_job_stops_training_it(launch, processes):
+    """With one process, the job moves to the other worker. With two, it comes back to the same one."""
+    api, sleeper = launch(workers=0), launch(Worker, workers=processes, node_timeout_seconds=2)
+    api.ready().submit(endless())
+    trainers = sleeper.ready().trainers()
+    (trainer,) = eventually(lambda: [each for each in trainers if each.cpu_times().user > 0.3])
+    other = launch(Worker, node_timeout_seconds=2).ready()
+    if processes == 2:
+        for _ in range(2):  # fills both workers, so that the other cannot take the job
+            api.wait_until_running(api.submit(endless()))
+    with frozen(sleeper):
+        other.wait_for_log("Recovering the jobs")
+    wait_until_gone([trainer], seconds=30)
+    sleeper.wait_for_log("was taken from this node")
+    eventually(lambda: api.sql("SELECT status, attempts > 1 FROM jobs ORDER BY id")[0] == ("running", True))
 
 
 @on_postgres

@@ -24,18 +24,6 @@ builtins.open = lambda file, *a, **k: io.StringIO("80000 100000") if file == FIL
 """
 
 
-@pytest.fixture
-def machine(tmp_path_factory):
-    """The variables of a node with its own home and temporary folder, whose processes run `code` first."""
-
-    def variables(code=""):
-        folder = tmp_path_factory.mktemp("machine")
-        (folder / "sitecustomize.py").write_text(code)
-        return dict.fromkeys(("PYTHONPATH", "HOME", "TMPDIR"), str(folder))
-
-    return variables
-
-
 def running(node):
     return dict(node.sql("SELECT node_id, count(*) FROM jobs WHERE status = 'running' GROUP BY node_id"))
 

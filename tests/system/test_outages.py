@@ -7,13 +7,15 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
+import numpy as np
 import psutil
+import psycopg
 import pytest
 
 from svmd.app.models.cache import POLL_SECONDS
 from tests.support.aliases import point, resolve
 from tests.support.live import LINE, endless, eventually, problem
-from tests.support.postgres import on_postgres
+from tests.support.postgres import on_both_databases, on_postgres
 
 MEBIBYTE = 1 << 20
 NO_ROOM_FOR_CHUNKS = """
@@ -24,6 +26,7 @@ NO_ROOM_FOR_CHUNKS = """
     CREATE SEQUENCE refusals;
     CREATE TRIGGER no_room BEFORE INSERT ON chunks FOR EACH ROW EXECUTE FUNCTION no_room();
 """
+REFUSED_ERRORS = "UPDATE ON jobs FOR EACH ROW WHEN (NEW.status = 'failed')"
 
 
 @contextmanager
@@ -56,6 +59,17 @@ def files_limited(processes, size):
     yield
     for process in processes:
         process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+
+
+@contextmanager
+def writes_blocked(url):
+    if url.startswith("sqlite"):
+        holder, lock = sqlite3.connect(url.removeprefix("sqlite:///")), "BEGIN IMMEDIATE"
+    else:
+        holder, lock = psycopg.connect(url), "LOCK jobs, datasets, catalogue IN EXCLUSIVE MODE"
+    with closing(holder):
+        holder.execute(lock)
+        yield
 
 
 def wait_for_health(server, status):
@@ -130,6 +144,65 @@ def test_a_locked_sqlite_file_refuses_writes_and_still_reads(launch):
         problem(server.http.post("/train", json=LINE, timeout=20), 503, "database_unavailable")
         assert server.predict("kept", [[3, 3]])["predictions"] == [1]
     server.check_one_model_each([*jobs, server.submit(LINE)])
+
+
+@on_both_databases
+def test_waiting_writers_starve_no_read_and_no_batch_prediction(launch, database_url):
+    server = launch(database_timeout_seconds=60).ready()
+    model = server.train(name="kept")
+    archive = server.http.get("/models/kept/export").content
+    job_id, rows = server.get("/jobs")["items"][0]["id"], "x,y\n0,a\n1,b\n"
+    requests = [
+        lambda: server.http.post("/train?wait=0", json=LINE),
+        lambda: server.http.post("/datasets", json={"records": [{"x": 1}]}),
+        lambda: server.upload("/datasets/file", rows),
+        lambda: server.upload("/models/import", archive),
+        lambda: server.http.put("/models/kept@1/aliases/live"),
+        lambda: server.http.post(f"/jobs/{job_id}/cancel"),
+    ] * 15
+    process = psutil.Process(server.process.pid)
+    idle_threads = process.num_threads()
+    with ThreadPoolExecutor(len(requests)) as threads, writes_blocked(database_url):
+        writes = [threads.submit(request) for request in requests]
+        eventually(lambda: process.num_threads() >= idle_threads + 35)
+        assert server.http.get("/models", timeout=20).json()["total"] == 1
+        batch = {"model_id": model["id"], "X": [[3, 3]] * 100_000}
+        assert server.http.post("/predict", json=batch, timeout=20).json()["predictions"] == [1] * 100_000
+        if not database_url.startswith("sqlite"):
+            waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
+            assert 0 < server.sql(f"{waiting} AND datname = current_database()")[0][0] < 10
+        assert not any(write.done() for write in writes)
+    assert [write.result().status_code for write in writes if not write.result().is_success] == [409] * 15
+
+
+@pytest.mark.parametrize("limited", ["the node", "its trainer"])
+def test_a_model_over_a_file_size_limit_fails_and_the_next_job_runs(launch, limited):
+    server = launch(node_timeout_seconds=1).ready()
+    random = np.random.default_rng(0)
+    large = {"X": random.normal(size=(500, 600)).tolist(), "y": random.integers(2, size=500).tolist()}
+    first = server.submit(endless())
+    trainer = server.wait_until_fitting(first)
+    too_large, following = server.submit(large), server.submit(LINE)
+    server.sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    size = (server.folder / "svmd.db").stat().st_size
+    node = [psutil.Process(server.process.pid)] if limited == "the node" else []
+    with files_limited([trainer.parent(), *node], size):  # the trainer's replacement inherits the limit
+        server.http.post(f"/jobs/{first}/cancel")
+        error = server.get(f"/jobs/{too_large}", wait=60)["error"]
+        assert (error["code"], "file-size limit" in error["detail"]) == ("database_unavailable", True)
+        server.check_one_model_each([following])
+    assert "keeps refusing this job's data: sqlite3.OperationalError: disk I/O error" in server.log()
+
+
+@on_postgres
+def test_an_error_that_cannot_be_stored_does_not_block_the_queue(launch):
+    server = launch(node_timeout_seconds=1).ready()
+    server.sql(NO_ROOM_FOR_CHUNKS.replace("INSERT ON chunks FOR EACH ROW", REFUSED_ERRORS))
+    failing = server.submit({"X": [[0], [0]], "y": [0, 1], "hard_margin": True})
+    assert server.train()["converged"]
+    assert f"The outcome of job {failing} could not be recorded" in server.log()
+    server.sql("DROP TRIGGER no_room ON jobs")
+    assert server.get(f"/jobs/{failing}", wait=60)["error"]["code"] == "not_separable"
 
 
 def test_a_sqlite_file_that_cannot_grow_loses_no_job(launch):

@@ -5,10 +5,10 @@ from functools import partial
 from typing import Annotated, Literal, TypeAlias
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import Connection
 
 from svmd.app.db.database import new_id
+from svmd.app.db.writes import run_writer, write_transaction
 from svmd.app.extras import require_extra
 from svmd.app.http.helpers import defer
 from svmd.app.http.idempotency import RequestIdempotency, SaveKey
@@ -70,7 +70,7 @@ async def import_model(
 ) -> Model:
     def create(save_key: SaveKey) -> str:
         new = read_model(form, settings)
-        with idempotency.engine.begin() as connection:
+        with write_transaction(idempotency.engine) as connection:
             model_id = new_id(connection)
             store.add(connection, model_id, None, new)
             save_key(connection, model_id)
@@ -81,7 +81,7 @@ async def import_model(
         with idempotency.engine.connect() as connection:
             return store.get(connection, model_id)
 
-    model = await run_in_threadpool(create_once)
+    model = await run_writer(create_once)
     if not defer(request, partial(_forget_references, model)):
         cache.forget_references(model)
     return model

@@ -12,6 +12,7 @@ from fastapi.routing import APIRoute
 from sqlalchemy import Engine
 from starlette.routing import Route
 
+from svmd.app.background import check_health
 from svmd.app.db.failures import DATABASE_FAILURES
 from svmd.app.http.admission import HELPER_BYTES
 from svmd.app.http.bodies import headers_of, read_chunks
@@ -125,10 +126,13 @@ async def describe_server(request: Request) -> Response:
     return JSONResponse({"name": "svmd", "version": request.app.version, "extensions": EXTENSIONS})
 
 
+@router.head("/v2/health/live", include_in_schema=False)
+@router.head("/v2/health/ready", include_in_schema=False)
 @router.get("/v2/health/live")
 @router.get("/v2/health/ready")
 async def check_server(request: Request) -> Response:
     """Answers 200, even while the database is down."""
+    check_health()
     return JSONResponse({"live": True, "ready": True})  # the specification has `live`; KServe reads `ready`
 
 

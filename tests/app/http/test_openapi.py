@@ -193,6 +193,8 @@ def test_a_refused_method_is_told_the_others(server, document):
         # /datasets/file is also the path of a dataset whose id is `file`.
         alike = [other for other in document["paths"] if re.fullmatch(re.sub("{.*?}", "[^/]+", other), path)]
         methods = {verb.upper() for other in alike for verb in document["paths"][other]}
+        if path.startswith("/health/"):  # for probes; a generated client has no use for it
+            methods.add("HEAD")
         assert set(response.headers["allow"].split(", ")) == methods, path
 
 

@@ -103,3 +103,20 @@ def test_a_job_that_the_queue_dropped_is_queued_again(launch):
     api.sql(f"UPDATE {queue_table(api)} SET status = 'ERROR'")
     launch(Worker, node_timeout_seconds=1)
     api.check_one_model_each([job_id])
+
+
+@pytest.mark.also_on_postgres
+def test_cancelled_jobs_leave_the_queue_at_once(launch):
+    server = launch().ready()
+    running = server.submit(endless())
+    server.wait_until_running(running)
+    cancelled, following = [server.submit(LINE) for _ in range(20)], server.submit(LINE)
+    for job_id in cancelled:
+        server.http.post(f"/jobs/{job_id}/cancel")
+    waiting = server.sql(f"SELECT workflow_uuid FROM {queue_table(server)} WHERE status = 'ENQUEUED'")
+    assert waiting == [(following,)]
+    server.http.post(f"/jobs/{running}/cancel")
+    server.check_one_model_each([following])
+    assert not any(
+        job_id in line for job_id in cancelled for line in server.log().splitlines() if "Job ended" in line
+    )
