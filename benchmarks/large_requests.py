@@ -39,6 +39,7 @@ class Shape:
     separator: bytes = b","
     headers: dict[str, str] = field(default_factory=JSON.copy)
     pack: Callable[[bytes], bytes] = bytes
+    times_allowed: int = TIMES_ALLOWED
 
     def text(self, size: float) -> bytes:
         each = sum(len(item.replace(b"#", b"1234567") + self.separator) for item in self.items)
@@ -85,6 +86,7 @@ SHAPES = {
     "predict, an unknown field": predict("two", b'"x":[@]', b"[[]]", 422),
     "predict, records": predict("one", b'"records":[@]', b'{"x0":1}'),
     "predict, numbers as text": predict("one", b'"records":[@]', b'{"x0":"#"}'),
+    "predict, one gap": predict("one", b'"records":[{"x0":null},@]', b'{"x0":#}'),
     "predict, categories": predict("table", b'"records":[@]', b'{"a":"u"}'),
     "predict, empty records": predict("one", b'"records":[@]', b"{}", 422),
     "predict, one long string": predict("table", b'"records":[{"a":"@"}]', b"ab", separator=b" "),
@@ -102,7 +104,8 @@ SHAPES = {
     "compare, rows of one": Shape("/compare?wait=0", *LABELLED, 202),
     "dataset, rows of one": Shape("/datasets", *LABELLED),
     "dataset, nested cells": Shape("/datasets", b'{"records":[@]}', (b'{"a":[[],[],[],[]]}',)),
-    "evaluate, rows of one": Shape("/models/one/evaluate", *LABELLED),
+    # Scoring takes about 170 bytes a row, and these rows are 6 bytes long.
+    "evaluate, rows of one": Shape("/models/one/evaluate", *LABELLED, times_allowed=30),
     "explain, too many rows": Shape("/models/one/explain", b'{"X":[@]}', (b"[1]",), 422),
     "file, predict CSV": upload("/predict/file", b"x0,x1\n", b"1,2"),
     "file, JSON Lines": upload("/datasets/file", b"", b'{"a":1,"b":"x"}'),
@@ -117,10 +120,11 @@ class Result:
     worst_milliseconds: float
     added_mb: float
     size_mb: float
+    times_allowed: int
 
     @property
     def fits_memory(self) -> bool:
-        return self.added_mb <= TIMES_ALLOWED * self.size_mb + MB_ALLOWED
+        return self.added_mb <= self.times_allowed * self.size_mb + MB_ALLOWED
 
 
 def train_models(service: Service) -> None:
@@ -152,7 +156,9 @@ def measure(service: Service, shape: Shape, megabytes: float) -> Result:
         waits = predict_until(sending.done, service, "one")
         sending.result()
     seconds = time.perf_counter() - started
-    return Result(seconds, max(waits), sum(map(peak_resident_mb, pids)) - before, len(text) / MB)
+    return Result(
+        seconds, max(waits), sum(map(peak_resident_mb, pids)) - before, len(text) / MB, shape.times_allowed
+    )
 
 
 def main() -> None:

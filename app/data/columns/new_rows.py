@@ -168,22 +168,28 @@ def _locale_hints(records: list[dict[str, Any]]) -> LocaleHints:
 def _parse_cells(kind: ValueKind, cells: list[Any], spec: ColumnSpec, hints: LocaleHints) -> ParsedColumn:
     if kind == "numeric" and all(type(cell) in (float, int) and abs(cell) < MAX_FLOAT for cell in cells):
         return ParsedColumn(NumberColumn(spec, np.array(cells, np.float64)), NO_ROWS, None, [])
-    tokens, codes = _tokens(kind, cells)
+    rows, codes, counts = _distinct(cells)
+    values, has_token, tokens = np.empty(len(rows)), np.zeros(len(rows), np.bool_), []
+    for number, row in enumerate(map(int, rows)):
+        cell = _read(kind, cells[row])
+        if kind == "numeric" and cell.by_locale is None and not cell.unit:
+            values[number] = cell.value  # it does not depend on the rest of the column
+        else:
+            has_token[number] = True
+            tokens.append(Token(cell, cell_text(cells[row]), row, int(counts[number])))
     result = parse_tokens(kind, tokens, spec, hints, training=False)
-    return to_column(np.array(result.values)[codes], result, cells.__getitem__)
+    values[has_token] = result.values
+    return to_column(values[codes], result, cells.__getitem__)
 
 
-def _tokens(kind: ValueKind, cells: list[Any]) -> tuple[list[Token], Indices]:
-    """A token for each distinct cell, and each row's position among them."""
+def _distinct(cells: list[Any]) -> tuple[Indices, Indices, Indices]:
+    """The first row of each distinct cell, each row's position among them, and their counts."""
     first_rows: dict[object, int] = {}
-    keys = (cell if type(cell) is str else repr(cell).encode() for cell in cells)  # 1 is not true or "1"
+    keys = (cell if type(cell) is str else repr(cell).encode() for cell in cells)  # 1 == 1.0 == True
     firsts = np.fromiter(map(first_rows.setdefault, keys, count()), np.intp, len(cells))
-    rows = list(first_rows.values())
-    first_rows.clear()
-    codes = np.searchsorted(rows, firsts)
-    counts = np.bincount(codes).tolist()
-    distinct = ((cells[row], row, n_rows) for row, n_rows in zip(rows, counts, strict=True))
-    return [Token(_read(kind, cell), cell_text(cell), *place) for cell, *place in distinct], codes
+    rows = np.fromiter(first_rows.values(), np.intp, len(first_rows))
+    codes = rows.searchsorted(firsts)
+    return rows, codes, np.bincount(codes)
 
 
 def _string_column(cells: list[Any], spec: ColumnSpec) -> StringColumn:
