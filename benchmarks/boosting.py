@@ -8,7 +8,7 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.measuring import median_seconds
-from benchmarks.problems import DEFAULT_DATA, PROBLEMS, Split
+from benchmarks.problems import DEFAULT_DATA, NAMED, Split
 from svmd.solver.boosting.fit import fit_boosting
 from svmd.solver.boosting.model import BoostPredictor
 from svmd.solver.boosting.options import BoostOptions
@@ -28,7 +28,6 @@ def theirs(split: Split, options: BoostOptions, repeats: int) -> tuple[float, fl
 
 
 def main() -> None:
-    problems = {problem.name: problem for problem in PROBLEMS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=["a9a", "magic"], help=f"of {', '.join(problems)}")
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA)
@@ -40,7 +39,7 @@ def main() -> None:
     print("| data | depth | svmd | scikit-learn | speed-up | accuracy | scikit-learn's | confidence-rated |")
     print("|---" * 8 + "|")
     for name in arguments.names:
-        split = problems[name].load(arguments.data)
+        split = NAMED[name].load(arguments.data)
         for depth in arguments.depths:
             options = BoostOptions(arguments.rounds, depth)
             seconds, accuracy = ours(split, options, arguments.repeats)

@@ -6,17 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from logging.handlers import BufferingHandler
+from pathlib import Path
 from typing import Any
 
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, LinearSVC
 
+import svmd
 from benchmarks.problems import Labels, Problem
-from svmd.solver.kernels.functions import make_kernel, resolve_gamma
 from svmd.solver.matrices import Matrix
-from svmd.solver.options import SvmOptions
-from svmd.solver.svm.classification import fit_svm
-from svmd.solver.svm.predict import Predictor
 
 TOL = 1e-3
 PEER_CACHE_MB = 2000
@@ -34,14 +32,12 @@ class Fitted:
 class Contender:
     title: str
     fit: Callable[[Problem, Matrix, Labels], Fitted]
-    groups: tuple[str, ...]
+    python: Path | None = None  # of another environment, in which it is measured
 
 
 def _fit_svmd(problem: Problem, X: Matrix, y: Labels) -> Fitted:
-    kernel = make_kernel(problem.kernel, gamma=resolve_gamma(problem.gamma, X))
-    fit = fit_svm(X, y, SvmOptions(kernel, C=problem.C, tol=TOL, loss=problem.loss))
-    # Building the predictor counts as predicting, as the peers prepare their models on each call too.
-    return Fitted(lambda rows: Predictor(fit.model).predict(rows).winners, fit.converged)
+    model = svmd.SVC(**_svc_parameters(problem), loss=problem.loss).fit(X, y)
+    return Fitted(model.predict, model.converged_)
 
 
 def _svc_parameters(problem: Problem) -> dict[str, Any]:
@@ -92,11 +88,14 @@ def _requiring_onedal() -> Iterator[None]:
         raise RuntimeError(f"scikit-learn-intelex did not use oneDAL: {messages}")
 
 
-_KERNEL_GROUPS = ("large", "small", "classes", "sparse")
+def baseline(python: Path) -> Contender:
+    """The svmd that is installed for another Python."""
+    return Contender("baseline", _fit_svmd, python)
 
-SVMD = Contender("svmd", _fit_svmd, (*_KERNEL_GROUPS, "linear"))
+
+SVMD = Contender("svmd", _fit_svmd)
 PEERS = {
-    "libsvm": Contender("LIBSVM", _fit_libsvm, _KERNEL_GROUPS),
-    "onedal": Contender("oneDAL", _fit_onedal, _KERNEL_GROUPS),
-    "liblinear": Contender("LIBLINEAR", _fit_liblinear, ("linear",)),
+    "libsvm": Contender("LIBSVM", _fit_libsvm),
+    "onedal": Contender("oneDAL", _fit_onedal),
+    "liblinear": Contender("LIBLINEAR", _fit_liblinear),
 }

@@ -13,13 +13,12 @@ from typing import Any
 import numpy as np
 import orjson
 
-from benchmarks.problems import COVTYPE, DEFAULT_DATA, PROBLEMS, Problem
+from benchmarks.problems import COVTYPE, DEFAULT_DATA, NAMED, Problem
 from benchmarks.service import Service, live_service
 from benchmarks.tables import markdown, setting
 
 ROWS = 50_000
 SHARE_ALLOWED, MEGABYTES_ALLOWED = 0.1, 2
-NAMED = {problem.name: problem for problem in PROBLEMS}
 
 
 def public(problem: Problem, folder: Path) -> dict[str, Any]:

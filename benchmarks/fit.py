@@ -5,13 +5,12 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from benchmarks.contenders import PEERS, SVMD, Contender
+from benchmarks.contenders import PEERS, SVMD, baseline
 from benchmarks.measuring import (
     PREDICTED_ROWS,
     REPEAT_BUDGET_SECONDS,
     Measurement,
-    in_fresh_process,
-    measure,
+    measure_apart,
 )
 from benchmarks.problems import DEFAULT_DATA, GROUPS, PROBLEMS, Problem
 from benchmarks.tables import Results, quality_table, setting, speed_table
@@ -29,6 +28,7 @@ def parse_arguments() -> argparse.Namespace:
         default=5,
         help=f"take the median of this many runs, or of those that start within {REPEAT_BUDGET_SECONDS:g} s",
     )
+    parser.add_argument("--baseline", type=Path, help="also time the svmd that this Python has installed")
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA, help="the folder of data sets")
     arguments = parser.parse_args()
 
@@ -40,19 +40,19 @@ def parse_arguments() -> argparse.Namespace:
     if arguments.repeats < 1:
         parser.error("--repeats must be at least 1")
     for problem in arguments.problems:
-        if not (arguments.data / problem.file).is_file():
-            parser.error(f"{arguments.data} has no {problem.file}: give the folder of data sets as --data")
+        if message := problem.missing_from(arguments.data):
+            parser.error(message)
     if "onedal" in arguments.peers and find_spec("sklearnex") is None:
         parser.error("oneDAL is not installed: run `scripts/setup benchmarks`, or leave it out of --peers")
     return arguments
 
 
-def run(problem: Problem, contenders: list[Contender], data: Path, repeats: int) -> dict[str, Measurement]:
+def run(problem: Problem, arguments: argparse.Namespace) -> dict[str, Measurement]:
+    peers = [PEERS[name] for name in problem.peers if name in arguments.peers]
     runs = {}
-    for contender in contenders:
-        if problem.group in contender.groups:
-            runs[contender.title] = result = in_fresh_process(measure, contender, problem, data, repeats)
-            print(f"{problem.name}, {contender.title}: {result.fit_seconds:.3f} s", file=sys.stderr)
+    for contender in [SVMD, *([baseline(arguments.baseline)] if arguments.baseline else []), *peers]:
+        runs[contender.title] = result = measure_apart(contender, problem, arguments.data, arguments.repeats)
+        print(f"{problem.name}, {contender.title}: {result.fit_seconds:.4f} s", file=sys.stderr)
     return runs
 
 
@@ -72,14 +72,11 @@ def report(group: str, results: Results) -> str:
 
 def main() -> None:
     arguments = parse_arguments()
-    contenders = [SVMD, *(peer for name, peer in PEERS.items() if name in arguments.peers)]
     packages = ["scikit-learn", *(["scikit-learn-intelex"] if "onedal" in arguments.peers else [])]
     print(setting(*packages), flush=True)
     for group in GROUPS:
         results = {
-            problem.name: run(problem, contenders, arguments.data, arguments.repeats)
-            for problem in arguments.problems
-            if problem.group == group
+            problem.name: run(problem, arguments) for problem in arguments.problems if problem.group == group
         }
         if results:
             print(f"\n{report(group, results)}", flush=True)

@@ -2,7 +2,10 @@
 
 import multiprocessing
 import os
+import pickle
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -17,7 +20,9 @@ from benchmarks.problems import Problem, Split
 from benchmarks.processes import HANDICAPS
 
 PREDICTED_ROWS = 5_000
+SCORED_ROWS = 20_000
 WARM_UP_ROWS = 1_000
+MIN_SECONDS = 0.5
 REPEAT_BUDGET_SECONDS = 15.0
 
 Arguments = ParamSpec("Arguments")
@@ -42,22 +47,40 @@ def in_fresh_process(
         return pool.submit(function, *args, **kwargs).result()
 
 
+def measure_apart(contender: Contender, *arguments: object) -> Measurement:
+    """Calls `measure` in a fresh process of the contender's own Python."""
+    # This checkout comes last on the path, so an installed svmd of another version is found first.
+    code = (
+        f"import pickle, sys; sys.path.append({str(Path(__file__).parents[1])!r}); "
+        "from benchmarks.measuring import measure; "
+        "pickle.dump(measure(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)"
+    )
+    command = [contender.python, "-I"] if contender.python else [Path(sys.executable)]
+    env = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
+    job = pickle.dumps((contender, *arguments))
+    done = subprocess.run(
+        [*map(str, command), "-c", code], input=job, stdout=subprocess.PIPE, env=env, check=True
+    )
+    measurement: Measurement = pickle.loads(done.stdout)
+    return measurement
+
+
 def warm_up(contender: Contender, problem: Problem, split: Split) -> None:
     """Pay for imports and thread pools before the clock starts."""
     # Evenly spaced rows, as some files are sorted by class.
-    rows = np.linspace(0, len(split.y) - 1, WARM_UP_ROWS).astype(int)
+    rows = np.linspace(0, len(split.y) - 1, min(len(split.y), WARM_UP_ROWS)).astype(int)
     _, y = np.unique(split.y[rows], return_inverse=True)
     contender.fit(problem, split.X[rows], y).predict(split.X[rows])
 
 
 def median_seconds(work: Callable[[], Result], repeats: int) -> tuple[float, Result]:
-    """Time `work` up to `repeats` times, but start no more runs once the budget is spent."""
+    """Time `work` `repeats` times, or more often if it is very quick, but not once the budget is spent."""
     seconds: list[float] = []
     while True:
         start = time.perf_counter()
         result = work()
         seconds.append(time.perf_counter() - start)
-        if len(seconds) >= repeats or sum(seconds) > REPEAT_BUDGET_SECONDS:
+        if (len(seconds) >= repeats and sum(seconds) > MIN_SECONDS) or sum(seconds) > REPEAT_BUDGET_SECONDS:
             return statistics.median(seconds), result
 
 
@@ -65,7 +88,7 @@ def measure(contender: Contender, problem: Problem, data: Path, repeats: int) ->
     split = problem.load(data)
     warm_up(contender, problem, split)
     fit_seconds, fitted = median_seconds(lambda: contender.fit(problem, split.X, split.y), repeats)
-    accuracy = float(np.mean(fitted.predict(split.X_test) == split.y_test))
+    accuracy = float(np.mean(fitted.predict(split.X_test[:SCORED_ROWS]) == split.y_test[:SCORED_ROWS]))
     predict_seconds = None
     if problem.group == "large":
         rows = split.X_test[np.arange(PREDICTED_ROWS) % len(split.y_test)]

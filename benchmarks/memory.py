@@ -69,8 +69,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if sys.platform != "linux":
         parser.error("peak memory is read from /proc, which needs Linux")
-    if not (arguments.data / COVTYPE.file).is_file():
-        parser.error(f"{arguments.data} has no {COVTYPE.file}: give the folder of data sets as --data")
+    if message := COVTYPE.missing_from(arguments.data):
+        parser.error(message)
 
     print(setting(), end="\n\n", flush=True)
     footprints = [in_fresh_process(measure_footprint, rows, arguments.data) for rows in arguments.rows]

@@ -10,7 +10,7 @@ from typing import Any
 from sklearn import svm
 from sklearn.metrics import log_loss
 
-from benchmarks.problems import DEFAULT_DATA, PROBLEMS, Problem, Split
+from benchmarks.problems import DEFAULT_DATA, NAMED, Problem, Split
 from svmd import SVC
 
 NAMES = ["svmguide1", "spambase", "magic", "a9a", "ijcnn1", "w8a", "usps", "letter"]
@@ -33,11 +33,10 @@ def main() -> None:
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", ".*probability", FutureWarning)  # scikit-learn is retiring the option
 
-    problems = {problem.name: problem for problem in PROBLEMS}
     print("| data | rows | classes | svmd | LIBSVM | ratio | svmd fit, s | LIBSVM fit, s |")
     print("|---" * 8 + "|")
     for name in arguments.names:
-        problem = replace(problems[name], rows=arguments.rows)
+        problem = replace(NAMED[name], rows=arguments.rows)
         split = problem.load(arguments.data)
         (ours, our_time), (theirs, their_time) = (measure(kind, problem, split) for kind in (SVC, svm.SVC))
         print(

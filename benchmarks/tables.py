@@ -18,8 +18,8 @@ CONVERGED_WORDS = {True: "yes", False: "NO", None: "not reported"}
 
 
 def markdown(rows: Sequence[Mapping[str, str]]) -> str:
-    """One table, with the first row's keys as its columns."""
-    columns = list(rows[0])
+    """One table, with a column for each key."""
+    columns = list(dict.fromkeys(column for row in rows for column in row))
     lines = [columns, ["---"] * len(columns), *([row.get(column, "") for column in columns] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
@@ -34,7 +34,9 @@ def speed_table(seconds: Seconds) -> str:
     """Seconds, and how many times longer than svmd each peer takes."""
     rows = [{"problem": problem, **_speed_cells(times)} for problem, times in seconds.items()]
     if len(rows) > 1:
-        titles = next(iter(seconds.values()))
+        titles = [
+            title for title in next(iter(seconds.values())) if all(title in each for each in seconds.values())
+        ]
         means = {title: geometric_mean(times[title] for times in seconds.values()) for title in titles}
         rows.append({"problem": "**geometric mean**", **_speed_cells(means)})
     return markdown(rows)
@@ -44,7 +46,7 @@ def _speed_cells(times: Mapping[str, float]) -> dict[str, str]:
     ours = times[SVMD.title]
     peers = {title: seconds for title, seconds in times.items() if title != SVMD.title}
     return {
-        **{f"{title}, s": f"{seconds:.3f}" for title, seconds in times.items()},
+        **{f"{title}, s": f"{seconds:.3g}" for title, seconds in times.items()},
         **{f"{title} ÷ svmd": f"{seconds / ours:.2f}×" for title, seconds in peers.items()},
     }
 

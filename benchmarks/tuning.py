@@ -109,8 +109,8 @@ def main() -> None:
     arguments = parser.parse_args()
     problems = [problem for problem in PROBLEMS if problem.name in arguments.only]
     for problem in problems:
-        if not (arguments.data / problem.file).is_file():
-            parser.error(f"{arguments.data} has no {problem.file}: give the folder of data sets as --data")
+        if message := problem.missing_from(arguments.data):
+            parser.error(message)
 
     print(setting("scikit-learn"), flush=True)
     seconds, rows = {}, []
