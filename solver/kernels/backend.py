@@ -26,6 +26,14 @@ class Gram(Protocol):
     def scores(self, rows: Indices) -> Callable[[Floats], Floats]:
         """A function from β to K[rows, rows] @ β in float64."""
 
+    def bounded_product(
+        self, rows: Indices, columns: Indices, weights: Floats
+    ) -> tuple[Floats, Floats] | None:
+        """K[rows, columns] @ weights in low precision, and a worst-case bound on each entry's error.
+
+        None if that would be no quicker than float64, or the bounds too wide to be of use.
+        """
+
     @property
     def can_batch(self) -> bool:
         """Whether `batch` may be called."""

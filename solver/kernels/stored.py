@@ -48,6 +48,9 @@ class StoredGram:
         product = self.product(rows, np.float64)
         return lambda beta: product(rows[beta != 0], beta[beta != 0])
 
+    def bounded_product(self, rows: Indices, columns: Indices, weights: Floats) -> None:
+        return None
+
     def batch(self, rows: Indices, columns: Indices, precision: Precision) -> Floats:
         if self._lacks(precision):
             return self._source.batch(rows, columns, precision)

@@ -41,6 +41,10 @@ Panels: TypeAlias = Sequence[tuple[slice | Indices, Panel]]
 
 LOCAL_FEATURES, LOCAL_ROWS = 256, 4096  # with more features or fewer rows, no tiles are skipped
 DENSIFIED_ENTRIES = 1 << 22  # sparse rows this few are made dense for `batch`
+BLOCK_SIDE = 240  # transposing a tile whose side is a power of two takes three times as long
+BOUNDED_WORK = 2e9  # multiply-adds from which `bounded_product` pays
+UNIT_ROUNDOFF = 2.0**-24  # of float32
+MAX_BOUND = 0.3  # of the margin
 SYMMETRIC_ROWS = 4 * STRIP_ROWS
 PANEL_ENTRIES = 1 << 19  # how much of the columns' rows is dense at one time
 THREADED_WORK = 4_000_000  # multiply-adds below which a second thread costs more than it saves
@@ -59,32 +63,59 @@ class TiledBackend:
         return self.points.kernel.rounding(self.points.norms)
 
     def block(self, rows: Indices, precision: Precision) -> Floats:
-        side = STRIP_ROWS // 2
-        strips = cut_strips(self.points, rows, precision, side)
-        panels = cut_panels(self.points, rows, precision, side)
+        strips = cut_strips(self.points, rows, precision, BLOCK_SIDE)
+        panels = cut_panels(self.points, rows, precision, BLOCK_SIDE)
         if len(strips) == 1:
             return tile(strips[0], panels[0])
         K = np.empty((len(rows), len(rows)), precision)
+        worthwhile = K.size * self._entry_work > 2 * THREADED_WORK
 
-        def fill(place: tuple[int, int]) -> None:
-            down, across = (strips[index].span for index in place)
-            K[down, across] = values = tile(strips[place[0]], panels[place[1]])
-            if down != across:
-                K[across, down] = values.T
+        def fill(down: int) -> None:
+            for across in range(down, len(strips)):
+                first, second = strips[down].span, strips[across].span
+                K[first, second] = values = tile(strips[down], panels[across])
+                if down != across:
+                    K[second, first] = values.T
 
-        upper = [(i, j) for i in range(len(strips)) for j in range(i, len(strips))]
-        self._threads.each(fill, upper, worthwhile=K.size * self._entry_work > 2 * THREADED_WORK)
+        self._threads.each(fill, range(len(strips)), worthwhile=worthwhile)
         return K
 
     def product(self, rows: Indices, precision: Precision) -> Product:
         if isinstance(self.points.kernel, Linear):
             return LinearRows(self.points.Z, rows, self._threads).product
-        return partial(self._tiled_product, cut_strips(self.points, rows, precision), precision)
+        return partial(self._tiled_product, self._strips(rows, precision), precision)
 
     def scores(self, rows: Indices) -> Callable[[Floats], Floats]:
         if isinstance(self.points.kernel, Linear):
             return LinearRows(self.points.Z, rows, self._threads).scores
         return partial(self._scores, rows)
+
+    def bounded_product(
+        self, rows: Indices, columns: Indices, weights: Floats
+    ) -> tuple[Floats, Floats] | None:
+        large = len(rows) * len(columns) * self._entry_work > BOUNDED_WORK
+        if not (large and self.points.kernel.stationary and self.rounding.fits_float32):
+            return None
+        _, bounds = self._with_bounds(rows[:: len(rows) // 128 + 1], columns, weights)
+        return self._with_bounds(rows, columns, weights) if np.median(bounds) < MAX_BOUND else None
+
+    def _with_bounds(self, rows: Indices, columns: Indices, weights: Floats) -> tuple[Floats, Floats]:
+        """A sum of n terms is off by at most n·u·Σ|term|, in any order (Higham, 2002, section 3.1).
+
+        An RBF exponent has Σ|term| ≤ ‖z‖² + ‖z'‖², and its absolute error is the relative error of K.
+        """
+        Z, squares = self.points.Z, self.points.norms**2
+        # Beside the features: two offsets and the rounding of z; beside the panel: exp and the weights.
+        in_exponent = 8 + (Z.shape[1] if isinstance(Z, np.ndarray) else int(np.diff(Z.indptr).max()))
+        in_sum = 16 + panel_width(self.points, np.float32)
+        column_units = np.abs(weights) * (in_exponent * squares[columns] + in_sum)
+        sums, units = self.product(rows, np.float32)(columns, np.column_stack([weights, column_units])).T
+        least_units = in_exponent * squares[columns].min() + in_sum
+        units = units * (1 + in_exponent * squares[rows] / least_units)
+        exponent_error = in_exponent * 2 * squares.max() * UNIT_ROUNDOFF
+        skipped = 2 * np.exp(NEGLIGIBLE_EXPONENTS[np.float32]) * np.abs(weights).sum()
+        # The units were computed with the same relative errors, and the factor makes up for that.
+        return sums, 1.01 * np.exp(2 * exponent_error) * (UNIT_ROUNDOFF * units + skipped)
 
     def _scores(self, rows: Indices, beta: Floats) -> Floats:
         support, others = np.flatnonzero(beta), np.flatnonzero(beta == 0)
@@ -127,9 +158,13 @@ class TiledBackend:
         K = self.block(np.linspace(0, len(points.norms) - 1, 128).astype(np.intp), np.float64)
         return bool(np.median(K) < np.exp(NEGLIGIBLE_EXPONENTS[np.float64]))
 
+    def _strips(self, rows: Indices, precision: Precision) -> list[Strip]:
+        large = len(rows) * self._entry_work > THREADED_WORK / 4
+        return cut_strips(self.points, rows, precision, threads=self._threads if large else None)
+
     def _panels(self, columns: Indices, precision: Precision) -> Callable[[Strip], Panels]:
         """For a strip, the panels to multiply it by, each with its places among the columns."""
-        width = panel_width(precision)
+        width = panel_width(self.points, precision)
         if self._is_local:
             (whole,) = cut_panels(self.points, columns, precision, len(columns))
             return partial(near_panels, panel=whole, width=width)
@@ -139,7 +174,7 @@ class TiledBackend:
 
     def _symmetric_product(self, rows: Indices, beta: Floats) -> Floats:
         """Computes only the tiles on and below the diagonal, and uses each twice."""
-        strips, product = cut_strips(self.points, rows, np.float64), np.zeros(len(rows))
+        strips, product = self._strips(rows, np.float64), np.zeros(len(rows))
 
         def add(span: slice, panels: Callable[[Strip], Panels], strip: Strip) -> Floats:
             mirrored = np.zeros(span.stop - span.start)
@@ -158,13 +193,18 @@ class TiledBackend:
     def _tiled_product(
         self, strips: list[Strip], precision: Precision, columns: Indices, weights: Floats
     ) -> Floats:
-        product, width = np.zeros((strips[-1].span.stop, *weights.shape[1:])), panel_width(precision)
+        product, width = (
+            np.zeros((strips[-1].span.stop, *weights.shape[1:])),
+            panel_width(self.points, precision),
+        )
         features = min(len(self.points.centre) + 2, DENSE_PANEL_FEATURES)
 
         def add(panels: Callable[[Strip], Panels], rounded: Floats, strip: Strip) -> None:
             total = product[strip.span]
             for places, panel in panels(strip):
-                total += tile(strip, panel) @ rounded[places]
+                values, own = tile(strip, panel), rounded[places]
+                # BLAS multiplies by two vectors in turn much sooner than by a matrix of two columns.
+                total += np.matvec(values, own.T).T if own.shape[1:] == (2,) else values @ own
 
         for part in slices(len(columns), width * max(PANEL_ENTRIES // (width * features), 1)):
             add_strip = partial(add, self._panels(columns[part], precision), weights[part].astype(precision))
@@ -184,7 +224,7 @@ class TiledCross:
         self.nbytes = sum(byte_size(strip.values) + weights.nbytes for strip, weights, _ in self._strips)
         # Short strips leave room in a tile for more rows, and each tile costs a dozen NumPy calls.
         longest = max(len(points.centre) + 2, *(len(strip.rows) for strip, _, _ in self._strips), 1)
-        self._width = panel_width(np.float64) * max(STRIP_ROWS // longest, 1)
+        self._width = panel_width(points, np.float64) * max(STRIP_ROWS // longest, 1)
         self.batch_rows = 2 * self._width
 
     def __call__(self, X: Matrix) -> Floats:

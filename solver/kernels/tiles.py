@@ -22,9 +22,11 @@ from svmd.solver.matrices import (
     slices,
     squared_norms,
 )
+from svmd.solver.threads import Threads
 
 STRIP_ROWS = 512
 TILE_BYTES = 1 << 19  # a tile stays in the L2 cache between the product, exp and the sum
+WIDE_FEATURES = 200  # from here BLAS's copying of a tile's dense rows outweighs the tile's own traffic
 DENSE_PANEL_FEATURES = 2048  # panels of sparse rows wider than this stay sparse
 SPARSE_ENTRY_COST = 7  # a multiply-add in a CSR product, against one in BLAS
 NEGLIGIBLE_EXPONENTS = {np.float32: -20.0, np.float64: -40.0}  # exp of these is far under rounding error
@@ -56,21 +58,33 @@ class Panel(NamedTuple):
     max_norm: float
 
 
-def panel_width(precision: Precision) -> int:
-    return TILE_BYTES // (STRIP_ROWS * np.dtype(precision).itemsize)
+def panel_width(points: Points, precision: Precision) -> int:
+    width = TILE_BYTES // (STRIP_ROWS * np.dtype(precision).itemsize)
+    return STRIP_ROWS if _is_wide(points) else width
 
 
-def cut_strips(points: Points, rows: Indices, precision: Precision, height: int = STRIP_ROWS) -> list[Strip]:
+def _is_wide(points: Points) -> bool:
+    return isinstance(points.Z, np.ndarray) and len(points.centre) >= WIDE_FEATURES
+
+
+def cut_strips(
+    points: Points,
+    rows: Indices,
+    precision: Precision,
+    height: int = STRIP_ROWS,
+    threads: Threads | None = None,
+) -> list[Strip]:
     """The rows in strips, each in the form that multiplies fastest."""
     sparse = None if isinstance(points.augmented, np.ndarray) else points.augmented[rows]
-    strips = []
-    for span in slices(len(rows), height):
+
+    def cut(span: slice) -> Strip:
         if sparse is None:
             features, values = _dense_strip(points.augmented.take(rows[span], axis=0), precision)
         else:
             features, values = _sparse_strip(sparse, span, precision)
-        strips.append(Strip(points, rows[span], span, features, values, points.norms[rows[span]].max()))
-    return strips
+        return Strip(points, rows[span], span, features, values, points.norms[rows[span]].max())
+
+    return (threads or Threads()).map(cut, slices(len(rows), height))
 
 
 def _dense_strip(augmented: Floats, precision: Precision) -> tuple[Indices | slice, Matrix]:
@@ -110,11 +124,10 @@ def cut_panels(points: Points, rows: Indices, precision: Precision, width: int) 
     panels = []
     for span in slices(len(rows), width):
         columns = augmented[span].T
-        values = (
-            np.ascontiguousarray(columns, precision)
-            if isinstance(columns, np.ndarray)
-            else columns.tocsr().astype(precision)
-        )
+        if isinstance(columns, np.ndarray):
+            values: Matrix = columns.astype(precision, order="K" if _is_wide(points) else "C", copy=False)
+        else:
+            values = columns.tocsr().astype(precision)
         panels.append(Panel(points, rows[span], values, points.norms[rows[span]].max()))
     return panels
 

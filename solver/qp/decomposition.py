@@ -1,7 +1,7 @@
 """Two-level SMO for one machine, in passes.
 
-A pass descends on a shrinking set of rows. Then every row's score is computed in float64, which removes
-the float32 error, covers the shrunk rows again and gives the certificate. If the certificate fails, another
+A pass descends on a shrinking set of rows. Then every row's score is computed afresh, which removes the
+float32 error, covers the shrunk rows again and gives the certificate. If the certificate fails, another
 pass starts from there.
 """
 
@@ -9,52 +9,52 @@ from collections.abc import Generator
 
 import numpy as np
 
-from svmd.solver.matrices import Floats
-from svmd.solver.qp.certify import Candidate, Solution, certify
+from svmd.solver.matrices import Indices
+from svmd.solver.qp.certify import Solution, certify
 from svmd.solver.qp.descent import Descent, Outcome
-from svmd.solver.qp.growth import grow
+from svmd.solver.qp.growth import MIN_ROWS, grow
+from svmd.solver.qp.scores import Scores
 
 TOL_SHARE = 0.7  # of tol, which leaves room for rounding error
 MIN_TOL_SHARE = 1e-9  # a violation of zero meets every goal, yet rounding error may fail its certificate
+EARLY_VIOLATION = 0.1
 
 
 class Decomposition:
     """Starts from the descent's β, which must be feasible."""
 
     def __init__(self, descent: Descent) -> None:
-        self.descent = descent
-        self._scores: Floats = np.zeros(len(descent.rows))
-        self._scored: Floats = np.zeros(len(descent.rows))  # the β that they are the scores of
-
-    @property
-    def progress(self) -> float:
-        return self.descent.progress
+        self._descent = descent
 
     def solve(self) -> Generator[None, None, Solution]:
         """Yields once a round."""
-        descent, tol = self.descent, self.descent.dual.options.tol
+        descent, tol, scores = self._descent, self._descent.dual.options.tol, Scores(self._descent)
+        everything: Indices = np.arange(len(descent.rows))
+        near = everything
         tolerance, failures, outcome = TOL_SHARE * tol, 0, Outcome.REACHED
         if not descent.beta.any():
             active = yield from grow(descent)
-            outcome = yield from descent.run(active, tolerance, shrink=True, close_gap=True)
+            # Growth shrinks some rows wrongly, and they are best found before the last digits are solved.
+            # Few β then change, so the second scoring is cheap, unless most support vectors are free.
+            if len(everything) >= MIN_ROWS and 2 * len(active.free) < np.count_nonzero(descent.beta):
+                outcome = yield from descent.run(active, max(EARLY_VIOLATION, tolerance), shrink=True)
+            else:
+                outcome = yield from descent.run(active, tolerance, shrink=True, close_gap=True)
+            near = active.places
         while True:
-            solution = self._certify()
-            if solution.certificate.converged or outcome is Outcome.OUT_OF_TIME or descent.deadline.passed:
+            candidate = scores.update(near)
+            solution, gradient = (
+                certify(descent.dual, candidate),
+                descent.dual.gradient(descent.beta, scores.values),
+            )
+            if solution.certificate.converged or descent.deadline.passed:
                 return solution.stopped("time_limit", descent.steps)
-            if outcome is Outcome.REACHED and tolerance > MIN_TOL_SHARE * tol:
+            if outcome is not Outcome.REACHED or tolerance <= MIN_TOL_SHARE * tol:
+                if (failures := failures + 1) > 1:
+                    return solution.stopped("precision", descent.steps)
+            else:
                 tolerance *= 0.7
-            elif (failures := failures + 1) > 1:
-                return solution.stopped("precision", descent.steps)
-            active = descent.activate(np.arange(len(descent.rows)), self._scores)
+            descent.objective = float(descent.beta @ (descent.dual.y + gradient) / 2)
+            active = descent.activate(everything, scores.values)
             outcome = yield from descent.run(active, tolerance, shrink=True, close_gap=True)
-
-    def _certify(self) -> Solution:
-        descent, beta, dual = self.descent, self.descent.beta.copy(), self.descent.dual
-        change: Floats = beta - self._scored
-        if np.count_nonzero(change) >= np.count_nonzero(beta) or descent.ill_conditioned:
-            change, self._scores = beta, np.zeros(len(beta))
-        if change.any():
-            self._scores = self._scores + descent.gram.scores(descent.rows)(change)
-        self._scored = beta
-        descent.objective = float(beta @ (dual.y + dual.gradient(beta, self._scores)) / 2)
-        return certify(dual, Candidate(beta, self._scores, descent.rounding.errors(beta)))
+            near = active.places

@@ -25,11 +25,10 @@ ROUNDS_PER_CHECK = 2
 VIOLATORS = 768  # in a working set, beside its free rows
 FEW_VIOLATORS = 256
 SMALL_ROWS = 6000  # a smaller active set takes FEW_VIOLATORS, since its updates are cheap
-FREE_ROWS = 1536
-SAMPLED_FREE_ROWS = 512  # where a block could hold only a small part of them anyway
-MAX_FREE_ROWS = 3000  # once the problem is ill-conditioned
+MAX_FREE_ROWS = 3000
+SAMPLED_FREE_ROWS = 512  # if there are more, since a block could hold only a small part of them anyway
 SHRINK_BUFFER = 0.1  # a row this near to violating stays, since restoring one costs a pass over all rows
-STEPS_PER_FREE_ROW = 20
+STEPS_PER_FREE_ROW = 20  # a problem that needs more makes slow progress
 STEPS_PER_SUPPORT_VECTOR = 60  # a problem that needs more is ill-conditioned
 
 
@@ -52,9 +51,11 @@ class Descent:
 
     @property
     def outgrows_blocks(self) -> bool:
-        """Whether progress is slow, with more free rows than a block holds."""
+        """Whether progress is slow, with more free rows than Newton steps on a block can afford."""
         free = np.count_nonzero((self.beta > self.dual.low) & (self.beta < self.dual.high))
-        return bool(free > FREE_ROWS and (self.ill_conditioned or self.steps > STEPS_PER_FREE_ROW * free))
+        return bool(
+            free > MAX_FREE_ROWS / 2 and (self.ill_conditioned or self.steps > STEPS_PER_FREE_ROW * free)
+        )
 
     def activate(self, places: Indices, scores: Floats | None = None) -> ActiveSet:
         precision = np.float64 if self.ill_conditioned else self.rounding.precision
@@ -95,9 +96,14 @@ class Descent:
     def _round(self, active: ActiveSet, goal: float) -> None:
         options = self.dual.options
         violators = VIOLATORS if len(active.rows) > SMALL_ROWS or self.ill_conditioned else FEW_VIOLATORS
-        max_free = FREE_ROWS if len(active.free) <= MAX_FREE_ROWS else SAMPLED_FREE_ROWS
-        chosen = active.select(violators, MAX_FREE_ROWS if self.ill_conditioned else max_free)
+        holds_free = len(active.free) <= MAX_FREE_ROWS
+        chosen = active.select(
+            violators, MAX_FREE_ROWS if holds_free or self.ill_conditioned else SAMPLED_FREE_ROWS
+        )
+        # Near the end a block holds nearly every row that will still move, so it is solved further.
         reduction = 1e-4 if len(chosen) == len(active.rows) else INNER_REDUCTION
+        if holds_free:
+            reduction = min(reduction, active.violation / 2)
         block = active.block(chosen, max(0.9 * goal, reduction * active.violation))
         solve_block(block, definite=options.kernel.definite)
         self.objective += active.move(chosen, block)

@@ -16,12 +16,13 @@ from svmd.solver.qp.working_set import ActiveSet
 
 MIN_ROWS = 6000
 FIRST_ROWS = 2000
-GROWTH = 0.15  # a stage adds at least this share of the rows so far,
-MIN_BOUNDED = 500  # and enough rows to expect this many more at their bound
+MIN_GROWTH, MAX_GROWTH = 0.15, 3  # the rows that a stage adds, as a share of those so far
+NEW_BOUNDED = 500  # within those limits, it adds enough rows to expect this many more at their bound
 VIOLATION = 1.5  # to which each stage is solved
-# A row is shrunk if it is further from violating than a fixed distance plus a multiple of
-# √(all rows / rows so far), since the error of f falls with the root of the sample's size.
-FIXED_BUFFER, SAMPLE_BUFFER = 0.2, 0.2
+# A row is shrunk if it is further from violating than the sum of: a fixed distance; a multiple of
+# √(all rows / rows so far), as the error of f falls with the root of the sample's size; and a multiple of
+# the free share of the support vectors, as a mostly free solution changes more with new rows.
+FIXED_BUFFER, SAMPLE_BUFFER, FREE_BUFFER = 0.2, 0.2, 0.5
 LAST_TIME_SHARE = 0.8  # the rest of a time limit goes to solving the sample well
 
 
@@ -36,11 +37,13 @@ def grow(descent: Descent) -> Generator[None, None, ActiveSet]:
         outcome = yield from descent.run(active, VIOLATION)
         if outcome is not Outcome.REACHED or descent.deadline.share_used > LAST_TIME_SHARE:
             break
-        middle, buffer = active.intercept, FIXED_BUFFER + SAMPLE_BUFFER * math.sqrt(len(order) / seen)
-        bounded = int(np.count_nonzero(descent.beta)) - len(active.free)
-        added = order[seen : seen + math.ceil(seen * max(GROWTH, MIN_BOUNDED / max(bounded, 1)))]
+        support, intercept = max(int(np.count_nonzero(descent.beta)), 1), active.intercept
+        growth = np.clip(NEW_BOUNDED / max(support - len(active.free), 1), MIN_GROWTH, MAX_GROWTH)
+        buffer = FIXED_BUFFER + SAMPLE_BUFFER * math.sqrt(len(order) / seen)
+        buffer += FREE_BUFFER * len(active.free) / support
+        added = order[seen : seen + math.ceil(seen * growth)]
         active.add(np.sort(added))
-        active.shrink(buffer, middle)
+        active.shrink(buffer, intercept)
         seen += len(added)
         descent.progress = 0.5 * (seen / len(order)) ** 2
     return active

@@ -14,6 +14,7 @@ from svmd.solver.qp.smo import Block, run_smo
 
 MAX_NEWTON_STEPS = 10  # for one block
 INDEFINITE_STEPS_PER_ROW = 8
+CACHED_BYTES = 1 << 25
 PIN_ENTRIES = 1 << 22
 SOLVED_COLUMNS = 48  # of the inverse at a time
 
@@ -24,12 +25,14 @@ def solve_block(block: Block, *, definite: bool) -> None:
     if not definite:
         run_smo(block, INDEFINITE_STEPS_PER_ROW * size + 100)
         return
-    run_smo(block, 50 + size)
+    run_smo(block, 50 + size // 2)
     for _ in range(MAX_NEWTON_STEPS):
         if not block.solved:
             run_smo(block, 50 + size // 8 + _newton_cost(len(block.free)))
         if block.solved:
             return
+        if block.K.nbytes > CACHED_BYTES:
+            block.widths.clear()  # the factor needs their memory
         newton_step(block)
 
 

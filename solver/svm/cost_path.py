@@ -18,7 +18,7 @@ from svmd.solver.qp.working_set import ActiveSet
 from svmd.solver.svm.methods import FitContext
 from svmd.solver.svm.warm_start import cost_factor
 
-PATH_TOL = 0.03  # of the spread of f, or of the margin if that is less
+PATH_TOL = 0.06  # of the spread of f, or of the margin if that is less
 
 
 class Machine(NamedTuple):

@@ -12,7 +12,7 @@ from svmd.solver.qp import descent, growth, newton_cg
 from svmd.solver.svm import methods
 from svmd.solver.threads import Threads
 from tests.solver.examples import DEFINITE_KERNELS, LINEAR, RBF, clouds, kernel_name, train
-from tests.solver.oracle import assert_proven_optimal, kernel_matrix
+from tests.solver.oracle import assert_proven_optimal, audit, kernel_matrix
 
 LOSSES = ["hinge", "squared_hinge"]
 
@@ -31,7 +31,7 @@ def texts(seed, n_rows=900, n_words=3000, n_classes=2):
 
 @pytest.fixture
 def grown(monkeypatch):
-    for name, value in {"MIN_ROWS": 0, "FIRST_ROWS": 60, "MIN_BOUNDED": 10}.items():
+    for name, value in {"MIN_ROWS": 0, "FIRST_ROWS": 60, "NEW_BOUNDED": 10}.items():
         monkeypatch.setattr(growth, name, value)
     monkeypatch.setattr(methods, "SMALL_ROWS", 0)
     monkeypatch.setattr(methods, "MAX_INTERIOR_FEATURES", 0)
@@ -84,7 +84,7 @@ def test_a_text_model_does_not_depend_on_the_threads(monkeypatch):
 
 @pytest.mark.parametrize("C", [1e3, 1e5])
 def test_the_squared_hinge_with_more_free_rows_than_a_block_converges(monkeypatch, C):
-    for name, value in {"FREE_ROWS": 100, "MAX_FREE_ROWS": 100, "VIOLATORS": 50, "FEW_VIOLATORS": 50}.items():
+    for name, value in {"MAX_FREE_ROWS": 100, "VIOLATORS": 50, "FEW_VIOLATORS": 50}.items():
         monkeypatch.setattr(descent, name, value)
     monkeypatch.setattr("svmd.solver.kernels.nystroem.MAX_RANK", 200)
     X, y = clouds(900, n_features=3, distance=1)
@@ -107,3 +107,46 @@ def test_skipping_negligible_tiles_changes_no_product(monkeypatch, layout):
     monkeypatch.setattr(tiled, "tile", lambda *both: computed.append(tile(*both)) or computed[-1])
     np.testing.assert_allclose(backend.product(rows, np.float32)(rows, beta), expected, atol=1e-3)
     assert 0 < sum(values.size for values in computed) < 0.7 * 1500**2
+
+
+@pytest.fixture
+def screened(monkeypatch):
+    """The bounded products that a fit makes, which any size of problem now does."""
+    monkeypatch.setattr(tiled, "BOUNDED_WORK", 0)
+    monkeypatch.setattr(tiled, "MAX_BOUND", np.inf)
+    made, original = [], tiled.TiledBackend.bounded_product
+    monkeypatch.setattr(
+        tiled.TiledBackend, "bounded_product", lambda *a: made.append(original(*a)) or made[-1]
+    )
+    return made
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_float32_bound_holds_on_ill_scaled_rows(screened, seed):
+    random = np.random.default_rng(seed)
+    features = random.choice([1, 3, 40, 300])
+    X = random.normal(size=(700, features)) * 10.0 ** random.uniform(-2, 1, features)
+    X = X * (random.random(X.shape) < (0.1 if seed % 3 == 0 else 1)) + 3 * (seed % 2)
+    kernel, rows = Rbf(10 ** random.uniform(-1, 1) / (X**2).sum(axis=1).mean()), np.arange(700)
+    weights = 1e3 * random.random(400) * random.choice([1, -1 if seed % 4 else 1], 400)
+    backend = tiled.TiledBackend(Points(X, kernel, np.zeros(features), Threads()), Threads())
+    values, bounds = backend.bounded_product(rows[300:], rows[:400], weights)
+    errors = np.abs(values - kernel_matrix(kernel, X[300:], X[:400]) @ weights)
+    assert (errors <= bounds).all()
+    assert errors.max() > 1e-5 * bounds.max()
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"C": 300}, {"loss": "squared_hinge"}, {"C": 30, "tol": 1e-7}], ids=str
+)
+def test_rows_cleared_in_float32_leave_the_certificate_exact(grown, screened, options):
+    X, y = clouds(2500, distance=3)
+    fit = train(X, y, RBF, **options)
+    truth, certificate = audit(fit, X, y), fit.certificates[0]
+    assert any(screened)
+    assert_proven_optimal(fit, X, y)
+    assert certificate.primal_objective == pytest.approx(truth.primal, rel=1e-9)
+    assert certificate.kkt_violation == pytest.approx(truth.kkt_violation, abs=1e-9)
+    near = truth.margins < 1.005
+    np.testing.assert_allclose(fit.margins[near, 0], truth.margins[near], atol=1e-8)
+    np.testing.assert_allclose(fit.margins[:, 0], truth.margins, atol=2e-3)
