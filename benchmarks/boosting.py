@@ -29,7 +29,7 @@ def theirs(split: Split, options: BoostOptions, repeats: int) -> tuple[float, fl
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=["a9a", "magic"], help=f"of {', '.join(problems)}")
+    parser.add_argument("names", nargs="*", default=["a9a", "magic"], help=f"of {', '.join(NAMED)}")
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA)
     parser.add_argument("--rounds", type=int, default=BoostOptions.rounds)
     parser.add_argument("--depths", type=int, nargs="+", default=[1, 3])
