@@ -30,17 +30,8 @@ class Decomposition:
         """Yields once a round."""
         descent, tol, scores = self._descent, self._descent.dual.options.tol, Scores(self._descent)
         everything: Indices = np.arange(len(descent.rows))
-        near = everything
-        tolerance, failures, outcome = TOL_SHARE * tol, 0, Outcome.REACHED
-        if not descent.beta.any():
-            active = yield from grow(descent)
-            # Growth shrinks some rows wrongly, and they are best found before the last digits are solved.
-            # Few β then change, so the second scoring is cheap, unless most support vectors are free.
-            if len(everything) >= MIN_ROWS and 2 * len(active.free) < np.count_nonzero(descent.beta):
-                outcome = yield from descent.run(active, max(EARLY_VIOLATION, tolerance), shrink=True)
-            else:
-                outcome = yield from descent.run(active, tolerance, shrink=True, close_gap=True)
-            near = active.places
+        tolerance, failures = TOL_SHARE * tol, 0
+        outcome, near = yield from self._first_pass(everything, tolerance)
         while True:
             candidate = scores.update(near)
             solution, gradient = (
@@ -58,3 +49,19 @@ class Decomposition:
             active = descent.activate(everything, scores.values)
             outcome = yield from descent.run(active, tolerance, shrink=True, close_gap=True)
             near = active.places
+
+    def _first_pass(
+        self, everything: Indices, tolerance: float
+    ) -> Generator[None, None, tuple[Outcome, Indices]]:
+        """Gives the rows that it left active too.
+
+        Scoring all rows a second time costs little if most support vectors stay at their bound. The first
+        scoring then comes early, to find the wrongly shrunk rows before the last digits are solved.
+        """
+        descent, warm = self._descent, self._descent.beta.any()
+        if warm and (descent.steps or descent.mostly_bounded):  # another method's result may be done already
+            return Outcome.REACHED, everything[:0]
+        active = descent.activate(everything) if warm else (yield from grow(descent))
+        early = len(everything) >= MIN_ROWS and descent.mostly_bounded
+        goal = max(EARLY_VIOLATION * early, tolerance)
+        return (yield from descent.run(active, goal, shrink=True, close_gap=not early)), active.places

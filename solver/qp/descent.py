@@ -50,9 +50,13 @@ class Descent:
         self._rounds = 0
 
     @property
+    def mostly_bounded(self) -> bool:
+        return bool(2 * self._n_free() < np.count_nonzero(self.beta))
+
+    @property
     def outgrows_blocks(self) -> bool:
         """Whether progress is slow, with more free rows than Newton steps on a block can afford."""
-        free = np.count_nonzero((self.beta > self.dual.low) & (self.beta < self.dual.high))
+        free = self._n_free()
         return bool(
             free > MAX_FREE_ROWS / 2 and (self.ill_conditioned or self.steps > STEPS_PER_FREE_ROW * free)
         )
@@ -62,6 +66,8 @@ class Descent:
         active = ActiveSet(self.gram, self.rows, self.dual, self.beta, precision)
         active.add(places, scores)
         self._start = self.beta * (scores is not None)
+        if scores is None and len(places) == len(self.rows):
+            self.objective = float(active.beta @ (self.dual.y[active.places] + active.gradient) / 2)
         return active
 
     def run(
@@ -92,6 +98,9 @@ class Descent:
                 self._round(active, goal)
                 yield
         return Outcome.REACHED
+
+    def _n_free(self) -> int:
+        return int(np.count_nonzero((self.beta > self.dual.low) & (self.beta < self.dual.high)))
 
     def _round(self, active: ActiveSet, goal: float) -> None:
         options = self.dual.options
