@@ -39,7 +39,6 @@ class Shape:
     separator: bytes = b","
     headers: dict[str, str] = field(default_factory=JSON.copy)
     pack: Callable[[bytes], bytes] = bytes
-    times_allowed: int = TIMES_ALLOWED
 
     def text(self, size: float) -> bytes:
         each = sum(len(item.replace(b"#", b"1234567") + self.separator) for item in self.items)
@@ -104,8 +103,7 @@ SHAPES = {
     "compare, rows of one": Shape("/compare?wait=0", *LABELLED, 202),
     "dataset, rows of one": Shape("/datasets", *LABELLED),
     "dataset, nested cells": Shape("/datasets", b'{"records":[@]}', (b'{"a":[[],[],[],[]]}',)),
-    # Scoring takes about 170 bytes a row, and these rows are 6 bytes long.
-    "evaluate, rows of one": Shape("/models/one/evaluate", *LABELLED, times_allowed=30),
+    "evaluate, rows of one": Shape("/models/one/evaluate", *LABELLED),
     "explain, too many rows": Shape("/models/one/explain", b'{"X":[@]}', (b"[1]",), 422),
     "file, predict CSV": upload("/predict/file", b"x0,x1\n", b"1,2"),
     "file, JSON Lines": upload("/datasets/file", b"", b'{"a":1,"b":"x"}'),
@@ -120,11 +118,10 @@ class Result:
     worst_milliseconds: float
     added_mb: float
     size_mb: float
-    times_allowed: int
 
     @property
     def fits_memory(self) -> bool:
-        return self.added_mb <= self.times_allowed * self.size_mb + MB_ALLOWED
+        return self.added_mb <= TIMES_ALLOWED * self.size_mb + MB_ALLOWED
 
 
 def train_models(service: Service) -> None:
@@ -156,9 +153,7 @@ def measure(service: Service, shape: Shape, megabytes: float) -> Result:
         waits = predict_until(sending.done, service, "one")
         sending.result()
     seconds = time.perf_counter() - started
-    return Result(
-        seconds, max(waits), sum(map(peak_resident_mb, pids)) - before, len(text) / MB, shape.times_allowed
-    )
+    return Result(seconds, max(waits), sum(map(peak_resident_mb, pids)) - before, len(text) / MB)
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from svmd.solver.matrices import Floats, Indices, Mask, slices
 
 BATCH_VALUES = 1 << 22
+BATCH_ROWS = 1 << 16  # with few machines, the work arrays of a row outweigh its values
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Votes:
 
 def row_batches(n_rows: int, n_classes: int) -> list[slice]:
     """Runs of rows that are short enough to hold every machine's value."""
-    return slices(n_rows, BATCH_VALUES // math.comb(n_classes, 2) + 1)
+    return slices(n_rows, min(BATCH_VALUES // math.comb(n_classes, 2) + 1, BATCH_ROWS))
 
 
 def class_pairs(n_classes: int) -> list[tuple[int, int]]:

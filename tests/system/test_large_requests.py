@@ -7,7 +7,7 @@ from contextlib import closing
 import psutil
 import pytest
 
-from benchmarks.large_requests import MB, SHAPES, measure, send, train_models
+from benchmarks.large_requests import MB, SHAPES, TIMES_ALLOWED, measure, send, train_models
 from benchmarks.service import Service
 from tests.support.live import Server, endless
 
@@ -32,6 +32,13 @@ def service(tmp_path_factory):
 def test_a_json_body_takes_little_memory(service, name):
     result = measure(service, SHAPES[name], megabytes=3)
     assert result.fits_memory, result
+
+
+@pytest.mark.parametrize("name", ["v2, strings", "evaluate, rows of one"])
+def test_the_shortest_rows_need_no_fixed_allowance(service, name):
+    """At 3 MB the fixed allowance would hide 30 times the size."""
+    result = measure(service, SHAPES[name], megabytes=8)
+    assert result.added_mb <= TIMES_ALLOWED * result.size_mb, result
 
 
 def test_a_small_prediction_is_answered_while_a_large_one_is_stuck(service):

@@ -49,17 +49,18 @@ class PlainRecords:
         """Returns None if the records need the general path."""
         if not self._applies or (X := plain_numbers(records, self._numbers.names)) is None:
             return None
+        places = (
+            row * self._width + features[cell_text(record[name])]
+            for row, record in enumerate(records if self._features else ())
+            for name, features in self._features
+        )
         try:
-            ones = [
-                row * self._width + features[cell_text(record[name])]
-                for row, record in enumerate(records)
-                for name, features in self._features
-            ]
+            ones = np.fromiter(places, np.intp, len(X) * len(self._features))
         except KeyError:
             return None
         check_cells(len(X), len(X) * self._width, self._max_cells)
         scaled, _, outliers = self._numbers.prepare(X)
-        if not ones:
+        if not self._features:
             return scaled, outliers
         prepared = np.zeros((len(X), self._width))
         prepared[:, : X.shape[1]] = scaled

@@ -57,25 +57,29 @@ class Evaluator:
         by_name = isinstance(request, EvaluateRequest) and request.feature_names is not None
         # Unlabelled rows are prepared too, so that warnings and errors number the rows as sent.
         X, warnings = prepare(rows, self._preparation, by_name)
-        del rows
+        del rows, sent
         labelled = np.flatnonzero(matched.y >= 0)
         y, classes = matched.y[labelled], [*self._classes, *matched.unknown]
         check_cells(len(y), len(y) * (len(self._classes) - 1), settings.max_prepared_cells)
+        n_skipped, unknown, warnings = len(matched.y) - len(y), matched.unknown, matched.warnings + warnings
+        del matched
 
+        reuse = reuse_warning(self._sample, hash_rows(X)[labelled])
         winners, margins, true_margins, probabilities = self._predict(X, labelled, y)
-        correct, reuse = winners == y, reuse_warning(self._sample, hash_rows(X)[labelled])
+        del X, labelled  # scoring needs their memory
+        correct = winners == y
         return Evaluation(
             **dict(score(y, winners, classes)),
             **({} if probabilities is None else probability_scores(y, probabilities)),
             model_id=model.id,
             classes=classes,
-            unknown_labels=matched.unknown,
-            n_skipped=len(matched.y) - len(y),
+            unknown_labels=unknown,
+            n_skipped=n_skipped,
             auc=defined(METRICS["auc"].score(Predictions(y, winners, len(self._classes), true_margins))),
             bounds=[held_out_bound(int(np.count_nonzero(~correct)), len(y), request.delta, reuse)],
             referral=referral(margins, correct),
             margin_bands=margin_bands(margins, correct),
-            warnings=[*filter(None, [reuse]), *matched.warnings, *warnings],
+            warnings=[*filter(None, [reuse]), *warnings],
         )
 
     def _predict(self, X: Matrix, rows: Indices, y: Indices) -> tuple[Indices, Floats, Floats, Floats | None]:

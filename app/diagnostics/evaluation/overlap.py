@@ -20,7 +20,7 @@ from svmd.solver.matrices import Indices, Matrix, entries_per_row, slices
 
 Hashes: TypeAlias = NDArray[np.uint64]
 
-BATCH_ENTRIES = 1 << 20
+BATCH_ENTRIES = 1 << 17
 DROPPED_BITS = 24  # of the 52 in a mantissa. Eight digits remain, since formats differ in the last ones
 RARE_DUPLICATES = 0.1  # duplicates count as rare below this many for each row that occurs once
 FALSE_ALARM_RATE = 1e-3  # the chance of mistaking the data's own duplicates for training rows
