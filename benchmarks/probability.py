@@ -29,7 +29,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=NAMES)
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA)
-    parser.add_argument("--rows", type=int, default=4000, help="the most training rows")
+    parser.add_argument("--rows", type=int, default=15_000, help="the most training rows")
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", ".*probability", FutureWarning)  # scikit-learn is retiring the option
 

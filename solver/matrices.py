@@ -21,7 +21,7 @@ def as_matrix(X: Any) -> Matrix:
     """Float64 rows: contiguous if dense, CSR with sorted and unique indices if sparse."""
     if not issparse(X):
         return np.ascontiguousarray(X, dtype=np.float64)
-    rows = csr_array(X, dtype=np.float64)
+    rows = X if isinstance(X, csr_array) and X.dtype == np.float64 else csr_array(X, dtype=np.float64)
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()
@@ -68,11 +68,14 @@ def cached_slices(length: int, row_entries: float) -> list[slice]:
     return slices(length, max(int(SLICE_ENTRIES / max(row_entries, 1)), 1))
 
 
-def sample(X: Matrix) -> Matrix:
+def sample(X: Matrix, max_rows: int = SAMPLE_ROWS) -> Matrix:
     """Rows from all over X, the same ones every time."""
-    if X.shape[0] <= SAMPLE_ROWS:
+    n, count = X.shape[0], min(max_rows, SAMPLE_ROWS)
+    if n <= count:
         return X
-    return X[np.sort(np.random.default_rng(0).choice(X.shape[0], SAMPLE_ROWS, replace=False))]
+    # One from each run of rows, at a place that varies, so that no period in the rows is followed.
+    runs = np.arange(count)
+    return X[((runs + runs * 0.618034 % 1) * (n / count)).astype(np.intp)]
 
 
 def nonzero_shares(X: Matrix) -> Floats:

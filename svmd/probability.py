@@ -1,6 +1,7 @@
 """The estimator's probabilities, fitted to the margins of held-out rows."""
 
 import warnings
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,11 +12,14 @@ from sklearn.utils import check_random_state
 from svmd.solver.control import Budget
 from svmd.solver.matrices import Matrix
 from svmd.solver.model import SvmFit
+from svmd.solver.options import SvmOptions
 from svmd.solver.probability.calibration import calibrate, count_folds, predict_held_out
 from svmd.solver.probability.platt import Sigmoids
 from svmd.solver.svm.classification import fit_svm
 from svmd.solver.svm.predict import Predictor
 from svmd.targets import Targets
+
+FOLD_TOL = 20  # times tol: a sigmoid averages many margins, so their errors cancel
 
 
 def fit_probabilities(
@@ -27,12 +31,13 @@ def fit_probabilities(
     order = check_random_state(random_state).permutation(counted)
     order = order[np.argsort(y[order], kind="stable")]
     margins = np.full(whole.margins.shape, np.nan)
+    options = _fold_options(whole)
     for fold in range(n_folds):
         held = order[fold::n_folds]
         kept, limits = np.setdiff1d(counted, held), budget.part(1 / n_folds)
         known, kept_y = np.unique(y[kept], return_inverse=True)
         if not budget.spent:
-            part = fit_svm(X[kept], kept_y, whole.options, targets.weights[kept], limits)
+            part = fit_svm(X[kept], kept_y, options, targets.weights[kept], limits)
         if budget.spent:  # this fit may have been cut short
             message = f"time_limit left room for {fold} of the {n_folds} folds that probabilities rest on."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
@@ -41,3 +46,9 @@ def fit_probabilities(
         _, margins[held] = predict_held_out(predict, X[held], y[held], known, len(targets.classes))
     # Class weights move the boundary, but the probabilities stay those of the data.
     return calibrate(y, margins, whole.margins, targets.weights / targets.class_weights[y])[0]
+
+
+def _fold_options(whole: SvmFit) -> SvmOptions:
+    """With a small C, f varies by much less than the margin, and the folds need the full tolerance."""
+    spread = np.median([whole.margins[whole.y == own].std() for own in range(whole.model.n_classes)])
+    return replace(whole.options, tol=whole.options.tol * float(np.clip(2 * spread * FOLD_TOL, 1, FOLD_TOL)))

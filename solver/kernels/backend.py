@@ -6,6 +6,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol, TypeAlias
 
+import numpy as np
+
 from svmd.solver.kernels.points import Points
 from svmd.solver.kernels.rounding import Rounding
 from svmd.solver.matrices import Floats, Indices, Matrix, Precision
@@ -23,8 +25,8 @@ class Gram(Protocol):
     def product(self, rows: Indices, precision: Precision) -> Product:
         """A function from (columns, weights) to K[rows, columns] @ weights, a vector or a matrix."""
 
-    def scores(self, rows: Indices) -> Callable[[Floats], Floats]:
-        """A function from β to K[rows, rows] @ β in float64."""
+    def scores(self, rows: Indices, precision: Precision = np.float64) -> Callable[[Floats], Floats]:
+        """A function from β to K[rows, rows] @ β, in this precision or a higher one."""
 
     def bounded_product(
         self, rows: Indices, columns: Indices, weights: Floats

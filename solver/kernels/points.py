@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, hstack
 
 from svmd.solver.kernels.functions import Kernel
 from svmd.solver.matrices import (
+    SLICE_ENTRIES,
     Floats,
     Indices,
     Matrix,
@@ -23,6 +24,7 @@ from svmd.solver.matrices import (
 from svmd.solver.threads import Threads
 
 SPARSE_DENSITY = 0.2  # rows with a smaller share of non-zeros are kept as CSR
+MIN_CENTRE_ROWS = 31
 PATTERN_FEATURES = 64
 
 
@@ -57,16 +59,19 @@ class Points:
 
 def median_centre(X: Matrix) -> Floats:
     """A value of each feature near its median: no outlier moves it, and mostly-zero features stay sparse."""
-    rows = sample(X)
-    filled = np.flatnonzero(nonzero_shares(rows) > 0.5)
-    centre = np.zeros(X.shape[1])
+    n, features = X.shape
+    if isinstance(X, np.ndarray):
+        rows = sample(X, max(SLICE_ENTRIES // features, MIN_CENTRE_ROWS))
+        return np.where(nonzero_shares(rows) > 0.5, np.sort(rows, axis=0)[len(rows) // 2], 0.0)
+    # A sparse column with a share of zeros has a spread as large as its values, and gains nothing.
+    centre, filled = np.zeros(features), np.flatnonzero(np.bincount(X.indices, minlength=features) > 0.99 * n)
     if len(filled):
-        centre[filled] = np.sort(dense(rows[:, filled]).T)[:, rows.shape[0] // 2]
+        centre[filled] = median_centre(dense(sample(X)[:, filled]))
     return centre
 
 
 def _mostly_equal(X: Floats, centre: Floats) -> bool:
-    rows = sample(X)
+    rows = sample(X, max(SLICE_ENTRIES // X.shape[1], MIN_CENTRE_ROWS))
     return bool(np.count_nonzero(rows != centre) < SPARSE_DENSITY * rows.size)
 
 

@@ -44,8 +44,8 @@ class StoredGram:
 
         return multiply
 
-    def scores(self, rows: Indices) -> Callable[[Floats], Floats]:
-        product = self.product(rows, np.float64)
+    def scores(self, rows: Indices, precision: Precision = np.float64) -> Callable[[Floats], Floats]:
+        product = self.product(rows, precision)
         return lambda beta: product(rows[beta != 0], beta[beta != 0])
 
     def bounded_product(self, rows: Indices, columns: Indices, weights: Floats) -> None:

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from typing import TypeAlias
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from svmd.solver.kernels.backend import Product, Term
 from svmd.solver.kernels.functions import Linear
@@ -85,9 +86,10 @@ class TiledBackend:
             return LinearRows(self.points.Z, rows, self._threads).product
         return partial(self._tiled_product, self._strips(rows, precision), precision)
 
-    def scores(self, rows: Indices) -> Callable[[Floats], Floats]:
+    def scores(self, rows: Indices, precision: Precision = np.float64) -> Callable[[Floats], Floats]:
         if isinstance(self.points.kernel, Linear):
-            return LinearRows(self.points.Z, rows, self._threads).scores
+            Z = self._rounded_Z if precision is np.float32 else self.points.Z
+            return LinearRows(Z, rows, self._threads).scores
         return partial(self._scores, rows)
 
     def bounded_product(
@@ -147,6 +149,13 @@ class TiledBackend:
 
     def cross(self, terms: Sequence[Term], n_outputs: int) -> "TiledCross":
         return TiledCross(self.points, terms, n_outputs)
+
+    @cached_property
+    def _rounded_Z(self) -> Matrix:
+        Z = self.points.Z
+        if isinstance(Z, np.ndarray):
+            return Z.astype(np.float32)
+        return csr_array((Z.data.astype(np.float32), Z.indices, Z.indptr), Z.shape)
 
     @cached_property
     def _is_local(self) -> bool:

@@ -23,6 +23,7 @@ MIN_MACHINES = 8  # with fewer, stepping each block alone is faster
 VIOLATORS = 56
 MAX_BLOCK_ROWS = 700
 WHOLE_ROWS = 224  # a machine this small is one block
+WHOLE_ENTRIES = 1 << 23  # so are, in the first round, machines whose matrices hold no more together
 MAX_ENTRIES = 1 << 25  # of all the blocks of a round
 MAX_ROUNDS = 30
 STEPS_PER_ROW = 1.5  # after which each unsolved block goes on alone, with Newton steps
@@ -69,7 +70,7 @@ class BatchedDecomposition:
                     gradient[unsolved] - middle,
                 )  # float32 is finest near 0
                 excess = rising[unsolved] - middle, middle - falling[unsolved]
-                chosen = _select(*excess)
+                chosen = _select(*excess, first=not beta.any())
                 if chosen is None or not self._round(machines, chosen, gradient, (top - bottom)[unsolved, 0]):
                     break
             self.progress = max(self.progress, 0.5 * (1 - len(machines) / len(beta)), self.progress + 0.04)
@@ -107,7 +108,7 @@ class BatchedDecomposition:
             own_gradient = start[index] - (beta[index] - before[index]).astype(K.dtype) @ own_K
             block = Block(own_K, own_gradient, beta[index], dual.low[index], dual.high[index], goals[index])
             if not self._deadline.passed:
-                solve_block(block, definite=dual.options.kernel.definite)
+                solve_block(block, self._deadline, definite=dual.options.kernel.definite)
             beta[index], finished = block.beta, finished and block.solved
             self._steps[machines[index]] += block.steps
 
@@ -139,7 +140,7 @@ def _masks(beta: Floats, low: Floats, high: Floats) -> Floats:
     return np.stack([np.where(beta < high, 0, -np.inf), np.where(beta > low, 0, np.inf)])
 
 
-def _select(rising: Floats, falling: Floats) -> Indices | None:
+def _select(rising: Floats, falling: Floats, *, first: bool) -> Indices | None:
     """Each machine's free rows and worst violators, from how far each row violates in either direction.
 
     None if the blocks would be too large.
@@ -148,7 +149,8 @@ def _select(rising: Floats, falling: Floats) -> Indices | None:
     free = np.minimum(rising, falling) > -np.inf
     n_free = np.sort(np.count_nonzero(free, axis=1))[count * 19 // 20]
     size = int(n_free) + VIOLATORS * max(MIN_MACHINES // count, 1)
-    size = width if width <= max(size + VIOLATORS, WHOLE_ROWS) else size
+    whole = width <= MAX_BLOCK_ROWS and first and count * width**2 <= WHOLE_ENTRIES
+    size = width if whole or width <= max(size + VIOLATORS, WHOLE_ROWS) else size
     if size > MAX_BLOCK_ROWS or count * size**2 > MAX_ENTRIES:
         return None
     if size == width:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from svmd.solver.certificate import Certificate, StopReason
-from svmd.solver.matrices import Floats, Indices
+from svmd.solver.matrices import Floats, Indices, Mask
 from svmd.solver.qp.problem import Dual
 
 
@@ -19,6 +19,9 @@ class Candidate:
     errors: Floats  # the rounding error of each score
     weights: Floats | None = None
     dual_weights: Floats | None = None  # Σβx
+
+    def __getitem__(self, machines: Mask) -> "Candidate":
+        return Candidate(self.beta[machines], self.scores[machines], self.errors[machines])
 
     def scaled(self, factors: Floats) -> "Candidate":
         """`factors` has shape (machines, 1)."""
@@ -65,12 +68,14 @@ def certify_batch(dual: Dual, candidate: Candidate, steps: Indices | int = 0) ->
     usable = ~settled & ((half_widths > 0) & (np.abs(candidate.beta) <= half_widths * dual.costs)).all(axis=1)
     if not usable.any():
         return plain
-    factors = 1 / np.where(usable[:, None], half_widths, 1)
-    stretched = _evaluate(dual, candidate.scaled(factors), steps, (-(lowest + highest) / 2 * factors)[:, 0])
-    return [
-        new if allowed and (new.error_ratio < old.error_ratio or options.hard_margin) else old
-        for old, new, allowed in zip(plain, stretched, usable, strict=True)
-    ]
+    factors, middles = 1 / half_widths[usable], (lowest + highest)[usable] / 2
+    if len(plain) > 1:
+        dual, candidate, steps = dual[usable], candidate[usable], np.broadcast_to(steps, len(plain))[usable]
+    stretched = _evaluate(dual, candidate.scaled(factors), steps, -(middles * factors)[:, 0])
+    for machine, solution in zip(np.flatnonzero(usable), stretched, strict=True):
+        if solution.error_ratio < plain[machine].error_ratio or options.hard_margin:
+            plain[machine] = solution
+    return plain
 
 
 @np.errstate(divide="ignore", invalid="ignore")

@@ -33,11 +33,7 @@ class Decomposition:
         tolerance, failures = TOL_SHARE * tol, 0
         outcome, near = yield from self._first_pass(everything, tolerance)
         while True:
-            candidate = scores.update(near)
-            solution, gradient = (
-                certify(descent.dual, candidate),
-                descent.dual.gradient(descent.beta, scores.values),
-            )
+            solution = certify(descent.dual, scores.update(near))
             if solution.certificate.converged or descent.deadline.passed:
                 return solution.stopped("time_limit", descent.steps)
             if outcome is not Outcome.REACHED or tolerance <= MIN_TOL_SHARE * tol:
@@ -45,7 +41,7 @@ class Decomposition:
                     return solution.stopped("precision", descent.steps)
             else:
                 tolerance *= 0.7
-            descent.objective = float(descent.beta @ (descent.dual.y + gradient) / 2)
+            descent.objective = descent.dual.objective(descent.beta, scores.values)
             active = descent.activate(everything, scores.values)
             outcome = yield from descent.run(active, tolerance, shrink=True, close_gap=True)
             near = active.places

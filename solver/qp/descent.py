@@ -20,10 +20,10 @@ from svmd.solver.qp.newton import solve_block
 from svmd.solver.qp.problem import Dual
 from svmd.solver.qp.working_set import ActiveSet
 
-INNER_REDUCTION = 0.3  # a block is solved until its violation is this share of the global one
+INNER_REDUCTION = 0.25  # a block is solved until its violation is this share of the global one
 ROUNDS_PER_CHECK = 2
 VIOLATORS = 768  # in a working set, beside its free rows
-FEW_VIOLATORS = 256
+FEW_VIOLATORS = 512
 SMALL_ROWS = 6000  # a smaller active set takes FEW_VIOLATORS, since its updates are cheap
 MAX_FREE_ROWS = 3000
 SAMPLED_FREE_ROWS = 512  # if there are more, since a block could hold only a small part of them anyway
@@ -85,7 +85,7 @@ class Descent:
             stuck = stall.stalled(self._rounds, active.violation, self.objective)
             if self.steps and not rounds % ROUNDS_PER_CHECK:
                 stuck = stuck or active.violation < self._rounding_error(active)
-                if shrink and len(active.rows) > 2 * FEW_VIOLATORS:
+                if shrink and len(active.rows) > FEW_VIOLATORS:
                     active.shrink(SHRINK_BUFFER)
                 if close_gap:
                     self._estimate_progress(active)
@@ -114,7 +114,7 @@ class Descent:
         if holds_free:
             reduction = min(reduction, active.violation / 2)
         block = active.block(chosen, max(0.9 * goal, reduction * active.violation))
-        solve_block(block, definite=options.kernel.definite)
+        solve_block(block, self.deadline, definite=options.kernel.definite)
         self.objective += active.move(chosen, block)
         self.steps += block.steps
         self._rounds += 1

@@ -9,6 +9,7 @@ import math
 import numpy as np
 from scipy.linalg import lapack
 
+from svmd.solver.control import Deadline
 from svmd.solver.matrices import Floats, Indices, cached_slices
 from svmd.solver.qp.smo import Block, run_smo
 
@@ -19,7 +20,7 @@ PIN_ENTRIES = 1 << 22
 SOLVED_COLUMNS = 48  # of the inverse at a time
 
 
-def solve_block(block: Block, *, definite: bool) -> None:
+def solve_block(block: Block, deadline: Deadline, *, definite: bool) -> None:
     """Alternates SMO with Newton steps, giving each about the same time."""
     size = len(block.beta)
     if not definite:
@@ -29,7 +30,7 @@ def solve_block(block: Block, *, definite: bool) -> None:
     for _ in range(MAX_NEWTON_STEPS):
         if not block.solved:
             run_smo(block, 50 + size // 8 + _newton_cost(len(block.free)))
-        if block.solved:
+        if block.solved or deadline.passed:
             return
         if block.K.nbytes > CACHED_BYTES:
             block.widths.clear()  # the factor needs their memory

@@ -26,10 +26,11 @@ MAX_STALLED_STEPS = 40  # without a new least residual
 MAX_CG_STEPS = 60
 CG_REDUCTION = 0.2
 PRECONDITIONED_REDUCTION = 0.003  # setting up a preconditioner costs as much as several CG steps
-TOL_SHARE = 0.4  # for each side of the violation
+TOL_SHARE = 0.45  # for each side of the violation
 TRIAL_STEP = 0.7  # of a coordinate step: a row that it would take out of the box is put on that bound
 FIRST_DAMPING, MIN_DAMPING, MAX_DAMPING = 0.5, 0.003, 4.0  # shares of the diagonal
-SHRINK_SHARE = 0.75  # the active rows are chosen again when this share of them would do
+FLOAT32_TOL, FLOAT32_COST = 1e-4, 10  # a finer tolerance or a larger C needs float64 products
+SHRINK_SHARE = 0.65  # the active rows are chosen again when this share of them would do
 SHRINK_BUFFER = 0.1
 MAX_RISE = 3  # a residual that grows by more than this factor raises the damping
 
@@ -44,31 +45,27 @@ def newton_cg(
     if dual.options.squared:
         damping, min_damping = 0.0, min(MIN_DAMPING, (dual.ridge / state.all_curvatures).max())
     best, least, last, stalled = descent.beta, math.inf, math.inf, 0
+    solved = False
     for step in range(MAX_STEPS):
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
             state.examine()
-            solved = state.violation < state.tolerance
-            stalled += 1
+            solved, stalled = state.violation < state.tolerance, stalled + 1
+            # The start is inside the box, so its residual is not comparable with those that follow.
             if solved or state.residual < least or step == 1:
                 best, least, stalled = state.whole_beta(), state.residual, 0
-            if (
-                solved
-                or stalled > MAX_STALLED_STEPS
-                or not state.residual < math.inf
-                or descent.deadline.passed
-            ):
+            failed = stalled > MAX_STALLED_STEPS or not state.residual < math.inf
+            if solved or failed or descent.deadline.passed:
                 break
             if step > 1:
-                damping = (
-                    damping / 2
-                    if state.residual < MAX_RISE * last
-                    else min(max(3 * damping, min_damping), MAX_DAMPING)
-                )
+                raised = min(max(3 * damping, min_damping), MAX_DAMPING)
+                damping = damping / 2 if state.residual < MAX_RISE * last else raised
             last = state.residual
             state.step(damping)
         descent.progress = max(descent.progress, min(step / 20, 0.9))
         yield
-    descent.beta = balanced(best.clip(dual.low, dual.high), dual.high - dual.low)
+    best = balanced(np.nan_to_num(best).clip(dual.low, dual.high), dual.high - dual.low)
+    if solved or not descent.beta.any() or state.objective(best) > state.objective(descent.beta):
+        descent.beta = best
 
 
 class _Iterate:
@@ -78,7 +75,10 @@ class _Iterate:
         self._descent, self._preconditioner = descent, preconditioner
         curvatures = diagonal + descent.dual.ridge
         self.all_curvatures = np.maximum(curvatures, 1e-3 * curvatures.mean() + 1e-100)
-        self._all_beta, self._all_scores = descent.beta.copy(), descent.gram.scores(descent.rows)
+        coarse = descent.dual.options.tol >= FLOAT32_TOL and descent.dual.costs.max() <= FLOAT32_COST
+        self._precision = descent.rounding.precision if coarse else np.float64
+        self._all_beta = descent.beta.copy()
+        self._all_scores = descent.gram.scores(descent.rows, self._precision)
         self._gradient: Floats
         self._capped_residual = self.residual = self.violation = math.inf
         self.tolerance = TOL_SHARE * descent.dual.options.tol
@@ -89,6 +89,9 @@ class _Iterate:
     def whole_beta(self) -> Floats:
         self._all_beta[self._places] = self._beta
         return self._all_beta.copy()
+
+    def objective(self, beta: Floats) -> float:
+        return self._descent.dual.objective(beta, self._all_scores(beta))
 
     def examine(self) -> None:
         """Measures the violation and guesses the free rows. Shrinks rows, or restores them, as is due."""
@@ -129,16 +132,20 @@ class _Iterate:
     ) -> None:
         """Moves the free rows towards one gradient, keeping Σβ. That gradient is the intercept."""
         descent, added = self._descent, self._dual.ridge + damped
-        reduction = PRECONDITIONED_REDUCTION if self._preconditioner else CG_REDUCTION
-        enough = self.tolerance / 2
+        reduction = min(
+            PRECONDITIONED_REDUCTION if self._preconditioner else CG_REDUCTION, self.violation + 0.03
+        )
+        enough = 0.8 * self.tolerance
         x, residual = np.zeros(len(spread)), self._gradient
         residual -= residual @ spread
         direction = precondition(residual)
         size, weights = residual @ direction, free / self._curvatures
+        total_weight = weights.sum()
         # Putting rows on their bounds can raise the residual far above the violation that is to be reduced.
         goal = reduction**2 * min(residual**2 @ weights, self._capped_residual)
         for _ in range(MAX_CG_STEPS):
-            product = self._scores(direction) + added * direction
+            product = added * direction
+            product += self._scores(direction)
             length = size / (direction @ product)
             if not 0 < length < math.inf:
                 break
@@ -148,8 +155,9 @@ class _Iterate:
             residual -= residual @ spread
             scaled = precondition(residual)
             size, before = residual @ scaled, size
-            left = size if not self._preconditioner else residual**2 @ weights
-            if left < goal or np.abs(residual * free).max() < enough or descent.deadline.passed:
+            left = residual**2 @ weights if self._preconditioner else size
+            close = left < enough**2 * total_weight and np.abs(residual * free).max() < enough
+            if left < goal or close or descent.deadline.passed:
                 break
             direction = scaled + size / before * direction
         self._beta += x
@@ -173,15 +181,15 @@ class _Iterate:
         self._bounded = trial.clip(self._dual.low, self._dual.high)
         self._free: Mask = (trial > self._dual.low) & (trial < self._dual.high)
         # A row is never sent from one bound straight to the other, which would make the steps diverge.
-        self._free |= (self._bounded != self._beta) & (
-            (self._beta == self._dual.low) | (self._beta == self._dual.high)
-        )
+        at_bound = (self._beta == self._dual.low) | (self._beta == self._dual.high)
+        self._free |= at_bound & (self._bounded != self._beta)
         steps = (self._bounded - self._beta) / TRIAL_STEP
         violations = steps * self._curvatures
         self._capped_residual = float(np.minimum(violations**2, 1) @ (1 / self._curvatures))
         self.violation, self.residual = float(np.abs(violations).max()), float(steps @ violations)
 
     def _tighten_for_gap(self) -> None:
+        """Lowers the tolerance to where the duality gap should pass too."""
         dual, beta, gradient = self._dual, self._beta, self._gradient
         if dual.options.squared:
             gap = dual.costs @ (gradient * self._free) ** 2
@@ -192,27 +200,26 @@ class _Iterate:
             self.tolerance = 0.7 * self.violation * float(allowed / gap)
 
     def _wanted(self) -> Mask:
-        wanted: Mask = self._free | (self._bounded != self._beta) | (np.abs(self._gradient) < SHRINK_BUFFER)
+        """The rows that must stay active."""
+        buffer = min(SHRINK_BUFFER, self.violation)
+        wanted: Mask = self._free | (self._bounded != self._beta) | (np.abs(self._gradient) < buffer)
         return wanted
 
     def _restore(self) -> None:
         self._places: Indices = np.arange(len(self._all_beta))
         self._dual, self._curvatures, self._scores = self._descent.dual, self.all_curvatures, self._all_scores
         self._beta, self._shrunk_sum, self._violation_when_shrunk = self._all_beta.copy(), 0.0, 0.0
-        self._gradient = self._dual.gradient(
-            self._beta, self._scores(self._beta) if self._beta.any() else self._beta
-        )
+        scores = self._scores(self._beta) if self._beta.any() else self._beta
+        self._gradient = self._dual.gradient(self._beta, scores)
 
     def _shrink(self, kept: Indices) -> None:
         self._all_beta, self._places, self._dual = self._beta, kept, self._dual[kept]
-        self._beta, self._gradient, self._curvatures = (
-            self._beta[kept],
-            self._gradient[kept],
+        self._beta, self._gradient = self._beta[kept], self._gradient[kept]
+        self._curvatures, self._bounded, self._free = (
             self._curvatures[kept],
+            self._bounded[kept],
+            self._free[kept],
         )
-        self._bounded, self._free = self._bounded[kept], self._free[kept]
-        self._shrunk_sum, self._violation_when_shrunk = (
-            self._all_beta.sum() - self._beta.sum(),
-            self.violation,
-        )
-        self._scores = self._descent.gram.scores(self._descent.rows[kept])
+        self._shrunk_sum = self._all_beta.sum() - self._beta.sum()
+        self._violation_when_shrunk = self.violation
+        self._scores = self._descent.gram.scores(self._descent.rows[kept], self._precision)

@@ -40,6 +40,9 @@ class Dual:
         """`scores` is Kβ."""
         return self.y - scores - self.ridge * beta
 
+    def objective(self, beta: Floats, scores: Floats) -> float:
+        return float(beta @ (self.y + self.gradient(beta, scores)) / 2)
+
 
 def svc_dual(options: SvmOptions, y: Floats, costs: Floats) -> Dual:
     boxes, ridge = costs, np.zeros(y.shape)

@@ -54,8 +54,9 @@ class FitContext:
     n_classes: int = 2
 
     def __post_init__(self) -> None:
-        with np.errstate(over="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             check_overflow(self.points.norms**2)
+            check_overflow(np.abs(self.backend.diagonal(np.arange(len(self.points.norms)))))
 
     @property
     def points(self) -> Points:

@@ -11,7 +11,7 @@ from svmd.solver.kernels.stored import StoredGram
 from svmd.solver.kernels.tiles import DENSE_PANEL_FEATURES
 from svmd.solver.matrices import Indices, even_slices
 from svmd.solver.one_vs_one import class_pairs
-from svmd.solver.svm.methods import FitContext
+from svmd.solver.svm.methods import SMALL_ROWS, FitContext
 
 Pair = tuple[int, int]
 
@@ -31,7 +31,8 @@ def batches(context: FitContext, class_rows: list[Indices]) -> Iterator[Batch]:
     gram, sizes = context.backend, [len(rows) for rows in class_rows]
     costly = len(context.points.centre) > DENSE_PANEL_FEATURES or np.mean(sizes) <= TINY_CLASS_ROWS
     own_method = context.prefers_interior_point or context.prefers_newton_cg
-    if own_method or not (costly and len(sizes) > 3 and max(sizes) <= GROUP_ROWS):
+    shares = len(sizes) > 3 or sum(sizes) <= SMALL_ROWS  # a small fit's certificate shares it too
+    if own_method or not (costly and shares and max(sizes) <= GROUP_ROWS):
         yield from _split(gram, class_pairs(len(sizes)), sizes)
         return
     groups = _group_classes(sizes)
