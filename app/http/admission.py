@@ -163,7 +163,9 @@ class _FileReply(Response):
         try:
             with _Share(self._budget, size), suppress(TimeoutError):  # uvicorn then closes the connection
                 await send({"type": "http.response.start", "status": self.status_code, "headers": headers})
-                while chunk := await run_in_threadpool(self._file.read, CHUNK_BYTES):
+                # No read past the end: the client would have its reply while this still held the budget.
+                for _ in range(0, size, CHUNK_BYTES):
+                    chunk = await run_in_threadpool(self._file.read, CHUNK_BYTES)
                     async with asyncio.timeout(self._timeout):
                         await send({"type": "http.response.body", "body": chunk, "more_body": True})
                 async with asyncio.timeout(self._timeout):
