@@ -13,7 +13,7 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(items):
-    """The slow files go first, so that the two test processes finish together."""
+    """The slow files go first, so that the test processes finish together."""
     items.sort(key=lambda item: not item.nodeid.startswith("tests/system/"))
 
 

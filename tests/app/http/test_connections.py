@@ -1,35 +1,10 @@
 """What the HTTP parser and the connection's timeouts must do, whichever library provides them."""
 
-import socket
-import time
-
 import pytest
 
-LIVE = b"GET /health/live HTTP/1.1\r\nHost: localhost\r\n"
+from tests.support.connections import LIVE, connect, read_all
+
 PREDICT = b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
-
-
-def connect(server):
-    url = server.http.base_url
-    return socket.create_connection((url.host, url.port), timeout=60)
-
-
-def read_all(connection):
-    return b"".join(iter(lambda: connection.recv(1 << 16), b""))
-
-
-def test_an_idle_connection_outlasts_uvicorns_five_seconds(server):
-    with connect(server) as connection:
-        connection.sendall(LIVE + b"\r\n")
-        time.sleep(6)
-        connection.sendall(LIVE + b"Connection: close\r\n\r\n")
-        assert read_all(connection).count(b"HTTP/1.1 200") == 2
-
-
-def test_an_idle_connection_is_closed_when_the_setting_says(launch):
-    with connect(launch(workers=0, keep_alive_seconds=1).ready()) as connection:
-        connection.sendall(LIVE + b"\r\n")
-        assert read_all(connection).startswith(b"HTTP/1.1 200")
 
 
 def test_an_http_1_0_connection_is_closed_after_its_reply(server):

@@ -1,7 +1,4 @@
 import asyncio
-import threading
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import groupby
 
 import pytest
 
@@ -10,7 +7,7 @@ from svmd.app.models.cache import ModelCache
 from svmd.app.prediction.serving import ServedModel
 from svmd.app.settings import Settings
 from tests.support.aliases import point, resolve
-from tests.support.live import eventually, problem
+from tests.support.live import problem
 
 
 def listed(server, reference):
@@ -88,42 +85,3 @@ def test_a_version_that_is_deleted_as_it_loads_gives_way_to_the_next(server):
     loaded = asyncio.run(ModelCache(engine, Settings(), overtaken).get("raced@production", overtaken))
     engine.dispose()
     assert loaded.id == second["id"]
-
-
-@pytest.mark.also_on_postgres
-def test_two_replicas_switch_under_steady_predictions_and_none_fails(launch):
-    replicas = [node.ready() for node in (launch(), launch(workers=0))]
-    ids = [replicas[0].train(name="live")["id"] for _ in range(4)]
-    point(replicas[0], "live@1")
-    done, seen = threading.Event(), ([], [])
-
-    def predict(replica, answers):
-        while not done.is_set():
-            answers.append(resolve(replica, "live@production"))
-
-    def wait_for(version):
-        eventually(
-            lambda: any(map(Future.done, streams)) or all(each[-1:] == [ids[version - 1]] for each in seen)
-        )
-
-    with ThreadPoolExecutor() as threads:
-        streams = [threads.submit(predict, *pair) for pair in zip(replicas, seen, strict=True)]
-        try:
-            wait_for(1)
-            for turn, (version, retired) in enumerate([(2, None), (1, None), (3, 1), (4, 3)]):
-                point(replicas[turn % 2], f"live@{version}")
-                if retired:
-                    assert replicas[turn % 2].http.delete(f"/models/live@{retired}").status_code == 200
-                wait_for(version)
-        finally:
-            done.set()
-        for stream in streams:
-            stream.result()
-        for answers in seen:
-            assert [ids.index(model_id) + 1 for model_id, _ in groupby(answers)] == [1, 2, 1, 3, 4]
-
-        for number in range(5, 10):  # when an alias races a deletion, exactly one is refused
-            path = f"/models/live@{replicas[0].train(name='live')['version']}"
-            aliasing = threads.submit(replicas[0].http.put, f"{path}/aliases/a{number}")
-            deleting = replicas[1].http.delete(path)
-            assert (aliasing.result().status_code, deleting.status_code) in ((200, 409), (404, 200))

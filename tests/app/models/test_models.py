@@ -1,6 +1,4 @@
-import pytest
-
-from tests.support.live import LINE, eventually, problem
+from tests.support.live import LINE, problem
 
 
 def test_a_name_means_its_newest_version_at_once(server):
@@ -41,16 +39,3 @@ def test_a_model_in_a_newer_format_is_refused(server):
     model = server.train()
     server.sql(f"UPDATE models SET format = 99 WHERE id = '{model['id']}'")
     problem(server.http.get(f"/models/{model['id']}/diagnostics"), 500, "unknown_model_format")
-
-
-@pytest.mark.also_on_postgres
-def test_two_servers_that_start_together_share_jobs_and_models(launch):
-    trainer, replica = launch(model_cache_bytes=1), launch(workers=0)
-    first = replica.ready().train(name="shared")
-    assert replica.predict("shared", [[0, 0]])["model_id"] == first["id"]
-    second = trainer.ready().train(name="shared", y=[1, 1, 0, 0])
-    eventually(lambda: replica.predict("shared", [[0, 0]])["model_id"] == second["id"])
-    # Each of these pushes the other out of the tiny cache.
-    assert [trainer.predict(f"shared@{n}", [[0, 0]])["predictions"] for n in (1, 2, 1)] == [[0], [1], [0]]
-    trainer.http.delete("/models/shared@2")
-    eventually(lambda: replica.predict("shared", [[0, 0]])["model_id"] == first["id"])

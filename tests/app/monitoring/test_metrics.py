@@ -1,20 +1,8 @@
 import numpy as np
-import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from svmd.app.prediction.counters import MAX_MODELS, ModelLabels, PredictionCounters
-from tests.support.live import LINE, ROOT, Worker, endless, eventually
-
-
-def scrape(server):
-    response = server.http.get("/metrics")
-    assert response.headers["content-type"].startswith("text/plain; version=0.0.4")
-    return [sample for family in text_string_to_metric_families(response.text) for sample in family.samples]
-
-
-def value(server, metric, **labels):
-    found = [each for each in scrape(server) if each.name == metric and labels.items() <= each.labels.items()]
-    return sum(each.value for each in found) if found else None
+from tests.support.live import ROOT
+from tests.support.metrics import scrape, value
 
 
 def test_requests_are_counted_and_timed_by_route(server):
@@ -59,49 +47,6 @@ def test_the_models_that_predicted_last_are_kept():
         counters.add(busy, np.array([True, False]))
     assert len(counters.counts()) == MAX_MODELS
     assert counters.counts()[busy] == (6 * MAX_MODELS, 3 * MAX_MODELS)
-
-
-@pytest.mark.also_on_postgres
-def test_an_api_reports_the_work_of_other_nodes(launch):
-    api = launch(workers=0).ready()
-    jobs = [api.submit(LINE), api.submit(LINE)]
-    assert (value(api, "svmd_jobs_queued"), value(api, "svmd_live_workers")) == (2, 0)
-    assert value(api, "svmd_oldest_queued_job_seconds") > 0
-
-    worker = launch(Worker)
-    models = [api.get(f"/jobs/{job}", wait=100)["model"] for job in jobs]
-    running = api.submit(endless())
-    api.wait_until_running(running)
-    assert [value(api, f"svmd_{name}") for name in ("jobs_queued", "jobs_running", "live_workers")] == [
-        0,
-        1,
-        1,
-    ]
-    api.http.post(f"/jobs/{running}/cancel")
-    api.http.post(f"/jobs/{running}/cancel")
-    api.http.delete(f"/models/{models[0]['id']}")
-    api.sql("DELETE FROM jobs WHERE status = 'succeeded'")
-
-    ended = [
-        value(api, "svmd_jobs_ended_total", status=each) for each in ("succeeded", "failed", "cancelled")
-    ]
-    assert ended == [2, 0, 1]
-    seconds = [model["fit_seconds"] for model in models]
-    assert value(api, "svmd_fit_seconds_sum", algorithm="svm") == pytest.approx(sum(seconds))
-    buckets = [each for each in scrape(api) if each.name == "svmd_fit_seconds_bucket"]
-    assert buckets[-1].labels["le"] == "+Inf"
-    assert all(each.value == sum(s <= float(each.labels["le"]) for s in seconds) for each in buckets)
-
-    worker.process.terminate()
-    eventually(lambda: value(api, "svmd_live_workers") == 0)
-
-
-def test_metrics_outlast_the_database(launch):
-    server = launch(workers=0).ready()
-    assert value(server, "svmd_database_up") == 1
-    server.sql("ALTER TABLE nodes RENAME TO gone")
-    assert (value(server, "svmd_database_up"), value(server, "svmd_jobs_queued")) == (0, None)
-    assert value(server, "svmd_http_requests_total", route="/metrics", status="200") == 3
 
 
 def test_the_manual_names_every_metric(server):
