@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import multiprocessing
 import os
 import signal
 import threading
@@ -23,6 +22,7 @@ from svmd.app.errors import Problem, ProblemError
 from svmd.app.jobs import store
 from svmd.app.logs.capture import capture_logs
 from svmd.app.logs.lines import current_job
+from svmd.app.subprocesses import die_with_parent
 from svmd.solver.control import Control, available_cores
 from svmd.solver.errors import SolverError
 
@@ -127,11 +127,3 @@ def _commit(slot: int, change: Callable[..., Result], *arguments: Any) -> Result
                 )
                 raise ProblemError(database_problem(error).problem.code, detail) from None
         time.sleep(RETRY_SECONDS)
-
-
-def die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        try:
-            parent.join()
-        finally:
-            os._exit(1)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from svmd.app.data.features.examples import Examples
 from svmd.app.learning.algorithms.interface import Algorithm, Cell
 from svmd.app.learning.options import Options
 from svmd.app.learning.tuning.grid import Grid
+from svmd.app.learning.tuning.parallel import CellRunner
 from svmd.app.learning.tuning.trial import Measure, Trial
 from svmd.app.learning.validation.folds import Fold, prepare_fold, split_rows
 from svmd.app.learning.validation.held_out import FoldPredictions, from_pair_values
@@ -43,6 +45,10 @@ class PrunedCrossValidation:
 
     def run(self, cells: Sequence[Cell], control: Control) -> None:
         """Cross-validates `cells`. They are also compared with those of earlier calls, on the same folds."""
+        with closing(CellRunner(self._problem.algorithm, self._problem.options, control.threads)) as runner:
+            self._run(runner, cells, control)
+
+    def _run(self, runner: CellRunner, cells: Sequence[Cell], control: Control) -> None:
         problem, options, budget = self._problem, self._problem.options, Budget(control)
         n_rows = int(np.count_nonzero(problem.examples.sample_weights))
         running = [Trial(cell, options["metric"], n_rows) for cell in cells]
@@ -52,7 +58,9 @@ class PrunedCrossValidation:
                 return
             fold = prepare_fold(problem.examples, *split, options["scale"], problem.max_prepared_cells)
             # No cell is pruned before the first fold, so it gets a double share of the progress.
-            predicted = self._predict(fold, running, budget.part((1 + (done == 1)) / (self._folds + 1)))
+            predicted = self._predict(
+                runner, fold, running, budget.part((1 + (done == 1)) / (self._folds + 1))
+            )
             running = [trial for trial in running if trial.status != "failed"]
             cut_short = len(predicted) < len(running)
             if cut_short and done > 1:  # a fold that only the quick cells finished would favour them
@@ -76,12 +84,12 @@ class PrunedCrossValidation:
         )
 
     def _predict(
-        self, fold: Fold, running: list[Trial], control: Control
+        self, runner: CellRunner, fold: Fold, running: list[Trial], control: Control
     ) -> dict[Cell, tuple[FoldPredictions, Measure]]:
         problem, deadline = self._problem, Deadline(control.time_limit)
         arrays = FoldArrays(fold.X, fold.y, problem.weights[fold.rows], fold.held_X)
         cells, predicted = [trial.cell for trial in running], {}
-        for cell, result in problem.algorithm.try_cells(arrays, problem.options, cells, control):
+        for cell, result in runner.try_cells(arrays, cells, control):
             if isinstance(result, SolverError):
                 self.trials[cell].status, self.trials[cell].error = "failed", result.with_traceback(None)
             else:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from svmd.app.jobs.subprocesses import Failure, Subprocesses
+from svmd.app.subprocesses import Failure, Subprocesses
 from svmd.app.training.comparison.family import Family, FitContext
 from svmd.app.training.comparison.search import FoldResult, FoldSearch
 from svmd.solver.control import Control, Deadline

@@ -1,3 +1,6 @@
+import multiprocessing
+import os
+
 import numpy as np
 import pytest
 from sklearn.datasets import make_blobs, make_moons
@@ -5,7 +8,7 @@ from sklearn.datasets import make_blobs, make_moons
 from svmd.app.data.features.examples import examples_from_matrix
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.algorithms.svm import Svm
-from svmd.app.learning.tuning import halving, pruning, summary
+from svmd.app.learning.tuning import halving, parallel, pruning, summary
 from svmd.app.learning.tuning.pruning import SearchProblem
 from svmd.app.learning.tuning.search import search
 from svmd.app.learning.validation.held_out import held_out_margins
@@ -166,3 +169,27 @@ def test_a_lone_row_and_a_weightless_one_have_no_margins(metric):
     assert np.isnan(margins).all(axis=1).nonzero()[0].tolist() == [0, 4]
     assert np.nanmin(margins) > 0
     assert best.score > 0.5
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("processes_die", [False, True])
+def test_cells_spread_over_processes_score_as_in_one(monkeypatch, tmp_path, processes_die):
+    monkeypatch.setattr(parallel, "MIN_ROWS", 0)
+    parent, try_cells, seen = os.getpid(), Svm.try_cells, []
+
+    def recorded(*arguments):
+        (tmp_path / str(os.getpid())).touch()
+        if processes_die and os.getpid() != parent:
+            os._exit(1)
+        return try_cells(*arguments)
+
+    grid = {"C_grid": [0.1, 1, 10], "gamma_grid": [0.3, 1, 3]}
+    one = run(*MOONS, Control(threads=lambda: 1), **grid)
+    monkeypatch.setattr(Svm, "try_cells", recorded)
+    two = run(*MOONS, Control(None, seen.append, lambda: 2), **grid)
+    assert [(t.cell, t.status, t.score) for t in two.trials] == [
+        (t.cell, t.status, t.score) for t in one.trials
+    ]
+    assert len({int(path.name) for path in tmp_path.iterdir()} - {parent}) >= 2
+    assert seen == sorted(seen)
+    assert not multiprocessing.active_children()

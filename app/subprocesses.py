@@ -4,6 +4,7 @@ A forked process shares the job's data and imports, so it starts in milliseconds
 """
 
 import multiprocessing
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -11,7 +12,6 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Generic, TypeVar
 
-from svmd.app.jobs.child import die_with_parent
 from svmd.solver.control import Deadline
 
 RECOUNT_SECONDS = 1.0  # how often the number of processes may grow, when another job has freed a core
@@ -85,3 +85,11 @@ class Subprocesses(Generic[Task, Result]):
         process.kill()
         process.join()
         pipe.close()
+
+
+def die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        try:
+            parent.join()
+        finally:
+            os._exit(1)

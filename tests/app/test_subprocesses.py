@@ -5,7 +5,7 @@ from contextlib import closing
 
 import psutil
 
-from svmd.app.jobs.subprocesses import Failure, Subprocesses
+from svmd.app.subprocesses import Failure, Subprocesses
 
 DIED = Failure("Its process died, most likely for want of memory.")
 

@@ -1,0 +1,62 @@
+"""Tries a fold's cells on several cores.
+
+On a small table most of a fit is Python, which threads cannot share. Cells that differ in more than C then
+share no work either, so each such group can go to a process of its own and give the same values.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from svmd.app.learning.algorithms.interface import Algorithm, Cell, Results
+from svmd.app.learning.options import Options
+from svmd.app.subprocesses import Subprocesses
+from svmd.solver.control import Budget, Control
+from svmd.solver.errors import SolverError
+from svmd.solver.svm.grid import FoldArrays, HeldOut
+from svmd.solver.svm.grid_fold import COSTLY_FEATURES
+
+MIN_ROWS, MAX_ROWS = 1000, 20_000  # fewer do not repay a process, and more keep the solver's threads busy
+MAX_CLASSES = 30  # a process sends back every machine's value for every cell at once
+
+
+class Group(NamedTuple):
+    fold: FoldArrays
+    cells: list[Cell]
+    time_limit: float | None
+
+
+class CellRunner:
+    """Keeps its processes from fold to fold, until it is closed."""
+
+    def __init__(self, algorithm: Algorithm, options: Options, cores: Callable[[], int]) -> None:
+        self._algorithm, self._options = algorithm, options
+        self._processes = Subprocesses(self._try_alone, cores)
+        self.close = self._processes.close
+
+    def try_cells(self, fold: FoldArrays, cells: list[Cell], control: Control) -> Results:
+        groups = defaultdict(list)
+        for cell in cells:
+            groups[tuple(option for option in cell if option[0] != "C")].append(cell)
+        narrow = isinstance(fold.X, np.ndarray) and fold.X.shape[1] + 2 <= COSTLY_FEATURES
+        small = narrow and MIN_ROWS <= len(fold.y) <= MAX_ROWS and fold.y.max() < MAX_CLASSES
+        if not (small and min(len(groups), control.threads()) > 1):
+            yield from self._algorithm.try_cells(fold, self._options, cells, control)
+            return
+        budget = Budget(control)
+        # The longest go first: the most cells, and then the largest gamma.
+        ordered = sorted(groups.values(), key=lambda group: (len(group), group), reverse=True)
+        waiting = (Group(fold, group, budget.part(0).time_limit) for group in ordered if not budget.spent)
+        for group, results in self._processes.run((group, math.inf) for group in waiting):
+            part = budget.part(len(group.cells) / len(cells))
+            if not isinstance(results, list):  # its process died, and the error is best raised here
+                results = list(self._algorithm.try_cells(fold, self._options, group.cells, part))
+            part.report(1)
+            yield from results
+
+    def _try_alone(self, group: Group) -> list[tuple[Cell, HeldOut | SolverError]]:
+        control = Control(group.time_limit, threads=lambda: 1)
+        return list(self._algorithm.try_cells(group.fold, self._options, group.cells, control))
