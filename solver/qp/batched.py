@@ -58,7 +58,7 @@ class BatchedDecomposition:
         # Added to the gradient, these hide the rows that cannot rise, and those that cannot fall.
         self._masks = _masks(beta, dual.low, dual.high).astype(self._precision)
         for _ in range(MAX_ROUNDS):
-            with np.errstate(over="ignore", invalid="ignore"):
+            with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
                 rising, falling = gradient + self._masks[:, machines]
                 top, bottom = rising.max(axis=1, keepdims=True), falling.min(axis=1, keepdims=True)
                 unsolved = (top - bottom)[:, 0] >= TOL_SHARE * dual.options.tol
@@ -107,7 +107,7 @@ class BatchedDecomposition:
             (own_K,) = self._blocks(rows[own], dual.ridge[own], distances=False) if together else K[own]
             own_gradient = start[index] - (beta[index] - before[index]).astype(K.dtype) @ own_K
             block = Block(own_K, own_gradient, beta[index], dual.low[index], dual.high[index], goals[index])
-            if not self._deadline.passed:
+            if finished and not self._deadline.passed:
                 solve_block(block, self._deadline, definite=dual.options.kernel.definite)
             beta[index], finished = block.beta, finished and block.solved
             self._steps[machines[index]] += block.steps

@@ -16,7 +16,7 @@ from svmd.solver.errors import NotSeparableError
 from svmd.solver.kernels.backend import Gram
 from svmd.solver.kernels.rounding import Rounding
 from svmd.solver.matrices import Floats, Indices
-from svmd.solver.qp.newton import solve_block
+from svmd.solver.qp.newton import NEWTON_STEPS, solve_block
 from svmd.solver.qp.problem import Dual
 from svmd.solver.qp.working_set import ActiveSet
 
@@ -28,6 +28,7 @@ SMALL_ROWS = 6000  # a smaller active set takes FEW_VIOLATORS, since its updates
 MAX_FREE_ROWS = 3000
 SAMPLED_FREE_ROWS = 512  # if there are more, since a block could hold only a small part of them anyway
 SHRINK_BUFFER = 0.1  # a row this near to violating stays, since restoring one costs a pass over all rows
+MAX_NEWTON_STEPS = 8  # for a block of an ill-conditioned problem
 STEPS_PER_FREE_ROW = 20  # a problem that needs more makes slow progress
 STEPS_PER_SUPPORT_VECTOR = 60  # a problem that needs more is ill-conditioned
 
@@ -47,7 +48,7 @@ class Descent:
         self.beta: Floats = np.zeros(len(rows))
         self.ill_conditioned = False
         self.objective, self.steps, self.progress = 0.0, 0, 0.0
-        self._rounds = 0
+        self.newton_steps = self._rounds = 0
 
     @property
     def mostly_bounded(self) -> bool:
@@ -114,9 +115,11 @@ class Descent:
         if holds_free:
             reduction = min(reduction, active.violation / 2)
         block = active.block(chosen, max(0.9 * goal, reduction * active.violation))
-        solve_block(block, self.deadline, definite=options.kernel.definite)
+        allowed = MAX_NEWTON_STEPS if self.ill_conditioned else NEWTON_STEPS
+        solve_block(block, self.deadline, definite=options.kernel.definite, max_newton_steps=allowed)
         self.objective += active.move(chosen, block)
         self.steps += block.steps
+        self.newton_steps += block.newton_steps
         self._rounds += 1
         if options.hard_margin and self.objective > self.dual.costs.max() / 4:
             raise NotSeparableError

@@ -11,30 +11,35 @@ from scipy.linalg import lapack
 
 from svmd.solver.control import Deadline
 from svmd.solver.matrices import Floats, Indices, cached_slices
-from svmd.solver.qp.smo import Block, run_smo
+from svmd.solver.qp.smo import RELAXATION, Block, run_smo
 
-MAX_NEWTON_STEPS = 10  # for one block
+NEWTON_STEPS = 3  # a block that needs more is ill-conditioned
 INDEFINITE_STEPS_PER_ROW = 8
 CACHED_BYTES = 1 << 25
 PIN_ENTRIES = 1 << 22
 SOLVED_COLUMNS = 48  # of the inverse at a time
 
 
-def solve_block(block: Block, deadline: Deadline, *, definite: bool) -> None:
+def solve_block(
+    block: Block, deadline: Deadline, *, definite: bool, max_newton_steps: int = NEWTON_STEPS
+) -> None:
     """Alternates SMO with Newton steps, giving each about the same time."""
     size = len(block.beta)
     if not definite:
         run_smo(block, INDEFINITE_STEPS_PER_ROW * size + 100)
         return
-    run_smo(block, 50 + size // 2)
-    for _ in range(MAX_NEWTON_STEPS):
+    # Overshooting frees more rows, which slows Newton steps and a problem that needs float64.
+    relaxation = RELAXATION if block.K.dtype == np.float32 else 1.0
+    run_smo(block, 50 + size // 2, relaxation)
+    while True:
         if not block.solved:
-            run_smo(block, 50 + size // 8 + _newton_cost(len(block.free)))
-        if block.solved or deadline.passed:
+            run_smo(block, 50 + size // 8 + _newton_cost(len(block.free)), relaxation)
+        if block.solved or deadline.passed or block.newton_steps == max_newton_steps:
             return
         if block.K.nbytes > CACHED_BYTES:
             block.widths.clear()  # the factor needs their memory
         newton_step(block)
+        block.newton_steps, relaxation = block.newton_steps + 1, 1.0
 
 
 def _newton_cost(n_free: int) -> int:
@@ -73,6 +78,30 @@ def _cholesky(K: Floats, free: Indices) -> Floats | None:
     return None
 
 
+class _Inverse:
+    """Columns of the inverse, from its Cholesky factor. Most steps need few, but some need nearly all."""
+
+    def __init__(self, factor: Floats) -> None:
+        self._factor, self._inverted, self._solved = factor, False, 0
+        self._columns: dict[int, Floats] = {}
+
+    def column(self, row: int, lengths: Floats) -> Floats:
+        """The rows with the least `lengths` are likely to be asked for next."""
+        factor, size = self._factor, len(self._factor)
+        if row not in self._columns and not self._inverted:
+            if self._solved + SOLVED_COLUMNS > size / 4:  # inverting in place is now cheaper
+                self._factor, self._inverted = lapack.dpotri(factor, lower=True, overwrite_c=True)[0], True
+            else:
+                rows = np.append(np.argsort(lengths)[: SOLVED_COLUMNS - 1], row)
+                units = np.equal.outer(rows, np.arange(size)).astype(float)
+                solved = lapack.dpotrs(factor, units.T, lower=True)[0].T
+                self._columns.update(zip(rows.tolist(), solved, strict=True))
+                self._solved += SOLVED_COLUMNS
+        if self._inverted:
+            return np.concatenate([self._factor[row, :row], self._factor[row:, row]])
+        return self._columns[row]
+
+
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
 def _maximise_free(factor: Floats, gradient: Floats, beta: Floats, low: Floats, high: Floats) -> Floats:
     """Moves towards the maximum over the free rows, and pins each row that meets a bound on the way."""
@@ -83,7 +112,7 @@ def _maximise_free(factor: Floats, gradient: Floats, beta: Floats, low: Floats, 
     pins = np.empty((min(size, PIN_ENTRIES // size), size))
     pins[0] = balance / np.sqrt(balance.sum())
     direction = direction - pins[0] * (pins[0] @ gradient)
-    inverse: dict[int, Floats] = {}  # its columns for the rows that are likely to be pinned next
+    inverse = _Inverse(factor)
     for count in range(1, len(pins)):
         direction -= moving * (direction.sum() / (size - count + 1))
         lengths = np.where(direction != 0, (np.where(direction > 0, high, low) - beta) / direction, np.inf)
@@ -93,11 +122,7 @@ def _maximise_free(factor: Floats, gradient: Floats, beta: Floats, low: Floats, 
             break
         beta = beta + lengths[row] * direction
         beta[row] = high[row] if direction[row] > 0 else low[row]
-        if row not in inverse:
-            rows = [each for each in np.argsort(lengths).tolist() if each not in inverse][:SOLVED_COLUMNS]
-            units = np.equal.outer(rows, np.arange(size)).astype(float)
-            inverse.update(zip(rows, lapack.dpotrs(factor, units.T, lower=True)[0].T, strict=True))
-        column = inverse[row] - pins[:count, row] @ pins[:count]
+        column = inverse.column(row, lengths) - pins[:count, row] @ pins[:count]
         if not column[row] > 0:
             break
         pins[count] = column / np.sqrt(column[row])

@@ -27,6 +27,7 @@ class Block:
     high: Floats
     goal: float  # the violation at which to stop
     steps: int = 0
+    newton_steps: int = 0
     solved: bool = False
     # For each row that a step has started from, √(curvature / 2) against every row.
     widths: dict[int, Floats] = field(default_factory=dict)
@@ -43,7 +44,7 @@ def curvature_floor(diagonal: Floats, precision: Precision) -> Floats:
     return floor
 
 
-def run_smo(block: Block, max_steps: int) -> None:
+def run_smo(block: Block, max_steps: int, relaxation: float = RELAXATION) -> None:
     """Each step takes the row i with the largest gradient that can rise, and the row j that can fall with
     the largest gain (g[i] − g[j])² / curvature, and moves β from j to i.
 
@@ -78,7 +79,7 @@ def run_smo(block: Block, max_steps: int) -> None:
             block.solved = True
             break
 
-        move = (top - bottom) / width.item(j) ** 2 * (0.5 if steps < EXACT_STEPS else RELAXATION / 2)
+        move = (top - bottom) / width.item(j) ** 2 * (0.5 if steps < EXACT_STEPS else relaxation / 2)
         room_i, room_j = high[i] - beta[i], beta[j] - low[j]
         move = min(move, room_i, room_j)
         falling[i], rising[j] = top, bottom

@@ -27,7 +27,10 @@ from svmd.solver.qp.problem import Dual, svc_dual
 from svmd.solver.threads import Threads
 
 BATCHED_SHARE = 0.7  # of the time, for the progress report
-SMALL_ROWS = 700  # SMO solves a linear machine this small sooner than the other methods
+# SMO is the quickest method for a linear machine this small, unless C·‖x‖² is large, which slows it.
+SMALL_ROWS, EASY_COST = 700, 100
+MANY_CLASSES, FEW_CLASS_ROWS = 12, 40
+MAX_LINEAR_NEWTON_STEPS = 1  # a machine that needs more is solved sooner by the interior point
 NARROW_FEATURES = 200
 MAX_INTERIOR_FEATURES = 2500
 
@@ -66,17 +69,26 @@ class FitContext:
     def allows_interior_point(self) -> bool:
         return self.explicit_weights and len(self.points.centre) <= MAX_INTERIOR_FEATURES
 
-    @property
+    @cached_property
     def prefers_interior_point(self) -> bool:
         rows, features = self.points.X.shape
         suits = features <= NARROW_FEATURES or rows >= NARROW_FEATURES * features
-        return self.allows_interior_point and suits and not self._is_small
+        # It takes milliseconds for even the smallest machine, in which batched SMO solves hundreds.
+        many_tiny = self.n_classes >= MANY_CLASSES and rows <= FEW_CLASS_ROWS * self.n_classes
+        return self.allows_interior_point and suits and not (many_tiny or (self._is_easy and self._is_small))
 
-    @property
+    @cached_property
     def prefers_newton_cg(self) -> bool:
         """For linear machines on sparse rows, such as text."""
         sparse = isinstance(self.options.kernel, Linear) and not isinstance(self.points.Z, np.ndarray)
-        return sparse and not (self.options.hard_margin or self.prefers_interior_point or self._is_small)
+        suits = self._is_easy or not (self.options.hard_margin or self.allows_interior_point)
+        return sparse and suits and not (self.prefers_interior_point or self._is_small)
+
+    @property
+    def _is_easy(self) -> bool:
+        return not self.options.hard_margin and bool(
+            self.options.C * np.mean(self.points.norms**2) <= EASY_COST
+        )
 
     @property
     def _is_small(self) -> bool:
@@ -166,7 +178,9 @@ class _OneMachine:
         may_use_cg = context.options.squared and context.options.kernel.definite
         rounds = Decomposition(descent).solve()
         try:
-            while not (narrow and descent.ill_conditioned):
+            while not (
+                narrow and (descent.ill_conditioned or descent.newton_steps > MAX_LINEAR_NEWTON_STEPS)
+            ):
                 yield next(rounds)
                 if may_use_cg and descent.outgrows_blocks:
                     may_use_cg, preconditioner = False, NystroemPreconditioner(backend, descent.rows)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from svmd.solver.kernels.exponential import table_exp
-from svmd.solver.kernels.functions import Linear, Rbf
+from svmd.solver.kernels.functions import Linear, Rbf, Sigmoid
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm.classification import fit_svm
 from tests.solver.examples import DEFINITE_KERNELS, SIGMOID, clouds, kernel_name, train
@@ -49,7 +49,7 @@ def test_many_tiny_linear_machines_need_no_interior_point_and_agree_with_it(opti
     with monkeypatch.context() as patch:
         patch.delattr("svmd.solver.qp.interior_point.InteriorPoint.solve")
         together = fit_svm(X, y, problem)
-    monkeypatch.setattr("svmd.solver.svm.methods.SMALL_ROWS", 0)
+    monkeypatch.setattr("svmd.solver.svm.methods.MANY_CLASSES", 100)
     assert together.converged
     np.testing.assert_allclose(together.margins, fit_svm(X, y, problem).margins, atol=0.01)
 
@@ -60,3 +60,10 @@ def test_many_tiny_ill_scaled_classes_are_still_separated():
     fit = fit_svm(X, y, SvmOptions(Linear(), hard_margin=True))
     assert fit.converged
     assert fit.margins.min() > 0.99
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_pairs_of_zero_curvature_do_no_harm(seed):
+    X, y = clouds(690, n_classes=6, n_features=6)
+    fit = train(X[:, seed : seed + 1], y, Sigmoid(gamma=0.5))
+    assert fit.converged
