@@ -28,7 +28,7 @@ from svmd.solver.kernels.functions import resolve_gamma
 from svmd.solver.matrices import dense
 from svmd.solver.svm.grid import Cell
 
-MOST_ROWS = {"spambase": None, "svmguide1": None, "usps": None, "magic": 5000}
+MAX_ROWS = {"spambase": None, "svmguide1": None, "usps": None, "magic": 5000}
 C_GRID = [0.1, 1.0, 10.0, 100.0, 1000.0]
 GAMMA_FACTORS = [1 / 16, 1 / 4, 1, 4, 16]  # of scale
 FOLDS = 5
@@ -43,9 +43,9 @@ class Outcome:
     scores: dict[Cell, float]  # of the cells that ran on every fold
 
 
-def request(problem: Problem, folder: Path, most_rows: int | None) -> TrainingInput:
+def request(problem: Problem, folder: Path, max_rows: int | None) -> TrainingInput:
     split, settings = problem.load(folder), Settings()
-    rows = np.sort(np.random.default_rng(0).permutation(len(split.y))[:most_rows])
+    rows = np.sort(np.random.default_rng(0).permutation(len(split.y))[:max_rows])
     X, (classes, y) = dense(split.X[rows]), np.unique(split.y[rows], return_inverse=True)
     gammas = [resolve_gamma("scale", X) * factor for factor in GAMMA_FACTORS]
     options = TrainOptions(tune=True, C_grid=C_GRID, gamma_grid=gammas, folds=FOLDS, scale="none")
@@ -82,7 +82,7 @@ def tune_peer(data: TrainingInput) -> Outcome:
 def measure(title: str, problem: Problem, folder: Path) -> Outcome:
     tune = tune_peer if title == PEER else tune_svmd
     tune(request(problem, folder, WARM_UP_ROWS))  # pays for imports and for the peer's worker processes
-    outcome = tune(request(problem, folder, MOST_ROWS[problem.name]))
+    outcome = tune(request(problem, folder, MAX_ROWS[problem.name]))
     get_reusable_executor().shutdown()  # idle workers would keep this process alive for minutes
     return outcome
 
@@ -104,7 +104,7 @@ def choices(ours: Outcome, peer: Outcome) -> dict[str, str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.tuning", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=MOST_ROWS, default=MOST_ROWS, help="default: all")
+    parser.add_argument("--only", nargs="+", choices=MAX_ROWS, default=MAX_ROWS, help="default: all")
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA, help="the folder of data sets")
     arguments = parser.parse_args()
     problems = [problem for problem in PROBLEMS if problem.name in arguments.only]

@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-MOST_THREADS = 64
+MAX_THREADS = 64
 
 
 class Threads:
@@ -32,7 +32,7 @@ class Threads:
         """Calls `task` on every item. A task that calls `each` itself gets no further threads."""
         queue = deque(items)
         shared = worthwhile and not self._busy and len(queue) > 1
-        helpers = min(self._count(), len(queue), MOST_THREADS) - 1 if shared else 0
+        helpers = min(self._count(), len(queue), MAX_THREADS) - 1 if shared else 0
         if self._pool is None or helpers < 1:
             for item in queue:
                 task(item)
@@ -90,5 +90,5 @@ _single_threaded_blas = _SingleThreadedBlas()
 
 @contextmanager
 def own_threads(count: Callable[[], int]) -> Iterator[Threads]:
-    with _single_threaded_blas, ThreadPoolExecutor(MOST_THREADS, "solver") as pool:
+    with _single_threaded_blas, ThreadPoolExecutor(MAX_THREADS, "solver") as pool:
         yield Threads(pool, count)
