@@ -8,6 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from svmd.solver.kernels.backend import Product, Term
+from svmd.solver.kernels.cross import TiledCross
+from svmd.solver.kernels.error_bound import product_with_bounds
 from svmd.solver.kernels.functions import Linear
 from svmd.solver.kernels.linear import LinearRows
 from svmd.solver.kernels.points import Points
@@ -30,7 +32,6 @@ from svmd.solver.matrices import (
     Indices,
     Matrix,
     Precision,
-    byte_size,
     dense,
     entries_per_row,
     even_slices,
@@ -44,7 +45,6 @@ LOCAL_FEATURES, LOCAL_ROWS = 256, 4096  # with more features or fewer rows, no t
 DENSIFIED_ENTRIES = 1 << 22  # sparse rows this few are made dense for `batch`
 BLOCK_SIDE = 240  # transposing a tile whose side is a power of two takes three times as long
 BOUNDED_WORK = 2e9  # multiply-adds from which `bounded_product` pays
-UNIT_ROUNDOFF = 2.0**-24  # of float32
 MAX_BOUND = 0.3  # of the margin
 SYMMETRIC_ROWS = 4 * STRIP_ROWS
 PANEL_ENTRIES = 1 << 19  # how much of the columns' rows is dense at one time
@@ -98,26 +98,8 @@ class TiledBackend:
         large = len(rows) * len(columns) * self._entry_work > BOUNDED_WORK
         if not (large and self.points.kernel.stationary and self.rounding.fits_float32):
             return None
-        _, bounds = self._with_bounds(rows[:: len(rows) // 128 + 1], columns, weights)
-        return self._with_bounds(rows, columns, weights) if np.median(bounds) < MAX_BOUND else None
-
-    def _with_bounds(self, rows: Indices, columns: Indices, weights: Floats) -> tuple[Floats, Floats]:
-        """A sum of n terms is off by at most n·u·Σ|term|, in any order (Higham, 2002, section 3.1).
-
-        An RBF exponent has Σ|term| ≤ ‖z‖² + ‖z'‖², and its absolute error is the relative error of K.
-        """
-        Z, squares = self.points.Z, self.points.norms**2
-        # Beside the features: two offsets and the rounding of z; beside the panel: exp and the weights.
-        in_exponent = 8 + (Z.shape[1] if isinstance(Z, np.ndarray) else int(np.diff(Z.indptr).max()))
-        in_sum = 16 + panel_width(self.points, np.float32)
-        column_units = np.abs(weights) * (in_exponent * squares[columns] + in_sum)
-        sums, units = self.product(rows, np.float32)(columns, np.column_stack([weights, column_units])).T
-        least_units = in_exponent * squares[columns].min() + in_sum
-        units = units * (1 + in_exponent * squares[rows] / least_units)
-        exponent_error = in_exponent * 2 * squares.max() * UNIT_ROUNDOFF
-        skipped = 2 * np.exp(NEGLIGIBLE_EXPONENTS[np.float32]) * np.abs(weights).sum()
-        # The units were computed with the same relative errors, and the factor makes up for that.
-        return sums, 1.01 * np.exp(2 * exponent_error) * (UNIT_ROUNDOFF * units + skipped)
+        _, bounds = product_with_bounds(self, rows[:: len(rows) // 128 + 1], columns, weights)
+        return product_with_bounds(self, rows, columns, weights) if np.median(bounds) < MAX_BOUND else None
 
     def _scores(self, rows: Indices, beta: Floats) -> Floats:
         support, others = np.flatnonzero(beta), np.flatnonzero(beta == 0)
@@ -131,10 +113,8 @@ class TiledBackend:
 
     @property
     def can_batch(self) -> bool:
-        augmented = self.points.Z
-        fits = (
-            isinstance(augmented, np.ndarray) or augmented.shape[0] * augmented.shape[1] <= DENSIFIED_ENTRIES
-        )
+        Z = self.points.Z
+        fits = isinstance(Z, np.ndarray) or Z.shape[0] * Z.shape[1] <= DENSIFIED_ENTRIES
         return fits and not (self.points.kernel.stationary and self._max_norm > FAR_NORM)
 
     def batch(self, rows: Indices, columns: Indices, precision: Precision) -> Floats:
@@ -147,7 +127,7 @@ class TiledBackend:
     def diagonal(self, rows: Indices) -> Floats:
         return self.points.kernel.diagonal(self.points.norms[rows] ** 2)
 
-    def cross(self, terms: Sequence[Term], n_outputs: int) -> "TiledCross":
+    def cross(self, terms: Sequence[Term], n_outputs: int) -> TiledCross:
         return TiledCross(self.points, terms, n_outputs)
 
     @cached_property
@@ -202,10 +182,8 @@ class TiledBackend:
     def _tiled_product(
         self, strips: list[Strip], precision: Precision, columns: Indices, weights: Floats
     ) -> Floats:
-        product, width = (
-            np.zeros((strips[-1].span.stop, *weights.shape[1:])),
-            panel_width(self.points, precision),
-        )
+        product = np.zeros((strips[-1].span.stop, *weights.shape[1:]))
+        width = panel_width(self.points, precision)
         features = min(len(self.points.centre) + 2, DENSE_PANEL_FEATURES)
 
         def add(panels: Callable[[Strip], Panels], rounded: Floats, strip: Strip) -> None:
@@ -220,28 +198,3 @@ class TiledBackend:
             work = len(product) * (part.stop - part.start) * self._entry_work
             self._threads.each(add_strip, strips, worthwhile=work > THREADED_WORK)
         return product
-
-
-class TiledCross:
-    def __init__(self, points: Points, terms: Sequence[Term], n_outputs: int) -> None:
-        self._kernel, self._centre, self._n_outputs = points.kernel, points.centre, n_outputs
-        self._strips = [
-            (strip, weights[:, strip.span], outputs)
-            for rows, weights, outputs in terms
-            for strip in cut_strips(points, rows, np.float64)
-        ]
-        self.nbytes = sum(byte_size(strip.values) + weights.nbytes for strip, weights, _ in self._strips)
-        # Short strips leave room in a tile for more rows, and each tile costs a dozen NumPy calls.
-        longest = max(len(points.centre) + 2, *(len(strip.rows) for strip, _, _ in self._strips), 1)
-        self._width = panel_width(points, np.float64) * max(STRIP_ROWS // longest, 1)
-        self.batch_rows = 2 * self._width
-
-    def __call__(self, X: Matrix) -> Floats:
-        n = X.shape[0]
-        points = Points(X, self._kernel, self._centre, Threads(), sparsify=False)
-        sums = np.zeros((self._n_outputs, n))
-        panels = cut_panels(points, np.arange(n), np.float64, self._width)
-        for span, panel in zip(slices(n, self._width), panels, strict=True):
-            for strip, weights, outputs in self._strips:
-                sums[outputs, span] += weights @ tile(strip, panel)
-        return sums
