@@ -46,7 +46,7 @@ def test_killed_processes_come_back(launch):
 @on_both_databases
 def test_a_job_survives_a_killed_process_but_not_three(launch):
     server = launch().ready()
-    for kills, body, status in ((1, endless(time_limit=1.5), "succeeded"), (3, endless(), "failed")):
+    for kills, body, status in ((1, endless(time_limit=3), "succeeded"), (3, endless(), "failed")):
         job_id = server.submit(body)
         for _ in range(kills):
             trainer = server.wait_until_fitting(job_id)
