@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any, TypeAlias
 
 from pebble import ProcessExpired, ProcessPool
+from sqlalchemy import make_url
 
 from svmd.app.db.failures import DATABASE_FAILURES
 from svmd.app.errors import Problem, ProblemError
@@ -37,7 +38,9 @@ class Pool:
     def __init__(self, settings: Settings, size: int, tasks: Mapping[str, child.Task]) -> None:
         self._context: Any = multiprocessing.get_context("forkserver")
         modules = [MAIN_MODULE, child.__name__, *(task.__module__ for task in tasks.values())]
-        self._fork_server = ForkServer(modules)
+        # With the database's driver loaded too, a replaced process is ready at once.
+        dialect = make_url(settings.database_url).get_dialect()
+        self._fork_server = ForkServer([*modules, dialect.__module__, dialect.import_dbapi().__name__])
         self._settings, self.size, self._tasks = settings, size, tasks
         self.retry_seconds = RETRY_TIMEOUTS * settings.node_timeout_seconds
         self._memory_cap = settings.job_memory_bytes or memory.default_cap()

@@ -201,5 +201,5 @@ class Server(Node):
         self.wait_until_running(job_id)
         (trainer,) = eventually((node or self).trainers)
         idle = trainer.cpu_times().user
-        eventually(lambda: trainer.cpu_times().user > idle + 0.1)
+        eventually(lambda: trainer.cpu_times().user > idle + 0.2)
         return trainer
