@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 
 from dbos import DBOS
+from dbos import error as dbos_errors
 from sqlalchemy import Engine
 
 from svmd.app.jobs.child import Task
@@ -48,6 +49,13 @@ def _stop_taking_jobs() -> None:
     DBOS.destroy()
 
 
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """A job can be cancelled just as a node takes its entry. That is normal, but DBOS logs it as an error."""
+    return not (
+        record.exc_info and isinstance(record.exc_info[1], dbos_errors.DBOSAwaitedWorkflowCancelledError)
+    )
+
+
 def _launch(engine: Engine, runner: Runner) -> None:
     DBOS(
         config={
@@ -75,5 +83,6 @@ def _launch(engine: Engine, runner: Runner) -> None:
         if task := asyncio.current_task():  # DBOS dequeues the next job only after this task has ended
             task.add_done_callback(lambda _: _wake())
 
+    DBOS.logger.addFilter(_is_no_cancellation)
     DBOS.launch()
     _wake()

@@ -1,5 +1,7 @@
 """Jobs that are pruned, dropped by the queue, cancelled while they wait, or left without a worker."""
 
+import time
+
 from tests.support.live import LINE, Worker, endless, eventually, problem
 from tests.support.postgres import on_both_databases
 
@@ -61,3 +63,13 @@ def test_cancelled_jobs_leave_the_queue_at_once(launch):
     assert not any(
         job_id in line for job_id in cancelled for line in server.log().splitlines() if "Job ended" in line
     )
+
+
+def test_jobs_cancelled_as_they_are_taken_log_no_error_and_hold_up_nothing(launch):
+    server = launch().ready()
+    for delay in range(60):
+        job_id = server.submit(LINE)
+        time.sleep(delay % 10 / 1000)
+        assert server.http.post(f"/jobs/{job_id}/cancel").status_code in (200, 409)
+    assert server.train()["converged"]
+    assert '"level":"error"' not in server.log()
