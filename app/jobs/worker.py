@@ -51,9 +51,8 @@ def _stop_taking_jobs() -> None:
 
 def _is_no_cancellation(record: logging.LogRecord) -> bool:
     """A job can be cancelled just as a node takes its entry. That is normal, but DBOS logs it as an error."""
-    return not (
-        record.exc_info and isinstance(record.exc_info[1], dbos_errors.DBOSAwaitedWorkflowCancelledError)
-    )
+    error = record.exc_info and record.exc_info[1]
+    return not isinstance(error, dbos_errors.DBOSAwaitedWorkflowCancelledError)
 
 
 def _launch(engine: Engine, runner: Runner) -> None:

@@ -196,5 +196,7 @@ class TiledBackend:
         for part in slices(len(columns), width * max(PANEL_ENTRIES // (width * features), 1)):
             add_strip = partial(add, self._panels(columns[part], precision), weights[part].astype(precision))
             work = len(product) * (part.stop - part.start) * self._entry_work
-            self._threads.each(add_strip, strips, worthwhile=work > THREADED_WORK)
+            # Looking among few columns for the near ones is mostly Python, which threads only slow.
+            searches = self._is_local and len(columns) < SYMMETRIC_ROWS
+            self._threads.each(add_strip, strips, worthwhile=work > THREADED_WORK and not searches)
         return product

@@ -27,6 +27,7 @@ FEW_VIOLATORS = 512
 SMALL_ROWS = 6000  # a smaller active set takes FEW_VIOLATORS, since its updates are cheap
 MAX_FREE_ROWS = 3000
 SAMPLED_FREE_ROWS = 512  # if there are more, since a block could hold only a small part of them anyway
+SAMPLED_REDUCTION = 0.3  # the free rows outside such a block soon undo a finer solution
 SHRINK_BUFFER = 0.1  # a row this near to violating stays, since restoring one costs a pass over all rows
 MAX_NEWTON_STEPS = 8  # for a block of an ill-conditioned problem
 STEPS_PER_FREE_ROW = 20  # a problem that needs more makes slow progress
@@ -112,8 +113,7 @@ class Descent:
         )
         # Near the end a block holds nearly every row that will still move, so it is solved further.
         reduction = 1e-4 if len(chosen) == len(active.rows) else INNER_REDUCTION
-        if holds_free:
-            reduction = min(reduction, active.violation / 2)
+        reduction = min(reduction, active.violation / 2) if holds_free else SAMPLED_REDUCTION
         block = active.block(chosen, max(0.9 * goal, reduction * active.violation))
         allowed = MAX_NEWTON_STEPS if self.ill_conditioned else NEWTON_STEPS
         solve_block(block, self.deadline, definite=options.kernel.definite, max_newton_steps=allowed)

@@ -18,6 +18,7 @@ MIN_ROWS = 6000
 FIRST_ROWS = 2000
 MIN_GROWTH, MAX_GROWTH = 0.15, 3  # the rows that a stage adds, as a share of those so far
 NEW_BOUNDED = 500  # within those limits, it adds enough rows to expect this many more at their bound
+MAX_FREE_SHARE = 0.25  # free rows are never shrunk, so with more of them a stage adds all the rest
 VIOLATION = 1.5  # to which each stage is solved
 # A row is shrunk if it is further from violating than the sum of: a fixed distance; a multiple of
 # √(all rows / rows so far), as the error of f falls with the root of the sample's size; and a multiple of
@@ -39,6 +40,8 @@ def grow(descent: Descent) -> Generator[None, None, ActiveSet]:
             break
         support, intercept = max(int(np.count_nonzero(descent.beta)), 1), active.intercept
         growth = np.clip(NEW_BOUNDED / max(support - len(active.free), 1), MIN_GROWTH, MAX_GROWTH)
+        if len(active.free) > MAX_FREE_SHARE * seen:
+            growth = len(order)
         buffer = FIXED_BUFFER + SAMPLE_BUFFER * math.sqrt(len(order) / seen)
         buffer += FREE_BUFFER * len(active.free) / support
         added = order[seen : seen + math.ceil(seen * growth)]
