@@ -154,8 +154,7 @@ def _kill(process: psutil.Process) -> bool:
 class Soak:
     def __init__(self, stack: ExitStack, folder: Path, seed: int) -> None:
         self._chance = random.Random(seed)
-        cluster: Any = Postgres  # it has no annotations
-        self._postgres = stack.enter_context(closing(cluster()))
+        self._postgres = stack.enter_context(closing(Postgres()))
         self._url = self._postgres.new_database()
         # The cache is small enough to fill early, or it would pass for a leak.
         observer = live_service(0, database_url=self._url, model_cache_bytes=1 << 20)
