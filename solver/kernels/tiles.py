@@ -25,7 +25,7 @@ from svmd.solver.matrices import (
 from svmd.solver.threads import Threads
 
 STRIP_ROWS = 512
-TILE_BYTES = 1 << 19  # a tile stays in the L2 cache between the product, exp and the sum
+TILE_BYTES = 1 << 20  # a smaller tile is better cached, but its threads wait more for the GIL
 WIDE_FEATURES = 200  # from here BLAS's copying of a tile's dense rows outweighs the tile's own traffic
 DENSE_PANEL_FEATURES = 2048  # panels of sparse rows wider than this stay sparse
 SPARSE_ENTRY_COST = 7  # a multiply-add in a CSR product, against one in BLAS

@@ -53,6 +53,8 @@ class Scores:
             gradient[exact & (beta < dual.high)].max(initial=-np.inf),
             gradient[exact & (beta > dual.low)].min(initial=np.inf),
         ]
+        if extremes[0] - extremes[1] > CLEARANCE + dual.options.tol and not descent.deadline.passed:
+            return  # the certificate fails anyway, and float32 is enough to guide the next pass
         margins = np.minimum(*(dual.y * (self.values + intercept) for intercept in extremes))
         cleared = (beta == 0) & (margins - self._bounds > 1 + CLEARANCE)
         uncleared, support = np.flatnonzero(~exact & ~cleared), np.flatnonzero(beta)

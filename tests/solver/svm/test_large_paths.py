@@ -8,7 +8,7 @@ from svmd.solver.control import Control
 from svmd.solver.kernels import linear, tiled
 from svmd.solver.kernels.functions import Rbf
 from svmd.solver.kernels.points import Points
-from svmd.solver.qp import descent, growth, newton_cg
+from svmd.solver.qp import decomposition, descent, growth, newton_cg, scores
 from svmd.solver.svm import methods
 from svmd.solver.threads import Threads
 from tests.solver.examples import DEFINITE_KERNELS, LINEAR, RBF, clouds, kernel_name, train
@@ -150,3 +150,19 @@ def test_rows_cleared_in_float32_leave_the_certificate_exact(grown, screened, op
     near = truth.margins < 1.005
     np.testing.assert_allclose(fit.margins[near, 0], truth.margins[near], atol=1e-8)
     np.testing.assert_allclose(fit.margins[:, 0], truth.margins, atol=2e-3)
+
+
+def test_a_pass_whose_certificate_must_fail_scores_no_row_twice(grown, screened, monkeypatch):
+    passes, recompute = [], scores.Scores._recompute_uncleared
+
+    def watch(self):
+        before = self.values.copy()
+        recompute(self)
+        passes.append(np.count_nonzero(self.values != before))
+
+    monkeypatch.setattr(scores.Scores, "_recompute_uncleared", watch)
+    monkeypatch.setattr(decomposition, "EARLY_VIOLATION", 1.0)
+    X, y = clouds(2500)
+    assert_proven_optimal(train(X, y, Rbf(0.05)), X, y)
+    assert len(passes) > 1
+    assert passes[0] == 0
