@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-StopReason: TypeAlias = Literal["optimal", "time_limit", "precision"]
+StopReason: TypeAlias = Literal["optimal", "time_limit", "max_iter", "precision"]
 
 _ADVICE = {
     "optimal": "The model is optimal to within tol.",
     "time_limit": "The time limit came first. Raise time_limit, scale the features, or lower C.",
+    "max_iter": "max_iter came first. Raise it, scale the features, or lower C.",
     "precision": "Float64 arithmetic cannot get any closer. Scale the features, lower C, or raise tol.",
 }
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from svmd.solver.errors import InvalidProblemError
+from svmd.solver.errors import InfeasibleNuError, InvalidProblemError
 from svmd.solver.matrices import Floats, Indices, Matrix, as_matrix, stored_values
 from svmd.solver.options import SvmOptions
 
@@ -18,6 +18,12 @@ def check_options(options: SvmOptions) -> None:
         (0 < options.C < math.inf, "C must be positive and finite. For an infinite C, use hard_margin."),
         (0 < options.tol < math.inf, "tol must be positive and finite."),
         (0 <= kernel.gamma < math.inf, "gamma must be finite and not negative."),
+        (0 <= options.epsilon < math.inf, "epsilon must be finite and not negative."),
+        (options.nu is None or 0 < options.nu <= 1, "nu must be over 0 and at most 1."),
+        (
+            options.nu is None or not (options.squared or options.hard_margin),
+            "nu cannot be combined with the squared hinge or a hard margin.",
+        ),
         (kernel.degree >= 0, "degree must not be negative."),
         (math.isfinite(kernel.coef0), "coef0 must be finite."),
         (
@@ -40,30 +46,57 @@ def as_arrays(X: Matrix, y: Indices, weights: Floats | None) -> tuple[Matrix, In
 
 
 def check_data(X: Matrix, y: Indices, weights: Floats, C: float) -> None:
+    """For classification."""
+    _check_shapes(X, y, weights)
+    if y.dtype.kind not in "biu" or y.min() < 0:
+        raise InvalidProblemError("y must hold class numbers: 0, 1, 2 and so on.")
+    if y.min() == y.max():
+        raise InvalidProblemError("Every row is of one class. Training needs at least two classes.")
+    _check_weights(weights, C)
+    totals = np.bincount(y, weights)
+    if not totals.all():
+        raise InvalidProblemError(f"No row of class {totals.argmin()} has a positive weight.")
+
+
+def check_targets(X: Matrix, targets: Floats, weights: Floats, C: float) -> None:
+    """For a problem without classes."""
+    _check_shapes(X, targets, weights)
+    if len(bad := np.flatnonzero(~(np.abs(targets) < LARGEST_COST))):
+        raise InvalidProblemError(
+            f"The target of row {bad[0]} is {targets[bad[0]]}: it must be a number between -1e50 and 1e50."
+        )
+    _check_weights(weights, C)
+    if not weights.any():
+        raise InvalidProblemError("No row has a positive weight.")
+
+
+def check_nu_fits_classes(nu: float, totals: Floats) -> None:
+    """Each side of a machine must hold ν/2 of its weight. `totals` has each class's weight."""
+    limit = 2 * totals.min() / (totals.min() + totals.max())
+    if nu > limit * (1 + 1e-12):
+        raise InfeasibleNuError(
+            f"The specified nu is infeasible: with classes of these sizes it can be at most "
+            f"{math.floor(limit * 1e4) / 1e4 or limit:.4g}. Lower nu, or give the classes balanced weights."
+        )
+
+
+def _check_shapes(X: Matrix, y: Indices | Floats, weights: Floats) -> None:
     if X.ndim != 2 or 0 in X.shape:
         raise InvalidProblemError(f"X needs at least one row and one feature, but its shape is {X.shape}.")
     for name, values in (("y", y), ("weights", weights)):
         if values.shape != X.shape[:1]:
             raise InvalidProblemError(f"X has {X.shape[0]} rows, but the shape of {name} is {values.shape}.")
     _check_finite(X)
-    if y.dtype.kind not in "biu" or y.min() < 0:
-        raise InvalidProblemError("y must hold class numbers: 0, 1, 2 and so on.")
-    if y.min() == y.max():
-        raise InvalidProblemError("Every row is of one class. Training needs at least two classes.")
+
+
+def _check_weights(weights: Floats, C: float) -> None:
     bad = np.flatnonzero(~((weights >= 0) & (weights < math.inf)))
     if len(bad):
         raise InvalidProblemError(
             f"The weight of row {bad[0]} is {weights[bad[0]]}: it must be finite and not negative."
         )
-    totals = np.bincount(y, weights)
-    if not totals.all():
-        raise InvalidProblemError(f"No row of class {totals.argmin()} has a positive weight.")
-    if (
-        not 1 / LARGEST_COST
-        < C * float(weights[weights > 0].min())
-        <= C * float(weights.max())
-        < LARGEST_COST
-    ):
+    used = weights[weights > 0]
+    if len(used) and not 1 / LARGEST_COST < C * float(used.min()) <= C * float(used.max()) < LARGEST_COST:
         raise InvalidProblemError("C times each weight must be 0 or between 1e-50 and 1e50.")
 
 

@@ -21,6 +21,10 @@ class KernelOverflowError(SolverError):
         )
 
 
+class InfeasibleNuError(SolverError):
+    code = "infeasible_nu"
+
+
 class NotSeparableError(SolverError):
     code = "not_separable"
 

@@ -1,32 +1,36 @@
 """What a fit produces. A support vector is held once, whatever machines share it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from svmd.solver.certificate import Certificate
 from svmd.solver.kernels.functions import Kernel
 from svmd.solver.matrices import Floats, Indices, Matrix
-from svmd.solver.one_vs_one import class_pair, rival_column
+from svmd.solver.one_vs_one import class_pair, machines_by_class, rival_column
 from svmd.solver.options import SvmOptions
 
 
-@dataclass(frozen=True)
-class SvmModel:
-    """Machine m gives f(x) = Σ yα·K(support vector, x) + intercepts[m], positive for its later class.
+class Layout(NamedTuple):
+    """The support vectors of a group serve the same machines, with a β for each."""
 
-    Logistic regression has this form too, with the linear kernel, and no vectors if it has `linear_weights`.
-    """
+    betas: Floats  # (support vectors, machines of a group)
+    groups: Indices  # (support vectors,)
+    machines: Indices  # (groups, machines of a group)
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelModel(ABC):
+    """Machine m gives f(x) = Σ β·K(support vector, x) + intercepts[m]."""
 
     kernel: Kernel
-    n_classes: int
     centre: Floats  # (features,); distances are computed about this point
     support_vectors: Matrix  # (support vectors, features)
     support_rows: Indices  # ascending
-    support_classes: Indices
-    alphas: Floats  # (support vectors, classes − 1): α against each other class, in class order
     intercepts: Floats  # (machines,)
     weight_norms: Floats  # (machines,); NaN for an indefinite kernel
     linear_weights: Floats | None  # (machines, features); None unless linear, or if far larger than the data
@@ -35,15 +39,12 @@ class SvmModel:
     def is_sparse(self) -> bool:
         return not isinstance(self.support_vectors, np.ndarray)
 
+    @abstractmethod
+    def layout(self) -> Layout: ...
+
+    @abstractmethod
     def coefficients(self, machine: int) -> tuple[Indices, Floats]:
-        """The machine's support vectors, as positions in `support_vectors`, and their y·α."""
-        negative, positive = class_pair(self.n_classes, machine)
-        beta = np.zeros(len(self.alphas))
-        for own, rival, sign in ((negative, positive, -1), (positive, negative, 1)):
-            members = self.support_classes == own
-            beta[members] = sign * self.alphas[members, rival_column(own, rival)]
-        places = np.flatnonzero(beta)
-        return places, beta[places]
+        """The machine's support vectors, as positions in `support_vectors`, and their β."""
 
     def weights(self, machine: int) -> tuple[Indices, Floats]:
         """A linear machine's w as (features, values). With sparse rows the zeros are left out."""
@@ -56,6 +57,58 @@ class SvmModel:
         return features, w[features]
 
 
+@dataclass(frozen=True, kw_only=True)
+class SvmModel(KernelModel):
+    """One against one. β is y·α, and f is positive for the machine's later class.
+
+    Logistic regression has this form too, with the linear kernel, and no vectors if it has `linear_weights`.
+    """
+
+    n_classes: int
+    support_classes: Indices
+    alphas: Floats  # (support vectors, classes − 1): α against each other class, in class order
+
+    def layout(self) -> Layout:
+        machines, signs = machines_by_class(self.n_classes)
+        return Layout(self.alphas * signs[self.support_classes], self.support_classes, machines)
+
+    def coefficients(self, machine: int) -> tuple[Indices, Floats]:
+        negative, positive = class_pair(self.n_classes, machine)
+        beta = np.zeros(len(self.alphas))
+        for own, rival, sign in ((negative, positive, -1), (positive, negative, 1)):
+            members = self.support_classes == own
+            beta[members] = sign * self.alphas[members, rival_column(own, rival)]
+        places = np.flatnonzero(beta)
+        return places, beta[places]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExpansionModel(KernelModel):
+    """Any row may serve any machine: one for regression or one class, or each class against the rest."""
+
+    betas: Floats  # (support vectors, machines)
+
+    def layout(self) -> Layout:
+        return Layout(self.betas, np.zeros(len(self.betas), np.intp), np.arange(len(self.intercepts))[None])
+
+    def coefficients(self, machine: int) -> tuple[Indices, Floats]:
+        places = np.flatnonzero(self.betas[:, machine])
+        return places, self.betas[places, machine]
+
+
+@dataclass(frozen=True)
+class ExpansionFit:
+    model: ExpansionModel
+    options: SvmOptions  # for ν-SVR, with the epsilon that it found
+    weights: Floats  # (rows,)
+    values: Floats  # (rows, machines): f(x)
+    certificates: list[Certificate]
+
+    @property
+    def converged(self) -> bool:
+        return all(certificate.converged for certificate in self.certificates)
+
+
 @dataclass(frozen=True)
 class SvmFit:
     model: SvmModel
@@ -65,6 +118,11 @@ class SvmFit:
     margins: Floats  # (rows, classes − 1): y·f(x) against each other class, in class order
     certificates: list[Certificate]
     find_winners: Callable[[], Indices]
+    nu_costs: Floats | None = None  # (machines,): with `options.nu`, the C that gives the same solution
+
+    def cost(self, machine: int) -> float:
+        """The machine's C, which times a row's weight bounds its α."""
+        return self.options.C if self.nu_costs is None else float(self.nu_costs[machine])
 
     @cached_property
     def winners(self) -> Indices:

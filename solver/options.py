@@ -1,5 +1,6 @@
 """What a caller chooses about a fit."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,13 +9,20 @@ from svmd.solver.kernels.functions import Kernel
 
 @dataclass(frozen=True)
 class SvmOptions:
-    """Minimise ½‖w‖² + CΣξ, or CΣξ² with the squared hinge. A hard margin allows no ξ, and ignores both."""
+    """Minimise ½‖w‖² + CΣξ, or CΣξ² with the squared hinge. A hard margin allows no ξ, and ignores both.
+
+    `nu` takes the place of C in classification, and of `epsilon` in regression. It is the least share of the
+    rows that are support vectors, and the greatest share that have a ξ.
+    """
 
     kernel: Kernel
     C: float = 1.0
     tol: float = 1e-3
     loss: Literal["hinge", "squared_hinge"] = "hinge"
     hard_margin: bool = False
+    epsilon: float = 0.1  # regression: the half-width of the tube, within which a row has no ξ
+    nu: float | None = None
+    max_iter: float = math.inf  # for each machine
 
     @property
     def squared(self) -> bool:

@@ -57,7 +57,7 @@ def rank_rows(rows: Indices, alpha: Floats, margins: Floats, norm: float, tol: f
 def machine_geometry(fit: SvmFit, machine: int, found: MachineRows | None = None) -> Geometry:
     found = found or machine_rows(fit, machine)
     rows, alpha, margins = found.rows, found.alpha, found.functional_margin
-    n_support, n_bounded = int(np.count_nonzero(alpha > 0)), int(is_bounded(fit, rows, alpha).sum())
+    n_support, n_bounded = int(np.count_nonzero(alpha > 0)), int(is_bounded(fit, machine, rows, alpha).sum())
     norm = float(fit.model.weight_norms[machine])
     return Geometry(
         n_rows=len(rows),
@@ -71,11 +71,11 @@ def machine_geometry(fit: SvmFit, machine: int, found: MachineRows | None = None
     )
 
 
-def is_bounded(fit: SvmFit, rows: Indices, alpha: Floats) -> Mask:
+def is_bounded(fit: SvmFit, machine: int, rows: Indices, alpha: Floats) -> Mask:
     """Whether α is at its upper bound, which only the soft-margin hinge has."""
     if fit.options.hard_margin or fit.options.squared:
         return np.zeros(len(rows), bool)
-    return (alpha > 0) & (alpha >= fit.options.C * fit.weights[rows])
+    return (alpha > 0) & (alpha >= fit.cost(machine) * fit.weights[rows])
 
 
 def pair_members(y: Indices, negative: int, positive: int) -> tuple[Indices, Indices]:

@@ -24,9 +24,10 @@ class Kernel:
     degree: int = 3
     coef0: float = 0.0
 
-    name: ClassVar[KernelName]
+    name: ClassVar[str]
     parameters: ClassVar[tuple[str, ...]]  # the fields that this kernel uses
     stationary: ClassVar[bool] = False  # depends on x − x' alone, so the rows may be centred
+    from_features: ClassVar[bool] = True  # else only a back end of its own has the values
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "name" in state:  # 0.1.0 pickled every kernel as this class, with its name as a field

@@ -19,7 +19,7 @@ from svmd.solver.matrices import Floats, Indices, Matrix, entries_per_row, store
 from svmd.solver.model import SvmModel
 from svmd.solver.options import SvmOptions
 from svmd.solver.qp.driver import drive
-from svmd.solver.svm.classification import weights_are_explicit
+from svmd.solver.svm.methods import weights_are_explicit
 from svmd.solver.svm.predict import training_winners
 from svmd.solver.threads import own_threads
 

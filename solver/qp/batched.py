@@ -12,7 +12,7 @@ from svmd.solver.kernels.backend import Gram
 from svmd.solver.kernels.rounding import Rounding
 from svmd.solver.matrices import Floats, Indices, cached_slices
 from svmd.solver.qp.batched_products import THREADED_ENTRIES, BatchedProducts
-from svmd.solver.qp.batched_smo import SOLVED_SHARE, BlockBatch, to_distances
+from svmd.solver.qp.batched_smo import SOLVED_SHARE, STEPS_PER_CHECK, BlockBatch, to_distances
 from svmd.solver.qp.certify import Candidate, Solution, certify_batch
 from svmd.solver.qp.newton import solve_block
 from svmd.solver.qp.problem import Dual
@@ -53,7 +53,7 @@ class BatchedDecomposition:
     def solve(self) -> Generator[None, None, list[Solution | None]]:
         """Yields once a round. Gives None for a machine that the deadline left at β = 0."""
         dual, beta, machines = self._dual, self.beta, np.arange(len(self._rows))
-        gradient = dual.gradient(beta, self._scores()) if beta.any() else dual.y
+        gradient = dual.gradient(beta, self._scores()) if beta.any() else dual.linear
         gradient = gradient.astype(self._precision)
         # Added to the gradient, these hide the rows that cannot rise, and those that cannot fall.
         self._masks = _masks(beta, dual.low, dual.high).astype(self._precision)
@@ -90,7 +90,9 @@ class BatchedDecomposition:
             chosen + np.arange(len(chosen))[:, None] * width,
         )
         dual, rows, before = self._dual.take(cells), self._rows.take(cells), self.beta.take(cells)
-        whole, together = len(chosen[0]) == width, len(machines) >= MIN_MACHINES
+        whole, max_steps = len(chosen[0]) == width, int(STEPS_PER_ROW * len(chosen[0])) + 50
+        steps_left = dual.options.max_iter - self._steps.max()
+        together = len(machines) >= MIN_MACHINES and steps_left > max_steps + STEPS_PER_CHECK
         K = self._blocks(rows, dual.ridge, distances=together)
         # Near the end a block holds every row that can still move, so it is solved further.
         reductions = 0 if whole else np.minimum(violations, INNER_REDUCTION) ** 2 / INNER_REDUCTION
@@ -98,7 +100,7 @@ class BatchedDecomposition:
         start, beta, alone = gradient.take(own_cells), before.copy(), np.arange(len(machines))
         if together:
             blocks = BlockBatch(K, start, beta, dual.low, dual.high)
-            solved = blocks.solve(goals, int(STEPS_PER_ROW * len(chosen[0])) + 50)
+            solved = blocks.solve(goals, max_steps)
             beta, alone = blocks.beta(), alone[~solved & (solved.mean() < SOLVED_SHARE)]
             self._steps[machines] += blocks.steps
         finished = True
@@ -107,6 +109,7 @@ class BatchedDecomposition:
             (own_K,) = self._blocks(rows[own], dual.ridge[own], distances=False) if together else K[own]
             own_gradient = start[index] - (beta[index] - before[index]).astype(K.dtype) @ own_K
             block = Block(own_K, own_gradient, beta[index], dual.low[index], dual.high[index], goals[index])
+            block.max_steps = dual.options.max_iter - self._steps[machines[index]]
             if finished and not self._deadline.passed:
                 solve_block(block, self._deadline, definite=dual.options.kernel.definite)
             beta[index], finished = block.beta, finished and block.solved

@@ -34,8 +34,8 @@ class Decomposition:
         outcome, near = yield from self._first_pass(everything, tolerance)
         while True:
             solution = certify(descent.dual, scores.update(near))
-            if solution.certificate.converged or descent.deadline.passed:
-                return solution.stopped("time_limit", descent.steps)
+            if solution.certificate.converged or descent.spent:
+                return solution.stopped(descent.spent or "optimal", descent.steps)
             if outcome is not Outcome.REACHED or tolerance <= MIN_TOL_SHARE * tol:
                 if (failures := failures + 1) > 1:
                     return solution.stopped("precision", descent.steps)
@@ -55,7 +55,8 @@ class Decomposition:
         scoring then comes early, to find the wrongly shrunk rows before the last digits are solved.
         """
         descent, warm = self._descent, self._descent.beta.any()
-        if warm and (descent.steps or descent.mostly_bounded):  # another method's result may be done already
+        # Another method's result, or an earlier fit's, may be done already. A ν form's start never is.
+        if warm and (descent.steps or descent.mostly_bounded) and not descent.dual.shares:
             return Outcome.REACHED, everything[:0]
         active = descent.activate(everything) if warm else (yield from grow(descent))
         early = len(everything) >= MIN_ROWS and descent.mostly_bounded

@@ -11,6 +11,7 @@ from itertools import count
 
 import numpy as np
 
+from svmd.solver.certificate import StopReason
 from svmd.solver.control import Deadline
 from svmd.solver.errors import NotSeparableError
 from svmd.solver.kernels.backend import Gram
@@ -37,7 +38,7 @@ STEPS_PER_SUPPORT_VECTOR = 60  # a problem that needs more is ill-conditioned
 class Outcome(Enum):
     REACHED = auto()
     STUCK = auto()  # even in float64, what is left of the violation is rounding error
-    OUT_OF_TIME = auto()
+    SPENT = auto()  # the time or the steps ran out
 
 
 class Descent:
@@ -50,6 +51,12 @@ class Descent:
         self.ill_conditioned = False
         self.objective, self.steps, self.progress = 0.0, 0, 0.0
         self.newton_steps = self._rounds = 0
+
+    @property
+    def spent(self) -> StopReason | None:
+        if self.steps >= self.dual.options.max_iter:
+            return "max_iter"
+        return "time_limit" if self.deadline.passed else None
 
     @property
     def mostly_bounded(self) -> bool:
@@ -69,7 +76,8 @@ class Descent:
         active.add(places, scores)
         self._start = self.beta * (scores is not None)
         if scores is None and len(places) == len(self.rows):
-            self.objective = float(active.beta @ (self.dual.y[active.places] + active.gradient) / 2)
+            twice = active.beta @ (self.dual.linear[active.places] + active.gradient)
+            self.objective = float(twice + active.multiplier * self.dual.sums[0]) / 2
         return active
 
     def run(
@@ -82,11 +90,11 @@ class Descent:
                 goal = self._goal_for_gap(active, tolerance) if close_gap else goal
                 if active.violation <= goal:
                     break
-            if self.steps and self.deadline.passed:
-                return Outcome.OUT_OF_TIME
+            if self.spent == "max_iter" or (self.steps and self.spent):
+                return Outcome.SPENT
             stuck = stall.stalled(self._rounds, active.violation, self.objective)
             if self.steps and not rounds % ROUNDS_PER_CHECK:
-                stuck = stuck or active.violation < self._rounding_error(active)
+                stuck = stuck or active.violation * active.unit < self._rounding_error(active)
                 if shrink and len(active.rows) > FEW_VIOLATORS:
                     active.shrink(SHRINK_BUFFER)
                 if close_gap:
@@ -114,7 +122,8 @@ class Descent:
         # Near the end a block holds nearly every row that will still move, so it is solved further.
         reduction = 1e-4 if len(chosen) == len(active.rows) else INNER_REDUCTION
         reduction = min(reduction, active.violation / 2) if holds_free else SAMPLED_REDUCTION
-        block = active.block(chosen, max(0.9 * goal, reduction * active.violation))
+        goal = max(0.9 * goal, reduction * active.violation)
+        block = active.block(chosen, goal, options.max_iter - self.steps)
         allowed = MAX_NEWTON_STEPS if self.ill_conditioned else NEWTON_STEPS
         solve_block(block, self.deadline, definite=options.kernel.definite, max_newton_steps=allowed)
         self.objective += active.move(chosen, block)
@@ -133,12 +142,13 @@ class Descent:
         if not options.kernel.definite:
             return tolerance
         gap = active.violation**2 * self.dual.costs.sum() / 4 if options.squared else active.gap()
-        if gap <= tolerance * self.objective or active.violation <= 0:
+        allowed = tolerance * abs(self.objective)
+        if gap <= allowed or active.violation <= 0:
             return tolerance
-        goal = active.violation * min(0.8 * tolerance * self.objective / gap, 0.8)
+        goal = active.violation * min(0.8 * allowed / gap, 0.8)
         # With no row at its upper bound the certificate can stretch f, which costs a few violations.
-        unbounded = not np.any(np.abs(self.beta) > 0.9 * self.dual.costs)
-        return max(goal, tolerance / 8 if unbounded else 0.0)
+        stretches = self.dual.classifies and not np.any(np.abs(self.beta) > 0.9 * self.dual.costs)
+        return max(goal, tolerance / 8 if stretches else 0.0)
 
     def _rounding_error(self, active: ActiveSet) -> float:
         """The rounding error in the violation. Float32 has touched only the change since activation."""
@@ -164,9 +174,8 @@ class _StallDetector:
         self._least = min(self._least, violation)
         if rounds < self._next:
             return False
-        improved = (
-            self._least < 0.9 * self._least_before or objective - self._objective_before > 1e-6 * objective
-        )
+        rose = objective - self._objective_before > 1e-6 * abs(objective)
+        improved = rose or self._least < 0.9 * self._least_before
         self._next += rounds - self._first
         self._least_before, self._objective_before = self._least, objective
         return not improved

@@ -49,3 +49,25 @@ class DesignMatrix:
         self._threads.each(add, range(len(groups)), worthwhile=rows * width**2 > THREADED_WORK)
         square: Floats = sums.sum(axis=0)
         return square
+
+
+class SignedDesignMatrix(DesignMatrix):
+    """[x − centre, y, 1], for a ν form. The weight of y is the multiplier of its second constraint."""
+
+    def __init__(self, points: Points, rows: Indices, y: Floats, threads: Threads) -> None:
+        super().__init__(points, rows, threads)
+        self._y = y
+
+    def times(self, v: Floats) -> Floats:
+        product: Floats = super().times(v) + v[-2] * self._y
+        return product
+
+    def transposed_times(self, weights: Floats) -> Floats:
+        total = super().transposed_times(weights)
+        total[-2] = weights @ self._y
+        return total
+
+    def weighted_square(self, weights: Floats) -> Floats:
+        square = super().weighted_square(weights)
+        square[-2] = square[:, -2] = self.transposed_times(weights * self._y)
+        return square

@@ -3,7 +3,7 @@
 import numpy as np
 
 from svmd.solver.matrices import Floats, Indices, Matrix, dense
-from svmd.solver.qp.problem import Dual, balanced
+from svmd.solver.qp.problem import Dual, feasible, side_slices
 
 MAX_ENTRIES = 1 << 23  # of the free rows, which are decomposed as one dense matrix
 REFINEMENTS = 4
@@ -20,16 +20,21 @@ def solve_free_rows(Z: Matrix, rows: Indices, dual: Dual, beta: Floats) -> Float
         return beta
     own, vectors, squared = dual[free], Z[rows[support]], dual.options.squared
     A = dense(Z[rows[free]])
-    # Scaled so, the ridge is the identity, and Σβ = 0 excludes the direction `scale`.
+    # Scaled so, the ridge is the identity, and a fixed Σβ excludes the direction `scale`.
     scale = 1 / np.sqrt(own.ridge) if squared else np.ones(len(free))
-    shares = scale**2 / (scale @ scale)
-    U, values, _ = np.linalg.svd(scale[:, None] * (A - shares @ A), full_matrices=False)
+    sides = side_slices(own.y) if dual.two_sided else [slice(None)]
+
+    def centred(values: Floats) -> Floats:
+        return np.concatenate([values[s] - np.average(values[s], 0, scale[s] ** 2) for s in sides])
+
+    U, values, _ = np.linalg.svd(scale[:, None] * centred(A), full_matrices=False)
     kept = values > RANK_CUTOFF * values[0]
     U, curvatures, beta = U[:, kept], values[kept] ** 2 + squared, beta.copy()
     for _ in range(REFINEMENTS):
         gradient = own.gradient(beta[free], A @ (beta[support] @ vectors))
-        residual = scale * (gradient - shares @ gradient)
+        residual = scale * centred(gradient)
         along = residual @ U
         beta[free] += scale * (U @ (along / curvatures) + squared * (residual - U @ along))
-        beta[free] -= beta.sum() * shares
-    return balanced(beta.clip(dual.low, dual.high), dual.high - dual.low)
+        if not dual.shares:
+            beta[free] -= beta.sum() * scale**2 / (scale @ scale)
+    return feasible(dual, beta)

@@ -32,7 +32,7 @@ def grow(descent: Descent) -> Generator[None, None, ActiveSet]:
     n = len(descent.rows)
     if n < MIN_ROWS or not descent.dual.options.kernel.definite:
         return descent.activate(np.arange(n), np.zeros(n))
-    order = _stratified_order(descent.dual)
+    order = _stratified_order(descent.rows, descent.dual)
     active, seen = descent.activate(order[:FIRST_ROWS]), FIRST_ROWS
     while seen < len(order):
         outcome = yield from descent.run(active, VIOLATION)
@@ -52,9 +52,13 @@ def grow(descent: Descent) -> Generator[None, None, ActiveSet]:
     return active
 
 
-def _stratified_order(dual: Dual) -> Indices:
-    """The rows of positive cost, shuffled so that every prefix holds both signs in proportion."""
-    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(dual.costs > 0))
+def _stratified_order(rows: Indices, dual: Dual) -> Indices:
+    """The rows of positive cost, shuffled so that every prefix holds both signs in proportion.
+
+    The two entries of a row in a regression stay together.
+    """
+    used, keys = np.flatnonzero(dual.costs > 0), np.random.default_rng(0).random(rows.max() + 1)
+    shuffled = used[np.argsort(keys[rows[used]], kind="stable")]
     ranks = np.empty(len(shuffled))
     for side in (dual.y[shuffled] < 0, dual.y[shuffled] > 0):
         ranks[side] = np.linspace(0, 1, np.count_nonzero(side), endpoint=False)

@@ -3,7 +3,7 @@
 It takes a few dozen steps whatever C and the scales of the features are. Each solves one system with a
 row for each feature. With v = [w, b] and A the design matrix, it keeps α, room = box − α, surplus and slack
 positive, and drives these to zero:
-    [w, 0] − Aᵀ(yα)        y·Av + ridge·α + slack − surplus − 1        α·surplus        room·slack
+    [w, Σβ] − Aᵀ(yα)        y·(Av − linear) + ridge·α + slack − surplus        α·surplus        room·slack
 """
 
 import math
@@ -13,15 +13,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
+from svmd.solver.certificate import StopReason
 from svmd.solver.control import Deadline
 from svmd.solver.errors import NotSeparableError
 from svmd.solver.kernels.points import Points
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.qp.certify import Candidate, Solution, certify
-from svmd.solver.qp.design_matrix import DesignMatrix
+from svmd.solver.qp.design_matrix import DesignMatrix, SignedDesignMatrix
 from svmd.solver.qp.free_rows import solve_free_rows
 from svmd.solver.qp.hard_margin import polish_hard_margin
-from svmd.solver.qp.problem import Dual, balanced
+from svmd.solver.qp.problem import Dual, feasible
 from svmd.solver.threads import Threads
 
 MAX_STEPS = 300
@@ -63,11 +64,20 @@ class InteriorPoint:
         self._used = dual.costs > 0
         self._y, self._ridge = dual.y[self._used], dual.ridge[self._used]
         self._box = (dual.high - dual.low)[self._used]
-        self._penalised = np.append(np.ones(len(points.centre) + 1), 0.0)  # b is free
+        self._goals = self._y * dual.linear[self._used]
+        # b is free, and so is the multiplier of a second constraint.
+        self._penalised = np.append(np.ones(len(points.centre)), [not dual.two_sided, 0.0])
+        self._sums = np.append(np.zeros(len(points.centre)), dual.sums)
+        self._spent: StopReason | None = None
         self.progress = 0.0
 
     def solve(self) -> Generator[None, None, Solution]:
-        A = self._A = DesignMatrix(self._points, self._rows[self._used], self._threads)
+        rows = self._rows[self._used]
+        A = self._A = (
+            SignedDesignMatrix(self._points, rows, self._y, self._threads)
+            if self._dual.two_sided
+            else DesignMatrix(self._points, rows, self._threads)
+        )
         options, alpha = self._dual.options, self._dual.costs[self._used] / 2
         room = self._box - alpha
         point = before = Iterate(np.zeros(A.shape[1]), alpha, room, np.ones(len(alpha)), alpha / room)
@@ -78,13 +88,13 @@ class InteriorPoint:
         )
         attempts: list[Solution] = []
         steps = 0
-        while steps < MAX_STEPS and not (steps and self._deadline.passed):
+        while steps < MAX_STEPS and not self._is_spent(steps):
             margins, dual_weights = self._y * A.times(point.v), A.transposed_times(self._y * point.alpha)
             if spreads is not None and np.all(
                 np.abs(dual_weights) <= HULL_RESOLUTION * spreads * point.alpha.sum()
             ):
                 raise NotSeparableError  # α picks the same point from each class's convex hull
-            gap = point.complementarity() / self._primal(point.v, margins)
+            gap = point.complementarity() / max(abs(self._primal(point.v, margins)), 1e-100)
             self.progress = max(
                 self.progress, min(math.log(gap + 1e-300) / math.log(FINISH * min(options.tol, 1)), 0.95)
             )
@@ -102,16 +112,23 @@ class InteriorPoint:
         best = attempts[0] if attempts else self._certify(point, before)
         if options.hard_margin and best.error_ratio > EXACT_ENOUGH and (exact := self._polish(point)):
             best = min(best, exact, key=lambda found: found.error_ratio)
-        if not self._deadline.passed:
+        if not self._is_spent(steps):
             best = self._reconcile(best)
-        if options.hard_margin and not self._deadline.passed and best.margins[self._used].min() <= 0:
+        if options.hard_margin and not self._spent and best.margins[self._used].min() <= 0:
             raise NotSeparableError
-        return best.stopped("time_limit" if self._deadline.passed else "precision", steps)
+        return best.stopped(self._spent or "precision", steps)
+
+    def _is_spent(self, steps: int) -> bool:
+        if steps >= self._dual.options.max_iter:
+            self._spent = "max_iter"
+        elif steps and self._deadline.passed:
+            self._spent = "time_limit"
+        return self._spent is not None
 
     def _primal(self, v: Floats, margins: Floats) -> float:
-        slack = np.maximum(1 - margins, 0)
+        slack = np.maximum(self._goals - margins, 0)
         losses = slack**2 if self._dual.options.squared else slack
-        return float(v[:-1] @ v[:-1] / 2 + self._dual.costs[self._used] @ losses)
+        return float((self._penalised * v / 2 + self._sums) @ v + self._dual.costs[self._used] @ losses)
 
     @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def _step(self, point: Iterate, margins: Floats, dual_weights: Floats) -> Iterate | None:
@@ -123,7 +140,8 @@ class InteriorPoint:
         solve = _factorise(A.weighted_square(D) + np.diag(self._penalised))
         if solve is None:
             return None
-        weight_residual, deficit = dual_weights - self._penalised * v, 1 - margins - self._ridge * alpha
+        weight_residual = dual_weights - self._penalised * v - self._sums
+        deficit = self._goals - margins - self._ridge * alpha
 
         def direction(lower_goal: Floats | float, upper_goal: Floats | float) -> Iterate:
             """Newton's step towards α·surplus = α·lower_goal and room·slack = room·upper_goal."""
@@ -155,8 +173,8 @@ class InteriorPoint:
         """A solution whose Σβx is its w, unless float64 is too coarse for that."""
         assert found.weights is not None
         beta, tol = found.beta[self._used], self._dual.options.tol
-        excess = self._A.transposed_times(beta) - np.append(found.weights, [0, beta.sum()])
-        if np.abs(self._A.times(excess)).max() <= EXACT_ENOUGH * tol:
+        excess = np.append(self._A.transposed_times(beta)[:-2] - found.weights, [0, 0])
+        if np.abs(self._A.times(excess)).max() <= EXACT_ENOUGH * tol * self._unit(found.multiplier):
             return found
         beta = solve_free_rows(self._points.Z, self._rows[self._used], self._dual[self._used], beta)
         w = self._A.transposed_times(beta)[:-2]
@@ -179,11 +197,11 @@ class InteriorPoint:
 
     def _snap(self, point: Iterate, before: Iterate) -> Floats:
         """β with each α on the bound that it is heading for, and the free ones moved to make up for that."""
-        y, box, band = self._y, self._box, self._dual.options.tol / 8
+        y, box, band = self._y, self._box, self._dual.options.tol / 8 * self._unit(point.v[-2])
         at_zero = (point.alpha / before.alpha < point.surplus / before.surplus) & (point.alpha < point.room)
         at_box = (point.room / before.room < point.slack / before.slack) & (point.room < point.alpha)
         at_zero, at_box = at_zero | (point.surplus > band), at_box | (point.slack > band)
-        if self._deadline.passed:  # far from the end, the indicators say nothing
+        if self._spent:  # far from the end, the indicators say nothing
             at_zero = at_box = np.zeros(len(y), bool)
         alpha = np.where(at_zero, 0, np.where(at_box, box, np.minimum(point.alpha, box)))
         for _ in range(3):
@@ -191,9 +209,12 @@ class InteriorPoint:
             solve = _factorise(self._A.weighted_square(freedom), least_jitter=2) if freedom.any() else None
             if solve is None:
                 break
-            missing = self._penalised * point.v - self._A.transposed_times(y * alpha)
+            missing = self._penalised * point.v + self._sums - self._A.transposed_times(y * alpha)
             alpha = np.clip(alpha + freedom * y * self._A.times(solve(missing)), 0, box)
-        return balanced(y * alpha, box)
+        return feasible(self._dual[self._used], y * alpha)
+
+    def _unit(self, multiplier: float) -> float:
+        return abs(multiplier) if self._dual.scale_free else 1.0
 
 
 def _factorise(H: Floats, least_jitter: int = 0) -> Callable[[Floats], Floats] | None:

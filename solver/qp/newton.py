@@ -34,7 +34,8 @@ def solve_block(
     while True:
         if not block.solved:
             run_smo(block, 50 + size // 8 + _newton_cost(len(block.free)), relaxation)
-        if block.solved or deadline.passed or block.newton_steps == max_newton_steps:
+        spent = deadline.passed or block.steps >= block.max_steps or block.newton_steps == max_newton_steps
+        if block.solved or spent:
             return
         if block.K.nbytes > CACHED_BYTES:
             block.widths.clear()  # the factor needs their memory
@@ -52,7 +53,9 @@ def newton_step(block: Block) -> None:
     if len(free) < 3 or (factor := _cholesky(block.K, free)) is None:
         return
     gradient = block.gradient[free] - block.gradient[free].mean(dtype=float)
-    beta = _maximise_free(factor, gradient, block.beta[free], block.low[free], block.high[free])
+    sides = np.array([(side.start <= free) & (free < side.stop) for side in block.sides or []] or [free >= 0])
+    sides = sides[sides.any(axis=1)].astype(float)
+    beta = _maximise_free(factor, gradient, sides, block.beta[free], block.low[free], block.high[free])
     change = np.zeros(len(block.beta), block.K.dtype)
     change[free] = beta - block.beta[free]
     product = change @ block.K
@@ -103,18 +106,25 @@ class _Inverse:
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
-def _maximise_free(factor: Floats, gradient: Floats, beta: Floats, low: Floats, high: Floats) -> Floats:
-    """Moves towards the maximum over the free rows, and pins each row that meets a bound on the way."""
+def _maximise_free(
+    factor: Floats, gradient: Floats, sides: Floats, beta: Floats, low: Floats, high: Floats
+) -> Floats:
+    """Moves towards the maximum over the free rows, and pins each row that meets a bound on the way.
+
+    `sides` has a row of zeros and ones for each sum of β that must stay.
+    """
     size = len(beta)
     moving = np.ones(size)
-    direction, balance = lapack.dpotrs(factor, np.column_stack([gradient, moving]), lower=True)[0].T
-    # inverse − pins.T @ pins is the inverse under the constraints so far. The first is Σβ = 0.
+    direction, *balances = lapack.dpotrs(factor, np.column_stack([gradient, *sides]), lower=True)[0].T
+    # inverse − pins.T @ pins is the inverse under the constraints so far. The first ones are the sums.
     pins = np.empty((min(size, PIN_ENTRIES // size), size))
-    pins[0] = balance / np.sqrt(balance.sum())
-    direction = direction - pins[0] * (pins[0] @ gradient)
+    for count, (side, balance) in enumerate(zip(sides, balances, strict=True)):
+        column = balance - (pins[:count] @ side) @ pins[:count]
+        pins[count] = column / np.sqrt(column @ side)
+        direction = direction - pins[count] * (pins[count] @ gradient)
     inverse = _Inverse(factor)
-    for count in range(1, len(pins)):
-        direction -= moving * (direction.sum() / (size - count + 1))
+    for count in range(len(sides), len(pins)):
+        direction -= moving * ((sides @ direction / (sides @ moving)) @ sides)
         lengths = np.where(direction != 0, (np.where(direction > 0, high, low) - beta) / direction, np.inf)
         row = int(lengths.argmin())
         if not lengths[row] < 1:

@@ -15,7 +15,7 @@ import numpy as np
 
 from svmd.solver.matrices import Floats, Indices, Mask
 from svmd.solver.qp.descent import Descent
-from svmd.solver.qp.problem import balanced
+from svmd.solver.qp.problem import feasible
 
 Operator: TypeAlias = Callable[[Floats], Floats]
 # For some places among the machine's rows, an approximate inverse of their block of K plus a diagonal.
@@ -54,7 +54,7 @@ def newton_cg(
             if solved or state.residual < least or step == 1:
                 best, least, stalled = state.whole_beta(), state.residual, 0
             failed = stalled > MAX_STALLED_STEPS or not state.residual < math.inf
-            if solved or failed or descent.deadline.passed:
+            if solved or failed or descent.spent:
                 break
             if step > 1:
                 raised = min(max(3 * damping, min_damping), MAX_DAMPING)
@@ -63,7 +63,7 @@ def newton_cg(
             state.step(damping)
         descent.progress = max(descent.progress, min(step / 20, 0.9))
         yield
-    best = balanced(np.nan_to_num(best).clip(dual.low, dual.high), dual.high - dual.low)
+    best = feasible(dual, np.nan_to_num(best))
     if solved or not descent.beta.any() or state.objective(best) > state.objective(descent.beta):
         descent.beta = best
 
@@ -157,7 +157,7 @@ class _Iterate:
             size, before = residual @ scaled, size
             left = residual**2 @ weights if self._preconditioner else size
             close = left < enough**2 * total_weight and np.abs(residual * free).max() < enough
-            if left < goal or close or descent.deadline.passed:
+            if left < goal or close or descent.spent:
                 break
             direction = scaled + size / before * direction
         self._beta += x
@@ -195,7 +195,7 @@ class _Iterate:
             gap = dual.costs @ (gradient * self._free) ** 2
         else:
             gap = gradient @ (np.where(gradient > 0, dual.high, dual.low) - beta)
-        allowed = 0.7 * dual.options.tol * (beta @ (dual.y + gradient)) / 2
+        allowed = 0.7 * dual.options.tol * (beta @ (dual.linear + gradient)) / 2
         if gap > allowed > 0:
             self.tolerance = 0.7 * self.violation * float(allowed / gap)
 

@@ -38,8 +38,8 @@ class Scores:
 
     def _add(self, change: Floats, far: Indices) -> None:
         gram, rows, moved = self._descent.gram, self._descent.rows, np.flatnonzero(change)
-        exact, self.values = np.ones(len(rows), bool), self.values.copy()
-        if estimate := gram.bounded_product(rows[far], rows[moved], change[moved]):
+        dual, exact, self.values = self._descent.dual, np.ones(len(rows), bool), self.values.copy()
+        if not dual.two_sided and (estimate := gram.bounded_product(rows[far], rows[moved], change[moved])):
             self.values[far] += estimate[0]
             self._bounds[far] += estimate[1]
             exact[far] = False
@@ -56,7 +56,7 @@ class Scores:
         if extremes[0] - extremes[1] > CLEARANCE + dual.options.tol and not descent.deadline.passed:
             return  # the certificate fails anyway, and float32 is enough to guide the next pass
         margins = np.minimum(*(dual.y * (self.values + intercept) for intercept in extremes))
-        cleared = (beta == 0) & (margins - self._bounds > 1 + CLEARANCE)
+        cleared = (beta == 0) & (margins - self._bounds > dual.y * dual.linear + CLEARANCE)
         uncleared, support = np.flatnonzero(~exact & ~cleared), np.flatnonzero(beta)
         if len(uncleared):
             product = descent.gram.product(descent.rows[uncleared], np.float64)

@@ -5,6 +5,7 @@ Pairs are chosen by the second-order rule of Fan, Chen and Lin (2005).
 
 import math
 from dataclasses import dataclass, field
+from itertools import cycle
 
 import numpy as np
 from scipy.linalg.blas import get_blas_funcs
@@ -26,10 +27,12 @@ class Block:
     low: Floats
     high: Floats
     goal: float  # the violation at which to stop
+    max_steps: float = math.inf
+    sides: list[slice] | None = None  # in a ν form, the runs of rows that each keep their Σβ
     steps: int = 0
     newton_steps: int = 0
     solved: bool = False
-    # For each row that a step has started from, √(curvature / 2) against every row.
+    # For each row that a step has started from, √(curvature / 2) against every row of its side.
     widths: dict[int, Floats] = field(default_factory=dict)
 
     @property
@@ -46,7 +49,7 @@ def curvature_floor(diagonal: Floats, precision: Precision) -> Floats:
 
 def run_smo(block: Block, max_steps: int, relaxation: float = RELAXATION) -> None:
     """Each step takes the row i with the largest gradient that can rise, and the row j that can fall with
-    the largest gain (g[i] − g[j])² / curvature, and moves β from j to i.
+    the largest gain (g[i] − g[j])² / curvature, and moves β from j to i. Two sides take turns.
 
     The time of a step is mostly the overhead of its NumPy calls, so keep their number low.
     """
@@ -59,27 +62,35 @@ def run_smo(block: Block, max_steps: int, relaxation: float = RELAXATION) -> Non
     halves = K.diagonal() / 2
     floors = curvature_floor(halves, K.dtype.type)
     scratch, top_cell = np.empty_like(rising), np.empty((), K.dtype)
+    sides = block.sides or [slice(0, size)]
+    turns = cycle([(s, s.start, rising[s], falling[s], scratch[s], halves[s], floors[s]) for s in sides])
+    unchecked, solved_sides = 3 if len(sides) == 1 else 0, 0  # a lone side is checked every fourth step
 
-    steps, last_step, goal, widths = block.steps, block.steps + max_steps, block.goal, block.widths
+    steps, goal, widths = block.steps, block.goal, block.widths
+    last_step = min(block.steps + max_steps, block.max_steps)
     while steps < last_step:
-        i = int(rising.argmax())
+        side, start, own_rising, own_falling, gains, own_halves, own_floors = next(turns)
+        i = int(own_rising.argmax()) + start
         top = rising.item(i)
-        if not steps & 3 and not top - falling.item(falling.argmin()) >= goal:
+        if not steps & unchecked and not top - own_falling.item(own_falling.argmin()) >= goal:
+            if (solved_sides := solved_sides + 1) < len(sides):
+                continue
             block.solved = True
             break
-        row, width = K[i], widths.get(i)
+        row, width, solved_sides = K[i], widths.get(i), 0
         if width is None:
-            width = widths[i] = subtract(halves, row)
+            width = widths[i] = subtract(own_halves, row[side])
             width += halves[i, ...]
-            np.sqrt(np.maximum(width, floors, out=width), out=width)
+            np.sqrt(np.maximum(width, own_floors, out=width), out=width)
         top_cell[()] = top
-        j = int(np.divide(subtract(falling, top_cell, scratch), width, scratch).argmin())
+        j = int(np.divide(subtract(own_falling, top_cell, gains), width, gains).argmin())
+        curvature, j = width.item(j) ** 2, j + start
         bottom = falling.item(j)
         if not top > bottom:
             block.solved = True
             break
 
-        move = (top - bottom) / width.item(j) ** 2 * (0.5 if steps < EXACT_STEPS else relaxation / 2)
+        move = (top - bottom) / curvature * (0.5 if steps < EXACT_STEPS else relaxation / 2)
         room_i, room_j = high[i] - beta[i], beta[j] - low[j]
         move = min(move, room_i, room_j)
         falling[i], rising[j] = top, bottom

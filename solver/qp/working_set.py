@@ -1,10 +1,12 @@
 """The rows that are not shrunk, and the choice of each round's working set among them."""
 
+import math
+
 import numpy as np
 
 from svmd.solver.kernels.backend import Gram, Product
 from svmd.solver.matrices import Floats, Indices, Precision
-from svmd.solver.qp.problem import Dual
+from svmd.solver.qp.problem import Dual, side_slices
 from svmd.solver.qp.smo import Block
 
 SERIOUS_SHARE = 0.6  # a violation over this share of the worst one is serious
@@ -12,7 +14,11 @@ SHRINK_SHARE = 0.15  # dropping fewer rows does not repay the cost of copying th
 
 
 class ActiveSet:
-    """Some of a machine's rows with their gradient. It starts empty, and writes each move to `beta`."""
+    """Some of a machine's rows with their gradient. It starts empty, and writes each move to `beta`.
+
+    In a ν form, `multiplier`·y is taken from the gradient so that the two sides are level. That changes the
+    objective by a constant, and lets the sides be measured together.
+    """
 
     def __init__(self, gram: Gram, rows: Indices, dual: Dual, beta: Floats, precision: Precision) -> None:
         self._gram, self._all_rows, self._dual, self._all_beta = gram, rows, dual, beta
@@ -20,7 +26,7 @@ class ActiveSet:
         self.places: Indices = np.empty(0, np.intp)  # among the machine's rows
         self.gradient: Floats = np.empty(0)
         self._last_rounds = np.zeros(len(rows), np.intp)  # when each row was last in a working set
-        self._round = 0
+        self._round, self.multiplier = 0, 0.0
         self._product: Product | None = None
 
     def add(self, places: Indices, scores: Floats | None = None) -> None:
@@ -28,7 +34,8 @@ class ActiveSet:
         dual = self._dual
         if scores is None:
             scores = self._scores(places)
-        gradient = dual.y[places] - scores - dual.ridge[places] * self._all_beta[places]
+        gradient = dual.linear[places] - scores - dual.ridge[places] * self._all_beta[places]
+        gradient -= self.multiplier * dual.y[places]
         places, gradient = np.concatenate([self.places, places]), np.concatenate([self.gradient, gradient])
         order = np.argsort(places, kind="stable")
         order = order[dual.costs[places[order]] > 0]
@@ -37,6 +44,7 @@ class ActiveSet:
     def shrink(self, buffer: float, intercept: float | None = None) -> None:
         """Drops the rows at a bound that are over `buffer` from violating any row, or this intercept."""
         bottom, top = (self.bottom, self.top) if intercept is None else (intercept, intercept)
+        buffer *= self.unit
         kept = np.flatnonzero((self._rising >= bottom - buffer) | (self._falling <= top + buffer))
         worthwhile = self._product is None or len(kept) <= (1 - SHRINK_SHARE) * len(self.rows)
         if worthwhile and len(kept) > 1 and self.violation > 0:
@@ -48,8 +56,13 @@ class ActiveSet:
         self.add(places)
 
     @property
+    def unit(self) -> float:
+        """The margin, in which violations are measured. ν-SVC has only an estimate of it."""
+        return max(-self.multiplier, (self.top - self.bottom) / 2, 1e-300) if self._dual.scale_free else 1.0
+
+    @property
     def violation(self) -> float:
-        return float(self.top - self.bottom)
+        return float(self.top - self.bottom) / self.unit
 
     @property
     def intercept(self) -> float:
@@ -74,12 +87,14 @@ class ActiveSet:
             chosen[_spread_violators(excess, violators // 2)] = True
         return np.flatnonzero(chosen)
 
-    def block(self, chosen: Indices, goal: float) -> Block:
+    def block(self, chosen: Indices, goal: float, max_steps: float) -> Block:
         K = self._gram.block(self.rows[chosen], self.precision)
         K.reshape(-1)[:: len(K) + 1] += self.ridge[chosen]
         # Centred, the gradients that matter are near zero, where float32 is finest.
         gradient = (self.gradient[chosen] - (self.top + self.bottom) / 2).astype(self.precision)
-        return Block(K, gradient, self.beta[chosen], self.low[chosen], self.high[chosen], goal)
+        beta, low, high = self.beta[chosen], self.low[chosen], self.high[chosen]
+        sides = side_slices(self._dual.y[self.places[chosen]]) if self._dual.two_sided else None
+        return Block(K, gradient, beta, low, high, goal * self.unit, max_steps, sides)
 
     def move(self, chosen: Indices, block: Block) -> float:
         """Takes a solved block's β, updates every gradient, and returns the rise of the objective."""
@@ -121,8 +136,22 @@ class ActiveSet:
         self.free: Indices = np.flatnonzero(rises & falls)
         self._rising = np.where(rises, self.gradient, -np.inf)
         self._falling = np.where(falls, self.gradient, np.inf)
+        if self._dual.two_sided:
+            self._level_sides()
         self.worst_pair = [self._rising.argmax(), self._falling.argmin()]
         self.top, self.bottom = self._rising.item(self.worst_pair[0]), self._falling.item(self.worst_pair[1])
+        if self.top == -math.inf:  # with ν = 1, every row is at its bound
+            self.top = self.bottom
+
+    def _level_sides(self) -> None:
+        y, middles = self._dual.y[self.places], []
+        for side in side_slices(y):
+            ends = [end for end in (self._rising[side].max(), self._falling[side].min()) if np.isfinite(end)]
+            middles.append(float(np.mean(ends)))
+        shift = (middles[-1] - middles[0]) / 2
+        self.multiplier += shift
+        for values in (self.gradient, self._rising, self._falling):
+            values -= shift * y
 
 
 def _spread_violators(excess: Floats, count: int) -> Indices:

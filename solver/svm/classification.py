@@ -1,41 +1,38 @@
 """From rows and classes to a certified model: one machine for each pair of classes."""
 
 import math
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from svmd.solver.certificate import Certificate
-from svmd.solver.checks import as_arrays, check_data, check_options
-from svmd.solver.control import Control, Deadline
-from svmd.solver.kernels.functions import Linear
-from svmd.solver.kernels.points import Points, median_centre
+from svmd.solver.checks import as_arrays, check_data, check_nu_fits_classes, check_options
+from svmd.solver.control import Control
+from svmd.solver.errors import InfeasibleNuError
 from svmd.solver.matrices import Floats, Indices, Matrix, combine_rows
 from svmd.solver.model import SvmFit, SvmModel
 from svmd.solver.one_vs_one import machines_by_class
 from svmd.solver.options import SvmOptions
 from svmd.solver.qp.certify import Solution
-from svmd.solver.qp.problem import feasible_start
+from svmd.solver.qp.problem import feasible_start, svc_dual
 from svmd.solver.svm.centroids import Centroids
-from svmd.solver.svm.duplicates import DistinctRows, all_distinct, find_distinct
-from svmd.solver.svm.methods import FitContext, Machines
+from svmd.solver.svm.duplicates import DistinctRows
+from svmd.solver.svm.methods import FitContext, Machines, open_fit
 from svmd.solver.svm.predict import training_winners
 from svmd.solver.svm.schedule import batches
-from svmd.solver.threads import own_threads
 
-MIN_MERGED_ROWS = 1000  # among fewer, looking for duplicates takes longer than solving them
-EXPLICIT_WEIGHT_ENTRIES = 1 << 22
+NO_MARGIN_RATIO = 100  # times tol: a ν-SVC that ends this far from optimal has a margin of rounding error
+NO_MARGIN = (
+    "With this nu the classes overlap so much that no margin is left. Raise nu above the share of rows that "
+    "this kernel gets wrong, or use a more flexible kernel."
+)
 
 
 def balanced_weights(y: Indices) -> Floats:
     """For each class, the weight that gives every class the same total."""
     counts = np.bincount(y)
     return np.asarray(len(y) / (len(counts) * counts), float)
-
-
-def weights_are_explicit(X: Matrix, n_machines: int) -> bool:
-    """Many machines over many features would make w far larger than the data, so it stays a sum of rows."""
-    return bool(n_machines * X.shape[1] <= max(EXPLICIT_WEIGHT_ENTRIES, X.size))
 
 
 def fit_svm(
@@ -51,25 +48,19 @@ def fit_svm(
     `start` is an α of shape (rows, classes − 1) to start from. It need not be feasible.
     """
     control = control or Control()
-    deadline = Deadline(control.time_limit)
     X, y, weights = as_arrays(X, y, weights)
     check_options(options)
     check_data(X, y, weights, options.C)
-    y, kernel = y.astype(np.intp), options.kernel
-    n_classes, features = int(y.max()) + 1, X.shape[1]
-    explicit = isinstance(kernel, Linear) and weights_are_explicit(X, math.comb(n_classes, 2))
-
-    with own_threads(control.threads) as threads:
-        centre = median_centre(X) if explicit or kernel.stationary else np.zeros(features)
-        backend = control.backend(Points(X, kernel, centre, threads), threads)
-        context = FitContext(options, backend, explicit, threads, deadline, n_classes)
-        merge = len(y) >= MIN_MERGED_ROWS and not context.prefers_newton_cg
-        distinct = find_distinct(backend.points, y, weights) if merge else all_distinct(weights)
+    y = y.astype(np.intp)
+    if options.nu:
+        check_nu_fits_classes(options.nu, np.bincount(y, weights))
+    with open_fit(X, options, control, int(y.max()) + 1) as context:
+        distinct = context.distinct_rows(y, weights)
         machines = _Machines(context, distinct, y)
-        machines.solve(control, start)
+        machines.solve(control, None if options.nu else start)
     model, margins = machines.model(), machines.margins[distinct.places]
     winners = partial(training_winners, model, X, y, margins, control)
-    return SvmFit(model, options, y, weights, margins, machines.certificates, winners)
+    return SvmFit(model, options, y, weights, margins, machines.certificates, winners, machines.nu_costs)
 
 
 class _Machines:
@@ -85,6 +76,7 @@ class _Machines:
         self._intercepts = np.zeros(count)
         self._weights = np.zeros((count, len(context.points.centre))) if context.explicit_weights else None
         self._certificates: dict[int, Certificate] = {}
+        self.nu_costs = np.ones(count) if context.options.nu else None
         self._progress = 0.0
 
     def solve(self, control: Control, start: Floats | None) -> None:
@@ -98,10 +90,10 @@ class _Machines:
                 dual = context.dual(machines.y, machines.weights)
                 machines = machines._replace(start=feasible_start(dual, self._alphas[cells]))
             found = context.solve(batch.gram, machines, partial(self._report, control, len(pairs)))
+            if self.nu_costs is not None:
+                found = self._to_unit_margins(pairs, found, self.nu_costs)
             if None in found:
-                spare = self._centroids.solutions(
-                    pairs, machines.rows, context.dual(machines.y, machines.weights)
-                )
+                spare = self._spare_solutions(pairs, machines)
                 found = [solution or other for solution, other in zip(found, spare, strict=True)]
             self._record(pairs, machines, cells, [solution for solution in found if solution])
             self._report(control, 0, 0)
@@ -114,14 +106,42 @@ class _Machines:
         index = np.arange(totals.max())
         real = index < totals[:, None]
         members = index + np.where(index < sizes[:, :1], starts[:, :1], starts[:, 1:] - sizes[:, :1])
-        places = np.sort(
-            np.where(real, self._by_class.take(members, mode="clip"), len(self._classes)), axis=1
-        )
+        places = np.where(real, self._by_class.take(members, mode="clip"), len(self._classes))
+        if self.nu_costs is None:  # a ν form needs its rows by class
+            places.sort(axis=1)
         places = np.where(real, places, places[:, :1])
         later = self._classes[places] == pairs[:, 1:]
         rows, weights = self._distinct.rows[places], self._distinct.weights[places] * real
         machines = Machines(rows, np.where(later, 1.0, -1.0), weights, totals)
         return machines, (places, np.where(later, pairs[:, :1], pairs[:, 1:] - 1))
+
+    def _numbers(self, pairs: Indices) -> Indices:
+        return machines_by_class(self._n_classes)[0][pairs[:, 1], pairs[:, 0]]
+
+    def _to_unit_margins(
+        self, pairs: Indices, found: list[Solution | None], costs: Floats
+    ) -> list[Solution | None]:
+        """Scales each ν-SVC solution to a margin of 1, and notes in `costs` the C that this gives."""
+        scaled = []
+        for number, solution in zip(self._numbers(pairs), found, strict=True):
+            if solution:
+                margin, violation = -solution.multiplier, solution.certificate.kkt_violation or 0
+                if solution.certificate.stop_reason == "precision" and solution.error_ratio > NO_MARGIN_RATIO:
+                    raise InfeasibleNuError(NO_MARGIN)
+                costs[number] = 1 / (max(margin, violation / 2) or 1)
+            scaled.append(solution and solution.scaled(costs[number]))
+        return scaled
+
+    def _spare_solutions(self, pairs: Indices, machines: Machines) -> list[Solution]:
+        context = self._context
+        if self.nu_costs is None:
+            return self._centroids.solutions(pairs, machines.rows, context.dual(machines.y, machines.weights))
+        # These are of the C form, so even an optimal one proves nothing for ν.
+        dual = svc_dual(context.options, machines.y, machines.weights)
+        return [
+            replace(each, certificate=replace(each.certificate, converged=False, stop_reason="time_limit"))
+            for each in self._centroids.solutions(pairs, machines.rows, dual)
+        ]
 
     @cached_property
     def _centroids(self) -> Centroids:
@@ -144,7 +164,7 @@ class _Machines:
         cells = cells[0][real], cells[1][real]
         self._alphas[cells] = np.abs(beta)
         self.margins[cells] = np.concatenate([solution.margins[:size] for solution, size in sized])
-        numbers = machines_by_class(self._n_classes)[0][pairs[:, 1], pairs[:, 0]]
+        numbers = self._numbers(pairs)
         self._intercepts[numbers] = [solution.intercept for solution in solutions]
         self._certificates.update(
             zip(numbers.tolist(), (each.certificate for each in solutions), strict=True)
@@ -166,8 +186,11 @@ class _Machines:
         context, options = self._context, self._context.options
         if options.squared or options.hard_margin:
             alphas = self._distinct.share_evenly(self._alphas)
-        else:
+        elif self.nu_costs is None:
             alphas = self._distinct.share_in_turn(self._alphas, options.C)
+        else:
+            costs = self.nu_costs[machines_by_class(self._n_classes)[0][self._y]]
+            alphas = self._distinct.share_in_turn(self._alphas, costs)
         rows = np.flatnonzero(alphas.any(axis=1))
         return SvmModel(
             kernel=options.kernel,

@@ -25,8 +25,11 @@ class DistinctRows:
         shares = np.divide(self.row_weights, totals, out=np.zeros(len(totals)), where=totals > 0)
         return alphas[self.places] * shares[:, None]
 
-    def share_in_turn(self, alphas: Floats, C: float) -> Floats:
-        """Fills one copy's box before the next one's, which leaves the fewest support vectors."""
+    def share_in_turn(self, alphas: Floats, C: float | Floats) -> Floats:
+        """Fills one copy's box before the next one's, which leaves the fewest support vectors.
+
+        `C` may have the shape of the result.
+        """
         totals, boxes = alphas[self.places], C * self.row_weights[:, None]
         full = totals >= C * self.weights[self.places, None]
         return np.where(full, boxes, np.clip(totals - C * self.weights_before[:, None], 0, boxes))

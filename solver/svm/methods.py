@@ -1,20 +1,22 @@
 """Poses each machine's dual and chooses the methods that solve it."""
 
-from collections.abc import Callable, Generator
+import math
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from svmd.solver.control import Deadline
+from svmd.solver.control import Control, Deadline
 from svmd.solver.errors import NotSeparableError
 from svmd.solver.kernels.backend import Backend, Gram
 from svmd.solver.kernels.functions import Linear
 from svmd.solver.kernels.nystroem import NystroemPreconditioner
-from svmd.solver.kernels.points import Points
+from svmd.solver.kernels.points import Points, median_centre
 from svmd.solver.kernels.rounding import check_overflow
-from svmd.solver.matrices import Floats, Indices
+from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.options import SvmOptions
 from svmd.solver.qp.batched import MIN_MACHINES, BatchedDecomposition
 from svmd.solver.qp.certify import Solution
@@ -23,8 +25,10 @@ from svmd.solver.qp.descent import Descent
 from svmd.solver.qp.driver import drive
 from svmd.solver.qp.interior_point import InteriorPoint
 from svmd.solver.qp.newton_cg import newton_cg
-from svmd.solver.qp.problem import Dual, svc_dual
-from svmd.solver.threads import Threads
+from svmd.solver.qp.problem import Dual, nu_svc_dual, svc_dual
+from svmd.solver.qp.start import fill_sides
+from svmd.solver.svm.duplicates import DistinctRows, all_distinct, find_distinct
+from svmd.solver.threads import Threads, own_threads
 
 BATCHED_SHARE = 0.7  # of the time, for the progress report
 # SMO is the quickest method for a linear machine this small, unless C·‖x‖² is large, which slows it.
@@ -33,6 +37,8 @@ MANY_CLASSES, FEW_CLASS_ROWS = 12, 40
 MAX_LINEAR_NEWTON_STEPS = 1  # a machine that needs more is solved sooner by the interior point
 NARROW_FEATURES = 200
 MAX_INTERIOR_FEATURES = 2500
+EXPLICIT_WEIGHT_ENTRIES = 1 << 22
+MIN_MERGED_ROWS = 1000  # among fewer, looking for duplicates takes longer than solving them
 
 
 class Machines(NamedTuple):
@@ -82,7 +88,7 @@ class FitContext:
         """For linear machines on sparse rows, such as text."""
         sparse = isinstance(self.options.kernel, Linear) and not isinstance(self.points.Z, np.ndarray)
         suits = self._is_easy or not (self.options.hard_margin or self.allows_interior_point)
-        return sparse and suits and not (self.prefers_interior_point or self._is_small)
+        return sparse and suits and not (self.options.nu or self.prefers_interior_point or self._is_small)
 
     @property
     def _is_easy(self) -> bool:
@@ -94,12 +100,20 @@ class FitContext:
     def _is_small(self) -> bool:
         return 2 * len(self.points.norms) <= SMALL_ROWS * self.n_classes
 
+    def distinct_rows(self, labels: Indices, weights: Floats) -> DistinctRows:
+        merge = len(labels) >= MIN_MERGED_ROWS and not self.prefers_newton_cg
+        return find_distinct(self.points, labels, weights) if merge else all_distinct(weights)
+
     def solve(self, gram: Gram, machines: Machines, report: Callable[[float], None]) -> list[Solution | None]:
         """None stands for a machine that the deadline left untouched. `report` gets the share solved."""
         dual, done = self.dual(machines.y, machines.weights), 0.0
         found: list[Solution | None] = [None] * len(machines.rows)
         suits_batch = not (self.prefers_interior_point or self.prefers_newton_cg) and gram.can_batch
-        if suits_batch and (len(found) >= MIN_MACHINES or machines.rows.shape[1] <= SMALL_ROWS):
+        if (
+            suits_batch
+            and not dual.shares
+            and (len(found) >= MIN_MACHINES or machines.rows.shape[1] <= SMALL_ROWS)
+        ):
             done, rounding = BATCHED_SHARE, self.backend.rounding
             batch = BatchedDecomposition(
                 gram, rounding, machines.rows, machines.sizes, dual, self.threads, self.deadline
@@ -117,7 +131,7 @@ class FitContext:
                     descent.beta, descent.steps = last.beta[own[1]].copy(), last.certificate.iterations
                 elif machines.start is not None:
                     descent.beta = machines.start[own].copy()
-                methods[machine] = _OneMachine(self, descent, machines.weights[own])
+                methods[machine] = _OneMachine(self, descent)
         # Small machines spend their time in Python, where threads would only wait for each other.
         threads = Threads() if self._is_small else self.threads
         solved = drive(list(methods.values()), threads, lambda share: report(done + (1 - done) * share))
@@ -125,7 +139,17 @@ class FitContext:
             found[machine] = solution or found[machine]
         return found
 
+    def solve_alone(self, gram: Gram, rows: Indices, dual: Dual, report: Callable[[float], None]) -> Solution:
+        """For a fit of one machine. It takes at least one round, however little time is left."""
+        descent = Descent(gram, self.backend.rounding, rows, dual, self.deadline)
+        (solution,) = drive([_OneMachine(self, descent, skippable=False)], self.threads, report)
+        assert solution is not None
+        return solution
+
     def dual(self, y: Floats, weights: Floats, *, interior_point: bool = False) -> Dual:
+        """Of classification."""
+        if self.options.nu:
+            return nu_svc_dual(self.options, y, weights, self.options.nu)
         if not self.options.hard_margin:
             return svc_dual(self.options, y, self.options.C * weights)
         cost = self._hard_linear_cost if interior_point else self._hard_kernel_cost
@@ -144,11 +168,29 @@ class FitContext:
         return 1e24 / max(float(variances[variances > 0].min(initial=1.0)), 1e-60)
 
 
+def weights_are_explicit(X: Matrix, n_machines: int) -> bool:
+    """Many machines over many features would make w far larger than the data, so it stays a sum of rows."""
+    return bool(n_machines * X.shape[1] <= max(EXPLICIT_WEIGHT_ENTRIES, X.size))
+
+
+@contextmanager
+def open_fit(
+    X: Matrix, options: SvmOptions, control: Control, n_classes: int = 2, *, balanced: bool = True
+) -> Iterator[FitContext]:
+    """`balanced` says that Σβ = 0, so that centring the rows leaves a linear machine's w as it is."""
+    kernel, deadline = options.kernel, Deadline(control.time_limit)
+    explicit = isinstance(kernel, Linear) and weights_are_explicit(X, math.comb(n_classes, 2))
+    with own_threads(control.threads) as threads:
+        centre = median_centre(X) if (explicit and balanced) or kernel.stationary else np.zeros(X.shape[1])
+        backend = control.backend(Points(X, kernel, centre, threads), threads)
+        yield FitContext(options, backend, explicit, threads, deadline, n_classes)
+
+
 class _OneMachine:
     """Runs the method that suits the machine, and a second one if that fails."""
 
-    def __init__(self, context: FitContext, descent: Descent, weights: Floats) -> None:
-        self._context, self._descent, self._weights = context, descent, weights
+    def __init__(self, context: FitContext, descent: Descent, *, skippable: bool = True) -> None:
+        self._context, self._descent, self._skippable = context, descent, skippable
         self._interior_point: InteriorPoint | None = None
 
     @property
@@ -157,12 +199,14 @@ class _OneMachine:
 
     def solve(self) -> Generator[None, None, Solution | None]:
         context, descent = self._context, self._descent
-        if context.deadline.passed:
+        if context.deadline.passed and self._skippable:
             return None
         first = None if context.prefers_interior_point else (yield from self._smo())
         if first and not (context.allows_interior_point and first.certificate.stop_reason == "precision"):
             return first
-        dual = context.dual(descent.dual.y, self._weights, interior_point=True)
+        dual = descent.dual
+        if context.options.hard_margin:
+            dual = context.dual(dual.y, dual.costs, interior_point=True)
         self._interior_point = InteriorPoint(
             context.points, descent.rows, dual, context.threads, context.deadline
         )
@@ -172,6 +216,8 @@ class _OneMachine:
     def _smo(self) -> Generator[None, None, Solution | None]:
         """None leaves the machine to the interior point, which ill conditioning does not slow."""
         context, descent, backend = self._context, self._descent, self._context.backend
+        if descent.dual.shares:
+            descent.beta = fill_sides(descent)
         if context.prefers_newton_cg:
             yield from newton_cg(descent, backend.diagonal(descent.rows))
         narrow = context.allows_interior_point and len(context.points.centre) < len(descent.rows)

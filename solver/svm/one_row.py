@@ -7,20 +7,18 @@ import numpy as np
 from svmd.solver.kernels.points import Points
 from svmd.solver.kernels.rounding import FAR_NORM
 from svmd.solver.matrices import Floats
-from svmd.solver.model import SvmModel
-from svmd.solver.one_vs_one import machines_by_class
+from svmd.solver.model import KernelModel, Layout
 
 MAX_ALPHAS = 1 << 18  # they are copied, and with more than these the tiles' overhead no longer shows
 
 
 class OneRow:
-    def __init__(self, model: SvmModel, points: Points) -> None:
+    def __init__(self, model: KernelModel, layout: Layout, points: Points) -> None:
         self._kernel, self._centre, self._intercepts = model.kernel, model.centre, model.intercepts
         self._augmented, self._max_norm = points.augmented, float(points.norms.max())
         self._scale = model.kernel.scale
-        machines, signs = machines_by_class(model.n_classes)
-        self._beta = np.ascontiguousarray((model.alphas * signs[model.support_classes]).T)
-        self._machines = machines[model.support_classes].T.ravel()  # of each entry of beta
+        self._beta = np.ascontiguousarray(layout.betas.T)
+        self._machines = layout.machines[layout.groups].T.ravel()  # of each entry of beta
         self.nbytes = self._beta.nbytes + self._machines.nbytes
 
     def values(self, x: Floats) -> Floats | None:

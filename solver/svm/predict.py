@@ -13,8 +13,8 @@ from svmd.solver.kernels.points import Points, pattern_keys
 from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.kernels.tiles import ENTRY_WORK
 from svmd.solver.matrices import Floats, Indices, Matrix, as_matrix, byte_size, slices
-from svmd.solver.model import SvmModel
-from svmd.solver.one_vs_one import Votes, machines_by_class, vote, vote_once
+from svmd.solver.model import KernelModel, SvmModel
+from svmd.solver.one_vs_one import Votes, vote, vote_once
 from svmd.solver.svm.one_row import MAX_ALPHAS, OneRow
 from svmd.solver.threads import Threads, own_threads
 
@@ -22,55 +22,62 @@ THREADED_WORK = 30_000_000  # multiply-adds below which starting threads costs m
 BATCH_VALUES = 1 << 20
 
 
-class Predictor:
+class DecisionFunction:
     """A model laid out for speed. Safe to share between threads."""
 
-    def __init__(self, model: SvmModel, backend: BackendFactory = TiledBackend) -> None:
+    def __init__(self, model: KernelModel, backend: BackendFactory = TiledBackend) -> None:
         self._model, self.weight_norms = model, model.weight_norms
         self._cross: Cross | None = None
         self._one_row: OneRow | None = None
-        self.nbytes = model.alphas.nbytes + model.centre.nbytes
+        layout = model.layout()
+        self.nbytes = layout.betas.nbytes + model.centre.nbytes
         if model.linear_weights is not None:
             self.cost_per_row = int(model.linear_weights.size)
             self.nbytes += model.linear_weights.nbytes
             return
         self.nbytes += byte_size(model.support_vectors)
-        if not len(model.support_rows):  # stopped before its first step, so f is the intercept
+        if not len(model.support_rows):  # f is the intercept
             self.cost_per_row = len(model.intercepts)
             return
         points = Points(model.support_vectors, model.kernel, model.centre, Threads())
         order = np.argsort(pattern_keys(points), kind="stable")
         terms = []
-        for own, (machines, signs) in enumerate(zip(*machines_by_class(model.n_classes), strict=True)):
-            rows = order[model.support_classes[order] == own]
-            terms.append(Term(rows, (model.alphas[rows] * signs).T, machines))
+        for group, machines in enumerate(layout.machines):
+            rows = order[layout.groups[order] == group]
+            terms.append(Term(rows, layout.betas[rows].T, machines))
         self._cross = backend(points, Threads()).cross(terms, len(model.intercepts))
         self.nbytes += byte_size(points.augmented) + self._cross.nbytes
-        self.cost_per_row = int(points.augmented.size + model.alphas.size + ENTRY_WORK * len(order))
-        if model.alphas.size <= MAX_ALPHAS:
-            self._one_row = OneRow(model, points)
+        self.cost_per_row = int(points.augmented.size + layout.betas.size + ENTRY_WORK * len(order))
+        if layout.betas.size <= MAX_ALPHAS and model.kernel.from_features:
+            self._one_row = OneRow(model, layout, points)
             self.nbytes += self._one_row.nbytes
 
-    def predict(
-        self, X: Matrix, keep_pairs: bool = False, threads: Callable[[], int] = available_cores
-    ) -> Votes:
-        """`pair_values` is given if asked for, and always for two classes."""
-        model, X = self._model, as_matrix(X)
-        if X.ndim != 2 or X.shape[1] != len(model.centre):
-            raise InvalidProblemError(
-                f"The model takes rows of {len(model.centre)} features, not shape {X.shape}."
-            )
-        n, machines = X.shape[0], len(model.intercepts)
-        if n == 1 and isinstance(X, np.ndarray) and (votes := self._predict_one(X, keep_pairs)):
-            return votes
-        votes = Votes.blank(n, machines, keep_pairs)
+    def values(self, X: Matrix, threads: Callable[[], int] = available_cores) -> Floats:
+        """f(x) of shape (rows, machines)."""
+        X = self._checked(X)
+        if (one := self._one(X)) is not None:
+            return one[None]
+        values = np.empty((X.shape[0], len(self._model.intercepts)))
+        self._each_batch(X, values.__setitem__, threads)
+        return values
+
+    def _checked(self, X: Matrix) -> Matrix:
+        X, features = as_matrix(X), len(self._model.centre)
+        if X.ndim != 2 or X.shape[1] != features:
+            raise InvalidProblemError(f"The model takes rows of {features} features, not shape {X.shape}.")
+        return X
+
+    def _each_batch(
+        self, X: Matrix, take: Callable[[slice, Floats], None], threads: Callable[[], int]
+    ) -> None:
+        n, machines = X.shape[0], len(self._model.intercepts)
 
         def decide(part: slice) -> None:
-            values = self._values(X if part.stop - part.start == n else X[part])
+            values = self._batch(X if part.stop - part.start == n else X[part])
             if not np.isfinite(values).all():
                 row = part.start + int(np.isfinite(values).all(axis=1).argmin())
                 raise KernelOverflowError(f"Row {row} has values so large that the kernel overflows.")
-            votes.put(part, vote(values, model.n_classes, model.weight_norms), values)
+            take(part, values)
 
         threaded = n * self.cost_per_row > THREADED_WORK
         batch = self._cross.batch_rows if self._cross else 8192
@@ -79,28 +86,46 @@ class Predictor:
             own_threads(threads) if threaded else nullcontext(Threads()) as pool,
         ):
             pool.each(decide, slices(n, max(min(batch, BATCH_VALUES // machines), 1)))
-        return votes
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _predict_one(self, X: Floats, keep_pairs: bool) -> Votes | None:
-        """None leaves the row to the general path, which also reports overflows."""
-        values = self._one_row.values(X[0]) if self._one_row else self._values(X)[0]
+    def _one(self, X: Matrix) -> Floats | None:
+        """The values of a lone dense row. None leaves X to the general path, which also reports overflows."""
+        if X.shape[0] != 1 or not isinstance(X, np.ndarray):
+            return None
+        values = self._one_row.values(X[0]) if self._one_row else self._batch(X)[0]
         if values is None:
             return None
-        if len(values) == 1:
-            return vote_once(values, self.weight_norms) if math.isfinite(values[0]) else None
-        if not np.isfinite(values).all():
-            return None
-        pairs = values[None]
-        return Votes(*vote(pairs, self._model.n_classes, self.weight_norms), pairs if keep_pairs else None)
+        finite = math.isfinite(values[0]) if len(values) == 1 else np.isfinite(values).all()
+        return values if finite else None
 
-    def _values(self, X: Matrix) -> Floats:
+    def _batch(self, X: Matrix) -> Floats:
         model = self._model
         if model.linear_weights is not None:
             linear: Floats = X @ model.linear_weights.T + model.intercepts
             return linear
         sums = self._cross(X).T if self._cross else np.zeros((X.shape[0], 1))
         return sums + model.intercepts
+
+
+class Predictor(DecisionFunction):
+    """The votes of a one-against-one model."""
+
+    def __init__(self, model: SvmModel, backend: BackendFactory = TiledBackend) -> None:
+        super().__init__(model, backend)
+        self._n_classes = model.n_classes
+
+    def predict(
+        self, X: Matrix, keep_pairs: bool = False, threads: Callable[[], int] = available_cores
+    ) -> Votes:
+        """`pair_values` is given if asked for, and always for two classes."""
+        X, n_classes, norms = self._checked(X), self._n_classes, self.weight_norms
+        if (one := self._one(X)) is not None:
+            if n_classes == 2:
+                return vote_once(one, norms)
+            return Votes(*vote(one[None], n_classes, norms), one[None] if keep_pairs else None)
+        votes = Votes.blank(X.shape[0], len(norms), keep_pairs)
+        self._each_batch(X, lambda part, f: votes.put(part, vote(f, n_classes, norms), f), threads)
+        return votes
 
 
 def training_winners(model: SvmModel, X: Matrix, y: Indices, margins: Floats, control: Control) -> Indices:

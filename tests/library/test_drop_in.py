@@ -90,7 +90,7 @@ def test_dense_rows_of_mostly_zeros_give_dense_attributes(kernel):
 
 @pytest.mark.parametrize("container", [sparse.csr_array, lambda X: X.toarray()])
 def test_coef_when_the_solver_keeps_w_as_a_sum_of_rows(container, monkeypatch):
-    monkeypatch.setattr("svmd.solver.svm.classification.EXPLICIT_WEIGHT_ENTRIES", 0)
+    monkeypatch.setattr("svmd.solver.svm.methods.EXPLICIT_WEIGHT_ENTRIES", 0)
     X = container(sparse.random_array((24, 300), density=0.1, rng=0))
     ours, theirs = fit_both(X, np.arange(24) % 8, kernel="linear")
     assert_same(ours.coef_, theirs.coef_)

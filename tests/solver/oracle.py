@@ -143,3 +143,60 @@ def assert_proven_optimal(fit, X, y, weights=None):
     assert fit.converged
     for machine in range(n_machines):
         audit(fit, X, y, weights, machine).assert_optimal(fit.options.tol)
+
+
+@dataclass(frozen=True)
+class Gap:
+    primal: float
+    dual: float
+
+    def assert_closed(self, tol, floor=0.0):
+        """`floor` is the size under which an objective counts as zero."""
+        size = max(abs(self.primal), floor)
+        assert -1e-6 * size <= self.primal - self.dual <= 1.01 * tol * size
+
+
+def _expansion(model, X, places, beta, *, balanced):
+    """f on X, ‖w‖² of the model that predicts, and ‖Σβφ(x)‖². `beta` is for the vectors at `places`."""
+    X, vectors = extended(X), extended(model.support_vectors)[places]
+    if model.kernel.name == "linear":
+        dual_w = beta @ (vectors - balanced * np.median(X, axis=0))
+        w = dual_w if model.linear_weights is None else linear_weights(model)
+        return X @ w + model.intercepts[0], w @ w, dual_w @ dual_w
+    if not len(vectors):
+        return np.full(len(X), model.intercepts[0]), 0, 0
+    square = beta @ kernel_matrix(model.kernel, vectors, vectors) @ beta
+    return kernel_matrix(model.kernel, X, vectors) @ beta + model.intercepts[0], square, square
+
+
+def regression_gap(model, X, targets, costs, epsilon, nu=None):
+    """Of ε-SVR, or of ν-SVR at the ε that it found. Asserts that β is feasible."""
+    beta = extended(model.betas)[:, 0]
+    assert (np.abs(beta) <= costs[model.support_rows] * (1 + 1e-12)).all()
+    assert abs(beta.sum()) <= 1e-9 * max(np.abs(beta).sum(), costs.sum() if nu else 0)
+    f, square, dual_square = _expansion(model, X, slice(None), beta, balanced=True)
+    primal = square / 2 + costs @ np.maximum(np.abs(targets - f) - epsilon, 0)
+    dual = beta @ (targets[model.support_rows] - np.median(targets)) - dual_square / 2
+    if nu is None:
+        return Gap(float(primal), float(dual - epsilon * np.abs(beta).sum()))
+    assert np.abs(beta).sum() <= nu * costs.sum() * (1 + 1e-9)
+    return Gap(float(primal + epsilon * nu * costs.sum()), float(dual))
+
+
+def one_class_gap(model, X, weights, nu):
+    alpha = extended(model.betas)[:, 0]
+    assert ((alpha > 0) & (alpha <= weights[model.support_rows] * (1 + 1e-12))).all()
+    assert abs(alpha.sum() - nu * weights.sum()) <= 1e-9 * alpha.sum()
+    f, square, dual_square = _expansion(model, X, slice(None), alpha, balanced=False)
+    primal = square / 2 + weights @ np.maximum(-f, 0) + model.intercepts[0] * alpha.sum()
+    return Gap(float(primal), float(-dual_square / 2))
+
+
+def nu_svc_gap(fit, X, y, weights):
+    """Of two classes, on the scale of the stored model, whose margin ρ is 1."""
+    beta, costs, sign = signed_alphas(fit.model, 0), fit.cost(0) * weights, 2 * y - 1
+    total = fit.options.nu * costs.sum()
+    assert (np.abs(beta) <= costs[fit.model.support_rows] * (1 + 1e-12)).all()
+    assert max(abs(beta.sum()), abs(np.abs(beta).sum() - total)) <= 1e-9 * total
+    f, square, dual_square = _expansion(fit.model, X, slice(None), beta, balanced=True)
+    return Gap(float(square / 2 - total + costs @ np.maximum(1 - sign * f, 0)), float(-dual_square / 2))

@@ -11,7 +11,7 @@ from svmd.solver.logistic.design import Design
 from svmd.solver.logistic.fit import fit_logistic
 from svmd.solver.logistic.newton import LogisticNewton
 from svmd.solver.one_vs_one import class_pairs, machines_by_class
-from svmd.solver.svm import classification as svm_fit
+from svmd.solver.svm import methods
 from svmd.solver.svm.predict import Predictor
 
 
@@ -114,7 +114,7 @@ def test_each_machine_is_the_fit_to_its_two_classes(shape, as_rows, monkeypatch)
 
 
 def test_many_wide_machines_hold_no_dense_weights():
-    X = csr_array(random_array((80, svm_fit.EXPLICIT_WEIGHT_ENTRIES // 100), density=5e-4, rng=0))
+    X = csr_array(random_array((80, methods.EXPLICIT_WEIGHT_ENTRIES // 100), density=5e-4, rng=0))
     model = fit_logistic(X, np.arange(80) % 20).model
     assert model.linear_weights is None
     assert len(model.weights(0)[0]) <= X[np.arange(80) % 20 < 2].nnz

@@ -38,7 +38,7 @@ def xi_alpha(fit: SvmFit, machine: int, rows: MachineRows, kernel_range: float) 
         return not_applicable("xi_alpha", kind, INDEFINITE)
     if fit.options.squared:
         return not_applicable("xi_alpha", kind, "It holds for the hinge loss, not the squared hinge.")
-    if not len(_free_vectors(fit, rows)):
+    if not len(_free_vectors(fit, machine, rows)):
         return not_applicable("xi_alpha", kind, NO_FREE_VECTOR)
     # The proof moves a row's α to the free vectors, which needs every α to have the same upper bound.
     weights = fit.weights[rows.rows]
@@ -53,7 +53,7 @@ def xi_alpha(fit: SvmFit, machine: int, rows: MachineRows, kernel_range: float) 
 
 def span_estimate(fit: SvmFit, machine: int, rows: MachineRows) -> Bound:
     """Vapnik and Chapelle (2000): the share of rows with α·S² ≥ y·f(x), where S is the row's span."""
-    model, options, free = fit.model, fit.options, _free_vectors(fit, rows)
+    model, options, free = fit.model, fit.options, _free_vectors(fit, machine, rows)
     if not options.kernel.definite:
         return not_applicable("span", "estimate", INDEFINITE)
     if not len(free):
@@ -62,7 +62,7 @@ def span_estimate(fit: SvmFit, machine: int, rows: MachineRows) -> Bound:
         return not_applicable("span", "estimate", reason)
 
     counted = rows.functional_margin <= 0  # a training error counts, whatever its span
-    positions = np.append(free, np.flatnonzero(is_bounded(fit, rows.rows, rows.alpha) & ~counted))
+    positions = np.append(free, np.flatnonzero(is_bounded(fit, machine, rows.rows, rows.alpha) & ~counted))
     vectors = model.support_vectors[np.searchsorted(model.support_rows, rows.rows[positions])]
     try:
         # One BLAS thread: on matrices this small, more threads only add contention.
@@ -101,5 +101,5 @@ def _kind_and_conditions(fit: SvmFit, machine: int) -> tuple[Kind, list[str]]:
     return "estimate" if violations else "leave_one_out", [*violations, IN_EXPECTATION, ALL_ELSE_FIXED]
 
 
-def _free_vectors(fit: SvmFit, rows: MachineRows) -> Indices:
-    return np.flatnonzero((rows.alpha > 0) & ~is_bounded(fit, rows.rows, rows.alpha))
+def _free_vectors(fit: SvmFit, machine: int, rows: MachineRows) -> Indices:
+    return np.flatnonzero((rows.alpha > 0) & ~is_bounded(fit, machine, rows.rows, rows.alpha))

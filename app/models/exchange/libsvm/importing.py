@@ -26,7 +26,7 @@ from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.model import SvmModel
 from svmd.solver.one_vs_one import machines_by_class, row_batches
 from svmd.solver.probability.platt import Sigmoids
-from svmd.solver.svm.classification import weights_are_explicit
+from svmd.solver.svm.methods import weights_are_explicit
 from svmd.solver.svm.predict import Predictor
 
 # Multiply-adds; ‖w‖ needs the kernel of every two vectors, and is skipped above this.
