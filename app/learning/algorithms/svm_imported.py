@@ -1,19 +1,22 @@
 """An SVM imported from LIBSVM. It breaks ties as LIBSVM does, and has no training rows."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from svmd.app.errors import ProblemError
 from svmd.app.learning.algorithms.machines import VectorMachines
+from svmd.solver.control import available_cores
 from svmd.solver.diagnostics.geometry import MachineRows
 from svmd.solver.errors import KernelOverflowError
 from svmd.solver.matrices import Floats, Indices, Matrix, dense
 from svmd.solver.model import SvmModel
 from svmd.solver.one_vs_one import Votes, machines_by_class, row_batches, vote
-from svmd.solver.svm.predict import Predictor
+from svmd.solver.svm.predict import DecisionFunction
 
 CLASS_ORDER = "class_order"  # a key of the predictor's facts: the classes in the model file's order
+IMPORTED = "imported"  # another: the file's svm_type. Classifiers that 0.1.0 imported lack it
 SMALLEST_POSITIVE = 5e-324
 
 
@@ -24,13 +27,25 @@ def machines_in_order(order: Indices) -> tuple[Indices, Floats]:
     return machines, np.where(first < second, 1.0, -1.0)
 
 
-class ImportedPredictor:
+class ImportedFunction(DecisionFunction):
     """X may have one extra column: the norm of each row's features that the model file never uses."""
 
+    def values(self, X: Matrix, threads: Callable[[], int] = available_cores) -> Floats:
+        model, width = self._model, len(self._model.centre)
+        if X.shape[1] <= width:
+            return super().values(X, threads)
+        # Support vectors are 0 in those features, so every RBF term shrinks by one factor.
+        with np.errstate(over="ignore"):
+            shrinking = np.exp(-model.kernel.gamma * dense(X[:, width:]) ** 2)
+        sums = super().values(X[:, :width], threads) - model.intercepts
+        return np.asarray(sums * shrinking + model.intercepts)
+
+
+class ImportedPredictor:
     def __init__(self, model: SvmModel, order: Indices) -> None:
-        self._model, self._order, self._inner = model, order, Predictor(model)
+        self._order, self._function = order, ImportedFunction(model)
         self._machines, self._signs = machines_in_order(order)
-        self.nbytes, self.cost_per_row = self._inner.nbytes, self._inner.cost_per_row
+        self.nbytes, self.cost_per_row = self._function.nbytes, self._function.cost_per_row
         self.weight_norms = model.weight_norms
 
     def predict(self, X: Matrix, keep_pairs: bool = False) -> Votes:
@@ -46,19 +61,11 @@ class ImportedPredictor:
         return votes
 
     def _values(self, X: Matrix, part: slice) -> Floats:
-        model, width = self._model, len(self._model.centre)
-        has_rest = X.shape[1] > width
-        rows = X if part == slice(0, X.shape[0]) else X[part]
         try:
-            values = self._inner.predict(rows[:, :width] if has_rest else rows, keep_pairs=True).kept_values
+            return self._function.values(X if part == slice(0, X.shape[0]) else X[part])
         except KernelOverflowError:
-            self._inner.predict(X[: part.stop, :width])  # fails too, and numbers the row as it was sent
+            self._function.values(X[: part.stop])  # fails too, and numbers the row as it was sent
             raise
-        if has_rest:  # support vectors are 0 in those features, so every RBF term shrinks by one factor
-            with np.errstate(over="ignore"):
-                shrinking = np.exp(-model.kernel.gamma * dense(rows[:, width:]) ** 2)
-            values = (values - model.intercepts) * shrinking + model.intercepts
-        return values
 
 
 class ImportedMachines(VectorMachines):

@@ -10,8 +10,7 @@ from svmd.solver.kernels.functions import Polynomial, Sigmoid
 from svmd.solver.kernels.points import Points
 from svmd.solver.kernels.rounding import FAR_NORM
 from svmd.solver.matrices import Floats, Matrix, dense
-from svmd.solver.model import SvmModel
-from svmd.solver.one_vs_one import machines_by_class
+from svmd.solver.model import KernelModel
 from svmd.solver.threads import Threads
 
 MAX_ALWAYS_DENSE = 1 << 20  # entries
@@ -21,7 +20,7 @@ MIN_DENSE_SHARE = 0.05  # of non-zeros
 class Machines:
     """Works on transposed rows, so that gathering a feature or a support vector copies contiguous memory."""
 
-    def __init__(self, graph: Graph, model: SvmModel) -> None:
+    def __init__(self, graph: Graph, model: KernelModel) -> None:
         self._graph, self._model = graph, model
         self._far = np.empty(0, np.intp)
         self._has_vectors = model.linear_weights is None and len(model.support_rows) > 0
@@ -88,14 +87,12 @@ class Machines:
         return op("ScatterND", exponents, self._far[:, None], op("Mul", squares, -float(model.kernel.gamma)))
 
     def _sum_by_machine(self, K: Value) -> Value:
-        """Sums each class's vectors once for each other class. A machine adds the sums of its two classes."""
-        op, model = self._graph.op, self._model
-        machines, signs = machines_by_class(model.n_classes)
-        sums = []
-        for own in range(model.n_classes):
-            members = np.flatnonzero(model.support_classes == own)
-            sums.append(op("MatMul", (model.alphas[members] * signs[own]).T, op("Gather", K, members)))
-        joined = op("Concat", *sums, axis=0)
+        """Sums each group's vectors once for each of its machines. A machine adds the sums of its groups."""
+        op, (betas, groups, machines) = self._graph.op, self._model.layout()
+        if len(machines) == 1:
+            return op("MatMul", betas.T, K)
+        members = [np.flatnonzero(groups == group) for group in range(len(machines))]
+        joined = op("Concat", *(op("MatMul", betas[own].T, op("Gather", K, own)) for own in members), axis=0)
         first, second = machines.ravel().argsort(kind="stable").reshape(-1, 2).T
         return op("Add", op("Gather", joined, first), op("Gather", joined, second))
 
