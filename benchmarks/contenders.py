@@ -9,8 +9,8 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
+import sklearn.svm
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import SVC, LinearSVC
 
 import svmd
 from benchmarks.problems import Labels, Problem
@@ -36,27 +36,24 @@ class Contender:
 
 
 def _fit_svmd(problem: Problem, X: Matrix, y: Labels) -> Fitted:
-    model = svmd.SVC(**_svc_parameters(problem), loss=problem.loss).fit(X, y)
+    parameters = _parameters(problem) | ({"loss": problem.loss} if problem.kernel == "linear" else {})
+    model = getattr(svmd, problem.estimator)(**parameters).fit(X, y)
     return Fitted(model.predict, model.converged_)
 
 
-def _svc_parameters(problem: Problem) -> dict[str, Any]:
-    return {
-        "kernel": problem.kernel,
-        "C": problem.C,
-        "gamma": problem.gamma,
-        "tol": TOL,
-        "cache_size": PEER_CACHE_MB,
-    }
+def _parameters(problem: Problem) -> dict[str, Any]:
+    cost = {"nu": problem.nu} if problem.estimator in ("NuSVC", "OneClassSVM") else {"C": problem.C}
+    kernel = {"kernel": problem.kernel, "gamma": problem.gamma, "cache_size": PEER_CACHE_MB}
+    return {"tol": TOL, **cost, **({} if problem.estimator == "LinearSVC" else kernel)}
 
 
 def _fit_libsvm(problem: Problem, X: Matrix, y: Labels) -> Fitted:
-    model = SVC(**_svc_parameters(problem)).fit(X, y)
+    model = getattr(sklearn.svm, problem.estimator)(**_parameters(problem)).fit(X, y)
     return Fitted(model.predict, model.fit_status_ == 0)
 
 
 def _fit_liblinear(problem: Problem, X: Matrix, y: Labels) -> Fitted:
-    model = LinearSVC(C=problem.C, loss=problem.loss, tol=TOL, random_state=0)
+    model = sklearn.svm.LinearSVC(C=problem.C, loss=problem.loss, tol=TOL, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model.fit(X, y)
     return Fitted(model.predict, bool(model.n_iter_ < model.max_iter))
@@ -66,7 +63,7 @@ def _fit_onedal(problem: Problem, X: Matrix, y: Labels) -> Fitted:
     from sklearnex import svm  # imported late, so that only its own process has its threads
 
     with _requiring_onedal():
-        model = svm.SVC(**_svc_parameters(problem), n_jobs=-1).fit(X, y)
+        model = getattr(svm, problem.estimator)(**_parameters(problem), n_jobs=-1).fit(X, y)
 
     def predict(rows: Matrix) -> Labels:
         with _requiring_onedal():

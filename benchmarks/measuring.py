@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 import numpy as np
+from sklearn.metrics import r2_score
 
 from benchmarks.contenders import Contender
 from benchmarks.problems import Problem, Split
@@ -33,7 +34,7 @@ Result = TypeVar("Result")
 class Measurement:
     fit_seconds: float
     predict_seconds: float | None
-    accuracy: float
+    score: float  # accuracy, R², or the share of rows that one class takes in
     converged: bool | None
 
 
@@ -69,7 +70,7 @@ def warm_up(contender: Contender, problem: Problem, split: Split) -> None:
     """Pay for imports and thread pools before the clock starts."""
     # Evenly spaced rows, as some files are sorted by class.
     rows = np.linspace(0, len(split.y) - 1, min(len(split.y), WARM_UP_ROWS)).astype(int)
-    _, y = np.unique(split.y[rows], return_inverse=True)
+    y = split.y[rows] if problem.estimator == "SVR" else np.unique(split.y[rows], return_inverse=True)[1]
     contender.fit(problem, split.X[rows], y).predict(split.X[rows])
 
 
@@ -88,9 +89,11 @@ def measure(contender: Contender, problem: Problem, data: Path, repeats: int) ->
     split = problem.load(data)
     warm_up(contender, problem, split)
     fit_seconds, fitted = median_seconds(lambda: contender.fit(problem, split.X, split.y), repeats)
-    accuracy = float(np.mean(fitted.predict(split.X_test[:SCORED_ROWS]) == split.y_test[:SCORED_ROWS]))
+    predicted, true = fitted.predict(split.X_test[:SCORED_ROWS]), split.y_test[:SCORED_ROWS]
+    hits = predicted == (1 if problem.estimator == "OneClassSVM" else true)
+    score = float(r2_score(true, predicted) if problem.estimator == "SVR" else hits.mean())
     predict_seconds = None
     if problem.group == "large":
         rows = split.X_test[np.arange(PREDICTED_ROWS) % len(split.y_test)]
         predict_seconds, _ = median_seconds(lambda: fitted.predict(rows), repeats)
-    return Measurement(fit_seconds, predict_seconds, accuracy, fitted.converged)
+    return Measurement(fit_seconds, predict_seconds, score, fitted.converged)

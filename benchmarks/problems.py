@@ -38,7 +38,9 @@ class Problem:
     name: str
     group: str
     source: str | Callable[[], tuple[Matrix, Labels]]
+    estimator: Literal["SVC", "NuSVC", "LinearSVC", "SVR", "OneClassSVM"] = "SVC"
     C: float = 1.0
+    nu: float = 0.5
     kernel: Literal["linear", "rbf"] = "rbf"
     gamma: float | Literal["scale"] = "scale"
     loss: Literal["hinge", "squared_hinge"] = "hinge"
@@ -55,7 +57,7 @@ class Problem:
         return f"{folder} has no {self.source}: give the folder of data sets as --data"
 
     def load(self, folder: Path) -> Split:
-        """With classes numbered from 0."""
+        """With classes numbered from 0, or a standardised target."""
         if callable(self.source):
             split = Split(*(self.source() * 2))
         else:
@@ -66,6 +68,9 @@ class Problem:
         if self.scaler:
             scaler = self.scaler().fit(split.X)
             split = replace(split, X=scaler.transform(split.X), X_test=scaler.transform(split.X_test))
+        if self.estimator == "SVR":
+            mean, deviation = split.y.mean(), split.y.std()
+            return replace(split, y=(split.y - mean) / deviation, y_test=(split.y_test - mean) / deviation)
         classes, y = np.unique(self.relabel(split.y), return_inverse=True)
         return replace(split, y=y, y_test=np.searchsorted(classes, self.relabel(split.y_test)))
 
@@ -142,9 +147,11 @@ _SMALL_PEERS: dict[Literal["linear", "rbf"], tuple[str, ...]] = {
     "linear": ("libsvm", "liblinear"),
 }
 _LINEAR: dict[str, Any] = {"kernel": "linear", "peers": ("liblinear",)}
+_NU: dict[str, Any] = {"group": "nu", "peers": ("libsvm",)}
+_MAGIC = Problem("magic", "large", "magic.npz", C=10, scaler=StandardScaler)
 
 PROBLEMS = [
-    Problem("magic", "large", "magic.npz", C=10, scaler=StandardScaler),
+    _MAGIC,
     Problem("a9a", "large", "a9a.npz"),
     Problem("ijcnn1", "large", "ijcnn1.npz", C=32, gamma=2),
     Problem("w8a", "large", "w8a.npz", C=10, gamma=0.05),
@@ -166,6 +173,15 @@ PROBLEMS = [
     *(
         replace(COVTYPE, name=f"covtype-{loss}", group="linear", C=1, rows=None, loss=loss, **_LINEAR)
         for loss in LOSSES
+    ),
+    *(
+        Problem(name, "regression", f"{name}.npz", "SVR", C=10, scaler=StandardScaler)
+        for name in ("california", "cpusmall", "kin8nm")
+    ),
+    replace(COVTYPE, name="one-class", estimator="OneClassSVM", nu=0.1, rows=40_000, **_NU),
+    replace(_MAGIC, name="nu-magic", estimator="NuSVC", **_NU),
+    replace(
+        _SECTOR, name="sector-ovr", group="ovr", estimator="LinearSVC", C=1, loss="squared_hinge", **_LINEAR
     ),
 ]
 NAMED = {problem.name: problem for problem in PROBLEMS}

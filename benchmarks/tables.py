@@ -56,7 +56,7 @@ def quality_table(results: Results) -> str:
         [
             {
                 "problem": problem,
-                **{f"{title} accuracy": f"{run.accuracy:.2%}" for title, run in runs.items()},
+                **{f"{title} score": f"{run.score:.2%}" for title, run in runs.items()},
                 **{f"{title} converged": CONVERGED_WORDS[run.converged] for title, run in runs.items()},
             }
             for problem, runs in results.items()

@@ -1,8 +1,10 @@
 """Refuses, before any solving, the problems that have no answer."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from svmd.solver.errors import InfeasibleNuError, InvalidProblemError
 from svmd.solver.matrices import Floats, Indices, Matrix, as_matrix, stored_values
@@ -39,7 +41,7 @@ def check_options(options: SvmOptions) -> None:
             raise InvalidProblemError(message)
 
 
-def as_arrays(X: Matrix, y: Indices, weights: Floats | None) -> tuple[Matrix, Indices, Floats]:
+def as_arrays(X: Matrix, y: NDArray[Any], weights: Floats | None) -> tuple[Matrix, NDArray[Any], Floats]:
     """In the form that `check_data` takes. Without weights, every row counts once."""
     X = as_matrix(X)
     return X, np.asarray(y), np.ones(X.shape[0]) if weights is None else np.asarray(weights, float)

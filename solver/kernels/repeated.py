@@ -30,15 +30,15 @@ class RepeatedGram:
 
         def merged(columns: Indices, weights: Floats) -> Floats:
             columns, own = self._distinct(columns)
-            weights = np.bincount(own, weights)
-            return multiply(columns[weights != 0], weights[weights != 0])[places]
+            sums = _add_up(own, weights)
+            return multiply(columns[sums != 0], sums[sums != 0])[places]
 
         return merged
 
     def scores(self, rows: Indices, precision: Precision = np.float64) -> Callable[[Floats], Floats]:
         distinct, places = self._distinct(rows)
         score = self._source.scores(distinct, precision)
-        return lambda beta: score(np.bincount(places, beta))[places]
+        return lambda beta: score(_add_up(places, beta))[places]
 
     def bounded_product(self, rows: Indices, columns: Indices, weights: Floats) -> None:
         """Of no use, since the other entry of nearly every row needs float64."""
@@ -46,3 +46,7 @@ class RepeatedGram:
     def _distinct(self, rows: Indices) -> tuple[Indices, Indices]:
         ranks, places = np.unique(self._ranks[rows], return_inverse=True)
         return self._rows[ranks], places
+
+
+def _add_up(places: Indices, values: Floats) -> Floats:
+    return np.asarray(np.bincount(places, values), float)

@@ -8,6 +8,7 @@ positive, and drives these to zero:
 
 import math
 from collections.abc import Callable, Generator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -81,18 +82,11 @@ class InteriorPoint:
         options, alpha = self._dual.options, self._dual.costs[self._used] / 2
         room = self._box - alpha
         point = before = Iterate(np.zeros(A.shape[1]), alpha, room, np.ones(len(alpha)), alpha / room)
-        spreads = (
-            np.sqrt(A.weighted_square(np.ones(len(alpha))).diagonal() / len(alpha))
-            if options.hard_margin
-            else None
-        )
         attempts: list[Solution] = []
         steps = 0
         while steps < MAX_STEPS and not self._is_spent(steps):
             margins, dual_weights = self._y * A.times(point.v), A.transposed_times(self._y * point.alpha)
-            if spreads is not None and np.all(
-                np.abs(dual_weights) <= HULL_RESOLUTION * spreads * point.alpha.sum()
-            ):
+            if options.hard_margin and self._vanishes(dual_weights, point.alpha.sum()):
                 raise NotSeparableError  # α picks the same point from each class's convex hull
             gap = point.complementarity() / max(abs(self._primal(point.v, margins)), 1e-100)
             self.progress = max(
@@ -117,6 +111,14 @@ class InteriorPoint:
         if options.hard_margin and not self._spent and best.margins[self._used].min() <= 0:
             raise NotSeparableError
         return best.stopped(self._spent or "precision", steps)
+
+    @cached_property
+    def _spreads(self) -> Floats:
+        return np.sqrt(self._A.weighted_square(np.ones(len(self._y))).diagonal() / len(self._y))
+
+    def _vanishes(self, sums: Floats, total: float) -> bool:
+        """Whether Σβx is zero but for rounding error, given Σα."""
+        return bool(np.all(np.abs(sums) <= HULL_RESOLUTION * self._spreads[: len(sums)] * total))
 
     def _is_spent(self, steps: int) -> bool:
         if steps >= self._dual.options.max_iter:
@@ -167,7 +169,14 @@ class InteriorPoint:
     def _certify(self, point: Iterate, before: Iterate) -> Solution:
         """Certifies the method's own w, since with badly scaled features Σβx cannot reproduce it."""
         beta = self._snap(point, before)
-        return self._certify_weights(beta, point.v[:-2], self._A.transposed_times(beta)[:-2])
+        dual_weights = self._A.transposed_times(beta)[:-2]
+        found = self._certify_weights(beta, point.v[:-2], dual_weights)
+        # An optimum of zero, as of a constant target, has no relative gap. Only w = 0 itself proves it.
+        may_be_flat = not (found.certificate.converged or self._dual.classifies)
+        if may_be_flat and self._vanishes(dual_weights, np.abs(beta).sum()):
+            flat = self._certify_weights(beta, 0 * dual_weights, 0 * dual_weights)
+            return flat if flat.certificate.converged else found
+        return found
 
     def _reconcile(self, found: Solution) -> Solution:
         """A solution whose Σβx is its w, unless float64 is too coarse for that."""

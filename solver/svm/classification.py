@@ -53,7 +53,7 @@ def fit_svm(
     check_data(X, y, weights, options.C)
     y = y.astype(np.intp)
     if options.nu:
-        check_nu_fits_classes(options.nu, np.bincount(y, weights))
+        check_nu_fits_classes(options.nu, np.asarray(np.bincount(y, weights), float))
     with open_fit(X, options, control, int(y.max()) + 1) as context:
         distinct = context.distinct_rows(y, weights)
         machines = _Machines(context, distinct, y)

@@ -116,8 +116,8 @@ def test_the_models_are_those_of_libsvm(kernel, n_rows):
         np.testing.assert_allclose(
             values(ours, X), peer(**shared, **options).fit(X, targets).predict(X), atol=5e-3
         )
-    ours = fit_one_class(X + 3, SvmOptions(kernel, tol=1e-5, nu=0.2))
-    theirs = svm.OneClassSVM(**shared, nu=0.2).fit(X + 3).decision_function(X + 3)
+    ours = fit_one_class(X + 3, SvmOptions(kernel, tol=1e-5, nu=0.213))  # a whole ν·rows leaves b open
+    theirs = svm.OneClassSVM(**shared, nu=0.213).fit(X + 3).decision_function(X + 3)
     np.testing.assert_allclose(values(ours, X + 3), theirs, atol=1e-3 * np.abs(theirs).max())
     X, y = clouds(n_rows, n_classes=3)
     theirs = svm.NuSVC(**shared, nu=0.6, decision_function_shape="ovo").fit(X, y).decision_function(X)
