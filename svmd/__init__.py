@@ -4,19 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from svmd.estimator import SVC
+    from svmd import svm
+    from svmd.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
 __version__ = "0.2.0"
-__all__ = ["SVC"]
-
-# Imported on first use, so that the service does not wait for scikit-learn.
-_MODULES = {"SVC": "svmd.estimator"}
+__all__ = ["SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM", "svm"]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    """Imports on first use, so that the service does not wait for scikit-learn."""
+    if name not in __all__:
         raise AttributeError(f"module 'svmd' has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name]), name)
+    estimators = import_module("svmd.svm")
+    return estimators if name == "svm" else getattr(estimators, name)
 
 
 def __dir__() -> list[str]:

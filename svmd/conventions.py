@@ -7,30 +7,34 @@ from scipy.sparse import csr_array, csr_matrix, issparse
 from sklearn import get_config
 
 from svmd.solver.matrices import Floats, Indices, Matrix
-from svmd.solver.model import SvmModel
+from svmd.solver.model import KernelModel
 from svmd.solver.one_vs_one import machines_by_class
 
 
-def machine_sign(n_classes: int) -> float:
-    """To the solver, positive means the later class. To scikit-learn it does so only with two classes."""
-    return 1.0 if n_classes == 2 else -1.0
+def machine_sign(svm: KernelModel) -> float:
+    """To the solver, positive means the later class. To scikit-learn it does so only with one machine."""
+    return 1.0 if len(svm.intercepts) == 1 else -1.0
 
 
-def support_order(svm: SvmModel) -> Indices:
-    """Support vectors by class, and by row within a class."""
-    return np.argsort(svm.support_classes, kind="stable")
+def support_order(svm: KernelModel) -> Indices:
+    """Support vectors by class, if there are classes, and then by row."""
+    return np.argsort(svm.layout().groups, kind="stable")
 
 
-def dual_coefficients(svm: SvmModel) -> Floats:
-    """y·α, of shape (classes − 1, support vectors)."""
-    _, signs = machines_by_class(svm.n_classes)
-    coefficients = machine_sign(svm.n_classes) * signs[svm.support_classes] * svm.alphas
-    return np.ascontiguousarray(coefficients[support_order(svm)].T)
+def support_counts(svm: KernelModel) -> Indices:
+    """The support vectors of each class, or their one total if there are no classes."""
+    layout = svm.layout()
+    return np.bincount(layout.groups, minlength=len(layout.machines)).astype(np.int32)
 
 
-def primal_coefficients(svm: SvmModel) -> Matrix:
+def dual_coefficients(svm: KernelModel) -> Floats:
+    """β, of shape (classes − 1, support vectors), or one row if there are no classes."""
+    return np.ascontiguousarray(machine_sign(svm) * svm.layout().betas[support_order(svm)].T)
+
+
+def primal_coefficients(svm: KernelModel) -> Matrix:
     """Each linear machine's w, of shape (machines, features)."""
-    sign = machine_sign(svm.n_classes)
+    sign = machine_sign(svm)
     if svm.linear_weights is not None:
         return sign * svm.linear_weights
     features, values = zip(*map(svm.weights, range(len(svm.intercepts))), strict=True)

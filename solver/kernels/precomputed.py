@@ -15,7 +15,8 @@ from svmd.solver.kernels.rounding import Rounding, check_overflow
 from svmd.solver.matrices import SLICE_ENTRIES, Floats, Indices, Matrix, Precision, cached_slices, dense
 from svmd.solver.threads import Threads
 
-CHECKED_ROWS = 2000  # a Cholesky factorisation of more would take longer than the fit
+# A larger matrix takes far longer to factorise than to fit, so only a sample of its rows is checked.
+CHECKED_ROWS, SAMPLED_ROWS = 5000, 1000
 NOISE = 1e-6  # of the largest value, since a matrix may have been computed in float32
 
 
@@ -44,9 +45,20 @@ def training_kernel(K: Floats) -> tuple[Precomputed, BackendFactory]:
         if not issymmetric(K, atol=10 * NOISE * largest):
             raise InvalidProblemError("A precomputed kernel must be symmetric. Use (K + K.T) / 2.")
         K = (K + K.T) / 2
-    checked = np.unique(np.linspace(0, len(K) - 1, CHECKED_ROWS).astype(np.intp))
-    sample = K[np.ix_(checked, checked)] + (NOISE * largest or 1) * np.eye(len(checked))
-    return Precomputed(is_definite=not lapack.dpotrf(sample)[1]), given_values(K)
+    return Precomputed(is_definite=_seems_definite(K, NOISE * largest or 1)), given_values(K)
+
+
+def _seems_definite(K: Floats, noise: float) -> bool:
+    """Whether no eigenvalue is below −noise. The answer is certain up to CHECKED_ROWS rows."""
+    if K.diagonal().min() < -noise:
+        return False
+    if len(K) <= CHECKED_ROWS:
+        sample = K.copy()
+    else:
+        rows = np.linspace(0, len(K) - 1, SAMPLED_ROWS).astype(np.intp)
+        sample = K[np.ix_(rows, rows)]
+    sample[np.diag_indices(len(sample))] += noise
+    return not lapack.dpotrf(sample.T, overwrite_a=True, clean=False)[1]
 
 
 def given_values(K: Floats) -> BackendFactory:

@@ -108,7 +108,7 @@ def test_verbose_prints_the_certificates(capsys):
 
 
 def test_the_parameters_that_have_no_effect():
-    model = SVC(max_iter=1, shrinking=False, cache_size=1, random_state=7).fit(X, y)
+    model = SVC(shrinking=False, cache_size=1, random_state=7).fit(X, y)
     assert model.certificates_ == SVC().fit(X, y).certificates_
 
 
@@ -127,8 +127,8 @@ def test_a_class_without_weight_is_left_out(absent):
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
-        ({"kernel": "precomputed"}, "Precomputed and callable kernels are not supported"),
-        ({"kernel": np.dot}, "Precomputed and callable kernels are not supported"),
+        ({"kernel": "precomputed"}, "must be a square matrix"),
+        ({"kernel": lambda A, B: A}, r"must return \(150, 150\)"),
         ({"probability": "yes"}, "must be True or False"),
         ({"kernel": "linear", "hard_margin": True}, "Use a soft margin"),
         ({"break_ties": True, "decision_function_shape": "ovo"}, "break_ties must be False"),

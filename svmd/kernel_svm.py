@@ -1,0 +1,106 @@
+"""What the estimators that take a kernel share."""
+
+from dataclasses import replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils.validation import check_is_fitted
+
+from svmd import conventions
+from svmd.base import BaseSvm
+from svmd.evaluator import Evaluator
+from svmd.kernel_input import BoundKernel, KernelFunction, TrainingInput, refuse_sparse, shape_of
+from svmd.parameters import KERNEL_RULES, is_among
+from svmd.solver.certificate import Certificate
+from svmd.solver.control import Control
+from svmd.solver.kernels.functions import KernelName, Linear, make_kernel, resolve_gamma
+from svmd.solver.matrices import Floats, Matrix, dense
+from svmd.solver.model import ExpansionFit, SvmFit
+from svmd.solver.options import SvmOptions
+
+KernelChoice: TypeAlias = KernelName | Literal["precomputed"] | KernelFunction
+Gamma: TypeAlias = float | Literal["scale", "auto"]
+
+
+class KernelSvm(BaseSvm):
+    _rules = KERNEL_RULES
+    _model_attribute = "_evaluator"
+
+    kernel: KernelChoice
+    degree: int
+    gamma: Gamma
+    coef0: float
+    tol: float
+
+    @property
+    def coef_(self) -> Any:
+        """w, of shape (machines, features). Read-only, and only for the linear kernel."""
+        check_is_fitted(self)
+        svm = self._evaluator.svm
+        if not isinstance(svm.kernel, Linear):
+            raise AttributeError("coef_ is only available when using a linear kernel")
+        sparse = issparse(self.support_vectors_)
+        weights = conventions.in_container(conventions.primal_coefficients(svm), sparse=sparse)
+        (weights.data if sparse else weights).flags.writeable = False
+        return weights
+
+    @property
+    def _gamma(self) -> float:
+        """The number that "scale" or "auto" came to. scikit-learn gives it only by this name."""
+        check_is_fitted(self)
+        return self._evaluator.svm.kernel.gamma
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # This makes cross-validation take a fold's columns as well as its rows.
+        tags.input_tags.pairwise = is_among(self.kernel, "precomputed")
+        tags.input_tags.sparse = not tags.input_tags.pairwise
+        return tags
+
+    def _training_input(self, X: Any) -> TrainingInput:
+        if callable(self.kernel):
+            for stale in ("n_features_in_", "feature_names_in_"):
+                vars(self).pop(stale, None)
+            self.shape_fit_ = shape_of(X)
+            return TrainingInput.from_function(BoundKernel(self.kernel, X))
+        if self.kernel == "precomputed":
+            refuse_sparse(X)
+        rows = self._training_rows(X)
+        self.shape_fit_ = rows.shape
+        if self.kernel == "precomputed":
+            return TrainingInput.from_matrix(dense(rows))
+        gamma = 1.0 if self.kernel == "linear" else resolve_gamma(self.gamma, rows)
+        return TrainingInput(rows, make_kernel(self.kernel, gamma, int(self.degree), float(self.coef0)))
+
+    def _options(self, given: TrainingInput, **problem: Any) -> SvmOptions:
+        return SvmOptions(given.kernel, tol=float(self.tol), max_iter=self._step_limit(), **problem)
+
+    def _control_for(self, given: TrainingInput) -> Control:
+        return replace(self._control(), backend=given.backend)
+
+    def _keep(self, result: SvmFit | ExpansionFit, given: TrainingInput) -> list[Certificate]:
+        """Sets the fitted attributes, and returns the certificates."""
+        svm, sparse = result.model, issparse(given.X)
+        order = conventions.support_order(svm)
+        self.support_ = svm.support_rows[order].astype(np.int32)
+        vectors = svm.support_vectors[order] if svm.kernel.from_features else np.empty((0, 0))
+        self.support_vectors_ = conventions.in_container(vectors, sparse=sparse)
+        self.n_support_ = conventions.support_counts(svm)
+        self.dual_coef_ = conventions.in_container(conventions.dual_coefficients(svm), sparse=sparse)
+        self.intercept_ = conventions.machine_sign(svm) * svm.intercepts
+        self.fit_status_ = int(not result.converged)
+        self._evaluator = Evaluator(svm, given.function)
+        return [given.proved(certificate) for certificate in result.certificates]
+
+    def _prepared(self, X: Any) -> tuple[Any, Matrix]:
+        """A predictor, and X as it takes it."""
+        check_is_fitted(self)
+        function = self._evaluator.function
+        return self._evaluator.prepare(function.values(X) if function else self._new_rows(X))
+
+    def _values(self, X: Any) -> Floats:
+        """f(x) of a model that has one machine."""
+        predictor, rows = self._prepared(X)
+        values: Floats = predictor.values(rows, self._threads)
+        return values.ravel()
