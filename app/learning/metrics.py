@@ -1,10 +1,11 @@
-"""Every metric, for plain scores, for tuning and for the bootstrap. To add one, add it to `METRICS`.
+"""Every metric, for plain scores, for tuning and for the bootstrap. List a new one in `METRICS` and a task.
 
 `counts` has shape (rows, resamples), and says how often each resample draws each row.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -23,44 +24,74 @@ class Predictions:
     margins: Floats | None = None  # (rows, classes − 1): y·f(x) against each other class, or NaN
     probabilities: Floats | None = None  # (rows, classes), all above 0
 
+    def __len__(self) -> int:
+        return len(self.y)
 
-def join(parts: Sequence[Predictions]) -> Predictions:
-    """Pools folds. Margins are left out, since each fold's are on a scale of their own."""
-    y, winners = np.concatenate([p.y for p in parts]), np.concatenate([p.winners for p in parts])
-    given = [p.probabilities for p in parts if p.probabilities is not None]
-    return Predictions(y, winners, parts[0].n_classes, None, np.concatenate(given) if given else None)
+    def join(self, others: Sequence["Predictions"]) -> "Predictions":
+        """Margins are left out, since each fold's are on a scale of their own."""
+        parts = [self, *others]
+        y, winners = np.concatenate([p.y for p in parts]), np.concatenate([p.winners for p in parts])
+        given = [p.probabilities for p in parts if p.probabilities is not None]
+        return Predictions(y, winners, self.n_classes, None, np.concatenate(given) if given else None)
 
 
 @dataclass(frozen=True)
-class Metric:
+class Estimates:
+    """f(x) of a model that has no classes, and the rows' targets, which are zeros if there are none."""
+
+    y: Floats
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def join(self, others: Sequence["Estimates"]) -> "Estimates":
+        parts = [self, *others]
+        return Estimates(np.concatenate([p.y for p in parts]), np.concatenate([p.values for p in parts]))
+
+    @property
+    def residuals(self) -> Floats:
+        return self.y - self.values
+
+
+Scored = TypeVar("Scored", Predictions, Estimates)
+
+
+def join(parts: Sequence[Scored]) -> Scored:
+    """Pools folds."""
+    return parts[0].join(parts[1:])
+
+
+@dataclass(frozen=True)
+class Metric(Generic[Scored]):
     title: str  # as written in a sentence
     # From predictions and counts to the score of each resample. NaN where the rows leave it undefined.
-    resampled: Callable[[Predictions, Floats], Floats]
+    resampled: Callable[[Scored, Floats], Floats]
     # What each row's error costs the score, to first order. Only a metric that has this can be tuned.
-    row_losses: Callable[[Predictions], Floats] | None = None
+    row_losses: Callable[[Scored], Floats] | None = None
     sign: int = 1  # −1 if lower is better
     pooled: bool = True  # False if it reads margins, so that tuning averages it over folds
     fallback: float = 0.0  # stands in for NaN where a number is needed
 
-    def score(self, predictions: Predictions) -> float:
+    def score(self, predictions: Scored) -> float:
         return float(self.resampled(predictions, _once(predictions))[0])
 
-    def finite_score(self, predictions: Predictions) -> float:
+    def finite_score(self, predictions: Scored) -> float:
         return float(np.nan_to_num(self.score(predictions), nan=self.fallback))
 
-    def sort_keys(self, predictions: Predictions, counts: Floats | None = None) -> Floats:
+    def sort_keys(self, predictions: Scored, counts: Floats | None = None) -> Floats:
         """Scores to rank by: higher is better, and those that differ only by rounding error are equal."""
         scores = self.resampled(predictions, _once(predictions) if counts is None else counts)
         return np.round(self.sign * np.nan_to_num(scores, nan=self.fallback), 12)
 
 
 def defined(score: float) -> float | None:
-    """For a reply, which cannot hold NaN."""
-    return None if np.isnan(score) else score
+    """For a reply, which cannot hold NaN or infinity."""
+    return score if np.isfinite(score) else None
 
 
-def _once(p: Predictions) -> Floats:
-    return np.ones((len(p.y), 1))
+def _once(p: Sized) -> Floats:
+    return np.ones((len(p), 1))
 
 
 def _mean(terms: Floats | Mask, counts: Floats) -> Floats:
@@ -172,7 +203,43 @@ def _log_loss(p: Predictions, counts: Floats) -> Floats:
     return _mean(-np.log(p.probabilities[np.arange(len(p.y)), p.y]), counts)
 
 
-METRICS = {
+def _variance(p: Estimates, counts: Floats) -> Floats:
+    """Of the target. NaN where it is constant."""
+    centred = p.y - np.median(p.y)
+    variances = _mean(centred**2, counts) - _mean(centred, counts) ** 2
+    return np.where(variances > 0, variances, np.nan)
+
+
+@np.errstate(over="ignore")
+def _squared_errors(p: Estimates) -> Floats:
+    return p.residuals**2
+
+
+def _r2(p: Estimates, counts: Floats) -> Floats:
+    return 1 - _mean(_squared_errors(p), counts) / _variance(p, counts)
+
+
+def _r2_losses(p: Estimates) -> Floats:
+    return np.nan_to_num(_squared_errors(p) / (len(p) * _variance(p, _once(p))))
+
+
+def _rmse(p: Estimates, counts: Floats) -> Floats:
+    return np.sqrt(_mean(_squared_errors(p), counts))
+
+
+def _rmse_losses(p: Estimates) -> Floats:
+    return _squared_errors(p) / (2 * len(p) * (float(_rmse(p, _once(p))[0]) or 1))
+
+
+def _mae(p: Estimates, counts: Floats) -> Floats:
+    return _mean(np.abs(p.residuals), counts)
+
+
+def _flagged(p: Estimates, counts: Floats) -> Floats:
+    return _mean(p.values < 0, counts)
+
+
+METRICS: dict[str, Metric[Any]] = {
     "accuracy": Metric(
         "accuracy", lambda p, counts: _mean(p.winners == p.y, counts), lambda p: (p.winners != p.y) / len(p.y)
     ),
@@ -180,4 +247,16 @@ METRICS = {
     "f1": Metric("F1", _f1, _f1_losses),
     "auc": Metric("AUC", _auc, _auc_losses, pooled=False, fallback=0.5),
     "log_loss": Metric("log loss", _log_loss, sign=-1),
+    "r2": Metric("R²", _r2, _r2_losses),
+    "rmse": Metric("RMSE", _rmse, _rmse_losses, sign=-1),
+    "mae": Metric("mean absolute error", _mae, lambda p: np.abs(p.residuals) / len(p), sign=-1),
+    "flagged": Metric("share of rows flagged", _flagged, sign=-1),
 }
+
+
+def score_folds(name: str, folds: Sequence[Scored]) -> float:
+    """Their rows are pooled where possible, which suits rare classes. NaN if no fold defines the metric."""
+    if (metric := METRICS[name]).pooled:
+        return metric.score(join(folds))
+    scores = [score for score in map(metric.score, folds) if not np.isnan(score)]
+    return float(np.mean(scores)) if scores else np.nan

@@ -4,15 +4,25 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NotRequired, TypedDict, cast
 
 Scale = Literal["auto", "standard", "minmax", "none"]
+# The defaults of the options that a job queued by 0.1.0 lacks.
+ADDED_OPTIONS = {
+    "task": "classification",
+    "multiclass": "ovo",
+    "nu": None,
+    "epsilon": 0.1,
+    "epsilon_grid": None,
+    "coverage": None,
+}
 
 
 class Options(TypedDict):
     """The fields of `TrainOptions`, which documents them.
 
-    A queued job stores this dictionary, so a key that 0.1.0 did not write must be `NotRequired`.
+    A queued job stores this dictionary, so a key that 0.1.0 did not write needs a value in `ADDED_OPTIONS`.
     """
 
     name: str | None
+    task: str
     algorithm: str
     kernel: Literal["linear", "rbf", "poly", "sigmoid"]
     C: float
@@ -23,6 +33,10 @@ class Options(TypedDict):
     class_weight: Literal["balanced"] | dict[str, float] | None
     loss: Literal["hinge", "squared_hinge"]
     hard_margin: bool
+    multiclass: Literal["ovo", "ovr"]
+    nu: float | None
+    epsilon: float
+    coverage: float | None
     rounds: int
     depth: int
     learning_rate: float
@@ -34,6 +48,7 @@ class Options(TypedDict):
     tune: bool
     C_grid: list[float] | None
     gamma_grid: list[float] | None
+    epsilon_grid: list[float] | None
     metric: str
     probability: bool
     time_limit: float

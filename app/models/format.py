@@ -4,16 +4,17 @@ Nothing is pickled. The training data is not kept, except for the support vector
 """
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from svmd.app.db.bundles import Bundle
 from svmd.app.models.schemas import ModelSummary
-from svmd.solver.matrices import Indices, Matrix, entries_per_row
+from svmd.solver.matrices import Matrix, entries_per_row
 
 # Raise this with any change that an earlier release would misread, and keep reading the earlier formats.
-FORMAT = 1
+FORMAT = 2  # the newest that this release reads. `format_of` gives the one to write
 VECTORS = "support_vectors"
 SAMPLE_ROWS = 1000  # the sample serves explanations, the report's plots, and recognising training rows
 SAMPLE_ENTRIES = 1 << 19  # wide rows make the sample smaller
@@ -22,7 +23,7 @@ Part: TypeAlias = Literal[
     "preparation",  # how each column is read and encoded, and the training range
     "predictor",  # the kernel, α, b, ‖w‖, and w if linear; or AdaBoost's trees
     "vectors",  # the support vectors: often most of a model, and not needed to predict with w
-    "diagnostics",  # each training row's class, weight and margins; the certificates; the findings
+    "diagnostics",  # each training row's target, weight and margins or f; the certificates; the findings
     "calibration",  # each machine's sigmoid; only with parameters.probability
     "sample",  # a bounded number of prepared training rows
 ]
@@ -37,6 +38,14 @@ class NewModel:
     parts: dict[Part, bytes]
 
 
+def format_of(summary: ModelSummary) -> int:
+    """The earliest format that holds the model, so that an earlier release opens whatever it can."""
+    parameters = summary.parameters
+    return (
+        1 if summary.task == "classification" and parameters.multiclass != "ovr" and not parameters.nu else 2
+    )
+
+
 def predictor_parts(predictor: Bundle) -> dict[Part, Bundle]:
     """Splits off the support vectors. `store.read_predictor` joins them again."""
     if VECTORS not in predictor.arrays:
@@ -45,7 +54,7 @@ def predictor_parts(predictor: Bundle) -> dict[Part, Bundle]:
     return {"predictor": rest, "vectors": vectors}
 
 
-def sample_part(X: Matrix, y: Indices, seed: int) -> Bundle:
+def sample_part(X: Matrix, y: NDArray[Any], seed: int) -> Bundle:
     count = min(len(y), SAMPLE_ROWS, max(int(SAMPLE_ENTRIES / max(entries_per_row(X), 1)), 1))
     rows = np.sort(np.random.default_rng(seed).choice(len(y), count, replace=False))
     return Bundle(arrays={"rows": rows, "X": X[rows], "y": y[rows]})

@@ -8,7 +8,7 @@ from svmd.app.data.columns.schemas import ColumnDecision
 from svmd.app.data.tables.labels import Label
 from svmd.app.errors import Notice
 from svmd.app.learning.tuning.schemas import Tuning
-from svmd.app.learning.validation.scores import Validation
+from svmd.app.learning.validation.scores import ModelScores, Validation
 
 NAME_PATTERN = "[A-Za-z][A-Za-z0-9._-]{0,63}"
 REFERENCE_HELP = "A model's id, a name (its newest version), name@version or name@alias."
@@ -25,6 +25,12 @@ class Parameters(BaseModel):
     tol: float | None = None
     loss: str | None = Field(default=None, description="hinge or squared_hinge")
     hard_margin: bool | None = None
+    multiclass: str | None = Field(default=None, description="ovo or ovr")
+    nu: float | None = None
+    epsilon: float | None = Field(
+        default=None, description="Of the standardised target unless scale is none, as C is."
+    )
+    coverage: float | None = None
     rounds: int | None = Field(default=None, description="As asked. A machine's iterations may be fewer.")
     depth: int | None = None
     learning_rate: float | None = None
@@ -41,9 +47,11 @@ class Parameters(BaseModel):
 class ModelSummary(BaseModel):
     """What is known of a model before it is stored and named."""
 
-    task: str = Field(description="classification")
+    task: str = Field(description="classification, regression or anomaly")
     algorithm: str = Field(description="svm, adaboost or logistic_regression")
-    classes: list[Label] | None = Field(description="The labels, sorted, each as it was sent.")
+    classes: list[Label] | None = Field(
+        description="The labels, sorted, each as it was sent. Null unless it classifies."
+    )
     target: str | None = Field(description="The column that held the labels. Null unless from a table.")
     features: list[str] = Field(description="The columns that a row to predict must have.")
     columns: list[ColumnDecision] | None = Field(description="What became of each column of the table.")
@@ -53,7 +61,8 @@ class ModelSummary(BaseModel):
     training_accuracy: float | None
     converged: bool | None = Field(description="Whether every machine is proved optimal to within tol.")
     fit_seconds: float | None = Field(description="The time in the solver and its certificate.")
-    validation: Validation | None = Field(description="Null unless trained with folds or tune.")
+    validation: Validation | None = Field(description="Null unless it classifies, and had folds or tune.")
+    scores: ModelScores | None = Field(default=None, description="Null unless trained with folds or tune.")
     tuning: Tuning | None = Field(default=None, description="Null unless trained with tune.")
     data_hash: str | None = Field(description="SHA-256 of the rows, labels and sample weights.")
     warnings: list[Notice]

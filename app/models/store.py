@@ -26,7 +26,9 @@ from svmd.app.db.database import UtcTime, metadata, now
 from svmd.app.db.types import JsonText, Key
 from svmd.app.errors import ProblemError, quote
 from svmd.app.learning.calibration.calibrated import Calibration
-from svmd.app.models.format import FORMAT, NewModel, Part
+from svmd.app.learning.tasks.answers import Answerer
+from svmd.app.learning.tasks.registry import TASKS
+from svmd.app.models.format import FORMAT, NewModel, Part, format_of
 from svmd.app.models.schemas import NAME_PATTERN, Alias, Model
 
 NAMED = re.compile(f"(?P<name>{NAME_PATTERN})(@((?P<version>[1-9][0-9]{{0,8}})|(?P<alias>{NAME_PATTERN})))?")
@@ -79,7 +81,7 @@ def add(connection: Connection, model_id: str, job_id: str | None, model: NewMod
             job_id=job_id,
             name=model.name,
             version=_next_version(connection, model.name) if model.name else None,
-            format=FORMAT,
+            format=format_of(model.summary),
             created_at=now(connection),
             **stored_summaries(model.summary.model_dump(mode="json")),
         )
@@ -164,6 +166,11 @@ def read_predictor(connection: Connection, model_id: str) -> Bundle:
             return read_part(live, model_id, "vectors")
 
     return read_part(connection, model_id, "predictor").with_lazy_array(read_vectors)
+
+
+def read_answerer(connection: Connection, model: Model) -> Answerer:
+    predictor, calibration = read_predictor(connection, model.id), read_calibration(connection, model)
+    return TASKS[model.task].load_answerer(model.algorithm, model.classes, predictor, calibration)
 
 
 def delete(connection: Connection, reference: str) -> Model:

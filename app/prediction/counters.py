@@ -1,4 +1,7 @@
-"""How many rows each model has predicted in this process, and how many of them fell inside its margin."""
+"""How many rows each model has predicted in this process, and how many of them it watches for drift.
+
+Those are a classifier's rows inside the margin, and an anomaly model's flagged rows.
+"""
 
 import threading
 from collections import OrderedDict
@@ -15,6 +18,7 @@ class ModelLabels(NamedTuple):
     model_id: str
     name: str
     version: str
+    task: str = "classification"
 
 
 class PredictionCounters:
@@ -24,18 +28,18 @@ class PredictionCounters:
         self._counts: OrderedDict[ModelLabels, tuple[int, int]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def add(self, model: ModelLabels, inside_margin: Mask) -> None:
-        self.add_counts(model, len(inside_margin), int(np.count_nonzero(inside_margin)))
+    def add(self, model: ModelLabels, n_rows: int, watched: Mask | None) -> None:
+        self.add_counts(model, n_rows, 0 if watched is None else int(np.count_nonzero(watched)))
 
-    def add_counts(self, model: ModelLabels, new_rows: int, newly_inside: int) -> None:
+    def add_counts(self, model: ModelLabels, new_rows: int, newly_watched: int) -> None:
         with self._lock:
-            rows, inside = self._counts.pop(model, (0, 0))
-            self._counts[model] = rows + new_rows, inside + newly_inside
+            rows, watched = self._counts.pop(model, (0, 0))
+            self._counts[model] = rows + new_rows, watched + newly_watched
             if len(self._counts) > MAX_MODELS:
                 self._counts.popitem(last=False)
 
     def counts(self) -> dict[ModelLabels, tuple[int, int]]:
-        """Maps each model to (rows predicted, rows inside the margin)."""
+        """Maps each model to (rows predicted, rows watched)."""
         with self._lock:
             return dict(self._counts)
 
@@ -51,5 +55,5 @@ COUNTERS = PredictionCounters()
 
 async def merge_counts(counts: dict[ModelLabels, tuple[int, int]], _: object) -> None:
     """A follow-up that adds a helper process's counts to the server's."""
-    for model, (rows, inside) in counts.items():
-        COUNTERS.add_counts(model, rows, inside)
+    for model, (rows, watched) in counts.items():
+        COUNTERS.add_counts(model, rows, watched)

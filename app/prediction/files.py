@@ -17,6 +17,15 @@ from svmd.app.prediction.spreadsheet import header_line, row_lines
 
 WARNINGS_BYTES = 3000  # proxies commonly allow 4 kB for all of a reply's headers
 CHUNK_CELLS = 500_000
+# The columns after `prediction`, each with its field of Answers. The second set has one for each class.
+COLUMNS = {
+    "decision_value": "decision_values",
+    "distance": "distances",
+    "inside_margin": "inside_margin",
+    "lower": "lower",
+    "upper": "upper",
+}
+CLASS_COLUMNS = {"probability": "probabilities", "score": "class_scores"}
 
 
 def predict_to_csv(model: ServedModel, table: Table | SparseTable) -> StreamingResponse:
@@ -52,17 +61,19 @@ def warnings_header(warnings: list[Notice]) -> str:
 def _prediction_columns(model: ServedModel, table: Table | SparseTable) -> tuple[pl.DataFrame, list[Notice]]:
     """The prediction columns, and the warnings from predicting, reading and preparing the rows."""
     X, warnings = model.preparation.from_table(table)
-    votes, probabilities, disagreements = model.predict(X)
-    labels = pl.Series([label_text(label) for label in model.summary.classes or []])
-    predictions = pl.DataFrame({"prediction": labels.gather(votes.winners)})
-    if len(labels) == 2 and votes.pair_values is not None:
-        predictions = predictions.with_columns(decision_value=votes.pair_values.ravel())
-    predictions = predictions.with_columns(distance=votes.distances, inside_margin=votes.inside_margin)
-    if probabilities is not None:
-        names = [f"probability_{label}" for label in labels]
-        predictions = predictions.hstack(pl.DataFrame(probabilities, names, orient="row"))
+    answers = model.predict(X)
+    labels = pl.Series([label_text(label) for label in model.answerer.labels or []], dtype=pl.String)
+    first = labels.gather(answers.predictions) if len(labels) else answers.predictions
+    single = {name: getattr(answers, field) for name, field in COLUMNS.items()}
+    predictions = pl.DataFrame(
+        {"prediction": first} | {name: v for name, v in single.items() if v is not None}
+    )
+    for prefix, field in CLASS_COLUMNS.items():
+        if (values := getattr(answers, field)) is not None:
+            names = [f"{prefix}_{label}" for label in labels]
+            predictions = predictions.hstack(pl.DataFrame(values, names, orient="row"))
     preparing = (each for each in warnings if each not in table.warnings)
-    return predictions, [*disagreements, *table.warnings, *preparing]
+    return predictions, [*answers.warnings, *table.warnings, *preparing]
 
 
 def _as_json(warnings: list[Notice]) -> str:

@@ -34,7 +34,7 @@ router = APIRouter(tags=["prediction"], route_class=StrictRoute)
 @router.post(
     "/predict",
     operation_id="predict",
-    summary="Predict the class of rows, with their margins",
+    summary="Predict rows",
     response_model=Prediction,
     responses=problems(400, 404, 413, 415, 422),
 )
@@ -67,6 +67,8 @@ async def _predict_directly(request: Request) -> Response:
 def _reply(model: ServedModel, body: PredictRequest, X: Floats | None = None) -> Response:
     reply = model.reply_to(body, X)
     longest = reply["pair_decision_values"] if body.include_pairs else reply["probabilities"]
+    if longest is None:
+        longest = reply["class_scores"]
     if len(reply["predictions"]) <= PART_VALUES and (longest is None or longest.size <= WHOLE_VALUES):
         return _JsonReply(to_json(reply))
     return StreamingResponse(in_chunks(json_parts(reply)), media_type="application/json")
@@ -85,12 +87,12 @@ SHORTCUT = Route("/predict", partial(serve_json, handle=_predict_directly))
 @router.post(
     "/predict/file",
     operation_id="predict_file",
-    summary="Predict the class of each row of a file",
+    summary="Predict each row of a file",
     response_class=Response,
     responses={
         200: {
-            "description": "The file's columns, then prediction, decision_value (with two classes), "
-            "distance, inside_margin and, if the model has them, probability_<label> for each class.",
+            "description": "The file's columns, then prediction and those that the model has of "
+            "decision_value, distance, inside_margin, lower, upper, probability_<label> and score_<label>.",
             "content": {"text/csv": {"schema": {"type": "string"}}},
             "headers": {
                 MODEL_HEADER: {"description": "The model that answered.", "schema": {"type": "string"}},

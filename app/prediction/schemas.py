@@ -33,19 +33,28 @@ class Prediction(BaseModel):
     """Each list but `warnings` has one entry for each row."""
 
     model_id: str = Field(description="The id of the model that answered.")
-    predictions: list[Label]
+    predictions: list[Label] = Field(description="Labels; numbers, for regression; or anomaly and normal.")
     decision_values: list[float] | None = Field(
-        description="With two classes f(x), which is positive for classes[1]. Otherwise null."
+        description="With two classes f(x), which is positive for classes[1]. "
+        "For anomalies f(x), which is negative for one. Otherwise null."
     )
     distances: list[float | None] | None = Field(
         description="From the boundary between the predicted class and its closest rival. "
-        "Null where ‖w‖ is zero or undefined."
+        "Null for regression, and where ‖w‖ is zero or undefined."
     )
-    inside_margin: list[bool] | None = Field(description="Whether −1 < f < 1 against that rival.")
+    inside_margin: list[bool] | None = Field(
+        description="Whether −1 < f < 1 against that rival. Null unless the model classifies."
+    )
     probabilities: list[list[float]] | None = Field(
         description="Of each class, in the order of `classes`. Null unless trained with probability."
     )
     pair_decision_values: list[list[float]] | None = Field(
-        description="With include_pairs, f(x) of each machine: (0,1), (0,2), …, (1,2), …"
+        description="With include_pairs, f(x) of each machine: (0,1), (0,2), …, (1,2), … "
+        "With multiclass=ovr, half the difference of the pair's class scores."
     )
+    class_scores: list[list[float]] | None = Field(
+        default=None, description="With multiclass=ovr, f(x) of each class, in the order of `classes`."
+    )
+    lower: list[float] | None = Field(default=None, description="Of the interval. Null without coverage.")
+    upper: list[float] | None = Field(default=None, description="Of the interval. Null without coverage.")
     warnings: list[Notice]

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
 from svmd.app.data.features.examples import Examples
 from svmd.app.db.bundles import Bundle
-from svmd.app.learning.options import Options
+from svmd.app.learning.algorithms.interface import Learner
+from svmd.app.learning.options import ADDED_OPTIONS, Options
+from svmd.app.learning.tasks.interface import AnyTask
+from svmd.app.learning.tasks.registry import TASKS
 from svmd.solver.matrices import Floats
 
 
@@ -15,14 +19,22 @@ from svmd.solver.matrices import Floats
 class TrainingInput:
     options: Options
     examples: Examples
-    class_weights: Floats
+    class_weights: Floats  # of each of the examples' strata
     max_prepared_cells: int
+
+    @property
+    def task(self) -> AnyTask:
+        return TASKS[self.options["task"]]
+
+    @property
+    def learner(self) -> Learner[Any, Any]:
+        return self.task.learners[self.options["algorithm"]]
 
     @cached_property
     def weights(self) -> Floats:
         """Each row's multiplier of C: its sample weight times its class weight."""
         with np.errstate(over="ignore"):  # the solver refuses an infinite weight
-            return self.examples.sample_weights * self.class_weights[self.examples.y]
+            return self.examples.sample_weights * self.class_weights[self.examples.strata]
 
     def to_bundle(self) -> Bundle:
         examples = self.examples.to_bundle()
@@ -38,4 +50,9 @@ class TrainingInput:
         facts, arrays = bundle.facts, dict(bundle.arrays)
         class_weights = arrays.pop("class_weights")
         examples = Examples.from_bundle(Bundle(facts["examples"], arrays))
-        return cls(facts["options"], examples, class_weights, facts["max_prepared_cells"])
+        return cls(
+            cast(Options, ADDED_OPTIONS | facts["options"]),
+            examples,
+            class_weights,
+            facts["max_prepared_cells"],
+        )

@@ -2,33 +2,48 @@
 
 from typing import cast
 
+import numpy as np
 from sqlalchemy import Engine
 
+from svmd.app.data.features.preparation import resolve_scale
 from svmd.app.data.tables.weights import check_class_weights, weigh_classes
 from svmd.app.datasets.sources.rows import read_examples
 from svmd.app.http.validation import refuse_given
-from svmd.app.learning.algorithms.registry import ALGORITHMS, unused_options
-from svmd.app.learning.options import Options, pick
-from svmd.app.learning.tuning.checks import check_grid_size, unused_tuning_options
+from svmd.app.learning.options import Options, override, pick
+from svmd.app.learning.tasks.registry import TASKS, unused_options
+from svmd.app.learning.tuning.checks import check_grid_size, check_metric, unused_tuning_options
 from svmd.app.learning.validation.folds import check_folds, default_folds
 from svmd.app.settings import Settings
 from svmd.app.training.input import TrainingInput
 from svmd.app.training.schemas import TrainFileRequest, TrainOptions, TrainRequest
+from svmd.solver.matrices import Floats
 
 
 def accept(request: TrainRequest | TrainFileRequest, engine: Engine, settings: Settings) -> TrainingInput:
-    options = cast(Options, pick(dict(request), TrainOptions.model_fields))
-    algorithm = ALGORITHMS[request.algorithm]
-    for name, reason in (unused_options(options) | unused_tuning_options(algorithm, options)).items():
-        refuse_given(request, [name, "weight_column"] if name == "sample_weight" else [name], reason)
+    task, options = TASKS[request.task], cast(Options, pick(dict(request), TrainOptions.model_fields))
+    options = override(options, task.defaults(options))
+    _refuse(request, unused_options(options))
+    learner = task.learners[request.algorithm]
+    _refuse(request, unused_tuning_options(learner, options))
     if request.tune:
-        check_grid_size(algorithm, options, settings.max_grid_cells)
+        check_metric(task, options["metric"])
+        check_grid_size(learner, options, settings.max_grid_cells)
 
-    examples = read_examples(request, request, engine, settings)
-    class_weights = weigh_classes(request.class_weight, examples.classes, examples.y)
-    check_class_weights("class_weight", class_weights > 0, examples.classes)
+    examples = read_examples(request, request, task.target_reader(settings.max_classes), engine, settings)
+    options["scale"] = resolve_scale(examples, request.scale)
+    class_weights: Floats = np.ones(1)
+    if examples.classes:
+        class_weights = weigh_classes(request.class_weight, examples.classes, examples.y)
+        check_class_weights("class_weight", class_weights > 0, examples.classes)
     if request.tune:
         folds = request.folds or default_folds(examples)
         options |= {"folds": folds, "max_grid_cells": settings.max_grid_cells}
     check_folds(options["folds"], examples, "folds" if request.folds else "tune")
-    return TrainingInput(options, examples, class_weights, settings.max_prepared_cells)
+    data = TrainingInput(options, examples, class_weights, settings.max_prepared_cells)
+    task.check_rows(options, examples, data.weights)
+    return data
+
+
+def _refuse(request: TrainRequest | TrainFileRequest, unused: dict[str, str]) -> None:
+    for name, reason in unused.items():
+        refuse_given(request, [name, "weight_column"] if name == "sample_weight" else [name], reason)

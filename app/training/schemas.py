@@ -18,6 +18,7 @@ from svmd.app.http.schemas import RequestBody
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.metrics import METRICS
 from svmd.app.learning.options import Scale
+from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.models.schemas import NAME_PATTERN
 from svmd.solver.boosting.options import MAX_DEPTH, MAX_ROUNDS
 
@@ -68,8 +69,12 @@ class TrainOptions(RequestBody):
         pattern=f"^{NAME_PATTERN}$",
         description="Each training under a name is its next version.",
     )
+    task: Literal[*TASKS] = Field(  # type: ignore[valid-type]
+        default="classification",
+        description="What to predict: a class, a number, or whether a row is an anomaly (with no target).",
+    )
     algorithm: Literal[*ALGORITHMS] = Field(  # type: ignore[valid-type]
-        default="svm", description="The learner. Options of the others are refused."
+        default="svm", description="The learner. Only svm has tasks other than classification."
     )
     kernel: Literal["linear", "rbf", "poly", "sigmoid"] = Field(
         default="rbf", description="For svm: the measure of similarity between rows."
@@ -94,6 +99,30 @@ class TrainOptions(RequestBody):
         default="hinge", description="For svm: minimise ½‖w‖² + CΣξ, or ½‖w‖² + CΣξ²."
     )
     hard_margin: bool = Field(default=False, description="No slack: the classes must be separable.")
+    multiclass: Literal["ovo", "ovr"] = Field(
+        default="ovo",
+        description="For svm: a machine for each pair of classes, or for each class against the rest.",
+    )
+    nu: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        description="The greatest share of training rows with slack. It takes the place of C in "
+        "classification, and of epsilon in regression. For anomaly, the share that may be flagged: "
+        "0.05 unless given.",
+    )
+    epsilon: float = Field(
+        default=0.1,
+        ge=0,
+        description="For regression: the half-width of the tube, within which an error costs nothing. "
+        "Unless scale is none, it and C apply to the standardised target.",
+    )
+    coverage: float | None = Field(
+        default=None,
+        gt=0,
+        lt=1,
+        description="For regression: also give intervals that hold this share of new targets.",
+    )
     rounds: int = Field(default=200, ge=1, le=MAX_ROUNDS, description="For adaboost: trees in a machine.")
     depth: int = Field(default=1, ge=1, le=MAX_DEPTH, description="For adaboost: of a tree. 1 is a stump.")
     learning_rate: float = Field(default=1.0, gt=0, le=1, description="For adaboost: shrinks every vote.")
@@ -118,16 +147,20 @@ class TrainOptions(RequestBody):
         le=100,
         description="Also report scores cross-validated over this many folds. With tune, 5 unless given.",
     )
-    tune: bool = Field(default=False, description="Choose C and gamma by cross-validation.")
+    tune: bool = Field(default=False, description="Choose C, gamma and epsilon by cross-validation.")
     C_grid: GridValues | None = Field(
         default=None, description="The values of C to try. Without it, tune searches around 1."
     )
     gamma_grid: GridValues | None = Field(
         default=None, description="The values of gamma to try. Without it, tune searches around scale."
     )
+    epsilon_grid: Annotated[list[Weight], Field(fail_fast=True)] | None = Field(
+        default=None, description="The values of epsilon to try. Without it, tune searches around 0.1."
+    )
     metric: Literal[*TUNING_METRICS] = Field(  # type: ignore[valid-type]
         default="accuracy",
-        description="What tune maximises. f1 is of classes[1]; with more classes, f1 and auc are means.",
+        description="What tune optimises. f1 is of classes[1]; with more classes, f1 and auc are means. "
+        "Regression has r2, which is its default, rmse and mae.",
     )
     probability: bool = Field(
         default=False, description="Also fit probabilities, on held-out rows. This never changes a label."

@@ -1,16 +1,15 @@
-"""A training job's search for C and gamma."""
+"""A training job's search for C, gamma and epsilon."""
 
 import time
 from dataclasses import dataclass, replace
+from typing import Any
 
 from svmd.app.errors import Notice
-from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.options import override
 from svmd.app.learning.tuning import summary
 from svmd.app.learning.tuning.pruning import SearchProblem
 from svmd.app.learning.tuning.schemas import Tuning
 from svmd.app.learning.tuning.search import search
-from svmd.app.learning.validation.held_out import FoldPredictions
 from svmd.app.training.input import TrainingInput
 from svmd.solver.control import Budget
 from svmd.solver.matrices import Matrix
@@ -21,9 +20,9 @@ PROGRESS_SHARE = 0.9  # of the job's progress
 
 @dataclass(frozen=True)
 class Tuned:
-    data: TrainingInput  # with the winner's C and gamma in its options
+    data: TrainingInput  # with the winner's values in its options
     tuning: Tuning | None
-    predictions: list[FoldPredictions]  # the winner's finished folds, reused for validation and calibration
+    predictions: list[Any]  # the winner's finished folds, reused for validation and calibration
     warnings: list[Notice]
 
 
@@ -31,7 +30,7 @@ def tune(data: TrainingInput, X: Matrix, budget: Budget) -> Tuned:
     options, started = data.options, time.perf_counter()
     if not options["tune"]:
         return Tuned(data, None, [], [])
-    algorithm, folds = ALGORITHMS[options["algorithm"]], options["folds"]
+    algorithm, folds = data.learner, options["folds"]
     assert folds is not None  # `accept` sets it
     problem = SearchProblem(algorithm, options, data.examples, data.weights, folds, data.max_prepared_cells)
     control = replace(budget.part(PROGRESS_SHARE), time_limit=TIME_SHARE * options["time_limit"])

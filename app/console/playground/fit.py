@@ -4,7 +4,7 @@ import numpy as np
 
 from svmd.app.console.playground.schemas import PlaygroundFit, PlaygroundRequest
 from svmd.app.errors import Notice, ProblemError
-from svmd.app.learning.algorithms.svm import unused_kernel_options
+from svmd.app.learning.algorithms.kernels import unused_kernel_options
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.margins import finite
 from svmd.solver.kernels.functions import make_kernel

@@ -13,13 +13,12 @@ SAMPLE_ROWS = 20_000
 BATCH_CELLS = 1 << 16
 MIN_BASELINE_ERRORS = 10  # rows outside the largest class; with fewer, a perfect split may be luck
 MAX_ERROR_RATIO = 0.03  # relative to the errors of always predicting the largest class
+MIN_VALUES, MIN_R2 = 20, 0.998  # of a numeric target: its different values, and what a line must explain
 MAX_LISTED = 5
 
 
 def find_leaks(columns: list[Column], y: Indices, target: str) -> list[Notice]:
-    rows = np.arange(len(y))
-    if len(y) > SAMPLE_ROWS:
-        rows = np.random.default_rng(0).choice(len(y), SAMPLE_ROWS, replace=False)
+    rows = _sample(len(y))
     y = y[rows]
     baseline_errors = len(y) - np.bincount(y).max()
     if baseline_errors < MIN_BASELINE_ERRORS:
@@ -40,6 +39,40 @@ def find_leaks(columns: list[Column], y: Indices, target: str) -> list[Notice]:
         for errors, name in sorted(scored)[:MAX_LISTED]
         if errors <= MAX_ERROR_RATIO * baseline_errors
     ]
+
+
+def find_correlated(columns: list[Column], y: Floats, target: str) -> list[Notice]:
+    """For a numeric target: the columns that are the same measurement in another unit, or nearly."""
+    rows = _sample(len(y))
+    y = y[rows]
+    if len(np.unique(y)) < MIN_VALUES:
+        return []
+    numbers, y = [column for column in columns if isinstance(column, NumberColumn)], y - y.mean()
+    scored: list[tuple[float, str]] = []
+    for part in slices(len(numbers), BATCH_CELLS // len(y)):
+        cells = np.array([column.values[rows] for column in numbers[part]])
+        known = ~np.isnan(cells)
+        with np.errstate(all="ignore"):  # a constant or huge column gives NaN, which is no leak
+            means = np.nansum(cells, axis=1) / known.sum(axis=1)
+            cells = np.where(known, cells - means[:, None], 0)
+            shares = (cells @ y / np.linalg.norm(cells, axis=1) / np.linalg.norm(y)) ** 2
+        names = [column.spec.name for column in numbers[part]]
+        scored += [each for each in zip(shares.tolist(), names, strict=True) if MIN_R2 <= each[0] < np.inf]
+    return [
+        Notice(
+            code="possible_leak",
+            message=f"A straight line through column {quote(name)} alone gives {quote(target)} away, with an "
+            f"R² of {share:.4f}. If it is not known before the target is, it is a leak and the scores are "
+            "too good: list it under ignore.",
+        )
+        for share, name in sorted(scored, reverse=True)[:MAX_LISTED]
+    ]
+
+
+def _sample(n_rows: int) -> Indices:
+    if n_rows <= SAMPLE_ROWS:
+        return np.arange(n_rows)
+    return np.random.default_rng(0).choice(n_rows, SAMPLE_ROWS, replace=False)
 
 
 def _rule_errors(cells: Floats, is_number: Mask, y: Indices) -> Indices:

@@ -8,27 +8,31 @@ from svmd.app.data.columns import names
 from svmd.app.data.columns.labels import Labels, read_target
 from svmd.app.data.columns.lookup import find_column
 from svmd.app.data.columns.table_parser import TableParser
-from svmd.app.data.tables.labels import Label, quote_label
+from svmd.app.data.tables.labels import USE_ANOMALY, USE_REGRESSION, Label, quote_label
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
+from svmd.solver.matrices import Indices
 
 MANY_CLASSES = 20  # a numeric target with more values is refused if it has fractions, and warned of if not
 FEW_CLASSES = 10  # a target with more values needs two rows a class on average
+RARE_ROWS = 3  # a measurement has values that occur less often than this, and classes seldom do
 SAMPLE_ROWS = 5000
-N_SUGGESTED = 8
+N_SUGGESTED, MAX_SEARCHED = 8, 100  # columns
 
 
-def find_target(table: Table, target: str | None) -> str:
+def find_target(table: Table, target: str | None, numeric: bool = False) -> str:
+    """`numeric` says that the target is to be a number, which changes what an error suggests."""
     columns = table.cells.columns
     if target is not None and (name := find_column(target, columns)) is not None:
         return name
+    likely = _numeric_columns(table) if numeric else _likely_targets(table)
     if not target:
-        detail = f"target is missing. Name the column to predict. {_likely_targets(table)}"
+        detail = f"target is missing. Name the column to predict. {likely}"
         raise ProblemError("missing_field", detail, field="target")
     spellings = {name.lower(): name for name in columns}
     nearest = get_close_matches(target[:80].lower(), spellings, n=1)
     hint = f"Did you mean {quote(spellings[nearest[0]])}? " if nearest else ""
-    detail = f"target names {quote(target)}, which is not a column. {hint}{_likely_targets(table)}"
+    detail = f"target names {quote(target)}, which is not a column. {hint}{likely}"
     raise ProblemError("unknown_column", detail, field="target")
 
 
@@ -47,8 +51,8 @@ def check_classes(
         found = f"is always {quote_label(labels.distinct[0])}" if n_classes else "has no labels"
         if 0 < n_rows < table.cells.height:
             found += " or missing, and a row without a label is skipped"
-        detail = f"{subject} {found}. Training needs at least two classes. {_likely_targets(table, name)}"
-        raise ProblemError("one_class", detail, field="target")
+        detail = f"{subject} {found}. Training needs at least two classes. {USE_ANOMALY}"
+        raise ProblemError("one_class", f"{detail} {_likely_targets(table, name)}", field="target")
 
     counts = f"{n_classes:,} different values in {n_rows:,} rows"
     rarely_repeats = n_classes > max(FEW_CLASSES, n_rows / 2)
@@ -59,8 +63,9 @@ def check_classes(
         if rarely_repeats or (fractional and varied):
             raise ProblemError(
                 "continuous_target",
-                f"{subject} is continuous: it is a number with {counts}, and svmd predicts classes. "
-                f"Group the values into classes, or choose another target. {_likely_targets(table, name)}",
+                f"{subject} is continuous: it is a number with {counts}. {USE_REGRESSION}. "
+                "Otherwise group the values into classes, or choose another target. "
+                f"{_likely_targets(table, name)}",
                 field="target",
             )
     if rarely_repeats:
@@ -69,17 +74,38 @@ def check_classes(
     if n_classes > max_classes:
         raise ProblemError(
             "too_many_classes",
-            f"{subject} has {counts}, and the limit is {max_classes} classes. If it is a continuous "
-            "measurement, group its values into classes; otherwise raise SVMD_MAX_CLASSES.",
+            f"{subject} has {counts}, and the limit is {max_classes} classes. {USE_REGRESSION}. "
+            "If they are classes, raise SVMD_MAX_CLASSES.",
             field="target",
         )
-    if numeric and n_classes > MANY_CLASSES:
-        message = (
-            f"{subject} is a number with {counts}. Each is a class of its own, and their order is not used. "
-            "If it is a measurement, group its values into a few classes."
-        )
-        return [Notice(code="many_classes", message=message)]
-    return []
+    return [_many_classes(subject, n_classes, int(n_rows))] if numeric and n_classes > MANY_CLASSES else []
+
+
+def measurement_warnings(subject: str, classes: list[Label], y: Indices) -> list[Notice]:
+    """For labels given as a list, where it is usual for true classes to be numbers."""
+    n_classes, n_rows = len(classes), len(y)
+    if type(classes[0]) not in (int, float):
+        return []
+    varied = n_classes > min(MANY_CLASSES, max(FEW_CLASSES, n_rows / 2)) or n_classes == n_rows > 3
+    measured = np.bincount(y).min() < RARE_ROWS or any(label % 1 for label in classes)
+    return [_many_classes(subject, n_classes, n_rows)] if varied and measured else []
+
+
+def _many_classes(subject: str, n_classes: int, n_rows: int) -> Notice:
+    message = (
+        f"{subject} is a number with {n_classes:,} different values in {n_rows:,} rows. Each is a class of "
+        f"its own, and their order is not used. {USE_REGRESSION}."
+    )
+    return Notice(code="many_classes", message=message)
+
+
+def _numeric_columns(table: Table) -> str:
+    """A sentence that suggests the last columns of numbers, since a target usually comes last."""
+    parser, last = TableParser(table), table.cells.columns[: -MAX_SEARCHED - 1 : -1]
+    numeric = [quote(name) for name in last if parser.looks_like(name) == "numeric"][:N_SUGGESTED]
+    if numeric:
+        return f"Columns of numbers include {', '.join(numeric)}."
+    return f"The columns are {listing([*map(quote, table.cells.columns)], 30)}."
 
 
 def _likely_targets(table: Table, rejected: str | None = None) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn, StringColumn, column_cells
 from svmd.app.data.columns.schemas import ColumnDecision
@@ -23,13 +24,18 @@ PER_ROW = ("y", "sample_weights", "row_numbers")
 class Examples:
     rows: Matrix | list[Column]
     features: list[str]  # the input columns; those of sparse rows are named by their LIBSVM numbers
-    classes: list[Label]
-    y: Indices
+    classes: list[Label]  # empty unless the target is classes
+    y: NDArray[Any]  # positions in `classes`; or the numbers to predict; or zeros, if there is no target
     sample_weights: Floats
     row_numbers: Indices  # positions among the rows as sent
     target: str | None = None
     decisions: list[ColumnDecision] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
+
+    @property
+    def strata(self) -> Indices:
+        """The sets of rows that folds and subsamples keep in proportion: the classes, or all rows as one."""
+        return self.y if self.classes else np.zeros(len(self.y), np.intp)
 
     def take(self, indices: Indices) -> "Examples":
         rows = self.rows
@@ -76,7 +82,7 @@ class Examples:
 
 
 def examples_from_matrix(
-    X: Floats, feature_names: list[str] | None, classes: list[Label], y: Indices, sample_weights: Floats
+    X: Floats, feature_names: list[str] | None, classes: list[Label], y: NDArray[Any], sample_weights: Floats
 ) -> Examples:
     features = name_features(feature_names, X.shape[1])
     return Examples(X, features, classes, y, sample_weights, np.arange(len(y)))

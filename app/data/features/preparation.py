@@ -11,10 +11,14 @@ from svmd.app.data.features.table import TablePreparation
 from svmd.app.db.bundles import Bundle
 
 
-def fit_preparation(examples: Examples, scale: Scale | Literal["auto"], max_cells: int) -> Preparation:
-    rows, weights = examples.rows, examples.sample_weights
+def resolve_scale(examples: Examples, scale: Scale | Literal["auto"]) -> Scale:
     if scale == "auto":
-        scale = "standard" if isinstance(rows, list) else "none"
+        return "standard" if isinstance(examples.rows, list) else "none"
+    return scale
+
+
+def fit_preparation(examples: Examples, scale: Scale | Literal["auto"], max_cells: int) -> Preparation:
+    rows, weights, scale = examples.rows, examples.sample_weights, resolve_scale(examples, scale)
     if isinstance(rows, list):
         return TablePreparation.fit(rows, scale, weights, max_cells)
     return MatrixPreparation.fit(rows, examples.features, scale, weights, max_cells)

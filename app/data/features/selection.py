@@ -5,22 +5,17 @@ from dataclasses import dataclass, fields
 from typing import Literal, TypeAlias
 
 import numpy as np
-import polars as pl
 
 from svmd.app.data.columns.column import Column, Kind, UsedKind
 from svmd.app.data.columns.kinds import infer_kind
-from svmd.app.data.columns.labels import read_target
-from svmd.app.data.columns.leaks import find_leaks
 from svmd.app.data.columns.lookup import find_column, find_columns
 from svmd.app.data.columns.parse import ParsedColumn
 from svmd.app.data.columns.schemas import ColumnDecision
 from svmd.app.data.columns.table_parser import TableParser
-from svmd.app.data.columns.target import MANY_CLASSES, check_classes, find_target
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.libsvm import choose_features, select_features
-from svmd.app.data.tables.labels import Label, number_classes
+from svmd.app.data.features.targets import TargetReader
 from svmd.app.data.tables.table import LABEL_COLUMN, SparseTable, Table
-from svmd.app.data.tables.weights import check_class_weights
 from svmd.app.errors import Notice, ProblemError, counted, listing, quote, suggest
 from svmd.solver.matrices import Floats, Indices
 
@@ -39,17 +34,15 @@ class ColumnChoices:
     weight_column: str | None = None
 
 
-def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, max_classes: int) -> Examples:
+def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, reader: TargetReader) -> Examples:
     if isinstance(table, SparseTable):
-        return _sparse_examples(table, choices, max_classes)
-    target = find_target(table, choices.target)
-    options = _resolve(choices, target, table.cells.columns)
+        return _sparse_examples(table, choices, reader)
+    target = reader.find_column(table, choices.target)
+    options = _resolve(choices, target, reader, table.cells.columns)
     parser = TableParser(table, target)
-    labels = read_target(table, parser, target)
-    warnings = labels.warnings + check_classes(table, parser, target, labels, max_classes)
-    rows = np.flatnonzero(labels.codes >= 0)
-    y = labels.codes[rows]
-    warnings += _report_skipped(target, np.flatnonzero(labels.codes < 0))
+    found = reader.from_column(table, parser, target)
+    rows, height = found.rows, table.cells.height
+    warnings = found.warnings + _report_skipped(target or "", np.delete(np.arange(height), rows))
 
     columns, decisions = [], []
     weights: Floats = np.ones(len(rows))
@@ -57,10 +50,10 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, max_
         option = options.get(name)
         kind: Kind
         if option == "target":
-            kind, role, reason = "categorical", "target", f"It holds the {len(labels.distinct)} classes."
+            kind, role, reason = reader.kind, "target", reader.describe(found)
         elif option == "weight_column":
             weights = _read_weights(table, parser, name, rows)
-            check_class_weights("weight_column", np.bincount(y, weights) > 0, labels.distinct)
+            reader.check_weights(found, weights, "weight_column")
             kind, role, reason = "numeric", "weight", "The request names it as weight_column."
         elif option == "ignore":
             kind = infer_kind(table, parser, name).kind
@@ -74,20 +67,22 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, max_
             role = "dropped"
             if kind != "identifier" and kind != "constant":
                 column, notices = _read_feature(table, parser, name, kind, parsed)
-                columns.append(column.take(rows) if len(rows) < len(labels.codes) else column)
+                columns.append(column.take(rows) if len(rows) < height else column)
                 role = "feature"
                 warnings += notices
         decisions.append(ColumnDecision(name=name, kind=kind, role=role, reason=reason))
 
     if not columns:
         raise _no_usable_column(decisions)
-    warnings += _report_dropped(decisions) + find_leaks(columns, y, target)
+    warnings += _report_dropped(decisions) + reader.leaks(columns, found, target or "")
     warnings = [*table.warnings, *(notice for notice in warnings if notice not in table.warnings)]
     features = [column.spec.name for column in columns]
-    return Examples(columns, features, labels.distinct, y, weights, rows, target, decisions, warnings)
+    return Examples(columns, features, found.classes, found.y, weights, rows, target, decisions, warnings)
 
 
-def _resolve(choices: ColumnChoices, target: str, columns: list[str]) -> dict[str, Option]:
+def _resolve(
+    choices: ColumnChoices, target: str | None, reader: TargetReader, columns: list[str]
+) -> dict[str, Option]:
     """The option that names each column, under the table's spelling of the name."""
     listed: dict[Option, Sequence[str]] = {
         "weight_column": [] if choices.weight_column is None else [choices.weight_column],
@@ -96,16 +91,16 @@ def _resolve(choices: ColumnChoices, target: str, columns: list[str]) -> dict[st
         "numeric": choices.numeric,
         "text": choices.text,
     }
-    options: dict[str, Option] = {target: "target"}
+    options: dict[str, Option] = {} if target is None else {target: "target"}
     for option, wanted in listed.items():
         for written, name in find_columns(wanted, columns).items():
             if name is None:
                 raise _unknown_column(option, written, columns)
             earlier = options.setdefault(name, option)
-            # A target is categorical and a weight numeric already, so saying so is no conflict.
+            # A target has its kind and a weight is numeric already, so saying so is no conflict.
             if (earlier, option) not in (
                 (option, option),
-                ("target", "categorical"),
+                ("target", reader.kind),
                 ("weight_column", "numeric"),
             ):
                 detail = f"Both {earlier} and {option} name the column {quote(name)}. Take it out of one."
@@ -189,7 +184,7 @@ def _no_usable_column(decisions: list[ColumnDecision]) -> ProblemError:
     return ProblemError("no_usable_column", detail)
 
 
-def _sparse_examples(table: SparseTable, choices: ColumnChoices, max_classes: int) -> Examples:
+def _sparse_examples(table: SparseTable, choices: ColumnChoices, reader: TargetReader) -> Examples:
     for option in fields(choices):
         value = getattr(choices, option.name)
         if value and (option.name, value) != ("target", LABEL_COLUMN):
@@ -198,28 +193,13 @@ def _sparse_examples(table: SparseTable, choices: ColumnChoices, max_classes: in
                 "and each row's label comes first. Leave it out."
             )
             raise ProblemError("option_does_not_apply", detail, field=option.name)
-    if table.labels is None:
+    if table.labels is None and reader.needed:
         detail = "This LIBSVM file has no labels. To train on it, start each row with its label."
         raise ProblemError("invalid_label", detail, field="file")
-    _refuse_continuous(table.labels)
-    classes, y = number_classes(table.labels, max_classes)
+    classes, y, rows, warnings = reader.from_list(table.labels or [], table.X.shape[0], "file")
     numbers = choose_features(table.X)
     if not len(numbers):
         detail = "This LIBSVM file has labels but no features. Follow each label with index:value pairs."
         raise ProblemError("invalid_data", detail, field="file")
     X, features = select_features(table.X, numbers), list(map(str, numbers.tolist()))
-    return Examples(X, features, classes, y, np.ones(len(y)), np.arange(len(y)), warnings=table.warnings)
-
-
-def _refuse_continuous(labels: list[Label]) -> None:
-    """LIBSVM files also hold regression data, whose fractional labels the reader leaves as strings."""
-    distinct = set(labels)
-    if isinstance(labels[0], str) and (len(distinct) > MANY_CLASSES or len(distinct) == len(labels) > 3):
-        numbers = pl.Series(list(distinct)).cast(pl.Float64, strict=False)
-        if not numbers.has_nulls() and (numbers % 1 != 0).any():
-            raise ProblemError(
-                "continuous_target",
-                f"The labels are continuous: they are {len(distinct):,} different numbers in "
-                f"{len(labels):,} rows, and svmd predicts classes. Group them into classes.",
-                field="file",
-            )
+    return Examples(X, features, classes, y, np.ones(len(y)), rows, warnings=table.warnings + warnings)

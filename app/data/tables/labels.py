@@ -13,6 +13,8 @@ Label: TypeAlias = Any  # a string, a number or a boolean
 
 KINDS: dict[type, str] = {str: "a string", int: "a number", float: "a number", bool: "a boolean"}
 MAX_LABEL_LENGTH = 1000
+USE_REGRESSION = "To predict a number, use task=regression"
+USE_ANOMALY = "To find rows that are unlike these, use task=anomaly."
 
 
 def label_text(label: Label) -> str:
@@ -29,12 +31,12 @@ def number_classes(labels: list[Label], max_classes: int) -> tuple[list[Label], 
     classes = sorted(dict.fromkeys(labels))
     if len(classes) == 1:
         detail = f"Every label in y is {quote_label(classes[0])}. Training needs at least two classes."
-        raise ProblemError("one_class", detail, field="y")
+        raise ProblemError("one_class", f"{detail} {USE_ANOMALY}", field="y")
     if len(classes) > max_classes:
         raise ProblemError(
             "too_many_classes",
             f"y has {len(classes)} different labels, and the limit is {max_classes}. "
-            "If they are measurements, group them into classes; otherwise raise SVMD_MAX_CLASSES.",
+            f"{USE_REGRESSION}. If they are classes, raise SVMD_MAX_CLASSES.",
             field="y",
         )
     numbers = {label: number for number, label in enumerate(classes)}

@@ -1,7 +1,7 @@
 """Reads a request's rows from whichever source it names. These functions block, so call them in a thread."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -10,13 +10,13 @@ from sqlalchemy import Engine
 from svmd.app.data.features.examples import Examples, examples_from_matrix
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.targets import TargetReader
 from svmd.app.data.readers.files import read_file
 from svmd.app.data.tables.bounds import CELL_BYTES, check_needs_helper
-from svmd.app.data.tables.labels import Label, number_classes
+from svmd.app.data.tables.labels import Label
 from svmd.app.data.tables.matrix import check_length, name_features, read_matrix
 from svmd.app.data.tables.records import table_from_records
 from svmd.app.data.tables.table import SparseTable, Table
-from svmd.app.data.tables.weights import check_class_weights
 from svmd.app.datasets import store as datasets
 from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, JsonSource
 from svmd.app.errors import ProblemError
@@ -31,7 +31,7 @@ Source: TypeAlias = JsonSource | FileSource
 @dataclass(frozen=True)
 class LabelledMatrix:
     X: Floats
-    labels: list[Label]
+    labels: list[Label]  # empty if none were needed or given
     feature_names: list[str]
     sample_weights: Floats
 
@@ -43,14 +43,14 @@ def read_upload(form: FileForm, settings: Settings, expected: Sequence[str] = ()
 
 
 def read_rows(
-    source: Source, engine: Engine, settings: Settings, expected: Sequence[str] = ()
+    source: Source, engine: Engine, settings: Settings, expected: Sequence[str] = (), needs_y: bool = True
 ) -> LabelledMatrix | Table | SparseTable:
     """`expected` helps to find a file's header. Clears the request's own rows, to free their memory."""
     if isinstance(source, FileSource):
         return read_upload(source, settings, [*expected, *filter(None, [source.target])])
     if choose_one(source, ("X", "records", "dataset_id")) == "X":
         refuse_given(source, ["target"], "the labels of X are in y")
-        return _read_matrix(source, settings)
+        return _read_matrix(source, settings, needs_y)
     refuse_given(source, ["y"], "a table's labels are in the column that target names")
     refuse_given(source, ["feature_names"], "a table names its own columns")
     refuse_given(source, ["sample_weight"], "a table's weights are in the column that weight_column names")
@@ -66,26 +66,31 @@ def read_rows(
     return stored
 
 
-def read_examples(source: Source, options: ColumnOptions, engine: Engine, settings: Settings) -> Examples:
-    """Reads the rows as training examples, with their columns chosen and their classes numbered."""
+def read_examples(
+    source: Source, options: ColumnOptions, reader: TargetReader, engine: Engine, settings: Settings
+) -> Examples:
+    """Reads the rows as training examples, with their columns chosen and their target read."""
     lists = {
         name: tuple(getattr(options, name) or ()) for name in ("ignore", "categorical", "numeric", "text")
     }
-    rows = read_rows(source, engine, settings)
+    rows = read_rows(source, engine, settings, needs_y=reader.needed)
     if isinstance(rows, LabelledMatrix):
         refuse_given(options, ["weight_column"], "the weights of X are in sample_weight")
         refuse_given(options, lists, "X is numbers, all of which are used. Columns are chosen from records")
         check_cells(len(rows.X), rows.X.size, settings.max_prepared_cells)
-        classes, y = number_classes(rows.labels, settings.max_classes)
-        check_class_weights("sample_weight", np.bincount(y, rows.sample_weights) > 0, classes)
-        return examples_from_matrix(rows.X, rows.feature_names, classes, y, rows.sample_weights)
+        target = reader.from_list(rows.labels, len(rows.X), "y")
+        reader.check_weights(target, rows.sample_weights, "sample_weight")
+        examples = examples_from_matrix(
+            rows.X, rows.feature_names, target.classes, target.y, rows.sample_weights
+        )
+        return replace(examples, warnings=target.warnings)
     choices = ColumnChoices(target=source.target, weight_column=options.weight_column, **lists)
-    return examples_from_table(rows, choices, settings.max_classes)
+    return examples_from_table(rows, choices, reader)
 
 
-def _read_matrix(source: JsonSource, settings: Settings) -> LabelledMatrix:
+def _read_matrix(source: JsonSource, settings: Settings, needs_y: bool) -> LabelledMatrix:
     assert source.X
-    if source.y is None:
+    if source.y is None and needs_y:
         raise ProblemError(
             "missing_field", "The field 'y' is required: a label for each row of X.", field="y"
         )
@@ -98,9 +103,10 @@ def _read_matrix(source: JsonSource, settings: Settings) -> LabelledMatrix:
     X = read_matrix(source.X)
     source.X.clear()  # as Python floats the rows take four times the memory
     features = name_features(source.feature_names, X.shape[1])
-    check_length("y", len(source.y), len(X))
+    if needs_y or source.y:
+        check_length("y", len(source.y or ()), len(X))
     sample_weights = (
         np.ones(len(X)) if source.sample_weight is None else np.fromiter(source.sample_weight, float)
     )
     check_length("sample_weight", len(sample_weights), len(X))
-    return LabelledMatrix(X, source.y, features, sample_weights)
+    return LabelledMatrix(X, source.y or [], features, sample_weights)

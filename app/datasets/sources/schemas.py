@@ -17,7 +17,8 @@ class JsonSource(RequestBody):
         default=None, description="A list of rows, each with a finite number for every feature."
     )
     y: list[Label] | None = Field(
-        default=None, description="A label for each row of X: all strings, all numbers or all booleans."
+        default=None,
+        description="A target for each row of X: all numbers, or for classes all strings or all booleans.",
     )
     feature_names: Names | None = Field(default=None, description="A name for each column of X.")
     sample_weight: Annotated[list[Weight], Field(fail_fast=True)] | None = Field(

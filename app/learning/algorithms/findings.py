@@ -10,7 +10,7 @@ import numpy as np
 from svmd.app.data.tables.labels import Label, quote_label
 from svmd.app.errors import Finding, Notice, Severity, quote
 from svmd.solver.certificate import Certificate, advice
-from svmd.solver.matrices import Indices, Mask, Matrix, dense
+from svmd.solver.matrices import Floats, Indices, Mask, Matrix, dense
 from svmd.solver.svm.duplicates import first_copies
 
 SMALL_GAP = 0.01  # not_converged is only a note if every duality gap is under this share of its objective
@@ -19,21 +19,35 @@ ONE_CLASS = 0.99  # predicts_one_class: one class gets this share of all rows, a
 
 
 @dataclass(frozen=True)
-class TrainingRows:
+class PreparedRows:
     """The prepared rows of a fit. No model stores them, so findings are drawn once, at training."""
 
     X: Matrix
-    y: Indices
     counted: Mask  # False for rows of weight 0, which findings leave out
     row_numbers: Indices
-    classes: list[Label]
     features: list[str]
     scaled: bool
-    held_out_accuracy: float | None
 
     @cached_property
     def copies(self) -> Indices:
         return first_copies(self.X)
+
+
+@dataclass(frozen=True)
+class ValueRows(PreparedRows):
+    """For a task without classes."""
+
+    y: Floats  # zeros, if there is no target
+    held_out: Floats | None  # f(x) from the fold that held the row out, or NaN. None without folds
+
+
+@dataclass(frozen=True)
+class TrainingRows(PreparedRows):
+    """For classification."""
+
+    y: Indices
+    classes: list[Label]
+    held_out_accuracy: float | None
 
     @cached_property
     def class_sizes(self) -> Indices:
@@ -71,7 +85,7 @@ def predicts_one_class(
     )
 
 
-def uneven_scales(rows: TrainingRows, severity: Severity) -> Iterator[Finding]:
+def uneven_scales(rows: PreparedRows, severity: Severity) -> Iterator[Finding]:
     """Compares ranges, not standard deviations: a rare indicator has a tiny one, yet needs no scaling."""
     if rows.scaled:
         return
@@ -118,7 +132,7 @@ def stopped_early(certificates: list[Certificate], tol: float) -> Iterator[Findi
     if violations := [each.kkt_violation for each in stopped if each.kkt_violation is not None]:
         evidence += f" The largest KKT violation is {max(violations):.3g}."
     gaps = [
-        p.duality_gap / p.primal_objective
+        p.duality_gap / abs(p.primal_objective)
         for p in stopped
         if p.duality_gap is not None and p.primal_objective
     ]

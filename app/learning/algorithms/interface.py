@@ -1,9 +1,11 @@
-"""The interface of a learner. Every learner is one-vs-one: k classes make k(k−1)/2 machines."""
+"""The interface of a learner. Every classifier answers with a value for each pair of classes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+
+from numpy.typing import NDArray
 
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding, Notice
@@ -16,22 +18,30 @@ from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import Votes
 from svmd.solver.svm.grid import FoldArrays, HeldOut
 
-TUNABLE = ("C", "gamma")  # each has an option <name>_grid, and a field in TuningCell
+TUNABLE = ("C", "gamma", "epsilon")  # each has an option <name>_grid, and a field in TuningCell
 
+Fit = TypeVar("Fit", bound="FittedModel")
+Held = TypeVar("Held")
 Cell: TypeAlias = tuple[tuple[str, float], ...]  # a point of the grid: each tuned option's name and value
-Results: TypeAlias = Iterator[tuple[Cell, HeldOut | SolverError]]
+Results: TypeAlias = Iterator[tuple[Cell, Held | SolverError]]
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedModel:
     predictor: Bundle  # all that prediction needs
-    diagnostics: Bundle  # data on each machine and training row. Its array `y` holds the rows' classes
+    diagnostics: Bundle  # data on each machine and training row. Its array `y` holds the rows' targets
     parameters: dict[str, Any]  # the options that applied, with `gamma` as a number
-    winners: Indices  # the predicted class of each training row
-    margins: Floats  # (rows, classes − 1): y·f(x) against each other class; 1 is a confident answer
     n_support: int | None
     converged: bool | None
     warnings: list[Notice]
+
+
+@dataclass(frozen=True)
+class Fitted(FittedModel):
+    """A classifier."""
+
+    winners: Indices  # the predicted class of each training row
+    margins: Floats  # (rows, classes − 1): y·f(x) against each other class; 1 is a confident answer
 
 
 class Predictor(Protocol):
@@ -42,22 +52,17 @@ class Predictor(Protocol):
     def predict(self, X: Matrix, keep_pairs: bool = False) -> Votes: ...
 
 
-class Algorithm(ABC):
+class Learner(ABC, Generic[Fit, Held]):
+    """Fits one task. `Fit` is what a fit gives, and `Held` what it says of held-out rows."""
+
     name: str  # in requests and stored models
     options: tuple[str, ...]  # those that it takes and some other learner does not
 
     @abstractmethod
-    def fit(self, X: Matrix, y: Indices, weights: Floats, options: Options, control: Control) -> Fitted: ...
+    def fit(self, X: Matrix, y: NDArray[Any], weights: Floats, options: Options, control: Control) -> Fit: ...
 
     @abstractmethod
-    def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
-        """The findings that are particular to this learner."""
-
-    @abstractmethod
-    def load_predictor(self, predictor: Bundle) -> Predictor: ...
-
-    @abstractmethod
-    def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> Machines: ...
+    def hold_out(self, fitted: Fit, X: Matrix) -> Held: ...
 
     def unused_options(self, options: Options) -> dict[str, str]:
         """The options that have no effect, given the others, each with the reason."""
@@ -72,7 +77,13 @@ class Algorithm(ABC):
         used = self.used_options(options)
         return tuple(name for name in TUNABLE if name in used)
 
-    def try_cells(self, fold: FoldArrays, options: Options, cells: list[Cell], control: Control) -> Results:
+    def target_unit(self, y: NDArray[Any], options: Options) -> float:
+        """The size of the target as the fit sees it, which sets where to look for C and epsilon."""
+        return 1.0
+
+    def try_cells(
+        self, fold: FoldArrays, options: Options, cells: list[Cell], control: Control
+    ) -> Results[Held]:
         """Yields each cell's held-out values or error, in any order. Those out of time are left out.
 
         This fits one cell at a time. A learner that can share work between cells overrides it.
@@ -85,13 +96,31 @@ class Algorithm(ABC):
                 budget.check()
                 fitted = self.fit(fold.X, fold.y, fold.weights, chosen, part)
                 budget.check()
-                votes = self.load_predictor(fitted.predictor).predict(fold.held_out, keep_pairs=True)
+                held = self.hold_out(fitted, fold.held_out)
             except OutOfTimeError:
                 return
             except SolverError as error:
                 yield cell, error
                 continue
-            yield cell, HeldOut(votes.kept_values, votes.winners)
+            yield cell, held
+
+
+class Algorithm(Learner[Fitted, HeldOut]):
+    """A learner of classes."""
+
+    @abstractmethod
+    def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
+        """The findings that are particular to this learner."""
+
+    @abstractmethod
+    def load_predictor(self, predictor: Bundle) -> Predictor: ...
+
+    @abstractmethod
+    def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> Machines: ...
+
+    def hold_out(self, fitted: Fitted, X: Matrix) -> HeldOut:
+        votes = self.load_predictor(fitted.predictor).predict(X, keep_pairs=True)
+        return HeldOut(votes.kept_values, votes.winners)
 
 
 def vote_on_part(predictor: Predictor, X: Matrix, part: slice | Indices) -> Votes:

@@ -12,7 +12,7 @@ from svmd.solver.diagnostics.geometry import MachineRows, pair_members, rank_row
 from svmd.solver.explain.expansion import Expansion
 from svmd.solver.kernels.functions import Linear
 from svmd.solver.matrices import Floats, Indices, Matrix
-from svmd.solver.model import SvmModel
+from svmd.solver.model import KernelModel
 from svmd.solver.one_vs_one import class_pair
 
 
@@ -78,7 +78,7 @@ class MarginMachines(Machines):
 class VectorMachines(Machines):
     """For an SVM, whether trained or imported."""
 
-    def __init__(self, model: SvmModel) -> None:
+    def __init__(self, model: KernelModel) -> None:
         self._model = model
 
     def decision_values(self, machine: int, X: Floats) -> Floats:

@@ -18,7 +18,9 @@ from svmd.solver.diagnostics.fit_checks import (
     support_share,
 )
 from svmd.solver.kernels.functions import Linear, resolve_gamma
-from svmd.solver.model import SvmFit
+from svmd.solver.matrices import Indices
+from svmd.solver.model import ExpansionFit, SvmFit
+from svmd.solver.svm.one_vs_rest import as_two_classes
 
 MIN_ROWS = 20  # for gamma_too_large and many_support_vectors. With fewer, most rows support any model
 # gamma_too_large: this share of the distinct rows are isolated support vectors. One is isolated if its kernel
@@ -38,8 +40,21 @@ def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
         *uneven_scales(rows, "note" if tolerant else "alarm"),
         *_alphas_inexact(fit),
         *_memorises(fit, rows),
-        *_predicts_one_class(fit, rows),
+        *_predicts_one_class(fit, fit.winners, rows),
         *_many_support_vectors(fit, rows),
+    ]
+
+
+def one_vs_rest_findings(fit: ExpansionFit, winners: Indices, rows: TrainingRows) -> list[Finding]:
+    """The machines share their kernel and their rows, so the largest class's stands for them all."""
+    tolerant = isinstance(fit.model.kernel, Linear) and fit.converged
+    largest = as_two_classes(fit, rows.y, int(rows.class_sizes.argmax()))
+    return [
+        *stopped_early(fit.certificates, fit.options.tol),
+        *uneven_scales(rows, "note" if tolerant else "alarm"),
+        *_alphas_inexact(largest),
+        *_memorises(largest, rows),
+        *_predicts_one_class(fit, winners, rows),
     ]
 
 
@@ -81,11 +96,13 @@ def _memorises(fit: SvmFit, rows: TrainingRows) -> Iterator[Finding]:
     )
 
 
-def _predicts_one_class(fit: SvmFit, rows: TrainingRows) -> Iterator[Finding]:
-    C = None if fit.options.hard_margin else fit.options.C
+def _predicts_one_class(
+    fit: SvmFit | ExpansionFit, winners: Indices, rows: TrainingRows
+) -> Iterator[Finding]:
+    C = None if fit.options.hard_margin or fit.options.nu else fit.options.C
     # Uninformative features have the same effect at any C, so C is named as the cause only if it is small.
     small_C = fit.converged and C is not None and C * np.median(fit.weights[rows.counted]) < 1
-    return predicts_one_class(fit.winners, rows, C, bool(small_C))
+    return predicts_one_class(winners, rows, C, bool(small_C))
 
 
 def _many_support_vectors(fit: SvmFit, rows: TrainingRows) -> Iterator[Finding]:
@@ -98,6 +115,8 @@ def _many_support_vectors(fit: SvmFit, rows: TrainingRows) -> Iterator[Finding]:
         source = "With each row's own term taken out of f, training accuracy"
     learns = 1 - accuracy <= MAX_ERROR_SHARE * (1 - rows.baseline_accuracy)
     remedy = "Lower gamma or raise C" if fit.model.kernel.stationary else "Raise C or try the rbf kernel"
+    if fit.options.nu:
+        remedy = remedy.replace("aise C", "aise C in place of nu")
     yield Finding(
         code="many_support_vectors",
         severity="note" if learns else "alarm",

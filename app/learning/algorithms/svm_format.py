@@ -7,7 +7,7 @@ from svmd.solver.certificate import Certificate
 from svmd.solver.diagnostics.bounds.kernel_range import KernelRange
 from svmd.solver.kernels.functions import make_kernel
 from svmd.solver.matrices import Matrix
-from svmd.solver.model import SvmFit, SvmModel
+from svmd.solver.model import KernelModel, SvmFit, SvmModel
 from svmd.solver.options import SvmOptions
 
 KERNEL_FACTS = ("name", "gamma", "degree", "coef0")
@@ -36,24 +36,29 @@ ROW_ARRAYS = ("y", "weights", "margins")
 
 
 def pack_model(model: SvmModel) -> Bundle:
-    arrays = {name: array for name, array in _pick(model, MODEL_ARRAYS).items() if array is not None}
-    facts = {"n_classes": model.n_classes, "is_sparse": model.is_sparse}
-    return Bundle(facts | {"kernel": _pick(model.kernel, KERNEL_FACTS)}, arrays)
+    return pack_kernel_model(model, MODEL_ARRAYS, {"n_classes": model.n_classes})
+
+
+def pack_kernel_model(model: KernelModel, names: tuple[str, ...], facts: dict[str, Any]) -> Bundle:
+    arrays = {name: array for name, array in fields_of(model, names).items() if array is not None}
+    return Bundle(
+        facts | {"is_sparse": model.is_sparse, "kernel": fields_of(model.kernel, KERNEL_FACTS)}, arrays
+    )
 
 
 def unpack_model(bundle: Bundle) -> SvmModel:
-    return _StoredModel(bundle)
+    return _StoredModel(bundle, MODEL_ARRAYS, n_classes=bundle.facts["n_classes"])
 
 
-class _StoredModel(SvmModel):
-    """Looks up its support vectors only when they are used, since that may read them from the database."""
+class StoredVectors:
+    """Looks up a model's support vectors only when they are used, since that may read the database."""
 
     _bundle: Bundle
 
-    def __init__(self, bundle: Bundle) -> None:
-        arrays = {name: bundle.arrays.get(name) for name in MODEL_ARRAYS if name != "support_vectors"}
-        kernel, n_classes = make_kernel(**bundle.facts["kernel"]), bundle.facts["n_classes"]
-        vars(self).update(arrays, kernel=kernel, n_classes=n_classes, _bundle=bundle)  # the class is frozen
+    def __init__(self, bundle: Bundle, names: tuple[str, ...], **facts: Any) -> None:
+        arrays = {name: bundle.arrays.get(name) for name in names if name != "support_vectors"}
+        kernel = make_kernel(**bundle.facts["kernel"])
+        vars(self).update(arrays, **facts, kernel=kernel, _bundle=bundle)  # a model's class is frozen
 
     @property
     def support_vectors(self) -> Matrix:
@@ -64,16 +69,29 @@ class _StoredModel(SvmModel):
         return bool(self._bundle.facts["is_sparse"])
 
 
+class _StoredModel(StoredVectors, SvmModel):
+    pass
+
+
 def pack_fit(fit: SvmFit, kernel_range: KernelRange, gamma_from_rows: bool) -> Bundle:
-    shared = pack_shared(fit.certificates, kernel_range, _pick(fit, (*ROW_ARRAYS, "winners")))
-    facts = {"options": _pick(fit.options, OPTION_FACTS), **shared.facts}
-    return Bundle(facts | {"gamma_from_rows": gamma_from_rows}, shared.arrays)
+    shared = pack_shared(fit.certificates, kernel_range, fields_of(fit, (*ROW_ARRAYS, "winners")))
+    options, arrays = fields_of(fit.options, OPTION_FACTS), shared.arrays
+    if fit.nu_costs is not None:  # only then, so that the C form stays in format 1
+        options, arrays = options | {"nu": fit.options.nu}, arrays | {"nu_costs": fit.nu_costs}
+    return Bundle({"options": options, **shared.facts, "gamma_from_rows": gamma_from_rows}, arrays)
 
 
 def pack_shared(certificates: list[Certificate], kernel_range: KernelRange, rows: dict[str, Any]) -> Bundle:
     """The diagnostics that an SVM shares with logistic regression."""
-    facts = {"certificates": [_pick(certificate, CERTIFICATE_FACTS) for certificate in certificates]}
-    return Bundle(facts, rows | {"kernel_least": kernel_range.least, "kernel_most": kernel_range.most})
+    return Bundle(pack_certificates(certificates), rows | pack_kernel_range(kernel_range))
+
+
+def pack_certificates(certificates: list[Certificate]) -> dict[str, Any]:
+    return {"certificates": [fields_of(certificate, CERTIFICATE_FACTS) for certificate in certificates]}
+
+
+def pack_kernel_range(kernel_range: KernelRange) -> dict[str, Any]:
+    return {"kernel_least": kernel_range.least, "kernel_most": kernel_range.most}
 
 
 def unpack_certificates(bundle: Bundle) -> list[Certificate]:
@@ -89,10 +107,11 @@ def unpack_fit(model: SvmModel, bundle: Bundle) -> SvmFit:
         model=model,
         options=SvmOptions(model.kernel, **bundle.facts["options"]),
         certificates=unpack_certificates(bundle),
+        nu_costs=bundle.arrays.get("nu_costs"),
         find_winners=lambda: bundle.arrays["winners"],
         **{name: bundle.arrays[name] for name in ROW_ARRAYS},
     )
 
 
-def _pick(record: object, names: tuple[str, ...]) -> dict[str, Any]:
+def fields_of(record: object, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names}

@@ -1,1 +1,1 @@
-"""Chooses C and gamma by cross-validation."""
+"""Chooses C, gamma and epsilon by cross-validation."""

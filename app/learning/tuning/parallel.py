@@ -7,16 +7,15 @@ share no work either, so each such group can go to a process of its own and give
 import math
 from collections import defaultdict
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmd.app.learning.algorithms.interface import Algorithm, Cell, Results
+from svmd.app.learning.algorithms.interface import Cell, Learner, Results
 from svmd.app.learning.options import Options
 from svmd.app.subprocesses import Subprocesses
 from svmd.solver.control import Budget, Control
-from svmd.solver.errors import SolverError
-from svmd.solver.svm.grid import FoldArrays, HeldOut
+from svmd.solver.svm.grid import FoldArrays
 from svmd.solver.svm.grid_fold import COSTLY_FEATURES
 
 MIN_ROWS, MAX_ROWS = 1000, 20_000  # fewer do not repay a process, and more keep the solver's threads busy
@@ -32,17 +31,18 @@ class Group(NamedTuple):
 class CellRunner:
     """Keeps its processes from fold to fold, until it is closed."""
 
-    def __init__(self, algorithm: Algorithm, options: Options, cores: Callable[[], int]) -> None:
+    def __init__(self, algorithm: Learner[Any, Any], options: Options, cores: Callable[[], int]) -> None:
         self._algorithm, self._options = algorithm, options
         self._processes = Subprocesses(self._try_alone, cores)
         self.close = self._processes.close
 
-    def try_cells(self, fold: FoldArrays, cells: list[Cell], control: Control) -> Results:
+    def try_cells(self, fold: FoldArrays, cells: list[Cell], control: Control) -> Results[Any]:
         groups = defaultdict(list)
         for cell in cells:
             groups[tuple(option for option in cell if option[0] != "C")].append(cell)
         narrow = isinstance(fold.X, np.ndarray) and fold.X.shape[1] + 2 <= COSTLY_FEATURES
-        small = narrow and MIN_ROWS <= len(fold.y) <= MAX_ROWS and fold.y.max() < MAX_CLASSES
+        many_classes = fold.y.dtype.kind == "i" and fold.y.max() >= MAX_CLASSES
+        small = narrow and MIN_ROWS <= len(fold.y) <= MAX_ROWS and not many_classes
         if not (small and min(len(groups), control.threads()) > 1):
             yield from self._algorithm.try_cells(fold, self._options, cells, control)
             return
@@ -57,6 +57,6 @@ class CellRunner:
             part.report(1)
             yield from results
 
-    def _try_alone(self, group: Group) -> list[tuple[Cell, HeldOut | SolverError]]:
+    def _try_alone(self, group: Group) -> list[tuple[Cell, Any]]:
         control = Control(group.time_limit, threads=lambda: 1)
         return list(self._algorithm.try_cells(group.fold, self._options, group.cells, control))

@@ -4,17 +4,18 @@ import math
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from svmd.app.data.features.examples import Examples
-from svmd.app.learning.algorithms.interface import Algorithm, Cell
+from svmd.app.learning.algorithms.interface import Cell, Learner
 from svmd.app.learning.options import Options
+from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.tuning.grid import Grid
 from svmd.app.learning.tuning.parallel import CellRunner
 from svmd.app.learning.tuning.trial import Measure, Trial
 from svmd.app.learning.validation.folds import Fold, prepare_fold, split_rows
-from svmd.app.learning.validation.held_out import FoldPredictions, from_pair_values
 from svmd.solver.control import Budget, Control, Deadline
 from svmd.solver.errors import SolverError
 from svmd.solver.matrices import Floats, Indices
@@ -27,7 +28,7 @@ MAX_DEFICIT = 2.5
 
 @dataclass(frozen=True)
 class SearchProblem:
-    algorithm: Algorithm
+    algorithm: Learner[Any, Any]
     options: Options
     examples: Examples
     weights: Floats  # each row's multiplier of C
@@ -85,7 +86,7 @@ class PrunedCrossValidation:
 
     def _predict(
         self, runner: CellRunner, fold: Fold, running: list[Trial], control: Control
-    ) -> dict[Cell, tuple[FoldPredictions, Measure]]:
+    ) -> dict[Cell, tuple[Any, Measure]]:
         problem, deadline = self._problem, Deadline(control.time_limit)
         arrays = FoldArrays(fold.X, fold.y, problem.weights[fold.rows], fold.held_X)
         cells, predicted = [trial.cell for trial in running], {}
@@ -93,7 +94,7 @@ class PrunedCrossValidation:
             if isinstance(result, SolverError):
                 self.trials[cell].status, self.trials[cell].error = "failed", result.with_traceback(None)
             else:
-                predictions = from_pair_values(fold, problem.examples, result)
+                predictions = TASKS[problem.options["task"]].score_cell(fold, problem.examples, result)
                 predicted[cell] = predictions, Measure.of(problem.options["metric"], predictions)
             if deadline.passed:  # with many classes, measuring a cell can take longer than fitting it
                 break
@@ -110,4 +111,4 @@ class PrunedCrossValidation:
 
 def _best_first(score: float) -> float:
     """A sort key. Scores that differ only by rounding error are tied, and NaN comes last."""
-    return math.inf if math.isnan(score) else -round(score, 12)
+    return math.inf if math.isnan(score) else -float(f"{score:.12g}")

@@ -9,10 +9,11 @@ OPTIMISTIC = (
 
 
 class TuningCell(BaseModel):
-    """One choice of C and gamma. One that is not tuned is null."""
+    """One choice of C, gamma and epsilon. One that is not tuned is null."""
 
     C: float | None
     gamma: float | None
+    epsilon: float | None = None
     score: float | None = Field(description="The metric over the folds that it finished. Null with none.")
     fold_scores: list[float | None] = Field(description="Null where a fold's rows leave it undefined.")
     n_rows: int = Field(description="The rows that its folds were cut from: all, or a subsample.")
@@ -25,11 +26,11 @@ class TuningCell(BaseModel):
 
 
 class Tuning(BaseModel):
-    """How C and gamma were chosen."""
+    """How C, gamma and epsilon were chosen."""
 
-    metric: str = Field(description="accuracy, balanced_accuracy, f1 or auc")
+    metric: str = Field(description="accuracy, balanced_accuracy, f1 or auc; for regression r2, rmse or mae")
     folds: int
     best: TuningCell = Field(description="The cell at which the model was fitted on all rows.")
     note: str = Field(description="Says that the best score is optimistic.")
-    cells: list[TuningCell] = Field(description="Every cell that was tried, by C and then gamma.")
+    cells: list[TuningCell] = Field(description="Every cell that was tried, by C, gamma and epsilon.")
     seconds: float = Field(description="The time of the search, without the last fit.")

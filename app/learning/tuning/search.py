@@ -38,10 +38,12 @@ def search(problem: SearchProblem, X: Matrix, control: Control, max_cells: float
     """
     options, examples, budget = problem.options, problem.examples, Budget(control)
     tuned = problem.algorithm.tunable(options)
-    grid = plan_grid(tuned, options, resolve_gamma("scale", X) if "gamma" in tuned else 1.0)
-    cells, counted = grid.first, np.flatnonzero(examples.sample_weights > 0)
+    counted = np.flatnonzero(examples.sample_weights > 0)
+    unit = problem.algorithm.target_unit(examples.y[counted], options)
+    grid = plan_grid(tuned, options, resolve_gamma("scale", X) if "gamma" in tuned else 1.0, unit)
+    cells = grid.first
     worth_halving = len(cells) > n_promoted(len(cells))
-    samples = subsamples(examples.y, counted, problem.folds, options["seed"]) if worth_halving else []
+    samples = subsamples(examples.strata, counted, problem.folds, options["seed"]) if worth_halving else []
     sizes = [*map(len, samples), len(counted)]
 
     trials: dict[Cell, Trial] = {}
@@ -84,7 +86,7 @@ def _run_widening(
 ) -> None:
     """Runs `cells`, then the best cell's untried neighbours until it has none.
 
-    `earlier` holds the cells tried on smaller samples. If there are any, only larger values are added.
+    `earlier` holds the cells tried on smaller samples. If there are any, only more flexible cells are added.
     """
     budget, share, left = Budget(control), FIRST_RUN_SHARE, 1.0
     while cells:

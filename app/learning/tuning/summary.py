@@ -43,6 +43,8 @@ def _on_edge(found: Search, name: str) -> list[Notice]:
         trial.status == "complete" and dict(trial.cell)[name] != value and trial.score >= best.score
         for trial in found.trials
     )
+    if name == "epsilon" and value == min(tried):  # a narrower tube changes next to nothing
+        return []
     if len(tried) < 3 or tied or min(tried) < value < max(tried):
         return []
     end, beyond = ("smallest", "smaller") if value == min(tried) else ("largest", "larger")

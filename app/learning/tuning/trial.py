@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from svmd.app.learning.algorithms.interface import Cell
-from svmd.app.learning.metrics import METRICS, Predictions, join
-from svmd.app.learning.validation.held_out import FoldPredictions
+from svmd.app.learning.metrics import METRICS, Estimates, Predictions, join
 from svmd.solver.errors import SolverError
 from svmd.solver.matrices import Floats
 
@@ -20,7 +20,7 @@ class Measure:
     losses: Floats
 
     @classmethod
-    def of(cls, name: str, predictions: Predictions) -> "Measure":
+    def of(cls, name: str, predictions: Predictions | Estimates) -> "Measure":
         metric = METRICS[name]
         assert metric.row_losses is not None
         return cls(metric.sign * metric.score(predictions), metric.row_losses(predictions))
@@ -43,14 +43,14 @@ class Trial:
     status: str = "unfinished"  # as in a TuningCell
     error: SolverError | None = None
     score: float = math.nan  # over the finished folds, signed as in a Measure
-    predictions: list[FoldPredictions] = field(default_factory=list)
+    predictions: list[Any] = field(default_factory=list)  # each fold's, as the task scores them
     fold_measures: list[Measure] = field(default_factory=list)
 
     @property
     def folds(self) -> int:
         return len(self.predictions)
 
-    def add(self, predictions: FoldPredictions, measure: Measure) -> None:
+    def add(self, predictions: Predictions | Estimates, measure: Measure) -> None:
         self.predictions.append(predictions)
         self.fold_measures.append(measure)
         self.score = self.measure(self.folds).score

@@ -7,7 +7,7 @@ import numpy as np
 
 from svmd.app.data.features.examples import Examples
 from svmd.app.learning.algorithms.interface import Predictor
-from svmd.app.learning.metrics import Predictions
+from svmd.app.learning.metrics import Estimates, Predictions
 from svmd.app.learning.validation.folds import Fold
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.probability.calibration import fold_margins, predict_held_out
@@ -18,6 +18,11 @@ from svmd.solver.svm.grid import HeldOut
 class FoldPredictions(Predictions):
     """Classes have their numbers in the whole data, even if the fold lacks one."""
 
+    rows: Indices
+
+
+@dataclass(frozen=True, kw_only=True)
+class FoldEstimates(Estimates):
     rows: Indices
 
 
@@ -39,3 +44,11 @@ def held_out_margins(predictions: Sequence[FoldPredictions], examples: Examples)
     for fold in predictions:
         margins[fold.rows] = fold.margins
     return margins
+
+
+def held_out_values(estimates: Sequence[FoldEstimates], examples: Examples) -> Floats:
+    """Every row's f(x) in the fold that held it out. NaN if none did."""
+    values = np.full(len(examples.y), np.nan)
+    for fold in estimates:
+        values[fold.rows] = fold.values
+    return values

@@ -37,6 +37,24 @@ class Validation(Scores):
     fold_accuracies: list[float]
 
 
+class ModelScores(BaseModel):
+    """Cross-validated, for any task. Every row counts once, whatever its weight."""
+
+    scheme: str = Field(description="How the rows were split: stratified or shuffled.")
+    folds: int = Field(description="How many folds were scored.")
+    nested: bool = Field(description="Whether the score owes nothing to a search, through outer folds.")
+    n_rows: int = Field(description="How many held-out rows were scored.")
+    metrics: dict[str, float] = Field(
+        description="For classes: accuracy, balanced_accuracy, f1 and auc. For regression: r2, rmse and mae, "
+        "and coverage if there are intervals. For anomalies: flagged, the share of rows that were. "
+        "One that the rows leave undefined is absent."
+    )
+    baseline: dict[str, float] = Field(
+        description="The same for always answering with the most frequent class, or with the mean "
+        "(for mae, the median). For anomalies, nu."
+    )
+
+
 def score(y: Indices, predicted: Indices, classes: list[Label]) -> Scores:
     count, predictions = len(classes), Predictions(y, predicted, len(classes))
     confusion = np.bincount(y * count + predicted, minlength=count * count).reshape(count, count)

@@ -23,7 +23,7 @@ from svmd.app.errors import ProblemError, quote
 from svmd.app.models import store
 from svmd.app.models.exchange.checks.contents import StrictSchema, parse_json
 from svmd.app.models.exchange.errors import ByteBudget, invalid_file, require
-from svmd.app.models.format import FORMAT, Part
+from svmd.app.models.format import FORMAT, Part, format_of
 from svmd.app.models.schemas import Model, ModelSummary
 from svmd.app.settings import Settings
 
@@ -128,7 +128,7 @@ def _checked_csr(data: Any, indices: Any, indptr: Any, *, shape: tuple[int, int]
 def write_archive(connection: Connection, model: Model, settings: Settings) -> bytes:
     """The same model always gives the same bytes. Its id, name and aliases are not written."""
     summary = model.model_dump(mode="json", include=set(ModelSummary.model_fields))
-    header = json.dumps({"format": FORMAT, "summary": summary}, indent=1)
+    header = json.dumps({"format": format_of(model), "summary": summary}, indent=1)
     with ZipFile(file := io.BytesIO(), "w") as archive:
         archive.writestr(ZipInfo(HEADER), header, ZIP_DEFLATED)
         for part, name in PART_FILES.items():

@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from svmd.app.data.tables.labels import Label, label_text
 from svmd.app.errors import ProblemError, quote
 from svmd.app.http.writing import PART_VALUES
+from svmd.app.learning.tasks.answers import Answers
 from svmd.app.prediction.serving import MAX_PAIR_VALUES
 from svmd.app.prediction.v2.schemas import Inference
 from svmd.app.prediction.v2.tensors import LENGTH
-from svmd.solver.matrices import Floats
-from svmd.solver.one_vs_one import Votes
 
 PAIRS = "pair_decision_values"
 MAX_LABEL_BYTES = 1 << 28
@@ -65,28 +64,20 @@ class Outputs:
                 raise ProblemError("reply_too_large", detail)
 
     def write(
-        self, chosen: dict[str, bool], votes: Votes, probabilities: Floats | None
+        self, chosen: dict[str, bool], answers: Answers
     ) -> tuple[list[dict[str, Any]], list[bytes | memoryview]]:
         """Returns each output's JSON object, holding arrays for orjson, and the binary outputs' bytes."""
-        arrays: dict[str, Any] = {
-            "predictions": votes.winners,
-            "decision_values": votes.pair_values,
-            "distances": votes.distances,
-            "inside_margin": votes.inside_margin,
-            "probabilities": probabilities,
-            PAIRS: votes.pair_values,
-        }
         described, tensors = [], []
         for name, binary in chosen.items():
             datatype, shape = self._declared[name]
-            values = arrays[name].ravel()
+            values = getattr(answers, name).ravel()
             data: Any
             if datatype == "BYTES":
                 data = (self._binary_labels if binary else self._labels)[values]
             else:
                 data = self._labels[values] if name == "predictions" else values
             output: dict[str, Any] = {"name": name, "datatype": datatype}
-            output["shape"] = [len(votes.winners), *shape[1:]]
+            output["shape"] = [len(answers.predictions), *shape[1:]]
             if binary:
                 tensors.append(_joined(data) if datatype == "BYTES" else memoryview(data).cast("B"))
                 output["parameters"] = {"binary_data_size": len(tensors[-1])}

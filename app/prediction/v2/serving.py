@@ -52,10 +52,10 @@ def run_inference(
     chosen = signature.outputs.choose(inference)
     X, warnings = signature.inputs.prepare(tensors)
     signature.outputs.check_rows(chosen, X.shape[0])
-    votes, probabilities, disagreements = model.predict(X, PAIRS in chosen)
-    outputs, binary = signature.outputs.write(chosen, votes, probabilities)
+    answers = model.predict(X, PAIRS in chosen)
+    outputs, binary = signature.outputs.write(chosen, answers)
     # A parameter cannot be a list, so the warnings are JSON in a string.
-    notices = orjson.dumps([warning.model_dump() for warning in (*warnings, *disagreements)]).decode()
+    notices = orjson.dumps([warning.model_dump() for warning in (*warnings, *answers.warnings)]).decode()
     reply: dict[str, Any] = {
         "model_name": signature.name,
         "id": os.urandom(12).hex() if inference.id is None else inference.id,

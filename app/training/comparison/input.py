@@ -5,7 +5,7 @@ from typing import Any
 
 from svmd.app.data.features.examples import Examples
 from svmd.app.db.bundles import Bundle
-from svmd.app.learning.options import Options, Scale
+from svmd.app.learning.options import ADDED_OPTIONS, Options, Scale
 
 
 @dataclass(frozen=True)
@@ -27,5 +27,5 @@ class ComparisonInput:
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "ComparisonInput":
-        facts = dict(bundle.facts)
+        facts = bundle.facts | {"train_defaults": ADDED_OPTIONS | bundle.facts["train_defaults"]}
         return cls(Examples.from_bundle(Bundle(facts.pop("examples"), bundle.arrays)), **facts)

@@ -5,6 +5,7 @@ from typing import cast, get_args
 from scipy.sparse import issparse
 from sqlalchemy import Engine
 
+from svmd.app.data.features.targets import Classes
 from svmd.app.datasets.sources.rows import read_examples
 from svmd.app.learning.options import Options
 from svmd.app.learning.validation.folds import check_folds
@@ -24,7 +25,7 @@ ROW_FIELDS = {"X", "y", "feature_names", "sample_weight", "records", "file"}
 def accept(
     request: CompareRequest | CompareFileRequest, engine: Engine, settings: Settings
 ) -> ComparisonInput:
-    examples = read_examples(request, request, engine, settings)
+    examples = read_examples(request, request, Classes(settings.max_classes), engine, settings)
     check_folds(request.folds, examples)
     scale = request.scale
     if scale == "auto":  # unlike /train, X is scaled too: raw units would favour the trees

@@ -13,6 +13,7 @@ from svmd.app.data.columns.new_rows import read_columns
 from svmd.app.data.features import statistics
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.targets import Classes
 from svmd.app.data.readers.files import read_file
 from svmd.app.data.tables import stacking
 from svmd.app.data.tables.records import table_from_columns
@@ -116,7 +117,7 @@ def test_batches_give_the_results_of_single_columns(seed, monkeypatch):
 
     def results():
         trained = [
-            outcome(examples_from_table, table, ColumnChoices("label", **options), 10)
+            outcome(examples_from_table, table, ColumnChoices("label", **options), Classes(10))
             for options in ({}, {"numeric": names[:1], "categorical": names[1:2]})
         ]
         return describe(table), trained, [outcome(read_columns, table, [spec]) for spec in specs]
@@ -161,7 +162,7 @@ def test_slow_calls_do_not_grow_with_the_width(kind, style, tmp_path, monkeypatc
         calls.clear()
         table = read_file(tmp_path / "file", None, FileOptions(), Settings())
         describe(table)
-        examples = examples_from_table(table, ColumnChoices("label"), 2)
+        examples = examples_from_table(table, ColumnChoices("label"), Classes(2))
         read_columns(table, [column.spec for column in examples.rows])
         assert len(examples.rows) == width - 1
         return calls["select_seq"] + calls["select"], calls["scan_numbers"], len(examples.to_bundle().arrays)
@@ -176,7 +177,7 @@ def test_slow_calls_do_not_grow_with_the_width(kind, style, tmp_path, monkeypatc
 
 def test_examples_that_were_queued_with_an_array_for_each_column_still_load():
     table = table_from_columns(wide_columns(12, "mixed"), [])
-    examples = examples_from_table(table, ColumnChoices("label"), 2)
+    examples = examples_from_table(table, ColumnChoices("label"), Classes(2))
     bundle = examples.to_bundle()
     arrays = {name: array for name, array in bundle.arrays.items() if name not in ("values", "codes")}
     arrays |= {f"column{at}": column_cells(column) for at, column in enumerate(examples.rows)}

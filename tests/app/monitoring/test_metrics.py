@@ -43,8 +43,8 @@ def test_the_share_inside_the_margin_is_that_of_the_replies(server):
 def test_the_models_that_predicted_last_are_kept():
     counters, busy = PredictionCounters(), ModelLabels("busy", "", "")
     for number in range(3 * MAX_MODELS):
-        counters.add(ModelLabels(str(number), "", ""), np.array([True]))
-        counters.add(busy, np.array([True, False]))
+        counters.add(ModelLabels(str(number), "", ""), 1, np.array([True]))
+        counters.add(busy, 2, np.array([True, False]))
     assert len(counters.counts()) == MAX_MODELS
     assert counters.counts()[busy] == (6 * MAX_MODELS, 3 * MAX_MODELS)
 

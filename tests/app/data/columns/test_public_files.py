@@ -3,6 +3,7 @@
 import pytest
 
 from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.targets import Classes
 from svmd.app.data.readers.files import read_file
 from svmd.app.data.tables.table import FileOptions
 from svmd.app.settings import Settings
@@ -32,7 +33,7 @@ CASES = [
 @pytest.mark.parametrize(("filename", "target", "n_classes", "kinds"), CASES, ids=[case[0] for case in CASES])
 def test_kinds_and_no_false_alarm(shared_data, filename, target, n_classes, kinds):
     table = read_file(shared_data / "files" / filename, filename, FileOptions(), Settings(), [target])
-    selection = examples_from_table(table, ColumnChoices(target), 256)
+    selection = examples_from_table(table, ColumnChoices(target), Classes(256))
     found = {}
     for decision in selection.decisions:
         if decision.role != "target" and decision.kind != "numeric":

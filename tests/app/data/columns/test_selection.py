@@ -6,6 +6,7 @@ import pytest
 
 from svmd.app.data.columns.target import read_labels
 from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.targets import Classes
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import ProblemError
 
@@ -28,7 +29,7 @@ def text_table(columns):
 
 def select(extra=None, target="Churn", max_classes=256, **choices):
     return examples_from_table(
-        text_table(BASE | (extra or {})), ColumnChoices(target, **choices), max_classes
+        text_table(BASE | (extra or {})), ColumnChoices(target, **choices), Classes(max_classes)
     )
 
 
@@ -211,5 +212,7 @@ def test_noise_and_honest_signal_are_no_leak():
     for share in (0.02, 0.1, 0.5):
         y = (rng.random(1000) < share).astype(int)
         columns = {"noise": rng.normal(size=1000), "signal": rng.normal(2 * y), "code": range(1000), "y": y}
-        selection = examples_from_table(text_table(columns), ColumnChoices("y", categorical=["code"]), 256)
+        selection = examples_from_table(
+            text_table(columns), ColumnChoices("y", categorical=["code"]), Classes(256)
+        )
         assert selection.warnings == []

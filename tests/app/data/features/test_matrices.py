@@ -6,6 +6,7 @@ from scipy.sparse import csr_array, issparse, random_array
 from sklearn.preprocessing import StandardScaler
 
 from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.targets import Classes
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.errors import ProblemError
 from tests.app.data.features.building import fit, matrix, messages, prepared
@@ -20,7 +21,7 @@ def libsvm(*rows):
 
 
 def from_libsvm(*rows, scale="auto"):
-    return fit(examples_from_table(libsvm(*rows), ColumnChoices(None), 10), scale)
+    return fit(examples_from_table(libsvm(*rows), ColumnChoices(None), Classes(10)), scale)
 
 
 def test_a_matrix_is_left_alone_unless_asked():
@@ -88,7 +89,7 @@ def test_a_huge_range_of_numbers_costs_only_those_that_occur():
 
 def test_column_options_do_not_apply_to_a_libsvm_file():
     with pytest.raises(ProblemError, match="ignore does not apply"):
-        examples_from_table(libsvm({1: 1}, {2: 1}), ColumnChoices(None, ignore=("1",)), 10)
+        examples_from_table(libsvm({1: 1}, {2: 1}), ColumnChoices(None, ignore=("1",)), Classes(10))
 
 
 def test_a_matrix_past_the_limit_is_refused():
@@ -97,13 +98,13 @@ def test_a_matrix_past_the_limit_is_refused():
 
 
 def test_the_target_of_a_libsvm_file_may_be_named_as_its_dataset_shows_it():
-    assert examples_from_table(libsvm({1: 1}, {2: 1}), ColumnChoices("label"), 10).classes == [0, 1]
+    assert examples_from_table(libsvm({1: 1}, {2: 1}), ColumnChoices("label"), Classes(10)).classes == [0, 1]
 
 
 def test_a_libsvm_file_for_regression_is_refused():
     table = SparseTable(csr_array(np.eye(5)), ["0.5", "1.25", "3", "-2.1", "7.7"])
     with pytest.raises(ProblemError, match="continuous"):
-        examples_from_table(table, ColumnChoices(None), 10)
+        examples_from_table(table, ColumnChoices(None), Classes(10))
 
 
 def test_a_headerless_file_for_a_matrix_model_is_matched_by_position():

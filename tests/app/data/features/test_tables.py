@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.targets import Classes
 from svmd.app.data.features.tfidf import split_words
 from svmd.app.data.tables.records import table_from_records
 from svmd.app.errors import ProblemError
@@ -189,7 +190,9 @@ def test_fitting_loads_neither_polars_nor_scikit_learn():
 
 def test_a_time_of_day_goes_back_as_one():
     records = [{"at": f"{hour:02}:30", "busy": hour > 11} for hour in (8, 9, 9, 14, 17, 17)]
-    preparation = fit(examples_from_table(table_from_records(records, Settings()), ColumnChoices("busy"), 10))
+    preparation = fit(
+        examples_from_table(table_from_records(records, Settings()), ColumnChoices("busy"), Classes(10))
+    )
     assert preparation.to_record(preparation.from_records([{"at": "10:15"}])[0][0]) == {"at": "10:15:00"}
 
 
@@ -198,7 +201,7 @@ def test_rows_are_prepared_alike_in_training_in_a_table_and_one_by_one(seed):
     columns = {name: mixed(seed)[name][1] for name in ("town", "size", "note")}
     records = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     sent = table_from_records([record | {"y": row % 2} for row, record in enumerate(records)], Settings())
-    examples = examples_from_table(sent, ColumnChoices("y", text=["note"]), 10)
+    examples = examples_from_table(sent, ColumnChoices("y", text=["note"]), Classes(10))
     preparation = fit(examples)
     expected = dense(preparation.transform(examples))
     assert_array_equal(dense(preparation.from_table(sent)[0]), expected)

@@ -1,4 +1,4 @@
-"""The findings that apply to every learner."""
+"""The findings that apply to every classifier."""
 
 from collections.abc import Iterator
 

@@ -1,0 +1,1 @@
+"""What a model is for: classification, regression or anomaly detection."""

@@ -1,0 +1,43 @@
+"""What the tasks without classes share: one machine, whose f(x) is the answer or decides it."""
+
+from collections.abc import Mapping
+
+from svmd.app.data.features.examples import Examples
+from svmd.app.db.bundles import Bundle
+from svmd.app.learning.algorithms import expansion_format
+from svmd.app.learning.algorithms.findings import ValueRows
+from svmd.app.learning.algorithms.one_machine import FittedMachine, OneMachine
+from svmd.app.learning.tasks.answers import Answerer
+from svmd.app.learning.tasks.interface import Conclusion, Task, Training
+from svmd.app.learning.validation.folds import Fold
+from svmd.app.learning.validation.held_out import FoldEstimates, held_out_values
+from svmd.solver.matrices import Floats, Matrix
+from svmd.solver.svm.predict import DecisionFunction
+
+MachineTraining = Training[FittedMachine, FoldEstimates]
+
+
+class OneMachineTask(Task[FittedMachine, Floats, FoldEstimates]):
+    learners: Mapping[str, OneMachine]
+
+    def score_cell(self, fold: Fold, examples: Examples, held: Floats) -> FoldEstimates:
+        return FoldEstimates(examples.y[fold.held_rows], held, rows=fold.held_rows)
+
+    def conclude(self, training: MachineTraining) -> Conclusion:
+        """Without scores, which each task adds."""
+        fitted, diagnostics, held_out = training.fitted, training.fitted.diagnostics, None
+        if training.folds:
+            held_out = held_out_values(training.folds, training.examples)
+            diagnostics = expansion_format.extend(diagnostics, held_out=held_out)
+        rows = ValueRows(**vars(training.rows), y=training.examples.y, held_out=held_out)
+        findings = self.learners[training.options["algorithm"]].findings(fitted.fit, rows)
+        return Conclusion(fitted.predictor, diagnostics, findings, scores=None)
+
+
+class OneMachineAnswerer(Answerer):
+    def __init__(self, predictor: Bundle) -> None:
+        self._function = DecisionFunction(expansion_format.unpack_model(predictor))
+        self.nbytes, self.cost_per_row = self._function.nbytes, self._function.cost_per_row
+
+    def values(self, X: Matrix) -> Floats:
+        return self._function.values(X).ravel()
