@@ -125,3 +125,24 @@ def test_letter_scores_as_scikit_learn_does(server, shared_data):
     expected = SVC(C=10).fit(X, y).predict(X_test)
     assert np.mean(predicted == expected) >= 0.997
     assert np.mean(predicted == y_test) == pytest.approx(np.mean(expected == y_test), abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "reference"),
+    [("ames_train.csv", "SalePrice", 0.859), ("insurance.csv", "charges", 0.837)],
+)
+def test_tuned_regression_is_as_good_as_a_careful_pipeline(train, name, target, reference):
+    model = train(name, target=target, task="regression", tune=True)
+    r2, tuning = model["scores"]["metrics"]["r2"], model["tuning"]
+    print(f"{name}: R² {r2:.3f} beside {reference}, from {len(tuning['cells'])} cells: {tuning['best']}")
+    assert r2 >= reference - 0.02
+
+
+def test_intervals_hold_their_share_of_californias_test_rows(server, shared_data):
+    with np.load(shared_data / "bench" / "california.npz") as data:
+        X, y, X_test, y_test = (data[name].tolist() for name in ("X_train", "y_train", "X_test", "y_test"))
+    model = server.train({"X": X, "y": y}, task="regression", scale="standard", coverage=0.9)
+    reply = server.predict(model["id"], X_test)
+    inside = np.mean(np.less_equal(reply["lower"], y_test) & np.less_equal(y_test, reply["upper"]))
+    print(f"california: {inside:.1%} of the test rows are inside their intervals")
+    assert 0.88 <= inside <= 0.92

@@ -1,6 +1,7 @@
 """Anomaly detection: there is no target, and a new row is flagged if it is unlike the training rows."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,9 @@ from svmd.app.learning.options import Options
 from svmd.app.learning.tasks.answers import Answers
 from svmd.app.learning.tasks.interface import Conclusion
 from svmd.app.learning.tasks.one_machine import MachineTraining, OneMachineAnswerer, OneMachineTask
+from svmd.app.learning.validation.scores import ModelScores
 from svmd.solver.matrices import Mask, Matrix
+from svmd.solver.model import ExpansionFit
 
 if TYPE_CHECKING:
     from svmd.app.data.features.targets import TargetReader
@@ -33,7 +36,7 @@ class Anomaly(OneMachineTask):
     learners = MappingProxyType({OneClass.name: OneClass()})
     options = ()
     metrics = ("flagged",)
-    abilities = frozenset({"counterfactuals"})
+    abilities = frozenset()
 
     def target_reader(self, max_classes: int) -> "TargetReader":
         from svmd.app.data.features.targets import NoTarget  # loads Polars, which training does not need
@@ -44,23 +47,35 @@ class Anomaly(OneMachineTask):
         return {"nu": options["nu"] or DEFAULT_NU}
 
     def conclude(self, training: MachineTraining) -> Conclusion:
-        conclusion, nu = super().conclude(training), training.options["nu"]
-        if not (nu and training.is_scored):
-            return conclusion
-        flagged, warnings = score_folds("flagged", training.folds), []
-        scores = training.scores({"flagged": flagged}, {"flagged": nu})
-        if flagged - MAX_ERRORS * math.sqrt(flagged * (1 - flagged) / scores.n_rows) > MAX_RATIO * nu:
-            message = (
-                f"The model flags {flagged:.1%} of held-out rows, though nu is {nu:g}, so its boundary hugs "
-                "the training rows and ordinary new rows will be flagged as often. Lower gamma, or add rows."
-            )
-            warnings.append(Notice(code="flags_too_many", message=message))
-        return replace(conclusion, scores=scores, warnings=warnings)
+        fit, scores = training.fitted.fit, None
+        if training.is_scored:
+            flagged = score_folds("flagged", training.folds)
+            scores = training.scores({"flagged": flagged}, {"flagged": fit.options.nu or DEFAULT_NU})
+        return replace(super().conclude(training), scores=scores, warnings=list(_advice(fit, scores)))
 
     def load_answerer(
         self, algorithm: str, classes: list[Label] | None, predictor: Bundle, calibration: Calibration | None
     ) -> "AnomalyAnswerer":
         return AnomalyAnswerer(predictor)
+
+
+def _advice(fit: ExpansionFit, scores: ModelScores | None) -> Iterator[Notice]:
+    if not (kernel := fit.model.kernel).stationary:
+        message = (
+            f"The {kernel.name} kernel only parts the rows from the origin, so a row that lies far from them "
+            "can pass as normal. If the features are centred, as standardised ones are, f may be 0 "
+            "everywhere. Use the rbf kernel, which encloses the rows."
+        )
+        yield Notice(code="open_boundary", message=message)
+    if scores is None:
+        return
+    flagged, nu = scores.metrics["flagged"], scores.baseline["flagged"]
+    if flagged - MAX_ERRORS * math.sqrt(flagged * (1 - flagged) / scores.n_rows) > MAX_RATIO * nu:
+        message = (
+            f"The model flags {flagged:.1%} of held-out rows, though nu is {nu:g}, so its boundary hugs "
+            "the training rows and ordinary new rows will be flagged as often. Lower gamma, or add rows."
+        )
+        yield Notice(code="flags_too_many", message=message)
 
 
 class AnomalyAnswerer(OneMachineAnswerer):

@@ -23,12 +23,11 @@ from svmd.solver.matrices import Floats
 if TYPE_CHECKING:
     from svmd.app.data.features.targets import TargetReader
 
-Ability: TypeAlias = Literal["pairs", "margins", "bounds", "counterfactuals"]
+Ability: TypeAlias = Literal["pairs", "margins", "bounds"]
 ABILITIES: dict[Ability, str] = {
     "pairs": "pairs of classes",
     "margins": "margins between classes",
     "bounds": "bounds on the rate of errors",
-    "counterfactuals": "boundary for a row to cross",
 }
 
 FoldScored = TypeVar("FoldScored", bound=FoldPredictions | FoldEstimates)

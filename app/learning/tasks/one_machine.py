@@ -7,6 +7,7 @@ from svmd.app.db.bundles import Bundle
 from svmd.app.learning.algorithms import expansion_format
 from svmd.app.learning.algorithms.findings import ValueRows
 from svmd.app.learning.algorithms.one_machine import FittedMachine, OneMachine
+from svmd.app.learning.algorithms.svm_imported import IMPORTED, ImportedFunction
 from svmd.app.learning.tasks.answers import Answerer
 from svmd.app.learning.tasks.interface import Conclusion, Task, Training
 from svmd.app.learning.validation.folds import Fold
@@ -36,7 +37,8 @@ class OneMachineTask(Task[FittedMachine, Floats, FoldEstimates]):
 
 class OneMachineAnswerer(Answerer):
     def __init__(self, predictor: Bundle) -> None:
-        self._function = DecisionFunction(expansion_format.unpack_model(predictor))
+        kind = ImportedFunction if IMPORTED in predictor.facts else DecisionFunction
+        self._function = kind(expansion_format.unpack_model(predictor))
         self.nbytes, self.cost_per_row = self._function.nbytes, self._function.cost_per_row
 
     def values(self, X: Matrix) -> Floats:

@@ -52,3 +52,9 @@ def test_folds_show_a_boundary_that_hugs_the_training_rows(server):
         [],
         ["flags_too_many"],
     ]
+
+
+def test_a_kernel_that_cannot_enclose_the_rows_is_warned_of(server):
+    model = server.train(BODY, kernel="linear", scale="standard")
+    assert "open_boundary" in [warning["code"] for warning in model["warnings"]]
+    assert server.predict(model["id"], [[9] * 6])["decision_values"] == pytest.approx([0], abs=0.1)

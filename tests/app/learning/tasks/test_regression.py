@@ -116,7 +116,7 @@ def test_a_file_with_gaps_a_locale_and_text_trains_and_predicts(server):
 
 def test_a_libsvm_file_and_its_dataset_give_the_model_of_x(server):
     file = "".join(f"{target} 1:{a} 2:{b} 3:{c}\n" for target, (a, b, c) in zip(y, X, strict=True))
-    dataset = server.upload("/datasets", file, "wave.libsvm").json()
+    dataset = server.upload("/datasets/file", file, "wave.libsvm").json()
     expected = pytest.approx(SVR().fit(X, y).predict(NEW), abs=0.01)
     for model in (
         server.train_file(file, "wave.libsvm", task="regression"),
