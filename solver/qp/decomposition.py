@@ -51,14 +51,15 @@ class Decomposition:
     ) -> Generator[None, None, tuple[Outcome, Indices]]:
         """Gives the rows that it left active too.
 
-        Scoring all rows a second time costs little if most support vectors stay at their bound. The first
-        scoring then comes early, to find the wrongly shrunk rows before the last digits are solved.
+        An early scoring finds the wrongly shrunk rows before the last digits are solved. It pays if most
+        support vectors stay at their bound, so that a second costs little, or if no fixed margin says which
+        rows are safe to shrink.
         """
         descent, warm = self._descent, self._descent.beta.any()
         # Another method's result, or an earlier fit's, may be done already. A ν form's start never is.
         if warm and (descent.steps or descent.mostly_bounded) and not descent.dual.shares:
             return Outcome.REACHED, everything[:0]
         active = descent.activate(everything) if warm else (yield from grow(descent))
-        early = len(everything) >= MIN_ROWS and descent.mostly_bounded
+        early = len(everything) >= MIN_ROWS and (descent.mostly_bounded or not descent.dual.classifies)
         goal = max(EARLY_VIOLATION * early, tolerance)
         return (yield from descent.run(active, goal, shrink=True, close_gap=not early)), active.places

@@ -16,7 +16,6 @@ from svmd.solver.qp.problem import one_class_dual, svr_dual
 from svmd.solver.svm.duplicates import DistinctRows
 from svmd.solver.svm.methods import FitContext, open_fit
 
-SPREAD_UNITS = 4  # the methods are tuned to errors of about 1, so the target gets this standard deviation
 WIDE_SPREAD = 1000  # beyond this standard deviation, the violation that is allowed grows with it
 
 
@@ -31,12 +30,11 @@ def fit_svr(
     control = control or Control()
     X, targets, weights = as_arrays(X, np.asarray(targets, float), weights)
     _check(X, targets, weights, options)
-    # Dividing the target, ε and C by one number divides the solution by it.
+    # Dividing the target, ε and C by one number divides the solution by it. The methods expect a spread of 1.
     counted = targets[weights > 0]
     middle = float(np.median(counted))
     spread = float((counted - middle).std()) or 1.0
-    exponent = round(float(np.log2(spread / SPREAD_UNITS)))
-    unit = 2.0**exponent  # a power of two, so that α comes back exactly on its bound
+    unit = 2.0 ** round(float(np.log2(spread)))  # a power of two, so that α comes back exactly on its bound
     max_violation = options.tol * float(np.clip(1, spread / WIDE_SPREAD, spread))
     tol = min(options.tol, max_violation / unit)
     posed = replace(options, C=options.C / unit, epsilon=options.epsilon / unit, tol=tol)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import linprog
 from scipy.sparse import csr_array
 from sklearn import svm
 
@@ -64,6 +65,15 @@ def values(fit, X):
     return DecisionFunction(fit.model).values(X)[:, 0]
 
 
+def hulls_meet(X, y, weights, nu):
+    """Whether a feasible α gives w = 0."""
+    sums = np.vstack([y, 1 - y, (2 * y - 1) * ((X - X.mean(axis=0)) / X.std(axis=0)).T])
+    wanted = np.append([nu * weights.sum() / 2] * 2, np.zeros(X.shape[1]))
+    return linprog(
+        0 * weights, A_eq=sums, b_eq=wanted, bounds=np.column_stack([0 * weights, weights])
+    ).success
+
+
 def assert_regression_optimal(fit, X, targets):
     options = fit.options
     assert fit.certificates[0].stop_reason == "optimal"
@@ -101,7 +111,12 @@ def test_nu_classification_closes_the_gap_on_ill_scaled_data(seed):
     _, X, kernel, weights, signal = awkward(seed)
     y = (signal > np.median(signal[weights > 0])).astype(int)
     shares = np.bincount(y, weights) / weights.sum()
-    fit = train(X, y, kernel, weights, nu=1.8 * shares.min())
+    nu = 1.8 * shares.min()
+    if kernel.name == "linear" and hulls_meet(X, y, weights, nu):
+        with pytest.raises(InfeasibleNuError, match="no margin"):
+            train(X, y, kernel, weights, nu=nu)
+        return
+    fit = train(X, y, kernel, weights, nu=nu)
     assert fit.converged
     oracle.nu_svc_gap(fit, X, y, weights).assert_closed(1e-3)
 
