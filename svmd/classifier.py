@@ -34,8 +34,9 @@ class KernelClassifier(ClassifierMixin, KernelSvm):  # type: ignore[misc]
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """X has shape (rows, features), dense or sparse. `sample_weight` multiplies C row by row."""
         last = self._begin_fit()
-        given = self._training_input(X)
-        targets = encode_targets(y, given.X.shape[0], sample_weight, self.class_weight)
+        rows = self._accept(X)
+        targets = encode_targets(y, self.shape_fit_[0], sample_weight, self.class_weight)
+        given = self._training_input(rows)
         budget = Budget(self._control_for(given))
         result = self._solve(given, targets, budget.part(1), last)
         self._sigmoids = None

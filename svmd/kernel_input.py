@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
 from svmd.solver.certificate import Certificate
 from svmd.solver.kernels.backend import BackendFactory
@@ -71,8 +70,3 @@ def shape_of(X: Any) -> tuple[int, ...]:
     if not (shape and shape[0]):
         raise ValueError("X needs at least one row.")
     return shape
-
-
-def refuse_sparse(K: Any) -> None:
-    if issparse(K):
-        raise TypeError("Sparse precomputed kernels are not supported. Pass K.toarray().")

@@ -10,12 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 from svmd import conventions
 from svmd.base import BaseSvm
 from svmd.evaluator import Evaluator
-from svmd.kernel_input import BoundKernel, KernelFunction, TrainingInput, refuse_sparse, shape_of
+from svmd.kernel_input import BoundKernel, KernelFunction, TrainingInput, shape_of
 from svmd.parameters import KERNEL_RULES, is_among
 from svmd.solver.certificate import Certificate
 from svmd.solver.control import Control
 from svmd.solver.kernels.functions import KernelName, Linear, make_kernel, resolve_gamma
-from svmd.solver.matrices import Floats, Matrix, dense
+from svmd.solver.matrices import Floats, Matrix
 from svmd.solver.model import ExpansionFit, SvmFit
 from svmd.solver.options import SvmOptions
 
@@ -58,18 +58,24 @@ class KernelSvm(BaseSvm):
         tags.input_tags.sparse = not tags.input_tags.pairwise
         return tags
 
-    def _training_input(self, X: Any) -> TrainingInput:
-        if callable(self.kernel):
+    def _accept(self, X: Any) -> Any:
+        """The checked training rows. Sets `shape_fit_`."""
+        if callable(self.kernel):  # only the function knows what a row may be
             for stale in ("n_features_in_", "feature_names_in_"):
                 vars(self).pop(stale, None)
-            self.shape_fit_ = shape_of(X)
-            return TrainingInput.from_function(BoundKernel(self.kernel, X))
+        else:
+            if self.kernel == "precomputed" and issparse(X):
+                raise TypeError("Sparse precomputed kernels are not supported. Pass K.toarray().")
+            X = self._training_rows(X)
+        self.shape_fit_ = shape_of(X)
+        return X
+
+    def _training_input(self, rows: Any) -> TrainingInput:
+        """This can be slow, so the other arguments are checked first."""
+        if callable(self.kernel):
+            return TrainingInput.from_function(BoundKernel(self.kernel, rows))
         if self.kernel == "precomputed":
-            refuse_sparse(X)
-        rows = self._training_rows(X)
-        self.shape_fit_ = rows.shape
-        if self.kernel == "precomputed":
-            return TrainingInput.from_matrix(dense(rows))
+            return TrainingInput.from_matrix(rows)
         gamma = 1.0 if self.kernel == "linear" else resolve_gamma(self.gamma, rows)
         return TrainingInput(rows, make_kernel(self.kernel, gamma, int(self.degree), float(self.coef0)))
 

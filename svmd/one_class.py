@@ -58,11 +58,10 @@ class OneClassSVM(OutlierMixin, KernelSvm):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """X has shape (rows, features), dense or sparse. y is ignored."""
         self._begin_fit()
-        given = self._training_input(X)
-        options, weights = (
-            self._options(given, nu=float(self.nu)),
-            row_weights(sample_weight, given.X.shape[0]),
-        )
+        rows = self._accept(X)
+        weights = row_weights(sample_weight, self.shape_fit_[0])
+        given = self._training_input(rows)
+        options = self._options(given, nu=float(self.nu))
         result = fit_one_class(given.X, options, weights, self._control_for(given))
         self.offset_, self.n_iter_ = -result.model.intercepts, int(result.certificates[0].iterations)
         self._certify(self._keep(result, given), ["one class"])

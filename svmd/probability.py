@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 
 from svmd.parameters import is_among
 from svmd.solver.control import Budget
+from svmd.solver.errors import InfeasibleNuError
 from svmd.solver.matrices import Floats, Matrix
 from svmd.solver.model import SvmFit
 from svmd.solver.options import SvmOptions
@@ -45,7 +46,10 @@ def fit_probabilities(
         known, kept_y = np.unique(y[kept], return_inverse=True)
         if not budget.spent:
             feasible = _feasible_options(options, np.bincount(kept_y, weights[kept]))
-            part = fit_svm(X[kept], kept_y, feasible, weights[kept], limits)
+            try:
+                part = fit_svm(X[kept], kept_y, feasible, weights[kept], limits)
+            except InfeasibleNuError:  # this fold has no margin, though the whole has
+                continue
         if budget.spent:  # this fit may have been cut short
             message = f"time_limit left room for {fold} of the {n_folds} folds that probabilities rest on."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)

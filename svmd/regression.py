@@ -17,9 +17,9 @@ class KernelRegressor(RegressorMixin, KernelSvm):  # type: ignore[misc]
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """X has shape (rows, features), dense or sparse. `sample_weight` multiplies C row by row."""
         self._begin_fit()
-        given = self._training_input(X)
-        n_rows = given.X.shape[0]
-        targets, weights = real_targets(y, n_rows), row_weights(sample_weight, n_rows)
+        rows = self._accept(X)
+        targets, weights = real_targets(y, self.shape_fit_[0]), row_weights(sample_weight, self.shape_fit_[0])
+        given = self._training_input(rows)
         options = self._options(given, C=float(self.C), **self._tube())
         result = fit_svr(given.X, targets, options, weights, self._control_for(given))
         self.epsilon_, self.n_iter_ = float(result.options.epsilon), int(result.certificates[0].iterations)

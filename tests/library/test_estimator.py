@@ -15,18 +15,31 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
+import svmd
 from svmd import SVC
 
 X, y = load_iris(return_X_y=True)
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "linear"])
-def test_check_estimator(kernel):
-    reason = "gamma='scale' ignores the weights, and tol is wider than the check allows"
-    expected = {f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")}
-    results = check_estimator(SVC(kernel=kernel), expected_failed_checks=expected, on_skip=None, on_fail=None)
-    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+def failed_checks(estimator):
+    results = check_estimator(estimator, on_skip=None, on_fail=None)
     assert any(result["status"] == "passed" for result in results)
+    return {result["check_name"]: result["exception"] for result in results if result["status"] == "failed"}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("name", "kernel"),
+    [
+        *((name, "rbf") for name in ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM")),
+        ("SVC", "linear"),
+        ("SVC", "precomputed"),
+        ("SVR", "precomputed"),
+    ],
+)
+def test_check_estimator_passes_wherever_scikit_learns_class_does(name, kernel):
+    ours, theirs = (failed_checks(getattr(module, name)(kernel=kernel)) for module in (svmd, svm))
+    assert {check: error for check, error in ours.items() if check not in theirs} == {}
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2])
@@ -167,7 +180,7 @@ def test_a_bad_parameter_is_named(name, value):
         SVC(**{name: value}).fit(X, y)
 
 
-@pytest.mark.parametrize("weights", [-np.ones(150), np.full(150, np.nan), np.ones(3)])
+@pytest.mark.parametrize("weights", [-np.ones(150), np.zeros(150), np.full(150, np.nan), np.ones(3)])
 def test_bad_sample_weights(weights):
     with pytest.raises(ValueError, match="sample_weight"):
         SVC().fit(X, y, weights)

@@ -44,6 +44,20 @@ def test_importing_loads_nothing_of_the_service(tmp_path):
     assert not loaded & {*libraries, "svmd.app", "svmd.migrations", "app", "migrations", "solver"}
 
 
+def test_the_package_alone_loads_no_library(tmp_path):
+    assert not {"numpy", "sklearn"} & set(run("import sys, svmd; print(*sys.modules)", tmp_path))
+
+
+def test_every_way_to_import_gives_the_same_class(tmp_path):
+    code = """
+from svmd import svm, SVR
+from svmd.svm import SVR as same
+import svmd.svm
+print(svm is svmd.svm, SVR is same is svm.SVR, {*svmd.__all__} == {*svm.__all__, "svm"})
+"""
+    assert run(code, tmp_path) == ["True"] * 3
+
+
 def test_a_users_own_solver_and_app_do_not_clash(tmp_path):
     for name in ("solver", "app"):
         (tmp_path / f"{name}.py").write_text("OWNER = 'user'")
