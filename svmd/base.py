@@ -42,7 +42,7 @@ class BaseSvm(BaseEstimator):  # type: ignore[misc]
     def _begin_fit(self) -> Any:
         """Checks the parameters. Removes the last model, and returns it or None."""
         # A fit that fails or is interrupted must not leave the last model under the new feature names.
-        last = vars(self).pop(self._model_attribute, None)
+        last = self.__dict__.pop(self._model_attribute, None)
         # Not get_params(), which lists only what a subclass's constructor takes.
         check_parameters(type(self).__name__, vars(self), self._rules)
         return last

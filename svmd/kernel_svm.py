@@ -62,7 +62,7 @@ class KernelSvm(BaseSvm):
         """The checked training rows. Sets `shape_fit_`."""
         if callable(self.kernel):  # only the function knows what a row may be
             for stale in ("n_features_in_", "feature_names_in_"):
-                vars(self).pop(stale, None)
+                self.__dict__.pop(stale, None)
         else:
             if self.kernel == "precomputed" and issparse(X):
                 raise TypeError("Sparse precomputed kernels are not supported. Pass K.toarray().")

@@ -19,6 +19,7 @@ class OneClassSVM(OutlierMixin, KernelSvm):  # type: ignore[misc]
     ----------
     nu : float, default=0.5
         At least this share of the rows are support vectors, and at most this share are outside the region.
+        A training row on its boundary may be predicted either way, as in scikit-learn.
 
     Attributes
     ----------

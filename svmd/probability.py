@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from svmd.parameters import is_among
 from svmd.solver.control import Budget
 from svmd.solver.errors import InfeasibleNuError
-from svmd.solver.matrices import Floats, Matrix
+from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.model import SvmFit
 from svmd.solver.options import SvmOptions
 from svmd.solver.probability.calibration import calibrate, count_folds, predict_held_out
@@ -45,7 +45,7 @@ def fit_probabilities(
         kept, limits = np.setdiff1d(counted, held), budget.part(1 / n_folds)
         known, kept_y = np.unique(y[kept], return_inverse=True)
         if not budget.spent:
-            feasible = _feasible_options(options, np.bincount(kept_y, weights[kept]))
+            feasible = _feasible_options(options, kept_y, weights[kept])
             try:
                 part = fit_svm(X[kept], kept_y, feasible, weights[kept], limits)
             except InfeasibleNuError:  # this fold has no margin, though the whole has
@@ -66,8 +66,9 @@ def _fold_options(whole: SvmFit) -> SvmOptions:
     return replace(whole.options, tol=whole.options.tol * float(np.clip(2 * spread * FOLD_TOL, 1, FOLD_TOL)))
 
 
-def _feasible_options(options: SvmOptions, totals: Floats) -> SvmOptions:
+def _feasible_options(options: SvmOptions, y: Indices, weights: Floats) -> SvmOptions:
     """A fold's classes may be less even than the whole's, and then allow only a smaller ν."""
     if options.nu is None:
         return options
+    totals = np.bincount(y, weights)
     return replace(options, nu=min(options.nu, float(2 * totals.min() / (totals.min() + totals.max()))))

@@ -92,7 +92,7 @@ def row_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
             "Invalid input - all samples have zero or negative weights. "
             "Give some rows a positive sample_weight."
         )
-    return np.maximum(weights, np.zeros(n_rows))
+    return np.full(n_rows, weights.clip(min=0))
 
 
 def _column(given: ArrayLike | None, n_rows: int) -> NDArray[Any]:

@@ -32,7 +32,7 @@ class Tally:
             self.reached = True
             return object.__new__(kind)
 
-        BaseSvm.__new__ = staticmethod(noting_new)  # type: ignore[method-assign]
+        BaseSvm.__new__ = staticmethod(noting_new)  # type: ignore[assignment]
         for name in svmd.svm.__all__:
             setattr(sklearn.svm, name, getattr(svmd.svm, name))
 
