@@ -23,14 +23,20 @@ def train_models(api: httpx.Client, wine: bytes) -> None:
     X, y = make_moons(200, noise=0.22, random_state=0)
     moons = {"name": "moons", "X": X.tolist(), "y": y.tolist(), "C": 3, "folds": 5}
     api.post("/train", json=moons).raise_for_status()
-    for options in ({"name": "wine", "folds": "5"}, {"name": "tuned", "tune": "true"}):
+    strength = {"name": "strength", "task": "regression", "target": "alcohol", "folds": "5"}
+    for options in ({"name": "wine", "folds": "5"}, {"name": "tuned", "tune": "true"}, strength):
         fields = {"target": "cultivar", **options}
         api.post("/train/file", files={"file": wine}, data=fields).raise_for_status()
 
 
 def capture_report(page: Page) -> None:
     page.set_viewport_size({"width": 720, "height": 900})
-    for model, section in (("moons", "picture"), ("moons", "margins"), ("tuned", "tuning")):
+    for model, section in (
+        ("moons", "picture"),
+        ("moons", "margins"),
+        ("tuned", "tuning"),
+        ("strength", "residuals"),
+    ):
         page.goto(f"/models/{model}/report")
         save(f"report-{section}", page.locator(f"#{section}").screenshot())
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from svmd.app.data.features.interface import Record
 from svmd.app.data.features.matrix import MatrixPreparation
-from svmd.app.diagnostics.inspection import InspectedModel
+from svmd.app.diagnostics.inspection.model import InspectedModel
 from svmd.app.diagnostics.schemas import ModelInput, ModelInputPage
 from svmd.solver.matrices import dense
 
@@ -15,7 +15,7 @@ DIGITS = 11  # significant digits kept of an unscaled number; the rest is roundi
 
 
 def list_inputs(model: InspectedModel, span: slice) -> ModelInputPage:
-    preparation, typical = model.preparation, _typical_row(model)
+    preparation, typical = model.preparation, typical_row(model)
     numbers = preparation.encoding.numbers
     positions = {name: at for at, name in enumerate(numbers.names)}
     categories = {part.name: part.levels for part in preparation.encoding.indicators}
@@ -42,7 +42,7 @@ def _is_sparse(model: InspectedModel) -> bool:
     return isinstance(model.preparation, MatrixPreparation) and model.preparation.sparse
 
 
-def _typical_row(model: InspectedModel) -> Record:
+def typical_row(model: InspectedModel) -> Record:
     """Medians and commonest categories. Words and sparse features, whose medians are 0, copy one row."""
     preparation, encoding = model.preparation, model.preparation.encoding
     X = model.sample.X[:, : len(preparation.features)]

@@ -3,18 +3,20 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
 from svmd.app.diagnostics.evaluation.evaluator import Evaluator
+from svmd.app.diagnostics.evaluation.loading import load_evaluator
 from svmd.app.diagnostics.evaluation.schemas import EvaluateFileRequest, EvaluateRequest, Evaluation
 from svmd.app.diagnostics.explanation.explaining import explain_rows
 from svmd.app.diagnostics.explanation.schemas import ExplainRequest, Explanations
 from svmd.app.diagnostics.inputs import list_inputs
-from svmd.app.diagnostics.inspection import DELTA, RHO, InspectedModel
+from svmd.app.diagnostics.inspection.loading import inspect_model
+from svmd.app.diagnostics.inspection.model import DELTA, RHO, InspectedModel
 from svmd.app.diagnostics.schemas import (
     Diagnostics,
     FeatureWeightPage,
@@ -38,16 +40,19 @@ _report_thread = ThreadPoolExecutor(1, thread_name_prefix="report")
 
 
 async def _inspect(model_id: Reference, cache: Cache) -> InspectedModel:
-    return await cache.get(model_id, InspectedModel)
+    return await cache.get(model_id, inspect_model)
 
 
-async def _load(model_id: Reference, cache: Cache) -> Evaluator:
-    return await cache.get(model_id, Evaluator)
+async def _load(model_id: Reference, cache: Cache) -> Evaluator[Any]:
+    return await cache.get(model_id, load_evaluator)
 
 
 Inspected = Annotated[InspectedModel, Depends(_inspect)]
-Loaded = Annotated[Evaluator, Depends(_load)]
-MachineNumber = Annotated[int, Query(ge=0, description="Its place in the order (0,1), (0,2), …, (1,2), …")]
+Loaded = Annotated[Evaluator[Any], Depends(_load)]
+MachineNumber = Annotated[
+    int,
+    Query(ge=0, description="Its place in the order (0,1), (0,2), …, (1,2), … With ovr, its class's place."),
+]
 RHO_HELP = "The y·f(x) below which the margin loss counts a row."
 Rho = Annotated[float, Query(gt=0, allow_inf_nan=False, description=RHO_HELP)]
 Delta = Annotated[float, Query(gt=0, lt=1, description="The chance that a guarantee is allowed to fail.")]

@@ -27,7 +27,7 @@ class Losses(BaseModel):
 
 
 class Quantile(BaseModel):
-    level: float = Field(description="0 is the least margin, 0.5 the median and 1 the greatest.")
+    level: float = Field(description="0 is the least value, 0.5 the median and 1 the greatest.")
     value: float
 
 
@@ -35,11 +35,11 @@ class Histogram(BaseModel):
     """The first or last bin is wider than the others if it holds a far tail."""
 
     edges: list[float]
-    counts: list[int] = Field(description="Bin i counts the margins above edges[i] and up to edges[i + 1].")
+    counts: list[int] = Field(description="Bin i counts the values above edges[i] and up to edges[i + 1].")
 
 
 class MarginDistribution(BaseModel):
-    """Of y·f(x) over the machine's training rows."""
+    """Of a margin, a residual or a score, over the machine's training rows."""
 
     mean: float
     quantiles: list[Quantile]
@@ -79,9 +79,9 @@ class History(BaseModel):
 
 
 class Machine(BaseModel):
-    """One binary classifier, positive for its later class. A figure that is undefined is null."""
+    """One decision function f. An undefined figure is null. A regression's are in the target's units."""
 
-    negative_class: Label = None
+    negative_class: Label = Field(default=None, description="With ovr, null stands for all other classes.")
     positive_class: Label = None
     n_rows: int | None = None
     intercept: float | None = Field(default=None, description="b")
@@ -92,11 +92,14 @@ class Machine(BaseModel):
     margin: float | None = Field(default=None, description="1/‖w‖")
     margin_width: float | None = Field(default=None, description="2/‖w‖")
     weights: list[FeatureWeight] | None = Field(default=None, description="If linear, the 100 largest.")
+    telling_words: list[str] | None = Field(
+        default=None, description="If linear and of text, the 20 words that raise f most."
+    )
     n_support: int | None = None
     n_free: int | None = Field(default=None, description="Support vectors whose α is below its bound.")
     n_bounded: int | None = Field(default=None, description="Support vectors whose α is at its bound.")
     n_misclassified: int | None = Field(default=None, description="Training rows with y·f(x) ≤ 0.")
-    slack_sum: float | None = Field(default=None, description="Σ max(0, 1 − y·f(x))")
+    slack_sum: float | None = Field(default=None, description="The sum of the rows' slack.")
     primal_objective: float | None = None
     dual_objective: float | None = None
     duality_gap: float | None = Field(
@@ -114,14 +117,27 @@ class Machine(BaseModel):
     iterations: int | None = Field(default=None, description="The solver's steps, or boosting's rounds.")
     history: History | None = Field(default=None, description="If boosted, its rounds.")
     losses: Losses | None = None
-    margin_distribution: MarginDistribution | None = None
-    bounds: list[Bound] = []
+    margin_distribution: MarginDistribution | None = Field(default=None, description="Of y·f(x).")
+    epsilon: float | None = Field(default=None, description="Regression: the half-width of the tube.")
+    share_in_tube: float | None = Field(
+        default=None, description="Regression: the share of training rows inside the tube or on it."
+    )
+    residual_distribution: MarginDistribution | None = Field(
+        default=None, description="Regression: of the target minus f(x)."
+    )
+    share_flagged: float | None = Field(
+        default=None, description="Anomaly: the share of training rows with f(x) < 0."
+    )
+    score_distribution: MarginDistribution | None = Field(default=None, description="Anomaly: of f(x).")
+    bounds: list[Bound] = Field(default=[], description="Only a classifier has any.")
 
 
 class Diagnostics(BaseModel):
     model_id: str
     verdict: str = Field(description="How far to trust the model, in a paragraph.")
-    machines: list[Machine] = Field(description="In the order (0,1), (0,2), …, (1,2), …")
+    machines: list[Machine] = Field(
+        description="In the order (0,1), (0,2), …, (1,2), … With ovr, one a class."
+    )
     total: int = Field(description="How many machines the model has.")
     findings: list[Finding] = Field(description="Alarms first.")
 
@@ -138,12 +154,17 @@ class SupportVector(BaseModel):
 
 class RowMargin(BaseModel):
     row: int = Field(description="Its position among the training rows as sent, from 0.")
-    label: Label
+    label: Label = Field(description="Its class or target. Null for anomaly.")
     alpha: float | None
-    functional_margin: float = Field(description="y·f(x)")
-    distance: float | None = Field(description="y·f(x)/‖w‖")
-    slack: float = Field(description="max(0, 1 − y·f(x))")
-    role: str = Field(description="outside_margin, on_margin, inside_margin or misclassified")
+    functional_margin: float = Field(description="y·f(x). For regression ε − |residual|; for anomaly f(x).")
+    distance: float | None = Field(description="functional_margin/‖w‖. Null for regression.")
+    slack: float = Field(description="How far functional_margin is below 1; without classes, below 0.")
+    role: str = Field(
+        description="outside_margin, on_margin, inside_margin or misclassified; for regression inside_tube, "
+        "on_tube or outside_tube; for anomaly normal, on_boundary or anomaly"
+    )
+    prediction: float | None = Field(default=None, description="Regression: f(x).")
+    residual: float | None = Field(default=None, description="Regression: the target minus f(x).")
 
 
 class SupportVectorPage(Page[SupportVector]):

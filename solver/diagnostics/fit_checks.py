@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmd.solver.matrices import Floats, Indices, Mask, cached_slices, dense, squared_norms
-from svmd.solver.model import SvmFit, SvmModel
+from svmd.solver.model import ExpansionFit, SvmFit, SvmModel
 from svmd.solver.one_vs_one import machines_by_class
 
 SAMPLED_VECTORS = 200
@@ -50,7 +50,7 @@ def correct_without_own_term(fit: SvmFit) -> Mask:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def kernel_sums_to_others(fit: SvmFit, copies: Indices) -> Floats:
+def kernel_sums_to_others(fit: SvmFit | ExpansionFit, copies: Indices) -> Floats:
     """For a sample of an RBF model's distinct support vectors, ΣK(x, z) over the other distinct ones."""
     model = fit.model
     vectors = model.support_vectors[np.unique(copies[model.support_rows], return_index=True)[1]]

@@ -47,13 +47,16 @@ def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def margin_distribution(sorted_margins: Floats) -> dict[str, Any]:
-    """The mean, quantiles and histogram. Bin i counts the margins above edges[i] and up to edges[i + 1]."""
+def margin_distribution(sorted_margins: Floats, reach: float = 1) -> dict[str, Any]:
+    """The mean, quantiles and histogram. Bin i counts the margins above edges[i] and up to edges[i + 1].
+
+    The bins cover ±`reach` at least.
+    """
     positions = np.multiply(LEVELS, len(sorted_margins) - 1)
     below = sorted_margins[positions.astype(np.intp)]
     above = sorted_margins[np.ceil(positions).astype(np.intp)]
     values = (below + (above - below) * (positions % 1)).tolist()
-    edges = _edges(values[0], values[1], values[-2], values[-1])
+    edges = _edges(values[0], min(values[1], -reach), max(values[-2], reach), values[-1])
     counts = np.diff(np.searchsorted(sorted_margins, edges, side="right"))
     return {
         "mean": float(sorted_margins.mean()),
@@ -65,12 +68,11 @@ def margin_distribution(sorted_margins: Floats) -> dict[str, Any]:
 def _edges(least: float, low: float, high: float, most: float) -> list[float]:
     """Bin edges at multiples of a power of two, so 0 is an edge, and ±1 too unless bins are wider than 1.
 
-    Equal bins cover the 1% to 99% quantiles, −1 to 1, and nearby values. A far tail gets one wide bin.
+    Equal bins cover `low` to `high`, and nearby values. A far tail gets one wide bin.
     """
-    low, high = min(low, -1), max(high, 1)
     padding = (high - low) / 2
     low, high = max(min(least, low), low - padding), min(max(most, high), high + padding)
-    step = 2.0 ** math.ceil(math.log2((high - low) / (MAX_BINS - 2)))
+    step = 2.0 ** math.ceil(math.log2((high - low) / (MAX_BINS - 2) or 1))
     edges = [step * multiple for multiple in range(math.ceil(low / step) - 1, math.ceil(high / step) + 1)]
     before = [least - max(step, abs(least) * 1e-15)] if least <= edges[0] else []
     return before + edges + ([most] if most > edges[-1] else [])

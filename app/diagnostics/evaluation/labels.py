@@ -12,7 +12,7 @@ from svmd.app.data.columns.vectorized import distinct_texts
 from svmd.app.data.tables.labels import Label, check_types, label_text, quote_label
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
-from svmd.solver.matrices import Indices
+from svmd.solver.matrices import Indices, Mask
 
 MAX_NAMED = 10  # labels or rows that a message lists
 MAX_UNKNOWN = 100  # more unknown labels than this are an error, as are unknown labels on over half the rows
@@ -62,7 +62,7 @@ def match_labels(sent: SentLabels, classes: list[Label]) -> MatchedLabels:
             respelt.append(f"{quote(spelling.strip())} as {quote_label(classes[number])}")
         numbers.append(number)
     y = np.array([*numbers, -1], np.intp)[sent.codes]
-    warnings = _skipped_warnings(y, sent.field) + _unknown_warnings(y, classes, list(unknown), sent.field)
+    warnings = skipped_warnings(y < 0, sent.field) + _unknown_warnings(y, classes, list(unknown), sent.field)
     if respelt:
         message = f"Labels are spelt otherwise than in training. Read {listing(respelt, MAX_NAMED)}."
         warnings.append(Notice(code="labels_respelt", message=message))
@@ -96,15 +96,15 @@ def _is_respelt(spelling: str, label: Label) -> bool:
     return category_key(spelling) != category_key(label_text(label))
 
 
-def _skipped_warnings(y: Indices, field: str) -> list[Notice]:
-    rows = np.flatnonzero(y < 0)
-    if len(rows) == len(y):
+def skipped_warnings(unlabelled: Mask, field: str) -> list[Notice]:
+    rows, total = np.flatnonzero(unlabelled), len(unlabelled)
+    if len(rows) == total:
         detail = "No row has a label. Add the true labels. Predicting needs none."
         raise ProblemError("invalid_label", detail, field=field)
     if not len(rows):
         return []
     listed = listing(rows, MAX_NAMED)
-    message = f"Skipped {len(rows):,} of {len(y):,} rows for having no label: {listed} (counted from 0)."
+    message = f"Skipped {len(rows):,} of {total:,} rows for having no label: {listed} (counted from 0)."
     return [Notice(code="rows_skipped", message=message)]
 
 

@@ -1,38 +1,77 @@
 """Splits a request's rows into labels and prepared features, whatever their source."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from svmd.app.data.columns.lookup import find_column
 from svmd.app.data.columns.target import find_target
 from svmd.app.data.features.interface import Preparation, Prepared
+from svmd.app.data.features.targets import numbers_from_labels, read_numbers
+from svmd.app.data.tables.labels import Label
 from svmd.app.data.tables.names import escape_names
 from svmd.app.data.tables.table import LABEL_COLUMN, SparseTable, Table
 from svmd.app.datasets.sources.rows import LabelledMatrix
 from svmd.app.diagnostics.evaluation.labels import SentLabels, labels_of_column, labels_of_list
-from svmd.app.errors import ProblemError, quote
+from svmd.app.errors import Notice, ProblemError, quote
 from svmd.app.models.schemas import Model
+from svmd.solver.matrices import Floats
 
 MATRIX_LABELS = "y"  # the column in which a dataset keeps the labels of X
 Rows = LabelledMatrix | Table | SparseTable
 
 
-def split_labels(rows: Rows, target: str | None, model: Model) -> tuple[SentLabels, Rows]:
+@dataclass(frozen=True)
+class LabelList:
+    labels: list[Label | None]
+    field: str
+
+    def spelt(self) -> SentLabels:
+        return labels_of_list(self.labels, self.field)
+
+    def numbers(self) -> tuple[Floats, list[Notice]]:
+        """NaN where a row has none."""
+        missing = np.array([label is None for label in self.labels])
+        stand_in = 0 if missing.all() else self.labels[missing.argmin()]
+        filled = [stand_in if label is None else label for label in self.labels]
+        return np.where(missing, np.nan, numbers_from_labels(filled, self.field)), []
+
+
+@dataclass(frozen=True)
+class LabelColumn:
+    table: Table
+    name: str
+    field = "target"
+
+    def spelt(self) -> SentLabels:
+        return labels_of_column(self.table, self.name)
+
+    def numbers(self) -> tuple[Floats, list[Notice]]:
+        return read_numbers(self.table, self.name)
+
+
+Labels = LabelList | LabelColumn
+
+
+def split_labels(rows: Rows, target: str | None, model: Model, needed: bool) -> tuple[Labels, Rows]:
+    """Unless labels are `needed`, rows that have none get None for each."""
     if isinstance(rows, LabelledMatrix):
-        return labels_of_list(rows.labels, "y"), rows
+        return LabelList(rows.labels or [None] * len(rows.X), "y"), rows
     if isinstance(rows, SparseTable):
         if target not in (None, "", LABEL_COLUMN, model.target):
             detail = "target does not apply: in a LIBSVM file each row's label comes first. Leave it out."
             raise ProblemError("option_does_not_apply", detail, field="target")
-        return labels_of_list(rows.labels or [None], "file"), rows
+        return LabelList(rows.labels or [None] * rows.X.shape[0], "file"), rows
+    if not (target or needed or _has_matrix_labels(rows, model)):
+        return LabelList([None] * rows.cells.height, "target"), rows
     name = find_target(rows, target) if target else _default_target(rows, model)
     if rows.has_header and name in model.features:
         detail = f"target names {quote(name)}, which the model predicts from. Name the column of true labels."
         raise ProblemError("conflicting_columns", detail, field="target")
     # Drop the labels, so that the columns of a file without a header can be matched by position.
     others = rows.cells[:, [column != name for column in rows.cells.columns]]
-    return labels_of_column(rows, name), replace(rows, cells=others)
+    return LabelColumn(rows, name), replace(rows, cells=others)
 
 
 def prepare(rows: Rows, preparation: Preparation, by_name: bool) -> Prepared:
@@ -46,12 +85,15 @@ def prepare(rows: Rows, preparation: Preparation, by_name: bool) -> Prepared:
     return X, [*rows.warnings, *(each for each in warnings if each not in rows.warnings)]
 
 
+def _has_matrix_labels(table: Table, model: Model) -> bool:
+    return MATRIX_LABELS in table.cells.columns and MATRIX_LABELS not in model.features
+
+
 def _default_target(table: Table, model: Model) -> str:
     """The model's target by name or, where either side has no header, by position."""
     names = table.cells.columns
     if model.target is None:
-        is_matrix = MATRIX_LABELS in names and MATRIX_LABELS not in model.features
-        return MATRIX_LABELS if is_matrix else find_target(table, None)
+        return MATRIX_LABELS if _has_matrix_labels(table, model) else find_target(table, None)
     if table.has_header and (name := find_column(model.target, names)):
         return name
     trained = [column.name for column in model.columns or []]

@@ -1,6 +1,6 @@
 """A request to evaluate, and its answer."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -9,14 +9,20 @@ from svmd.app.datasets.sources.schemas import FileSource, JsonSource, Names, Wei
 from svmd.app.diagnostics.schemas import Bound
 from svmd.app.errors import Notice
 from svmd.app.http.schemas import RequestBody
-from svmd.app.learning.validation.scores import Scores
+from svmd.app.learning.validation.scores import ClassScores
 
-TARGET_HELP = "The column that holds the labels. By default the model's own."
+TARGET_HELP = "The column that holds the labels, or marks the anomalies. By default the model's own target."
+WORST_ROWS = 20
 
 
 class EvaluationOptions(RequestBody):
     delta: float = Field(
         default=0.05, gt=0, lt=1, description="The chance that the bound is allowed to fail."
+    )
+    anomaly_label: str | None = Field(
+        default=None,
+        description="For a model of anomalies: the mark, as text, that means an anomaly. Every other means "
+        "normal. By default anomaly, true, 1 beside 0, −1 beside 1, or else the rarer of two.",
     )
 
 
@@ -72,16 +78,43 @@ class ReliabilityBin(BaseModel):
     frequency: float | None = Field(description="How often the class was the true one. Null if it is empty.")
 
 
-class Evaluation(Scores):
-    """Every labelled row counts once."""
+class EvaluatedRow(BaseModel):
+    row: int = Field(description="Its position among the rows as sent, from 0.")
+    label: Label = Field(description="Its target; or its mark, as anomaly or normal. Null if it has none.")
+    prediction: Label
+    residual: float | None = Field(default=None, description="Regression: label minus prediction.")
+    decision_value: float | None = Field(default=None, description="Anomaly: its score.")
 
+
+class Evaluation(BaseModel):
+    """Every labelled row counts once. Figures about classes are null or empty for the other tasks."""
+
+    n_rows: int
+    metrics: dict[str, float] = Field(
+        description="For classes: accuracy, balanced_accuracy, auc, and the precision, recall and f1 of "
+        "classes[1] or their means over more classes; average_precision with two; log_loss with "
+        "probabilities. For regression: r2, rmse and mae; coverage with intervals. For anomalies: flagged, "
+        "the share of rows that were; with marks also auc, average_precision, precision, recall and f1. "
+        "One that the rows leave undefined is absent."
+    )
+    baseline: dict[str, float] = Field(
+        description="The same for always answering with these rows' most frequent class, or their mean "
+        "(for mae, their median), or for flagging at random."
+    )
+    accuracy: float | None
+    balanced_accuracy: float | None = Field(description="The mean recall of the classes that have rows.")
+    baseline_accuracy: float | None = Field(description="Of always answering with the most frequent class.")
+    per_class: list[ClassScores] | None
+    confusion_matrix: list[list[int]] | None = Field(
+        description="Rows are true classes and columns predicted ones, in the order of `classes`."
+    )
     model_id: str
-    classes: list[Label] = Field(description="The model's classes, then `unknown_labels`.")
+    classes: list[Label] | None = Field(description="The model's classes, then `unknown_labels`.")
     unknown_labels: list[Label] = Field(description="Labels that the model lacks. Their rows are errors.")
     n_skipped: int = Field(description="Rows without a label, which are in no figure.")
     auc: float | None = Field(
-        description="The mean over machines of the AUC on the rows of its two classes. "
-        "Null unless two of the model's classes have rows."
+        description="The mean over pairs of classes of the AUC on their rows, or that of anomaly scores "
+        "against the marks. Null unless two classes, or both marks, have rows."
     )
     log_loss: float | None = Field(
         default=None,
@@ -97,6 +130,25 @@ class Evaluation(Scores):
         "of their most probable class.",
     )
     bounds: list[Bound]
-    referral: Referral
+    referral: Referral | None
     margin_bands: list[MarginBand]
+    worst_rows: list[EvaluatedRow] | None = Field(
+        default=None,
+        description=f"The {WORST_ROWS} rows with the largest residuals, or the lowest anomaly scores.",
+    )
     warnings: list[Notice]
+
+
+# 0.1.0 promised these fields in every reply, so they have no default in the schema.
+NO_FIGURES: dict[str, Any] = {"bounds": [], "margin_bands": []} | dict.fromkeys(
+    (
+        "accuracy",
+        "balanced_accuracy",
+        "baseline_accuracy",
+        "per_class",
+        "confusion_matrix",
+        "classes",
+        "auc",
+        "referral",
+    )
+)

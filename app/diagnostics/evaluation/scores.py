@@ -1,6 +1,7 @@
-"""The scores that only an evaluation has: errors by margin, and the calibration of probabilities."""
+"""The scores that only an evaluation has: precision and recall, errors by margin, and calibration."""
 
 import math
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +13,35 @@ from svmd.solver.matrices import Floats, Indices, Mask
 
 BAND_EDGES = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, math.inf)  # of the margin of a prediction
 N_BINS = 10  # of the reliability diagram
+
+
+def only_defined(metrics: Mapping[str, float | None]) -> dict[str, float]:
+    return {name: value for name, value in metrics.items() if value is not None and math.isfinite(value)}
+
+
+@np.errstate(invalid="ignore")
+def class_metrics(y: Indices, winners: Indices, n_classes: int) -> dict[str, float]:
+    """A y beyond `n_classes` is a label that the model lacks. NaN is undefined.
+
+    Precision, recall and F1 are those of the later of two classes, or else means over the classes.
+    """
+    count = max(n_classes, int(y.max()) + 1)
+    hits, sizes, named = (np.bincount(each, minlength=count) for each in (y[y == winners], y, winners))
+    predictions = Predictions(y, winners, count)
+    metrics = {name: METRICS[name].score(predictions) for name in ("accuracy", "balanced_accuracy")}
+    ratios = {"precision": hits / named, "recall": hits / sizes, "f1": 2 * hits / (sizes + named)}
+    if n_classes == 2:
+        return metrics | {name: float(ratio[1]) for name, ratio in ratios.items()}
+    present = sizes + named > 0
+    return metrics | {name: float(np.nan_to_num(ratio[present]).mean()) for name, ratio in ratios.items()}
+
+
+def average_precision(positive: Mask, values: Floats) -> float:
+    """The mean, over the positive rows, of the precision among the rows whose value is at least theirs."""
+    if not positive.any():
+        return math.nan
+    own, every = np.sort(values[positive]), np.sort(values)
+    return float(np.mean((len(own) - own.searchsorted(own)) / (len(every) - every.searchsorted(own))))
 
 
 def margin_bands(margins: Floats, correct: Mask) -> list[MarginBand]:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from svmd.app.data.features.interface import Record
-from svmd.app.diagnostics.explanation.class_pair import PairMachine
+from svmd.app.data.tables.labels import Label
+from svmd.app.diagnostics.explanation.machine import MachineView
 from svmd.app.diagnostics.explanation.schemas import Contribution, WordContribution
-from svmd.app.diagnostics.inspection import InspectedModel
+from svmd.app.diagnostics.inspection.model import InspectedModel
 from svmd.solver.matrices import Floats, dense
 
 LISTED_WORDS = 10
@@ -18,7 +19,9 @@ class Attribution:
         self._model, self._encoding = model, model.preparation.encoding
         self._sources = model.preparation.sources
         self._groups, sample = self._sources.copy(), model.sample.X
-        cost = max(model.predictor.cost_per_row, 1)
+        if not sample.shape[0]:  # an imported regression may have no support vector
+            sample = np.zeros((1, sample.shape[1]))
+        cost = max(model.answerer.cost_per_row, 1)
         affordable = min(BASELINE_WORK // cost, BASELINE_CELLS // sample.shape[1])
         count = min(max(affordable, 1), MAX_BASELINES, sample.shape[0])
         # The mean row is the baseline of a linear machine only: it may be unlike any real row.
@@ -32,18 +35,22 @@ class Attribution:
         if (self._baselines == self._baselines[0]).all():
             self._baselines = self._baselines[:1]
 
-    def attribute(self, pair: PairMachine, x: Floats, cells: Record) -> tuple[str, float, list[Contribution]]:
-        """The method, the baseline, and every column's contribution, largest first."""
-        baselines = self._baselines if pair.weights is None else self._mean
-        method, shares = pair.attributions(baselines, x, self._groups)
-        baseline = float(pair.values(baselines).mean())
-        columns, classes = self._model.preparation.columns, self._model.classes
+    def attribute(
+        self, machine: MachineView, x: Floats, cells: Record, sides: dict[int, Label], most: int | None = None
+    ) -> tuple[str, float, list[Contribution]]:
+        """The method, the baseline, and the `most` largest contributions or all, largest first.
+
+        `sides` says what a contribution of each sign favours.
+        """
+        baselines = self._baselines if machine.weights is None else self._mean
+        method, shares = machine.attributions(baselines, x, self._groups)
+        baseline = float(machine.values(baselines).mean())
+        columns = self._model.preparation.columns
         totals = np.bincount(self._sources, shares, len(columns))
         words = {
             part.name: _top_words(part.vocabulary, shares[self._encoding.spans[part.name]])
             for part in self._encoding.words
         }
-        sides = {1: classes[pair.positive], -1: classes[pair.negative]}
         contributions = [
             Contribution(
                 column=columns[at],
@@ -52,7 +59,7 @@ class Attribution:
                 favours=sides.get(np.sign(totals[at])),
                 words=words.get(columns[at]),
             )
-            for at in np.argsort(-np.abs(totals), kind="stable").tolist()
+            for at in np.argsort(-np.abs(totals), kind="stable")[:most].tolist()
         ]
         return method, baseline, contributions
 

@@ -10,7 +10,7 @@ from svmd.app.data.columns.lookup import match_names
 from svmd.app.data.features.interface import Preparation, Record
 from svmd.app.data.features.tfidf import edit_text
 from svmd.app.diagnostics.explanation.schemas import Change
-from svmd.app.diagnostics.inspection import InspectedModel
+from svmd.app.diagnostics.inspection.model import InspectedModel
 from svmd.app.errors import ProblemError
 from svmd.solver.explain.neighbourhood import BagOfWords, Neighbourhood, OneHot
 from svmd.solver.matrices import Floats, Mask, Matrix, dense

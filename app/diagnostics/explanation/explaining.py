@@ -3,24 +3,26 @@
 import math
 import time
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from svmd.app.data.features.interface import Record
 from svmd.app.data.tables.matrix import read_matrix
-from svmd.app.diagnostics.explanation.class_pair import closest_rivals, predict_dense
 from svmd.app.diagnostics.explanation.contributions import Attribution
 from svmd.app.diagnostics.explanation.counterfactuals import CounterfactualFinder
 from svmd.app.diagnostics.explanation.editing import SentRow
+from svmd.app.diagnostics.explanation.machine import answer_dense
+from svmd.app.diagnostics.explanation.readings import read_answer
 from svmd.app.diagnostics.explanation.schemas import MAX_ROWS, ExplainRequest, Explanation, Explanations
-from svmd.app.diagnostics.explanation.summary import summarise
-from svmd.app.diagnostics.inspection import InspectedModel
+from svmd.app.diagnostics.explanation.summary import describe_flip
+from svmd.app.diagnostics.inspection.model import InspectedModel
 from svmd.app.errors import Notice, ProblemError, listing
+from svmd.solver.diagnostics.margins import finite
 from svmd.solver.matrices import Floats, dense
 
 MAX_CELLS = 200_000  # rows × columns in one request
 ROW_SECONDS, REQUEST_SECONDS = 5.0, 20.0  # of the counterfactual search; the rows share a request's time
-SEARCHED_RIVALS = 3  # the closest classes, whose boundaries the search tries to cross
 
 
 def explain_rows(model: InspectedModel, request: ExplainRequest) -> Explanations:
@@ -31,7 +33,7 @@ def explain_rows(model: InspectedModel, request: ExplainRequest) -> Explanations
         X, warnings = preparation.from_matrix(read_matrix(request.X))
     else:
         X, warnings = preparation.from_records(request.records or [])
-    model.predictor.predict(X)  # refuses what /predict refuses, naming the row
+    model.answerer.answer(X)  # refuses what /predict refuses, naming the row
     if X.shape[1] > len(preparation.features):
         detail = (
             f"The rows have values beyond the model's {len(preparation.columns)} features, which cannot be "
@@ -68,31 +70,42 @@ def _explain_row(
 ) -> tuple[Explanation, bool]:
     """The explanation, and whether its counterfactual search was cut short."""
     model = finder.model
-    classes, votes = model.classes, predict_dense(model, x[None])
-    winner, distance = int(votes.winners[0]), float(votes.distances[0])
-    pairs = closest_rivals(model, winner, votes.kept_values[0], SEARCHED_RIVALS)
-    closest = pairs[0]
-    method, baseline, contributions = attribution.attribute(closest, x, row.cells)
+    answers = answer_dense(model, x[None])
+    reading = read_answer(model, answers)
+    machine, flip, cut_short = reading.machine, None, False
+    method, baseline, contributions = attribution.attribute(machine, x, row.cells, reading.sides)
     if not math.isfinite(x @ x + sum(each.contribution for each in contributions)):
         detail = f"Row {number} has values too large to explain. Check their units."
         raise ProblemError("overflow", detail, row=number)
-    counterfactual, cut_short = finder.find(row, x, pairs, deadline)
+    summary = reading.summarise(baseline, contributions)
+    if reading.boundaries:
+        flip, cut_short = finder.find(row, x, answers, reading.boundaries, deadline)
+        summary += f" {describe_flip(flip)}"
+    distance = _only(answers.distances)
     explanation = Explanation(
-        summary=summarise(classes[winner], classes[closest.rival], contributions, counterfactual),
-        prediction=classes[winner],
-        rival=classes[closest.rival],
-        machine=closest.machine,
-        positive_class=classes[closest.positive],
-        decision_value=closest.value,
-        distance=distance if math.isfinite(distance) else None,
-        inside_margin=votes.inside_margin[0],
-        support_vectors=closest.strongest_support_vectors(x),
+        summary=summary,
+        prediction=reading.prediction,
+        rival=reading.rival,
+        machine=machine.number,
+        positive_class=reading.positive_class,
+        decision_value=model.machine_values(answers)[0, machine.number],
+        distance=None if distance is None else finite(distance),
+        inside_margin=bool(_only(answers.inside_margin)),
+        class_scores=_only(answers.class_scores),
+        lower=_only(answers.lower),
+        upper=_only(answers.upper),
+        support_vectors=machine.strongest_support_vectors(x, reading.towards),
         baseline=baseline,
         contribution_method=method,
         contributions=contributions,
-        flip=counterfactual,
+        flip=flip,
     )
     return explanation, cut_short
+
+
+def _only(values: np.ndarray | None) -> Any:
+    """The one row's entry of an answer that the model may lack."""
+    return None if values is None else values[0].tolist()
 
 
 def _check_size(n_rows: int, n_columns: int, field: str) -> None:

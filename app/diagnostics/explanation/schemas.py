@@ -22,12 +22,12 @@ class Push(BaseModel):
     row: int | None = Field(
         description="Its position among the training rows as sent, from 0. Null if from a LIBSVM model file."
     )
-    label: Label
-    push: float = Field(description="Its term y·α·K(support vector, x) in f.")
+    label: Label = Field(description="Its class or target, if the model has one for it.")
+    push: float = Field(description="Its term β·K(support vector, x) in f.")
 
 
 class Pushes(BaseModel):
-    """The support vectors that push hardest each way."""
+    """The support vectors that push hardest each way. For regression, those for the prediction raise it."""
 
     for_prediction: list[Push]
     for_rival: list[Push]
@@ -42,7 +42,10 @@ class Contribution(BaseModel):
     column: str
     value: Any = Field(description="As sent.")
     contribution: float = Field(description="Its share of decision_value − baseline.")
-    favours: Label = Field(description="Null if the contribution is zero.")
+    favours: Label = Field(
+        description="An answer; for regression, higher or lower. Null if the contribution is zero, or with "
+        "ovr if it favours the rest of the classes."
+    )
     words: list[WordContribution] | None = Field(description="Of a text, the words that count most.")
 
 
@@ -72,17 +75,23 @@ class Flip(BaseModel):
 class Explanation(BaseModel):
     summary: str
     prediction: Label
-    rival: Label = Field(description="The closest other class.")
-    machine: int = Field(description="The one between prediction and rival, which the figures describe.")
+    rival: Label = Field(description="The closest other class. Null for regression.")
+    machine: int = Field(
+        description="The one that the figures describe: between prediction and rival, or with ovr the "
+        "predicted class's own."
+    )
     positive_class: Label = Field(description="The class that positive values favour.")
-    decision_value: float
-    distance: float | None = Field(description="From that machine's boundary, as /predict gives it.")
-    inside_margin: bool
+    decision_value: float = Field(description="f(x). For regression, the prediction.")
+    distance: float | None = Field(description="From the nearest boundary, as /predict gives it.")
+    inside_margin: bool = Field(description="False unless the model is a classifier.")
+    class_scores: list[float] | None = Field(description="With ovr, each class's f.")
+    lower: float | None = Field(description="With coverage, the interval's lower end.")
+    upper: float | None = Field(description="With coverage, the interval's upper end.")
     support_vectors: Pushes | None = Field(description="Null if the algorithm has none.")
     baseline: float = Field(description="The mean f of some training rows, with any text empty.")
     contribution_method: str = Field(description="exact, integrated_gradients or sampled_shapley.")
     contributions: list[Contribution] = Field(description="Largest first. With baseline they sum to f.")
-    flip: Flip | None = Field(description="Null if none was found.")
+    flip: Flip | None = Field(description="Null if none was found, and for regression.")
 
 
 class Explanations(BaseModel):

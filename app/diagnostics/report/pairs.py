@@ -1,13 +1,14 @@
-"""Ranks the pairs of classes by difficulty, and gathers what the report shows of each."""
+"""Ranks a classifier's machines by difficulty, and gathers what the report shows of each."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from svmd.app.data.tables.labels import Label
-from svmd.app.diagnostics.inspection import InspectedModel
+from svmd.app.diagnostics.inspection.classifier import InspectedOneVsOne, InspectedOneVsRest
+from svmd.app.diagnostics.inspection.model import InspectedModel
 from svmd.app.diagnostics.schemas import Machine, RowMargin
-from svmd.solver.diagnostics.geometry import ROLES, MachineRows
+from svmd.solver.diagnostics.geometry import MachineRows
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.one_vs_one import machines_by_class
 
@@ -21,7 +22,7 @@ class Difficulty:
     negative_class: Label
     positive_class: Label
     n_rows: int
-    confused: float | None  # the share of rows that cross-validation gave to the other class of the two
+    confused: float | None  # the share of rows that cross-validation gave to the machine's other side
     wrong: float  # the share of training rows on the wrong side
     slack: float  # the mean of max(0, 1 − y·f(x))
 
@@ -31,11 +32,11 @@ class PairDetails:
     number: int
     machine: Machine
     rows: MachineRows
-    roles: dict[str, int]  # the number of rows in each of ROLES
+    roles: dict[str, int]  # the number of rows in each role
     worst: list[RowMargin]
 
 
-def hardest_pairs(inspected: InspectedModel) -> list[Difficulty]:
+def hardest_pairs(inspected: InspectedOneVsOne) -> list[Difficulty]:
     """By confusion in cross-validation, then errors in training, then slack, then mean margin."""
     classes, margins, validation = inspected.classes, inspected.machines.margins, inspected.model.validation
     machines: Indices = machines_by_class(len(classes))[0]
@@ -71,8 +72,22 @@ def hardest_pairs(inspected: InspectedModel) -> list[Difficulty]:
     ]
 
 
+def hardest_classes(inspected: InspectedOneVsRest) -> list[Difficulty]:
+    """As `hardest_pairs`, but each figure is on the class's own rows, which the rest far outnumber."""
+    found, validation = [], inspected.model.validation
+    for own, label in enumerate(inspected.classes):
+        rows = inspected.machines.rows(own)
+        t = rows.functional_margin[inspected.y[rows.rows] == own]
+        recall = validation.per_class[own].recall if validation else None
+        wrong, slack = float(np.mean(t <= 0)), float(np.maximum(1 - t, 0).mean())
+        found.append(
+            Difficulty(own, None, label, len(t), None if recall is None else 1 - recall, wrong, slack)
+        )
+    return sorted(found, key=lambda each: (-(each.confused or 0), -each.wrong, -each.slack))[:LISTED_PAIRS]
+
+
 def pair_details(inspected: InspectedModel, machine: int) -> PairDetails:
     worst = inspected.margins(machine, slice(WORST_ROWS)).items
     rows = inspected.machines.rows(machine)
-    roles = dict(zip(ROLES, np.bincount(rows.role, minlength=len(ROLES)).tolist(), strict=True))
+    roles = {role: int(np.count_nonzero(rows.role == at)) for at, role in enumerate(inspected.roles)}
     return PairDetails(machine, inspected.describe(machine), rows, roles, worst)

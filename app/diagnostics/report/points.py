@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import eigh
 
-from svmd.app.diagnostics.inspection import InspectedModel
+from svmd.app.diagnostics.inspection.classifier import InspectedClassifier
 from svmd.app.diagnostics.report.pairs import PairDetails
-from svmd.solver.matrices import Floats, Mask, Matrix, dense
+from svmd.solver.matrices import Floats, Indices, Mask, Matrix, dense
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Component:
     leading: list[int]  # the features that weigh most in it
 
 
-def plotted_points(inspected: InspectedModel, pair: PairDetails, support_vectors: int) -> Points:
+def plotted_points(inspected: InspectedClassifier, pair: PairDetails, support_vectors: int) -> Points:
     """The sample's rows of the pair's classes, plus up to `support_vectors` support vectors outside it."""
     sample, members = inspected.sample, pair.rows.rows
     in_pair = np.flatnonzero(np.isin(sample.rows, members))
@@ -37,12 +37,17 @@ def plotted_points(inspected: InspectedModel, pair: PairDetails, support_vectors
         if support_vectors > 0:
             evenly = slice(0, total, -(-total // support_vectors))
             _, more, _, vectors = inspected.machines.support_vectors(pair.number, evenly)
-            new = np.flatnonzero(~np.isin(more, rows))
-            rows, X = np.concatenate([rows, more[new]]), _vstack(X, vectors[new])
+            rows, X = joined(rows, X, more, vectors)
     margins = np.zeros(len(inspected.y))
     margins[members] = pair.rows.functional_margin
     positive = inspected.y[rows] == inspected.pairs[pair.number][1]
     return Points(X, np.where(positive, margins[rows], -margins[rows]), positive, support[rows])
+
+
+def joined(rows: Indices, X: Matrix, more: Indices, vectors: Matrix) -> tuple[Indices, Matrix]:
+    """Adds the rows that are not there yet."""
+    new = np.flatnonzero(~np.isin(more, rows))
+    return np.concatenate([rows, more[new]]), _vstack(X, vectors[new])
 
 
 def _vstack(above: Matrix, below: Matrix) -> Matrix:

@@ -1,10 +1,12 @@
 """The report's shaded tables: the confusion matrix, and the tuning scores of C against gamma."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from svmd.app.data.tables.labels import label_text
+from svmd.app.learning.metrics import METRICS
 from svmd.app.learning.tuning.schemas import TuningCell
 from svmd.app.learning.validation.scores import ClassScores
 from svmd.app.models.schemas import Model
@@ -12,7 +14,7 @@ from svmd.app.models.schemas import Model
 MAX_CLASSES = 26  # the most confused ones are shown
 SHADES = 4
 LONGEST_HEADING, HEADINGS_WIDTH = 16, 80  # in characters
-# How far below the best score a cell may be at each shade, darkest first.
+# How much worse than the best a cell may be at each shade, darkest first.
 SHADE_GAPS = (0.0025, 0.01, 0.03, 0.1)
 
 
@@ -70,16 +72,31 @@ def heat_map(model: Model) -> HeatMap | None:
     if model.tuning is None:
         return None
     cells, best = model.tuning.cells, model.tuning.best
-    squares = {(cell.C, cell.gamma): ShadedCell(cell, _shade(cell, best), cell == best) for cell in cells}
+    # Where epsilon was tuned too, a square keeps the last of its cells, which is the nearest to the best.
+    gaps = [_gap(cell, best, model.tuning.metric) for cell in cells]
+    ranked = sorted(
+        zip(cells, gaps, strict=True),
+        key=lambda each: (each[0] == best, each[0].status == "complete", -each[1]),
+    )
+    squares = {
+        (cell.C, cell.gamma): ShadedCell(cell, _shade(cell, gap), cell == best) for cell, gap in ranked
+    }
     Cs = sorted({cell.C for cell in cells}, key=lambda C: C or 0)
     gammas = sorted({cell.gamma for cell in cells}, key=lambda gamma: gamma or 0, reverse=True)
     rows = [[squares.get((C, gamma)) for C in Cs] for gamma in gammas]
-    return HeatMap(Cs, gammas, rows, {cell.status for cell in cells})
+    return HeatMap(Cs, gammas, rows, {square.cell.status for square in squares.values()})
 
 
-def _shade(cell: TuningCell, best: TuningCell) -> int:
+def _gap(cell: TuningCell, best: TuningCell, metric: str) -> float:
+    """How much worse a cell is than the best. An error has the target's units, so its gap is relative."""
     if cell.score is None or best.score is None:
-        return 0
-    shade = sum(best.score - cell.score <= gap for gap in SHADE_GAPS)
+        return math.inf
+    return (
+        best.score - cell.score if METRICS[metric].sign > 0 else (cell.score - best.score) / (best.score or 1)
+    )
+
+
+def _shade(cell: TuningCell, gap: float) -> int:
+    shade = sum(gap <= limit for limit in SHADE_GAPS)
     # A cell that was dropped early may have had easier folds, so it never gets the darkest shades.
     return min(shade, len(SHADE_GAPS) - 2) if cell.dropped else shade

@@ -1,23 +1,14 @@
 """Jinja filters that format numbers and names."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
 from markupsafe import Markup
 
 from svmd.app.data.tables.labels import Label, label_text
+from svmd.app.diagnostics.figures import UNDEFINED, number, r2_text
 
 LONGEST_NAME = 48
-UNDEFINED = "–"
-
-
-def number(value: float | None, digits: int = 3) -> str:
-    """Rounds to `digits` significant digits, but writes every digit of a number up to 10⁹."""
-    if value is None or not math.isfinite(value):
-        return UNDEFINED
-    text = f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e9 else f"{value + 0:,.{digits}g}"
-    return text.replace("-", "−")
 
 
 def percent(share: float | None) -> str:
@@ -44,4 +35,6 @@ def words(code: str) -> str:
     return code.replace("_", " ")
 
 
-FILTERS: dict[str, Callable[..., Any]] = {each.__name__: each for each in (number, percent, name, words)}
+FILTERS: dict[str, Callable[..., Any]] = {
+    each.__name__: each for each in (number, r2_text, percent, name, words)
+}

@@ -6,6 +6,7 @@ import numpy as np
 
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms.findings import (
+    PreparedRows,
     TrainingRows,
     predicts_one_class,
     stopped_early,
@@ -33,13 +34,10 @@ SUPPORT_SHARE, MAX_ERROR_SHARE = 0.9, 0.5
 
 def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
     """A cause is listed before the findings that it can lead to."""
-    # A linear machine can offset a narrow feature with a large weight. Other kernels cannot.
-    tolerant = isinstance(fit.model.kernel, Linear) and fit.converged
     return [
-        *stopped_early(fit.certificates, fit.options.tol),
-        *uneven_scales(rows, "note" if tolerant else "alarm"),
+        *fit_findings(fit, rows),
         *_alphas_inexact(fit),
-        *_memorises(fit, rows),
+        *memorises(fit, rows, rows.held_out_accuracy),
         *_predicts_one_class(fit, fit.winners, rows),
         *_many_support_vectors(fit, rows),
     ]
@@ -47,15 +45,21 @@ def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
 
 def one_vs_rest_findings(fit: ExpansionFit, winners: Indices, rows: TrainingRows) -> list[Finding]:
     """The machines share their kernel and their rows, so the largest class's stands for them all."""
-    tolerant = isinstance(fit.model.kernel, Linear) and fit.converged
     largest = as_two_classes(fit, rows.y, int(rows.class_sizes.argmax()))
     return [
-        *stopped_early(fit.certificates, fit.options.tol),
-        *uneven_scales(rows, "note" if tolerant else "alarm"),
+        *fit_findings(fit, rows),
         *_alphas_inexact(largest),
-        *_memorises(largest, rows),
+        *memorises(largest, rows, rows.held_out_accuracy),
         *_predicts_one_class(fit, winners, rows),
     ]
+
+
+def fit_findings(fit: SvmFit | ExpansionFit, rows: PreparedRows) -> Iterator[Finding]:
+    """For any task."""
+    yield from stopped_early(fit.certificates, fit.options.tol)
+    # A linear machine can offset a narrow feature with a large weight. Other kernels cannot.
+    tolerant = isinstance(fit.model.kernel, Linear) and fit.converged
+    yield from uneven_scales(rows, "note" if tolerant else "alarm")
 
 
 def _alphas_inexact(fit: SvmFit) -> Iterator[Finding]:
@@ -70,7 +74,9 @@ def _alphas_inexact(fit: SvmFit) -> Iterator[Finding]:
         )
 
 
-def _memorises(fit: SvmFit, rows: TrainingRows) -> Iterator[Finding]:
+def memorises(
+    fit: SvmFit | ExpansionFit, rows: PreparedRows, accuracy: float | None = None
+) -> Iterator[Finding]:
     kernel, distinct = fit.model.kernel, len(np.unique(rows.copies[rows.counted]))
     supporting = len(np.unique(rows.copies[fit.model.support_rows]))
     if not kernel.stationary or distinct < MIN_ROWS or supporting < ISOLATED_SHARE * distinct:
@@ -84,8 +90,8 @@ def _memorises(fit: SvmFit, rows: TrainingRows) -> Iterator[Finding]:
         f"stand alone: their kernel values with all the others add up to less than {ISOLATED}, against 1 "
         "with themselves. A new row as far from them gets little but the intercept."
     )
-    if rows.held_out_accuracy is not None:
-        evidence += f" Cross-validated accuracy is {rows.held_out_accuracy:.1%}."
+    if accuracy is not None:
+        evidence += f" Cross-validated accuracy is {accuracy:.1%}."
     yield Finding(
         code="gamma_too_large",
         severity="alarm",

@@ -69,10 +69,6 @@ class ImportedPredictor:
 
 
 class ImportedMachines(VectorMachines):
-    def __init__(self, model: SvmModel) -> None:
-        super().__init__(model)
-        self.margins: Floats = np.empty((0, model.n_classes - 1))
-
     def figures(self, machine: int) -> dict[str, Any]:
         norm = float(self._model.weight_norms[machine])
         return {

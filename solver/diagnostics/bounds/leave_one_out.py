@@ -18,7 +18,8 @@ IN_EXPECTATION = (
 )
 ALL_ELSE_FIXED = "The kernel, the scaling and each row's cost stay as they are when a row is left out."
 NOT_CONVERGED = "The fit stopped short of the optimum, whose support vectors may be others."
-NO_FREE_VECTOR = "It needs a free support vector, and every α here is at its bound. Raise C."
+NO_FREE_VECTOR = "It needs a free support vector, and every α here is at its bound. Raise C, or lower nu."
+COST_FROM_NU = "It keeps the C that nu amounts to on these rows, but a refit with nu would find another."
 
 
 def support_vector_fraction(fit: SvmFit, machine: int, rows: MachineRows) -> Bound:
@@ -76,7 +77,7 @@ def span_estimate(fit: SvmFit, machine: int, rows: MachineRows) -> Bound:
 
     m, count = len(rows.rows), int(counted.sum())
     exact = "It is the leave-one-out error if leaving out a row changes no other row's role."
-    conditions = [*([] if fit.certificates[machine].converged else [NOT_CONVERGED]), exact, ALL_ELSE_FIXED]
+    conditions = [*_violations(fit, machine), exact, ALL_ELSE_FIXED]
     terms = {"n_counted": count, "n_rows": m, "n_free": len(free)}
     return make_bound("span", "estimate", count / m, terms, conditions)
 
@@ -94,8 +95,13 @@ def _reason_to_skip_span(fit: SvmFit, n_free: int, n_support: int) -> str | None
     )
 
 
+def _violations(fit: SvmFit, machine: int) -> list[str]:
+    broken = {NOT_CONVERGED: not fit.certificates[machine].converged, COST_FROM_NU: bool(fit.options.nu)}
+    return [sentence for sentence, is_broken in broken.items() if is_broken]
+
+
 def _kind_and_conditions(fit: SvmFit, machine: int) -> tuple[Kind, list[str]]:
-    violations = [] if fit.certificates[machine].converged else [NOT_CONVERGED]
+    violations = _violations(fit, machine)
     if not fit.options.kernel.definite:
         violations.append("This kernel is not positive semidefinite, so a refit may find another optimum.")
     return "estimate" if violations else "leave_one_out", [*violations, IN_EXPECTATION, ALL_ELSE_FIXED]

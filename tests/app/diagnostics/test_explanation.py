@@ -8,7 +8,7 @@ from sqlalchemy import create_engine
 
 from svmd.app.diagnostics.explanation.explaining import explain_rows
 from svmd.app.diagnostics.explanation.schemas import ExplainRequest
-from svmd.app.diagnostics.inspection import InspectedModel
+from svmd.app.diagnostics.inspection.loading import inspect_model
 from svmd.app.models import store
 from svmd.app.settings import Settings
 from tests.support.live import problem
@@ -173,7 +173,7 @@ def test_an_algorithm_that_offers_only_values_is_explained(server):
     model = server.train({"records": records, "target": "left"})
     engine = create_engine(f"sqlite:///{server.folder / 'svmd.db'}")
     with engine.connect() as connection:
-        inspected = InspectedModel(connection, store.get_readable(connection, model["id"]), Settings())
+        inspected = inspect_model(connection, store.get_readable(connection, model["id"]), Settings())
     engine.dispose()
     inspected.machines = SimpleNamespace(weights=lambda _: None, expansion=lambda _: None)
     found = explain_rows(inspected, ExplainRequest(records=records[:6])).model_dump()["explanations"]

@@ -9,28 +9,8 @@ import pytest
 
 from svmd.app.diagnostics.report.points import Points, residual_component
 from svmd.app.diagnostics.report.wording import number, percent
+from tests.support.diagnosing import Page, words
 from tests.support.live import LINE, problem
-
-
-class Page:
-    """Parsed as XML, which fails on any tag that a user's text might have opened."""
-
-    def __init__(self, server, model):
-        self.response = server.http.get(f"/models/{model['id']}/report")
-        assert self.response.status_code == 200, self.response.text
-        text = self.response.text
-        self.main = ElementTree.fromstring(text[text.index("<main>") : text.rindex("</body>")])
-        self.sections = {part.get("id"): part for part in self.main}
-
-    def text(self, section):
-        return words(self.sections[section])
-
-    def table(self, section):
-        return [list(map(words, row)) for row in self.sections[section].find(".//tbody")]
-
-
-def words(element):
-    return " ".join("".join(element.itertext()).split())
 
 
 def blobs(classes=2, rows=120, features=2, apart=2.5):

@@ -2,7 +2,7 @@
 
 import { href } from "../shell/router.js";
 import { h, verbatim } from "../ui/element.js";
-import { ALGORITHMS, accuracy, ago, count, modelTitle } from "../ui/format.js";
+import { ALGORITHMS, ago, count, modelTitle, testedScore } from "../ui/format.js";
 import { listing } from "./listing.js";
 
 export function modelList(signal, oncount) {
@@ -12,10 +12,10 @@ export function modelList(signal, oncount) {
     empty: "No models yet. Each one that you train or import is listed here.",
     columns: [
       { title: "Model", class: "name", cell: name },
-      { title: "Predicts", class: "wide name", cell: ({ target }) => verbatim(target ?? "–") },
+      { title: "Predicts", class: "wide name", cell: ({ target, task }) => (task === "anomaly" ? "Anomalies" : verbatim(target ?? "–")) },
       { title: "Learner", class: "wide soft", cell: ({ algorithm }) => ALGORITHMS[algorithm] ?? algorithm },
       { title: "Rows", class: "n wide", cell: (model) => count(model.n_rows) },
-      { title: "Accuracy", class: "n", cell: testedAccuracy },
+      { title: "Score", class: "n", cell: (model) => testedScore(model) ?? h("span", { class: "soft" }, "Untested") },
       { title: "Made", class: "n wide soft", cell: (model) => ago(model.created_at) },
     ],
     deletion: { name: modelTitle, consequence: "Programs that predict with this version will no longer find it. This cannot be undone." },
@@ -28,9 +28,4 @@ function name(model) {
   return h("div", { class: "row" },
     h("a", { href: href("models", model.id) }, modelTitle(model)),
     model.aliases.map((alias) => h("span", { class: "badge accent" }, alias)));
-}
-
-// Training accuracy is optimistic, so only the cross-validated one is shown.
-function testedAccuracy({ validation }) {
-  return validation ? accuracy(validation.accuracy) : h("span", { class: "soft" }, "Untested");
 }

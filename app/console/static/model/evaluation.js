@@ -1,12 +1,50 @@
 // The scores of an evaluation.
 
 import { h, verbatim } from "../ui/element.js";
-import { accuracy, count, percent, plural } from "../ui/format.js";
+import { accuracy, amount, count, percent, plural, r2 } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 import { table } from "../ui/table.js";
 import { tiles } from "../ui/tiles.js";
 
-export function evaluation(scores, remedy) {
+const BY_TASK = { classification, regression, anomaly };
+
+export function evaluation({ task }, scores, remedy) {
+  return [notices(scores.warnings, remedy), BY_TASK[task](scores)];
+}
+
+function regression({ metrics, baseline, n_rows: rows, worst_rows: worst }) {
+  return [
+    tiles([
+      [r2(metrics.r2), `R², on ${plural(rows, "row")}`],
+      [amount(metrics.mae), "mean absolute error"],
+      [amount(baseline.mae), "by always answering with the median"],
+      metrics.coverage != null && [percent(metrics.coverage), "of rows are within their interval"],
+    ]),
+    table("The worst rows", [
+      { title: "Row, from 0", cell: ({ row }) => String(row) },
+      { title: "True", class: "n", cell: ({ label }) => amount(label) },
+      { title: "Predicted", class: "n", cell: ({ prediction }) => amount(prediction) },
+    ], worst),
+  ];
+}
+
+function anomaly({ metrics, n_rows: rows, worst_rows: worst }) {
+  return [
+    tiles([
+      [percent(metrics.flagged), `flagged, of ${plural(rows, "row")}`],
+      metrics.auc != null && [metrics.auc.toFixed(3), "AUC, where 0.5 is chance"],
+      metrics.recall != null && [accuracy(metrics.recall), "of the marked anomalies found"],
+      metrics.precision != null && [accuracy(metrics.precision), "of the flagged rows are marked"],
+    ]),
+    table("The most unusual rows", [
+      { title: "Row, from 0", cell: ({ row }) => String(row) },
+      { title: "Score", class: "n", cell: (row) => amount(row.decision_value) },
+      { title: "Marked", cell: ({ label }) => label ?? "–" },
+    ], worst),
+  ];
+}
+
+function classification(scores) {
   const { referral, classes, confusion_matrix: confusion } = scores;
   const bound = scores.bounds.find(({ kind, vacuous }) => kind === "guarantee" && !vacuous);
 
@@ -17,7 +55,6 @@ export function evaluation(scores, remedy) {
   }
 
   return [
-    notices(scores.warnings, remedy),
     tiles([
       [accuracy(scores.accuracy), `right, of ${plural(scores.n_rows, "row")}`],
       [percent(scores.baseline_accuracy), "by always naming the largest class"],

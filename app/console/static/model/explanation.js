@@ -1,30 +1,49 @@
 // One row's prediction, each column's contribution, and the nearest counterfactual.
 
 import { h, verbatim } from "../ui/element.js";
-import { accuracy, figure, plural } from "../ui/format.js";
+import { accuracy, amount, figure, percent, plural } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 
 const MAX_REASONS = 7;
 const MAX_CHANGES = 6;
 const MAX_CLASSES = 4;
 
+const BY_TASK = { classification, regression, anomaly };
+
 /** `probabilities` is null if the model has none. `apply(cells)` tries the flipped row. */
 export function explanation({ model, explained, probabilities, warnings, apply }) {
-  const { prediction, rival, inside_margin: isClose } = explained;
+  const { answer, badge, note, sides } = BY_TASK[model.task](explained, model);
   return [
     h("div", { class: "stack tight" },
       h("p", { class: "soft small" }, "Predicted ", model.target != null && verbatim(model.target)),
-      h("div", { class: "row" },
-        h("h2", { class: "prediction" }, verbatim(prediction)),
-        h("span", { class: isClose ? "badge caution" : "badge good" }, isClose ? "close call" : "clear of the margin")),
-      h("p", { class: "soft small" },
-        isClose ? "The row is inside the margin, where the model is undecided between this and " : "Its closest rival is ",
-        verbatim(rival), ".")),
+      h("div", { class: "row" }, h("h2", { class: "prediction" }, answer), badge),
+      note && h("p", { class: "soft small" }, note)),
     notices(warnings),
     probabilities && probabilityBars(model.classes, probabilities),
-    reasons(explained),
-    counterfactual(explained.flip, apply),
+    reasons(explained, sides),
+    explained.rival != null && counterfactual(explained.flip, apply),
   ];
+}
+
+function classification({ prediction, rival, inside_margin: isClose, class_scores: scores }) {
+  return {
+    answer: verbatim(prediction),
+    badge: h("span", { class: isClose ? "badge caution" : "badge good" }, isClose ? "close call" : "clear of the margin"),
+    note: [isClose ? "The row is inside the margin, where the model is undecided between this and " : "Its closest rival is ", verbatim(rival), "."],
+    sides: [["for ", verbatim(prediction)], ["for ", scores?.length > 2 ? "the rest" : verbatim(rival)]],
+  };
+}
+
+function regression({ prediction, lower, upper }, { parameters }) {
+  return {
+    answer: amount(prediction),
+    note: lower != null && `From ${amount(lower)} to ${amount(upper)}, by an interval that is meant to hold ${percent(parameters.coverage)} of true values.`,
+    sides: ["raises it", "lowers it"],
+  };
+}
+
+function anomaly({ prediction, rival, decision_value: score }) {
+  return { answer: prediction, note: `Its score is ${amount(score)}. A row is flagged below 0.`, sides: [`for ${prediction}`, `for ${rival}`] };
 }
 
 function probabilityBars(classes, probabilities) {
@@ -35,8 +54,8 @@ function probabilityBars(classes, probabilities) {
       bar(verbatim(label), { from: 0, size: share }, accuracy(share)))));
 }
 
-function reasons({ baseline, contributions, prediction, rival, positive_class: positive }) {
-  const toward = prediction === positive ? 1 : -1;
+function reasons({ baseline, contributions, prediction, rival, positive_class: positive }, sides) {
+  const toward = rival == null || prediction === positive ? 1 : -1;
   const parts = contributions
     .flatMap(({ column, value, contribution, words }) => (words?.length
       ? words.map((each) => [["“", verbatim(each.word), "”"], each.contribution])
@@ -52,7 +71,7 @@ function reasons({ baseline, contributions, prediction, rival, positive_class: p
   return h("section", { class: "stack tight" },
     h("h3", "What counted most"),
     parts.length === 1 ? h("p", { class: "soft small" }, "No value of this row moves the score.") : [
-      h("p", { class: "sides small soft" }, h("span", h("i"), "for ", verbatim(prediction)), h("span", h("i", { class: "against" }), "for ", verbatim(rival))),
+      h("p", { class: "sides small soft" }, h("span", h("i"), sides[0]), h("span", h("i", { class: "against" }), sides[1])),
       h("ul", { class: "bars" }, parts.map(({ name, push }) =>
         bar(name, { from: (Math.min(push, 0) - least) / span, size: Math.abs(push) / span, against: push < 0 }, signed(push)))),
     ]);

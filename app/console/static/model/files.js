@@ -24,7 +24,7 @@ export function files(model, signal) {
   async function evaluate(values, remedy) {
     const scores = await post(path`/models/${model.id}/evaluate/file`, { form: values, signal });
     announce("The scores are ready.");
-    return evaluation(scores, remedy);
+    return evaluation(model, scores, remedy);
   }
 
   return [
@@ -41,7 +41,7 @@ export function files(model, signal) {
       label: "Drop a file to evaluate",
       action: "Evaluate",
       submit: evaluate,
-      extra: optionField("Column of answers", h("input", { name: "target", placeholder: model.target })),
+      extra: optionField(model.task === "anomaly" ? "Column that marks anomalies" : "Column of answers", h("input", { name: "target", placeholder: model.target })),
     }),
   ];
 }

@@ -2,7 +2,7 @@
 
 import { get, path } from "../shell/api.js";
 import { h } from "../ui/element.js";
-import { accuracy, count, percent, plural } from "../ui/format.js";
+import { accuracy, amount, count, percent, plural, r2 } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 import { tiles } from "../ui/tiles.js";
 import { charts } from "./report.js";
@@ -13,8 +13,8 @@ export async function overview(model, signal) {
   const { verdict, findings } = await get(path`/models/${model.id}/diagnostics`, { query: { limit: 0 }, signal });
   const [, lead, rest] = /^(.*?\.)(?: |$)(.*)/s.exec(verdict);
   const codes = model.warnings.map(({ code }) => code);
-  const alarmed = findings.some(({ severity }) => severity === "alarm") || codes.includes("near_baseline");
-  const tone = alarmed ? "alarm" : model.validation && !codes.includes("possible_leak") ? "good" : "caution";
+  const alarmed = findings.some(({ severity }) => severity === "alarm") || codes.includes("near_baseline") || codes.includes("flags_too_many");
+  const tone = alarmed ? "alarm" : isTested(model) && !codes.includes("possible_leak") ? "good" : "caution";
   return [
     h("section", { class: `card stack verdict ${tone}`, "aria-label": "Verdict" },
       h("div", { class: "stack tight" }, h("h2", lead), h("p", rest)),
@@ -28,8 +28,17 @@ export async function overview(model, signal) {
   ];
 }
 
-function headlines({ validation, training_accuracy: trained, n_support: support, n_rows: rows }) {
+// Folds cannot show whether a model finds real anomalies.
+function isTested({ validation, scores, task }) {
+  return validation || (scores && task === "regression");
+}
+
+function headlines({ validation, scores, training_accuracy: trained, n_support: support, n_rows: rows }) {
+  const metrics = scores?.metrics ?? {};
   return tiles([
+    metrics.r2 != null && [r2(metrics.r2), "R² on unseen rows"],
+    metrics.mae != null && [amount(metrics.mae), "mean absolute error on unseen rows"],
+    metrics.flagged != null && [percent(metrics.flagged), "of unseen rows flagged"],
     validation && [accuracy(validation.accuracy), "right on unseen rows"],
     validation && [percent(validation.baseline_accuracy), "by always naming the largest class"],
     trained != null && [accuracy(trained), "right on its training rows"],

@@ -35,18 +35,26 @@ export default async function page({ params, signal }) {
   ];
 }
 
-/** A link to retrain with the same settings, while the model's job and dataset exist. */
+/** A link to retrain with the same settings, if the form has them and the model's job and dataset exist. */
 async function settingsLink(model, signal) {
+  if (!model.classes || model.parameters.nu != null || model.parameters.multiclass === "ovr") return null;
   const { items: [job] } = await get("/jobs", { query: { model_id: model.id, brief: true }, signal });
   const dataset = job?.dataset_id && (await findDataset(job.dataset_id, signal));
   return dataset && h("a", { class: "button small", href: `${href("datasets", dataset.id)}?model=${model.id}` }, "Change the settings");
 }
 
-function heading(model, settings) {
-  const { classes, parameters, n_rows: rows } = model;
+function purpose({ task, target, classes }) {
+  if (task === "anomaly") return "Finds unusual rows";
+  const predicts = ["Predicts ", target == null ? (classes ? "a label" : "a number") : h("strong", verbatim(target))];
+  if (!classes) return predicts;
   const named = classes.length > MAX_CLASSES
     ? plural(classes.length, "class", "classes")
     : classes.map((label, index) => [index > 0 && (index < classes.length - 1 ? ", " : " or "), verbatim(label)]);
+  return [predicts, " (", named, ")"];
+}
+
+function heading(model, settings) {
+  const { parameters, n_rows: rows } = model;
   const traits = [
     model.algorithm === "svm" ? `${KERNELS[parameters.kernel]} SVM` : ALGORITHMS[model.algorithm],
     model.tuning && "tuned",
@@ -59,7 +67,6 @@ function heading(model, settings) {
       model.aliases.map((alias) => h("span", { class: "badge accent" }, alias)),
       settings),
     h("p", { class: "soft" },
-      "Predicts ", model.target == null ? "a label" : h("strong", verbatim(model.target)),
-      " (", named, `) from ${plural(model.features.length, "column")}. ${traits.filter(Boolean).join(", ")}, `,
+      purpose(model), ` from ${plural(model.features.length, "column")}. ${traits.filter(Boolean).join(", ")}, `,
       rows == null ? "imported from LIBSVM " : `trained on ${plural(rows, "row")} `, ago(model.created_at), "."));
 }

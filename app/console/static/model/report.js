@@ -53,7 +53,7 @@ function adopt(page, model) {
   const technical = model.n_rows != null && shadowed(sheet, [...main.querySelectorAll(TECHNICAL)]);
   return [
     shadowed(sheet, [...main.children]),
-    technical && h("details", h("summary", "Losses, bounds, certificate and settings"), technical),
+    technical && h("details", h("summary", model.classes ? "Losses, bounds, certificate and settings" : "Certificate and settings"), technical),
   ];
 }
 

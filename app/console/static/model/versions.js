@@ -7,7 +7,7 @@ import { ask } from "../ui/dialog.js";
 import { h } from "../ui/element.js";
 import { field, select } from "../ui/fields.js";
 import { form } from "../ui/form.js";
-import { accuracy, ago, count } from "../ui/format.js";
+import { ago, count, testedScore } from "../ui/format.js";
 import { table } from "../ui/table.js";
 
 const MAX_VERSIONS = 1000;
@@ -37,7 +37,7 @@ export async function versions(model, signal) {
       table("Versions", [
         { title: "Version", cell: ({ id, version }) => (id === model.id ? h("strong", `Version ${version}`) : h("a", { href: href("models", id) }, `Version ${version}`)) },
         { title: "Aliases", cell: (each) => h("div", { class: "row" }, each.aliases.map((alias) => h("span", { class: "badge accent" }, alias))) },
-        { title: "Right on unseen rows", class: "n wide", cell: ({ validation }) => accuracy(validation?.accuracy) },
+        { title: "Score on unseen rows", class: "n wide", cell: (each) => testedScore(each) ?? "–" },
         { title: "Made", class: "wide", cell: (each) => ago(each.created_at) },
         {
           title: h("span", { class: "unseen" }, "Actions"),

@@ -18,6 +18,23 @@ export function accuracy(share) {
   return percent(share > 0.999 && share < 1 ? 0.999 : share);
 }
 
+/** An amount of the target: three digits, or all those before the point. */
+export function amount(value) {
+  return Math.abs(value) >= 1000 ? count(value) : figure(value);
+}
+
+/** R², which is never rounded up to 1. */
+export function r2(value) {
+  return value == null ? "–" : (value < 1 ? Math.min(value, 0.999) : value).toFixed(3);
+}
+
+/** A model's cross-validated score, or null. Training scores are optimistic, so lists show only this. */
+export function testedScore({ validation, scores, task }) {
+  if (validation) return accuracy(validation.accuracy);
+  if (!scores) return null;
+  return task === "anomaly" ? `${percent(scores.metrics.flagged)} flagged` : `R² ${r2(scores.metrics.r2)}`;
+}
+
 export function plural(number, one, many = `${one}s`) {
   return `${count(number)} ${number === 1 ? one : many}`;
 }

@@ -10,6 +10,8 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from svmd.solver.matrices import Matrix
+
 # Mid-tones, which are legible in the light and the dark theme. report.css repeats them for the legends.
 BLUE, ORANGE, RED, AMBER, GREEN = "#3a8ddb", "#e27f22", "#dc4a5e", "#d6a419", "#2f9e8a"
 TEXT_COLOUR = "#010101"  # a placeholder, replaced by currentColor in the SVG
@@ -31,6 +33,7 @@ STYLE = {
     "grid.color": TEXT_COLOUR,
     "grid.alpha": 0.12,
 }
+MAX_MAGNITUDE = 1e150  # beyond this the projection and matplotlib's axes overflow
 XLINK_HREF = "{http://www.w3.org/1999/xlink}href"
 
 
@@ -45,9 +48,17 @@ def chart(
     return _inline(document.getvalue().replace(TEXT_COLOUR, "currentColor"), description)
 
 
+def can_be_drawn(*values: Matrix) -> bool:
+    return all(abs(each).max() <= MAX_MAGNITUDE for each in values)
+
+
+def mark_boundary(axes: Axes) -> None:
+    axes.axvline(0, color=TEXT_COLOUR, linewidth=1.2)
+
+
 def mark_margins(axes: Axes) -> None:
     """The boundary at 0 on the horizontal axis, and the margins at ±1."""
-    axes.axvline(0, color=TEXT_COLOUR, linewidth=1.2)
+    mark_boundary(axes)
     for edge in (-1, 1):
         axes.axvline(edge, color=TEXT_COLOUR, linewidth=0.9, linestyle="--")
 

@@ -1,5 +1,6 @@
-"""A model loaded for diagnostics. Everything comes from what training stored; nothing is refitted."""
+"""What diagnostics can ask of any model. Each task has a subclass."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -10,6 +11,7 @@ from sqlalchemy import Connection
 
 from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.tables.labels import Label
+from svmd.app.db.bundles import Bundle
 from svmd.app.diagnostics.schemas import (
     Diagnostics,
     FeatureWeight,
@@ -20,19 +22,19 @@ from svmd.app.diagnostics.schemas import (
     SupportVector,
     SupportVectorPage,
 )
-from svmd.app.diagnostics.verdict import write_verdict
+from svmd.app.diagnostics.verdict import Testimony, write_verdict
 from svmd.app.errors import Finding, Notice, ProblemError
-from svmd.app.learning.algorithms.interface import Predictor
-from svmd.app.learning.algorithms.registry import ALGORITHMS
+from svmd.app.learning.algorithms.machines import Machines
+from svmd.app.learning.tasks.answers import Answerer, Answers
+from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.models import store
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
-from svmd.solver.diagnostics.geometry import ROLES
-from svmd.solver.diagnostics.margins import finite, margin_distribution, mean_losses
+from svmd.solver.diagnostics.margins import finite
 from svmd.solver.matrices import Floats, Indices, Matrix
-from svmd.solver.one_vs_one import class_pairs
 
 LARGEST_WEIGHTS = slice(100)  # those that a Machine lists; /weights pages through all
+TELLING_WORDS = 20
 RHO, DELTA = 1.0, 0.05  # defaults: the margin of the margin loss, and the chance that a bound fails
 
 
@@ -43,37 +45,70 @@ class Sample:
     y: Indices
 
 
-class InspectedModel:
-    """`y` holds each training row's position in `classes`. `row_number` gives its position as sent.
+class InspectedModel(ABC):
+    """`y` holds each training row's target or class number. `row_number` gives its position as sent.
 
-    `pairs` gives each machine's negative and positive class. `sample` is a bounded number of prepared rows.
-    A model from a LIBSVM file has no training rows: its support vectors stand for them in `y` and `sample`.
+    `sample` is a bounded number of prepared rows. A model from a LIBSVM file has no training rows: its
+    support vectors stand for them in `y` and `sample`.
     """
+
+    roles: tuple[str, ...]  # the names of `MachineRows.role`
+    machines: Machines
+    n_machines: int
 
     def __init__(self, connection: Connection, model: Model, settings: Settings) -> None:
         preparation = store.read_part(connection, model.id, "preparation")
         predictor = store.read_predictor(connection, model.id)
         diagnostics = store.read_part(connection, model.id, "diagnostics")
         sample = store.read_part(connection, model.id, "sample")
-        self.model, self.classes, self.y = model, model.classes or [], diagnostics.arrays["y"]
+        self.model, self.y = model, diagnostics.arrays["y"]
         self.has_rows, self._row_numbers = model.n_rows is not None, diagnostics.arrays.get("row_numbers")
-        self.pairs = class_pairs(len(self.classes))
         self.preparation = load_preparation(preparation, settings.max_prepared_cells)
-        self.machines = ALGORITHMS[model.algorithm].load_machines(predictor, diagnostics)
         self.sample = Sample(**sample.arrays)
         self.findings = [Finding(**finding) for finding in diagnostics.facts["findings"]]
-        self.verdict = write_verdict(model, self.findings)
-        self._data_dependent_steps = data_dependent_steps(model)
         self._stored_predictor = predictor
         # The predictor's layout holds about two more copies of the support vectors.
         self.nbytes = preparation.nbytes + 3 * predictor.nbytes + diagnostics.nbytes + sample.nbytes
+        self._load(predictor, diagnostics)
+
+    @abstractmethod
+    def _load(self, predictor: Bundle, diagnostics: Bundle) -> None:
+        """Sets `machines` and `n_machines`."""
+
+    @abstractmethod
+    def _figures(self, machine: int, rho: float, delta: float) -> dict[str, Any]:
+        """The fields of `Machine` that depend on the task."""
+
+    @abstractmethod
+    def _testimony(self) -> Testimony: ...
+
+    @abstractmethod
+    def label(self, row: int) -> Label:
+        """A training row's true answer, if it has one."""
+
+    @abstractmethod
+    def machine_values(self, answers: Answers) -> Floats:
+        """f(x) of shape (rows, machines), from what `answer` gave."""
 
     @cached_property
-    def predictor(self) -> Predictor:
-        return ALGORITHMS[self.model.algorithm].load_predictor(self._stored_predictor)
+    def answerer(self) -> Answerer:
+        model = self.model
+        return TASKS[model.task].load_answerer(model.algorithm, model.classes, self._stored_predictor, None)
+
+    def answer(self, X: Matrix) -> Answers:
+        return self.answerer.answer(X, keep_pairs=True)
+
+    @cached_property
+    def verdict(self) -> str:
+        return write_verdict(self.model, self.findings, self._testimony())
 
     def diagnostics(self, span: slice, rho: float = RHO, delta: float = DELTA) -> Diagnostics:
-        total = len(self.pairs)
+        task = TASKS[self.model.task]
+        if rho != RHO:
+            task.require("margins", "rho")
+        if delta != DELTA:
+            task.require("bounds", "delta")
+        total = self.n_machines
         machines = [self.describe(machine, rho, delta) for machine in range(total)[span]]
         return Diagnostics(
             model_id=self.model.id,
@@ -86,7 +121,7 @@ class InspectedModel:
     def support_vectors(self, machine: int, span: slice) -> SupportVectorPage:
         total, rows, alphas, vectors = self.machines.support_vectors(self._check_machine(machine), span)
         items = [
-            SupportVector(row=self.row_number(row), label=self._label(row), alpha=alpha, x=x, indices=indices)
+            SupportVector(row=self.row_number(row), label=self.label(row), alpha=alpha, x=x, indices=indices)
             for row, alpha, (x, indices) in zip(
                 rows.tolist(), alphas.tolist(), _values_and_indices(vectors), strict=True
             )
@@ -97,47 +132,56 @@ class InspectedModel:
 
     def margins(self, machine: int, span: slice) -> RowMarginPage:
         found = self.machines.rows(self._check_machine(machine))
-        items = [
-            RowMargin(
-                row=self.row_number(found.rows[place]),
-                label=self._label(found.rows[place]),
-                alpha=found.alpha[place],
-                functional_margin=found.functional_margin[place],
-                distance=found.distance[place],
-                slack=found.slack[place],
-                role=ROLES[found.role[place]],
-            )
-            for place in range(len(found.rows))[span]
-        ]
+
+        def describe(place: int) -> RowMargin:
+            row = found.rows[place]
+            fields = {
+                "row": self.row_number(row),
+                "label": self.label(row),
+                "alpha": found.alpha[place],
+                "functional_margin": found.functional_margin[place],
+                "distance": found.distance[place],
+                "slack": found.slack[place],
+                "role": self.roles[found.role[place]],
+            }
+            return RowMargin.model_validate(fields | self._row_fields(row))
+
+        items = list(map(describe, range(len(found.rows))[span]))
         return RowMarginPage(items=items, total=len(found.rows))
 
     def weights(self, machine: int, span: slice) -> FeatureWeightPage:
         if (linear := self.machines.weights(self._check_machine(machine))) is None:
             raise ProblemError(
                 "not_linear",
-                "Only a linear model has a weight for each feature. Train with kernel=linear or "
-                "algorithm=logistic_regression, or ask explain what each column contributes.",
+                "Only a linear model has a weight for each feature. Train with kernel=linear, or ask "
+                "explain what each column contributes.",
             )
         return FeatureWeightPage(items=self._largest_weights(*linear, span), total=len(linear[0]))
 
     def describe(self, machine: int, rho: float = RHO, delta: float = DELTA) -> Machine:
-        negative, positive = self.pairs[machine]
-        fields: dict[str, Any] = self.machines.figures(machine) | {
-            "negative_class": self.classes[negative],
-            "positive_class": self.classes[positive],
-            "bounds": self.machines.bounds(machine, rho, delta, self._data_dependent_steps),
-        }
-        if self.has_rows:
-            margins = self.machines.rows(machine).functional_margin
-            fields["losses"] = mean_losses(margins, rho)
-            fields["margin_distribution"] = margin_distribution(margins)
+        fields = self.machines.figures(machine) | self._figures(machine, rho, delta)
         if linear := self.machines.weights(machine):
             fields["weights"] = self._largest_weights(*linear, LARGEST_WEIGHTS)
             fields["intercept_in_original_units"] = self._original_intercept(*linear, fields["intercept"])
+            fields["telling_words"] = self.telling_words(*linear)
         return Machine.model_validate(fields, from_attributes=True)
+
+    def telling_words(self, features: Indices, weights: Floats) -> list[str] | None:
+        encoding = self.preparation.encoding
+        if not encoding.words:
+            return None
+        first = encoding.spans[encoding.words[0].name].start  # words are the last features
+        raising = np.flatnonzero((features >= first) & (weights > 0))
+        strongest = raising[np.argsort(-weights[raising], kind="stable")[:TELLING_WORDS]]
+        vocabulary = [word for part in encoding.words for word in part.vocabulary]
+        return list(dict.fromkeys(vocabulary[at - first] for at in features[strongest]))
 
     def row_number(self, row: int) -> int | None:
         return None if self._row_numbers is None else int(self._row_numbers[row])
+
+    def _row_fields(self, row: int) -> dict[str, Any]:
+        """The fields of `RowMargin` that depend on the task."""
+        return {}
 
     def _largest_weights(self, features: Indices, weights: Floats, span: slice) -> list[FeatureWeight]:
         shown = np.argsort(-np.abs(weights), kind="stable")[span]
@@ -153,12 +197,9 @@ class InspectedModel:
         origin = self.preparation.shift[features] / self.preparation.spread[features]
         return finite(intercept - float(weights @ origin))
 
-    def _label(self, row: int) -> Label:
-        return self.classes[self.y[row]]
-
     def _check_machine(self, machine: int) -> int:
-        if machine >= len(self.pairs):
-            detail = f"machine is {machine}, but this model's machines are 0 to {len(self.pairs) - 1}."
+        if machine >= self.n_machines:
+            detail = f"machine is {machine}, but this model's machines are 0 to {self.n_machines - 1}."
             raise ProblemError("invalid_value", detail, field="machine")
         return machine
 
@@ -168,18 +209,3 @@ def _values_and_indices(vectors: Matrix) -> list[tuple[list[float], list[int] | 
         return [(x, None) for x in vectors.tolist()]
     spans = [slice(start, stop) for start, stop in pairwise(vectors.indptr)]
     return [(vectors.data[span].tolist(), vectors.indices[span].tolist()) for span in spans]
-
-
-def data_dependent_steps(model: Model) -> list[str]:
-    """What was fitted to the training rows before the learner ran. Any such step voids a guarantee."""
-    kinds = {column.kind for column in model.columns or [] if column.role == "feature"}
-    gammas = {cell.gamma for cell in model.tuning.cells} if model.tuning else set()
-    steps = {
-        "The scaling was fitted to these rows.": model.parameters.scale not in (None, "none"),
-        "The categories were read from these rows.": "categorical" in kinds,
-        "The vocabulary and its weights were fitted to these rows.": "text" in kinds,
-        # Tuning C is harmless: the uniform bound holds for every w at once, given the kernel.
-        "Tuning chose gamma on these rows.": len(gammas) > 1,
-        "Gaps were filled from these rows.": "values_imputed" in {each.code for each in model.warnings},
-    }
-    return [sentence for sentence, happened in steps.items() if happened]

@@ -1,0 +1,100 @@
+"""Evaluates a classifier."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection
+
+from svmd.app.data.features.limits import check_cells
+from svmd.app.diagnostics.evaluation.evaluator import Evaluator, Request, Truth
+from svmd.app.diagnostics.evaluation.labels import match_labels
+from svmd.app.diagnostics.evaluation.overlap import held_out_bound
+from svmd.app.diagnostics.evaluation.rows import Labels
+from svmd.app.diagnostics.evaluation.scores import (
+    average_precision,
+    class_metrics,
+    margin_bands,
+    only_defined,
+    probability_scores,
+    referral,
+)
+from svmd.app.errors import Notice
+from svmd.app.learning.algorithms.interface import vote_on_part
+from svmd.app.learning.algorithms.registry import ALGORITHMS
+from svmd.app.learning.metrics import METRICS, Predictions, defined
+from svmd.app.learning.validation.scores import score
+from svmd.app.models import store
+from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.one_vs_one import class_margins, row_batches
+
+
+class Classified(NamedTuple):
+    winners: Indices
+    margins: Floats  # of the predicted class
+    true_margins: Floats  # of the true class, against each other
+    probabilities: Floats | None
+
+
+class ClassEvaluator(Evaluator[Classified]):
+    options = ("delta",)
+
+    def _load(self, connection: Connection) -> int:
+        model = self._model
+        self._classes, self._calibration = model.classes or [], store.read_calibration(connection, model)
+        self._predictor = ALGORITHMS[model.algorithm].load_predictor(
+            store.read_predictor(connection, model.id)
+        )
+        return self._predictor.nbytes
+
+    def _read(self, labels: Labels, request: Request) -> Truth:
+        matched = match_labels(labels.spelt(), self._classes)
+        rows = np.flatnonzero(matched.y >= 0)
+        check_cells(len(rows), len(rows) * (len(self._classes) - 1), self._max_cells)
+        return Truth(rows, matched.y[rows], matched.warnings, matched.unknown)
+
+    def _predict(self, X: Matrix, truth: Truth) -> Classified:
+        count, rows, y = len(self._classes), truth.rows, truth.y
+        winners, margins = np.empty_like(y), np.empty(len(y))
+        true_margins = np.empty((len(y), count - 1))
+        probabilities = np.empty((len(y), count if self._calibration else 0))
+        for part in row_batches(len(y), count):
+            votes = vote_on_part(self._predictor, X, part if len(rows) == X.shape[0] else rows[part])
+            winners[part] = votes.winners
+            # The winner's least f against any class, which is negative if it lost a pair. It is raised to 0,
+            # or to 1 unless /predict marks the row `inside_margin`.
+            weakest = class_margins(votes.winners, votes.kept_values, count).min(axis=1)
+            margins[part] = np.maximum(weakest, ~votes.inside_margin)
+            # AUC ignores the rows of unknown labels, so any class will do for them.
+            true_margins[part] = class_margins(y[part].clip(max=count - 1), votes.kept_values, count)
+            if self._calibration:
+                probabilities[part] = self._calibration.sigmoids.probabilities(votes.kept_values)
+        return Classified(winners, margins, true_margins, probabilities if self._calibration else None)
+
+    def _score(
+        self, truth: Truth, outcome: Classified, request: Request, reuse: Notice | None
+    ) -> dict[str, Any]:
+        y, (winners, margins, true_margins, probabilities) = truth.y, outcome
+        count, classes, correct = len(self._classes), [*self._classes, *truth.unknown], winners == y
+        auc = defined(METRICS["auc"].score(Predictions(y, winners, count, true_margins)))
+        calibrated = {} if probabilities is None else probability_scores(y, probabilities)
+        ranking = {"auc": auc, "log_loss": calibrated.get("log_loss")}
+        if count == 2:
+            known = y < 2
+            values = (true_margins[:, 0] * (2 * y - 1))[known]
+            ranking["average_precision"] = average_precision(y[known] == 1, values)
+        commonest = np.full_like(y, np.bincount(y).argmax())
+        return (
+            dict(score(y, winners, classes))
+            | calibrated
+            | {
+                "classes": classes,
+                "auc": auc,
+                "metrics": only_defined(class_metrics(y, winners, count) | ranking),
+                "baseline": only_defined(
+                    class_metrics(y, commonest, count) | {"auc": None if auc is None else 0.5}
+                ),
+                "bounds": [held_out_bound(int(np.count_nonzero(~correct)), len(y), request.delta, reuse)],
+                "referral": referral(margins, correct),
+                "margin_bands": margin_bands(margins, correct),
+            }
+        )

@@ -1,0 +1,109 @@
+"""Evaluates a regression, or a model of anomalies."""
+
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from svmd.app.diagnostics.evaluation.evaluator import Evaluator, Request, Truth
+from svmd.app.diagnostics.evaluation.labels import skipped_warnings
+from svmd.app.diagnostics.evaluation.marks import read_marks
+from svmd.app.diagnostics.evaluation.rows import Labels
+from svmd.app.diagnostics.evaluation.schemas import WORST_ROWS, EvaluatedRow
+from svmd.app.diagnostics.evaluation.scores import average_precision, class_metrics, only_defined
+from svmd.app.errors import Notice
+from svmd.app.learning.metrics import METRICS, Estimates, Predictions
+from svmd.app.learning.tasks.anomaly import LABELS
+from svmd.app.learning.tasks.answers import Answers
+from svmd.app.learning.tasks.registry import TASKS
+from svmd.app.learning.tasks.regression import baseline_scores
+from svmd.app.models import store
+from svmd.solver.matrices import Floats, Indices, Matrix
+
+
+class OneMachineEvaluator(Evaluator[Answers]):
+    def _load(self, connection: Connection) -> int:
+        self._answerer = store.read_answerer(connection, self._model)
+        return self._answerer.nbytes
+
+    def _predict(self, X: Matrix, truth: Truth) -> Answers:
+        return self._answerer.answer(X)
+
+    def _metrics(self, estimates: Estimates) -> dict[str, float]:
+        return {name: METRICS[name].score(estimates) for name in TASKS[self._model.task].metrics}
+
+
+class RegressionEvaluator(OneMachineEvaluator):
+    def _read(self, labels: Labels, request: Request) -> Truth:
+        y, warnings = labels.numbers()
+        rows = np.flatnonzero(~np.isnan(y))
+        return Truth(rows, y[rows], warnings + skipped_warnings(np.isnan(y), labels.field))
+
+    def _score(
+        self, truth: Truth, outcome: Answers, request: Request, reuse: Notice | None
+    ) -> dict[str, Any]:
+        rows, y = truth.rows, truth.y
+        estimates = Estimates(y, outcome.predictions[rows])
+        metrics, residuals = self._metrics(estimates), estimates.residuals
+        if outcome.lower is not None and outcome.upper is not None:
+            metrics["coverage"] = float(np.mean((outcome.lower[rows] <= y) & (y <= outcome.upper[rows])))
+        worst = [
+            EvaluatedRow(
+                row=rows[at],
+                label=float(y[at]),
+                prediction=float(estimates.values[at]),
+                residual=residuals[at],
+            )
+            for at in _lowest(-np.abs(residuals))
+        ]
+        return {"metrics": only_defined(metrics), "baseline": baseline_scores(y), "worst_rows": worst}
+
+
+class AnomalyEvaluator(OneMachineEvaluator):
+    """A truth is 1 for an anomaly and 0 for a normal row, or −1 throughout if the rows are not marked."""
+
+    options = ("anomaly_label",)
+    needs_labels = False
+
+    def _read(self, labels: Labels, request: Request) -> Truth:
+        y, warnings = read_marks(labels.spelt(), request.anomaly_label)
+        if (y < 0).all():
+            return Truth(np.arange(len(y)), y, warnings)
+        rows = np.flatnonzero(y >= 0)
+        return Truth(rows, y[rows], warnings + skipped_warnings(y < 0, labels.field))
+
+    def _score(
+        self, truth: Truth, outcome: Answers, request: Request, reuse: Notice | None
+    ) -> dict[str, Any]:
+        assert outcome.decision_values is not None
+        rows, y, scores = truth.rows, truth.y, outcome.decision_values[truth.rows]
+        metrics, baseline = self._metrics(Estimates(y, scores)), {}
+        if (y >= 0).all():
+            flagged = (scores < 0).astype(np.intp)
+            found = class_metrics(y, flagged, 2)
+            # Accuracy is left out: where anomalies are rare, flagging nothing scores high on it.
+            metrics |= {name: found[name] for name in ("precision", "recall", "f1")}
+        if 0 < (share := float(y.mean())) < 1:
+            metrics["auc"] = METRICS["auc"].score(Predictions(y, flagged, 2, ((1 - 2 * y) * scores)[:, None]))
+            metrics["average_precision"] = average_precision(y == 1, -scores)
+            baseline = {"auc": 0.5, "average_precision": share, "precision": share}
+        marks = {1: LABELS[0], 0: LABELS[1]}
+        worst = [
+            EvaluatedRow(
+                row=rows[at],
+                label=marks.get(y[at]),
+                prediction=LABELS[outcome.predictions[rows[at]]],
+                decision_value=scores[at],
+            )
+            for at in _lowest(scores)
+        ]
+        return {
+            "metrics": only_defined(metrics),
+            "baseline": baseline,
+            "auc": metrics.get("auc"),
+            "worst_rows": worst,
+        }
+
+
+def _lowest(keys: Floats) -> Indices:
+    return np.argsort(keys, kind="stable")[:WORST_ROWS]

@@ -1,0 +1,109 @@
+"""A classifier, loaded for diagnostics."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from svmd.app.data.tables.labels import Label
+from svmd.app.db.bundles import Bundle
+from svmd.app.diagnostics.inspection.model import InspectedModel
+from svmd.app.diagnostics.verdict import Testimony, classifier_testimony
+from svmd.app.learning.algorithms.registry import ALGORITHMS
+from svmd.app.learning.tasks.answers import Answers
+from svmd.app.models.schemas import Model
+from svmd.solver.diagnostics.bounds.bound import Bound
+from svmd.solver.diagnostics.geometry import ROLES
+from svmd.solver.diagnostics.margins import margin_distribution, mean_losses
+from svmd.solver.matrices import Floats, Matrix
+from svmd.solver.one_vs_one import class_pairs
+
+Pair = tuple[int | None, int]  # a machine's negative and positive class. None stands for all the others
+ONE_OF_MANY = "It is about this machine, which tells its class from the rest, and not about the whole model."
+
+
+class InspectedClassifier(InspectedModel):
+    roles = ROLES
+
+    def _load(self, predictor: Bundle, diagnostics: Bundle) -> None:
+        self.classes = self.model.classes or []
+        self.pairs = self._pairs()
+        self.machines = ALGORITHMS[self.model.algorithm].load_machines(predictor, diagnostics)
+        self.n_machines = len(self.pairs)
+
+    @abstractmethod
+    def _pairs(self) -> list[Pair]: ...
+
+    @cached_property
+    def pair_norms(self) -> Floats:
+        """‖w‖ of the boundary between each pair of classes."""
+        return ALGORITHMS[self.model.algorithm].load_predictor(self._stored_predictor).weight_norms
+
+    def label(self, row: int) -> Label:
+        return self.classes[self.y[row]]
+
+    def _testimony(self) -> Testimony:
+        return classifier_testimony(self.model)
+
+    def _figures(self, machine: int, rho: float, delta: float) -> dict[str, Any]:
+        negative, positive = self.pairs[machine]
+        fields: dict[str, Any] = {
+            "negative_class": None if negative is None else self.classes[negative],
+            "positive_class": self.classes[positive],
+            "bounds": self._bounds(machine, rho, delta),
+        }
+        if self.has_rows:
+            margins = self.machines.rows(machine).functional_margin
+            fields["losses"] = mean_losses(margins, rho)
+            fields["margin_distribution"] = margin_distribution(margins)
+        return fields
+
+    def _bounds(self, machine: int, rho: float, delta: float) -> list[Bound]:
+        return self.machines.bounds(machine, rho, delta, self._data_dependent_steps)
+
+    @cached_property
+    def _data_dependent_steps(self) -> list[str]:
+        return data_dependent_steps(self.model)
+
+
+class InspectedOneVsOne(InspectedClassifier):
+    def _pairs(self) -> list[Pair]:
+        return list(class_pairs(len(self.classes)))
+
+    def machine_values(self, answers: Answers) -> Floats:
+        assert answers.pair_decision_values is not None
+        return answers.pair_decision_values
+
+
+class InspectedOneVsRest(InspectedClassifier):
+    def _pairs(self) -> list[Pair]:
+        count = len(self.classes)
+        return [(1 - own if count == 2 else None, own) for own in range(count)]
+
+    def answer(self, X: Matrix) -> Answers:
+        return self.answerer.answer(X)  # many classes have far more pairs than machines
+
+    def machine_values(self, answers: Answers) -> Floats:
+        assert answers.class_scores is not None
+        return answers.class_scores
+
+    def _bounds(self, machine: int, rho: float, delta: float) -> list[Bound]:
+        bounds = super()._bounds(machine, rho, delta)
+        if len(self.classes) == 2:
+            return bounds
+        return [replace(bound, conditions=[*bound.conditions, ONE_OF_MANY]) for bound in bounds]
+
+
+def data_dependent_steps(model: Model) -> list[str]:
+    """What was fitted to the training rows before the learner ran. Any such step voids a guarantee."""
+    kinds = {column.kind for column in model.columns or [] if column.role == "feature"}
+    gammas = {cell.gamma for cell in model.tuning.cells} if model.tuning else set()
+    steps = {
+        "The scaling was fitted to these rows.": model.parameters.scale not in (None, "none"),
+        "The categories were read from these rows.": "categorical" in kinds,
+        "The vocabulary and its weights were fitted to these rows.": "text" in kinds,
+        # Tuning C is harmless: the uniform bound holds for every w at once, given the kernel.
+        "Tuning chose gamma on these rows.": len(gammas) > 1,
+        "Gaps were filled from these rows.": "values_imputed" in {each.code for each in model.warnings},
+    }
+    return [sentence for sentence, happened in steps.items() if happened]

@@ -1,0 +1,40 @@
+"""The console does not train these models, but it shows them."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests.system.console.steps import fits_sideways, press, upload
+
+SIZES = np.random.default_rng(0).normal(10, 1, 60).round(2).tolist()
+RECORDS = [{"size": size, "answer": round(3 * size)} for size in SIZES]
+FILE = "size,answer\n" + "".join(f"{size},{3 * size}\n" for size in (9.5, 10.5, 14))
+
+
+@pytest.mark.parametrize(
+    ("options", "chart", "answer", "figure"),
+    [
+        (
+            {"task": "regression", "target": "answer", "coverage": 0.8},
+            "#residuals",
+            "raises it",
+            "R², on 3 rows",
+        ),
+        ({"task": "anomaly", "ignore": ["answer"]}, "#scores", "Its score is", "flagged, of 3 rows"),
+    ],
+)
+def test_a_model_without_classes_is_shown_tried_and_evaluated(page, server, options, chart, answer, figure):
+    server.train({"records": RECORDS}, folds=3, name=options["task"], **options)
+    page.goto("/#/")
+    page.get_by_role("link", name=f"{options['task']}@1").click()
+    expect(page.locator(f"{chart} svg")).to_be_visible()
+    expect(page.locator("main")).not_to_contain_text("accura", ignore_case=True)
+    assert fits_sideways(page)
+    page.get_by_role("tab", name="Try a row").click()
+    expect(page.get_by_role("region", name="Prediction")).to_contain_text(answer)
+    page.get_by_role("tab", name="Files").click()
+    page.get_by_label("Drop a file to evaluate").set_input_files(upload("new.csv", FILE))
+    press(page, "Evaluate")
+    expect(page.get_by_text(figure)).to_be_visible()
+    page.get_by_role("tab", name="Versions").click()
+    expect(page.get_by_role("table")).to_contain_text("flagged" if "flagged" in figure else "R²")
