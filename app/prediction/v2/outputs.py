@@ -1,6 +1,5 @@
 """A model's outputs: their metadata, a request's choice among them, and their serialisation."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from svmd.app.data.tables.labels import Label, label_text
 from svmd.app.errors import ProblemError, quote
 from svmd.app.http.writing import PART_VALUES
-from svmd.app.learning.tasks.answers import Answers
+from svmd.app.learning.tasks.answers import Answerer, Answers
 from svmd.app.prediction.serving import MAX_PAIR_VALUES
 from svmd.app.prediction.v2.schemas import Inference
 from svmd.app.prediction.v2.tensors import LENGTH
@@ -19,20 +18,19 @@ MAX_LABEL_BYTES = 1 << 28
 
 
 class Outputs:
-    def __init__(self, classes: list[Label], has_probabilities: bool) -> None:
-        datatype, self._labels = _label_tensor(classes)
-        texts = [label_text(label).encode() for label in classes]
-        self._binary_labels = np.array([LENGTH.pack(len(text)) + text for text in texts], object)
-        self._label_bytes = max(map(len, self._binary_labels))
-        self._machines = math.comb(len(classes), 2)
-        self._declared = {"predictions": (datatype, [-1])}
-        if len(classes) == 2:
-            self._declared["decision_values"] = ("FP64", [-1])
-        self._declared |= {"distances": ("FP64", [-1]), "inside_margin": ("BOOL", [-1])}
-        if has_probabilities:
-            self._declared["probabilities"] = ("FP64", [-1, len(classes)])
-        self._defaults = list(self._declared)
-        self._declared[PAIRS] = ("FP64", [-1, self._machines])
+    def __init__(self, answerer: Answerer) -> None:
+        datatypes = dict.fromkeys(answerer.outputs, "FP64") | {"inside_margin": "BOOL"}
+        self._labels: NDArray[Any] | None = None
+        self._row_limits: dict[str, int] = {}
+        if labels := answerer.labels:
+            datatypes["predictions"], self._labels = _label_tensor(labels)
+            texts = [label_text(label).encode() for label in labels]
+            self._binary_labels = np.array([LENGTH.pack(len(text)) + text for text in texts], object)
+            self._row_limits["predictions"] = MAX_LABEL_BYTES // max(map(len, self._binary_labels))
+        if PAIRS in answerer.outputs:
+            self._row_limits[PAIRS] = MAX_PAIR_VALUES // answerer.outputs[PAIRS][0]
+        self._declared = {name: (datatypes[name], [-1, *shape]) for name, shape in answerer.outputs.items()}
+        self._defaults = [name for name in self._declared if name != PAIRS]
 
     def describe(self) -> list[tuple[str, str, list[int]]]:
         """The name, datatype and shape of each output."""
@@ -54,11 +52,7 @@ class Outputs:
         return chosen
 
     def check_rows(self, chosen: dict[str, bool], n_rows: int) -> None:
-        limits = {
-            PAIRS: MAX_PAIR_VALUES // self._machines,
-            "predictions": MAX_LABEL_BYTES // self._label_bytes,
-        }
-        for name, limit in limits.items():
+        for name, limit in self._row_limits.items():
             if n_rows > limit and name in chosen:
                 detail = f"This model gives {name} for {limit:,} rows at a time. Send them in parts."
                 raise ProblemError("reply_too_large", detail)
@@ -70,12 +64,9 @@ class Outputs:
         described, tensors = [], []
         for name, binary in chosen.items():
             datatype, shape = self._declared[name]
-            values = getattr(answers, name).ravel()
-            data: Any
-            if datatype == "BYTES":
-                data = (self._binary_labels if binary else self._labels)[values]
-            else:
-                data = self._labels[values] if name == "predictions" else values
+            data = getattr(answers, name).ravel()
+            if name == "predictions" and self._labels is not None:
+                data = (self._binary_labels if binary and datatype == "BYTES" else self._labels)[data]
             output: dict[str, Any] = {"name": name, "datatype": datatype}
             output["shape"] = [len(answers.predictions), *shape[1:]]
             if binary:

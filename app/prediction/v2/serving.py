@@ -24,7 +24,7 @@ class Signature:
     def __init__(self, model: ServedModel) -> None:
         summary = model.summary
         self.inputs = Inputs(model.preparation)
-        self.outputs = Outputs(summary.classes or [], bool(summary.parameters.probability))
+        self.outputs = Outputs(model.answerer)
         self.name = summary.name or summary.id
         self.platform = f"svmd_{summary.algorithm}"
 

@@ -14,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
+from tests.support.forms import FORMS, trained
 from tests.support.live import LINE, eventually
 
 RANDOM = np.random.default_rng(0)
@@ -62,7 +63,8 @@ def assert_same(result, prediction):
     assert given == {name for name, value in prediction.items() if value} - {"model_id", "warnings"}
     assert values(result) == prediction["predictions"]
     for name in given - {"predictions"}:
-        np.testing.assert_allclose(result.as_numpy(name), prediction[name], rtol=1e-9, atol=1e-12)
+        found, expected = (np.array(each, float) for each in (result.as_numpy(name), prediction[name]))
+        np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-12)
     assert warnings(result) == prediction["warnings"]
     assert result.get_response()["parameters"]["model_id"] == prediction["model_id"]
 
@@ -118,6 +120,28 @@ def test_every_declared_output_is_what_predict_gives(server, client, binary):
         given = result.get_output(each["name"])
         assert (given["datatype"], given["shape"]) == (each["datatype"], [len(X), *each["shape"][1:]])
         assert ("data" not in given) == binary
+
+
+@both_ways
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_svm_declares_and_gives_what_predict_does(server, client, form, binary):
+    model, rows, _ = trained(server, form)
+    metadata = client.get_model_metadata(model["id"])
+    if records := rows.get("records"):
+        types = {
+            each["name"]: object if each["datatype"] == "BYTES" else float for each in metadata["inputs"]
+        }
+        columns = {name: np.array([row[name] for row in records], kind) for name, kind in types.items()}
+    else:
+        columns = {"X": rows["X"]}
+    outputs = [triton.InferRequestedOutput(each["name"], binary) for each in metadata["outputs"]]
+    result = client.infer(model["id"], [tensor(*each, binary) for each in columns.items()], outputs=outputs)
+    request = {"model_id": model["id"], "include_pairs": bool(model["classes"])} | rows
+    expected = server.http.post("/predict", json=request).json()
+    assert_same(result, expected)
+    for each in metadata["outputs"]:
+        given = result.get_output(each["name"])
+        assert (given["datatype"], given["shape"][1:]) == (each["datatype"], each["shape"][1:])
 
 
 def test_outputs_come_as_requested(client):
