@@ -56,7 +56,7 @@ class Graph:
         self._nodes.append(helper.make_node(operator, inputs, results, **attributes))
         return results
 
-    def checked_gather(self, table: Any, indices: Value, valid: Value, reason: str) -> Value:
+    def checked_gather(self, table: Any, indices: Value | int, valid: Value, reason: str) -> Value:
         """table[indices]. Unless all are `valid`, the run fails with an error that contains `reason`.
 
         ONNX has no assertion, but an index out of bounds is an error.

@@ -1,6 +1,7 @@
 """A stored model as one ONNX file."""
 
 import json
+import math
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,15 @@ from sqlalchemy import Connection
 from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.features.table import TablePreparation
 from svmd.app.data.tables.labels import Label, quote_label
-from svmd.app.db.bundles import Bundle
-from svmd.app.learning.algorithms import svm_format
 from svmd.app.learning.algorithms.logistic import Logistic
 from svmd.app.learning.algorithms.svm import Svm
-from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER
 from svmd.app.models import store
+from svmd.app.models.exchange.onnx.answers import Answers, answers_of
 from svmd.app.models.exchange.onnx.features import input_names, matrix_features, table_features
 from svmd.app.models.exchange.onnx.graph import BOOL, DOUBLE, INT64, STRING, Graph, Value, not_exportable
 from svmd.app.models.exchange.onnx.machines import Machines
-from svmd.app.models.exchange.onnx.outputs import probabilities, vote, vote_as_libsvm
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
-from svmd.solver.probability.platt import Sigmoids
 
 ALGORITHMS = (Svm.name, Logistic.name)
 BLOCK_CELLS = 1 << 21  # a batch runs in blocks of this many values, which bounds the runtime's memory
@@ -34,53 +31,47 @@ def write_onnx(connection: Connection, model: Model, settings: Settings) -> byte
         raise not_exportable(reason)
     stored = store.read_part(connection, model.id, "preparation")
     preparation = load_preparation(stored, settings.max_prepared_cells)
-    calibration = store.read_calibration(connection, model)
-    classes = model.classes or []
-    outputs = ["predictions", "distances", "inside_margin"]
-    outputs += ["decision_values"] * (len(classes) == 2) + ["probabilities"] * bool(calibration)
+    predictor = store.read_predictor(connection, model.id)
+    answers = answers_of(model, predictor, store.read_calibration(connection, model))
 
     if isinstance(preparation, TablePreparation):
-        names = input_names(preparation.columns, outputs)
+        names = input_names(preparation.columns, list(answers.outputs))
         graph = Graph(names.values())
         X = table_features(graph, preparation, names)
     else:
         graph = Graph([])
         X = matrix_features(graph, preparation)
-    predictor = store.read_predictor(connection, model.id)
-    _add_outputs(graph, X, predictor, classes, calibration.sigmoids if calibration else None)
-    lists = {"classes": classes, "columns": preparation.columns}
-    return graph.to_bytes({"model_id": model.id} | {name: json.dumps(each) for name, each in lists.items()})
+    _add_outputs(graph, X, answers)
+    lists = {"classes": json.dumps(model.classes), "columns": json.dumps(preparation.columns)}
+    return graph.to_bytes({"model_id": model.id, "task": model.task} | lists)
 
 
-def _add_outputs(
-    graph: Graph, X: Value, predictor: Bundle, classes: list[Label], sigmoids: Sigmoids | None
-) -> None:
-    op, k = graph.op, len(classes)
-    model, file_order = svm_format.unpack_model(predictor), predictor.facts.get(CLASS_ORDER)
-    labels, label_type = _labels(classes)
-    machines = Machines(graph, model)
+def _add_outputs(graph: Graph, X: Value, answers: Answers) -> None:
+    op, labels, outputs = graph.op, answers.labels, answers.outputs
+    machines = Machines(graph, answers.model)
+    types: dict[str, int] = dict.fromkeys(outputs, DOUBLE) | {
+        "inside_margin": BOOL,
+        "predictions": INT64 if labels else DOUBLE,
+    }
 
     def predict_block(rows: Value) -> list[Value]:
         values = machines.values(rows)
-        first = op("Gather", values, [0], axis=1)
         nan_unless_finite = op("ReduceSum", op("Sub", values, values), [1])
-        if file_order:
-            votes = vote_as_libsvm(graph, values, np.array(file_order), model.weight_norms)
-        else:
-            votes = vote(graph, values, k, model.weight_norms)
-        found = [first, op("Equal", nan_unless_finite, 0.0), *votes]
-        return [*found, probabilities(graph, values, sigmoids)] if sigmoids else found
+        found = answers.compute(graph, values)
+        return [op("Equal", nan_unless_finite, 0.0), *(found[name] for name in outputs)]
 
-    results = [(kind, 1) for kind in (DOUBLE, BOOL, INT64, DOUBLE, BOOL)] + [(DOUBLE, k)] * bool(sigmoids)
-    found = graph.in_blocks(X, BLOCK_CELLS // (machines.cells_per_row + k * k) + 1, predict_block, results)
-    first, finite, winners, distances, inside_margin = (op("Squeeze", each, [1]) for each in found[:5])
-    graph.output("predictions", graph.checked_gather(labels, winners, finite, OVERFLOW), label_type)
-    if k == 2:
-        graph.output("decision_values", first, DOUBLE)
-    graph.output("distances", distances, DOUBLE)
-    graph.output("inside_margin", inside_margin, BOOL)
-    if sigmoids:
-        graph.output("probabilities", found[5], DOUBLE, k)
+    results = [(BOOL, 1), *((types[name], math.prod(shape)) for name, shape in outputs.items())]
+    block = BLOCK_CELLS // (machines.cells_per_row + len(labels or ()) ** 2) + 1
+    finite, *found = graph.in_blocks(X, block, predict_block, results)
+    finite = op("Squeeze", finite, [1])
+    for (name, shape), stacked in zip(outputs.items(), found, strict=True):
+        value, kind = stacked if shape else op("Squeeze", stacked, [1]), types[name]
+        if name == "predictions" and labels:
+            table, kind = _labels(labels)
+            value = graph.checked_gather(table, value, finite, OVERFLOW)
+        elif name == "predictions":
+            value = op("Add", value, graph.checked_gather(np.zeros(1), 0, finite, OVERFLOW))
+        graph.output(name, value, kind, *shape)
 
 
 def _labels(classes: list[Label]) -> tuple[Any, int]:

@@ -11,10 +11,11 @@ import onnxruntime
 import pytest
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
+from tests.support.forms import FORMS, trained
 from tests.support.live import LINE, problem
 
 TYPES = {"tensor(double)": float, "tensor(string)": object}
-OUTPUTS = ("predictions", "decision_values", "distances", "inside_margin", "probabilities")
+NOT_OUTPUTS = {"model_id", "warnings", "pair_decision_values"}
 LEARNERS = [
     {"kernel": "linear"},
     {"kernel": "rbf", "scale": "standard"},
@@ -57,24 +58,28 @@ def feed_of(session, records):
 
 
 def assert_same(found, served):
-    assert set(found) == {name for name in OUTPUTS if served[name] is not None}
-    assert found.pop("predictions").tolist() == served["predictions"]
-    on_margin = (np.abs(np.abs(served["pair_decision_values"]) - 1) < 1e-9).any(axis=1)  # rounding decides
-    assert (found.pop("inside_margin") == served["inside_margin"])[~on_margin].all()
+    assert set(found) == {name for name, value in served.items() if value is not None} - NOT_OUTPUTS
+    if served["distances"] is not None:  # the predictions are labels
+        assert found.pop("predictions").tolist() == served["predictions"]
+    if served["inside_margin"] is not None:
+        on_margin = (np.abs(np.abs(served["pair_decision_values"]) - 1) < 1e-9).any(
+            axis=1
+        )  # rounding decides
+        assert (found.pop("inside_margin") == served["inside_margin"])[~on_margin].all()
     for name, values in found.items():
         np.testing.assert_allclose(values, np.array(served[name], float), rtol=1e-8, atol=1e-9, err_msg=name)
 
 
 def check_matrix(server, model, X):
     session, X = load(server, model), np.asarray(X, np.float32)
-    served = server.predict(model["id"], X.tolist(), include_pairs=True)
+    served = server.predict(model["id"], X.tolist(), include_pairs=bool(model["classes"]))
     assert_same(run(session, {"X": X}), served)
     return served
 
 
 def check_records(server, model, records):
     session = load(server, model)
-    served = server.predict_records(model["id"], records, include_pairs=True)
+    served = server.predict_records(model["id"], records, include_pairs=bool(model["classes"]))
     assert_same(run(session, feed_of(session, records)), served)
     return session
 
@@ -96,6 +101,17 @@ def test_every_kernel_gives_every_output(server, learner, n_classes):
     X, y = blobs(n_classes)
     model = server.train({"X": X.tolist(), "y": y.tolist()}, probability=True, **learner)
     check_matrix(server, model, np.random.default_rng(0).normal(size=(301, 4)) * 2)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_svm_gives_every_output(server, form):
+    model, rows, _ = trained(server, form)
+    if "records" in rows:
+        check_records(server, model, rows["records"])
+    else:
+        check_matrix(
+            server, model, np.vstack([rows["X"], np.random.default_rng(0).normal(size=(200, 3)) * 2])
+        )
 
 
 def test_tied_votes_go_to_the_earliest_class(server):
@@ -236,8 +252,9 @@ def test_any_column_name_gets_an_input(server):
     assert [each.name for each in session.get_inputs()] == [*kept, *renamed.values()]
 
 
-def test_a_row_that_overflows_fails_the_run(server):
-    model, row = server.train(LINE, kernel="poly", degree=10, gamma=1), [[3e38, 3e38]]
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_a_row_that_overflows_fails_the_run(server, task):
+    model, row = server.train(LINE, task=task, kernel="poly", degree=10, gamma=1), [[3e38, 3e38]]
     assert server.http.post("/predict", json={"model_id": model["id"], "X": row}).status_code == 422
     with pytest.raises(InvalidArgument, match="the kernel overflows"):
         run(load(server, model), {"X": np.array(row, np.float32)})
