@@ -50,10 +50,10 @@ def imported(server, file, range_file=None, **fields):
 
 def ask_everything(server, model, rows, labels, report=True):
     """The response of every route. `rows` is X or records, and `labels` what evaluating them needs."""
-    base, http = f"/models/{model['id']}", server.http
+    base, http, has_pairs = f"/models/{model['id']}", server.http, bool(model["classes"])
     pages = ["diagnostics", "margins", "support-vectors", "weights", *["report"] * report]
     return {page: http.get(f"{base}/{page}") for page in pages} | {
-        "predict": http.post("/predict", json={"model_id": model["id"], "include_pairs": True} | rows),
+        "predict": http.post("/predict", json={"model_id": model["id"], "include_pairs": has_pairs} | rows),
         "explain": http.post(f"{base}/explain", json={key: own[:1] for key, own in rows.items()}),
         "evaluate": http.post(f"{base}/evaluate", json=rows | labels),
     }

@@ -29,8 +29,8 @@ def check_adaboost(predictor: BundleChecker, diagnostics: BundleChecker, layout:
     facts, fit = predictor.facts(_Predictor), diagnostics.facts(_Fit)
     agrees = (facts.n_classes, facts.n_features) == (layout.n_classes, layout.width)
     predictor.require(agrees, "the classes or the features are not the summary's")
-    diagnostics.require(len(fit.stop_reasons) == layout.n_machines, "a machine has no stop_reason")
-    n_trees = int(predictor.integers("rounds", (layout.n_machines,), 1, MAX_ROUNDS).sum())
+    diagnostics.require(len(fit.stop_reasons) == layout.n_pairs, "a machine has no stop_reason")
+    n_trees = int(predictor.integers("rounds", (layout.n_pairs,), 1, MAX_ROUNDS).sum())
     _check_trees(predictor, n_trees, fit.depth, layout.width)
     diagnostics.floats("vote", (n_trees,), 0)
     for name in ("tree_error", "z", "training_error", "error_bound"):

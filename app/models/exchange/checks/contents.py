@@ -25,6 +25,7 @@ FORMS = {np.ndarray: "dense", csr_array: "sparse"}
 Schema = TypeVar("Schema", bound=BaseModel)
 Shape = tuple[int | None, ...]  # None is any length
 Count = Annotated[int, Field(ge=0, le=MAX_COUNT)]
+Positive = Annotated[float, Field(gt=0)]
 
 
 class StrictSchema(BaseModel):
@@ -132,13 +133,13 @@ class Layout:
     """The dimensions that the summary and the preparation fix, and that every array must agree with."""
 
     model: ModelSummary
-    n_classes: int
+    n_classes: int  # 0 unless it classifies
     width: int
     sparse: bool
     budget: ByteBudget  # for the arrays that loading the model builds
 
     @property
-    def n_machines(self) -> int:
+    def n_pairs(self) -> int:
         return comb(self.n_classes, 2)
 
     def check_training_rows(self, diagnostics: BundleChecker) -> Indices:

@@ -4,31 +4,52 @@ import math
 from itertools import pairwise
 from typing import Any
 
+from svmd.app.learning.tasks.classification import Classification
+from svmd.app.learning.tasks.interface import AnyTask
+from svmd.app.learning.tasks.registry import TASKS
+
 from svmd.app.data.tables.labels import check_types
 from svmd.app.errors import ProblemError, quote
-from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.tuning.schemas import Tuning
-from svmd.app.learning.validation.scores import Validation
+from svmd.app.learning.validation.scores import ModelScores, Validation
 from svmd.app.models.exchange.errors import check_class_count, invalid_file, require
-from svmd.app.models.schemas import ModelSummary
+from svmd.app.models.schemas import ModelSummary, Parameters
 from svmd.app.settings import Settings
 
 LABEL_FIELDS = ("classes", "label")  # their integers may be of any size
 MAX_GRID_CELLS = 250_000  # in the report's table of C against gamma
+SCORE_RANGES = {"r2": (-math.inf, 1), "rmse": (0, math.inf), "mae": (0, math.inf)}  # any other is a share
 
 
 def check_summary(model: ModelSummary, settings: Settings) -> None:
-    require(model.task == "classification", f"this svmd does not know the task {quote(model.task)}")
-    require(model.algorithm in ALGORITHMS, f"this svmd does not know the algorithm {quote(model.algorithm)}")
-    _check_classes(model.classes or [], settings)
+    require(model.task in TASKS, f"this svmd does not know the task {quote(model.task)}")
+    task = TASKS[model.task]
+    known = model.algorithm in task.learners
+    require(known, f"this svmd does not know the algorithm {quote(model.algorithm)} for {task.name}")
+    if isinstance(task, Classification):
+        _check_classes(model.classes or [], settings)
+    else:
+        of_classes = (model.classes, model.validation, model.training_accuracy)
+        require(all(each is None for each in of_classes), f"its task is {task.name}, yet it tells of classes")
+    _check_parameters(model.parameters, task, model.algorithm)
     _check_numbers(model.model_dump(exclude={"features"}), "summary")
     require(_is_share(model.training_accuracy), "training_accuracy is not from 0 to 1")
     names = [column.name for column in model.columns or []]
     require(model.target is None or model.target in names, "its target is none of its columns")
     if model.validation:
         _check_validation(model.validation, model)
+    if model.scores:
+        _check_scores(model.scores, task, model)
     if model.tuning:
-        _check_tuning(model.tuning)
+        _check_tuning(model.tuning, task)
+
+
+def _check_parameters(parameters: Parameters, task: AnyTask, algorithm: str) -> None:
+    taken = {*task.options, *task.learners[algorithm].options}
+    for name in ("probability", "class_weight", "coverage", "nu", "epsilon"):
+        require(name in taken or not getattr(parameters, name), f"{algorithm} has no {name} for {task.name}")
+    require(parameters.nu is None or 0 < parameters.nu <= 1, "nu is not above 0 and at most 1")
+    require(parameters.coverage is None or 0 < parameters.coverage < 1, "coverage is not between 0 and 1")
 
 
 def _check_classes(classes: list[Any], settings: Settings) -> None:
@@ -64,12 +85,29 @@ def _check_validation(scores: Validation, model: ModelSummary) -> None:
     require(all(map(_is_share, shares)), "a score of its validation is not from 0 to 1")
 
 
-def _check_tuning(tuning: Tuning) -> None:
+def _check_scores(scores: ModelScores, task: AnyTask, model: ModelSummary) -> None:
+    require(0 < scores.folds <= scores.n_rows <= (model.n_rows or 0), "its scores are of other rows")
+    for name, score in (*scores.metrics.items(), *scores.baseline.items()):
+        known = name in task.metrics or (name == "coverage" and model.parameters.coverage)
+        require(known, f"its scores have {quote(name)}, which is no metric of such a model")
+        require(_is_score(name, score), f"its {name} is out of range")
+
+
+def _check_tuning(tuning: Tuning, task: AnyTask) -> None:
+    is_tunable = "tune" in task.options and tuning.metric in task.metrics
+    require(is_tunable, f"{task.name} cannot be tuned for {quote(tuning.metric)}")
     cells = tuning.cells
     grid_cells = len({cell.C for cell in cells}) * len({cell.gamma for cell in cells})
     require(0 < grid_cells <= MAX_GRID_CELLS, "its tuning has no cells, or too many")
-    scores = [cell.score for cell in (tuning.best, *cells)]
-    require(all(map(_is_share, scores)), "a score of its tuning is not from 0 to 1")
+    valid = all(_is_score(tuning.metric, cell.score) for cell in (tuning.best, *cells))
+    require(valid, "a score of its tuning is out of range")
+
+
+def _is_score(metric: str, value: float | None) -> bool:
+    if value is None or metric not in SCORE_RANGES:
+        return _is_share(value)
+    low, high = SCORE_RANGES[metric]
+    return low <= value <= high
 
 
 def _is_share(value: float | None) -> bool:

@@ -1,7 +1,8 @@
 """Reads and writes the model file of LIBSVM (Chang and Lin 2011), in LIBSVM's own conventions.
 
 The machine for the classes i < j, in the file's order, gives Σ coefficient·K − rho, which is positive for i.
-svmd sorts the classes, and a machine is positive for its later class.
+svmd sorts the classes, and a machine is positive for its later class. Regression and one class have one
+machine, and their files say that they have two classes but list none.
 """
 
 import io
@@ -23,11 +24,19 @@ from svmd.solver.kernels.functions import KERNELS, Kernel, make_kernel
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.one_vs_one import machines_by_class
 
+SVM_TYPES = {  # each one's task
+    "c_svc": "classification",
+    "nu_svc": "classification",
+    "one_class": "anomaly",
+    "epsilon_svr": "regression",
+    "nu_svr": "regression",
+}
 KERNEL_TYPES = {"linear": "linear", "polynomial": "poly", "rbf": "rbf", "sigmoid": "sigmoid"}
 KEYS = (
     *("svm_type", "kernel_type", "degree", "gamma", "coef0", "nr_class", "total_sv"),
     *("rho", "label", "probA", "probB", "prob_density_marks", "nr_sv"),
 )
+PROBABILITY_KEYS = ("probA", "probB", "prob_density_marks")  # what svm-train -b 1 adds
 INTEGERS = range(-(1 << 31), 1 << 31)  # C's int
 MAX_MAGNITUDE = 1e100
 OUT_OF_RANGE = f"is not finite, or is beyond {MAX_MAGNITUDE:g}"
@@ -36,30 +45,36 @@ ENTRY = re.compile(rb"(?<!\S)\d{1,10}:[^\s:]+")
 
 
 @dataclass(frozen=True)
-class ModelFile:
-    kernel: Kernel
+class Classes:
     labels: list[int]
     counts: Indices  # how many of the vectors each class has
+    sigmoids: tuple[Floats, Floats] | None  # probA and probB: j has the log-odds A·value + B against i
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    svm_type: str
+    kernel: Kernel
     rho: Floats
     coefficients: Floats  # (vectors, classes − 1): y·α against each other class
     vectors: csr_array  # a column's position is its feature's number
-    sigmoids: tuple[Floats, Floats] | None  # probA and probB: j has the log-odds A·value + B against i
+    classes: Classes | None = None
+    unused_keys: tuple[str, ...] = ()  # lines for probabilities that svmd does not give
 
 
 def write_model_file(model: ModelFile) -> bytes:
     kernel, vectors = model.kernel, model.vectors
-    sigmoids = dict(zip(("probA", "probB"), model.sigmoids or (), strict=False))
     header: dict[str, Any] = {
-        "svm_type": "c_svc",
+        "svm_type": model.svm_type,
         "kernel_type": next(word for word, name in KERNEL_TYPES.items() if name == kernel.name),
         **{key: getattr(kernel, key) for key in KEYS if key in kernel.parameters},
-        "nr_class": len(model.labels),
+        "nr_class": model.coefficients.shape[1] + 1,
         "total_sv": vectors.shape[0],
         "rho": model.rho,
-        "label": model.labels,
-        **sigmoids,
-        "nr_sv": model.counts,
     }
+    if classes := model.classes:
+        sigmoids = dict(zip(("probA", "probB"), classes.sigmoids or (), strict=False))
+        header |= {"label": classes.labels, **sigmoids, "nr_sv": classes.counts}
     lines = [" ".join(map(str, [key, *np.ravel(value).tolist()])) for key, value in header.items()] + ["SV"]
     for coefficients, (start, stop) in zip(model.coefficients + 0.0, pairwise(vectors.indptr), strict=True):
         numbers, values = vectors.indices[start:stop].tolist(), vectors.data[start:stop].tolist()
@@ -70,18 +85,16 @@ def write_model_file(model: ModelFile) -> bytes:
 def read_model_file(data: bytes, settings: Settings) -> ModelFile:
     file = io.BytesIO(data)
     header = _Header(file, settings)
-    if (kind := header.word("svm_type")) not in ("c_svc", "nu_svc"):
-        raise invalid_file(f"its svm_type is {quote(kind)}, and svmd serves classifiers: c_svc and nu_svc")
+    require((svm_type := header.word("svm_type")) in SVM_TYPES, f"there is no svm_type {quote(svm_type)}")
     kernel, (n_classes,) = _kernel(header), header.integers("nr_class", 1)
-    require(n_classes >= 2, f"nr_class is {n_classes}, and a classifier needs two classes")
-    check_class_count(n_classes, settings)
-    labels, counts = header.integers("label", n_classes), header.integers("nr_sv", n_classes)
-    (total,), n_machines = header.integers("total_sv", 1), comb(n_classes, 2)
-    require(len(set(labels)) == n_classes, "a label is repeated")
-    require(min(counts) >= 0 and sum(counts) == total, "nr_sv does not add up to total_sv")
-    rho, sigmoids = header.floats("rho", n_machines), None
-    if header.keys() & {"probA", "probB"}:
-        sigmoids = header.floats("probA", n_machines), header.floats("probB", n_machines)
+    (total,), classes = header.integers("total_sv", 1), None
+    if SVM_TYPES[svm_type] == "classification":
+        classes = _classes(header, n_classes, total, settings)
+    else:
+        has_none = n_classes == 2 and not header.keys() & {"label", "nr_sv"}
+        require(has_none, f"it lists classes, which a model of {svm_type} does not have")
+    rho = header.floats("rho", comb(n_classes, 2))
+    unused_keys = () if classes else tuple(key for key in PROBABILITY_KEYS if key in header)
 
     require(data.endswith(b"\n"), "its last line has no end, so it may have been cut short")
     found = data.rstrip().count(b"\n", file.tell() - 1)
@@ -89,7 +102,7 @@ def read_model_file(data: bytes, settings: Settings) -> ModelFile:
     size = total * (ROW_BYTES + 8 * n_classes) + data.count(b":") * ENTRY_BYTES
     ByteBudget(settings.max_expanded_bytes).reserve(size)
     coefficients, vectors = _vectors(file, total, n_classes - 1, len(header) + 2, settings)
-    return ModelFile(kernel, labels, np.array(counts), rho, coefficients, vectors, sigmoids)
+    return ModelFile(svm_type, kernel, rho, coefficients, vectors, classes, unused_keys)
 
 
 class _Header(dict[str, list[str]]):
@@ -123,6 +136,18 @@ class _Header(dict[str, list[str]]):
         except ValueError:
             kind = "an integer" if read is int else "a number"
             raise invalid_file(f"{key} holds what is not {kind}") from None
+
+
+def _classes(header: _Header, n_classes: int, total: int, settings: Settings) -> Classes:
+    require(n_classes >= 2, f"nr_class is {n_classes}, and a classifier needs two classes")
+    check_class_count(n_classes, settings)
+    labels, counts = header.integers("label", n_classes), header.integers("nr_sv", n_classes)
+    require(len(set(labels)) == n_classes, "a label is repeated")
+    require(min(counts) >= 0 and sum(counts) == total, "nr_sv does not add up to total_sv")
+    n_machines, sigmoids = comb(n_classes, 2), None
+    if header.keys() & {"probA", "probB"}:
+        sigmoids = header.floats("probA", n_machines), header.floats("probB", n_machines)
+    return Classes(labels, np.array(counts), sigmoids)
 
 
 def _kernel(header: _Header) -> Kernel:

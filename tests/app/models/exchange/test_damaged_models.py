@@ -20,6 +20,7 @@ from tests.support.exchanging import (
     imported,
     try_import,
 )
+from tests.support.forms import trained
 from tests.support.live import problem
 
 
@@ -58,6 +59,41 @@ def test_a_libsvm_file_that_is_cut_anywhere_is_refused(target, good):
 def test_a_refusal_names_the_fault(target, good, kind, part, name, change, reason):
     tree = opened(good[kind])
     tree[f"{part}.npz"][name] = change(tree[f"{part}.npz"][name])
+    assert reason in problem(try_import(target, closed(tree)), 422, "invalid_model_file")["detail"]
+
+
+SUMMARY, FACTS = ("model.json", "summary"), ("manifest.json", "facts")
+
+
+@pytest.mark.parametrize(
+    ("form", "path", "change", "reason"),
+    [
+        ("svr", (*SUMMARY, "task"), "anomaly", "has no coverage"),
+        ("svr", (*SUMMARY, "classes"), [1, 2], "tells of classes"),
+        ("svr", (*SUMMARY, "algorithm"), "adaboost", "'adaboost' for regression"),
+        ("svr", (*SUMMARY, "parameters", "coverage"), None, "no metric of such a model"),
+        ("svr", (*SUMMARY, "parameters", "multiclass"), "ovr", "its multiclass"),
+        ("svr", (*SUMMARY, "scores", "metrics", "r2"), 1.5, "r2 is out of range"),
+        ("svr", (*SUMMARY, "tuning", "metric"), "f1", "cannot be tuned for 'f1'"),
+        ("svr", ("predictor.npz", *FACTS, "half_width"), -1.0, "half_width"),
+        ("svr", ("predictor.npz", "betas"), np.ravel, "betas has the shape"),
+        ("svr", ("diagnostics.npz", "held_out"), lambda a: a * np.nan, "no row was held out"),
+        ("svr", ("sample.npz", "y"), np.negative, "another target"),
+        ("one class", (*SUMMARY, "task"), "regression", "no metric of such a model"),
+        ("one class", ("predictor.npz", "betas"), np.negative, "a coefficient is negative"),
+        ("one class", ("diagnostics.npz", "weights"), np.zeros_like, "no row has weight"),
+        ("nu-svc", (*SUMMARY, "parameters", "nu"), None, "another nu"),
+        ("nu-svc", ("diagnostics.npz", "nu_costs"), lambda a: a[1:], "nu_costs has the shape"),
+        ("ovr", (*SUMMARY, "parameters", "multiclass"), "ovo", "epsilon"),
+        ("ovr", ("predictor.npz", "betas"), np.negative, "not of its row's class"),
+        ("ovr", ("predictor.npz", "pair_norms"), np.negative, "pair_norms holds a value"),
+    ],
+)
+def test_the_parts_of_every_form_must_agree(server, target, form, path, change, reason):
+    node = tree = opened(export(server, trained(server, form)[0]))
+    for key in path[:-1]:
+        node = node[key]
+    node[path[-1]] = change(node[path[-1]]) if callable(change) else change
     assert reason in problem(try_import(target, closed(tree)), 422, "invalid_model_file")["detail"]
 
 

@@ -14,6 +14,7 @@ from tests.support.exchanging import (
     libsvm_text,
     try_import,
 )
+from tests.support.forms import FORMS, trained
 from tests.support.live import Server, problem
 
 OWN = ("id", "name", "version", "created_at", "aliases")
@@ -28,7 +29,10 @@ def elsewhere(tmp_path_factory):
 
 def answers(server, model, rows, labels, report):
     responses = ask_everything(server, model, rows, labels, report)
-    assert [name for name, each in responses.items() if each.status_code != 200] in ([], ["weights"])
+    may_refuse = {"weights"} if model["classes"] else {"weights", "margins"}
+    if model["task"] == "anomaly":
+        may_refuse.add("evaluate")  # the rows do not mark the anomalies
+    assert {name for name, each in responses.items() if each.status_code != 200} <= may_refuse
     texts = {name: each.text.replace(model["id"], "") for name, each in responses.items()}
     return {name: re.sub(r"made .* UTC", "", text) for name, text in texts.items()}
 
@@ -71,6 +75,11 @@ def test_a_table_model_answers_alike_on_another_server(server, elsewhere, option
     rows = {"records": customers()}
     model = server.train(rows, target="risk", text=["note"], **options)
     check_it_travels(server, elsewhere, model, rows, {}, report=not options)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_svm_answers_alike_on_another_server(server, elsewhere, form):
+    check_it_travels(server, elsewhere, *trained(server, form), report="folds" in FORMS[form])
 
 
 def test_a_sparse_model_answers_alike_on_another_server(server, elsewhere):

@@ -1,0 +1,100 @@
+"""The checks that every form of SVM shares: its kernel, its vectors, and how it was fitted."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from svmd.app.models.exchange.checks.contents import (
+    BundleChecker,
+    Count,
+    Findings,
+    Layout,
+    Positive,
+    StrictSchema,
+)
+from svmd.app.models.format import SAMPLE_ROWS
+from svmd.solver.certificate import StopReason
+from svmd.solver.kernels.functions import KernelName, Linear, make_kernel
+from svmd.solver.matrices import Indices
+
+ENTRY_BYTES = 12  # a sparse entry: its value and its index
+
+Figure = Annotated[float, Field(allow_inf_nan=True)] | None  # only displayed, so it may be NaN
+
+
+class _Kernel(StrictSchema):
+    name: KernelName
+    gamma: float = Field(ge=0)
+    degree: int = Field(ge=0, lt=1 << 31)
+    coef0: float
+
+
+class PredictorFacts(StrictSchema):
+    is_sparse: bool
+    kernel: _Kernel
+    bytes_apart: dict[Literal["support_vectors"], Count]
+
+
+class _Certificate(StrictSchema):
+    weight_norm: Figure
+    primal_objective: Figure
+    dual_objective: Figure
+    duality_gap: Figure
+    kkt_violation: Figure
+    converged: bool
+    stop_reason: StopReason
+    iterations: Count
+
+
+class Certified(Findings):
+    certificates: list[_Certificate] = Field(fail_fast=True)
+
+
+class Options(StrictSchema):
+    C: Positive
+    tol: Positive
+    loss: Literal["hinge", "squared_hinge"]
+    hard_margin: bool
+    nu: float | None = None
+
+
+def check_options(diagnostics: BundleChecker, options: Options, layout: Layout) -> None:
+    diagnostics.require(options.nu == layout.model.parameters.nu, "the summary has another nu")
+    plain = options.loss == "hinge" and not options.hard_margin
+    diagnostics.require(plain or (layout.n_classes and not options.nu), "the loss does not suit the problem")
+
+
+def check_class_fit(diagnostics: BundleChecker, facts: Certified, layout: Layout, n_machines: int) -> Indices:
+    """Returns each training row's class."""
+    y = layout.check_training_rows(diagnostics)
+    diagnostics.require(len(facts.certificates) == n_machines, "a machine has no certificate")
+    weights = diagnostics.finite("weights", y.shape, 0)
+    diagnostics.require(np.bincount(y, weights > 0).all(), "a class has no weight")
+    diagnostics.finite("kernel_least", (layout.n_classes,))
+    diagnostics.finite("kernel_most", (layout.n_classes,), 0)
+    return y
+
+
+def check_kernel_model(
+    predictor: BundleChecker, facts: PredictorFacts, layout: Layout, n_rows: int, n_machines: int
+) -> Indices:
+    """All but the coefficients. Returns the rows that are support vectors."""
+    model, kernel = layout.model, make_kernel(**dict(facts.kernel))
+    is_svm, imported = model.algorithm == "svm", model.n_rows is None
+    agrees = (facts.is_sparse, kernel.name) == (
+        layout.sparse,
+        model.parameters.kernel if is_svm else "linear",
+    )
+    predictor.require(agrees, "the kernel or the sparseness is not the summary's")
+    rows = predictor.ascending("support_rows", None, below=n_rows)
+    predictor.require(not is_svm or len(rows) == model.n_support, "the summary has another n_support")
+    predictor.matrix("support_vectors", (len(rows), layout.width), layout.sparse)
+    centre = predictor.finite("centre", (layout.width,))
+    if layout.sparse:  # centring makes those features dense, in the vectors and in each batch of rows
+        layout.budget.reserve(ENTRY_BYTES * int(np.count_nonzero(centre)) * max(len(rows), SAMPLE_ROWS))
+    predictor.floats("intercepts", (n_machines,))
+    predictor.floats("weight_norms", (n_machines,), 0, allow_nan=imported or not kernel.definite)
+    if isinstance(kernel, Linear) and "linear_weights" in predictor:
+        predictor.floats("linear_weights", (n_machines, layout.width))
+    return rows
