@@ -1,12 +1,16 @@
 """Generates clients from a live server's document, and runs the programs in tests/clients with them."""
 
+import json
 import os
 import shutil
 import subprocess
 from contextlib import closing
 
+import jsonschema_rs
 import pytest
 
+from tests.support.exchanging import export, imported
+from tests.support.forms import FORMS, trained
 from tests.support.live import ROOT, Server
 from tests.support.manual import blocks_of
 
@@ -62,13 +66,36 @@ def folder(keyed_server, tmp_path):
     return tmp_path
 
 
-def test_the_python_client(keyed_server, server, folder):
+def generate_python_client(folder, document):
+    """Gives the folder of the Python that can run it."""
     tools = installed(CLIENTS / "python" / ".venv" / "bin" / "openapi-python-client").parent
-    options = ["--path", "openapi.json", "--meta", "none", "--fail-on-warning"]
+    options = ["--path", document, "--meta", "none", "--fail-on-warning"]
     run(folder, "openapi-python-client", "generate", *options, tools=tools)
+    return tools
+
+
+def test_the_python_client(keyed_server, server, folder):
+    tools = generate_python_client(folder, "openapi.json")
     shutil.copy(CLIENTS / "python" / "tour.py", folder)
     take_tour(folder, keyed_server, tools / "python", "tour.py")
     assert run(folder, tools / "python", "-c", example("from svmd_client", server)) == "['yes']\n"
+
+
+def test_a_client_of_the_first_release_lists_every_task(launch, tmp_path):
+    server, document = launch().ready(), ROOT / "tests" / "releases" / "0.1.0" / "openapi.json"
+    models = [trained(server, form)[0] for form in FORMS]
+    models.append(imported(server, export(server, models[0], "libsvm")))
+    tools = generate_python_client(tmp_path, document)
+    shutil.copy(CLIENTS / "python" / "listing.py", tmp_path)
+    listed = json.loads(run(tmp_path, tools / "python", "listing.py", server.url))
+    assert listed["models"] == {model["id"]: model["task"] for model in models}
+    assert listed["jobs"] == {model["id"]: model["task"] for model in models[:-1]}
+
+    # That generator passes over a value of the wrong type, as those for Java and Go do not.
+    components = json.loads(document.read_text())["components"]
+    for path, schema in (("/models", "Model"), ("/jobs", "Job")):
+        for item in server.get(path)["items"]:
+            jsonschema_rs.validate({"$ref": f"#/components/schemas/{schema}", "components": components}, item)
 
 
 def test_the_typescript_client(keyed_server, server, folder):
