@@ -23,6 +23,7 @@ from tests.support.exchanging import (
     imported,
     try_import,
 )
+from tests.support.forms import FORMS, trained
 
 TRIALS = int(os.environ.get("DAMAGE_TRIALS", "40"))  # raise it for a deeper search
 MARKUP = '"><script>alert(1)</script>'
@@ -108,15 +109,26 @@ def check(target, file, asking, place, range_file=None):
     return True
 
 
-@pytest.mark.parametrize("kind", ["svm", "sparse", "adaboost", "logistic", "table", "imported"])
-def test_an_archive_with_any_one_thing_wrong(target, good, kind):
-    rows = TABLE if kind == "table" else MATRIX
-    assert check(target, closed(opened(good[kind])), rows, "undamaged")
+def check_damaged_archives(target, archive, asking, name):
+    assert check(target, closed(opened(archive)), asking, "undamaged")
     taken = []
     for seed in range(TRIALS // 4):
-        place = damage_tree(tree := opened(good[kind]), random.Random(f"{kind} {seed}"))
-        taken.append(check(target, closed(tree), rows, (seed, place)))
+        place = damage_tree(tree := opened(archive), random.Random(f"{name} {seed}"))
+        taken.append(check(target, closed(tree), asking, (seed, place)))
     assert False in taken
+
+
+@pytest.mark.parametrize("kind", ["svm", "sparse", "adaboost", "logistic", "table", "imported"])
+def test_an_archive_with_any_one_thing_wrong(target, good, kind):
+    check_damaged_archives(target, good[kind], TABLE if kind == "table" else MATRIX, kind)
+
+
+@pytest.mark.parametrize(
+    "form", [form for form, options in FORMS.items() if options.keys() & {"folds", "nu"}]
+)
+def test_an_archive_of_another_form_with_any_one_thing_wrong(server, target, form):
+    model, *asking = trained(server, form)
+    check_damaged_archives(target, export(server, model), asking, form)
 
 
 def test_an_archive_with_wrong_bytes(target, good):
@@ -135,14 +147,27 @@ def test_an_archive_with_wrong_bytes(target, good):
             assert response.status_code in (413, 422), (seed, target.log()[-1500:])
 
 
-@pytest.mark.parametrize("which", ["libsvm", "range"])
-def test_a_libsvm_file_with_any_one_word_wrong(target, good, which):
-    assert check(target, good["libsvm"], MATRIX, "undamaged", good["range"])
+def check_damaged_words(target, files, which, asking, trials):
+    assert check(target, files["libsvm"], asking, "undamaged", files["range"])
     taken = []
-    for seed in range(TRIALS):
-        chance, words = random.Random(seed), re.split(r"([ \n:])", good[which].decode())
+    for seed in range(trials):
+        chance, words = random.Random(seed), re.split(r"([ \n:])", files[which].decode())
         at = chance.randrange(0, min(len(words), chance.choice([70, 1000])), 2)
         words[at] = chance.choice(WORDS)
-        files = good | {which: "".join(words)}
-        taken.append(check(target, files["libsvm"], MATRIX, (seed, at, words[at]), files["range"]))
+        damaged = files | {which: "".join(words)}
+        taken.append(check(target, damaged["libsvm"], asking, (seed, at, words[at]), damaged["range"]))
     assert False in taken
+
+
+@pytest.mark.parametrize("which", ["libsvm", "range"])
+def test_a_libsvm_file_with_any_one_word_wrong(target, good, which):
+    check_damaged_words(target, good, which, MATRIX, TRIALS)
+
+
+@pytest.mark.parametrize(("form", "target_range"), [("svr", b"y\n-1 1\n3 8\n"), ("one class", b"")])
+def test_a_libsvm_file_without_classes_with_any_one_thing_wrong(server, target, form, target_range):
+    model, *asking = trained(server, form)
+    file, ranges = export(server, model, "libsvm"), target_range + export(server, model, "libsvm-range")
+    for which in ("libsvm", "range"):
+        check_damaged_words(target, {"libsvm": file, "range": ranges}, which, asking, TRIALS // 4)
+    check_damaged_archives(target, export(server, imported(server, file, ranges)), asking, form)

@@ -48,7 +48,10 @@ class Libsvm:
 
     def predict(self, model, rows):
         self._run("svm-predict -q rows model out", rows=rows, model=model)
-        return [int(line) for line in self._read("out").split()]
+        return [float(line) for line in self._read("out").split()]
+
+    def flag(self, model, rows):
+        return [{1: "normal", -1: "anomaly"}[label] for label in self.predict(model, rows)]
 
     def probabilities(self, model, rows):
         """In the order of the sorted classes."""
@@ -254,10 +257,116 @@ def test_every_route_serves_an_imported_model(server, libsvm, flags, labels, wid
     assert next(each["data"] for each in outputs if each["name"] == "predictions") == expected
 
 
+def curve(unit=1.0):
+    X, _ = blobs([0])
+    return X, ((50 + 3 * np.sin(X[:, 0]) + X[:, 1]) * unit).tolist()
+
+
+def predictions(server, model, X):
+    return server.predict(model["id"], X.tolist())["predictions"]
+
+
 @pytest.mark.parametrize(
-    ("flags", "reason"),
-    [("-s 2", "one_class"), ("-s 3", "epsilon_svr"), ("-s 4", "nu_svr"), ("-t 4", "precomputed")],
+    ("options", "unit", "svm_type"),
+    [
+        *((options, 1, "epsilon_svr") for options, _ in KERNELS),
+        ({"nu": 0.3, "scale": "standard"}, 1e9, "nu_svr"),
+        ({"kernel": "linear", "scale": "minmax", "coverage": 0.8}, 1e-9, "epsilon_svr"),
+    ],
 )
-def test_what_is_no_classifier_of_rows_is_refused(server, libsvm, flags, reason):
+def test_libsvm_gives_an_exported_regression_in_the_units_of_its_target(
+    server, libsvm, options, unit, svm_type
+):
+    (X, y), (new, rows) = curve(unit), new_rows()
+    model = server.train({"X": X.tolist(), "y": y}, task="regression", **options)
+    file, ranges = export(server, model, "libsvm"), export(server, model, "libsvm-range")
+    assert file.split()[1].decode() == svm_type
+    ours = predictions(server, model, new)
+    # svm-scale prints six digits.
+    np.testing.assert_allclose(libsvm.predict(file, libsvm.scale(ranges, rows)), ours, atol=1e-4 * unit)
+    np.testing.assert_allclose(predictions(server, imported(server, file, ranges), new), ours, rtol=1e-7)
+
+
+@pytest.mark.parametrize(
+    "options", [{"epsilon": 100}, {"epsilon": 100, "kernel": "linear"}, {"kernel": "linear", "C": 100}]
+)
+def test_a_regression_of_wild_features_or_no_vectors_is_exported_exactly(server, libsvm, options):
+    (X, y), units = curve(), np.array([1e6, 1, 1e-2, 1e4])
+    model = server.train({"X": (X * units).tolist(), "y": y}, task="regression", **options)
+    new = new_rows()[0] * units
+    theirs = libsvm.predict(export(server, model, "libsvm"), libsvm_text(new, [0] * len(new)))
+    np.testing.assert_allclose(theirs, predictions(server, model, new), atol=1e-5)
+
+
+@pytest.mark.parametrize("flags", [*(f"-s 3 {flags}" for _, flags in KERNELS), "-s 4 -b 1"])
+def test_an_imported_regression_predicts_as_libsvm_does(server, libsvm, flags):
+    file, (new, rows) = libsvm.train(libsvm_text(*curve()), flags), new_rows(width=5)
+    model, expected = imported(server, file), libsvm.predict(file, rows)
+    assert (model["task"], model["classes"], model["features"]) == ("regression", None, ["1", "2", "3", "4"])
+    assert [each["code"] for each in model["warnings"]] == ["probabilities_not_imported"] * ("-b" in flags)
+    again = export(server, model, "libsvm")
+    assert again.decode().split()[:2] == file.split()[:2]
+    from_file = [float(row["prediction"]) for row in server.predict_file(model["id"], rows, format="libsvm")]
+    copy = imported(server, export(server, model))
+    for found in (predictions(server, copy, new), from_file, libsvm.predict(again, rows)):
+        np.testing.assert_allclose(found, expected, rtol=1e-10)
+
+
+def test_the_range_of_a_target_is_undone_on_import(server, libsvm):
+    (X, y), (new, rows) = curve(1000), new_rows()
+    scaled, ranges = libsvm.fit_ranges(libsvm_text(X, y), "-y -2 3")
+    file = libsvm.train(scaled, "-s 3 -c 10")
+    expected = min(y) + (np.array(libsvm.predict(file, libsvm.scale(ranges, rows))) + 2) / 5 * np.ptp(y)
+    model = imported(server, file, ranges)
+    np.testing.assert_allclose(predictions(server, model, new), expected, atol=0.1)
+    again = libsvm.scale(export(server, model, "libsvm-range"), rows)
+    np.testing.assert_allclose(libsvm.predict(export(server, model, "libsvm"), again), expected, atol=0.1)
+    refused = problem(try_import(server, libsvm.train(scaled, "-s 2"), ranges), 422, "invalid_model_file")
+    assert refused["field"] == "range_file"
+
+
+@pytest.mark.parametrize(("options", "flags"), KERNELS)
+def test_anomalies_are_those_of_libsvm_both_ways(server, libsvm, options, flags):
+    X, (new, rows) = blobs([0])[0] + 1, new_rows()
+    model = server.train({"X": X.tolist()}, task="anomaly", nu=0.3, **options)
+    ours = predictions(server, model, new)
+    assert libsvm.flag(export(server, model, "libsvm"), rows) == ours
+    assert set(ours) == {"normal", "anomaly"}
+    file = libsvm.train(libsvm_text(X, [1] * len(X)), f"-s 2 -n 0.3 {flags}")
+    theirs, (wide, wide_rows) = imported(server, file), new_rows(width=5)
+    assert predictions(server, theirs, wide) == libsvm.flag(file, wide_rows)
+
+
+@pytest.mark.parametrize("rho", [0, 2])
+def test_libsvm_flags_a_row_on_the_boundary(server, libsvm, rho):
+    file = f"svm_type one_class\nkernel_type linear\nnr_class 2\ntotal_sv 1\nrho {rho}\nSV\n1 1:1\n"
+    # A newer svm-train writes this line with -b 1.
+    model = imported(server, file.replace("SV", "prob_density_marks -5 -4 -3 -2 -1 1 2 3 4 5\nSV"))
+    assert [each["code"] for each in model["warnings"]] == ["probabilities_not_imported"]
+    X = np.array([[rho], [np.nextafter(rho + 1e-300, 3)]])
+    assert predictions(server, model, X) == libsvm.flag(file, libsvm_text(X, [0, 0])) == ["anomaly", "normal"]
+    assert libsvm.flag(export(server, model, "libsvm"), libsvm_text(X, [0, 0])) == ["anomaly", "normal"]
+
+
+def test_a_nu_classifier_is_exported_as_one(server, libsvm):
+    (X, y), (new, rows) = blobs([3, 1, 2]), new_rows()
+    model = server.train({"X": X.tolist(), "y": y}, nu=0.5)
+    assert (file := export(server, model, "libsvm")).startswith(b"svm_type nu_svc\n")
+    assert libsvm.predict(file, rows) == predictions(server, model, new)
+
+
+@pytest.mark.parametrize("flags", ["-s 3 -t 0", "-s 4 -t 3", "-s 2 -t 2"])
+@pytest.mark.parametrize("width", [2, 40])
+def test_every_route_serves_an_import_without_classes(server, libsvm, flags, width):
+    X, y = blobs([1, -1], width=width)
+    X[abs(X) < width / 20] = 0
+    model = imported(server, libsvm.train(libsvm_text(X, y), flags))
+    responses = ask_everything(server, model, {"X": X.tolist()}, {"y": y})
+    refused = {route: each.status_code for route, each in responses.items() if each.status_code != 200}
+    assert refused == {"margins": 422} | ({} if "-t 0" in flags else {"weights": 422})
+
+
+@pytest.mark.parametrize(("flags", "reason"), [("-t 4", "precomputed"), ("-s 3 -p 9", "no support vectors")])
+def test_a_model_that_reads_no_features_is_refused(server, libsvm, flags, reason):
     file = libsvm.train("1 0:1 1:1 2:0\n2 0:2 1:0 2:1\n", flags)
     assert reason in problem(try_import(server, file), 422, "invalid_model_file")["detail"]

@@ -16,7 +16,7 @@ from svmd.solver.one_vs_one import Votes, machines_by_class, row_batches, vote
 from svmd.solver.svm.predict import DecisionFunction
 
 CLASS_ORDER = "class_order"  # a key of the predictor's facts: the classes in the model file's order
-IMPORTED = "imported"  # another: the file's svm_type. Classifiers that 0.1.0 imported lack it
+IMPORTED = "imported"  # another: the file's svm_type, if it has no classes
 SMALLEST_POSITIVE = 5e-324
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import Connection
 
 from svmd.app.db.database import new_id
 from svmd.app.db.writes import run_writer, write_transaction
+from svmd.app.errors import Notice
 from svmd.app.extras import require_extra
 from svmd.app.http.helpers import defer
 from svmd.app.http.idempotency import RequestIdempotency, SaveKey
@@ -16,10 +17,11 @@ from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.state import CurrentSettings, Database
 from svmd.app.http.uploads import BINARY
+from svmd.app.http.warnings import WARNINGS_DOCUMENTED, WARNINGS_HEADER, warnings_header
 from svmd.app.models import store
 from svmd.app.models.exchange.archive import write_archive
 from svmd.app.models.exchange.importing import read_model
-from svmd.app.models.exchange.libsvm.exporting import write_libsvm, write_libsvm_range
+from svmd.app.models.exchange.libsvm.exporting import libsvm_warnings, write_libsvm, write_libsvm_range
 from svmd.app.models.exchange.schemas import ImportModelRequest
 from svmd.app.models.routes import Cache, Reference
 from svmd.app.models.schemas import Model
@@ -36,7 +38,8 @@ router = APIRouter(prefix="/models", tags=["models"], route_class=StrictRoute, r
     operation_id="export_model",
     summary="Download a model as a file",
     response_class=Response,
-    responses={200: {"content": {MEDIA_TYPE: {"schema": BINARY}}}} | problems(404),
+    responses={200: {"content": {MEDIA_TYPE: {"schema": BINARY}}, "headers": WARNINGS_DOCUMENTED}}
+    | problems(404),
 )
 def export_model(
     model_id: Reference,
@@ -46,12 +49,15 @@ def export_model(
         ExportFormat, Query(alias="format", description="Only svmd holds the whole of any model.")
     ] = "svmd",
 ) -> Response:
-    write, suffix = EXPORTERS[file_format]
+    exporter = EXPORTERS[file_format]
     with engine.connect() as connection:
         model = store.get_readable(connection, model_id)
-        data = write(connection, model, settings)
+        data = exporter.write(connection, model, settings)
     stem = f"{model.name}-{model.version}" if model.name else model.id
-    headers = {"Content-Disposition": f'attachment; filename="{stem}{suffix}"'}
+    headers = {
+        "Content-Disposition": f'attachment; filename="{stem}{exporter.suffix}"',
+        WARNINGS_HEADER: warnings_header(exporter.warnings(model)),
+    }
     return Response(data, headers=headers, media_type=MEDIA_TYPE)
 
 
@@ -98,10 +104,15 @@ def export_onnx(connection: Connection, model: Model, settings: Settings) -> byt
     return write_onnx(connection, model, settings)
 
 
-# Each format's writer and file suffix. A writer raises `not_exportable` if its format cannot hold the model.
-EXPORTERS: dict[ExportFormat, tuple[Callable[[Connection, Model, Settings], bytes], str]] = {
-    "svmd": (write_archive, ".svmd"),
-    "libsvm": (write_libsvm, ".model"),
-    "libsvm-range": (write_libsvm_range, ".range"),
-    "onnx": (export_onnx, ".onnx"),
+class Exporter(NamedTuple):
+    write: Callable[[Connection, Model, Settings], bytes]  # or raises `not_exportable`
+    suffix: str
+    warnings: Callable[[Model], list[Notice]] = lambda model: []  # of what the format leaves out
+
+
+EXPORTERS: dict[ExportFormat, Exporter] = {
+    "svmd": Exporter(write_archive, ".svmd"),
+    "libsvm": Exporter(write_libsvm, ".model", libsvm_warnings),
+    "libsvm-range": Exporter(write_libsvm_range, ".range"),
+    "onnx": Exporter(export_onnx, ".onnx"),
 }

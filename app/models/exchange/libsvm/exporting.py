@@ -2,7 +2,10 @@
 
 svm-predict can still differ: it reads a missing value as 0, and with -b 1 it answers with the most probable
 class. With over two classes, its f = 0 votes for the later class and svmd's for the earlier.
+A regression model is written in its target's own units, so its range file scales only the features.
 """
+
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,16 +13,18 @@ from sqlalchemy import Connection
 
 from svmd.app.data.tables.labels import Label, label_text
 from svmd.app.db.bundles import Bundle
-from svmd.app.errors import ProblemError, quote
-from svmd.app.learning.algorithms.svm_format import unpack_model
-from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, machines_in_order
+from svmd.app.errors import Notice, ProblemError, quote
+from svmd.app.learning.algorithms import expansion_format, svm_format
+from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, IMPORTED, machines_in_order
+from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.app.models import store
 from svmd.app.models.exchange.libsvm import model_file
+from svmd.app.models.exchange.libsvm.model_file import ModelFile
 from svmd.app.models.exchange.libsvm.range_file import write_range_file
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
 from svmd.solver.matrices import Floats, Indices, Matrix
-from svmd.solver.model import SvmModel
+from svmd.solver.model import KernelModel, SvmModel
 
 MAX_DECISION_ERROR = 1e-6  # if summing over the support vectors could move f(x) by more, w is written instead
 
@@ -27,10 +32,30 @@ MAX_DECISION_ERROR = 1e-6  # if summing over the support vectors could move f(x)
 def write_libsvm(connection: Connection, model: Model, settings: Settings) -> bytes:
     if model.algorithm != "svm":
         raise _not_exportable(f"A LIBSVM file holds an SVM, and this model is {model.algorithm}")
+    if model.parameters.multiclass == "ovr":
+        reason = "A LIBSVM file holds a machine for each pair of classes, and this model has multiclass=ovr"
+        raise _not_exportable(reason, "Train with multiclass=ovo, or export as onnx or svmd.")
     numbers = _feature_numbers(store.read_part(connection, model.id, "preparation"))
-    labels = list(map(_integer, model.classes or []))
     predictor = store.read_predictor(connection, model.id)
-    svm = unpack_model(predictor)
+    if model.classes:
+        file = _classifier_file(model, predictor, store.read_calibration(connection, model))
+    else:
+        file = _one_machine_file(model, predictor)
+    vectors = file.vectors
+    numbered = vectors.data, numbers[vectors.indices], vectors.indptr
+    vectors = csr_array(numbered, (vectors.shape[0], numbers[-1] + 1))
+    return model_file.write_model_file(replace(file, vectors=vectors))
+
+
+def libsvm_warnings(model: Model) -> list[Notice]:
+    if model.parameters.coverage is None:
+        return []
+    message = "A LIBSVM file holds the predictions but not their intervals. Export as onnx or svmd for those."
+    return [Notice(code="intervals_not_exported", message=message)]
+
+
+def _classifier_file(model: Model, predictor: Bundle, calibration: Calibration | None) -> ModelFile:
+    labels, svm = list(map(_integer, model.classes or [])), svm_format.unpack_model(predictor)
     terms, classes, alphas = _vectors_to_write(svm)
     # Two classes are written in reverse. LIBSVM's decision value is then f, and f = 0 gives the same class.
     order = np.array(predictor.facts.get(CLASS_ORDER) or ([1, 0] if len(labels) == 2 else range(len(labels))))
@@ -38,20 +63,31 @@ def write_libsvm(connection: Connection, model: Model, settings: Settings) -> by
     positions = order.argsort()[classes]
     rows, counts = positions.argsort(kind="stable"), np.bincount(positions, minlength=len(order))
     columns, coefficient_signs = model_file.coefficient_positions(order, counts)
-    vectors, sigmoids = csr_array(terms[rows]), None
-    if calibration := store.read_calibration(connection, model):
+    sigmoids = None
+    if calibration:
         sigmoids = -calibration.sigmoids.slopes[machines], signs * calibration.sigmoids.offsets[machines]
-    numbered = vectors.data, numbers[vectors.indices], vectors.indptr
-    file = model_file.ModelFile(
+    return ModelFile(
+        svm_type="nu_svc" if model.parameters.nu else "c_svc",
         kernel=svm.kernel,
-        labels=[labels[own] for own in order],
-        counts=counts,
         rho=signs * svm.intercepts[machines],
         coefficients=alphas[rows[:, None], columns] * coefficient_signs,
-        vectors=csr_array(numbered, (len(rows), numbers[-1] + 1)),
-        sigmoids=sigmoids,
+        vectors=csr_array(terms[rows]),
+        classes=model_file.Classes([labels[own] for own in order], counts, sigmoids),
     )
-    return model_file.write_model_file(file)
+
+
+def _one_machine_file(model: Model, predictor: Bundle) -> ModelFile:
+    svm = expansion_format.unpack_model(predictor)
+    vectors, betas, rho = svm.support_vectors, svm.betas, -svm.intercepts
+    if (w := svm.linear_weights) is not None:
+        # f has no margin to be its unit, so the error is compared with how much f varies.
+        unit = float(np.ptp(vectors @ w[0])) if len(betas) else 0.0
+        if not _expansion_matches(svm, 0, w[0], unit):
+            vectors, betas = w, np.ones((1, 1))
+    svm_type = predictor.facts.get(IMPORTED) or ("nu_svr" if model.parameters.nu else "epsilon_svr")
+    if model.task == model_file.SVM_TYPES["one_class"]:  # svmd flags f < 0, and LIBSVM also f = 0
+        svm_type, rho = "one_class", np.nextafter(rho, -np.inf)
+    return ModelFile(svm_type, svm.kernel, rho, betas, csr_array(vectors))
 
 
 def write_libsvm_range(connection: Connection, model: Model, settings: Settings) -> bytes:
@@ -91,12 +127,12 @@ def _vectors_to_write(svm: SvmModel) -> tuple[Matrix, Indices, Floats]:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _expansion_matches(svm: SvmModel, machine: int, w: Floats) -> bool:
+def _expansion_matches(svm: KernelModel, machine: int, w: Floats, unit: float = 1.0) -> bool:
     """Whether Σyα·K(s, x) reproduces w·x. On unscaled features, rounding can separate them."""
     positions, beta = svm.coefficients(machine)
     vectors = svm.support_vectors[positions]
     error = np.abs(w - beta @ vectors) + np.finfo(float).eps * (np.abs(beta) @ abs(vectors))
-    return bool(len(positions) and (abs(vectors) @ error).max() <= MAX_DECISION_ERROR)
+    return bool(len(positions) and (abs(vectors) @ error).max() <= MAX_DECISION_ERROR * unit)
 
 
 def _not_exportable(reason: str, remedy: str = "Export it as svmd.") -> ProblemError:

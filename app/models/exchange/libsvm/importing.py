@@ -1,6 +1,6 @@
 """A LIBSVM model file, with or without its range file, as the summary and bundles of a stored model."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,60 +10,51 @@ from svmd.app.data.features.libsvm import MAX_CONTIGUOUS_FEATURES, select_featur
 from svmd.app.data.features.numbers import NumericEncoder
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError
-from svmd.app.learning.algorithms.svm_format import pack_model
-from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, machines_in_order
-from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.app.models.exchange.errors import ByteBudget, invalid_file, require
-from svmd.app.models.exchange.libsvm.model_file import ModelFile, coefficient_positions
+from svmd.app.models.exchange.libsvm.model_file import SVM_TYPES, ModelFile
+from svmd.app.models.exchange.libsvm.predictors import convert_classifier, convert_one_machine
 from svmd.app.models.exchange.libsvm.range_file import FIELD, Ranges
 from svmd.app.models.format import Part, predictor_parts, sample_part
 from svmd.app.models.schemas import ModelSummary, Parameters
 from svmd.app.settings import Settings
-from svmd.solver.errors import KernelOverflowError
-from svmd.solver.kernels.functions import Linear
-from svmd.solver.kernels.points import SPARSE_DENSITY, median_centre
-from svmd.solver.matrices import Floats, Indices, Matrix
-from svmd.solver.model import SvmModel
-from svmd.solver.one_vs_one import machines_by_class, row_batches
-from svmd.solver.probability.platt import Sigmoids
-from svmd.solver.svm.methods import weights_are_explicit
-from svmd.solver.svm.predict import Predictor
-
-# Multiply-adds; ‖w‖ needs the kernel of every two vectors, and is skipped above this.
-NORM_WORK = 100_000_000_000
-VOTE_WORK = 100  # the cost of one machine's vote, in multiply-adds
-NO_NORMS = Notice(
-    code="no_weight_norms",
-    message="The model has too many support vectors to measure ‖w‖, so its margins and distances are null.",
-)
+from svmd.solver.kernels.points import SPARSE_DENSITY
+from svmd.solver.matrices import Indices
+from svmd.solver.model import KernelModel
 
 
 def convert(
     file: ModelFile, ranges: Ranges | None, n_features: int | None, settings: Settings
 ) -> tuple[ModelSummary, dict[Part, Bundle]]:
+    target = ranges.target if ranges else None
+    if target and SVM_TYPES[file.svm_type] != "regression":
+        raise invalid_file(
+            f"it scales the labels too, and a model of {file.svm_type} is no regression", FIELD
+        )
     numbers = _feature_numbers(file, ranges, n_features)
     vectors = select_features(file.vectors, numbers)
     preparation = _preparation(file, vectors, numbers, ranges, settings)
     if not preparation.sparse:
         ByteBudget(settings.max_expanded_bytes).reserve(8 * vectors.shape[0] * len(numbers))
-    order = np.argsort(np.argsort(file.labels))
-    svm = _model(file, vectors if preparation.sparse else vectors.toarray(), order)
-    norms = _weight_norms(svm) if svm.kernel.definite else svm.weight_norms
-    predictor = pack_model(svm if norms is None else replace(svm, weight_norms=norms))
+        vectors = vectors.toarray()
+    if file.classes:
+        converted = convert_classifier(file, file.classes, vectors)
+    else:
+        converted = convert_one_machine(file, vectors, target)
     parts: dict[Part, Bundle] = {
         "preparation": preparation.to_bundle(),
-        **predictor_parts(Bundle(predictor.facts | {CLASS_ORDER: order.tolist()}, predictor.arrays)),
-        "diagnostics": Bundle({"findings": []}, {"y": svm.support_classes}),
-        "sample": sample_part(svm.support_vectors, svm.support_classes, seed=0),
+        **predictor_parts(converted.predictor),
+        "diagnostics": Bundle({"findings": []}, {"y": converted.y}),
+        "sample": sample_part(vectors, converted.y, seed=0),
     }
-    if file.sigmoids:
-        parts["calibration"] = _calibration(*file.sigmoids, order).to_bundle()
-    return _summary(file, preparation, [NO_NORMS] * (norms is None)), parts
+    if converted.calibration:
+        parts["calibration"] = converted.calibration.to_bundle()
+    return _summary(file, preparation, list(_warnings(file, converted.model))), parts
 
 
 def _feature_numbers(file: ModelFile, ranges: Ranges | None, n_features: int | None) -> Indices:
     """Every number up to the highest or, if that is too many, only those that occur."""
     named = np.unique(file.vectors.indices).astype(np.intp)
+    require(file.vectors.shape[0], "it has no support vectors, so it gives every row the same answer")
     require(len(named), "no support vector has a feature")
     if ranges is not None:
         if len(lacking := np.setdiff1d(file.vectors.indices[file.vectors.data != 0], ranges.numbers)):
@@ -100,65 +91,26 @@ def _preparation(
     )
 
 
-def _model(file: ModelFile, vectors: Matrix, order: Indices) -> SvmModel:
-    (machines, signs), (n, width) = machines_in_order(order), vectors.shape
-    columns, coefficient_signs = coefficient_positions(order, file.counts)
-    alphas, intercepts = np.empty_like(file.coefficients), np.empty_like(file.rho)
-    alphas[np.arange(n)[:, None], columns] = file.coefficients * coefficient_signs + 0.0
-    intercepts[machines] = signs * file.rho + 0.0
-    classes, weights = order.repeat(file.counts), None
-    if isinstance(file.kernel, Linear) and weights_are_explicit(vectors, len(machines)):
-        weights = np.zeros((len(machines), width))
-        for own, (own_machines, sides) in enumerate(zip(*machines_by_class(len(order)), strict=True)):
-            weights[own_machines] += (alphas[classes == own] * sides).T @ vectors[classes == own]
-    return SvmModel(
-        kernel=file.kernel,
-        n_classes=len(order),
-        centre=median_centre(vectors) if file.kernel.stationary else np.zeros(width),
-        support_vectors=vectors,
-        support_rows=np.arange(n),
-        support_classes=classes,
-        alphas=alphas,
-        intercepts=intercepts,
-        weight_norms=np.full(len(machines), np.nan),
-        linear_weights=weights,
-    )
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def _weight_norms(svm: SvmModel) -> Floats | None:
-    """‖w‖² = Σ yα·(f(x) − b) over the support vectors. None if that would take long."""
-    if svm.linear_weights is not None:
-        return np.asarray(np.linalg.norm(svm.linear_weights, axis=1))
-    squares, n = np.zeros(len(svm.intercepts)), len(svm.alphas)
-    predictor = Predictor(replace(svm, intercepts=np.zeros_like(squares)))
-    if n * (predictor.cost_per_row + VOTE_WORK * len(squares)) > NORM_WORK:
-        return None
-    machines, signs = machines_by_class(svm.n_classes)
-    for part in row_batches(n, svm.n_classes):
-        try:
-            values = predictor.predict(svm.support_vectors[part], keep_pairs=True).kept_values
-        except KernelOverflowError:
-            raise invalid_file("its kernel overflows on its own support vectors") from None
-        own = svm.support_classes[part]
-        terms = svm.alphas[part] * signs[own] * np.take_along_axis(values, machines[own], axis=1)
-        squares += np.bincount(machines[own].ravel(), terms.ravel(), len(squares))
-    return np.asarray(np.sqrt(squares.clip(min=0)))
-
-
-def _calibration(A: Floats, B: Floats, order: Indices) -> Calibration:
-    machines, signs = machines_in_order(order)
-    slopes, offsets = np.empty((2, len(machines)))
-    slopes[machines], offsets[machines] = -A, signs * B
-    return Calibration(Sigmoids(len(order), slopes, offsets, flat=slopes <= 0), class_weighted=False)
+def _warnings(file: ModelFile, model: KernelModel) -> Iterator[Notice]:
+    if model.kernel.definite and np.isnan(model.weight_norms).any():
+        message = (
+            "The model has too many support vectors to measure ‖w‖, so its margins and distances are null."
+        )
+        yield Notice(code="no_weight_norms", message=message)
+    if file.unused_keys:
+        message = (
+            f"svmd gives no probabilities for a model of {file.svm_type}, so it left out the file's "
+            f"{' and '.join(file.unused_keys)}. The predictions are those of svm-predict without -b."
+        )
+        yield Notice(code="probabilities_not_imported", message=message)
 
 
 def _summary(file: ModelFile, preparation: ImportedPreparation, warnings: list[Notice]) -> ModelSummary:
-    kernel = file.kernel
+    kernel, classes = file.kernel, file.classes
     return ModelSummary(
-        task="classification",
+        task=SVM_TYPES[file.svm_type],
         algorithm="svm",
-        classes=sorted(file.labels),
+        classes=sorted(classes.labels) if classes else None,
         target=None,
         features=preparation.columns,
         columns=None,
@@ -166,7 +118,7 @@ def _summary(file: ModelFile, preparation: ImportedPreparation, warnings: list[N
             kernel=kernel.name,
             **{name: getattr(kernel, name) for name in kernel.parameters},
             scale=preparation.scale,
-            probability=file.sigmoids is not None,
+            probability=classes.sigmoids is not None if classes else None,
         ),
         n_rows=None,
         n_support=file.vectors.shape[0],

@@ -1,4 +1,7 @@
-"""The range file of svm-scale, which maps a feature's min and max to `lower` and `upper`, or drops it."""
+"""The range file of svm-scale, which maps a feature's min and max to `lower` and `upper`, or drops it.
+
+With -y the file starts with such a map for the target.
+"""
 
 from dataclasses import dataclass
 
@@ -23,6 +26,7 @@ class Ranges:
     spread: Floats
     low: Floats
     high: Floats
+    target: tuple[float, float] | None  # its shift and spread
 
 
 def write_range_file(numbers: Indices, shift: Floats, spread: Floats) -> bytes:
@@ -42,27 +46,46 @@ def write_range_file(numbers: Indices, shift: Floats, spread: Floats) -> bytes:
 
 def read_range_file(text: str, settings: Settings) -> Ranges:
     lines = [line.split() for line in text.rstrip().splitlines()]
-    require(lines[:1] != [["y"]], "it scales the labels too, which only regression needs", FIELD)
-    require(lines[:1] == [["x"]] and len(lines) > 2, "it is not what svm-scale -s writes", FIELD)
-    lower, upper = _numbers(lines[1], 2, "lower upper")
-    require(lower < upper, "line 2 needs its lower limit first", FIELD)
-    table = np.array([_numbers(words, at, "index min max") for at, words in enumerate(lines[2:], 3)])
+    start = 3 if lines[:1] == [["y"]] else 0
+    is_whole = lines[start : start + 1] == [["x"]] and len(lines) > start + 2
+    require(is_whole, "it is not what svm-scale -s writes", FIELD)
+    lower, upper = _limits(lines, start + 2)
+    table = np.array([_numbers(lines, line, "index min max") for line in range(start + 3, len(lines) + 1)])
     numbers, low, high = table.T
     limit = settings.max_libsvm_index
     whole = (numbers % 1 == 0) & (numbers >= 0) & (numbers <= limit)
     require(whole.all() and (np.diff(numbers) > 0).all(), f"its indices must ascend, up to {limit:,}", FIELD)
     require((low <= high).all(), "a feature's min is above its max", FIELD)
     numbers, low, high = table[low < high].T  # svm-scale drops the others
-    with np.errstate(over="ignore", invalid="ignore"):
-        spread = (high - low) / (upper - lower)
-        shift = low - lower * spread
+    shift, spread = _scaling(low, high, lower, upper)
+    return Ranges(numbers.astype(np.intp), shift, spread, low, high, _target(lines) if start else None)
+
+
+def _target(lines: list[list[str]]) -> tuple[float, float]:
+    low, high = np.array(_numbers(lines, 3, "min max"))[:, None]
+    require(low < high, "the target's min is not below its max", FIELD)
+    shift, spread = _scaling(low, high, *_limits(lines, 2))
+    return shift.item(), spread.item()
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _scaling(low: Floats, high: Floats, lower: float, upper: float) -> tuple[Floats, Floats]:
+    spread = (high - low) / (upper - lower)
+    shift = low - lower * spread
     require(((spread > 0) & (np.abs(shift) + spread <= MAX_MAGNITUDE)).all(), "its scaling overflows", FIELD)
-    return Ranges(numbers.astype(np.intp), shift, spread, low, high)
+    return shift, spread
 
 
-def _numbers(words: list[str], line: int, form: str) -> list[float]:
+def _limits(lines: list[list[str]], line: int) -> tuple[float, float]:
+    lower, upper = _numbers(lines, line, "lower upper")
+    require(lower < upper, f"line {line} needs its lower limit first", FIELD)
+    return lower, upper
+
+
+def _numbers(lines: list[list[str]], line: int, form: str) -> list[float]:
+    """`line` counts from 1."""
     try:
-        values = [float(word) for word, _ in zip(words, form.split(), strict=True)]
+        values = [float(word) for word, _ in zip(lines[line - 1], form.split(), strict=True)]
     except ValueError:
         raise invalid_file(f"line {line} is not `{form}`", FIELD) from None
     in_range = all(abs(value) <= MAX_MAGNITUDE for value in values)
