@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from svmd.app.learning.tasks.anomaly import Anomaly
-from svmd.app.learning.tasks.classification import Classification
-from svmd.app.learning.tasks.registry import TASKS
-from svmd.app.learning.tasks.regression import Regression
 
 from svmd.app.db.bundles import Bundle
 from svmd.app.learning.algorithms.adaboost import AdaBoost
 from svmd.app.learning.algorithms.logistic import Logistic
 from svmd.app.learning.algorithms.svm import Svm
+from svmd.app.learning.tasks.anomaly import Anomaly
+from svmd.app.learning.tasks.classification import Classification
+from svmd.app.learning.tasks.registry import TASKS
+from svmd.app.learning.tasks.regression import Regression
 from svmd.app.models.exchange.checks.adaboost import check_adaboost
 from svmd.app.models.exchange.checks.contents import BundleChecker, Layout, StrictSchema
 from svmd.app.models.exchange.checks.expansion import check_one_class, check_one_vs_rest, check_svr

@@ -4,12 +4,11 @@ import math
 from itertools import pairwise
 from typing import Any
 
+from svmd.app.data.tables.labels import check_types
+from svmd.app.errors import ProblemError, quote
 from svmd.app.learning.tasks.classification import Classification
 from svmd.app.learning.tasks.interface import AnyTask
 from svmd.app.learning.tasks.registry import TASKS
-
-from svmd.app.data.tables.labels import check_types
-from svmd.app.errors import ProblemError, quote
 from svmd.app.learning.tuning.schemas import Tuning
 from svmd.app.learning.validation.scores import ModelScores, Validation
 from svmd.app.models.exchange.errors import check_class_count, invalid_file, require

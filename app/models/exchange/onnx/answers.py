@@ -3,14 +3,14 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
-from svmd.app.learning.tasks import anomaly
-from svmd.app.learning.tasks.regression import Regression
 
 from svmd.app.data.tables.labels import Label
 from svmd.app.db.bundles import Bundle
 from svmd.app.learning.algorithms import expansion_format, svm_format
 from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER
 from svmd.app.learning.calibration.calibrated import Calibration
+from svmd.app.learning.tasks import anomaly
+from svmd.app.learning.tasks.regression import Regression
 from svmd.app.models.exchange.onnx.graph import INT64, Graph, Value
 from svmd.app.models.exchange.onnx.votes import probabilities, vote, vote_as_libsvm
 from svmd.app.models.schemas import Model
