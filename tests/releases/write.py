@@ -97,6 +97,11 @@ def fill(server, random):
     server.train(blobs(random, 45, 3), name="boosted", algorithm="adaboost", rounds=6, depth=2)
     server.train(two, name="logistic", algorithm="logistic_regression", probability=True)
     server.train_file(as_libsvm(random, 40), "sparse.libsvm", name="sparse")
+    server.train(two, name="nu", nu=0.4)
+    server.train(four, name="ovr", multiclass="ovr", probability=True)
+    numbers = {"task": "regression", "scale": "standard", "coverage": 0.8}
+    server.train(four | numbers, name="regression", tune=True, C_grid=[1, 10], gamma_grid=[0.1], folds=3)
+    server.train({"X": four["X"]}, name="anomaly", task="anomaly", folds=3)
     files = {"file": ("model", LIBSVM_MODEL), "range_file": ("range", LIBSVM_RANGE)}
     server.http.post("/models/import", files=files, data={"name": "imported"}).raise_for_status()
 
@@ -119,6 +124,8 @@ def requests(server, rows):
         yield path, None
     yield f"/datasets/{server.get('/datasets')['items'][0]['id']}", None
     yield "/models/table/evaluate", rows["table"]
+    for model in ("nu", "ovr", "regression", "anomaly"):
+        yield "/predict", {"model_id": model} | rows["classes"]
     for model, body in rows.items():
         yield "/predict", {"model_id": model, "include_pairs": True} | body
         if model != "table@production":

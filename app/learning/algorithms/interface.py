@@ -57,6 +57,7 @@ class Learner(ABC, Generic[Fit, Held]):
 
     name: str  # in requests and stored models
     options: tuple[str, ...]  # those that it takes and some other learner does not
+    shares_work = False  # whether `try_cells` reuses the distances between rows, from cell to cell
 
     @abstractmethod
     def fit(self, X: Matrix, y: NDArray[Any], weights: Floats, options: Options, control: Control) -> Fit: ...

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import expansion_format
 from svmd.app.learning.algorithms.findings import ValueRows, convergence_warnings
-from svmd.app.learning.algorithms.interface import FittedModel, Learner
+from svmd.app.learning.algorithms.interface import Cell, FittedModel, Learner, Results
 from svmd.app.learning.algorithms.kernels import (
     KERNEL_OPTIONS,
     kernel_of,
@@ -25,9 +25,11 @@ from svmd.solver.control import Control
 from svmd.solver.matrices import Floats, Matrix
 from svmd.solver.model import ExpansionFit
 from svmd.solver.options import SvmOptions
+from svmd.solver.svm.grid import FoldArrays
 from svmd.solver.svm.one_machine import fit_one_class, fit_svr
 from svmd.solver.svm.predict import DecisionFunction
 
+SEARCH_TOL = 0.01  # a cell is only scored, and a tighter fit moves R² by about 0.0001
 ROUNDING = 1e-10  # relative to the intercept: more than two ways of summing f can differ by
 
 
@@ -81,6 +83,13 @@ class Svr(OneMachine):
 
     def target_unit(self, y: NDArray[Any], options: Options) -> float:
         return float(y.std()) if options["scale"] == "none" else 1.0
+
+    def try_cells(
+        self, fold: FoldArrays, options: Options, cells: list[Cell], control: Control
+    ) -> Results[Floats]:
+        return super().try_cells(
+            fold, override(options, {"tol": max(options["tol"], SEARCH_TOL)}), cells, control
+        )
 
     def solve(
         self, X: Matrix, y: Floats, weights: Floats, options: Options, control: Control

@@ -34,6 +34,7 @@ SLACK_OPTIONS = ("C", "nu", "loss", "class_weight", "sample_weight")
 class Svm(Algorithm):
     name = "svm"
     options = (*KERNEL_OPTIONS, "C", "tol", "loss", "hard_margin", "nu", "multiclass")
+    shares_work = True
 
     def unused_options(self, options: Options) -> dict[str, str]:
         unused = unused_kernel_options(options["kernel"])

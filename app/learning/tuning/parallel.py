@@ -19,6 +19,7 @@ from svmd.solver.svm.grid import FoldArrays
 from svmd.solver.svm.grid_fold import COSTLY_FEATURES
 
 MIN_ROWS, MAX_ROWS = 1000, 20_000  # fewer do not repay a process, and more keep the solver's threads busy
+MAX_ENTRIES = 1 << 22  # each process gets a copy of the fold
 MAX_CLASSES = 30  # a process sends back every machine's value for every cell at once
 
 
@@ -40,10 +41,7 @@ class CellRunner:
         groups = defaultdict(list)
         for cell in cells:
             groups[tuple(option for option in cell if option[0] != "C")].append(cell)
-        narrow = isinstance(fold.X, np.ndarray) and fold.X.shape[1] + 2 <= COSTLY_FEATURES
-        many_classes = fold.y.dtype.kind == "i" and fold.y.max() >= MAX_CLASSES
-        small = narrow and MIN_ROWS <= len(fold.y) <= MAX_ROWS and not many_classes
-        if not (small and min(len(groups), control.threads()) > 1):
+        if not (self._suits_processes(fold) and min(len(groups), control.threads()) > 1):
             yield from self._algorithm.try_cells(fold, self._options, cells, control)
             return
         budget = Budget(control)
@@ -56,6 +54,13 @@ class CellRunner:
                 results = list(self._algorithm.try_cells(fold, self._options, group.cells, part))
             part.report(1)
             yield from results
+
+    def _suits_processes(self, fold: FoldArrays) -> bool:
+        narrow = isinstance(fold.X, np.ndarray) and fold.X.shape[1] + 2 <= COSTLY_FEATURES
+        shares_nothing = narrow or not self._algorithm.shares_work
+        many_classes = fold.y.dtype.kind == "i" and fold.y.max() >= MAX_CLASSES
+        small = MIN_ROWS <= len(fold.y) <= MAX_ROWS and fold.X.size <= MAX_ENTRIES
+        return bool(shares_nothing and small and not many_classes)
 
     def _try_alone(self, group: Group) -> list[tuple[Cell, Any]]:
         control = Control(group.time_limit, threads=lambda: 1)

@@ -18,6 +18,9 @@ def test_every_field_by_hand(server, line):
         "inside_margin": [False, True],
         "probabilities": None,
         "pair_decision_values": [pytest.approx([-3]), pytest.approx([0.5])],
+        "class_scores": None,
+        "lower": None,
+        "upper": None,
         "warnings": [],
     }
 

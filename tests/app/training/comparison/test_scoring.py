@@ -6,9 +6,12 @@ import pytest
 from sklearn import metrics
 
 from svmd.app.learning.metrics import METRICS, Predictions
+from svmd.app.learning.validation.comparison import FamilyScores
 from svmd.app.training.comparison.ranking import bootstrap_scores, rank_probabilities, share_ahead
 from svmd.app.training.comparison.sampling import row_limit, search_splits, stratified_sample
 from svmd.solver.control import Deadline
+
+COMPARED = list(FamilyScores.model_fields)
 
 
 def predictions(n_classes, seed=0, skill=1.0):
@@ -28,7 +31,7 @@ def test_scores_are_scikit_learns(n_classes):
         for low in range(high)
         for rows in [np.isin(y, (low, high))]
     ]
-    assert {name: METRICS[name].score(given) for name in METRICS} == pytest.approx(
+    assert {name: METRICS[name].score(given) for name in COMPARED} == pytest.approx(
         {
             "accuracy": metrics.accuracy_score(y, winners),
             "balanced_accuracy": metrics.balanced_accuracy_score(y, winners),
@@ -39,7 +42,7 @@ def test_scores_are_scikit_learns(n_classes):
     )
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", COMPARED)
 def test_a_resample_scores_as_its_rows_written_out(metric):
     given, counts = predictions(3), np.random.default_rng(1).poisson(1, (120, 4))
     for found, column in zip(METRICS[metric].sort_keys(given, counts.astype(float)), counts.T, strict=True):
@@ -48,7 +51,7 @@ def test_a_resample_scores_as_its_rows_written_out(metric):
         assert abs(found) == pytest.approx(METRICS[metric].score(written_out))
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", COMPARED)
 def test_resamples_are_paired_so_that_twins_always_tie(metric):
     resampled = bootstrap_scores([predictions(3), predictions(3, skill=9), predictions(3)], metric, seed=0)
     assert resampled[0].std() > 0
