@@ -1,6 +1,5 @@
 """The reply of /predict/file: the uploaded rows as CSV, with the prediction columns appended."""
 
-import json
 from collections.abc import Iterator
 from itertools import count, pairwise
 
@@ -11,11 +10,11 @@ from svmd.app.data.tables.labels import label_text
 from svmd.app.data.tables.names import original_names
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.errors import Notice, quote
-from svmd.app.prediction.schemas import MODEL_HEADER, WARNINGS_HEADER
+from svmd.app.http.warnings import WARNINGS_HEADER, warnings_header
+from svmd.app.prediction.schemas import MODEL_HEADER
 from svmd.app.prediction.serving import ServedModel
 from svmd.app.prediction.spreadsheet import header_line, row_lines
 
-WARNINGS_BYTES = 3000  # proxies commonly allow 4 kB for all of a reply's headers
 CHUNK_CELLS = 500_000
 # The columns after `prediction`, each with its field of Answers. The second set has one for each class.
 COLUMNS = {
@@ -43,21 +42,6 @@ def predict_to_csv(model: ServedModel, table: Table | SparseTable) -> StreamingR
     )
 
 
-def warnings_header(warnings: list[Notice]) -> str:
-    """The warnings as ASCII JSON. Those that do not fit are counted by code in a final warning."""
-    shown: list[Notice] = []
-    left_out: list[str] = []
-    for warning in warnings:
-        if len(_as_json([*shown, warning])) <= WARNINGS_BYTES:
-            shown.append(warning)
-        else:
-            left_out.append(warning.code)
-    if left_out:
-        counts = ", ".join(f"{left_out.count(code)} {code}" for code in dict.fromkeys(left_out))
-        shown.append(Notice(code="more_warnings", message=f"These did not fit in the header: {counts}."))
-    return _as_json(shown)
-
-
 def _prediction_columns(model: ServedModel, table: Table | SparseTable) -> tuple[pl.DataFrame, list[Notice]]:
     """The prediction columns, and the warnings from predicting, reading and preparing the rows."""
     X, warnings = model.preparation.from_table(table)
@@ -74,10 +58,6 @@ def _prediction_columns(model: ServedModel, table: Table | SparseTable) -> tuple
             predictions = predictions.hstack(pl.DataFrame(values, names, orient="row"))
     preparing = (each for each in warnings if each not in table.warnings)
     return predictions, [*answers.warnings, *table.warnings, *preparing]
-
-
-def _as_json(warnings: list[Notice]) -> str:
-    return json.dumps([warning.model_dump() for warning in warnings])
 
 
 def _unique_names(wanted: list[str], own: list[str]) -> tuple[list[str], list[Notice]]:

@@ -14,13 +14,13 @@ from svmd.app.http.problems import problems
 from svmd.app.http.routing import BODY_BYTES, StrictRoute, parse_json, serve_json
 from svmd.app.http.state import CurrentSettings
 from svmd.app.http.validation import choose_one
+from svmd.app.http.warnings import WARNINGS_DOCUMENTED
 from svmd.app.http.writing import PART_VALUES, WHOLE_VALUES, in_chunks, json_parts, to_json
 from svmd.app.models.routes import Cache
 from svmd.app.prediction.files import predict_to_csv
 from svmd.app.prediction.matrix_body import read_matrix_body
 from svmd.app.prediction.schemas import (
     MODEL_HEADER,
-    WARNINGS_HEADER,
     PredictFileRequest,
     Prediction,
     PredictRequest,
@@ -96,7 +96,7 @@ SHORTCUT = Route("/predict", partial(serve_json, handle=_predict_directly))
             "content": {"text/csv": {"schema": {"type": "string"}}},
             "headers": {
                 MODEL_HEADER: {"description": "The model that answered.", "schema": {"type": "string"}},
-                WARNINGS_HEADER: {"description": "A JSON list of warnings.", "schema": {"type": "string"}},
+                **WARNINGS_DOCUMENTED,
             },
         },
         **problems(400, 404, 413, 415, 422),

@@ -9,7 +9,6 @@ from svmd.app.http.uploads import FileForm
 from svmd.app.models.schemas import REFERENCE_HELP
 
 MODEL_HEADER = "Svmd-Model-Id"
-WARNINGS_HEADER = "Svmd-Warnings"
 
 
 class PredictRequest(RequestBody):

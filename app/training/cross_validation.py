@@ -7,6 +7,7 @@ from svmd.app.errors import Notice
 from svmd.app.learning.validation.folds import prepare_fold, split_rows
 from svmd.app.training.input import TrainingInput
 from svmd.solver.control import Budget, Control, OutOfTimeError, all_or_nothing
+from svmd.solver.errors import InfeasibleNuError
 
 
 def predict_folds(data: TrainingInput, count: int, known: list[Any], control: Control) -> list[Any]:
@@ -19,7 +20,10 @@ def predict_folds(data: TrainingInput, count: int, known: list[Any], control: Co
             fold = prepare_fold(examples, rows, held_rows, options["scale"], data.max_prepared_cells)
             budget.check()
             part = all_or_nothing(budget.part(1 / (count - len(known))))
-            fitted = data.learner.fit(fold.X, fold.y, data.weights[rows], options, part)
+            try:
+                fitted = data.learner.fit(fold.X, fold.y, data.weights[rows], options, part)
+            except InfeasibleNuError as error:
+                raise InfeasibleNuError(f"nu suits all the rows, but not those of a fold. {error}") from None
             budget.check()  # a fit that was cut short would score too low
             predictions.append(data.task.score_fold(fold, examples, options["algorithm"], fitted))
     return predictions

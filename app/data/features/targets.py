@@ -125,7 +125,10 @@ class NoTarget(TargetReader):
         return self.from_list([], table.cells.height, "file")
 
     def from_list(self, labels: list[Label], n_rows: int, field: str) -> Target:
-        return Target([], np.zeros(n_rows, np.intp), np.arange(n_rows), [])
+        # A LIBSVM file of one class usually gives every row the same label, which says nothing.
+        message = "The file's labels were ignored: all its rows were taken as ordinary, whatever their label."
+        warnings = [Notice(code="labels_ignored", message=message)] if len(set(labels)) > 1 else []
+        return Target([], np.zeros(n_rows, np.intp), np.arange(n_rows), warnings)
 
 
 def read_numbers(table: Table, name: str, parser: TableParser | None = None) -> tuple[Floats, list[Notice]]:

@@ -43,7 +43,9 @@ class Calibration:
             probabilities[part] = self.sigmoids.probabilities(votes.kept_values)
         return whole, probabilities
 
-    def disagreements(self, winners: Indices, probabilities: Floats, classes: list[Label]) -> list[Notice]:
+    def disagreements(
+        self, winners: Indices, probabilities: Floats, classes: list[Label], by_votes: bool = True
+    ) -> list[Notice]:
         """Warns of rows whose label is not their most probable class. Probabilities never change a label."""
         rows = np.flatnonzero(probabilities[np.arange(len(winners)), winners] < probabilities.max(axis=1))
         if not len(rows):
@@ -56,19 +58,20 @@ class Calibration:
         message = (
             f"The prediction is not the most probable class in {len(rows):,} of {len(winners):,} rows: "
             f"{listed} (counted from 0). Row {rows[0]} is predicted as {predicted}, "
-            f"and its most probable class is {likeliest}. {self._reason()}"
+            f"and its most probable class is {likeliest}. {self._reason(by_votes)}"
         )
         return [Notice(code="label_not_most_probable", message=message)]
 
-    def _reason(self) -> str:
+    def _reason(self, by_votes: bool) -> str:
         if self.class_weighted:
             return (
                 "class_weight moves the boundary on purpose, to find more rows of the heavier classes, "
                 "while the probabilities stay those of the data."
             )
         if self.sigmoids.n_classes > 2:
+            rule = "counts each machine's vote as one" if by_votes else "follows the leading score"
             return (
-                "A prediction counts each machine's vote as one, however narrow, "
+                f"A prediction {rule}, however narrow, "
                 "while the probabilities weigh how sure each machine proved on held-out rows."
             )
         if self.sigmoids.flat[0]:

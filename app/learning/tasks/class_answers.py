@@ -19,6 +19,7 @@ MAX_CLASS_VALUES = 1 << 25  # probabilities or class scores in one reply
 
 class ClassAnswerer(Answerer):
     labels: list[Label]
+    _by_votes = True
 
     def __init__(self, predictor: Predictor, classes: list[Label], calibration: Calibration | None) -> None:
         self._predictor, self.labels, self._calibration = predictor, classes, calibration
@@ -47,7 +48,7 @@ class ClassAnswerer(Answerer):
         answers = Answers(votes.winners, values, votes.distances, votes.inside_margin, probabilities, pairs)
         if self._calibration is None or probabilities is None:
             return answers
-        warnings = self._calibration.disagreements(votes.winners, probabilities, self.labels)
+        warnings = self._calibration.disagreements(votes.winners, probabilities, self.labels, self._by_votes)
         return answers._replace(warnings=warnings)
 
     def _check_size(self, X: Matrix, what: str) -> None:
@@ -58,6 +59,7 @@ class ClassAnswerer(Answerer):
 
 class OneVsRestAnswerer(ClassAnswerer):
     _predictor: OneVsRestPredictor
+    _by_votes = False
 
     def __init__(self, predictor: Predictor, classes: list[Label], calibration: Calibration | None) -> None:
         super().__init__(predictor, classes, calibration)

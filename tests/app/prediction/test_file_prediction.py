@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from svmd.app.errors import Notice
-from svmd.app.prediction.files import warnings_header
+from svmd.app.http.warnings import warnings_header
 from svmd.app.prediction.spreadsheet import header_line, row_lines
 from tests.support.live import problem
 

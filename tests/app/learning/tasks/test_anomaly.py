@@ -43,6 +43,8 @@ def test_a_libsvm_file_needs_no_labels(server):
     file = "".join(f"1:{a} 2:{b}\n" for a, b in X[:, :2])
     model = server.train_file(file, "rows.libsvm", task="anomaly")
     assert server.predict(model["id"], [[9, 9]])["predictions"] == ["anomaly"]
+    labelled = server.train_file("1 1:0\n1 1:1\n-1 1:9\n", "rows.libsvm", task="anomaly")
+    assert [warning["code"] for warning in labelled["warnings"]] == ["labels_ignored"]
 
 
 def test_folds_show_a_boundary_that_hugs_the_training_rows(server):

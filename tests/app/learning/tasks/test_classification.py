@@ -67,6 +67,10 @@ def test_nu_takes_the_place_of_c(server):
 def test_an_infeasible_nu_is_refused_with_the_largest_that_fits(server):
     refused = server.http.post("/train", json={"X": X[:60].tolist(), "y": y[:60].tolist(), "nu": 0.5})
     assert "at most 0.3333" in problem(refused, 422, "infeasible_nu")["detail"]
+    in_a_fold = server.http.post(
+        "/train", json={"X": X[:60].tolist(), "y": y[:60].tolist(), "nu": 0.333, "folds": 3}
+    )
+    assert "those of a fold" in problem(in_a_fold, 422, "infeasible_nu")["detail"]
 
 
 def test_a_measurement_given_as_classes_names_regression_from_every_source(server):

@@ -1,7 +1,9 @@
 import csv
 import io
+from datetime import date
 
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
@@ -163,3 +165,15 @@ def test_noise_is_called_no_better_than_the_mean(server):
 )
 def test_a_target_that_cannot_be_learned_is_refused(server, change, code, field):
     assert problem(server.http.post("/train", json=BODY | change), 422, code)["field"] == field
+
+
+def test_dates_are_no_target(server):
+    days = [date(2024, month, 1) for month in range(1, 5)]
+    pl.DataFrame({"a": X[:4, 0], "b": days}).write_parquet(file := io.BytesIO())
+    refused = server.upload("/train/file", file.getvalue(), "rows.parquet", task="regression", target="b")
+    assert "task=classification" in problem(refused, 422, "invalid_label")["detail"]
+
+
+def test_a_missing_target_is_suggested_among_the_numbers(server):
+    refused = server.upload("/train/file", "town,rent\nOslo,9.5\nRome,7.5\n", "rents.csv", task="regression")
+    assert problem(refused, 422, "missing_field")["detail"].endswith("include 'rent'.")
