@@ -23,7 +23,7 @@ from tests.support.exchanging import (
     imported,
     try_import,
 )
-from tests.support.forms import FORMS, trained
+from tests.support.forms import trained
 
 TRIALS = int(os.environ.get("DAMAGE_TRIALS", "40"))  # raise it for a deeper search
 MARKUP = '"><script>alert(1)</script>'
@@ -123,9 +123,7 @@ def test_an_archive_with_any_one_thing_wrong(target, good, kind):
     check_damaged_archives(target, good[kind], TABLE if kind == "table" else MATRIX, kind)
 
 
-@pytest.mark.parametrize(
-    "form", [form for form, options in FORMS.items() if options.keys() & {"folds", "nu"}]
-)
+@pytest.mark.parametrize("form", ["svr", "one class", "two-class ovr"])
 def test_an_archive_of_another_form_with_any_one_thing_wrong(server, target, form):
     model, *asking = trained(server, form)
     check_damaged_archives(target, export(server, model), asking, form)

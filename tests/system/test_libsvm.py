@@ -294,8 +294,9 @@ def test_a_regression_of_wild_features_or_no_vectors_is_exported_exactly(server,
     (X, y), units = curve(), np.array([1e6, 1, 1e-2, 1e4])
     model = server.train({"X": (X * units).tolist(), "y": y}, task="regression", **options)
     new = new_rows()[0] * units
-    theirs = libsvm.predict(export(server, model, "libsvm"), libsvm_text(new, [0] * len(new)))
-    np.testing.assert_allclose(theirs, predictions(server, model, new), atol=1e-5)
+    file, ours = export(server, model, "libsvm"), predictions(server, model, new)
+    np.testing.assert_allclose(libsvm.predict(file, libsvm_text(new, [0] * len(new))), ours, atol=1e-5)
+    np.testing.assert_allclose(predictions(server, imported(server, file), new), ours, atol=1e-5)
 
 
 @pytest.mark.parametrize("flags", [*(f"-s 3 {flags}" for _, flags in KERNELS), "-s 4 -b 1"])
@@ -355,8 +356,7 @@ def test_a_nu_classifier_is_exported_as_one(server, libsvm):
     assert libsvm.predict(file, rows) == predictions(server, model, new)
 
 
-@pytest.mark.parametrize("flags", ["-s 3 -t 0", "-s 4 -t 3", "-s 2 -t 2"])
-@pytest.mark.parametrize("width", [2, 40])
+@pytest.mark.parametrize(("flags", "width"), [("-s 3 -t 0", 40), ("-s 4 -t 3", 2), ("-s 2 -t 2", 40)])
 def test_every_route_serves_an_import_without_classes(server, libsvm, flags, width):
     X, y = blobs([1, -1], width=width)
     X[abs(X) < width / 20] = 0

@@ -78,8 +78,7 @@ def check_one_vs_rest(predictor: BundleChecker, diagnostics: BundleChecker, layo
     rows, betas = _check_predictor(predictor, predictor.facts(_Predictor), layout, len(y), k)
     signed = np.where(y[rows, None] == np.arange(k), betas, -betas)
     predictor.require((signed >= 0).all(), "a support vector is not of its row's class")
-    has_no_norms = bool(np.isnan(predictor.checked.arrays["weight_norms"]).any())
-    predictor.floats("pair_norms", (layout.n_pairs,), 0, allow_nan=has_no_norms)
+    predictor.floats("pair_norms", (layout.n_pairs,), 0, allow_nan=True)
     return y
 
 

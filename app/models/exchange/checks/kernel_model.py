@@ -81,7 +81,7 @@ def check_kernel_model(
 ) -> Indices:
     """All but the coefficients. Returns the rows that are support vectors."""
     model, kernel = layout.model, make_kernel(**dict(facts.kernel))
-    is_svm, imported = model.algorithm == "svm", model.n_rows is None
+    is_svm = model.algorithm == "svm"
     agrees = (facts.is_sparse, kernel.name) == (
         layout.sparse,
         model.parameters.kernel if is_svm else "linear",
@@ -94,7 +94,8 @@ def check_kernel_model(
     if layout.sparse:  # centring makes those features dense, in the vectors and in each batch of rows
         layout.budget.reserve(ENTRY_BYTES * int(np.count_nonzero(centre)) * max(len(rows), SAMPLE_ROWS))
     predictor.floats("intercepts", (n_machines,))
-    predictor.floats("weight_norms", (n_machines,), 0, allow_nan=imported or not kernel.definite)
+    # Even a definite kernel has no ‖w‖ if its square rounds to below 0.
+    predictor.floats("weight_norms", (n_machines,), 0, allow_nan=True)
     if isinstance(kernel, Linear) and "linear_weights" in predictor:
         predictor.floats("linear_weights", (n_machines, layout.width))
     return rows

@@ -84,10 +84,14 @@ def _one_machine_file(model: Model, predictor: Bundle) -> ModelFile:
         unit = float(np.ptp(vectors @ w[0])) if len(betas) else 0.0
         if not _expansion_matches(svm, 0, w[0], unit):
             vectors, betas = w, np.ones((1, 1))
+    if not len(betas):
+        vectors, betas = np.zeros((1, len(svm.centre))), np.zeros((1, 1))
+    if not (vectors := csr_array(vectors)).nnz:  # a file that names no feature could not be imported again
+        vectors = csr_array(([0.0], ([0], [len(svm.centre) - 1])), vectors.shape)
     svm_type = predictor.facts.get(IMPORTED) or ("nu_svr" if model.parameters.nu else "epsilon_svr")
     if model.task == model_file.SVM_TYPES["one_class"]:  # svmd flags f < 0, and LIBSVM also f = 0
         svm_type, rho = "one_class", np.nextafter(rho, -np.inf)
-    return ModelFile(svm_type, svm.kernel, rho, betas, csr_array(vectors))
+    return ModelFile(svm_type, svm.kernel, rho, betas, vectors)
 
 
 def write_libsvm_range(connection: Connection, model: Model, settings: Settings) -> bytes:

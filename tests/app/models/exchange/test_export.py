@@ -3,8 +3,10 @@ import re
 from contextlib import closing
 from zipfile import ZipFile
 
+import numpy as np
 import pytest
 
+from tests.support.archives import MANIFEST, closed, opened
 from tests.support.exchanging import (
     ask_everything,
     blobs,
@@ -79,7 +81,14 @@ def test_a_table_model_answers_alike_on_another_server(server, elsewhere, option
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_svm_answers_alike_on_another_server(server, elsewhere, form):
-    check_it_travels(server, elsewhere, *trained(server, form), report="folds" in FORMS[form])
+    check_it_travels(server, elsewhere, *trained(server, form), report=form in ("svr", "one class"))
+
+
+def test_a_model_whose_norm_was_lost_to_rounding_can_travel(server, elsewhere):
+    model, *asking = trained(server, "one class")
+    (tree := opened(export(server, model)))["predictor.npz"]["weight_norms"][:] = np.nan
+    tree["diagnostics.npz"][MANIFEST]["facts"]["certificates"][0]["weight_norm"] = None
+    check_it_travels(server, elsewhere, imported(server, closed(tree)), *asking)
 
 
 def test_a_sparse_model_answers_alike_on_another_server(server, elsewhere):
