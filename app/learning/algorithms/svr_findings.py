@@ -47,8 +47,8 @@ def _too_flat(fit: ExpansionFit, y: Floats, f: Floats) -> Iterator[Finding]:
         severity="alarm",
         message="The predictions vary far less than the target"
         + (", since the tube is so wide." if wide else "."),
-        evidence=f"On the training rows they run from {f.min():.6g} to {f.max():.6g}, and the target from "
-        f"{y.min():.6g} to {y.max():.6g}. The tube is ±{epsilon:.3g}.",
+        evidence=f"On the training rows they run from {_amount(f.min())} to {_amount(f.max())}, and the "
+        f"target from {_amount(y.min())} to {_amount(y.max())}. The tube is ±{_amount(epsilon, 3)}.",
         advice=f"{'Lower epsilon' if wide else 'Raise C'}, or use scale=standard or tune=true. If nothing "
         "changes, this kind of model finds nothing in the features that bears on the target.",
     )
@@ -63,7 +63,7 @@ def _suspect_targets(rows: ValueRows, counted: Indices, values: Floats, source: 
         return
     far = far[np.argsort(-errors[far], kind="stable")]
     worst = "; ".join(
-        f"row {rows.row_numbers[row]} is {rows.y[row]:.6g} but is predicted as {values[row]:.6g}"
+        f"row {rows.row_numbers[row]} is {_amount(rows.y[row])}, but predicted as {_amount(values[row])}"
         for row in far[:NAMED_ROWS]
     )
     subject = f"{len(far):,} rows have" if len(far) > 1 else "One row has"
@@ -71,7 +71,7 @@ def _suspect_targets(rows: ValueRows, counted: Indices, values: Floats, source: 
         code="suspect_targets",
         severity="note",
         message=f"{subject} a target that is wrong, or else unusual.",
-        evidence=f"{source}, 90% of rows are off by at most {usual:.3g}. Yet {worst}.",
+        evidence=f"{source}, 90% of rows are off by at most {_amount(usual, 3)}. Yet {worst}.",
         advice="Check the values at their source, correct those that are wrong, and train again.",
         rows=rows.row_numbers[far[:LISTED_ROWS]].tolist(),
     )
@@ -87,7 +87,12 @@ def _biased(y: Floats, f: Floats, weights: Floats, source: str) -> Iterator[Find
         code="biased_predictions",
         severity="note",
         message=f"The predictions are too {'low' if bias > 0 else 'high'} on average, and so in total.",
-        evidence=f"{source}, their mean is {f.mean():.6g} and the target's is {y.mean():.6g}. It aims near "
-        "the median, which is not the mean where the errors are skewed.",
-        advice=f"If you need totals or means, add {bias:.3g} to each prediction.",
+        evidence=f"{source}, their mean is {_amount(f.mean())} and the target's is {_amount(y.mean())}. "
+        "An SVM aims near the median, which is not the mean where the errors are skewed.",
+        advice=f"If you need totals or means, add {_amount(bias, 3)} to each prediction.",
     )
+
+
+def _amount(value: float, digits: int = 6) -> str:
+    """With no exponent at the sizes that prices have."""
+    return f"{float(f'{value:.{digits}g}'):,.12g}"
