@@ -108,12 +108,14 @@ def _error_sentences(model: ModelSummary, trained: float | None) -> list[str]:
 
 def _flag_sentences(model: ModelSummary, share_flagged: float) -> list[str]:
     own = f"It flags {_percent(share_flagged)} of its own training rows."
-    sentences = [own, "That share follows from nu, whether or not any row is wrong."]
+    sentences = [own, "That share is set by nu, and does not show that any row is wrong."]
     if (scores := model.scores) and (flagged := scores.metrics.get("flagged")) is not None:
         sentences.append(
             f"In cross-validation it flagged {_percent(flagged)} of {scores.n_rows:,} unseen rows, so expect "
             "that many alarms on rows like these."
         )
+    else:
+        sentences.append("It will probably flag more of new rows: train with folds=5 to see how many.")
     return [
         *sentences,
         "To learn whether it finds real anomalies, evaluate it on rows where they are marked.",

@@ -55,7 +55,7 @@ def _convention(sizes: dict[str, int]) -> tuple[set[str], str] | None:
     if "-1" in keys and keys <= {"-1", "1"}:
         return {"-1"}, "as scikit-learn does"
     if are_booleans(keys):
-        return {key for key in keys if BOOLEANS[key]}, "as the answer to whether the row is an anomaly"
+        return {key for key in keys if BOOLEANS[key]}, "by the usual convention"
     if keys & NORMAL_WORDS:
         return keys - NORMAL_WORDS, "by their meaning"
     if keys & ANOMALY_WORDS and len(keys - ANOMALY_WORDS) <= 1:

@@ -8,9 +8,29 @@ from svmd.app.learning.algorithms.svm_findings import fit_findings, memorises
 from svmd.solver.matrices import stored_values
 from svmd.solver.model import ExpansionFit
 
+SUPPORT_RATIO, SUPPORT_EXCESS = 2, 0.1  # tight_boundary: the share of support vectors is over 2·nu + 0.1
+
 
 def one_class_findings(fit: ExpansionFit, rows: ValueRows) -> list[Finding]:
-    return [*fit_findings(fit, rows), *memorises(fit, rows), *_open_region(fit, rows)]
+    return [
+        *fit_findings(fit, rows),
+        *(list(memorises(fit, rows)) or _tight_boundary(fit, rows)),
+        *_open_region(fit, rows),
+    ]
+
+
+def _tight_boundary(fit: ExpansionFit, rows: ValueRows) -> Iterator[Finding]:
+    """A support vector is on the boundary or beyond it, even with its own term. Folds measure the effect."""
+    nu, share = fit.options.nu or 0, len(fit.model.support_rows) / rows.counted.sum()
+    if rows.held_out is None and share > SUPPORT_RATIO * nu + SUPPORT_EXCESS:
+        yield Finding(
+            code="tight_boundary",
+            severity="alarm",
+            message="The boundary hugs the training rows, so it may flag far more new rows than nu asks for.",
+            evidence=f"{share:.0%} of the rows are support vectors, and nu is {nu:g}. About as large a share "
+            "of ordinary new rows may be flagged.",
+            advice="Measure that share with folds=5. To lower it, lower gamma or add rows.",
+        )
 
 
 def _open_region(fit: ExpansionFit, rows: ValueRows) -> Iterator[Finding]:

@@ -98,7 +98,12 @@ def test_the_report_and_diagnostics_agree_with_predictions(server, model):
 
 
 @pytest.mark.parametrize(
-    ("options", "code"), [({"kernel": "linear"}, "open_region"), ({"gamma": 1e4}, "gamma_too_large")]
+    ("options", "code"),
+    [
+        ({"kernel": "linear"}, "open_region"),
+        ({"gamma": 1e4}, "gamma_too_large"),
+        ({"gamma": 3}, "tight_boundary"),
+    ],
 )
 def test_a_useless_detector_raises_an_alarm(server, options, code):
     model = server.train(

@@ -1,7 +1,7 @@
 // One row's prediction, each column's contribution, and the nearest counterfactual.
 
 import { h, verbatim } from "../ui/element.js";
-import { accuracy, amount, figure, percent, plural } from "../ui/format.js";
+import { accuracy, amount, percent, plural } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 
 const MAX_REASONS = 7;
@@ -110,5 +110,5 @@ function cell(value) {
 
 function signed(push) {
   const size = Math.abs(push);
-  return `${push < 0 ? "−" : "+"}${size < 1000 ? size.toFixed(2) : figure(size)}`;
+  return `${push < 0 ? "−" : "+"}${size >= 0.01 && size < 100 ? size.toFixed(2) : amount(size)}`;
 }
