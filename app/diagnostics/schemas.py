@@ -106,7 +106,9 @@ class Machine(BaseModel):
         default=None, description="The optimum lies between the two objectives."
     )
     kkt_violation: float | None = Field(
-        default=None, description="The worst breach of the conditions for an optimum."
+        default=None,
+        description="The worst breach of the conditions for an optimum. Like tol, it is in standardised units "
+        "if a regression's target was scaled.",
     )
     converged: bool | None = None
     stop_reason: str | None = Field(

@@ -60,7 +60,9 @@ def regression_testimony(model: ModelSummary, training_r2: float | None) -> Test
 
 def anomaly_testimony(model: ModelSummary, share_flagged: float | None) -> Testimony:
     opening = "Training raised no alarm, but this model is untested on known anomalies."
-    return Testimony("worth", opening, [] if share_flagged is None else _flag_sentences(model, share_flagged))
+    return Testimony(
+        "quality", opening, [] if share_flagged is None else _flag_sentences(model, share_flagged)
+    )
 
 
 def _accuracy_sentences(model: ModelSummary) -> list[str]:

@@ -19,8 +19,6 @@ class Attribution:
         self._model, self._encoding = model, model.preparation.encoding
         self._sources = model.preparation.sources
         self._groups, sample = self._sources.copy(), model.sample.X
-        if not sample.shape[0]:  # an imported regression may have no support vector
-            sample = np.zeros((1, sample.shape[1]))
         cost = max(model.answerer.cost_per_row, 1)
         affordable = min(BASELINE_WORK // cost, BASELINE_CELLS // sample.shape[1])
         count = min(max(affordable, 1), MAX_BASELINES, sample.shape[0])
