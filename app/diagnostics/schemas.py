@@ -107,8 +107,8 @@ class Machine(BaseModel):
     )
     kkt_violation: float | None = Field(
         default=None,
-        description="The worst breach of the conditions for an optimum. Like tol, it is in standardised units "
-        "if a regression's target was scaled.",
+        description="The worst breach of the conditions for an optimum. Like tol, it is in standardised "
+        "units if a regression's target was scaled.",
     )
     converged: bool | None = None
     stop_reason: str | None = Field(

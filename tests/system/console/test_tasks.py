@@ -20,7 +20,7 @@ FILE = "size,answer\n" + "".join(f"{size},{3 * size}\n" for size in (9.5, 10.5, 
             "raises it",
             "R², on 3 rows",
         ),
-        ({"task": "anomaly", "ignore": ["answer"]}, "#scores", "Its score is", "flagged, of 3 rows"),
+        ({"task": "anomaly"}, "#scores", "Its score is", "flagged, of 3 rows"),
     ],
 )
 def test_a_model_without_classes_is_shown_tried_and_evaluated(page, server, options, chart, answer, figure):
