@@ -13,10 +13,10 @@ from svmd.solver.checks import as_arrays, check_data, check_options
 from svmd.solver.control import Control, Deadline
 from svmd.solver.errors import KernelOverflowError
 from svmd.solver.kernels.functions import Linear
-from svmd.solver.logistic.design import ALWAYS_FACTORED
 from svmd.solver.logistic.newton import LogisticNewton, Solved, Stack
 from svmd.solver.matrices import Floats, Indices, Matrix, entries_per_row, stored_values
 from svmd.solver.model import SvmModel
+from svmd.solver.newton_system import ALWAYS_FACTORED
 from svmd.solver.options import SvmOptions
 from svmd.solver.qp.driver import drive
 from svmd.solver.svm.methods import weights_are_explicit

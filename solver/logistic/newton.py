@@ -14,8 +14,9 @@ from scipy.special import entr, expit, xlog1py
 
 from svmd.solver.certificate import Certificate, StopReason
 from svmd.solver.control import Deadline
-from svmd.solver.logistic.design import TINY, Design
+from svmd.solver.logistic.design import Design
 from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.newton_system import TINY
 from svmd.solver.threads import Threads
 
 MAX_STEPS = 500
@@ -82,7 +83,7 @@ class LogisticNewton:
         for _ in range(MAX_STEPS):
             wrong = expit(-margins)
             curvatures = costs * wrong * expit(margins)
-            descent = A.transposed_times(y * costs * wrong) - A.penalised * v
+            descent = A.transposed_times(y * costs * wrong) - A.penalties * v
             accuracy = np.where(active, np.clip(decrease**0.25, 1e-4, 0.1) * 0.01**attempts, 1)
             direction = A.solve(curvatures, descent, accuracy, self._threads, self._deadline)
             change, slope = y * A.times(direction), np.vecdot(descent, direction)
