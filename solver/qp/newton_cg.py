@@ -31,22 +31,33 @@ TRIAL_STEP = 0.7  # of a coordinate step: a row that it would take out of the bo
 FIRST_DAMPING, MIN_DAMPING, MAX_DAMPING = 0.5, 0.003, 4.0  # shares of the diagonal
 FLOAT32_TOL, FLOAT32_COST = 1e-4, 10  # a finer tolerance or a larger C needs float64 products
 SHRINK_SHARE = 0.65  # the active rows are chosen again when this share of them would do
-SHRINK_BUFFER = 0.1
+SHRINK_BUFFER = 0.1  # of the violation: a row this near to violating stays
+LOPSIDED = 5  # a class with under one row in this many is small
+GROWTH, MIN_GROWTH = 0.5, 400  # how many rows may join at a step: a share of those that are in, or this many
 MAX_RISE = 3  # a residual that grows by more than this factor raises the damping
 
 
 def newton_cg(
-    descent: Descent, diagonal: Floats, preconditioner: Preconditioner | None = None
+    descent: Descent,
+    diagonal: Floats,
+    preconditioner: Preconditioner | None = None,
+    *,
+    max_steps: int = MAX_STEPS,
+    violation: float | None = None,
 ) -> Generator[None, None, None]:
-    """Improves `descent.beta`. `diagonal` is that of K. Yields once a step."""
+    """Improves `descent.beta`, to a `violation` that defaults to tol. Yields once a step.
+
+    `diagonal` is that of K. A row whose box has 0 inside it, such as an anchor, is always kept active.
+    """
     dual, state = descent.dual, _Iterate(descent, diagonal, preconditioner)
+    state.tolerance = TOL_SHARE * (violation or dual.options.tol)
     # Levenberg-Marquardt damping. The squared hinge starts without, and needs little more than its ridge.
     damping, min_damping = FIRST_DAMPING, MIN_DAMPING
     if dual.options.squared:
         damping, min_damping = 0.0, min(MIN_DAMPING, (dual.ridge / state.all_curvatures).max())
     best, least, last, stalled = descent.beta, math.inf, math.inf, 0
     solved = False
-    for step in range(MAX_STEPS):
+    for step in range(max_steps + 1):
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
             state.examine()
             solved, stalled = state.violation < state.tolerance, stalled + 1
@@ -54,7 +65,7 @@ def newton_cg(
             if solved or state.residual < least or step == 1:
                 best, least, stalled = state.whole_beta(), state.residual, 0
             failed = stalled > MAX_STALLED_STEPS or not state.residual < math.inf
-            if solved or failed or descent.spent:
+            if solved or failed or descent.spent or step == max_steps:
                 break
             if step > 1:
                 raised = min(max(3 * damping, min_damping), MAX_DAMPING)
@@ -80,9 +91,10 @@ class _Iterate:
         self._all_beta = descent.beta.copy()
         self._all_scores = descent.gram.scores(descent.rows, self._precision)
         self._gradient: Floats
-        self._capped_residual = self.residual = self.violation = math.inf
-        self.tolerance = TOL_SHARE * descent.dual.options.tol
+        self._capped_residual = self.residual = self.violation = self.tolerance = math.inf
         self._restore()
+        lopsided = LOPSIDED * min(map(np.count_nonzero, (self._dual.y > 0, self._dual.y < 0))) < len(diagonal)
+        self._growing = lopsided and not self._beta.any()
         free = (self._beta > self._dual.low) & (self._beta < self._dual.high)
         self._gradient -= self._gradient[free].mean() if free.any() else 0
 
@@ -99,7 +111,7 @@ class _Iterate:
         total = len(self._all_beta)
         due = self.violation < max(self.tolerance, self._violation_when_shrunk / 30)
         shrinks = np.count_nonzero(self._wanted()) < SHRINK_SHARE * len(self._beta)
-        if len(self._beta) < total and (due or shrinks):
+        if len(self._beta) < total and (due or shrinks or self._growing):
             places, gradient = self._places, self._gradient
             self.whole_beta()
             self._restore()
@@ -108,7 +120,7 @@ class _Iterate:
         if self.violation < self.tolerance:
             self._tighten_for_gap()
         if len(self._beta) == total and self.violation >= self.tolerance:
-            kept = np.flatnonzero(self._wanted())
+            kept = np.flatnonzero(self._grown() if self._growing else self._wanted())
             if 1 < len(kept) < SHRINK_SHARE * total:
                 self._shrink(kept)
 
@@ -194,16 +206,34 @@ class _Iterate:
         if dual.options.squared:
             gap = dual.costs @ (gradient * self._free) ** 2
         else:
-            gap = gradient @ (np.where(gradient > 0, dual.high, dual.low) - beta)
+            gap = (gradient * (dual.costs > 0)) @ (np.where(gradient > 0, dual.high, dual.low) - beta)
         allowed = 0.7 * dual.options.tol * (beta @ (dual.linear + gradient)) / 2
         if gap > allowed > 0:
             self.tolerance = 0.7 * self.violation * float(allowed / gap)
 
     def _wanted(self) -> Mask:
         """The rows that must stay active."""
-        buffer = min(SHRINK_BUFFER, self.violation)
+        buffer = SHRINK_BUFFER * min(self.violation, 1)
         wanted: Mask = self._free | (self._bounded != self._beta) | (np.abs(self._gradient) < buffer)
         return wanted
+
+    def _grown(self) -> Mask:
+        """With one small class few rows are free in the end, so the worst violators join a few at a time."""
+        y, started = self._dual.y, self._beta.any()
+        held: Mask = self._beta != 0 if started else y * y.sum() < 0
+        held |= (self._dual.low < 0) & (self._dual.high > 0)
+        waiting, room = (
+            np.flatnonzero(self._free & ~held),
+            max(int(GROWTH * np.count_nonzero(held)), MIN_GROWTH),
+        )
+        if len(waiting) <= room or np.count_nonzero(held) + room >= SHRINK_SHARE * len(y):
+            self._growing = False
+            return self._wanted()
+        if started:
+            held[waiting[np.argpartition(-np.abs(self._gradient[waiting]), room)[:room]]] = True
+        else:
+            held[waiting[:: len(waiting) // room]] = True
+        return held
 
     def _restore(self) -> None:
         self._places: Indices = np.arange(len(self._all_beta))
