@@ -168,7 +168,7 @@ class InteriorPoint:
 
     def _certify(self, point: Iterate, before: Iterate) -> Solution:
         """Certifies the method's own w, since with badly scaled features Σβx cannot reproduce it."""
-        beta = self._snap(point, before)
+        beta = feasible(self._dual[self._used], self._snap(point, before))
         dual_weights = self._A.transposed_times(beta)[:-2]
         found = self._certify_weights(beta, point.v[:-2], dual_weights)
         # An optimum of zero, as of a constant target, has no relative gap. Only w = 0 itself proves it.
@@ -220,7 +220,7 @@ class InteriorPoint:
                 break
             missing = self._penalised * point.v + self._sums - self._A.transposed_times(y * alpha)
             alpha = np.clip(alpha + freedom * y * self._A.times(solve(missing)), 0, box)
-        return feasible(self._dual[self._used], y * alpha)
+        return y * alpha
 
     def _unit(self, multiplier: float) -> float:
         return abs(multiplier) if self._dual.scale_free else 1.0

@@ -1,0 +1,140 @@
+"""Chooses the methods that solve a linear machine, and goes on to the next when one falls short."""
+
+import math
+from collections.abc import Callable, Generator
+from dataclasses import replace
+from functools import partial
+from typing import TypeAlias, cast
+
+import numpy as np
+
+from svmd.solver.certificate import StopReason
+from svmd.solver.kernels.backend import Gram
+from svmd.solver.kernels.repeated import RepeatedGram
+from svmd.solver.linear.interior_point import PenalisedInteriorPoint
+from svmd.solver.linear.l1 import L1InteriorPoint
+from svmd.solver.linear.newton import PrimalNewton
+from svmd.solver.linear.problem import LinearProblem, better, joined
+from svmd.solver.matrices import Floats, Indices, Precision
+from svmd.solver.newton_system import MAX_FACTORED
+from svmd.solver.qp.certify import Solution
+from svmd.solver.qp.descent import Descent
+from svmd.solver.qp.newton_cg import MAX_STEPS, newton_cg
+from svmd.solver.qp.problem import Dual
+from svmd.solver.svm.methods import EASY_COST, MAX_INTERIOR_FEATURES, NARROW_FEATURES, FitContext
+
+Steps: TypeAlias = Generator[None, None, Solution]
+Method: TypeAlias = Callable[
+    [LinearProblem, Solution, float], Steps
+]  # from a start, in at most so many steps
+
+STEPS_BEFORE_INTERIOR, L1_STEPS_BEFORE_INTERIOR = 60, 150  # by when the interior point would have finished
+MAX_NEWTON_STEPS = 10_000
+
+
+class LinearMachine:
+    """`pose` is called when the machine starts, and only `keep_rows` keeps β and the margins when it ends.
+
+    So the memory that a fit needs does not grow with its rows times its classes.
+    """
+
+    def __init__(self, context: FitContext, pose: Callable[[], LinearProblem], *, keep_rows: bool) -> None:
+        self._context, self._pose, self._keep_rows = context, pose, keep_rows
+        self._method: Descent | PrimalNewton | PenalisedInteriorPoint | L1InteriorPoint | None = None
+        self._done = 0.0
+
+    @property
+    def progress(self) -> float:
+        return max(self._done, self._method.progress if self._method else 0.0)
+
+    def solve(self) -> Steps:
+        context, problem = self._context, self._pose()
+        best, steps = problem.origin(), 0
+        for method in self._methods(problem):
+            if steps >= context.options.max_iter or context.deadline.passed:
+                break
+            found = yield from method(problem, best, context.options.max_iter - steps)
+            best, steps = better(found, best), steps + found.certificate.iterations
+            self._done = self.progress
+            if best.certificate.converged:
+                break
+        self._method = None
+        reason: StopReason = "time_limit" if context.deadline.passed else "precision"
+        best = best.stopped("max_iter" if steps >= context.options.max_iter else reason, steps)
+        return best if self._keep_rows else replace(best, beta=np.empty(0), margins=np.empty(0))
+
+    def _methods(self, problem: LinearProblem) -> list[Method]:
+        X, dual = problem.data.X, problem.dual
+        rows, features = X.shape
+        if problem.l1:
+            first_steps = [partial(self._newton, limit=L1_STEPS_BEFORE_INTERIOR)] * (
+                features > NARROW_FEATURES
+            )
+            return [*first_steps, self._l1_interior_point, self._newton]
+        methods: list[Method] = [self._newton]
+        if features <= MAX_INTERIOR_FEATURES:
+            first = not dual.options.squared and features <= MAX_FACTORED
+            methods = (
+                [self._interior_point, self._newton]
+                if first
+                else [partial(self._newton, limit=STEPS_BEFORE_INTERIOR), self._interior_point]
+            )
+        easy = dual.costs.mean() * np.mean(self._context.points.norms**2) <= EASY_COST
+        wide = features > NARROW_FEATURES and (features > rows or not isinstance(X, np.ndarray))
+        return [self._newton_cg, *methods] if wide and (easy or features > MAX_FACTORED) else methods
+
+    def _newton(
+        self, problem: LinearProblem, start: Solution, max_steps: float, limit: float = MAX_NEWTON_STEPS
+    ) -> Steps:
+        self._method = PrimalNewton(problem, self._context, start, min(max_steps, limit))
+        return self._method.solve()
+
+    def _l1_interior_point(self, problem: LinearProblem, start: Solution, max_steps: float) -> Steps:
+        self._method = L1InteriorPoint(problem, self._context, start, max_steps)
+        return self._method.solve()
+
+    def _interior_point(self, problem: LinearProblem, _: Solution, max_steps: float) -> Steps:
+        dual = replace(problem.dual, options=replace(problem.dual.options, max_iter=max_steps))
+        self._method = PenalisedInteriorPoint(replace(problem, dual=dual), self._context)
+        return self._method.solve()
+
+    def _newton_cg(self, problem: LinearProblem, _: Solution, max_steps: float) -> Steps:
+        context, backend, rows = self._context, self._context.backend, problem.rows
+        n_rows = problem.data.X.shape[0]
+        gram = backend if len(rows) == n_rows else RepeatedGram(backend, np.arange(n_rows))
+        dual = _anchored(problem.dual, problem.data.constant)
+        self._method = descent = Descent(
+            cast("Gram", _AnchoredGram(gram)), backend.rounding, np.append(rows, 0), dual, context.deadline
+        )
+        steps = 0
+        for _step in newton_cg(
+            descent,
+            np.append(backend.diagonal(rows), 0),
+            max_steps=int(min(max_steps, MAX_STEPS)),
+            violation=math.sqrt(dual.options.tol) / 10,
+        ):
+            steps += 1
+            yield None
+        return problem.certify(descent.beta[:-1]).stopped("precision", steps)
+
+
+def _anchored(dual: Dual, constant: float) -> Dual:
+    """With one more row, the anchor, whose β is −Σβ of the others. That frees them from Σβ = 0.
+
+    The anchor is a row of zeros, and its ridge adds −½(constant·Σβ)², which is the intercept's penalty.
+    """
+    box = 2 * float((dual.high - dual.low).sum())
+    y, cost, low, high, ridge, linear = np.array([[1, 0, -box, box, constant**2, 0]], float).T
+    unlimited = replace(dual, options=replace(dual.options, max_iter=math.inf))  # it would count CG steps
+    return joined(unlimited, Dual(dual.options, y, cost, low, high, ridge, linear))
+
+
+class _AnchoredGram:
+    """The last row is the anchor. It is never at a bound, so it is never shrunk away."""
+
+    def __init__(self, source: Gram) -> None:
+        self._source = source
+
+    def scores(self, rows: Indices, precision: Precision = np.float64) -> Callable[[Floats], Floats]:
+        score = self._source.scores(rows[:-1], precision)
+        return lambda beta: np.append(score(beta[:-1]), 0)
