@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from svmd import svm
-    from svmd.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+    from svmd.svm import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM, l1_min_c
 
 __version__ = "0.2.0"
-__all__ = ["SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM", "svm"]
+__all__ = ["SVC", "SVR", "LinearSVC", "LinearSVR", "NuSVC", "NuSVR", "OneClassSVM", "l1_min_c", "svm"]
 
 
 def __getattr__(name: str) -> Any:
