@@ -68,10 +68,13 @@ class ServedModel:
         else:
             X, warnings = self.preparation.from_records(request.records or [])
         answers = self.predict(X, request.include_pairs)
-        labels = self._labels
+        notices = [*warnings, *answers.warnings]
+        predictions: Any = answers.predictions
+        if (labels := self._labels) is not None:  # orjson writes a list sooner than an array of objects
+            predictions = [labels[predictions.item()]] if len(predictions) == 1 else labels.take(predictions)
         return {
             "model_id": self.id,
-            "predictions": answers.predictions if labels is None else labels.take(answers.predictions),
+            "predictions": predictions,
             "decision_values": answers.decision_values,
             "distances": answers.distances,
             "inside_margin": answers.inside_margin,
@@ -80,7 +83,7 @@ class ServedModel:
             "class_scores": answers.class_scores,
             "lower": answers.lower,
             "upper": answers.upper,
-            "warnings": list(map(Notice.model_dump, (*warnings, *answers.warnings))),
+            "warnings": list(map(Notice.model_dump, notices)) if notices else [],
         }
 
     def _check_pairs(self, n_rows: int) -> None:

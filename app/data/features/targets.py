@@ -32,7 +32,7 @@ class Target(NamedTuple):
 
 class TargetReader(ABC):
     needed = True  # whether the rows must have a target
-    kind: Kind  # of its column
+    kind: Kind = "numeric"  # of its column
 
     @abstractmethod
     def find_column(self, table: Table, target: str | None) -> str | None: ...
@@ -90,8 +90,6 @@ class Classes(TargetReader):
 
 
 class Numbers(TargetReader):
-    kind = "numeric"
-
     def find_column(self, table: Table, target: str | None) -> str:
         return find_target(table, target, numeric=True)
 

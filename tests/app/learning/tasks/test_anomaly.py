@@ -39,6 +39,13 @@ def test_a_file_needs_no_target_and_flagged_rows_are_counted(server):
     }
 
 
+def test_columns_can_be_chosen_and_weigh_the_rows(server):
+    records = [{"load": a, "code": int(b > 0), "fault": c > 2, "w": 2} for a, b, c in X[:, :3].tolist()]
+    choices = {"ignore": ["fault"], "categorical": ["code"], "numeric": ["load"], "weight_column": "w"}
+    model = server.train({"task": "anomaly", "records": records} | choices)
+    assert [column["role"] for column in model["columns"]] == ["feature", "feature", "ignored", "weight"]
+
+
 def test_a_libsvm_file_needs_no_labels(server):
     file = "".join(f"1:{a} 2:{b}\n" for a, b in X[:, :2])
     model = server.train_file(file, "rows.libsvm", task="anomaly")

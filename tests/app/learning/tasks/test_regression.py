@@ -129,7 +129,9 @@ def test_a_libsvm_file_and_its_dataset_give_the_model_of_x(server):
 
 def test_a_column_that_is_the_target_in_another_unit_is_a_leak(server):
     rows = [row | {"with_tax": round(1.2 * row["price"], 2)} for row in records(X, y.tolist())]
-    (leak,) = server.train({"task": "regression", "records": rows, "target": "price"})["warnings"]
+    (leak,) = server.train({"task": "regression", "records": rows, "target": "price", "numeric": ["price"]})[
+        "warnings"
+    ]
     assert leak["code"] == "possible_leak"
     assert "'with_tax'" in leak["message"]
 
