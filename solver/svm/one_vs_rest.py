@@ -1,46 +1,88 @@
 """One machine for each class, against all the others. The class with the largest f wins."""
 
+from functools import partial
+
 import numpy as np
 
-from svmd.solver.checks import as_arrays, check_data
+from svmd.solver.checks import as_arrays, check_data, check_options
 from svmd.solver.control import Budget, Control
 from svmd.solver.errors import InvalidProblemError
-from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.matrices import Floats, Indices, Matrix, combine_rows, even_slices
 from svmd.solver.model import ExpansionFit, ExpansionModel, SvmFit, SvmModel
 from svmd.solver.options import SvmOptions
-from svmd.solver.svm.classification import fit_svm
+from svmd.solver.qp.certify import Solution
+from svmd.solver.svm.centroids import Centroids
+from svmd.solver.svm.duplicates import DistinctRows
+from svmd.solver.svm.methods import FitContext, Machines, open_fit
+from svmd.solver.svm.schedule import BATCH_ROWS
 
 
 def fit_one_vs_rest(
     X: Matrix, y: Indices, options: SvmOptions, weights: Floats | None = None, control: Control | None = None
 ) -> ExpansionFit:
     """As `fit_svm`. Two classes get two machines, each the other's mirror image."""
+    control = control or Control()
     X, y, weights = as_arrays(X, y, weights)
+    check_options(options)
     check_data(X, y, weights, options.C)
     if options.nu:
         raise InvalidProblemError("nu needs classes of like size, so it cannot set one against the rest.")
-    budget, n_classes = Budget(control or Control()), int(y.max()) + 1
-    betas, values = np.zeros((2, len(y), n_classes))
-    intercepts, certificates, linear_weights = np.zeros(n_classes), [], []
-    for own in range(n_classes):
-        fit = fit_svm(X, (y == own).astype(np.intp), options, weights, budget.part(1 / n_classes))
-        betas[fit.model.support_rows, own] = fit.model.layout().betas[:, 0]
-        values[:, own], intercepts[own] = (2 * fit.y - 1) * fit.margins[:, 0], fit.model.intercepts[0]
-        certificates += fit.certificates
-        if fit.model.linear_weights is not None:
-            linear_weights.append(fit.model.linear_weights)
-    support = np.flatnonzero(betas.any(axis=1))
+    budget, classes = Budget(control), np.arange(int(y.max()) + 1)
+    found: list[Solution] = []
+    with open_fit(X, options, control) as context:
+        distinct = context.distinct_rows(y, weights)
+        # A machine of text cannot keep the threads busy by itself.
+        together = max(BATCH_ROWS // len(y), 1) if context.prefers_newton_cg else 1
+        for part in even_slices(len(classes), together):
+            signs = np.where(y[distinct.rows] == classes[part, None], 1.0, -1.0)
+            found += _solve(context, distinct, signs, budget.part(len(signs) / len(classes)))
+    return _gather(context, distinct, np.where(y[:, None] == classes, 1.0, -1.0), found)
+
+
+def _solve(context: FitContext, distinct: DistinctRows, signs: Floats, control: Control) -> list[Solution]:
+    rows, weights = np.tile(distinct.rows, (len(signs), 1)), np.tile(distinct.weights, (len(signs), 1))
+    machines = Machines(rows, signs, weights, np.full(len(signs), len(distinct.rows)))
+    found = context.solve(context.backend, machines, control.report)
+    control.report(1.0)
+    return [each or _between_means(context, distinct, y) for each, y in zip(found, signs, strict=True)]
+
+
+def _between_means(context: FitContext, distinct: DistinctRows, y: Floats) -> Solution:
+    """For a machine that the deadline left untouched."""
+    rows, weights = distinct.rows, np.zeros(len(distinct.places))
+    weights[rows] = distinct.weights
+    centroids = Centroids(context.backend, [rows[y < 0], rows[y > 0]], weights)
+    return centroids.solutions(np.array([[0, 1]]), rows[None], context.dual(y[None], distinct.weights[None]))[
+        0
+    ]
+
+
+def _gather(
+    context: FitContext, distinct: DistinctRows, signs: Floats, found: list[Solution]
+) -> ExpansionFit:
+    """`signs` has shape (rows, classes)."""
+    options, points = context.options, context.points
+    alphas = np.abs([each.beta for each in found]).T
+    boxed = not (options.squared or options.hard_margin)
+    betas = signs * (distinct.share_in_turn(alphas, options.C) if boxed else distinct.share_evenly(alphas))
+    intercepts, w = np.array([each.intercept for each in found]), None
+    if context.explicit_weights:
+        combine = partial(combine_rows, points.Z, distinct.rows, counts=np.array([len(distinct.rows)]))
+        w = np.vstack([combine(each.beta) if each.weights is None else each.weights for each in found])
+        intercepts -= w @ points.centre
+    support, certificates = np.flatnonzero(betas.any(axis=1)), [each.certificate for each in found]
     model = ExpansionModel(
         kernel=options.kernel,
-        centre=fit.model.centre,
-        support_vectors=X[support],
+        centre=points.centre,
+        support_vectors=points.X[support],
         support_rows=support,
         betas=betas[support],
         intercepts=intercepts,
         weight_norms=np.array([certificate.weight_norm for certificate in certificates], float),
-        linear_weights=np.vstack(linear_weights) if linear_weights else None,
+        linear_weights=w,
     )
-    return ExpansionFit(model, options, weights, values, certificates)
+    values = signs * np.column_stack([each.margins for each in found])[distinct.places]
+    return ExpansionFit(model, options, distinct.row_weights, values, certificates)
 
 
 def as_two_classes(fit: ExpansionFit, y: Indices, machine: int) -> SvmFit:

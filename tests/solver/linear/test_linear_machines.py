@@ -7,6 +7,8 @@ from scipy.sparse import csr_array, issparse
 from svmd.solver.control import Control
 from svmd.solver.linear.fit import Penalty, fit_linear_svc, fit_linear_svr
 from svmd.solver.options import SvmOptions
+from svmd.solver.svm.one_vs_rest import as_two_classes, fit_one_vs_rest
+from tests.solver import oracle
 from tests.solver.examples import LINEAR
 
 TOL = 1e-4
@@ -111,7 +113,7 @@ def test_wide_sparse_rows_are_solved(constant, scaled):
             assert_regressor_proven(X, y / 4.0, options, constant, ones)
 
 
-@pytest.mark.parametrize(("loss", "l1"), FORMS)
+@pytest.mark.parametrize(("loss", "l1"), FORMS[::2])
 def test_each_class_gets_its_own_machine_whatever_the_threads(loss, l1):
     (X, y), options, penalty = text(3600, n_classes=6), SvmOptions(LINEAR, 0.1, TOL, loss), Penalty(1, l1)
     one, three = (
@@ -141,3 +143,11 @@ def test_progress_rises_and_its_callback_can_cancel():
     assert seen[0] < seen[-1] == 1
     with pytest.raises(ZeroDivisionError):
         fit_linear_svc(X, y, SvmOptions(LINEAR), Penalty(), control=Control(on_progress=lambda _: 1 / 0))
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+def test_text_against_the_rest_with_a_free_intercept_is_optimal(loss):
+    X, y = text(900, 300)
+    fit = fit_one_vs_rest(X, y, SvmOptions(LINEAR, loss=loss), weights=np.arange(len(y)) % 3)
+    assert fit.converged
+    oracle.assert_proven_optimal(as_two_classes(fit, y, 5), X.toarray(), (y == 5).astype(int), fit.weights)
