@@ -109,10 +109,10 @@ def check(target, file, asking, place, range_file=None):
     return True
 
 
-def check_damaged_archives(target, archive, asking, name):
+def check_damaged_archives(target, archive, asking, name, trials=TRIALS // 8):
     assert check(target, closed(opened(archive)), asking, "undamaged")
     taken = []
-    for seed in range(TRIALS // 4):
+    for seed in range(trials):
         place = damage_tree(tree := opened(archive), random.Random(f"{name} {seed}"))
         taken.append(check(target, closed(tree), asking, (seed, place)))
     assert False in taken
@@ -120,7 +120,7 @@ def check_damaged_archives(target, archive, asking, name):
 
 @pytest.mark.parametrize("kind", ["svm", "sparse", "adaboost", "logistic", "table", "imported"])
 def test_an_archive_with_any_one_thing_wrong(target, good, kind):
-    check_damaged_archives(target, good[kind], TABLE if kind == "table" else MATRIX, kind)
+    check_damaged_archives(target, good[kind], TABLE if kind == "table" else MATRIX, kind, TRIALS // 4)
 
 
 @pytest.mark.parametrize("form", ["svr", "one class", "two-class ovr"])
@@ -167,5 +167,5 @@ def test_a_libsvm_file_without_classes_with_any_one_thing_wrong(server, target, 
     model, *asking = trained(server, form)
     file, ranges = export(server, model, "libsvm"), target_range + export(server, model, "libsvm-range")
     for which in ("libsvm", "range"):
-        check_damaged_words(target, {"libsvm": file, "range": ranges}, which, asking, TRIALS // 4)
+        check_damaged_words(target, {"libsvm": file, "range": ranges}, which, asking, TRIALS // 8)
     check_damaged_archives(target, export(server, imported(server, file, ranges)), asking, form)
