@@ -24,11 +24,9 @@ from svmd.solver.qp.problem import Dual
 from svmd.solver.svm.methods import EASY_COST, MAX_INTERIOR_FEATURES, NARROW_FEATURES, FitContext
 
 Steps: TypeAlias = Generator[None, None, Solution]
-Method: TypeAlias = Callable[
-    [LinearProblem, Solution, float], Steps
-]  # from a start, in at most so many steps
+Method: TypeAlias = Callable[[LinearProblem, Solution, float], Steps]  # takes a start and a limit of steps
 
-STEPS_BEFORE_INTERIOR, L1_STEPS_BEFORE_INTERIOR = 60, 150  # by when the interior point would have finished
+BRIEF_STEPS, BRIEF_L1_STEPS = 60, 150  # by when the interior point would have finished
 MAX_NEWTON_STEPS = 10_000
 
 
@@ -59,6 +57,8 @@ class LinearMachine:
             if best.certificate.converged:
                 break
         self._method = None
+        if not steps:
+            best = better(best, problem.intercept_only())
         reason: StopReason = "time_limit" if context.deadline.passed else "precision"
         best = best.stopped("max_iter" if steps >= context.options.max_iter else reason, steps)
         return best if self._keep_rows else replace(best, beta=np.empty(0), margins=np.empty(0))
@@ -66,22 +66,21 @@ class LinearMachine:
     def _methods(self, problem: LinearProblem) -> list[Method]:
         X, dual = problem.data.X, problem.dual
         rows, features = X.shape
+        narrow, newton = features <= NARROW_FEATURES, self._newton
         if problem.l1:
-            first_steps = [partial(self._newton, limit=L1_STEPS_BEFORE_INTERIOR)] * (
-                features > NARROW_FEATURES
-            )
-            return [*first_steps, self._l1_interior_point, self._newton]
-        methods: list[Method] = [self._newton]
-        if features <= MAX_INTERIOR_FEATURES:
-            first = not dual.options.squared and features <= MAX_FACTORED
-            methods = (
-                [self._interior_point, self._newton]
-                if first
-                else [partial(self._newton, limit=STEPS_BEFORE_INTERIOR), self._interior_point]
-            )
+            brief: list[Method] = [] if narrow else [partial(newton, limit=BRIEF_L1_STEPS)]
+            return [*brief, self._l1_interior_point, newton]
+        methods: list[Method]
+        if features > MAX_INTERIOR_FEATURES:
+            methods = [newton]
+        elif dual.options.squared or features > MAX_FACTORED:
+            methods = [partial(newton, limit=BRIEF_STEPS), self._interior_point]
+        else:
+            methods = [self._interior_point, newton]
+        # The active set is quickest when many rows can be free, as with text, but it need not converge.
+        roomy = not narrow and (features > rows or not isinstance(X, np.ndarray))
         easy = dual.costs.mean() * np.mean(self._context.points.norms**2) <= EASY_COST
-        wide = features > NARROW_FEATURES and (features > rows or not isinstance(X, np.ndarray))
-        return [self._newton_cg, *methods] if wide and (easy or features > MAX_FACTORED) else methods
+        return [self._newton_cg, *methods] if roomy and (easy or features > MAX_FACTORED) else methods
 
     def _newton(
         self, problem: LinearProblem, start: Solution, max_steps: float, limit: float = MAX_NEWTON_STEPS
@@ -107,6 +106,7 @@ class LinearMachine:
             cast("Gram", _AnchoredGram(gram)), backend.rounding, np.append(rows, 0), dual, context.deadline
         )
         steps = 0
+        # The gap certifies, and passes long before the violation is under tol.
         for _step in newton_cg(
             descent,
             np.append(backend.diagonal(rows), 0),

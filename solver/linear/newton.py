@@ -133,6 +133,7 @@ class PrimalNewton:
         dual = self._problem.dual
         if dual.options.squared:
             return Ramp(dual.linear / dual.ridge, 1 / dual.ridge, dual.low, dual.high)
+        # With a large C·‖x‖², a ramp as steep as C would be a kink from the start.
         stiffness = dual.costs.mean() * np.mean(self._context.points.norms**2)
         slope = sharpness * dual.costs / (2 + stiffness / EASY_COST)
         return Ramp(self._beta + slope * dual.linear, slope, dual.low, dual.high)

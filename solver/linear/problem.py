@@ -17,8 +17,8 @@ from svmd.solver.qp.certify import Solution
 from svmd.solver.qp.problem import Dual
 
 EPSILON = float(np.finfo(float).eps)
-FIRST_COLUMNS = 100
-NEAR_ENTRY = 0.9
+FIRST_COLUMNS = 100  # of a working set, which then grows with the weights in use
+NEAR_ENTRY = 0.9  # a column with a smaller urge stays out of it
 
 
 class Rows:
@@ -92,6 +92,12 @@ class LinearProblem:
         return Solution(
             zeros, 0.0, zeros, v, Certificate(0.0, primal, 0.0, primal, None, not primal, "optimal", 0), ratio
         )
+
+    def intercept_only(self) -> Solution:
+        """f is near the mean goal, so a class that no time was left for does not outscore the others."""
+        dual, constant, v = self.dual, self.data.constant, np.zeros(len(self.data.largest))
+        v[-1] = constant * (dual.costs @ dual.linear) / (constant**2 * dual.costs.sum() + 0.5)
+        return self.certify(np.zeros(len(self.rows)), v)
 
     def certify(self, beta: Floats, v: Floats | None = None) -> Solution:
         """Converged means a gap under tol of the primal, rounding error included. v defaults to Σβa."""

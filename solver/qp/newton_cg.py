@@ -47,7 +47,7 @@ def newton_cg(
 ) -> Generator[None, None, None]:
     """Improves `descent.beta`, to a `violation` that defaults to tol. Yields once a step.
 
-    `diagonal` is that of K. A row whose box has 0 inside it, such as an anchor, is always kept active.
+    `diagonal` is that of K. A row with 0 inside its box is active from the start.
     """
     dual, state = descent.dual, _Iterate(descent, diagonal, preconditioner)
     state.tolerance = TOL_SHARE * (violation or dual.options.tol)

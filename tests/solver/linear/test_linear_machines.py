@@ -134,6 +134,7 @@ def test_a_fit_that_is_cut_short_says_so(loss, l1, n_words):
         assert {proof.stop_reason for proof in fit.certificates} == {reason}
         assert all(proof.iterations <= 1 and proof.duality_gap > 0 for proof in fit.certificates)
         assert np.isfinite(fit.weights).all()
+    assert (fit.intercepts < 0).all()  # with no time, each class still loses to the rest
 
 
 def test_progress_rises_and_its_callback_can_cancel():
