@@ -13,7 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from svmd.app.http.problems import problems
 from svmd.app.http.state import Database
 from svmd.app.monitoring.deployment import deployment_metrics
-from svmd.app.monitoring.margins import margin_metrics
+from svmd.app.monitoring.predictions import prediction_metrics
 
 DATABASE_SECONDS = 3  # well within Prometheus's default scrape timeout of 10 s
 
@@ -25,7 +25,7 @@ class _Scrape:
     metrics: list[Metric]
 
     def collect(self) -> Iterable[Metric]:
-        return [*REGISTRY.collect(), *margin_metrics(), *self.metrics]
+        return [*REGISTRY.collect(), *prediction_metrics(), *self.metrics]
 
 
 @router.get(

@@ -10,7 +10,7 @@ from tools.reference.service import codes_page, commands_page, metrics_page, set
 
 
 def reference_pages(server: httpx.Client) -> dict[str, str]:
-    """Each page's text by its file name. A model is trained on `server`, to read its metrics."""
+    """Each page's text by its file name. Models are trained on `server`, to read their metrics."""
     document = describe_api()
     schemas = document["components"]["schemas"]
     return {
@@ -27,6 +27,7 @@ def reference_pages(server: httpx.Client) -> dict[str, str]:
 
 def _scrape_after_use(server: httpx.Client) -> str:
     X = [[0], [1]]
-    job = server.post("/train?wait=100", json={"X": X, "y": [0, 1]}).raise_for_status().json()
-    server.post("/predict", json={"model_id": job["model_id"], "X": X}).raise_for_status()
+    for options in ({"y": [0, 1]}, {"task": "anomaly"}):
+        job = server.post("/train?wait=100", json={"X": X, **options}).raise_for_status().json()
+        server.post("/predict", json={"model_id": job["model_id"], "X": X}).raise_for_status()
     return server.get("/metrics").raise_for_status().text

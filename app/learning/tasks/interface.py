@@ -110,12 +110,9 @@ class Task(ABC, Generic[Fit, Held, FoldScored]):
         self, algorithm: str, classes: list[Label] | None, predictor: Bundle, calibration: Calibration | None
     ) -> Answerer: ...
 
-    def can(self, ability: Ability) -> bool:
-        return ability in self.abilities
-
     def require(self, ability: Ability, field: str | None = None) -> None:
         """Every route or option that some task lacks refuses here."""
-        if not self.can(ability):
+        if ability not in self.abilities:
             remedy = f"Leave {field} out." if field else "Ask for its diagnostics, or evaluate it."
             detail = f"This model's task is {self.name}, so it has no {ABILITIES[ability]}. {remedy}"
             raise ProblemError("wrong_task", detail, field=field)

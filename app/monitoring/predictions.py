@@ -14,7 +14,7 @@ WATCHED = {
 }
 
 
-def margin_metrics() -> Iterator[Metric]:
+def prediction_metrics() -> Iterator[Metric]:
     counts = COUNTERS.counts()
     predicted = CounterMetricFamily(
         "svmd_predicted_rows", "Rows predicted, for recently used models.", labels=LABELS
