@@ -3,6 +3,7 @@
 from difflib import get_close_matches
 
 import numpy as np
+import polars as pl
 
 from svmd.app.data.columns import names
 from svmd.app.data.columns.labels import Labels, read_target
@@ -84,11 +85,19 @@ def check_classes(
 def measurement_warnings(subject: str, classes: list[Label], y: Indices) -> list[Notice]:
     """For labels given as a list, where it is usual for true classes to be numbers."""
     n_classes, n_rows = len(classes), len(y)
-    if type(classes[0]) not in (int, float):
+    if (numbers := label_numbers(classes)) is None:
         return []
     varied = n_classes > min(MANY_CLASSES, max(FEW_CLASSES, n_rows / 2)) or n_classes == n_rows > 3
-    measured = np.bincount(y).min() < RARE_ROWS or any(label % 1 for label in classes)
+    measured = np.bincount(y).min() < RARE_ROWS or any(number % 1 for number in numbers)
     return [_many_classes(subject, n_classes, n_rows)] if varied and measured else []
+
+
+def label_numbers(labels: list[Label]) -> list[float] | None:
+    """None unless all are numbers, or spell them: a LIBSVM file's fractional labels are read as text."""
+    if not isinstance(labels[0], str):
+        return labels if type(labels[0]) in (int, float) else None
+    numbers = pl.Series(labels).cast(pl.Float64, strict=False)
+    return None if numbers.has_nulls() else numbers.to_list()
 
 
 def _many_classes(subject: str, n_classes: int, n_rows: int) -> Notice:

@@ -13,7 +13,13 @@ from svmd.app.data.columns.labels import read_target
 from svmd.app.data.columns.leaks import find_correlated, find_leaks
 from svmd.app.data.columns.parse import describe_unreadable
 from svmd.app.data.columns.table_parser import TableParser
-from svmd.app.data.columns.target import MANY_CLASSES, check_classes, find_target, measurement_warnings
+from svmd.app.data.columns.target import (
+    MANY_CLASSES,
+    check_classes,
+    find_target,
+    label_numbers,
+    measurement_warnings,
+)
 from svmd.app.data.tables.labels import USE_REGRESSION, Label, check_types, number_classes, quote_label
 from svmd.app.data.tables.table import Table
 from svmd.app.data.tables.weights import check_class_weights
@@ -75,7 +81,7 @@ class Classes(TargetReader):
     def from_list(self, labels: list[Label], n_rows: int, field: str) -> Target:
         if field == "file":
             _refuse_continuous(labels)
-        classes, y = number_classes(labels, self.limit)
+        classes, y = number_classes(labels, self.limit, field)
         subject = "The label" if field == "file" else field
         return Target(classes, y, np.arange(n_rows), measurement_warnings(subject, classes, y))
 
@@ -149,13 +155,13 @@ def read_numbers(table: Table, name: str, parser: TableParser | None = None) -> 
 
 
 def numbers_from_labels(labels: list[Label], field: str) -> Floats:
-    """`field` is y, or file for a LIBSVM file, whose reader leaves fractional labels as text."""
+    """`field` is y, or file for a LIBSVM file. Text that spells a number is one, as in a table."""
     check_types(labels)
     subject = "The label" if field == "file" else field
     if type(labels[0]) in (int, float):
         # Clipped first, since JSON allows an integer that no float can hold.
         values = np.array([min(max(label, -LARGEST), LARGEST) for label in labels], float)
-    elif field == "file":
+    elif isinstance(labels[0], str):
         values = pl.Series(labels).cast(pl.Float64, strict=False).to_numpy(writable=True)
     else:
         values = np.full(len(labels), np.nan)
@@ -191,14 +197,13 @@ def _check_varies(values: Floats, subject: str, field: str) -> None:
 
 
 def _refuse_continuous(labels: list[Label]) -> None:
-    """LIBSVM files also hold regression data, whose fractional labels the reader leaves as strings."""
+    """LIBSVM files also hold regression data."""
     distinct = set(labels)
-    if isinstance(labels[0], str) and (len(distinct) > MANY_CLASSES or len(distinct) == len(labels) > 3):
-        numbers = pl.Series(list(distinct)).cast(pl.Float64, strict=False)
-        if not numbers.has_nulls() and (numbers % 1 != 0).any():
-            raise ProblemError(
-                "continuous_target",
-                f"The labels are continuous: they are {len(distinct):,} different numbers in "
-                f"{len(labels):,} rows. {USE_REGRESSION}, or else group them into classes.",
-                field="file",
-            )
+    varied = len(distinct) > MANY_CLASSES or len(distinct) == len(labels) > 3
+    if varied and any(number % 1 for number in label_numbers(list(distinct)) or ()):
+        raise ProblemError(
+            "continuous_target",
+            f"The labels are continuous: they are {len(distinct):,} different numbers in "
+            f"{len(labels):,} rows. {USE_REGRESSION}, or else group them into classes.",
+            field="file",
+        )

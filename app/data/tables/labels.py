@@ -25,19 +25,19 @@ def quote_label(label: Label) -> str:
     return quote(label_text(label))
 
 
-def number_classes(labels: list[Label], max_classes: int) -> tuple[list[Label], Indices]:
-    """The sorted classes, and each row's position among them."""
+def number_classes(labels: list[Label], max_classes: int, field: str = "y") -> tuple[list[Label], Indices]:
+    """The sorted classes, and each row's position among them. `field` is y, or file for a LIBSVM file."""
     check_types(labels)
-    classes = sorted(dict.fromkeys(labels))
+    classes, source = sorted(dict.fromkeys(labels)), "this file" if field == "file" else field
     if len(classes) == 1:
-        detail = f"Every label in y is {quote_label(classes[0])}. Training needs at least two classes."
-        raise ProblemError("one_class", f"{detail} {USE_ANOMALY}", field="y")
+        detail = f"Every label in {source} is {quote_label(classes[0])}. Training needs at least two classes."
+        raise ProblemError("one_class", f"{detail} {USE_ANOMALY}", field=field)
     if len(classes) > max_classes:
         raise ProblemError(
             "too_many_classes",
-            f"y has {len(classes)} different labels, and the limit is {max_classes}. "
+            f"There are {len(classes)} different labels in {source}, and the limit is {max_classes}. "
             f"{USE_REGRESSION}. If they are classes, raise SVMD_MAX_CLASSES.",
-            field="y",
+            field=field,
         )
     numbers = {label: number for number, label in enumerate(classes)}
     return classes, np.fromiter(map(numbers.__getitem__, labels), np.intp, len(labels))

@@ -10,7 +10,6 @@ from svmd.solver.matrices import Indices
 
 ANOMALY_WORDS = {"anomaly", "anomalous", "abnormal", "outlier", "novelty", "fraud", "attack"}
 NORMAL_WORDS = {"normal", "inlier", "ok", "benign"}
-REMEDY = "If that is wrong, send anomaly_label."
 
 
 def read_marks(sent: SentLabels, anomaly_label: str | None) -> tuple[Indices, list[Notice]]:
@@ -44,7 +43,11 @@ def read_marks(sent: SentLabels, anomaly_label: str | None) -> tuple[Indices, li
     sides = {"an anomaly": sizes.keys() & anomalous, "normal": sizes.keys() - anomalous}
     read = " and ".join(f"{_quoted(marks)} as {meaning}" for meaning, marks in sides.items() if marks)
     message = f"Read {read}, {why}. That marks {np.count_nonzero(y == 1):,} of {sum(sizes.values()):,} rows."
-    return (y, [Notice(code="marks_read", message=message if anomaly_label else f"{message} {REMEDY}")])
+    if anomaly_label is None:
+        message += " If that is wrong, send anomaly_label."
+    elif not sides["an anomaly"]:
+        message += f" None is marked {quote(anomaly_label)}: check its spelling."
+    return y, [Notice(code="marks_read", message=message)]
 
 
 def _convention(sizes: dict[str, int]) -> tuple[set[str], str] | None:

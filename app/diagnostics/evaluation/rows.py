@@ -67,7 +67,8 @@ def split_labels(rows: Rows, target: str | None, model: Model, needed: bool) -> 
         return LabelList([None] * rows.cells.height, "target"), rows
     name = find_target(rows, target) if target else _default_target(rows, model)
     if rows.has_header and name in model.features:
-        detail = f"target names {quote(name)}, which the model predicts from. Name the column of true labels."
+        remedy = "Name the column of true labels" if needed else "Train again with that column under ignore"
+        detail = f"target names {quote(name)}, which the model predicts from. {remedy}."
         raise ProblemError("conflicting_columns", detail, field="target")
     # Drop the labels, so that the columns of a file without a header can be matched by position.
     others = rows.cells[:, [column != name for column in rows.cells.columns]]

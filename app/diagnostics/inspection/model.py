@@ -199,7 +199,8 @@ class InspectedModel(ABC):
 
     def _check_machine(self, machine: int) -> int:
         if machine >= self.n_machines:
-            detail = f"machine is {machine}, but this model's machines are 0 to {self.n_machines - 1}."
+            own = f"machines are 0 to {self.n_machines - 1}" if self.n_machines > 1 else "only machine is 0"
+            detail = f"machine is {machine}, but this model's {own}."
             raise ProblemError("invalid_value", detail, field="machine")
         return machine
 

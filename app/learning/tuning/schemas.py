@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 
 OPTIMISTIC = (
-    "The best score is optimistic, and so is validation: the same folds chose the winner and scored it. "
+    "The best score is optimistic, and so are the model's scores: the same folds chose it and scored it. "
     "For a fair figure, evaluate the model on rows that it has not seen."
 )
 

@@ -7,7 +7,9 @@ from sqlalchemy import Engine
 
 from svmd.app.data.features.targets import Classes
 from svmd.app.datasets.sources.rows import read_examples
+from svmd.app.errors import ProblemError
 from svmd.app.learning.options import Options
+from svmd.app.learning.tasks.classification import Classification
 from svmd.app.learning.validation.folds import check_folds
 from svmd.app.settings import Settings
 from svmd.app.training.comparison.input import ComparisonInput
@@ -25,6 +27,9 @@ ROW_FIELDS = {"X", "y", "feature_names", "sample_weight", "records", "file"}
 def accept(
     request: CompareRequest | CompareFileRequest, engine: Engine, settings: Settings
 ) -> ComparisonInput:
+    if request.task != Classification.name:
+        detail = f"Only classifiers are compared. Send task={request.task} to /train, with folds for a score."
+        raise ProblemError("wrong_task", detail, field="task")
     examples = read_examples(request, request, Classes(settings.max_classes), engine, settings)
     check_folds(request.folds, examples)
     scale = request.scale

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, JsonSource
 from svmd.app.http.schemas import RequestBody
 from svmd.app.learning.options import Scale
+from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.validation.comparison import FamilyScores
 
 # In the order that Caruana and Niculescu-Mizil found, best first.
@@ -25,6 +26,9 @@ FamilyName = Literal[
 
 
 class CompareOptions(RequestBody):
+    task: Literal[*TASKS] = Field(  # type: ignore[valid-type]
+        default="classification", description="Only classification can be compared."
+    )
     families: Annotated[list[FamilyName], Field(fail_fast=True)] | None = Field(
         default=None, description="Those to compare; all unless given."
     )

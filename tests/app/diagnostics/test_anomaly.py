@@ -64,6 +64,11 @@ def test_without_usable_marks_only_the_share_flagged_is_given(server, model):
         assert "no_marks" in [each["code"] for each in found["warnings"]]
     unclear = server.http.post(f"/models/{model['id']}/evaluate", json={"X": X, "y": list("abc") * 10})
     assert "anomaly_label" in problem(unclear, 422, "unknown_labels")["detail"]
+    records = [dict(zip(NAMES, row, strict=True)) for row in X]
+    used = server.http.post(f"/models/{model['id']}/evaluate", json={"records": records, "target": "noise"})
+    assert "under ignore" in problem(used, 422, "conflicting_columns")["detail"]
+    misspelt = call(server, model, "evaluate", X=X, y=list("ab") * 15, anomaly_label="z")
+    assert "None is marked 'z'" in misspelt["warnings"][-1]["message"]
     gaps = call(server, model, "evaluate", X=X, y=[None] + [0] * 29)
     assert (gaps["n_skipped"], gaps["auc"], "recall" in gaps["metrics"]) == (1, None, False)
 

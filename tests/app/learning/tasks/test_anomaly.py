@@ -46,6 +46,15 @@ def test_columns_can_be_chosen_and_weigh_the_rows(server):
     assert [column["role"] for column in model["columns"]] == ["feature", "feature", "ignored", "weight"]
 
 
+def test_a_constant_column_is_watched_only_if_it_is_named(server):
+    body = {"task": "anomaly", "records": [{"load": load, "errors": 0} for load in X[:, 0].tolist()]}
+    dropped, kept = server.train(body), server.train(body, numeric=["errors"])
+    row = [{"load": 0.5, "errors": 9}]
+    assert [warning["code"] for warning in dropped["warnings"]] == ["column_dropped"]
+    assert server.predict_records(dropped["id"], row)["predictions"] == ["normal"]
+    assert server.predict_records(kept["id"], row)["predictions"] == ["anomaly"]
+
+
 def test_a_libsvm_file_needs_no_labels(server):
     file = "".join(f"1:{a} 2:{b}\n" for a, b in X[:, :2])
     model = server.train_file(file, "rows.libsvm", task="anomaly")

@@ -77,7 +77,9 @@ def test_a_measurement_given_as_classes_names_regression_from_every_source(serve
     X, y = (each[:60] for each in load_diabetes(return_X_y=True))
     lines = "".join(f"{target:g} 1:{row[0]}\n" for target, row in zip(y, X, strict=True))
     models = [server.train({"X": X.tolist(), "y": (y / unit).tolist()}) for unit in (1, 7)]
-    for model in [*models, server.train_file(lines, "diabetes.libsvm")]:
+    fractions = "".join(f"{number % 15 + 0.5} 1:{number}\n" for number in range(20))
+    models += [server.train({"X": X.tolist(), "y": list(map(str, y))})]
+    for model in [*models, *(server.train_file(text, "rows.libsvm") for text in (lines, fractions))]:
         assert (
             "task=regression" in {each["code"]: each["message"] for each in model["warnings"]}["many_classes"]
         )
@@ -98,3 +100,10 @@ def test_a_measurement_given_as_classes_names_regression_from_every_source(serve
 )
 def test_a_single_class_suggests_anomalies(server, body):
     assert "task=anomaly" in problem(server.http.post("/train", json=body), 422, "one_class")["detail"]
+
+
+def test_a_libsvm_file_of_one_class_is_blamed_and_not_y(server):
+    refused = problem(server.upload("/train/file", "1 1:0\n1 1:1\n", "rows.libsvm"), 422, "one_class")
+    assert refused["field"] == "file"
+    assert refused["detail"].startswith("Every label in this file is '1'")
+    assert "task=anomaly" in refused["detail"]

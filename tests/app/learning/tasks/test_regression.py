@@ -179,3 +179,13 @@ def test_dates_are_no_target(server):
 def test_a_missing_target_is_suggested_among_the_numbers(server):
     refused = server.upload("/train/file", "town,rent\nOslo,9.5\nRome,7.5\n", "rents.csv", task="regression")
     assert problem(refused, 422, "missing_field")["detail"].endswith("include 'rent'.")
+
+
+def test_numbers_sent_as_text_are_numbers(server):
+    spelt, plain = server.train(BODY | {"y": list(map(str, y))}), server.train(BODY)
+    assert spelt["data_hash"] == plain["data_hash"]
+
+
+def test_compare_says_that_it_only_classifies(server):
+    refused = problem(server.http.post("/compare", json=BODY), 422, "wrong_task")
+    assert "task=regression to /train" in refused["detail"]
