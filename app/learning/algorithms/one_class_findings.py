@@ -14,8 +14,8 @@ SUPPORT_RATIO, SUPPORT_EXCESS = 2, 0.1  # tight_boundary: the share of support v
 def one_class_findings(fit: ExpansionFit, rows: ValueRows) -> list[Finding]:
     return [
         *fit_findings(fit, rows),
-        *(list(memorises(fit, rows)) or _tight_boundary(fit, rows)),
-        *_open_region(fit, rows),
+        # Each of these makes many support vectors, so only the first that holds is the cause.
+        *(list(_open_region(fit, rows)) or list(memorises(fit, rows)) or _tight_boundary(fit, rows)),
     ]
 
 

@@ -116,3 +116,9 @@ def test_a_useless_detector_raises_an_alarm(server, options, code):
     )
     assert findings(server, model)[code]["severity"] == "alarm"
     assert "The boundary" in Page(server, model).text("picture")
+
+
+def test_a_boundary_that_encloses_nothing_is_not_said_to_hug_the_rows(server):
+    X = np.random.default_rng(0).normal(size=(120, 3)).tolist()
+    model = server.train({"X": X}, task="anomaly", kernel="linear", scale="standard")
+    assert list(findings(server, model)) == ["open_region"]
