@@ -134,9 +134,26 @@ class Machine(BaseModel):
     bounds: list[Bound] = Field(default=[], description="Only a classifier has any.")
 
 
+class Assessment(BaseModel):
+    """A verdict in its parts."""
+
+    level: str = Field(
+        description="good: it was tested in folds, and nothing is in doubt; caution: it is untested or weak, "
+        "or a warning puts its score in doubt; alarm: do not rely on it or on its score"
+    )
+    headline: str = Field(description="What matters most, in a sentence.")
+    evidence: str = Field(description="The folds, the scores and the weakest class.")
+    advice: str = Field(description="The first thing to try.")
+
+    @property
+    def paragraph(self) -> str:
+        return f"{self.headline} {self.evidence} First thing to try: {self.advice}"
+
+
 class Diagnostics(BaseModel):
     model_id: str
     verdict: str = Field(description="How far to trust the model, in a paragraph.")
+    assessment: Assessment
     machines: list[Machine] = Field(
         description="In the order (0,1), (0,2), …, (1,2), … With ovr, one a class."
     )

@@ -76,3 +76,20 @@ def expansion_error(model: SvmModel) -> float:
         expansion[machines] += (model.alphas[members] * signs).T @ vectors[members]
     excess = model.linear_weights - expansion
     return float(np.abs(vectors[:: vectors.shape[0] // SAMPLED_VECTORS + 1] @ excess.T).max())
+
+
+def commonest_values(values: Floats, tolerance: float, most: int, share: float) -> tuple[Floats, Indices]:
+    """The commonest values, to within ±`tolerance`, that together hold this share, and each one's count.
+
+    Both are empty if that takes more than `most` values.
+    """
+    left, found, sizes = np.sort(values), [], []
+    for _ in range(most):
+        ends = left.searchsorted(left + 2 * tolerance, side="right")
+        start = int((ends - np.arange(len(left))).argmax())
+        found.append(np.median(left[start : ends[start]]))
+        sizes.append(ends[start] - start)
+        if sum(sizes) >= share * len(values):
+            return np.array(found), np.array(sizes)
+        left = np.delete(left, slice(start, ends[start]))
+    return np.empty(0), np.empty(0, np.intp)

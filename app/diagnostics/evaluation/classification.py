@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from svmd.app.data.features.limits import check_cells
 from svmd.app.diagnostics.evaluation.evaluator import Evaluator, Request, Truth
 from svmd.app.diagnostics.evaluation.labels import match_labels
-from svmd.app.diagnostics.evaluation.overlap import held_out_bound
+from svmd.app.diagnostics.evaluation.overlap import dependence, held_out_bound
 from svmd.app.diagnostics.evaluation.rows import Labels
 from svmd.app.diagnostics.evaluation.scores import (
     average_precision,
@@ -37,6 +37,7 @@ class Classified(NamedTuple):
 
 class ClassEvaluator(Evaluator[Classified]):
     options = ("delta",)
+    stored_values = "margins"
 
     def _load(self, connection: Connection) -> int:
         model = self._model
@@ -70,6 +71,9 @@ class ClassEvaluator(Evaluator[Classified]):
                 probabilities[part] = self._calibration.sigmoids.probabilities(votes.kept_values)
         return Classified(winners, margins, true_margins, probabilities if self._calibration else None)
 
+    def _values(self, truth: Truth, outcome: Classified) -> Floats:
+        return outcome.true_margins
+
     def _score(
         self, truth: Truth, outcome: Classified, request: Request, reuse: Notice | None
     ) -> dict[str, Any]:
@@ -82,6 +86,7 @@ class ClassEvaluator(Evaluator[Classified]):
             known = y < 2
             values = (true_margins[:, 0] * (2 * y - 1))[known]
             ranking["average_precision"] = average_precision(y[known] == 1, values)
+        n_errors = int(np.count_nonzero(~correct))
         commonest = np.full_like(y, np.bincount(y).argmax())
         return (
             dict(score(y, winners, classes))
@@ -93,7 +98,7 @@ class ClassEvaluator(Evaluator[Classified]):
                 "baseline": only_defined(
                     class_metrics(y, commonest, count) | {"auc": None if auc is None else 0.5}
                 ),
-                "bounds": [held_out_bound(int(np.count_nonzero(~correct)), len(y), request.delta, reuse)],
+                "bounds": [held_out_bound(n_errors, len(y), request.delta, reuse, dependence(self._model))],
                 "referral": referral(margins, correct),
                 "margin_bands": margin_bands(margins, correct),
             }

@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Engine
 
 from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.tables.labels import Label
 from svmd.app.datasets.sources.rows import read_rows
-from svmd.app.diagnostics.evaluation.overlap import TrainingSample, hash_rows, reuse_warning
+from svmd.app.diagnostics.evaluation.overlap import TrainingSample, hash_rows, hash_values, reuse_warning
 from svmd.app.diagnostics.evaluation.rows import Labels, prepare, split_labels
 from svmd.app.diagnostics.evaluation.schemas import (
     NO_FIGURES,
@@ -23,7 +24,7 @@ from svmd.app.http.validation import refuse_given
 from svmd.app.models import store
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
-from svmd.solver.matrices import Indices, Matrix
+from svmd.solver.matrices import Floats, Indices, Matrix
 
 Request = EvaluateRequest | EvaluateFileRequest
 Outcome = TypeVar("Outcome")
@@ -46,14 +47,17 @@ class Truth:
 class Evaluator(ABC, Generic[Outcome]):
     options: tuple[str, ...] = ()  # those of OPTIONS that the task takes
     needs_labels = True
+    stored_values: str  # the array of the diagnostics that `_values` gives again for a training row
 
     def __init__(self, connection: Connection, model: Model, settings: Settings) -> None:
         preparation = store.read_part(connection, model.id, "preparation")
         sample = store.read_part(connection, model.id, "sample").arrays
         self._model, self._max_cells = model, settings.max_prepared_cells
         self._preparation = load_preparation(preparation, settings.max_prepared_cells)
-        self._sample = TrainingSample(model.n_rows, sample["rows"], hash_rows(sample["X"]))
-        self.nbytes = self._load(connection) + preparation.nbytes
+        diagnostics = store.read_part(connection, model.id, "diagnostics").arrays
+        values = hash_values(diagnostics.get(self.stored_values, np.empty((0, 1))))  # an import has none
+        self._sample = TrainingSample(model.n_rows, sample["rows"], hash_rows(sample["X"]), values)
+        self.nbytes = self._load(connection) + preparation.nbytes + values.nbytes
 
     @abstractmethod
     def _load(self, connection: Connection) -> int:
@@ -64,6 +68,9 @@ class Evaluator(ABC, Generic[Outcome]):
 
     @abstractmethod
     def _predict(self, X: Matrix, truth: Truth) -> Outcome: ...
+
+    @abstractmethod
+    def _values(self, truth: Truth, outcome: Outcome) -> Floats: ...
 
     @abstractmethod
     def _score(
@@ -94,9 +101,10 @@ class Evaluator(ABC, Generic[Outcome]):
         # Unlabelled rows are prepared too, so that warnings and errors number the rows as sent.
         X, warnings = prepare(rows, self._preparation, by_name)
         del rows, labels
-        n_skipped, reuse = X.shape[0] - len(truth.rows), reuse_warning(self._sample, hash_rows(X)[truth.rows])
+        n_skipped, hashes = X.shape[0] - len(truth.rows), hash_rows(X)[truth.rows]
         outcome = self._predict(X, truth)
         del X  # scoring needs its memory
+        reuse = reuse_warning(self._sample, hashes, hash_values(self._values(truth, outcome)))
         common = {
             "model_id": model.id,
             "n_rows": len(truth.rows),

@@ -22,12 +22,18 @@ from svmd.solver.matrices import Floats, Indices, Matrix
 
 
 class OneMachineEvaluator(Evaluator[Answers]):
+    stored_values = "values"
+
     def _load(self, connection: Connection) -> int:
         self._answerer = store.read_answerer(connection, self._model)
         return self._answerer.nbytes
 
     def _predict(self, X: Matrix, truth: Truth) -> Answers:
         return self._answerer.answer(X)
+
+    def _values(self, truth: Truth, outcome: Answers) -> Floats:
+        f = outcome.predictions if outcome.decision_values is None else outcome.decision_values
+        return f[truth.rows, None]
 
     def _metrics(self, estimates: Estimates) -> dict[str, float]:
         return {name: METRICS[name].score(estimates) for name in TASKS[self._model.task].metrics}

@@ -1,8 +1,9 @@
 """Whether evaluation rows took part in training. If so, the held-out bound is only an estimate.
 
 Prepared rows are hashed and compared with the model's sample of training rows, so their source, format and
-unused columns make no difference. A small part of a large training set can go unnoticed, since few of its
-rows are in the sample. So can a part of data in which nearly every row repeats.
+unused columns make no difference. A small part of a large training set has few rows in the sample, so f(x)
+is compared too: training stored it for every row. A part of data in which nearly every row repeats can
+still go unnoticed.
 """
 
 from dataclasses import dataclass
@@ -15,8 +16,9 @@ from scipy.special import bdtrc, betainccinv
 
 from svmd.app.diagnostics.schemas import Bound
 from svmd.app.errors import Notice
+from svmd.app.models.schemas import ModelSummary
 from svmd.solver.diagnostics.bounds.bound import held_out_limit, make_bound
-from svmd.solver.matrices import Indices, Matrix, entries_per_row, slices
+from svmd.solver.matrices import Floats, Indices, Matrix, entries_per_row, slices
 
 Hashes: TypeAlias = NDArray[np.uint64]
 
@@ -25,7 +27,19 @@ DROPPED_BITS = 24  # of the 52 in a mantissa. Eight digits remain, since formats
 RARE_DUPLICATES = 0.1  # duplicates count as rare below this many for each row that occurs once
 FALSE_ALARM_RATE = 1e-3  # the chance of mistaking the data's own duplicates for training rows
 INDEPENDENT = "The rows are drawn independently, from the same source as those that the model will meet."
-UNUSED = "The rows took no part in training, tuning or choosing this model."
+UNUSED = (
+    "The rows took no part in training, tuning or choosing this model. You must make sure of that: "
+    "svmd cannot recognise every such row."
+)
+DEPENDENT = (
+    "The training rows came in {}. If these do too, they are not independent, and nothing is promised."
+)
+DEPENDENCE = {  # by the scheme of folds, or by a warning's code
+    "grouped": "groups",
+    "possible_groups": "groups",
+    "time": "time order",
+    "possible_time_order": "time order",
+}
 REMEDY = "so the scores flatter the model. Evaluate on rows that took no part in training."
 
 
@@ -34,6 +48,7 @@ class TrainingSample:
     n_training_rows: int | None
     rows: Indices  # positions among the training rows
     hashes: Hashes
+    value_hashes: Hashes  # of every training row, from `hash_values`
 
     def is_training_data(self, hashes: Hashes) -> bool:
         """The rows must be in their training order, unless the sample holds all of them."""
@@ -44,6 +59,15 @@ class TrainingSample:
     def overlaps(self, hashes: Hashes) -> bool:
         """Independent rows of a few discrete columns repeat too, so a repeat by itself proves nothing."""
         return _too_many_repeats(hashes, self.hashes) or _too_many_repeats(self.hashes, hashes)
+
+    def shares_values(self, value_hashes: Hashes) -> bool:
+        """Tests one direction only: a fit ties many training rows at ±1, and one new row may equal them."""
+        return _too_many_repeats(value_hashes, self.value_hashes)
+
+
+def hash_values(values: Floats) -> Hashes:
+    """`values` has each row's f or margins, of shape (rows, machines)."""
+    return hash_rows(np.abs(values).sum(axis=1, keepdims=True))
 
 
 def hash_rows(X: Matrix) -> Hashes:
@@ -79,18 +103,28 @@ def _too_many_repeats(rows: Hashes, others: Hashes) -> bool:
     return bool(bdtrc(repeats - 1, len(rows), highest_rate) < FALSE_ALARM_RATE)
 
 
-def reuse_warning(sample: TrainingSample, hashes: Hashes) -> Notice | None:
+def reuse_warning(sample: TrainingSample, hashes: Hashes, value_hashes: Hashes) -> Notice | None:
     if sample.is_training_data(hashes):
         return Notice(code="training_data", message=f"These rows are the training data, {REMEDY}")
-    if sample.overlaps(hashes):
+    if sample.overlaps(hashes) or sample.shares_values(value_hashes):
         message = f"More of these rows are training rows than chance would give, {REMEDY}"
         return Notice(code="training_overlap", message=message)
     return None
 
 
-def held_out_bound(n_errors: int, n_rows: int, delta: float, reuse: Notice | None) -> Bound:
+def dependence(model: ModelSummary) -> str | None:
+    """Why this model's rows may not be independent, if anything is known."""
+    signs = [model.scores.scheme if model.scores else "", *(warning.code for warning in model.warnings)]
+    return next((DEPENDENT.format(DEPENDENCE[sign]) for sign in signs if sign in DEPENDENCE), None)
+
+
+def held_out_bound(
+    n_errors: int, n_rows: int, delta: float, reuse: Notice | None, dependent: str | None
+) -> Bound:
     value = held_out_limit(n_errors, n_rows, delta)
     terms = {"errors": n_errors, "m": n_rows, "error_rate": n_errors / n_rows, "delta": delta}
-    conditions = [INDEPENDENT, reuse.message if reuse else UNUSED]
-    bound = make_bound("held_out", "estimate" if reuse else "guarantee", value, terms, conditions)
+    conditions = [dependent or INDEPENDENT, reuse.message if reuse else UNUSED]
+    bound = make_bound(
+        "held_out", "estimate" if reuse or dependent else "guarantee", value, terms, conditions
+    )
     return Bound(**vars(bound))

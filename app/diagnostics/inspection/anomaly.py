@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from svmd.app.diagnostics.inspection.one_machine import InspectedOneMachine
-from svmd.app.diagnostics.verdict import Testimony, anomaly_testimony
+from svmd.app.diagnostics.verdict.testimony import Testimony
+from svmd.app.diagnostics.verdict.values import anomaly_testimony
 from svmd.app.learning.tasks.answers import Answers
 from svmd.solver.diagnostics.clearance import region_rows
 from svmd.solver.diagnostics.geometry import MachineRows

@@ -5,10 +5,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from svmd.app.data.tables.labels import Label
 from svmd.app.db.bundles import Bundle
 from svmd.app.diagnostics.inspection.model import InspectedModel
-from svmd.app.diagnostics.verdict import Testimony, classifier_testimony
+from svmd.app.diagnostics.verdict.classes import Recall, classifier_testimony
+from svmd.app.diagnostics.verdict.testimony import Testimony
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.tasks.answers import Answers
 from svmd.app.models.schemas import Model
@@ -43,7 +46,17 @@ class InspectedClassifier(InspectedModel):
         return self.classes[self.y[row]]
 
     def _testimony(self) -> Testimony:
-        return classifier_testimony(self.model)
+        return classifier_testimony(self.model, self._training_recalls() if self.has_rows else [])
+
+    def _training_recalls(self) -> list[Recall]:
+        """Counts the rows that beat every rival. In a vote, a row that loses to one may still be right."""
+        sizes = np.bincount(self.y)
+        hits = np.bincount(self.y[self.machines.margins.min(axis=1) > 0], minlength=len(sizes))
+        exact = bool(np.isclose(hits.sum() / len(self.y), self.model.training_accuracy or 0, 0, 1e-12))
+        return [
+            Recall(label, found / size, size, exact)
+            for label, found, size in zip(self.classes, hits.tolist(), sizes.tolist(), strict=True)
+        ]
 
     def _figures(self, machine: int, rho: float, delta: float) -> dict[str, Any]:
         negative, positive = self.pairs[machine]

@@ -13,6 +13,7 @@ from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.tables.labels import Label
 from svmd.app.db.bundles import Bundle
 from svmd.app.diagnostics.schemas import (
+    Assessment,
     Diagnostics,
     FeatureWeight,
     FeatureWeightPage,
@@ -22,7 +23,8 @@ from svmd.app.diagnostics.schemas import (
     SupportVector,
     SupportVectorPage,
 )
-from svmd.app.diagnostics.verdict import Testimony, write_verdict
+from svmd.app.diagnostics.verdict.testimony import Testimony
+from svmd.app.diagnostics.verdict.weighing import weigh
 from svmd.app.errors import Finding, Notice, ProblemError
 from svmd.app.learning.algorithms.machines import Machines
 from svmd.app.learning.tasks.answers import Answerer, Answers
@@ -62,7 +64,7 @@ class InspectedModel(ABC):
         diagnostics = store.read_part(connection, model.id, "diagnostics")
         sample = store.read_part(connection, model.id, "sample")
         self.model, self.y = model, diagnostics.arrays["y"]
-        self.has_rows, self._row_numbers = model.n_rows is not None, diagnostics.arrays.get("row_numbers")
+        self.has_rows, self.row_numbers = model.n_rows is not None, diagnostics.arrays.get("row_numbers")
         self.preparation = load_preparation(preparation, settings.max_prepared_cells)
         self.sample = Sample(**sample.arrays)
         self.findings = [Finding(**finding) for finding in diagnostics.facts["findings"]]
@@ -99,8 +101,8 @@ class InspectedModel(ABC):
         return self.answerer.answer(X, keep_pairs=True)
 
     @cached_property
-    def verdict(self) -> str:
-        return write_verdict(self.model, self.findings, self._testimony())
+    def assessment(self) -> Assessment:
+        return weigh(self.model, self.findings, self._testimony())
 
     def diagnostics(self, span: slice, rho: float = RHO, delta: float = DELTA) -> Diagnostics:
         task = TASKS[self.model.task]
@@ -114,7 +116,8 @@ class InspectedModel(ABC):
             model_id=self.model.id,
             machines=machines,
             total=total,
-            verdict=self.verdict,
+            verdict=self.assessment.paragraph,
+            assessment=self.assessment,
             findings=self.findings,
         )
 
@@ -177,7 +180,7 @@ class InspectedModel(ABC):
         return list(dict.fromkeys(vocabulary[at - first] for at in features[strongest]))
 
     def row_number(self, row: int) -> int | None:
-        return None if self._row_numbers is None else int(self._row_numbers[row])
+        return None if self.row_numbers is None else int(self.row_numbers[row])
 
     def _row_fields(self, row: int) -> dict[str, Any]:
         """The fields of `RowMargin` that depend on the task."""

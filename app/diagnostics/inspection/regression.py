@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from svmd.app.diagnostics.inspection.one_machine import InspectedOneMachine
-from svmd.app.diagnostics.verdict import Testimony, regression_testimony
+from svmd.app.diagnostics.verdict.testimony import Testimony
+from svmd.app.diagnostics.verdict.values import regression_testimony
 from svmd.app.learning.algorithms.expansion_format import HALF_WIDTH
 from svmd.app.learning.metrics import METRICS, Estimates, defined
 from svmd.app.learning.tasks.answers import Answers

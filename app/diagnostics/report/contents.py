@@ -8,9 +8,10 @@ from svmd.app.diagnostics.inspection.classifier import InspectedOneVsOne, Inspec
 from svmd.app.diagnostics.inspection.model import InspectedModel
 from svmd.app.diagnostics.inspection.regression import InspectedRegression
 from svmd.app.diagnostics.report.estimates import held_out_estimates, training_estimates
-from svmd.app.diagnostics.report.pairs import hardest_classes, hardest_pairs, pair_details
+from svmd.app.diagnostics.report.pairs import WORST_ROWS, hardest_classes, hardest_pairs, pair_details
 from svmd.app.diagnostics.report.tables import confusion, heat_map
 from svmd.app.diagnostics.report.unusual import unusual_rows
+from svmd.app.diagnostics.report.worst import worst_rows
 
 Contents = dict[str, Any]
 
@@ -34,6 +35,7 @@ def _one_vs_one(inspected: InspectedOneVsOne) -> Contents:
     return _common(inspected, [pair.machine for pair in hardest], "hardest_pairs", *CLASSIFIER_SECTIONS) | {
         "hardest": hardest,
         "confusion": confusion(inspected.model),
+        "worst": worst_rows(inspected),
     }
 
 
@@ -45,6 +47,7 @@ def _one_vs_rest(inspected: InspectedOneVsRest) -> Contents:
     return _common(inspected, machines, *sections) | {
         "hardest": hardest,
         "confusion": confusion(inspected.model),
+        "worst": worst_rows(inspected),
         "telling_words": [
             (label, inspected.telling_words(*linear))
             for machine, label in enumerate(inspected.classes[:MAX_WORDED_CLASSES])
@@ -72,6 +75,7 @@ def _common(inspected: InspectedModel, machines: list[int], *sections: str) -> C
     return {
         "sections": ("findings", *sections),
         "pairs": [pair_details(inspected, machine) for machine in machines[:PAIRS_IN_FULL]],
+        "worst_count": WORST_ROWS,
         "heat_map": heat_map(inspected.model),
     }
 

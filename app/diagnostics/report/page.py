@@ -12,6 +12,7 @@ from svmd.app.diagnostics.report.charts.picture import curve_picture, picture, r
 from svmd.app.diagnostics.report.charts.residuals import predicted_against_true, residuals_with_tube
 from svmd.app.diagnostics.report.charts.rounds import error_by_round, margins_by_round
 from svmd.app.diagnostics.report.contents import contents_without_rows, task_contents
+from svmd.app.diagnostics.verdict.testimony import name_folds
 from svmd.app.learning.metrics import METRICS
 
 CHARTS = (
@@ -27,7 +28,10 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= wording.FILTERS
-_templates.globals |= {chart.__name__: chart for chart in CHARTS} | {"metrics": METRICS}
+_templates.globals |= {chart.__name__: chart for chart in CHARTS} | {
+    "metrics": METRICS,
+    "name_folds": name_folds,
+}
 
 _STYLE = _templates.get_template("report.css").render()
 _STYLE_HASH = b64encode(sha256(_STYLE.encode()).digest()).decode()

@@ -7,7 +7,7 @@ import numpy as np
 from svmd.app.data.tables.labels import Label
 from svmd.app.diagnostics.inspection.classifier import InspectedOneVsOne, InspectedOneVsRest
 from svmd.app.diagnostics.inspection.model import InspectedModel
-from svmd.app.diagnostics.schemas import Machine, RowMargin
+from svmd.app.diagnostics.schemas import Machine
 from svmd.solver.diagnostics.geometry import MachineRows
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.one_vs_one import machines_by_class
@@ -33,7 +33,6 @@ class PairDetails:
     machine: Machine
     rows: MachineRows
     roles: dict[str, int]  # the number of rows in each role
-    worst: list[RowMargin]
 
 
 def hardest_pairs(inspected: InspectedOneVsOne) -> list[Difficulty]:
@@ -87,7 +86,6 @@ def hardest_classes(inspected: InspectedOneVsRest) -> list[Difficulty]:
 
 
 def pair_details(inspected: InspectedModel, machine: int) -> PairDetails:
-    worst = inspected.margins(machine, slice(WORST_ROWS)).items
     rows = inspected.machines.rows(machine)
     roles = {role: int(np.count_nonzero(rows.role == at)) for at, role in enumerate(inspected.roles)}
-    return PairDetails(machine, inspected.describe(machine), rows, roles, worst)
+    return PairDetails(machine, inspected.describe(machine), rows, roles)

@@ -27,8 +27,8 @@ def svr_findings(fit: ExpansionFit, rows: ValueRows) -> list[Finding]:
         return findings
     findings += _too_flat(fit, rows.y[counted], values[counted])
     source = "In training"
-    if rows.held_out is not None and np.isfinite(rows.held_out[counted]).all():
-        values, source = rows.held_out, "In cross-validation"
+    if rows.held_out is not None and len(scored := counted[np.isfinite(rows.held_out[counted])]) >= MIN_ROWS:
+        counted, values, source = scored, rows.held_out, "In cross-validation"
     suspects = list(_suspect_targets(rows, counted, values, source))
     return findings + (
         suspects or list(_biased(rows.y[counted], values[counted], fit.weights[counted], source))

@@ -7,30 +7,25 @@ import { notices } from "../ui/notices.js";
 import { tiles } from "../ui/tiles.js";
 import { charts } from "./report.js";
 
-const MAX_ROWS = 12;
+const MAX_ROWS = 10;
 
 export async function overview(model, signal) {
-  const { verdict, findings } = await get(path`/models/${model.id}/diagnostics`, { query: { limit: 0 }, signal });
-  const [, lead, rest] = /^(.*?\.)(?: |$)(.*)/s.exec(verdict);
-  const codes = model.warnings.map(({ code }) => code);
-  const alarmed = findings.some(({ severity }) => severity === "alarm") || codes.includes("near_baseline") || codes.includes("flags_too_many");
-  const tone = alarmed ? "alarm" : isTested(model) && !codes.includes("possible_leak") ? "good" : "caution";
+  const { assessment, findings } = await get(path`/models/${model.id}/diagnostics`, { query: { limit: 0 }, signal });
+  const warnings = model.warnings.filter(({ code }) => !findings.some((each) => each.code === code));
   return [
-    h("section", { class: `card stack verdict ${tone}`, "aria-label": "Verdict" },
-      h("div", { class: "stack tight" }, h("h2", lead), h("p", rest)),
+    h("section", { class: `card stack verdict ${assessment.level}`, "aria-label": "Verdict" },
+      h("div", { class: "stack tight" },
+        h("h2", assessment.headline),
+        h("p", assessment.evidence),
+        h("p", h("strong", "First thing to try: "), assessment.advice)),
       headlines(model)),
-    (findings.length > 0 || model.warnings.length > 0) && h("section", { class: "card stack findings" },
+    (findings.length > 0 || warnings.length > 0) && h("section", { class: "card stack findings" },
       h("h2", "Findings"),
       findings.map(finding),
-      model.warnings.length > 0 && h("details", { open: !findings.length || codes.includes("possible_leak") },
-        h("summary", `${plural(model.warnings.length, "warning")} from training`), notices(model.warnings))),
+      warnings.length > 0 && h("details", { open: !findings.length || warnings.some(({ code }) => code === "possible_leak") },
+        h("summary", `${plural(warnings.length, "warning")} from training`), notices(warnings))),
     charts(model, signal),
   ];
-}
-
-// Folds cannot show whether a model finds real anomalies.
-function isTested({ validation, scores, task }) {
-  return validation || (scores && task === "regression");
 }
 
 function headlines({ validation, scores, training_accuracy: trained, n_support: support, n_rows: rows }) {

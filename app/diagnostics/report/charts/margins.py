@@ -1,6 +1,6 @@
 """Charts of the training rows' margins or anomaly scores: their histogram, and the margin loss against ρ."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from markupsafe import Markup
@@ -19,40 +19,56 @@ from svmd.app.diagnostics.report.charts.canvas import (
 )
 from svmd.app.diagnostics.report.pairs import PairDetails
 from svmd.app.diagnostics.schemas import Histogram
+from svmd.solver.diagnostics.geometry import MachineRows
 from svmd.solver.diagnostics.margins import margin_losses
+from svmd.solver.matrices import Indices
 
 MAX_RHO = 2
 
 
-def margin_histogram(histogram: Histogram, machine: int) -> tuple[Markup, bool]:
-    return _histogram(histogram, f"histogram {machine}", "margins", 1, mark_margins)
+def margin_histogram(histogram: Histogram, pair: PairDetails) -> tuple[Markup, bool]:
+    return _histogram(histogram, pair, "margins", (GREEN, BLUE, AMBER, RED), mark_margins)
 
 
-def score_histogram(histogram: Histogram) -> tuple[Markup, bool]:
-    return _histogram(histogram, "scores", "scores", 0, mark_boundary)
+def score_histogram(histogram: Histogram, pair: PairDetails) -> tuple[Markup, bool]:
+    return _histogram(histogram, pair, "scores", (GREEN, BLUE, RED), mark_boundary)
+
+
+def counts_by_role(histogram: Histogram, rows: MachineRows, n_roles: int) -> Indices:
+    """Of shape (roles, bins). A bin's edges do not tell a row's role, which allows for the tolerance."""
+    n_bins = len(histogram.counts)
+    bins = np.repeat(np.arange(n_bins), histogram.counts)  # the rows are sorted
+    return np.bincount(rows.role * n_bins + bins, minlength=n_roles * n_bins).reshape(n_roles, n_bins)
 
 
 def _histogram(
-    histogram: Histogram, key: str, subject: str, safe: float, mark: Callable[[Axes], None]
+    histogram: Histogram,
+    pair: PairDetails,
+    subject: str,
+    colours: Sequence[str],
+    mark: Callable[[Axes], None],
 ) -> tuple[Markup, bool]:
-    """The chart, and whether an end bar also counts rows beyond the axis. Bars above `safe` are green."""
+    """The chart, with a colour for each role, and whether an end bar also counts rows beyond the axis."""
     edges = np.array(histogram.edges)
     step = np.median(np.diff(edges))
     has_far_tail = bool(np.diff(edges).max() > 1.5 * step)
     edges[0], edges[-1] = edges[1] - step, edges[-2] + step  # draw a tail's wide bin like the others
-    colours = np.select([edges[1:] <= 0, edges[1:] <= safe], [RED, AMBER], GREEN).tolist()
+    counts = counts_by_role(histogram, pair.rows, len(colours))
+    centres, bottoms = edges[:-1] + step / 2, counts.sum(axis=0) - counts.cumsum(axis=0)
 
     def draw(axes: Axes) -> None:
-        # The outline keeps a bar of one row in sight beside a bar of thousands.
-        outline = {"edgecolor": colours, "linewidth": np.sign(histogram.counts), "clip_on": False}
-        axes.bar(edges[:-1] + step / 2, histogram.counts, 0.75 * step, color=colours, **outline)
+        for colour, heights, bottom in zip(colours, counts, bottoms, strict=True):
+            # The outline keeps a bar of one row in sight beside a bar of thousands.
+            shown, style = heights > 0, {"color": colour, "edgecolor": colour, "clip_on": False}
+            axes.bar(centres[shown], heights[shown], 0.75 * step, bottom[shown], **style)
+        axes.set_ylim(0, 1.05 * max(histogram.counts))
         axes.spines["bottom"].set_position(("outward", 3))
         mark(axes)
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter("{x:,.0f}")
         axes.grid(axis="y")
 
-    return chart(key, f"Histogram of the training rows' {subject}", draw), has_far_tail
+    return chart(f"{subject} {pair.number}", f"Histogram of the training rows' {subject}", draw), has_far_tail
 
 
 def margin_loss_curve(pair: PairDetails) -> Markup:

@@ -2,12 +2,16 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from svmd.app.diagnostics.evaluation.overlap import TrainingSample, hash_rows
+from svmd.app.diagnostics.evaluation.overlap import TrainingSample, hash_rows, hash_values
+
+
+def scores(X):
+    return np.sin(X @ [[1], [2.1], [0.37]])
 
 
 def sample_of(X, random):
     rows = np.sort(random.choice(len(X), min(len(X), 1000), replace=False))
-    return TrainingSample(len(X), rows, hash_rows(X[rows]))
+    return TrainingSample(len(X), rows, hash_rows(X[rows]), hash_values(scores(X)))
 
 
 def test_a_hash_follows_the_values_and_their_places_but_not_the_layout_or_the_last_digits():
@@ -25,6 +29,7 @@ def test_independent_rows_are_not_taken_for_training_rows_however_often_they_rep
         trained, fresh = (random.integers(levels, size=(size, 3)) for size in sizes)
         sample, hashes = sample_of(trained, random), hash_rows(fresh)
         assert not sample.overlaps(hashes)
+        assert not sample.shares_values(hash_values(scores(fresh)))
         assert not sample.is_training_data(hashes)
         assert sample.is_training_data(hash_rows(trained))
 

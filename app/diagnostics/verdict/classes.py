@@ -1,0 +1,86 @@
+"""What a classifier's scores say: its accuracy, its weakest class, and what its decision rule gives."""
+
+from dataclasses import dataclass
+
+from svmd.app.data.tables.labels import Label, quote_label
+from svmd.app.diagnostics.verdict.testimony import (
+    OVERFIT_GAP,
+    Doubt,
+    Testimony,
+    improvement,
+    name_folds,
+    percent,
+)
+from svmd.app.learning.validation.scores import Validation
+from svmd.app.models.schemas import ModelSummary
+
+WEAK_RECALL = 2 / 3  # a model that finds less of some class gets no good verdict
+
+
+@dataclass(frozen=True)
+class Recall:
+    label: Label
+    share: float
+    n_rows: int
+    exact: bool = True  # otherwise `share` is a lower limit
+
+
+def classifier_testimony(model: ModelSummary, training_recalls: list[Recall]) -> Testimony:
+    """`training_recalls` stand in for held-out ones, if there were no folds."""
+    testimony = Testimony("accuracy")
+    if model.validation is not None:
+        _add_held_out(testimony, model, model.validation)
+    elif model.training_accuracy is not None:
+        testimony.add_untested()
+        testimony.sentences.append(
+            f"It gets {percent(model.training_accuracy)} of its own training rows right, which tends to "
+            "flatter."
+        )
+        _add_weakest(testimony, model, training_recalls, "training")
+    return testimony
+
+
+def _add_held_out(testimony: Testimony, model: ModelSummary, scores: Validation) -> None:
+    testimony.sentences.append(
+        f"In {name_folds(model)} it got {percent(scores.accuracy)} of {scores.n_rows:,} unseen rows right, "
+        f"against {percent(scores.baseline_accuracy)} for always answering with the most frequent class."
+    )
+    testimony.add_tuning(model)
+    recalls = [Recall(each.label, each.recall or 0, each.n_rows) for each in scores.per_class if each.n_rows]
+    _add_weakest(testimony, model, recalls, "unseen")
+    if unscored := [each.label for each in scores.per_class if not each.n_rows]:
+        untested = f"No fold held out a row of {quote_label(unscored[0])}, so that class is untested."
+        testimony.gaps.append(Doubt(untested, "Evaluate it on rows of every class."))
+    if (trained := model.training_accuracy) is not None and trained - scores.accuracy > OVERFIT_GAP:
+        overfit = f"It gets {percent(trained)} of its own training rows right, so it overfits."
+        testimony.add_overfit(model, overfit)
+    testimony.add_caveats(scores.n_rows)
+
+
+def _add_weakest(testimony: Testimony, model: ModelSummary, recalls: list[Recall], source: str) -> None:
+    weakest = min(recalls, key=lambda each: (each.share, each.n_rows))
+    if weakest.share == 1:
+        testimony.sentences.append("Every class has a recall of 100%.")
+        return
+    name, (least, most) = quote_label(weakest.label), ("", "") if weakest.exact else ("at least ", "up to ")
+    testimony.sentences.append(
+        f"Its weakest class is {name}, with a recall of {least}{percent(weakest.share)} on "
+        f"{weakest.n_rows:,} {source} {'rows' if weakest.n_rows > 1 else 'row'}."
+    )
+    if weakest.share < WEAK_RECALL:
+        misses = f"It misses {most}{percent(1 - weakest.share)} of the rows of {name}."
+        testimony.weaknesses.append(Doubt(misses, _advice(model, weakest, recalls)))
+
+
+def _advice(model: ModelSummary, weakest: Recall, recalls: list[Recall]) -> str:
+    """A threshold or a weight only trades one class's errors for another's."""
+    is_rarer = weakest.n_rows < 0.8 * max(each.n_rows for each in recalls)
+    if not is_rarer or model.parameters.class_weight:
+        return improvement(model)
+    name = quote_label(weakest.label)
+    if len(model.classes or []) > 2:
+        return f"Train with class_weight=balanced, which finds more of {name} and less of the larger classes."
+    return (
+        f"If missing {name} costs more than a false alarm, name it in positive_class and set min_recall or "
+        "miss_cost, or train with class_weight=balanced."
+    )

@@ -1,0 +1,91 @@
+"""Weighs a model's warnings, findings and scores. The gravest opens the verdict, and gives its advice."""
+
+from svmd.app.diagnostics.schemas import Assessment
+from svmd.app.diagnostics.verdict.testimony import Doubt, Testimony, improvement
+from svmd.app.errors import Finding
+from svmd.app.models.schemas import ModelSummary
+
+WRONG_SCORE = "Do not trust this model's score."
+BAD_MODEL = "Do not rely on this model yet."
+NO_ALARM = "Training raised no alarm."
+LAST_RESORT = "Evaluate it on newer rows, which took no part in training."
+# Warnings that the folds were shown to flatter the model, each with its advice. Their messages are quoted.
+FLATTERING = {
+    "possible_groups": "Train again with group_column, and go by that score.",
+    "possible_time_order": "Train again with time_column, and go by that score.",
+}
+# Warnings that put the scores in doubt. The message follows the doubt's sentence.
+DOUBTFUL = {
+    "possible_leak": Doubt(
+        "The score may be too good to be true.",
+        "Check that you will know that column when you predict. If not, list it under ignore.",
+    ),
+    "positive_class_is_larger": Doubt(
+        "Its F1 is that of the larger class, which flatters it.", "Name the rarer class in positive_class."
+    ),
+    "decision_rough": Doubt("Its threshold rests on few rows.", "Add rows of the positive class."),
+    "folds_cut_short": Doubt("The score rests on only some of the folds.", "Raise time_limit."),
+    "intervals_in_sample": Doubt("Its intervals may be too narrow.", "Raise time_limit."),
+    "probabilities_in_sample": Doubt(
+        "Its probabilities may be too confident.", "Add rows of the rarest classes, or raise time_limit."
+    ),
+    "probabilities_flat": Doubt("Some of its probabilities say nothing.", "Add columns that say more."),
+    "many_classes": Doubt("Its target may be a measurement.", "If it is, train with task=regression."),
+    "target_not_scaled": Doubt("Its settings do not suit its target.", "Train with scale=standard."),
+}
+
+
+def weigh(model: ModelSummary, findings: list[Finding], testimony: Testimony) -> Assessment:
+    if model.n_rows is None:
+        return _imported(testimony.quality)
+    messages: dict[str, str] = {}
+    for warning in model.warnings:
+        messages.setdefault(warning.code, warning.message)
+    flattering = [Doubt(messages[code], advice) for code, advice in FLATTERING.items() if code in messages]
+    alarms = flattering + [Doubt(each.message, each.advice) for each in findings if each.severity == "alarm"]
+    alarms += [doubt for code, doubt in _alarming(model).items() if code in messages]
+    warned = [(doubt, messages[code]) for code, doubt in DOUBTFUL.items() if code in messages]
+
+    sentences = [WRONG_SCORE if flattering else BAD_MODEL] if alarms else []
+    sentences += [alarm.sentence for alarm in alarms]
+    for doubt, message in warned:
+        sentences += [doubt.sentence, message]
+    if not sentences:
+        doubts = testimony.weaknesses + testimony.gaps
+        sentences.append(doubts[0].sentence if doubts else NO_ALARM)
+    doubts = alarms + [doubt for doubt, _ in warned] + testimony.weaknesses + testimony.gaps
+    advice = [doubt.advice for doubt in doubts] + testimony.hints + [LAST_RESORT]
+    return Assessment(
+        level="alarm" if alarms else "caution" if doubts else "good",
+        headline=sentences[0],
+        evidence=" ".join(sentences[1:] + testimony.sentences + _remarks(model, findings)),
+        advice=advice[0],
+    )
+
+
+def _alarming(model: ModelSummary) -> dict[str, Doubt]:
+    """Warnings that the model is of little use."""
+    return {
+        "near_baseline": Doubt(
+            "It does little or no better than always giving the same answer.",
+            f"Check that the columns say something about the target. {improvement(model)}",
+        ),
+        "flags_too_many": Doubt("It flags far more new rows than nu asks for.", "Lower gamma, or add rows."),
+    }
+
+
+def _remarks(model: ModelSummary, findings: list[Finding]) -> list[str]:
+    remarks = ["The fit converged, so more training time would not improve it."] * bool(model.converged)
+    if notes := sum(finding.severity == "note" for finding in findings):
+        remarks.append(f"{notes} notes are worth reading." if notes > 1 else "One note is worth reading.")
+    return remarks
+
+
+def _imported(quality: str) -> Assessment:
+    return Assessment(
+        level="caution",
+        headline="This model is untested here.",
+        evidence="LIBSVM trained it, and its file holds no training rows or folds, so nothing is known of "
+        f"its {quality} or of whether the fit converged.",
+        advice=f"To measure its {quality}, evaluate it on rows that it has not seen.",
+    )

@@ -1,0 +1,43 @@
+"""The finding that a model of two classes gives only a few distinct scores."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from svmd.app.errors import Finding
+from svmd.app.learning.algorithms.findings import TrainingRows
+from svmd.app.learning.algorithms.interface import Fitted
+from svmd.solver.diagnostics.fit_checks import commonest_values
+
+MIN_ROWS = 50
+FEW_SCORES, TIED_SHARE = 5, 0.9  # few_distinct_scores: at most this many scores hold this share of the rows
+MAX_TOLERANCE = 1e-3  # of a tie, however loose the solver's was
+
+
+def few_distinct_scores(fitted: Fitted, rows: TrainingRows) -> Iterator[Finding]:
+    if len(rows.classes) != 2 or rows.count < MIN_ROWS or np.ptp(fitted.winners[rows.counted]) == 0:
+        return
+    values = (fitted.margins[:, 0] * (2 * rows.y - 1))[rows.counted]
+    tolerance = min(fitted.parameters.get("tol", 0), MAX_TOLERANCE)
+    scores, sizes = commonest_values(values, tolerance, FEW_SCORES, TIED_SHARE)
+    if not len(scores) or _pinned_by_the_fit(fitted, rows):
+        return
+    listed = ", ".join(f"{size:,} score {score:.3g}" for score, size in zip(scores, sizes, strict=True))
+    yield Finding(
+        code="few_distinct_scores",
+        severity="note",
+        message="The model gives only a few distinct scores, so it cannot rank rows finely.",
+        evidence=f"Of the {rows.count:,} training rows, {listed}. Thresholds, probabilities and the margin "
+        "cannot tell rows of one score apart.",
+        advice="The model may rest on one or two columns. If you need a ranking, try "
+        + ("more rounds or depth." if "rounds" in fitted.parameters else "another kernel or loss.")
+        + " If the rows themselves repeat, add columns.",
+    )
+
+
+def _pinned_by_the_fit(fitted: Fitted, rows: TrainingRows) -> bool:
+    """An SVM may put as many rows on its margin as it has dimensions. New rows do not share their ties."""
+    n_distinct = len(np.unique(rows.copies[rows.counted]))
+    if fitted.n_support is None or n_distinct <= 2 * FEW_SCORES:
+        return False
+    return fitted.parameters["kernel"] != "linear" or TIED_SHARE * n_distinct <= 1.5 * (rows.X.shape[1] + 1)
