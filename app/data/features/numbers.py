@@ -149,7 +149,10 @@ class NumericEncoder:
     def _plausible_range(self) -> tuple[Floats, Floats]:
         with np.errstate(over="ignore"):
             width = np.where(self.high > self.low, self.high - self.low, np.maximum(np.abs(self.low), 1))
-            return self.low - RANGE_SLACK * width, self.high + RANGE_SLACK * width
+            lowest, highest = self.low - RANGE_SLACK * width, self.high + RANGE_SLACK * width
+        # New rows are expected to be later than the training rows.
+        is_date = [self.dates.get(name) is _date for name in self.names] if self.dates else False
+        return lowest, np.where(is_date, LAST_DAY + 1, highest)
 
     @cached_property
     def _safe_range(self) -> tuple[Floats, Floats]:

@@ -125,13 +125,14 @@ def test_new_rows_are_warned_of_gaps_unseen_categories_and_wild_values():
     X, warnings = preparation.from_records([{"day": "1970-01-02", "town": " OSLO", "size": 2, "other": 1}])
     assert (X.tolist(), warnings) == ([[2, 1, 0, 1]], [])
     X, warnings = preparation.from_records(
-        [{"size": None, "town": None, "day": "1970-01-02"}, {"size": 1, "town": "Pune", "day": "1971-01-01"}]
+        [{"size": None, "town": None, "day": "1970-01-02"}, {"size": 1, "town": "Pune", "day": "1969-01-01"}]
     )
-    assert X.tolist() == [[2, 1, 0, 1], [1, 365, 0, 0]]
+    assert X.tolist() == [[2, 1, 0, 1], [1, -365, 0, 0]]
     said = messages(warnings)
     assert "1 in 'size' with 2; 1 in 'town' with 'Oslo'" in said["values_imputed"]
     assert "'town' has 'Pune' (1 of 2 rows, first row 1)" in said["unseen_category"]
-    assert "'day' is 1971-01-01; training saw 1970-01-01 to 1970-01-03" in said["outside_training_range"]
+    assert "'day' is 1969-01-01; training saw 1970-01-01 to 1970-01-03" in said["outside_training_range"]
+    assert preparation.from_records([{"size": 1, "town": "Oslo", "day": "2031-01-01"}])[1] == []
 
 
 def test_a_prepared_row_goes_back_to_the_units_of_the_user():
