@@ -7,6 +7,7 @@ import numpy as np
 from svmd.app.errors import Finding, listing
 from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Fitted
+from svmd.app.learning.algorithms.score_findings import few_distinct_scores
 from svmd.app.learning.validation.advice import MIN_RECALL, NAMED_CLASSES
 from svmd.app.learning.validation.scores import Validation
 from svmd.solver.diagnostics.fit_checks import find_conflicts
@@ -29,6 +30,7 @@ def common_findings(fitted: Fitted, rows: TrainingRows, validation: Validation |
         *_ignored_classes(hits, rows, validation),
         *_conflicting_labels(rows),
         *_suspect_labels(fitted, rows, hits / rows.class_sizes),
+        *few_distinct_scores(fitted, rows),
     ]
 
 
