@@ -6,6 +6,7 @@ Combinations of columns are not checked. The column is kept, as only the user kn
 import numpy as np
 
 from svmd.app.data.columns.column import Column, NumberColumn, column_cells
+from svmd.app.data.columns.repeats import group_codes
 from svmd.app.errors import Notice, quote
 from svmd.solver.matrices import Floats, Indices, Mask, slices
 
@@ -23,20 +24,21 @@ def find_leaks(columns: list[Column], y: Indices, target: str) -> list[Notice]:
     baseline_errors = len(y) - np.bincount(y).max()
     if baseline_errors < MIN_BASELINE_ERRORS:
         return []
-    scored: list[tuple[int, str]] = []
+    scored: list[tuple[int, str, int]] = []
     for part in slices(len(columns), BATCH_CELLS // len(y)):
         cells = np.array([column_cells(column)[rows] for column in columns[part]], np.float64)
         is_number = np.array([isinstance(column, NumberColumn) for column in columns[part]])
         names = [column.spec.name for column in columns[part]]
-        scored += zip(_rule_errors(cells, is_number, y).tolist(), names, strict=True)
+        scored += zip(
+            _rule_errors(cells, is_number, y).tolist(), names, range(part.start, part.stop), strict=True
+        )
     return [
         Notice(
             code="possible_leak",
             message=f"Column {quote(name)} alone gives {quote(target)} away in "
-            f"{100 * (len(y) - errors) // len(y)}% of the rows. If it is not known before the label is, "
-            "it is a leak and the scores are too good: list it under ignore.",
+            f"{100 * (len(y) - errors) // len(y)}% of the rows. {_remedy(columns[at])}",
         )
-        for errors, name in sorted(scored)[:MAX_LISTED]
+        for errors, name, at in sorted(scored)[:MAX_LISTED]
         if errors <= MAX_ERROR_RATIO * baseline_errors
     ]
 
@@ -67,6 +69,17 @@ def find_correlated(columns: list[Column], y: Floats, target: str) -> list[Notic
         )
         for share, name in sorted(scored, reverse=True)[:MAX_LISTED]
     ]
+
+
+def _remedy(column: Column) -> str:
+    """To ignore a column of groups would hide the warning and leave the score as flattering as it was."""
+    leak = "it is not known before the label is, it is a leak and the scores are too good"
+    if group_codes(column) is None:
+        return f"If {leak}: list it under ignore."
+    return (
+        f"If it says whom or what a row is from, send group_column={column.spec.name}, so that the scores "
+        f"are of new groups. Otherwise, if {leak}: list it under ignore."
+    )
 
 
 def _sample(n_rows: int) -> Indices:

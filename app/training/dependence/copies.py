@@ -1,0 +1,40 @@
+"""Finds rows that are copies, or nearly, of others, as oversampling or a careless join leaves them."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from svmd.app.training.dependence.likeness import Pairs, neighbours, thin
+from svmd.app.training.dependence.suspect import Rows
+from svmd.solver.matrices import Floats, Indices, Matrix, slices
+
+MIN_MEASUREMENTS = 3  # with fewer such features, rows coincide by chance, and new rows will too
+NEAR = 0.05  # of the usual distance between two rows
+LAGS = (1, 2, 4)
+BATCH_CELLS = 1 << 20
+
+
+def copy_codes(rows: Rows) -> Indices | None:
+    """A number for each row, which its copies share. None if there are none.
+
+    Copies lie together along any direction, so each row is compared only with the next few along one.
+    """
+    X = rows.X
+    if np.count_nonzero(rows.ruler.measurements) < MIN_MEASUREMENTS:
+        return None
+    along = X @ np.random.default_rng(rows.seed).normal(size=X.shape[1])
+    order = rows.counted[np.argsort(along[rows.counted], kind="stable")]
+    radius = NEAR * np.median(_distances(X, thin(neighbours(rows.shuffled))))
+    pairs = np.hstack([neighbours(order, lag) for lag in LAGS])
+    distances = _distances(X, pairs)
+    first, second = pairs[:, distances <= radius]
+    # Where rows are near by chance, still more of them lie just beyond the radius.
+    if 2 * len(first) <= np.count_nonzero(distances <= 2 * radius):
+        return None
+    links = coo_array((np.ones(len(first)), (first, second)), shape=(X.shape[0], X.shape[0]))
+    return np.asarray(connected_components(links, directed=False)[1], np.intp)
+
+
+def _distances(X: Matrix, pairs: Pairs) -> Floats:
+    batches = slices(pairs.shape[1], max(BATCH_CELLS * X.shape[0] // max(X.size, 1), 1))
+    return np.concatenate([abs(X[pairs[0, part]] - X[pairs[1, part]]).sum(axis=1) for part in batches])
