@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,21 @@ from svmd.solver.matrices import Floats, Indices, Mask, slices
 
 BATCH_VALUES = 1 << 22
 BATCH_ROWS = 1 << 16  # with few machines, the work arrays of a row outweigh its values
+
+
+class Boundary(NamedTuple):
+    """How f is read."""
+
+    cut: float = 0.0  # with two classes, the later one wins above this
+    edge: float = 1.0  # a row is inside the margin if |f| is below this
+
+
+PLAIN = Boundary()
+
+
+def margin_tolerance(tol: float) -> float:
+    """A row on an SVM's margin has |f| = 1 only to within this, given the solver's `tol`."""
+    return min(tol, 0.1)
 
 
 @dataclass(frozen=True)
@@ -79,26 +95,29 @@ def rival_column(own: int, rival: int) -> int:
     return rival - (rival > own)
 
 
-def vote_once(value: Floats, weight_norms: Floats) -> Votes:
+def vote_once(value: Floats, weight_norms: Floats, boundary: Boundary = PLAIN) -> Votes:
     """`vote` for one row and one machine, in Python's numbers, which are quicker than arrays of one."""
-    f, norm = value.item(), weight_norms.item()
-    distance = abs(f) / norm if norm > 0 else np.nan
-    return Votes(np.array([f > 0], np.intp), np.array([distance]), np.array([abs(f) < 1]), value[None])
+    f, norm, (cut, edge) = value.item(), weight_norms.item(), boundary
+    distance = abs(f - cut) / norm if norm > 0 else np.nan
+    return Votes(np.array([f > cut], np.intp), np.array([distance]), np.array([abs(f) < edge]), value[None])
 
 
-def vote(values: Floats, n_classes: int, weight_norms: Floats) -> tuple[Indices, Floats, Mask]:
+def vote(
+    values: Floats, n_classes: int, weight_norms: Floats, boundary: Boundary = PLAIN
+) -> tuple[Indices, Floats, Mask]:
     """Winners, distances and whether inside the margin, from f(x) of shape (rows, machines).
 
     A machine with f = 0 votes for its earlier class, and a tie in votes goes to the earliest class.
     """
     norms = np.where(weight_norms > 0, weight_norms, np.nan)
     if n_classes == 2:
-        sizes = np.abs(values[:, 0])
-        return (values[:, 0] > 0).astype(np.intp), sizes / norms[0], sizes < 1
+        f, (cut, edge) = values[:, 0], boundary
+        sizes = np.abs(f)
+        return (f > cut).astype(np.intp), (np.abs(f - cut) if cut else sizes) / norms[0], sizes < edge
     machines, signs = machines_by_class(n_classes)
     winners = ((values > 0)[:, machines] == (signs > 0)).sum(axis=2).argmax(axis=1)
     own, rows = machines[winners], np.arange(len(values))
     margins = values[rows[:, None], own] * signs[winners]
     distances = margins / norms[own]
     closest = np.where(np.isnan(distances), margins, distances).argmin(axis=1)
-    return winners, np.abs(distances[rows, closest]), np.abs(margins[rows, closest]) < 1
+    return winners, np.abs(distances[rows, closest]), np.abs(margins[rows, closest]) < boundary.edge

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Callable, Iterator, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -23,16 +23,24 @@ class Predictions:
     n_classes: int
     margins: Floats | None = None  # (rows, classes − 1): y·f(x) against each other class, or NaN
     probabilities: Floats | None = None  # (rows, classes), all above 0
+    positive: int = 1  # with two classes, the one that F1, precision and recall are about
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def values(self) -> Floats:
+        """f(x), with two classes."""
+        assert self.margins is not None
+        return self.margins[:, 0] * (2 * self.y - 1)
 
     def join(self, others: Sequence["Predictions"]) -> "Predictions":
         """Margins are left out, since each fold's are on a scale of their own."""
         parts = [self, *others]
         y, winners = np.concatenate([p.y for p in parts]), np.concatenate([p.winners for p in parts])
         given = [p.probabilities for p in parts if p.probabilities is not None]
-        return Predictions(y, winners, self.n_classes, None, np.concatenate(given) if given else None)
+        probabilities = np.concatenate(given) if given else None
+        return Predictions(y, winners, self.n_classes, None, probabilities, self.positive)
 
 
 @dataclass(frozen=True)
@@ -104,12 +112,16 @@ def _class_mean(scores: Floats, included: Mask) -> Floats:
 
 
 def _class_counts(p: Predictions, counts: Floats) -> tuple[Floats, Floats, Floats]:
-    """True positives, true rows and predicted rows. Each is (classes, resamples)."""
+    """True positives, true rows and predicted rows. Each is (classes, resamples).
+
+    A y beyond `n_classes` is a label that the model lacks, and counts as one more class.
+    """
+    n_classes = max(p.n_classes, int(p.y.max(initial=0)) + 1)
 
     def total(classes: Indices, terms: Floats) -> Floats:
         if counts.shape[1] == 1:  # tuning scores often, and a sparse matrix is slow to build
-            return np.bincount(classes, terms * counts[:, 0], p.n_classes).astype(float)[:, None]
-        members = csr_array((terms, (classes, np.arange(len(terms)))), (p.n_classes, len(terms)))
+            return np.bincount(classes, terms * counts[:, 0], n_classes).astype(float)[:, None]
+        members = csr_array((terms, (classes, np.arange(len(terms)))), (n_classes, len(terms)))
         return np.asarray(members @ counts)
 
     ones = np.ones(len(p.y))
@@ -127,15 +139,31 @@ def _balanced_accuracy_losses(p: Predictions) -> Floats:
     return np.asarray((p.winners != p.y) / (sizes[p.y] * np.count_nonzero(sizes)))
 
 
-def _class_f1(p: Predictions, counts: Floats) -> tuple[Floats, Floats, Mask]:
-    """Each class's F1 and its denominator, and which classes the metric averages.
+def _averaged(p: Predictions, seen: Floats, denominators: Floats) -> Mask:
+    """The classes that F1, precision or recall is about.
 
-    That is the later of two classes. With more, it is those that have rows or were predicted.
+    That is the positive one of two, if its score is defined. With more, those with rows or predictions.
     """
+    if p.n_classes > 2:
+        return seen > 0
+    return np.asarray((denominators > 0) & (np.arange(len(seen)) == p.positive)[:, None])
+
+
+def _precision(p: Predictions, counts: Floats) -> Floats:
     hits, sizes, predicted = _class_counts(p, counts)
-    included = (sizes + predicted > 0) & (np.arange(p.n_classes) >= (p.n_classes == 2))[:, None]
-    denominators = np.maximum(sizes + predicted, 1)
-    return 2 * hits / denominators, denominators, included
+    return _class_mean(hits / np.maximum(predicted, 1), _averaged(p, sizes + predicted, predicted))
+
+
+def _recall(p: Predictions, counts: Floats) -> Floats:
+    hits, sizes, predicted = _class_counts(p, counts)
+    return _class_mean(hits / np.maximum(sizes, 1), _averaged(p, sizes + predicted, sizes))
+
+
+def _class_f1(p: Predictions, counts: Floats) -> tuple[Floats, Floats, Mask]:
+    """Each class's F1 and its denominator, and which classes the metric averages."""
+    hits, sizes, predicted = _class_counts(p, counts)
+    denominators = np.maximum(seen := sizes + predicted, 1)
+    return 2 * hits / denominators, denominators, _averaged(p, seen, seen)
 
 
 def _f1(p: Predictions, counts: Floats) -> Floats:
@@ -166,8 +194,10 @@ def _class_pair_values(p: Predictions) -> Iterator[tuple[Indices, Floats, Indice
         else:
             negatives = -p.margins[rows[low], rival_column(low, high)]
             positives = p.margins[rows[high], rival_column(high, low)]
-        if not np.isnan(positives[0]):  # NaN: the fold's model has no machine for this pair
-            yield rows[low], negatives, rows[high], positives
+        # NaN: the model of the row's fold has no machine for this pair
+        low_kept, high_kept = ~np.isnan(negatives), ~np.isnan(positives)
+        if low_kept.any() and high_kept.any():
+            yield rows[low][low_kept], negatives[low_kept], rows[high][high_kept], positives[high_kept]
 
 
 def _placements(values: Floats, others: Floats, counts: Floats) -> Floats:
@@ -196,6 +226,52 @@ def _auc_losses(p: Predictions) -> Floats:
         losses[low_rows] += _placements(negatives, positives, once[high_rows]) / len(negatives)
         n_pairs += 1
     return losses[:, 0] / max(n_pairs, 1)
+
+
+def _rankings(p: Predictions) -> Iterator[tuple[Indices, Floats, Indices, Floats]]:
+    """As `_class_pair_values`, turned to the positive class. With more classes, each pair both ways."""
+    for low_rows, negatives, high_rows, positives in _class_pair_values(p):
+        if p.n_classes > 2 or p.positive:
+            yield low_rows, negatives, high_rows, positives
+        if p.n_classes > 2 or not p.positive:
+            yield high_rows, -positives, low_rows, -negatives
+
+
+def _total_from(values: Floats, others: Floats, terms: Floats) -> Floats:
+    """For each value, the sum of the `terms` of those `others` that are at least as large."""
+    order, above = (-others).argsort(), np.zeros((len(others) + 1, terms.shape[1]))
+    terms[order].cumsum(axis=0, out=above[1:])
+    return above[(-others[order]).searchsorted(-values, "right")]
+
+
+def _precisions(
+    negatives: Floats, positives: Floats, drawn_negatives: Floats, drawn_positives: Floats
+) -> tuple[Floats, Floats]:
+    """The precision of a cut at each positive row, and how many rows that cut passes."""
+    hits = _total_from(positives, positives, drawn_positives)
+    passed = np.maximum(hits + _total_from(positives, negatives, drawn_negatives), 1)
+    return hits / passed, passed
+
+
+def _average_precision(p: Predictions, counts: Floats) -> Floats:
+    """The mean precision of a cut at each positive row. Nothing is interpolated, so ties cannot flatter."""
+    total, n_rankings = np.zeros(counts.shape[1]), 0
+    for negative_rows, negatives, positive_rows, positives in _rankings(p):
+        drawn = counts[positive_rows]
+        precisions, _ = _precisions(negatives, positives, counts[negative_rows], drawn)
+        total, n_rankings = total + (drawn * precisions).sum(axis=0) / drawn.sum(axis=0), n_rankings + 1
+    return total / (n_rankings or np.nan)
+
+
+def _average_precision_losses(p: Predictions) -> Floats:
+    """A positive row loses what its own cut lacks, and a negative one its part in each cut that passes it."""
+    losses, once, n_rankings = np.zeros((len(p.y), 1)), _once(p), 0
+    for negative_rows, negatives, positive_rows, positives in _rankings(p):
+        precisions, passed = _precisions(negatives, positives, once[negative_rows], once[positive_rows])
+        losses[positive_rows] += (1 - precisions) / len(positives)
+        losses[negative_rows] += _total_from(-negatives, -positives, precisions / passed) / len(positives)
+        n_rankings += 1
+    return losses[:, 0] / max(n_rankings, 1)
 
 
 def _log_loss(p: Predictions, counts: Floats) -> Floats:
@@ -246,6 +322,11 @@ METRICS: dict[str, Metric[Any]] = {
     "balanced_accuracy": Metric("balanced accuracy", _balanced_accuracy, _balanced_accuracy_losses),
     "f1": Metric("F1", _f1, _f1_losses),
     "auc": Metric("AUC", _auc, _auc_losses, pooled=False, fallback=0.5),
+    "average_precision": Metric(
+        "average precision", _average_precision, _average_precision_losses, pooled=False
+    ),
+    "precision": Metric("precision", _precision),
+    "recall": Metric("recall", _recall),
     "log_loss": Metric("log loss", _log_loss, sign=-1),
     "r2": Metric("R²", _r2, _r2_losses),
     "rmse": Metric("RMSE", _rmse, _rmse_losses, sign=-1),
@@ -254,9 +335,25 @@ METRICS: dict[str, Metric[Any]] = {
 }
 
 
+def pool(name: str, folds: Sequence[Scored]) -> Scored | None:
+    """The folds as one, which suits rare classes. None if the metric is to be averaged over them.
+
+    Each fold's margins have a scale of their own, so they are pooled only if no class is in every fold, as
+    in leave-one-out.
+    """
+    if METRICS[name].pooled:
+        return join(folds)
+    if set.intersection(*(set(np.unique(fold.y).tolist()) for fold in folds)):
+        return None
+    pooled = join(folds)
+    assert isinstance(pooled, Predictions)  # only a classifier's metrics read margins
+    return replace(pooled, margins=np.concatenate([fold.margins for fold in folds]))
+
+
 def score_folds(name: str, folds: Sequence[Scored]) -> float:
-    """Their rows are pooled where possible, which suits rare classes. NaN if no fold defines the metric."""
-    if (metric := METRICS[name]).pooled:
-        return metric.score(join(folds))
+    """NaN if no fold defines the metric."""
+    metric = METRICS[name]
+    if (pooled := pool(name, folds)) is not None:
+        return metric.score(pooled)
     scores = [score for score in map(metric.score, folds) if not np.isnan(score)]
     return float(np.mean(scores)) if scores else np.nan

@@ -14,7 +14,7 @@ from svmd.app.models.schemas import ModelSummary
 from svmd.solver.matrices import Matrix, entries_per_row
 
 # Raise this with any change that an earlier release would misread, and keep reading the earlier formats.
-FORMAT = 2  # the newest that this release reads. `format_of` gives the one to write
+FORMAT = 3  # the newest that this release reads. `format_of` gives the one to write
 VECTORS = "support_vectors"
 SAMPLE_ROWS = 1000  # the sample serves explanations, the report's plots, and recognising training rows
 SAMPLE_ENTRIES = 1 << 19  # wide rows make the sample smaller
@@ -25,6 +25,7 @@ Part: TypeAlias = Literal[
     "vectors",  # the support vectors: often most of a model, and not needed to predict with w
     "diagnostics",  # each training row's target, weight and margins or f; the certificates; the findings
     "calibration",  # each machine's sigmoid; only with parameters.probability
+    "held_out",  # each scored row's fold, target, prediction and f; only with scores, and not from 0.1.0
     "sample",  # a bounded number of prepared training rows
 ]
 
@@ -40,6 +41,8 @@ class NewModel:
 
 def format_of(summary: ModelSummary) -> int:
     """The earliest format that holds the model, so that an earlier release opens whatever it can."""
+    if summary.has_rule:  # an earlier release would cut at f = 0
+        return 3
     parameters = summary.parameters
     return (
         1 if summary.task == "classification" and parameters.multiclass != "ovr" and not parameters.nu else 2

@@ -7,8 +7,11 @@ from pydantic import BaseModel, Field
 from svmd.app.data.columns.schemas import ColumnDecision
 from svmd.app.data.tables.labels import Label
 from svmd.app.errors import Notice
+from svmd.app.learning.algorithms.registry import ALGORITHMS
+from svmd.app.learning.decisions.schemas import Decision
 from svmd.app.learning.tuning.schemas import Tuning
 from svmd.app.learning.validation.scores import ModelScores, Validation
+from svmd.solver.one_vs_one import Boundary
 
 NAME_PATTERN = "[A-Za-z][A-Za-z0-9._-]{0,63}"
 REFERENCE_HELP = "A model's id, a name (its newest version), name@version or name@alias."
@@ -64,8 +67,25 @@ class ModelSummary(BaseModel):
     validation: Validation | None = Field(description="Null unless it classifies, and had folds or tune.")
     scores: ModelScores | None = Field(default=None, description="Null unless trained with folds or tune.")
     tuning: Tuning | None = Field(default=None, description="Null unless trained with tune.")
+    decision: Decision | None = Field(
+        default=None, description="Null unless trained with positive_class, or with a rule for the threshold."
+    )
     data_hash: str | None = Field(description="SHA-256 of the rows, labels and sample weights.")
     warnings: list[Notice]
+
+    @property
+    def positive(self) -> int:
+        """With two classes, the position of the one that F1, precision and recall are about."""
+        return self.classes.index(self.decision.positive_class) if self.classes and self.decision else 1
+
+    @property
+    def has_rule(self) -> bool:
+        return bool(self.decision and self.decision.rule)
+
+    @property
+    def boundary(self) -> Boundary:
+        tolerance = ALGORITHMS[self.algorithm].margin_tolerance(self.parameters.tol)
+        return Boundary(self.decision.decision_value if self.decision else 0.0, 1 - tolerance)
 
 
 class ModelIdentity(BaseModel):

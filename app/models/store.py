@@ -25,9 +25,11 @@ from svmd.app.db.bundles import Bundle
 from svmd.app.db.database import UtcTime, metadata, now
 from svmd.app.db.types import JsonText, Key
 from svmd.app.errors import ProblemError, quote
+from svmd.app.learning.algorithms.interface import BOUNDARY
 from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.app.learning.tasks.answers import Answerer
 from svmd.app.learning.tasks.registry import TASKS
+from svmd.app.learning.validation.held_out import HeldOutRows
 from svmd.app.models.format import FORMAT, NewModel, Part, format_of
 from svmd.app.models.schemas import NAME_PATTERN, Alias, Model
 
@@ -157,15 +159,28 @@ def read_calibration(connection: Connection, model: Model) -> Calibration | None
     return Calibration.from_bundle(read_part(connection, model.id, "calibration"))
 
 
+def read_held_out(connection: Connection, model: Model) -> HeldOutRows | None:
+    if data := blobs.read(connection, model.id, "held_out"):
+        return HeldOutRows(**Bundle.from_bytes(data).arrays)
+    get(connection, model.id)  # fails if it was deleted meanwhile
+    return None
+
+
 def read_predictor(connection: Connection, model_id: str) -> Bundle:
-    """The support vectors are read on first use, which must not be on the event loop."""
+    """With the model's boundary, so that whatever predicts from it obeys the model's decision.
+
+    The support vectors are read on first use, which must not be on the event loop.
+    """
 
     def read_vectors() -> Bundle:
         # While the caller holds its connection, waiting for a second could exhaust the pool.
         with connection.engine.connect() if connection.closed else nullcontext(connection) as live:
             return read_part(live, model_id, "vectors")
 
-    return read_part(connection, model_id, "predictor").with_lazy_array(read_vectors)
+    if (model := get_many(connection, [model_id], brief=True).get(model_id)) is None:
+        raise _not_found(model_id)
+    stored = read_part(connection, model_id, "predictor")
+    return Bundle(stored.facts | {BOUNDARY: model.boundary}, stored.arrays).with_lazy_array(read_vectors)
 
 
 def read_answerer(connection: Connection, model: Model) -> Answerer:

@@ -34,7 +34,8 @@ class Prediction(BaseModel):
     model_id: str = Field(description="The id of the model that answered.")
     predictions: list[Label] = Field(description="Labels; numbers, for regression; or anomaly and normal.")
     decision_values: list[float] | None = Field(
-        description="With two classes f(x), which is positive for classes[1]. "
+        description="With two classes f(x), which is above 0 for classes[1], or above the model's "
+        "decision.decision_value. "
         "For anomalies f(x), which is negative for one. Otherwise null."
     )
     distances: list[float | None] | None = Field(
@@ -42,7 +43,8 @@ class Prediction(BaseModel):
         "Null for regression, and where ‖w‖ is zero or undefined."
     )
     inside_margin: list[bool] | None = Field(
-        description="Whether −1 < f < 1 against that rival. Null unless the model classifies."
+        description="Whether −1 < f < 1 against that rival, for an SVM by more than its tol. "
+        "Null unless the model classifies."
     )
     probabilities: list[list[float]] | None = Field(
         description="Of each class, in the order of `classes`. Null unless trained with probability."

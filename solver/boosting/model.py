@@ -8,7 +8,7 @@ from svmd.solver.boosting.forest import Forest
 from svmd.solver.boosting.trees import Trees
 from svmd.solver.errors import InvalidProblemError
 from svmd.solver.matrices import Indices, Matrix, as_matrix, slices
-from svmd.solver.one_vs_one import Votes, vote
+from svmd.solver.one_vs_one import PLAIN, Boundary, Votes, vote
 
 BATCH_VALUES = 1 << 20
 
@@ -29,8 +29,8 @@ class BoostModel:
 
 
 class BoostPredictor:
-    def __init__(self, model: BoostModel) -> None:
-        self._model, self._forest = model, Forest(model.trees, model.rounds)
+    def __init__(self, model: BoostModel, boundary: Boundary = PLAIN) -> None:
+        self._model, self._forest, self._boundary = model, Forest(model.trees, model.rounds), boundary
         self.nbytes, self.cost_per_row = self._forest.nbytes, self._forest.cost_per_row
         self.weight_norms = np.full(len(model.rounds), np.nan)  # trees have no ‖w‖, and so no distances
 
@@ -45,5 +45,5 @@ class BoostPredictor:
         votes = Votes.blank(n, machines, keep_pairs)
         for span in slices(n, max(BATCH_VALUES // machines, 1)):
             values = self._forest.values(X if span.stop - span.start == n else X[span])
-            votes.put(span, vote(values, model.n_classes, self.weight_norms), values)
+            votes.put(span, vote(values, model.n_classes, self.weight_norms, self._boundary), values)
         return votes

@@ -14,7 +14,7 @@ from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.kernels.tiles import ENTRY_WORK
 from svmd.solver.matrices import Floats, Indices, Matrix, as_matrix, byte_size, slices
 from svmd.solver.model import KernelModel, SvmModel
-from svmd.solver.one_vs_one import Votes, vote, vote_once
+from svmd.solver.one_vs_one import PLAIN, Boundary, Votes, vote, vote_once
 from svmd.solver.svm.one_row import MAX_ALPHAS, OneRow
 from svmd.solver.threads import Threads, own_threads
 
@@ -110,21 +110,23 @@ class DecisionFunction:
 class Predictor(DecisionFunction):
     """The votes of a one-against-one model."""
 
-    def __init__(self, model: SvmModel, backend: BackendFactory = TiledBackend) -> None:
+    def __init__(
+        self, model: SvmModel, backend: BackendFactory = TiledBackend, boundary: Boundary = PLAIN
+    ) -> None:
         super().__init__(model, backend)
-        self._n_classes = model.n_classes
+        self._n_classes, self._boundary = model.n_classes, boundary
 
     def predict(
         self, X: Matrix, keep_pairs: bool = False, threads: Callable[[], int] = available_cores
     ) -> Votes:
         """`pair_values` is given if asked for, and always for two classes."""
-        X, n_classes, norms = self._checked(X), self._n_classes, self.weight_norms
+        X, n_classes, norms, boundary = self._checked(X), self._n_classes, self.weight_norms, self._boundary
         if (one := self._one(X)) is not None:
             if n_classes == 2:
-                return vote_once(one, norms)
-            return Votes(*vote(one[None], n_classes, norms), one[None] if keep_pairs else None)
+                return vote_once(one, norms, boundary)
+            return Votes(*vote(one[None], n_classes, norms, boundary), one[None] if keep_pairs else None)
         votes = Votes.blank(X.shape[0], len(norms), keep_pairs)
-        self._each_batch(X, lambda part, f: votes.put(part, vote(f, n_classes, norms), f), threads)
+        self._each_batch(X, lambda part, f: votes.put(part, vote(f, n_classes, norms, boundary), f), threads)
         return votes
 
 

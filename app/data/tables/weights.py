@@ -15,15 +15,19 @@ def weigh_classes(
 ) -> Floats:
     if choice == "balanced":
         return balanced_weights(y)
-    numbers = {text: number for number, label in enumerate(classes) for text in _spellings(label)}
-    weights = np.ones(len(classes))
+    numbers, weights = _by_spelling(classes), np.ones(len(classes))
     for text, weight in (choice or {}).items():
         if text not in numbers:
-            advice = suggest(text, [label_text(label) for label in classes])
-            detail = f"class_weight names {quote(text)}, which is not a label in y. {advice}"
-            raise ProblemError("invalid_value", detail, field="class_weight")
+            raise _no_such_label(text, classes, "class_weight")
         weights[numbers[text]] = weight
     return weights
+
+
+def find_class(text: str, classes: list[Label], field: str) -> int:
+    """The position of the label that the option `field` gives as text."""
+    if (number := _by_spelling(classes).get(text)) is None:
+        raise _no_such_label(text, classes, field)
+    return number
 
 
 def check_class_weights(field: str, has_weight: Mask, classes: list[Label]) -> None:
@@ -31,6 +35,16 @@ def check_class_weights(field: str, has_weight: Mask, classes: list[Label]) -> N
         label = quote_label(classes[has_weight.argmin()])
         detail = f"{field} gives every row of class {label} a weight of 0. Weigh them, or leave them out."
         raise ProblemError("weightless_class", detail, field=field)
+
+
+def _no_such_label(text: str, classes: list[Label], field: str) -> ProblemError:
+    advice = suggest(text, [label_text(label) for label in classes])
+    detail = f"{field} names {quote(text)}, which is not a label in y. {advice}"
+    return ProblemError("invalid_value", detail, field=field)
+
+
+def _by_spelling(classes: list[Label]) -> dict[str, int]:
+    return {text: number for number, label in enumerate(classes) for text in _spellings(label)}
 
 
 def _spellings(label: Label) -> list[str]:

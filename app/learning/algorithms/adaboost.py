@@ -10,7 +10,7 @@ from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import adaboost_format
 from svmd.app.learning.algorithms.adaboost_findings import adaboost_findings, adaboost_warnings
 from svmd.app.learning.algorithms.findings import TrainingRows
-from svmd.app.learning.algorithms.interface import Algorithm, Fitted
+from svmd.app.learning.algorithms.interface import Algorithm, Fitted, boundary_of
 from svmd.app.learning.algorithms.machines import MarginMachines
 from svmd.app.learning.options import Options
 from svmd.solver.boosting.booster import LEVELS
@@ -49,7 +49,7 @@ class AdaBoost(Algorithm):
         return adaboost_findings(fitted, rows)
 
     def load_predictor(self, predictor: Bundle) -> BoostPredictor:
-        return BoostPredictor(adaboost_format.unpack_model(predictor))
+        return BoostPredictor(adaboost_format.unpack_model(predictor), boundary_of(predictor))
 
     def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> "BoostedMachines":
         return BoostedMachines(predictor, diagnostics)

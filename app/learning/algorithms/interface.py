@@ -15,10 +15,11 @@ from svmd.app.learning.options import Options, override, pick
 from svmd.solver.control import Budget, Control, OutOfTimeError, all_or_nothing
 from svmd.solver.errors import KernelOverflowError, SolverError
 from svmd.solver.matrices import Floats, Indices, Matrix
-from svmd.solver.one_vs_one import Votes
+from svmd.solver.one_vs_one import Boundary, Votes
 from svmd.solver.svm.grid import FoldArrays, HeldOut
 
 TUNABLE = ("C", "gamma", "epsilon")  # each has an option <name>_grid, and a field in TuningCell
+BOUNDARY = "boundary"  # a key of a loaded predictor's facts. It comes from the summary, and is never stored
 
 Fit = TypeVar("Fit", bound="FittedModel")
 Held = TypeVar("Held")
@@ -119,9 +120,17 @@ class Algorithm(Learner[Fitted, HeldOut]):
     @abstractmethod
     def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> Machines: ...
 
+    def margin_tolerance(self, tol: float | None) -> float:
+        """How far from 1 the |f| of a row on the margin may be. 0 if the learner puts no rows there."""
+        return 0.0
+
     def hold_out(self, fitted: Fitted, X: Matrix) -> HeldOut:
         votes = self.load_predictor(fitted.predictor).predict(X, keep_pairs=True)
         return HeldOut(votes.kept_values, votes.winners)
+
+
+def boundary_of(predictor: Bundle) -> Boundary:
+    return Boundary(*predictor.facts.get(BOUNDARY, ()))
 
 
 def vote_on_part(predictor: Predictor, X: Matrix, part: slice | Indices) -> Votes:

@@ -14,7 +14,7 @@ from svmd.app.learning.algorithms.findings import (
     stopped_early,
     uneven_scales,
 )
-from svmd.app.learning.algorithms.interface import Algorithm, Fitted
+from svmd.app.learning.algorithms.interface import Algorithm, Fitted, boundary_of
 from svmd.app.learning.algorithms.machines import MarginMachines
 from svmd.app.learning.options import Options
 from svmd.solver.control import Control
@@ -59,7 +59,7 @@ class Logistic(Algorithm):
         ]
 
     def load_predictor(self, predictor: Bundle) -> Predictor:
-        return Predictor(svm_format.unpack_model(predictor))
+        return Predictor(svm_format.unpack_model(predictor), boundary=boundary_of(predictor))
 
     def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> "LogisticMachines":
         return LogisticMachines(svm_format.unpack_model(predictor), diagnostics)

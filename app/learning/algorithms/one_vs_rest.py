@@ -15,7 +15,7 @@ from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import expansion_format, svm_format
 from svmd.app.learning.algorithms.findings import TrainingRows, convergence_warnings
-from svmd.app.learning.algorithms.interface import Fitted
+from svmd.app.learning.algorithms.interface import Fitted, boundary_of
 from svmd.app.learning.algorithms.machines import VectorMachines
 from svmd.app.learning.algorithms.svm_findings import one_vs_rest_findings
 from svmd.app.learning.algorithms.svm_machines import SvmMachines
@@ -26,7 +26,7 @@ from svmd.solver.diagnostics.geometry import MachineRows
 from svmd.solver.errors import SolverError
 from svmd.solver.matrices import Floats, Indices, Matrix, slices
 from svmd.solver.model import ExpansionFit
-from svmd.solver.one_vs_one import BATCH_VALUES, Votes, machines_by_class
+from svmd.solver.one_vs_one import BATCH_VALUES, Votes, machines_by_class, vote
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm import grid
 from svmd.solver.svm.one_vs_rest import as_two_classes, fit_one_vs_rest
@@ -116,6 +116,7 @@ class OneVsRestPredictor:
         self.weight_norms: Floats = predictor.arrays["pair_norms"]
         self.nbytes = function.nbytes + 3 * self.weight_norms.nbytes
         norms = np.where(self.weight_norms > 0, self.weight_norms, np.nan)
+        self._boundary = boundary_of(predictor)
         self._rival_norms = norms[machines_by_class(self._n_classes)[0]]
 
     def predict(self, X: Matrix, keep_pairs: bool = False) -> Votes:
@@ -123,6 +124,9 @@ class OneVsRestPredictor:
 
     def vote(self, scores: Floats, keep_pairs: bool = False) -> Votes:
         """The class with the largest f wins, and a tie goes to the earliest."""
+        if self._n_classes == 2:
+            values = pair_values(scores)
+            return Votes(*vote(values, 2, self.weight_norms, self._boundary), values)
         votes = Votes.blank(len(scores), math.comb(self._n_classes, 2), keep_pairs)
         for part in slices(len(scores), BATCH_VALUES // self._n_classes):
             winners = scores[part].argmax(axis=1)
@@ -130,7 +134,7 @@ class OneVsRestPredictor:
             distances = margins / self._rival_norms[winners]
             closest = np.where(np.isnan(distances), margins, distances).argmin(axis=1)
             votes.winners[part], votes.distances[part] = winners, distances[rows, closest]
-            votes.inside_margin[part] = margins[rows, closest] < 1
+            votes.inside_margin[part] = margins[rows, closest] < self._boundary.edge
             if votes.pair_values is not None:
                 votes.pair_values[part] = pair_values(scores[part])
         return votes

@@ -5,9 +5,9 @@ import numpy as np
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import interface, one_vs_rest, svm_format
-from svmd.app.learning.algorithms.expansion_format import is_expansion
+from svmd.app.learning.algorithms.expansion_format import extend, is_expansion
 from svmd.app.learning.algorithms.findings import TrainingRows, convergence_warnings
-from svmd.app.learning.algorithms.interface import Algorithm, Cell, Fitted, Results
+from svmd.app.learning.algorithms.interface import Algorithm, Cell, Fitted, Results, boundary_of
 from svmd.app.learning.algorithms.kernels import (
     KERNEL_OPTIONS,
     kernel_of,
@@ -22,6 +22,7 @@ from svmd.app.learning.options import Options, override
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.kernel_range import measure_kernel_range
 from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.one_vs_one import margin_tolerance
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm import grid
 from svmd.solver.svm.classification import fit_svm
@@ -29,6 +30,7 @@ from svmd.solver.svm.grid import FoldArrays
 from svmd.solver.svm.predict import Predictor
 
 SLACK_OPTIONS = ("C", "nu", "loss", "class_weight", "sample_weight")
+LIBSVM_TOL = 1e-3  # its default, since a model file does not say
 
 
 class Svm(Algorithm):
@@ -80,13 +82,19 @@ class Svm(Algorithm):
         if is_expansion(fitted.predictor):
             return one_vs_rest.findings(fitted, rows)
         model = svm_format.unpack_model(fitted.predictor)
-        return svm_findings(svm_format.unpack_fit(model, fitted.diagnostics), rows)
+        as_served = extend(fitted.diagnostics, winners=fitted.winners)  # a rule may have changed them
+        return svm_findings(svm_format.unpack_fit(model, as_served), rows)
+
+    def margin_tolerance(self, tol: float | None) -> float:
+        return margin_tolerance(tol or LIBSVM_TOL)
 
     def load_predictor(self, predictor: Bundle) -> interface.Predictor:
         if is_expansion(predictor):
             return one_vs_rest.OneVsRestPredictor(predictor)
         model, order = svm_format.unpack_model(predictor), predictor.facts.get(CLASS_ORDER)
-        return ImportedPredictor(model, np.array(order)) if order else Predictor(model)
+        if order:
+            return ImportedPredictor(model, np.array(order), boundary_of(predictor))
+        return Predictor(model, boundary=boundary_of(predictor))
 
     def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> VectorMachines:
         if is_expansion(predictor):

@@ -12,7 +12,7 @@ from svmd.solver.diagnostics.geometry import MachineRows
 from svmd.solver.errors import KernelOverflowError
 from svmd.solver.matrices import Floats, Indices, Matrix, dense
 from svmd.solver.model import SvmModel
-from svmd.solver.one_vs_one import Votes, machines_by_class, row_batches, vote
+from svmd.solver.one_vs_one import Boundary, Votes, machines_by_class, row_batches, vote
 from svmd.solver.svm.predict import DecisionFunction
 
 CLASS_ORDER = "class_order"  # a key of the predictor's facts: the classes in the model file's order
@@ -42,8 +42,8 @@ class ImportedFunction(DecisionFunction):
 
 
 class ImportedPredictor:
-    def __init__(self, model: SvmModel, order: Indices) -> None:
-        self._order, self._function = order, ImportedFunction(model)
+    def __init__(self, model: SvmModel, order: Indices, boundary: Boundary) -> None:
+        self._order, self._function, self._boundary = order, ImportedFunction(model), boundary
         self._machines, self._signs = machines_in_order(order)
         self.nbytes, self.cost_per_row = self._function.nbytes, self._function.cost_per_row
         self.weight_norms = model.weight_norms
@@ -56,7 +56,7 @@ class ImportedPredictor:
             in_order = values[:, self._machines] * self._signs
             # In LIBSVM a machine with f = 0 votes for the class that its file lists later.
             in_order[in_order == 0] = SMALLEST_POSITIVE
-            winners, distances, inside_margin = vote(in_order, n_classes, norms)
+            winners, distances, inside_margin = vote(in_order, n_classes, norms, self._boundary)
             votes.put(part, (self._order[winners], distances, inside_margin), values)
         return votes
 

@@ -46,7 +46,12 @@ class Calibration:
     def disagreements(
         self, winners: Indices, probabilities: Floats, classes: list[Label], by_votes: bool = True
     ) -> list[Notice]:
-        """Warns of rows whose label is not their most probable class. Probabilities never change a label."""
+        """Warns of rows whose label is not their most probable class. Probabilities never change a label.
+
+        Class weights move the boundary on purpose, so a model that has them is not warned of it.
+        """
+        if self.class_weighted:
+            return []
         rows = np.flatnonzero(probabilities[np.arange(len(winners)), winners] < probabilities.max(axis=1))
         if not len(rows):
             return []
@@ -63,11 +68,6 @@ class Calibration:
         return [Notice(code="label_not_most_probable", message=message)]
 
     def _reason(self, by_votes: bool) -> str:
-        if self.class_weighted:
-            return (
-                "class_weight moves the boundary on purpose, to find more rows of the heavier classes, "
-                "while the probabilities stay those of the data."
-            )
         if self.sigmoids.n_classes > 2:
             rule = "counts each machine's vote as one" if by_votes else "follows the leading score"
             return (

@@ -21,9 +21,11 @@ class ClassAnswerer(Answerer):
     labels: list[Label]
     _by_votes = True
 
-    def __init__(self, predictor: Predictor, classes: list[Label], calibration: Calibration | None) -> None:
+    def __init__(
+        self, predictor: Predictor, classes: list[Label], calibration: Calibration | None, has_rule: bool
+    ) -> None:
         self._predictor, self.labels, self._calibration = predictor, classes, calibration
-        self._binary = len(classes) == 2
+        self._binary, self._has_rule = len(classes) == 2, has_rule
         self.nbytes, self.cost_per_row = predictor.nbytes, predictor.cost_per_row
         self.outputs = {"predictions": ()}
         if self._binary:
@@ -46,7 +48,7 @@ class ClassAnswerer(Answerer):
         values = votes.kept_values.ravel() if self._binary else None
         pairs = votes.pair_values if keep_pairs else None
         answers = Answers(votes.winners, values, votes.distances, votes.inside_margin, probabilities, pairs)
-        if self._calibration is None or probabilities is None:
+        if self._calibration is None or probabilities is None or self._has_rule:
             return answers
         warnings = self._calibration.disagreements(votes.winners, probabilities, self.labels, self._by_votes)
         return answers._replace(warnings=warnings)
@@ -61,8 +63,10 @@ class OneVsRestAnswerer(ClassAnswerer):
     _predictor: OneVsRestPredictor
     _by_votes = False
 
-    def __init__(self, predictor: Predictor, classes: list[Label], calibration: Calibration | None) -> None:
-        super().__init__(predictor, classes, calibration)
+    def __init__(
+        self, predictor: Predictor, classes: list[Label], calibration: Calibration | None, has_rule: bool
+    ) -> None:
+        super().__init__(predictor, classes, calibration, has_rule)
         self.outputs["class_scores"] = (len(classes),)
 
     def answer(self, X: Matrix, keep_pairs: bool = False) -> Answers:

@@ -9,7 +9,7 @@ from svmd.app.data.tables.labels import Label
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import ProblemError
 from svmd.app.learning.algorithms.findings import TrainingRows
-from svmd.app.learning.algorithms.interface import Fitted
+from svmd.app.learning.algorithms.interface import Fitted, boundary_of
 from svmd.app.learning.algorithms.one_vs_rest import OneVsRestPredictor
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.calibration.calibrated import Calibration
@@ -97,7 +97,7 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
     ) -> ClassAnswerer:
         loaded = ALGORITHMS[algorithm].load_predictor(predictor)
         kind = OneVsRestAnswerer if isinstance(loaded, OneVsRestPredictor) else ClassAnswerer
-        return kind(loaded, classes or [], calibration)
+        return kind(loaded, classes or [], calibration, has_rule=boundary_of(predictor).cut != 0)
 
     def _scores(self, training: Training[Fitted, FoldPredictions]) -> ModelScores:
         y, n_classes = np.concatenate([fold.y for fold in training.folds]), len(training.examples.classes)

@@ -1,11 +1,14 @@
-"""The predictions of a fold's model for its held-out rows."""
+"""The predictions of a fold's model for its held-out rows, and their stored form."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from svmd.app.data.features.examples import Examples
+from svmd.app.db.bundles import Bundle
 from svmd.app.learning.algorithms.interface import Predictor
 from svmd.app.learning.metrics import Estimates, Predictions
 from svmd.app.learning.validation.folds import Fold
@@ -24,6 +27,42 @@ class FoldPredictions(Predictions):
 @dataclass(frozen=True, kw_only=True)
 class FoldEstimates(Estimates):
     rows: Indices
+
+
+@dataclass(frozen=True)
+class HeldOutRows:
+    """Each row that a model's scores came from, in the order sent."""
+
+    rows: Indices  # positions among the rows as sent
+    folds: Indices
+    y: NDArray[Any]  # as in Examples
+    predictions: NDArray[Any]  # as in Answers
+    values: Floats | None = None  # f(x). None with over two classes
+
+    @classmethod
+    def of(
+        cls,
+        folds: Sequence[FoldPredictions] | Sequence[FoldEstimates],
+        examples: Examples,
+        predictions: Sequence[NDArray[Any]],
+    ) -> "HeldOutRows":
+        """`predictions` holds each fold's."""
+        rows = np.concatenate([fold.rows for fold in folds])
+        order = examples.row_numbers[rows].argsort()
+        return cls(
+            examples.row_numbers[rows[order]],
+            np.repeat(np.arange(len(folds)), list(map(len, folds)))[order],
+            examples.y[rows[order]],
+            np.concatenate(predictions)[order],
+            None if examples.classes[2:] else np.concatenate([fold.values for fold in folds])[order],
+        )
+
+    @property
+    def nbytes(self) -> int:
+        return self.to_bundle().nbytes
+
+    def to_bundle(self) -> Bundle:
+        return Bundle(arrays={name: array for name, array in vars(self).items() if array is not None})
 
 
 def from_pair_values(fold: Fold, examples: Examples, held: HeldOut) -> FoldPredictions:

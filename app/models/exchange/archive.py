@@ -3,6 +3,7 @@
 An archive is untrusted: every size that it states is checked, and nothing in it is evaluated.
 """
 
+import base64
 import io
 import json
 import math
@@ -13,7 +14,7 @@ from typing import Any, get_args
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
-from pydantic import BaseModel, Field, NonNegativeInt
+from pydantic import Base64Bytes, BaseModel, Field, NonNegativeInt
 from scipy.sparse import csr_array
 from sqlalchemy import Connection
 
@@ -45,6 +46,8 @@ class _Format(BaseModel):
 
 class _Header(_Format):
     summary: ModelSummary
+    # 0.1.0 refuses an entry that it does not know, but ignores a key. So format 1 carries this bundle here.
+    held_out: Base64Bytes | None = None
 
 
 class _Manifest(StrictSchema):
@@ -59,7 +62,11 @@ def read_archive(data: bytes, settings: Settings) -> tuple[ModelSummary, dict[Pa
     if (number := parse_json(_Format, header, HEADER, settings).format) > FORMAT:
         detail = f"The file is in format {number}, and this svmd reads formats up to {FORMAT}. Upgrade svmd."
         raise ProblemError("newer_model_file", detail, field="file")
-    summary = parse_json(_Header, header, HEADER, settings).summary
+    stated = parse_json(_Header, header, HEADER, settings)
+    summary = stated.summary
+    require(not summary.has_rule or number >= format_of(summary), f"format {number} holds no decision rule")
+    if stated.held_out:
+        files.setdefault(PART_FILES["held_out"], stated.held_out)
     for name in files.keys() - PART_FILES.values():
         raise invalid_file(f"it holds {quote(name)}, which is no part of a model")
     arrays = ByteBudget(settings.max_expanded_bytes)
@@ -128,11 +135,16 @@ def _checked_csr(data: Any, indices: Any, indptr: Any, *, shape: tuple[int, int]
 def write_archive(connection: Connection, model: Model, settings: Settings) -> bytes:
     """The same model always gives the same bytes. Its id, name and aliases are not written."""
     summary = model.model_dump(mode="json", include=set(ModelSummary.model_fields))
-    header = json.dumps({"format": format_of(model), "summary": summary}, indent=1)
+    header: dict[str, Any] = {"format": format_of(model), "summary": summary}
+    held_out = blobs.read(connection, model.id, "held_out") or b""
+    if header["format"] == 1 and 0 < len(held_out) <= settings.max_json_bytes // 2:
+        header["held_out"] = base64.b64encode(held_out).decode()
+    elif held_out:
+        header["format"] = max(header["format"], 2)
     with ZipFile(file := io.BytesIO(), "w") as archive:
-        archive.writestr(ZipInfo(HEADER), header, ZIP_DEFLATED)
+        archive.writestr(ZipInfo(HEADER), json.dumps(header, indent=1), ZIP_DEFLATED)
         for part, name in PART_FILES.items():
-            if data := blobs.read(connection, model.id, part):
+            if part not in header and (data := blobs.read(connection, model.id, part)):
                 archive.writestr(ZipInfo(name), data, ZIP_DEFLATED, compresslevel=1)
     store.get(connection, model.id)  # fails if it was deleted meanwhile, leaving parts missing
     return file.getvalue()

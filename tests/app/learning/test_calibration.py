@@ -90,7 +90,8 @@ def test_class_weights_move_labels_and_sample_weights_move_probabilities(server)
     model = server.train(body, probability=True, class_weight="balanced")
     reply = server.predict(model["id"], body["X"])
     assert np.mean(reply["probabilities"], axis=0)[1] == pytest.approx(np.mean(body["y"]), abs=0.03)
-    assert "class_weight moves the boundary" in codes(reply)["label_not_most_probable"]
+    assert (np.argmax(reply["probabilities"], axis=1) != reply["predictions"]).any()
+    assert "label_not_most_probable" not in codes(reply)
     weights = np.where(body["y"], 5, 1)
     p = probabilities(server, body, sample_weight=weights.tolist())[:, 1]
     assert np.average(p, weights=weights) == pytest.approx(np.average(body["y"], weights=weights), abs=0.06)

@@ -16,6 +16,7 @@ from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.tasks.regression import Regression
 from svmd.app.models.exchange.checks.adaboost import check_adaboost
 from svmd.app.models.exchange.checks.contents import BundleChecker, Layout, StrictSchema
+from svmd.app.models.exchange.checks.decisions import check_decision, check_held_out
 from svmd.app.models.exchange.checks.expansion import check_one_class, check_one_vs_rest, check_svr
 from svmd.app.models.exchange.checks.preparation import check_preparation
 from svmd.app.models.exchange.checks.summary import check_summary
@@ -48,6 +49,8 @@ def checked_model(
     name: str | None, model: ModelSummary, bundles: dict[Part, Bundle], settings: Settings
 ) -> NewModel:
     check_summary(model, settings)
+    if model.decision:
+        check_decision(model.decision, model)
     form = model.task, model.algorithm, model.parameters.multiclass or "ovo"
     require(form in CHECKS, f"its multiclass is not one that {model.algorithm} has for {model.task}")
     parts = _checkers(model, bundles)
@@ -59,6 +62,8 @@ def checked_model(
     sample = _check_sample(parts["sample"], layout, y)
     if "calibration" in parts:
         _check_calibration(parts["calibration"], layout)
+    if "held_out" in parts:
+        check_held_out(parts["held_out"], layout, y)
     checked = {part: contents.finish() for part, contents in parts.items()}
     _try_predicting(model, checked["predictor"], sample)
     checked |= predictor_parts(checked["predictor"])
@@ -70,6 +75,8 @@ def _checkers(model: ModelSummary, bundles: dict[Part, Bundle]) -> dict[Part, Bu
     wanted: list[Part] = ["preparation", "predictor", "diagnostics", "sample"]
     if model.parameters.probability:
         wanted.append("calibration")
+    if model.scores and "held_out" in bundles:
+        wanted.append("held_out")
     for part in wanted:
         require(part in bundles, f"it lacks its {part}")
     for part in bundles.keys() - {*wanted, "vectors"}:

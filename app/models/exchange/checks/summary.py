@@ -6,6 +6,7 @@ from typing import Any
 
 from svmd.app.data.tables.labels import check_types
 from svmd.app.errors import ProblemError, quote
+from svmd.app.learning.decisions.choosing import RATES
 from svmd.app.learning.tasks.classification import Classification
 from svmd.app.learning.tasks.interface import AnyTask
 from svmd.app.learning.tasks.registry import TASKS
@@ -15,7 +16,7 @@ from svmd.app.models.exchange.errors import check_class_count, invalid_file, req
 from svmd.app.models.schemas import ModelSummary, Parameters
 from svmd.app.settings import Settings
 
-LABEL_FIELDS = ("classes", "label")  # their integers may be of any size
+LABEL_FIELDS = ("classes", "label", "positive_class")  # their integers may be of any size
 MAX_GRID_CELLS = 250_000  # in the report's table of C against gamma
 SCORE_RANGES = {"r2": (-math.inf, 1), "rmse": (0, math.inf), "mae": (0, math.inf)}  # any other is a share
 
@@ -30,6 +31,7 @@ def check_summary(model: ModelSummary, settings: Settings) -> None:
     else:
         of_classes = (model.classes, model.validation, model.training_accuracy)
         require(all(each is None for each in of_classes), f"its task is {task.name}, yet it tells of classes")
+    require((model.parameters.tol or 0) >= 0, "tol is negative")
     _check_parameters(model.parameters, task, model.algorithm)
     _check_numbers(model.model_dump(exclude={"features"}), "summary")
     require(_is_share(model.training_accuracy), "training_accuracy is not from 0 to 1")
@@ -87,7 +89,11 @@ def _check_validation(scores: Validation, model: ModelSummary) -> None:
 def _check_scores(scores: ModelScores, task: AnyTask, model: ModelSummary) -> None:
     require(0 < scores.folds <= scores.n_rows <= (model.n_rows or 0), "its scores are of other rows")
     for name, score in (*scores.metrics.items(), *scores.baseline.items()):
-        known = name in task.metrics or (name == "coverage" and model.parameters.coverage)
+        known = (
+            name in task.metrics
+            or (name in RATES and model.classes)
+            or (name == "coverage" and model.parameters.coverage)
+        )
         require(known, f"its scores have {quote(name)}, which is no metric of such a model")
         require(_is_score(name, score), f"its {name} is out of range")
 

@@ -3,6 +3,7 @@
 svm-predict can still differ: it reads a missing value as 0, and with -b 1 it answers with the most probable
 class. With over two classes, its f = 0 votes for the later class and svmd's for the earlier.
 A regression model is written in its target's own units, so its range file scales only the features.
+LIBSVM always cuts at 0, so a decision rule is written as a shift of the intercept.
 """
 
 from dataclasses import replace
@@ -48,6 +49,13 @@ def write_libsvm(connection: Connection, model: Model, settings: Settings) -> by
 
 
 def libsvm_warnings(model: Model) -> list[Notice]:
+    if model.has_rule:
+        message = (
+            "The decision rule is in the file's intercept, so LIBSVM gives the same labels, and its decision "
+            f"values are f minus {model.boundary.cut:.6g}. svm-predict -b 1 ignores the rule: it answers "
+            "with the most probable class."
+        )
+        return [Notice(code="decision_in_intercept", message=message)]
     if model.parameters.coverage is None:
         return []
     message = "A LIBSVM file holds the predictions but not their intervals. Export as onnx or svmd for those."
@@ -63,13 +71,14 @@ def _classifier_file(model: Model, predictor: Bundle, calibration: Calibration |
     positions = order.argsort()[classes]
     rows, counts = positions.argsort(kind="stable"), np.bincount(positions, minlength=len(order))
     columns, coefficient_signs = model_file.coefficient_positions(order, counts)
-    sigmoids = None
+    sigmoids, cut = None, model.boundary.cut
     if calibration:
-        sigmoids = -calibration.sigmoids.slopes[machines], signs * calibration.sigmoids.offsets[machines]
+        slopes, offsets = calibration.sigmoids.slopes[machines], calibration.sigmoids.offsets[machines]
+        sigmoids = -slopes, signs * (offsets + slopes * cut)
     return ModelFile(
         svm_type="nu_svc" if model.parameters.nu else "c_svc",
         kernel=svm.kernel,
-        rho=signs * svm.intercepts[machines],
+        rho=signs * (svm.intercepts[machines] - cut),
         coefficients=alphas[rows[:, None], columns] * coefficient_signs,
         vectors=csr_array(terms[rows]),
         classes=model_file.Classes([labels[own] for own in order], counts, sigmoids),

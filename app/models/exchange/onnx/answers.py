@@ -7,6 +7,7 @@ import numpy as np
 from svmd.app.data.tables.labels import Label
 from svmd.app.db.bundles import Bundle
 from svmd.app.learning.algorithms import expansion_format, svm_format
+from svmd.app.learning.algorithms.interface import boundary_of
 from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER
 from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.app.learning.tasks import anomaly
@@ -39,6 +40,7 @@ class _Classes(Answers):
 
     def __init__(self, predictor: Bundle, classes: list[Label], calibration: Calibration | None) -> None:
         self._predictor, self.labels, self._calibration = predictor, classes, calibration
+        self._boundary = boundary_of(predictor)
         names = ["predictions", *["decision_values"] * (len(classes) == 2), "distances", "inside_margin"]
         self.outputs = dict.fromkeys(names, ())
         if calibration:
@@ -58,9 +60,11 @@ class _OneVsOne(_Classes):
 
     def compute(self, graph: Graph, values: Value) -> dict[str, Value]:
         if order := self._predictor.facts.get(CLASS_ORDER):
-            votes = vote_as_libsvm(graph, values, np.array(order), self.model.weight_norms)
+            votes = vote_as_libsvm(
+                graph, values, np.array(order), self.model.weight_norms, self._boundary.edge
+            )
         else:
-            votes = vote(graph, values, len(self.labels), self.model.weight_norms)
+            votes = vote(graph, values, len(self.labels), self.model.weight_norms, self._boundary)
         return self._from_pairs(graph, values, votes)
 
 
@@ -76,7 +80,7 @@ class _OneVsRest(_Classes):
         halves = op("Mul", values, 0.5)
         earlier, later = (op("Gather", halves, side, axis=1) for side in np.triu_indices(k, 1))
         pairs = op("Sub", later, earlier)
-        votes = vote(graph, pairs, k, self._predictor.arrays["pair_norms"])
+        votes = vote(graph, pairs, k, self._predictor.arrays["pair_norms"], self._boundary)
         return self._from_pairs(graph, pairs, votes) | {"class_scores": values}
 
 

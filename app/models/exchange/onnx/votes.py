@@ -5,28 +5,38 @@ import numpy as np
 from svmd.app.learning.algorithms.svm_imported import machines_in_order
 from svmd.app.models.exchange.onnx.graph import FLOAT, Graph, Value
 from svmd.solver.matrices import Floats, Indices
-from svmd.solver.one_vs_one import machines_by_class
+from svmd.solver.one_vs_one import Boundary, machines_by_class
 from svmd.solver.probability.coupling import MAX_PAIR_LOG_ODDS, MIN_PROBABILITY
 from svmd.solver.probability.platt import Sigmoids
 
 
-def vote(graph: Graph, values: Value, n_classes: int, weight_norms: Floats) -> list[Value]:
+def vote(
+    graph: Graph, values: Value, n_classes: int, weight_norms: Floats, boundary: Boundary
+) -> list[Value]:
     """Winners, distances and whether inside the margin, each of shape (rows, 1)."""
-    return _count_votes(graph, values, graph.op("Greater", values, 0.0), n_classes, weight_norms)
+    op, (cut, edge) = graph.op, boundary
+    shifted = op("Sub", values, cut) if cut else values
+    winners, distances, margins = _count_votes(
+        graph, shifted, op("Greater", values, cut), n_classes, weight_norms
+    )
+    return [winners, distances, op("Less", op("Abs", values) if cut else margins, edge)]
 
 
-def vote_as_libsvm(graph: Graph, values: Value, order: Indices, weight_norms: Floats) -> list[Value]:
+def vote_as_libsvm(
+    graph: Graph, values: Value, order: Indices, weight_norms: Floats, edge: float
+) -> list[Value]:
     """Ties follow the `order` of the classes in the model's file, and f = 0 votes for the later of them."""
     op, (machines, signs) = graph.op, machines_in_order(order)
     values = op("Mul", op("Gather", values, machines, axis=1), signs)
     for_later = op("GreaterOrEqual", values, 0.0)
-    winners, *margins = _count_votes(graph, values, for_later, len(order), weight_norms[machines])
-    return [op("Gather", order, winners), *margins]
+    winners, distances, margins = _count_votes(graph, values, for_later, len(order), weight_norms[machines])
+    return [op("Gather", order, winners), distances, op("Less", margins, edge)]
 
 
 def _count_votes(
     graph: Graph, values: Value, for_later: Value, n_classes: int, weight_norms: Floats
 ) -> list[Value]:
+    """Winners, and their distance and |f| against the closest rival."""
     op, (machines, signs) = graph.op, machines_by_class(n_classes)
     wins = op("Equal", op("Gather", for_later, machines, axis=1), signs > 0)
     winners = op("ArgMax", op("ReduceSum", op("Cast", wins, to=FLOAT), [2], keepdims=0), axis=1)
@@ -37,7 +47,7 @@ def _count_votes(
     negated = op("Neg", op("Where", op("IsNaN", distances), margins, distances))
     closest = _first_largest(graph, negated)
     distance, margin = (op("Abs", op("GatherElements", v, closest, axis=1)) for v in (distances, margins))
-    return [winners, distance, op("Less", margin, 1.0)]
+    return [winners, distance, margin]
 
 
 def _first_largest(graph: Graph, values: Value) -> Value:

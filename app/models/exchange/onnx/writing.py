@@ -43,6 +43,8 @@ def write_onnx(connection: Connection, model: Model, settings: Settings) -> byte
         X = matrix_features(graph, preparation)
     _add_outputs(graph, X, answers)
     lists = {"classes": json.dumps(model.classes), "columns": json.dumps(preparation.columns)}
+    if model.decision:
+        lists["decision"] = json.dumps(model.decision.model_dump())
     return graph.to_bytes({"model_id": model.id, "task": model.task} | lists)
 
 
