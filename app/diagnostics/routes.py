@@ -14,12 +14,15 @@ from svmd.app.diagnostics.evaluation.loading import load_evaluator
 from svmd.app.diagnostics.evaluation.schemas import EvaluateFileRequest, EvaluateRequest, Evaluation
 from svmd.app.diagnostics.explanation.explaining import explain_rows
 from svmd.app.diagnostics.explanation.schemas import ExplainRequest, Explanations
+from svmd.app.diagnostics.held_out import list_curve, list_held_out
 from svmd.app.diagnostics.inputs import list_inputs
 from svmd.app.diagnostics.inspection.loading import inspect_model
 from svmd.app.diagnostics.inspection.model import DELTA, RHO, InspectedModel
 from svmd.app.diagnostics.schemas import (
+    CurvePage,
     Diagnostics,
     FeatureWeightPage,
+    HeldOutPage,
     ModelInputPage,
     RowMarginPage,
     SupportVectorPage,
@@ -76,6 +79,18 @@ def list_margins(model: Inspected, window: Paging, machine: MachineNumber = 0) -
 @get("/weights", operation_id="list_weights", summary="List a linear machine's weights, largest first")
 def list_weights(model: Inspected, window: Paging, machine: MachineNumber = 0) -> FeatureWeightPage:
     return model.weights(machine, window.span)
+
+
+@get("/held-out", operation_id="list_held_out", summary="List what cross-validation predicted for each row")
+def list_held_out_rows(model: Inspected, window: Paging) -> HeldOutPage:
+    return list_held_out(model, window.span)
+
+
+@get(
+    "/curve", operation_id="list_curve", summary="List each threshold's recall and precision on held-out rows"
+)
+def list_curve_points(model: Inspected, window: Paging) -> CurvePage:
+    return list_curve(model, window.span)
 
 
 @get("/inputs", operation_id="list_inputs", summary="List a model's columns, with a typical value of each")

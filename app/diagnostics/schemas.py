@@ -198,6 +198,37 @@ class FeatureWeightPage(Page[FeatureWeight]):
     pass
 
 
+class HeldOutRow(BaseModel):
+    """A training row, as a model that was fitted without it predicted it."""
+
+    row: int = Field(description="Its position among the training rows as sent, from 0.")
+    fold: int = Field(description="The fold that held it out, from 0.")
+    label: Label = Field(description="Its class or target. Null for anomaly.")
+    prediction: Label = Field(description="With a rule, by the threshold that the other folds chose.")
+    decision_value: float | None = Field(description="f(x). Null with more than two classes.")
+
+
+class HeldOutPage(Page[HeldOutRow]):
+    pass
+
+
+class CurvePoint(BaseModel):
+    """What a threshold does on the held-out rows. Each row counts once, whatever its weight."""
+
+    decision_value: float = Field(
+        description="The positive class is predicted from this f up, or from it down if that is classes[0]."
+    )
+    recall: float
+    precision: float
+    false_positive_rate: float
+
+
+class CurvePage(Page[CurvePoint]):
+    """A point for each distinct f, in order of rising recall."""
+
+    positive_class: Label
+
+
 class ModelInput(BaseModel):
     """A column that a row to predict must have."""
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from svmd.solver.matrices import Floats, Indices, Mask
 from svmd.solver.model import SvmFit
-from svmd.solver.one_vs_one import class_pair, rival_column
+from svmd.solver.one_vs_one import class_pair, margin_tolerance, rival_column
 
 ROLES = ("outside_margin", "on_margin", "inside_margin", "misclassified")
 
@@ -42,7 +42,7 @@ def machine_rows(fit: SvmFit, machine: int) -> MachineRows:
     in_pair = np.flatnonzero((model.support_classes == negative) | (model.support_classes == positive))
     support = np.searchsorted(rows, model.support_rows[in_pair])
     alpha[support] = model.alphas[in_pair, columns[support]]
-    tol = min(fit.options.tol, 0.1)  # a row on the margin has y·f(x) = 1 only to the solver's tolerance
+    tol = margin_tolerance(fit.options.tol)
     return rank_rows(rows, alpha, fit.margins[rows, columns], model.weight_norms[machine], tol)
 
 

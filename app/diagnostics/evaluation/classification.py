@@ -1,5 +1,6 @@
 """Evaluates a classifier."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +12,8 @@ from svmd.app.diagnostics.evaluation.labels import match_labels
 from svmd.app.diagnostics.evaluation.overlap import dependence, held_out_bound
 from svmd.app.diagnostics.evaluation.rows import Labels
 from svmd.app.diagnostics.evaluation.scores import (
-    average_precision,
-    class_metrics,
     margin_bands,
+    measure,
     only_defined,
     probability_scores,
     referral,
@@ -26,6 +26,8 @@ from svmd.app.learning.validation.scores import score
 from svmd.app.models import store
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import class_margins, row_batches
+
+OF_LABELS = ("accuracy", "balanced_accuracy", "precision", "recall", "f1")
 
 
 class Classified(NamedTuple):
@@ -64,6 +66,8 @@ class ClassEvaluator(Evaluator[Classified]):
             # The winner's least f against any class, which is negative if it lost a pair. It is raised to 0,
             # or to 1 unless /predict marks the row `inside_margin`.
             weakest = class_margins(votes.winners, votes.kept_values, count).min(axis=1)
+            if count == 2:
+                weakest = np.abs(weakest)  # a rule may predict against the sign of f
             margins[part] = np.maximum(weakest, ~votes.inside_margin)
             # AUC ignores the rows of unknown labels, so any class will do for them.
             true_margins[part] = class_margins(y[part].clip(max=count - 1), votes.kept_values, count)
@@ -79,25 +83,26 @@ class ClassEvaluator(Evaluator[Classified]):
     ) -> dict[str, Any]:
         y, (winners, margins, true_margins, probabilities) = truth.y, outcome
         count, classes, correct = len(self._classes), [*self._classes, *truth.unknown], winners == y
-        auc = defined(METRICS["auc"].score(Predictions(y, winners, count, true_margins)))
-        calibrated = {} if probabilities is None else probability_scores(y, probabilities)
-        ranking = {"auc": auc, "log_loss": calibrated.get("log_loss")}
-        if count == 2:
-            known = y < 2
-            values = (true_margins[:, 0] * (2 * y - 1))[known]
-            ranking["average_precision"] = average_precision(y[known] == 1, values)
+        positive = self._model.positive
+        ranked = Predictions(y, winners, count, true_margins, positive=positive)
+        auc = defined(METRICS["auc"].score(ranked))
+        calibrated = {} if probabilities is None else probability_scores(y, probabilities, positive)
+        ranking = {"auc": auc, "log_loss": calibrated.get("log_loss")} | measure(
+            ranked, ["average_precision"]
+        )
+        chance = {"auc": None if auc is None else 0.5}
+        if count == 2 and auc is not None:
+            chance["average_precision"] = float(np.mean(y[y < count] == positive))
         n_errors = int(np.count_nonzero(~correct))
-        commonest = np.full_like(y, np.bincount(y).argmax())
+        commonest = replace(ranked, winners=np.full_like(y, np.bincount(y).argmax()))
         return (
             dict(score(y, winners, classes))
             | calibrated
             | {
                 "classes": classes,
                 "auc": auc,
-                "metrics": only_defined(class_metrics(y, winners, count) | ranking),
-                "baseline": only_defined(
-                    class_metrics(y, commonest, count) | {"auc": None if auc is None else 0.5}
-                ),
+                "metrics": only_defined(measure(ranked, OF_LABELS) | ranking),
+                "baseline": only_defined(measure(commonest, OF_LABELS) | chance),
                 "bounds": [held_out_bound(n_errors, len(y), request.delta, reuse, dependence(self._model))],
                 "referral": referral(margins, correct),
                 "margin_bands": margin_bands(margins, correct),

@@ -10,7 +10,7 @@ from svmd.app.diagnostics.evaluation.labels import skipped_warnings
 from svmd.app.diagnostics.evaluation.marks import read_marks
 from svmd.app.diagnostics.evaluation.rows import Labels
 from svmd.app.diagnostics.evaluation.schemas import WORST_ROWS, EvaluatedRow
-from svmd.app.diagnostics.evaluation.scores import average_precision, class_metrics, only_defined
+from svmd.app.diagnostics.evaluation.scores import measure, only_defined
 from svmd.app.errors import Notice
 from svmd.app.learning.metrics import METRICS, Estimates, Predictions
 from svmd.app.learning.tasks.anomaly import LABELS
@@ -85,13 +85,10 @@ class AnomalyEvaluator(OneMachineEvaluator):
         rows, y, scores = truth.rows, truth.y, outcome.decision_values[truth.rows]
         metrics, baseline = self._metrics(Estimates(y, scores)), {}
         if (y >= 0).all():
-            flagged = (scores < 0).astype(np.intp)
-            found = class_metrics(y, flagged, 2)
+            found = Predictions(y, (scores < 0).astype(np.intp), 2, ((1 - 2 * y) * scores)[:, None])
             # Accuracy is left out: where anomalies are rare, flagging nothing scores high on it.
-            metrics |= {name: found[name] for name in ("precision", "recall", "f1")}
+            metrics |= measure(found, ("precision", "recall", "f1", "auc", "average_precision"))
         if 0 < (share := float(y.mean())) < 1:
-            metrics["auc"] = METRICS["auc"].score(Predictions(y, flagged, 2, ((1 - 2 * y) * scores)[:, None]))
-            metrics["average_precision"] = average_precision(y == 1, -scores)
             baseline = {"auc": 0.5, "average_precision": share, "precision": share}
         marks = {1: LABELS[0], 0: LABELS[1]}
         worst = [
@@ -106,7 +103,7 @@ class AnomalyEvaluator(OneMachineEvaluator):
         return {
             "metrics": only_defined(metrics),
             "baseline": baseline,
-            "auc": metrics.get("auc"),
+            "auc": only_defined(metrics).get("auc"),
             "worst_rows": worst,
         }
 

@@ -31,9 +31,7 @@ UNUSED = (
     "The rows took no part in training, tuning or choosing this model. You must make sure of that: "
     "svmd cannot recognise every such row."
 )
-DEPENDENT = (
-    "The training rows came in {}. If these do too, they are not independent, and nothing is promised."
-)
+DEPENDENT = "This model's rows come in {}, so they are not independent, and nothing is promised."
 DEPENDENCE = {  # by the scheme of folds, or by a warning's code
     "grouped": "groups",
     "possible_groups": "groups",

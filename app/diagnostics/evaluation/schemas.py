@@ -47,7 +47,10 @@ class EvaluateFileRequest(EvaluationOptions, FileSource):
 
 
 class MarginBand(BaseModel):
-    """The rows whose prediction has a margin, |f|, of at least `lower` and under `upper`."""
+    """The rows whose prediction has a margin, |f|, of at least `lower` and under `upper`.
+
+    A margin within the solver's tolerance of 1 counts as 1.
+    """
 
     lower: float
     upper: float | None = Field(description="Null in the last band.")
@@ -91,8 +94,8 @@ class Evaluation(BaseModel):
 
     n_rows: int
     metrics: dict[str, float] = Field(
-        description="For classes: accuracy, balanced_accuracy, auc, and the precision, recall and f1 of "
-        "classes[1] or their means over more classes; average_precision with two; log_loss with "
+        description="For classes: accuracy, balanced_accuracy, auc, and the precision, recall, f1 and "
+        "average_precision of the positive class, or their means over more than two classes; log_loss with "
         "probabilities. For regression: r2, rmse and mae; coverage with intervals. For anomalies: flagged, "
         "the share of rows that were; with marks also auc, average_precision, precision, recall and f1. "
         "One that the rows leave undefined is absent."
@@ -126,7 +129,7 @@ class Evaluation(BaseModel):
     )
     reliability: list[ReliabilityBin] | None = Field(
         default=None,
-        description="Rows binned by the probability of classes[1] or, with more than two classes, "
+        description="Rows binned by the probability of the positive class or, with more than two classes, "
         "of their most probable class.",
     )
     bounds: list[Bound]

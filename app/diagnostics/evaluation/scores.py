@@ -1,7 +1,7 @@
-"""The scores that only an evaluation has: precision and recall, errors by margin, and calibration."""
+"""The scores that only an evaluation has: errors by margin, and calibration."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -19,29 +19,8 @@ def only_defined(metrics: Mapping[str, float | None]) -> dict[str, float]:
     return {name: value for name, value in metrics.items() if value is not None and math.isfinite(value)}
 
 
-@np.errstate(invalid="ignore")
-def class_metrics(y: Indices, winners: Indices, n_classes: int) -> dict[str, float]:
-    """A y beyond `n_classes` is a label that the model lacks. NaN is undefined.
-
-    Precision, recall and F1 are those of the later of two classes, or else means over the classes.
-    """
-    count = max(n_classes, int(y.max()) + 1)
-    hits, sizes, named = (np.bincount(each, minlength=count) for each in (y[y == winners], y, winners))
-    predictions = Predictions(y, winners, count)
-    metrics = {name: METRICS[name].score(predictions) for name in ("accuracy", "balanced_accuracy")}
-    ratios = {"precision": hits / named, "recall": hits / sizes, "f1": 2 * hits / (sizes + named)}
-    if n_classes == 2:
-        return metrics | {name: float(ratio[1]) for name, ratio in ratios.items()}
-    present = sizes + named > 0
-    return metrics | {name: float(np.nan_to_num(ratio[present]).mean()) for name, ratio in ratios.items()}
-
-
-def average_precision(positive: Mask, values: Floats) -> float:
-    """The mean, over the positive rows, of the precision among the rows whose value is at least theirs."""
-    if not positive.any():
-        return math.nan
-    own, every = np.sort(values[positive]), np.sort(values)
-    return float(np.mean((len(own) - own.searchsorted(own)) / (len(every) - every.searchsorted(own))))
+def measure(predictions: Predictions, names: Iterable[str]) -> dict[str, float]:
+    return {name: METRICS[name].score(predictions) for name in names}
 
 
 def margin_bands(margins: Floats, correct: Mask) -> list[MarginBand]:
@@ -79,11 +58,11 @@ def _mean_or_none(flags: Mask) -> float | None:
     return float(flags.mean()) if len(flags) else None
 
 
-def probability_scores(y: Indices, probabilities: Floats) -> dict[str, Any]:
+def probability_scores(y: Indices, probabilities: Floats, positive: int) -> dict[str, Any]:
     """Log loss, expected calibration error (Naeini, Cooper and Hauskrecht 2015) and reliability bins."""
     n_classes = probabilities.shape[1]
     known = np.flatnonzero(y < n_classes)  # a larger y is a label that the model does not know
-    binned_class = np.ones_like(y) if n_classes == 2 else probabilities.argmax(axis=1)
+    binned_class = np.full_like(y, positive) if n_classes == 2 else probabilities.argmax(axis=1)
     predicted, is_true = probabilities[np.arange(len(y)), binned_class], y == binned_class
     bins = (predicted * N_BINS).astype(int).clip(max=N_BINS - 1)
     sizes, expected, observed = (np.bincount(bins, terms, N_BINS) for terms in (None, predicted, is_true))

@@ -72,10 +72,11 @@ class Boundary:
 
     rival: int
     terms: list[tuple[int, MachineView]]
+    offset: float = 0.0  # taken from that sum, where a rule has moved the boundary
 
     def margins(self, values: Floats) -> Floats:
         """From every machine's f, of shape (rows, machines)."""
-        return np.asarray(sum(sign * values[:, machine.number] for sign, machine in self.terms))
+        return np.asarray(sum(sign * values[:, machine.number] for sign, machine in self.terms) - self.offset)
 
     @property
     def weights(self) -> Floats | None:

@@ -9,7 +9,12 @@ import numpy as np
 from svmd.app.data.tables.labels import Label
 from svmd.app.diagnostics.explanation.machine import Boundary, MachineView
 from svmd.app.diagnostics.explanation.schemas import Contribution
-from svmd.app.diagnostics.explanation.summary import summarise_anomaly, summarise_class, summarise_number
+from svmd.app.diagnostics.explanation.summary import (
+    describe_rule,
+    summarise_anomaly,
+    summarise_class,
+    summarise_number,
+)
 from svmd.app.diagnostics.inspection.anomaly import InspectedAnomaly
 from svmd.app.diagnostics.inspection.classifier import (
     InspectedClassifier,
@@ -48,23 +53,34 @@ def _one_vs_one(model: InspectedOneVsOne, answers: Answers) -> Reading:
     machines, signs = (each[winner] for each in machines_by_class(len(model.classes)))
     norms = model.pair_norms[machines]
     closest = np.argsort(values[machines] * signs / np.where(norms > 0, norms, 1), kind="stable")
+    offset = _signed_cut(model, winner)
     boundaries = [
-        Boundary(at + (at >= winner), [(int(signs[at]), MachineView(model, int(machines[at])))])
+        Boundary(at + (at >= winner), [(int(signs[at]), MachineView(model, int(machines[at])))], offset)
         for at in closest[:SEARCHED_RIVALS].tolist()
     ]
-    return _class_reading(model, winner, boundaries)
+    return _class_reading(model, answers, boundaries)
 
 
 @read_answer.register
 def _one_vs_rest(model: InspectedOneVsRest, answers: Answers) -> Reading:
     winner, scores = int(answers.predictions[0]), model.machine_values(answers)[0]
     rivals = [other for other in np.argsort(-scores, kind="stable").tolist() if other != winner]
-    own = MachineView(model, winner)
-    boundaries = [Boundary(at, [(1, own), (-1, MachineView(model, at))]) for at in rivals[:SEARCHED_RIVALS]]
-    return _class_reading(model, winner, boundaries)
+    own, offset = MachineView(model, winner), 2 * _signed_cut(model, winner)  # f is half the difference
+    boundaries = [
+        Boundary(at, [(1, own), (-1, MachineView(model, at))], offset) for at in rivals[:SEARCHED_RIVALS]
+    ]
+    return _class_reading(model, answers, boundaries)
 
 
-def _class_reading(model: InspectedClassifier, winner: int, boundaries: list[Boundary]) -> Reading:
+def _signed_cut(model: InspectedClassifier, winner: int) -> float:
+    """Only a model of two classes has a cut other than 0."""
+    return (1 if winner else -1) * model.model.boundary.cut
+
+
+def _class_reading(model: InspectedClassifier, answers: Answers, boundaries: list[Boundary]) -> Reading:
+    winner, decision, rule = int(answers.predictions[0]), model.model.decision, ""
+    if decision and decision.rule and answers.decision_values is not None:
+        rule = f" {describe_rule(decision, float(answers.decision_values[0]))}"
     classes, (towards, machine) = model.classes, boundaries[0].terms[0]
     prediction, rival = classes[winner], classes[boundaries[0].rival]
     negative, positive = model.pairs[machine.number]
@@ -73,7 +89,7 @@ def _class_reading(model: InspectedClassifier, winner: int, boundaries: list[Bou
         machine=machine,
         towards=towards,
         sides={1: classes[positive], -1: None if negative is None else classes[negative]},
-        summarise=lambda _, contributions: summarise_class(prediction, rival, contributions),
+        summarise=lambda _, contributions: summarise_class(prediction, rival, contributions) + rule,
         boundaries=boundaries,
         rival=rival,
         positive_class=classes[positive],

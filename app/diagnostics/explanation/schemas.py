@@ -80,7 +80,9 @@ class Explanation(BaseModel):
         description="The one that the figures describe: between prediction and rival, or with ovr the "
         "predicted class's own."
     )
-    positive_class: Label = Field(description="The class that positive values favour.")
+    positive_class: Label = Field(
+        description="The class that positive values favour. The model's decision does not change it."
+    )
     decision_value: float = Field(description="f(x). For regression, the prediction.")
     distance: float | None = Field(description="From the nearest boundary, as /predict gives it.")
     inside_margin: bool = Field(description="False unless the model is a classifier.")

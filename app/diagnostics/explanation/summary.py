@@ -8,6 +8,7 @@ from svmd.app.data.tables.labels import Label, quote_label
 from svmd.app.diagnostics.explanation.schemas import Change, Contribution, Flip
 from svmd.app.diagnostics.figures import digits_to_resolve, number
 from svmd.app.errors import listing, quote
+from svmd.app.learning.decisions.schemas import Decision
 
 MAX_REASONS, MAX_CHANGES, MAX_WORDS = 3, 4, 5  # the summary lists at most this many of each
 MINOR_SHARE = 0.2  # a column is not called unusual if it counts for less than this share of the first
@@ -19,6 +20,15 @@ def summarise_class(prediction: Label, rival: Label, contributions: list[Contrib
     favouring = [each for each in contributions if each.favours == prediction][:MAX_REASONS]
     reasons = f", most favoured by {', '.join(map(_reason, favouring))}" if favouring else ""
     return f"Predicted {quote_label(prediction)} rather than {quote_label(rival)}{reasons}."
+
+
+def describe_rule(decision: Decision, score: float) -> str:
+    cut = decision.decision_value
+    digits = digits_to_resolve(score, score - cut) - 1
+    return (
+        f"Its score of {number(score, digits)} is {'above' if score > cut else 'not above'} the threshold of "
+        f"{number(cut, digits)} that {decision.rule}={decision.value:g} chose."
+    )
 
 
 def summarise_anomaly(score: float, contributions: list[Contribution]) -> str:

@@ -17,7 +17,7 @@ from svmd.solver.matrices import Floats
 class InspectedAnomaly(InspectedOneMachine):
     roles = ("normal", "on_boundary", "anomaly")
 
-    def label(self, row: int) -> None:
+    def label_of(self, y: Any) -> None:
         return None
 
     def machine_values(self, answers: Answers) -> Floats:

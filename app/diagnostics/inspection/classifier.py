@@ -9,6 +9,7 @@ import numpy as np
 
 from svmd.app.data.tables.labels import Label
 from svmd.app.db.bundles import Bundle
+from svmd.app.diagnostics.evaluation.overlap import dependence
 from svmd.app.diagnostics.inspection.model import InspectedModel
 from svmd.app.diagnostics.verdict.classes import Recall, classifier_testimony
 from svmd.app.diagnostics.verdict.testimony import Testimony
@@ -22,6 +23,7 @@ from svmd.solver.matrices import Floats, Matrix
 from svmd.solver.one_vs_one import class_pairs
 
 Pair = tuple[int | None, int]  # a machine's negative and positive class. None stands for all the others
+MOVED = "It is about the boundary at f = 0, and not about the threshold that the rule chose."
 ONE_OF_MANY = "It is about this machine, which tells its class from the rest, and not about the whole model."
 
 
@@ -42,8 +44,8 @@ class InspectedClassifier(InspectedModel):
         """‖w‖ of the boundary between each pair of classes."""
         return ALGORITHMS[self.model.algorithm].load_predictor(self._stored_predictor).weight_norms
 
-    def label(self, row: int) -> Label:
-        return self.classes[self.y[row]]
+    def label_of(self, y: Any) -> Label:
+        return self.classes[int(y)]
 
     def _testimony(self) -> Testimony:
         return classifier_testimony(self.model, self._training_recalls() if self.has_rows else [])
@@ -72,7 +74,11 @@ class InspectedClassifier(InspectedModel):
         return fields
 
     def _bounds(self, machine: int, rho: float, delta: float) -> list[Bound]:
-        return self.machines.bounds(machine, rho, delta, self._data_dependent_steps)
+        bounds = self.machines.bounds(machine, rho, delta, self._data_dependent_steps)
+        doubts = [*filter(None, [dependence(self.model)]), *[MOVED] * bool(self.model.boundary.cut)]
+        if not doubts:
+            return bounds
+        return [replace(bound, kind="estimate", conditions=[*bound.conditions, *doubts]) for bound in bounds]
 
     @cached_property
     def _data_dependent_steps(self) -> list[str]:

@@ -71,6 +71,9 @@ class InspectedModel(ABC):
         self._stored_predictor = predictor
         # The predictor's layout holds about two more copies of the support vectors.
         self.nbytes = preparation.nbytes + 3 * predictor.nbytes + diagnostics.nbytes + sample.nbytes
+        self.held_out_rows = store.read_held_out(connection, model)
+        self.nbytes += self.held_out_rows.nbytes if self.held_out_rows else 0
+        self.calibration = store.read_calibration(connection, model)
         self._load(predictor, diagnostics)
 
     @abstractmethod
@@ -85,8 +88,8 @@ class InspectedModel(ABC):
     def _testimony(self) -> Testimony: ...
 
     @abstractmethod
-    def label(self, row: int) -> Label:
-        """A training row's true answer, if it has one."""
+    def label_of(self, y: Any) -> Label:
+        """The true answer that an entry of `y` stands for, if there is one."""
 
     @abstractmethod
     def machine_values(self, answers: Answers) -> Floats:
@@ -178,6 +181,9 @@ class InspectedModel(ABC):
         strongest = raising[np.argsort(-weights[raising], kind="stable")[:TELLING_WORDS]]
         vocabulary = [word for part in encoding.words for word in part.vocabulary]
         return list(dict.fromkeys(vocabulary[at - first] for at in features[strongest]))
+
+    def label(self, row: int) -> Label:
+        return self.label_of(self.y[row])
 
     def row_number(self, row: int) -> int | None:
         return None if self.row_numbers is None else int(self.row_numbers[row])

@@ -20,8 +20,8 @@ from svmd.solver.matrices import Floats
 class InspectedRegression(InspectedOneMachine):
     roles = ("inside_tube", "on_tube", "outside_tube")
 
-    def label(self, row: int) -> float | None:
-        return float(self.y[row]) if self.has_rows else None
+    def label_of(self, y: Any) -> float | None:
+        return float(y) if self.has_rows else None
 
     def machine_values(self, answers: Answers) -> Floats:
         return np.asarray(answers.predictions, float)[:, None]

@@ -10,6 +10,7 @@ from svmd.app.diagnostics.inspection.regression import InspectedRegression
 from svmd.app.diagnostics.report.estimates import held_out_estimates, training_estimates
 from svmd.app.diagnostics.report.pairs import WORST_ROWS, hardest_classes, hardest_pairs, pair_details
 from svmd.app.diagnostics.report.tables import confusion, heat_map
+from svmd.app.diagnostics.report.thresholds import thresholds
 from svmd.app.diagnostics.report.unusual import unusual_rows
 from svmd.app.diagnostics.report.worst import worst_rows
 
@@ -19,7 +20,17 @@ PAIRS_IN_FULL = 3  # the hardest machines get charts
 LISTED_MACHINES = 45  # for a model without training rows
 MAX_WORDED_CLASSES = 200
 CLASSIFIER_SECTIONS = (
-    *("rounds", "margins", "margin_loss", "confusion", "tuning", "weights", "worst_rows", "bounds"),
+    *(
+        "rounds",
+        "thresholds",
+        "margins",
+        "margin_loss",
+        "confusion",
+        "tuning",
+        "weights",
+        "worst_rows",
+        "bounds",
+    ),
     *("picture", "certificate", "training"),
 )
 
@@ -36,6 +47,7 @@ def _one_vs_one(inspected: InspectedOneVsOne) -> Contents:
         "hardest": hardest,
         "confusion": confusion(inspected.model),
         "worst": worst_rows(inspected),
+        "thresholds": thresholds(inspected),
     }
 
 
@@ -48,6 +60,7 @@ def _one_vs_rest(inspected: InspectedOneVsRest) -> Contents:
         "hardest": hardest,
         "confusion": confusion(inspected.model),
         "worst": worst_rows(inspected),
+        "thresholds": thresholds(inspected),
         "telling_words": [
             (label, inspected.telling_words(*linear))
             for machine, label in enumerate(inspected.classes[:MAX_WORDED_CLASSES])

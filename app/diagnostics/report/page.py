@@ -11,6 +11,7 @@ from svmd.app.diagnostics.report.charts.margins import margin_histogram, margin_
 from svmd.app.diagnostics.report.charts.picture import curve_picture, picture, region_picture
 from svmd.app.diagnostics.report.charts.residuals import predicted_against_true, residuals_with_tube
 from svmd.app.diagnostics.report.charts.rounds import error_by_round, margins_by_round
+from svmd.app.diagnostics.report.charts.thresholds import precision_recall_chart, reliability_chart, roc_chart
 from svmd.app.diagnostics.report.contents import contents_without_rows, task_contents
 from svmd.app.diagnostics.verdict.testimony import name_folds
 from svmd.app.learning.metrics import METRICS
@@ -18,6 +19,7 @@ from svmd.app.learning.metrics import METRICS
 CHARTS = (
     *(margin_histogram, margin_loss_curve, picture, error_by_round, margins_by_round),
     *(predicted_against_true, residuals_with_tube, curve_picture, score_histogram, region_picture),
+    *(precision_recall_chart, roc_chart, reliability_chart),
 )
 
 _templates = Environment(

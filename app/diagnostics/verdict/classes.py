@@ -48,6 +48,14 @@ def _add_held_out(testimony: Testimony, model: ModelSummary, scores: Validation)
     testimony.add_tuning(model)
     recalls = [Recall(each.label, each.recall or 0, each.n_rows) for each in scores.per_class if each.n_rows]
     _add_weakest(testimony, model, recalls, "unseen")
+    if (decision := model.decision) is not None:
+        positive = scores.per_class[model.positive]
+        rule = f"With {decision.rule}={decision.value:g} it" if decision.rule else "It"
+        if positive.recall is not None and positive.precision is not None:
+            testimony.sentences.append(
+                f"{rule} finds {percent(positive.recall)} of the rows of {quote_label(positive.label)}, at a "
+                f"precision of {percent(positive.precision)}."
+            )
     if unscored := [each.label for each in scores.per_class if not each.n_rows]:
         untested = f"No fold held out a row of {quote_label(unscored[0])}, so that class is untested."
         testimony.gaps.append(Doubt(untested, "Evaluate it on rows of every class."))
@@ -68,12 +76,16 @@ def _add_weakest(testimony: Testimony, model: ModelSummary, recalls: list[Recall
         f"{weakest.n_rows:,} {source} {'rows' if weakest.n_rows > 1 else 'row'}."
     )
     if weakest.share < WEAK_RECALL:
-        misses = f"It misses {most}{percent(1 - weakest.share)} of the rows of {name}."
+        is_negative = model.decision and weakest.label != model.decision.positive_class
+        fault = "raises a false alarm on" if is_negative else "misses"
+        misses = f"It {fault} {most}{percent(1 - weakest.share)} of the rows of {name}."
         testimony.weaknesses.append(Doubt(misses, _advice(model, weakest, recalls)))
 
 
 def _advice(model: ModelSummary, weakest: Recall, recalls: list[Recall]) -> str:
     """A threshold or a weight only trades one class's errors for another's."""
+    if model.decision and model.decision.rule:
+        return f"Check on the curve that this trade is the one you want. {improvement(model)}"
     is_rarer = weakest.n_rows < 0.8 * max(each.n_rows for each in recalls)
     if not is_rarer or model.parameters.class_weight:
         return improvement(model)

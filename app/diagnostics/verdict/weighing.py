@@ -8,10 +8,11 @@ from svmd.app.models.schemas import ModelSummary
 WRONG_SCORE = "Do not trust this model's score."
 BAD_MODEL = "Do not rely on this model yet."
 NO_ALARM = "Training raised no alarm."
+COARSE = "It gives nearly all rows one of a few scores."
 LAST_RESORT = "Evaluate it on newer rows, which took no part in training."
 # Warnings that the folds were shown to flatter the model, each with its advice. Their messages are quoted.
 FLATTERING = {
-    "possible_groups": "Train again with group_column, and go by that score.",
+    "possible_groups": "Train again with group_column, or without any copies of rows, and go by that score.",
     "possible_time_order": "Train again with time_column, and go by that score.",
 }
 # Warnings that put the scores in doubt. The message follows the doubt's sentence.
@@ -21,9 +22,13 @@ DOUBTFUL = {
         "Check that you will know that column when you predict. If not, list it under ignore.",
     ),
     "positive_class_is_larger": Doubt(
-        "Its F1 is that of the larger class, which flatters it.", "Name the rarer class in positive_class."
+        "Its F1, precision and recall are those of the larger class.",
+        "Name the rarer class in positive_class.",
     ),
-    "decision_rough": Doubt("Its threshold rests on few rows.", "Add rows of the positive class."),
+    "decision_rough": Doubt(
+        "Its threshold may not hold on new rows.", "Evaluate it on new rows, or add rows."
+    ),
+    "dependence_unchecked": Doubt("Shuffled folds may flatter this model.", "Raise time_limit."),
     "folds_cut_short": Doubt("The score rests on only some of the folds.", "Raise time_limit."),
     "intervals_in_sample": Doubt("Its intervals may be too narrow.", "Raise time_limit."),
     "probabilities_in_sample": Doubt(
@@ -50,10 +55,11 @@ def weigh(model: ModelSummary, findings: list[Finding], testimony: Testimony) ->
     sentences += [alarm.sentence for alarm in alarms]
     for doubt, message in warned:
         sentences += [doubt.sentence, message]
+    coarse = [Doubt(COARSE, each.advice) for each in findings if each.code == "few_distinct_scores"]
+    lesser = testimony.weaknesses + coarse + testimony.gaps
     if not sentences:
-        doubts = testimony.weaknesses + testimony.gaps
-        sentences.append(doubts[0].sentence if doubts else NO_ALARM)
-    doubts = alarms + [doubt for doubt, _ in warned] + testimony.weaknesses + testimony.gaps
+        sentences.append(lesser[0].sentence if lesser else NO_ALARM)
+    doubts = alarms + [doubt for doubt, _ in warned] + lesser
     advice = [doubt.advice for doubt in doubts] + testimony.hints + [LAST_RESORT]
     return Assessment(
         level="alarm" if alarms else "caution" if doubts else "good",

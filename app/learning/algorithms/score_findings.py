@@ -8,6 +8,7 @@ from svmd.app.errors import Finding
 from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Fitted
 from svmd.solver.diagnostics.fit_checks import commonest_values
+from svmd.solver.matrices import Floats
 
 MIN_ROWS = 50
 FEW_SCORES, TIED_SHARE = 5, 0.9  # few_distinct_scores: at most this many scores hold this share of the rows
@@ -15,14 +16,10 @@ MAX_TOLERANCE = 1e-3  # of a tie, however loose the solver's was
 
 
 def few_distinct_scores(fitted: Fitted, rows: TrainingRows) -> Iterator[Finding]:
-    if len(rows.classes) != 2 or rows.count < MIN_ROWS or np.ptp(fitted.winners[rows.counted]) == 0:
+    kernel = None if fitted.n_support is None else fitted.parameters["kernel"]
+    if not (ties := tied_scores(fitted.margins, rows, fitted.parameters.get("tol", 0), kernel)):
         return
-    values = (fitted.margins[:, 0] * (2 * rows.y - 1))[rows.counted]
-    tolerance = min(fitted.parameters.get("tol", 0), MAX_TOLERANCE)
-    scores, sizes = commonest_values(values, tolerance, FEW_SCORES, TIED_SHARE)
-    if not len(scores) or _pinned_by_the_fit(fitted, rows):
-        return
-    listed = ", ".join(f"{size:,} score {score:.3g}" for score, size in zip(scores, sizes, strict=True))
+    listed = ", ".join(f"{size:,} score {score:.3g}" for score, size in ties)
     yield Finding(
         code="few_distinct_scores",
         severity="note",
@@ -35,9 +32,25 @@ def few_distinct_scores(fitted: Fitted, rows: TrainingRows) -> Iterator[Finding]
     )
 
 
-def _pinned_by_the_fit(fitted: Fitted, rows: TrainingRows) -> bool:
+def tied_scores(
+    margins: Floats, rows: TrainingRows, tol: float, kernel: str | None
+) -> list[tuple[float, int]]:
+    """The few values of f that nearly all rows have, each with its count. `kernel` is None unless an SVM.
+
+    Empty for a model that gives every row one class, which has a finding of its own.
+    """
+    if len(rows.classes) != 2 or rows.count < MIN_ROWS:
+        return []
+    values = (margins[:, 0] * (2 * rows.y - 1))[rows.counted]
+    scores, sizes = commonest_values(values, min(tol, MAX_TOLERANCE), FEW_SCORES, TIED_SHARE)
+    if not len(scores) or not values.min() <= 0 < values.max() or _pinned_by_the_fit(kernel, rows):
+        return []
+    return list(zip(scores.tolist(), sizes.tolist(), strict=True))
+
+
+def _pinned_by_the_fit(kernel: str | None, rows: TrainingRows) -> bool:
     """An SVM may put as many rows on its margin as it has dimensions. New rows do not share their ties."""
     n_distinct = len(np.unique(rows.copies[rows.counted]))
-    if fitted.n_support is None or n_distinct <= 2 * FEW_SCORES:
+    if kernel is None or n_distinct <= 2 * FEW_SCORES:
         return False
-    return fitted.parameters["kernel"] != "linear" or TIED_SHARE * n_distinct <= 1.5 * (rows.X.shape[1] + 1)
+    return kernel != "linear" or TIED_SHARE * n_distinct <= 1.5 * (rows.X.shape[1] + 1)

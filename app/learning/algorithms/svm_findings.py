@@ -12,6 +12,7 @@ from svmd.app.learning.algorithms.findings import (
     stopped_early,
     uneven_scales,
 )
+from svmd.app.learning.algorithms.score_findings import tied_scores
 from svmd.solver.diagnostics.fit_checks import (
     correct_without_own_term,
     expansion_error,
@@ -115,6 +116,8 @@ def _many_support_vectors(fit: SvmFit, rows: TrainingRows) -> Iterator[Finding]:
     share = support_share(fit)
     if rows.count < MIN_ROWS or share < SUPPORT_SHARE:
         return
+    if len(tied_scores(fit.margins, rows, fit.options.tol, fit.model.kernel.name)) > 1:
+        return  # its rule is so simple that nearly every row lies on a margin
     accuracy, source = rows.held_out_accuracy, "Cross-validated accuracy"
     if accuracy is None:
         accuracy = float(correct_without_own_term(fit)[rows.counted].mean())

@@ -7,8 +7,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from svmd.app.diagnostics.report.charts.margins import counts_by_role
 from svmd.app.diagnostics.report.points import Points, residual_component
 from svmd.app.diagnostics.report.wording import number, percent
+from svmd.app.diagnostics.schemas import Histogram
+from svmd.solver.diagnostics.geometry import ROLES, rank_rows
+from svmd.solver.diagnostics.margins import margin_distribution
 from tests.support.diagnosing import Page, words
 from tests.support.live import LINE, problem
 
@@ -30,10 +34,20 @@ def linear(server):
     return model, Page(server, model)
 
 
+def test_the_histogram_colours_as_many_rows_in_each_role_as_its_table_counts():
+    margins = np.array([-0.5, 0.9, 0.9995, 0.9995, 1, 1.0005, 1.01, 3])
+    rows = rank_rows(np.arange(8), np.zeros(8), margins, 1, tol=1e-3)
+    histogram = Histogram(**margin_distribution(margins)["histogram"])
+    counts = counts_by_role(histogram, rows, len(ROLES))
+    assert counts.sum(axis=1).tolist() == [2, 4, 1, 1]
+    assert counts[:, histogram.edges.index(1) - 1].tolist() == [0, 3, 1, 0]
+    assert counts.sum(axis=0).tolist() == histogram.counts
+
+
 def test_the_sections_come_in_order_and_repeat_the_diagnostics(server, linear):
     model, page = linear
-    order = "verdict findings margins margin-loss confusion weights worst-rows bounds picture certificate"
-    assert list(page.sections) == [*order.split(), "training"]
+    order = "verdict findings thresholds margins margin-loss confusion weights worst-rows bounds"
+    assert list(page.sections) == [*order.split(), "picture", "certificate", "training"]
     diagnostics = server.get(f"/models/{model['id']}/diagnostics")
     (machine,) = diagnostics["machines"]
     assert diagnostics["verdict"] in page.text("verdict")

@@ -12,7 +12,7 @@ const BY_TASK = { classification, regression, anomaly };
 
 /** `probabilities` is null if the model has none. `apply(cells)` tries the flipped row. */
 export function explanation({ model, explained, probabilities, warnings, apply }) {
-  const { answer, badge, note, sides } = BY_TASK[model.task](explained, model);
+  const { answer, badge, note, sides, threshold } = BY_TASK[model.task](explained, model);
   return [
     h("div", { class: "stack tight" },
       h("p", { class: "soft small" }, "Predicted ", model.target != null && verbatim(model.target)),
@@ -20,17 +20,28 @@ export function explanation({ model, explained, probabilities, warnings, apply }
       note && h("p", { class: "soft small" }, note)),
     notices(warnings),
     probabilities && probabilityBars(model.classes, probabilities),
-    reasons(explained, sides),
+    reasons(explained, sides, threshold),
     explained.rival != null && counterfactual(explained.flip, apply),
   ];
 }
 
-function classification({ prediction, rival, inside_margin: isClose, class_scores: scores }) {
+function classification({ prediction, rival, inside_margin: isClose, class_scores: scores }, { classes, decision }) {
+  const sides = [["for ", verbatim(prediction)], ["for ", scores?.length > 2 ? "the rest" : verbatim(rival)]];
+  // The margin lies about f = 0, so it says nothing of how close a call is under a rule.
+  if (decision?.rule) {
+    const cut = decision.decision_value;
+    return {
+      answer: verbatim(prediction),
+      note: ["The model predicts ", verbatim(classes[1]), ` above a score of ${amount(cut)}, which ${decision.rule} ${decision.value} chose.`],
+      sides,
+      threshold: prediction === classes[1] ? -cut : cut,
+    };
+  }
   return {
     answer: verbatim(prediction),
     badge: h("span", { class: isClose ? "badge caution" : "badge good" }, isClose ? "close call" : "clear of the margin"),
     note: [isClose ? "The row is inside the margin, where the model is undecided between this and " : "Its closest rival is ", verbatim(rival), "."],
-    sides: [["for ", verbatim(prediction)], ["for ", scores?.length > 2 ? "the rest" : verbatim(rival)]],
+    sides,
   };
 }
 
@@ -54,7 +65,7 @@ function probabilityBars(classes, probabilities) {
       bar(verbatim(label), { from: 0, size: share }, accuracy(share)))));
 }
 
-function reasons({ baseline, contributions, prediction, rival, positive_class: positive }, sides) {
+function reasons({ baseline, contributions, prediction, rival, positive_class: positive }, sides, threshold) {
   const toward = rival == null || prediction === positive ? 1 : -1;
   const parts = contributions
     .flatMap(({ column, value, contribution, words }) => (words?.length
@@ -64,13 +75,15 @@ function reasons({ baseline, contributions, prediction, rival, positive_class: p
     .filter(({ push }) => push)
     .sort((a, b) => Math.abs(b.push) - Math.abs(a.push))
     .slice(0, MAX_REASONS);
+  const moved = parts.length > 0;
+  if (threshold) parts.push({ name: h("em", { class: "soft" }, "Threshold"), push: threshold });
   parts.push({ name: h("em", { class: "soft" }, "Starting score"), push: toward * baseline });
   const pushes = parts.map(({ push }) => push);
   const least = Math.min(0, ...pushes);
   const span = Math.max(0, ...pushes) - least;
   return h("section", { class: "stack tight" },
     h("h3", "What counted most"),
-    parts.length === 1 ? h("p", { class: "soft small" }, "No value of this row moves the score.") : [
+    !moved ? h("p", { class: "soft small" }, "No value of this row moves the score.") : [
       h("p", { class: "sides small soft" }, h("span", h("i"), sides[0]), h("span", h("i", { class: "against" }), sides[1])),
       h("ul", { class: "bars" }, parts.map(({ name, push }) =>
         bar(name, { from: (Math.min(push, 0) - least) / span, size: Math.abs(push) / span, against: push < 0 }, signed(push)))),

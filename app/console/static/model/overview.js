@@ -1,7 +1,7 @@
 // The Overview tab: the verdict, scores and findings, then the report's charts.
 
 import { get, path } from "../shell/api.js";
-import { h } from "../ui/element.js";
+import { h, verbatim } from "../ui/element.js";
 import { accuracy, amount, count, percent, plural, r2 } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 import { tiles } from "../ui/tiles.js";
@@ -28,14 +28,17 @@ export async function overview(model, signal) {
   ];
 }
 
-function headlines({ validation, scores, training_accuracy: trained, n_support: support, n_rows: rows }) {
+function headlines({ validation, scores, decision, training_accuracy: trained, n_support: support, n_rows: rows }) {
   const metrics = scores?.metrics ?? {};
+  const positive = validation?.per_class.find(({ label }) => label === decision?.positive_class);
   return tiles([
     metrics.r2 != null && [r2(metrics.r2), "R² on unseen rows"],
     metrics.mae != null && [amount(metrics.mae), "mean absolute error on unseen rows"],
     metrics.flagged != null && [percent(metrics.flagged), "of unseen rows flagged"],
     validation && [accuracy(validation.accuracy), "right on unseen rows"],
     validation && [percent(validation.baseline_accuracy), "by always naming the largest class"],
+    positive && [accuracy(positive.recall), ["recall of ", verbatim(positive.label)]],
+    positive && [accuracy(positive.precision), ["precision of ", verbatim(positive.label)]],
     trained != null && [accuracy(trained), "right on its training rows"],
     support != null && [count(support), rows ? `support vectors, of ${plural(rows, "row")}` : "support vectors"],
   ]);

@@ -38,6 +38,7 @@ export default async function page({ params, signal }) {
 /** A link to retrain with the same settings, if the form has them and the model's job and dataset exist. */
 async function settingsLink(model, signal) {
   if (!model.classes || model.parameters.nu != null || model.parameters.multiclass === "ovr") return null;
+  if (model.decision || model.scores?.nested || (model.scores && model.scores.scheme !== "stratified")) return null;
   const { items: [job] } = await get("/jobs", { query: { model_id: model.id, brief: true }, signal });
   const dataset = job?.dataset_id && (await findDataset(job.dataset_id, signal));
   return dataset && h("a", { class: "button small", href: `${href("datasets", dataset.id)}?model=${model.id}` }, "Change the settings");
@@ -58,6 +59,7 @@ function heading(model, settings) {
   const traits = [
     model.algorithm === "svm" ? `${KERNELS[parameters.kernel]} SVM` : ALGORITHMS[model.algorithm],
     model.tuning && "tuned",
+    model.decision?.rule && `${model.decision.rule} ${model.decision.value}`,
     parameters.probability && "with probabilities",
   ];
   return h("div", { class: "stack tight model-heading" },

@@ -7,6 +7,7 @@ const formatter = (options) => {
   return (value) => (value == null ? "–" : format(value));
 };
 const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]];
+const FLATTERING = ["possible_groups", "possible_time_order", "possible_leak"];
 
 export const ALGORITHMS = { svm: "SVM", adaboost: "AdaBoost", logistic_regression: "Logistic regression" };
 export const count = formatter({ maximumFractionDigits: 0 });
@@ -29,7 +30,12 @@ export function r2(value) {
 }
 
 /** A model's cross-validated score, or null. Training scores are optimistic, so lists show only this. */
-export function testedScore({ validation, scores, task }) {
+export function testedScore(model) {
+  const score = mainScore(model);
+  return score && model.warnings.some(({ code }) => FLATTERING.includes(code)) ? `${score}, in doubt` : score;
+}
+
+function mainScore({ validation, scores, task }) {
   if (validation) return accuracy(validation.accuracy);
   if (!scores) return null;
   return task === "anomaly" ? `${percent(scores.metrics.flagged)} flagged` : `R² ${r2(scores.metrics.r2)}`;

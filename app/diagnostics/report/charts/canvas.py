@@ -52,13 +52,13 @@ def can_be_drawn(*values: Matrix) -> bool:
     return all(abs(each).max() <= MAX_MAGNITUDE for each in values)
 
 
-def mark_boundary(axes: Axes) -> None:
-    axes.axvline(0, color=TEXT_COLOUR, linewidth=1.2)
+def mark_boundary(axes: Axes, cut: float = 0) -> None:
+    axes.axvline(cut, color=TEXT_COLOUR, linewidth=1.2)
 
 
-def mark_margins(axes: Axes) -> None:
-    """The boundary at 0 on the horizontal axis, and the margins at ±1."""
-    mark_boundary(axes)
+def mark_margins(axes: Axes, cut: float = 0) -> None:
+    """The boundary at `cut` on the horizontal axis, and the margins at ±1."""
+    mark_boundary(axes, cut)
     for edge in (-1, 1):
         axes.axvline(edge, color=TEXT_COLOUR, linewidth=0.9, linestyle="--")
 

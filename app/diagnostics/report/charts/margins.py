@@ -59,8 +59,8 @@ def _histogram(
     def draw(axes: Axes) -> None:
         for colour, heights, bottom in zip(colours, counts, bottoms, strict=True):
             # The outline keeps a bar of one row in sight beside a bar of thousands.
-            shown, style = heights > 0, {"color": colour, "edgecolor": colour, "clip_on": False}
-            axes.bar(centres[shown], heights[shown], 0.75 * step, bottom[shown], **style)
+            at = heights > 0
+            axes.bar(centres[at], heights[at], 0.75 * step, bottom[at], fc=colour, ec=colour, clip_on=False)
         axes.set_ylim(0, 1.05 * max(histogram.counts))
         axes.spines["bottom"].set_position(("outward", 3))
         mark(axes)

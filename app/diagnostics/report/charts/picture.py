@@ -31,7 +31,7 @@ MAX_SUPPORT_VECTORS = 500  # added to the sample rows in the plane
 MIN_CLASS_ROWS = 50  # if the sample holds fewer, a projection adds support vectors
 # Contours through noisy data fill the whole grid, so the grid's size bounds the size of the page.
 GRID_SIDE, SMALL_GRID_SIDE = 110, 64
-LEVELS = (-1, 0, 1)
+MARGINS = (-1, 1)
 CURVE_POINTS = 200
 
 
@@ -42,7 +42,7 @@ class Picture:
     x_axis: str | None = None  # the feature on each axis, if it shows one
     y_axis: str | None = None
     component: Component | None = None
-    out_of_view: tuple[int, ...] = ()  # the levels of f that the picture does not reach
+    out_of_view: tuple[float, ...] = ()  # the levels of f that the picture does not reach
 
 
 def picture(inspected: InspectedClassifier, pair: PairDetails) -> Picture | None:
@@ -63,7 +63,7 @@ def region_picture(inspected: InspectedAnomaly) -> Picture | None:
     rows, X = joined(sample.rows, sample.X, model.support_rows[::every], model.support_vectors[::every])
     f = -inspected.fit.values[rows, 0]
     points = Points(X, f, f > 0, np.zeros(len(f), bool))
-    return _plane(inspected, 0, points, levels=(0,), sign=-1) if can_be_drawn(X) else None
+    return _plane(inspected, 0, points, margins=(), sign=-1) if can_be_drawn(X) else None
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -87,9 +87,10 @@ def curve_picture(inspected: InspectedRegression) -> Markup | None:
 
 @np.errstate(over="ignore", invalid="ignore")
 def _plane(
-    inspected: InspectedModel, machine: int, points: Points, levels: tuple[int, ...] = LEVELS, sign: int = 1
+    inspected: InspectedModel, machine: int, points: Points, margins: tuple[int, ...] = MARGINS, sign: int = 1
 ) -> Picture | None:
-    X = dense(points.X)
+    X, cut = dense(points.X), inspected.model.boundary.cut
+    levels = sorted({cut, *margins})
     x_axis, y_axis = FeatureAxis(inspected.preparation, 0), FeatureAxis(inspected.preparation, 1)
     low, high = X.min(axis=0), X.max(axis=0)
     padding = 0.06 * np.where(high > low, high - low, np.maximum(np.abs(high), 1))
@@ -101,10 +102,13 @@ def _plane(
         return None
 
     def draw(axes: Axes) -> None:
-        surface, beyond = (x_axis.coordinates(xs), y_axis.coordinates(ys), f), 2 * np.abs(f).max() + 1
-        axes.contourf(*surface, [-beyond, 0, beyond], colors=[BLUE, ORANGE], alpha=0.1)
+        surface, beyond = (
+            (x_axis.coordinates(xs), y_axis.coordinates(ys), f),
+            2 * np.abs(f).max() + abs(cut) + 1,
+        )
+        axes.contourf(*surface, [-beyond, cut, beyond], colors=[BLUE, ORANGE], alpha=0.1)
         _scatter(axes, x_axis.coordinates(X[:, 0]), y_axis.coordinates(X[:, 1]), points)
-        styles, widths = zip(*(("--", 0.9) if level else ("-", 1.5) for level in levels), strict=True)
+        styles, widths = zip(*(("-", 1.5) if level == cut else ("--", 0.9) for level in levels), strict=True)
         axes.contour(*surface, levels, colors=TEXT_COLOUR, zorder=3, linestyles=styles, linewidths=widths)
         axes.locator_params(nbins=6)
         x_axis.set_ticks(axes.xaxis)
@@ -127,7 +131,7 @@ def _projection(inspected: InspectedModel, machine: int, points: Points) -> Pict
 
     def draw(axes: Axes) -> None:
         _scatter(axes, points.f, heights, points)
-        mark_margins(axes)
+        mark_margins(axes, inspected.model.boundary.cut)
         if component is None:
             axis.set_ticks(axes.yaxis)
 
