@@ -71,7 +71,7 @@ def tune_svmd(data: TrainingInput) -> Outcome:
 def tune_peer(data: TrainingInput) -> Outcome:
     options, examples = data.options, data.examples
     grid = {"C": options["C_grid"], "gamma": options["gamma_grid"]}
-    folds = split_rows(examples, FOLDS, options["seed"])
+    folds = list(split_rows(examples, FOLDS, options["seed"]))
     start = time.perf_counter()
     search = GridSearchCV(SVC(cache_size=2000), grid, cv=folds, n_jobs=-1).fit(examples.rows, examples.y)
     seconds = time.perf_counter() - start

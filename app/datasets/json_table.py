@@ -37,4 +37,6 @@ def table_from_request(request: DatasetRequest, settings: Settings) -> Table:
     check_length("y", len(request.y), len(X))
     check_types(request.y)
     labels = table_from_columns({LABEL_COLUMN: list(request.y)}, [])
-    return Table(table.cells.hstack(labels.cells), typed=True, numbers=labels.numbers)
+    return Table(
+        table.cells.hstack(labels.cells), typed=True, numbers=labels.numbers, label_column=LABEL_COLUMN
+    )

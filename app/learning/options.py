@@ -12,6 +12,12 @@ ADDED_OPTIONS = {
     "epsilon": 0.1,
     "epsilon_grid": None,
     "coverage": None,
+    "outer_folds": None,
+    "positive_class": None,
+    "threshold": None,
+    "min_recall": None,
+    "min_precision": None,
+    "miss_cost": None,
 }
 
 
@@ -45,12 +51,18 @@ class Options(TypedDict):
     patience: int
     scale: Scale
     folds: int | None
+    outer_folds: int | None
     tune: bool
     C_grid: list[float] | None
     gamma_grid: list[float] | None
     epsilon_grid: list[float] | None
     metric: str
     probability: bool
+    positive_class: str | None
+    threshold: float | None
+    min_recall: float | None
+    min_precision: float | None
+    miss_cost: float | None
     time_limit: float
     seed: int
     max_grid_cells: NotRequired[int]  # the server's setting, present with `tune`

@@ -4,29 +4,39 @@ from contextlib import suppress
 from typing import Any
 
 from svmd.app.errors import Notice
-from svmd.app.learning.validation.folds import prepare_fold, split_rows
+from svmd.app.learning.validation.folds import Fold, prepare_fold
+from svmd.app.learning.validation.splits import Split, Splits
 from svmd.app.training.input import TrainingInput
 from svmd.solver.control import Budget, Control, OutOfTimeError, all_or_nothing
 from svmd.solver.errors import InfeasibleNuError
 
 
-def predict_folds(data: TrainingInput, count: int, known: list[Any], control: Control) -> list[Any]:
-    """Predicts as many of the `count` folds as there is time for. `known` holds the first ones."""
-    options, examples, budget = data.options, data.examples, Budget(control)
-    predictions = list(known)
+def predict_folds(data: TrainingInput, splits: Splits, known: list[Any], control: Control) -> list[Any]:
+    """Predicts as many folds as there is time for. `known` holds the first ones."""
+    predictions, budget, share = list(known), Budget(control), 1 / (len(splits) - len(known))
     with suppress(OutOfTimeError):
-        for rows, held_rows in split_rows(examples, count, options["seed"])[len(known) :]:
+        for at in range(len(known), len(splits)):
             budget.check()
-            fold = prepare_fold(examples, rows, held_rows, options["scale"], data.max_prepared_cells)
-            budget.check()
-            part = all_or_nothing(budget.part(1 / (count - len(known))))
-            try:
-                fitted = data.learner.fit(fold.X, fold.y, data.weights[rows], options, part)
-            except InfeasibleNuError as error:
-                raise InfeasibleNuError(f"nu suits all the rows, but not those of a fold. {error}") from None
-            budget.check()  # a fit that was cut short would score too low
-            predictions.append(data.task.score_fold(fold, examples, options["algorithm"], fitted))
+            predictions.append(predict_split(data, splits[at], budget.part(share)))
     return predictions
+
+
+def predict_split(data: TrainingInput, split: Split, control: Control) -> Any:
+    budget = Budget(control)
+    fold = prepare_fold(data.examples, *split, data.options["scale"], data.max_prepared_cells)
+    return predict_fold(data, fold, budget.part(1))
+
+
+def predict_fold(data: TrainingInput, fold: Fold, control: Control) -> Any:
+    """The fold's held-out rows, as the task scores them. Raises OutOfTimeError."""
+    budget = Budget(control)
+    budget.check()
+    try:
+        fitted = data.fit(fold.X, fold.y, fold.rows, all_or_nothing(budget.part(1)))
+    except InfeasibleNuError as error:
+        raise InfeasibleNuError(f"nu suits all the rows, but not those of a fold. {error}") from None
+    budget.check()  # a fit that was cut short would score too low
+    return data.task.score_fold(fold, data.examples, data.options["algorithm"], fitted)
 
 
 def cut_short(done: int, count: int) -> list[Notice]:

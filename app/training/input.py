@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from svmd.app.data.features.examples import Examples
 from svmd.app.db.bundles import Bundle
@@ -12,7 +13,8 @@ from svmd.app.learning.algorithms.interface import Learner
 from svmd.app.learning.options import ADDED_OPTIONS, Options
 from svmd.app.learning.tasks.interface import AnyTask
 from svmd.app.learning.tasks.registry import TASKS
-from svmd.solver.matrices import Floats
+from svmd.solver.control import Control
+from svmd.solver.matrices import Floats, Indices, Matrix
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,11 @@ class TrainingInput:
         """Each row's multiplier of C: its sample weight times its class weight."""
         with np.errstate(over="ignore"):  # the solver refuses an infinite weight
             return self.examples.sample_weights * self.class_weights[self.examples.strata]
+
+    def fit(self, X: Matrix, y: NDArray[Any], rows: Indices, control: Control) -> Any:
+        """Fits these rows of the examples. X and y are theirs, prepared."""
+        learner = self.learner.on_rows(self.examples, rows, self.options)
+        return learner.fit(X, y, self.weights[rows], self.options, control)
 
     def to_bundle(self) -> Bundle:
         examples = self.examples.to_bundle()

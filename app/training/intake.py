@@ -1,5 +1,6 @@
 """Checks a training request and reads its rows, before the job is stored."""
 
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -12,7 +13,7 @@ from svmd.app.http.validation import refuse_given
 from svmd.app.learning.options import Options, override, pick
 from svmd.app.learning.tasks.registry import TASKS, unused_options
 from svmd.app.learning.tuning.checks import check_grid_size, check_metric, unused_tuning_options
-from svmd.app.learning.validation.folds import check_folds, default_folds
+from svmd.app.learning.validation.fold_checks import check_folds, check_outer_folds
 from svmd.app.settings import Settings
 from svmd.app.training.input import TrainingInput
 from svmd.app.training.schemas import TrainFileRequest, TrainOptions, TrainRequest
@@ -30,15 +31,20 @@ def accept(request: TrainRequest | TrainFileRequest, engine: Engine, settings: S
         check_grid_size(learner, options, settings.max_grid_cells)
 
     examples = read_examples(request, request, task.target_reader(settings.max_classes), engine, settings)
+    examples = task.apply_options(options, examples)
     options["scale"] = resolve_scale(examples, request.scale)
     class_weights: Floats = np.ones(1)
     if examples.classes:
         class_weights = weigh_classes(request.class_weight, examples.classes, examples.y)
         check_class_weights("class_weight", class_weights > 0, examples.classes)
     if request.tune:
-        folds = request.folds or default_folds(examples)
-        options |= {"folds": folds, "max_grid_cells": settings.max_grid_cells}
-    check_folds(options["folds"], examples, "folds" if request.folds else "tune")
+        options["max_grid_cells"] = settings.max_grid_cells
+    if options["folds"] or request.tune or examples.fold_keys:
+        field = "folds" if options["folds"] else "tune"
+        folds, warnings = check_folds(options["folds"], examples, request.seed, field)
+        if request.outer_folds:  # the warnings are about the folds that are scored
+            warnings = check_outer_folds(request.outer_folds, folds, examples, request.seed)
+        options["folds"], examples = folds, replace(examples, warnings=examples.warnings + warnings)
     data = TrainingInput(options, examples, class_weights, settings.max_prepared_cells)
     task.check_rows(options, examples, data.weights)
     return data

@@ -13,12 +13,14 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError, from_json
 
-from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, JsonSource, Weight
+from svmd.app.data.tables.labels import label_text
+from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, GroupedJsonSource, Weight
 from svmd.app.http.schemas import RequestBody
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.metrics import METRICS
 from svmd.app.learning.options import Scale
 from svmd.app.learning.tasks.registry import TASKS
+from svmd.app.learning.validation.folds import MAX_FOLDS
 from svmd.app.models.schemas import NAME_PATTERN
 from svmd.solver.boosting.options import MAX_DEPTH, MAX_ROUNDS
 
@@ -40,6 +42,10 @@ def _from_json_text(text: str) -> Any:
         return from_json(text)
     except ValueError:  # "balanced", or a bad value that the field's validator will report
         return text
+
+
+def _as_text(label: Any) -> Any:
+    return label_text(label) if isinstance(label, bool | int | float) else label
 
 
 TUNING_METRICS = [name for name, metric in METRICS.items() if metric.row_losses]
@@ -144,8 +150,16 @@ class TrainOptions(RequestBody):
     folds: int | None = Field(
         default=None,
         ge=2,
-        le=100,
-        description="Also report scores cross-validated over this many folds. With tune, 5 unless given.",
+        le=MAX_FOLDS,
+        description="Also report scores cross-validated over this many folds. With tune, groups or "
+        "time_column, 5 unless given. As many as there are rows, or groups, leaves out one at a time.",
+    )
+    outer_folds: int | None = Field(
+        default=None,
+        ge=2,
+        le=MAX_FOLDS,
+        description="With tune: repeat the search within each of this many folds, for scores that owe it "
+        "nothing.",
     )
     tune: bool = Field(default=False, description="Choose C, gamma and epsilon by cross-validation.")
     C_grid: GridValues | None = Field(
@@ -159,11 +173,38 @@ class TrainOptions(RequestBody):
     )
     metric: Literal[*TUNING_METRICS] = Field(  # type: ignore[valid-type]
         default="accuracy",
-        description="What tune optimises. f1 is of classes[1]; with more classes, f1 and auc are means. "
+        description="What tune optimises. f1 is of positive_class; with more classes, f1 and auc are means. "
         "Regression has r2, which is its default, rmse and mae.",
     )
     probability: bool = Field(
         default=False, description="Also fit probabilities, on held-out rows. This never changes a label."
+    )
+    positive_class: Annotated[str | None, BeforeValidator(_as_text)] = Field(
+        default=None,
+        description="Of two classes, the label (as text) that f1, precision, recall and the four rules "
+        "below are about: classes[1] unless given. The sign of f does not change.",
+    )
+    threshold: float | None = Field(
+        default=None, gt=0, lt=1, description="Predict the positive class from this probability up."
+    )
+    min_recall: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        description="Use the threshold with the best precision that has this recall on held-out rows.",
+    )
+    min_precision: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        description="Use the threshold with the best recall that has this precision on held-out rows.",
+    )
+    miss_cost: float | None = Field(
+        default=None,
+        gt=0,
+        le=1e12,
+        description="Use the threshold of least cost on held-out rows, where a missed positive costs this "
+        "and a false alarm 1.",
     )
     time_limit: float = Field(
         default=3600.0, gt=0, description="Seconds, then the best model so far is kept."
@@ -173,7 +214,7 @@ class TrainOptions(RequestBody):
     )
 
 
-class TrainRequest(TrainOptions, ColumnOptions, JsonSource):
+class TrainRequest(TrainOptions, ColumnOptions, GroupedJsonSource):
     """How to train, and on what: X and y, records and target, or dataset_id and target."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE]})

@@ -3,6 +3,8 @@
 import time
 from dataclasses import replace
 
+import numpy as np
+
 from svmd.app.data.features.interface import Preparation
 from svmd.app.data.features.preparation import fit_preparation
 from svmd.app.data.tables.labels import label_text
@@ -10,11 +12,15 @@ from svmd.app.db.bundles import Bundle
 from svmd.app.learning.algorithms.findings import PreparedRows
 from svmd.app.learning.algorithms.interface import FittedModel
 from svmd.app.learning.tasks.interface import Conclusion, Training
-from svmd.app.learning.validation.folds import default_folds
+from svmd.app.learning.tuning.schemas import NESTED
+from svmd.app.learning.validation.advice import put_causes_first
+from svmd.app.learning.validation.folds import default_folds, split_rows
 from svmd.app.models.format import NewModel, Part, predictor_parts, sample_part
 from svmd.app.models.schemas import ModelSummary, Parameters
 from svmd.app.training.cross_validation import cut_short, predict_folds
+from svmd.app.training.dependence.check import dependence_warnings
 from svmd.app.training.input import TrainingInput
+from svmd.app.training.nested import predict_outer_folds
 from svmd.app.training.tuning import PROGRESS_SHARE, tune
 from svmd.solver.control import Budget, Control
 
@@ -27,30 +33,51 @@ def train(payload: Bundle, control: Control) -> NewModel:
     budget = Budget(replace(control, time_limit=options["time_limit"]))
     preparation = fit_preparation(examples, options["scale"], data.max_prepared_cells)
     X = preparation.transform(examples)
-    tuned = tune(data, X, budget)
+    own_share = 1 / (1 + (options["outer_folds"] or 0))  # of the progress: each outer fold repeats the work
+    own = Budget(budget.part(own_share))
+    tuned = tune(data, X, own)
     data, options = tuned.data, tuned.data.options
     wanted = options["folds"] or (default_folds(examples) if data.task.needs_folds(options) else 0)
-    predictions = tuned.predictions
-    unfitted = wanted - len(predictions)
+    splits = split_rows(examples, wanted, options["seed"]) if wanted else None
+    n_folds, predictions = len(splits or ()), tuned.predictions
+    unfitted = n_folds - len(predictions)
     share = (1 - PROGRESS_SHARE if tuned.tuning else 1) / (unfitted + 1)
 
     # Fit the model before the folds, so that running out of time loses scores and not the model.
     started = time.perf_counter()
-    fitted = data.learner.fit(X, examples.y, data.weights, options, budget.part(share))
+    fitted = data.fit(X, examples.y, np.arange(len(examples.y)), own.part(share))
     fit_seconds = time.perf_counter() - started
-    if unfitted and not budget.spent:
-        predictions = predict_folds(data, wanted, predictions, budget.part(share * unfitted))
+    if splits and unfitted:
+        predictions = predict_folds(data, splits, predictions, own.part(share * unfitted))
+    outer, outer_warnings = predict_outer_folds(data, budget.part(1 - own_share))
 
     scaled = preparation.scale != "none"
     rows = PreparedRows(X, data.weights > 0, examples.row_numbers, preparation.features, scaled)
-    concluded = data.task.conclude(Training(options, examples, data.class_weights, rows, fitted, predictions))
+    concluded = data.task.conclude(
+        Training(
+            options,
+            examples,
+            data.class_weights,
+            rows,
+            fitted,
+            predictions,
+            outer,
+            len(predictions) < n_folds,
+        )
+    )
     summary = _summarise(data, preparation, fitted, concluded, fit_seconds)
     summary.tuning = tuned.tuning
-    summary.warnings += (
-        tuned.warnings + cut_short(len(predictions), options["folds"] or 0) + concluded.warnings
+    if summary.tuning and outer:
+        summary.tuning.note = NESTED
+    all_scored = concluded.scores and len(predictions) == n_folds
+    flattered = dependence_warnings(data, preparation, X, budget) if all_scored else []
+    unfinished = cut_short(len(predictions), n_folds if options["folds"] else 0) + outer_warnings
+    warnings, findings = put_causes_first(
+        summary.warnings + tuned.warnings + unfinished + concluded.warnings, concluded.findings
     )
+    summary.warnings = flattered + warnings
 
-    findings = sorted(concluded.findings, key=lambda finding: finding.severity != "alarm")
+    findings = sorted(findings, key=lambda finding: finding.severity != "alarm")
     parts: dict[Part, Bundle] = {
         "preparation": preparation.to_bundle(),
         **predictor_parts(concluded.predictor),

@@ -26,18 +26,22 @@ class Tuned:
     warnings: list[Notice]
 
 
+def search_problem(data: TrainingInput) -> SearchProblem:
+    options, folds = data.options, data.options["folds"]
+    assert folds is not None  # `accept` sets it
+    return SearchProblem(data.learner, options, data.examples, data.weights, folds, data.max_prepared_cells)
+
+
 def tune(data: TrainingInput, X: Matrix, budget: Budget) -> Tuned:
     options, started = data.options, time.perf_counter()
     if not options["tune"]:
         return Tuned(data, None, [], [])
-    algorithm, folds = data.learner, options["folds"]
-    assert folds is not None  # `accept` sets it
-    problem = SearchProblem(algorithm, options, data.examples, data.weights, folds, data.max_prepared_cells)
+    problem = search_problem(data)
     control = replace(budget.part(PROGRESS_SHARE), time_limit=TIME_SHARE * options["time_limit"])
     found = search(problem, X, control, options["max_grid_cells"])
     return Tuned(
         data=replace(data, options=override(options, found.chosen)),
-        tuning=summary.describe(found, folds, time.perf_counter() - started),
+        tuning=summary.describe(found, len(problem.splits), time.perf_counter() - started),
         predictions=found.best.predictions if found.on_all_rows else [],
         warnings=summary.warnings(found),
     )

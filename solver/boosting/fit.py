@@ -11,7 +11,7 @@ from svmd.solver.boosting.booster import RECORD, Booster, Round, constant_rounds
 from svmd.solver.boosting.forest import Forest
 from svmd.solver.boosting.model import BoostModel, BoostPredictor
 from svmd.solver.boosting.options import BoostOptions
-from svmd.solver.boosting.stopping import best_rounds, can_hold_out
+from svmd.solver.boosting.stopping import StoppingSplit, best_rounds, stopping_split
 from svmd.solver.boosting.trees import join
 from svmd.solver.checks import as_arrays, check_data
 from svmd.solver.control import Control, Deadline
@@ -37,8 +37,12 @@ def fit_boosting(
     options: BoostOptions,
     weights: Floats | None = None,
     control: Control | None = None,
+    split: StoppingSplit | None = None,
 ) -> BoostFit:
-    """`y` numbers the classes from 0, and `weights` are the first round's. Raises a SolverError."""
+    """`y` numbers the classes from 0, and `weights` are the first round's. Raises a SolverError.
+
+    Early stopping uses `split`, or else holds out random rows.
+    """
     control = control or Control()
     deadline = Deadline(control.time_limit)
     X, y, weights = as_arrays(X, y, weights)
@@ -60,8 +64,10 @@ def fit_boosting(
             def progress(part: float, before: int = done, size: int = len(rows)) -> None:
                 control.report((before + part * size) / margins.size)
 
+            is_positive, given = y[counted] == positive, split and (split[0][counted], split[1][counted])
+            stopping = stopping_split(is_positive, options.seed, given) if options.early_stopping else None
             rounds, reason = _boost(
-                X[counted], y[counted] == positive, weights[counted], options, deadline, share, progress
+                X[counted], is_positive, weights[counted], stopping, options, deadline, share, progress
             )
             ensembles.append(join([each.tree for each in rounds]))
             histories.append(np.array([each.record for each in rounds], RECORD))
@@ -97,6 +103,7 @@ def _boost(
     X: Matrix,
     positive: Mask,
     weights: Floats,
+    stopping: StoppingSplit | None,
     options: BoostOptions,
     overall: Deadline,
     share: float,
@@ -108,14 +115,14 @@ def _boost(
     """
     seconds = share * overall.remaining
     deadline, wanted, start, reason = Deadline(seconds), options.rounds, 0.0, "rounds"
-    if options.early_stopping and can_hold_out(positive):
+    if stopping:
         search_deadline, start = Deadline(seconds / 2), 0.5
 
         def keep_going(done: int) -> bool:
             progress(start * done / options.rounds)
             return not search_deadline.passed
 
-        wanted = best_rounds(X, positive, weights, options, overall.remaining / 2, keep_going)
+        wanted = best_rounds(X, positive, weights, stopping, options, overall.remaining / 2, keep_going)
         if wanted < options.rounds:
             reason = "time_limit" if search_deadline.passed else "early_stopping"
 

@@ -22,6 +22,7 @@ class ColumnDecision(BaseModel):
     name: str
     kind: str = Field(description=KIND)
     role: str = Field(
-        description="feature, target, weight, ignored (by the request) or dropped (by the service)."
+        description="feature, target, weight, group, fold, ignored (by the request) "
+        "or dropped (by the service)."
     )
     reason: str

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn, StringColumn, column_cells
 from svmd.app.data.columns.schemas import ColumnDecision
+from svmd.app.data.features.fold_keys import FoldKeys
 from svmd.app.data.tables.labels import Label
 from svmd.app.data.tables.matrix import name_features
 from svmd.app.db.bundles import Bundle
@@ -31,6 +32,9 @@ class Examples:
     target: str | None = None
     decisions: list[ColumnDecision] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
+    fold_keys: FoldKeys | None = None  # without them, folds are shuffled
+    spare: list[Column] = field(default_factory=list)  # not features, but they might be groups or times
+    positive: int = 1  # of two classes, the one that F1, precision and recall are about
 
     @property
     def strata(self) -> Indices:
@@ -38,9 +42,11 @@ class Examples:
         return self.y if self.classes else np.zeros(len(self.y), np.intp)
 
     def take(self, indices: Indices) -> "Examples":
-        rows = self.rows
+        """Leaves out the spare columns."""
+        rows, keys = self.rows, self.fold_keys and self.fold_keys.take(indices)
         taken = [column.take(indices) for column in rows] if isinstance(rows, list) else rows[indices]
-        return replace(self, rows=taken, **{name: getattr(self, name)[indices] for name in PER_ROW})
+        per_row = {name: getattr(self, name)[indices] for name in PER_ROW}
+        return replace(self, rows=taken, fold_keys=keys, spare=[], **per_row)
 
     def data_hash(self) -> str:
         layout: list[Any]
@@ -57,23 +63,32 @@ class Examples:
         return digest.hexdigest()
 
     def to_bundle(self) -> Bundle:
-        facts = {name: getattr(self, name) for name in FACTS}
+        facts = {name: getattr(self, name) for name in (*FACTS, "positive")}
         facts["decisions"] = [decision.model_dump() for decision in self.decisions]
         facts["warnings"] = [warning.model_dump() for warning in self.warnings]
         arrays = {name: getattr(self, name) for name in PER_ROW}
+        if self.fold_keys:
+            facts["fold_keys"] = dict(vars(self.fold_keys))
+            arrays["fold_keys"] = facts["fold_keys"].pop("keys")
         if not isinstance(self.rows, list):
             return Bundle(facts, arrays | {"X": self.rows})
-        facts["columns"] = [[vars(column.spec), _levels(column)] for column in self.rows]
+        columns, facts["n_spare"] = self.rows + self.spare, len(self.spare)
+        facts["columns"] = [[vars(column.spec), _levels(column)] for column in columns]
         # Stacked, because each array of a bundle takes about 0.1 ms to write and to read.
-        arrays["values"] = np.array([each.values for each in self.rows if isinstance(each, NumberColumn)])
-        arrays["codes"] = np.array([each.codes for each in self.rows if isinstance(each, StringColumn)])
+        arrays["values"] = np.array([each.values for each in columns if isinstance(each, NumberColumn)])
+        arrays["codes"] = np.array([each.codes for each in columns if isinstance(each, StringColumn)])
         return Bundle(facts, arrays)
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "Examples":
         facts, arrays = bundle.facts, bundle.arrays
+        columns = [] if "X" in arrays else _columns(bundle)
+        n_used, keys = len(columns) - facts.get("n_spare", 0), facts.get("fold_keys")
         return cls(
-            rows=arrays["X"] if "X" in arrays else _columns(bundle),
+            rows=arrays["X"] if "X" in arrays else columns[:n_used],
+            spare=columns[n_used:],
+            fold_keys=keys and FoldKeys(keys=arrays["fold_keys"], **keys),
+            positive=facts.get("positive", 1),
             decisions=[ColumnDecision(**decision) for decision in facts["decisions"]],
             warnings=[Notice(**warning) for warning in facts["warnings"]],
             **{name: facts[name] for name in FACTS},

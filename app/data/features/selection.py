@@ -13,13 +13,17 @@ from svmd.app.data.columns.parse import ParsedColumn
 from svmd.app.data.columns.schemas import ColumnDecision
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.features.examples import Examples
+from svmd.app.data.features.fold_keys import OPTIONS
+from svmd.app.data.features.key_columns import keys_from_column
 from svmd.app.data.features.libsvm import choose_features, select_features
 from svmd.app.data.features.targets import TargetReader
 from svmd.app.data.tables.table import LABEL_COLUMN, SparseTable, Table
 from svmd.app.errors import Notice, ProblemError, counted, listing, quote, suggest
 from svmd.solver.matrices import Floats, Indices
 
-Option: TypeAlias = Literal["target", "weight_column", "ignore", "categorical", "numeric", "text"]
+Option: TypeAlias = Literal[
+    "target", "weight_column", "group_column", "fold_column", "ignore", "categorical", "numeric", "text"
+]
 MAX_LISTED = 10
 HOW_TO_KEEP = "list it under categorical, numeric or text"
 
@@ -32,6 +36,10 @@ class ColumnChoices:
     numeric: Sequence[str] = ()
     text: Sequence[str] = ()
     weight_column: str | None = None
+    group_column: str | None = None  # at most one of these three
+    time_column: str | None = None
+    fold_column: str | None = None
+    time_gap: int = 0
 
 
 def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, reader: TargetReader) -> Examples:
@@ -39,10 +47,16 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
         return _sparse_examples(table, choices, reader)
     target = reader.find_column(table, choices.target)
     options = _resolve(choices, target, reader, table.cells.columns)
+    time_column = _find_time_column(choices.time_column, options, table.cells.columns)
     parser = TableParser(table, target)
     found = reader.from_column(table, parser, target)
     rows, height = found.rows, table.cells.height
     warnings = found.warnings + _report_skipped(target or "", np.delete(np.arange(height), rows))
+
+    unused_labels = None if reader.needed or table.label_column in options else table.label_column
+    if unused_labels:
+        message = f"The labels in {quote(unused_labels)} were ignored: all rows were taken as ordinary."
+        warnings.append(Notice(code="labels_ignored", message=message))
 
     columns, decisions = [], []
     weights: Floats = np.ones(len(rows))
@@ -55,6 +69,14 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
             weights = _read_weights(table, parser, name, rows)
             reader.check_weights(found, weights, "weight_column")
             kind, role, reason = "numeric", "weight", "The request names it as weight_column."
+        elif option == "group_column" or option == "fold_column":
+            kind, role, reason = (
+                "categorical",
+                option.removesuffix("_column"),
+                f"The request names it as {option}.",
+            )
+        elif name == unused_labels:
+            kind, role, reason = "categorical", "dropped", "It holds labels, and this task has no target."
         elif option == "ignore":
             kind = infer_kind(table, parser, name).kind
             role, reason = "ignored", "The request lists it under ignore."
@@ -62,6 +84,8 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
             if option is None:
                 inferred = infer_kind(table, parser, name)
                 kind, reason, parsed = inferred.kind, inferred.reason, inferred.parsed
+                if name == time_column and kind == "identifier":  # as a count of days looks
+                    kind, reason = parser.looks_like(name) or kind, "The request names it as time_column."
             else:
                 kind, reason, parsed = option, f"The request lists it under {option}.", None
             role = "dropped"
@@ -72,12 +96,20 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
                 warnings += notices
         decisions.append(ColumnDecision(name=name, kind=kind, role=role, reason=reason))
 
+    keys = None
+    for scheme, field in OPTIONS.items():
+        if (written := getattr(choices, field)) is not None:
+            name = find_column(written, table.cells.columns) or written
+            keys, notices = keys_from_column(parser, scheme, name, rows, weights > 0, choices.time_gap)
+            warnings += [notice for notice in notices if notice not in warnings]
     if not columns:
         raise _no_usable_column(decisions)
     warnings += _report_dropped(decisions) + reader.leaks(columns, found, target or "")
     warnings = [*table.warnings, *(notice for notice in warnings if notice not in table.warnings)]
     features = [column.spec.name for column in columns]
-    return Examples(columns, features, found.classes, found.y, weights, rows, target, decisions, warnings)
+    return Examples(
+        columns, features, found.classes, found.y, weights, rows, target, decisions, warnings, keys
+    )
 
 
 def _resolve(
@@ -86,6 +118,8 @@ def _resolve(
     """The option that names each column, under the table's spelling of the name."""
     listed: dict[Option, Sequence[str]] = {
         "weight_column": [] if choices.weight_column is None else [choices.weight_column],
+        "group_column": [] if choices.group_column is None else [choices.group_column],
+        "fold_column": [] if choices.fold_column is None else [choices.fold_column],
         "ignore": choices.ignore,
         "categorical": choices.categorical,
         "numeric": choices.numeric,
@@ -97,20 +131,34 @@ def _resolve(
             if name is None:
                 raise _unknown_column(option, written, columns)
             earlier = options.setdefault(name, option)
-            # A target has its kind and a weight is numeric already, so saying so is no conflict.
+            # Saying what a column is already is no conflict.
             if (earlier, option) not in (
                 (option, option),
                 ("target", reader.kind),
                 ("weight_column", "numeric"),
+                ("group_column", "ignore"),
+                ("fold_column", "ignore"),
             ):
                 detail = f"Both {earlier} and {option} name the column {quote(name)}. Take it out of one."
                 raise ProblemError("conflicting_columns", detail, field=option)
     return options
 
 
-def _unknown_column(option: Option, written: str, columns: list[str]) -> ProblemError:
+def _find_time_column(written: str | None, options: dict[str, Option], columns: list[str]) -> str | None:
+    """It may also be ignored, or be given a kind."""
+    if written is None:
+        return None
+    if (name := find_column(written, columns)) is None:
+        raise _unknown_column("time_column", written, columns)
+    if options.get(name) == "target":
+        detail = f"Both target and time_column name the column {quote(name)}. Take it out of one."
+        raise ProblemError("conflicting_columns", detail, field="time_column")
+    return name
+
+
+def _unknown_column(option: str, written: str, columns: list[str]) -> ProblemError:
     advice = suggest(written, columns)
-    if option != "weight_column" and "," in written and find_column(written.split(",")[0], columns):
+    if not option.endswith("_column") and "," in written and find_column(written.split(",")[0], columns):
         advice = f"Give each name by itself: as an item of the list, or in a form as another {option} field."
     detail = f"{option} names {quote(written)}, which is not a column. {advice}"
     return ProblemError("unknown_column", detail, field=option)
@@ -162,7 +210,11 @@ def _report_skipped(target: str, rows: Indices) -> list[Notice]:
 
 
 def _report_dropped(decisions: list[ColumnDecision]) -> list[Notice]:
-    dropped = [decision for decision in decisions if decision.role == "dropped"]
+    dropped = [
+        decision
+        for decision in decisions
+        if decision.kind in ("identifier", "constant") and decision.role == "dropped"
+    ]
     dropped.sort(key=lambda decision: decision.kind == "constant")  # identifiers first: they matter more
     messages = [
         f"Dropped the {decision.kind} column {quote(decision.name)}. {decision.reason}"
@@ -187,7 +239,8 @@ def _no_usable_column(decisions: list[ColumnDecision]) -> ProblemError:
 def _sparse_examples(table: SparseTable, choices: ColumnChoices, reader: TargetReader) -> Examples:
     for option in fields(choices):
         value = getattr(choices, option.name)
-        if value and (option.name, value) != ("target", LABEL_COLUMN):
+        is_given = value or (value == "" and option.name in OPTIONS.values())
+        if is_given and (option.name, value) != ("target", LABEL_COLUMN):
             detail = (
                 f"{option.name} does not apply: a LIBSVM file has no named columns, "
                 "and each row's label comes first. Leave it out."

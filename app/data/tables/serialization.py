@@ -20,6 +20,7 @@ def table_to_bytes(table: Table | SparseTable) -> bytes:
     facts |= {name: getattr(table, name) for name in PLAIN_FACTS}
     facts |= {
         "columns": table.cells.columns,
+        "label_column": table.label_column,
         "mixed_columns": list(table.numbers),
         "declared_categories": sorted(table.declared_categories),
     }
@@ -44,6 +45,7 @@ def table_from_bytes(data: bytes) -> Table | SparseTable:
         pl.DataFrame(dict(zip(facts["columns"], series[:width], strict=True))),
         numbers={name: numbers.rename(name) for name, numbers in mixed},
         declared_categories=frozenset(facts["declared_categories"]),
+        label_column=facts.get("label_column"),  # 0.1.0 did not store it
         warnings=warnings,
         **{name: facts[name] for name in PLAIN_FACTS},
     )

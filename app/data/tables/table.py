@@ -49,6 +49,7 @@ class Table:
     # A typed column that mixes numbers and text is String. This holds its numbers, with null in other rows.
     numbers: "dict[str, pl.Series]" = field(default_factory=dict)
     declared_categories: Collection[str] = frozenset()  # columns that the format itself calls nominal
+    label_column: str | None = None  # the column that was made of the `y` beside an `X`
     warnings: list[Notice] = field(default_factory=list)
 
 

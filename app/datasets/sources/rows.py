@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from sqlalchemy import Engine
 
 from svmd.app.data.features.examples import Examples, examples_from_matrix
+from svmd.app.data.features.fold_keys import OPTIONS, FoldKeys
+from svmd.app.data.features.key_columns import keys_from_groups
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.selection import ColumnChoices, examples_from_table
 from svmd.app.data.features.targets import TargetReader
@@ -18,8 +20,8 @@ from svmd.app.data.tables.matrix import check_length, name_features, read_matrix
 from svmd.app.data.tables.records import table_from_records
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.datasets import store as datasets
-from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, JsonSource
-from svmd.app.errors import ProblemError
+from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, GroupedJsonSource, JsonSource
+from svmd.app.errors import ProblemError, quote, suggest
 from svmd.app.http.uploads import FileForm
 from svmd.app.http.validation import choose_one, refuse_given
 from svmd.app.settings import Settings
@@ -67,12 +69,19 @@ def read_rows(
 
 
 def read_examples(
-    source: Source, options: ColumnOptions, reader: TargetReader, engine: Engine, settings: Settings
+    source: GroupedJsonSource | FileSource,
+    options: ColumnOptions,
+    reader: TargetReader,
+    engine: Engine,
+    settings: Settings,
 ) -> Examples:
     """Reads the rows as training examples, with their columns chosen and their target read."""
-    lists = {
+    lists: dict[str, Any] = {
         name: tuple(getattr(options, name) or ()) for name in ("ignore", "categorical", "numeric", "text")
     }
+    groups = source.groups if isinstance(source, GroupedJsonSource) else None
+    named = {name: getattr(options, name) for name in OPTIONS.values()}
+    _check_one_scheme({"groups": groups or None} | named, options)
     rows = read_rows(source, engine, settings, needs_y=reader.needed)
     if isinstance(rows, LabelledMatrix):
         refuse_given(options, ["weight_column"], "the weights of X are in sample_weight")
@@ -83,9 +92,37 @@ def read_examples(
         examples = examples_from_matrix(
             rows.X, rows.feature_names, target.classes, target.y, rows.sample_weights
         )
-        return replace(examples, warnings=target.warnings)
-    choices = ColumnChoices(target=source.target, weight_column=options.weight_column, **lists)
+        return replace(examples, warnings=target.warnings, fold_keys=_matrix_keys(rows, groups, options))
+    refuse_given(source, ["groups"], "a table's groups are in the column that group_column names")
+    choices = ColumnChoices(
+        target=source.target, weight_column=options.weight_column, time_gap=options.time_gap, **named, **lists
+    )
     return examples_from_table(rows, choices, reader)
+
+
+def _check_one_scheme(values: dict[str, object], options: ColumnOptions) -> None:
+    given = [name for name, value in values.items() if value is not None]
+    if len(given) > 1:
+        detail = f"Both {given[0]} and {given[1]} say how to make the folds. Send only one."
+        raise ProblemError("option_does_not_apply", detail, field=given[1])
+    if options.time_column is None:
+        refuse_given(options, ["time_gap"], "it is read only with time_column")
+
+
+def _matrix_keys(rows: LabelledMatrix, groups: list[Label] | None, options: ColumnOptions) -> FoldKeys | None:
+    refuse_given(options, ["group_column"], "the groups of X are in groups")
+    refuse_given(options, ["fold_column"], "every column of X is a feature. Send records, or use groups")
+    counted = rows.sample_weights > 0
+    if groups:
+        check_length("groups", len(groups), len(rows.X))
+        return keys_from_groups(groups, counted)
+    if (name := options.time_column) is None:
+        return None
+    if name not in rows.feature_names:
+        advice = suggest(name, rows.feature_names)
+        detail = f"time_column names {quote(name)}, which is not among the feature_names of X. {advice}"
+        raise ProblemError("unknown_column", detail, field="time_column")
+    return FoldKeys.of("time", rows.X[:, rows.feature_names.index(name)], counted, name, options.time_gap)
 
 
 def _read_matrix(source: JsonSource, settings: Settings, needs_y: bool) -> LabelledMatrix:

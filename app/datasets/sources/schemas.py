@@ -31,6 +31,13 @@ class JsonSource(RequestBody):
     )
 
 
+class GroupedJsonSource(JsonSource):
+    groups: list[Label] | None = Field(
+        default=None,
+        description="A string or a number for each row of X. The rows of one group stay in one fold.",
+    )
+
+
 class FileSource(FileForm):
     target: str | None = Field(
         default=None,
@@ -40,10 +47,28 @@ class FileSource(FileForm):
 
 
 class ColumnOptions(RequestBody):
-    """Overrides what would be inferred of a table's columns."""
+    """Overrides what would be inferred of a table's columns, and names those that folds must respect."""
 
     ignore: Names | None = Field(default=None, description="Columns to leave out.")
     categorical: Names | None = Field(default=None, description="Columns to read as categories.")
     numeric: Names | None = Field(default=None, description="Columns to read as numbers.")
     text: Names | None = Field(default=None, description="Columns to read as free text.")
     weight_column: str | None = Field(default=None, description="The column that multiplies C, row by row.")
+    group_column: str | None = Field(
+        default=None,
+        description="Rows with the same value in this column stay in one fold. It is not a feature.",
+    )
+    time_column: str | None = Field(
+        default=None,
+        description="A column of dates or numbers: each fold is scored by a model of earlier rows only. "
+        "It stays a feature unless it is ignored.",
+    )
+    time_gap: int = Field(
+        default=0,
+        ge=0,
+        lt=1 << 31,
+        description="With time_column: a fold's model leaves out this many rows before the fold.",
+    )
+    fold_column: str | None = Field(
+        default=None, description="Each value of this column is one fold. It is not a feature."
+    )

@@ -1,31 +1,51 @@
 """Adapts the solver's AdaBoost to the `Algorithm` interface."""
 
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from svmd.app.data.features.examples import Examples
 from svmd.app.db.bundles import Bundle
-from svmd.app.errors import Finding
+from svmd.app.errors import Finding, Notice
 from svmd.app.learning.algorithms import adaboost_format
 from svmd.app.learning.algorithms.adaboost_findings import adaboost_findings, adaboost_warnings
 from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Algorithm, Fitted, boundary_of
 from svmd.app.learning.algorithms.machines import MarginMachines
 from svmd.app.learning.options import Options
+from svmd.app.learning.validation.folds import split_rows
 from svmd.solver.boosting.booster import LEVELS
 from svmd.solver.boosting.bound import ensemble_margin_bound
 from svmd.solver.boosting.fit import fit_boosting
 from svmd.solver.boosting.model import BoostPredictor
 from svmd.solver.boosting.options import BoostOptions
+from svmd.solver.boosting.stopping import HELD_OUT_ONE_IN, StoppingSplit
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.bound import Bound
 from svmd.solver.matrices import Floats, Indices, Matrix
+
+SKIPPED = "early_stopping_skipped"
 
 
 class AdaBoost(Algorithm):
     name = "adaboost"
     options = ("rounds", "depth", "learning_rate", "confidence_rated", "early_stopping", "patience")
+
+    def __init__(self, split: StoppingSplit | None = None) -> None:
+        self._split = split
+
+    def on_rows(self, examples: Examples, rows: Indices, options: Options) -> Self:
+        """Early stopping holds out the last of five folds: whole groups, or the latest rows."""
+        if not (options["early_stopping"] and examples.fold_keys):
+            return self
+        splits = split_rows(replace(examples, rows=[]).take(rows), HELD_OUT_ONE_IN, options["seed"])
+        kept, held = np.zeros((2, len(rows)), bool)
+        if len(splits):
+            kept_rows, held_rows = splits[len(splits) - 1]
+            kept[kept_rows] = held[held_rows] = True
+        return type(self)((kept, held))
 
     def unused_options(self, options: Options) -> dict[str, str]:
         return {} if options["early_stopping"] else {"patience": "only early_stopping uses it"}
@@ -33,7 +53,10 @@ class AdaBoost(Algorithm):
     def fit(self, X: Matrix, y: Indices, weights: Floats, options: Options, control: Control) -> Fitted:
         used = self.used_options(options)
         problem = BoostOptions(**used, seed=options["seed"])
-        fit = fit_boosting(X, y, problem, weights, control)
+        fit = fit_boosting(X, y, problem, weights, control, self._split)
+        warnings = adaboost_warnings(fit, problem, np.bincount(y[weights > 0]))
+        if self._split:
+            warnings = [each for each in warnings if each.code != SKIPPED] + _skipped(y, self._split)
         return Fitted(
             predictor=adaboost_format.pack_model(fit.model),
             diagnostics=adaboost_format.pack_fit(fit, y, problem.depth),
@@ -42,7 +65,7 @@ class AdaBoost(Algorithm):
             margins=fit.margins,
             n_support=None,
             converged=False if "time_limit" in fit.stop_reasons else None,  # boosting has no certificate
-            warnings=adaboost_warnings(fit, problem, np.bincount(y[weights > 0])),
+            warnings=warnings,
         )
 
     def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
@@ -53,6 +76,17 @@ class AdaBoost(Algorithm):
 
     def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> "BoostedMachines":
         return BoostedMachines(predictor, diagnostics)
+
+
+def _skipped(y: Indices, split: StoppingSplit) -> list[Notice]:
+    n_classes = int(y.max()) + 1
+    if not (lacking := n_classes - len(np.intersect1d(y[split[0]], y[split[1]]))):
+        return []
+    message = (
+        f"Early stopping holds out one of the folds, and {lacking} of the {n_classes} classes are absent "
+        "from it or from its training rows. Their machines were trained without early stopping."
+    )
+    return [Notice(code=SKIPPED, message=message)]
 
 
 class BoostedMachines(MarginMachines):

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
 
+from svmd.app.data.features.examples import Examples
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding, Notice
 from svmd.app.learning.algorithms.findings import TrainingRows
@@ -65,6 +66,10 @@ class Learner(ABC, Generic[Fit, Held]):
 
     @abstractmethod
     def hold_out(self, fitted: Fit, X: Matrix) -> Held: ...
+
+    def on_rows(self, examples: Examples, rows: Indices, options: Options) -> Self:
+        """The learner for these rows. One that holds some out for itself must keep to their fold keys."""
+        return self
 
     def unused_options(self, options: Options) -> dict[str, str]:
         """The options that have no effect, given the others, each with the reason."""

@@ -5,6 +5,7 @@ They hold their share of new rows on average, if those are drawn as the training
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,7 +24,8 @@ def rows_needed(coverage: float) -> int:
 def check_coverage(coverage: float, n_rows: int) -> None:
     if n_rows < (needed := rows_needed(coverage)):
         detail = (
-            f"coverage={coverage} needs {needed:,} rows, and there are {n_rows:,}. Add rows, or lower it."
+            f"coverage={coverage} needs {needed:,} rows, and there are {n_rows:,} to hold out. "
+            "Add rows, or lower it."
         )
         raise ProblemError("invalid_value", detail, field="coverage")
 
@@ -33,14 +35,16 @@ def half_width(residuals: Floats, coverage: float) -> float:
     return float(np.partition(np.abs(residuals), rank - 1)[rank - 1])
 
 
-def fit_intervals(folds: Sequence[Estimates], own: Estimates, coverage: float) -> tuple[float, list[Notice]]:
+def fit_intervals(
+    folds: Sequence[Estimates], own: Estimates, coverage: float, cut_short: bool
+) -> tuple[float, list[Notice]]:
     """The half-width. `own` is the model on its training rows, which stands in if too few were held out."""
     if (n_held := sum(map(len, folds))) >= rows_needed(coverage):
         message = (
             f"The time limit cut the folds short, so the intervals rest on {n_held:,} of {len(own):,} rows. "
             "Raise time_limit for all."
         )
-        notices = [Notice(code="intervals_cut_short", message=message)] if n_held < len(own) else []
+        notices = [Notice(code="intervals_cut_short", message=message)] if cut_short else []
         return half_width(join(folds).residuals, coverage), notices
     message = (
         "The time limit left too little room for folds, so the intervals were fitted to rows that the model "
@@ -49,12 +53,16 @@ def fit_intervals(folds: Sequence[Estimates], own: Estimates, coverage: float) -
     return half_width(own.residuals, coverage), [Notice(code="intervals_in_sample", message=message)]
 
 
-def held_out_coverage(folds: Sequence[Estimates], coverage: float) -> float:
-    """The share of rows inside intervals that were fitted to the other folds. NaN with a single fold."""
+def held_out_coverage(folds: Sequence[Estimates], coverage: float, in_time_order: bool = False) -> float:
+    """The share of rows inside intervals that were fitted to the other folds. NaN with a single fold.
+
+    In time order only earlier folds are used, so the first is not judged.
+    """
     if len(folds) < 2:
         return math.nan
-    inside = 0
-    for at, fold in enumerate(folds):
-        width = half_width(join([*folds[:at], *folds[at + 1 :]]).residuals, coverage)
-        inside += int(np.count_nonzero(np.abs(fold.residuals) <= width))
-    return inside / sum(map(len, folds))
+    errors, inside = np.abs(join(folds).residuals), []
+    bounds = np.cumsum([0, *map(len, folds)])
+    for start, end in pairwise(bounds[1:] if in_time_order else bounds):
+        others = errors[:start] if in_time_order else np.append(errors[:start], errors[end:])
+        inside.append(errors[start:end] <= half_width(others, coverage))
+    return float(np.concatenate(inside).mean())

@@ -49,7 +49,7 @@ class Anomaly(OneMachineTask):
     def conclude(self, training: MachineTraining) -> Conclusion:
         fit, scores = training.fitted.fit, None
         if training.is_scored:
-            flagged = score_folds("flagged", training.folds)
+            flagged = score_folds("flagged", training.scored_folds)
             scores = training.scores({"flagged": flagged}, {"flagged": fit.options.nu or DEFAULT_NU})
         return replace(super().conclude(training), scores=scores, warnings=list(_advice(fit, scores)))
 
@@ -66,7 +66,7 @@ def _advice(fit: ExpansionFit, scores: ModelScores | None) -> Iterator[Notice]:
             "can pass as normal. If the features are centred, as standardised ones are, f may be 0 "
             "everywhere. Use the rbf kernel, which encloses the rows."
         )
-        yield Notice(code="open_boundary", message=message)
+        yield Notice(code="open_region", message=message)
     if scores is None:
         return
     flagged, nu = scores.metrics["flagged"], scores.baseline["flagged"]

@@ -42,14 +42,20 @@ class Training(Generic[Fit, FoldScored]):
     class_weights: Floats
     rows: PreparedRows
     fitted: Fit
-    folds: list[FoldScored]  # those that there was time for
+    folds: list[FoldScored]  # with the model's own settings, so its probabilities and cut rest on these
+    outer_folds: list[FoldScored]  # each with the settings of its own search
+    cut_short: bool  # whether the time limit cost some of `folds`
+
+    @property
+    def scored_folds(self) -> list[FoldScored]:
+        return self.outer_folds or self.folds
 
     def scores(self, metrics: dict[str, float], baseline: dict[str, float]) -> ModelScores:
         return ModelScores(
             scheme=scheme(self.examples),
-            folds=len(self.folds),
-            nested=False,
-            n_rows=sum(map(len, self.folds)),
+            folds=len(self.scored_folds),
+            nested=bool(self.outer_folds),
+            n_rows=sum(map(len, self.scored_folds)),
             metrics={name: value for name, value in metrics.items() if defined(value) is not None},
             baseline={name: value for name, value in baseline.items() if defined(value) is not None},
         )
@@ -57,7 +63,7 @@ class Training(Generic[Fit, FoldScored]):
     @property
     def is_scored(self) -> bool:
         """Folds that served only probabilities or intervals are not reported."""
-        return bool(self.options["folds"] and self.folds)
+        return bool(self.options["folds"] and self.scored_folds)
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,10 @@ class Task(ABC, Generic[Fit, Held, FoldScored]):
     def defaults(self, options: Options) -> dict[str, Any]:
         """The options whose default depends on the task, if the request left them."""
         return {}
+
+    def apply_options(self, options: Options, examples: Examples) -> Examples:
+        """Puts into the examples what the options say of their target."""
+        return examples
 
     def check_rows(self, options: Options, examples: Examples, weights: Floats) -> None:
         """Refuses options that these rows cannot satisfy, before a job is queued."""

@@ -20,13 +20,14 @@ from svmd.app.learning.options import Options
 from svmd.app.learning.tasks.answers import Answers
 from svmd.app.learning.tasks.interface import Conclusion
 from svmd.app.learning.tasks.one_machine import MachineTraining, OneMachineAnswerer, OneMachineTask
+from svmd.app.learning.validation.advice import advise_on_r2
+from svmd.app.learning.validation.folds import scheme, split_rows
 from svmd.app.learning.validation.scores import ModelScores
 from svmd.solver.matrices import Floats, Matrix
 
 if TYPE_CHECKING:
     from svmd.app.data.features.targets import TargetReader
 
-MIN_R2 = 0.05  # near_baseline: a cross-validated R² of no more than this
 MAX_SPREAD = 30  # target_not_scaled: the target's standard deviation is over this many times C
 
 
@@ -48,7 +49,10 @@ class Regression(OneMachineTask):
 
     def check_rows(self, options: Options, examples: Examples, weights: Floats) -> None:
         if options["coverage"]:
-            check_coverage(options["coverage"], int(np.count_nonzero(weights)))
+            n_held = int(np.count_nonzero(weights))
+            if scheme(examples) == "time":  # the earliest rows are never held out
+                n_held = int(split_rows(examples, options["folds"] or 0, options["seed"]).held.sum())
+            check_coverage(options["coverage"], n_held)
 
     def needs_folds(self, options: Options) -> bool:
         return options["coverage"] is not None
@@ -59,7 +63,7 @@ class Regression(OneMachineTask):
         scores = self._scores(training) if training.is_scored else None
         predictor, warnings = conclusion.predictor, list(_advice(training.options, own.y, scores))
         if coverage := training.options["coverage"]:
-            width, notices = fit_intervals(training.folds, own, coverage)
+            width, notices = fit_intervals(training.folds, own, coverage, training.cut_short)
             predictor, warnings = extend(predictor, {HALF_WIDTH: width}), warnings + notices
         return replace(conclusion, predictor=predictor, scores=scores, warnings=warnings)
 
@@ -69,10 +73,12 @@ class Regression(OneMachineTask):
         return NumberAnswerer(predictor)
 
     def _scores(self, training: MachineTraining) -> ModelScores:
-        pooled = join(training.folds)
+        pooled = join(training.scored_folds)
         metrics = {name: METRICS[name].score(pooled) for name in self.metrics}
         if coverage := training.options["coverage"]:
-            metrics["coverage"] = held_out_coverage(training.folds, coverage)
+            metrics["coverage"] = held_out_coverage(
+                training.scored_folds, coverage, scheme(training.examples) == "time"
+            )
         return training.scores(metrics, baseline_scores(pooled.y))
 
 
@@ -94,13 +100,8 @@ def _advice(options: Options, y: Floats, scores: ModelScores | None) -> Iterator
                 "Use scale=standard, which also standardises the target, or tune=true."
             )
             yield Notice(code="target_not_scaled", message=message)
-    if scores and (r2 := scores.metrics.get("r2", 1)) <= MIN_R2:
-        message = (
-            f"Cross-validated R² is {r2:.3f}, and always answering with the mean gives 0. Check that the "
-            "columns say something about the target and are scaled, then try "
-            f"{'another kernel' if options['tune'] else 'tune=true'}, or more rows."
-        )
-        yield Notice(code="near_baseline", message=message)
+    if scores:
+        yield from advise_on_r2(scores.metrics.get("r2", 1), options["tune"])
 
 
 class NumberAnswerer(OneMachineAnswerer):

@@ -13,7 +13,7 @@ from svmd.app.learning.tuning.grid import plan_grid
 def unused_tuning_options(algorithm: Learner[Any, Any], options: Options) -> dict[str, str]:
     """The options that have no effect with this value of `tune`, each with the reason."""
     if not options["tune"]:
-        names = [*(f"{name}_grid" for name in TUNABLE), "metric"]
+        names = [*(f"{name}_grid" for name in TUNABLE), "metric", "outer_folds"]
         return dict.fromkeys(names, "it is read only with tune=true")
     tuned, unused = algorithm.tunable(options), algorithm.unused_options(options)
     if not tuned:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from svmd.app.learning.tuning.grid import Grid
 from svmd.app.learning.tuning.parallel import CellRunner
 from svmd.app.learning.tuning.trial import Measure, Trial
 from svmd.app.learning.validation.folds import Fold, prepare_fold, split_rows
+from svmd.app.learning.validation.splits import Splits
 from svmd.solver.control import Budget, Control, Deadline
 from svmd.solver.errors import SolverError
 from svmd.solver.matrices import Floats, Indices
@@ -24,6 +26,7 @@ from svmd.solver.svm.grid import FoldArrays
 # A cell is dropped once it trails the leader by this many standard errors. One that is as good as the leader
 # is wrongly dropped in about 0.6% of comparisons.
 MAX_DEFICIT = 2.5
+MAX_PRUNINGS = 100  # with more folds than this, cells are compared only after every few
 
 
 @dataclass(frozen=True)
@@ -35,13 +38,18 @@ class SearchProblem:
     folds: int
     max_prepared_cells: int
 
+    @cached_property
+    def splits(self) -> Splits:
+        return split_rows(self.examples, self.folds, self.options["seed"])
+
     def take(self, rows: Indices) -> "SearchProblem":
         return replace(self, examples=self.examples.take(rows), weights=self.weights[rows])
 
 
 class PrunedCrossValidation:
     def __init__(self, problem: SearchProblem, grid: Grid) -> None:
-        self._problem, self._grid, self._folds = problem, grid, problem.folds
+        self._problem, self._grid, self._folds = problem, grid, len(problem.splits)
+        self._clusters = keys.clusters if (keys := problem.examples.fold_keys) else None
         self.trials: dict[Cell, Trial] = {}
 
     def run(self, cells: Sequence[Cell], control: Control) -> None:
@@ -54,7 +62,7 @@ class PrunedCrossValidation:
         n_rows = int(np.count_nonzero(problem.examples.sample_weights))
         running = [Trial(cell, options["metric"], n_rows) for cell in cells]
         self.trials |= {trial.cell: trial for trial in running}
-        for done, split in enumerate(split_rows(problem.examples, self._folds, options["seed"]), 1):
+        for done, split in enumerate(problem.splits, 1):
             if budget.spent:
                 return
             fold = prepare_fold(problem.examples, *split, options["scale"], problem.max_prepared_cells)
@@ -70,7 +78,7 @@ class PrunedCrossValidation:
                 self.trials[cell].add(predictions, measure)
             if cut_short:
                 return
-            if done < self._folds:
+            if done < self._folds and done % math.ceil(self._folds / MAX_PRUNINGS) == 0:
                 running = self._prune(running, done)
             if not running:
                 return
@@ -103,8 +111,13 @@ class PrunedCrossValidation:
     def _prune(self, running: list[Trial], folds: int) -> list[Trial]:
         compared = running + [trial for trial in self.trials.values() if trial.status == "complete"]
         measures = [trial.measure(folds) for trial in compared]
+        if not running:
+            return []
+        leader, clusters = min(measures, key=lambda each: _best_first(each.score)), self._clusters
+        if clusters is not None:
+            clusters = clusters[np.concatenate([fold.rows for fold in running[0].predictions])]
         for trial, measure in zip(running, measures, strict=False):
-            if measure.deficit(min(measures, key=lambda each: _best_first(each.score))) > MAX_DEFICIT:
+            if measure.deficit(leader, clusters) > MAX_DEFICIT:
                 trial.status = "dropped"
         return [trial for trial in running if trial.status != "dropped"]
 

@@ -6,6 +6,10 @@ OPTIMISTIC = (
     "The best score is optimistic, and so are the model's scores: the same folds chose it and scored it. "
     "For a fair figure, evaluate the model on rows that it has not seen."
 )
+NESTED = (
+    "The best score is optimistic: the same folds chose the winner and scored it. "
+    "The model's scores and validation are fair, since they come from outer folds."
+)
 
 
 class TuningCell(BaseModel):

@@ -44,13 +44,14 @@ def search(problem: SearchProblem, X: Matrix, control: Control, max_cells: float
     cells = grid.first
     worth_halving = len(cells) > n_promoted(len(cells))
     samples = subsamples(examples.strata, counted, problem.folds, options["seed"]) if worth_halving else []
-    sizes = [*map(len, samples), len(counted)]
+    # Rows keep their groups and times in a subsample, but one may lack the rows to fill the folds.
+    stages = [stage for stage in map(problem.take, samples) if len(stage.splits) > 1] + [problem]
+    sizes = [int(np.count_nonzero(stage.examples.sample_weights)) for stage in stages]
 
     trials: dict[Cell, Trial] = {}
     best, on_all_rows, cut_short = None, False, False
-    for stage, size in enumerate(sizes):
-        last = stage == len(samples)
-        validation = PrunedCrossValidation(problem if last else problem.take(samples[stage]), grid)
+    for stage, size in zip(stages, sizes, strict=True):
+        last, validation = stage is problem, PrunedCrossValidation(stage, grid)
         _run_widening(validation, cells, grid, set(trials), max_cells, budget.part(size / sum(sizes)))
         for cell, trial in validation.trials.items():
             if trial.folds or trial.error or cell not in trials:

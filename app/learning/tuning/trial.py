@@ -9,7 +9,7 @@ import numpy as np
 from svmd.app.learning.algorithms.interface import Cell
 from svmd.app.learning.metrics import METRICS, Estimates, Predictions, join
 from svmd.solver.errors import SolverError
-from svmd.solver.matrices import Floats
+from svmd.solver.matrices import Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,14 @@ class Measure:
         assert metric.row_losses is not None
         return cls(metric.sign * metric.score(predictions), metric.row_losses(predictions))
 
-    def deficit(self, leader: "Measure") -> float:
+    def deficit(self, leader: "Measure", clusters: Indices | None = None) -> float:
         """How far this trails the leader, in standard errors. For accuracy it is McNemar's (1947) statistic.
 
-        The standard error is that of swapping the two cells' predictions at random, row by row.
-        It is not centred, so a few rows can never look like strong evidence.
+        The standard error is that of swapping the two cells' predictions at random, row by row, or cluster
+        by cluster. It is not centred, so a few rows can never look like strong evidence.
         """
-        error = float(np.linalg.norm(self.losses - leader.losses))
+        differences = self.losses - leader.losses
+        error = float(np.linalg.norm(differences if clusters is None else np.bincount(clusters, differences)))
         return (leader.score - self.score) / error if error else 0.0
 
 
@@ -42,18 +43,25 @@ class Trial:
     n_rows: int
     status: str = "unfinished"  # as in a TuningCell
     error: SolverError | None = None
-    score: float = math.nan  # over the finished folds, signed as in a Measure
     predictions: list[Any] = field(default_factory=list)  # each fold's, as the task scores them
     fold_measures: list[Measure] = field(default_factory=list)
+    _score: float | None = math.nan  # None until it is asked for, since it reads every fold
 
     @property
     def folds(self) -> int:
         return len(self.predictions)
 
+    @property
+    def score(self) -> float:
+        """Over the finished folds, signed as in a Measure."""
+        if self._score is None:
+            self._score = self.measure(self.folds).score
+        return self._score
+
     def add(self, predictions: Predictions | Estimates, measure: Measure) -> None:
         self.predictions.append(predictions)
         self.fold_measures.append(measure)
-        self.score = self.measure(self.folds).score
+        self._score = None
 
     def measure(self, folds: int) -> Measure:
         """Over the first `folds` folds. Their rows are pooled where possible, which suits rare classes."""

@@ -45,6 +45,7 @@ class Comparison(BaseModel):
     )
     classes: list[Label]
     n_rows: int = Field(description="How many held-out rows were scored.")
+    scheme: str = Field(default="stratified", description="Of the folds: stratified, grouped, time or given.")
     folds: int = Field(description="How many folds were scored.")
     resamples: int
     baseline_accuracy: float = Field(description="Of always answering with the most frequent class.")

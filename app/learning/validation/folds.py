@@ -1,6 +1,5 @@
-"""Folds, stratified if there are classes, each prepared on its own training rows."""
+"""Folds that keep to the rows' groups, times or classes, each prepared on its own training rows."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,15 +8,17 @@ from numpy.typing import NDArray
 
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.preparation import fit_preparation
-from svmd.app.errors import ProblemError
 from svmd.app.learning.options import Scale
+from svmd.app.learning.validation.splits import NEVER, Splits
 from svmd.solver.matrices import Indices, Matrix
 from svmd.solver.probability.calibration import FOLDS, count_folds
+
+MAX_FOLDS = 1000
 
 
 @dataclass(frozen=True)
 class Fold:
-    """A class of one row is missing from one fold's training rows, so each fold renumbers `y`."""
+    """A class may be missing from a fold's training rows, so each fold renumbers `y`."""
 
     rows: Indices
     X: Matrix
@@ -27,43 +28,49 @@ class Fold:
     held_X: Matrix
 
 
-def default_folds(examples: Examples) -> int:
-    """For tuning, calibration and intervals: five, or as many as the rows allow. 0 if none is possible."""
-    counted = examples.strata[examples.sample_weights > 0]
-    if examples.classes:
-        return count_folds(counted)
-    return min(FOLDS, len(counted)) if len(counted) > 1 else 0
-
-
-def check_folds(folds: int | None, examples: Examples, field: str = "folds") -> None:
-    """`field` is the option that asked for cross-validation."""
-    if folds is None:
-        return
-    if not default_folds(examples):
-        needs = "two classes with at least two rows each" if examples.classes else "at least two rows"
-        detail = f"Cross-validation needs {needs}. Add rows, or leave it out."
-        raise ProblemError("invalid_value", detail, field=field)
-    if folds > (largest := np.bincount(examples.strata[examples.sample_weights > 0]).max()):
-        has = "the largest class has" if examples.classes else "there are"
-        detail = f"folds is {folds}, but {has} {largest} rows. Use at most {largest} folds."
-        raise ProblemError("invalid_value", detail, field="folds")
-
-
 def scheme(examples: Examples) -> str:
     """How `split_rows` splits these rows, as a model's scores name it."""
+    if examples.fold_keys:
+        return examples.fold_keys.scheme
     return "stratified" if examples.classes else "shuffled"
 
 
-def split_rows(examples: Examples, folds: int, seed: int) -> list[tuple[Indices, Indices]]:
-    """The training rows and held-out rows of each fold. A row of weight 0 is in neither."""
-    from sklearn.model_selection import KFold, StratifiedKFold  # slow to import, and most jobs do without
+def most_folds(examples: Examples) -> int:
+    """One for each row, group or given fold, or for each time but the earliest."""
+    keys, counted = examples.fold_keys, examples.sample_weights > 0
+    return len(np.unique(keys.keys[counted])) - (keys.scheme == "time") if keys else int(counted.sum())
 
-    rows = np.flatnonzero(examples.sample_weights > 0)
-    kind = StratifiedKFold if examples.classes else KFold
-    splitter = kind(folds, shuffle=True, random_state=seed % (1 << 32))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
-        return [(rows[kept], rows[held]) for kept, held in splitter.split(rows, examples.strata[rows])]
+
+def default_folds(examples: Examples) -> int:
+    """Five, or as many as the rows allow, or all that the user gave. 0 if none is possible."""
+    if scheme(examples) == "stratified":
+        return count_folds(examples.y[examples.sample_weights > 0])
+    if (most := most_folds(examples)) < 2:
+        return 0
+    return most if scheme(examples) == "given" else min(FOLDS, most)
+
+
+def split_rows(examples: Examples, folds: int, seed: int) -> Splits:
+    """At most `folds` folds, and none that has too little to learn from. A row of weight 0 is in none."""
+    from svmd.app.learning.validation import splitters  # slow to import, and most jobs do without
+
+    rows, keys, seed = np.flatnonzero(examples.sample_weights > 0), examples.fold_keys, seed % (1 << 32)
+    strata, most = examples.strata[rows], most_folds(examples)
+    folds = most if scheme(examples) == "given" else min(folds, most)
+    learnt_from: Indices = np.zeros(len(rows), np.intp)
+    if folds < (1 if scheme(examples) == "time" else 2):
+        folds, held_in = 0, np.full(len(rows), NEVER)
+    elif keys is None and examples.classes:
+        held_in = splitters.stratified_folds(strata, folds, seed)
+    elif keys is None:
+        held_in = splitters.shuffled_folds(len(rows), folds, seed)
+    elif keys.scheme == "time":
+        held_in, learnt_from = splitters.time_folds(keys.keys[rows], folds, keys.gap)
+    else:
+        held_in = np.unique(keys.keys[rows], return_inverse=True)[1]
+        if keys.scheme == "grouped":
+            held_in = splitters.grouped_folds(held_in, strata, folds, seed)
+    return Splits(rows, strata, held_in, learnt_from, folds, strata_needed=2 if examples.classes else 1)
 
 
 def prepare_fold(examples: Examples, rows: Indices, held_rows: Indices, scale: Scale, max_cells: int) -> Fold:

@@ -1,5 +1,6 @@
 """Checks a request to compare and reads its rows, before the job is stored."""
 
+from dataclasses import replace
 from typing import cast, get_args
 
 from scipy.sparse import issparse
@@ -10,7 +11,7 @@ from svmd.app.datasets.sources.rows import read_examples
 from svmd.app.errors import ProblemError
 from svmd.app.learning.options import Options
 from svmd.app.learning.tasks.classification import Classification
-from svmd.app.learning.validation.folds import check_folds
+from svmd.app.learning.validation.fold_checks import check_folds
 from svmd.app.settings import Settings
 from svmd.app.training.comparison.input import ComparisonInput
 from svmd.app.training.comparison.schemas import (
@@ -20,8 +21,9 @@ from svmd.app.training.comparison.schemas import (
     FamilyName,
 )
 from svmd.app.training.schemas import TrainOptions
+from svmd.solver.probability.calibration import FOLDS
 
-ROW_FIELDS = {"X", "y", "feature_names", "sample_weight", "records", "file"}
+ROW_FIELDS = {"X", "y", "feature_names", "sample_weight", "groups", "records", "file"}
 
 
 def accept(
@@ -31,14 +33,16 @@ def accept(
         detail = f"Only classifiers are compared. Send task={request.task} to /train, with folds for a score."
         raise ProblemError("wrong_task", detail, field="task")
     examples = read_examples(request, request, Classes(settings.max_classes), engine, settings)
-    check_folds(request.folds, examples)
+    # A generated client sends the default, which then yields to the rows' own groups, times or folds.
+    asked = None if examples.fold_keys and request.folds == FOLDS else request.folds
+    folds, warnings = check_folds(asked, examples, request.seed)
     scale = request.scale
     if scale == "auto":  # unlike /train, X is scaled too: raw units would favour the trees
         scale = "none" if issparse(examples.rows) else "standard"
     return ComparisonInput(
-        examples=examples,
+        examples=replace(examples, warnings=examples.warnings + warnings),
         families=list(request.families or get_args(FamilyName)),
-        folds=request.folds,
+        folds=folds,
         metric=request.metric,
         scale=scale,
         seed=request.seed,
@@ -46,6 +50,6 @@ def accept(
         max_prepared_cells=settings.max_prepared_cells,
         train_defaults=cast(Options, dict(TrainOptions())),
         source_fields=request.model_dump(
-            exclude=ROW_FIELDS | set(CompareOptions.model_fields), exclude_none=True
+            exclude=ROW_FIELDS | set(CompareOptions.model_fields), exclude_defaults=True
         ),
     )

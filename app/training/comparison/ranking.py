@@ -23,9 +23,16 @@ DRAW_BATCH_VALUES = 1 << 22
 
 
 def rank_families(
-    validation: CrossValidation, metric: str, seed: int, seconds: float | None = None
+    validation: CrossValidation,
+    metric: str,
+    seed: int,
+    seconds: float | None = None,
+    clusters: Indices | None = None,
 ) -> tuple[list[FamilyResult], int]:
-    """The families, best first, and the number of resamples. The bootstrap keeps to `seconds`."""
+    """The families, best first, and the number of resamples. The bootstrap keeps to `seconds`.
+
+    `clusters` puts the held-out rows into sets that are resampled together.
+    """
     deadline = Deadline(seconds)
     results = {
         run.name: FamilyResult(
@@ -39,7 +46,7 @@ def rank_families(
     }
     scored, names = validation.scored, [run.name for run in validation.scored]
     predictions = [join([fold.predictions for fold in run.results.values()]) for run in scored]
-    resampled = bootstrap_scores(predictions, metric, seed, deadline)
+    resampled = bootstrap_scores(predictions, metric, seed, deadline, clusters)
     scores = [
         {name: METRICS[name].finite_score(each) for name in FamilyScores.model_fields} for each in predictions
     ]
@@ -66,14 +73,19 @@ def resamples_wanted(n_rows: int, n_classes: int, metric: str) -> int:
 
 
 def bootstrap_scores(
-    families: Sequence[Predictions], metric: str, seed: int, deadline: Deadline | None = None
+    families: Sequence[Predictions],
+    metric: str,
+    seed: int,
+    deadline: Deadline | None = None,
+    clusters: Indices | None = None,
 ) -> Floats:
     """Sort keys of shape (families, resamples). Rows are drawn within their class, so none is missing."""
     y, random, blocks, done = families[0].y, np.random.default_rng(seed), [], 0
     wanted = resamples_wanted(len(y), families[0].n_classes, metric)
     while done < wanted:
         size = min(max(done, FIRST_RESAMPLES), DRAW_BATCH_VALUES // len(y) + 1, wanted - done)
-        counts, done = _draw(y, size, random), done + size
+        counts = _draw(y, size, random) if clusters is None else _weigh_clusters(y, clusters, size, random)
+        done += size
         blocks.append([METRICS[metric].sort_keys(each, counts) for each in families])
         if deadline and deadline.share_used > 0.5:  # the next block may take as long as all before it
             break
@@ -91,6 +103,15 @@ def rank_probabilities(resampled: Floats) -> Floats:
 def share_ahead(own: Floats, other: Floats) -> float:
     """The share of resamples in which `own` is ahead. A tie counts half."""
     return float(np.mean(np.sign(own - other) + 1) / 2)
+
+
+def _weigh_clusters(y: Indices, clusters: Indices, resamples: int, random: np.random.Generator) -> Floats:
+    """A Bayesian bootstrap (Rubin, 1981). Drawing whole clusters could lose a class, and weighing cannot."""
+    distinct, numbers = np.unique(clusters, return_inverse=True)
+    counts: Floats = random.exponential(size=(len(distinct), resamples))[numbers]
+    for each in np.unique(y):
+        counts[y == each] /= counts[y == each].mean(axis=0)
+    return counts
 
 
 def _draw(y: Indices, resamples: int, random: np.random.Generator) -> Floats:

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from svmd.app.data.features.examples import Examples
+from svmd.app.learning.validation.folds import split_rows
+from svmd.app.learning.validation.splits import Split
 from svmd.solver.matrices import Indices
 
 # Larger data is sampled down to MAX_ROWS, or as far as MIN_ROWS if it is wide or has many classes.
@@ -25,14 +28,13 @@ def stratified_sample(y: Indices, count: int, least: int, seed: int) -> Indices:
     return np.flatnonzero(_shuffled_ranks(y, seed) < quotas[y])
 
 
-def search_splits(y: Indices, seed: int) -> list[tuple[Indices, Indices]]:
+def search_splits(y: Indices, seed: int) -> list[Split]:
     """Pairs of fitting and validation rows, all from one fold's training rows.
 
     Each third is held out in turn, until MIN_VALIDATION_ROWS have been. Every class is fitted in every split
     and validated in the first, so a class of one row is on both sides.
     """
-    count = max(MAX_SEARCH_ROWS, SEARCH_ROWS_PER_CLASS * int(y.max() + 1))
-    rows = stratified_sample(y, count, SEARCH_PARTS, seed)
+    rows = _search_rows(y, seed)
     parts, alone = _shuffled_ranks(y[rows], seed) % SEARCH_PARTS, np.bincount(y)[y[rows]] == 1
     splits, n_held = [], 0
     for part in np.unique(parts):
@@ -40,6 +42,33 @@ def search_splits(y: Indices, seed: int) -> list[tuple[Indices, Indices]]:
         if (n_held := n_held + len(splits[-1][1])) >= MIN_VALIDATION_ROWS:
             break
     return splits
+
+
+def keyed_search_splits(examples: Examples, seed: int) -> list[Split]:
+    """Like `search_splits`, but keeping to the examples' groups, times or folds. Empty if they are too few.
+
+    A class that one side lacks lends it a single row. The latest fold is first, as it has most to learn from.
+    """
+    y = np.unique(examples.y, return_inverse=True)[1]
+    sample = _search_rows(y, seed)
+    _, firsts = np.unique(y, return_index=True)
+
+    def with_every_class(rows: Indices) -> Indices:
+        return np.union1d(rows, np.delete(firsts, y[rows]))
+
+    found = split_rows(examples.take(sample), SEARCH_PARTS, seed)
+    splits: list[Split] = []
+    for at in reversed(range(len(found))):
+        fitted, held = (sample[rows] for rows in found[at])
+        splits.append((with_every_class(fitted), held if splits else with_every_class(held)))
+        if len(splits) == SEARCH_PARTS or sum(len(held) for _, held in splits) >= MIN_VALIDATION_ROWS:
+            break
+    return splits
+
+
+def _search_rows(y: Indices, seed: int) -> Indices:
+    count = max(MAX_SEARCH_ROWS, SEARCH_ROWS_PER_CLASS * int(y.max() + 1))
+    return stratified_sample(y, count, SEARCH_PARTS, seed)
 
 
 def _shuffled_ranks(y: Indices, seed: int) -> Indices:

@@ -4,11 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, JsonSource
+from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, GroupedJsonSource
 from svmd.app.http.schemas import RequestBody
 from svmd.app.learning.options import Scale
 from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.validation.comparison import FamilyScores
+from svmd.app.learning.validation.folds import MAX_FOLDS
+from svmd.solver.probability.calibration import FOLDS
 
 # In the order that Caruana and Niculescu-Mizil found, best first.
 FamilyName = Literal[
@@ -32,7 +34,12 @@ class CompareOptions(RequestBody):
     families: Annotated[list[FamilyName], Field(fail_fast=True)] | None = Field(
         default=None, description="Those to compare; all unless given."
     )
-    folds: int = Field(default=5, ge=2, le=100, description="Every family is scored on the same ones.")
+    folds: int = Field(
+        default=FOLDS,
+        ge=2,
+        le=MAX_FOLDS,
+        description="Every family is scored on the same ones. fold_column sets its own.",
+    )
     metric: Literal[*FamilyScores.model_fields] = Field(  # type: ignore[valid-type]
         default="accuracy", description="What the searches and the ranking go by."
     )
@@ -46,7 +53,7 @@ class CompareOptions(RequestBody):
     seed: int = Field(default=0, ge=0, lt=1 << 63, description="The same request gives the same scores.")
 
 
-class CompareRequest(CompareOptions, ColumnOptions, JsonSource):
+class CompareRequest(CompareOptions, ColumnOptions, GroupedJsonSource):
     """How to compare, and on what: X and y, records and target, or dataset_id and target."""
 
     model_config = ConfigDict(

@@ -1,7 +1,7 @@
 """One family on one fold: choose settings within the training rows, refit, and predict the held-out rows."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from svmd.app.learning.metrics import METRICS, Predictions
 from svmd.app.learning.validation.folds import Fold
+from svmd.app.learning.validation.splits import Split
 from svmd.app.training.comparison.family import Classifier, Family, FitContext, Rows, Settings
 from svmd.app.training.comparison.sampling import search_splits
 from svmd.solver.matrices import Floats, Indices, Matrix, slices
@@ -31,10 +32,13 @@ class FoldResult:
 class FoldSearch:
     """A fold and its inner splits, which are the same for every family."""
 
-    def __init__(self, fold: Fold, y: Indices, weights: Floats, n_classes: int, seed: int) -> None:
+    def __init__(
+        self, fold: Fold, y: Indices, weights: Floats, n_classes: int, seed: int, splits: Sequence[Split] = ()
+    ) -> None:
+        """Without `splits` of the fold's training rows, those are shuffled."""
         self._fold, self._held_y, self._n_classes = fold, y[fold.held_rows], n_classes
         self._rows = Rows(fold.X, fold.y, weights[fold.rows])
-        self._splits = [tuple(map(self._rows.take, split)) for split in search_splits(fold.y, seed)]
+        self._splits = [tuple(map(self._rows.take, split)) for split in splits or search_splits(fold.y, seed)]
 
     def run(self, family: Family, metric: str, context: FitContext) -> FoldResult:
         candidates = family.candidates(self._rows.X)

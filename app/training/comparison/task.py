@@ -12,16 +12,17 @@ from svmd.app.data.features.preparation import fit_preparation
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError
 from svmd.app.learning.validation.comparison import Comparison, FamilyResult
-from svmd.app.learning.validation.folds import prepare_fold, split_rows
+from svmd.app.learning.validation.folds import prepare_fold, scheme, split_rows
+from svmd.app.learning.validation.splits import Split
 from svmd.app.training.comparison.cross_validation import CrossValidation
 from svmd.app.training.comparison.family import Family
 from svmd.app.training.comparison.input import ComparisonInput
 from svmd.app.training.comparison.ranking import rank_families, resamples_wanted
-from svmd.app.training.comparison.sampling import MIN_ROWS, row_limit, stratified_sample
+from svmd.app.training.comparison.sampling import MIN_ROWS, keyed_search_splits, row_limit, stratified_sample
 from svmd.app.training.comparison.search import FoldSearch
 from svmd.app.training.comparison.served import ServedFamily, served_families
 from svmd.app.training.comparison.verdict import verdict
-from svmd.solver.control import Control
+from svmd.solver.control import Control, Deadline
 from svmd.solver.matrices import entries_per_row
 from svmd.solver.threads import own_threads
 
@@ -49,16 +50,24 @@ def compare(payload: Bundle, control: Control) -> Comparison:
     served = served_families(data.train_defaults)
     known: dict[str, Family] = {**BASELINES, **served}
     families = {name: known[name] for name in FIT_ORDER if name in data.families}
-    validation = CrossValidation(
-        families, data.metric, data.seed, data.folds, replace(control, time_limit=data.time_limit)
-    )
+    deadline = Deadline(data.time_limit)
     examples, n_features, notices = _sample(data)
-    splits = split_rows(examples, data.folds, data.seed)
+    splits, keys = split_rows(examples, data.folds, data.seed), examples.fold_keys
+    if not len(splits):
+        detail = f"The {len(examples.y):,} rows that were sampled leave no fold two classes to learn from."
+        raise ProblemError("invalid_data", f"{detail} Use more folds, or add rows of the rare classes.")
+    control = replace(control, time_limit=deadline.remaining)
+    validation = CrossValidation(families, data.metric, data.seed, len(splits), control)
+
+    def inner_splits(number: int) -> list[Split]:
+        rows = splits[number][0]
+        return keyed_search_splits(replace(examples, rows=[]).take(rows), data.seed) if keys else []
 
     @lru_cache(maxsize=1)
     def prepare(number: int) -> FoldSearch:
         fold = prepare_fold(examples, *splits[number], data.scale, data.max_prepared_cells)
-        return FoldSearch(fold, examples.y, examples.sample_weights, len(examples.classes), data.seed)
+        weights, n_classes = examples.sample_weights, len(examples.classes)
+        return FoldSearch(fold, examples.y, weights, n_classes, data.seed, inner_splits(number))
 
     with own_threads(control.threads):  # holds BLAS to one thread outside the fits
         if not validation.deadline.passed:
@@ -67,8 +76,17 @@ def compare(payload: Bundle, control: Control) -> Comparison:
         if not validation.scored:
             raise _nothing_scored(validation)
         seconds = validation.deadline.remaining + GRACE_SHARE * data.time_limit + GRACE_SECONDS
-        results, resamples = rank_families(validation, data.metric, data.seed, seconds)
+        clusters = keys.clusters if keys else None
+        if clusters is not None:
+            clusters = clusters[np.concatenate([splits[at][1] for at in range(validation.folds)])]
+        results, resamples = rank_families(validation, data.metric, data.seed, seconds, clusters)
 
+    if keys and not all(map(inner_splits, range(validation.folds))):
+        message = (
+            f"Some fold's training rows have too few {keys.noun}s to be split again, so its settings were "
+            f"chosen on shuffled rows. The scores still keep to {keys.source}."
+        )
+        notices.append(Notice(code="search_shuffled", message=message))
     selecting = [name for name in families if name in BASELINES and BASELINES[name].selects_features]
     if selecting and n_features > MAX_DENSE_FEATURES:
         message = (
@@ -91,10 +109,11 @@ def compare(payload: Bundle, control: Control) -> Comparison:
         train_request=_train_request(results, served, data),
         classes=examples.classes,
         n_rows=len(held_y),
+        scheme=scheme(examples),
         folds=validation.folds,
         resamples=resamples,
         baseline_accuracy=baseline_accuracy,
-        warnings=[*examples.warnings, *notices, *_warnings(validation, data)],
+        warnings=[*examples.warnings, *notices, *_warnings(validation, data, len(splits))],
     )
 
 
@@ -127,10 +146,10 @@ def _train_request(
     return None
 
 
-def _warnings(validation: CrossValidation, data: ComparisonInput) -> Iterator[Notice]:
-    if validation.folds < data.folds:
+def _warnings(validation: CrossValidation, data: ComparisonInput, n_folds: int) -> Iterator[Notice]:
+    if validation.folds < n_folds:
         message = (
-            f"The time limit left room for {validation.folds} of {data.folds} folds, "
+            f"The time limit left room for {validation.folds} of {n_folds} folds, "
             "the same for every family. Raise time_limit for all."
         )
         yield Notice(code="folds_cut_short", message=message)

@@ -74,5 +74,14 @@ def test_folds_show_a_boundary_that_hugs_the_training_rows(server):
 
 def test_a_kernel_that_cannot_enclose_the_rows_is_warned_of(server):
     model = server.train(BODY, kernel="linear", scale="standard")
-    assert "open_boundary" in [warning["code"] for warning in model["warnings"]]
+    assert "open_region" in [warning["code"] for warning in model["warnings"]]
     assert server.predict(model["id"], [[9] * 6])["decision_values"] == pytest.approx([0], abs=0.1)
+
+
+def test_the_labels_of_a_dataset_made_from_x_and_y_are_no_feature(server):
+    rows = {"X": [[0, 1], [1, 3], [2, 2], [4, 1]], "y": [0, 0, 1, 1]}
+    model = server.train(
+        {"dataset_id": server.http.post("/datasets", json=rows).json()["id"]}, task="anomaly"
+    )
+    assert model["features"] == ["x0", "x1"]
+    assert [warning["code"] for warning in model["warnings"]] == ["labels_ignored"]

@@ -60,7 +60,7 @@ def test_the_time_limit_keeps_the_model_and_drops_the_folds(server):
 
 
 @pytest.mark.parametrize(
-    "change", [{"folds": 1}, {"folds": 3}, {"folds": 2, "y": [0, 0, 0, 1]}], ids=["one", "many", "lone row"]
+    "change", [{"folds": 1}, {"folds": 5}, {"folds": 2, "y": [0, 0, 0, 1]}], ids=["one", "many", "lone row"]
 )
 def test_impossible_folds_are_refused(server, change):
     assert problem(server.http.post("/train", json=LINE | change), 422, "invalid_value")["field"] == "folds"
