@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from svmd.app.learning.algorithms.interface import Cell
-from svmd.app.learning.metrics import METRICS, Estimates, Predictions, join
+from svmd.app.learning.metrics import METRICS, Estimates, Predictions, pool
 from svmd.solver.errors import SolverError
 from svmd.solver.matrices import Floats, Indices
 
@@ -65,8 +65,8 @@ class Trial:
 
     def measure(self, folds: int) -> Measure:
         """Over the first `folds` folds. Their rows are pooled where possible, which suits rare classes."""
-        if METRICS[self.metric].pooled:
-            return Measure.of(self.metric, join(self.predictions[:folds]))
+        if (pooled := pool(self.metric, self.predictions[:folds])) is not None:
+            return Measure.of(self.metric, pooled)
         scores = [fold.score for fold in self.fold_measures[:folds] if not math.isnan(fold.score)]
         losses = np.concatenate([fold.losses for fold in self.fold_measures[:folds]])
         return Measure(float(np.mean(scores)), losses / len(scores)) if scores else Measure(math.nan, losses)

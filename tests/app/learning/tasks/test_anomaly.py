@@ -68,7 +68,7 @@ def test_folds_show_a_boundary_that_hugs_the_training_rows(server):
     assert smooth["scores"]["metrics"]["flagged"] < 0.1 < 0.5 < tight["scores"]["metrics"]["flagged"]
     assert [[each["code"] for each in model["warnings"]] for model in (smooth, tight)] == [
         [],
-        ["flags_too_many"],
+        ["gamma_too_large", "flags_too_many"],
     ]
 
 
