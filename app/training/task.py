@@ -89,6 +89,8 @@ def train(payload: Bundle, control: Control) -> NewModel:
     }
     if concluded.calibration:
         parts["calibration"] = concluded.calibration.to_bundle()
+    if concluded.held_out:
+        parts["held_out"] = concluded.held_out.to_bundle()
     return NewModel(options["name"], summary, {part: bundle.to_bytes() for part, bundle in parts.items()})
 
 
@@ -124,6 +126,7 @@ def _summarise(
         fit_seconds=fit_seconds,
         validation=concluded.validation,
         scores=concluded.scores,
+        decision=concluded.decision,
         data_hash=examples.data_hash(),
         warnings=[*examples.warnings, *preparation.training_warnings(examples), *fitted.warnings],
     )

@@ -17,18 +17,21 @@ NAMED_CLASSES = 5  # in a message
 
 
 def fit_calibration(
-    examples: Examples, class_weights: Floats, held_out: Floats, own_margins: Floats
+    examples: Examples, class_weights: Floats, held_out: Floats, own_margins: Floats, cut_short: bool
 ) -> tuple[Calibration, list[Notice]]:
     """Margins are (rows, classes − 1). `held_out` is NaN in the rows that no finished fold held out.
 
+    `cut_short` says that the time limit cost folds. Folds in time order leave rows out without that.
     Sample weights count here. Class weights do not, so the probabilities stay those of the data.
     """
     sigmoids, in_sample = calibrate(examples.y, held_out, own_margins, examples.sample_weights)
-    notices = list(_warnings(examples, held_out, in_sample, sigmoids.flat))
+    notices = list(_warnings(examples, held_out, in_sample, sigmoids.flat, cut_short))
     return Calibration(sigmoids, class_weighted=bool(np.ptp(class_weights))), notices
 
 
-def _warnings(examples: Examples, held_out: Floats, in_sample: Mask, flat: Mask) -> Iterator[Notice]:
+def _warnings(
+    examples: Examples, held_out: Floats, in_sample: Mask, flat: Mask, cut_short: bool
+) -> Iterator[Notice]:
     counted, count = examples.sample_weights > 0, len(examples.classes)
     sizes = np.bincount(examples.y[counted], minlength=count)
     held = np.bincount(examples.y[counted & np.isfinite(held_out).any(axis=1)], minlength=count)
@@ -41,12 +44,14 @@ def _warnings(examples: Examples, held_out: Floats, in_sample: Mask, flat: Mask)
         cause, remedy = "The time limit left too little room for folds", "Raise time_limit"
         if np.sort(sizes)[-2] < 2 or (sizes[in_sample] < 2).all():
             cause, remedy = "A class of one row cannot be held out", "Add rows"
+        elif not cut_short:
+            cause, remedy = "No fold both learnt and held out such rows", "Add rows, or use other folds"
         message = (
             f"{cause}, so the probabilities of {listed(in_sample)} were fitted to rows that the model "
             f"was trained on, and may be too confident. {remedy}."
         )
         yield Notice(code="probabilities_in_sample", message=message)
-    if 0 < held.sum() < sizes[sizes > 1].sum():
+    if cut_short and 0 < held.sum() < sizes[sizes > 1].sum():
         message = (
             f"The time limit cut the folds short, so the probabilities rest on {held.sum():,} of "
             f"{sizes.sum():,} rows. Raise time_limit for all."

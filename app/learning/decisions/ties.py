@@ -8,22 +8,24 @@ import numpy as np
 
 from svmd.solver.matrices import Floats
 
-MIN_TIED_ROWS, MIN_TIED_SHARE = 10, 0.02  # a smaller tie changes no score by much
+NEAR = 0.1  # how far from the margin a fold's rounding may put a row that is on it
+# The rows near a margin are one tie if they are this share of all, and this share of them is on it.
+MIN_NEAR_SHARE, MIN_ON_MARGIN = 0.05, 0.9
+# With more scores than this, the served ones have learnt so much of the rows' labels that they would flatter.
+MAX_LEVELS = 8
 DECIMALS = 9  # equal rows may differ beyond these, by the order of a sum
 
 
 def level_ties(held_out: Floats, own: Floats, tolerance: float) -> Floats:
-    """Rows that tie in large numbers, in their folds and in the served model's values `own`, take the latter.
-
-    Values within `tolerance` of ±1 are tied too: an SVM puts them on its margin, and the rest is rounding.
-    """
-    held_levels, own_levels = _levels(held_out, tolerance), _levels(own, tolerance)
-    held_places, own_places = (np.unique(each, return_inverse=True)[1] for each in (held_levels, own_levels))
+    """`own` holds the served model's values of the same rows. Within `tolerance` of ±1 is on the margin."""
+    for side in (-1.0, 1.0) if tolerance else ():
+        near, on_margin = np.abs(held_out - side) <= NEAR, np.abs(own - side) <= tolerance
+        if near.mean() >= MIN_NEAR_SHARE and on_margin[near].mean() >= MIN_ON_MARGIN:
+            held_out, own = np.where(near, side, held_out), np.where(on_margin, side, own)
+    levels, own_places = np.unique(own.round(DECIMALS), return_inverse=True)
+    if len(levels) > MAX_LEVELS:
+        return held_out
+    # Rows that tie in the served model and in their fold take the served score.
+    held_places = np.unique(held_out.round(DECIMALS), return_inverse=True)[1]
     _, pairs, sizes = np.unique(own_places * len(own) + held_places, return_inverse=True, return_counts=True)
-    tied = sizes[pairs] > 1
-    tied &= np.bincount(own_places, tied)[own_places] >= max(MIN_TIED_ROWS, MIN_TIED_SHARE * len(own))
-    return np.where(tied, own_levels, held_levels) if tied.any() else held_out
-
-
-def _levels(values: Floats, tolerance: float) -> Floats:
-    return np.where(np.abs(np.abs(values) - 1) <= tolerance, np.sign(values), values.round(DECIMALS))
+    return np.where(sizes[pairs] > 1, levels[own_places], held_out)

@@ -19,7 +19,7 @@ from svmd.app.learning.tasks.answers import Answers
 from svmd.app.learning.tasks.interface import Conclusion
 from svmd.app.learning.tasks.one_machine import MachineTraining, OneMachineAnswerer, OneMachineTask
 from svmd.app.learning.validation.scores import ModelScores
-from svmd.solver.matrices import Mask, Matrix
+from svmd.solver.matrices import Floats, Indices, Mask, Matrix
 from svmd.solver.model import ExpansionFit
 
 if TYPE_CHECKING:
@@ -46,6 +46,9 @@ class Anomaly(OneMachineTask):
     def defaults(self, options: Options) -> dict[str, Any]:
         return {"nu": options["nu"] or DEFAULT_NU}
 
+    def predict(self, values: Floats) -> Indices:
+        return _sides(values)
+
     def conclude(self, training: MachineTraining) -> Conclusion:
         fit, scores = training.fitted.fit, None
         if training.is_scored:
@@ -57,6 +60,11 @@ class Anomaly(OneMachineTask):
         self, algorithm: str, classes: list[Label] | None, predictor: Bundle, calibration: Calibration | None
     ) -> "AnomalyAnswerer":
         return AnomalyAnswerer(predictor)
+
+
+def _sides(values: Floats) -> Indices:
+    """Positions in LABELS."""
+    return (values >= 0).astype(np.intp)
 
 
 def _advice(fit: ExpansionFit, scores: ModelScores | None) -> Iterator[Notice]:
@@ -88,7 +96,7 @@ class AnomalyAnswerer(OneMachineAnswerer):
 
     def answer(self, X: Matrix, keep_pairs: bool = False) -> Answers:
         values = self.values(X)
-        return Answers((values >= 0).astype(np.intp), values, np.abs(values) / self._norm)
+        return Answers(_sides(values), values, np.abs(values) / self._norm)
 
     def watched(self, answers: Answers) -> Mask:
         flagged: Mask = answers.predictions == 0

@@ -1,19 +1,23 @@
 """Classification: the target is one of a few labels."""
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.tables.labels import Label
 from svmd.app.db.bundles import Bundle
-from svmd.app.errors import ProblemError
+from svmd.app.errors import Notice, ProblemError
 from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Fitted, boundary_of
 from svmd.app.learning.algorithms.one_vs_rest import OneVsRestPredictor
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.app.learning.calibration.fitting import fit_calibration
+from svmd.app.learning.decisions import request
+from svmd.app.learning.decisions.choosing import RATES, Chooser, plain_decision
+from svmd.app.learning.decisions.rules import rule_of, rules_given
 from svmd.app.learning.metrics import METRICS, Predictions, join, score_folds
 from svmd.app.learning.options import Options
 from svmd.app.learning.tasks.class_answers import ClassAnswerer, OneVsRestAnswerer
@@ -23,6 +27,7 @@ from svmd.app.learning.validation.advice import advise
 from svmd.app.learning.validation.folds import Fold
 from svmd.app.learning.validation.held_out import (
     FoldPredictions,
+    HeldOutRows,
     from_pair_values,
     held_out_margins,
     predict_fold,
@@ -36,12 +41,14 @@ from svmd.solver.svm.grid import HeldOut
 if TYPE_CHECKING:
     from svmd.app.data.features.targets import TargetReader
 
+ClassTraining = Training[Fitted, FoldPredictions]
+
 
 class Classification(Task[Fitted, HeldOut, FoldPredictions]):
     name = "classification"
     learners = ALGORITHMS
-    options = ("y", "target", "tune", "class_weight", "probability")
-    metrics = ("accuracy", "balanced_accuracy", "f1", "auc")
+    options = ("y", "target", "tune", "class_weight", "probability", *request.OPTIONS)
+    metrics = ("accuracy", "balanced_accuracy", "f1", "auc", "average_precision")
     abilities = frozenset(ABILITIES)
 
     def target_reader(self, max_classes: int) -> "TargetReader":
@@ -49,7 +56,14 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
 
         return Classes(max_classes)
 
+    def defaults(self, options: Options) -> dict[str, Any]:
+        return {"probability": True} if options["threshold"] else {}
+
+    def apply_options(self, options: Options, examples: Examples) -> Examples:
+        return request.with_positive_class(options, examples)
+
     def check_rows(self, options: Options, examples: Examples, weights: Floats) -> None:
+        request.check_rule_has_folds(options, examples)
         if options["nu"] and np.isfinite(totals := np.bincount(examples.y, weights).astype(float)).all():
             try:
                 check_nu_fits_classes(options["nu"], totals)
@@ -57,7 +71,7 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
                 raise ProblemError(error.code, str(error), field="nu") from None
 
     def needs_folds(self, options: Options) -> bool:
-        return options["probability"]
+        return options["probability"] or bool(rules_given(options))
 
     def score_cell(self, fold: Fold, examples: Examples, held: HeldOut) -> FoldPredictions:
         return from_pair_values(fold, examples, held)
@@ -66,16 +80,25 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
         """In batches, since every pair's value for every row may not fit in memory."""
         return predict_fold(fold, examples, ALGORITHMS[algorithm].load_predictor(fitted.predictor))
 
-    def conclude(self, training: Training[Fitted, FoldPredictions]) -> Conclusion:
+    def conclude(self, training: ClassTraining) -> Conclusion:
         options, examples, fitted = training.options, training.examples, training.fitted
-        validation, scores, calibration, warnings = None, None, None, []
-        if training.is_scored:
-            validation, scores = _validate(training.folds, examples.classes), self._scores(training)
-            warnings += advise(validation, options["class_weight"] is not None, options["tune"])
-        if options["probability"]:
-            held_out = held_out_margins(training.folds, examples)
-            calibration, notices = fit_calibration(examples, training.class_weights, held_out, fitted.margins)
-            warnings += notices
+        validation, scores, held_out, folds = None, None, None, training.scored_folds
+        calibration, warnings = _calibrate(training) if options["probability"] else (None, [])
+        decision, rule = None, rule_of(options, examples.positive)
+        if rule:  # from here on, every score and finding is of the model as it is served
+            own = Predictions(examples.y, fitted.winners, 2, fitted.margins).values
+            tolerance = ALGORITHMS[options["algorithm"]].margin_tolerance(options["tol"])
+            chooser = Chooser(rule, examples, own, tolerance)
+            folds = chooser.rescore(folds)
+            decision, notices = chooser.decide(training.folds, folds, calibration and calibration.sigmoids)
+            fitted = replace(fitted, winners=(own > decision.decision_value).astype(np.intp))
+            warnings = notices + warnings
+        if training.is_scored or rule:
+            validation, scores = _validate(folds, examples.classes), self._scores(training, folds)
+            held_out = HeldOutRows.of(folds, examples, [fold.winners for fold in folds])
+            warnings = advise(validation, bool(options["class_weight"] or rule), options["tune"]) + warnings
+        if options["positive_class"] is not None and not rule:
+            decision = plain_decision(examples, scores.metrics if scores else {})
         accuracy = validation.accuracy if validation else None
         rows = TrainingRows(
             **vars(training.rows), y=examples.y, classes=examples.classes, held_out_accuracy=accuracy
@@ -90,6 +113,8 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
             validation=validation,
             training_accuracy=float(np.mean(fitted.winners == examples.y)),
             calibration=calibration,
+            decision=decision,
+            held_out=held_out,
         )
 
     def load_answerer(
@@ -99,17 +124,25 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
         kind = OneVsRestAnswerer if isinstance(loaded, OneVsRestPredictor) else ClassAnswerer
         return kind(loaded, classes or [], calibration, has_rule=boundary_of(predictor).cut != 0)
 
-    def _scores(self, training: Training[Fitted, FoldPredictions]) -> ModelScores:
-        y, n_classes = np.concatenate([fold.y for fold in training.folds]), len(training.examples.classes)
-        commonest = np.full_like(y, np.bincount(y).argmax())
-        constant = Predictions(y, commonest, n_classes)
-        return training.scores(
-            {name: score_folds(name, training.folds) for name in self.metrics},
-            {
-                name: METRICS[name].score(constant) if METRICS[name].pooled else METRICS[name].fallback
-                for name in self.metrics
-            },
+    def _scores(self, training: ClassTraining, folds: list[FoldPredictions]) -> ModelScores:
+        pooled, names = join(folds), [*self.metrics, *RATES]
+        if pooled.n_classes > 2 and training.options["metric"] != "average_precision":
+            names.remove("average_precision")  # slow with many classes, and seldom wanted
+        commonest = np.full_like(pooled.y, np.bincount(pooled.y).argmax())
+        constant = replace(
+            pooled, winners=commonest, margins=np.broadcast_to(0.0, (len(pooled), pooled.n_classes - 1))
         )
+        return training.scores(
+            {name: score_folds(name, folds) for name in names},
+            {name: METRICS[name].score(constant) for name in names},
+        )
+
+
+def _calibrate(training: ClassTraining) -> tuple[Calibration, list[Notice]]:
+    examples, held_out = training.examples, held_out_margins(training.folds, training.examples)
+    return fit_calibration(
+        examples, training.class_weights, held_out, training.fitted.margins, training.cut_short
+    )
 
 
 def _validate(folds: list[FoldPredictions], classes: list[Label]) -> Validation:

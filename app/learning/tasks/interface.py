@@ -12,11 +12,12 @@ from svmd.app.errors import Finding, Notice, ProblemError
 from svmd.app.learning.algorithms.findings import PreparedRows
 from svmd.app.learning.algorithms.interface import Fit, Held, Learner
 from svmd.app.learning.calibration.calibrated import Calibration
+from svmd.app.learning.decisions.schemas import Decision
 from svmd.app.learning.metrics import defined
 from svmd.app.learning.options import Options
 from svmd.app.learning.tasks.answers import Answerer
 from svmd.app.learning.validation.folds import Fold, scheme
-from svmd.app.learning.validation.held_out import FoldEstimates, FoldPredictions
+from svmd.app.learning.validation.held_out import FoldEstimates, FoldPredictions, HeldOutRows
 from svmd.app.learning.validation.scores import ModelScores, Validation
 from svmd.solver.matrices import Floats
 
@@ -78,6 +79,8 @@ class Conclusion:
     validation: Validation | None = None
     training_accuracy: float | None = None
     calibration: Calibration | None = None
+    decision: Decision | None = None
+    held_out: HeldOutRows | None = None  # the rows that `scores` came from
 
 
 class Task(ABC, Generic[Fit, Held, FoldScored]):

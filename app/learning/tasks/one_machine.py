@@ -1,6 +1,9 @@
 """What the tasks without classes share: one machine, whose f(x) is the answer or decides it."""
 
 from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import NDArray
 
 from svmd.app.data.features.examples import Examples
 from svmd.app.db.bundles import Bundle
@@ -11,7 +14,7 @@ from svmd.app.learning.algorithms.svm_imported import IMPORTED, ImportedFunction
 from svmd.app.learning.tasks.answers import Answerer
 from svmd.app.learning.tasks.interface import Conclusion, Task, Training
 from svmd.app.learning.validation.folds import Fold
-from svmd.app.learning.validation.held_out import FoldEstimates, held_out_values
+from svmd.app.learning.validation.held_out import FoldEstimates, HeldOutRows, held_out_values
 from svmd.solver.matrices import Floats, Matrix
 from svmd.solver.svm.predict import DecisionFunction
 
@@ -24,6 +27,10 @@ class OneMachineTask(Task[FittedMachine, Floats, FoldEstimates]):
     def score_cell(self, fold: Fold, examples: Examples, held: Floats) -> FoldEstimates:
         return FoldEstimates(examples.y[fold.held_rows], held, rows=fold.held_rows)
 
+    def predict(self, values: Floats) -> NDArray[Any]:
+        """The `predictions` of Answers, from f."""
+        return values
+
     def conclude(self, training: MachineTraining) -> Conclusion:
         """Without scores, which each task adds."""
         fitted, diagnostics, held_out = training.fitted, training.fitted.diagnostics, None
@@ -32,7 +39,11 @@ class OneMachineTask(Task[FittedMachine, Floats, FoldEstimates]):
             diagnostics = expansion_format.extend(diagnostics, held_out=held_out)
         rows = ValueRows(**vars(training.rows), y=training.examples.y, held_out=held_out)
         findings = self.learners[training.options["algorithm"]].findings(fitted.fit, rows)
-        return Conclusion(fitted.predictor, diagnostics, findings, scores=None)
+        scored = None
+        if training.is_scored:
+            folds = training.scored_folds
+            scored = HeldOutRows.of(folds, training.examples, [self.predict(fold.values) for fold in folds])
+        return Conclusion(fitted.predictor, diagnostics, findings, scores=None, held_out=scored)
 
 
 class OneMachineAnswerer(Answerer):

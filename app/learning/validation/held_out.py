@@ -68,13 +68,18 @@ class HeldOutRows:
 def from_pair_values(fold: Fold, examples: Examples, held: HeldOut) -> FoldPredictions:
     y = examples.y[fold.held_rows]
     margins = fold_margins(y, held.pair_values, fold.classes, len(examples.classes))
-    return FoldPredictions(y, fold.classes[held.winners], len(examples.classes), margins, rows=fold.held_rows)
+    return _predictions(fold, examples, fold.classes[held.winners], margins)
 
 
 def predict_fold(fold: Fold, examples: Examples, predictor: Predictor) -> FoldPredictions:
     y, n_classes = examples.y[fold.held_rows], len(examples.classes)
     winners, margins = predict_held_out(predictor.predict, fold.held_X, y, fold.classes, n_classes)
-    return FoldPredictions(y, winners, n_classes, margins, rows=fold.held_rows)
+    return _predictions(fold, examples, winners, margins)
+
+
+def _predictions(fold: Fold, examples: Examples, winners: Indices, margins: Floats) -> FoldPredictions:
+    y, n_classes = examples.y[fold.held_rows], len(examples.classes)
+    return FoldPredictions(y, winners, n_classes, margins, positive=examples.positive, rows=fold.held_rows)
 
 
 def held_out_margins(predictions: Sequence[FoldPredictions], examples: Examples) -> Floats:

@@ -38,20 +38,27 @@ class Validation(Scores):
 
 
 class ModelScores(BaseModel):
-    """Cross-validated, for any task. Every row counts once, whatever its weight."""
+    """Cross-validated, for any task. Every row counts once, whatever its weight.
 
-    scheme: str = Field(description="How the rows were split: stratified or shuffled.")
+    With a decision rule, each fold is scored at a threshold that the other folds chose.
+    """
+
+    scheme: str = Field(description="How the rows were split: stratified, shuffled, grouped, time or given.")
     folds: int = Field(description="How many folds were scored.")
     nested: bool = Field(description="Whether the score owes nothing to a search, through outer folds.")
-    n_rows: int = Field(description="How many held-out rows were scored.")
+    n_rows: int = Field(
+        description="How many held-out rows were scored. In time order, the earliest never are."
+    )
     metrics: dict[str, float] = Field(
-        description="For classes: accuracy, balanced_accuracy, f1 and auc. For regression: r2, rmse and mae, "
+        description="For classes: accuracy, balanced_accuracy, auc, and the f1, precision, recall and "
+        "average_precision of the positive class. With over two classes these are means, and "
+        "average_precision is given only if tuned. For regression: r2, rmse and mae, "
         "and coverage if there are intervals. For anomalies: flagged, the share of rows that were. "
         "One that the rows leave undefined is absent."
     )
     baseline: dict[str, float] = Field(
-        description="The same for always answering with the most frequent class, or with the mean "
-        "(for mae, the median). For anomalies, nu."
+        description="The same for the best constant answer on those rows: the most frequent class, "
+        "or the mean (for mae, the median). For anomalies, nu."
     )
 
 

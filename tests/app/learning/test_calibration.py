@@ -126,7 +126,7 @@ def test_probabilities_from_some_of_the_folds_say_so():
     y = np.arange(100) % 2
     examples = SimpleNamespace(y=y, sample_weights=np.ones(100), classes=["a", "b"])
     held_out = np.where(np.arange(100) < 40, 1.0, np.nan)[:, None]
-    _, (notice,) = fit_calibration(examples, np.ones(2), held_out, np.ones((100, 1)))
+    _, (notice,) = fit_calibration(examples, np.ones(2), held_out, np.ones((100, 1)), cut_short=True)
     assert (notice.code, "40 of 100 rows" in notice.message) == ("probabilities_cut_short", True)
 
 
@@ -142,7 +142,7 @@ def test_a_file_gets_a_column_for_each_class(server):
 
 def test_a_file_is_told_of_labels_that_are_not_the_most_probable(server):
     body = rows(weights=[0.85])
-    model = server.train(body, probability=True, class_weight="balanced")
+    model = server.train(body, probability=True)
     file = "\n".join(",".join(map(str, row)) for row in body["X"])
     header = server.upload("/predict/file", file, model_id=model["id"]).headers["Svmd-Warnings"]
     assert server.predict(model["id"], body["X"])["warnings"][-1] in json.loads(header)
