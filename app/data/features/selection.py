@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from svmd.app.data.columns.column import Column, Kind, UsedKind
+from svmd.app.data.columns.column import Column, Kind, StringColumn, UsedKind
 from svmd.app.data.columns.kinds import infer_kind
 from svmd.app.data.columns.lookup import find_column, find_columns
 from svmd.app.data.columns.parse import ParsedColumn
@@ -16,6 +16,7 @@ from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.fold_keys import OPTIONS
 from svmd.app.data.features.key_columns import keys_from_column
 from svmd.app.data.features.libsvm import choose_features, select_features
+from svmd.app.data.features.spare import spare_columns
 from svmd.app.data.features.targets import TargetReader
 from svmd.app.data.tables.table import LABEL_COLUMN, SparseTable, Table
 from svmd.app.errors import Notice, ProblemError, counted, listing, quote, suggest
@@ -26,6 +27,7 @@ Option: TypeAlias = Literal[
 ]
 MAX_LISTED = 10
 HOW_TO_KEEP = "list it under categorical, numeric or text"
+HOW_TO_GROUP = "If rows that share a value belong together, send group_column"
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
         message = f"The labels in {quote(unused_labels)} were ignored: all rows were taken as ordinary."
         warnings.append(Notice(code="labels_ignored", message=message))
 
-    columns, decisions = [], []
+    columns, decisions, unused = [], [], {}
     weights: Floats = np.ones(len(rows))
     for name in table.cells.columns:
         option = options.get(name)
@@ -78,14 +80,16 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
         elif name == unused_labels:
             kind, role, reason = "categorical", "dropped", "It holds labels, and this task has no target."
         elif option == "ignore":
-            kind = infer_kind(table, parser, name).kind
-            role, reason = "ignored", "The request lists it under ignore."
+            unused[name] = infer_kind(table, parser, name)
+            kind, role, reason = unused[name].kind, "ignored", "The request lists it under ignore."
         else:
             if option is None:
                 inferred = infer_kind(table, parser, name)
                 kind, reason, parsed = inferred.kind, inferred.reason, inferred.parsed
                 if name == time_column and kind == "identifier":  # as a count of days looks
                     kind, reason = parser.looks_like(name) or kind, "The request names it as time_column."
+                if kind == "identifier":
+                    unused[name] = inferred
             else:
                 kind, reason, parsed = option, f"The request lists it under {option}.", None
             role = "dropped"
@@ -104,11 +108,12 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
             warnings += [notice for notice in notices if notice not in warnings]
     if not columns:
         raise _no_usable_column(decisions)
-    warnings += _report_dropped(decisions) + reader.leaks(columns, found, target or "")
+    spare = [] if keys else spare_columns(parser, unused, rows)
+    warnings += _report_dropped(decisions, spare) + reader.leaks(columns, found, target or "")
     warnings = [*table.warnings, *(notice for notice in warnings if notice not in table.warnings)]
     features = [column.spec.name for column in columns]
     return Examples(
-        columns, features, found.classes, found.y, weights, rows, target, decisions, warnings, keys
+        columns, features, found.classes, found.y, weights, rows, target, decisions, warnings, keys, spare
     )
 
 
@@ -209,7 +214,8 @@ def _report_skipped(target: str, rows: Indices) -> list[Notice]:
     return [Notice(code="rows_skipped", message=message)]
 
 
-def _report_dropped(decisions: list[ColumnDecision]) -> list[Notice]:
+def _report_dropped(decisions: list[ColumnDecision], spare: list[Column]) -> list[Notice]:
+    repeating = {column.spec.name for column in spare if isinstance(column, StringColumn)}
     dropped = [
         decision
         for decision in decisions
@@ -219,6 +225,7 @@ def _report_dropped(decisions: list[ColumnDecision]) -> list[Notice]:
     messages = [
         f"Dropped the {decision.kind} column {quote(decision.name)}. {decision.reason}"
         + (f" To use it, {HOW_TO_KEEP}." if decision.kind == "identifier" else "")
+        + (f" {HOW_TO_GROUP}={decision.name}." if decision.name in repeating else "")
         for decision in dropped[:MAX_LISTED]
     ]
     if len(dropped) > MAX_LISTED:

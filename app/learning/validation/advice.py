@@ -17,8 +17,8 @@ NAMED_CLASSES = 5  # in a message
 # Codes that explain a poor model, the deepest cause first. One feature that dwarfs the rest, for example,
 # also makes gamma too large and the fit slow.
 CAUSES = ("uneven_scales", "target_not_scaled", "gamma_too_large", "no_edge", "not_converged")
-# These explain a poor score only in part, so they are named where there is one and no deeper cause.
-LESSER_CAUSES = ("conflicting_labels", "predicts_one_class", "predictions_too_flat")
+# These may explain a poor score, as a tiny C does, or only restate it. They lead, but displace no advice.
+POSSIBLE_CAUSES = ("conflicting_labels", "predicts_one_class", "predictions_too_flat")
 # Findings that a cause can lead to, so that their own advice may mislead.
 EFFECTS = frozenset(
     {"predicts_one_class", "many_support_vectors", "class_ignored", "classes_overlap", "suspect_labels"}
@@ -46,10 +46,9 @@ def put_causes_first(warnings: list[Notice], findings: list[Finding]) -> tuple[l
     # A fit that stopped just short of the optimum is warned of too, but explains nothing.
     known |= {each.code: each for each in warnings if each.code in known or each.code != "not_converged"}
     causes = [known[code] for code in CAUSES if code in known]
-    if not causes and any(isinstance(each, Symptom) for each in warnings):
-        causes = [known[code] for code in LESSER_CAUSES if code in known][:1]
     if not causes:
-        return warnings, findings
+        is_poor = any(isinstance(each, Symptom) for each in warnings)
+        return [known[code] for code in POSSIBLE_CAUSES if is_poor and code in known] + warnings, findings
     advice = f"The likely cause is {causes[0].code}, so deal with that first."
     others = [
         Notice(code=each.code, message=f"{each.observed} {advice}") if isinstance(each, Symptom) else each
@@ -58,7 +57,7 @@ def put_causes_first(warnings: list[Notice], findings: list[Finding]) -> tuple[l
     ]
     deferred = [
         each.model_copy(update={"advice": f"{advice} If this remains: {each.advice}"})
-        if each.code in EFFECTS - {causes[0].code}
+        if each.code in EFFECTS
         else each
         for each in findings
     ]

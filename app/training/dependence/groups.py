@@ -21,7 +21,7 @@ from svmd.app.data.columns.repeats import (
 from svmd.app.errors import Notice, quote
 from svmd.app.training.dependence.copies import copy_codes
 from svmd.app.training.dependence.likeness import Pairs, neighbours, thin
-from svmd.app.training.dependence.suspect import Rows, Splits, Suspect, familiar
+from svmd.app.training.dependence.suspect import Rows, SampleFolds, Suspect, familiar
 from svmd.solver.matrices import Indices, Mask
 
 MAX_COLUMNS, MAX_CANDIDATES = 200, 20  # that are counted, and that are measured
@@ -38,7 +38,7 @@ class Groups(Suspect):
     shuffled_features: Mask
     features: Mask
 
-    def split(self, rows: Rows, size: int) -> Splits:
+    def split(self, rows: Rows, size: int) -> SampleFolds:
         """Two halves. Groups are dealt to them in order of their mean target, to keep them alike."""
         sample = self._sample(rows, size)
         groups = np.unique(self.codes[sample], return_inverse=True)[1]
@@ -51,7 +51,9 @@ class Groups(Suspect):
         first, second = np.flatnonzero(sides[groups]), np.flatnonzero(~sides[groups])
         halves = [(first[: min(totals)], second), (second[: min(totals)], first)]
         strata = rows.examples.strata[sample]
-        return Splits(sample, [(training, familiar(strata, training, held)) for training, held in halves])
+        return SampleFolds(
+            sample, [(training, familiar(strata, training, held)) for training, held in halves]
+        )
 
     def warning(self, rows: Rows, scores: str) -> Notice:
         if self.name is None:

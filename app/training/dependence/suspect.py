@@ -51,7 +51,7 @@ class Rows:
         return kept[self.preparation.sources]
 
 
-class Splits(NamedTuple):
+class SampleFolds(NamedTuple):
     """Folds of a sample that respect a dependence. Each trains on as many rows as the others."""
 
     sample: Indices
@@ -73,7 +73,7 @@ class Suspect(ABC):
     features: Mask  # those of the models whose folds respect the dependence
 
     @abstractmethod
-    def split(self, rows: Rows, size: int) -> Splits:
+    def split(self, rows: Rows, size: int) -> SampleFolds:
         """Of a sample of at most `size` rows."""
 
     @abstractmethod

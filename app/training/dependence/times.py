@@ -10,7 +10,7 @@ from svmd.app.data.columns.column import NumberColumn
 from svmd.app.data.columns.repeats import is_in_order, may_be_time
 from svmd.app.errors import Notice, quote
 from svmd.app.training.dependence.likeness import Pairs, neighbours
-from svmd.app.training.dependence.suspect import Rows, Splits, Suspect, familiar
+from svmd.app.training.dependence.suspect import Rows, SampleFolds, Suspect, familiar
 from svmd.solver.matrices import Floats, Indices, Mask, dense
 
 MAX_COLUMNS = 4
@@ -29,7 +29,7 @@ class Times(Suspect):
     shuffled_features: Mask
     features: Mask
 
-    def split(self, rows: Rows, size: int) -> Splits:
+    def split(self, rows: Rows, size: int) -> SampleFolds:
         """A sample is made of unbroken stretches, so that its rows keep their neighbours."""
         sample = np.concatenate([part[: size // STRETCHES] for part in np.array_split(self.order, STRETCHES)])
         times = self.times[sample]
@@ -37,11 +37,12 @@ class Times(Suspect):
         random = np.random.default_rng(rows.seed)
         folds = []
         for start, end in pairwise(ends):
-            training, held = random.permutation(start)[: ends[0]], np.arange(start, end)
+            training: Indices = random.permutation(start)[: ends[0]]
+            held: Indices = np.arange(start, end)
             for kinds in self.kinds:
                 held = familiar(kinds[sample], training, held)
             folds.append((training, held))
-        return Splits(sample, folds)
+        return SampleFolds(sample, folds)
 
     def warning(self, rows: Rows, scores: str) -> Notice:
         near = f"Rows that are close in {quote(self.name)}" if self.name else "Neighbouring rows"
@@ -128,4 +129,4 @@ def _has_local_likeness(rows: Rows, order: Indices, others: Mask) -> bool:
 
 
 def _is_class_by_class(rows: Rows, order: Indices) -> bool:
-    return np.count_nonzero(np.diff(rows.examples.strata[order])) < len(rows.examples.classes)
+    return int(np.count_nonzero(np.diff(rows.examples.strata[order]))) < len(rows.examples.classes)

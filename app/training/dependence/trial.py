@@ -12,9 +12,10 @@ import numpy as np
 from svmd.app.learning.metrics import METRICS, Predictions, join
 from svmd.app.learning.tuning.trial import Measure
 from svmd.app.learning.validation.folds import Fold
+from svmd.app.training.cross_validation import predict_fold
 from svmd.app.training.dependence.suspect import Rows, Suspect
 from svmd.app.training.input import TrainingInput
-from svmd.solver.control import Budget, all_or_nothing
+from svmd.solver.control import Budget
 from svmd.solver.matrices import Indices, Mask
 
 # The metrics that a drop is judged by, with their formats. Balanced accuracy shows one among rare classes.
@@ -72,16 +73,13 @@ def _predict(
     data: TrainingInput, rows: Rows, features: Mask, training: Indices, held: Indices, budget: Budget
 ) -> Any:
     """The rows stay as they were prepared for the whole model, which favours neither kind of fold."""
-    budget.check()
     examples, kept = data.examples, np.flatnonzero(features)
     classes, y = np.unique(examples.strata[training], return_inverse=True)
     if examples.classes and len(classes) == 1:  # no model can be fitted, and any would answer with that class
         return Predictions(examples.y[held], np.full(len(held), classes[0]), len(examples.classes))
     X, held_X = (rows.X[part] if features.all() else rows.X[part][:, kept] for part in (training, held))
     fold = Fold(training, X, y if examples.classes else examples.y[training], classes, held, held_X)
-    fitted = data.learner.fit(X, fold.y, data.weights[training], data.options, all_or_nothing(budget.part(0)))
-    budget.check()  # a fit that was cut short would score too low
-    return data.task.score_fold(fold, examples, data.options["algorithm"], fitted)
+    return predict_fold(data, fold, budget.part(0))
 
 
 def _matters(high: Measure, low: Measure) -> bool:
