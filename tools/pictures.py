@@ -23,6 +23,9 @@ def train_models(api: httpx.Client, wine: bytes) -> None:
     X, y = make_moons(200, noise=0.22, random_state=0)
     moons = {"name": "moons", "X": X.tolist(), "y": y.tolist(), "C": 3, "folds": 5}
     api.post("/train", json=moons).raise_for_status()
+    X, y = make_moons(1000, noise=0.45, random_state=0)
+    screen = {"name": "screen", "X": X.tolist(), "y": y.tolist(), "min_recall": 0.95, "probability": True}
+    api.post("/train", json=screen).raise_for_status()
     strength = {"name": "strength", "task": "regression", "target": "alcohol", "folds": "5"}
     for options in ({"name": "wine", "folds": "5"}, {"name": "tuned", "tune": "true"}, strength):
         fields = {"target": "cultivar", **options}
@@ -39,6 +42,9 @@ def capture_report(page: Page) -> None:
     ):
         page.goto(f"/models/{model}/report")
         save(f"report-{section}", page.locator(f"#{section}").screenshot())
+    page.set_viewport_size({"width": 1100, "height": 900})
+    page.goto("/models/screen/report")
+    save("report-thresholds", page.locator("#thresholds").screenshot())
 
 
 def capture_console(page: Page, wine: bytes) -> None:

@@ -69,6 +69,8 @@ def improvement(model: ModelSummary) -> str:
         return "Compare other values of depth and rounds, with early_stopping=true."
     if model.tuning:
         return "Add rows, or columns that say more about the target."
+    if model.decision and model.decision.rule:
+        return "Train with tune=true and metric=auc, so that the threshold has a better ranking to cut."
     return "Train with tune=true."
 
 
@@ -79,6 +81,8 @@ def name_folds(model: ModelSummary) -> str:
     else:
         assert model.validation is not None
         scheme, count = "stratified", model.validation.folds
+    if count == model.n_rows:
+        return f"{count:,} leave-one-out folds"
     phrase = SCHEMES.get(scheme, "{} folds").format(f"{count:,}")
     return phrase.replace("folds", "fold") if count == 1 else phrase
 
