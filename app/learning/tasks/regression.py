@@ -22,6 +22,7 @@ from svmd.app.learning.tasks.interface import Conclusion
 from svmd.app.learning.tasks.one_machine import MachineTraining, OneMachineAnswerer, OneMachineTask
 from svmd.app.learning.validation.advice import advise_on_r2
 from svmd.app.learning.validation.folds import scheme, split_rows
+from svmd.app.learning.validation.levels import level_of_numbers
 from svmd.app.learning.validation.scores import ModelScores
 from svmd.solver.matrices import Floats, Matrix
 
@@ -62,6 +63,7 @@ class Regression(OneMachineTask):
         own = Estimates(training.examples.y[counted], training.fitted.fit.values[counted, 0])
         scores = self._scores(training) if training.is_scored else None
         predictor, warnings = conclusion.predictor, list(_advice(training.options, own.y, scores))
+        warnings += level_of_numbers(training.scored_folds, scores) if scores else []
         if coverage := training.options["coverage"]:
             width, notices = fit_intervals(training.folds, own, coverage, training.cut_short)
             predictor, warnings = extend(predictor, {HALF_WIDTH: width}), warnings + notices

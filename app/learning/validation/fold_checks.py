@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from svmd.app.learning.validation.splits import Splits
 from svmd.solver.matrices import Indices, Mask
 
 NAMED_CLASSES = 5  # in a message
+CHECKED_OUTER_FOLDS = 10  # bounds the work of a request. A search with no folds keeps to the defaults
 
 
 def check_folds(
@@ -50,7 +52,7 @@ def check_outer_folds(outer_folds: int, folds: int, examples: Examples, seed: in
     """Each outer fold's training rows must have folds of their own, for its search."""
     _, warnings = check_folds(outer_folds, examples, seed, "outer_folds")
     without_columns = replace(examples, rows=[])
-    for rows, _ in split_rows(examples, outer_folds, seed):
+    for rows, _ in islice(split_rows(examples, outer_folds, seed), CHECKED_OUTER_FOLDS):
         if not len(split_rows(without_columns.take(rows), folds, seed)):
             units = f"{examples.fold_keys.noun}s" if examples.fold_keys else "rows"
             detail = (

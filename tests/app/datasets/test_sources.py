@@ -77,7 +77,7 @@ def test_defaults_and_empty_lists_from_a_generated_client_pass(server):
         (LINE | {"target": "a"}, "option_does_not_apply", "target does not apply"),
         (LINE | {"ignore": ["x0"]}, "option_does_not_apply", "ignore does not apply"),
         (LINE | {"weight_column": "x0"}, "option_does_not_apply", "in sample_weight"),
-        (LINE | {"folds": 3}, "invalid_value", "at most 2 folds"),
+        (LINE | {"folds": 5}, "invalid_value", "at most 4 folds"),
         (LINE | {"hard_margin": True, "sample_weight": [1, 2, 1, 1]}, "option_does_not_apply", "no slack"),
         (TABLE | {"hard_margin": True, "weight_column": "weight"}, "option_does_not_apply", "no slack"),
         (TABLE | {"y": [0, 1]}, "option_does_not_apply", "y does not apply"),

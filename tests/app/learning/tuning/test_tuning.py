@@ -170,7 +170,7 @@ def test_a_search_shows_progress_and_can_be_cancelled(server):
         ({"gamma_grid": ["scale"]}, "invalid_value", "gamma_grid"),
         ({"metric": "recall"}, "invalid_value", "metric"),
         ({"y": [0, 0, 0, 1]}, "invalid_value", "tune"),
-        ({"folds": 3}, "invalid_value", "folds"),
+        ({"folds": 5}, "invalid_value", "folds"),
         ({"gamma_grid": list(range(1, 82))}, "grid_too_large", "gamma_grid"),
     ],
     ids=lambda value: str(value)[:40],

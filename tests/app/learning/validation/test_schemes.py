@@ -200,3 +200,11 @@ def test_folds_that_cannot_be_made_are_refused_with_the_cause(server, request_, 
 def test_a_row_of_weight_zero_needs_no_group(server):
     model = server.train(body(g=GAPPED, w=(np.arange(240) != 7) / 1), group_column="g", weight_column="w")
     assert layout(model) == ("grouped", 5, False, 239)
+
+
+def test_following_a_drift_is_not_taken_for_skill(server):
+    drifting = body(TIMES / 20 + 2 * NUMBERS, t=TIMES) | {"task": "regression", "time_column": "t"}
+    good = server.train(drifting, kernel="linear")
+    model = server.train(drifting, kernel="linear", ignore=["a"])
+    assert model["scores"]["metrics"]["r2"] > 0.4
+    assert (list(codes(model)), codes(good)) == (["only_the_level"], {})

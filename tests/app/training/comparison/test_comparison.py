@@ -132,7 +132,7 @@ def test_a_comparison_shows_progress_and_can_be_cancelled(server):
 @pytest.mark.parametrize(
     ("options", "code", "field"),
     [
-        ({"folds": 3}, "invalid_value", "folds"),
+        ({"folds": 5}, "invalid_value", "folds"),
         ({"y": [0, 0, 0, 1]}, "invalid_value", "folds"),
         ({"families": ["xgboost"]}, "invalid_value", "families"),
         ({"kernel": "linear"}, "unknown_field", "kernel"),
