@@ -13,6 +13,7 @@ from svmd.app.learning.algorithms.interface import Learner
 from svmd.app.learning.options import ADDED_OPTIONS, Options
 from svmd.app.learning.tasks.interface import AnyTask
 from svmd.app.learning.tasks.registry import TASKS
+from svmd.app.learning.validation.folds import last_fold
 from svmd.solver.control import Control
 from svmd.solver.matrices import Floats, Indices, Matrix
 
@@ -40,7 +41,9 @@ class TrainingInput:
 
     def fit(self, X: Matrix, y: NDArray[Any], rows: Indices, control: Control) -> Any:
         """Fits these rows of the examples. X and y are theirs, prepared."""
-        learner = self.learner.on_rows(self.examples, rows, self.options)
+        learner = self.learner
+        if self.examples.fold_keys:
+            learner = learner.holding_out(lambda: last_fold(self.examples, rows, self.options["seed"]))
         return learner.fit(X, y, self.weights[rows], self.options, control)
 
     def to_bundle(self) -> Bundle:

@@ -1,12 +1,11 @@
 """Adapts the solver's AdaBoost to the `Algorithm` interface."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
 
-from svmd.app.data.features.examples import Examples
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding, Notice
 from svmd.app.learning.algorithms import adaboost_format
@@ -15,13 +14,12 @@ from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Algorithm, Fitted, boundary_of
 from svmd.app.learning.algorithms.machines import MarginMachines
 from svmd.app.learning.options import Options
-from svmd.app.learning.validation.folds import split_rows
 from svmd.solver.boosting.booster import LEVELS
 from svmd.solver.boosting.bound import ensemble_margin_bound
 from svmd.solver.boosting.fit import fit_boosting
 from svmd.solver.boosting.model import BoostPredictor
 from svmd.solver.boosting.options import BoostOptions
-from svmd.solver.boosting.stopping import HELD_OUT_ONE_IN, StoppingSplit
+from svmd.solver.boosting.stopping import StoppingSplit
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.bound import Bound
 from svmd.solver.matrices import Floats, Indices, Matrix
@@ -33,19 +31,11 @@ class AdaBoost(Algorithm):
     name = "adaboost"
     options = ("rounds", "depth", "learning_rate", "confidence_rated", "early_stopping", "patience")
 
-    def __init__(self, split: StoppingSplit | None = None) -> None:
+    def __init__(self, split: Callable[[], StoppingSplit] | None = None) -> None:
         self._split = split
 
-    def on_rows(self, examples: Examples, rows: Indices, options: Options) -> Self:
-        """Early stopping holds out the last of five folds: whole groups, or the latest rows."""
-        if not (options["early_stopping"] and examples.fold_keys):
-            return self
-        splits = split_rows(replace(examples, rows=[]).take(rows), HELD_OUT_ONE_IN, options["seed"])
-        kept, held = np.zeros((2, len(rows)), bool)
-        if len(splits):
-            kept_rows, held_rows = splits[len(splits) - 1]
-            kept[kept_rows] = held[held_rows] = True
-        return type(self)((kept, held))
+    def holding_out(self, split: Callable[[], StoppingSplit]) -> Self:
+        return type(self)(split)
 
     def unused_options(self, options: Options) -> dict[str, str]:
         return {} if options["early_stopping"] else {"patience": "only early_stopping uses it"}
@@ -53,10 +43,11 @@ class AdaBoost(Algorithm):
     def fit(self, X: Matrix, y: Indices, weights: Floats, options: Options, control: Control) -> Fitted:
         used = self.used_options(options)
         problem = BoostOptions(**used, seed=options["seed"])
-        fit = fit_boosting(X, y, problem, weights, control, self._split)
+        split = self._split() if self._split and problem.early_stopping else None
+        fit = fit_boosting(X, y, problem, weights, control, split)
         warnings = adaboost_warnings(fit, problem, np.bincount(y[weights > 0]))
-        if self._split:
-            warnings = [each for each in warnings if each.code != SKIPPED] + _skipped(y, self._split)
+        if split:
+            warnings = [each for each in warnings if each.code != SKIPPED] + _skipped(y, split)
         return Fitted(
             predictor=adaboost_format.pack_model(fit.model),
             diagnostics=adaboost_format.pack_fit(fit, y, problem.depth),

@@ -1,13 +1,12 @@
 """The interface of a learner. Every classifier answers with a value for each pair of classes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, Self, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
 
-from svmd.app.data.features.examples import Examples
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding, Notice
 from svmd.app.learning.algorithms.findings import TrainingRows
@@ -15,7 +14,7 @@ from svmd.app.learning.algorithms.machines import Machines
 from svmd.app.learning.options import Options, override, pick
 from svmd.solver.control import Budget, Control, OutOfTimeError, all_or_nothing
 from svmd.solver.errors import KernelOverflowError, SolverError
-from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.matrices import Floats, Indices, Mask, Matrix
 from svmd.solver.one_vs_one import Boundary, Votes
 from svmd.solver.svm.grid import FoldArrays, HeldOut
 
@@ -67,8 +66,11 @@ class Learner(ABC, Generic[Fit, Held]):
     @abstractmethod
     def hold_out(self, fitted: Fit, X: Matrix) -> Held: ...
 
-    def on_rows(self, examples: Examples, rows: Indices, options: Options) -> Self:
-        """The learner for these rows. One that holds some out for itself must keep to their fold keys."""
+    def holding_out(self, split: Callable[[], tuple[Mask, Mask]]) -> Self:
+        """The learner for rows that must not be shuffled.
+
+        If it holds rows out for itself, `split` gives those to learn from and those to hold out.
+        """
         return self
 
     def unused_options(self, options: Options) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Folds that keep to the rows' groups, times or classes, each prepared on its own training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.preparation import fit_preparation
 from svmd.app.learning.options import Scale
 from svmd.app.learning.validation.splits import NEVER, Splits
-from svmd.solver.matrices import Indices, Matrix
+from svmd.solver.matrices import Indices, Mask, Matrix
 from svmd.solver.probability.calibration import FOLDS, count_folds
 
 MAX_FOLDS = 1000
@@ -71,6 +71,16 @@ def split_rows(examples: Examples, folds: int, seed: int) -> Splits:
         if keys.scheme == "grouped":
             held_in = splitters.grouped_folds(held_in, strata, folds, seed)
     return Splits(rows, strata, held_in, learnt_from, folds, strata_needed=2 if examples.classes else 1)
+
+
+def last_fold(examples: Examples, rows: Indices, seed: int) -> tuple[Mask, Mask]:
+    """Which of `rows` the last of their five folds learns from, and holds out. In time, the latest."""
+    splits = split_rows(replace(examples, rows=[]).take(rows), FOLDS, seed)
+    kept, held = np.zeros((2, len(rows)), bool)
+    if len(splits):
+        kept_rows, held_rows = splits[len(splits) - 1]
+        kept[kept_rows] = held[held_rows] = True
+    return kept, held
 
 
 def prepare_fold(examples: Examples, rows: Indices, held_rows: Indices, scale: Scale, max_cells: int) -> Fold:
