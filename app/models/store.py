@@ -28,6 +28,7 @@ from svmd.app.errors import ProblemError, quote
 from svmd.app.learning.algorithms.interface import BOUNDARY
 from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.app.learning.tasks.answers import Answerer
+from svmd.app.learning.tasks.class_answers import HAS_RULE
 from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.validation.held_out import HeldOutRows
 from svmd.app.models.format import FORMAT, NewModel, Part, format_of
@@ -180,7 +181,8 @@ def read_predictor(connection: Connection, model_id: str) -> Bundle:
     if (model := get_many(connection, [model_id], brief=True).get(model_id)) is None:
         raise _not_found(model_id)
     stored = read_part(connection, model_id, "predictor")
-    return Bundle(stored.facts | {BOUNDARY: model.boundary}, stored.arrays).with_lazy_array(read_vectors)
+    facts = stored.facts | {BOUNDARY: model.boundary, HAS_RULE: model.has_rule}
+    return Bundle(facts, stored.arrays).with_lazy_array(read_vectors)
 
 
 def read_answerer(connection: Connection, model: Model) -> Answerer:

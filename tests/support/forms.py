@@ -25,6 +25,7 @@ FORMS = {
     "table one class": ANOMALY | {"nu": 0.3, "kernel": "sigmoid", "records": TABLE},
     "nu-svc": {"y": CLASSES, "nu": 0.5},
     "ovr": {"y": CLASSES, "multiclass": "ovr", "probability": True} | GRID,
+    "rule": {"y": [each == "a" for each in CLASSES], "positive_class": "false", "threshold": 0.8},
     "two-class ovr": {"y": [each == "a" for each in CLASSES], "multiclass": "ovr", "kernel": "linear"},
 }
 

@@ -29,6 +29,7 @@ class Chooser:
     examples: Examples
     own_values: Floats  # the served model's f on its training rows
     tolerance: float  # within which a row is on the margin
+    n_support: int
 
     def decide(
         self, folds: Sequence[FoldPredictions], rescored: Sequence[FoldPredictions], sigmoids: Sigmoids | None
@@ -50,6 +51,9 @@ class Chooser:
             f"its {name} is {chosen[name]:.0%} on the rows that chose it, but {rate:.0%} on other folds"
             for name, rate in lower.items()
         ]
+        if not _has_both(at_cut.winners):
+            scores = counted(len(np.unique(values)), "distinct score")
+            doubts.append(f"it puts every held-out row in one class, and the model gives them {scores}")
         return decision, self._warnings(y, len(rescored), doubts)
 
     def rescore(self, folds: Sequence[FoldPredictions]) -> list[FoldPredictions]:
@@ -76,7 +80,9 @@ class Chooser:
             raise ProblemError("no_held_out_rows", detail, field=self.rule.name)
         rows = np.concatenate([fold.rows for fold in folds])
         values = np.concatenate([fold.values for fold in folds])
-        levelled = level_ties(values, self.own_values[rows], self.tolerance)
+        levelled = level_ties(
+            values, self.own_values[rows], self.tolerance, self.n_support / len(self.own_values)
+        )
         return self.examples.y[rows], levelled, self.examples.sample_weights[rows]
 
     def _warnings(self, y: Indices, n_folds: int, doubts: list[str]) -> list[Notice]:
@@ -87,7 +93,7 @@ class Chooser:
             doubts = [*doubts, "it was chosen and scored on a single fold"]
         message = (
             f"The threshold for {self.rule.name} is rough: {'; '.join(doubts)}. "
-            "Add rows, or evaluate the model on new ones before you rely on it."
+            "Add rows or try another model, and evaluate it on new rows before you rely on it."
         )
         return [Notice(code="decision_rough", message=message)] if doubts else []
 

@@ -1,31 +1,37 @@
-"""Held-out values of a model that gives many rows one score, made fit to choose a cut on.
+"""Held-out values of a model that has few distinct scores, made fit to choose a cut on.
 
-Each fold's model gives such rows a slightly different score. A cut between those would seem to part the rows,
-while the model that is served gives them all one answer.
+A fold's model may have other scores, or many more. A cut between those would seem to part rows that the model
+which is served gives one answer.
 """
 
 import numpy as np
 
 from svmd.solver.matrices import Floats
 
-NEAR = 0.1  # how far from the margin a fold's rounding may put a row that is on it
-# The rows near a margin are one tie if they are this share of all, and this share of them is on it.
-MIN_NEAR_SHARE, MIN_ON_MARGIN = 0.05, 0.9
-# With more scores than this, the served ones have learnt so much of the rows' labels that they would flatter.
-MAX_LEVELS = 8
+# A model has few scores if this many, each of at least this share of the rows, cover this share between them.
+MAX_LEVELS, MIN_LEVEL_SHARE, MIN_COVERED = 8, 0.02, 0.9
+MIN_HELD_ON_MARGIN = 0.1  # of the held-out rows. Chance puts far fewer there
 DECIMALS = 9  # equal rows may differ beyond these, by the order of a sum
 
 
-def level_ties(held_out: Floats, own: Floats, tolerance: float) -> Floats:
-    """`own` holds the served model's values of the same rows. Within `tolerance` of ±1 is on the margin."""
-    for side in (-1.0, 1.0) if tolerance else ():
-        near, on_margin = np.abs(held_out - side) <= NEAR, np.abs(own - side) <= tolerance
-        if near.mean() >= MIN_NEAR_SHARE and on_margin[near].mean() >= MIN_ON_MARGIN:
-            held_out, own = np.where(near, side, held_out), np.where(on_margin, side, own)
-    levels, own_places = np.unique(own.round(DECIMALS), return_inverse=True)
-    if len(levels) > MAX_LEVELS:
+def level_ties(held_out: Floats, own: Floats, tolerance: float, support_share: float) -> Floats:
+    """Moves each held-out value to the nearest of the served model's scores, if it has few.
+
+    `own` holds its values of the same rows, and those within `tolerance` of ±1 are on the margin.
+    `support_share` of its training rows are support vectors.
+    """
+    own, snapped = _snap(own, tolerance), _snap(held_out, tolerance)
+    levels, sizes = np.unique(own, return_counts=True)
+    largest = sizes.argsort(kind="stable")[-MAX_LEVELS:]
+    levels = levels[np.sort(largest[sizes[largest] >= MIN_LEVEL_SHARE * len(own)])]
+    if (tied := np.isin(own, levels)).mean() < MIN_COVERED:
         return held_out
-    # Rows that tie in the served model and in their fold take the served score.
-    held_places = np.unique(held_out.round(DECIMALS), return_inverse=True)[1]
-    _, pairs, sizes = np.unique(own_places * len(own) + held_places, return_inverse=True, return_counts=True)
-    return np.where(sizes[pairs] > 1, levels[own_places], held_out)
+    # A flexible model may hold every training row on the margin as a support vector, and tie no new rows.
+    pinned = support_share >= MIN_COVERED * np.mean(np.abs(own) == 1) >= MIN_COVERED / 2
+    if pinned and np.mean(np.abs(snapped) == 1) < MIN_HELD_ON_MARGIN:
+        return held_out
+    return np.where(tied, levels[(levels[1:] / 2 + levels[:-1] / 2).searchsorted(held_out)], snapped)
+
+
+def _snap(values: Floats, tolerance: float) -> Floats:
+    return np.where(np.abs(np.abs(values) - 1) <= tolerance, np.sign(values), values.round(DECIMALS))

@@ -15,6 +15,7 @@ from svmd.solver.one_vs_one import Votes, row_batches
 from svmd.solver.probability.coupling import coupling_cost
 
 MAX_CLASS_VALUES = 1 << 25  # probabilities or class scores in one reply
+HAS_RULE = "has_rule"  # a key of a loaded predictor's facts, beside its boundary
 
 
 class ClassAnswerer(Answerer):

@@ -10,7 +10,7 @@ from svmd.app.data.tables.labels import Label
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError
 from svmd.app.learning.algorithms.findings import TrainingRows
-from svmd.app.learning.algorithms.interface import Fitted, boundary_of
+from svmd.app.learning.algorithms.interface import Fitted
 from svmd.app.learning.algorithms.one_vs_rest import OneVsRestPredictor
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.calibration.calibrated import Calibration
@@ -20,7 +20,7 @@ from svmd.app.learning.decisions.choosing import RATES, Chooser, plain_decision
 from svmd.app.learning.decisions.rules import rule_of, rules_given
 from svmd.app.learning.metrics import METRICS, Predictions, join, score_folds
 from svmd.app.learning.options import Options
-from svmd.app.learning.tasks.class_answers import ClassAnswerer, OneVsRestAnswerer
+from svmd.app.learning.tasks.class_answers import HAS_RULE, ClassAnswerer, OneVsRestAnswerer
 from svmd.app.learning.tasks.class_findings import common_findings
 from svmd.app.learning.tasks.interface import ABILITIES, Conclusion, Task, Training
 from svmd.app.learning.validation.advice import advise
@@ -88,7 +88,7 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
         if rule:  # from here on, every score and finding is of the model as it is served
             own = Predictions(examples.y, fitted.winners, 2, fitted.margins).values
             tolerance = ALGORITHMS[options["algorithm"]].margin_tolerance(options["tol"])
-            chooser = Chooser(rule, examples, own, tolerance)
+            chooser = Chooser(rule, examples, own, tolerance, fitted.n_support or 0)
             folds = chooser.rescore(folds)
             decision, notices = chooser.decide(training.folds, folds, calibration and calibration.sigmoids)
             fitted = replace(fitted, winners=(own > decision.decision_value).astype(np.intp))
@@ -122,7 +122,7 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
     ) -> ClassAnswerer:
         loaded = ALGORITHMS[algorithm].load_predictor(predictor)
         kind = OneVsRestAnswerer if isinstance(loaded, OneVsRestPredictor) else ClassAnswerer
-        return kind(loaded, classes or [], calibration, has_rule=boundary_of(predictor).cut != 0)
+        return kind(loaded, classes or [], calibration, has_rule=predictor.facts.get(HAS_RULE, False))
 
     def _scores(self, training: ClassTraining, folds: list[FoldPredictions]) -> ModelScores:
         pooled, names = join(folds), [*self.metrics, *RATES]

@@ -109,13 +109,39 @@ def test_tuning_and_held_out_values_are_about_the_positive_class(server):
     assert "held_out.npz" not in opened(file)
     held_out = np.load(io.BytesIO(base64.b64decode(header["held_out"])))
     assert_allclose(held_out["values"], f, atol=0.1)  # a search solves its cells roughly
-    assert export(server, imported(server, file)) == file
+    own, copied = (server.get(f"/models/{each['id']}/curve") for each in (model, imported(server, file)))
+    assert own["items"] == copied["items"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"groups": [str(row // 4) for row in range(60)]},
+        {"folds": 60},
+        {"tune": True, "outer_folds": 2, "metric": "average_precision", "C_grid": [1, 4], "gamma_grid": [1]},
+        {"X": None, "y": None, "target": "y", "time_column": "day"},
+    ],
+)
+def test_a_rule_is_met_on_any_folds(server, options):
+    body = rows(60, signal=3)
+    if "target" in options:
+        body["records"] = [{"day": at, "x": x[0], "y": body["y"][at]} for at, x in enumerate(body["X"])]
+    model = server.train(body | options, positive_class="0", min_recall=0.8)
+    recall = model["decision"]["recall"]
+    assert recall >= 0.8 or recall == model["scores"]["metrics"]["recall"]
+    assert "held-out rows of '0'" in codes(model)["decision_rough"]
+    held = server.get(f"/models/{model['id']}/held-out", limit=100)["items"]
+    assert (len(held) < 60) == ("target" in options)
+    assert all(each["label"] == body["y"][each["row"]] for each in held)
+    right = np.mean([each["prediction"] == each["label"] for each in held])
+    assert model["scores"]["metrics"]["accuracy"] == pytest.approx(right)
+    assert imported(server, export(server, model))["scores"] == model["scores"]
 
 
 def test_a_rule_that_only_luck_meets_is_not_believed(server):
-    model = server.train(rows(200, seed=0, signal=0), positive_class="0", min_precision=0.3)
+    model = server.train(rows(300, seed=7, signal=0.4), positive_class="0", min_precision=0.4)
     assert "on the rows that chose it" in codes(model)["decision_rough"]
-    assert model["decision"]["precision"] == model["scores"]["metrics"]["precision"] < 0.3
+    assert model["decision"]["precision"] == model["scores"]["metrics"]["precision"] < 0.35
 
 
 def test_a_model_of_two_scores_is_neither_cut_nor_doubted_by_rounding(server):

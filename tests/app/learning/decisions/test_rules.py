@@ -71,6 +71,7 @@ def test_a_few_lucky_rows_reach_no_precision_and_the_best_that_is_offered_can_be
 
 def test_rows_that_the_served_model_ties_are_not_parted_by_their_folds():
     own, folds = np.repeat([-0.4, 0.3], 50), np.arange(100) % 5
-    assert level_ties(own + folds / 100, own, 0).tolist() == own.tolist()
+    assert level_ties(own + folds / 100, own, 0, 0).tolist() == own.tolist()
     distinct = np.linspace(-2, 2, 100)  # as when every training row is a support vector, on the margin
-    assert level_ties(distinct, np.sign(distinct), 1e-3).tolist() == distinct.tolist()
+    assert level_ties(distinct, np.sign(distinct), 1e-3, 1).tolist() == distinct.tolist()
+    assert level_ties(distinct, np.sign(distinct), 1e-3, 0.4).tolist() == np.sign(distinct).tolist()

@@ -24,7 +24,14 @@ def test_one_against_the_rest_is_scikit_learns(server):
         model["scores"]["metrics"]["accuracy"] == model["validation"]["accuracy"] == pytest.approx(accuracy)
     )
     assert model["scores"]["baseline"] == pytest.approx(
-        {"accuracy": 1 / 3, "balanced_accuracy": 1 / 3, "f1": 1 / 6, "auc": 0.5}
+        {
+            "accuracy": 1 / 3,
+            "balanced_accuracy": 1 / 3,
+            "f1": 1 / 6,
+            "auc": 0.5,
+            "precision": 1 / 9,
+            "recall": 1 / 3,
+        }
     )
     (row,) = server.predict_file(model["id"], "x0,x1,x2,x3\n5.1,3.5,1.4,0.2\n", "new.csv")
     assert [float(row[f"score_{own}"]) for own in range(3)] == pytest.approx(reply["class_scores"][0])
