@@ -32,6 +32,7 @@ from svmd.app.learning.validation.held_out import (
     held_out_margins,
     predict_fold,
 )
+from svmd.app.learning.validation.levels import level_of_classes
 from svmd.app.learning.validation.scores import ModelScores, Validation, score
 from svmd.solver.checks import check_nu_fits_classes
 from svmd.solver.errors import InfeasibleNuError
@@ -40,6 +41,8 @@ from svmd.solver.svm.grid import HeldOut
 
 if TYPE_CHECKING:
     from svmd.app.data.features.targets import TargetReader
+
+USEFUL_AUC = 0.7  # above this, low accuracy is the price of a rule, and not a sign of a poor model
 
 ClassTraining = Training[Fitted, FoldPredictions]
 
@@ -90,13 +93,14 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
             tolerance = ALGORITHMS[options["algorithm"]].margin_tolerance(options["tol"])
             chooser = Chooser(rule, examples, own, tolerance, fitted.n_support or 0)
             folds = chooser.rescore(folds)
-            decision, notices = chooser.decide(training.folds, folds, calibration and calibration.sigmoids)
+            sigmoids = calibration.sigmoids if calibration else None
+            decision, notices = chooser.decide(training.folds, folds, sigmoids)
             fitted = replace(fitted, winners=(own > decision.decision_value).astype(np.intp))
             warnings = notices + warnings
         if training.is_scored or rule:
             validation, scores = _validate(folds, examples.classes), self._scores(training, folds)
             held_out = HeldOutRows.of(folds, examples, [fold.winners for fold in folds])
-            warnings = advise(validation, bool(options["class_weight"] or rule), options["tune"]) + warnings
+            warnings = _advice(options, validation, scores) + level_of_classes(folds, scores) + warnings
         if options["positive_class"] is not None and not rule:
             decision = plain_decision(examples, scores.metrics if scores else {})
         accuracy = validation.accuracy if validation else None
@@ -136,6 +140,14 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
             {name: score_folds(name, folds) for name in names},
             {name: METRICS[name].score(constant) for name in names},
         )
+
+
+def _advice(options: Options, validation: Validation, scores: ModelScores) -> list[Notice]:
+    has_rule = bool(rules_given(options))
+    notices = advise(validation, has_rule or options["class_weight"] is not None, options["tune"])
+    if has_rule and scores.metrics.get("auc", 0) > USEFUL_AUC:
+        return [notice for notice in notices if notice.code != "near_baseline"]
+    return notices
 
 
 def _calibrate(training: ClassTraining) -> tuple[Calibration, list[Notice]]:

@@ -138,6 +138,15 @@ def test_a_rule_is_met_on_any_folds(server, options):
     assert imported(server, export(server, model))["scores"] == model["scores"]
 
 
+def test_accuracy_that_a_rule_gives_up_is_no_fault_of_the_model(server):
+    good, noise = (
+        server.train(BODY | rows(signal=each), kernel="linear", class_weight="balanced", min_recall=1)
+        for each in (1.5, 0)
+    )
+    assert good["validation"]["accuracy"] < good["validation"]["baseline_accuracy"]
+    assert ["near_baseline" in codes(each) for each in (good, noise)] == [False, True]
+
+
 def test_a_rule_that_only_luck_meets_is_not_believed(server):
     model = server.train(rows(300, seed=7, signal=0.4), positive_class="0", min_precision=0.4)
     assert "on the rows that chose it" in codes(model)["decision_rough"]
