@@ -79,9 +79,10 @@ def test_every_kind_of_model_shows_and_predicts_on_a_phone(open_page, server, ki
     model = KINDS[kind](server)
     page = open_page(server, viewport=PHONE)
     page.goto(f"/#/models/{model['id']}")
-    verdict = server.get(f"/models/{model['id']}/diagnostics")["verdict"]
+    assessment = server.get(f"/models/{model['id']}/diagnostics")["assessment"]
     expect(page.get_by_role("heading", name="How it was trained", include_hidden=True)).to_be_attached()
-    expect(page.get_by_text(verdict.partition(".")[0])).to_have_count(1)
+    expect(page.get_by_text(assessment["headline"])).to_have_count(1)
+    expect(page.locator(f".verdict.{assessment['level']}")).to_contain_text(assessment["advice"])
     if kind != "imported":
         expect(page.locator("#margins svg").first).to_be_visible()
     assert fits_sideways(page)
