@@ -10,6 +10,8 @@ BAD_MODEL = "Do not rely on this model yet."
 NO_ALARM = "Training raised no alarm."
 COARSE = "It gives nearly all rows one of a few scores."
 LAST_RESORT = "Evaluate it on newer rows, which took no part in training."
+# Faults that a decision rule can cause, so that their usual advice would not help.
+LOPSIDED = ("predicts_one_class", "class_ignored", "near_baseline")
 # Warnings that the folds were shown to flatter the model, each with its advice. Their messages are quoted.
 FLATTERING = {
     "possible_groups": "Train again with group_column, or without any copies of rows, and go by that score.",
@@ -19,7 +21,8 @@ FLATTERING = {
 DOUBTFUL = {
     "possible_leak": Doubt(
         "The score may be too good to be true.",
-        "Check that you will know that column when you predict. If not, list it under ignore.",
+        "If that column says whom a row is from, send group_column. If you will not know it when you "
+        "predict, list it under ignore.",
     ),
     "positive_class_is_larger": Doubt(
         "Its F1, precision and recall are those of the larger class.",
@@ -27,6 +30,9 @@ DOUBTFUL = {
     ),
     "decision_rough": Doubt(
         "Its threshold may not hold on new rows.", "Evaluate it on new rows, or add rows."
+    ),
+    "only_the_level": Doubt(
+        "Its score comes from the target's drift.", "Predict the target's change, in place of its level."
     ),
     "dependence_unchecked": Doubt("Shuffled folds may flatter this model.", "Raise time_limit."),
     "folds_cut_short": Doubt("The score rests on only some of the folds.", "Raise time_limit."),
@@ -47,8 +53,12 @@ def weigh(model: ModelSummary, findings: list[Finding], testimony: Testimony) ->
     for warning in model.warnings:
         messages.setdefault(warning.code, warning.message)
     flattering = [Doubt(messages[code], advice) for code, advice in FLATTERING.items() if code in messages]
-    alarms = flattering + [Doubt(each.message, each.advice) for each in findings if each.severity == "alarm"]
-    alarms += [doubt for code, doubt in _alarming(model).items() if code in messages]
+    faults = {each.code: Doubt(each.message, each.advice) for each in findings if each.severity == "alarm"}
+    faults |= {code: doubt for code, doubt in _alarming(model).items() if code in messages}
+    if model.decision and model.decision.rule:
+        advice = f"See on the curve whether {model.decision.rule} asks too much. {improvement(model)}"
+        faults |= {code: Doubt(faults[code].sentence, advice) for code in LOPSIDED if code in faults}
+    alarms = flattering + list(faults.values())
     warned = [(doubt, messages[code]) for code, doubt in DOUBTFUL.items() if code in messages]
 
     sentences = [WRONG_SCORE if flattering else BAD_MODEL] if alarms else []
@@ -60,12 +70,12 @@ def weigh(model: ModelSummary, findings: list[Finding], testimony: Testimony) ->
     if not sentences:
         sentences.append(lesser[0].sentence if lesser else NO_ALARM)
     doubts = alarms + [doubt for doubt, _ in warned] + lesser
-    advice = [doubt.advice for doubt in doubts] + testimony.hints + [LAST_RESORT]
+    steps = [doubt.advice for doubt in doubts] + testimony.hints + [LAST_RESORT]
     return Assessment(
         level="alarm" if alarms else "caution" if doubts else "good",
         headline=sentences[0],
         evidence=" ".join(sentences[1:] + testimony.sentences + _remarks(model, findings)),
-        advice=advice[0],
+        advice=steps[0],
     )
 
 

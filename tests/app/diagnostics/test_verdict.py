@@ -54,6 +54,12 @@ def test_the_verdict_names_the_folds(server, options, words):
     assert words in verdict
 
 
+def test_a_rule_that_gives_every_row_one_class_is_blamed_for_it(server):
+    level, verdict = judge(server, server.train(rows(apart=0.5), miss_cost=1e6))
+    assert level == "alarm"
+    assert "First thing to try: See on the curve whether miss_cost asks too much." in verdict
+
+
 def test_a_warning_that_undermines_the_score_opens_the_verdict(server):
     model = Model.model_validate(server.train(rows(), folds=3))
     assert weigh(model, [], classifier_testimony(model, [])).level == "good"
