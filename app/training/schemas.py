@@ -57,6 +57,7 @@ EXAMPLE: dict[str, Any] = {
     "y": ["low", "low", "high", "high"],
     "kernel": "linear",
     "C": 10,
+    "folds": 2,
 }
 
 Gamma = Annotated[Weight | Literal["scale", "auto"], _expecting("'scale', 'auto' or a number from 0 up")]

@@ -8,7 +8,7 @@ import pytest
 from tests.support.live import ROOT, problem
 
 LABELS_AND_CELLS = {
-    *("y", "label", "classes", "unknown_labels", "predictions", "prediction", "rival", "favours"),
+    *("y", "groups", "label", "classes", "unknown_labels", "predictions", "prediction", "rival", "favours"),
     *("negative_class", "positive_class", "value", "before", "after", "typical", "low", "high"),
 }
 MAY_BE_LACKING = {

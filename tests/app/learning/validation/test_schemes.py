@@ -208,3 +208,11 @@ def test_following_a_drift_is_not_taken_for_skill(server):
     model = server.train(drifting, kernel="linear", ignore=["a"])
     assert model["scores"]["metrics"]["r2"] > 0.4
     assert (list(codes(model)), codes(good)) == (["only_the_level"], {})
+
+
+def test_classes_that_only_follow_the_season_are_not_taken_for_skill(server):
+    season = TIMES // 40 % 2
+    y = np.where(TIMES % 8 == 0, 1 - season, season)
+    model = server.train(body(y, t=TIMES, season=season), time_column="t", ignore=["t", "a", "b"])
+    assert model["scores"]["metrics"]["accuracy"] > model["scores"]["baseline"]["accuracy"]
+    assert "87.5%" in codes(model)["only_the_level"]
