@@ -57,7 +57,7 @@ class Groups(Suspect):
 
     def warning(self, rows: Rows, scores: str) -> Notice:
         if self.name is None:
-            option = "group_column" if rows.is_table else "groups"
+            option = "group_column" if rows.is_table else "groups beside X"
             message = (
                 f"{_share_with_siblings(self.codes):.0%} of the rows have a copy or a near copy, so shuffled "
                 f"folds flatter the model. {scores} when copies stay in one fold. Remove the copies, or say "

@@ -48,8 +48,8 @@ class Times(Suspect):
         near = f"Rows that are close in {quote(self.name)}" if self.name else "Neighbouring rows"
         remedy = f"If you will predict later rows, send time_column={self.name}."
         if not self.name:
-            form = "add a column of their times" if rows.is_table else "send them as records with their times"
-            groups = "group_column" if rows.is_table else "groups"
+            form = "add a column of their times" if rows.is_table else "send records with a column of times"
+            groups = "group_column" if rows.is_table else "groups beside X"
             remedy = (
                 f"If the rows are in time order, {form}, and name it as time_column. "
                 f"If they come in runs from one subject, send {groups}."

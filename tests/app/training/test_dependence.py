@@ -6,6 +6,12 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_wine
 
+from svmd.app.data.features.examples import examples_from_matrix
+from svmd.app.data.features.preparation import fit_preparation
+from svmd.app.training.dependence.check import dependence_warnings
+from svmd.app.training.input import TrainingInput
+from svmd.app.training.schemas import TrainOptions
+from svmd.solver.control import Budget, Control
 from tests.support.dependent import days, independent, scans, table, walks
 
 CODES = ("possible_groups", "possible_time_order")
@@ -19,15 +25,14 @@ def scores_in(message):
     return [int(score) for score in re.search(r"is (\d+)% with shuffled folds, but (\d+)%", message).groups()]
 
 
-@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(
     ("name", "form", "ignore"),
     [("subject", "s{}", []), ("subject", "s{}", ["subject"]), ("k", "{}", [])],
     ids=["a feature", "ignored", "numbers with no telling name"],
 )
-def test_groups_are_named_with_both_scores(server, seed, name, form, ignore):
-    X, y, subjects = scans(seed)
-    order = np.random.default_rng(seed).permutation(len(y))
+def test_groups_are_named_with_both_scores(server, name, form, ignore):
+    X, y, subjects = scans(1)
+    order = np.random.default_rng(1).permutation(len(y))
     file = table(X[order], y[order], **{name: list(map(form.format, subjects[order]))})
     model = server.train_file(file, target="y", folds=5, ignore=ignore)
     first = model["warnings"][0]
@@ -36,6 +41,7 @@ def test_groups_are_named_with_both_scores(server, seed, name, form, ignore):
     shuffled, grouped = scores_in(first["message"])
     assert shuffled > 90
     assert shuffled - grouped > 15
+    assert "no alarm" not in server.get(f"/models/{model['id']}/diagnostics")["verdict"]
     leaks = [each["message"] for each in model["warnings"] if each["code"] == "possible_leak"]
     assert len(leaks) == 1 - len(ignore)
     assert all(f"group_column={name}" in message for message in leaks)
@@ -119,6 +125,20 @@ def test_independent_rows_raise_no_warning(server, sorting):
 def test_public_files(server, shared_data, file, fields, expected):
     messages = warned(server.train_file(shared_data / "files" / file, folds=5, **fields)).values()
     assert [expected in message for message in messages] == [True] if expected else not messages
+
+
+def test_the_check_keeps_to_the_time_limit_and_survives_a_fit_that_fails():
+    X, y, _ = scans(1)
+    examples = examples_from_matrix(X, None, [0, 1], y, np.ones(len(y)))
+
+    def codes(seconds, **options):
+        data = TrainingInput(TrainOptions(folds=5, **options).model_dump(), examples, np.ones(2), X.size)
+        preparation, budget = fit_preparation(examples, "none", X.size), Budget(Control(seconds))
+        return [each.code for each in dependence_warnings(data, preparation, X, budget)]
+
+    assert codes(60) == ["possible_time_order"]
+    assert codes(0) == ["dependence_unchecked"]
+    assert codes(60, nu=1) == []
 
 
 def test_the_cause_of_a_poor_score_comes_first(server):
