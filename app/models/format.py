@@ -14,7 +14,7 @@ from svmd.app.models.schemas import ModelSummary
 from svmd.solver.matrices import Matrix, entries_per_row
 
 # Raise this with any change that an earlier release would misread, and keep reading the earlier formats.
-FORMAT = 3  # the newest that this release reads. `format_of` gives the one to write
+FORMAT = 2  # the newest that this release reads. `format_of` gives the one to write
 VECTORS = "support_vectors"
 SAMPLE_ROWS = 1000  # the sample serves explanations, the report's plots, and recognising training rows
 SAMPLE_ENTRIES = 1 << 19  # wide rows make the sample smaller
@@ -41,12 +41,9 @@ class NewModel:
 
 def format_of(summary: ModelSummary) -> int:
     """The earliest format that holds the model, so that an earlier release opens whatever it can."""
-    if summary.has_rule:  # an earlier release would cut at f = 0
-        return 3
     parameters = summary.parameters
-    return (
-        1 if summary.task == "classification" and parameters.multiclass != "ovr" and not parameters.nu else 2
-    )
+    new_form = summary.task != "classification" or parameters.multiclass == "ovr" or parameters.nu
+    return 2 if new_form or summary.has_rule else 1
 
 
 def predictor_parts(predictor: Bundle) -> dict[Part, Bundle]:

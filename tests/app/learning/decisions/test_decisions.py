@@ -183,7 +183,7 @@ def test_a_rule_that_cannot_be_met_is_refused(server, options, code, words):
 
 def test_a_damaged_decision_is_not_imported(server):
     file = export(server, server.train(BODY, miss_cost=5, kernel="linear"))
-    assert opened(file)["model.json"]["format"] == 3
+    assert opened(file)["model.json"]["format"] == 2
     decision = ("model.json", "summary", "decision")
     for (*parents, key), value, reason in [
         (("model.json", "format"), 1, "holds no decision rule"),
