@@ -50,8 +50,9 @@ def test_no_request_thread_is_left_to_import_the_service(tmp_path):
     )
     lazy = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
     assert any(".onnx." in name for name in lazy)
-    # The first three need matplotlib, onnx and pyarrow. The last three run in other processes.
-    allowed = r"\.(diagnostics\.report|exchange\.onnx|readers\.parquet|baselines|workbook_process|helper$)\b"
+    slow = r"diagnostics\.report|exchange\.onnx|readers\.parquet|validation\.splitters"
+    in_other_processes = "baselines|workbook_process|helper$"
+    allowed = rf"\.({slow}|{in_other_processes})\b"
     assert [name for name in lazy if not re.search(allowed, name)] == []
 
 

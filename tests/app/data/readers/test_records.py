@@ -68,7 +68,7 @@ def test_any_records_give_a_table_that_survives_storing(records):
 
 def test_storing_keeps_how_a_file_was_read():
     warnings = [Notice(code="a", message="b")]
-    table = Table(pl.DataFrame({"a": ["1,5"]}), False, False, ";", ",", "dmy", {}, {"a"}, warnings)
+    table = Table(pl.DataFrame({"a": ["1,5"]}), False, False, ";", ",", "dmy", {}, {"a"}, warnings=warnings)
     assert facts(table_from_bytes(table_to_bytes(table))) == facts(table)
     for labels in ([1, -1], ["1", "x"], None):
         stored = table_from_bytes(
