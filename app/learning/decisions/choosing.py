@@ -40,6 +40,8 @@ class Chooser:
         at_cut = Predictions(y, (values > cut).astype(np.intp), 2, positive=rule.positive)
         chosen, unseen = ({name: METRICS[name].score(p) for name in RATES} for p in (at_cut, join(rescored)))
         lower = {name: rate for name, rate in unseen.items() if rate < chosen[name] - MAX_SHORTFALL}
+        if is_constant := not _has_both(at_cut.winners):
+            lower = {}  # one answer for every row has the same rates on any fold
         decision = Decision(
             positive_class=self.examples.classes[rule.positive],
             rule=rule.name,
@@ -51,7 +53,7 @@ class Chooser:
             f"its {name} is {chosen[name]:.0%} on the rows that chose it, but {rate:.0%} on other folds"
             for name, rate in lower.items()
         ]
-        if not _has_both(at_cut.winners):
+        if is_constant:
             scores = counted(len(np.unique(values)), "distinct score")
             doubts.append(f"it puts every held-out row in one class, and the model gives them {scores}")
         return decision, self._warnings(y, len(rescored), doubts)

@@ -6,6 +6,7 @@ which is served gives one answer.
 
 import numpy as np
 
+from svmd.app.learning.algorithms.score_findings import MAX_TOLERANCE
 from svmd.solver.matrices import Floats
 
 # A model has few scores if this many, each of at least this share of the rows, cover this share between them.
@@ -31,6 +32,12 @@ def level_ties(held_out: Floats, own: Floats, tolerance: float, support_share: f
     if pinned and np.mean(np.abs(snapped) == 1) < MIN_HELD_ON_MARGIN:
         return held_out
     return np.where(tied, levels[(levels[1:] / 2 + levels[:-1] / 2).searchsorted(held_out)], snapped)
+
+
+def settle_on_margin(held_out: Floats, tolerance: float) -> Floats:
+    """If many values lie on the margin, puts them at exactly ±1, so that a curve does not part them."""
+    snapped = _snap(held_out, min(tolerance, MAX_TOLERANCE))
+    return snapped if tolerance and np.mean(np.abs(snapped) == 1) >= MIN_HELD_ON_MARGIN else held_out
 
 
 def _snap(values: Floats, tolerance: float) -> Floats:

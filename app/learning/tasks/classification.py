@@ -16,8 +16,10 @@ from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.app.learning.calibration.fitting import fit_calibration
 from svmd.app.learning.decisions import request
+from svmd.app.learning.decisions.blame import allow_for_rule
 from svmd.app.learning.decisions.choosing import RATES, Chooser, plain_decision
 from svmd.app.learning.decisions.rules import rule_of, rules_given
+from svmd.app.learning.decisions.ties import settle_on_margin
 from svmd.app.learning.metrics import METRICS, Predictions, join, score_folds
 from svmd.app.learning.options import Options
 from svmd.app.learning.tasks.class_answers import HAS_RULE, ClassAnswerer, OneVsRestAnswerer
@@ -41,8 +43,6 @@ from svmd.solver.svm.grid import HeldOut
 
 if TYPE_CHECKING:
     from svmd.app.data.features.targets import TargetReader
-
-USEFUL_AUC = 0.7  # above this, low accuracy is the price of a rule, and not a sign of a poor model
 
 ClassTraining = Training[Fitted, FoldPredictions]
 
@@ -88,9 +88,9 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
         validation, scores, held_out, folds = None, None, None, training.scored_folds
         calibration, warnings = _calibrate(training) if options["probability"] else (None, [])
         decision, rule = None, rule_of(options, examples.positive)
+        tolerance = ALGORITHMS[options["algorithm"]].margin_tolerance(options["tol"])
         if rule:  # from here on, every score and finding is of the model as it is served
             own = Predictions(examples.y, fitted.winners, 2, fitted.margins).values
-            tolerance = ALGORITHMS[options["algorithm"]].margin_tolerance(options["tol"])
             chooser = Chooser(rule, examples, own, tolerance, fitted.n_support or 0)
             folds = chooser.rescore(folds)
             sigmoids = calibration.sigmoids if calibration else None
@@ -100,7 +100,10 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
         if training.is_scored or rule:
             validation, scores = _validate(folds, examples.classes), self._scores(training, folds)
             held_out = HeldOutRows.of(folds, examples, [fold.winners for fold in folds])
-            warnings = _advice(options, validation, scores) + level_of_classes(folds, scores) + warnings
+            if held_out.values is not None:
+                held_out = replace(held_out, values=settle_on_margin(held_out.values, tolerance))
+            advice = advise(validation, options["class_weight"] is not None, options["tune"])
+            warnings = advice + level_of_classes(folds, scores) + warnings
         if options["positive_class"] is not None and not rule:
             decision = plain_decision(examples, scores.metrics if scores else {})
         accuracy = validation.accuracy if validation else None
@@ -108,10 +111,13 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
             **vars(training.rows), y=examples.y, classes=examples.classes, held_out_accuracy=accuracy
         )
         findings = ALGORITHMS[options["algorithm"]].findings(fitted, rows)
+        findings = findings + common_findings(fitted, rows, validation)
+        if rule and scores:
+            warnings, findings = allow_for_rule(rule, scores, warnings, findings)
         return Conclusion(
             predictor=fitted.predictor,
             diagnostics=fitted.diagnostics,
-            findings=findings + common_findings(fitted, rows, validation),
+            findings=findings,
             scores=scores,
             warnings=warnings,
             validation=validation,
@@ -140,14 +146,6 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
             {name: score_folds(name, folds) for name in names},
             {name: METRICS[name].score(constant) for name in names},
         )
-
-
-def _advice(options: Options, validation: Validation, scores: ModelScores) -> list[Notice]:
-    has_rule = bool(rules_given(options))
-    notices = advise(validation, has_rule or options["class_weight"] is not None, options["tune"])
-    if has_rule and scores.metrics.get("auc", 0) > USEFUL_AUC:
-        return [notice for notice in notices if notice.code != "near_baseline"]
-    return notices
 
 
 def _calibrate(training: ClassTraining) -> tuple[Calibration, list[Notice]]:

@@ -147,6 +147,15 @@ def test_accuracy_that_a_rule_gives_up_is_no_fault_of_the_model(server):
     assert ["near_baseline" in codes(each) for each in (good, noise)] == [False, True]
 
 
+def test_a_lopsided_rule_is_not_blamed_on_the_fit(server):
+    model = server.train(BODY, loss="squared_hinge", C=0.01, min_recall=0.9)
+    findings = server.get(f"/models/{model['id']}/diagnostics")["findings"]
+    assert {each["code"]: each["severity"] for each in findings}["many_support_vectors"] == "note"
+    found = codes(server.train(BODY, kernel="linear", threshold=1e-9))
+    for code in ("predicts_one_class", "class_missed"):
+        assert "whether threshold asks too much" in found[code]
+
+
 def test_a_rule_that_only_luck_meets_is_not_believed(server):
     model = server.train(rows(300, seed=7, signal=0.4), positive_class="0", min_precision=0.4)
     assert "on the rows that chose it" in codes(model)["decision_rough"]
@@ -163,6 +172,8 @@ def test_a_model_of_two_scores_is_neither_cut_nor_doubted_by_rounding(server):
     assert not any(reply["inside_margin"])
     inner = body["X"][np.abs(reply["decision_values"]).argmin()]
     assert server.predict(model["id"], [inner])["inside_margin"] == [False]
+    plain = server.train(body, kernel="linear", folds=5)
+    assert [each["decision_value"] for each in server.get(f"/models/{plain['id']}/curve")["items"]] == [1, -1]
 
 
 @pytest.mark.parametrize(
