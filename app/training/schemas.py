@@ -48,6 +48,7 @@ def _as_text(label: Any) -> Any:
     return label_text(label) if isinstance(label, bool | int | float) else label
 
 
+LabelText = Annotated[str | None, BeforeValidator(_as_text)]
 TUNING_METRICS = [name for name, metric in METRICS.items() if metric.row_losses]
 AS_TEXT = WithJsonSchema({"type": "string"})
 UNTYPED = WithJsonSchema({})  # from a union, openapi-generator writes Java that does not compile
@@ -180,7 +181,7 @@ class TrainOptions(RequestBody):
     probability: bool = Field(
         default=False, description="Also fit probabilities, on held-out rows. This never changes a label."
     )
-    positive_class: Annotated[str | None, BeforeValidator(_as_text)] = Field(
+    positive_class: LabelText = Field(
         default=None,
         description="Of two classes, the label (as text) that f1, precision, recall and the four rules "
         "below are about: classes[1] unless given. The sign of f does not change.",

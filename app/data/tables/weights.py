@@ -48,7 +48,9 @@ def _by_spelling(classes: list[Label]) -> dict[str, int]:
 
 
 def _spellings(label: Label) -> list[str]:
-    """1 and 1.0 are one class, and JSON writers differ over which they send."""
+    """1 and 1.0 are one class, and JSON writers differ over which they send. Python writes True."""
+    if isinstance(label, bool):
+        return [label_text(label), str(label)]
     if type(label) in (int, float) and label == int(label):
         return [label_text(label), str(int(label)), f"{int(label)}.0"]
     return [label_text(label)]

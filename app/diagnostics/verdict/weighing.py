@@ -3,6 +3,7 @@
 from svmd.app.diagnostics.schemas import Assessment
 from svmd.app.diagnostics.verdict.testimony import Doubt, Testimony, improvement
 from svmd.app.errors import Finding
+from svmd.app.learning.tasks.anomaly import fewer_flags
 from svmd.app.models.schemas import ModelSummary
 
 WRONG_SCORE = "Do not trust this model's score."
@@ -86,7 +87,7 @@ def _alarming(model: ModelSummary) -> dict[str, Doubt]:
             "It does little or no better than always giving the same answer.",
             f"Check that the columns say something about the target. {improvement(model)}",
         ),
-        "flags_too_many": Doubt("It flags far more new rows than nu asks for.", "Lower gamma, or add rows."),
+        "flags_too_many": Doubt("It flags far more new rows than nu asks for.", fewer_flags(model.scores)),
     }
 
 

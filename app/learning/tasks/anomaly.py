@@ -67,6 +67,16 @@ def _sides(values: Floats) -> Indices:
     return (values >= 0).astype(np.intp)
 
 
+def fewer_flags(scores: ModelScores | None) -> str:
+    """The advice for flags_too_many."""
+    if scores and scores.scheme == "time":
+        return (
+            "Every later time is new to it, so list the time column under ignore if you have not, with any "
+            "other that drifts. Otherwise lower gamma, or add rows."
+        )
+    return "Lower gamma, or add rows."
+
+
 def _advice(fit: ExpansionFit, scores: ModelScores | None) -> Iterator[Notice]:
     if not (kernel := fit.model.kernel).stationary:
         message = (
@@ -81,7 +91,7 @@ def _advice(fit: ExpansionFit, scores: ModelScores | None) -> Iterator[Notice]:
     if flagged - MAX_ERRORS * math.sqrt(flagged * (1 - flagged) / scores.n_rows) > MAX_RATIO * nu:
         message = (
             f"The model flags {flagged:.1%} of held-out rows, though nu is {nu:g}, so its boundary hugs "
-            "the training rows and ordinary new rows will be flagged as often. Lower gamma, or add rows."
+            f"the training rows and ordinary new rows will be flagged as often. {fewer_flags(scores)}"
         )
         yield Notice(code="flags_too_many", message=message)
 

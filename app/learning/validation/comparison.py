@@ -13,7 +13,7 @@ class FamilyScores(BaseModel):
 
     accuracy: float
     balanced_accuracy: float
-    f1: float = Field(description="Of classes[1] if there are two classes, otherwise the mean over classes.")
+    f1: float = Field(description="Of positive_class with two classes, otherwise the mean over classes.")
     auc: float = Field(description="The mean over pairs of classes.")
     log_loss: float
 

@@ -9,7 +9,8 @@ from sqlalchemy import Engine
 from svmd.app.data.features.targets import Classes
 from svmd.app.datasets.sources.rows import read_examples
 from svmd.app.errors import ProblemError
-from svmd.app.learning.options import Options
+from svmd.app.learning.decisions.request import with_positive_class
+from svmd.app.learning.options import Options, override
 from svmd.app.learning.tasks.classification import Classification
 from svmd.app.learning.validation.fold_checks import check_folds
 from svmd.app.settings import Settings
@@ -33,6 +34,9 @@ def accept(
         detail = f"Only classifiers are compared. Send task={request.task} to /train, with folds for a score."
         raise ProblemError("wrong_task", detail, field="task")
     examples = read_examples(request, request, Classes(settings.max_classes), engine, settings)
+    defaults = cast(Options, dict(TrainOptions()))
+    searched = {"tune": True, "metric": request.metric, "positive_class": request.positive_class}
+    examples = with_positive_class(override(defaults, searched), examples)
     # A generated client sends the default, which then yields to the rows' own groups, times or folds.
     asked = None if examples.fold_keys and request.folds == FOLDS else request.folds
     folds, warnings = check_folds(asked, examples, request.seed)
@@ -48,8 +52,8 @@ def accept(
         seed=request.seed,
         time_limit=request.time_limit,
         max_prepared_cells=settings.max_prepared_cells,
-        train_defaults=cast(Options, dict(TrainOptions())),
+        train_defaults=defaults,
         source_fields=request.model_dump(
-            exclude=ROW_FIELDS | set(CompareOptions.model_fields), exclude_defaults=True
+            exclude=ROW_FIELDS | set(CompareOptions.model_fields) - {"positive_class"}, exclude_defaults=True
         ),
     )

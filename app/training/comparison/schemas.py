@@ -10,6 +10,7 @@ from svmd.app.learning.options import Scale
 from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.validation.comparison import FamilyScores
 from svmd.app.learning.validation.folds import MAX_FOLDS
+from svmd.app.training.schemas import LabelText
 from svmd.solver.probability.calibration import FOLDS
 
 # In the order that Caruana and Niculescu-Mizil found, best first.
@@ -42,6 +43,10 @@ class CompareOptions(RequestBody):
     )
     metric: Literal[*FamilyScores.model_fields] = Field(  # type: ignore[valid-type]
         default="accuracy", description="What the searches and the ranking go by."
+    )
+    positive_class: LabelText = Field(
+        default=None,
+        description="Of two classes, the label (as text) that f1 is about: classes[1] unless given.",
     )
     scale: Scale = Field(
         default="auto",

@@ -33,10 +33,18 @@ class FoldSearch:
     """A fold and its inner splits, which are the same for every family."""
 
     def __init__(
-        self, fold: Fold, y: Indices, weights: Floats, n_classes: int, seed: int, splits: Sequence[Split] = ()
+        self,
+        fold: Fold,
+        y: Indices,
+        weights: Floats,
+        n_classes: int,
+        seed: int,
+        splits: Sequence[Split] = (),
+        positive: int = 1,
     ) -> None:
         """Without `splits` of the fold's training rows, those are shuffled."""
         self._fold, self._held_y, self._n_classes = fold, y[fold.held_rows], n_classes
+        self._positive = positive
         self._rows = Rows(fold.X, fold.y, weights[fold.rows])
         self._splits = [tuple(map(self._rows.take, split)) for split in splits or search_splits(fold.y, seed)]
 
@@ -48,7 +56,8 @@ class FoldSearch:
         probabilities = np.zeros((len(winners), self._n_classes))
         probabilities[:, self._fold.classes] = to_probabilities(values)
         smoothed = self._smooth(probabilities)
-        predictions = Predictions(self._held_y, self._fold.classes[winners], self._n_classes, None, smoothed)
+        winners = self._fold.classes[winners]
+        predictions = Predictions(self._held_y, winners, self._n_classes, None, smoothed, self._positive)
         return FoldResult(predictions, best, candidates[best])
 
     def _choose(
@@ -69,7 +78,7 @@ class FoldSearch:
         y, winners, values = map(np.concatenate, zip(*parts, strict=True))
         to_probabilities = family.calibrate(y, values)
         smoothed = self._smooth(to_probabilities(values))
-        predictions = Predictions(y, winners, self._rows.n_classes, None, smoothed)
+        predictions = Predictions(y, winners, self._rows.n_classes, None, smoothed, self._positive)
         return float(METRICS[metric].sort_keys(predictions)[0]), to_probabilities
 
     def _smooth(self, probabilities: Floats) -> Floats:

@@ -11,6 +11,7 @@ from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.preparation import fit_preparation
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError
+from svmd.app.learning.options import override
 from svmd.app.learning.validation.comparison import Comparison, FamilyResult
 from svmd.app.learning.validation.folds import prepare_fold, scheme, split_rows
 from svmd.app.learning.validation.splits import Split
@@ -22,12 +23,15 @@ from svmd.app.training.comparison.sampling import MIN_ROWS, keyed_search_splits,
 from svmd.app.training.comparison.search import FoldSearch
 from svmd.app.training.comparison.served import ServedFamily, served_families
 from svmd.app.training.comparison.verdict import verdict
-from svmd.solver.control import Control, Deadline
+from svmd.app.training.dependence.check import dependence_warnings
+from svmd.app.training.input import TrainingInput
+from svmd.solver.control import Budget, Control, Deadline
 from svmd.solver.matrices import entries_per_row
 from svmd.solver.threads import own_threads
 
 KIND = "compare"
 GRACE_SHARE, GRACE_SECONDS = 0.1, 0.5  # past the time limit, for the bootstrap
+FLATTERED = "Do not trust these scores or their order."
 # The families that are usually quick go first, so that the others get the time they leave.
 FIT_ORDER = (
     "naive_bayes",
@@ -67,7 +71,9 @@ def compare(payload: Bundle, control: Control) -> Comparison:
     def prepare(number: int) -> FoldSearch:
         fold = prepare_fold(examples, *splits[number], data.scale, data.max_prepared_cells)
         weights, n_classes = examples.sample_weights, len(examples.classes)
-        return FoldSearch(fold, examples.y, weights, n_classes, data.seed, inner_splits(number))
+        return FoldSearch(
+            fold, examples.y, weights, n_classes, data.seed, inner_splits(number), examples.positive
+        )
 
     with own_threads(control.threads):  # holds BLAS to one thread outside the fits
         if not validation.deadline.passed:
@@ -102,8 +108,10 @@ def compare(payload: Bundle, control: Control) -> Comparison:
         )
         notices.append(Notice(code="resamples_cut_short", message=message))
     baseline_accuracy = float(np.bincount(held_y).max() / len(held_y))
+    flattered = _dependence(data, examples, replace(control, time_limit=deadline.remaining))
+    doubts = [f"{FLATTERED} {each.message}" for each in flattered if each.code != "dependence_unchecked"]
     return Comparison(
-        verdict=verdict(results, data.metric, baseline_accuracy),
+        verdict=" ".join([*doubts, verdict(results, data.metric, baseline_accuracy)]),
         metric=data.metric,
         families=results,
         train_request=_train_request(results, served, data),
@@ -113,7 +121,7 @@ def compare(payload: Bundle, control: Control) -> Comparison:
         folds=validation.folds,
         resamples=resamples,
         baseline_accuracy=baseline_accuracy,
-        warnings=[*examples.warnings, *notices, *_warnings(validation, data, len(splits))],
+        warnings=[*flattered, *examples.warnings, *notices, *_warnings(validation, data, len(splits))],
     )
 
 
@@ -134,6 +142,22 @@ def _sample(data: ComparisonInput) -> tuple[Examples, int, list[Notice]]:
         f"{len(examples.y):,} rows. With all of them, scores may be higher and the order may differ."
     )
     return chosen, X.shape[1], [Notice(code="rows_sampled", message=message)]
+
+
+def _dependence(data: ComparisonInput, sample: Examples, control: Control) -> list[Notice]:
+    """The check that /train makes, with its default SVM standing for every family."""
+    is_whole = len(sample.y) == np.count_nonzero(data.examples.sample_weights)
+    examples = data.examples if is_whole else sample  # only the whole has the ignored columns
+    if examples.fold_keys:
+        return []
+    options = override(data.train_defaults, {"folds": data.folds, "scale": data.scale, "seed": data.seed})
+    training = TrainingInput(options, examples, np.ones(len(examples.classes)), data.max_prepared_cells)
+    try:
+        preparation = fit_preparation(examples, data.scale, data.max_prepared_cells)
+        X = preparation.transform(examples)
+    except ProblemError:  # all the rows together may pass a limit that each fold kept to
+        return []
+    return dependence_warnings(training, preparation, X, Budget(replace(control, on_progress=None)))
 
 
 def _train_request(

@@ -56,6 +56,19 @@ def test_the_warning_repeats_under_tuning_and_goes_with_its_option(server):
     assert not warned(server.train_file(file, target="y", group_column="subject"))
 
 
+def test_a_comparison_on_shuffled_groups_is_not_endorsed(server):
+    X, y, subjects = scans(1)
+    body = {"target": "y", "ignore": "subject", "families": "naive_bayes", "folds": 2}
+    files = {"file": ("a.csv", table(X, y, subject=subjects))}
+    shuffled, grouped = (
+        server.http.post("/compare/file?wait=100", files=files, data=body | more).json()["comparison"]
+        for more in ({}, {"group_column": "subject"})
+    )
+    assert shuffled["verdict"].startswith("Do not trust")
+    assert "group_column=subject" in warned(shuffled)["possible_groups"]
+    assert not warned(grouped)
+
+
 def test_a_dropped_identifier_that_repeats_is_a_group(server):
     X, y, subjects = scans(0, subjects=200, each=3, width=30, noise=0.1)
     kept = (subjects < 60) | (np.arange(len(y)) % 3 == 0)

@@ -138,6 +138,18 @@ def test_a_rule_is_met_on_any_folds(server, options):
     assert imported(server, export(server, model))["scores"] == model["scores"]
 
 
+def test_a_comparison_is_about_the_positive_class(server):
+    body = rows() | {"families": ["logistic_regression"], "metric": "f1", "folds": 2}
+    body["y"] = list(map(bool, body["y"]))
+    named, unasked = (
+        server.http.post("/compare?wait=100", json=body | more).json()["comparison"]
+        for more in ({"positive_class": "False"}, {})
+    )
+    assert named["families"][0]["scores"]["f1"] < 0.7 < 0.85 < unasked["families"][0]["scores"]["f1"]
+    assert ["positive_class_is_larger" in codes(each) for each in (named, unasked)] == [False, True]
+    assert named["train_request"]["positive_class"] == "False"
+
+
 def test_accuracy_that_a_rule_gives_up_is_no_fault_of_the_model(server):
     good, noise = (
         server.train(BODY | rows(signal=each), kernel="linear", class_weight="balanced", min_recall=1)

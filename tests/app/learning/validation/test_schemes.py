@@ -92,6 +92,13 @@ def test_given_folds_score_anomalies(server):
     assert model["scores"]["metrics"]["flagged"] == pytest.approx(np.mean(expected < 0), abs=0.01)
 
 
+def test_a_detector_that_flags_every_later_time_is_told_to_ignore_it(server):
+    records = table(day=np.arange(len(X))).drop("y").to_dicts()
+    model = server.train({"records": records}, task="anomaly", time_column="day")
+    messages = {each["code"]: each["message"] for each in model["warnings"]}
+    assert "time column under ignore" in messages["flags_too_many"]
+
+
 def test_leave_one_out_pools_the_auc_that_no_fold_defines(server):
     rows, y = (each[50::2] for each in load_iris(return_X_y=True))
     options = {"folds": 50, "tune": True, "metric": "auc", "C_grid": [1e-3, 1], "gamma_grid": [0.5]}
