@@ -1,8 +1,12 @@
-"""Optional dependencies."""
+"""Dependencies that are optional, or imported only when first needed."""
 
+import threading
 from importlib.util import find_spec
 
 from svmd.app.errors import ProblemError
+
+# Threads that enter scikit-learn by different modules can see each other's half-imported ones.
+SKLEARN_IMPORT = threading.Lock()
 
 
 def require_extra(extra: str, purpose: str = "This request") -> None:

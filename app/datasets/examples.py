@@ -3,6 +3,7 @@
 import polars as pl
 from fastapi import APIRouter, Response
 
+from svmd.app.extras import SKLEARN_IMPORT
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 
@@ -22,7 +23,8 @@ router = APIRouter(prefix="/examples", tags=["datasets"], route_class=StrictRout
     },
 )
 def get_wine_example() -> Response:
-    from sklearn.datasets import load_wine  # slow to import
+    with SKLEARN_IMPORT:
+        from sklearn.datasets import load_wine  # slow to import
 
     wine = load_wine()
     table = pl.DataFrame(wine.data, schema=wine.feature_names, orient="row")

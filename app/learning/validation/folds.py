@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.preparation import fit_preparation
+from svmd.app.extras import SKLEARN_IMPORT
 from svmd.app.learning.options import Scale
 from svmd.app.learning.validation.splits import NEVER, Splits
 from svmd.solver.matrices import Indices, Mask, Matrix
@@ -52,7 +53,8 @@ def default_folds(examples: Examples) -> int:
 
 def split_rows(examples: Examples, folds: int, seed: int) -> Splits:
     """At most `folds` folds, and none that has too little to learn from. A row of weight 0 is in none."""
-    from svmd.app.learning.validation import splitters  # slow to import, and most jobs do without
+    with SKLEARN_IMPORT:
+        from svmd.app.learning.validation import splitters  # slow to import, and most jobs do without
 
     rows, keys, seed = np.flatnonzero(examples.sample_weights > 0), examples.fold_keys, seed % (1 << 32)
     strata, most = examples.strata[rows], most_folds(examples)
