@@ -17,7 +17,7 @@ from svmd.app.data.tables.labels import label_text
 from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, GroupedJsonSource, Weight
 from svmd.app.http.schemas import RequestBody
 from svmd.app.learning.algorithms.registry import ALGORITHMS
-from svmd.app.learning.metrics import METRICS
+from svmd.app.learning.metrics.registry import METRICS
 from svmd.app.learning.options import Scale
 from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.validation.folds import MAX_FOLDS

@@ -21,7 +21,8 @@ from svmd.app.diagnostics.evaluation.scores import (
 from svmd.app.errors import Notice
 from svmd.app.learning.algorithms.interface import vote_on_part
 from svmd.app.learning.algorithms.registry import ALGORITHMS
-from svmd.app.learning.metrics import METRICS, Predictions, defined
+from svmd.app.learning.metrics.registry import METRICS, defined
+from svmd.app.learning.metrics.scored import Predictions
 from svmd.app.learning.validation.scores import score
 from svmd.app.models import store
 from svmd.solver.matrices import Floats, Indices, Matrix

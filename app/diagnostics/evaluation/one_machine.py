@@ -12,7 +12,8 @@ from svmd.app.diagnostics.evaluation.rows import Labels
 from svmd.app.diagnostics.evaluation.schemas import WORST_ROWS, EvaluatedRow
 from svmd.app.diagnostics.evaluation.scores import measure, only_defined
 from svmd.app.errors import Notice
-from svmd.app.learning.metrics import METRICS, Estimates, Predictions
+from svmd.app.learning.metrics.registry import METRICS
+from svmd.app.learning.metrics.scored import Estimates, Predictions
 from svmd.app.learning.tasks.anomaly import LABELS
 from svmd.app.learning.tasks.answers import Answers
 from svmd.app.learning.tasks.registry import TASKS

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from svmd.app.diagnostics.evaluation.schemas import MarginBand, Referral, ReliabilityBin
-from svmd.app.learning.metrics import METRICS, Predictions
+from svmd.app.learning.metrics.registry import METRICS
+from svmd.app.learning.metrics.scored import Predictions
 from svmd.solver.matrices import Floats, Indices, Mask
 
 BAND_EDGES = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, math.inf)  # of the margin of a prediction

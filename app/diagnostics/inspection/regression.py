@@ -9,7 +9,8 @@ from svmd.app.diagnostics.inspection.one_machine import InspectedOneMachine
 from svmd.app.diagnostics.verdict.testimony import Testimony
 from svmd.app.diagnostics.verdict.values import regression_testimony
 from svmd.app.learning.algorithms.expansion_format import HALF_WIDTH
-from svmd.app.learning.metrics import METRICS, Estimates, defined
+from svmd.app.learning.metrics.registry import METRICS, defined
+from svmd.app.learning.metrics.scored import Estimates
 from svmd.app.learning.tasks.answers import Answers
 from svmd.solver.diagnostics.clearance import OUTSIDE, tube_rows
 from svmd.solver.diagnostics.geometry import MachineRows

@@ -8,7 +8,8 @@ import numpy as np
 from svmd.app.diagnostics.figures import digits_to_resolve
 from svmd.app.diagnostics.inspection.regression import InspectedRegression
 from svmd.app.diagnostics.report.pairs import WORST_ROWS
-from svmd.app.learning.metrics import METRICS, Estimates
+from svmd.app.learning.metrics.registry import METRICS
+from svmd.app.learning.metrics.scored import Estimates
 from svmd.solver.matrices import Floats, Indices
 
 PLOTTED_ROWS = 1500

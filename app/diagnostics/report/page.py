@@ -14,7 +14,7 @@ from svmd.app.diagnostics.report.charts.rounds import error_by_round, margins_by
 from svmd.app.diagnostics.report.charts.thresholds import precision_recall_chart, reliability_chart, roc_chart
 from svmd.app.diagnostics.report.contents import contents_without_rows, task_contents
 from svmd.app.diagnostics.verdict.testimony import name_folds
-from svmd.app.learning.metrics import METRICS
+from svmd.app.learning.metrics.registry import METRICS
 
 CHARTS = (
     *(margin_histogram, margin_loss_curve, picture, error_by_round, margins_by_round),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmd.app.data.tables.labels import label_text
-from svmd.app.learning.metrics import METRICS
+from svmd.app.learning.metrics.registry import METRICS
 from svmd.app.learning.tuning.schemas import TuningCell
 from svmd.app.learning.validation.scores import ClassScores
 from svmd.app.models.schemas import Model

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from svmd.app.errors import Notice, ProblemError
-from svmd.app.learning.metrics import Estimates, join
+from svmd.app.learning.metrics.scored import Estimates, join
 from svmd.solver.matrices import Floats
 
 SLACK = 1e-9  # so that rounding in coverage × rows never costs a rank

@@ -12,7 +12,8 @@ from svmd.app.errors import Notice, ProblemError, counted
 from svmd.app.learning.decisions.rules import Rule
 from svmd.app.learning.decisions.schemas import Decision
 from svmd.app.learning.decisions.ties import level_ties
-from svmd.app.learning.metrics import METRICS, Predictions, defined, join
+from svmd.app.learning.metrics.registry import METRICS, defined
+from svmd.app.learning.metrics.scored import Predictions, join
 from svmd.app.learning.validation.held_out import FoldPredictions
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.probability.platt import Sigmoids

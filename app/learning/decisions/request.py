@@ -9,7 +9,7 @@ from svmd.app.data.tables.labels import quote_label
 from svmd.app.data.tables.weights import find_class
 from svmd.app.errors import Notice, ProblemError
 from svmd.app.learning.decisions.rules import RULES, rules_given
-from svmd.app.learning.metrics import METRICS
+from svmd.app.learning.metrics.registry import METRICS
 from svmd.app.learning.options import Options
 from svmd.app.learning.validation.folds import default_folds
 

@@ -13,7 +13,7 @@ from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice
 from svmd.app.learning.algorithms.one_machine import OneClass
 from svmd.app.learning.calibration.calibrated import Calibration
-from svmd.app.learning.metrics import score_folds
+from svmd.app.learning.metrics.registry import score_folds
 from svmd.app.learning.options import Options
 from svmd.app.learning.tasks.answers import Answers
 from svmd.app.learning.tasks.interface import Conclusion

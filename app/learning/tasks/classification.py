@@ -20,7 +20,8 @@ from svmd.app.learning.decisions.blame import allow_for_rule
 from svmd.app.learning.decisions.choosing import RATES, Chooser, plain_decision
 from svmd.app.learning.decisions.rules import rule_of, rules_given
 from svmd.app.learning.decisions.ties import settle_on_margin
-from svmd.app.learning.metrics import METRICS, Predictions, join, score_folds
+from svmd.app.learning.metrics.registry import METRICS, score_folds
+from svmd.app.learning.metrics.scored import Predictions, join
 from svmd.app.learning.options import Options
 from svmd.app.learning.tasks.class_answers import HAS_RULE, ClassAnswerer, OneVsRestAnswerer
 from svmd.app.learning.tasks.class_findings import common_findings

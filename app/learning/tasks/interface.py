@@ -13,7 +13,7 @@ from svmd.app.learning.algorithms.findings import PreparedRows
 from svmd.app.learning.algorithms.interface import Fit, Held, Learner
 from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.app.learning.decisions.schemas import Decision
-from svmd.app.learning.metrics import defined
+from svmd.app.learning.metrics.registry import defined
 from svmd.app.learning.options import Options
 from svmd.app.learning.tasks.answers import Answerer
 from svmd.app.learning.validation.folds import Fold, scheme

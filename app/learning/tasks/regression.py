@@ -15,7 +15,8 @@ from svmd.app.learning.algorithms.expansion_format import HALF_WIDTH, extend
 from svmd.app.learning.algorithms.one_machine import Svr
 from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.app.learning.calibration.intervals import check_coverage, fit_intervals, held_out_coverage
-from svmd.app.learning.metrics import METRICS, Estimates, join
+from svmd.app.learning.metrics.registry import METRICS
+from svmd.app.learning.metrics.scored import Estimates, join
 from svmd.app.learning.options import Options
 from svmd.app.learning.tasks.answers import Answers
 from svmd.app.learning.tasks.interface import Conclusion

@@ -2,7 +2,7 @@
 
 from svmd.app.errors import Notice
 from svmd.app.learning.algorithms.interface import TUNABLE
-from svmd.app.learning.metrics import METRICS, defined
+from svmd.app.learning.metrics.registry import METRICS, defined
 from svmd.app.learning.tuning.schemas import OPTIMISTIC, Tuning, TuningCell
 from svmd.app.learning.tuning.search import Search
 from svmd.app.learning.tuning.trial import Trial

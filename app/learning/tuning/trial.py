@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from svmd.app.learning.algorithms.interface import Cell
-from svmd.app.learning.metrics import METRICS, Estimates, Predictions, pool
+from svmd.app.learning.metrics.registry import METRICS, pool
+from svmd.app.learning.metrics.scored import Estimates, Predictions
 from svmd.solver.errors import SolverError
 from svmd.solver.matrices import Floats, Indices
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from svmd.app.data.features.examples import Examples
 from svmd.app.db.bundles import Bundle
 from svmd.app.learning.algorithms.interface import Predictor
-from svmd.app.learning.metrics import Estimates, Predictions
+from svmd.app.learning.metrics.scored import Estimates, Predictions
 from svmd.app.learning.validation.folds import Fold
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.probability.calibration import fold_margins, predict_held_out

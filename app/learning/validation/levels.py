@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from svmd.app.errors import Notice
-from svmd.app.learning.metrics import METRICS, Estimates, Predictions, join
+from svmd.app.learning.metrics.registry import METRICS
+from svmd.app.learning.metrics.scored import Estimates, Predictions, join
 from svmd.app.learning.validation.advice import MIN_R2
 from svmd.app.learning.validation.scores import ModelScores
 

@@ -4,7 +4,8 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from svmd.app.data.tables.labels import Label
-from svmd.app.learning.metrics import METRICS, Predictions
+from svmd.app.learning.metrics.registry import METRICS
+from svmd.app.learning.metrics.scored import Predictions
 from svmd.solver.matrices import Indices
 
 

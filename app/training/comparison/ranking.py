@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from svmd.app.learning.metrics import METRICS, Predictions, join
+from svmd.app.learning.metrics.registry import METRICS
+from svmd.app.learning.metrics.scored import Predictions, join
 from svmd.app.learning.validation.comparison import FamilyResult, FamilyScores
 from svmd.app.training.comparison.cross_validation import CrossValidation, FamilyRun
 from svmd.app.training.comparison.family import Settings

@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from svmd.app.learning.metrics import METRICS, Predictions
+from svmd.app.learning.metrics.registry import METRICS
+from svmd.app.learning.metrics.scored import Predictions
 from svmd.app.learning.validation.folds import Fold
 from svmd.app.learning.validation.splits import Split
 from svmd.app.training.comparison.family import Classifier, Family, FitContext, Rows, Settings

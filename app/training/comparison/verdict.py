@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from svmd.app.learning.metrics import METRICS
+from svmd.app.learning.metrics.registry import METRICS
 from svmd.app.learning.validation.comparison import FamilyResult
 
 CLEAR = 0.95  # a gap is called clear if it holds in this share of the resamples

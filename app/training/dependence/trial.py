@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from svmd.app.learning.metrics import METRICS, Predictions, join
+from svmd.app.learning.metrics.registry import METRICS
+from svmd.app.learning.metrics.scored import Predictions, join
 from svmd.app.learning.tuning.trial import Measure
 from svmd.app.learning.validation.folds import Fold
 from svmd.app.training.cross_validation import predict_fold

@@ -9,7 +9,8 @@ from svmd.app.errors import ProblemError
 from svmd.app.learning.decisions.curve import curve
 from svmd.app.learning.decisions.rules import MinPrecision, MinRecall, MissCost
 from svmd.app.learning.decisions.ties import level_ties
-from svmd.app.learning.metrics import METRICS, Predictions
+from svmd.app.learning.metrics.registry import METRICS
+from svmd.app.learning.metrics.scored import Predictions
 
 cases = pytest.mark.parametrize(("seed", "positive"), [(seed, seed % 2) for seed in range(6)])
 

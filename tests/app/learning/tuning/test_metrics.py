@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binom
 from sklearn import metrics as reference
 
-from svmd.app.learning.metrics import Predictions
+from svmd.app.learning.metrics.scored import Predictions
 from svmd.app.learning.tuning.pruning import MAX_DEFICIT
 from svmd.app.learning.tuning.trial import Measure
 

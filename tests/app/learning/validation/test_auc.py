@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from svmd.app.learning.metrics import METRICS, Predictions, defined
+from svmd.app.learning.metrics.registry import METRICS, defined
+from svmd.app.learning.metrics.scored import Predictions
 from svmd.solver.one_vs_one import class_margins, class_pairs
 
 

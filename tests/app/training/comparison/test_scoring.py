@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from svmd.app.learning.metrics import METRICS, Predictions
+from svmd.app.learning.metrics.registry import METRICS
+from svmd.app.learning.metrics.scored import Predictions
 from svmd.app.learning.validation.comparison import FamilyScores
 from svmd.app.training.comparison.ranking import bootstrap_scores, rank_probabilities, share_ahead
 from svmd.app.training.comparison.sampling import row_limit, search_splits, stratified_sample
