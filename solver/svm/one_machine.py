@@ -8,13 +8,12 @@ from svmd.solver.checks import as_arrays, check_options, check_targets
 from svmd.solver.control import Control
 from svmd.solver.errors import InvalidProblemError
 from svmd.solver.kernels.repeated import RepeatedGram
-from svmd.solver.matrices import Floats, Matrix, combine_rows
-from svmd.solver.model import ExpansionFit, ExpansionModel
+from svmd.solver.matrices import Floats, Matrix
+from svmd.solver.model import ExpansionFit
 from svmd.solver.options import SvmOptions
-from svmd.solver.qp.certify import Solution
 from svmd.solver.qp.problem import one_class_dual, svr_dual
-from svmd.solver.svm.duplicates import DistinctRows
-from svmd.solver.svm.methods import FitContext, open_fit
+from svmd.solver.svm.expansion import gather_expansion
+from svmd.solver.svm.methods import open_fit
 
 WIDE_SPREAD = 1000  # beyond this standard deviation, the violation that is allowed grows with it
 
@@ -49,7 +48,7 @@ def fit_svr(
     found = replace(found, beta=beta, margins=values, intercept=found.intercept + middle)
     if options.nu:
         options = replace(options, epsilon=max(found.multiplier, 0.0))
-    return _gather(context, options, distinct, found)
+    return gather_expansion(context, options, distinct, [found])
 
 
 def fit_one_class(
@@ -65,7 +64,7 @@ def fit_one_class(
         distinct = context.distinct_rows(labels, weights)
         dual = one_class_dual(posed, distinct.weights, options.nu)
         found = context.solve_alone(context.backend, distinct.rows, dual, control.report)
-    return _gather(context, posed, distinct, found)
+    return gather_expansion(context, posed, distinct, [found])
 
 
 def _check(X: Matrix, targets: Floats, weights: Floats, options: SvmOptions) -> None:
@@ -73,30 +72,3 @@ def _check(X: Matrix, targets: Floats, weights: Floats, options: SvmOptions) -> 
     if options.squared or options.hard_margin:
         raise InvalidProblemError("The squared hinge and a hard margin are for classification alone.")
     check_targets(X, targets, weights, options.C)
-
-
-def _gather(
-    context: FitContext, options: SvmOptions, distinct: DistinctRows, found: Solution
-) -> ExpansionFit:
-    """`found` has a β and, as its margin, an f(x) for each distinct row."""
-    points, w, intercept = context.points, None, found.intercept
-    if context.explicit_weights:
-        w = found.weights
-        if w is None:
-            (w,) = combine_rows(points.Z, distinct.rows, found.beta, np.array([len(found.beta)]))
-        intercept -= float(w @ points.centre)
-    signs = np.sign(found.beta)[distinct.places, None]
-    betas = signs * distinct.share_in_turn(np.abs(found.beta)[:, None], options.C)
-    support = np.flatnonzero(betas)
-    model = ExpansionModel(
-        kernel=options.kernel,
-        centre=points.centre,
-        support_vectors=points.X[support],
-        support_rows=support,
-        betas=betas[support],
-        intercepts=np.array([intercept]),
-        weight_norms=np.array([found.certificate.weight_norm], float),
-        linear_weights=None if w is None else w[None],
-    )
-    values = found.margins[distinct.places, None]
-    return ExpansionFit(model, options, distinct.row_weights, values, [found.certificate])

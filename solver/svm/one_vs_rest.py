@@ -1,18 +1,17 @@
 """One machine for each class, against all the others. The class with the largest f wins."""
 
-from functools import partial
-
 import numpy as np
 
 from svmd.solver.checks import as_arrays, check_data, check_options
 from svmd.solver.control import Budget, Control
 from svmd.solver.errors import InvalidProblemError
-from svmd.solver.matrices import Floats, Indices, Matrix, combine_rows, even_slices
-from svmd.solver.model import ExpansionFit, ExpansionModel, SvmFit, SvmModel
+from svmd.solver.matrices import Floats, Indices, Matrix, even_slices
+from svmd.solver.model import ExpansionFit, SvmFit, SvmModel
 from svmd.solver.options import SvmOptions
 from svmd.solver.qp.certify import Solution
 from svmd.solver.svm.centroids import Centroids
 from svmd.solver.svm.duplicates import DistinctRows
+from svmd.solver.svm.expansion import gather_expansion
 from svmd.solver.svm.methods import FitContext, Machines, open_fit
 from svmd.solver.svm.schedule import BATCH_ROWS
 
@@ -36,7 +35,7 @@ def fit_one_vs_rest(
         for part in even_slices(len(classes), together):
             signs = np.where(y[distinct.rows] == classes[part, None], 1.0, -1.0)
             found += _solve(context, distinct, signs, budget.part(len(signs) / len(classes)))
-    return _gather(context, distinct, np.where(y[:, None] == classes, 1.0, -1.0), found)
+    return gather_expansion(context, options, distinct, found, np.where(y[:, None] == classes, 1.0, -1.0))
 
 
 def _solve(context: FitContext, distinct: DistinctRows, signs: Floats, control: Control) -> list[Solution]:
@@ -52,37 +51,8 @@ def _between_means(context: FitContext, distinct: DistinctRows, y: Floats) -> So
     rows, weights = distinct.rows, np.zeros(len(distinct.places))
     weights[rows] = distinct.weights
     centroids = Centroids(context.backend, [rows[y < 0], rows[y > 0]], weights)
-    return centroids.solutions(np.array([[0, 1]]), rows[None], context.dual(y[None], distinct.weights[None]))[
-        0
-    ]
-
-
-def _gather(
-    context: FitContext, distinct: DistinctRows, signs: Floats, found: list[Solution]
-) -> ExpansionFit:
-    """`signs` has shape (rows, classes)."""
-    options, points = context.options, context.points
-    alphas = np.abs([each.beta for each in found]).T
-    boxed = not (options.squared or options.hard_margin)
-    betas = signs * (distinct.share_in_turn(alphas, options.C) if boxed else distinct.share_evenly(alphas))
-    intercepts, w = np.array([each.intercept for each in found]), None
-    if context.explicit_weights:
-        combine = partial(combine_rows, points.Z, distinct.rows, counts=np.array([len(distinct.rows)]))
-        w = np.vstack([combine(each.beta) if each.weights is None else each.weights for each in found])
-        intercepts -= w @ points.centre
-    support, certificates = np.flatnonzero(betas.any(axis=1)), [each.certificate for each in found]
-    model = ExpansionModel(
-        kernel=options.kernel,
-        centre=points.centre,
-        support_vectors=points.X[support],
-        support_rows=support,
-        betas=betas[support],
-        intercepts=intercepts,
-        weight_norms=np.array([certificate.weight_norm for certificate in certificates], float),
-        linear_weights=w,
-    )
-    values = signs * np.column_stack([each.margins for each in found])[distinct.places]
-    return ExpansionFit(model, options, distinct.row_weights, values, certificates)
+    dual = context.dual(y[None], distinct.weights[None])
+    return centroids.solutions(np.array([[0, 1]]), rows[None], dual)[0]
 
 
 def as_two_classes(fit: ExpansionFit, y: Indices, machine: int) -> SvmFit:
