@@ -140,6 +140,13 @@ class Settings(BaseSettings):
     job_memory_bytes: PositiveInt | None = Field(
         default=None, description="Limits one job. By default 75% of the machine's or container's memory."
     )
+    device: Literal["cpu", "cuda"] = Field(
+        default="cpu", description="Where kernel products run. cuda needs CuPy and an NVIDIA GPU."
+    )
+    dask_scheduler: str | None = Field(
+        default=None,
+        description="A Dask scheduler, as in tcp://scheduler:8786. Its workers share large fits and tuning.",
+    )
     job_retention_seconds: float = Field(
         default=30 * 86_400,
         ge=1,
