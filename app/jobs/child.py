@@ -20,6 +20,7 @@ from svmd.app.db.database import commit, connect
 from svmd.app.db.failures import DATABASE_FAILURES, cause, database_problem
 from svmd.app.errors import Problem, ProblemError
 from svmd.app.jobs import store
+from svmd.app.jobs.schemas import Announce, Forecast
 from svmd.app.logs.capture import capture_logs
 from svmd.app.logs.lines import current_job
 from svmd.app.subprocesses import die_with_parent
@@ -30,7 +31,7 @@ RETRY_SECONDS = 0.5
 MAX_REFUSALS = 5
 INTERNAL_ERROR = "The job failed. The service's log holds the cause."
 
-Task: TypeAlias = Callable[[Bundle, Control], store.Outcome]
+Task: TypeAlias = Callable[[Bundle, Control, Announce], store.Outcome]
 Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
 
@@ -97,7 +98,11 @@ def _run(task: Task, job_id: str, slot: int) -> None:
     def share_of_cores() -> int:
         return max(cores // max(int(_shared.running.value), 1), 1)
 
-    outcome = task(payload, Control(on_progress=report, threads=share_of_cores))
+    def announce(forecast: Forecast) -> None:
+        with suppress(*DATABASE_FAILURES):  # the fit needs no database, so it goes on
+            commit(_engine, store.set_forecast, job_id, forecast)
+
+    outcome = task(payload, Control(on_progress=report, threads=share_of_cores), announce)
     _commit(slot, store.succeed, job_id, outcome)
 
 

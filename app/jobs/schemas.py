@@ -1,7 +1,9 @@
 """A job, as users see it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TypeAlias
 
 from pydantic import BaseModel, Field
 
@@ -22,6 +24,17 @@ class Subject:
     target: str | None = None
 
 
+@dataclass(frozen=True)
+class Forecast:
+    """What a job expects of its work, before it starts on it."""
+
+    seconds: float
+    warnings: list[Notice]
+
+
+Announce: TypeAlias = Callable[[Forecast], None]
+
+
 class Job(BaseModel):
     id: str
     kind: str = Field(description="train or compare")
@@ -30,11 +43,14 @@ class Job(BaseModel):
     target: str | None = Field(description="The column of labels that the request named.")
     status: str = Field(description="queued, running, succeeded, failed or cancelled")
     progress: float = Field(description="From 0 to 1, as the work reports it.")
+    expected_seconds: float | None = Field(
+        description="How long a large exact fit and its folds should take, from a trial on a few of its rows."
+    )
     model_id: str | None
     model: Model | None = Field(description="Null until the job succeeds, and once the model is deleted.")
     comparison: Comparison | None = Field(description="Null until a job of the kind compare succeeds.")
     error: Problem | None
-    warnings: list[Notice] = Field(description="no_live_worker, while nothing could run the job.")
+    warnings: list[Notice] = Field(description="long_fit, or no_live_worker while nothing could run the job.")
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None

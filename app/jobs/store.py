@@ -13,7 +13,7 @@ from svmd.app.db.database import UtcTime, metadata, new_id, now
 from svmd.app.db.types import JsonText, Key
 from svmd.app.errors import Notice, Problem, ProblemError, quote
 from svmd.app.jobs import nodes, totals
-from svmd.app.jobs.schemas import UNFINISHED, Job, Subject
+from svmd.app.jobs.schemas import UNFINISHED, Forecast, Job, Subject
 from svmd.app.learning.validation.comparison import Comparison
 from svmd.app.models import store as model_store
 from svmd.app.models.format import NewModel
@@ -44,6 +44,8 @@ jobs = Table(
     Column("created_at", UtcTime, nullable=False),
     Column("started_at", UtcTime),
     Column("finished_at", UtcTime),
+    Column("expected_seconds", Double),
+    Column("warnings", JsonText),
 )
 
 
@@ -98,6 +100,11 @@ def update_progress(connection: Connection, job_id: str, node_id: str, attempt: 
     """False if this attempt should stop: the job has ended, or was reclaimed from a node that seemed dead."""
     current = jobs.update().filter_by(id=job_id, status="running", node_id=node_id, attempts=attempt)
     return bool(connection.execute(current.values(progress=progress)).rowcount)
+
+
+def set_forecast(connection: Connection, job_id: str, forecast: Forecast) -> None:
+    warnings = [warning.model_dump() for warning in forecast.warnings]
+    connection.execute(_unfinished(job_id).values(expected_seconds=forecast.seconds, warnings=warnings))
 
 
 def reclaim(connection: Connection, node_ids: Sequence[str], job_id: str | None = None) -> list[str]:
@@ -189,7 +196,8 @@ def _with_models(connection: Connection, rows: Sequence[Row[Any]], brief: bool =
     return [
         Job.model_validate(
             row._asdict()
-            | {"model": models.get(row.model_id), "warnings": [NO_LIVE_WORKER] if row.id in stalled else []}
+            | {"model": models.get(row.model_id)}
+            | {"warnings": (row.warnings or []) + ([NO_LIVE_WORKER] if row.id in stalled else [])}
         )
         for row in rows
     ]

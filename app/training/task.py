@@ -9,6 +9,7 @@ from svmd.app.data.features.interface import Preparation
 from svmd.app.data.features.preparation import fit_preparation
 from svmd.app.data.tables.labels import label_text
 from svmd.app.db.bundles import Bundle
+from svmd.app.jobs.schemas import Announce
 from svmd.app.learning.algorithms.findings import PreparedRows
 from svmd.app.learning.algorithms.interface import FittedModel
 from svmd.app.learning.tasks.interface import Conclusion, Training
@@ -19,6 +20,7 @@ from svmd.app.models.format import NewModel, Part, predictor_parts, sample_part
 from svmd.app.models.schemas import ModelSummary, Parameters
 from svmd.app.training.cross_validation import cut_short, predict_folds
 from svmd.app.training.dependence.check import dependence_warnings
+from svmd.app.training.forecast import forecast
 from svmd.app.training.input import TrainingInput
 from svmd.app.training.nested import predict_outer_folds
 from svmd.app.training.tuning import PROGRESS_SHARE, tune
@@ -27,12 +29,14 @@ from svmd.solver.control import Budget, Control
 KIND = "train"
 
 
-def train(payload: Bundle, control: Control) -> NewModel:
+def train(payload: Bundle, control: Control, announce: Announce) -> NewModel:
     data = TrainingInput.from_bundle(payload)
     options, examples = data.options, data.examples
     budget = Budget(replace(control, time_limit=options["time_limit"]))
     preparation = fit_preparation(examples, options["scale"], data.max_prepared_cells)
     X = preparation.transform(examples)
+    if expected := forecast(data, X, control):
+        announce(expected)
     own_share = 1 / (1 + (options["outer_folds"] or 0))  # of the progress: each outer fold repeats the work
     own = Budget(budget.part(own_share))
     tuned = tune(data, X, own)

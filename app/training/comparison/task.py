@@ -11,6 +11,7 @@ from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.preparation import fit_preparation
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError
+from svmd.app.jobs.schemas import Announce
 from svmd.app.learning.options import override
 from svmd.app.learning.validation.comparison import Comparison, FamilyResult
 from svmd.app.learning.validation.folds import prepare_fold, scheme, split_rows
@@ -47,7 +48,7 @@ FIT_ORDER = (
 )
 
 
-def compare(payload: Bundle, control: Control) -> Comparison:
+def compare(payload: Bundle, control: Control, announce: Announce) -> Comparison:
     from svmd.app.training.comparison.baselines import BASELINES, MAX_DENSE_FEATURES  # slow to import
 
     data = ComparisonInput.from_bundle(payload)

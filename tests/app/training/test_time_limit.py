@@ -39,7 +39,9 @@ def steps(monkeypatch):
 
 
 def run(**options):
-    return train(accept(TrainRequest(**BODY, **options), None, Settings()).to_bundle(), Control()).summary
+    return train(
+        accept(TrainRequest(**BODY, **options), None, Settings()).to_bundle(), Control(), print
+    ).summary
 
 
 @pytest.mark.parametrize("options", [{"folds": 5}, {"probability": True}])
