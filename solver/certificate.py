@@ -19,13 +19,18 @@ def advice(stop_reason: str) -> str:
 
 @dataclass(frozen=True)
 class Certificate:
-    """An indefinite kernel has no norm, objectives or gap. A hard margin not yet reached has no primal."""
+    """An indefinite kernel has no norm, objectives or gap. A hard margin not yet reached has no primal.
+
+    With `landmarks`, the figures are of the problem whose w is restricted to the span of that many rows.
+    They do not say how near that is to the unrestricted optimum.
+    """
 
     weight_norm: float | None
     primal_objective: float | None
     dual_objective: float | None
     duality_gap: float | None
-    kkt_violation: float | None  # None for a smooth loss, which the gap alone certifies
+    kkt_violation: float | None  # None for a smooth loss or landmarks, which the gap alone certifies
     converged: bool
     stop_reason: StopReason
     iterations: int
+    landmarks: int | None = None

@@ -25,7 +25,11 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class KernelModel(ABC):
-    """Machine m gives f(x) = Σ β·K(support vector, x) + intercepts[m]."""
+    """Machine m gives f(x) = Σ β·K(support vector, x) + intercepts[m].
+
+    In a landmark model the support vectors are the landmarks. Their β have any sign and size, and are not the
+    dual variables, which the fit holds.
+    """
 
     kernel: Kernel
     centre: Floats  # (features,); distances are computed about this point
@@ -103,6 +107,7 @@ class ExpansionFit:
     weights: Floats  # (rows,)
     values: Floats  # (rows, machines): f(x)
     certificates: list[Certificate]
+    row_betas: Floats | None = None  # (rows, machines): with landmarks, each row's dual variable
 
     @property
     def converged(self) -> bool:
@@ -119,6 +124,7 @@ class SvmFit:
     certificates: list[Certificate]
     find_winners: Callable[[], Indices]
     nu_costs: Floats | None = None  # (machines,): with `options.nu`, the C that gives the same solution
+    row_alphas: Floats | None = None  # (rows, classes − 1): with landmarks, each row's dual variable
 
     def cost(self, machine: int) -> float:
         """The machine's C, which times a row's weight bounds its α."""

@@ -23,6 +23,7 @@ class SvmOptions:
     epsilon: float = 0.1  # regression: the half-width of the tube, within which a row has no ξ
     nu: float | None = None
     max_iter: float = math.inf  # for each machine
+    landmarks: int | None = None  # restricts w to the span of at most this many rows
 
     @property
     def squared(self) -> bool:

@@ -60,6 +60,23 @@ class Cross(Protocol):
         """The sum of the terms in float64, of shape (outputs, rows of X). Safe to call from any thread."""
 
 
+class Stream(Protocol):
+    """The rows of a landmark fit. There can be millions, so their kernel values are used and dropped."""
+
+    def products(
+        self,
+        rows: Indices,
+        landmarks: Indices,
+        precision: Precision,
+        beta: Floats | None,
+        weights: Floats | None,
+    ) -> tuple[Floats, Floats]:
+        """K @ beta and weights @ K, for K = K[rows, landmarks], from one pass. Zeros where None is given.
+
+        Both are float64 vectors, and sums over tiles are taken in float64. The indices may be in any order.
+        """
+
+
 class Backend(Gram, Protocol):
     points: Points
 
@@ -72,6 +89,9 @@ class Backend(Gram, Protocol):
 
     def cross(self, terms: Sequence[Term], n_outputs: int) -> Cross:
         """Weighted sums of kernel values between the points and new rows."""
+
+    def stream(self, X: Matrix) -> Stream:
+        """For a landmark fit of X. The points are then only a sample of X, with its kernel and centre."""
 
 
 BackendFactory: TypeAlias = Callable[[Points, Threads], Backend]

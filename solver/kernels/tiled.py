@@ -14,6 +14,7 @@ from svmd.solver.kernels.functions import Linear
 from svmd.solver.kernels.linear import LinearRows
 from svmd.solver.kernels.points import Points
 from svmd.solver.kernels.rounding import FAR_NORM, Rounding
+from svmd.solver.kernels.stream import TiledStream
 from svmd.solver.kernels.tiles import (
     DENSE_PANEL_FEATURES,
     ENTRY_WORK,
@@ -129,6 +130,9 @@ class TiledBackend:
 
     def cross(self, terms: Sequence[Term], n_outputs: int) -> TiledCross:
         return TiledCross(self.points, terms, n_outputs)
+
+    def stream(self, X: Matrix) -> TiledStream:
+        return TiledStream(X, self.points.kernel, self.points.centre, self._threads)
 
     @cached_property
     def _rounded_Z(self) -> Matrix:
