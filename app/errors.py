@@ -75,6 +75,7 @@ STATUS_OF_CODE = {
     "queue_full": 429,
     "internal_error": 500,
     "worker_died": 500,
+    "backend_unavailable": 503,
     "out_of_memory": 500,
     "unknown_model_format": 500,
     "missing_extra": 501,

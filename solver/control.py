@@ -10,6 +10,7 @@ from joblib import cpu_count
 
 from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.kernels.tiled import TiledBackend
+from svmd.solver.placement import ComputedOn, Placement
 
 MAX_CLOCK_PROGRESS = 0.99  # progress stays under 1 at the deadline, since the fit has still to be certified
 
@@ -28,6 +29,11 @@ class Control:
     on_progress: Callable[[float], None] | None = None
     threads: Callable[[], int] = available_cores
     backend: BackendFactory = TiledBackend
+
+    @property
+    def computed_on(self) -> ComputedOn:
+        """Where the fits so far have run."""
+        return self.backend.computed_on if isinstance(self.backend, Placement) else "cpu"
 
     def report(self, fraction: float) -> None:
         if self.on_progress:

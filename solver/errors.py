@@ -34,3 +34,9 @@ class NotSeparableError(SolverError):
             or "This kernel cannot separate the classes by any margin that float64 resolves. "
             "Use a soft margin: turn hard_margin off and choose C."
         )
+
+
+class UnavailableError(SolverError):
+    """The GPU or the cluster that was asked for cannot be used."""
+
+    code = "backend_unavailable"

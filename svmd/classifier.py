@@ -37,11 +37,12 @@ class KernelClassifier(ClassifierMixin, KernelSvm):  # type: ignore[misc]
         rows = self._accept(X)
         targets = encode_targets(y, self.shape_fit_[0], sample_weight, self.class_weight)
         given = self._training_input(rows)
-        budget = Budget(self._control_for(given))
-        result = self._solve(given, targets, budget.part(1), last)
         self._sigmoids = None
-        if wants_probability(self.probability):
-            self._sigmoids = fit_probabilities(given.X, targets, result, budget, self.random_state)
+        with self._placed(given) as control:
+            budget = Budget(control)
+            result = self._solve(given, targets, budget.part(1), last)
+            if wants_probability(self.probability):
+                self._sigmoids = fit_probabilities(given.X, targets, result, budget, self.random_state)
 
         classes = self.classes_ = targets.classes
         self.class_weight_ = targets.class_weights

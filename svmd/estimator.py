@@ -12,6 +12,7 @@ from svmd.kernel_input import TrainingInput
 from svmd.kernel_svm import Gamma, KernelChoice
 from svmd.solver.control import Control
 from svmd.solver.model import SvmFit, SvmModel
+from svmd.solver.placement import Device
 from svmd.solver.svm.classification import fit_svm
 from svmd.solver.svm.warm_start import start_from
 from svmd.targets import Targets
@@ -37,6 +38,10 @@ class SVC(KernelClassifier):
         Seconds after which the best model so far is kept, with a ConvergenceWarning.
     n_jobs : int, default=None
         Threads. None and −1 mean every core or, inside a joblib worker, that worker's share.
+    device : {"cpu", "cuda"}, default="cpu"
+        Where the kernel products of fits and of batch predictions run. "cuda" needs CuPy and a GPU.
+    scheduler : str, default=None
+        The address of a Dask scheduler, whose workers then share the rows of a large fit.
     warm_start : bool, default=False
         Start from the last fit's α, for its support vectors that are still in the same rows of X. That saves
         time when rows were appended or C has changed. The result is certified as ever.
@@ -57,6 +62,8 @@ class SVC(KernelClassifier):
         One for each machine, in the order of `intercept_`.
     converged_ : bool
         Whether every certificate shows an optimum.
+    computed_on_ : {"cpu", "cuda", "dask"}
+        Where the fit ran. One that would gain nothing elsewhere stays on the CPU.
     classes_, class_weight_, n_support_ : arrays of shape (classes,)
     support_ : array of shape (support vectors,)
     support_vectors_ : array of shape (support vectors, features)
@@ -90,6 +97,8 @@ class SVC(KernelClassifier):
         hard_margin: bool = False,
         time_limit: float | None = None,
         n_jobs: int | None = None,
+        device: Device = "cpu",
+        scheduler: str | None = None,
         warm_start: bool = False,
     ) -> None:
         self.C = C
@@ -111,10 +120,15 @@ class SVC(KernelClassifier):
         self.hard_margin = hard_margin
         self.time_limit = time_limit
         self.n_jobs = n_jobs
+        self.device = device
+        self.scheduler = scheduler
         self.warm_start = warm_start
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"warm_start": False} | state)  # 0.1.0 had no such parameter
+        added: dict[str, Any] = {"warm_start": False, "device": "cpu", "scheduler": None}  # since 0.1.0
+        if self._model_attribute in state:
+            added["computed_on_"] = "cpu"
+        super().__setstate__(added | state)
 
     def _solve(
         self, given: TrainingInput, targets: Targets, control: Control, last: Evaluator | None
@@ -162,6 +176,8 @@ class NuSVC(KernelClassifier):
         random_state: int | np.random.RandomState | None = None,
         time_limit: float | None = None,
         n_jobs: int | None = None,
+        device: Device = "cpu",
+        scheduler: str | None = None,
     ) -> None:
         self.nu = nu
         self.kernel = kernel
@@ -180,6 +196,8 @@ class NuSVC(KernelClassifier):
         self.random_state = random_state
         self.time_limit = time_limit
         self.n_jobs = n_jobs
+        self.device = device
+        self.scheduler = scheduler
 
     def _solve(
         self, given: TrainingInput, targets: Targets, control: Control, last: Evaluator | None

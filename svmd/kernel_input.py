@@ -10,7 +10,6 @@ from svmd.solver.certificate import Certificate
 from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.kernels.functions import Kernel
 from svmd.solver.kernels.precomputed import CHECKED_ROWS, row_numbers, training_kernel
-from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.matrices import Floats, Matrix, as_matrix, dense
 
 KernelFunction = Callable[[Any, Any], Any]
@@ -43,7 +42,7 @@ class TrainingInput:
 
     X: Matrix
     kernel: Kernel
-    backend: BackendFactory = TiledBackend
+    backend: BackendFactory | None = None  # the one that holds a matrix of given values
     assumed_definite: bool = False
     function: BoundKernel | None = None
 

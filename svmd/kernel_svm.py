@@ -1,5 +1,7 @@
 """What the estimators that take a kernel share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
@@ -18,6 +20,8 @@ from svmd.solver.kernels.functions import KernelName, Linear, make_kernel, resol
 from svmd.solver.matrices import Floats, Matrix
 from svmd.solver.model import ExpansionFit, SvmFit
 from svmd.solver.options import SvmOptions
+from svmd.solver.placement import Device
+from svmd.solver.placing import open_placement
 
 KernelChoice: TypeAlias = KernelName | Literal["precomputed"] | KernelFunction
 Gamma: TypeAlias = float | Literal["scale", "auto"]
@@ -32,6 +36,8 @@ class KernelSvm(BaseSvm):
     gamma: Gamma
     coef0: float
     tol: float
+    device: Device
+    scheduler: str | None
 
     @property
     def coef_(self) -> Any:
@@ -82,8 +88,12 @@ class KernelSvm(BaseSvm):
     def _options(self, given: TrainingInput, **problem: Any) -> SvmOptions:
         return SvmOptions(given.kernel, tol=float(self.tol), max_iter=self._step_limit(), **problem)
 
-    def _control_for(self, given: TrainingInput) -> Control:
-        return replace(self._control(), backend=given.backend)
+    @contextmanager
+    def _placed(self, given: TrainingInput) -> Iterator[Control]:
+        """The control of a fit, with its GPU or cluster open. Sets `computed_on_`."""
+        with open_placement(self.device, self.scheduler) as placement:
+            yield replace(self._control(), backend=given.backend or placement)
+            self.computed_on_ = placement.computed_on
 
     def _keep(self, result: SvmFit | ExpansionFit, given: TrainingInput) -> list[Certificate]:
         """Sets the fitted attributes, and returns the certificates."""

@@ -8,6 +8,7 @@ from sklearn.base import OutlierMixin
 
 from svmd.kernel_svm import Gamma, KernelChoice, KernelSvm
 from svmd.solver.matrices import Floats, Indices
+from svmd.solver.placement import Device
 from svmd.solver.svm.one_machine import fit_one_class
 from svmd.targets import row_weights
 
@@ -42,6 +43,8 @@ class OneClassSVM(OutlierMixin, KernelSvm):  # type: ignore[misc]
         max_iter: int = -1,
         time_limit: float | None = None,
         n_jobs: int | None = None,
+        device: Device = "cpu",
+        scheduler: str | None = None,
     ) -> None:
         self.kernel = kernel
         self.degree = degree
@@ -55,6 +58,8 @@ class OneClassSVM(OutlierMixin, KernelSvm):  # type: ignore[misc]
         self.max_iter = max_iter
         self.time_limit = time_limit
         self.n_jobs = n_jobs
+        self.device = device
+        self.scheduler = scheduler
 
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """X has shape (rows, features), dense or sparse. y is ignored."""
@@ -63,7 +68,8 @@ class OneClassSVM(OutlierMixin, KernelSvm):  # type: ignore[misc]
         weights = row_weights(sample_weight, self.shape_fit_[0])
         given = self._training_input(rows)
         options = self._options(given, nu=float(self.nu))
-        result = fit_one_class(given.X, options, weights, self._control_for(given))
+        with self._placed(given) as control:
+            result = fit_one_class(given.X, options, weights, control)
         self.offset_, self.n_iter_ = -result.model.intercepts, int(result.certificates[0].iterations)
         self._certify(self._keep(result, given), ["one class"])
         return self

@@ -58,6 +58,11 @@ KERNEL_RULES: dict[str, Rule] = SHARED_RULES | {
         "'scale', 'auto' or a finite number of at least 0",
         lambda value: is_among(value, "scale", "auto") or (is_finite(value) and value >= 0),
     ),
+    "device": one_of("cpu", "cuda"),
+    "scheduler": (
+        "None or an address such as 'tcp://host:8786'",
+        lambda value: value is None or (isinstance(value, str) and bool(value)),
+    ),
     "coef0": ("a finite number", is_finite),
     "nu": ("a number over 0 and at most 1", lambda value: is_finite(value) and 0 < value <= 1),
 }

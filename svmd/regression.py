@@ -7,6 +7,7 @@ from sklearn.base import RegressorMixin
 
 from svmd.kernel_svm import Gamma, KernelChoice, KernelSvm
 from svmd.solver.matrices import Floats
+from svmd.solver.placement import Device
 from svmd.solver.svm.one_machine import fit_svr
 from svmd.targets import real_targets, row_weights
 
@@ -21,7 +22,8 @@ class KernelRegressor(RegressorMixin, KernelSvm):  # type: ignore[misc]
         targets, weights = real_targets(y, self.shape_fit_[0]), row_weights(sample_weight, self.shape_fit_[0])
         given = self._training_input(rows)
         options = self._options(given, C=float(self.C), **self._tube())
-        result = fit_svr(given.X, targets, options, weights, self._control_for(given))
+        with self._placed(given) as control:
+            result = fit_svr(given.X, targets, options, weights, control)
         self.epsilon_, self.n_iter_ = float(result.options.epsilon), int(result.certificates[0].iterations)
         self._certify(self._keep(result, given), ["regression"])
         return self
@@ -70,6 +72,8 @@ class SVR(KernelRegressor):
         max_iter: int = -1,
         time_limit: float | None = None,
         n_jobs: int | None = None,
+        device: Device = "cpu",
+        scheduler: str | None = None,
     ) -> None:
         self.kernel = kernel
         self.degree = degree
@@ -84,6 +88,8 @@ class SVR(KernelRegressor):
         self.max_iter = max_iter
         self.time_limit = time_limit
         self.n_jobs = n_jobs
+        self.device = device
+        self.scheduler = scheduler
 
     def _tube(self) -> dict[str, float]:
         return {"epsilon": float(self.epsilon)}
@@ -114,6 +120,8 @@ class NuSVR(KernelRegressor):
         max_iter: int = -1,
         time_limit: float | None = None,
         n_jobs: int | None = None,
+        device: Device = "cpu",
+        scheduler: str | None = None,
     ) -> None:
         self.nu = nu
         self.C = C
@@ -128,6 +136,8 @@ class NuSVR(KernelRegressor):
         self.max_iter = max_iter
         self.time_limit = time_limit
         self.n_jobs = n_jobs
+        self.device = device
+        self.scheduler = scheduler
 
     def _tube(self) -> dict[str, float]:
         return {"nu": float(self.nu)}

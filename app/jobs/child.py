@@ -26,6 +26,7 @@ from svmd.app.logs.lines import current_job
 from svmd.app.subprocesses import die_with_parent
 from svmd.solver.control import Control, available_cores
 from svmd.solver.errors import SolverError
+from svmd.solver.placement import Placement
 
 RETRY_SECONDS = 0.5
 MAX_REFUSALS = 5
@@ -50,13 +51,20 @@ class SharedState:
 _engine: Engine
 _shared: SharedState
 _retry_seconds: float
+_open_placement: Callable[[], Placement]
 
 
 def initialize(
-    database_url: str, shared: SharedState, retry_seconds: float, log_level: str, niceness: int
+    database_url: str,
+    shared: SharedState,
+    retry_seconds: float,
+    log_level: str,
+    niceness: int,
+    open_placement: Callable[[], Placement],
 ) -> None:
-    global _engine, _shared, _retry_seconds
+    global _engine, _shared, _retry_seconds, _open_placement
     _engine, _shared, _retry_seconds = connect(database_url), shared, retry_seconds
+    _open_placement = open_placement
     capture_logs(log_level)
     with suppress(OSError):  # when Linux runs out of memory, it should kill a job and not the API
         Path("/proc/self/oom_score_adj").write_text("1000")
@@ -102,7 +110,8 @@ def _run(task: Task, job_id: str, slot: int) -> None:
         with suppress(*DATABASE_FAILURES):  # the fit needs no database, so it goes on
             commit(_engine, store.set_forecast, job_id, forecast)
 
-    outcome = task(payload, Control(on_progress=report, threads=share_of_cores), announce)
+    with _open_placement() as placement:
+        outcome = task(payload, Control(None, report, share_of_cores, placement), announce)
     _commit(slot, store.succeed, job_id, outcome)
 
 

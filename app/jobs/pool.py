@@ -9,6 +9,7 @@ import threading
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeAlias
 
 from pebble import ProcessExpired, ProcessPool
@@ -19,6 +20,7 @@ from svmd.app.errors import Problem, ProblemError
 from svmd.app.jobs import child, memory
 from svmd.app.jobs.fork_server import ForkServer
 from svmd.app.settings import Settings
+from svmd.solver.placing import open_placement
 
 REPORT_SECONDS = 0.2
 RETRY_TIMEOUTS = 6  # for how many node timeouts a job retries starting a process, or storing its outcome
@@ -143,6 +145,7 @@ class Pool:
             self.retry_seconds,
             settings.effective_log_level,
             settings.training_niceness,
+            partial(open_placement, settings.device, settings.dask_scheduler),
         )
         processes = ProcessPool(
             self.size, initializer=child.initialize, initargs=arguments, context=self._context
