@@ -43,5 +43,5 @@ class TiledCross:
         panels = cut_panels(points, np.arange(n), np.float64, self._width)
         for span, panel in zip(slices(n, self._width), panels, strict=True):
             for strip, weights, outputs in self._strips:
-                sums[outputs, span] += weights @ tile(strip, panel)
+                sums[outputs, span] += weights @ tile(strip, panel, reuse=True)
         return sums

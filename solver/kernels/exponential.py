@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.lib.introspect import opt_func_info
 
+from svmd.solver.kernels.scratch import scratch
 from svmd.solver.matrices import Floats
 
 MIN_EXPONENT = -60.0  # below this a kernel value counts for nothing, and NumPy's exp slows down
@@ -34,8 +35,9 @@ def exp(exponents: Floats, *, may_underflow: bool) -> Floats:
 
 def table_exp(x: Floats) -> Floats:
     """exp(x) = exp(−step)·exp(r) with |r| ≤ 1/2048, where a cubic is right to 3·10⁻¹⁵."""
-    work = _ROUNDER - x
-    steps = work.view(np.int64) - _ROUNDER.view(np.int64)
+    work, spare = scratch("exp", (2, *x.shape), np.float64)
+    np.subtract(_ROUNDER, x, out=work)
+    steps = np.subtract(work.view(np.int64), _ROUNDER.view(np.int64), out=spare.view(np.int64))
     work -= _ROUNDER
     x += work
     np.add(x, 3, out=work)

@@ -48,8 +48,15 @@ BLOCK_SIDE = 240  # transposing a tile whose side is a power of two takes three 
 BOUNDED_WORK = 2e9  # multiply-adds from which `bounded_product` pays
 MAX_BOUND = 0.3  # of the margin
 SYMMETRIC_ROWS = 4 * STRIP_ROWS
+MAX_BANDS = 64  # of a symmetric product. A cluster's workers take whole bands
 PANEL_ENTRIES = 1 << 19  # how much of the columns' rows is dense at one time
 THREADED_WORK = 4_000_000  # multiply-adds below which a second thread costs more than it saves
+
+
+def bands(n_rows: int) -> list[slice]:
+    """The strips of so many rows, in runs."""
+    n_strips = -(-n_rows // STRIP_ROWS)
+    return slices(n_strips, -(-n_strips // MAX_BANDS))
 
 
 class TiledBackend:
@@ -167,18 +174,23 @@ class TiledBackend:
 
     def _symmetric_product(self, rows: Indices, beta: Floats) -> Floats:
         """Computes only the tiles on and below the diagonal, and uses each twice."""
-        strips, product = self._strips(rows, np.float64), np.zeros(len(rows))
+        strips = self._strips(rows, np.float64)
+        return sum((self._band_product(strips, band, beta) for band in bands(len(rows))), np.zeros(len(rows)))
+
+    def _band_product(self, strips: list[Strip], band: slice, beta: Floats) -> Floats:
+        """What the tiles below one band of the diagonal add to a symmetric product."""
+        product = np.zeros(len(beta))
 
         def add(span: slice, panels: Callable[[Strip], Panels], strip: Strip) -> Floats:
             mirrored = np.zeros(span.stop - span.start)
             for places, panel in panels(strip):
-                values = tile(strip, panel)
+                values = tile(strip, panel, reuse=True)
                 product[strip.span] += values @ beta[span][places]
                 if strip.span != span:
                     mirrored[places] = beta[strip.span] @ values
             return mirrored
 
-        for first, strip in enumerate(strips):
+        for first, strip in enumerate(strips[band], band.start):
             add_strip = partial(add, strip.span, self._panels(strip.rows, np.float64))
             product[strip.span] += sum(self._threads.map(add_strip, strips[first:]))
         return product
@@ -193,7 +205,7 @@ class TiledBackend:
         def add(panels: Callable[[Strip], Panels], rounded: Floats, strip: Strip) -> None:
             total = product[strip.span]
             for places, panel in panels(strip):
-                values, own = tile(strip, panel), rounded[places]
+                values, own = tile(strip, panel, reuse=True), rounded[places]
                 # BLAS multiplies by two vectors in turn much sooner than by a matrix of two columns.
                 total += np.matvec(values, own.T).T if own.shape[1:] == (2,) else values @ own
 

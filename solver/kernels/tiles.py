@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from svmd.solver.kernels.exponential import MIN_EXPONENT
 from svmd.solver.kernels.points import Points
 from svmd.solver.kernels.rounding import FAR_NORM
+from svmd.solver.kernels.scratch import scratch
 from svmd.solver.matrices import (
     Floats,
     Indices,
@@ -132,10 +133,14 @@ def cut_panels(points: Points, rows: Indices, precision: Precision, width: int) 
     return panels
 
 
-def tile(strip: Strip, panel: Panel) -> Floats:
-    """K[strip, panel]."""
+def tile(strip: Strip, panel: Panel, *, reuse: bool = False) -> Floats:
+    """K[strip, panel]. With `reuse`, this thread's next such tile may overwrite it."""
     right = panel.values if isinstance(strip.features, slice) else panel.values[strip.features]
-    arguments = dense(strip.values @ right)
+    if reuse and isinstance(strip.values, np.ndarray) and isinstance(right, np.ndarray):
+        buffer = scratch("tile", (len(strip.rows), len(panel.rows)), right.dtype)
+        arguments = np.matmul(strip.values, right, out=buffer)
+    else:
+        arguments = dense(strip.values @ right)
     kernel = strip.points.kernel
     if kernel.stationary and min(strip.max_norm, panel.max_norm) > FAR_NORM:
         _measure_far_rows(arguments, strip, panel)

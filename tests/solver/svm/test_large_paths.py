@@ -104,7 +104,7 @@ def test_skipping_negligible_tiles_changes_no_product(monkeypatch, layout):
     expected = (kernel_matrix(kernel, X, X) @ beta).astype(float)
     np.testing.assert_allclose(backend.scores(rows)(beta), expected, atol=1e-11)
     tile = tiled.tile
-    monkeypatch.setattr(tiled, "tile", lambda *both: computed.append(tile(*both)) or computed[-1])
+    monkeypatch.setattr(tiled, "tile", lambda *both, **_: computed.append(tile(*both)) or computed[-1])
     np.testing.assert_allclose(backend.product(rows, np.float32)(rows, beta), expected, atol=1e-3)
     assert 0 < sum(values.size for values in computed) < 0.7 * 1500**2
 
