@@ -3,31 +3,37 @@
 import math
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from svmd.app.errors import Notice
 from svmd.app.jobs.schemas import Forecast
+from svmd.app.learning.algorithms.interface import FittedModel
 from svmd.app.learning.options import override
 from svmd.app.learning.tasks.registry import unused_options
 from svmd.app.training.input import TrainingInput
 from svmd.solver.control import Control
 from svmd.solver.errors import SolverError
 from svmd.solver.matrices import Matrix
+from svmd.solver.probability.calibration import FOLDS
 
 MIN_ROWS = 20_000
 LONG_SECONDS = 10.0
 PILOT_SHARE, MAX_PILOT_ROWS, PILOT_SECONDS = 0.05, 8000, 2.0
-PASSES = 2.5  # a large fit costs about this many predictions of its own rows
+TIMED_VALUES = 20_000_000  # enough kernel values to hide the fixed cost of a prediction
 LANDMARKS = 1000
 
 
 @dataclass(frozen=True)
 class _Pilot:
     rows: int
-    n_support: int
-    fit_seconds: float
-    seconds_per_value: float  # of the kernel, when predicting
+    fitted: FittedModel
+    seconds: float
+
+    @property
+    def n_support(self) -> int:
+        return self.fitted.n_support or 1
 
 
 def forecast(data: TrainingInput, X: Matrix, control: Control) -> Forecast | None:
@@ -40,35 +46,36 @@ def forecast(data: TrainingInput, X: Matrix, control: Control) -> Forecast | Non
     control = replace(control, time_limit=PILOT_SECONDS, on_progress=None)
     try:
         small, large = (_fit_pilot(data, X, count, control) for count in (size // 2, size))
+        fit_seconds = partial(_extrapolate, small, large, _seconds_per_value(data, X, large))
     except SolverError:  # a sample may lack what all the rows have, such as a second class
         return None
-    folds = options["folds"] or (5 if data.task.needs_folds(options) else 0)
-    seconds = _extrapolate(small, large, rows)
-    if folds:
-        seconds += folds * _extrapolate(small, large, rows * (1 - 1 / folds))
+    folds = options["folds"] or (FOLDS if data.task.needs_folds(options) else 0)
+    seconds = fit_seconds(rows) + (folds * fit_seconds(rows - rows // folds) if folds else 0)
     return Forecast(seconds, [_advise(data, rows, seconds, folds)] if seconds >= LONG_SECONDS else [])
 
 
 def _fit_pilot(data: TrainingInput, X: Matrix, count: int, control: Control) -> _Pilot:
     rows = np.random.default_rng(0).choice(np.flatnonzero(data.weights), count, replace=False)
-    sample, y = X[rows], data.examples.y[rows]
+    y = data.examples.y[rows]
     if data.examples.classes:
         y = np.unique(y, return_inverse=True)[1]
     started = time.perf_counter()
-    fitted = data.learner.fit(sample, y, data.weights[rows], data.options, control)
-    fit_ended, n_support = time.perf_counter(), max(fitted.n_support, 1)
-    data.learner.hold_out(fitted, sample)
-    return _Pilot(
-        count, n_support, fit_ended - started, (time.perf_counter() - fit_ended) / count / n_support
-    )
+    fitted = data.learner.fit(X[rows], y, data.weights[rows], data.options, control)
+    return _Pilot(count, fitted, time.perf_counter() - started)
 
 
-def _extrapolate(small: _Pilot, large: _Pilot, rows: float) -> float:
-    """SMO's steps grow with the support vectors, and kernel products with the rows times those."""
+def _seconds_per_value(data: TrainingInput, X: Matrix, pilot: _Pilot) -> float:
+    rows = X[: min(TIMED_VALUES // pilot.n_support, 4 * pilot.rows)]
+    started = time.perf_counter()
+    data.learner.hold_out(pilot.fitted, rows)
+    return (time.perf_counter() - started) / int(rows.shape[0]) / pilot.n_support
+
+
+def _extrapolate(small: _Pilot, large: _Pilot, seconds_per_value: float, rows: int) -> float:
+    """SMO's steps grow with the support vectors. The kernel products cost about as much as predicting."""
     growth = math.log(large.n_support / small.n_support) / math.log(large.rows / small.rows)
     n_support = large.n_support * math.pow(rows / large.rows, min(max(growth, 0.5), 1.0))
-    steps = large.fit_seconds * n_support / large.n_support
-    return steps + PASSES * rows * n_support * min(small.seconds_per_value, large.seconds_per_value)
+    return n_support * (large.seconds / large.n_support + rows * seconds_per_value)
 
 
 def _advise(data: TrainingInput, rows: int, seconds: float, folds: int) -> Notice:
