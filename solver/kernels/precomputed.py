@@ -12,7 +12,8 @@ from svmd.solver.kernels.backend import BackendFactory, Product, Term
 from svmd.solver.kernels.functions import Kernel
 from svmd.solver.kernels.points import Points
 from svmd.solver.kernels.rounding import Rounding, check_overflow
-from svmd.solver.matrices import SLICE_ENTRIES, Floats, Indices, Matrix, Precision, cached_slices, dense
+from svmd.solver.kernels.stored import support_scores, symmetric_product
+from svmd.solver.matrices import SLICE_ENTRIES, Floats, Indices, Matrix, Precision, dense
 from svmd.solver.threads import Threads
 
 # A larger matrix takes far longer to factorise than to fit, so only a sample of its rows is checked.
@@ -90,17 +91,11 @@ class PrecomputedBackend:
         return values.astype(precision, copy=False)
 
     def product(self, rows: Indices, precision: Precision) -> Product:
-        def multiply(columns: Indices, weights: Floats) -> Floats:
-            total = np.zeros((*weights.shape[1:], len(self._K)))
-            for part in cached_slices(len(columns), len(self._K)):
-                total += weights[part].T @ self._K[self._numbers[columns[part]]]
-            return total.T[self._numbers[rows]]
-
-        return multiply
+        K, numbers = self._K, self._numbers
+        return lambda columns, weights: symmetric_product(K, numbers[rows], numbers[columns], weights)
 
     def scores(self, rows: Indices, precision: Precision = np.float64) -> Callable[[Floats], Floats]:
-        product = self.product(rows, precision)
-        return lambda beta: product(rows[beta != 0], beta[beta != 0])
+        return support_scores(self, rows, precision)
 
     def bounded_product(self, rows: Indices, columns: Indices, weights: Floats) -> None:
         return None

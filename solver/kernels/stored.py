@@ -8,6 +8,20 @@ from svmd.solver.kernels.backend import Gram, Product
 from svmd.solver.matrices import Floats, Indices, Precision, cached_slices
 
 
+def support_scores(gram: Gram, rows: Indices, precision: Precision) -> Callable[[Floats], Floats]:
+    """`Gram.scores` as a product with the columns whose β is not zero."""
+    product = gram.product(rows, precision)
+    return lambda beta: product(rows[beta != 0], beta[beta != 0])
+
+
+def symmetric_product(K: Floats, rows: Indices, columns: Indices, weights: Floats) -> Floats:
+    """K[rows, columns] @ weights. It reads those columns as whole rows, which are contiguous."""
+    total = np.zeros((*weights.shape[1:], len(K)))
+    for part in cached_slices(len(columns), len(K)):
+        total += weights[part].T.astype(K.dtype) @ K[columns[part]]
+    return total.T[rows]
+
+
 class StoredGram:
     """`K` is the matrix of `rows` in `source`, which serves any request for more precision than K has."""
 
@@ -37,16 +51,12 @@ class StoredGram:
         def multiply(columns: Indices, weights: Floats) -> Floats:
             if self._is_few(rows):
                 return self.batch(rows, columns, np.float64) @ weights
-            total, moved = np.zeros((*weights.shape[1:], len(self._K))), self._places[columns]
-            for part in cached_slices(len(moved), len(self._K)):
-                total += weights[part].T.astype(self._K.dtype) @ self._K.take(moved[part], axis=0)
-            return total.T[self._places[rows]]
+            return symmetric_product(self._K, self._places[rows], self._places[columns], weights)
 
         return multiply
 
     def scores(self, rows: Indices, precision: Precision = np.float64) -> Callable[[Floats], Floats]:
-        product = self.product(rows, precision)
-        return lambda beta: product(rows[beta != 0], beta[beta != 0])
+        return support_scores(self, rows, precision)
 
     def bounded_product(self, rows: Indices, columns: Indices, weights: Floats) -> None:
         return None
