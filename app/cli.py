@@ -94,6 +94,7 @@ def _settings() -> Iterator["Settings"]:
 
     from svmd.app.db.migrate import MigrationError
     from svmd.app.settings import Settings
+    from svmd.solver.errors import SolverError
 
     try:
         settings = Settings()
@@ -106,6 +107,8 @@ def _settings() -> Iterator["Settings"]:
         _exit(f"Cannot use {settings.database_label}: {' '.join(str(error.orig).split())}")
     except MigrationError as error:
         _exit(f"Cannot use {settings.database_label}: {error}")
+    except SolverError as error:
+        _exit(f"Cannot start. {error}")
     except OSError as error:
         _exit(f"Cannot start: {error}.")
 

@@ -35,6 +35,7 @@ from svmd.app.settings import Settings
 from svmd.app.training import task as training
 from svmd.app.training.comparison import task as comparison
 from svmd.solver.control import available_cores
+from svmd.solver.placing import open_placement
 
 TASKS: dict[str, Task] = {training.KIND: training.train, comparison.KIND: comparison.compare}
 GRACE_SECONDS = 10  # how long requests in flight may take to finish at shutdown
@@ -87,6 +88,8 @@ def serve(settings: Settings, host: str, port: int, workers: int | None) -> None
 @contextmanager
 def _node(settings: Settings, workers: int | None) -> Iterator[tuple[Engine, JobQueue]]:
     """What `serve` and `worker` share: the database, the queue and the training processes."""
+    with open_placement(settings.device, settings.dask_scheduler) as placement:
+        placement.check()
     # uvicorn re-raises the signal once it has stopped, and SIGTERM's default handler would skip clean-up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     background.watch_threads()

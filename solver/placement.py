@@ -22,6 +22,9 @@ class Placement:
     def __call__(self, points: Points, threads: Threads) -> Backend:
         return TiledBackend(points, threads)
 
+    def check(self) -> None:
+        """For a server's start: raises UnavailableError for a fault that will not pass by itself."""
+
     def close(self) -> None:
         """Frees what its back ends hold outside this process's own memory."""
 

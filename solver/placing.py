@@ -1,6 +1,7 @@
 """Chooses a placement. CuPy and Dask are imported only when they are asked for."""
 
 from svmd.solver.errors import UnavailableError
+from svmd.solver.gpu.backend import GpuPlacement
 from svmd.solver.placement import Device, Placement
 
 
@@ -10,4 +11,4 @@ def open_placement(device: Device = "cpu", scheduler: str | None = None) -> Plac
         raise UnavailableError(
             "A fit runs on a GPU or on a Dask cluster. Choose cuda or a scheduler, not both."
         )
-    return Placement()
+    return GpuPlacement() if device == "cuda" else Placement()

@@ -38,13 +38,17 @@ class SVC(KernelClassifier):
         Seconds after which the best model so far is kept, with a ConvergenceWarning.
     n_jobs : int, default=None
         Threads. None and −1 mean every core or, inside a joblib worker, that worker's share.
+    landmarks : int, default=None
+        Fit the best model on at most this many of the rows, in time that is linear in the number of rows.
+        It needs a soft margin and a definite, named kernel. The linear kernel has no need, and ignores it.
     device : {"cpu", "cuda"}, default="cpu"
         Where the kernel products of fits and of batch predictions run. "cuda" needs CuPy and a GPU.
     scheduler : str, default=None
         The address of a Dask scheduler, whose workers then share the rows of a large fit.
     warm_start : bool, default=False
         Start from the last fit's α, for its support vectors that are still in the same rows of X. That saves
-        time when rows were appended or C has changed. The result is certified as ever.
+        time when rows were appended or C has changed. The result is certified as ever. A fit with landmarks
+        neither uses a start nor gives one.
     verbose : bool, default=False
         Print each machine's certificate after the fit.
     probability : bool, default=False
@@ -62,6 +66,9 @@ class SVC(KernelClassifier):
         One for each machine, in the order of `intercept_`.
     converged_ : bool
         Whether every certificate shows an optimum.
+    n_landmarks_ : int or None
+        None for an exact fit. Otherwise the support vectors are the landmarks, `dual_coef_` holds their
+        coefficients in f, which C does not bound, and the certificates prove the best model on them.
     computed_on_ : {"cpu", "cuda", "dask"}
         Where the fit ran. One that would gain nothing elsewhere stays on the CPU.
     classes_, class_weight_, n_support_ : arrays of shape (classes,)
@@ -97,6 +104,7 @@ class SVC(KernelClassifier):
         hard_margin: bool = False,
         time_limit: float | None = None,
         n_jobs: int | None = None,
+        landmarks: int | None = None,
         device: Device = "cpu",
         scheduler: str | None = None,
         warm_start: bool = False,
@@ -120,14 +128,15 @@ class SVC(KernelClassifier):
         self.hard_margin = hard_margin
         self.time_limit = time_limit
         self.n_jobs = n_jobs
+        self.landmarks = landmarks
         self.device = device
         self.scheduler = scheduler
         self.warm_start = warm_start
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        added: dict[str, Any] = {"warm_start": False, "device": "cpu", "scheduler": None}  # since 0.1.0
+        added = {"warm_start": False, "landmarks": None, "device": "cpu", "scheduler": None}  # since 0.1.0
         if self._model_attribute in state:
-            added["computed_on_"] = "cpu"
+            added |= {"n_landmarks_": None, "computed_on_": "cpu"}
         super().__setstate__(added | state)
 
     def _solve(
@@ -136,11 +145,11 @@ class SVC(KernelClassifier):
         # An infinite C is how scikit-learn's users ask for a hard margin.
         hard_margin = bool(self.hard_margin or math.isinf(self.C))
         C, start = 1.0 if hard_margin else float(self.C), None
-        if self.warm_start and last:
+        if self.warm_start and last and not (self.landmarks or self.n_landmarks_):
             assert isinstance(last.svm, SvmModel)
             start = start_from(last.svm, vars(self).get("_fitted_C", C), given.X, targets.y, C)
         self._fitted_C = C
-        options = self._options(given, C=C, loss=self.loss, hard_margin=hard_margin)
+        options = self._options(given, C=C, loss=self.loss, hard_margin=hard_margin, landmarks=self.landmarks)
         return fit_svm(given.X, targets.y, options, targets.weights, control, start)
 
 

@@ -105,6 +105,7 @@ class KernelSvm(BaseSvm):
         self.n_support_ = conventions.support_counts(svm)
         self.dual_coef_ = conventions.in_container(conventions.dual_coefficients(svm), sparse=sparse)
         self.intercept_ = conventions.machine_sign(svm) * svm.intercepts
+        self.n_landmarks_ = None if result.certificates[0].landmarks is None else len(order)
         self.fit_status_ = int(not result.converged)
         self._evaluator = Evaluator(svm, given.function)
         return [given.proved(certificate) for certificate in result.certificates]
@@ -113,7 +114,7 @@ class KernelSvm(BaseSvm):
         """A predictor, and X as it takes it."""
         check_is_fitted(self)
         function = self._evaluator.function
-        return self._evaluator.prepare(function.values(X) if function else self._new_rows(X))
+        return self._evaluator.prepare(function.values(X) if function else self._new_rows(X), self.device)
 
     def _values(self, X: Any) -> Floats:
         """f(x) of a model that has one machine."""

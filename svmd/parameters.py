@@ -58,6 +58,10 @@ KERNEL_RULES: dict[str, Rule] = SHARED_RULES | {
         "'scale', 'auto' or a finite number of at least 0",
         lambda value: is_among(value, "scale", "auto") or (is_finite(value) and value >= 0),
     ),
+    "landmarks": (
+        "None or a positive integer",
+        lambda value: value is None or (isinstance(value, Integral) and value is not True and int(value) > 0),
+    ),
     "device": one_of("cpu", "cuda"),
     "scheduler": (
         "None or an address such as 'tcp://host:8786'",

@@ -21,7 +21,7 @@ class KernelRegressor(RegressorMixin, KernelSvm):  # type: ignore[misc]
         rows = self._accept(X)
         targets, weights = real_targets(y, self.shape_fit_[0]), row_weights(sample_weight, self.shape_fit_[0])
         given = self._training_input(rows)
-        options = self._options(given, C=float(self.C), **self._tube())
+        options = self._options(given, C=float(self.C), **self._form())
         with self._placed(given) as control:
             result = fit_svr(given.X, targets, options, weights, control)
         self.epsilon_, self.n_iter_ = float(result.options.epsilon), int(result.certificates[0].iterations)
@@ -32,8 +32,8 @@ class KernelRegressor(RegressorMixin, KernelSvm):  # type: ignore[misc]
         """f(x), of shape (rows,)."""
         return self._values(X)
 
-    def _tube(self) -> dict[str, float]:
-        """The solver's option that sets the width of the tube."""
+    def _form(self) -> dict[str, Any]:
+        """The solver's options that differ between the regressors."""
         raise NotImplementedError
 
 
@@ -72,6 +72,7 @@ class SVR(KernelRegressor):
         max_iter: int = -1,
         time_limit: float | None = None,
         n_jobs: int | None = None,
+        landmarks: int | None = None,
         device: Device = "cpu",
         scheduler: str | None = None,
     ) -> None:
@@ -88,11 +89,12 @@ class SVR(KernelRegressor):
         self.max_iter = max_iter
         self.time_limit = time_limit
         self.n_jobs = n_jobs
+        self.landmarks = landmarks
         self.device = device
         self.scheduler = scheduler
 
-    def _tube(self) -> dict[str, float]:
-        return {"epsilon": float(self.epsilon)}
+    def _form(self) -> dict[str, Any]:
+        return {"epsilon": float(self.epsilon), "landmarks": self.landmarks}
 
 
 class NuSVR(KernelRegressor):
@@ -139,5 +141,5 @@ class NuSVR(KernelRegressor):
         self.device = device
         self.scheduler = scheduler
 
-    def _tube(self) -> dict[str, float]:
+    def _form(self) -> dict[str, Any]:
         return {"nu": float(self.nu)}

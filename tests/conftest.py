@@ -10,6 +10,7 @@ NO_SHARED_DATA = "needs the public data sets"
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that skips for want of a program")
+    parser.addoption("--gpu", action="store_true", help="test cuda on a real GPU, in place of the stand-in")
 
 
 def pytest_collection_modifyitems(items):

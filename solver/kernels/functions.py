@@ -6,7 +6,7 @@ With z = scale·x, the argument is z·z' + offset(z) + offset(z'), so one matrix
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias, cast
 
 import numpy as np
 
@@ -47,8 +47,11 @@ class Kernel:
         """A row's own term of the argument, from ‖z‖²."""
         return self.coef0 / 2
 
-    def apply(self, arguments: Floats, max_distance: float = math.inf) -> Floats:
-        """Kernel values. Overwrites `arguments`. A known bound on ‖z − z'‖ can save a pass over them."""
+    def apply(self, arguments: Floats, max_distance: float = math.inf, xp: Any = np) -> Floats:
+        """Kernel values. May overwrite `arguments`, whose array library is `xp`.
+
+        A known bound on ‖z − z'‖ can save a pass over them.
+        """
         raise NotImplementedError
 
     def derivative(self, arguments: Floats) -> Floats:
@@ -79,7 +82,7 @@ class Linear(Kernel):
     def offset(self, squares: Any) -> Any:
         return 0.0
 
-    def apply(self, arguments: Floats, max_distance: float = math.inf) -> Floats:
+    def apply(self, arguments: Floats, max_distance: float = math.inf, xp: Any = np) -> Floats:
         return arguments
 
     def derivative(self, arguments: Floats) -> Floats:
@@ -104,7 +107,9 @@ class Rbf(Kernel):
     def offset(self, squares: Any) -> Any:
         return -squares / 2
 
-    def apply(self, arguments: Floats, max_distance: float = math.inf) -> Floats:
+    def apply(self, arguments: Floats, max_distance: float = math.inf, xp: Any = np) -> Floats:
+        if xp is not np:  # the shortcuts in `exp` are for NumPy on a CPU
+            return cast(Floats, xp.exp(arguments))
         return exp(arguments, may_underflow=max_distance > math.sqrt(-2 * MIN_EXPONENT))
 
     def derivative(self, arguments: Floats) -> Floats:
@@ -130,8 +135,8 @@ class Polynomial(Kernel):
     def definite(self) -> bool:
         return self.coef0 >= 0 or self.degree <= 1
 
-    def apply(self, arguments: Floats, max_distance: float = math.inf) -> Floats:
-        return _power(arguments, self.degree)
+    def apply(self, arguments: Floats, max_distance: float = math.inf, xp: Any = np) -> Floats:
+        return _power(arguments, self.degree) if self.degree else cast(Floats, xp.ones_like(arguments))
 
     def derivative(self, arguments: Floats) -> Floats:
         return self.degree * arguments ** max(self.degree - 1, 0)
@@ -156,8 +161,8 @@ class Sigmoid(Kernel):
     def definite(self) -> bool:
         return False
 
-    def apply(self, arguments: Floats, max_distance: float = math.inf) -> Floats:
-        return np.tanh(arguments, out=arguments)
+    def apply(self, arguments: Floats, max_distance: float = math.inf, xp: Any = np) -> Floats:
+        return cast(Floats, xp.tanh(arguments))
 
     def derivative(self, arguments: Floats) -> Floats:
         slopes: Floats = 1 - np.tanh(arguments) ** 2
@@ -181,12 +186,13 @@ def make_kernel(name: str, gamma: float = 1.0, degree: int = 3, coef0: float = 0
 
 
 def _power(base: Floats, exponent: int) -> Floats:
-    """By repeated squaring, since np.power is many times slower on negative numbers."""
-    if exponent <= 1:
-        return base if exponent else np.ones_like(base)
+    """For a positive exponent. By squaring, since np.power is many times slower on negative numbers."""
     if exponent % 2 == 0:
-        return _power(np.multiply(base, base, out=base), exponent // 2)
-    return np.multiply(base, _power(base * base, exponent // 2), out=base)
+        base *= base
+        return _power(base, exponent // 2)
+    if exponent > 1:
+        base *= _power(base * base, exponent // 2)
+    return base
 
 
 def resolve_gamma(gamma: float | Literal["scale", "auto"], X: Matrix) -> float:

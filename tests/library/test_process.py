@@ -39,7 +39,18 @@ def run(code, folder):
 
 def test_importing_loads_nothing_of_the_service(tmp_path):
     loaded = set(run("import sys; from svmd import SVC; print(*sys.modules)", tmp_path))
-    libraries = {"alembic", "dbos", "fastapi", "pebble", "pydantic", "sqlalchemy", "uvicorn"}
+    libraries = {
+        "alembic",
+        "cupy",
+        "dask",
+        "dbos",
+        "distributed",
+        "fastapi",
+        "pebble",
+        "pydantic",
+        "sqlalchemy",
+        "uvicorn",
+    }
     assert "svmd.solver" in loaded
     assert not loaded & {*libraries, "svmd.app", "svmd.migrations", "app", "migrations", "solver"}
 

@@ -36,5 +36,7 @@ def test_a_released_pickle_answers_as_it_did(path):
 def test_a_released_pickle_can_be_cloned_and_fitted_again(path):
     X, y = np.arange(16.0).reshape(8, 2) / 8, [0, 1] * 4
     loaded = pickle.loads(path.read_bytes())
+    assert (loaded.n_landmarks_, loaded.computed_on_) == (None, "cpu")
+    assert repr(loaded) == repr(clone(loaded))
     fresh = clone(loaded).fit(X, y)
     np.testing.assert_array_equal(loaded.fit(X, y).decision_function(X), fresh.decision_function(X))
