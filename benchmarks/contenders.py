@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
@@ -35,9 +36,9 @@ class Contender:
     python: Path | None = None  # of another environment, in which it is measured
 
 
-def _fit_svmd(problem: Problem, X: Matrix, y: Labels) -> Fitted:
+def _fit_svmd(problem: Problem, X: Matrix, y: Labels, **placement: str) -> Fitted:
     parameters = _parameters(problem) | ({"loss": problem.loss} if problem.kernel == "linear" else {})
-    model = getattr(svmd, problem.estimator)(**parameters).fit(X, y)
+    model = getattr(svmd, problem.estimator)(**parameters, **placement).fit(X, y)
     return Fitted(model.predict, model.converged_)
 
 
@@ -88,6 +89,11 @@ def _requiring_onedal() -> Iterator[None]:
 def baseline(python: Path) -> Contender:
     """The svmd that is installed for another Python."""
     return Contender("baseline", _fit_svmd, python)
+
+
+def on_device(device: str) -> Contender:
+    """svmd, for a problem with a kernel."""
+    return SVMD if device == "cpu" else Contender(SVMD.title, partial(_fit_svmd, device=device))
 
 
 SVMD = Contender("svmd", _fit_svmd)

@@ -2,10 +2,11 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from benchmarks.contenders import PEERS, SVMD, baseline
+from benchmarks.contenders import PEERS, baseline, on_device
 from benchmarks.measuring import (
     PREDICTED_ROWS,
     REPEAT_BUDGET_SECONDS,
@@ -30,11 +31,17 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--baseline", type=Path, help="also time the svmd that this Python has installed")
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA, help="the folder of data sets")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="svmd's device")
+    parser.add_argument("--all-rows", action="store_true", help="fit every training row, as of covtype")
     arguments = parser.parse_args()
 
     arguments.problems = [
         problem for problem in PROBLEMS if problem.group in arguments.group and problem.name in arguments.only
     ]
+    if arguments.all_rows:
+        arguments.problems = [replace(problem, rows=None) for problem in arguments.problems]
+    if arguments.device != "cpu" and any(problem.kernel == "linear" for problem in arguments.problems):
+        parser.error("a linear kernel always runs on the CPU: leave its problems out with --only or --group")
     if not arguments.problems:
         parser.error("no problem is in both --group and --only")
     if arguments.repeats < 1:
@@ -49,8 +56,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def run(problem: Problem, arguments: argparse.Namespace) -> dict[str, Measurement]:
     peers = [PEERS[name] for name in problem.peers if name in arguments.peers]
-    runs = {}
-    for contender in [SVMD, *([baseline(arguments.baseline)] if arguments.baseline else []), *peers]:
+    runs, ours = {}, on_device(arguments.device)
+    for contender in [ours, *([baseline(arguments.baseline)] if arguments.baseline else []), *peers]:
         runs[contender.title] = result = measure_apart(contender, problem, arguments.data, arguments.repeats)
         print(f"{problem.name}, {contender.title}: {result.fit_seconds:.4f} s", file=sys.stderr)
     return runs
@@ -74,6 +81,8 @@ def main() -> None:
     arguments = parse_arguments()
     packages = ["scikit-learn", *(["scikit-learn-intelex"] if "onedal" in arguments.peers else [])]
     print(setting(*packages), flush=True)
+    if arguments.device != "cpu":
+        print(f"svmd's device is {arguments.device}.")
     for group in GROUPS:
         results = {
             problem.name: run(problem, arguments) for problem in arguments.problems if problem.group == group
