@@ -162,7 +162,7 @@ def read_calibration(connection: Connection, model: Model) -> Calibration | None
 
 def read_held_out(connection: Connection, model: Model) -> HeldOutRows | None:
     if data := blobs.read(connection, model.id, "held_out"):
-        return HeldOutRows(**Bundle.from_bytes(data).arrays)
+        return HeldOutRows.from_bundle(Bundle.from_bytes(data))
     get(connection, model.id)  # fails if it was deleted meanwhile
     return None
 

@@ -12,18 +12,15 @@ from svmd.app.learning.algorithms.machines import VectorMachines
 from svmd.app.learning.algorithms.svm_imported import ImportedMachines
 from svmd.solver.diagnostics.clearance import bounded_rows
 from svmd.solver.diagnostics.geometry import MachineRows
-from svmd.solver.matrices import Floats
 from svmd.solver.model import ExpansionFit
 
 
 class InspectedOneMachine(InspectedModel):
     n_machines = 1
     fit: ExpansionFit  # only if `has_rows`
-    held_out: Floats | None  # each row's f from the fold that held it out, or NaN. None without folds
 
     def _load(self, predictor: Bundle, diagnostics: Bundle) -> None:
         model = expansion_format.unpack_model(predictor)
-        self.held_out = diagnostics.arrays.get("held_out")
         if self.has_rows:
             self.fit = expansion_format.unpack_fit(model, diagnostics)
             self.machines = _FittedMachine(self.fit, self._rank_rows)

@@ -17,7 +17,7 @@ PLOTTED_ROWS = 1500
 
 @dataclass(frozen=True)
 class EstimatedRows:
-    rows: Indices  # positions among the training rows
+    rows: Indices  # positions among the rows as sent
     y: Floats
     f: Floats
 
@@ -47,11 +47,10 @@ class EstimatedRows:
 
 
 def training_estimates(inspected: InspectedRegression) -> EstimatedRows:
-    return EstimatedRows(np.arange(len(inspected.y)), inspected.y, inspected.fit.values[:, 0])
+    assert inspected.row_numbers is not None
+    return EstimatedRows(inspected.row_numbers, inspected.y, inspected.fit.values[:, 0])
 
 
 def held_out_estimates(inspected: InspectedRegression) -> EstimatedRows | None:
-    if inspected.held_out is None:
-        return None
-    rows = np.flatnonzero(np.isfinite(inspected.held_out))
-    return EstimatedRows(rows, inspected.y[rows], inspected.held_out[rows]) if len(rows) else None
+    held = inspected.held_out_rows
+    return EstimatedRows(held.rows, held.y, held.predictions) if held else None

@@ -33,17 +33,15 @@ class OneMachineTask(Task[FittedMachine, Floats, FoldEstimates]):
 
     def conclude(self, training: MachineTraining) -> Conclusion:
         """Without scores, which each task adds."""
-        fitted, diagnostics, held_out = training.fitted, training.fitted.diagnostics, None
-        if training.folds:
-            held_out = held_out_values(training.folds, training.examples)
-            diagnostics = expansion_format.extend(diagnostics, held_out=held_out)
+        fitted = training.fitted
+        held_out = held_out_values(training.folds, training.examples) if training.folds else None
         rows = ValueRows(**vars(training.rows), y=training.examples.y, held_out=held_out)
         findings = self.learners[training.options["algorithm"]].findings(fitted.fit, rows)
         scored = None
         if training.is_scored:
             folds = training.scored_folds
             scored = HeldOutRows.of(folds, training.examples, [self.predict(fold.values) for fold in folds])
-        return Conclusion(fitted.predictor, diagnostics, findings, scores=None, held_out=scored)
+        return Conclusion(fitted.predictor, fitted.diagnostics, findings, scores=None, held_out=scored)
 
 
 class OneMachineAnswerer(Answerer):

@@ -62,7 +62,15 @@ class HeldOutRows:
         return self.to_bundle().nbytes
 
     def to_bundle(self) -> Bundle:
-        return Bundle(arrays={name: array for name, array in vars(self).items() if array is not None})
+        arrays = {name: array for name, array in vars(self).items() if array is not None}
+        if self.predictions.dtype.kind == "f":  # a regression predicts f itself
+            del arrays["predictions"]
+        return Bundle(arrays=arrays)
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle) -> "HeldOutRows":
+        arrays = bundle.arrays
+        return cls(**arrays) if "predictions" in arrays else cls(**arrays, predictions=arrays["values"])
 
 
 def from_pair_values(fold: Fold, examples: Examples, held: HeldOut) -> FoldPredictions:

@@ -36,7 +36,6 @@ def check_held_out(held_out: BundleChecker, layout: Layout, y: NDArray[np.generi
     held_out.integers("folds", shape, high=scores.folds - 1)
     if y.dtype.kind == "f":
         held_out.floats("y", shape)
-        held_out.floats("predictions", shape)
     else:
         held_out.integers("y", shape, high=max(layout.n_classes - 1, 0))
         held_out.integers("predictions", shape, high=max(layout.n_classes - 1, 1))

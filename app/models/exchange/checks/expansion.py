@@ -101,9 +101,6 @@ def _check_fit(diagnostics: BundleChecker, facts: _Fit, layout: Layout, n_rows: 
     diagnostics.integers("row_numbers", (n_rows,))
     diagnostics.require(diagnostics.finite("weights", (n_rows,), 0).any(), "no row has weight")
     diagnostics.floats("values", (n_rows, 1))
-    if layout.model.scores or "held_out" in diagnostics:
-        held_out = diagnostics.floats("held_out", (n_rows,), allow_nan=True)
-        diagnostics.require(not np.isnan(held_out).all(), "no row was held out")
 
 
 def _check_predictor(

@@ -77,7 +77,7 @@ SUMMARY, FACTS = ("model.json", "summary"), ("manifest.json", "facts")
         ("svr", (*SUMMARY, "tuning", "metric"), "f1", "cannot be tuned for 'f1'"),
         ("svr", ("predictor.npz", *FACTS, "half_width"), -1.0, "half_width"),
         ("svr", ("predictor.npz", "betas"), np.ravel, "betas has the shape"),
-        ("svr", ("diagnostics.npz", "held_out"), lambda a: a * np.nan, "no row was held out"),
+        ("svr", ("held_out.npz", "values"), lambda a: a * np.nan, "values holds a value"),
         ("svr", ("sample.npz", "y"), np.negative, "another target"),
         ("one class", (*SUMMARY, "task"), "regression", "no metric of such a model"),
         ("one class", ("predictor.npz", "betas"), np.negative, "a coefficient is negative"),
