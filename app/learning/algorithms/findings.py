@@ -32,6 +32,20 @@ class PreparedRows:
     def copies(self) -> Indices:
         return first_copies(self.X)
 
+    @property
+    def repeated(self) -> Indices:
+        """The counted rows that have a copy."""
+        shared = self.copies != np.arange(len(self.copies))
+        shared[self.copies[shared]] = True
+        return np.flatnonzero(shared & self.counted)
+
+    @cached_property
+    def n_distinct(self) -> int:
+        """Of the counted rows."""
+        seen = np.zeros(len(self.counted), bool)
+        seen[self.copies[self.counted]] = True
+        return int(np.count_nonzero(seen))
+
 
 @dataclass(frozen=True)
 class ValueRows(PreparedRows):
@@ -89,9 +103,8 @@ def uneven_scales(rows: PreparedRows, severity: Severity) -> Iterator[Finding]:
     """Compares ranges, not standard deviations: a rare indicator has a tiny one, yet needs no scaling."""
     if rows.scaled:
         return
-    X = rows.X if rows.counted.all() else rows.X[rows.counted]
-    highs, lows = X.max(axis=0), X.min(axis=0)
-    halves = dense(highs / 2 - lows / 2).ravel()  # half ranges, since a whole one may overflow
+    lows, highs = _ranges(rows.X, rows.counted)
+    halves = highs / 2 - lows / 2  # half ranges, since a whole one may overflow
     varying = np.flatnonzero(halves)
     if not len(varying):
         return
@@ -101,8 +114,7 @@ def uneven_scales(rows: PreparedRows, severity: Severity) -> Iterator[Finding]:
         return
 
     def span(at: int) -> str:
-        low, high = dense(lows).ravel()[at], dense(highs).ravel()[at]
-        return f"{quote(rows.features[at])} runs from {low:.4g} to {high:.4g}"
+        return f"{quote(rows.features[at])} runs from {lows[at]:.4g} to {highs[at]:.4g}"
 
     n_narrow = np.count_nonzero(halves[varying] <= halves[widest] / UNEVEN_RATIO)
     yield Finding(
@@ -113,6 +125,15 @@ def uneven_scales(rows: PreparedRows, severity: Severity) -> Iterator[Finding]:
         f"that of {n_narrow:,} of the {len(halves):,} features.",
         advice="Train with scale=standard.",
     )
+
+
+def _ranges(X: Matrix, counted: Mask) -> tuple[Floats, Floats]:
+    """Each feature's least and greatest value over the counted rows. Dense rows are not copied."""
+    if isinstance(X, np.ndarray):
+        where = True if counted.all() else counted[:, None]
+        return X.min(axis=0, where=where, initial=np.inf), X.max(axis=0, where=where, initial=-np.inf)
+    kept = X if counted.all() else X[counted]
+    return dense(kept.min(axis=0)).ravel(), dense(kept.max(axis=0)).ravel()
 
 
 def convergence_warnings(certificates: list[Certificate]) -> list[Notice]:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Fitted
@@ -50,7 +48,6 @@ def tied_scores(
 
 def _pinned_by_the_fit(kernel: str | None, rows: TrainingRows) -> bool:
     """An SVM may put as many rows on its margin as it has dimensions. New rows do not share their ties."""
-    n_distinct = len(np.unique(rows.copies[rows.counted]))
-    if kernel is None or n_distinct <= 2 * FEW_SCORES:
+    if kernel is None or rows.n_distinct <= 2 * FEW_SCORES:
         return False
-    return kernel != "linear" or TIED_SHARE * n_distinct <= 1.5 * (rows.X.shape[1] + 1)
+    return kernel != "linear" or TIED_SHARE * rows.n_distinct <= 1.5 * (rows.X.shape[1] + 1)

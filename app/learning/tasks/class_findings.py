@@ -57,11 +57,12 @@ def _ignored_classes(hits: Indices, rows: TrainingRows, validation: Validation |
 
 
 def _conflicting_labels(rows: TrainingRows) -> Iterator[Finding]:
-    counted = np.flatnonzero(rows.counted)
-    conflicts = find_conflicts(rows.copies[counted], rows.y[counted])
+    if not len(repeated := rows.repeated):
+        return
+    conflicts = find_conflicts(rows.copies[repeated], rows.y[repeated])
     if not conflicts.n_sets:
         return
-    involved, share = counted[conflicts.rows], conflicts.forced_errors / rows.count
+    involved, share = repeated[conflicts.rows], conflicts.forced_errors / rows.count
     first = involved[0]
     other = involved[np.argmax(rows.y[involved] != rows.y[first])]
     yield Finding(

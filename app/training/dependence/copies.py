@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from svmd.app.training.dependence.likeness import Pairs, neighbours, thin
+from svmd.app.training.dependence.likeness import neighbours, thin
 from svmd.app.training.dependence.suspect import Rows
 from svmd.solver.matrices import Floats, Indices, Matrix, slices
 
@@ -22,19 +22,26 @@ def copy_codes(rows: Rows) -> Indices | None:
     X = rows.X
     if np.count_nonzero(rows.ruler.measurements) < MIN_MEASUREMENTS:
         return None
-    along = X @ np.random.default_rng(rows.seed).normal(size=X.shape[1])
-    order = rows.counted[np.argsort(along[rows.counted], kind="stable")]
-    radius = NEAR * np.median(_distances(X, thin(neighbours(rows.shuffled))))
-    pairs = np.hstack([neighbours(order, lag) for lag in LAGS])
-    distances = _distances(X, pairs)
-    first, second = pairs[:, distances <= radius]
+    direction = np.random.default_rng(rows.seed).normal(size=X.shape[1])
+    order = rows.counted[np.argsort((X @ direction)[rows.counted], kind="stable")]
+    strangers = thin(neighbours(rows.shuffled))
+    radius = NEAR * np.median(_distances(X[strangers[0]], X[strangers[1]]))
+    near, n_within_twice = [], 0
+    for part in slices(len(order), max(BATCH_CELLS * X.shape[0] // max(X.size, 1), 1)):
+        run = order[part.start : part.stop + max(LAGS)]
+        block = X[run]
+        for lag in LAGS:
+            distances = _distances(block[:-lag], block[lag:])[: part.stop - part.start]
+            at = np.flatnonzero(distances <= radius)
+            near.append([run[at], run[at + lag]])
+            n_within_twice += int(np.count_nonzero(distances <= 2 * radius))
+    first, second = np.hstack(near)
     # Where rows are near by chance, still more of them lie just beyond the radius.
-    if 2 * len(first) <= np.count_nonzero(distances <= 2 * radius):
+    if 2 * len(first) <= n_within_twice:
         return None
     links = coo_array((np.ones(len(first)), (first, second)), shape=(X.shape[0], X.shape[0]))
     return np.asarray(connected_components(links, directed=False)[1], np.intp)
 
 
-def _distances(X: Matrix, pairs: Pairs) -> Floats:
-    batches = slices(pairs.shape[1], max(BATCH_CELLS * X.shape[0] // max(X.size, 1), 1))
-    return np.concatenate([abs(X[pairs[0, part]] - X[pairs[1, part]]).sum(axis=1) for part in batches])
+def _distances(first: Matrix, second: Matrix) -> Floats:
+    return np.asarray(abs(first - second).sum(axis=1))

@@ -28,6 +28,7 @@ MAX_COLUMNS, MAX_CANDIDATES = 200, 20  # that are counted, and that are measured
 STRONG_LIKENESS = 0.5  # a feature with few values is a category, unless its rows are as alike as this
 HEAD_START = 1.25  # in the ranking, for a column that is named as a group or is not a feature
 SAMPLED_GROUPS = 40  # a sample takes fewer rows of each group, rather than fewer groups than this
+TWIN_TRIAL_ROWS = 10_000
 
 
 @dataclass
@@ -121,7 +122,8 @@ def _candidates(rows: Rows) -> Iterator[tuple[Column, Indices]]:
 
     for column in sorted(columns, key=doubt):
         if (codes := group_codes(column)) is not None:
-            yield column, codes
+            # Twenty such columns in 64 bits can be as large as the whole matrix.
+            yield column, codes.astype(np.int16 if codes.max() < np.iinfo(np.int16).max else np.int32)
 
 
 def _are_twins(codes: Indices, others: Indices) -> bool:
@@ -129,8 +131,11 @@ def _are_twins(codes: Indices, others: Indices) -> bool:
     if codes.max() != others.max():
         return False
     translation = np.empty(codes.max() + 1, np.intp)
-    translation[codes] = others
-    return bool((translation[codes] == others).all())
+    for part in (slice(TWIN_TRIAL_ROWS), slice(None)):  # most columns already differ in their first rows
+        translation[codes[part]] = others[part]
+        if (translation[codes[part]] != others[part]).any():
+            return False
+    return True
 
 
 def _screen(rows: Rows, column: Column, codes: Indices, others: Mask) -> Groups | None:
