@@ -95,7 +95,12 @@ class Machine(BaseModel):
     telling_words: list[str] | None = Field(
         default=None, description="If linear and of text, the 20 words that raise f most."
     )
-    n_support: int | None = None
+    n_support: int | None = Field(default=None, description="Its support vectors, or its landmarks.")
+    landmarks: int | None = Field(
+        default=None,
+        description="If given, the objectives, the gap and converged are of the problem restricted to this "
+        "many landmarks. They do not say how near the machine is to an exact fit.",
+    )
     n_free: int | None = Field(default=None, description="Support vectors whose α is below its bound.")
     n_bounded: int | None = Field(default=None, description="Support vectors whose α is at its bound.")
     n_misclassified: int | None = Field(default=None, description="Training rows with y·f(x) ≤ 0.")
@@ -166,7 +171,8 @@ class SupportVector(BaseModel):
         description="Its position among the training rows as sent, from 0. Null if from a LIBSVM model file."
     )
     label: Label
-    alpha: float
+    alpha: float = Field(description="y·β for a classifier, otherwise |β|. A landmark's may be negative.")
+    coefficient: float = Field(description="β, where f(x) = Σ β·K(support vector, x) + b.")
     x: list[float] = Field(description="The prepared row.")
     indices: list[int] | None = Field(description="If the row is sparse, the feature of each value in x.")
 
@@ -174,7 +180,7 @@ class SupportVector(BaseModel):
 class RowMargin(BaseModel):
     row: int = Field(description="Its position among the training rows as sent, from 0.")
     label: Label = Field(description="Its class or target. Null for anomaly.")
-    alpha: float | None
+    alpha: float | None = Field(description="Its dual variable, also with landmarks.")
     functional_margin: float = Field(description="y·f(x). For regression ε − |residual|; for anomaly f(x).")
     distance: float | None = Field(description="functional_margin/‖w‖. Null for regression.")
     slack: float = Field(description="How far functional_margin is below 1; without classes, below 0.")
@@ -187,7 +193,7 @@ class RowMargin(BaseModel):
 
 
 class SupportVectorPage(Page[SupportVector]):
-    warnings: list[Notice] = Field(description="Says so if the algorithm has no support vectors.")
+    warnings: list[Notice] = Field(description="Says so if there are none, or if these are landmarks.")
 
 
 class RowMarginPage(Page[RowMargin]):

@@ -9,6 +9,7 @@ ADDED_OPTIONS = {
     "task": "classification",
     "multiclass": "ovo",
     "nu": None,
+    "landmarks": None,
     "epsilon": 0.1,
     "epsilon_grid": None,
     "coverage": None,
@@ -41,6 +42,7 @@ class Options(TypedDict):
     hard_margin: bool
     multiclass: Literal["ovo", "ovr"]
     nu: float | None
+    landmarks: int | None
     epsilon: float
     coverage: float | None
     rounds: int

@@ -22,7 +22,7 @@ SAMPLE_ENTRIES = 1 << 19  # wide rows make the sample smaller
 Part: TypeAlias = Literal[
     "preparation",  # how each column is read and encoded, and the training range
     "predictor",  # the kernel, α, b, ‖w‖, and w if linear; or AdaBoost's trees
-    "vectors",  # the support vectors: often most of a model, and not needed to predict with w
+    "vectors",  # the support vectors or landmarks: often most of a model, and not needed to predict with w
     "diagnostics",  # each training row's target, weight and margins or f; the certificates; the findings
     "calibration",  # each machine's sigmoid; only with parameters.probability
     "held_out",  # each scored row's fold, target, prediction and f; only with scores, and not from 0.1.0
@@ -42,8 +42,8 @@ class NewModel:
 def format_of(summary: ModelSummary) -> int:
     """The earliest format that holds the model, so that an earlier release opens whatever it can."""
     parameters = summary.parameters
-    new_form = summary.task != "classification" or parameters.multiclass == "ovr" or parameters.nu
-    return 2 if new_form or summary.has_rule else 1
+    new_form = summary.task != "classification" or parameters.multiclass == "ovr"
+    return 2 if new_form or parameters.nu or parameters.landmarks or summary.has_rule else 1
 
 
 def predictor_parts(predictor: Bundle) -> dict[Part, Bundle]:

@@ -1,8 +1,9 @@
 """A model, as users see it."""
 
 from datetime import datetime
+from typing import Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from svmd.app.data.columns.schemas import ColumnDecision
 from svmd.app.data.tables.labels import Label
@@ -30,6 +31,7 @@ class Parameters(BaseModel):
     hard_margin: bool | None = None
     multiclass: str | None = Field(default=None, description="ovo or ovr")
     nu: float | None = None
+    landmarks: int | None = Field(default=None, description="As asked. n_support gives how many it uses.")
     epsilon: float | None = Field(
         default=None, description="Of the standardised target unless scale is none, as C is."
     )
@@ -60,10 +62,18 @@ class ModelSummary(BaseModel):
     columns: list[ColumnDecision] | None = Field(description="What became of each column of the table.")
     parameters: Parameters
     n_rows: int | None
-    n_support: int | None = Field(description="Rows that are a support vector of any machine.")
+    n_support: int | None = Field(
+        description="Rows that are a support vector, or a landmark, of any machine."
+    )
     training_accuracy: float | None
-    converged: bool | None = Field(description="Whether every machine is proved optimal to within tol.")
+    converged: bool | None = Field(
+        description="Whether every machine is proved optimal to within tol. With landmarks, that is the "
+        "optimum of the problem restricted to them."
+    )
     fit_seconds: float | None = Field(description="The time in the solver and its certificate.")
+    computed_on: str | None = Field(
+        default=None, description="Where it was fitted: cpu, cuda or dask. Null if LIBSVM fitted it."
+    )
     validation: Validation | None = Field(description="Null unless it classifies, and had folds or tune.")
     scores: ModelScores | None = Field(default=None, description="Null unless trained with folds or tune.")
     tuning: Tuning | None = Field(default=None, description="Null unless trained with tune.")
@@ -72,6 +82,12 @@ class ModelSummary(BaseModel):
     )
     data_hash: str | None = Field(description="SHA-256 of the rows, labels and sample weights.")
     warnings: list[Notice]
+
+    @model_validator(mode="after")
+    def _fill_computed_on(self) -> Self:
+        if self.computed_on is None and self.n_rows is not None:  # 0.1.0 had only the CPU, and did not say
+            self.computed_on = "cpu"
+        return self
 
     @property
     def positive(self) -> int:

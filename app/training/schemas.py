@@ -119,6 +119,13 @@ class TrainOptions(RequestBody):
         "classification, and of epsilon in regression. For anomaly, the share that may be flagged: "
         "0.05 unless given.",
     )
+    landmarks: int | None = Field(
+        default=None,
+        ge=1,
+        lt=1 << 31,
+        description="For large data, with the rbf or poly kernel: learn from every row, but build the model "
+        "on at most this many of them. It fits and predicts faster, and is optimal only among such models.",
+    )
     epsilon: float = Field(
         default=0.1,
         ge=0,

@@ -70,7 +70,7 @@ def train(payload: Bundle, control: Control, announce: Announce) -> NewModel:
         )
     )
     summary = _summarise(data, preparation, fitted, concluded, fit_seconds)
-    summary.tuning = tuned.tuning
+    summary.tuning, summary.computed_on = tuned.tuning, control.computed_on
     if summary.tuning and outer:
         summary.tuning.note = NESTED
     all_scored = concluded.scores and len(predictions) == n_folds

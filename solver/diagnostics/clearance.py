@@ -15,6 +15,8 @@ ROUNDING = 1e-9  # a stored model may have been rescaled, so an α at its bound 
 
 
 def row_alphas(fit: ExpansionFit) -> Floats:
+    if fit.row_betas is not None:
+        return np.abs(fit.row_betas[:, 0])
     alpha = np.zeros(len(fit.weights))
     alpha[fit.model.support_rows] = np.abs(fit.model.betas[:, 0])
     return alpha
@@ -37,8 +39,9 @@ def _rank(fit: ExpansionFit, clearance: Floats, forgiving: bool) -> MachineRows:
     """Worst first. If `forgiving`, a row outside by no more than the solver's error is on the edge."""
     alpha = row_alphas(fit)
     # At the optimum the free support vectors are on the edge, so they show the error in any units.
+    # A landmark fit proves only its gap, and its free rows may lie well off the edge.
     free = (alpha > 0) & ~bounded_rows(fit)
-    error = np.abs(clearance[free]).max(initial=0) if fit.converged else 0
+    error = np.abs(clearance[free]).max(initial=0) if fit.converged and fit.row_betas is None else 0
     role = np.select([clearance < -error * forgiving, clearance <= error], [OUTSIDE, ON_EDGE], INSIDE)
     order = np.argsort(clearance, kind="stable")
     clearance, norm = clearance[order], fit.model.weight_norms[0] or np.nan

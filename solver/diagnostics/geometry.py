@@ -27,8 +27,8 @@ class MachineRows:
 class Geometry:
     n_rows: int
     n_support: int
-    n_free: int
-    n_bounded: int
+    n_free: int | None  # None for landmarks, whose coefficients have no bound
+    n_bounded: int | None
     n_misclassified: int
     slack_sum: float
     margin: float | None
@@ -38,10 +38,14 @@ class Geometry:
 def machine_rows(fit: SvmFit, machine: int) -> MachineRows:
     negative, positive = class_pair(fit.model.n_classes, machine)
     rows, columns = pair_members(fit.y, negative, positive)
-    model, alpha = fit.model, np.zeros(len(rows))
-    in_pair = np.flatnonzero((model.support_classes == negative) | (model.support_classes == positive))
-    support = np.searchsorted(rows, model.support_rows[in_pair])
-    alpha[support] = model.alphas[in_pair, columns[support]]
+    model = fit.model
+    if fit.row_alphas is None:
+        alpha = np.zeros(len(rows))
+        in_pair = np.flatnonzero((model.support_classes == negative) | (model.support_classes == positive))
+        support = np.searchsorted(rows, model.support_rows[in_pair])
+        alpha[support] = model.alphas[in_pair, columns[support]]
+    else:
+        alpha = fit.row_alphas[rows, columns]
     tol = margin_tolerance(fit.options.tol)
     return rank_rows(rows, alpha, fit.margins[rows, columns], model.weight_norms[machine], tol)
 
@@ -57,12 +61,14 @@ def rank_rows(rows: Indices, alpha: Floats, margins: Floats, norm: float, tol: f
 def machine_geometry(fit: SvmFit, machine: int, found: MachineRows | None = None) -> Geometry:
     found = found or machine_rows(fit, machine)
     rows, alpha, margins = found.rows, found.alpha, found.functional_margin
-    n_support, n_bounded = int(np.count_nonzero(alpha > 0)), int(is_bounded(fit, machine, rows, alpha).sum())
+    n_support, n_bounded = len(fit.model.coefficients(machine)[0]), None
+    if fit.row_alphas is None:
+        n_bounded = int(is_bounded(fit, machine, rows, alpha).sum())
     norm = float(fit.model.weight_norms[machine])
     return Geometry(
         n_rows=len(rows),
         n_support=n_support,
-        n_free=n_support - n_bounded,
+        n_free=None if n_bounded is None else n_support - n_bounded,
         n_bounded=n_bounded,
         n_misclassified=int((margins <= 0).sum()),
         slack_sum=float(found.slack.sum()),

@@ -27,7 +27,10 @@ class Push(BaseModel):
 
 
 class Pushes(BaseModel):
-    """The support vectors that push hardest each way. For regression, those for the prediction raise it."""
+    """The support vectors that push hardest each way. For regression, those for the prediction raise it.
+
+    Landmarks' terms can be large and cancel, so one may push against its own class.
+    """
 
     for_prediction: list[Push]
     for_rival: list[Push]

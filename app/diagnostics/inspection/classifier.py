@@ -47,6 +47,10 @@ class InspectedClassifier(InspectedModel):
     def label_of(self, y: Any) -> Label:
         return self.classes[int(y)]
 
+    def _alpha(self, machine: int, row: int, beta: float) -> float:
+        """y·β, so that f is Σ y·α·K + b even where a landmark pushes against its own class."""
+        return beta if self.y[row] == self.pairs[machine][1] else -beta
+
     def _testimony(self) -> Testimony:
         return classifier_testimony(self.model, self._training_recalls() if self.has_rows else [])
 

@@ -38,6 +38,11 @@ from svmd.solver.matrices import Floats, Indices, Matrix
 LARGEST_WEIGHTS = slice(100)  # those that a Machine lists; /weights pages through all
 TELLING_WORDS = 20
 RHO, DELTA = 1.0, 0.05  # defaults: the margin of the margin loss, and the chance that a bound fails
+LANDMARKS_LISTED = Notice(
+    code="landmarks_listed",
+    message="These are the model's landmarks. They need not lie near the margin, and their coefficients may "
+    "have any sign and size. Its hardest rows are in margins.",
+)
 
 
 @dataclass(frozen=True)
@@ -125,15 +130,23 @@ class InspectedModel(ABC):
         )
 
     def support_vectors(self, machine: int, span: slice) -> SupportVectorPage:
-        total, rows, alphas, vectors = self.machines.support_vectors(self._check_machine(machine), span)
+        total, rows, betas, vectors = self.machines.support_vectors(self._check_machine(machine), span)
         items = [
-            SupportVector(row=self.row_number(row), label=self.label(row), alpha=alpha, x=x, indices=indices)
-            for row, alpha, (x, indices) in zip(
-                rows.tolist(), alphas.tolist(), _values_and_indices(vectors), strict=True
+            SupportVector(
+                row=self.row_number(row),
+                label=self.label(row),
+                alpha=self._alpha(machine, row, beta),
+                coefficient=beta,
+                x=x,
+                indices=indices,
+            )
+            for row, beta, (x, indices) in zip(
+                rows.tolist(), betas.tolist(), _values_and_indices(vectors), strict=True
             )
         ]
         message = f"Support vectors do not apply to {self.model.algorithm}. Its hardest rows are in margins."
         warnings = [Notice(code="no_support_vectors", message=message)] * (self.model.n_support is None)
+        warnings += [LANDMARKS_LISTED] * bool(self.model.parameters.landmarks)
         return SupportVectorPage(items=items, total=total, warnings=warnings)
 
     def margins(self, machine: int, span: slice) -> RowMarginPage:
@@ -187,6 +200,9 @@ class InspectedModel(ABC):
 
     def row_number(self, row: int) -> int | None:
         return None if self.row_numbers is None else int(self.row_numbers[row])
+
+    def _alpha(self, machine: int, row: int, beta: float) -> float:
+        return abs(beta)
 
     def _row_fields(self, row: int) -> dict[str, Any]:
         """The fields of `RowMargin` that depend on the task."""

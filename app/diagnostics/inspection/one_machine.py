@@ -44,12 +44,13 @@ class _FittedMachine(VectorMachines):
 
     def figures(self, machine: int) -> dict[str, Any]:
         fit = self._fit
-        n_support, n_bounded = len(fit.model.support_rows), int(bounded_rows(fit).sum())
+        n_support = len(fit.model.support_rows)
+        n_bounded = None if fit.options.landmarks else int(bounded_rows(fit).sum())
         return vars(fit.certificates[machine]) | {
             "n_rows": len(fit.weights),
             "intercept": float(fit.model.intercepts[machine]),
             "n_support": n_support,
-            "n_free": n_support - n_bounded,
+            "n_free": None if n_bounded is None else n_support - n_bounded,
             "n_bounded": n_bounded,
             "slack_sum": float(self._rows().slack.sum()),
         }

@@ -33,7 +33,7 @@ def plotted_points(inspected: InspectedClassifier, pair: PairDetails, support_ve
     rows, X = sample.rows[in_pair], sample.X[in_pair]
     support = np.zeros(len(inspected.y), bool)
     if total := pair.machine.n_support:
-        support[members] = pair.rows.alpha > 0
+        support[inspected.machines.support_rows(pair.number)] = True
         if support_vectors > 0:
             evenly = slice(0, total, -(-total // support_vectors))
             _, more, _, vectors = inspected.machines.support_vectors(pair.number, evenly)

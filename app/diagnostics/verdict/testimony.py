@@ -67,6 +67,8 @@ def improvement(model: ModelSummary) -> str:
     """The usual way to a better model."""
     if model.algorithm == "adaboost":
         return "Compare other values of depth and rounds, with early_stopping=true."
+    if model.tuning and model.parameters.landmarks:
+        return "Raise landmarks, or add columns that say more about the target."
     if model.tuning:
         return "Add rows, or columns that say more about the target."
     if model.decision and model.decision.rule:

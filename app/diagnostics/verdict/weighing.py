@@ -3,6 +3,7 @@
 from svmd.app.diagnostics.schemas import Assessment
 from svmd.app.diagnostics.verdict.testimony import Doubt, Testimony, improvement
 from svmd.app.errors import Finding
+from svmd.app.learning.algorithms.landmarks import restriction
 from svmd.app.learning.tasks.anomaly import fewer_flags
 from svmd.app.models.schemas import ModelSummary
 
@@ -93,6 +94,8 @@ def _alarming(model: ModelSummary) -> dict[str, Doubt]:
 
 def _remarks(model: ModelSummary, findings: list[Finding]) -> list[str]:
     remarks = ["The fit converged, so more training time would not improve it."] * bool(model.converged)
+    if model.parameters.landmarks:
+        remarks = [restriction(model.n_support or 0, bool(model.converged))]
     if notes := sum(finding.severity == "note" for finding in findings):
         remarks.append(f"{notes} notes are worth reading." if notes > 1 else "One note is worth reading.")
     return remarks

@@ -23,7 +23,7 @@ MODEL_ARRAYS = (
     "weight_norms",
     "linear_weights",
 )
-OPTION_FACTS = (*svm_format.OPTION_FACTS, "epsilon", "nu")
+OPTION_FACTS = (*svm_format.OPTION_FACTS, "epsilon", "nu", "landmarks")
 ROW_ARRAYS = ("weights", "values")
 
 
@@ -45,7 +45,7 @@ class _StoredModel(svm_format.StoredVectors, ExpansionModel):
 
 def pack_fit(fit: ExpansionFit, y: NDArray[Any]) -> Bundle:
     options = {"options": svm_format.fields_of(fit.options, OPTION_FACTS)}
-    arrays = {"y": y} | svm_format.fields_of(fit, ROW_ARRAYS)
+    arrays = {"y": y} | svm_format.given_fields(fit, (*ROW_ARRAYS, "row_betas"))
     return Bundle(options | svm_format.pack_certificates(fit.certificates), arrays)
 
 
@@ -54,6 +54,7 @@ def unpack_fit(model: ExpansionModel, bundle: Bundle) -> ExpansionFit:
         model=model,
         options=SvmOptions(model.kernel, **bundle.facts["options"]),
         certificates=svm_format.unpack_certificates(bundle),
+        row_betas=bundle.arrays.get("row_betas"),
         **{name: bundle.arrays[name] for name in ROW_ARRAYS},
     )
 

@@ -35,8 +35,11 @@ class Machines(ABC):
         return []
 
     def support_vectors(self, machine: int, span: slice) -> tuple[int, Indices, Floats, Matrix]:
-        """The number of support vectors, then the row numbers, α and vectors of those in `span`."""
+        """The number of support vectors, then the row numbers, β and vectors of those in `span`."""
         return 0, np.empty(0, np.intp), np.empty(0), np.empty((0, 0))
+
+    def support_rows(self, machine: int) -> Indices:
+        return np.empty(0, np.intp)
 
     def weights(self, machine: int) -> tuple[Indices, Floats] | None:
         """Features and their weights, if the machine is linear."""
@@ -88,7 +91,10 @@ class VectorMachines(Machines):
     def support_vectors(self, machine: int, span: slice) -> tuple[int, Indices, Floats, Matrix]:
         places, beta = self._model.coefficients(machine)
         model, shown = self._model, places[span]
-        return len(places), model.support_rows[shown], np.abs(beta[span]), model.support_vectors[shown]
+        return len(places), model.support_rows[shown], beta[span], model.support_vectors[shown]
+
+    def support_rows(self, machine: int) -> Indices:
+        return self._model.support_rows[self._model.coefficients(machine)[0]]
 
     def weights(self, machine: int) -> tuple[Indices, Floats] | None:
         return self._model.weights(machine) if isinstance(self._model.kernel, Linear) else None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import expansion_format
-from svmd.app.learning.algorithms.findings import ValueRows, convergence_warnings
+from svmd.app.learning.algorithms.findings import ValueRows
 from svmd.app.learning.algorithms.interface import Cell, FittedModel, Learner, Results
 from svmd.app.learning.algorithms.kernels import (
     KERNEL_OPTIONS,
@@ -17,9 +17,11 @@ from svmd.app.learning.algorithms.kernels import (
     unused_kernel_options,
     with_numeric_gamma,
 )
+from svmd.app.learning.algorithms.landmarks import unused_landmarks
 from svmd.app.learning.algorithms.one_class_findings import one_class_findings
+from svmd.app.learning.algorithms.svm_findings import fit_warnings
 from svmd.app.learning.algorithms.svr_findings import svr_findings
-from svmd.app.learning.options import Options, override
+from svmd.app.learning.options import Options, override, pick
 from svmd.solver.certificate import Certificate
 from svmd.solver.control import Control
 from svmd.solver.matrices import Floats, Matrix
@@ -64,7 +66,7 @@ class OneMachine(Learner[FittedMachine, Floats]):
             parameters=used,
             n_support=len(fit.model.support_rows),
             converged=fit.converged,
-            warnings=convergence_warnings(fit.certificates),
+            warnings=fit_warnings(fit),
             fit=fit,
         )
 
@@ -75,10 +77,10 @@ class OneMachine(Learner[FittedMachine, Floats]):
 class Svr(OneMachine):
     """Where the features are scaled the target is standardised, and C and epsilon apply to that."""
 
-    options = (*KERNEL_OPTIONS, "C", "tol", "nu", "epsilon")
+    options = (*KERNEL_OPTIONS, "C", "tol", "nu", "epsilon", "landmarks")
 
     def unused_options(self, options: Options) -> dict[str, str]:
-        unused = super().unused_options(options)
+        unused = super().unused_options(options) | unused_landmarks(options)
         return unused | {"epsilon": "nu sets the width of the tube"} if options["nu"] else unused
 
     def target_unit(self, y: NDArray[Any], options: Options) -> float:
@@ -95,9 +97,7 @@ class Svr(OneMachine):
         self, X: Matrix, y: Floats, weights: Floats, options: Options, control: Control
     ) -> tuple[ExpansionFit, dict[str, Any]]:
         shift, spread = (0.0, 1.0) if options["scale"] == "none" else _moments(y, weights)
-        problem = SvmOptions(
-            kernel_of(options), options["C"], options["tol"], epsilon=options["epsilon"], nu=options["nu"]
-        )
+        problem = SvmOptions(kernel_of(options), **pick(options, ("C", "tol", "epsilon", "nu", "landmarks")))
         standardised = np.where(weights > 0, y - shift, 0) / spread
         fit = fit_svr(X, standardised, problem, weights, control)
         return _in_target_units(fit, shift, spread), {"target_spread": spread}
@@ -140,7 +140,8 @@ def _in_target_units(fit: ExpansionFit, shift: float, spread: float) -> Expansio
     )
     options = replace(fit.options, C=fit.options.C * spread, epsilon=fit.options.epsilon * spread)
     certificates = [_scaled(certificate, spread) for certificate in fit.certificates]
-    return ExpansionFit(model, options, fit.weights, fit.values * spread + shift, certificates)
+    row_betas = None if fit.row_betas is None else fit.row_betas * spread
+    return ExpansionFit(model, options, fit.weights, fit.values * spread + shift, certificates, row_betas)
 
 
 def _scaled(certificate: Certificate, spread: float) -> Certificate:

@@ -14,10 +14,10 @@ import numpy as np
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import expansion_format, svm_format
-from svmd.app.learning.algorithms.findings import TrainingRows, convergence_warnings
+from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Fitted, boundary_of
 from svmd.app.learning.algorithms.machines import VectorMachines
-from svmd.app.learning.algorithms.svm_findings import one_vs_rest_findings
+from svmd.app.learning.algorithms.svm_findings import fit_warnings, one_vs_rest_findings
 from svmd.app.learning.algorithms.svm_machines import SvmMachines
 from svmd.solver.control import Budget, Control
 from svmd.solver.diagnostics.bounds.bound import Bound
@@ -68,7 +68,7 @@ def fit(
         margins=margins,
         n_support=len(found.model.support_rows),
         converged=found.converged,
-        warnings=convergence_warnings(found.certificates),
+        warnings=fit_warnings(found),
     )
 
 

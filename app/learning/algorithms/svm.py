@@ -6,7 +6,7 @@ from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import interface, one_vs_rest, svm_format
 from svmd.app.learning.algorithms.expansion_format import extend, is_expansion
-from svmd.app.learning.algorithms.findings import TrainingRows, convergence_warnings
+from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Algorithm, Cell, Fitted, Results, boundary_of
 from svmd.app.learning.algorithms.kernels import (
     KERNEL_OPTIONS,
@@ -14,8 +14,9 @@ from svmd.app.learning.algorithms.kernels import (
     unused_kernel_options,
     with_numeric_gamma,
 )
+from svmd.app.learning.algorithms.landmarks import unused_landmarks
 from svmd.app.learning.algorithms.machines import VectorMachines
-from svmd.app.learning.algorithms.svm_findings import svm_findings
+from svmd.app.learning.algorithms.svm_findings import fit_warnings, svm_findings
 from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, ImportedMachines, ImportedPredictor
 from svmd.app.learning.algorithms.svm_machines import SvmMachines
 from svmd.app.learning.options import Options, override
@@ -35,11 +36,11 @@ LIBSVM_TOL = 1e-3  # its default, since a model file does not say
 
 class Svm(Algorithm):
     name = "svm"
-    options = (*KERNEL_OPTIONS, "C", "tol", "loss", "hard_margin", "nu", "multiclass")
+    options = (*KERNEL_OPTIONS, "C", "tol", "loss", "hard_margin", "nu", "multiclass", "landmarks")
     shares_work = True
 
     def unused_options(self, options: Options) -> dict[str, str]:
-        unused = unused_kernel_options(options["kernel"])
+        unused = unused_kernel_options(options["kernel"]) | unused_landmarks(options)
         if options["hard_margin"]:
             unused |= dict.fromkeys(SLACK_OPTIONS, "a hard margin has no slack to put a price on")
         elif options["multiclass"] == "ovr":
@@ -64,13 +65,15 @@ class Svm(Algorithm):
             margins=fit.margins,
             n_support=len(fit.model.support_rows),
             converged=fit.converged,
-            warnings=convergence_warnings(fit.certificates),
+            warnings=fit_warnings(fit),
         )
 
     def try_cells(
         self, fold: FoldArrays, options: Options, cells: list[Cell], control: Control
     ) -> Results[grid.HeldOut]:
-        if options["nu"]:  # cells share their work along C, which this form lacks
+        # Cells share their work along C, which nu lacks. `one_vs_rest.solve_grid` fits each class apart, and
+        # so would give each landmarks of its own.
+        if options["nu"] or (options["landmarks"] and options["multiclass"] == "ovr"):
             return super().try_cells(fold, options, cells, control)
         # The solver's cells always have both options. It ignores the one that has no effect.
         named = {grid.Cell(dict(cell).get("C", 1.0), dict(cell).get("gamma", 1.0)): cell for cell in cells}
@@ -118,4 +121,5 @@ def _problem(options: Options) -> SvmOptions:
         options["loss"],
         options["hard_margin"],
         nu=options["nu"],
+        landmarks=options["landmarks"],
     )

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from svmd.app.errors import Finding
+from svmd.app.errors import Finding, Notice
 from svmd.app.learning.algorithms.findings import (
     PreparedRows,
     TrainingRows,
+    convergence_warnings,
     predicts_one_class,
     stopped_early,
     uneven_scales,
 )
+from svmd.app.learning.algorithms.landmarks import restriction
 from svmd.app.learning.algorithms.score_findings import tied_scores
 from svmd.solver.diagnostics.fit_checks import (
     correct_without_own_term,
@@ -28,9 +30,20 @@ MIN_ROWS = 20  # for gamma_too_large and many_support_vectors. With fewer, most 
 # gamma_too_large: this share of the distinct rows are isolated support vectors. One is isolated if its kernel
 # values with all the others sum to under ISOLATED. Its value with itself is 1.
 ISOLATED_SHARE, ISOLATED = 0.5, 0.25
+# With landmarks, the same share of them is beyond the others' reach. Their β can be large, so it takes less.
+OUT_OF_REACH = 0.01
 # many_support_vectors: this share of the machines' rows are support vectors. It is an alarm if the model also
 # keeps over MAX_ERROR_SHARE of the baseline's errors.
 SUPPORT_SHARE, MAX_ERROR_SHARE = 0.9, 0.5
+
+
+def fit_warnings(fit: SvmFit | ExpansionFit) -> list[Notice]:
+    """What the certificates leave unproved."""
+    warnings = convergence_warnings(fit.certificates)
+    if fit.options.landmarks:
+        message = restriction(len(fit.model.support_rows), fit.converged)
+        warnings.append(Notice(code="restricted_to_landmarks", message=message))
+    return warnings
 
 
 def svm_findings(fit: SvmFit, rows: TrainingRows) -> list[Finding]:
@@ -78,9 +91,11 @@ def _alphas_inexact(fit: SvmFit) -> Iterator[Finding]:
 def memorises(
     fit: SvmFit | ExpansionFit, rows: PreparedRows, accuracy: float | None = None
 ) -> Iterator[Finding]:
-    kernel, distinct = fit.model.kernel, len(np.unique(rows.copies[rows.counted]))
-    supporting = len(np.unique(rows.copies[fit.model.support_rows]))
-    if not kernel.stationary or distinct < MIN_ROWS or supporting < ISOLATED_SHARE * distinct:
+    kernel = fit.model.kernel
+    if not kernel.stationary or (distinct := rows.n_distinct) < MIN_ROWS:
+        return
+    if (supporting := len(np.unique(rows.copies[fit.model.support_rows]))) < ISOLATED_SHARE * distinct:
+        yield from _landmarks_out_of_reach(fit, rows)
         return
     similarities = kernel_sums_to_others(fit, rows.copies)
     isolated = float(np.mean(similarities < ISOLATED))
@@ -103,6 +118,25 @@ def memorises(
     )
 
 
+def _landmarks_out_of_reach(fit: SvmFit | ExpansionFit, rows: PreparedRows) -> Iterator[Finding]:
+    """A model of few landmarks cannot memorise its rows. Too large a gamma leaves most of them unreached."""
+    if not fit.options.landmarks or len(fit.model.support_rows) < MIN_ROWS:
+        return
+    similarities = kernel_sums_to_others(fit, rows.copies)
+    if (isolated := float(np.mean(similarities < OUT_OF_REACH))) < ISOLATED_SHARE:
+        return
+    yield Finding(
+        code="gamma_too_large",
+        severity="alarm",
+        message="Gamma is so large that the landmarks do not reach most rows.",
+        evidence=f"With gamma = {fit.model.kernel.gamma:.3g}, {isolated:.0%} of {len(similarities)} sampled "
+        f"landmarks stand alone: their kernel values with all the others add up to less than {OUT_OF_REACH}. "
+        "A row as far from them gets little but the intercept.",
+        advice=f"Lower gamma, or raise landmarks. gamma=scale gives {resolve_gamma('scale', rows.X):.3g} on "
+        "these rows.",
+    )
+
+
 def _predicts_one_class(
     fit: SvmFit | ExpansionFit, winners: Indices, rows: TrainingRows
 ) -> Iterator[Finding]:
@@ -113,8 +147,8 @@ def _predicts_one_class(
 
 
 def _many_support_vectors(fit: SvmFit, rows: TrainingRows) -> Iterator[Finding]:
-    share = support_share(fit)
-    if rows.count < MIN_ROWS or share < SUPPORT_SHARE:
+    """The number of landmarks was chosen and not learnt, so it says nothing of the rule."""
+    if fit.options.landmarks or rows.count < MIN_ROWS or (share := support_share(fit)) < SUPPORT_SHARE:
         return
     if len(tied_scores(fit.margins, rows, fit.options.tol, fit.model.kernel.name)) > 1:
         return  # its rule is so simple that nearly every row lies on a margin

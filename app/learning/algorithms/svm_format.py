@@ -40,10 +40,8 @@ def pack_model(model: SvmModel) -> Bundle:
 
 
 def pack_kernel_model(model: KernelModel, names: tuple[str, ...], facts: dict[str, Any]) -> Bundle:
-    arrays = {name: array for name, array in fields_of(model, names).items() if array is not None}
-    return Bundle(
-        facts | {"is_sparse": model.is_sparse, "kernel": fields_of(model.kernel, KERNEL_FACTS)}, arrays
-    )
+    shared = {"is_sparse": model.is_sparse, "kernel": fields_of(model.kernel, KERNEL_FACTS)}
+    return Bundle(facts | shared, given_fields(model, names))
 
 
 def unpack_model(bundle: Bundle) -> SvmModel:
@@ -75,9 +73,8 @@ class _StoredModel(StoredVectors, SvmModel):
 
 def pack_fit(fit: SvmFit, kernel_range: KernelRange, gamma_from_rows: bool) -> Bundle:
     shared = pack_shared(fit.certificates, kernel_range, fields_of(fit, (*ROW_ARRAYS, "winners")))
-    options, arrays = fields_of(fit.options, OPTION_FACTS), shared.arrays
-    if fit.nu_costs is not None:  # only then, so that the C form stays in format 1
-        options, arrays = options | {"nu": fit.options.nu}, arrays | {"nu_costs": fit.nu_costs}
+    options = fields_of(fit.options, OPTION_FACTS) | given_fields(fit.options, ("nu", "landmarks"))
+    arrays = shared.arrays | given_fields(fit, ("nu_costs", "row_alphas"))
     return Bundle({"options": options, **shared.facts, "gamma_from_rows": gamma_from_rows}, arrays)
 
 
@@ -87,7 +84,10 @@ def pack_shared(certificates: list[Certificate], kernel_range: KernelRange, rows
 
 
 def pack_certificates(certificates: list[Certificate]) -> dict[str, Any]:
-    return {"certificates": [fields_of(certificate, CERTIFICATE_FACTS) for certificate in certificates]}
+    packed = [
+        fields_of(each, CERTIFICATE_FACTS) | given_fields(each, ("landmarks",)) for each in certificates
+    ]
+    return {"certificates": packed}
 
 
 def pack_kernel_range(kernel_range: KernelRange) -> dict[str, Any]:
@@ -108,6 +108,7 @@ def unpack_fit(model: SvmModel, bundle: Bundle) -> SvmFit:
         options=SvmOptions(model.kernel, **bundle.facts["options"]),
         certificates=unpack_certificates(bundle),
         nu_costs=bundle.arrays.get("nu_costs"),
+        row_alphas=bundle.arrays.get("row_alphas"),
         find_winners=lambda: bundle.arrays["winners"],
         **{name: bundle.arrays[name] for name in ROW_ARRAYS},
     )
@@ -115,3 +116,8 @@ def unpack_fit(model: SvmModel, bundle: Bundle) -> SvmFit:
 
 def fields_of(record: object, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names}
+
+
+def given_fields(record: object, names: tuple[str, ...]) -> dict[str, Any]:
+    """Those that are not None. A model that lacks what format 2 added must not store its keys."""
+    return {name: value for name, value in fields_of(record, names).items() if value is not None}

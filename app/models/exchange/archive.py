@@ -65,6 +65,7 @@ def read_archive(data: bytes, settings: Settings) -> tuple[ModelSummary, dict[Pa
     stated = parse_json(_Header, header, HEADER, settings)
     summary = stated.summary
     require(not summary.has_rule or number >= format_of(summary), f"format {number} holds no decision rule")
+    require(not summary.parameters.landmarks or number > 1, f"format {number} holds no landmarks")
     if stated.held_out:
         files.setdefault(PART_FILES["held_out"], stated.held_out)
     for name in files.keys() - PART_FILES.values():

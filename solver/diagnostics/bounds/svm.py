@@ -10,6 +10,11 @@ from svmd.solver.diagnostics.geometry import MachineRows
 from svmd.solver.model import SvmFit
 from svmd.solver.one_vs_one import class_pair
 
+LANDMARKS = (
+    "It rests on the support vectors of an exact fit. Landmarks are chosen before the fit, and every row "
+    "shapes their coefficients. Train with folds instead."
+)
+
 
 def svm_bounds(
     fit: SvmFit,
@@ -22,11 +27,15 @@ def svm_bounds(
 ) -> list[Bound]:
     """`data_dependent` has a sentence for each part of the kernel or the features fitted to these rows."""
     pair, kernel = class_pair(fit.model.n_classes, machine), fit.options.kernel
-    leave_one_out = [
-        support_vector_fraction(fit, machine, rows),
-        xi_alpha(fit, machine, rows, kernel_range.width(pair)),
-        span_estimate(fit, machine, rows),
-    ]
+    if fit.row_alphas is None:
+        leave_one_out = [
+            support_vector_fraction(fit, machine, rows),
+            xi_alpha(fit, machine, rows, kernel_range.width(pair)),
+            span_estimate(fit, machine, rows),
+        ]
+    else:  # the margin bounds hold for any w, however it was found
+        names = ("support_vector_fraction", "xi_alpha", "span")
+        leave_one_out = [not_applicable(name, "estimate", LANDMARKS) for name in names]
     if not kernel.definite:
         return leave_one_out + [
             not_applicable(name, "estimate", INDEFINITE) for name in ("margin", "uniform_margin")

@@ -11,6 +11,7 @@ const when = {
   boosted: ({ algorithm }) => algorithm === "adaboost",
   priced: (values) => when.tunable(values) && !values.tune,
   curved: (values) => when.svm(values) && values.kernel !== "linear" && !values.tune,
+  definite: (values) => when.svm(values) && ["rbf", "poly"].includes(values.kernel),
   polynomial: (values) => when.svm(values) && values.kernel === "poly",
 };
 
@@ -45,6 +46,7 @@ export function optionFields() {
         only(when.priced, optionField("C", number("C", { placeholder: "1" }), "Higher fits the rows more tightly.")),
         only(when.curved, optionField("Gamma", number("gamma", { placeholder: "From the data" }), "Higher bends the boundary more.")),
         only(when.polynomial, optionField("Degree", number("degree", { placeholder: "3" }))),
+        only(when.definite, optionField("Landmarks", number("landmarks", { placeholder: "None" }), "For large data, try 1000. Faster, and may be less accurate.")),
         only(when.boosted, optionField("Rounds", number("rounds", { placeholder: "200" }), "Each adds a small tree.")),
         only(when.boosted, optionField("Depth of a tree", number("depth", { placeholder: "1" }))),
         optionField("Scaling", select({ name: "scale", onchange: forgetGamma }, SCALES)),

@@ -28,7 +28,8 @@ export async function overview(model, signal) {
   ];
 }
 
-function headlines({ validation, scores, decision, training_accuracy: trained, n_support: support, n_rows: rows }) {
+function headlines({ validation, scores, decision, parameters, training_accuracy: trained, n_support: support, n_rows: rows }) {
+  const vectors = parameters.landmarks ? "landmarks" : "support vectors";
   const metrics = scores?.metrics ?? {};
   const positive = validation?.per_class.find(({ label }) => label === decision?.positive_class);
   return tiles([
@@ -40,7 +41,7 @@ function headlines({ validation, scores, decision, training_accuracy: trained, n
     positive && [accuracy(positive.recall), ["recall of ", verbatim(positive.label)]],
     positive && [accuracy(positive.precision), ["precision of ", verbatim(positive.label)]],
     trained != null && [accuracy(trained), "right on its training rows"],
-    support != null && [count(support), rows ? `support vectors, of ${plural(rows, "row")}` : "support vectors"],
+    support != null && [count(support), rows ? `${vectors}, of ${plural(rows, "row")}` : vectors],
   ]);
 }
 

@@ -11,6 +11,7 @@ from svmd.app.models.exchange.checks.kernel_model import (
     Certified,
     Options,
     PredictorFacts,
+    check_certificates,
     check_class_fit,
     check_kernel_model,
     check_options,
@@ -74,10 +75,12 @@ def check_one_vs_rest(predictor: BundleChecker, diagnostics: BundleChecker, layo
     check_options(diagnostics, facts.options, layout)
     diagnostics.require(not facts.options.nu, "nu does not go with multiclass=ovr")
     y = check_class_fit(diagnostics, facts, layout, k)
-    diagnostics.floats("values", (len(y), k))
+    _check_values(diagnostics, facts, (len(y), k))
     rows, betas = _check_predictor(predictor, predictor.facts(_Predictor), layout, len(y), k)
     signed = np.where(y[rows, None] == np.arange(k), betas, -betas)
-    predictor.require((signed >= 0).all(), "a support vector is not of its row's class")
+    predictor.require(
+        facts.options.landmarks or (signed >= 0).all(), "a support vector is not of its row's class"
+    )
     predictor.floats("pair_norms", (layout.n_pairs,), 0, allow_nan=True)
     return y
 
@@ -97,10 +100,16 @@ def _check_imported(predictor: BundleChecker, diagnostics: BundleChecker, layout
 def _check_fit(diagnostics: BundleChecker, facts: _Fit, layout: Layout, n_rows: int) -> None:
     """Of a model with one machine."""
     check_options(diagnostics, facts.options, layout)
-    diagnostics.require(len(facts.certificates) == 1, "there must be one certificate")
+    check_certificates(diagnostics, facts, layout, 1)
     diagnostics.integers("row_numbers", (n_rows,))
     diagnostics.require(diagnostics.finite("weights", (n_rows,), 0).any(), "no row has weight")
-    diagnostics.floats("values", (n_rows, 1))
+    _check_values(diagnostics, facts, (n_rows, 1))
+
+
+def _check_values(diagnostics: BundleChecker, facts: _Fit, shape: tuple[int, int]) -> None:
+    diagnostics.floats("values", shape)
+    if facts.options.landmarks:
+        diagnostics.finite("row_betas", shape)
 
 
 def _check_predictor(

@@ -45,6 +45,7 @@ class _Certificate(StrictSchema):
     converged: bool
     stop_reason: StopReason
     iterations: Count
+    landmarks: Count | None = None
 
 
 class Certified(Findings):
@@ -57,18 +58,31 @@ class Options(StrictSchema):
     loss: Literal["hinge", "squared_hinge"]
     hard_margin: bool
     nu: float | None = None
+    landmarks: Count | None = None
 
 
 def check_options(diagnostics: BundleChecker, options: Options, layout: Layout) -> None:
     diagnostics.require(options.nu == layout.model.parameters.nu, "the summary has another nu")
+    diagnostics.require(
+        options.landmarks == layout.model.parameters.landmarks, "the summary has other landmarks"
+    )
     plain = options.loss == "hinge" and not options.hard_margin
     diagnostics.require(plain or (layout.n_classes and not options.nu), "the loss does not suit the problem")
+
+
+def check_certificates(diagnostics: BundleChecker, facts: Certified, layout: Layout, n_machines: int) -> None:
+    diagnostics.require(
+        len(facts.certificates) == n_machines, "there must be one certificate for each machine"
+    )
+    is_exact = layout.model.parameters.landmarks is None
+    agree = all((each.landmarks is None) == is_exact for each in facts.certificates)
+    diagnostics.require(agree, "a certificate and the summary disagree on whether there are landmarks")
 
 
 def check_class_fit(diagnostics: BundleChecker, facts: Certified, layout: Layout, n_machines: int) -> Indices:
     """Returns each training row's class."""
     y = layout.check_training_rows(diagnostics)
-    diagnostics.require(len(facts.certificates) == n_machines, "a machine has no certificate")
+    check_certificates(diagnostics, facts, layout, n_machines)
     weights = diagnostics.finite("weights", y.shape, 0)
     diagnostics.require(np.bincount(y, weights > 0).all(), "a class has no weight")
     diagnostics.finite("kernel_least", (layout.n_classes,))
@@ -89,6 +103,9 @@ def check_kernel_model(
     predictor.require(agrees, "the kernel or the sparseness is not the summary's")
     rows = predictor.ascending("support_rows", None, below=n_rows)
     predictor.require(not is_svm or len(rows) == model.n_support, "the summary has another n_support")
+    if landmarks := model.parameters.landmarks:
+        predictor.require(len(rows) <= landmarks, "there are more vectors than landmarks")
+        predictor.require(kernel.definite and not isinstance(kernel, Linear), "this kernel has no landmarks")
     predictor.matrix("support_vectors", (len(rows), layout.width), layout.sparse)
     centre = predictor.finite("centre", (layout.width,))
     if layout.sparse:  # centring makes those features dense, in the vectors and in each batch of rows

@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import Any
+from typing import Any, get_args
 
 from svmd.app.data.tables.labels import check_types
 from svmd.app.errors import ProblemError, quote
@@ -15,6 +15,7 @@ from svmd.app.learning.validation.scores import ModelScores, Validation
 from svmd.app.models.exchange.errors import check_class_count, invalid_file, require
 from svmd.app.models.schemas import ModelSummary, Parameters
 from svmd.app.settings import Settings
+from svmd.solver.placement import ComputedOn
 
 LABEL_FIELDS = ("classes", "label", "positive_class")  # their integers may be of any size
 MAX_GRID_CELLS = 250_000  # in the report's table of C against gamma
@@ -33,6 +34,10 @@ def check_summary(model: ModelSummary, settings: Settings) -> None:
         require(all(each is None for each in of_classes), f"its task is {task.name}, yet it tells of classes")
     require((model.parameters.tol or 0) >= 0, "tol is negative")
     _check_parameters(model.parameters, task, model.algorithm)
+    _check_landmarks(model)
+    require(
+        model.computed_on in (None, *get_args(ComputedOn)), "computed_on is no place that this svmd knows"
+    )
     _check_numbers(model.model_dump(exclude={"features"}), "summary")
     require(_is_share(model.training_accuracy), "training_accuracy is not from 0 to 1")
     names = [column.name for column in model.columns or []]
@@ -47,10 +52,20 @@ def check_summary(model: ModelSummary, settings: Settings) -> None:
 
 def _check_parameters(parameters: Parameters, task: AnyTask, algorithm: str) -> None:
     taken = {*task.options, *task.learners[algorithm].options}
-    for name in ("probability", "class_weight", "coverage", "nu", "epsilon"):
+    for name in ("probability", "class_weight", "coverage", "nu", "epsilon", "landmarks"):
         require(name in taken or not getattr(parameters, name), f"{algorithm} has no {name} for {task.name}")
     require(parameters.nu is None or 0 < parameters.nu <= 1, "nu is not above 0 and at most 1")
     require(parameters.coverage is None or 0 < parameters.coverage < 1, "coverage is not between 0 and 1")
+
+
+def _check_landmarks(model: ModelSummary) -> None:
+    if (parameters := model.parameters).landmarks is not None:
+        require(
+            parameters.landmarks > 0 and model.n_rows, "only a trained model has landmarks, and one at least"
+        )
+        require(
+            not (parameters.nu or parameters.hard_margin), "landmarks go with neither nu nor a hard margin"
+        )
 
 
 def _check_classes(classes: list[Any], settings: Settings) -> None:

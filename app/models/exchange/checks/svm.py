@@ -37,6 +37,8 @@ def check_svm(predictor: BundleChecker, diagnostics: BundleChecker, layout: Layo
     diagnostics.integers("winners", y.shape, high=layout.n_classes - 1)
     if facts.options.nu:
         diagnostics.require(diagnostics.finite("nu_costs", (layout.n_pairs,), 0).all(), "a cost is 0")
+    if facts.options.landmarks:
+        diagnostics.finite("row_alphas", (len(y), layout.n_classes - 1), 0)
     _check_predictor(predictor, predictor.facts(_Predictor), layout, y)
     return y
 
@@ -62,7 +64,7 @@ def _check_predictor(predictor: BundleChecker, facts: _Predictor, layout: Layout
     classes = predictor.integers("support_classes", rows.shape)
     predictor.require((classes == y[rows]).all(), "a support vector is not of its row's class")
     shape = len(rows), layout.n_classes - 1
-    if layout.model.n_rows is None:  # a LIBSVM file's coefficients may have either sign
+    if layout.model.n_rows is None or layout.model.parameters.landmarks:  # these may have either sign
         predictor.floats("alphas", shape)
     else:
         predictor.floats("alphas", shape, 0)

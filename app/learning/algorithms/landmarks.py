@@ -1,0 +1,29 @@
+"""The option `landmarks`: where it applies, and what a model that has them says of itself."""
+
+from svmd.app.errors import counted
+from svmd.app.learning.algorithms.kernels import kernel_of
+from svmd.app.learning.options import Options, override
+
+
+def unused_landmarks(options: Options) -> dict[str, str]:
+    """As `Learner.unused_options`."""
+    if options["kernel"] == "linear":
+        reason = "a linear model is exact and quick at any number of rows, and keeps only its weights"
+    elif not kernel_of(override(options, {"gamma": 1.0})).definite:
+        reason = "it needs a positive semidefinite kernel, which is rbf, or poly with a coef0 from 0 up"
+    elif options["hard_margin"]:
+        reason = "a hard margin may need every row as a support vector"
+    elif options["nu"]:
+        reason = "it works with C and epsilon, and not with nu"
+    else:
+        return {}
+    return {"landmarks": reason}
+
+
+def restriction(n_landmarks: int, converged: bool) -> str:
+    """What was proved, for the warning and the verdict."""
+    problem = f"the problem restricted to its {counted(n_landmarks, 'landmark')}"
+    claim = (
+        f"is proved optimal only for {problem}" if converged else f"stopped short of the optimum of {problem}"
+    )
+    return f"The model {claim}. More landmarks, or an exact fit, may do better."
