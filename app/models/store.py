@@ -33,6 +33,8 @@ from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.validation.held_out import HeldOutRows
 from svmd.app.models.format import FORMAT, NewModel, Part, format_of
 from svmd.app.models.schemas import NAME_PATTERN, Alias, Model
+from svmd.solver.kernels.backend import BackendFactory
+from svmd.solver.kernels.tiled import TiledBackend
 
 NAMED = re.compile(f"(?P<name>{NAME_PATTERN})(@((?P<version>[1-9][0-9]{{0,8}})|(?P<alias>{NAME_PATTERN})))?")
 
@@ -185,9 +187,9 @@ def read_predictor(connection: Connection, model_id: str) -> Bundle:
     return Bundle(facts, stored.arrays).with_lazy_array(read_vectors)
 
 
-def read_answerer(connection: Connection, model: Model) -> Answerer:
+def read_answerer(connection: Connection, model: Model, backend: BackendFactory = TiledBackend) -> Answerer:
     predictor, calibration = read_predictor(connection, model.id), read_calibration(connection, model)
-    return TASKS[model.task].load_answerer(model.algorithm, model.classes, predictor, calibration)
+    return TASKS[model.task].load_answerer(model.algorithm, model.classes, predictor, calibration, backend)
 
 
 def delete(connection: Connection, reference: str) -> Model:

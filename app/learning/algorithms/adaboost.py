@@ -22,6 +22,8 @@ from svmd.solver.boosting.options import BoostOptions
 from svmd.solver.boosting.stopping import StoppingSplit
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.bound import Bound
+from svmd.solver.kernels.backend import BackendFactory
+from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.matrices import Floats, Indices, Matrix
 
 SKIPPED = "early_stopping_skipped"
@@ -62,7 +64,7 @@ class AdaBoost(Algorithm):
     def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
         return adaboost_findings(fitted, rows)
 
-    def load_predictor(self, predictor: Bundle) -> BoostPredictor:
+    def load_predictor(self, predictor: Bundle, backend: BackendFactory = TiledBackend) -> BoostPredictor:
         return BoostPredictor(adaboost_format.unpack_model(predictor), boundary_of(predictor))
 
     def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> "BoostedMachines":

@@ -14,6 +14,8 @@ from svmd.app.learning.algorithms.machines import Machines
 from svmd.app.learning.options import Options, override, pick
 from svmd.solver.control import Budget, Control, OutOfTimeError, all_or_nothing
 from svmd.solver.errors import KernelOverflowError, SolverError
+from svmd.solver.kernels.backend import BackendFactory
+from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.matrices import Floats, Indices, Mask, Matrix
 from svmd.solver.one_vs_one import Boundary, Votes
 from svmd.solver.svm.grid import FoldArrays, HeldOut
@@ -122,7 +124,7 @@ class Algorithm(Learner[Fitted, HeldOut]):
         """The findings that are particular to this learner."""
 
     @abstractmethod
-    def load_predictor(self, predictor: Bundle) -> Predictor: ...
+    def load_predictor(self, predictor: Bundle, backend: BackendFactory = TiledBackend) -> Predictor: ...
 
     @abstractmethod
     def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> Machines: ...

@@ -21,6 +21,8 @@ from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.bound import Bound
 from svmd.solver.diagnostics.bounds.kernel_range import measure_kernel_range
 from svmd.solver.diagnostics.bounds.margin import margin_bound, uniform_margin_bound
+from svmd.solver.kernels.backend import BackendFactory
+from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.logistic.fit import LINEAR, fit_logistic
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.model import SvmModel
@@ -58,7 +60,7 @@ class Logistic(Algorithm):
             *predicts_one_class(fitted.winners, rows, C, bool(fitted.converged and typical_cost < 1)),
         ]
 
-    def load_predictor(self, predictor: Bundle) -> Predictor:
+    def load_predictor(self, predictor: Bundle, backend: BackendFactory = TiledBackend) -> Predictor:
         return Predictor(svm_format.unpack_model(predictor), boundary=boundary_of(predictor))
 
     def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> "LogisticMachines":

@@ -24,6 +24,8 @@ from svmd.solver.diagnostics.bounds.bound import Bound
 from svmd.solver.diagnostics.bounds.kernel_range import KernelRange, measure_kernel_range
 from svmd.solver.diagnostics.geometry import MachineRows
 from svmd.solver.errors import SolverError
+from svmd.solver.kernels.backend import BackendFactory
+from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.matrices import Floats, Indices, Matrix, slices
 from svmd.solver.model import ExpansionFit
 from svmd.solver.one_vs_one import BATCH_VALUES, Votes, machines_by_class, vote
@@ -109,9 +111,9 @@ def findings(fitted: Fitted, rows: TrainingRows) -> list[Finding]:
 
 
 class OneVsRestPredictor:
-    def __init__(self, predictor: Bundle) -> None:
+    def __init__(self, predictor: Bundle, backend: BackendFactory = TiledBackend) -> None:
         model = expansion_format.unpack_model(predictor)
-        function, self._n_classes = DecisionFunction(model), len(model.intercepts)
+        function, self._n_classes = DecisionFunction(model, backend), len(model.intercepts)
         self.scores, self.cost_per_row = function.values, function.cost_per_row
         self.weight_norms: Floats = predictor.arrays["pair_norms"]
         self.nbytes = function.nbytes + 3 * self.weight_norms.nbytes

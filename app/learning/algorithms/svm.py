@@ -22,6 +22,8 @@ from svmd.app.learning.algorithms.svm_machines import SvmMachines
 from svmd.app.learning.options import Options, override
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.bounds.kernel_range import measure_kernel_range
+from svmd.solver.kernels.backend import BackendFactory
+from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import margin_tolerance
 from svmd.solver.options import SvmOptions
@@ -91,13 +93,15 @@ class Svm(Algorithm):
     def margin_tolerance(self, tol: float | None) -> float:
         return margin_tolerance(tol or LIBSVM_TOL)
 
-    def load_predictor(self, predictor: Bundle) -> interface.Predictor:
+    def load_predictor(
+        self, predictor: Bundle, backend: BackendFactory = TiledBackend
+    ) -> interface.Predictor:
         if is_expansion(predictor):
-            return one_vs_rest.OneVsRestPredictor(predictor)
+            return one_vs_rest.OneVsRestPredictor(predictor, backend)
         model, order = svm_format.unpack_model(predictor), predictor.facts.get(CLASS_ORDER)
         if order:
-            return ImportedPredictor(model, np.array(order), boundary_of(predictor))
-        return Predictor(model, boundary=boundary_of(predictor))
+            return ImportedPredictor(model, np.array(order), boundary_of(predictor), backend)
+        return Predictor(model, backend, boundary_of(predictor))
 
     def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> VectorMachines:
         if is_expansion(predictor):

@@ -10,6 +10,7 @@ from svmd.app.learning.algorithms.machines import VectorMachines
 from svmd.solver.control import available_cores
 from svmd.solver.diagnostics.geometry import MachineRows
 from svmd.solver.errors import KernelOverflowError
+from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.matrices import Floats, Indices, Matrix, dense
 from svmd.solver.model import SvmModel
 from svmd.solver.one_vs_one import Boundary, Votes, machines_by_class, row_batches, vote
@@ -42,8 +43,8 @@ class ImportedFunction(DecisionFunction):
 
 
 class ImportedPredictor:
-    def __init__(self, model: SvmModel, order: Indices, boundary: Boundary) -> None:
-        self._order, self._function, self._boundary = order, ImportedFunction(model), boundary
+    def __init__(self, model: SvmModel, order: Indices, boundary: Boundary, backend: BackendFactory) -> None:
+        self._order, self._function, self._boundary = order, ImportedFunction(model, backend), boundary
         self._machines, self._signs = machines_in_order(order)
         self.nbytes, self.cost_per_row = self._function.nbytes, self._function.cost_per_row
         self.weight_norms = model.weight_norms

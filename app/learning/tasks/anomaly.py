@@ -19,6 +19,8 @@ from svmd.app.learning.tasks.answers import Answers
 from svmd.app.learning.tasks.interface import Conclusion
 from svmd.app.learning.tasks.one_machine import MachineTraining, OneMachineAnswerer, OneMachineTask
 from svmd.app.learning.validation.scores import ModelScores
+from svmd.solver.kernels.backend import BackendFactory
+from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.matrices import Floats, Indices, Mask, Matrix
 from svmd.solver.model import ExpansionFit
 
@@ -57,9 +59,14 @@ class Anomaly(OneMachineTask):
         return replace(super().conclude(training), scores=scores, warnings=list(_advice(fit, scores)))
 
     def load_answerer(
-        self, algorithm: str, classes: list[Label] | None, predictor: Bundle, calibration: Calibration | None
+        self,
+        algorithm: str,
+        classes: list[Label] | None,
+        predictor: Bundle,
+        calibration: Calibration | None,
+        backend: BackendFactory = TiledBackend,
     ) -> "AnomalyAnswerer":
-        return AnomalyAnswerer(predictor)
+        return AnomalyAnswerer(predictor, backend)
 
 
 def _sides(values: Floats) -> Indices:
@@ -100,8 +107,8 @@ class AnomalyAnswerer(OneMachineAnswerer):
     labels = LABELS
     outputs = dict.fromkeys(("predictions", "decision_values", "distances"), ())
 
-    def __init__(self, predictor: Bundle) -> None:
-        super().__init__(predictor)
+    def __init__(self, predictor: Bundle, backend: BackendFactory) -> None:
+        super().__init__(predictor, backend)
         self._norm = float(self._function.weight_norms[0]) or math.nan
 
     def answer(self, X: Matrix, keep_pairs: bool = False) -> Answers:

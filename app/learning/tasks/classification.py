@@ -39,6 +39,8 @@ from svmd.app.learning.validation.levels import level_of_classes
 from svmd.app.learning.validation.scores import ModelScores, Validation, score
 from svmd.solver.checks import check_nu_fits_classes
 from svmd.solver.errors import InfeasibleNuError
+from svmd.solver.kernels.backend import BackendFactory
+from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.matrices import Floats
 from svmd.solver.svm.grid import HeldOut
 
@@ -129,9 +131,14 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
         )
 
     def load_answerer(
-        self, algorithm: str, classes: list[Label] | None, predictor: Bundle, calibration: Calibration | None
+        self,
+        algorithm: str,
+        classes: list[Label] | None,
+        predictor: Bundle,
+        calibration: Calibration | None,
+        backend: BackendFactory = TiledBackend,
     ) -> ClassAnswerer:
-        loaded = ALGORITHMS[algorithm].load_predictor(predictor)
+        loaded = ALGORITHMS[algorithm].load_predictor(predictor, backend)
         kind = OneVsRestAnswerer if isinstance(loaded, OneVsRestPredictor) else ClassAnswerer
         return kind(loaded, classes or [], calibration, has_rule=predictor.facts.get(HAS_RULE, False))
 

@@ -19,6 +19,8 @@ from svmd.app.learning.tasks.answers import Answerer
 from svmd.app.learning.validation.folds import Fold, scheme
 from svmd.app.learning.validation.held_out import FoldEstimates, FoldPredictions, HeldOutRows
 from svmd.app.learning.validation.scores import ModelScores, Validation
+from svmd.solver.kernels.backend import BackendFactory
+from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.matrices import Floats
 
 if TYPE_CHECKING:
@@ -120,7 +122,12 @@ class Task(ABC, Generic[Fit, Held, FoldScored]):
 
     @abstractmethod
     def load_answerer(
-        self, algorithm: str, classes: list[Label] | None, predictor: Bundle, calibration: Calibration | None
+        self,
+        algorithm: str,
+        classes: list[Label] | None,
+        predictor: Bundle,
+        calibration: Calibration | None,
+        backend: BackendFactory = TiledBackend,
     ) -> Answerer: ...
 
     def require(self, ability: Ability, field: str | None = None) -> None:

@@ -15,6 +15,7 @@ from svmd.app.learning.tasks.answers import Answerer
 from svmd.app.learning.tasks.interface import Conclusion, Task, Training
 from svmd.app.learning.validation.folds import Fold
 from svmd.app.learning.validation.held_out import FoldEstimates, HeldOutRows, held_out_values
+from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.matrices import Floats, Matrix
 from svmd.solver.svm.predict import DecisionFunction
 
@@ -45,9 +46,9 @@ class OneMachineTask(Task[FittedMachine, Floats, FoldEstimates]):
 
 
 class OneMachineAnswerer(Answerer):
-    def __init__(self, predictor: Bundle) -> None:
+    def __init__(self, predictor: Bundle, backend: BackendFactory) -> None:
         kind = ImportedFunction if IMPORTED in predictor.facts else DecisionFunction
-        self._function = kind(expansion_format.unpack_model(predictor))
+        self._function = kind(expansion_format.unpack_model(predictor), backend)
         self.nbytes, self.cost_per_row = self._function.nbytes, self._function.cost_per_row
 
     def values(self, X: Matrix) -> Floats:

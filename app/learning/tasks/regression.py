@@ -25,6 +25,8 @@ from svmd.app.learning.validation.advice import advise_on_r2
 from svmd.app.learning.validation.folds import scheme, split_rows
 from svmd.app.learning.validation.levels import level_of_numbers
 from svmd.app.learning.validation.scores import ModelScores
+from svmd.solver.kernels.backend import BackendFactory
+from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.matrices import Floats, Matrix
 
 if TYPE_CHECKING:
@@ -71,9 +73,14 @@ class Regression(OneMachineTask):
         return replace(conclusion, predictor=predictor, scores=scores, warnings=warnings)
 
     def load_answerer(
-        self, algorithm: str, classes: list[Label] | None, predictor: Bundle, calibration: Calibration | None
+        self,
+        algorithm: str,
+        classes: list[Label] | None,
+        predictor: Bundle,
+        calibration: Calibration | None,
+        backend: BackendFactory = TiledBackend,
     ) -> "NumberAnswerer":
-        return NumberAnswerer(predictor)
+        return NumberAnswerer(predictor, backend)
 
     def _scores(self, training: MachineTraining) -> ModelScores:
         pooled = join(training.scored_folds)
@@ -110,8 +117,8 @@ def _advice(options: Options, y: Floats, scores: ModelScores | None) -> Iterator
 class NumberAnswerer(OneMachineAnswerer):
     labels = None
 
-    def __init__(self, predictor: Bundle) -> None:
-        super().__init__(predictor)
+    def __init__(self, predictor: Bundle, backend: BackendFactory) -> None:
+        super().__init__(predictor, backend)
         self._half_width: float | None = predictor.facts.get(HALF_WIDTH)
         intervals = () if self._half_width is None else ("lower", "upper")
         self.outputs = dict.fromkeys(("predictions", *intervals), ())
