@@ -40,7 +40,7 @@ def machine_rows(fit: SvmFit, machine: int) -> MachineRows:
     rows, columns = pair_members(fit.y, negative, positive)
     model = fit.model
     if fit.row_alphas is None:
-        alpha = np.zeros(len(rows))
+        alpha: Floats = np.zeros(len(rows))
         in_pair = np.flatnonzero((model.support_classes == negative) | (model.support_classes == positive))
         support = np.searchsorted(rows, model.support_rows[in_pair])
         alpha[support] = model.alphas[in_pair, columns[support]]
