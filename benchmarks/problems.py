@@ -111,6 +111,14 @@ def _made_up_text(rows: int = 100_000, words: int = 50_000, length: int = 60) ->
     return X, f + 0.3 * f.std() * random.normal(size=rows) > np.median(f)
 
 
+def made_up_rows(rows: int, features: int = 20, seed: int = 0) -> tuple[Matrix, Labels]:
+    """Gaussian rows. The class is a curved rule of the first five features, with noise."""
+    random = np.random.default_rng(seed)
+    X = random.standard_normal((rows, features))
+    f = X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + (X[:, 3] ** 2 - 1) / 2 + X[:, 4] / 2
+    return X, (f + 0.5 * random.standard_normal(rows) > 0).astype(np.intp)
+
+
 def _noise() -> tuple[Matrix, Labels]:
     return np.random.default_rng(0).normal(size=(100, 5000)), np.arange(100) % 2
 

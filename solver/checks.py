@@ -36,6 +36,17 @@ def check_options(options: SvmOptions) -> None:
             ),
         ),
     ]
+    if options.landmarks is not None:
+        rules += [
+            (options.landmarks >= 1, "landmarks must be at least 1."),
+            (options.nu is None, "landmarks cannot be combined with nu, or used for one class."),
+            (not options.hard_margin, "landmarks cannot be combined with a hard margin. Choose a large C."),
+            (kernel.from_features, "landmarks cannot be used with a precomputed kernel."),
+            (
+                kernel.definite,
+                "landmarks need a kernel with a geometry: not sigmoid, or poly with a negative coef0.",
+            ),
+        ]
     for holds, message in rules:
         if not holds:
             raise InvalidProblemError(message)

@@ -23,11 +23,15 @@ class Run(NamedTuple):
     weights: Floats | None
 
 
+def shards_of(n_rows: int) -> list[slice]:
+    return slices(n_rows, max(MIN_SHARD_ROWS, -(-n_rows // MAX_SHARDS)))
+
+
 class TiledStream:
     def __init__(self, X: Matrix, kernel: Kernel, centre: Floats, threads: Threads) -> None:
         self._X, self._kernel, self._centre, self._threads = X, kernel, centre, threads
         self._run_rows = int(np.clip(RUN_ENTRIES // max(entries_per_row(X), 1), MIN_STRIP_ROWS, RUN_ROWS))
-        self._shards = slices(X.shape[0], max(MIN_SHARD_ROWS, -(-X.shape[0] // MAX_SHARDS)))
+        self._shards = shards_of(X.shape[0])
 
     def products(
         self,
@@ -37,9 +41,11 @@ class TiledStream:
         beta: Floats | None,
         weights: Floats | None,
     ) -> tuple[Floats, Floats]:
-        order = np.argsort(rows, kind="stable") if (rows[1:] < rows[:-1]).any() else slice(None)
+        # Within a shard the rows keep their order, which brings like patterns of zeros together.
+        shards = (rows // self._shards[0].stop).astype(np.uint8)
+        order = np.argsort(shards, kind="stable") if (shards[1:] < shards[:-1]).any() else slice(None)
         rows, weights = rows[order], None if weights is None else weights[order]
-        starts = np.searchsorted(rows, [shard.start for shard in self._shards]).tolist()
+        starts = np.searchsorted(shards[order], np.arange(len(self._shards), dtype=np.uint8)).tolist()
         spans = [
             slice(start + span.start, start + span.stop)
             for start, stop in pairwise([*starts, len(rows)])

@@ -109,7 +109,7 @@ def feasible(dual: Dual, beta: Floats) -> Floats:
     """One machine's β, moved a little to meet the constraints."""
     beta, box = beta.clip(dual.low, dual.high), dual.high - dual.low
     if not dual.shares:
-        return _balanced(beta, box)
+        return balanced(beta, box)
     alpha = np.abs(beta)
     for side, share in zip((dual.y < 0, dual.y > 0), dual.shares, strict=True):
         excess = alpha[side].sum() - share * dual.costs.sum()
@@ -121,7 +121,7 @@ def feasible(dual: Dual, beta: Floats) -> Floats:
     return dual.y * alpha
 
 
-def _balanced(beta: Floats, box: Floats) -> Floats:
+def balanced(beta: Floats, box: Floats) -> Floats:
     """Restores Σβ = 0 with the free rows if they have the room, else by shrinking the heavier side."""
     excess = beta.sum()
     if abs(excess) <= 1e-15 * np.abs(beta).sum():

@@ -18,6 +18,7 @@ from svmd.solver.qp.certify import Solution
 from svmd.solver.qp.problem import feasible_start, svc_dual
 from svmd.solver.svm.centroids import Centroids
 from svmd.solver.svm.duplicates import DistinctRows
+from svmd.solver.svm.landmarks import fit_pairs, uses_landmarks
 from svmd.solver.svm.methods import FitContext, Machines, open_fit
 from svmd.solver.svm.predict import training_winners
 from svmd.solver.svm.schedule import batches
@@ -52,6 +53,8 @@ def fit_svm(
     check_options(options)
     check_data(X, y, weights, options.C)
     y = y.astype(np.intp)
+    if uses_landmarks(options, weights):
+        return fit_pairs(X, y, options, weights, control)
     if options.nu:
         check_nu_fits_classes(options.nu, np.asarray(np.bincount(y, weights), float))
     with open_fit(X, options, control, int(y.max()) + 1) as context:

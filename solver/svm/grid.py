@@ -16,6 +16,7 @@ from svmd.solver.one_vs_one import vote
 from svmd.solver.options import SvmOptions
 from svmd.solver.svm.classification import fit_svm
 from svmd.solver.svm.grid_fold import GridFold
+from svmd.solver.svm.landmarks import uses_landmarks
 from svmd.solver.svm.methods import MAX_INTERIOR_FEATURES
 from svmd.solver.svm.predict import BATCH_VALUES, Predictor
 from svmd.solver.threads import own_threads
@@ -91,9 +92,13 @@ def _options_of(cell: Cell, options: SvmOptions) -> SvmOptions:
 def _share(
     fold: FoldArrays, weights: Floats, options: SvmOptions, backend: BackendFactory
 ) -> GridFold | None:
-    """None if there is nothing to share: a hard margin has no C, and the interior point no warm start."""
+    """None if there is nothing to share: a hard margin has no C, and the interior point no warm start.
+
+    Nor do landmark fits share anything, since each cell chooses landmarks of its own.
+    """
     linear = isinstance(options.kernel, Linear)
-    if options.hard_margin or (linear and fold.X.shape[1] <= MAX_INTERIOR_FEATURES):
+    narrow = linear and fold.X.shape[1] <= MAX_INTERIOR_FEATURES
+    if options.hard_margin or narrow or uses_landmarks(options, weights):
         return None
     shared = GridFold(fold.X, fold.y, weights, fold.held_out, options.kernel, backend)
     return shared if shared.stores or not linear else None

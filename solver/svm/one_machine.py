@@ -13,6 +13,7 @@ from svmd.solver.model import ExpansionFit
 from svmd.solver.options import SvmOptions
 from svmd.solver.qp.problem import one_class_dual, svr_dual
 from svmd.solver.svm.expansion import gather_expansion
+from svmd.solver.svm.landmarks import fit_values, uses_landmarks
 from svmd.solver.svm.methods import open_fit
 
 WIDE_SPREAD = 1000  # beyond this standard deviation, the violation that is allowed grows with it
@@ -29,6 +30,8 @@ def fit_svr(
     control = control or Control()
     X, targets, weights = as_arrays(X, np.asarray(targets, float), weights)
     _check(X, targets, weights, options)
+    if uses_landmarks(options, weights):
+        return fit_values(X, targets, options, weights, control)
     # Dividing the target, ε and C by one number divides the solution by it. The methods expect a spread of 1.
     counted = targets[weights > 0]
     middle = float(np.median(counted))

@@ -12,6 +12,7 @@ from svmd.solver.qp.certify import Solution
 from svmd.solver.svm.centroids import Centroids
 from svmd.solver.svm.duplicates import DistinctRows
 from svmd.solver.svm.expansion import gather_expansion
+from svmd.solver.svm.landmarks import fit_each_class, uses_landmarks
 from svmd.solver.svm.methods import FitContext, Machines, open_fit
 from svmd.solver.svm.schedule import BATCH_ROWS
 
@@ -26,6 +27,8 @@ def fit_one_vs_rest(
     check_data(X, y, weights, options.C)
     if options.nu:
         raise InvalidProblemError("nu needs classes of like size, so it cannot set one against the rest.")
+    if uses_landmarks(options, weights):
+        return fit_each_class(X, y.astype(np.intp), options, weights, control)
     budget, classes = Budget(control), np.arange(int(y.max()) + 1)
     found: list[Solution] = []
     with open_fit(X, options, control) as context:
@@ -59,18 +62,22 @@ def as_two_classes(fit: ExpansionFit, y: Indices, machine: int) -> SvmFit:
     """One machine as a fit of its own, for diagnostics. Class 1 is its class, and class 0 the rest."""
     whole, own, inside = fit.model, slice(machine, machine + 1), (y == machine).astype(np.intp)
     places, beta = whole.coefficients(machine)
+    classes = inside[whole.support_rows[places]]
     model = SvmModel(
         kernel=whole.kernel,
         n_classes=2,
         centre=whole.centre,
         support_vectors=whole.support_vectors[places],
         support_rows=whole.support_rows[places],
-        support_classes=(beta > 0).astype(np.intp),
-        alphas=np.abs(beta)[:, None],
+        support_classes=classes,
+        alphas=np.where(classes, beta, -beta)[:, None],
         intercepts=whole.intercepts[own],
         weight_norms=whole.weight_norms[own],
         linear_weights=None if whole.linear_weights is None else whole.linear_weights[own],
     )
     values, certificates = fit.values[:, own], fit.certificates[own]
     margins, winners = (2 * inside[:, None] - 1) * values, (values[:, 0] > 0).astype(np.intp)
-    return SvmFit(model, fit.options, inside, fit.weights, margins, certificates, lambda: winners)
+    alphas = None if fit.row_betas is None else np.abs(fit.row_betas[:, own])
+    return SvmFit(
+        model, fit.options, inside, fit.weights, margins, certificates, lambda: winners, row_alphas=alphas
+    )
