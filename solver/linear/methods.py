@@ -1,4 +1,8 @@
-"""Chooses the methods that solve a linear machine, and goes on to the next when one falls short."""
+"""Chooses the methods that solve a linear machine, and goes on to the next when one falls short.
+
+Wide or sparse rows go to the conjugate gradients, with one extra row whose ridge is the intercept's penalty.
+Narrow rows go to the interior point for the hinge, and to a primal Newton method for the squared hinge.
+"""
 
 import math
 from collections.abc import Callable, Generator

@@ -1,4 +1,7 @@
-"""Solves a linear machine's optimality conditions for the free α, so that Σβx gives the w that it serves."""
+"""Solves a linear machine's optimality conditions for the free α, so that Σβx gives the w that it serves.
+
+Where float64 is too coarse for that, as with timestamps, the model keeps w and gets `alphas_inexact`.
+"""
 
 import numpy as np
 

@@ -1,8 +1,8 @@
 """The predictor-corrector method of Mehrotra (1992) for linear SVMs, after Ferris and Munson (2002).
 
-It takes a few dozen steps whatever C and the scales of the features are. Each solves one system with a
-row for each feature. With v = [w, b] and A the design matrix, it keeps α, room = box − α, surplus and slack
-positive, and drives these to zero:
+It takes a few dozen steps whatever C and the scales of the features are, and cannot use a warm start. Each
+solves one system with a row for each feature. With v = [w, b] and A the design matrix, it keeps α,
+room = box − α, surplus and slack positive, and drives these to zero:
     [w, Σβ] − Aᵀ(yα)        y·(Av − linear) + ridge·α + slack − surplus        α·surplus        room·slack
 """
 

@@ -1,4 +1,8 @@
-"""One machine for each class, against all the others. The class with the largest f wins."""
+"""One machine for each class, against all the others. The class with the largest f wins.
+
+A pair's value is half the difference of its classes' scores, so margins and probabilities share the code of
+one against one.
+"""
 
 import numpy as np
 
