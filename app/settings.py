@@ -87,13 +87,19 @@ class Settings(BaseSettings):
     max_pending_bytes: PositiveInt = Field(
         default=2048 * MEBIBYTE,
         description="Limits the memory and temporary files that large bodies hold together until a helper "
-        "process takes them, and the helpers' replies. Beyond it a request gets a 503.",
+        "process takes them, and the helpers' replies. A JSON body of 64 KiB to 1 MiB in progress counts "
+        "20 times. Beyond it a request gets 503 server_busy.",
     )
     helper_processes: PositiveInt = Field(
-        default=2, description="How many of the largest requests are handled at once. The others wait."
+        default=2,
+        description="How many of the largest requests are handled at once. The others wait. A request that "
+        "waits for its job holds no helper.",
     )
     transfer_timeout_seconds: float = Field(
-        default=60, gt=0, description="How long a client may take over each MiB of a large body or reply."
+        default=60,
+        gt=0,
+        description="How long a client may take over each MiB of a large body or reply. A slower upload "
+        "gets 408, and a slower reader is disconnected.",
     )
     keep_alive_seconds: PositiveInt = Field(
         default=75, description="How long an idle connection stays open. Keep it above the load balancer's."

@@ -47,7 +47,24 @@ class MarginDistribution(BaseModel):
 
 
 class Bound(BaseModel):
-    """A limit on the unweighted error rate. It is never clipped, so it may be far above 1."""
+    """A limit on the unweighted error rate. It is never clipped, so it may be far above 1.
+
+    All but `held_out` are for one machine, with m training rows:
+
+    - `support_vector_fraction` is the share of rows that are support vectors. At best it is `leave_one_out`.
+    - `xi_alpha` is the share with 2·α·R_Δ² + ξ ≥ 1 (Joachims), where R_Δ² is the range of kernel values. At
+      best it is `leave_one_out`.
+    - `span` is the share with α·S² ≥ y·f(x) (Vapnik and Chapelle), where S is a support vector's distance
+      from the affine hull of the other free ones. It is an `estimate`, and is skipped for large models.
+    - `margin` is L_ρ + 2R‖w‖/(ρ√m) + 3√(ln(2/δ)/(2m)), where L_ρ is the margin loss and R² the largest
+      K(x, x). It is an `estimate`.
+    - `uniform_margin` holds for every ρ at once. It is a `guarantee` only for the RBF kernel on unscaled
+      numbers, with a gamma that was chosen before seeing the rows.
+    - `held_out` is a Clopper–Pearson limit for the whole model, from an evaluation. It can be a `guarantee`.
+
+    With `nu`, the leave-one-out bounds are only estimates, and a model with `landmarks` has none. With a
+    decision rule, all but `held_out` are estimates, since they describe the boundary at f = 0.
+    """
 
     name: str = Field(
         description="support_vector_fraction, xi_alpha, span, margin, uniform_margin or held_out"
@@ -140,7 +157,13 @@ class Machine(BaseModel):
 
 
 class Assessment(BaseModel):
-    """A verdict in its parts."""
+    """A verdict in its parts.
+
+    The level is `alarm` if the folds were shown to flatter the model, it barely beats the baseline, or a
+    finding is an alarm. It is `caution` if a warning such as `possible_leak` puts the score in doubt, a
+    class's recall is under two thirds, R² is under 0.5, or it was scored on no folds or under 100 rows. An
+    anomaly detector gets no better than `caution`.
+    """
 
     level: str = Field(
         description="good: it was tested in folds, and nothing is in doubt; caution: it is untested or weak, "
@@ -230,7 +253,11 @@ class CurvePoint(BaseModel):
 
 
 class CurvePage(Page[CurvePoint]):
-    """A point for each distinct f, in order of rising recall."""
+    """A point for each distinct f, in order of rising recall.
+
+    If a tenth of the held-out values lie on the margin, to within the solver's tolerance, they count as
+    exactly ±1, here and in /held-out.
+    """
 
     positive_class: Label
 

@@ -22,7 +22,8 @@ class EvaluationOptions(RequestBody):
     anomaly_label: str | None = Field(
         default=None,
         description="For a model of anomalies: the mark, as text, that means an anomaly. Every other means "
-        "normal. By default anomaly, true, 1 beside 0, −1 beside 1, or else the rarer of two.",
+        "normal. By default anomaly, any word beside normal, true, yes, 1 beside 0, −1 beside 1 (as in "
+        "scikit-learn), or else the rarer of two.",
     )
 
 

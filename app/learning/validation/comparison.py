@@ -36,6 +36,14 @@ class FamilyResult(BaseModel):
 
 
 class Comparison(BaseModel):
+    """Families of classifiers, ranked on the same folds.
+
+    To choose settings, the forests, boosted trees and neural network get a third of their trees or epochs;
+    the model that is scored gets them all. A small table is searched on up to three splits, and the worse
+    half of the settings is dropped after each. Families run side by side, a process for each core. A fit
+    that outlasts `time_limit` is killed, and the folds that all families finished are kept.
+    """
+
     verdict: str
     metric: str = Field(description="What the searches and the ranking went by.")
     families: list[FamilyResult] = Field(description="Best first, then those without scores.")

@@ -42,6 +42,9 @@ class ModelScores(BaseModel):
     """Cross-validated, for any task. Every row counts once, whatever its weight.
 
     With a decision rule, each fold is scored at a threshold that the other folds chose.
+
+    Scores pool the held-out rows of all folds, so R² differs from the mean of each fold's own. AUC is
+    averaged over the folds, unless no class occurs in all of them.
     """
 
     scheme: str = Field(description="How the rows were split: stratified, shuffled, grouped, time or given.")
