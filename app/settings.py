@@ -93,7 +93,8 @@ class Settings(BaseSettings):
     helper_processes: PositiveInt = Field(
         default=2,
         description="How many of the largest requests are handled at once. The others wait. A request that "
-        "waits for its job holds no helper.",
+        "waits for its job holds no helper. A helper starts on first use, in about a second, and stops "
+        "after ten idle minutes.",
     )
     transfer_timeout_seconds: float = Field(
         default=60,

@@ -28,6 +28,8 @@ class SVC(KernelClassifier):
     kernel : {"linear", "rbf", "poly", "sigmoid", "precomputed"} or callable, default="rbf"
         With "precomputed", X holds kernel values, with a column for each training row. A callable gets
         two collections of rows, of any type, and returns that matrix.
+        A matrix of up to 5,000 rows is checked for eigenvalues below −10⁻⁶ times its largest entry. If it
+        has one, or is larger, `duality_gap` is None.
     tol : float, default=1e-3
         Bounds both the KKT violation and the duality gap relative to the primal objective.
     loss : {"hinge", "squared_hinge"}, default="hinge"

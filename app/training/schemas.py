@@ -170,7 +170,12 @@ class TrainOptions(RequestBody):
         description="With tune: repeat the search within each of this many folds, for scores that owe it "
         "nothing.",
     )
-    tune: bool = Field(default=False, description="Choose C, gamma and epsilon by cross-validation.")
+    tune: bool = Field(
+        default=False,
+        description="Choose C, gamma and epsilon by cross-validation. A linear model has no gamma to tune, a "
+        "classifier with hard_margin or nu has no C, and AdaBoost has neither. The search may use two "
+        "thirds of time_limit.",
+    )
     C_grid: GridValues | None = Field(
         default=None, description="The values of C to try. Without it, tune searches around 1."
     )

@@ -94,7 +94,10 @@ class Explanation(BaseModel):
     upper: float | None = Field(description="With coverage, the interval's upper end.")
     support_vectors: Pushes | None = Field(description="Null if the algorithm has none.")
     baseline: float = Field(description="The mean f of some training rows, with any text empty.")
-    contribution_method: str = Field(description="exact, integrated_gradients or sampled_shapley.")
+    contribution_method: str = Field(
+        description="exact, for a linear model; integrated_gradients, for other kernels; or "
+        "sampled_shapley, for AdaBoost."
+    )
     contributions: list[Contribution] = Field(description="Largest first. With baseline they sum to f.")
     flip: Flip | None = Field(description="Null if none was found, and for regression.")
 

@@ -36,5 +36,6 @@ class ImportModelRequest(UploadForm):
         default=None,
         ge=1,
         le=MAX_CONTIGUOUS_FEATURES,
-        description="For a LIBSVM model, the width of a row. By default the highest index in its files.",
+        description="For a LIBSVM model, the width of a row. By default the highest index in its files, "
+        "which omit trailing features that are 0 in every support vector.",
     )
