@@ -83,7 +83,7 @@ class Settings(BaseSettings):
         default="info", description="warning leaves out jobs, and requests that do not end in a 5xx."
     )
     max_json_bytes: PositiveInt = Field(default=128 * MEBIBYTE, description="Limits a JSON body.")
-    max_upload_bytes: PositiveInt = Field(default=512 * MEBIBYTE, description="Limits a file, as sent.")
+    max_upload_bytes: PositiveInt = Field(default=1536 * MEBIBYTE, description="Limits a file, as sent.")
     max_pending_bytes: PositiveInt = Field(
         default=2048 * MEBIBYTE,
         description="Limits the memory and temporary files that large bodies hold together until a helper "
@@ -106,7 +106,7 @@ class Settings(BaseSettings):
         default=75, description="How long an idle connection stays open. Keep it above the load balancer's."
     )
     max_expanded_bytes: PositiveInt = Field(
-        default=1024 * MEBIBYTE, description="Limits what a file unpacks to, and a table at 8 bytes a cell."
+        default=1536 * MEBIBYTE, description="Limits what a file unpacks to, and a table at 8 bytes a cell."
     )
     max_columns: PositiveInt = Field(default=100_000, description="Limits the columns of a table.")
     max_libsvm_index: PositiveInt = Field(

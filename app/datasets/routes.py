@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Path
 
 from svmd.app.data.readers.files import read_file
-from svmd.app.data.tables.serialization import table_to_bytes
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.datasets import store
 from svmd.app.datasets.description import describe
@@ -20,7 +20,9 @@ from svmd.app.datasets.schemas import (
     DatasetFileRequest,
     DatasetRequest,
 )
-from svmd.app.db.writes import run_writer, write, write_transaction
+from svmd.app.db import staging
+from svmd.app.db.failures import DATABASE_FAILURES
+from svmd.app.db.writes import run_writer, write
 from svmd.app.http.idempotency import Idempotency, RequestIdempotency, SaveKey
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
@@ -84,7 +86,10 @@ def get_dataset(dataset_id: DatasetId, engine: Database) -> Dataset:
     responses=problems(404),
 )
 async def delete_dataset(dataset_id: DatasetId, engine: Database) -> Dataset:
-    return await write(engine, store.delete, dataset_id)
+    deleted = await write(engine, store.delete, dataset_id)
+    with suppress(*DATABASE_FAILURES):  # a worker sweeps what is left
+        await run_writer(staging.sweep, engine, dataset_id)
+    return deleted
 
 
 def _create(
@@ -92,9 +97,9 @@ def _create(
 ) -> Dataset:
     def create(save_key: SaveKey) -> str:
         table = read()
-        parts = *describe(table), table_to_bytes(table)  # slow, so done before taking the write lock
-        with write_transaction(idempotency.engine) as connection:
-            dataset_id = store.add(connection, name, *parts)
+        summary, preview = describe(table)
+        with staging.storing(idempotency.engine, store.parts(table, preview)) as (connection, dataset_id):
+            store.add(connection, dataset_id, name, summary)
             save_key(connection, dataset_id)
         return dataset_id
 

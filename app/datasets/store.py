@@ -1,16 +1,18 @@
 """The queries on datasets. The caller commits."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Engine, Row, func, select
 
-from svmd.app.data.tables.serialization import table_from_bytes
+from svmd.app.data.tables.bounds import CELL_BYTES, check_needs_helper
+from svmd.app.data.tables.serialization import table_from_parts, table_to_parts
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.datasets.schemas import MAX_NAME_LENGTH, Dataset, DatasetSummary, Preview
-from svmd.app.db import blobs
+from svmd.app.db import blobs, staging
 from svmd.app.db.briefs import stored_summaries, with_summary
-from svmd.app.db.database import UtcTime, metadata, new_id, now
+from svmd.app.db.database import UtcTime, metadata, now
 from svmd.app.db.types import JsonText, Key
 from svmd.app.errors import ProblemError, quote
 
@@ -25,20 +27,22 @@ datasets = sa.Table(
 )
 
 
-def add(
-    connection: Connection, name: str | None, summary: DatasetSummary, preview: Preview, table: bytes
-) -> str:
-    dataset_id = new_id(connection)
+def parts(table: Table | SparseTable, preview: Preview) -> Iterator[tuple[str, bytes]]:
+    yield "preview", preview.model_dump_json().encode()
+    yield from blobs.name_table_parts(table_to_parts(table))
+
+
+def add(connection: Connection, dataset_id: str, name: str | None, summary: DatasetSummary) -> None:
+    """Its `parts` are stored under this id."""
     row = {"name": name, "created_at": now(connection), **stored_summaries(summary.model_dump(mode="json"))}
     connection.execute(datasets.insert().values(id=dataset_id, **row))
-    blobs.write(connection, dataset_id, "preview", preview.model_dump_json().encode())
-    blobs.write(connection, dataset_id, "table", table)
-    return dataset_id
 
 
 def get(connection: Connection, dataset_id: str) -> Dataset:
     row = _find(connection, dataset_id)
-    return _dataset(row, Preview.model_validate_json(_read_part(connection, dataset_id, "preview")))
+    if (preview := blobs.read(connection, dataset_id, "preview")) is None:
+        raise _not_found(dataset_id)
+    return _dataset(row, Preview.model_validate_json(preview))
 
 
 def newest(connection: Connection, limit: int, offset: int, brief: bool) -> tuple[list[Dataset], int]:
@@ -47,16 +51,38 @@ def newest(connection: Connection, limit: int, offset: int, brief: bool) -> tupl
     return [_dataset(row) for row in connection.execute(query)], total
 
 
-def read_table(connection: Connection, dataset_id: str) -> Table | SparseTable:
-    _find(connection, dataset_id, brief=True)  # the id might be a job's or a model's, which have blobs too
-    return table_from_bytes(_read_part(connection, dataset_id, "table"))
+def read_table(engine: Engine, dataset_id: str) -> Table | SparseTable:
+    """Each part has its own transaction, since a long one would make SQLite's log grow."""
+
+    def read_part(part: str) -> bytes | None:
+        with engine.connect() as connection:
+            return blobs.read(connection, dataset_id, part)
+
+    with engine.connect() as connection:
+        summary = _find(connection, dataset_id, brief=True).summary  # jobs and models have blobs too
+        n_cells = 0 if summary["sparse"] else summary["n_rows"] * summary["n_columns"]
+        check_needs_helper(max(CELL_BYTES * n_cells, blobs.size(connection, dataset_id)))
+    try:
+        table = table_from_parts(blobs.read_table_parts(read_part))
+    except blobs.MissingPartError:
+        raise _not_found(dataset_id) from None
+    if isinstance(table, Table):  # long texts may have been compressed
+        check_needs_helper(table.cells.estimated_size())
+    return table
+
+
+def hold(connection: Connection, dataset_id: str, job_id: str) -> None:
+    """Keeps the table until the job ends, even if the dataset is deleted first."""
+    staging.hold(connection, job_id, dataset_id)  # takes SQLite's write lock, as FOR SHARE does Postgres's
+    if not connection.scalar(select(datasets.c.id).filter_by(id=dataset_id).with_for_update(read=True)):
+        raise _not_found(dataset_id)
 
 
 def delete(connection: Connection, dataset_id: str) -> Dataset:
     row = _find(connection, dataset_id)
     if not connection.execute(datasets.delete().filter_by(id=dataset_id)).rowcount:
         raise _not_found(dataset_id)
-    blobs.delete(connection, dataset_id)
+    staging.discard(connection, dataset_id)
     return _dataset(row)
 
 
@@ -65,13 +91,6 @@ def _find(connection: Connection, dataset_id: str, brief: bool = False) -> Row[A
     if row is None:
         raise _not_found(dataset_id)
     return row
-
-
-def _read_part(connection: Connection, dataset_id: str, part: str) -> bytes:
-    data = blobs.read(connection, dataset_id, part)
-    if data is None:
-        raise _not_found(dataset_id)
-    return data
 
 
 def _dataset(row: Row[Any], preview: Preview | None = None) -> Dataset:

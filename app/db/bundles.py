@@ -3,7 +3,7 @@
 import io
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +21,8 @@ CSR_PARTS = ("data", "indices", "indptr")
 class Bundle:
     facts: dict[str, Any] = field(default_factory=dict)  # JSON values
     arrays: dict[str, Any] = field(default_factory=dict)  # NumPy or CSR arrays
+    # A job's input may come with a table. This gives its parts one at a time, and `to_bytes` leaves them out.
+    table: Callable[[], Iterator[bytes]] | None = None
 
     @property
     def nbytes(self) -> int:

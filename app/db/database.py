@@ -2,8 +2,8 @@
 
 import secrets
 import sqlite3
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -81,9 +81,15 @@ def connect(url: str) -> Engine:
 
 def commit(engine: Engine, change: Callable[..., Result], *arguments: object) -> Result:
     """Calls `change(connection, *arguments)` in a new transaction."""
+    with making_room(engine), engine.begin() as connection:
+        return change(connection, *arguments)
+
+
+@contextmanager
+def making_room(engine: Engine) -> Iterator[None]:
+    """If a write fails because SQLite's files cannot grow, frees what it can for the next one."""
     try:
-        with engine.begin() as connection:
-            return change(connection, *arguments)
+        yield
     except exc.OperationalError as error:
         if getattr(cause(error), "sqlite_errorname", None) in SQLITE_CANNOT_GROW:
             _empty_write_ahead_log(engine)

@@ -8,13 +8,15 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import psutil
 from sqlalchemy import Engine
 
+from svmd.app.db import blobs, staging
 from svmd.app.db.bundles import Bundle
 from svmd.app.db.database import commit, connect
 from svmd.app.db.failures import DATABASE_FAILURES, cause, database_problem
@@ -23,6 +25,7 @@ from svmd.app.jobs import store
 from svmd.app.jobs.schemas import Announce, Forecast
 from svmd.app.logs.capture import capture_logs
 from svmd.app.logs.lines import current_job
+from svmd.app.models.format import NewModel
 from svmd.app.subprocesses import die_with_parent
 from svmd.solver.control import Control, available_cores
 from svmd.solver.errors import SolverError
@@ -85,6 +88,10 @@ def run(task: Task, job_id: str, slot: int) -> Problem | None:
         _run(task, job_id, slot)
     except ProblemError as error:
         return error.problem
+    except blobs.MissingPartError:  # a cancelled job's table may go before its process does
+        return ProblemError(
+            "dataset_not_found", "The job's rows are no longer stored. Send it again."
+        ).problem
     except SolverError as error:
         return ProblemError(error.code, str(error)).problem
     except MemoryError:
@@ -112,15 +119,29 @@ def _run(task: Task, job_id: str, slot: int) -> None:
 
     with _open_placement() as placement:
         outcome = task(payload, Control(None, report, share_of_cores, placement), announce)
-    _commit(slot, store.succeed, job_id, outcome)
+    _persist(slot, partial(_store_outcome, job_id, outcome))
+
+
+def _store_outcome(job_id: str, outcome: store.Outcome) -> None:
+    if isinstance(outcome, NewModel) and staging.is_large(sum(map(len, outcome.parts.values()))):
+        with staging.storing(_engine, outcome.parts.items()) as (connection, model_id):
+            store.succeed(connection, job_id, outcome, model_id)
+    else:
+        commit(_engine, store.succeed, job_id, outcome)
 
 
 def _read_input(job_id: str, slot: int) -> Bundle | None:
-    data = _commit(slot, store.read_input, job_id)
-    return None if data is None else Bundle.from_bytes(data)
+    if (data := _commit(slot, store.read_input, job_id)) is None:
+        return None
+    read_part = partial(_commit, slot, store.read_table_part, job_id)
+    return replace(Bundle.from_bytes(data), table=partial(blobs.read_table_parts, read_part))
 
 
 def _commit(slot: int, change: Callable[..., Result], *arguments: Any) -> Result:
+    return _persist(slot, partial(commit, _engine, change, *arguments))
+
+
+def _persist(slot: int, attempt: Callable[[], Result]) -> Result:
     """Waits out an outage, so that it loses no work, but gives up on a change that the database refuses.
 
     Error codes cannot tell the two apart: SQLite reports a file-size limit as an I/O error. A failure counts
@@ -129,7 +150,7 @@ def _commit(slot: int, change: Callable[..., Result], *arguments: Any) -> Result
     deadline, refusals, reports = time.monotonic() + _retry_seconds, 0, _shared.reports[slot]
     while True:
         try:
-            return commit(_engine, change, *arguments)
+            return attempt()
         except DATABASE_FAILURES as error:
             earlier, reports = reports, _shared.reports[slot]
             refusals += reports > earlier

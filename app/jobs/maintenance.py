@@ -1,4 +1,4 @@
-"""A worker's periodic tasks: its heartbeat, recovering the jobs of dead nodes, and deleting old jobs."""
+"""A worker's periodic tasks: its heartbeat, recovering the jobs of dead nodes, and deleting old data."""
 
 import logging
 import time
@@ -10,6 +10,7 @@ from dbos import DBOS
 from sqlalchemy import Engine
 
 from svmd.app.background import repeating
+from svmd.app.db import staging
 from svmd.app.db.database import commit
 from svmd.app.db.failures import DATABASE_FAILURES, cause
 from svmd.app.db.postgres import end_stalled_writers
@@ -60,6 +61,7 @@ class Maintenance:
             self._recover_from_dead_nodes: interval,
             self._requeue_dropped_jobs: self._timeout,
             self._prune: self._timeout,
+            self._sweep: interval,
         }
         if self._engine.dialect.name == "postgresql":
             tasks[self._release_frozen_nodes_locks] = interval
@@ -100,6 +102,9 @@ class Maintenance:
             logger.warning("The queue dropped job %s, which is queued again.", job_id)
             commit(self._engine, store.reclaim, [self._id], job_id)  # lets any node start it
             self._queue.requeue(job_id)
+
+    def _sweep(self) -> None:
+        staging.sweep(self._engine)
 
     def _prune(self) -> None:
         with self._engine.begin() as connection:

@@ -6,11 +6,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 
 from sqlalchemy import Connection, Engine
 
+from svmd.app.datasets import store as datasets
+from svmd.app.db import blobs, staging
 from svmd.app.db.bundles import Bundle
-from svmd.app.db.database import new_id
 from svmd.app.db.failures import DATABASE_FAILURES, database_problem
 from svmd.app.db.writes import write_transaction
 from svmd.app.errors import ProblemError
@@ -32,11 +34,17 @@ class JobQueue:
         self.on_submit: Callable[[], None] = lambda: None
 
     def submit(self, subject: Subject, payload: Bundle, admit: Callable[[Connection, str], None]) -> str:
-        """Stores the job, its input and its queue entry, and calls `admit`, all in one transaction."""
-        data = payload.to_bytes()
-        with write_transaction(self._engine) as connection:
-            job_id = new_id(connection)
-            store.add(connection, job_id, subject, data)
+        """Stores the job and its queue entry, and calls `admit`, in the transaction that keeps its input.
+
+        If the input comes with the table of the subject's dataset, the job refers to that and copies nothing.
+        """
+        shared = subject.dataset_id if payload.table else None
+        own_table = blobs.name_table_parts(payload.table() if payload.table and not shared else ())
+        parts = chain([(store.INPUT, payload.to_bytes())], own_table)
+        with staging.storing(self._engine, parts) as (connection, job_id):
+            store.add(connection, job_id, subject)
+            if shared:
+                datasets.hold(connection, shared, job_id)
             self.entries.add(connection, job_id)
             admit(connection, job_id)
         logger.info("Job queued", extra={"job_id": job_id, "kind": subject.kind})

@@ -1,14 +1,14 @@
 """The SQL of jobs. Only an unfinished job can change, so a job ends once. The caller commits."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
 from functools import partial
 from typing import Any, TypeAlias
 
 from sqlalchemy import Column, Connection, Double, Integer, Row, String, Table, Update, func, select
 
-from svmd.app.db import blobs
+from svmd.app.db import blobs, staging
 from svmd.app.db.database import UtcTime, metadata, new_id, now
 from svmd.app.db.types import JsonText, Key
 from svmd.app.errors import Notice, Problem, ProblemError, quote
@@ -49,11 +49,11 @@ jobs = Table(
 )
 
 
-def add(connection: Connection, job_id: str, subject: Subject, payload: bytes) -> None:
+def add(connection: Connection, job_id: str, subject: Subject) -> None:
+    """Its input is stored under this id."""
     connection.execute(
         jobs.insert().values(id=job_id, status="queued", created_at=now(connection), **asdict(subject))
     )
-    blobs.write(connection, job_id, INPUT, payload)
 
 
 def get(connection: Connection, job_id: str) -> Job:
@@ -76,6 +76,12 @@ def list_newest(
 def read_input(connection: Connection, job_id: str) -> bytes | None:
     """None once the job has ended."""
     return blobs.read(connection, job_id, INPUT)
+
+
+def read_table_part(connection: Connection, job_id: str, part: str) -> bytes | None:
+    """Of the dataset that the job refers to, or else of its own table."""
+    (owner_id,) = staging.held_by(connection, job_id) or [job_id]
+    return blobs.read(connection, owner_id, part)
 
 
 def start(connection: Connection, job_id: str, node_id: str) -> tuple[str, int] | None:
@@ -129,15 +135,17 @@ def release(connection: Connection, node_id: str) -> None:
     )
 
 
-def succeed(connection: Connection, job_id: str, outcome: Outcome) -> None:
-    """Stores nothing if the job has already ended."""
+def succeed(connection: Connection, job_id: str, outcome: Outcome, model_id: str | None = None) -> None:
+    """Stores nothing if the job has already ended. A `model_id` is one whose parts are stored already."""
     finish = partial(_finish, connection, job_id, status="succeeded", progress=1)
     if isinstance(outcome, Comparison):
         finish(comparison=outcome.model_dump(mode="json"))
-    elif finish(model_id=(model_id := new_id(connection))):
-        model_store.add(connection, model_id, job_id, outcome)
+    elif finish(model_id=(chosen_id := model_id or new_id(connection))):
+        model_store.add(connection, chosen_id, job_id, replace(outcome, parts={}) if model_id else outcome)
         if outcome.summary.fit_seconds is not None:
             totals.count_fit(connection, outcome.summary.algorithm, outcome.summary.fit_seconds)
+    elif model_id:
+        staging.discard(connection, model_id)
 
 
 def fail(connection: Connection, job_id: str, problem: Problem) -> bool:
@@ -179,7 +187,7 @@ def _finish(connection: Connection, job_id: str, **values: Any) -> bool:
     """False if the job had already ended."""
     if not connection.execute(_unfinished(job_id).values(finished_at=now(connection), **values)).rowcount:
         return False
-    blobs.delete(connection, job_id)
+    staging.discard(connection, job_id)
     totals.count_finished(connection, values["status"])
     return True
 

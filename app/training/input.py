@@ -1,6 +1,6 @@
 """The input of a training job: checked rows and options, ready to be stored and fitted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, cast
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmd.app.data.features.examples import Examples
+from svmd.app.data.features.loading import load_examples
 from svmd.app.db.bundles import Bundle
 from svmd.app.learning.algorithms.interface import Learner
 from svmd.app.learning.options import ADDED_OPTIONS, Options
@@ -53,13 +54,13 @@ class TrainingInput:
             "examples": examples.facts,
             "max_prepared_cells": self.max_prepared_cells,
         }
-        return Bundle(facts, examples.arrays | {"class_weights": self.class_weights})
+        return replace(examples, facts=facts, arrays=examples.arrays | {"class_weights": self.class_weights})
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "TrainingInput":
         facts, arrays = bundle.facts, dict(bundle.arrays)
         class_weights = arrays.pop("class_weights")
-        examples = Examples.from_bundle(Bundle(facts["examples"], arrays))
+        examples = load_examples(replace(bundle, facts=facts["examples"], arrays=arrays))
         return cls(
             cast(Options, ADDED_OPTIONS | facts["options"]),
             examples,

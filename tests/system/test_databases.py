@@ -135,7 +135,7 @@ def test_json_and_times_come_back_as_they_went_in(engine):
     moment = datetime(2031, 3, 30, 2, 30, 0, 999_999, timezone(timedelta(hours=-7)))
     migrate(engine)
     with engine.begin() as connection:
-        store.add(connection, new_id(connection), Subject("train"), b"input")
+        store.add(connection, new_id(connection), Subject("train"))
         connection.execute(store.jobs.update().values(comparison=value, finished_at=moment))
         row = connection.execute(select(store.jobs)).one()
         assert row.created_at <= now(connection)

@@ -2,7 +2,8 @@
 
 from importlib import import_module
 
-from tests.app.db.test_storage import connection  # noqa: F401 (fixtures that those tests use)
+from tests.app.db.test_staging import engine  # noqa: F401 (fixtures that those tests use)
+from tests.app.db.test_storage import connection  # noqa: F401
 from tests.app.http.test_idempotency import replicas  # noqa: F401
 from tests.support.live import ROOT
 from tests.support.postgres import on_postgres

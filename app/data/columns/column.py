@@ -7,6 +7,7 @@ from svmd.solver.matrices import Floats, Indices
 
 UsedKind: TypeAlias = Literal["numeric", "categorical", "date", "text"]
 Kind: TypeAlias = Literal[UsedKind, "identifier", "constant"]
+Selection: TypeAlias = Indices | slice  # of rows
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class NumberColumn:
     spec: ColumnSpec
     values: Floats  # NaN where missing
 
-    def take(self, rows: Indices) -> "NumberColumn":
+    def take(self, rows: Selection) -> "NumberColumn":
         return NumberColumn(self.spec, self.values[rows])
 
 
@@ -44,7 +45,7 @@ class StringColumn:
     codes: Indices  # positions in `levels`; −1 where missing
     levels: list[str]  # as the user wrote them
 
-    def take(self, rows: Indices) -> "StringColumn":
+    def take(self, rows: Selection) -> "StringColumn":
         return StringColumn(self.spec, self.codes[rows], self.levels)
 
 

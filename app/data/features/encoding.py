@@ -14,9 +14,10 @@ from svmd.app.data.features.one_hot import NO_INDICATOR, OneHotEncoder
 from svmd.app.data.features.statistics import medians, row_counts
 from svmd.app.data.features.tfidf import TfidfEncoder
 from svmd.app.errors import Notice, listing
-from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.matrices import Floats, Indices, Matrix, slices
 
 MAX_DENSE_INDICATORS = 500  # with more, or with any text column, the matrix is sparse
+BLOCK_CELLS = 1 << 22  # a larger table is worked on in blocks, which bounds its temporary copies
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,10 @@ class Encoding:
     @classmethod
     def fit(cls, columns: list[Column], scale: Scale, weights: Floats) -> "Encoding":
         numeric, categorical, text = _by_kind(columns)
-        X = number_block(numeric, len(weights))
-        fill = medians(X, weights)
-        np.copyto(X, fill, where=np.isnan(X))
-        numbers = NumericEncoder.fit(X, [column.spec.name for column in numeric], scale, weights)
+        numbers = [_fit_numbers(block, scale, weights) for block in _blocks(numeric, len(weights))]
         counts = row_counts(weights)
         return cls(
-            replace(numbers, fill=fill, dates=date_formatters(column.spec for column in numeric)),
+            NumericEncoder.join(numbers),
             [OneHotEncoder.fit(column, counts) for column in categorical],
             [TfidfEncoder.fit(column, counts) for column in text],
         )
@@ -83,9 +81,21 @@ class Encoding:
             blocks.append((rows, indices + start, values))
         return _sparse_rows(blocks, (n, self.starts[-1])), warnings
 
-    def imputation_warnings(self, columns: list[Column]) -> list[Notice]:
+    def encode_in_blocks(self, columns: list[Column], max_cells: int, row_numbers: Indices) -> Matrix:
+        """What `encode` gives, without its warnings. A dense result needs little memory besides itself."""
+        n, width = len(row_numbers), self.starts[-1]
+        if self.sparse or n * width <= BLOCK_CELLS:
+            return self.encode(columns, max_cells, row_numbers)[0]
+        check_cells(n, n * width, max_cells)
+        X = np.empty((n, width))
+        for rows in slices(n, max(BLOCK_CELLS // width, 1)):
+            X[rows] = self.encode([column.take(rows) for column in columns], max_cells, row_numbers[rows])[0]
+        return X
+
+    def imputation_warnings(self, columns: list[Column], n_rows: int) -> list[Notice]:
         numeric, categorical, _ = _by_kind(columns)
-        imputed = self.numbers.impute(number_block(numeric, len(numeric[0].values)))[1] if numeric else []
+        gaps = [np.isnan(number_block(block, n_rows)).sum(axis=0) for block in _blocks(numeric, n_rows)]
+        imputed = self.numbers.imputed_phrases(np.concatenate(gaps))
         return imputed_warning(imputed + self._imputed_categories(categorical))
 
     def _imputed_categories(self, columns: list[StringColumn]) -> list[str]:
@@ -126,6 +136,19 @@ def _by_kind(columns: list[Column]) -> tuple[list[NumberColumn], list[StringColu
         else:
             categorical.append(column)
     return numeric, categorical, text
+
+
+def _blocks(columns: list[NumberColumn], n_rows: int) -> list[list[NumberColumn]]:
+    """At least one, which may be empty."""
+    return [columns[part] for part in slices(len(columns), max(BLOCK_CELLS // n_rows, 1))] or [[]]
+
+
+def _fit_numbers(columns: list[NumberColumn], scale: Scale, weights: Floats) -> NumericEncoder:
+    X = number_block(columns, len(weights))
+    fill = medians(X, weights)
+    np.copyto(X, fill, where=np.isnan(X))
+    numbers = NumericEncoder.fit(X, [column.spec.name for column in columns], scale, weights)
+    return replace(numbers, fill=fill, dates=date_formatters(column.spec for column in columns))
 
 
 def _sparse_rows(blocks: list[tuple[Indices, Indices, Floats]], shape: tuple[int, int]) -> csr_array:

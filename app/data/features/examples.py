@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 
 from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn, StringColumn, column_cells
 from svmd.app.data.columns.schemas import ColumnDecision
+from svmd.app.data.columns.spill import column_keeper
 from svmd.app.data.features.fold_keys import FoldKeys
 from svmd.app.data.tables.labels import Label
 from svmd.app.data.tables.matrix import name_features
@@ -35,6 +38,7 @@ class Examples:
     fold_keys: FoldKeys | None = None  # without them, folds are shuffled
     spare: list[Column] = field(default_factory=list)  # not features, but they might be groups or times
     positive: int = 1  # of two classes, the one that F1, precision and recall are about
+    origin: Bundle | None = None  # if given, it is stored in place of the rows. See origin.py
 
     @property
     def strata(self) -> Indices:
@@ -44,21 +48,26 @@ class Examples:
     def take(self, indices: Indices) -> "Examples":
         """Leaves out the spare columns."""
         rows, keys = self.rows, self.fold_keys and self.fold_keys.take(indices)
-        taken = [column.take(indices) for column in rows] if isinstance(rows, list) else rows[indices]
+        if isinstance(rows, list):
+            keep = column_keeper(len(indices) * len(rows))
+            rows = [keep(column.take(indices)) for column in rows]
+        else:
+            rows = rows[indices]
         per_row = {name: getattr(self, name)[indices] for name in PER_ROW}
-        return replace(self, rows=taken, fold_keys=keys, spare=[], **per_row)
+        return replace(self, rows=rows, fold_keys=keys, spare=[], origin=None, **per_row)
 
     def data_hash(self) -> str:
         layout: list[Any]
+        arrays: Iterable[NDArray[Any]]
         if isinstance(self.rows, list):
             layout = [[c.spec.name, c.spec.kind, _levels(c)] for c in self.rows]
-            arrays = list(map(column_cells, self.rows))
+            arrays = map(column_cells, self.rows)
         elif isinstance(self.rows, np.ndarray):
             layout, arrays = list(self.rows.shape), [self.rows]
         else:
             layout, arrays = self.features, [self.rows.indptr, self.rows.indices, self.rows.data]
         digest = hashlib.sha256(json.dumps([layout, self.classes]).encode())
-        for array in (*arrays, self.y, self.sample_weights):
+        for array in chain(arrays, [self.y, self.sample_weights]):
             digest.update(array.astype("<f8" if array.dtype.kind == "f" else "<i8", "C", copy=False).data)
         return digest.hexdigest()
 
@@ -66,6 +75,9 @@ class Examples:
         facts = {name: getattr(self, name) for name in (*FACTS, "positive")}
         facts["decisions"] = [decision.model_dump() for decision in self.decisions]
         facts["warnings"] = [warning.model_dump() for warning in self.warnings]
+        if self.origin:  # these two may have changed since the table was read
+            changed = {name: facts[name] for name in ("positive", "warnings")}
+            return replace(self.origin, facts=self.origin.facts | changed)
         arrays = {name: getattr(self, name) for name in PER_ROW}
         if self.fold_keys:
             facts["fold_keys"] = dict(vars(self.fold_keys))

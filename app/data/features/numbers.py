@@ -81,6 +81,13 @@ class NumericEncoder:
         spread = np.where((low == high) | (spread == 0), 1.0, spread)
         return cls(names, scale, np.zeros_like(low), np.zeros_like(low), spread, low, high)
 
+    @classmethod
+    def join(cls, parts: list["NumericEncoder"]) -> "NumericEncoder":
+        """The encoder of their columns side by side."""
+        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in ARRAYS}
+        dates = {name: formatter for part in parts for name, formatter in part.dates.items()}
+        return cls([name for part in parts for name in part.names], parts[0].scale, dates=dates, **arrays)
+
     def arrays(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ARRAYS}
 
@@ -102,12 +109,14 @@ class NumericEncoder:
         missing = np.isnan(X)
         if not missing.any():
             return X, []
-        counts = missing.sum(axis=0)
-        phrases = [
+        return np.where(missing, self.fill, X), self.imputed_phrases(missing.sum(axis=0))
+
+    def imputed_phrases(self, counts: Indices) -> list[str]:
+        """`counts` has the number of gaps in each column."""
+        return [
             f"{counts[at]} in {quote(self.names[at])} with {self._show(at, self.fill[at])}"
             for at in np.flatnonzero(counts)
         ]
-        return np.where(missing, self.fill, X), phrases
 
     def apply(self, X: Floats, field: str | None = None, row_numbers: Indices | None = None) -> Floats:
         if self.scale == "none":

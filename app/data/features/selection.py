@@ -11,6 +11,7 @@ from svmd.app.data.columns.kinds import infer_kind
 from svmd.app.data.columns.lookup import find_column, find_columns
 from svmd.app.data.columns.parse import ParsedColumn
 from svmd.app.data.columns.schemas import ColumnDecision
+from svmd.app.data.columns.spill import column_keeper
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.fold_keys import OPTIONS
@@ -61,6 +62,7 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
         warnings.append(Notice(code="labels_ignored", message=message))
 
     columns, decisions, unused = [], [], {}
+    keep = column_keeper(table.n_cells)
     weights: Floats = np.ones(len(rows))
     for name in table.cells.columns:
         option = options.get(name)
@@ -95,7 +97,7 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
             role = "dropped"
             if kind != "identifier" and kind != "constant":
                 column, notices = _read_feature(table, parser, name, kind, parsed)
-                columns.append(column.take(rows) if len(rows) < height else column)
+                columns.append(keep(column.take(rows) if len(rows) < height else column))
                 role = "feature"
                 warnings += notices
         decisions.append(ColumnDecision(name=name, kind=kind, role=role, reason=reason))
@@ -108,7 +110,7 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
             warnings += [notice for notice in notices if notice not in warnings]
     if not columns:
         raise _no_usable_column(decisions)
-    spare = [] if keys else spare_columns(parser, unused, rows)
+    spare = [] if keys else list(map(keep, spare_columns(parser, unused, rows)))
     warnings += _report_dropped(decisions, spare) + reader.leaks(columns, found, target or "")
     warnings = [*table.warnings, *(notice for notice in warnings if notice not in table.warnings)]
     features = [column.spec.name for column in columns]

@@ -37,9 +37,12 @@ def moments(X: Floats, weights: Floats, sizes: Floats) -> tuple[Floats, Floats]:
 
 def medians(X: Floats, weights: Floats) -> Floats:
     """Each column's weighted median of the values that are not NaN, or 0 if there are none."""
-    found = np.zeros(X.shape[1])
+    found, is_uniform = np.zeros(X.shape[1]), weights.min() == weights.max() > 0
     for part in slices(X.shape[1], BATCH_CELLS // len(X) + 1):
         columns = np.ascontiguousarray(X[:, part].T)
+        if is_uniform:  # sorting is several times as fast as argsort
+            found[part] = _plain_medians(columns)
+            continue
         order = columns.argsort(axis=1)
         values = np.take_along_axis(columns, order, axis=1)
         shares = np.where(np.isnan(values), 0, weights[order])
@@ -53,6 +56,13 @@ def medians(X: Floats, weights: Floats) -> Floats:
         )
         found[part][known] = lower / 2 + upper / 2
     return found
+
+
+def _plain_medians(columns: Floats) -> Floats:
+    values = np.sort(columns, axis=1)  # NaN sorts last
+    counts = np.count_nonzero(~np.isnan(values), axis=1)
+    lower, upper = (values[np.arange(len(values)), at] for at in ((counts - 1) // 2, counts // 2))
+    return np.where(counts > 0, lower / 2 + upper / 2, 0)
 
 
 def sparse_deviations(X: csr_array, shares: Floats, units: Floats) -> Floats:

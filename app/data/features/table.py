@@ -47,11 +47,12 @@ class TablePreparation(Preparation):
 
     def transform(self, examples: Examples) -> Matrix:
         columns = cast("list[Column]", examples.rows)
-        return self.encoding.encode(columns, self.max_cells, examples.row_numbers)[0]
+        return self.encoding.encode_in_blocks(columns, self.max_cells, examples.row_numbers)
 
     def training_warnings(self, examples: Examples) -> list[Notice]:
         pools = [f"{len(p.rare)} in {quote(p.name)}" for p in self.encoding.indicators if p.rare]
-        return self.encoding.imputation_warnings(cast("list[Column]", examples.rows)) + pooled_warning(pools)
+        columns = cast("list[Column]", examples.rows)
+        return self.encoding.imputation_warnings(columns, len(examples.y)) + pooled_warning(pools)
 
     def from_matrix(self, X: Floats) -> Prepared:
         self._check_all_numeric("X")

@@ -1,11 +1,12 @@
 """Reads Parquet, casting each type to one that a `Table` allows. Times become UTC, and durations seconds."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date
-from itertools import cycle
+from itertools import cycle, filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -21,37 +22,53 @@ from svmd.app.data.tables.stacking import batches, map_cells, stack
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, quote
 from svmd.app.settings import Settings
+from svmd.solver.matrices import slices
 
 PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 MIN_BATCH_ROWS, MAX_BATCH_ROWS = 16, 1024
+PART_CELLS, MAX_PARTS = 1 << 22, 32  # each part parses the footer again
 EPOCH = date(1970, 1, 1)
 CALENDAR_DAYS = ((date.min - EPOCH).days, (date.max - EPOCH).days)
 
 
 def read_parquet(path: Path, settings: Settings) -> Table:
+    types: dict[str, pl.DataType] = {}
+    reduced: dict[str, pl.Series] = {}
+    text_bytes = 0
     try:
-        _check_footer(path, settings)
-        frame = pl.read_parquet(path, glob=False, hive_partitioning=False)
-        # Names are removed because Polars treats one such as ^a$ as a regular expression.
-        columns = {column.name: column.rename("") for column in frame}
-        # A dictionary stores a long string once, however many cells hold it.
-        check_expansion(sum(map(_text_bytes, _stack_strings(list(columns.values())))), settings)
-        kept = {name: column for name, column in columns.items() if not PANDAS_INDEX.fullmatch(name)}
-        floats = {name: column for name, column in kept.items() if column.dtype.is_float()}
-        reduced = dict(zip(floats, map_cells(_to_float64, list(floats.values())), strict=True))
-        reduced |= {name: _reduce(name, column) for name, column in kept.items() if name not in floats}
-        cells = pl.DataFrame({name: reduced[name] for name in kept})
+        for frame in _read_in_parts(path, *_check_footer(path, settings)):
+            # Names are removed because Polars treats one such as ^a$ as a regular expression.
+            columns = {column.name: column.rename("") for column in frame}
+            # A dictionary stores a long string once, however many cells hold it.
+            text_bytes += sum(map(_text_bytes, _stack_strings(list(columns.values()))))
+            check_expansion(text_bytes, settings)
+            types |= {name: column.dtype for name, column in columns.items()}
+            reduced |= _reduce_all(
+                {name: columns[name] for name in filterfalse(PANDAS_INDEX.fullmatch, columns)}
+            )
+        cells = pl.DataFrame(reduced)
     except (ArrowException, PolarsError, PanicException, OSError, ValueError, OverflowError):
         raise _damaged() from None
-    warnings = nested_warning([name for name, column in kept.items() if column.dtype.is_nested()])
-    if len(kept) < len(columns):
+    warnings = nested_warning([name for name in reduced if types[name].is_nested()])
+    if len(reduced) < len(types):
         warnings.append(Notice(code="index_left_out", message="The index that pandas stored was left out."))
-    nominal = frozenset(name for name, column in kept.items() if column.dtype in (pl.Categorical, pl.Enum))
+    nominal = frozenset(name for name in reduced if types[name] in (pl.Categorical, pl.Enum))
     return Table(cells, typed=True, declared_categories=nominal, warnings=warnings)
 
 
-def _check_footer(path: Path, settings: Settings) -> None:
-    """Checks the sizes in the footer before any page is read. Polars does not expose them; PyArrow does."""
+def _read_in_parts(path: Path, n_rows: int, n_columns: int) -> Iterator[pl.DataFrame]:
+    """A few columns at a time. Read at once, the file, its columns and their casts would all be in memory."""
+    step = max(PART_CELLS // max(n_rows, 1), math.ceil(n_columns / MAX_PARTS), 1)
+    for part in slices(n_columns, step):
+        chosen = range(n_columns)[part] if n_columns > step else None
+        yield pl.read_parquet(path, columns=chosen, glob=False, hive_partitioning=False)
+
+
+def _check_footer(path: Path, settings: Settings) -> tuple[int, int]:
+    """Checks the sizes in the footer before any page is read, and returns the numbers of rows and columns.
+
+    Polars does not expose those sizes; PyArrow does.
+    """
     footer = parquet.read_metadata(path)
     schema = footer.schema.to_arrow_schema()
     check_shape(footer.num_rows, footer.num_columns, settings)
@@ -72,6 +89,7 @@ def _check_footer(path: Path, settings: Settings) -> None:
     for name, uses in Counter(schema.names).most_common(1):
         if uses > 1:
             raise unreadable(f"The file has {uses} columns named {quote(name)}. Give each its own name.")
+    return footer.num_rows, len(schema)
 
 
 def _check_shared_prefixes(path: Path, chunks: list[Any], settings: Settings) -> None:
@@ -122,6 +140,12 @@ def _text_bytes(column: pl.Series) -> int:
         case pl.Binary():
             return int(column.bin.size().cast(pl.Int64).sum())
     return 0
+
+
+def _reduce_all(columns: dict[str, pl.Series]) -> dict[str, pl.Series]:
+    floats = {name: column for name, column in columns.items() if column.dtype.is_float()}
+    cast = dict(zip(floats, map_cells(_to_float64, list(floats.values())), strict=True))
+    return {name: cast[name] if name in cast else _reduce(name, column) for name, column in columns.items()}
 
 
 def _reduce(name: str, column: pl.Series) -> pl.Series:

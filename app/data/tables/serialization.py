@@ -1,6 +1,10 @@
-"""The stored form of a table: a bundle of its metadata, with the cells as Parquet."""
+"""The stored form of a table: parts that are written and read one at a time, each with some of its columns.
+
+The first part is a bundle of the metadata, with the first columns as Parquet. The others are plain Parquet.
+"""
 
 import io
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,12 +15,14 @@ from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice
 
 PLAIN_FACTS = ("typed", "has_header", "delimiter", "decimal", "date_order")
+PART_CELLS = 1 << 22  # a part has at least one whole column
 
 
-def table_to_bytes(table: Table | SparseTable) -> bytes:
+def table_to_parts(table: Table | SparseTable) -> Iterator[bytes]:
     facts: dict[str, Any] = {"warnings": [warning.model_dump() for warning in table.warnings]}
     if isinstance(table, SparseTable):
-        return Bundle(facts | {"labels": table.labels}, {"X": table.X}).to_bytes()
+        yield Bundle(facts | {"labels": table.labels}, {"X": table.X}).to_bytes()
+        return
     facts |= {name: getattr(table, name) for name in PLAIN_FACTS}
     facts |= {
         "columns": table.cells.columns,
@@ -24,22 +30,23 @@ def table_to_bytes(table: Table | SparseTable) -> bytes:
         "mixed_columns": list(table.numbers),
         "declared_categories": sorted(table.declared_categories),
     }
-    # Keyed by position, because a mixed column and its entry in `numbers` share a name.
     series = [*table.cells.iter_columns(), *table.numbers.values()]
-    parquet = io.BytesIO()
-    frame = pl.DataFrame({str(position): column for position, column in enumerate(series)})
-    frame.write_parquet(parquet, compression="lz4", statistics=False)
-    return Bundle(facts, {"cells": np.frombuffer(parquet.getbuffer(), np.uint8)}).to_bytes()
+    step = max(PART_CELLS // max(table.n_rows, 1), 1)
+    yield Bundle(facts, {"cells": np.frombuffer(_to_parquet(series[:step]), np.uint8)}).to_bytes()
+    for start in range(step, len(series), step):
+        yield _to_parquet(series[start : start + step])
 
 
-def table_from_bytes(data: bytes) -> Table | SparseTable:
-    bundle = Bundle.from_bytes(data)
+def table_from_parts(parts: Iterator[bytes]) -> Table | SparseTable:
+    bundle = Bundle.from_bytes(next(parts))
     facts = bundle.facts
     warnings = [Notice(**warning) for warning in facts["warnings"]]
     if "X" in bundle.arrays:
         return SparseTable(bundle.arrays["X"], facts["labels"], warnings)
-    series = pl.read_parquet(bundle.arrays["cells"].tobytes()).get_columns()
+    series = pl.read_parquet(bundle.arrays.pop("cells").tobytes()).get_columns()
     width = len(facts["columns"])
+    while len(series) < width + len(facts["mixed_columns"]):
+        series += pl.read_parquet(next(parts)).get_columns()
     mixed = zip(facts["mixed_columns"], series[width:], strict=True)
     return Table(
         pl.DataFrame(dict(zip(facts["columns"], series[:width], strict=True))),
@@ -49,3 +56,11 @@ def table_from_bytes(data: bytes) -> Table | SparseTable:
         warnings=warnings,
         **{name: facts[name] for name in PLAIN_FACTS},
     )
+
+
+def _to_parquet(series: list[pl.Series]) -> bytes:
+    """Keyed by position, because a mixed column and its entry in `numbers` share a name."""
+    parquet = io.BytesIO()
+    frame = pl.DataFrame({str(position): column for position, column in enumerate(series)})
+    frame.write_parquet(parquet, compression="lz4", statistics=False)
+    return parquet.getvalue()

@@ -52,6 +52,14 @@ class Table:
     label_column: str | None = None  # the column that was made of the `y` beside an `X`
     warnings: list[Notice] = field(default_factory=list)
 
+    @property
+    def n_rows(self) -> int:
+        return self.cells.height
+
+    @property
+    def n_cells(self) -> int:
+        return self.cells.height * self.cells.width
+
 
 @dataclass(frozen=True)
 class SparseTable:
@@ -60,3 +68,11 @@ class SparseTable:
     X: csr_array
     labels: list[Label] | None
     warnings: list[Notice] = field(default_factory=list)
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.X.shape[0])
+
+    @property
+    def n_cells(self) -> int:
+        return int(self.X.nnz)

@@ -7,14 +7,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from sqlalchemy import Engine
 
+from svmd.app.data.columns.spill import is_large
 from svmd.app.data.features.examples import Examples, examples_from_matrix
 from svmd.app.data.features.fold_keys import OPTIONS, FoldKeys
 from svmd.app.data.features.key_columns import keys_from_groups
 from svmd.app.data.features.limits import check_cells
+from svmd.app.data.features.origin import origin_of
 from svmd.app.data.features.selection import ColumnChoices, examples_from_table
 from svmd.app.data.features.targets import TargetReader
 from svmd.app.data.readers.files import read_file
-from svmd.app.data.tables.bounds import CELL_BYTES, check_needs_helper
 from svmd.app.data.tables.labels import Label
 from svmd.app.data.tables.matrix import check_length, name_features, read_matrix
 from svmd.app.data.tables.records import table_from_records
@@ -26,6 +27,9 @@ from svmd.app.http.uploads import FileForm
 from svmd.app.http.validation import choose_one, refuse_given
 from svmd.app.settings import Settings
 from svmd.solver.matrices import Floats
+
+# A job gets a copy of a smaller dataset, which is quicker than reading the table a second time.
+MIN_SHARED_ROWS, MIN_SHARED_CELLS = 10_000, 1_000_000
 
 Source: TypeAlias = JsonSource | FileSource
 
@@ -60,12 +64,7 @@ def read_rows(
         table = table_from_records(source.records, settings)
         source.records.clear()
         return table
-    with engine.connect() as connection:
-        stored = datasets.read_table(connection, source.dataset_id or "")
-    check_needs_helper(
-        stored.cells.estimated_size() if isinstance(stored, Table) else CELL_BYTES * stored.X.nnz
-    )
-    return stored
+    return datasets.read_table(engine, source.dataset_id or "")
 
 
 def read_examples(
@@ -97,7 +96,12 @@ def read_examples(
     choices = ColumnChoices(
         target=source.target, weight_column=options.weight_column, time_gap=options.time_gap, **named, **lists
     )
-    return examples_from_table(rows, choices, reader)
+    examples = examples_from_table(rows, choices, reader)
+    is_stored = isinstance(source, JsonSource) and source.dataset_id is not None
+    is_shared = is_stored and rows.n_rows >= MIN_SHARED_ROWS and rows.n_cells >= MIN_SHARED_CELLS
+    if is_shared or is_large(rows.n_cells):
+        return replace(examples, origin=origin_of(rows, choices, reader))
+    return examples
 
 
 def _check_one_scheme(values: dict[str, object], options: ColumnOptions) -> None:

@@ -1,9 +1,10 @@
 """The input of a comparison job: checked rows and options."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from svmd.app.data.features.examples import Examples
+from svmd.app.data.features.loading import load_examples
 from svmd.app.db.bundles import Bundle
 from svmd.app.learning.options import ADDED_OPTIONS, Options, Scale
 
@@ -23,9 +24,9 @@ class ComparisonInput:
 
     def to_bundle(self) -> Bundle:
         examples = self.examples.to_bundle()
-        return Bundle(vars(self) | {"examples": examples.facts}, examples.arrays)
+        return replace(examples, facts=vars(self) | {"examples": examples.facts})
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "ComparisonInput":
         facts = bundle.facts | {"train_defaults": ADDED_OPTIONS | bundle.facts["train_defaults"]}
-        return cls(Examples.from_bundle(Bundle(facts.pop("examples"), bundle.arrays)), **facts)
+        return cls(load_examples(replace(bundle, facts=facts.pop("examples"))), **facts)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from svmd.app.data.tables.records import table_from_records
-from svmd.app.data.tables.serialization import table_from_bytes, table_to_bytes
+from svmd.app.data.tables.serialization import table_from_parts, table_to_parts
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.errors import Notice
 from svmd.app.settings import Settings
@@ -63,16 +63,16 @@ def facts(table):
 def test_any_records_give_a_table_that_survives_storing(records):
     table = table_from_records(records, SETTINGS)
     assert table.cells.height == len(records)
-    assert facts(table_from_bytes(table_to_bytes(table))) == facts(table)
+    assert facts(table_from_parts(table_to_parts(table))) == facts(table)
 
 
 def test_storing_keeps_how_a_file_was_read():
     warnings = [Notice(code="a", message="b")]
     table = Table(pl.DataFrame({"a": ["1,5"]}), False, False, ";", ",", "dmy", {}, {"a"}, warnings=warnings)
-    assert facts(table_from_bytes(table_to_bytes(table))) == facts(table)
+    assert facts(table_from_parts(table_to_parts(table))) == facts(table)
     for labels in ([1, -1], ["1", "x"], None):
-        stored = table_from_bytes(
-            table_to_bytes(SparseTable(csr_array([[0, 1.5], [0, 0]]), labels, warnings))
+        stored = table_from_parts(
+            table_to_parts(SparseTable(csr_array([[0, 1.5], [0, 0]]), labels, warnings))
         )
         assert stored.X.toarray().tolist() == [[0, 1.5], [0, 0]]
         assert (stored.labels, stored.warnings) == (labels, warnings)
