@@ -18,6 +18,7 @@ from svmd.app.prediction.counters import COUNTERS, ModelLabels
 from svmd.app.prediction.schemas import PredictRequest
 from svmd.app.settings import Settings
 from svmd.solver.matrices import Floats, Matrix
+from svmd.solver.placing import open_placement
 
 # A request within these limits takes about a millisecond at most, so it runs on the event loop.
 INLINE_TEXT_BYTES = 64 << 10
@@ -33,7 +34,7 @@ class ServedModel:
         self.id, self.summary, self.task = model.id, model, TASKS[model.task]
         self._metric_labels = ModelLabels(model.id, model.name or "", str(model.version or ""), model.task)
         self.preparation = load_preparation(preparation, settings.max_prepared_cells)
-        self.answerer = store.read_answerer(connection, model)
+        self.answerer = store.read_answerer(connection, model, open_placement(settings.device))
         self._row_work = self.answerer.cost_per_row + ROW_WORK
         # Serialised once, with the standard library because orjson rejects integers beyond 64 bits.
         labels = [orjson.Fragment(json.dumps(label)) for label in self.answerer.labels or ()]

@@ -64,7 +64,7 @@ def predict_fold(data: TrainingInput, fold: Fold, control: Control) -> Any:
     except InfeasibleNuError as error:
         raise InfeasibleNuError(f"nu suits all the rows, but not those of a fold. {error}") from None
     budget.check()  # a fit that was cut short would score too low
-    return data.task.score_fold(fold, data.examples, data.options["algorithm"], fitted)
+    return data.task.score_fold(fold, data.examples, data.options["algorithm"], fitted, control.backend)
 
 
 def cut_short(done: int, count: int) -> list[Notice]:

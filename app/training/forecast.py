@@ -46,7 +46,7 @@ def forecast(data: TrainingInput, X: Matrix, control: Control) -> Forecast | Non
     control = replace(control, time_limit=PILOT_SECONDS, on_progress=None)
     try:
         small, large = (_fit_pilot(data, X, count, control) for count in (size // 2, size))
-        fit_seconds = partial(_extrapolate, small, large, _seconds_per_value(data, X, large))
+        fit_seconds = partial(_extrapolate, small, large, _seconds_per_value(data, X, large, control))
     except SolverError:  # a sample may lack what all the rows have, such as a second class
         return None
     folds = options["folds"] or (FOLDS if data.task.needs_folds(options) else 0)
@@ -64,10 +64,10 @@ def _fit_pilot(data: TrainingInput, X: Matrix, count: int, control: Control) -> 
     return _Pilot(count, fitted, time.perf_counter() - started)
 
 
-def _seconds_per_value(data: TrainingInput, X: Matrix, pilot: _Pilot) -> float:
+def _seconds_per_value(data: TrainingInput, X: Matrix, pilot: _Pilot, control: Control) -> float:
     rows = X[: min(TIMED_VALUES // pilot.n_support, 4 * pilot.rows)]
     started = time.perf_counter()
-    data.learner.hold_out(pilot.fitted, rows)
+    data.learner.hold_out(pilot.fitted, rows, control.backend)
     return (time.perf_counter() - started) / int(rows.shape[0]) / pilot.n_support
 
 

@@ -25,6 +25,7 @@ from svmd.app.learning.metrics.registry import METRICS, defined
 from svmd.app.learning.metrics.scored import Predictions
 from svmd.app.learning.validation.scores import score
 from svmd.app.models import store
+from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import class_margins, row_batches
 
@@ -42,11 +43,11 @@ class ClassEvaluator(Evaluator[Classified]):
     options = ("delta",)
     stored_values = "margins"
 
-    def _load(self, connection: Connection) -> int:
+    def _load(self, connection: Connection, backend: BackendFactory) -> int:
         model = self._model
         self._classes, self._calibration = model.classes or [], store.read_calibration(connection, model)
         self._predictor = ALGORITHMS[model.algorithm].load_predictor(
-            store.read_predictor(connection, model.id)
+            store.read_predictor(connection, model.id), backend
         )
         return self._predictor.nbytes
 

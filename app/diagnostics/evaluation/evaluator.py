@@ -24,7 +24,9 @@ from svmd.app.http.validation import refuse_given
 from svmd.app.models import store
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
+from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.matrices import Floats, Indices, Matrix
+from svmd.solver.placing import open_placement
 
 Request = EvaluateRequest | EvaluateFileRequest
 Outcome = TypeVar("Outcome")
@@ -57,10 +59,11 @@ class Evaluator(ABC, Generic[Outcome]):
         diagnostics = store.read_part(connection, model.id, "diagnostics").arrays
         values = hash_values(diagnostics.get(self.stored_values, np.empty((0, 1))))  # an import has none
         self._sample = TrainingSample(model.n_rows, sample["rows"], hash_rows(sample["X"]), values)
-        self.nbytes = self._load(connection) + preparation.nbytes + values.nbytes
+        backend = open_placement(settings.device)
+        self.nbytes = self._load(connection, backend) + preparation.nbytes + values.nbytes
 
     @abstractmethod
-    def _load(self, connection: Connection) -> int:
+    def _load(self, connection: Connection, backend: BackendFactory) -> int:
         """Loads what predicts, and gives its size in bytes."""
 
     @abstractmethod

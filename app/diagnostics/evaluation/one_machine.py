@@ -19,14 +19,15 @@ from svmd.app.learning.tasks.answers import Answers
 from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.tasks.regression import baseline_scores
 from svmd.app.models import store
+from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.matrices import Floats, Indices, Matrix
 
 
 class OneMachineEvaluator(Evaluator[Answers]):
     stored_values = "values"
 
-    def _load(self, connection: Connection) -> int:
-        self._answerer = store.read_answerer(connection, self._model)
+    def _load(self, connection: Connection, backend: BackendFactory) -> int:
+        self._answerer = store.read_answerer(connection, self._model, backend)
         return self._answerer.nbytes
 
     def _predict(self, X: Matrix, truth: Truth) -> Answers:

@@ -66,7 +66,7 @@ class Learner(ABC, Generic[Fit, Held]):
     def fit(self, X: Matrix, y: NDArray[Any], weights: Floats, options: Options, control: Control) -> Fit: ...
 
     @abstractmethod
-    def hold_out(self, fitted: Fit, X: Matrix) -> Held: ...
+    def hold_out(self, fitted: Fit, X: Matrix, backend: BackendFactory) -> Held: ...
 
     def holding_out(self, split: Callable[[], tuple[Mask, Mask]]) -> Self:
         """The learner for rows that must not be shuffled.
@@ -107,7 +107,7 @@ class Learner(ABC, Generic[Fit, Held]):
                 budget.check()
                 fitted = self.fit(fold.X, fold.y, fold.weights, chosen, part)
                 budget.check()
-                held = self.hold_out(fitted, fold.held_out)
+                held = self.hold_out(fitted, fold.held_out, part.backend)
             except OutOfTimeError:
                 return
             except SolverError as error:
@@ -133,8 +133,8 @@ class Algorithm(Learner[Fitted, HeldOut]):
         """How far from 1 the |f| of a row on the margin may be. 0 if the learner puts no rows there."""
         return 0.0
 
-    def hold_out(self, fitted: Fitted, X: Matrix) -> HeldOut:
-        votes = self.load_predictor(fitted.predictor).predict(X, keep_pairs=True)
+    def hold_out(self, fitted: Fitted, X: Matrix, backend: BackendFactory) -> HeldOut:
+        votes = self.load_predictor(fitted.predictor, backend).predict(X, keep_pairs=True)
         return HeldOut(votes.kept_values, votes.winners)
 
 

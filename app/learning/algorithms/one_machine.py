@@ -24,6 +24,7 @@ from svmd.app.learning.algorithms.svr_findings import svr_findings
 from svmd.app.learning.options import Options, override, pick
 from svmd.solver.certificate import Certificate
 from svmd.solver.control import Control
+from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.matrices import Floats, Matrix
 from svmd.solver.model import ExpansionFit
 from svmd.solver.options import SvmOptions
@@ -70,8 +71,8 @@ class OneMachine(Learner[FittedMachine, Floats]):
             fit=fit,
         )
 
-    def hold_out(self, fitted: FittedMachine, X: Matrix) -> Floats:
-        return DecisionFunction(fitted.fit.model).values(X)[:, 0]
+    def hold_out(self, fitted: FittedMachine, X: Matrix, backend: BackendFactory) -> Floats:
+        return DecisionFunction(fitted.fit.model, backend).values(X)[:, 0]
 
 
 class Svr(OneMachine):

@@ -82,9 +82,11 @@ class Classification(Task[Fitted, HeldOut, FoldPredictions]):
     def score_cell(self, fold: Fold, examples: Examples, held: HeldOut) -> FoldPredictions:
         return from_pair_values(fold, examples, held)
 
-    def score_fold(self, fold: Fold, examples: Examples, algorithm: str, fitted: Fitted) -> FoldPredictions:
+    def score_fold(
+        self, fold: Fold, examples: Examples, algorithm: str, fitted: Fitted, backend: BackendFactory
+    ) -> FoldPredictions:
         """In batches, since every pair's value for every row may not fit in memory."""
-        return predict_fold(fold, examples, ALGORITHMS[algorithm].load_predictor(fitted.predictor))
+        return predict_fold(fold, examples, ALGORITHMS[algorithm].load_predictor(fitted.predictor, backend))
 
     def conclude(self, training: ClassTraining) -> Conclusion:
         options, examples, fitted = training.options, training.examples, training.fitted

@@ -114,8 +114,11 @@ class Task(ABC, Generic[Fit, Held, FoldScored]):
     def score_cell(self, fold: Fold, examples: Examples, held: Held) -> FoldScored:
         """Puts a learner's held-out values in the form that the metrics take."""
 
-    def score_fold(self, fold: Fold, examples: Examples, algorithm: str, fitted: Fit) -> FoldScored:
-        return self.score_cell(fold, examples, self.learners[algorithm].hold_out(fitted, fold.held_X))
+    def score_fold(
+        self, fold: Fold, examples: Examples, algorithm: str, fitted: Fit, backend: BackendFactory
+    ) -> FoldScored:
+        held = self.learners[algorithm].hold_out(fitted, fold.held_X, backend)
+        return self.score_cell(fold, examples, held)
 
     @abstractmethod
     def conclude(self, training: Training[Fit, FoldScored]) -> Conclusion: ...
