@@ -42,6 +42,14 @@ def test_check_estimator_passes_wherever_scikit_learns_class_does(name, kernel):
     assert {check: error for check, error in ours.items() if check not in theirs} == {}
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["SVC", "SVR"])
+def test_check_estimator_passes_with_landmarks(name):
+    assert (
+        failed_checks(getattr(svmd, name)(landmarks=50)).keys() <= failed_checks(getattr(svm, name)()).keys()
+    )
+
+
 @pytest.mark.parametrize("n_jobs", [None, 2])
 def test_grid_search_over_a_pipeline(n_jobs):
     grid = {"svc__C": [0.1, 10], "svc__kernel": ["linear", "rbf"]}
