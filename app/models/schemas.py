@@ -31,7 +31,9 @@ class Parameters(BaseModel):
     hard_margin: bool | None = None
     multiclass: str | None = Field(default=None, description="ovo or ovr")
     nu: float | None = None
-    landmarks: int | None = Field(default=None, description="As asked. n_support gives how many it uses.")
+    landmarks: int | None = Field(
+        default=None, description="As asked; n_support gives how many it uses. Null if the fit is exact."
+    )
     epsilon: float | None = Field(
         default=None, description="Of the standardised target unless scale is none, as C is."
     )

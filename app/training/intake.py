@@ -10,6 +10,7 @@ from svmd.app.data.features.preparation import resolve_scale
 from svmd.app.data.tables.weights import check_class_weights, weigh_classes
 from svmd.app.datasets.sources.rows import read_examples
 from svmd.app.http.validation import refuse_given
+from svmd.app.learning.algorithms.landmarks import check_landmarks
 from svmd.app.learning.options import Options, override, pick
 from svmd.app.learning.tasks.registry import TASKS, unused_options
 from svmd.app.learning.tuning.checks import check_grid_size, check_metric, unused_tuning_options
@@ -45,6 +46,9 @@ def accept(request: TrainRequest | TrainFileRequest, engine: Engine, settings: S
         if request.outer_folds:  # the warnings are about the folds that are scored
             warnings = check_outer_folds(request.outer_folds, folds, examples, request.seed)
         options["folds"], examples = folds, replace(examples, warnings=examples.warnings + warnings)
+    n_rows = int(np.count_nonzero(examples.sample_weights))
+    options["landmarks"], warnings = check_landmarks(request.landmarks, n_rows, len(examples.classes))
+    examples = replace(examples, warnings=examples.warnings + warnings)
     data = TrainingInput(options, examples, class_weights, settings.max_prepared_cells)
     task.check_rows(options, examples, data.weights)
     return data

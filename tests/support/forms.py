@@ -27,6 +27,9 @@ FORMS = {
     "ovr": {"y": CLASSES, "multiclass": "ovr", "probability": True} | GRID,
     "rule": {"y": [each == "a" for each in CLASSES], "positive_class": "false", "threshold": 0.8},
     "two-class ovr": {"y": [each == "a" for each in CLASSES], "multiclass": "ovr", "kernel": "linear"},
+    "landmarks": {"y": CLASSES, "landmarks": 20, "C": 10, "probability": True, "class_weight": {"a": 2}},
+    "ovr landmarks": {"y": CLASSES, "landmarks": 20, "C": 10, "multiclass": "ovr", "loss": "squared_hinge"},
+    "svr landmarks": REGRESSION | GRID | {"landmarks": 20, "scale": "standard", "coverage": 0.8},
 }
 
 

@@ -1,8 +1,9 @@
 """The option `landmarks`: where it applies, and what a model that has them says of itself."""
 
-from svmd.app.errors import counted
+from svmd.app.errors import Notice, ProblemError, counted
 from svmd.app.learning.algorithms.kernels import kernel_of
 from svmd.app.learning.options import Options, override
+from svmd.solver.landmarks.fit import MAX_LANDMARKS
 
 
 def unused_landmarks(options: Options) -> dict[str, str]:
@@ -18,6 +19,22 @@ def unused_landmarks(options: Options) -> dict[str, str]:
     else:
         return {}
     return {"landmarks": reason}
+
+
+def check_landmarks(count: int | None, n_rows: int, n_classes: int) -> tuple[int | None, list[Notice]]:
+    """The count to fit with, which is None for an exact fit. `n_rows` leaves out the rows of weight 0."""
+    if count is None:
+        return None, []
+    if count >= n_rows:
+        message = f"landmarks={count} would take in all {n_rows:,} rows, so the fit is exact and has none."
+        return None, [Notice(code="landmarks_not_needed", message=message)]
+    if count > MAX_LANDMARKS:
+        detail = f"landmarks can be at most {MAX_LANDMARKS:,}. For an exact fit, leave it out."
+        raise ProblemError("invalid_value", detail, field="landmarks")
+    if count < n_classes:
+        detail = f"Each class needs a landmark, so landmarks must be at least {n_classes:,}."
+        raise ProblemError("invalid_value", detail, field="landmarks")
+    return count, []
 
 
 def restriction(n_landmarks: int, converged: bool) -> str:

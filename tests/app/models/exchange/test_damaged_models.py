@@ -87,6 +87,12 @@ SUMMARY, FACTS = ("model.json", "summary"), ("manifest.json", "facts")
         ("ovr", (*SUMMARY, "parameters", "multiclass"), "ovo", "epsilon"),
         ("ovr", ("predictor.npz", "betas"), np.negative, "not of its row's class"),
         ("ovr", ("predictor.npz", "pair_norms"), np.negative, "pair_norms holds a value"),
+        ("ovr", (*SUMMARY, "computed_on"), "abacus", "computed_on"),
+        ("landmarks", (*SUMMARY, "parameters", "landmarks"), None, "other landmarks"),
+        ("landmarks", ("model.json", "format"), 1, "holds no landmarks"),
+        ("landmarks", ("diagnostics.npz", *FACTS, "certificates", 1, "landmarks"), None, "disagree"),
+        ("landmarks", ("diagnostics.npz", "row_alphas"), np.negative, "row_alphas holds a value"),
+        ("svr landmarks", ("diagnostics.npz", "row_betas"), np.ravel, "row_betas has the shape"),
     ],
 )
 def test_the_parts_of_every_form_must_agree(server, target, form, path, change, reason):
