@@ -48,7 +48,19 @@ class DatasetRequest(RequestBody):
 
 
 class DatasetFileRequest(FileForm):
-    """A file, and how to read it."""
+    """A file, and how to read it. Every route that takes a file follows these rules.
+
+    - In xlsx, a formula gives the value that was saved with it, and an error is a gap. A cell merged
+      downwards fills its rows. A sheet must be read within two minutes, and within
+      `SVMD_MAX_EXPANDED_BYTES` of memory.
+    - In Parquet, times are read in UTC and durations in seconds.
+    - JSON may be an object on each line, an array of objects, or pandas' `columns`, `index` or `split`
+      layout. A key that a row lacks is a gap.
+    - ARFF may be dense or sparse, but not relational. A nominal attribute is a category even if its values
+      are numbers.
+    - A LIBSVM file needs no target and stays sparse. Features keep their numbers, so any two files line up.
+      If its labels are words, send `format=libsvm`.
+    """
 
     name: Name | None = Field(default=None, description="The file's name unless given.")
 

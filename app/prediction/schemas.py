@@ -36,7 +36,8 @@ class Prediction(BaseModel):
     decision_values: list[float] | None = Field(
         description="With two classes f(x), which is above 0 for classes[1], or above the model's "
         "decision.decision_value. "
-        "For anomalies f(x), which is negative for one. Otherwise null."
+        "For anomalies f(x), which is negative for one: that of scikit-learn's OneClassSVM, raised by at "
+        "most tol so that rounding flags no row on the boundary. Otherwise null."
     )
     distances: list[float | None] | None = Field(
         description="From the boundary between the predicted class and its closest rival. "

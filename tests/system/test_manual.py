@@ -24,7 +24,6 @@ NOT_RUN = {
     ("clients.md", "from svmd_client"): "test_clients.py",
     ("clients.md", "npm install"): "test_clients.py has the generator installed",
     ("clients.md", "import createClient"): "test_clients.py",
-    ("clients.md", "pipx install openapi-generator-cli"): "nothing: CI has no Java",
     ("deploying.md", "pip install"): "test_packaging.py",
     ("deploying.md", "export SVMD_DATABASE_URL"): "test_nodes.py",
     ("operating.md", "sqlite3"): "test_backup.py",

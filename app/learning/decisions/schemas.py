@@ -6,7 +6,12 @@ from svmd.app.data.tables.labels import Label
 
 
 class Decision(BaseModel):
-    """Every way of predicting obeys it. Each row counts once here, whatever its weight."""
+    """Every way of predicting obeys it. Each row counts once here, whatever its weight.
+
+    With `outer_folds`, the threshold is still chosen on the search's own folds, while `scores`, /curve and
+    /held-out come from the outer ones, so it need not be a point of that curve. If the model has only a few
+    distinct scores, each held-out value is first moved to the nearest of them, so a rule may overshoot.
+    """
 
     positive_class: Label = Field(description="The class that F1, precision, recall and the rule are about.")
     rule: str | None = Field(

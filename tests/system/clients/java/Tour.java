@@ -1,4 +1,14 @@
 // Uses the generated client as a user would. Arguments: the URL, a key and pets.csv.
+//
+// To generate the client, rename `wait`, which clashes with Object.wait():
+//
+//   pipx install openapi-generator-cli
+//   openapi-generator-cli generate -g java --library native -i openapi.json -o svmd-client \
+//     --additional-properties disallowAdditionalPropertiesIfNotPresent=false,openApiNullable=false \
+//     --additional-properties useJakartaEe=true,useSingleRequestParameter=true \
+//     --parameter-name-mappings wait=waitSeconds
+//
+// Set every list of a form, even an empty one, and fetch CSV and HTML with HttpClient itself.
 
 import java.io.File;
 import java.util.List;
