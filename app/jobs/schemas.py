@@ -44,7 +44,8 @@ class Job(BaseModel):
     status: str = Field(description="queued, running, succeeded, failed or cancelled")
     progress: float = Field(description="From 0 to 1, as the work reports it.")
     expected_seconds: float | None = Field(
-        description="How long a large exact fit and its folds should take, from a trial on a few of its rows."
+        description="How long a large exact fit and its folds should take, from a trial on a few of its "
+        "rows. It does not allow for a cluster."
     )
     model_id: str | None
     model: Model | None = Field(description="Null until the job succeeds, and once the model is deleted.")

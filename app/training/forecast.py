@@ -15,7 +15,7 @@ from svmd.app.learning.tasks.registry import unused_options
 from svmd.app.training.input import TrainingInput
 from svmd.solver.control import Control
 from svmd.solver.errors import SolverError
-from svmd.solver.matrices import Matrix
+from svmd.solver.matrices import Indices, Matrix
 from svmd.solver.probability.calibration import FOLDS
 
 MIN_ROWS = 20_000
@@ -45,23 +45,29 @@ def forecast(data: TrainingInput, X: Matrix, control: Control) -> Forecast | Non
     size = min(round(PILOT_SHARE * rows), MAX_PILOT_ROWS)
     control = replace(control, time_limit=PILOT_SECONDS, on_progress=None)
     try:
-        small, large = (_fit_pilot(data, X, count, control) for count in (size // 2, size))
+        small, large = (_fit_pilot(data, X, sample, control) for sample in _samples(data, size))
         fit_seconds = partial(_extrapolate, small, large, _seconds_per_value(data, X, large, control))
-    except SolverError:  # a sample may lack what all the rows have, such as a second class
+    except SolverError:  # options that suit all the rows, such as nu, may not suit a sample
         return None
     folds = options["folds"] or (FOLDS if data.task.needs_folds(options) else 0)
     seconds = fit_seconds(rows) + (folds * fit_seconds(rows - rows // folds) if folds else 0)
     return Forecast(seconds, [_advise(data, rows, seconds, folds)] if seconds >= LONG_SECONDS else [])
 
 
-def _fit_pilot(data: TrainingInput, X: Matrix, count: int, control: Control) -> _Pilot:
-    rows = np.random.default_rng(0).choice(np.flatnonzero(data.weights), count, replace=False)
+def _samples(data: TrainingInput, size: int) -> list[Indices]:
+    """Of half this size, and of this size. They keep the classes' shares, which nu must suit."""
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(data.weights))
+    rows = rows[np.argsort(data.examples.strata[rows], kind="stable")]
+    return [np.sort(rows[np.linspace(0, len(rows) - 1, count, dtype=int)]) for count in (size // 2, size)]
+
+
+def _fit_pilot(data: TrainingInput, X: Matrix, rows: Indices, control: Control) -> _Pilot:
     y = data.examples.y[rows]
     if data.examples.classes:
         y = np.unique(y, return_inverse=True)[1]
     started = time.perf_counter()
     fitted = data.learner.fit(X[rows], y, data.weights[rows], data.options, control)
-    return _Pilot(count, fitted, time.perf_counter() - started)
+    return _Pilot(len(rows), fitted, time.perf_counter() - started)
 
 
 def _seconds_per_value(data: TrainingInput, X: Matrix, pilot: _Pilot, control: Control) -> float:
