@@ -11,4 +11,8 @@ def open_placement(device: Device = "cpu", scheduler: str | None = None) -> Plac
         raise UnavailableError(
             "A fit runs on a GPU or on a Dask cluster. Choose cuda or a scheduler, not both."
         )
+    if scheduler:
+        from svmd.solver.cluster.placement import ClusterPlacement
+
+        return ClusterPlacement(scheduler)
     return GpuPlacement() if device == "cuda" else Placement()
