@@ -29,25 +29,35 @@ class Group(NamedTuple):
     time_limit: float | None
 
 
+def group_cells(cells: list[Cell]) -> list[list[Cell]]:
+    """Cells that differ only in C. The longest go first: the most cells, and then the largest gamma."""
+    groups = defaultdict(list)
+    for cell in cells:
+        groups[tuple(option for option in cell if option[0] != "C")].append(cell)
+    return sorted(groups.values(), key=lambda group: (len(group), group), reverse=True)
+
+
+def has_many_classes(fold: FoldArrays) -> bool:
+    return bool(fold.y.dtype.kind == "i" and fold.y.max() >= MAX_CLASSES)
+
+
 class CellRunner:
     """Keeps its processes from fold to fold, until it is closed."""
 
     def __init__(self, algorithm: Learner[Any, Any], options: Options, cores: Callable[[], int]) -> None:
         self._algorithm, self._options = algorithm, options
         self._processes = Subprocesses(self._try_alone, cores)
-        self.close = self._processes.close
+
+    def close(self) -> None:
+        self._processes.close()
 
     def try_cells(self, fold: FoldArrays, cells: list[Cell], control: Control) -> Results[Any]:
-        groups = defaultdict(list)
-        for cell in cells:
-            groups[tuple(option for option in cell if option[0] != "C")].append(cell)
+        groups = group_cells(cells)
         if not (self._suits_processes(fold) and min(len(groups), control.threads()) > 1):
             yield from self._algorithm.try_cells(fold, self._options, cells, control)
             return
         budget = Budget(control)
-        # The longest go first: the most cells, and then the largest gamma.
-        ordered = sorted(groups.values(), key=lambda group: (len(group), group), reverse=True)
-        waiting = (Group(fold, group, budget.part(0).time_limit) for group in ordered if not budget.spent)
+        waiting = (Group(fold, group, budget.part(0).time_limit) for group in groups if not budget.spent)
         for group, results in self._processes.run((group, math.inf) for group in waiting):
             part = budget.part(len(group.cells) / len(cells))
             if not isinstance(results, list):  # its process died, and the error is best raised here
@@ -58,9 +68,8 @@ class CellRunner:
     def _suits_processes(self, fold: FoldArrays) -> bool:
         narrow = isinstance(fold.X, np.ndarray) and fold.X.shape[1] + 2 <= COSTLY_FEATURES
         shares_nothing = narrow or not self._algorithm.shares_work
-        many_classes = fold.y.dtype.kind == "i" and fold.y.max() >= MAX_CLASSES
         small = MIN_ROWS <= len(fold.y) <= MAX_ROWS and fold.X.size <= MAX_ENTRIES
-        return bool(shares_nothing and small and not many_classes)
+        return bool(shares_nothing and small and not has_many_classes(fold))
 
     def _try_alone(self, group: Group) -> list[tuple[Cell, Any]]:
         control = Control(group.time_limit, threads=lambda: 1)

@@ -15,9 +15,11 @@ from svmd.app.learning.options import Options
 from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.tuning.grid import Grid
 from svmd.app.learning.tuning.parallel import CellRunner
+from svmd.app.learning.tuning.spread import ClusterRunner, Folds
 from svmd.app.learning.tuning.trial import Measure, Trial
 from svmd.app.learning.validation.folds import Fold, prepare_fold, split_rows
 from svmd.app.learning.validation.splits import Splits
+from svmd.solver.cluster.placement import ClusterPlacement
 from svmd.solver.control import Budget, Control, Deadline
 from svmd.solver.errors import SolverError
 from svmd.solver.matrices import Floats, Indices
@@ -45,6 +47,18 @@ class SearchProblem:
     def take(self, rows: Indices) -> "SearchProblem":
         return replace(self, examples=self.examples.take(rows), weights=self.weights[rows])
 
+    def fold(self, at: int) -> Fold:
+        return prepare_fold(self.examples, *self.splits[at], self.options["scale"], self.max_prepared_cells)
+
+    def arrays(self, fold: Fold) -> FoldArrays:
+        return FoldArrays(fold.X, fold.y, self.weights[fold.rows], fold.held_X)
+
+    def runner(self, control: Control) -> CellRunner:
+        if not isinstance(control.backend, ClusterPlacement):
+            return CellRunner(self.algorithm, self.options, control.threads)
+        folds = Folds(len(self.splits), lambda at: self.arrays(self.fold(at)))
+        return ClusterRunner(self.algorithm, self.options, control.threads, control.backend.cluster, folds)
+
 
 class PrunedCrossValidation:
     def __init__(self, problem: SearchProblem, grid: Grid) -> None:
@@ -54,7 +68,7 @@ class PrunedCrossValidation:
 
     def run(self, cells: Sequence[Cell], control: Control) -> None:
         """Cross-validates `cells`. They are also compared with those of earlier calls, on the same folds."""
-        with closing(CellRunner(self._problem.algorithm, self._problem.options, control.threads)) as runner:
+        with closing(self._problem.runner(control)) as runner:
             self._run(runner, cells, control)
 
     def _run(self, runner: CellRunner, cells: Sequence[Cell], control: Control) -> None:
@@ -62,10 +76,10 @@ class PrunedCrossValidation:
         n_rows = int(np.count_nonzero(problem.examples.sample_weights))
         running = [Trial(cell, options["metric"], n_rows) for cell in cells]
         self.trials |= {trial.cell: trial for trial in running}
-        for done, split in enumerate(problem.splits, 1):
+        for done in range(1, self._folds + 1):
             if budget.spent:
                 return
-            fold = prepare_fold(problem.examples, *split, options["scale"], problem.max_prepared_cells)
+            fold = problem.fold(done - 1)
             # No cell is pruned before the first fold, so it gets a double share of the progress.
             predicted = self._predict(
                 runner, fold, running, budget.part((1 + (done == 1)) / (self._folds + 1))
@@ -96,9 +110,8 @@ class PrunedCrossValidation:
         self, runner: CellRunner, fold: Fold, running: list[Trial], control: Control
     ) -> dict[Cell, tuple[Any, Measure]]:
         problem, deadline = self._problem, Deadline(control.time_limit)
-        arrays = FoldArrays(fold.X, fold.y, problem.weights[fold.rows], fold.held_X)
         cells, predicted = [trial.cell for trial in running], {}
-        for cell, result in runner.try_cells(arrays, cells, control):
+        for cell, result in runner.try_cells(problem.arrays(fold), cells, control):
             if isinstance(result, SolverError):
                 self.trials[cell].status, self.trials[cell].error = "failed", result.with_traceback(None)
             else:
