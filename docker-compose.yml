@@ -1,12 +1,16 @@
 # scripts/secrets && docker compose up --detach --scale worker=2
+# For a Dask cluster too, put SVMD_DASK_SCHEDULER=tcp://dask-scheduler:8786 in .env, and add --profile dask.
 
-x-node: &node
+x-image: &image
   build: .
   init: true # reaps the training processes that a cancelled job leaves
   restart: unless-stopped
   stop_grace_period: 30s
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+
+x-node: &node
+  <<: *image
   env_file: # any SVMD_* setting may go there
     - path: .env
       required: false
@@ -60,6 +64,25 @@ services:
     command: [svmd, worker]
     environment: *database
     cpus: ${WORKER_CPUS:-0} # 0 is no quota
+    networks: [default, dask]
+
+  # Whoever reaches Dask can run code on it. So it publishes no port, holds no secret and has its own network.
+  dask-scheduler:
+    <<: *image
+    profiles: [dask]
+    command: [dask, scheduler, --port, "8786", --no-dashboard]
+    networks: [dask]
+
+  dask-worker:
+    <<: *image
+    profiles: [dask]
+    command: [dask, worker, "tcp://dask-scheduler:8786", --nthreads, "1", --no-dashboard]
+    networks: [dask]
+    depends_on: [dask-scheduler]
+
+networks:
+  dask:
+    internal: true
 
 volumes:
   postgres:

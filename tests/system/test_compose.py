@@ -11,7 +11,9 @@ import httpx
 import pytest
 import yaml
 
-from tests.support.live import LINE, ROOT, Node
+from svmd.solver.cluster.placement import ClusterPlacement
+from tests.support.cluster import DaskCluster
+from tests.support.live import LINE, ROOT, Node, eventually
 from tests.support.postgres import Postgres, free_port
 
 
@@ -65,3 +67,27 @@ def test_the_services_work_together(launch, tmp_path):
         for node in (api, *workers):
             node.process.terminate()
         assert [node.process.wait(30) for node in (api, *workers)] == [0, 0, 0]
+
+
+def test_the_dask_profile_is_a_private_cluster(tmp_path):
+    text = (ROOT / "docker-compose.yml").read_text()
+    compose = yaml.safe_load(text)
+    services = {name: each for name, each in compose["services"].items() if each.get("profiles") == ["dask"]}
+    assert list(services) == ["dask-scheduler", "dask-worker"]
+    for service in services.values():
+        assert not {"ports", "environment", "env_file"} & service.keys()
+        assert service["networks"] == ["dask"]
+    assert compose["networks"]["dask"]["internal"]
+    assert "dask" in compose["services"]["worker"]["networks"]
+
+    with closing(DaskCluster(tmp_path)) as cluster, ClusterPlacement(cluster.address) as placement:
+        address = re.search(r"SVMD_DASK_SCHEDULER=(\S+)", text)[1]
+        here = {address: cluster.address, address.rpartition(":")[2]: cluster.address.rpartition(":")[2]}
+        for service in services.values():
+            program, *arguments = service["command"]
+            assert program == "dask"
+            assert here.keys() & arguments
+            cluster.run([here.get(argument, argument) for argument in arguments])
+        cluster.client().close()  # waits for the scheduler
+        placement.cluster.open()
+        eventually(lambda: placement.cluster.workers)
