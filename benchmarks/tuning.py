@@ -60,7 +60,7 @@ def request(problem: Problem, folder: Path, max_rows: int | None) -> TrainingInp
 def tune_svmd(data: TrainingInput) -> Outcome:
     """The whole training job, from its stored input to the stored model."""
     start = time.perf_counter()
-    tuning = train(data.to_bundle(), Control()).summary.tuning
+    tuning = train(data.to_bundle(), Control(), lambda forecast: None).summary.tuning
     seconds = time.perf_counter() - start
     assert tuning is not None
     cells = {Cell(cell.C or 0, cell.gamma or 0): cell for cell in tuning.cells if cell.status == "complete"}

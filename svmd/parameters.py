@@ -60,7 +60,7 @@ KERNEL_RULES: dict[str, Rule] = SHARED_RULES | {
     ),
     "landmarks": (
         "None or a positive integer",
-        lambda value: value is None or (isinstance(value, Integral) and value is not True and int(value) > 0),
+        lambda value: value is None or (value is not True and isinstance(value, Integral) and int(value) > 0),
     ),
     "device": one_of("cpu", "cuda"),
     "scheduler": (

@@ -58,4 +58,5 @@ class GpuStream(TiledStream):
 
     @cached_property
     def _augmented(self) -> Array:
-        return self._on_gpu.upload(*self._X.shape, lambda run: self.points(run).augmented)
+        n_rows, n_features = self._X.shape
+        return self._on_gpu.upload(n_rows, n_features, lambda run: self.points(run).augmented)

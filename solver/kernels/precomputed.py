@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NoReturn
 
 import numpy as np
 from scipy.linalg import issymmetric, lapack
@@ -104,6 +105,9 @@ class PrecomputedBackend:
         return _GivenCross(
             self._K, [term._replace(rows=self._numbers[term.rows]) for term in terms], n_outputs
         )
+
+    def stream(self, X: Matrix) -> NoReturn:
+        raise InvalidProblemError("landmarks need a kernel that is computed from features.")
 
 
 class _GivenCross:

@@ -132,7 +132,7 @@ def test_a_job_fits_only_the_folds_that_its_search_did_not_finish(monkeypatch, c
     monkeypatch.setitem(ALGORITHMS, "svm", algorithm := Interrupted(cells))
     problem = search_problem(*MOONS, C_grid=[1, 2], gamma_grid=[1], probability=True)
     data = TrainingInput(problem.options | {"max_grid_cells": 2}, problem.examples, np.ones(2), 10**8)
-    validation = train(data.to_bundle(), Control()).summary.validation
+    validation = train(data.to_bundle(), Control(), lambda forecast: None).summary.validation
     assert (algorithm.fits, validation.folds, validation.n_rows) == (fits, 5, 400)
 
 
