@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
@@ -21,7 +20,6 @@ from svmd.app.datasets.schemas import (
     DatasetRequest,
 )
 from svmd.app.db import staging
-from svmd.app.db.failures import DATABASE_FAILURES
 from svmd.app.db.writes import run_writer, write
 from svmd.app.http.idempotency import Idempotency, RequestIdempotency, SaveKey
 from svmd.app.http.problems import problems
@@ -87,8 +85,7 @@ def get_dataset(dataset_id: DatasetId, engine: Database) -> Dataset:
 )
 async def delete_dataset(dataset_id: DatasetId, engine: Database) -> Dataset:
     deleted = await write(engine, store.delete, dataset_id)
-    with suppress(*DATABASE_FAILURES):  # a worker sweeps what is left
-        await run_writer(staging.sweep, engine, dataset_id)
+    await staging.sweep_now(engine, dataset_id)
     return deleted
 
 

@@ -11,13 +11,13 @@ from datetime import timedelta
 from itertools import chain
 from typing import TypeAlias
 
-from sqlalchemy import Column, Connection, Engine, String, Table, exc, exists, func, select
+from sqlalchemy import Column, Connection, Engine, String, Table, exc, exists, select
 
 from svmd.app.db import blobs
 from svmd.app.db.blobs import chunks
 from svmd.app.db.database import UtcTime, making_room, metadata, new_id, now
 from svmd.app.db.failures import DATABASE_FAILURES
-from svmd.app.db.writes import write_transaction
+from svmd.app.db.writes import run_writer, write_transaction
 
 SHORT_CHUNKS = 4  # what one transaction may write or delete
 LEASE = timedelta(minutes=5)  # a writer that has stored nothing for this long is taken to have crashed
@@ -75,11 +75,10 @@ def held_by(connection: Connection, holder_id: str) -> list[str]:
 
 
 def discard(connection: Connection, owner_id: str) -> None:
-    """Ends the owner's holds, and deletes its chunks. If they are many or held, `sweep` does that later."""
+    """Ends the owner's holds, and deletes its chunks. If they are large or held, `sweep` does that later."""
     connection.execute(holds.delete().filter_by(holder_id=owner_id))
-    count = select(func.count()).where(chunks.c.owner_id == owner_id).scalar_subquery()
-    n_chunks, is_held = connection.execute(select(count, exists().where(holds.c.owner_id == owner_id))).one()
-    if is_held or n_chunks > SHORT_CHUNKS:
+    is_held = connection.scalar(select(exists().where(holds.c.owner_id == owner_id)))
+    if is_held or is_large(blobs.size(connection, owner_id)):
         connection.execute(loose.insert().values(owner_id=owner_id))
     else:
         blobs.delete(connection, owner_id)
@@ -102,6 +101,12 @@ def sweep(engine: Engine, owner_id: str | None = None) -> None:
                 connection.execute(chunks.delete().filter_by(owner_id=each, part=part))
         with write_transaction(engine) as connection:
             connection.execute(loose.delete().filter_by(owner_id=each))
+
+
+async def sweep_now(engine: Engine, owner_id: str) -> None:
+    """For a request that has discarded the owner. If this fails, a worker sweeps what is left."""
+    with suppress(*DATABASE_FAILURES):
+        await run_writer(sweep, engine, owner_id)
 
 
 @contextmanager

@@ -23,12 +23,14 @@ from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Scope
 
+from svmd.app import memory
 from svmd.app.errors import ProblemError
 from svmd.app.logs.lines import current_request
 from svmd.app.settings import Settings
 
 MODULE = "svmd.app.helper"
 IDLE_SECONDS = 600  # an idle helper is then stopped, which returns its memory
+MAX_GROWTH = 768 << 20  # so is one that has grown by this much, since its allocators keep part of that
 CHUNK_BYTES = 1 << 20
 FOLLOW_UPS, IN_HELPER = "svmd.follow_ups", "svmd.in_helper"  # keys of the scope
 SCOPE_KEYS = ("type", "asgi", "http_version", "method", "scheme", "path", "query_string", "headers")
@@ -57,6 +59,7 @@ class Outcome:
     headers: list[tuple[bytes, bytes]] = field(default_factory=list)
     follow_ups: list[FollowUp] = field(default_factory=list)
     failure: OSError | None = None  # why the reply is incomplete
+    growth: int = 0  # of the helper's peak memory since it started, in bytes
 
 
 class Helpers:
@@ -117,6 +120,8 @@ class _Helper:
         socket.send_fds(connection, [b"."], [body.fileno(), reply.fileno()])
         outcome: Outcome = _exchange(connection, scope)
         self.last_used = time.monotonic()
+        if outcome.growth > MAX_GROWTH:
+            self.stop()
         return outcome
 
     def stop(self) -> int | None:
@@ -160,12 +165,14 @@ class ServerLink:
 
     def serve(self, app: ASGIApp) -> None:
         """Returns when the server has gone."""
+        peak_at_start = memory.own_peak()
         with suppress(ConnectionError, EOFError), asyncio.Runner() as runner:
             while True:
                 descriptors = socket.recv_fds(self._socket, 1, 2)[1]
                 scope = _load(self._socket)
                 with os.fdopen(descriptors[0], "rb") as body, os.fdopen(descriptors[1], "wb", 0) as reply:
                     outcome = runner.run(_call(app, scope, body, reply))
+                outcome.growth = memory.own_peak() - peak_at_start
                 self._socket.sendall(pickle.dumps(outcome))
                 gc.collect()  # an error's traceback is a cycle, which holds the body
 

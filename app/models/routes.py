@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
 
+from svmd.app.db import staging
 from svmd.app.db.writes import write
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
@@ -58,6 +59,7 @@ def get_model(model_id: Reference, engine: Database) -> Model:
 async def delete_model(model_id: Reference, engine: Database, cache: Cache) -> Model:
     model = await write(engine, store.delete, model_id)
     cache.forget_references(model)
+    await staging.sweep_now(engine, model.id)
     return model
 
 

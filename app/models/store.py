@@ -19,7 +19,7 @@ from sqlalchemy import (
     select,
 )
 
-from svmd.app.db import blobs
+from svmd.app.db import blobs, staging
 from svmd.app.db.briefs import stored_summaries, with_summary
 from svmd.app.db.bundles import Bundle
 from svmd.app.db.database import UtcTime, metadata, now
@@ -211,7 +211,7 @@ def delete(connection: Connection, reference: str) -> Model:
             field="model_id",
         )
     connection.execute(models.delete().filter_by(id=model.id))
-    blobs.delete(connection, model.id)
+    staging.discard(connection, model.id)
     return model
 
 

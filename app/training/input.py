@@ -37,15 +37,18 @@ class TrainingInput:
     @cached_property
     def weights(self) -> Floats:
         """Each row's multiplier of C: its sample weight times its class weight."""
+        if (self.class_weights == 1).all():
+            return self.examples.sample_weights
         with np.errstate(over="ignore"):  # the solver refuses an infinite weight
             return self.examples.sample_weights * self.class_weights[self.examples.strata]
 
-    def fit(self, X: Matrix, y: NDArray[Any], rows: Indices, control: Control) -> Any:
-        """Fits these rows of the examples. X and y are theirs, prepared."""
+    def fit(self, X: Matrix, y: NDArray[Any], rows: Indices | None, control: Control) -> Any:
+        """Fits these rows of the examples, or all of them. X and y are theirs, prepared."""
         learner = self.learner
         if self.examples.fold_keys:
-            learner = learner.holding_out(lambda: last_fold(self.examples, rows, self.options["seed"]))
-        return learner.fit(X, y, self.weights[rows], self.options, control)
+            numbers = np.arange(len(y)) if rows is None else rows
+            learner = learner.holding_out(lambda: last_fold(self.examples, numbers, self.options["seed"]))
+        return learner.fit(X, y, self.weights if rows is None else self.weights[rows], self.options, control)
 
     def to_bundle(self) -> Bundle:
         examples = self.examples.to_bundle()

@@ -21,7 +21,10 @@ from svmd.app.training.schemas import TrainFileRequest, TrainOptions, TrainReque
 from svmd.solver.matrices import Floats
 
 
-def accept(request: TrainRequest | TrainFileRequest, engine: Engine, settings: Settings) -> TrainingInput:
+def accept(
+    request: TrainRequest | TrainFileRequest, engine: Engine | None, settings: Settings
+) -> TrainingInput:
+    """Without a database, the request cannot name a dataset, and the result is for `train_model`."""
     task, options = TASKS[request.task], cast(Options, pick(dict(request), TrainOptions.model_fields))
     options = override(options, task.defaults(options))
     _refuse(request, unused_options(options))

@@ -3,8 +3,7 @@
 import time
 from dataclasses import replace
 
-import numpy as np
-
+from svmd.app.data.columns.spill import is_large
 from svmd.app.data.features.interface import Preparation
 from svmd.app.data.features.preparation import fit_preparation
 from svmd.app.data.tables.labels import label_text
@@ -30,7 +29,11 @@ KIND = "train"
 
 
 def train(payload: Bundle, control: Control, announce: Announce) -> NewModel:
-    data = TrainingInput.from_bundle(payload)
+    return train_model(TrainingInput.from_bundle(payload), control, announce)
+
+
+def train_model(data: TrainingInput, control: Control, announce: Announce) -> NewModel:
+    """Needs no database, and nor does `accept`, which gives `data`."""
     options, examples = data.options, data.examples
     budget = Budget(replace(control, time_limit=options["time_limit"]))
     preparation = fit_preparation(examples, options["scale"], data.max_prepared_cells)
@@ -49,11 +52,16 @@ def train(payload: Bundle, control: Control, announce: Announce) -> NewModel:
 
     # Fit the model before the folds, so that running out of time loses scores and not the model.
     started = time.perf_counter()
-    fitted = data.fit(X, examples.y, np.arange(len(examples.y)), own.part(share))
+    fitted = data.fit(X, examples.y, None, own.part(share))
     fit_seconds = time.perf_counter() - started
+    # Each fold prepares its own rows. A large X is prepared again after them, and not held meanwhile.
+    if makes_room := is_large(X.size) and (unfitted or options["outer_folds"]):
+        del X
     if splits and unfitted:
         predictions = predict_folds(data, splits, predictions, own.part(share * unfitted))
     outer, outer_warnings = predict_outer_folds(data, budget.part(1 - own_share))
+    if makes_room:
+        X = preparation.transform(examples)
 
     scaled = preparation.scale != "none"
     rows = PreparedRows(X, data.weights > 0, examples.row_numbers, preparation.features, scaled)

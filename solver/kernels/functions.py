@@ -122,8 +122,8 @@ class Rbf(Kernel):
         return np.zeros_like(min_products), np.ones_like(max_products)
 
     def rounding(self, norms: Floats) -> Rounding:
-        near = norms <= FAR_NORM
-        return Rounding(np.ones(len(near)), 1 + np.where(near, norms**2 / 2, 0), bool(near.all()))
+        near, ones = norms <= FAR_NORM, np.broadcast_to(1.0, len(norms))
+        return Rounding(ones, 1 + np.where(near, norms**2 / 2, 0), bool(near.all()))
 
 
 class Polynomial(Kernel):

@@ -47,8 +47,9 @@ def certify(basis: Basis, rows: Indices, loss: Loss, v: Floats, beta: Floats, to
     # An error in K reaches the primal through the coefficients, and the dual through those of Σβφ(x).
     factors, row_factors = data.rounding.column_factors[landmarks], data.rounding.row_factors[rows]
     size, dual_size = (float(np.linalg.norm(each * factors)) for each in (coefficients, W @ dual_w))
-    worst_primal = (square + EPS * size**2) / 2 + loss.total(f, EPS * size * row_factors)
     dual_error = EPS * dual_size * (dual_size * math.sqrt(len(W)) + float(np.linalg.norm(beta * row_factors)))
+    row_errors = np.multiply(row_factors, EPS * size, out=row_factors)
+    worst_primal = (square + EPS * size**2) / 2 + loss.total(f, row_errors)
     worst_gap = worst_primal - dual + dual_error + abs(intercept * beta.sum())
     ratio = 0.0 if worst_gap <= 0 else worst_gap / (tol * primal) if primal else math.inf
     gap = max(primal - dual, 0.0)

@@ -63,6 +63,10 @@ class TrainingRows:
         self.threads.each(fill, self.local.runs(len(rows)))
         return K
 
+    def release(self) -> None:
+        """Frees the memory of the held blocks."""
+        self._buffer = np.empty(0, np.uint8)
+
 
 class Basis:
     """The landmarks that are linearly independent, and their W."""

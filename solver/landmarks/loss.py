@@ -32,8 +32,12 @@ class Loss:
 
     def total(self, f: Floats, errors: Floats | float = 0.0) -> float:
         """With each f wrong by its error, in the worse direction."""
-        residuals = self.targets - f
-        slack = np.abs(residuals) - self.epsilon if self.signs is None else self.signs * residuals
+        slack = self.targets - f
+        if self.signs is None:
+            np.abs(slack, out=slack)
+            slack -= self.epsilon
+        else:
+            slack *= self.signs
         slack += errors
         np.maximum(slack, 0, out=slack)
         return float(self.costs @ (slack * slack if self.ridge else slack))
@@ -91,7 +95,11 @@ class Ramp:
     def distances(self, f: Floats) -> Floats:
         """How far f is from where β varies with it. Negative within."""
         u = self._unclipped(f)
-        distances: Floats = self.width * (-u if self.loss.ridge else np.maximum(-u, u - 1))
+        distances: Floats = -u
+        if not self.loss.ridge:
+            u -= 1
+            np.maximum(distances, u, out=distances)
+        distances *= self.width
         return distances
 
     def _unclipped(self, f: Floats) -> Floats:

@@ -67,6 +67,8 @@ class LandmarkMachine:
             return certify(self._basis, self._rows, self._loss, self._v, zeros, self._options.tol)
         del zeros
         yield from self._solve_samples()
+        if NEAR_SHARE * len(self._rows) > self._basis.held_rows:  # no round of these rows can be held
+            self._basis.data.release()
         level, tol = _Level(self._basis, self._rows, self._loss, self._v, self._softness), self._options.tol
         goal, best = 0.9 * tol, None
         while True:

@@ -130,8 +130,8 @@ def balanced(beta: Floats, box: Floats) -> Floats:
     rooms = np.where(heavier, sizes, box - sizes) * ((sizes > 0) & (sizes < box))
     if rooms.sum() < abs(excess):
         rooms = sizes * heavier
-    moved: Floats = beta - excess / rooms.sum() * rooms
-    return moved.clip(-box, box)
+    moved: Floats = np.subtract(beta, excess / rooms.sum() * rooms, out=rooms)
+    return moved.clip(-box, box, out=moved)
 
 
 def feasible_start(dual: Dual, alphas: Floats) -> Floats:

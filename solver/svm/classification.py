@@ -52,7 +52,7 @@ def fit_svm(
     X, y, weights = as_arrays(X, y, weights)
     check_options(options)
     check_data(X, y, weights, options.C)
-    y = y.astype(np.intp)
+    y = y.astype(np.intp, copy=False)
     if uses_landmarks(options, weights):
         return fit_pairs(X, y, options, weights, control)
     if options.nu:

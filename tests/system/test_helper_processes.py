@@ -1,11 +1,13 @@
 """Large bodies: their helper processes, their shared budget, and clients that stall."""
 
 import gzip
+import io
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import polars as pl
 import psutil
 import pytest
 
@@ -111,4 +113,17 @@ def test_a_short_request_that_expands_goes_to_a_helper(server):
         eventually(lambda: helper.status() == psutil.STATUS_ZOMBIE and helper.num_threads() == 1)
         reply = node.http.post("/train", json={"dataset_id": dataset["id"], "target": "absent"})
         problem(reply, 422, "unknown_column")
+        assert helpers(node)
+
+
+def test_a_helper_that_has_grown_much_is_stopped(server):
+    """The file is small, and its table takes 1 GB."""
+    file = io.BytesIO()
+    pl.DataFrame(
+        {str(number): pl.zeros(6_300_000, pl.Int8, eager=True) for number in range(20)}
+    ).write_parquet(file)
+    with closing(Server(server.folder, workers=0)) as node:
+        problem(node.ready().upload("/train/file", file.getvalue(), target="absent"), 422, "unknown_column")
+        assert not helpers(node)
+        assert post(node, "/datasets", padded(LINE)).status_code == 200
         assert helpers(node)

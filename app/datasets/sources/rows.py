@@ -49,7 +49,11 @@ def read_upload(form: FileForm, settings: Settings, expected: Sequence[str] = ()
 
 
 def read_rows(
-    source: Source, engine: Engine, settings: Settings, expected: Sequence[str] = (), needs_y: bool = True
+    source: Source,
+    engine: Engine | None,
+    settings: Settings,
+    expected: Sequence[str] = (),
+    needs_y: bool = True,
 ) -> LabelledMatrix | Table | SparseTable:
     """`expected` helps to find a file's header. Clears the request's own rows, to free their memory."""
     if isinstance(source, FileSource):
@@ -64,6 +68,7 @@ def read_rows(
         table = table_from_records(source.records, settings)
         source.records.clear()
         return table
+    assert engine, "only a database has datasets"
     return datasets.read_table(engine, source.dataset_id or "")
 
 
@@ -71,7 +76,7 @@ def read_examples(
     source: GroupedJsonSource | FileSource,
     options: ColumnOptions,
     reader: TargetReader,
-    engine: Engine,
+    engine: Engine | None,
     settings: Settings,
 ) -> Examples:
     """Reads the rows as training examples, with their columns chosen and their target read."""
@@ -99,7 +104,7 @@ def read_examples(
     examples = examples_from_table(rows, choices, reader)
     is_stored = isinstance(source, JsonSource) and source.dataset_id is not None
     is_shared = is_stored and rows.n_rows >= MIN_SHARED_ROWS and rows.n_cells >= MIN_SHARED_CELLS
-    if is_shared or is_large(rows.n_cells):
+    if engine and (is_shared or is_large(rows.n_cells)):  # an origin keeps the table in memory
         return replace(examples, origin=origin_of(rows, choices, reader))
     return examples
 

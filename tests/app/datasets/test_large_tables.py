@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import polars as pl
 import pytest
+from sqlalchemy import create_engine
 
 from svmd.app.data.columns import spill
 from svmd.app.data.features import encoding
@@ -20,6 +21,8 @@ from svmd.app.settings import Settings
 from svmd.app.training.input import TrainingInput
 from svmd.app.training.intake import accept
 from svmd.app.training.schemas import TrainFileRequest
+from svmd.app.training.task import train_model
+from svmd.solver.control import Control
 from tests.support.live import Worker, eventually, problem
 
 
@@ -33,7 +36,8 @@ def shrink(monkeypatch, cells):
 def as_the_job_reads_it(frame, path, **options):
     """The job's input after a round trip through its stored form, and the number of its table's parts."""
     frame.write_parquet(path)
-    bundle = accept(TrainFileRequest(file=Upload(path, None), **options), None, Settings()).to_bundle()
+    request = TrainFileRequest(file=Upload(path, None), **options)
+    bundle = accept(request, create_engine("sqlite://"), Settings()).to_bundle()
     stored, parts = Bundle.from_bytes(bundle.to_bytes()), list(bundle.table()) if bundle.table else []
     return TrainingInput.from_bundle(Bundle(stored.facts, stored.arrays, parts.__iter__)), len(parts)
 
@@ -99,6 +103,22 @@ def test_a_job_holds_little_more_than_its_prepared_matrix(monkeypatch, tmp_path)
         assert X.nbytes < tracemalloc.get_traced_memory()[1] < 1.4 * X.nbytes
     finally:
         tracemalloc.stop()
+
+
+def test_a_large_table_needs_no_database_and_gives_the_same_model(monkeypatch, tmp_path):
+    def trained():
+        mixed().write_parquet(path := tmp_path / "rows")
+        request = TrainFileRequest(file=Upload(path, None), target="label", folds=3, landmarks=20)
+        data = accept(request, None, Settings())
+        assert data.examples.origin is None  # which would keep the table
+        model = train_model(data, Control(), print)
+        return model.summary, Bundle.from_bytes(model.parts["sample"]).arrays["X"]
+
+    whole, X = trained()
+    shrink(monkeypatch, 600)
+    parted, parted_X = trained()
+    np.testing.assert_allclose(parted_X, X, atol=1e-9)
+    assert (parted.data_hash, parted.validation) == (whole.data_hash, whole.validation)
 
 
 @pytest.mark.also_on_postgres

@@ -90,3 +90,13 @@ def test_discarded_chunks_stay_until_their_last_holder_has_gone(engine):
     commit(engine, staging.discard, "second")
     staging.sweep(engine)
     assert left(engine) == set()
+
+
+@pytest.mark.also_on_postgres
+def test_many_small_parts_go_at_once_and_a_large_one_when_it_is_swept(engine):
+    small, large = store(engine, [(name, b"1") for name in "abcdefg"]), store(engine)
+    for owner in (small, large):
+        commit(engine, staging.discard, owner)
+    assert left(engine) == {large}
+    staging.sweep(engine, large)
+    assert left(engine) == set()
