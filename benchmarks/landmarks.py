@@ -18,7 +18,7 @@ from benchmarks.memory import MB, peak_resident_mb, reset_peak
 from benchmarks.problems import COVTYPE, DEFAULT_DATA, Split, made_up_rows
 from benchmarks.tables import CONVERGED_WORDS, markdown, setting
 
-PARTS = ("peer", "whole", "millions")
+PARTS = ("peer", "whole", "exact", "millions")
 LANDMARKS, PEER_ROWS = 1000, 200_000
 Cells = dict[str, str]
 
@@ -37,7 +37,7 @@ def fit_cells(model: Any, split: Split) -> Cells:
 
 
 def accuracy_cells(model: Any, split: Split) -> Cells:
-    return {"accuracy": f"{model.score(split.X_test[:SCORED_ROWS], split.y_test[:SCORED_ROWS]):.2%}"}
+    return {"accuracy": f"{model.score(split.X_test, split.y_test):.2%}"}
 
 
 def beside_peer(peer: bool, data: Path) -> Cells:
@@ -59,13 +59,12 @@ def beside_peer(peer: bool, data: Path) -> Cells:
 def whole_covtype(landmarks: int | None, saved: Path | None, data: Path) -> Cells:
     split = replace(COVTYPE, rows=None).load(data)
     model = pickle.loads(saved.read_bytes()) if saved else svmd.SVC(C=COVTYPE.C, landmarks=landmarks)
-    cells = {} if saved else fit_cells(model, split)
+    cells = {} if saved else fit_cells(model, split) | accuracy_cells(model, split)
     seconds, _ = median_seconds(lambda: model.predict(split.X_test[:PREDICTED_ROWS]), 3)
     return {
         "model": "landmarks" if landmarks else "exact",
         "vectors": f"{len(model.support_):,}",
         **cells,
-        **accuracy_cells(model, split),
         "rows predicted a second": f"{PREDICTED_ROWS / seconds:,.0f}",
     }
 
@@ -82,8 +81,8 @@ def millions(rows: int) -> Cells:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.landmarks", description=__doc__)
     parser.add_argument("parts", nargs="+", choices=PARTS)
-    parser.add_argument("--landmarks", type=int, default=3000, help="for the whole of covtype")
-    parser.add_argument("--exact", type=Path, help="a pickled exact SVC of it, which saves a very long fit")
+    parser.add_argument("--landmarks", type=int, default=2500, help="for the whole of covtype")
+    parser.add_argument("--exact", type=Path, help="a pickled exact SVC of it, which is then only served")
     parser.add_argument("--rows", nargs="+", type=int, default=[1_000_000, 5_000_000], help="of made-up data")
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA, help="the folder of data sets")
     arguments = parser.parse_args()
@@ -98,8 +97,9 @@ def main() -> None:
     if "peer" in parts:
         show([in_fresh_process(beside_peer, peer, data) for peer in (False, True)])
     if "whole" in parts:
-        models = (arguments.landmarks, None), (None, arguments.exact)
-        show([in_fresh_process(whole_covtype, landmarks, saved, data) for landmarks, saved in models])
+        show([in_fresh_process(whole_covtype, arguments.landmarks, None, data)])
+    if "exact" in parts:
+        show([in_fresh_process(whole_covtype, None, arguments.exact, data)])
     if "millions" in parts:
         show([in_fresh_process(millions, rows) for rows in arguments.rows])
 

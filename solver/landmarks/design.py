@@ -4,6 +4,7 @@ W is the inverse Cholesky factor of the landmarks' kernel matrix, so ‖w‖ is 
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -15,11 +16,12 @@ from svmd.solver.kernels.stream import TiledStream, shards_of
 from svmd.solver.matrices import Floats, Indices, Matrix, Precision, entries_per_row, slices
 from svmd.solver.threads import Threads
 
-HELD_BYTES = 1 << 28
+# Held kernel values give way to each row's own vectors, so that a fit stays under about 1 GB.
+HELD_BYTES, ROW_BYTES = 850_000_000, 150
 SORTED_ENTRIES = 1 << 21
 PART_ENTRIES = 1 << 20
 DEPENDENT = 1e-10  # a landmark with this share of its squared norm outside the others' span is dropped
-FLOAT32_PIVOT = 1e-6  # with a smaller share, W magnifies float32's errors too much
+FLOAT32_PIVOT = 1e-8  # with a smaller share, W magnifies float32's errors too much
 
 
 class TrainingRows:
@@ -46,13 +48,14 @@ class TrainingRows:
             check_overflow(norms**2)
             self.rounding: Rounding = kernel.rounding(norms)
         self.fits_float32 = self.rounding.fits_float32 and backend.rounding.fits_float32
+        self.held_bytes = max(HELD_BYTES - ROW_BYTES * len(norms), HELD_BYTES // 3)
         self._buffer = np.empty(0, np.uint8)
 
     def block(self, rows: Indices, landmarks: Indices, precision: Precision, held: bool = False) -> Floats:
         """K[rows, landmarks]. A `held` block lasts until the next, which reuses its memory."""
         size = len(rows) * len(landmarks) * np.dtype(precision).itemsize
         if held and size > len(self._buffer):
-            self._buffer = np.empty(HELD_BYTES, np.uint8)  # only the pages that are written take memory
+            self._buffer = np.empty(self.held_bytes, np.uint8)  # only the pages written take memory
         memory = self._buffer[:size] if held else np.empty(size, np.uint8)
         K, panel = memory.view(precision).reshape(len(rows), -1), self.local.panel(landmarks, precision)
 
@@ -68,28 +71,41 @@ class TrainingRows:
         self._buffer = np.empty(0, np.uint8)
 
 
+class Pivoted(NamedTuple):
+    """The Cholesky factor of some rows' kernel matrix, scaled to a unit diagonal."""
+
+    factor: Floats  # upper triangular, of the independent rows alone
+    order: Indices  # each row in turn is the farthest from the span of those before it
+    squares: Floats  # K(x, x), in the rows' first order
+
+
+def pivoted(data: TrainingRows, rows: Indices) -> Pivoted:
+    K = data.block(rows, rows, np.float64)
+    squares = K.diagonal().copy()
+    norms = np.sqrt(np.where(squares > 0, squares, 1))
+    K /= norms
+    K /= norms[:, None]
+    factor, pivots, rank, _ = lapack.dpstrf(K.T, tol=DEPENDENT, overwrite_a=True)
+    return Pivoted(factor[:rank, :rank], pivots - 1, squares)
+
+
 class Basis:
     """The landmarks that are linearly independent, and their W."""
 
     def __init__(self, data: TrainingRows, landmarks: Indices) -> None:
-        K = data.block(landmarks, landmarks, np.float64)
-        self.size = float(np.median(K.diagonal())) or 1.0  # a typical K(x, x)
-        norms = np.sqrt(K.diagonal())
-        norms[norms == 0] = 1
-        K /= norms
-        K /= norms[:, None]
-        factor, pivots, rank, _ = lapack.dpstrf(K.T, tol=DEPENDENT, overwrite_a=True)
-        kept = pivots[: max(rank, 1)] - 1
+        factor, order, squares = pivoted(data, landmarks)
+        self.size = float(np.median(squares)) or 1.0  # a typical K(x, x)
+        kept = order[: max(len(factor), 1)]
         self.data, self.landmarks, self.W = data, landmarks[kept], np.zeros((1, 1))
-        if rank:  # else every kernel value is 0
-            self.W = np.triu(lapack.dtrtri(factor[:rank, :rank])[0]) / norms[kept, None]
-        well_posed = rank and factor[rank - 1, rank - 1] ** 2 > FLOAT32_PIVOT
+        if len(factor):  # else every kernel value is 0
+            self.W = np.triu(lapack.dtrtri(factor)[0]) / np.sqrt(squares[kept, None])
+        well_posed = len(factor) and factor[-1, -1] ** 2 > FLOAT32_PIVOT
         self.precision: Precision = np.float32 if data.fits_float32 and well_posed else np.float64
 
     @property
     def held_rows(self) -> int:
         """How many rows a design can hold."""
-        return HELD_BYTES // (len(self.landmarks) * np.dtype(self.precision).itemsize)
+        return self.data.held_bytes // (len(self.landmarks) * np.dtype(self.precision).itemsize)
 
     def design(self, rows: Indices) -> "Design":
         return (HeldDesign if len(rows) <= self.held_rows else Design)(self, rows)

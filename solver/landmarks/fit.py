@@ -1,7 +1,8 @@
 """Chooses a fit's landmarks, and solves its machines on them in turn.
 
 A landmark does most where the loss is, so a quick pilot fit finds the rows that would be support vectors, and
-the landmarks are drawn mostly from those.
+the landmarks are drawn mostly from those. More are drawn than are needed, and those nearest the span of the
+others are dropped: they add least, and would call for float64.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,10 +17,10 @@ from svmd.solver.errors import InvalidProblemError
 from svmd.solver.kernels.functions import Kernel
 from svmd.solver.kernels.points import Points, median_centre
 from svmd.solver.landmarks.certify import Solution
-from svmd.solver.landmarks.design import Basis, TrainingRows
+from svmd.solver.landmarks.design import Basis, TrainingRows, pivoted
 from svmd.solver.landmarks.loss import Loss
 from svmd.solver.landmarks.machine import LandmarkMachine
-from svmd.solver.landmarks.sampling import class_importance, draw_landmarks, weighted_sample
+from svmd.solver.landmarks.sampling import class_importance, draw_landmarks, leading, weighted_sample
 from svmd.solver.matrices import Floats, Indices, Matrix, sample
 from svmd.solver.options import SvmOptions
 from svmd.solver.qp.driver import drive
@@ -29,6 +30,7 @@ from svmd.solver.threads import own_threads
 PILOT_ROWS = 10
 PILOT_DIVISOR = 4
 LEAST_NEED = 0.05
+SPARE_SHARE, MAX_SPARE = 0.5, 1500
 MAX_LANDMARKS = 10_000  # a fit holds a few square matrices of this side
 MIN_PILOT_ROWS, PILOT_CLASS_LANDMARKS = 4000, 20
 PILOT_TOL, PILOT_PROGRESS = 0.1, 0.1
@@ -118,4 +120,6 @@ def _choose(
     for own, solution in _solve(pilot, data, problem.pose(rows, landmarks), deadline, report):
         pulls = np.abs(solution.beta) / problem.weights[own]
         needs[sorter[np.searchsorted(rows, own, sorter=sorter)]] += pulls
-    return draw(importance * (needs / (needs.mean() or 1) + LEAST_NEED), count)
+    importance *= needs / (needs.mean() or 1) + LEAST_NEED
+    drawn = draw(importance, count + min(int(SPARE_SHARE * count), MAX_SPARE))
+    return drawn[leading(pivoted(data, drawn).order, problem.classes[drawn], count)]

@@ -16,8 +16,11 @@ JITTERS = (0.0, 1e-14, 1e-10, 1e-6, 1e-3, 1.0)  # shares of the diagonal, added 
 
 
 class Hessian:
-    def __init__(self, design: Design, curvatures: Floats, leverages: Floats) -> None:
-        """`leverages` need only be in proportion to each row's influence on its own f."""
+    def __init__(self, design: Design, curvatures: Floats, leverages: Floats, one_row: float) -> None:
+        """`leverages` need only be in proportion to each row's influence on its own f.
+
+        `one_row` is the curvature of a row on the ramp. It sets the intercept's step where no row has any.
+        """
         basis, m = design.basis, len(design.basis.landmarks)
         size = int(max(ROWS_PER_LANDMARK * m, len(design.rows) * design.work_per_row / m**2, 2000))
         places, chances = weighted_sample(curvatures * leverages, size)
@@ -28,7 +31,8 @@ class Hessian:
         H *= unit
         # The rows left out might have curved any direction.
         unseen = UNSEEN_SHARE * basis.size * float(np.mean(weights * (1 - chances))) if len(places) else 0.0
-        diagonal = H.diagonal() + np.append(np.full(m, 1 + unseen), 0 if len(places) else 1 / basis.size)
+        intercept = 0 if len(places) else min(1 / basis.size, one_row)
+        diagonal = H.diagonal() + np.append(np.full(m, 1 + unseen), intercept)
         for jitter in JITTERS:
             np.fill_diagonal(H, diagonal * (1 + jitter))
             self._factor, failed = lapack.dpotrf(H.T, clean=False)

@@ -22,15 +22,16 @@ from svmd.solver.matrices import Floats, Indices
 from svmd.solver.options import SvmOptions
 
 ROUND_STEPS = 10
-SETTLED = 0.1
-NEAR_SHARE = 0.3
-GROWTH = 4
-FIRST_ROWS = 4
+SETTLED = 0.1  # a round ends when a step gains less than this share of the gap
+NEAR_SHARE = 0.3  # the least share of the rows that a round works on
+GROWTH = 4  # from one sample to the next
+FIRST_ROWS = 4  # for each landmark, in the smallest sample
 COST_POWER = 0.5
-SAMPLE_TOL = 0.3
+SAMPLE_TOL = 0.3  # times landmarks over rows: about how far a sample's optimum is from the whole's
 MAX_SHARPENING = 3
 EASY_CURVATURE = 30  # cost·K(x, x)/softness at which Newton's method needs no warm start
 MIN_SAMPLE_ROWS = 4000
+LEAST_FALL = 1e-4  # a share of the objective that counts as a gain
 PATIENCE = 25  # rounds without a gain
 
 
@@ -111,7 +112,7 @@ class LandmarkMachine:
 
     def _rounds(self, level: "_Level", goal: float, *, final: bool) -> Generator[None, None, bool]:
         """Goes on until the gap seems to be under `goal`. Tells whether it stopped falling before that."""
-        least, idle, gap, settled = math.inf, 0, level.gap(), False
+        least, lowest, idle, gap, settled = math.inf, math.inf, 0, level.gap(), False
         while not self._spent and idle < PATIENCE:
             if settled and gap.slackness > goal / 2:
                 level.sharpen(min(max(math.sqrt(gap.slackness / goal * 3) - 1, 1), MAX_SHARPENING))
@@ -126,15 +127,18 @@ class LandmarkMachine:
                 self._steps += 1
                 yield None
                 balanced = level.imbalance(method.point) < 0.2 * goal * gap.primal
-                if (settled := fall <= enough and (balanced or not (sharp and final))) or self._spent:
+                if (fall <= enough and (balanced or not (sharp and final))) or self._spent:
                     break
-            settled = fall <= enough
-            length = level.close_round(method.point)
-            settled = settled and length > 0.5
+            settled = level.close_round(method.point) > 0.5 and fall <= enough
             gap = level.gap()
             if gap.total < goal if final else gap.slackness < goal and settled:
                 return False
-            least, idle = (gap.total, 0) if gap.total < 0.9 * least else (least, idle + 1)
+            # With a large C, the objective can fall for many rounds before the gap does.
+            idle += 1
+            if gap.total < 0.9 * least:
+                least, idle = gap.total, 0
+            if gap.primal < lowest * (1 - max(goal, LEAST_FALL)):
+                lowest, idle = gap.primal, 0
             if final and least < 1:
                 self.progress = max(self.progress, 0.25 + 0.65 * math.log(least) / math.log(min(goal, 0.5)))
         return True
@@ -150,6 +154,8 @@ class _Level:
         self.point = Iterate(v, f, np.zeros(len(f)), np.zeros(len(v)), np.full(len(f), self.ramp.width / 2))
         self.respond()
         self._near: Indices | None = None
+        # What Σβ ≠ 0 costs: rows must take it up, which moves w and, if C is small, costs more in their loss.
+        self._sum_price = basis.size + loss.unit / (float(loss.costs.max()) or 1.0)
 
     def respond(self) -> None:
         self.point.respond(self.design, self.ramp)
@@ -174,7 +180,7 @@ class _Level:
 
     def imbalance(self, point: Iterate) -> float:
         gradient = point.gradient
-        return float(gradient[:-1] @ gradient[:-1] + self._basis.size * gradient[-1] ** 2) / 2
+        return float(gradient[:-1] @ gradient[:-1] + self._sum_price * gradient[-1] ** 2) / 2
 
     def open_round(self) -> QuasiNewton:
         point, n = self.point, len(self.point.f)

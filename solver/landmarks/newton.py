@@ -10,9 +10,6 @@ from svmd.solver.landmarks.hessian import Hessian
 from svmd.solver.landmarks.loss import Ramp
 from svmd.solver.matrices import Floats, Indices
 
-REACH = 1.0
-RENEWAL = 1.0
-DAMPED = 0.5
 MAX_SEARCH_STEPS = 40
 FLAT_ENOUGH = 0.02  # of the slope at the start of a line search
 MAX_MEMORY = 20
@@ -53,22 +50,20 @@ class Iterate:
         length = _find_zero(slope, first)
         self.v, self.f = self.v + length * dv, self.f + length * df
         self.moves = np.abs(df, out=df)
-        self.moves *= min(length, 1) ** DAMPED
+        self.moves *= min(length, 1) ** 0.5  # a step that was cut short will be tried again
         return length
 
 
 class QuasiNewton:
     def __init__(self, design: Design, ramp: Ramp, point: Iterate) -> None:
         self._design, self._ramp, self.point = design, ramp, point
-        self._memory: list[
-            tuple[Floats, Floats]
-        ] = []  # steps, and the changes that they made in the gradient
+        self._memory: list[tuple[Floats, Floats]] = []  # steps, and the changes they made in the gradient
         self._renew()
 
     def step(self) -> float:
-        """Gives the fall in the objective, roughly."""
+        """Gives the fall in the objective, roughly. A step that is cut short gives what it promised."""
         point, design = self.point, self._design
-        if self._work >= RENEWAL * self._hessian.work or len(self._memory) >= MAX_MEMORY:
+        if self._work >= self._hessian.work or len(self._memory) >= MAX_MEMORY:
             self._renew()
         before = point.gradient
         dv = -self._inverse_times(before)
@@ -78,16 +73,17 @@ class QuasiNewton:
         if step @ change > 0:
             self._memory.append((step, change))
         self._work += 1.3 * len(point.f) * design.work_per_row + 50 * len(dv) ** 2 + STEP_WORK
-        return -float(before @ step) / 2
+        return -float(before @ dv) * max(length, 1) / 2
 
     def _renew(self) -> None:
         # The curvature is averaged over the reach of the last move. Rows that the next step may bring onto
         # the ramp then hold that step back.
         ramp, point = self._ramp, self.point
-        reach = REACH * point.moves + 1e-3 * ramp.width
+        reach = point.moves + 1e-3 * ramp.width
         curvatures = np.maximum(ramp(point.f - reach) - ramp(point.f + reach), 0) / (2 * reach)
         reach *= reach
-        self._hessian = Hessian(self._design, curvatures, reach + reach.mean())
+        one_row = float(ramp.loss.costs.max()) / ramp.width
+        self._hessian = Hessian(self._design, curvatures, reach + reach.mean(), one_row)
         self._memory, self._work = [], 0.0
 
     def _inverse_times(self, gradient: Floats) -> Floats:

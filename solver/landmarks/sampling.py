@@ -30,6 +30,11 @@ def draw_landmarks(importance: Floats, classes: Indices, count: int) -> Indices:
     """At most `count` places, drawn by importance without replacement, with one of each class first."""
     places = np.flatnonzero(importance)
     places = places[np.argsort(np.random.default_rng(1).exponential(size=len(places)) / importance[places])]
+    return leading(places, classes, count)
+
+
+def leading(places: Indices, classes: Indices, count: int) -> Indices:
+    """The first `count` places, sorted, except that the first of each class comes before all others."""
     later = np.ones(len(places), bool)
     later[np.unique(classes[places], return_index=True)[1]] = False
     return np.sort(places[np.argsort(later, kind="stable")[:count]])

@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
+from sklearn.kernel_approximation import Nystroem
+from sklearn.svm import SVC, SVR
 
 from svmd.solver.control import Control
 from svmd.solver.errors import InvalidProblemError, KernelOverflowError
@@ -124,6 +126,23 @@ def test_landmarks_that_span_the_rows_give_the_exact_model(kernel, distinct, los
     assert predict(fit, X).pair_values == pytest.approx(predict(exact, X).pair_values, abs=2e-3)
 
 
+@pytest.mark.parametrize("epsilon", [None, 0.1])
+def test_libsvm_on_the_landmarks_features_falls_within_the_certificate(epsilon):
+    X, y = clouds(300)
+    options = SvmOptions(RBF, C=3, epsilon=epsilon or 0, landmarks=20)
+    fit = fit_svr(X, y + X[:, 0], options) if epsilon else train(X, y, RBF, C=3, landmarks=20)
+    features = Nystroem(gamma=RBF.gamma, n_components=20).fit(fit.model.support_vectors).transform(X)
+    if epsilon:
+        peer = SVR(kernel="linear", C=3, epsilon=epsilon, tol=1e-7).fit(features, y + X[:, 0])
+        slack = abs(peer.predict(features) - y - X[:, 0]) - epsilon
+    else:
+        peer = SVC(kernel="linear", C=3, tol=1e-7).fit(features, y)
+        slack = 1 - (2 * y - 1) * peer.decision_function(features)
+    optimum, proof = (peer.coef_**2).sum() / 2 + 3 * slack.clip(0).sum(), fit.certificates[0]
+    assert proof.converged
+    assert proof.dual_objective <= optimum <= proof.primal_objective * (1 + 1e-6)
+
+
 @pytest.mark.parametrize(("kernel", "landmarks"), [(RBF, 80), (RBF, 10**6), (LINEAR, 3)])
 def test_the_fit_is_exact_where_landmarks_would_save_nothing(kernel, landmarks):
     X, y = clouds(80)
@@ -161,6 +180,38 @@ def test_a_fit_that_stops_short_says_why_and_is_still_a_model(limits, reason):
     assert not fit.converged
     assert np.mean(fit.winners == y) > 0.8
     audit_pairs(fit, X)
+
+
+@pytest.mark.parametrize(
+    ("C", "separable"), [(1e-40, False), (1e-6, False), (1e9, False), (1e-6, True), (1e5, True)]
+)
+def test_extreme_costs_are_certified(C, separable):
+    X, y = clouds(301)
+    fit = train(X, X[:, 0] > np.median(X[:, 0]) if separable else y, RBF, C=C, landmarks=30)
+    assert fit.converged
+    audit_pairs(fit, X)
+
+
+def test_rows_that_nearly_repeat_do_not_use_up_the_landmarks():
+    X, y = clouds(30)
+    copies = np.arange(900) % 30
+    X = X[copies] + 1e-7 * np.random.default_rng(0).normal(size=(900, X.shape[1]))
+    assert train(X, y[copies], RBF, landmarks=8).certificates[0].landmarks == 8
+
+
+@pytest.mark.parametrize("reports", [1, 8, 20])
+def test_an_error_from_the_progress_callback_cancels_the_fit(reports):
+    seen = []
+
+    def cancel(share):
+        seen.append(share)
+        if len(seen) == reports:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        train(*clouds(600, 3), RBF, control=Control(on_progress=cancel), C=100, landmarks=30)
+    assert len(seen) == reports
+    assert seen[-1] < 1
 
 
 def test_rows_that_are_all_alike_give_the_commoner_class():
