@@ -123,7 +123,7 @@ def test_an_archive_with_any_one_thing_wrong(target, good, kind):
     check_damaged_archives(target, good[kind], TABLE if kind == "table" else MATRIX, kind, TRIALS // 4)
 
 
-@pytest.mark.parametrize("form", ["svr", "one class", "two-class ovr"])
+@pytest.mark.parametrize("form", ["svr", "one class", "two-class ovr", "landmarks"])
 def test_an_archive_of_another_form_with_any_one_thing_wrong(server, target, form):
     model, *asking = trained(server, form)
     check_damaged_archives(target, export(server, model), asking, form)

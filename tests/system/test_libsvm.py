@@ -95,7 +95,7 @@ def pair_values(server, model, X):
 
 
 @pytest.mark.parametrize("labels", LABELS[1:])
-@pytest.mark.parametrize("options", [options for options, _ in KERNELS])
+@pytest.mark.parametrize("options", [*(options for options, _ in KERNELS), {"landmarks": 25, "C": 10}])
 def test_libsvm_predicts_as_the_exported_model_does(server, libsvm, labels, options):
     (X, y), (new, rows) = blobs(labels), new_rows()
     model = server.train({"X": X.tolist(), "y": y}, probability=True, **options)
@@ -271,6 +271,7 @@ def predictions(server, model, X):
     [
         *((options, 1, "epsilon_svr") for options, _ in KERNELS),
         ({"nu": 0.3, "scale": "standard"}, 1e9, "nu_svr"),
+        ({"landmarks": 25, "scale": "standard"}, 1e3, "epsilon_svr"),
         ({"kernel": "linear", "scale": "minmax", "coverage": 0.8}, 1e-9, "epsilon_svr"),
     ],
 )

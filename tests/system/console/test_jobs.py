@@ -34,6 +34,16 @@ def test_jobs_are_followed_and_cancelled(page, server):
         server.http.post(f"/jobs/{blocking}/cancel")
 
 
+def test_a_long_fit_shows_its_forecast(page, server):
+    job_id = server.submit(endless(C=1, tol=1e-3, folds=200))
+    try:
+        page.goto(f"/#/jobs/{job_id}")
+        advice = re.compile(r"should take about \d.*landmarks=1000")
+        expect(page.get_by_role("list", name="Warnings")).to_have_text(advice)
+    finally:
+        server.http.post(f"/jobs/{job_id}/cancel")
+
+
 def test_a_failed_job_says_why_and_keeps_the_settings(page, server):
     preview(page, "failing.csv", RINGS, target="ring")
     page.get_by_label("Read y as").select_option("Category")
