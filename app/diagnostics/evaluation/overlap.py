@@ -89,7 +89,8 @@ def _mix(bits: Hashes) -> Hashes:
 
 def _too_many_repeats(rows: Hashes, others: Hashes) -> bool:
     """A binomial test. The share of duplicates in `others` estimates the chance of a repeat (Good 1953)."""
-    repeats = np.count_nonzero(np.isin(rows, others))
+    rows, others = np.sort(rows), np.sort(others)  # np.isin takes seconds on millions of hashes
+    repeats = np.count_nonzero(others.searchsorted(rows, "right") > others.searchsorted(rows, "left"))
     singletons = np.count_nonzero(np.unique(others, return_counts=True)[1] == 1)
     if not repeats or not singletons:
         return False
