@@ -52,6 +52,6 @@ def certify(basis: Basis, rows: Indices, loss: Loss, v: Floats, beta: Floats, to
     worst_primal = (square + EPS * size**2) / 2 + loss.total(f, row_errors)
     worst_gap = worst_primal - dual + dual_error + abs(intercept * beta.sum())
     ratio = 0.0 if worst_gap <= 0 else worst_gap / (tol * primal) if primal else math.inf
-    gap = max(primal - dual, 0.0)
-    proof = Certificate(math.sqrt(square), primal, dual, gap, None, ratio < 1, "optimal", 0, len(landmarks))
+    gap, converged = max(primal - dual, 0.0), bool(ratio < 1)
+    proof = Certificate(math.sqrt(square), primal, dual, gap, None, converged, "optimal", 0, len(landmarks))
     return Solution(landmarks, coefficients, intercept, f, beta, np.append(dual_w, beta.sum()), proof, ratio)

@@ -20,7 +20,13 @@ from svmd.solver.landmarks.certify import Solution
 from svmd.solver.landmarks.design import Basis, TrainingRows, pivoted
 from svmd.solver.landmarks.loss import Loss
 from svmd.solver.landmarks.machine import LandmarkMachine
-from svmd.solver.landmarks.sampling import class_importance, draw_landmarks, leading, weighted_sample
+from svmd.solver.landmarks.sampling import (
+    by_turns,
+    class_importance,
+    draw_landmarks,
+    leading,
+    weighted_sample,
+)
 from svmd.solver.matrices import Floats, Indices, Matrix, sample
 from svmd.solver.options import SvmOptions
 from svmd.solver.qp.driver import drive
@@ -110,7 +116,8 @@ def _choose(
     _, firsts, copies = np.unique(first_copies(problem.X[rows]) * n_classes + classes, True, True)
 
     def draw(importance: Floats, count: int) -> Indices:
-        return rows[firsts[draw_landmarks(np.bincount(copies, importance), classes[firsts], count)]]
+        totals = np.asarray(np.bincount(copies, importance), float)
+        return rows[firsts[draw_landmarks(totals, classes[firsts], count)]]
 
     if deadline.passed or len(firsts) <= count:
         return draw(importance, count)
@@ -122,4 +129,7 @@ def _choose(
         needs[sorter[np.searchsorted(rows, own, sorter=sorter)]] += pulls
     importance *= needs / (needs.mean() or 1) + LEAST_NEED
     drawn = draw(importance, count + min(int(SPARE_SHARE * count), MAX_SPARE))
-    return drawn[leading(pivoted(data, drawn).order, problem.classes[drawn], count)]
+    order, drawn_classes = pivoted(data, drawn).order, problem.classes[drawn]
+    if n_classes > 2:  # two compact classes would lose the landmarks that their machine needs
+        order = by_turns(order, drawn_classes)
+    return drawn[leading(order, drawn_classes, count)]

@@ -53,7 +53,8 @@ class LandmarkMachine:
     ) -> None:
         self._basis, self._rows, self._loss = basis, rows, loss
         self._options, self._deadline = options, deadline
-        self._v, self._steps, self.progress = np.zeros(len(basis.landmarks) + 1), 0, 0.0
+        self._v: Floats = np.zeros(len(basis.landmarks) + 1)
+        self._steps, self.progress = 0, 0.0
         needed = float(loss.costs.max()) * basis.size / EASY_CURVATURE
         self._softness = max(needed - loss.ridge, 0.0) if loss.ridge else max(needed, loss.unit)
 

@@ -33,6 +33,15 @@ def draw_landmarks(importance: Floats, classes: Indices, count: int) -> Indices:
     return leading(places, classes, count)
 
 
+def by_turns(places: Indices, classes: Indices) -> Indices:
+    """Keeps the order within each class, and gives every class its share of any first part."""
+    turns = np.empty(len(places))
+    for own in np.unique(classes[places]):
+        members = np.flatnonzero(classes[places] == own)
+        turns[members] = np.arange(len(members)) / len(members)
+    return places[np.argsort(turns, kind="stable")]
+
+
 def leading(places: Indices, classes: Indices, count: int) -> Indices:
     """The first `count` places, sorted, except that the first of each class comes before all others."""
     later = np.ones(len(places), bool)

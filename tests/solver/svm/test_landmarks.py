@@ -39,6 +39,7 @@ def audit(fit, machine, X, targets, costs, beta, epsilon=None):
     dual = beta @ targets - (epsilon or 0) * abs(beta).sum() - (sums @ solved - solved @ own @ solved / 2)
     dual -= options.squared * (beta[used] ** 2 / (4 * costs[used])).sum()
 
+    assert isinstance(proof.converged, bool)
     assert proof.landmarks == len(places) <= options.landmarks
     objectives = proof.primal_objective, proof.dual_objective
     assert objectives == pytest.approx((primal, dual), abs=1e-6 * float(primal))
@@ -197,6 +198,13 @@ def test_rows_that_nearly_repeat_do_not_use_up_the_landmarks():
     copies = np.arange(900) % 30
     X = X[copies] + 1e-7 * np.random.default_rng(0).normal(size=(900, X.shape[1]))
     assert train(X, y[copies], RBF, landmarks=8).certificates[0].landmarks == 8
+
+
+def test_compact_classes_keep_their_share_of_the_landmarks():
+    """Their rows are the nearest to each other's span, so thinning all classes together leaves one each."""
+    y = np.arange(1200) % 12
+    X = np.random.default_rng(0).normal(size=(1200, 5)) * np.where(y < 2, 0.1, 3)[:, None]
+    assert train(X, y, RBF, landmarks=120).certificates[0].landmarks > 3
 
 
 @pytest.mark.parametrize("reports", [1, 8, 20])
