@@ -85,7 +85,7 @@ class Cluster:
         import distributed  # takes half a second, which a small fit need not wait
 
         while not self._closing.done():
-            client = distributed.Client(
+            client: Any = distributed.Client(  # type: ignore[no-untyped-call]
                 self._address,
                 timeout=CONNECT_SECONDS,
                 set_as_default=False,

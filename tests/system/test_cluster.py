@@ -81,18 +81,19 @@ def fit_with_events(cluster, *events):
     return fit.model.alphas, [each.workers for each in rounds]
 
 
-def wait_until_busy(cluster):
+def cpu_shares(cluster):
+    """Of a core, for each worker. An idle one takes about 0.04."""
     before = cluster.cpu_seconds()
-    eventually(lambda: min(np.subtract(cluster.cpu_seconds(), before)) > 0.7)
+    time.sleep(0.5)
+    return np.subtract(cluster.cpu_seconds(), before) / 0.5
+
+
+def wait_until_busy(cluster):
+    eventually(lambda: cpu_shares(cluster).min() > 0.12)
 
 
 def wait_until_free(cluster):
-    def is_idle():
-        before = cluster.cpu_seconds()
-        time.sleep(0.5)
-        return max(np.subtract(cluster.cpu_seconds(), before)) < 0.05
-
-    eventually(is_idle, 15)
+    eventually(lambda: cpu_shares(cluster).max() < 0.07, 15)
     with cluster.client() as client:
         assert not any(client.has_what().values())
 
@@ -252,15 +253,18 @@ def test_a_fit_outlives_its_scheduler_and_uses_the_next(shared_cluster, local_al
     np.testing.assert_array_equal(alphas, local_alphas)
 
 
-def test_a_server_trains_tunes_and_cancels_on_the_cluster(cluster, launch, server):
+def test_a_server_trains_tunes_cancels_and_survives_on_the_cluster(cluster, launch, server):
     local_server, server = server, launch(dask_scheduler=cluster.address).ready()
     assert server.train()["computed_on"] == "cpu"
     large, some = {"X": X.tolist(), "y": Y.tolist()}, X[:500].tolist()
-    for options in ({}, {"landmarks": 400}):
-        remote, local = server.train(large, **options), local_server.train(large, **options)
+
+    def check_against_local(remote, **options):
+        local = local_server.train(large, **options)
         assert (remote["computed_on"], remote["converged"], local["computed_on"]) == ("dask", True, "cpu")
         found, expected = server.predict(remote["id"], some), local_server.predict(local["id"], some)
         assert found["predictions"] == expected["predictions"]
+
+    check_against_local(server.train(large, landmarks=400), landmarks=400)
 
     grid = {"X": X[:1500].tolist(), "y": Y[:1500].tolist(), "C_grid": [0.01, 10], "gamma_grid": [0.1, 0.3, 9]}
     spread, local = server.train(grid, tune=True), local_server.train(grid, tune=True)
@@ -272,6 +276,13 @@ def test_a_server_trains_tunes_and_cancels_on_the_cluster(cluster, launch, serve
     wait_until_busy(cluster)  # one cell keeps both workers busy, so its folds are spread
     assert server.http.post(f"/jobs/{job}/cancel").is_success
     wait_until_free(cluster)
+
+    job = server.submit(large)
+    with cluster.client() as client:
+        eventually(lambda: all(client.has_what().values()))  # the fit has an actor on each worker
+    cluster.kill(cluster.workers[0])
+    assert server.get(f"/jobs/{job}")["status"] == "running"
+    check_against_local(server.get(f"/models/{server.get(f'/jobs/{job}', wait=60)['model_id']}"))
 
     cluster.kill(cluster.scheduler)
     error = server.get(f"/jobs/{server.submit(large)}", wait=60)["error"]
