@@ -38,7 +38,8 @@ class _Spill:
             cells.tofile(self.file)
         except OSError:  # the disk is full, but the memory may not be
             return column
-        spilled = object.__new__(_SpilledNumbers if isinstance(column, NumberColumn) else _SpilledStrings)
+        kind: Any = _SpilledNumbers if isinstance(column, NumberColumn) else _SpilledStrings
+        spilled: Column = object.__new__(kind)
         vars(spilled).update({name: value for name, value in vars(column).items() if value is not cells})
         vars(spilled)["stored"] = stored
         return spilled
@@ -68,7 +69,7 @@ class _SpilledNumbers(NumberColumn):
     stored: _Stored
 
     @property
-    def values(self) -> NDArray[Any]:  # type: ignore[override]
+    def values(self) -> NDArray[Any]:
         return self.stored.read()
 
     def take(self, rows: Selection) -> NumberColumn:
@@ -82,7 +83,7 @@ class _SpilledStrings(StringColumn):
     stored: _Stored
 
     @property
-    def codes(self) -> NDArray[Any]:  # type: ignore[override]
+    def codes(self) -> NDArray[Any]:
         return self.stored.read()
 
     def take(self, rows: Selection) -> StringColumn:
