@@ -60,7 +60,7 @@ def _read_in_parts(path: Path, n_rows: int, n_columns: int) -> Iterator[pl.DataF
     """A few columns at a time. Read at once, the file, its columns and their casts would all be in memory."""
     step = max(PART_CELLS // max(n_rows, 1), math.ceil(n_columns / MAX_PARTS), 1)
     for part in slices(n_columns, step):
-        chosen = range(n_columns)[part] if n_columns > step else None
+        chosen = list(range(n_columns)[part]) if n_columns > step else None
         yield pl.read_parquet(path, columns=chosen, glob=False, hive_partitioning=False)
 
 
