@@ -13,7 +13,6 @@ from contextlib import suppress
 from copy import copy
 from typing import Any, NamedTuple
 
-from svmd import __version__
 from svmd.solver.cluster.agent import Agent
 from svmd.solver.cluster.link import Link
 from svmd.solver.errors import UnavailableError
@@ -22,6 +21,7 @@ CONNECT_SECONDS = 4.0
 START_SECONDS = 15.0  # a fit waits this long for workers to import svmd. Later ones join it as it runs
 POLL_SECONDS = 0.5
 CLOSE_SECONDS = 2.0
+VERSION = "svmd:__version__"  # looked up by name, in the same way here and on each worker
 
 logger = logging.getLogger(__name__)
 
@@ -155,7 +155,7 @@ class Cluster:
             address, why = next(iter(self._refused.items()))
             self._settle(
                 f"has no worker that svmd can use. At {address}, {why}. Every worker and the scheduler need "
-                f"svmd {__version__}, and the workers must be reachable from here."
+                f"svmd {pkgutil.resolve_name(VERSION)}, and the workers must be reachable from here."
             )
         elif not self._links:
             logger.warning("No Dask worker is ready at %s, so the fit runs here until one is.", self._address)
@@ -165,8 +165,8 @@ class Cluster:
         """Ends when the worker fails. One that was only cut off is employed again, if it is still listed."""
         try:
             # A function of the standard library, since the worker may not be able to import one of ours.
-            found = await client.run(pkgutil.resolve_name, "svmd:__version__", workers=[address])
-            if found[address] != __version__:
+            found = await client.run(pkgutil.resolve_name, VERSION, workers=[address])
+            if found[address] != pkgutil.resolve_name(VERSION):
                 raise UnavailableError(f"it has svmd {found[address]}")
             # The actor lives as long as its future.
             future = client.submit(Agent, threads, workers=[address], actor=True)
