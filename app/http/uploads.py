@@ -14,6 +14,7 @@ from svmd.app.http.schemas import RequestBody
 
 # curl -F cuts a value at a semicolon and trims white space, and a tab is hard to type.
 DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
+MAX_SKIPPED_ROWS = 1_000_000_000
 BINARY = {"type": "string", "format": "binary"}
 EXAMPLE_FILE = "x0,x1,level\n" + "".join(
     f"{n / 4},{n // 3},{'low' if n < 6 else 'high'}\n" for n in range(12)
@@ -56,6 +57,16 @@ class FileForm(UploadForm):
         default=None, description="A name, or a number from 1. By default the first with the columns."
     )
     date_order: DateOrder | None = Field(default=None, description="Settles dates such as 01/02/2024.")
+    skip_rows: int | None = Field(
+        default=None,
+        ge=0,
+        le=MAX_SKIPPED_ROWS,
+        description="How many rows to drop after the header, such as a row of question texts. Empty rows are "
+        "not counted. By default, further rows of a header are recognised and skipped; 0 keeps them as data.",
+    )
+    keep_case: bool | None = Field(
+        default=None, description="Whether labels and categories that differ only in letter case stay apart."
+    )
 
     def file_options(self) -> FileOptions:
         return FileOptions(**{option.name: getattr(self, option.name) for option in fields(FileOptions)})

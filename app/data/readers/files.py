@@ -23,12 +23,13 @@ from svmd.app.settings import Settings
 
 GZIP_START = b"\x1f\x8b"
 BLOCK_BYTES = 1 << 20
+TABLE_OPTIONS = {"decimal", "date_order", "skip_rows", "keep_case"}
 OPTIONS_OF_FORMAT: dict[Format, set[str]] = {
-    "csv": {"delimiter", "encoding", "decimal", "header", "date_order"},
-    "xlsx": {"sheet", "decimal", "header", "date_order"},
-    "parquet": {"decimal", "date_order"},
-    "jsonl": {"encoding", "decimal", "date_order"},
-    "arff": {"encoding", "decimal", "date_order"},
+    "csv": {"delimiter", "encoding", "header", *TABLE_OPTIONS},
+    "xlsx": {"sheet", "header", *TABLE_OPTIONS},
+    "parquet": TABLE_OPTIONS,
+    "jsonl": {"encoding", *TABLE_OPTIONS},
+    "arff": {"encoding", *TABLE_OPTIONS},
     "libsvm": {"encoding"},
 }
 
@@ -62,7 +63,7 @@ def read_file(
     if table.cells.is_empty():
         raise ProblemError("empty_file", "The file has no data rows. Send one with rows in it.", field="file")
     decimal, date_order = options.decimal or table.decimal, options.date_order or table.date_order
-    return escape_names(replace(table, decimal=decimal, date_order=date_order))
+    return escape_names(replace(table, decimal=decimal, date_order=date_order, keep_case=options.keep_case))
 
 
 @contextmanager

@@ -27,6 +27,7 @@ def table_to_parts(table: Table | SparseTable) -> Iterator[bytes]:
     facts |= {
         "columns": table.cells.columns,
         "label_column": table.label_column,
+        "keep_case": table.keep_case,
         "mixed_columns": list(table.numbers),
         "declared_categories": sorted(table.declared_categories),
     }
@@ -53,6 +54,7 @@ def table_from_parts(parts: Iterator[bytes]) -> Table | SparseTable:
         numbers={name: numbers.rename(name) for name, numbers in mixed},
         declared_categories=frozenset(facts["declared_categories"]),
         label_column=facts.get("label_column"),  # 0.1.0 did not store it
+        keep_case=facts.get("keep_case"),
         warnings=warnings,
         **{name: facts[name] for name in PLAIN_FACTS},
     )

@@ -30,6 +30,8 @@ class FileOptions:
     header: bool | None = None
     sheet: str | None = None
     date_order: DateOrder | None = None
+    skip_rows: int | None = None
+    keep_case: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Table:
     delimiter: str | None = None  # a hint to the decimal mark
     decimal: DecimalMark | None = None  # set only if the user or the format gave it
     date_order: DateOrder | None = None  # likewise
+    keep_case: bool | None = None  # the user's option
     # A typed column that mixes numbers and text is String. This holds its numbers, with null in other rows.
     numbers: "dict[str, pl.Series]" = field(default_factory=dict)
     declared_categories: Collection[str] = frozenset()  # columns that the format itself calls nominal
