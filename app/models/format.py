@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from svmd.app.data.features.stored import needs_format_2
 from svmd.app.db.bundles import Bundle
 from svmd.app.models.schemas import ModelSummary
 from svmd.solver.matrices import Matrix, entries_per_row
@@ -37,13 +38,20 @@ class NewModel:
     name: str | None
     summary: ModelSummary
     parts: dict[Part, bytes]
+    format: int
+
+    @classmethod
+    def of(cls, name: str | None, summary: ModelSummary, parts: dict[Part, Bundle]) -> "NewModel":
+        data = {part: bundle.to_bytes() for part, bundle in parts.items()}
+        return cls(name, summary, data, format_of(summary, parts["preparation"]))
 
 
-def format_of(summary: ModelSummary) -> int:
+def format_of(summary: ModelSummary, preparation: Bundle) -> int:
     """The earliest format that holds the model, so that an earlier release opens whatever it can."""
     parameters = summary.parameters
     new_form = summary.task != "classification" or parameters.multiclass == "ovr"
-    return 2 if new_form or parameters.nu or parameters.landmarks or summary.has_rule else 1
+    new_option = parameters.nu or parameters.landmarks or summary.has_rule
+    return 2 if new_form or new_option or needs_format_2(preparation.facts) else 1
 
 
 def predictor_parts(predictor: Bundle) -> dict[Part, Bundle]:

@@ -31,7 +31,7 @@ from svmd.app.learning.tasks.answers import Answerer
 from svmd.app.learning.tasks.class_answers import HAS_RULE
 from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.validation.held_out import HeldOutRows
-from svmd.app.models.format import FORMAT, NewModel, Part, format_of
+from svmd.app.models.format import FORMAT, NewModel, Part
 from svmd.app.models.schemas import NAME_PATTERN, Alias, Model
 from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.kernels.tiled import TiledBackend
@@ -86,7 +86,7 @@ def add(connection: Connection, model_id: str, job_id: str | None, model: NewMod
             job_id=job_id,
             name=model.name,
             version=_next_version(connection, model.name) if model.name else None,
-            format=format_of(model.summary),
+            format=model.format,
             created_at=now(connection),
             **stored_summaries(model.summary.model_dump(mode="json")),
         )
@@ -112,6 +112,11 @@ def get_readable(connection: Connection, reference: str) -> Model:
         )
         raise ProblemError("unknown_model_format", detail)
     return _model(row)
+
+
+def stored_format(connection: Connection, model_id: str) -> int:
+    number: int = _find(connection, model_id).format
+    return number
 
 
 def get_many(connection: Connection, ids: Collection[str], brief: bool = False) -> dict[str, Model]:

@@ -103,7 +103,7 @@ def train_model(data: TrainingInput, control: Control, announce: Announce) -> Ne
         parts["calibration"] = concluded.calibration.to_bundle()
     if concluded.held_out:
         parts["held_out"] = concluded.held_out.to_bundle()
-    return NewModel(options["name"], summary, {part: bundle.to_bytes() for part, bundle in parts.items()})
+    return NewModel.of(options["name"], summary, parts)
 
 
 def _summarise(

@@ -1,6 +1,6 @@
 """The preparation of a model trained on named columns."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
 
@@ -16,6 +16,7 @@ from svmd.app.data.features.matrix import check_width
 from svmd.app.data.features.numbers import ARRAYS, NumericEncoder, Scale, date_formatters
 from svmd.app.data.features.one_hot import OneHotEncoder
 from svmd.app.data.features.records import PlainRecords
+from svmd.app.data.features.stored import stored_facts, stored_fields
 from svmd.app.data.features.tfidf import TfidfEncoder
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.db.bundles import Bundle
@@ -88,12 +89,12 @@ class TablePreparation(Preparation):
         facts = {
             "kind": "table",
             "scale": self.scale,
-            "readings": list(map(vars, self.specs)),
-            "indicators": list(map(asdict, encoding.indicators)),
+            "readings": list(map(stored_fields, self.specs)),
+            "indicators": list(map(stored_fields, encoding.indicators)),
             "vocabularies": {part.name: part.vocabulary for part in encoding.words},
         }
         idf = {f"idf{at}": part.idf for at, part in enumerate(encoding.words)}
-        return Bundle(facts, encoding.numbers.arrays() | idf)
+        return Bundle(stored_facts(facts), encoding.numbers.arrays() | idf)
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, max_cells: int) -> "TablePreparation":

@@ -24,7 +24,7 @@ from svmd.app.errors import ProblemError, quote
 from svmd.app.models import store
 from svmd.app.models.exchange.checks.contents import StrictSchema, parse_json
 from svmd.app.models.exchange.errors import ByteBudget, invalid_file, require
-from svmd.app.models.format import FORMAT, Part, format_of
+from svmd.app.models.format import FORMAT, Part
 from svmd.app.models.schemas import Model, ModelSummary
 from svmd.app.settings import Settings
 
@@ -64,7 +64,7 @@ def read_archive(data: bytes, settings: Settings) -> tuple[ModelSummary, dict[Pa
         raise ProblemError("newer_model_file", detail, field="file")
     stated = parse_json(_Header, header, HEADER, settings)
     summary = stated.summary
-    require(not summary.has_rule or number >= format_of(summary), f"format {number} holds no decision rule")
+    require(not summary.has_rule or number > 1, f"format {number} holds no decision rule")
     require(not summary.parameters.landmarks or number > 1, f"format {number} holds no landmarks")
     if stated.held_out:
         files.setdefault(PART_FILES["held_out"], stated.held_out)
@@ -136,7 +136,7 @@ def _checked_csr(data: Any, indices: Any, indptr: Any, *, shape: tuple[int, int]
 def write_archive(connection: Connection, model: Model, settings: Settings) -> bytes:
     """The same model always gives the same bytes. Its id, name and aliases are not written."""
     summary = model.model_dump(mode="json", include=set(ModelSummary.model_fields))
-    header: dict[str, Any] = {"format": format_of(model), "summary": summary}
+    header: dict[str, Any] = {"format": store.stored_format(connection, model.id), "summary": summary}
     held_out = blobs.read(connection, model.id, "held_out") or b""
     if header["format"] == 1 and 0 < len(held_out) <= settings.max_json_bytes // 2:
         header["held_out"] = base64.b64encode(held_out).decode()

@@ -67,7 +67,7 @@ def checked_model(
     checked = {part: contents.finish() for part, contents in parts.items()}
     _try_predicting(model, checked["predictor"], sample)
     checked |= predictor_parts(checked["predictor"])
-    return NewModel(name, model, {part: bundle.to_bytes() for part, bundle in checked.items()})
+    return NewModel.of(name, model, checked)
 
 
 def _checkers(model: ModelSummary, bundles: dict[Part, Bundle]) -> dict[Part, BundleChecker]:
