@@ -71,12 +71,19 @@ def _too_large(limit: int) -> ProblemError:
 
 
 @cache
-def _list_fields(schema: type[UploadForm]) -> frozenset[str]:
-    return frozenset(
-        name
+def _list_fields(schema: type[UploadForm]) -> dict[str, bool]:
+    """For each list, whether its items are free text."""
+    return {
+        name: choice["items"].get("type") == "string" and "enum" not in choice["items"]
         for name, field in schema.model_json_schema()["properties"].items()
-        if any(choice.get("type") == "array" for choice in field.get("anyOf", [field]))
-    )
+        for choice in field.get("anyOf", [field])
+        if choice.get("type") == "array"
+    }
+
+
+def _list_items(text: str, is_free_text: bool) -> list[str]:
+    """A column's name may hold a comma, so names are split later, once the columns are known."""
+    return [text] if is_free_text else [item.strip() for item in text.split(",") if item.strip()] or [text]
 
 
 class _FormReader:
@@ -172,8 +179,8 @@ class _FormReader:
             detail = f"{self._name} is {quote(self._text.decode(errors='replace'))}. Send fields as UTF-8."
             raise ProblemError("invalid_value", detail, field=self._name) from None
         self._text.clear()
-        if self._name in _list_fields(self._schema):
-            self._values.setdefault(self._name, []).append(text)
+        if self._name in (lists := _list_fields(self._schema)):
+            self._values.setdefault(self._name, []).extend(_list_items(text, lists[self._name]))
         else:
             self._values[self._name] = text
 

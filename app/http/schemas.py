@@ -13,6 +13,7 @@ Item = TypeVar("Item")
 # fail_fast stops at the first bad cell. Otherwise a large bad body would build an error for each cell.
 Row = Annotated[list[float], Field(fail_fast=True)]
 Rows = Annotated[list[Row], Field(fail_fast=True, min_length=1)]
+Names = Annotated[list[str], Field(fail_fast=True)]
 Records = Annotated[list[dict[str, Any]], Field(fail_fast=True, min_length=1)]
 
 

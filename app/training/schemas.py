@@ -235,7 +235,7 @@ class TrainRequest(TrainOptions, ColumnOptions, GroupedJsonSource):
 
 
 class TrainFileRequest(TrainOptions, ColumnOptions, FileSource):
-    """A file, its column of labels, and how to train on it. A list is a repeated field."""
+    """A file, its column of labels, and how to train on it. A list is a,b,c or a repeated field."""
 
     gamma: Annotated[Gamma, AS_TEXT] = Field(
         default="scale", description="scale, auto or a number. For the rbf, poly and sigmoid kernels."

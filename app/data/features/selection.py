@@ -26,6 +26,7 @@ from svmd.solver.matrices import Floats, Indices
 Option: TypeAlias = Literal[
     "target", "weight_column", "group_column", "fold_column", "ignore", "categorical", "numeric", "text"
 ]
+NOT_FEATURES = ("target", "weight_column", "group_column", "fold_column", "ignore")
 MAX_LISTED = 10
 HOW_TO_KEEP = "list it under categorical, numeric or text"
 HOW_TO_GROUP = "If rows that share a value belong together, send group_column"
@@ -43,6 +44,7 @@ class ColumnChoices:
     time_column: str | None = None
     fold_column: str | None = None
     time_gap: int = 0
+    features: Sequence[str] = ()  # if there are any, all other columns are ignored
 
 
 def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, reader: TargetReader) -> Examples:
@@ -51,12 +53,14 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
     target = reader.find_column(table, choices.target)
     options = _resolve(choices, target, reader, table.cells.columns)
     time_column = _find_time_column(choices.time_column, options, table.cells.columns)
+    allowed = _find_allowed(choices.features, options, table.cells.columns)
     parser = TableParser(table, target)
     found = reader.from_column(table, parser, target)
     rows, height = found.rows, table.cells.height
     warnings = found.warnings + _report_skipped(target or "", np.delete(np.arange(height), rows))
 
-    unused_labels = None if reader.needed or table.label_column in options else table.label_column
+    is_named = table.label_column in options or table.label_column in allowed
+    unused_labels = None if reader.needed or is_named else table.label_column
     if unused_labels:
         message = f"The labels in {quote(unused_labels)} were ignored: all rows were taken as ordinary."
         warnings.append(Notice(code="labels_ignored", message=message))
@@ -84,12 +88,22 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
         elif option == "ignore":
             unused[name] = infer_kind(table, parser, name)
             kind, role, reason = unused[name].kind, "ignored", "The request lists it under ignore."
+        elif allowed and name not in allowed:
+            unused[name] = infer_kind(table, parser, name)
+            kind, role, reason = unused[name].kind, "ignored", "The request does not list it under features."
+            if option:
+                message = f"Left out {quote(name)}, which {option} names. To use it, add it to features."
+                warnings.append(Notice(code="column_dropped", message=message))
         else:
             if option is None:
                 inferred = infer_kind(table, parser, name)
                 kind, reason, parsed = inferred.kind, inferred.reason, inferred.parsed
                 if name == time_column and kind == "identifier":  # as a count of days looks
                     kind, reason = parser.looks_like(name) or kind, "The request names it as time_column."
+                if name in allowed and kind == "identifier":
+                    warnings.append(_identifier_kept(name, reason))
+                    kind, parsed = parser.looks_like(name) or "categorical", None
+                    reason = "The request lists it under features."
                 if kind == "identifier":
                     unused[name] = inferred
             else:
@@ -151,6 +165,19 @@ def _resolve(
     return options
 
 
+def _find_allowed(wanted: Sequence[str], options: dict[str, Option], columns: list[str]) -> set[str]:
+    """The columns that `features` lists. Another option may give them a kind, but no other role."""
+    allowed = set()
+    for written, name in find_columns(wanted, columns).items():
+        if name is None:
+            raise _unknown_column("features", written, columns)
+        if (option := options.get(name)) in NOT_FEATURES:
+            detail = f"Both {option} and features name the column {quote(name)}. Take it out of one."
+            raise ProblemError("conflicting_columns", detail, field="features")
+        allowed.add(name)
+    return allowed
+
+
 def _find_time_column(written: str | None, options: dict[str, Option], columns: list[str]) -> str | None:
     """It may also be ignored, or be given a kind."""
     if written is None:
@@ -166,7 +193,7 @@ def _find_time_column(written: str | None, options: dict[str, Option], columns: 
 def _unknown_column(option: str, written: str, columns: list[str]) -> ProblemError:
     advice = suggest(written, columns)
     if not option.endswith("_column") and "," in written and find_column(written.split(",")[0], columns):
-        advice = f"Give each name by itself: as an item of the list, or in a form as another {option} field."
+        advice = "Give each name by itself, as an item of the list."
     detail = f"{option} names {quote(written)}, which is not a column. {advice}"
     return ProblemError("unknown_column", detail, field=option)
 
@@ -235,8 +262,17 @@ def _report_dropped(decisions: list[ColumnDecision], spare: list[Column]) -> lis
     return [Notice(code="column_dropped", message=message) for message in messages]
 
 
+def _identifier_kept(name: str, reason: str) -> Notice:
+    message = (
+        f"{quote(name)} looks like an identifier, and is used because features lists it. {reason} "
+        "If it only tells the rows apart, the scores may be too good: take it out of features."
+    )
+    return Notice(code="identifier_kept", message=message)
+
+
 def _no_usable_column(decisions: list[ColumnDecision]) -> ProblemError:
     others = [decision for decision in decisions if decision.role != "target"]
+    others.sort(key=lambda other: other.role == "ignored")  # the user knows why those are out
     if others:
         reasons = " ".join(f"{quote(other.name)}: {other.reason}" for other in others[:MAX_LISTED])
         detail = f"No column is left to learn from. {reasons} To use a column, {HOW_TO_KEEP}."

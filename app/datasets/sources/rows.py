@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from sqlalchemy import Engine
 
+from svmd.app.data.columns.lookup import split_names
 from svmd.app.data.columns.spill import is_large
 from svmd.app.data.features.examples import Examples, examples_from_matrix
 from svmd.app.data.features.fold_keys import OPTIONS, FoldKeys
@@ -30,6 +31,7 @@ from svmd.solver.matrices import Floats
 
 # A job gets a copy of a smaller dataset, which is quicker than reading the table a second time.
 MIN_SHARED_ROWS, MIN_SHARED_CELLS = 10_000, 1_000_000
+LISTS = ("features", "ignore", "categorical", "numeric", "text")  # the options that list columns
 
 Source: TypeAlias = JsonSource | FileSource
 
@@ -80,16 +82,13 @@ def read_examples(
     settings: Settings,
 ) -> Examples:
     """Reads the rows as training examples, with their columns chosen and their target read."""
-    lists: dict[str, Any] = {
-        name: tuple(getattr(options, name) or ()) for name in ("ignore", "categorical", "numeric", "text")
-    }
     groups = source.groups if isinstance(source, GroupedJsonSource) else None
     named = {name: getattr(options, name) for name in OPTIONS.values()}
     _check_one_scheme({"groups": groups or None} | named, options)
     rows = read_rows(source, engine, settings, needs_y=reader.needed)
     if isinstance(rows, LabelledMatrix):
         refuse_given(options, ["weight_column"], "the weights of X are in sample_weight")
-        refuse_given(options, lists, "X is numbers, all of which are used. Columns are chosen from records")
+        refuse_given(options, LISTS, "X is numbers, all of which are used. Columns are chosen from records")
         check_cells(len(rows.X), rows.X.size, settings.max_prepared_cells)
         target = reader.from_list(rows.labels, len(rows.X), "y")
         reader.check_weights(target, rows.sample_weights, "sample_weight")
@@ -98,6 +97,11 @@ def read_examples(
         )
         return replace(examples, warnings=target.warnings, fold_keys=_matrix_keys(rows, groups, options))
     refuse_given(source, ["groups"], "a table's groups are in the column that group_column names")
+    if isinstance(source, FileSource) and isinstance(rows, Table):
+        for name in LISTS:  # in place, because a comparison repeats the request's fields as JSON
+            if typed := getattr(options, name):
+                setattr(options, name, split_names(typed, rows.cells.columns))
+    lists: dict[str, Any] = {name: tuple(getattr(options, name) or ()) for name in LISTS}
     choices = ColumnChoices(
         target=source.target, weight_column=options.weight_column, time_gap=options.time_gap, **named, **lists
     )

@@ -5,11 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from svmd.app.data.tables.labels import Label
-from svmd.app.http.schemas import Records, RequestBody, Rows
+from svmd.app.http.schemas import Names, Records, RequestBody, Rows
 from svmd.app.http.uploads import FileForm
 
 Weight = Annotated[float, Field(ge=0)]
-Names = Annotated[list[str], Field(fail_fast=True)]
 
 
 class JsonSource(RequestBody):
@@ -71,4 +70,10 @@ class ColumnOptions(RequestBody):
     )
     fold_column: str | None = Field(
         default=None, description="Each value of this column is one fold. It is not a feature."
+    )
+    features: Names | None = Field(
+        default=None,
+        description="The only columns to learn from. They keep the table's order. One that looks like an "
+        "identifier is used, with a warning, and a constant is still dropped. A time_column need not be "
+        "listed; the target and the columns of weights, groups and folds must not be.",
     )

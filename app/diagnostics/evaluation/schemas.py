@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from svmd.app.data.tables.labels import Label
-from svmd.app.datasets.sources.schemas import FileSource, JsonSource, Names, Weight
+from svmd.app.datasets.sources.schemas import FileSource, JsonSource, Weight
 from svmd.app.diagnostics.schemas import Bound
 from svmd.app.errors import Notice
-from svmd.app.http.schemas import RequestBody
+from svmd.app.http.schemas import Names, RequestBody
 from svmd.app.learning.validation.scores import ClassScores
 
 TARGET_HELP = "The column that holds the labels, or marks the anomalies. By default the model's own target."

@@ -26,6 +26,7 @@ DOUBTFUL = {
         "If that column says whom a row is from, send group_column. If you will not know it when you "
         "predict, list it under ignore.",
     ),
+    "identifier_kept": Doubt("The score may be too good to be true.", "Take that column out of features."),
     "positive_class_is_larger": Doubt(
         "Its F1, precision and recall are those of the larger class.",
         "Name the rarer class in positive_class.",
