@@ -31,10 +31,16 @@ def read_matrix_body(body: bytes) -> tuple[PredictRequest, Floats] | None:
         if len(names) > len(PredictRequest.model_fields):
             return None
         (width,) = set(map(len, rows))
+        fields = {name: document[name] for name in names if name != "X"}
+        n_brackets = len(rows) + 1
+        # An escaped bracket in a name is not among those of the body.
+        if isinstance(fields.get("feature_names"), simdjson.Array) and b"\\u005" not in body:
+            fields["feature_names"] = fields["feature_names"].as_list()
+            n_brackets += 1 + "".join(fields["feature_names"]).count("[")
         # `as_buffer` would flatten deeper lists, and the two parsers disagree on duplicate keys.
-        if not width or body.count(b"[") != len(rows) + 1 or len(set(names)) < len(names):
+        if not width or body.count(b"[") != n_brackets or len(set(names)) < len(names):
             return None
         X = np.frombuffer(rows.as_buffer(of_type="d")).reshape(len(rows), width)
-        return PredictRequest.model_validate({name: document[name] for name in names if name != "X"}), X
+        return PredictRequest.model_validate(fields), X
     except (AttributeError, KeyError, RuntimeError, TypeError, ValueError):
         return None

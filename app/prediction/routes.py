@@ -13,7 +13,7 @@ from svmd.app.http.bodies import read_chunks
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import BODY_BYTES, StrictRoute, parse_json, serve_json
 from svmd.app.http.state import CurrentSettings
-from svmd.app.http.validation import choose_one
+from svmd.app.http.validation import choose_one, refuse_given
 from svmd.app.http.warnings import WARNINGS_DOCUMENTED
 from svmd.app.http.writing import PART_VALUES, WHOLE_VALUES, in_chunks, json_parts, to_json
 from svmd.app.models.routes import Cache
@@ -39,13 +39,14 @@ router = APIRouter(tags=["prediction"], route_class=StrictRoute)
     responses=problems(400, 404, 413, 415, 422),
 )
 async def predict(body: PredictRequest, request: Request, cache: Cache) -> Response:
-    choose_one(body, ("X", "records"))
+    if choose_one(body, ("X", "records")) == "records" and body.feature_names:
+        refuse_given(body, ["feature_names"], "records name their own columns")
     model = await cache.get(body.model_id, ServedModel)
     await asyncio.sleep(0)  # parsing all waiting requests before predicting any improves cache locality
     if body.records:
         runs_inline = model.runs_inline(len(body.records), len(body.records[0]), request.scope[BODY_BYTES])
     else:
-        runs_inline = model.runs_inline(len(body.X or ()))
+        runs_inline = model.matrix_runs_inline(len(body.X or ()), body.feature_names)
     if runs_inline:
         return _reply(model, body)
     return await run_in_threadpool(_reply, model, body)
@@ -59,7 +60,7 @@ async def _predict_directly(request: Request) -> Response:
         return await predict(parsed, request, cache)
     options, X = batch
     model = await cache.get(options.model_id, ServedModel)
-    if model.runs_inline(len(X)):
+    if model.matrix_runs_inline(len(X), options.feature_names):
         return _reply(model, options, X)
     return await run_in_threadpool(_reply, model, options, X)
 

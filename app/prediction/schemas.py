@@ -4,7 +4,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from svmd.app.data.tables.labels import Label
 from svmd.app.errors import Notice
-from svmd.app.http.schemas import Records, RequestBody, Rows
+from svmd.app.http.schemas import Names, Records, RequestBody, Rows
 from svmd.app.http.uploads import FileForm
 from svmd.app.models.schemas import REFERENCE_HELP
 
@@ -22,6 +22,11 @@ class PredictRequest(RequestBody):
         default=None, description="Rows as objects, in place of X. Columns are matched by name."
     )
     include_pairs: bool = Field(default=False, description="Also give every machine's decision value.")
+    feature_names: Names | None = Field(
+        default=None,
+        description="A name for each column of X. The columns may then come in any order, and those that "
+        "the model does not use are ignored.",
+    )
 
 
 class PredictFileRequest(FileForm):

@@ -7,6 +7,7 @@ import numpy as np
 import orjson
 from sqlalchemy import Connection
 
+from svmd.app.data.features.named import from_named_matrix, takes_matrix
 from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.tables.matrix import read_matrix
 from svmd.app.errors import Notice, ProblemError
@@ -49,6 +50,10 @@ class ServedModel:
         work = n_rows * (self._row_work + CELL_WORK * n_columns)
         return text_bytes <= INLINE_TEXT_BYTES and (n_rows == 1 or work <= INLINE_WORK)
 
+    def matrix_runs_inline(self, n_rows: int, names: list[str] | None) -> bool:
+        """Named columns that the model does not read as numbers go through a table, which is slower."""
+        return self.runs_inline(n_rows) and (not names or takes_matrix(self.preparation))
+
     def predict(self, X: Matrix, keep_pairs: bool = False) -> Answers:
         """Answers prepared rows, and updates the counters."""
         answers = self.answerer.answer(X, keep_pairs)
@@ -62,12 +67,15 @@ class ServedModel:
         """
         if request.include_pairs:
             self._check_pairs(len(request.X or request.records or ()) if rows is None else len(rows))
-        if rows is not None:
-            X, warnings = self.preparation.from_matrix(rows)
-        elif request.X:
-            X, warnings = self.preparation.from_matrix(read_matrix(request.X))
-        else:
+        if rows is None and request.X:
+            rows = read_matrix(request.X)
+        if rows is None:
             X, warnings = self.preparation.from_records(request.records or [])
+        elif request.feature_names:
+            X, warnings = from_named_matrix(self.preparation, rows, request.feature_names)
+        else:
+            X, warnings = self.preparation.from_matrix(rows)
+        del rows  # it may be large, and the prediction takes memory too
         answers = self.predict(X, request.include_pairs)
         notices = [*warnings, *answers.warnings]
         predictions: Any = answers.predictions

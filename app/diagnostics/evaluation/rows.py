@@ -3,14 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
 from svmd.app.data.columns.lookup import find_column
 from svmd.app.data.columns.target import find_target
 from svmd.app.data.features.interface import Preparation, Prepared
+from svmd.app.data.features.named import from_named_matrix
 from svmd.app.data.features.targets import numbers_from_labels, read_numbers
 from svmd.app.data.tables.labels import Label
-from svmd.app.data.tables.names import escape_names
 from svmd.app.data.tables.table import LABEL_COLUMN, SparseTable, Table
 from svmd.app.datasets.sources.rows import LabelledMatrix
 from svmd.app.diagnostics.evaluation.labels import SentLabels, labels_of_column, labels_of_list
@@ -80,8 +79,7 @@ def prepare(rows: Rows, preparation: Preparation, by_name: bool) -> Prepared:
     if isinstance(rows, LabelledMatrix):
         if not by_name:
             return preparation.from_matrix(rows.X)
-        cells = pl.DataFrame(dict(zip(rows.feature_names, rows.X.T, strict=True)))
-        rows = escape_names(Table(cells, typed=True))
+        return from_named_matrix(preparation, rows.X, rows.feature_names)
     X, warnings = preparation.from_table(rows)
     return X, [*rows.warnings, *(each for each in warnings if each not in rows.warnings)]
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from svmd.app.data.features.interface import Record
+from svmd.app.data.features.named import from_named_matrix
 from svmd.app.data.tables.matrix import read_matrix
 from svmd.app.diagnostics.explanation.contributions import Attribution
 from svmd.app.diagnostics.explanation.counterfactuals import CounterfactualFinder
@@ -18,6 +19,7 @@ from svmd.app.diagnostics.explanation.schemas import MAX_ROWS, ExplainRequest, E
 from svmd.app.diagnostics.explanation.summary import describe_flip
 from svmd.app.diagnostics.inspection.model import InspectedModel
 from svmd.app.errors import Notice, ProblemError, listing
+from svmd.app.http.validation import refuse_given
 from svmd.solver.diagnostics.margins import finite
 from svmd.solver.matrices import Floats, dense
 
@@ -29,9 +31,13 @@ def explain_rows(model: InspectedModel, request: ExplainRequest) -> Explanations
     preparation = model.preparation
     rows: Sequence[list[float] | Record] = request.X or request.records or []
     _check_size(len(rows), len(preparation.columns), "X" if request.X else "records")
-    if request.X:
+    if request.X and (names := request.feature_names):
+        X, warnings = from_named_matrix(preparation, read_matrix(request.X), names)
+        rows = [dict(zip(names, row, strict=True)) for row in request.X]
+    elif request.X:
         X, warnings = preparation.from_matrix(read_matrix(request.X))
     else:
+        refuse_given(request, ["feature_names"], "records name their own columns")
         X, warnings = preparation.from_records(request.records or [])
     model.answerer.answer(X)  # refuses what /predict refuses, naming the row
     if X.shape[1] > len(preparation.features):

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from svmd.app.data.tables.labels import Label
 from svmd.app.errors import Notice
-from svmd.app.http.schemas import Records, RequestBody, Rows
+from svmd.app.http.schemas import Names, Records, RequestBody, Rows
 
 MAX_ROWS = 100
 
@@ -16,6 +16,9 @@ class ExplainRequest(RequestBody):
 
     X: Rows | None = Field(default=None, description=f"Up to {MAX_ROWS} rows, as /predict takes them.")
     records: Records | None = Field(default=None, description="Rows as objects, in place of X.")
+    feature_names: Names | None = Field(
+        default=None, description="A name for each column of X, which is then read as records are."
+    )
 
 
 class Push(BaseModel):
@@ -71,8 +74,8 @@ class Flip(BaseModel):
     method: str = Field(description="projection: the closest point, along w. search: the closest one found.")
     distance: float = Field(description="Between the two rows, in prepared features.")
     changes: list[Change] = Field(description="Largest first.")
-    x: list[float] | None = Field(description="The changed row, if X was sent.")
-    record: dict[str, Any] | None = Field(description="The changed row, if records were sent.")
+    x: list[float] | None = Field(description="The changed row, if X was sent without feature_names.")
+    record: dict[str, Any] | None = Field(description="The changed row, if its columns were sent with names.")
 
 
 class Explanation(BaseModel):
