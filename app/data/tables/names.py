@@ -23,6 +23,8 @@ def escape_names(table: Table) -> Table:
         cells=pl.DataFrame({names[column.name]: column for column in table.cells}),
         numbers={names[name]: column.rename(names[name]) for name, column in table.numbers.items()},
         declared_categories=frozenset(names[name] for name in table.declared_categories),
+        declared_types={names[name]: kind for name, kind in table.declared_types.items()},
+        date_patterns={names[name]: pattern for name, pattern in table.date_patterns.items()},
     )
 
 

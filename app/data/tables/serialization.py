@@ -14,7 +14,18 @@ from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice
 
-PLAIN_FACTS = ("typed", "has_header", "delimiter", "decimal", "date_order")
+PLAIN_FACTS = (
+    *("typed", "has_header", "delimiter", "decimal", "date_order"),
+    *("label_column", "keep_case", "declared_types", "date_patterns"),
+)
+# What 0.1.0 did not store. It always ignored letter case.
+DEFAULT_FACTS: dict[str, Any] = {
+    "label_column": None,
+    "keep_case": False,
+    "declared_types": {},
+    "date_patterns": {},
+    "has_weights": False,
+}
 PART_CELLS = 1 << 22  # a part has at least one whole column
 
 
@@ -26,12 +37,12 @@ def table_to_parts(table: Table | SparseTable) -> Iterator[bytes]:
     facts |= {name: getattr(table, name) for name in PLAIN_FACTS}
     facts |= {
         "columns": table.cells.columns,
-        "label_column": table.label_column,
-        "keep_case": table.keep_case,
         "mixed_columns": list(table.numbers),
         "declared_categories": sorted(table.declared_categories),
+        "has_weights": table.weights is not None,
     }
     series = [*table.cells.iter_columns(), *table.numbers.values()]
+    series += [] if table.weights is None else [table.weights]
     step = max(PART_CELLS // max(table.n_rows, 1), 1)
     yield Bundle(facts, {"cells": np.frombuffer(_to_parquet(series[:step]), np.uint8)}).to_bytes()
     for start in range(step, len(series), step):
@@ -45,16 +56,17 @@ def table_from_parts(parts: Iterator[bytes]) -> Table | SparseTable:
     if "X" in bundle.arrays:
         return SparseTable(bundle.arrays["X"], facts["labels"], warnings)
     series = pl.read_parquet(bundle.arrays.pop("cells").tobytes()).get_columns()
+    facts = DEFAULT_FACTS | facts
     width = len(facts["columns"])
-    while len(series) < width + len(facts["mixed_columns"]):
+    while len(series) < width + len(facts["mixed_columns"]) + facts["has_weights"]:
         series += pl.read_parquet(next(parts)).get_columns()
+    weights = series.pop() if facts["has_weights"] else None
     mixed = zip(facts["mixed_columns"], series[width:], strict=True)
     return Table(
         pl.DataFrame(dict(zip(facts["columns"], series[:width], strict=True))),
         numbers={name: numbers.rename(name) for name, numbers in mixed},
         declared_categories=frozenset(facts["declared_categories"]),
-        label_column=facts.get("label_column"),  # 0.1.0 did not store it
-        keep_case=facts.get("keep_case"),
+        weights=weights,
         warnings=warnings,
         **{name: facts[name] for name in PLAIN_FACTS},
     )

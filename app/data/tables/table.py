@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 Format: TypeAlias = Literal["csv", "xlsx", "parquet", "jsonl", "arff", "libsvm"]
 DecimalMark: TypeAlias = Literal[".", ","]
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
+# "numeric" is a quantity. "number" says only how the cells are stored, so they may still be codes.
+DeclaredType: TypeAlias = Literal["numeric", "number", "date", "string"]
 
 LABEL_COLUMN = "label"  # what a LIBSVM file's labels are called where a column is named
 
@@ -52,6 +54,9 @@ class Table:
     # A typed column that mixes numbers and text is String. This holds its numbers, with null in other rows.
     numbers: "dict[str, pl.Series]" = field(default_factory=dict)
     declared_categories: Collection[str] = frozenset()  # columns that the format itself calls nominal
+    declared_types: dict[str, DeclaredType] = field(default_factory=dict)  # what it calls the others
+    date_patterns: dict[str, str] = field(default_factory=dict)  # declared, in Java's notation
+    weights: "pl.Series | None" = None  # of the rows, if the format gives them
     label_column: str | None = None  # the column that was made of the `y` beside an `X`
     warnings: list[Notice] = field(default_factory=list)
 
