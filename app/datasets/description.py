@@ -11,7 +11,7 @@ from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.labels import Label, label_text
 from svmd.app.data.tables.table import LABEL_COLUMN, SparseTable, Table
 from svmd.app.datasets.schemas import DatasetSummary, Preview
-from svmd.app.errors import Notice
+from svmd.app.errors import Notice, ProblemError
 
 PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 20, 100, 200
 SPARSE_COLUMNS = 1000  # of a LIBSVM file, only this many columns are described
@@ -99,12 +99,17 @@ def describe_columns(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
                 examples=_examples(parser.cells(name)),
             )
         )
+        warnings += inferred.warnings
         if inferred.parsed:
-            warnings += inferred.parsed.warnings
-            if inferred.parsed.ambiguity:
-                problem = inferred.parsed.ambiguity.problem
-                warnings.append(Notice(code=problem.code, message=problem.detail))
+            warnings += inferred.parsed.warnings + _as_warning(inferred.parsed.ambiguity)
+        if inferred.vectors:
+            warnings += inferred.vectors.warnings + _as_warning(inferred.vectors.error)
     return summaries, warnings
+
+
+def _as_warning(error: ProblemError | None) -> list[Notice]:
+    """What training would fail with, if it used the column."""
+    return [Notice(code=error.problem.code, message=error.problem.detail)] if error else []
 
 
 def _examples(cells: pl.Series) -> list[str]:

@@ -17,13 +17,16 @@ DIGITS = 11  # significant digits kept of an unscaled number; the rest is roundi
 def list_inputs(model: InspectedModel, span: slice) -> ModelInputPage:
     preparation, typical = model.preparation, typical_row(model)
     numbers = preparation.encoding.numbers
-    positions = {name: at for at, name in enumerate(numbers.names)}
+    positions = {name: at for at, name in enumerate(numbers.columns)}
     categories = {part.name: part.levels for part in preparation.encoding.indicators}
 
     def describe(name: str) -> ModelInput:
         value = typical[name]
         if name in categories:
             return ModelInput(name=name, kind="categorical", typical=value, categories=categories[name])
+        if span := numbers.vectors.get(name):
+            vector = list(map(_round_restored, value, numbers.shift[span]))
+            return ModelInput(name=name, kind="vector", typical=vector, length=len(vector))
         if name not in positions:
             return ModelInput(name=name, kind="text", typical=value)
         at, write = positions[name], numbers.dates.get(name, float)
@@ -43,7 +46,7 @@ def _is_sparse(model: InspectedModel) -> bool:
 
 
 def typical_row(model: InspectedModel) -> Record:
-    """Medians and commonest categories. Words and sparse features, whose medians are 0, copy one row."""
+    """Medians and commonest categories. Words, sparse features and vectors copy one row."""
     preparation, encoding = model.preparation, model.preparation.encoding
     X = model.sample.X[:, : len(preparation.features)]
     if not X.shape[0]:
@@ -51,7 +54,7 @@ def typical_row(model: InspectedModel) -> Record:
     by_length = np.argsort((X != 0).sum(axis=1), kind="stable")
     x = dense(X[[by_length[len(by_length) // 2]]])[0].astype(float)
     if not _is_sparse(model):
-        numeric = slice(encoding.starts[0])
+        numeric = np.flatnonzero([name not in encoding.numbers.vectors for name in encoding.numbers.columns])
         x[numeric] = np.quantile(dense(X[:, numeric]), 0.5, axis=0, method="lower")
         for part in encoding.indicators:
             x[encoding.spans[part.name]] = X[:, encoding.spans[part.name]].sum(axis=0)

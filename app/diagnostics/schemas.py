@@ -266,11 +266,12 @@ class ModelInput(BaseModel):
     """A column that a row to predict must have."""
 
     name: str
-    kind: str = Field(description="numeric, categorical, date or text")
+    kind: str = Field(description="numeric, categorical, date, text or vector")
     typical: Any = Field(description="A cell to start from, as `records` takes it.")
     low: Any = Field(default=None, description="Of a number or a date, the least that training saw.")
     high: Any = Field(default=None, description="Of a number or a date, the greatest that training saw.")
     categories: list[str] | None = Field(default=None, description="Those that are not pooled as rare.")
+    length: int | None = Field(default=None, description="Of a vector, how many numbers it has.")
 
 
 class ModelInputPage(Page[ModelInput]):

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from svmd.solver.matrices import Floats, Indices
 
-UsedKind: TypeAlias = Literal["numeric", "categorical", "date", "text"]
+UsedKind: TypeAlias = Literal["numeric", "categorical", "date", "text", "vector"]
 Kind: TypeAlias = Literal[UsedKind, "identifier", "constant"]
 Selection: TypeAlias = Indices | slice  # of rows
 
@@ -24,6 +24,12 @@ class ColumnSpec:
     na_is_category: bool = False  # "NA" is a value, as among country codes
     table_width: int | None = None  # of the training table, for files without a header
     target_position: int | None = None  # likewise
+    length: int | None = None  # of a vector column's lists
+
+    @property
+    def width(self) -> int:
+        """How many values one of its cells holds."""
+        return self.length or 1
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,24 @@ class StringColumn:
         return StringColumn(self.spec, self.codes[rows], self.levels)
 
 
-Column: TypeAlias = NumberColumn | StringColumn
+@dataclass(frozen=True)
+class VectorColumn:
+    """Lists of numbers. Rows point to their vectors, so a gap takes no room and a fold copies none."""
+
+    spec: ColumnSpec
+    codes: Indices  # rows of `vectors`; −1 where missing
+    vectors: Floats  # the last is all NaN, for the missing code
+
+    @property
+    def values(self) -> Floats:
+        """A new array, of shape (rows, length)."""
+        return self.vectors[self.codes]
+
+    def take(self, rows: Selection) -> "VectorColumn":
+        return VectorColumn(self.spec, self.codes[rows], self.vectors)
+
+
+Column: TypeAlias = NumberColumn | StringColumn | VectorColumn
 
 
 def column_cells(column: Column) -> Floats | Indices:

@@ -1,7 +1,7 @@
 """Infers the kind of a column, with a reason to show the user."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,9 @@ from svmd.app.data.columns.identifiers import code_reason, identifier_reason
 from svmd.app.data.columns.parse import ParsedColumn
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.columns.value_counts import ValueCounts, cast_numbers, count_values
+from svmd.app.data.columns.vectors import ParsedVectors
 from svmd.app.data.tables.table import Table
+from svmd.app.errors import Notice, counted
 from svmd.solver.matrices import Floats
 
 FEW_CATEGORIES = 20  # up to this many values are categories, however few the rows
@@ -28,6 +30,8 @@ class InferredKind:
     kind: Kind
     reason: str
     parsed: ParsedColumn | None = None  # kept if inference had to parse the whole column
+    vectors: ParsedVectors | None = None  # likewise
+    warnings: tuple[Notice, ...] = ()  # about the choice of kind
 
 
 def infer_kind(table: Table, parser: TableParser, name: str) -> InferredKind:
@@ -36,6 +40,8 @@ def infer_kind(table: Table, parser: TableParser, name: str) -> InferredKind:
     plain = parser.plain(name)
     if not plain and (cast := cast_numbers(parser.cells(name), table.decimal)) is not None:
         return _infer_numbers(table, parser, name, cast, None)
+    if parser.holds_vectors(name):
+        return _infer_vectors(table, parser, name)
     looks = parser.looks_like(name)
     if looks is None:
         return _infer_strings(table, parser, name)
@@ -49,6 +55,21 @@ def infer_kind(table: Table, parser: TableParser, name: str) -> InferredKind:
     if looks == "numeric":
         return _infer_numbers(table, parser, name, present, parsed)
     return _numeric_or_date(_count_numbers(table, present, np.unique(present)), "date", parsed)
+
+
+def _infer_vectors(table: Table, parser: TableParser, name: str) -> InferredKind:
+    vectors, cells = parser.vectors(name), parser.cells(name)
+    if vectors.error and vectors.are_sets:
+        message = f"Lists of many lengths were read as text. {vectors.error.problem.detail}"
+        warning = Notice(code="nested_values", message=message)
+        return replace(_infer_strings(table, parser, name), warnings=(warning,))
+    present = cells.drop_nulls() if vectors.error else cells.filter(vectors.column.codes >= 0)
+    counts = ValueCounts(len(cells), vectors.n_missing, present.hash().n_unique(), [])
+    if counts.n_distinct <= 1 and not vectors.error:
+        return _categorical_or_constant(counts, "")
+    which = f"All but {vectors.n_unreadable:,} of its" if vectors.n_unreadable else "Its"
+    numbers = "numbers" if vectors.error else counted(vectors.column.spec.width, "number")
+    return InferredKind(counts, "vector", f"{which} cells are lists of {numbers}.", vectors=vectors)
 
 
 def _has_real_strings(cells: pl.Series, parsed: ParsedColumn, present: Floats) -> bool:

@@ -9,12 +9,13 @@ import numpy as np
 
 from svmd.app.data.columns.categories import encode_strings
 from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, cell_text
-from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn, StringColumn
+from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn, StringColumn, VectorColumn
 from svmd.app.data.columns.locale import READERS, LocaleHints, Token, ValueKind
 from svmd.app.data.columns.lookup import match_names
 from svmd.app.data.columns.numbers import MAX_FLOAT, finite_cell
 from svmd.app.data.columns.parse import NO_ROWS, ParsedColumn, describe_unreadable, parse_tokens, to_column
 from svmd.app.data.columns.table_parser import SAMPLE_ROWS, TableParser
+from svmd.app.data.columns.vectors import ParsedVectors, parse_vectors
 from svmd.app.data.tables.batches import batches_of
 from svmd.app.data.tables.nesting import NestedText, compact
 from svmd.app.data.tables.table import Table
@@ -32,6 +33,8 @@ def read_columns(table: Table, specs: list[ColumnSpec]) -> tuple[list[Column], l
     for name, spec in zip(names, specs, strict=True):
         if spec.kind == "categorical" or spec.kind == "text":
             columns.append(parser.strings(name, spec.kind, spec))
+        elif spec.kind == "vector":
+            columns.append(_checked_vectors(parser.vectors(name, spec), warnings))
         else:
             parsed = (parser.numbers if spec.kind == "numeric" else parser.dates)(name, spec)
             columns.append(_checked_column(parsed, parser.cells(name).item, "file", warnings))
@@ -45,6 +48,9 @@ def read_records(records: list[dict[str, Any]], specs: list[ColumnSpec]) -> tupl
     for spec, cells in zip(specs, _cells_by_column(records, specs, warnings), strict=True):
         if spec.kind == "categorical" or spec.kind == "text":
             columns.append(_string_column(cells, spec))
+        elif spec.kind == "vector":
+            vectors = parse_vectors(cells, spec, cells.__getitem__, "records")
+            columns.append(_checked_vectors(vectors, warnings))
         else:
             parsed = _parse_cells(spec.kind, cells, spec, hints)
             columns.append(_checked_column(parsed, cells.__getitem__, "records", warnings))
@@ -145,6 +151,13 @@ def _checked_column(
         fault = describe_unreadable(parsed.column.spec, row, cell_at(row))
         detail = f"{fault} Correct it, or leave it empty if it is unknown."
         raise ProblemError("invalid_value", detail, field=field, row=row)
+    warnings += parsed.warnings
+    return parsed.column
+
+
+def _checked_vectors(parsed: ParsedVectors, warnings: list[Notice]) -> VectorColumn:
+    if parsed.error:
+        raise parsed.error
     warnings += parsed.warnings
     return parsed.column
 

@@ -28,7 +28,7 @@ def group_codes(column: Column) -> Indices | None:
 
     A row without a value is a group of its own.
     """
-    if column.spec.kind == "date":
+    if column.spec.kind in ("date", "vector"):
         return None
     cells = column.values if isinstance(column, NumberColumn) else column.codes
     known = ~np.isnan(cells) if isinstance(column, NumberColumn) else cells >= 0

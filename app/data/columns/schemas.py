@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-KIND = "numeric, categorical, date, text, identifier or constant."
+KIND = "numeric, categorical, date, text, vector, identifier or constant."
 
 
 class ColumnSummary(BaseModel):

@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from svmd.app.data.columns.column import Column, NumberColumn, Selection, StringColumn, column_cells
+from svmd.app.data.columns.column import (
+    Column,
+    NumberColumn,
+    Selection,
+    StringColumn,
+    VectorColumn,
+    column_cells,
+)
 
 LARGE_CELLS = 1 << 24
 
@@ -32,6 +39,8 @@ class _Spill:
         weakref.finalize(self, self.file.close)
 
     def keep(self, column: Column) -> Column:
+        if isinstance(column, VectorColumn):  # its subsets share its numbers
+            return column
         cells = column_cells(column)
         stored = _Stored(self, self.file.seek(0, os.SEEK_END), len(cells), cells.dtype)
         try:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -24,10 +25,12 @@ from svmd.app.data.columns.numbers import read_number
 from svmd.app.data.columns.parse import NO_ROWS, ParsedColumn, parse_tokens, to_column
 from svmd.app.data.columns.plain import AMBIGUOUS, CLEAR, PlainColumn, PlainColumns
 from svmd.app.data.columns.vectorized import distinct_texts, scan_dates, scan_numbers
+from svmd.app.data.columns.vectors import ParsedVectors, look_like_vectors, parse_vectors
 from svmd.app.data.tables.table import Table
-from svmd.solver.matrices import Indices, Mask
+from svmd.solver.matrices import Indices, Mask, slices
 
 SAMPLE_ROWS = 200
+LIST_ROWS = 1024  # lists are read this many at a time, as their text is long
 
 
 class TableParser:
@@ -42,6 +45,7 @@ class TableParser:
         self._plain = PlainColumns(self._columns, true_numbers)
         self._locales: dict[tuple[tuple[str, ...], str | None], ResolvedLocale] = {}
         self._last_strings: tuple[object, StringColumn] | None = None  # read to infer its kind, then to use
+        self._last_sample: tuple[str, list[str]] | None = None
         self._looks: dict[str, ValueKind | None] = {}
         self._hints = LocaleHints(self._text_samples, table.delimiter, table.decimal, table.date_order)
 
@@ -61,6 +65,16 @@ class TableParser:
             self._last_strings = key, encode_strings(spec, *texts, training=trained is None)
         return self._last_strings[1]
 
+    def vectors(self, name: str, trained: ColumnSpec | None = None) -> ParsedVectors:
+        cells = self.cells(name)
+        texts = chain.from_iterable(cells[part].to_list() for part in slices(len(cells), LIST_ROWS))
+        spec, field = (trained, "file") if trained else (self._spec(name, "vector"), None)
+        return parse_vectors(texts, spec, cells.item, field)
+
+    def holds_vectors(self, name: str) -> bool:
+        is_text = self.cells(name).dtype == pl.String and not self.plain(name)
+        return is_text and look_like_vectors(self._sample(name))
+
     def missing(self, name: str) -> Mask:
         kind = self.looks_like(name)
         if kind is None:
@@ -73,7 +87,7 @@ class TableParser:
     def looks_like(self, name: str) -> ValueKind | None:
         """Whether most cells in a sample are numbers or dates. None if they are neither."""
         if name not in self._looks:
-            self._looks[name] = "numeric" if self.plain(name) else self._guess_kind(self.cells(name))
+            self._looks[name] = "numeric" if self.plain(name) else self._guess_kind(name)
         return self._looks[name]
 
     def plain(self, name: str) -> PlainColumn | None:
@@ -85,10 +99,16 @@ class TableParser:
     def position(self, name: str) -> int:
         return self._positions[name]
 
-    def _guess_kind(self, cells: pl.Series) -> ValueKind | None:
+    def _sample(self, name: str) -> list[str]:
+        if self._last_sample is None or self._last_sample[0] != name:
+            self._last_sample = name, _sample(self.cells(name))
+        return self._last_sample[1]
+
+    def _guess_kind(self, name: str) -> ValueKind | None:
+        cells = self.cells(name)
         if cells.dtype.is_temporal() and cells.count():
             return "date"
-        sample = _sample(cells)
+        sample = self._sample(name)
         numbers = _read_each(read_number, sample)
         if len(cells) > SAMPLE_ROWS and 2 * numbers.count(MISSING) > len(numbers):
             sample = _sample(cells.unique(maintain_order=True))  # missing markers may crowd out the values

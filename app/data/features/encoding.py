@@ -1,23 +1,26 @@
-"""Encodes a table's columns as one matrix: numbers and dates, then one-hot indicators, then tf-idf."""
+"""Encodes a table's columns as one matrix: numbers, dates and vectors, then indicators, then tf-idf."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
+from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from svmd.app.data.columns.column import Column, NumberColumn, StringColumn
+from svmd.app.data.columns.column import Column, NumberColumn, StringColumn, VectorColumn, column_cells
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.numbers import NumericEncoder, Scale, date_formatters, number_block
 from svmd.app.data.features.one_hot import NO_INDICATOR, OneHotEncoder
 from svmd.app.data.features.statistics import medians, row_counts
 from svmd.app.data.features.tfidf import TfidfEncoder
+from svmd.app.data.features.vectors import fit_vector
 from svmd.app.errors import Notice, listing
 from svmd.solver.matrices import Floats, Indices, Matrix, slices
 
 MAX_DENSE_INDICATORS = 500  # with more, or with any text column, the matrix is sparse
 BLOCK_CELLS = 1 << 22  # a larger table is worked on in blocks, which bounds its temporary copies
+Numeric: TypeAlias = NumberColumn | VectorColumn
 
 
 @dataclass(frozen=True)
@@ -61,9 +64,9 @@ class Encoding:
         self, columns: list[Column], max_cells: int, row_numbers: Indices | None = None
     ) -> tuple[Matrix, list[Notice]]:
         numeric, categorical, text = _by_kind(columns)
-        n = len(numeric[0].values if numeric else (categorical or text)[0].codes)
+        n, n_numbers = len(column_cells(columns[0])), self.starts[0]
         vectors = [part.vectors(column) for part, column in zip(self.words, text, strict=True)]
-        row_cells = len(numeric) + len(categorical) if self.sparse else self.starts[-1]
+        row_cells = n_numbers + len(categorical) if self.sparse else self.starts[-1]
         check_cells(n, n * row_cells + sum(int(found.lengths.sum()) for found in vectors), max_cells)
 
         scaled, imputed, outliers = self.numbers.prepare(number_block(numeric, n), None, row_numbers)
@@ -71,7 +74,7 @@ class Encoding:
         warnings = imputed_warning(imputed) + unseen + outliers
         if not self.sparse:
             prepared = np.zeros((n, self.starts[-1]))
-            prepared[:, : len(numeric)], prepared[rows, indices] = scaled, 1
+            prepared[:, :n_numbers], prepared[rows, indices] = scaled, 1
             return prepared, warnings
 
         filled = scaled.nonzero()
@@ -126,10 +129,11 @@ class Encoding:
         return is_set.nonzero()[0], chosen[is_set], unseen_warning(unseen)
 
 
-def _by_kind(columns: list[Column]) -> tuple[list[NumberColumn], list[StringColumn], list[StringColumn]]:
-    numeric, categorical, text = [], [], []
+def _by_kind(columns: list[Column]) -> tuple[list[Numeric], list[StringColumn], list[StringColumn]]:
+    numeric: list[Numeric] = []
+    categorical, text = [], []
     for column in columns:
-        if isinstance(column, NumberColumn):
+        if not isinstance(column, StringColumn):
             numeric.append(column)
         elif column.spec.kind == "text":
             text.append(column)
@@ -138,12 +142,20 @@ def _by_kind(columns: list[Column]) -> tuple[list[NumberColumn], list[StringColu
     return numeric, categorical, text
 
 
-def _blocks(columns: list[NumberColumn], n_rows: int) -> list[list[NumberColumn]]:
-    """At least one, which may be empty."""
-    return [columns[part] for part in slices(len(columns), max(BLOCK_CELLS // n_rows, 1))] or [[]]
+def _blocks(columns: list[Numeric], n_rows: int) -> list[list[Numeric]]:
+    """At least one, which may be empty. A vector column is a block by itself."""
+    blocks = []
+    for are_vectors, group in groupby(columns, lambda column: isinstance(column, VectorColumn)):
+        run = list(group)
+        blocks += [
+            run[part] for part in slices(len(run), 1 if are_vectors else max(BLOCK_CELLS // n_rows, 1))
+        ]
+    return blocks or [[]]
 
 
-def _fit_numbers(columns: list[NumberColumn], scale: Scale, weights: Floats) -> NumericEncoder:
+def _fit_numbers(columns: list[Numeric], scale: Scale, weights: Floats) -> NumericEncoder:
+    if columns and isinstance(columns[0], VectorColumn):
+        return fit_vector(columns[0], scale, weights)
     X = number_block(columns, len(weights))
     fill = medians(X, weights)
     np.copyto(X, fill, where=np.isnan(X))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn, StringColumn, column_cells
+from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn, StringColumn, VectorColumn
 from svmd.app.data.columns.schemas import ColumnDecision
 from svmd.app.data.columns.spill import column_keeper
 from svmd.app.data.features.fold_keys import FoldKeys
@@ -61,7 +61,7 @@ class Examples:
         arrays: Iterable[NDArray[Any]]
         if isinstance(self.rows, list):
             layout = [[c.spec.name, c.spec.kind, _levels(c)] for c in self.rows]
-            arrays = map(column_cells, self.rows)
+            arrays = (c.codes if isinstance(c, StringColumn) else c.values for c in self.rows)
         elif isinstance(self.rows, np.ndarray):
             layout, arrays = list(self.rows.shape), [self.rows]
         else:
@@ -88,7 +88,8 @@ class Examples:
         facts["columns"] = [[vars(column.spec), _levels(column)] for column in columns]
         # Stacked, because each array of a bundle takes about 0.1 ms to write and to read.
         arrays["values"] = np.array([each.values for each in columns if isinstance(each, NumberColumn)])
-        arrays["codes"] = np.array([each.codes for each in columns if isinstance(each, StringColumn)])
+        arrays["codes"] = np.array([each.codes for each in columns if not isinstance(each, NumberColumn)])
+        arrays |= {f"vectors{at}": c.vectors for at, c in enumerate(columns) if isinstance(c, VectorColumn)}
         return Bundle(facts, arrays)
 
     @classmethod
@@ -125,9 +126,13 @@ def _columns(bundle: Bundle) -> list[Column]:
         values, codes = iter(arrays["values"]), iter(arrays["codes"])
     else:  # a job that 0.1.0 queued has an array for each column
         values = codes = (arrays[f"column{at}"] for at in range(len(stored)))
-    return [
-        NumberColumn(ColumnSpec(**spec), next(values))
-        if levels is None
-        else StringColumn(ColumnSpec(**spec), next(codes), levels)
-        for spec, levels in stored
-    ]
+    columns: list[Column] = []
+    for at, (fields, levels) in enumerate(stored):
+        spec = ColumnSpec(**fields)
+        if spec.kind == "vector":
+            columns.append(VectorColumn(spec, next(codes), arrays[f"vectors{at}"]))
+        elif levels is None:
+            columns.append(NumberColumn(spec, next(values)))
+        else:
+            columns.append(StringColumn(spec, next(codes), levels))
+    return columns

@@ -36,7 +36,7 @@ class Preparation(ABC):
     def sources(self) -> Indices:
         """For each feature, the position in `columns` of the column that it came from."""
         positions = {name: position for position, name in enumerate(self.columns)}
-        numbers = self.encoding.numbers.names
+        numbers = self.encoding.numbers.columns
         names = numbers + [part.name for part in self.encoding.parts]
         widths = [1] * len(numbers) + np.diff(self.encoding.starts).tolist()
         return np.repeat([positions[name] for name in names], widths)

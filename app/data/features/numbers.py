@@ -1,6 +1,6 @@
 """Numbers and dates as features: imputation, scaling, and warnings about out-of-range values."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
-from svmd.app.data.columns.column import ColumnSpec, NumberColumn
+from svmd.app.data.columns.column import ColumnSpec, NumberColumn, VectorColumn
 from svmd.app.data.columns.dates import SECONDS_A_DAY, TIME_OF_DAY
 from svmd.app.data.features.statistics import (
     moments,
@@ -42,6 +42,7 @@ class NumericEncoder:
     low: Floats
     high: Floats
     dates: Mapping[str, DateFormatter] = field(default_factory=dict)  # by column name
+    vectors: Mapping[str, slice] = field(default_factory=dict)  # the features of each vector column
 
     @classmethod
     def fit(cls, X: Floats, names: list[str], scale: Scale, weights: Floats) -> "NumericEncoder":
@@ -86,7 +87,26 @@ class NumericEncoder:
         """The encoder of their columns side by side."""
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in ARRAYS}
         dates = {name: formatter for part in parts for name, formatter in part.dates.items()}
-        return cls([name for part in parts for name in part.names], parts[0].scale, dates=dates, **arrays)
+        names: list[str] = []
+        vectors = {}
+        for part in parts:
+            for name, span in part.vectors.items():
+                vectors[name] = slice(len(names) + span.start, len(names) + span.stop)
+            names += part.names
+        return cls(names, parts[0].scale, dates=dates, vectors=vectors, **arrays)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """For each feature, the name of the column that it came from."""
+        columns = list(self.names)
+        for name, span in self.vectors.items():
+            columns[span] = [name] * (span.stop - span.start)
+        return columns
+
+    def to_cells(self, values: list[float]) -> dict[str, Any]:
+        """Each column's cell, from a value for each feature. Further values are left out."""
+        cells: dict[str, Any] = dict(zip(self.columns, values, strict=False))
+        return cells | {name: values[span] for name, span in self.vectors.items()}
 
     def arrays(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ARRAYS}
@@ -113,10 +133,13 @@ class NumericEncoder:
 
     def imputed_phrases(self, counts: Indices) -> list[str]:
         """`counts` has the number of gaps in each column."""
-        return [
-            f"{counts[at]} in {quote(self.names[at])} with {self._show(at, self.fill[at])}"
-            for at in np.flatnonzero(counts)
-        ]
+        phrases = []
+        for name, at in {self.columns[at]: at for at in np.flatnonzero(counts)}.items():
+            if span := self.vectors.get(name):
+                phrases.append(f"{counts[span].max()} in {quote(name)} with the mean vector")
+            else:
+                phrases.append(f"{counts[at]} in {quote(name)} with {self._show(at, self.fill[at])}")
+        return phrases
 
     def apply(self, X: Floats, field: str | None = None, row_numbers: Indices | None = None) -> Floats:
         if self.scale == "none":
@@ -139,11 +162,8 @@ class NumericEncoder:
         return csr_array((values, X.indices, X.indptr), shape=X.shape)
 
     def restore(self, x: Floats) -> dict[str, Any]:
-        values = (x * self.spread + self.shift).tolist()
-        return {
-            name: self.dates[name](value) if name in self.dates else value
-            for name, value in zip(self.names, values, strict=True)
-        }
+        cells = self.to_cells((x * self.spread + self.shift).tolist())
+        return cells | {name: write(cells[name]) for name, write in self.dates.items()}
 
     def out_of_range_sparse(self, X: csr_array) -> list[Notice]:
         lowest, highest = self._plausible_range
@@ -197,7 +217,22 @@ class NumericEncoder:
         return self.dates.get(self.names[column], "{:g}".format)(value)
 
 
-def number_block(columns: list[NumberColumn], n_rows: int) -> Floats:
+def lay_out(specs: Iterable[ColumnSpec]) -> tuple[list[str], dict[str, slice]]:
+    """The `names` and `vectors` of the NumericEncoder of these columns."""
+    names: list[str] = []
+    vectors = {}
+    for spec in specs:
+        if spec.kind == "vector":
+            vectors[spec.name] = slice(len(names), len(names) + spec.width)
+            names += [f"{spec.name}[{at}]" for at in range(spec.width)]
+        elif spec.kind in ("numeric", "date"):
+            names.append(spec.name)
+    return names, vectors
+
+
+def number_block(columns: Sequence[NumberColumn | VectorColumn], n_rows: int) -> Floats:
+    if VectorColumn in map(type, columns):
+        return np.column_stack([column.values for column in columns])
     return np.ascontiguousarray(
         np.array([column.values for column in columns]).reshape(len(columns), n_rows).T
     )

@@ -38,7 +38,7 @@ class PlainRecords:
 
     def __init__(self, encoding: Encoding, max_cells: int) -> None:
         self._numbers, self._width, self._max_cells = encoding.numbers, encoding.starts[-1], max_cells
-        self._applies = not (encoding.sparse or encoding.numbers.dates)
+        self._applies = not (encoding.sparse or encoding.numbers.dates or encoding.numbers.vectors)
         self._features: list[tuple[str, dict[str, int]]] = []  # by column, each spelling's feature
         for part, start in zip(encoding.indicators if self._applies else [], encoding.starts, strict=False):
             spellings = part.levels + part.rare

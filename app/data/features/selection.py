@@ -9,10 +9,12 @@ import numpy as np
 from svmd.app.data.columns.column import Column, Kind, StringColumn, UsedKind
 from svmd.app.data.columns.kinds import infer_kind
 from svmd.app.data.columns.lookup import find_column, find_columns
+from svmd.app.data.columns.multi_label import refuse_lists
 from svmd.app.data.columns.parse import ParsedColumn
 from svmd.app.data.columns.schemas import ColumnDecision
 from svmd.app.data.columns.spill import column_keeper
 from svmd.app.data.columns.table_parser import TableParser
+from svmd.app.data.columns.vectors import ParsedVectors
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.fold_keys import OPTIONS
 from svmd.app.data.features.key_columns import keys_from_column
@@ -55,6 +57,8 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
     time_column = _find_time_column(choices.time_column, options, table.cells.columns)
     allowed = _find_allowed(choices.features, options, table.cells.columns)
     parser = TableParser(table, target)
+    if target is not None and target not in find_columns(choices.categorical, table.cells.columns).values():
+        refuse_lists(table, parser, target, has_classes=reader.kind == "categorical")
     found = reader.from_column(table, parser, target)
     rows, height = found.rows, table.cells.height
     warnings = found.warnings + _report_skipped(target or "", np.delete(np.arange(height), rows))
@@ -97,7 +101,8 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
         else:
             if option is None:
                 inferred = infer_kind(table, parser, name)
-                kind, reason, parsed = inferred.kind, inferred.reason, inferred.parsed
+                kind, reason, parsed = inferred.kind, inferred.reason, inferred.vectors or inferred.parsed
+                warnings += inferred.warnings
                 if name == time_column and kind == "identifier":  # as a count of days looks
                     kind, reason = parser.looks_like(name) or kind, "The request names it as time_column."
                 if name in allowed and kind == "identifier":
@@ -108,6 +113,8 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
                     unused[name] = inferred
             else:
                 kind, reason, parsed = option, f"The request lists it under {option}.", None
+                if option == "numeric" and parser.holds_vectors(name):
+                    kind = "vector"
             role = "dropped"
             if kind != "identifier" and kind != "constant":
                 column, notices = _read_feature(table, parser, name, kind, parsed)
@@ -125,7 +132,8 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
     if not columns:
         raise _no_usable_column(decisions)
     spare = [] if keys else list(map(keep, spare_columns(parser, unused, rows)))
-    warnings += _report_dropped(decisions, spare) + reader.leaks(columns, found, target or "")
+    scalars = [column for column in columns if column.spec.kind != "vector"]
+    warnings += _report_dropped(decisions, spare) + reader.leaks(scalars, found, target or "")
     warnings = [*table.warnings, *(notice for notice in warnings if notice not in table.warnings)]
     features = [column.spec.name for column in columns]
     return Examples(
@@ -199,10 +207,15 @@ def _unknown_column(option: str, written: str, columns: list[str]) -> ProblemErr
 
 
 def _read_feature(
-    table: Table, parser: TableParser, name: str, kind: UsedKind, parsed: ParsedColumn | None
+    table: Table, parser: TableParser, name: str, kind: UsedKind, parsed: ParsedColumn | ParsedVectors | None
 ) -> tuple[Column, list[Notice]]:
     if kind == "categorical" or kind == "text":
         return parser.strings(name, kind), []
+    if kind == "vector" or isinstance(parsed, ParsedVectors):
+        vectors = parsed if isinstance(parsed, ParsedVectors) else parser.vectors(name)
+        if vectors.error:
+            raise vectors.error
+        return vectors.column, vectors.warnings
     is_inferred = parsed is not None  # and so known to have values
     parsed = parsed or (parser.numbers(name) if kind == "numeric" else parser.dates(name))
     if parsed.ambiguity:

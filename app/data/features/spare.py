@@ -21,7 +21,7 @@ def spare_columns(parser: TableParser, unused: dict[str, InferredKind], rows: In
 
 def _read(parser: TableParser, name: str, inferred: InferredKind, rows: Indices) -> Column | None:
     counts, column = inferred.counts, None
-    if inferred.kind == "constant":
+    if inferred.kind in ("constant", "vector"):
         return None
     if inferred.kind in ("numeric", "date"):
         column = (inferred.parsed or parser.numbers(name)).column.take(rows)

@@ -13,7 +13,7 @@ from svmd.app.data.features.interface import Preparation, Prepared, Record
 from svmd.app.data.features.libsvm import dense_rows
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.matrix import check_width
-from svmd.app.data.features.numbers import ARRAYS, NumericEncoder, Scale, date_formatters
+from svmd.app.data.features.numbers import ARRAYS, NumericEncoder, Scale, date_formatters, lay_out
 from svmd.app.data.features.one_hot import OneHotEncoder
 from svmd.app.data.features.records import PlainRecords
 from svmd.app.data.features.stored import stored_facts, stored_fields
@@ -32,7 +32,7 @@ class TablePreparation(Preparation):
 
     @classmethod
     def fit(cls, columns: list[Column], scale: Scale, weights: Floats, max_cells: int) -> "TablePreparation":
-        check_cells(len(weights), len(weights) * len(columns), max_cells)
+        check_cells(len(weights), len(weights) * sum(column.spec.width for column in columns), max_cells)
         encoding = Encoding.fit(columns, scale, weights)
         if not encoding.starts[-1]:
             detail = (
@@ -57,7 +57,7 @@ class TablePreparation(Preparation):
 
     def from_matrix(self, X: Floats) -> Prepared:
         self._check_all_numeric("X")
-        check_width(X, len(self.specs))
+        check_width(X, self.encoding.starts[0])
         check_cells(len(X), X.size, self.max_cells)
         prepared, imputed, outliers = self.encoding.numbers.prepare(X)
         return prepared, imputed_warning(imputed) + outliers
@@ -76,7 +76,7 @@ class TablePreparation(Preparation):
         if isinstance(table, Table):
             return self._encode(*read_columns(table, self.specs))
         self._check_all_numeric("file")
-        return self.from_matrix(dense_rows(table.X, len(self.specs), self.max_cells))
+        return self.from_matrix(dense_rows(table.X, self.encoding.starts[0], self.max_cells))
 
     def to_record(self, x: Floats) -> Record:
         numbers, *rest = np.split(x, self.encoding.starts[:-1] or [len(x)])
@@ -100,8 +100,10 @@ class TablePreparation(Preparation):
     def from_bundle(cls, bundle: Bundle, max_cells: int) -> "TablePreparation":
         facts, arrays = bundle.facts, bundle.arrays
         specs = [ColumnSpec(**spec) for spec in facts["readings"]]
+        names, vectors = lay_out(specs)
         numbers = NumericEncoder(
-            names=[spec.name for spec in specs if spec.kind in ("numeric", "date")],
+            names=names,
+            vectors=vectors,
             scale=facts["scale"],
             dates=date_formatters(specs),
             **{name: arrays[name] for name in ARRAYS},
@@ -123,7 +125,7 @@ class TablePreparation(Preparation):
 
     @cached_property
     def _first_not_numeric(self) -> ColumnSpec | None:
-        return next((spec for spec in self.specs if spec.kind != "numeric"), None)
+        return next((spec for spec in self.specs if spec.kind not in ("numeric", "vector")), None)
 
     def _check_all_numeric(self, field: str) -> None:
         if spec := self._first_not_numeric:

@@ -15,7 +15,7 @@ from svmd.app.data.readers.jsonl import read_jsonl
 from svmd.app.data.readers.libsvm import read_libsvm
 from svmd.app.data.readers.messages import unreadable
 from svmd.app.data.readers.xlsx import read_xlsx
-from svmd.app.data.tables.bounds import check_columns, check_expansion
+from svmd.app.data.tables.bounds import check_columns, check_expansion, check_list_numbers
 from svmd.app.data.tables.names import escape_names
 from svmd.app.data.tables.table import FileOptions, Format, SparseTable, Table
 from svmd.app.errors import ProblemError
@@ -63,7 +63,9 @@ def read_file(
     if table.cells.is_empty():
         raise ProblemError("empty_file", "The file has no data rows. Send one with rows in it.", field="file")
     decimal, date_order = options.decimal or table.decimal, options.date_order or table.date_order
-    return escape_names(replace(table, decimal=decimal, date_order=date_order, keep_case=options.keep_case))
+    table = escape_names(replace(table, decimal=decimal, date_order=date_order, keep_case=options.keep_case))
+    check_list_numbers(table.cells, settings)
+    return table
 
 
 @contextmanager

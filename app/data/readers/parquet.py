@@ -16,7 +16,7 @@ from pyarrow import ArrowException, parquet
 
 from svmd.app.data.readers.messages import unreadable
 from svmd.app.data.tables.bounds import CELL_BYTES, check_expansion, check_shape
-from svmd.app.data.tables.nesting import too_deep
+from svmd.app.data.tables.nesting import number_list_json, too_deep
 from svmd.app.data.tables.records import nested_warning
 from svmd.app.data.tables.stacking import batches, map_cells, stack
 from svmd.app.data.tables.table import Table
@@ -27,6 +27,7 @@ from svmd.solver.matrices import slices
 PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 MIN_BATCH_ROWS, MAX_BATCH_ROWS = 16, 1024
 PART_CELLS, MAX_PARTS = 1 << 22, 32  # each part parses the footer again
+FLOAT_TEXT_BYTES = 22  # of a float in a list, once that is JSON text
 EPOCH = date(1970, 1, 1)
 CALENDAR_DAYS = ((date.min - EPOCH).days, (date.max - EPOCH).days)
 
@@ -49,7 +50,7 @@ def read_parquet(path: Path, settings: Settings) -> Table:
         cells = pl.DataFrame(reduced)
     except (ArrowException, PolarsError, PanicException, OSError, ValueError, OverflowError):
         raise _damaged() from None
-    warnings = nested_warning([name for name in reduced if types[name].is_nested()])
+    warnings = nested_warning({name: reduced[name] for name in reduced if types[name].is_nested()})
     if len(reduced) < len(types):
         warnings.append(Notice(code="index_left_out", message="The index that pandas stored was left out."))
     nominal = frozenset(name for name in reduced if types[name] in (pl.Categorical, pl.Enum))
@@ -129,7 +130,8 @@ def _text_bytes(column: pl.Series) -> int:
             parts = column.struct.unnest().iter_columns()
             return sum(len(part.name) * len(part) + _text_bytes(part.rename("")) for part in parts)
         case pl.List() | pl.Array():
-            return _text_bytes(column.explode())
+            items = column.explode()
+            return FLOAT_TEXT_BYTES * len(items) if items.dtype.is_float() else _text_bytes(items)
         case pl.Map():
             return _text_bytes(column.to_physical())
         case pl.Categorical() | pl.Enum():  # a cast would copy the text into every cell
@@ -158,7 +160,8 @@ def _reduce(name: str, column: pl.Series) -> pl.Series:
     if dtype.is_numeric():
         return _to_float64(column)
     if dtype.is_nested():
-        texts = [None if cell is None else _json_text(cell) for cell in column.to_list()]
+        cells = (cell for part in slices(len(column), MAX_BATCH_ROWS) for cell in column[part].to_list())
+        texts = [None if cell is None else _json_text(cell) for cell in cells]
         return pl.Series(texts, dtype=pl.String)
     match dtype:
         case pl.Boolean():
@@ -195,6 +198,8 @@ def _within_calendar(name: str, column: pl.Series) -> pl.Series:
 
 
 def _json_text(cell: object) -> str:
+    if numbers := number_list_json(cell):
+        return numbers.decode()
     return json.dumps(cell, ensure_ascii=False, default=str, skipkeys=True)
 
 

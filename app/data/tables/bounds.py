@@ -1,12 +1,18 @@
 """Limits on a table's size. A small file can expand to a huge table, so readers check before building it."""
 
 from contextvars import ContextVar
+from typing import TYPE_CHECKING
 
 from svmd.app.errors import ProblemError
 from svmd.app.settings import Settings
 
+if TYPE_CHECKING:
+    import polars as pl
+
 CELL_BYTES = 8  # what a cell takes in memory, even an empty one
 LARGE_TABLE_BYTES = 16 << 20  # beyond this, one call on a column can hold the GIL for too long
+MIN_NUMBER_BYTES = 2  # of text, in a list: a digit and a separator
+LIST_END = r"[0-9.]\s*[\])}]+\s*$"
 
 has_helper: ContextVar[bool] = ContextVar("has_helper", default=False)
 
@@ -42,3 +48,16 @@ def check_expansion(n_bytes: int, settings: Settings, field: str = "file") -> No
 def check_shape(n_rows: int, n_columns: int, settings: Settings, field: str = "file") -> None:
     check_columns(n_columns, settings, field)
     check_expansion(n_rows * n_columns * CELL_BYTES, settings, field)
+
+
+def check_list_numbers(cells: "pl.DataFrame", settings: Settings) -> None:
+    """Each number in a list becomes a cell. They are counted only if the text is long enough to matter."""
+    n_cells = cells.height * cells.width
+    if (n_cells + cells.estimated_size() / MIN_NUMBER_BYTES) * CELL_BYTES <= settings.max_expanded_bytes:
+        return
+    for column in cells.iter_columns():
+        if column.dtype.to_python() is str:
+            sample = column.drop_nulls().head(100)
+            if 2 * sample.str.contains(LIST_END).sum() > len(sample):
+                n_cells += int(column.str.count_matches(r"[\s,;]+").cast(float).sum())
+    check_expansion(n_cells * CELL_BYTES, settings)

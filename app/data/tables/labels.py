@@ -14,6 +14,10 @@ Label: TypeAlias = Any  # a string, a number or a boolean
 KINDS: dict[type, str] = {str: "a string", int: "a number", float: "a number", bool: "a boolean"}
 MAX_LABEL_LENGTH = 1000
 USE_REGRESSION = "To predict a number, use task=regression"
+ONE_LABEL_A_ROW = (
+    "That is multi-label data, and a model predicts one class for a row. "
+    "Give each label a yes/no column, and train a model for each; or keep one label a row."
+)
 USE_ANOMALY = "To find rows that are unlike these, use task=anomaly."
 
 
@@ -49,8 +53,10 @@ def check_types(labels: list[Label]) -> None:
         kind = KINDS.get(type(label))
         if label is None:
             fault = "is null. Give the row a label, or leave the row out"
+        elif isinstance(label, list):
+            fault = f"is a list. {ONE_LABEL_A_ROW.removesuffix('.')}"
         elif kind is None:
-            fault = "is a list or an object. A label is a string, a number or a boolean"
+            fault = "is an object. A label is a string, a number or a boolean"
         elif kind != first_kind:
             fault = f"is {kind}, but row 0 is {first_kind}. Give every label the same type"
         elif isinstance(label, float) and not math.isfinite(label):

@@ -14,6 +14,9 @@ from svmd.app.errors import Notice, ProblemError, listing, quote
 from svmd.app.settings import Settings
 
 INT64 = range(-(1 << 63), 1 << 63)
+SAMPLE_ROWS = 200
+NUMBERS = r"(?:[-+0-9.e, ]|null|NaN|Infinity)*"
+NUMBER_LIST = rf"^\[\[?{NUMBERS}[.,e]{NUMBERS}\]?\]$"  # but not [7], which is a code
 
 
 def table_from_records(
@@ -43,7 +46,7 @@ def table_from_records(
 
 def table_from_columns(columns: dict[str, list[Any]], warnings: list[Notice]) -> Table:
     """`columns` holds JSON values, in lists of one length."""
-    cells, numbers, nested = {}, {}, []
+    cells, numbers, nested = {}, {}, {}
     for name, values in columns.items():
         types = set(map(type, values)) - {type(None)}
         if (plain := _of_one_type(values, types)) is not None:
@@ -54,11 +57,13 @@ def table_from_columns(columns: dict[str, list[Any]], warnings: list[Notice]) ->
             among = [_text(value) if type(value) in (int, float) else None for value in values]
             numbers[name] = pl.Series(name, [text and float(text) for text in among], pl.Float64)
         if types & {list, dict, NestedText}:
-            nested.append(name)
+            nested[name] = cells[name]
     return Table(pl.DataFrame(cells), typed=True, numbers=numbers, warnings=warnings + nested_warning(nested))
 
 
-def nested_warning(names: list[str]) -> list[Notice]:
+def nested_warning(columns: dict[str, pl.Series]) -> list[Notice]:
+    """`columns` hold JSON text. Those with lists of numbers are left out, as they become vectors."""
+    names = [name for name, texts in columns.items() if not _are_number_lists(texts)]
     if not names:
         return []
     message = (
@@ -66,6 +71,11 @@ def nested_warning(names: list[str]) -> list[Notice]:
         "To train on the values inside them, give each a column of its own."
     )
     return [Notice(code="nested_values", message=message)]
+
+
+def _are_number_lists(texts: pl.Series) -> bool:
+    sample = texts.drop_nulls().head(SAMPLE_ROWS)
+    return bool(2 * sample.str.contains(NUMBER_LIST).sum() > len(sample))
 
 
 def _of_one_type(values: list[Any], types: set[type]) -> pl.Series | None:

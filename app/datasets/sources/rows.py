@@ -17,6 +17,7 @@ from svmd.app.data.features.origin import origin_of
 from svmd.app.data.features.selection import ColumnChoices, examples_from_table
 from svmd.app.data.features.targets import TargetReader
 from svmd.app.data.readers.files import read_file
+from svmd.app.data.tables.bounds import check_columns
 from svmd.app.data.tables.labels import Label
 from svmd.app.data.tables.matrix import check_length, name_features, read_matrix
 from svmd.app.data.tables.records import table_from_records
@@ -106,11 +107,20 @@ def read_examples(
         target=source.target, weight_column=options.weight_column, time_gap=options.time_gap, **named, **lists
     )
     examples = examples_from_table(rows, choices, reader)
+    _check_vectors(examples, settings)
     is_stored = isinstance(source, JsonSource) and source.dataset_id is not None
     is_shared = is_stored and rows.n_rows >= MIN_SHARED_ROWS and rows.n_cells >= MIN_SHARED_CELLS
     if engine and (is_shared or is_large(rows.n_cells)):  # an origin keeps the table in memory
         return replace(examples, origin=origin_of(rows, choices, reader))
     return examples
+
+
+def _check_vectors(examples: Examples, settings: Settings) -> None:
+    """Each number of a vector counts as a column. The readers have checked tables that have none."""
+    specs = [column.spec for column in examples.rows] if isinstance(examples.rows, list) else []
+    if (width := sum(spec.width for spec in specs)) > len(specs):
+        check_columns(width, settings)
+        check_cells(len(examples.y), len(examples.y) * width, settings.max_prepared_cells)
 
 
 def _check_one_scheme(values: dict[str, object], options: ColumnOptions) -> None:

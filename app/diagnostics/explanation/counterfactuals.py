@@ -42,7 +42,7 @@ class CounterfactualFinder:
                 method=method,
                 distance=float(np.linalg.norm(dense(prepared)[0] - x)),
                 changes=changes,
-                x=list(changed.record.values()) if row.from_matrix else None,
+                x=changed.values if row.from_matrix else None,
                 record=None if row.from_matrix else changed.record,
             )
 

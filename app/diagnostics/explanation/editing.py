@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from svmd.app.data.columns.cells import cell_text
+from svmd.app.data.columns.lists import read_list
 from svmd.app.data.columns.lookup import match_names
+from svmd.app.data.columns.numbers import MAX_FLOAT
 from svmd.app.data.features.interface import Preparation, Record
 from svmd.app.data.features.tfidf import edit_text
 from svmd.app.diagnostics.explanation.schemas import Change
@@ -52,11 +54,15 @@ class Editor:
 
     def changes(self, x: Floats, point: Floats, cells: Record, rounded: bool) -> list[Change]:
         """Largest first. With `rounded`, the point's numbers are multiples of their step sizes."""
-        moves, spans = point - x, self._encoding.spans
+        moves, spans, numbers = point - x, self._encoding.spans, self._numbers
         found = [
             (abs(moves[at]), self._number(at, x[at], point[at], cells, rounded))
             for at in np.flatnonzero(moves[: len(self._is_integer)]).tolist()
+            if numbers.columns[at] not in numbers.vectors
         ]
+        for name, span in numbers.vectors.items():
+            if size := np.linalg.norm(moves[span]):
+                found.append((size, self._vector(name, x, point, cells[name], rounded)))
         for part in self._encoding.indicators:
             if size := np.linalg.norm(moves[spans[part.name]]):
                 after = part.restore(point[spans[part.name]])
@@ -85,6 +91,19 @@ class Editor:
             after = numbers.dates[name](value)
         return Change(column=name, before=cells[name], after=after, by=by)
 
+    def _vector(self, name: str, x: Floats, point: Floats, before: Any, rounded: bool) -> Change:
+        """Components that do not move stay as they were sent."""
+        numbers, span = self._numbers, self._numbers.vectors[name]
+        moves = (point - x)[span] * numbers.spread[span]
+        after = (point[span] * numbers.spread[span] + numbers.shift[span]).tolist()
+        if rounded:
+            after = list(map(round, after, self._decimals[span].tolist()))
+        if isinstance(sent := read_list(before), list):
+            for at, value in enumerate(sent):
+                if not moves[at] and abs(value) < MAX_FLOAT:
+                    after[at] = value
+        return Change(column=name, before=before, after=after, by=float(np.linalg.norm(moves)))
+
     def _find_integers(self, model: InspectedModel) -> Mask:
         numbers = self._numbers
         values = dense(model.sample.X[:, : len(numbers.names)]) * numbers.spread + numbers.shift
@@ -105,10 +124,11 @@ class SentRow:
     from_matrix: bool  # it came in X, not in records
 
     @classmethod
-    def of(cls, row: list[float] | Record, columns: list[str]) -> "SentRow":
+    def of(cls, row: list[float] | Record, preparation: Preparation) -> "SentRow":
+        columns = preparation.columns
         if isinstance(row, list):
             # An imported model takes a wider row, if the rest has no effect.
-            return cls(dict(zip(columns, row, strict=False)), {name: name for name in columns}, True)
+            return cls(preparation.encoding.numbers.to_cells(row), {name: name for name in columns}, True)
         keys = {name: key or name for name, key in zip(columns, match_names(columns, row), strict=True)}
         return cls(dict.fromkeys(keys.values()) | row, keys, False)
 
@@ -116,13 +136,18 @@ class SentRow:
     def cells(self) -> Record:
         return {name: self.record[key] for name, key in self.keys.items()}
 
+    @property
+    def values(self) -> list[float]:
+        """The row of X, if it came as one."""
+        return [x for cell in self.record.values() for x in (cell if isinstance(cell, list) else [cell])]
+
     def changed(self, changes: list[Change]) -> "SentRow":
         cells = {self.keys[change.column]: change.after for change in changes}
         return SentRow(self.record | cells, self.keys, self.from_matrix)
 
     def prepare(self, preparation: Preparation) -> Matrix:
         if self.from_matrix:
-            return preparation.from_matrix(np.array([list(self.record.values())], np.float64))[0]
+            return preparation.from_matrix(np.array([self.values], np.float64))[0]
         return preparation.from_records([self.record])[0]
 
     def independent_of_batch(self, preparation: Preparation, x: Floats) -> "SentRow":

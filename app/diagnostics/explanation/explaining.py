@@ -30,7 +30,8 @@ ROW_SECONDS, REQUEST_SECONDS = 5.0, 20.0  # of the counterfactual search; the ro
 def explain_rows(model: InspectedModel, request: ExplainRequest) -> Explanations:
     preparation = model.preparation
     rows: Sequence[list[float] | Record] = request.X or request.records or []
-    _check_size(len(rows), len(preparation.columns), "X" if request.X else "records")
+    numbers = preparation.encoding.numbers
+    _check_size(len(rows), max(len(preparation.columns), len(numbers.names)), "X" if request.X else "records")
     if request.X and (names := request.feature_names):
         X, warnings = from_named_matrix(preparation, read_matrix(request.X), names)
         rows = [dict(zip(names, row, strict=True)) for row in request.X]
@@ -53,7 +54,7 @@ def explain_rows(model: InspectedModel, request: ExplainRequest) -> Explanations
         for number, row in enumerate(rows):
             now = time.monotonic()
             deadline = now + min((end - now) / (len(rows) - number), ROW_SECONDS)
-            sent, x = SentRow.of(row, preparation.columns), dense(X[number : number + 1])[0]
+            sent, x = SentRow.of(row, preparation), dense(X[number : number + 1])[0]
             explanation, cut_short = _explain_row(attribution, finder, number, sent, x, deadline)
             explanations.append(explanation)
             unfinished += [str(number)] * cut_short

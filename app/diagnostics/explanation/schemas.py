@@ -61,7 +61,8 @@ class Change(BaseModel):
     after: Any
     by: float | None = Field(
         default=None,
-        description="Of a number, or in days of a date. For a gap, from the value that fills it.",
+        description="Of a number, in days of a date, or the distance that a vector moves. "
+        "For a gap, from the value that fills it.",
     )
     words_removed: list[str] | None = None
     words_added: list[str] | None = None

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from svmd.app.data.columns.cells import cell_text
+from svmd.app.data.columns.lists import read_list
 from svmd.app.data.tables.labels import Label, quote_label
 from svmd.app.diagnostics.explanation.schemas import Change, Contribution, Flip
 from svmd.app.diagnostics.figures import digits_to_resolve, number
@@ -11,6 +12,7 @@ from svmd.app.errors import listing, quote
 from svmd.app.learning.decisions.schemas import Decision
 
 MAX_REASONS, MAX_CHANGES, MAX_WORDS = 3, 4, 5  # the summary lists at most this many of each
+MAX_COMPONENTS = 4  # a longer vector is named without its numbers
 MINOR_SHARE = 0.2  # a column is not called unusual if it counts for less than this share of the first
 PLAIN_NUMBER = re.compile(r"-?[\d.]{1,20}(e[+-]\d+)?")
 NO_COUNTERFACTUAL = "No change that flips it was found, though one may exist."
@@ -66,6 +68,8 @@ def describe_flip(flip: Flip | None) -> str:
 def _reason(share: Contribution) -> str:
     if words := [each.word for each in share.words or () if each.contribution * share.contribution > 0]:
         return f"{_words(words[:MAX_REASONS])} in {share.column}"
+    if isinstance(vector := read_list(share.value), list) and len(vector) > MAX_COMPONENTS:
+        return share.column
     return f"{_column(share.column)} = {_value(share.value)}"
 
 
@@ -73,6 +77,8 @@ def _describe_change(change: Change) -> str:
     edits = {"without": change.words_removed, "with": change.words_added}
     if phrases := [f"{how} {_words(words)}" for how, words in edits.items() if words]:
         return f"{change.column} {' and '.join(phrases)}"
+    if isinstance(change.after, list):
+        return f"{change.column} moved by a distance of {number(change.by or 0)}"
     return f"{_column(change.column)} from {_value(change.before)} to {_value(change.after)}"
 
 

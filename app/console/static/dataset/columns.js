@@ -10,7 +10,7 @@ import { table } from "../ui/table.js";
 const PAGE_SIZE = 50;
 // Keyed by the API's column option.
 const CORRECTIONS = { numeric: "Number", categorical: "Category", text: "Text", ignore: "Leave out" };
-const KINDS = { ...CORRECTIONS, date: "Date", identifier: "ID: left out", constant: "Constant: left out" };
+const KINDS = { ...CORRECTIONS, date: "Date", vector: "Vector", identifier: "ID: left out", constant: "Constant: left out" };
 const LEFT_OUT = ["ignore", "identifier", "constant"];
 
 /** `reveal()` brings the table into view. */

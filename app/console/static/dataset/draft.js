@@ -25,7 +25,8 @@ export function draftOfModel({ name, target, algorithm, parameters, validation, 
   const inferred = new Map(dataset.columns.map((column) => [column.name, column.kind]));
   const corrections = (columns ?? []).flatMap((column) => {
     if (column.role === "ignored") return [[column.name, "ignore"]];
-    return column.role === "feature" && column.kind !== inferred.get(column.name) ? [[column.name, column.kind]] : [];
+    // No option asks for a vector: it is always inferred.
+    return column.role === "feature" && ![inferred.get(column.name), "vector"].includes(column.kind) ? [[column.name, column.kind]] : [];
   });
   const used = Object.fromEntries(Object.entries(parameters).filter(([, value]) => value != null));
   const testing = { folds: validation?.folds, tune: Boolean(tuning), metric: tuning?.metric ?? defaults.metric };

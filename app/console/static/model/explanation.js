@@ -7,6 +7,7 @@ import { notices } from "../ui/notices.js";
 const MAX_REASONS = 7;
 const MAX_CHANGES = 6;
 const MAX_CLASSES = 4;
+const MAX_CHARACTERS = 60;
 
 const BY_TASK = { classification, regression, anomaly };
 
@@ -100,7 +101,8 @@ function counterfactual(found, apply) {
     h("div", h("button", { class: "small", onclick: () => apply(changes.map(({ column, after }) => [column, after])) }, "Try this change")));
 }
 
-function step({ before, after, words_removed: removed, words_added: added }) {
+function step({ before, after, by, words_removed: removed, words_added: added }) {
+  if (Array.isArray(after)) return `moved by a distance of ${amount(by)}`;
   const edits = [["without", removed], ["with", added]].filter(([, words]) => words?.length);
   if (!edits.length) return [h("span", { class: "soft" }, cell(before), " → "), cell(after)];
   return edits.map(([how, words], index) => [h("span", { class: "soft" }, index ? `; ${how} ` : `${how} `), verbatim(words.join(", "))]);
@@ -118,6 +120,7 @@ function columnName(name) {
 }
 
 function cell(value) {
+  if (typeof value === "string" && value.length > MAX_CHARACTERS) return verbatim(`${value.slice(0, MAX_CHARACTERS)}…`);
   return verbatim(typeof value === "number" ? Number(value.toPrecision(7)) : value ?? "(empty)");
 }
 

@@ -12,7 +12,7 @@ const { format: short } = new Intl.NumberFormat("en", { maximumSignificantDigits
 
 /** `inputs` is the reply of GET /models/{id}/inputs. `cells()` gives `[column, value]` pairs, or throws a Problem. */
 export function rowFields({ items, sparse }) {
-  const columns = items.map((input, index) => ({ ...input, key: `cell-${index}`, text: String(input.typical ?? "") }));
+  const columns = items.map((input, index) => ({ ...input, key: `cell-${index}`, text: textOf(input.typical) }));
   const grid = h("div", { class: "grid inputs" });
   const status = h("p", { class: "hint", role: "status" });
   const search = h("input", { type: "search", oninput: show });
@@ -45,7 +45,7 @@ export function rowFields({ items, sparse }) {
     /** Takes `[column, value]` pairs. */
     set(cells) {
       const values = new Map(cells);
-      for (const column of columns) if (values.has(column.name)) column.text = String(values.get(column.name) ?? "");
+      for (const column of columns) if (values.has(column.name)) column.text = textOf(values.get(column.name));
       show();
     },
     /** The field of the column that a Problem's detail quotes. */
@@ -53,22 +53,29 @@ export function rowFields({ items, sparse }) {
   };
 }
 
+/** The API reads a vector from its text too. */
+function textOf(value) {
+  return Array.isArray(value) ? `[${value.join(", ")}]` : String(value ?? "");
+}
+
 function cellField(column, sparse) {
   const { kind, name, key } = column;
   const attributes = { name: key, id: newId(), oninput: ({ target }) => (column.text = target.value) };
+  const isLong = kind === "text" || kind === "vector";
   let control;
   if (kind === "categorical") {
     const choices = new Set([...column.categories, column.text, ""]);
     control = h("select", attributes, [...choices].map((value) => h("option", { value }, value || "(empty)")));
-  } else if (kind === "text") control = h("textarea", { ...attributes, rows: 4 });
+  } else if (isLong) control = h("textarea", { ...attributes, rows: 4 });
   else control = h("input", { ...attributes, autocomplete: "off", spellcheck: "false" });
   control.value = column.text;
   const element = field([sparse && "Feature ", verbatim(name)], control, hintOf(column));
-  element.classList.toggle("whole", kind === "text");
+  element.classList.toggle("whole", isLong);
   return element;
 }
 
-function hintOf({ kind, low, high }) {
+function hintOf({ kind, low, high, length }) {
+  if (kind === "vector") return `A list of ${count(length)} numbers. At first, that of one training row.`;
   if (kind === "text") return "At first, the words of one training row. Write any text.";
   if (low == null) return null;
   const [from, to] = kind === "date" ? [low, high] : [low, high].map(short);

@@ -175,7 +175,12 @@ class FeatureAxis:
 
     def _restored(self, prepared: float) -> float | str | None:
         """None for a category or a word, which is a part of its column and has no unit."""
-        if self.title != self.preparation.columns[self.preparation.sources[self.feature]]:
+        column = self.preparation.columns[self.preparation.sources[self.feature]]
+        if column in self.preparation.encoding.numbers.vectors:
+            return float(
+                prepared * self.preparation.spread[self.feature] + self.preparation.shift[self.feature]
+            )
+        if self.title != column:
             return None
         row = np.zeros(len(self.preparation.features))
         row[self.feature] = prepared

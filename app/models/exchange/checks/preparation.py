@@ -36,6 +36,7 @@ class _Reading(StrictSchema):
     na_is_category: bool
     table_width: Count | None
     target_position: Count | None
+    length: Count | None = None
 
 
 class _Indicators(StrictSchema):
@@ -75,7 +76,7 @@ def check_preparation(
     facts = _facts(part)
     if isinstance(facts, _Table):
         columns, sparse = [reading.name for reading in facts.readings], False
-        width = sum(reading.kind in ("numeric", "date") for reading in facts.readings)
+        width = sum(each.length or each.kind in ("numeric", "date") for each in facts.readings)
         _check_table(part, facts, settings)
     else:
         columns, width = facts.features, len(facts.features)
@@ -117,7 +118,10 @@ def _check_scaling(part: BundleChecker, width: int, scale: Scale, sparse: bool) 
 
 def _check_table(part: BundleChecker, table: _Table, settings: Settings) -> None:
     readings, first = table.readings, table.readings[0]
-    check_columns(len(readings), settings)
+    for reading in readings:
+        suits = bool(reading.length) if reading.kind == "vector" else reading.length is None
+        part.require(suits, "a column's length does not suit its kind")
+    check_columns(sum(reading.length or 1 for reading in readings), settings)
     taken = [reading.position for reading in readings] + [first.target_position]
     positions = [position for position in taken if position is not None]
     inside = max(positions) < (first.table_width or len(readings))
@@ -138,4 +142,5 @@ def _check_table(part: BundleChecker, table: _Table, settings: Settings) -> None
     # Each feature's name contains its column's name, so a long one multiplies in memory.
     values = {each.name: each.levels for each in table.indicators} | table.vocabularies
     sizes = ((len(name) + NAME_BYTES) * len(own) for name, own in values.items())
-    ByteBudget(settings.max_expanded_bytes).reserve(sum(sizes))
+    components = ((len(each.name) + NAME_BYTES) * (each.length or 0) for each in readings)
+    ByteBudget(settings.max_expanded_bytes).reserve(sum(sizes) + sum(components))

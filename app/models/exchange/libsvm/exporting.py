@@ -111,10 +111,13 @@ def write_libsvm_range(connection: Connection, model: Model, settings: Settings)
 
 
 def _feature_numbers(preparation: Bundle) -> Indices:
-    """The feature numbers of the LIBSVM file that the model came from, or else 1, 2, …"""
+    """The feature numbers of the LIBSVM file that the model came from, or else 1, 2, …
+
+    A vector column takes a number for each of its components, in its place among the columns.
+    """
     facts = preparation.facts
     for reading in facts.get("readings", []):
-        if reading["kind"] != "numeric":
+        if reading["kind"] not in ("numeric", "vector"):
             column = f"the column {quote(reading['name'])} is of kind {reading['kind']}"
             raise _not_exportable(f"LIBSVM's files hold only numbers, and {column}")
     if facts["kind"] in ("libsvm", "imported"):

@@ -51,13 +51,15 @@ def table_features(graph: Graph, preparation: TablePreparation, names: dict[str,
     cells = {name: _column(graph, names[name], spec) for name, spec in specs.items()}
     blocks = [indicators(graph, cells[part.name], part, specs[part.name]) for part in encoding.indicators]
     if encoding.numbers.names:
-        X = op("Concat", *(cells[name] for name in encoding.numbers.names), axis=1)
+        X = op("Concat", *(cells[name] for name in dict.fromkeys(encoding.numbers.columns)), axis=1)
         blocks.insert(0, _scale(graph, X, op("Or", op("IsNaN", X), op("IsInf", X)), encoding.numbers))
     return op("Concat", *blocks, axis=1)
 
 
 def _column(graph: Graph, name: str, spec: ColumnSpec) -> Value:
-    """The column's input, of shape (rows, 1). Dates are converted to days."""
+    """The column's input, of shape (rows, 1) or a vector's (rows, length). Dates are converted to days."""
+    if spec.kind == "vector":
+        return graph.input(name, DOUBLE, "A vector; NaN is a gap", spec.width)
     kind, description = STRING, "A category; an empty string is a gap"
     if spec.kind == "numeric":
         unit = {"": "", "%": ", with 12% as 0.12"}.get(spec.unit, f" in {spec.unit}")
