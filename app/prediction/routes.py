@@ -8,7 +8,6 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from starlette.routing import Route
 
-from svmd.app.datasets.sources.rows import read_upload
 from svmd.app.http.bodies import read_chunks
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import BODY_BYTES, StrictRoute, parse_json, serve_json
@@ -17,7 +16,7 @@ from svmd.app.http.validation import choose_one, refuse_given
 from svmd.app.http.warnings import WARNINGS_DOCUMENTED
 from svmd.app.http.writing import PART_VALUES, WHOLE_VALUES, in_chunks, json_parts, to_json
 from svmd.app.models.routes import Cache
-from svmd.app.prediction.files import predict_to_csv
+from svmd.app.prediction.files import predict_to_file
 from svmd.app.prediction.matrix_body import read_matrix_body
 from svmd.app.prediction.schemas import (
     MODEL_HEADER,
@@ -93,7 +92,9 @@ SHORTCUT = Route("/predict", partial(serve_json, handle=_predict_directly))
     responses={
         200: {
             "description": "The file's columns, then prediction and those that the model has of "
-            "decision_value, distance, inside_margin, lower, upper, probability_<label> and score_<label>.",
+            "decision_value, distance, inside_margin, lower, upper, probability_<label> and score_<label>. "
+            "With output=parquet the type is application/vnd.apache.parquet, and with jsonl "
+            "application/x-ndjson: in a generated client, read the reply's raw bytes.",
             "content": {"text/csv": {"schema": {"type": "string"}}},
             "headers": {
                 MODEL_HEADER: {"description": "The model that answered.", "schema": {"type": "string"}},
@@ -105,6 +106,4 @@ SHORTCUT = Route("/predict", partial(serve_json, handle=_predict_directly))
 )
 async def predict_file(form: PredictFileRequest, cache: Cache, settings: CurrentSettings) -> Response:
     model = await cache.get(form.model_id, ServedModel)
-    return await run_in_threadpool(
-        lambda: predict_to_csv(model, read_upload(form, settings, model.preparation.columns))
-    )
+    return await run_in_threadpool(predict_to_file, model, form, settings)

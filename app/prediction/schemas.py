@@ -7,6 +7,7 @@ from svmd.app.errors import Notice
 from svmd.app.http.schemas import Names, Records, RequestBody, Rows
 from svmd.app.http.uploads import FileForm
 from svmd.app.models.schemas import REFERENCE_HELP
+from svmd.app.prediction.output.formats import Output
 
 MODEL_HEADER = "Svmd-Model-Id"
 
@@ -31,6 +32,20 @@ class PredictRequest(RequestBody):
 
 class PredictFileRequest(FileForm):
     model_id: str = Field(description=REFERENCE_HELP, examples=["demo"])
+    keep: Names | None = Field(
+        default=None, description="The file's columns to give back, in this order. By default all of them."
+    )
+    output: Output = Field(
+        default="csv",
+        description="csv puts an apostrophe before a cell that a spreadsheet would run as a formula. parquet "
+        "and jsonl change no value: labels and the columns of Parquet and JSON files keep their types, and "
+        "a text file's cells stay text. JSON has null for NaN and infinity, and seconds for a duration.",
+    )
+    same_dialect: bool = Field(
+        default=False,
+        description="Write the CSV with the file's separator, decimal mark and byte-order mark, so that it "
+        "opens in the same spreadsheet. A file in a legacy encoding comes back as UTF-8 with that mark.",
+    )
 
 
 class Prediction(BaseModel):

@@ -90,6 +90,10 @@ class TableParser:
             self._looks[name] = "numeric" if self.plain(name) else self._guess_kind(name)
         return self._looks[name]
 
+    def decimal_marks(self) -> frozenset[str]:
+        """Those that a sample of the table's numbers allows."""
+        return self._hints.allowed("numeric")
+
     def plain(self, name: str) -> PlainColumn | None:
         return self._plain.get(self._positions[name])
 

@@ -38,11 +38,10 @@ def read_file(
     path: Path, filename: str | None, options: FileOptions, settings: Settings, expected: Sequence[str] = ()
 ) -> Table | SparseTable:
     """`expected` names the columns that the caller needs, which helps to find the header."""
-    if_damaged = unreadable("The file is gzipped, but damaged or incomplete. Compress it again.")
-    with unpacked(path, settings, if_damaged) as plain:
+    with unpacked(path, settings) as plain:
         if plain.stat().st_size == 0:
             raise ProblemError("empty_file", "The file is empty. Send one with rows in it.", field="file")
-        kind = _choose_format(plain, filename, options)
+        kind = choose_format(plain, filename, options)
         _check_options(kind, options)
         match kind:
             case "libsvm":
@@ -69,7 +68,7 @@ def read_file(
 
 
 @contextmanager
-def unpacked(path: Path, settings: Settings, if_damaged: ProblemError) -> Iterator[Path]:
+def unpacked(path: Path, settings: Settings, if_damaged: ProblemError | None = None) -> Iterator[Path]:
     """The file itself or, if it is gzipped, a temporary copy of its contents."""
     if not read_head(path).startswith(GZIP_START):
         yield path
@@ -82,11 +81,12 @@ def unpacked(path: Path, settings: Settings, if_damaged: ProblemError) -> Iterat
                     check_expansion(target.tell() + len(block), settings)
                     target.write(block)
         except (gzip.BadGzipFile, EOFError, zlib.error):
-            raise if_damaged from None
+            detail = "The file is gzipped, but damaged or incomplete. Compress it again."
+            raise if_damaged or unreadable(detail) from None
         yield plain
 
 
-def _choose_format(path: Path, filename: str | None, options: FileOptions) -> Format:
+def choose_format(path: Path, filename: str | None, options: FileOptions) -> Format:
     binary = binary_format(path)
     if options.format is None:
         return binary or text_format(path, filename)

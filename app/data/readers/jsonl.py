@@ -22,6 +22,19 @@ DECODER = json.JSONDecoder()
 
 
 def read_jsonl(path: Path, options: FileOptions, settings: Settings) -> Table:
+    rows, warnings = read_objects(path, options, settings)
+    try:
+        table = table_from_records(rows, settings, field="file")
+    except UnicodeEncodeError:
+        raise unreadable(r"A string holds half of a surrogate pair, such as \ud83d. Remove it.") from None
+    table.warnings.extend(warnings)
+    return table
+
+
+def read_objects(
+    path: Path, options: FileOptions, settings: Settings
+) -> tuple[Iterator[dict[str, Any]], list[Notice]]:
+    """An object for each row."""
     text, warnings = decode(path.read_bytes(), options.encoding)
     text, skipped = _without_comments(text)
     objects = _objects(text, settings)
@@ -32,12 +45,7 @@ def read_jsonl(path: Path, options: FileOptions, settings: Settings) -> Table:
         )
     unwrapped = _unwrap(first_two[0]) if len(first_two) == 1 else None
     rows, unwrapping = unwrapped or (chain(first_two, objects), [])
-    try:
-        table = table_from_records(rows, settings, field="file")
-    except UnicodeEncodeError:
-        raise unreadable(r"A string holds half of a surrogate pair, such as \ud83d. Remove it.") from None
-    table.warnings.extend(warnings + skipped + unwrapping)
-    return table
+    return rows, warnings + skipped + unwrapping
 
 
 def _without_comments(text: str) -> tuple[str, list[Notice]]:

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from svmd.app.errors import Notice
 from svmd.app.http.warnings import warnings_header
-from svmd.app.prediction.spreadsheet import header_line, row_lines
+from svmd.app.prediction.output.batch import Batch
+from svmd.app.prediction.output.spreadsheet import CsvDialect, CsvWriter
 from tests.support.live import problem
 
 ANSWERS = ["prediction", "decision_value", "distance", "inside_margin"]
@@ -29,9 +30,15 @@ def warnings(response):
     return {warning["code"]: warning["message"] for warning in json.loads(response.headers["svmd-warnings"])}
 
 
-def written(cells):
-    lines = row_lines(pl.DataFrame({"first": ["a"] * len(cells), "cell": cells})).decode()
-    return [row[1] for row in csv.reader(io.StringIO(lines, newline=""))]
+def as_csv(columns, separator=","):
+    writer = CsvWriter(file := io.BytesIO(), CsvDialect(separator))
+    writer.write(Batch(list(columns), list(map(pl.Series, columns.values()))))
+    return file.getvalue().decode()
+
+
+def written(cells, separator=","):
+    lines = as_csv({"first": ["a"] * len(cells), "cell": cells}, separator)
+    return [row[1] for row in csv.reader(io.StringIO(lines, newline=""), delimiter=separator)][1:]
 
 
 def test_a_file_keeps_its_rows_and_columns_and_answers_as_records_do(server, model):
@@ -118,19 +125,19 @@ def test_formulas_become_text_and_numbers_stay_numbers():
     assert written(formulas) == [f"'{formula}" for formula in formulas]
     numbers = ["-1", "+1", " -2.5 ", "-.5", "-1e-7", "-1.234,5", "-1 234,5", "-5%", "-$5", "-", "a=b"]
     assert written(numbers) == numbers
-    assert header_line(["@a", "b;=1", "-1"]) == b'\'@a,"b;=1",-1\n'
+    assert as_csv({"@a": [1], "b;=1": [2], "-1": [3]}) == '\'@a,"b;=1",-1\n1,2,3\n'
 
 
 def test_typed_cells_are_written_plainly():
     cells = [-1.5, float("nan"), -3, True, date(2024, 1, 2), datetime.fromisoformat("2024-01-02T03:04:05")]
-    frame = pl.DataFrame([pl.Series(str(place), [cell]) for place, cell in enumerate(cells)])
-    assert row_lines(frame) == b"-1.5,,-3,true,2024-01-02,2024-01-02 03:04:05\n"
+    _, row = as_csv({str(place): [cell] for place, cell in enumerate(cells)}).splitlines()
+    assert row == "-1.5,,-3,true,2024-01-02,2024-01-02 03:04:05"
 
 
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
-@given(st.lists(st.text("=+-@ \t\r\n\",;'$1a", max_size=6), min_size=1))
-def test_any_text_survives_and_none_starts_a_formula(cells):
-    for cell, field in zip(cells, written(cells), strict=True):
+@given(st.lists(st.text("=+-@ \t\r\n\",;'$1a", max_size=6), min_size=1), st.sampled_from(",;\t| =§"))
+def test_any_text_survives_and_none_starts_a_formula(cells, separator):
+    for cell, field in zip(cells, written(cells, separator), strict=True):
         assert field in (cell, f"'{cell}")
         if field.lstrip().startswith(tuple("=+-@")):
             assert set(field.strip()[1:]) <= set("1,'$ ")

@@ -60,6 +60,9 @@ answer = predict.sync(client=client, body=models.PredictRequest(table.id, record
 assert answer.predictions == ["dog"]
 scored = predict_file.sync(client=client, body=models.PredictFileRequest(upload(), table.id))
 assert "3.1,short,cat,cat," in scored
+output = models.PredictFileRequestOutput.PARQUET
+form = models.PredictFileRequest(upload(), table.id, keep=["coat"], output=output)
+assert predict_file.sync_detailed(client=client, body=form).content.startswith(b"PAR1")
 
 # Bytes out and in again.
 archive = export_model.sync(table.id, client=client)
