@@ -100,6 +100,8 @@ def describe_columns(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
             )
         )
         warnings += inferred.warnings
+        if inferred.kind == "categorical":
+            warnings += parser.case_warnings(name)
         if inferred.parsed:
             warnings += inferred.parsed.warnings + _as_warning(inferred.parsed.ambiguity)
         if inferred.vectors:

@@ -1,5 +1,7 @@
 """Builds the table of a `POST /datasets` request, from `records` or from `X` and `y`."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from svmd.app.data.tables.bounds import check_columns
@@ -16,6 +18,10 @@ LABEL_COLUMN = "y"
 
 
 def table_from_request(request: DatasetRequest, settings: Settings) -> Table:
+    return replace(_read_table(request, settings), keep_case=request.keep_case)
+
+
+def _read_table(request: DatasetRequest, settings: Settings) -> Table:
     if request.records is not None:
         for name in ("X", "y", "feature_names"):
             if getattr(request, name) is not None:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from svmd.app.data.columns.schemas import ColumnSummary
 from svmd.app.data.tables.labels import Label
 from svmd.app.errors import Notice
-from svmd.app.http.schemas import Records, RequestBody, Rows
+from svmd.app.http.schemas import KeepCase, Records, RequestBody, Rows
 from svmd.app.http.uploads import FileForm
 
 MAX_NAME_LENGTH = 255
@@ -45,6 +45,7 @@ class DatasetRequest(RequestBody):
     feature_names: Annotated[list[str], Field(fail_fast=True)] | None = Field(
         default=None, description="Names for the columns of X, in place of x0, x1, …"
     )
+    keep_case: KeepCase = None
 
 
 class DatasetFileRequest(FileForm):
@@ -53,11 +54,14 @@ class DatasetFileRequest(FileForm):
     - In xlsx, a formula gives the value that was saved with it, and an error is a gap. A cell merged
       downwards fills its rows. A sheet must be read within two minutes, and within
       `SVMD_MAX_EXPANDED_BYTES` of memory.
-    - In Parquet, times are read in UTC and durations in seconds.
+    - In Parquet, times are read in UTC and durations in seconds. A dictionary holds categories.
+    - A type that ARFF or Parquet declares outranks the look of the cells: numbers are not dates, and whole
+      numbers in strings are codes. Strings that hold dates or varied fractions are still read as such, and
+      row numbers are still dropped.
     - JSON may be an object on each line, an array of objects, or pandas' `columns`, `index` or `split`
       layout. A key that a row lacks is a gap.
     - ARFF may be dense or sparse, but not relational. A nominal attribute is a category even if its values
-      are numbers.
+      are numbers. A date follows its attribute's pattern, and a row's `{2}` is its weight in training.
     - A LIBSVM file needs no target and stays sparse. Features keep their numbers, so any two files line up.
       If its labels are words, send `format=libsvm`.
     """

@@ -51,3 +51,13 @@ Brief = Annotated[
         f"`warnings` has only the first {BRIEF_WARNINGS}."
     ),
 ]
+
+
+KeepCase = Annotated[
+    bool | None,
+    Field(
+        description="Whether labels and categories that differ only in letter case stay apart. By default "
+        "they do if the file declares them, or if a second spelling is common too: it has 3 rows, and 10% of "
+        "a short code's rows or 25% of a word's. A dataset keeps the choice unless a request gives another."
+    ),
+]

@@ -10,7 +10,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, InstanceOf, WithJsonSchema
 
 from svmd.app.data.tables.table import DateOrder, DecimalMark, FileOptions, Format
-from svmd.app.http.schemas import RequestBody
+from svmd.app.http.schemas import KeepCase, RequestBody
 
 # curl -F cuts a value at a semicolon and trims white space, and a tab is hard to type.
 DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
@@ -64,9 +64,7 @@ class FileForm(UploadForm):
         description="How many rows to drop after the header, such as a row of question texts. Empty rows are "
         "not counted. By default, further rows of a header are recognised and skipped; 0 keeps them as data.",
     )
-    keep_case: bool | None = Field(
-        default=None, description="Whether labels and categories that differ only in letter case stay apart."
-    )
+    keep_case: KeepCase = None
 
     def file_options(self) -> FileOptions:
         return FileOptions(**{option.name: getattr(self, option.name) for option in fields(FileOptions)})

@@ -7,6 +7,8 @@ from svmd.solver.matrices import Floats, Indices
 
 UsedKind: TypeAlias = Literal["numeric", "categorical", "date", "text", "vector"]
 Kind: TypeAlias = Literal[UsedKind, "identifier", "constant"]
+# Which categories are told apart by their spelling: "some" means those that would otherwise share a key.
+Exactness: TypeAlias = Literal["none", "some", "all"]
 Selection: TypeAlias = Indices | slice  # of rows
 
 
@@ -24,6 +26,8 @@ class ColumnSpec:
     na_is_category: bool = False  # "NA" is a value, as among country codes
     table_width: int | None = None  # of the training table, for files without a header
     target_position: int | None = None  # likewise
+    exact: Exactness = "none"
+    date_pattern: str | None = None  # the declared one, if the dates cannot be read without it
     length: int | None = None  # of a vector column's lists
 
     @property

@@ -14,7 +14,7 @@ from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.columns.value_counts import ValueCounts, cast_numbers, count_values
 from svmd.app.data.columns.vectors import ParsedVectors
 from svmd.app.data.tables.table import Table
-from svmd.app.errors import Notice, counted
+from svmd.app.errors import Notice, counted, quote
 from svmd.solver.matrices import Floats
 
 FEW_CATEGORIES = 20  # up to this many values are categories, however few the rows
@@ -37,6 +37,13 @@ class InferredKind:
 def infer_kind(table: Table, parser: TableParser, name: str) -> InferredKind:
     if name in table.declared_categories:
         return _categorical_or_constant(count_values(parser, name), "The file declares it as categories.")
+    declared = table.declared_types.get(name)
+    if declared == "date" and parser.looks_like(name) == "date":
+        dates = parser.dates(name)
+        days = dates.column.values[~np.isnan(dates.column.values)]
+        return _numeric_or_date(_count_numbers(table, days, np.unique(days)), "date", dates)
+    if declared == "string" and parser.looks_like(name) == "numeric":
+        return _infer_quoted_numbers(table, parser, name)
     plain = parser.plain(name)
     if not plain and (cast := cast_numbers(parser.cells(name), table.decimal)) is not None:
         return _infer_numbers(table, parser, name, cast, None)
@@ -50,7 +57,7 @@ def infer_kind(table: Table, parser: TableParser, name: str) -> InferredKind:
         counts = ValueCounts(len(plain.values), plain.n_missing, plain.n_distinct, [])
         return _numeric_or_date(counts, "numeric", parsed)
     present = parsed.column.values[~np.isnan(parsed.column.values)]
-    if _has_real_strings(parser.cells(name), parsed, present):
+    if declared != "numeric" and _has_real_strings(parser.cells(name), parsed, present):
         return _infer_strings(table, parser, name)
     if looks == "numeric":
         return _infer_numbers(table, parser, name, present, parsed)
@@ -70,6 +77,33 @@ def _infer_vectors(table: Table, parser: TableParser, name: str) -> InferredKind
     which = f"All but {vectors.n_unreadable:,} of its" if vectors.n_unreadable else "Its"
     numbers = "numbers" if vectors.error else counted(vectors.column.spec.width, "number")
     return InferredKind(counts, "vector", f"{which} cells are lists of {numbers}.", vectors=vectors)
+
+
+def _infer_quoted_numbers(table: Table, parser: TableParser, name: str) -> InferredKind:
+    """Numbers that a file declares as strings are codes, unless they are plainly measurements."""
+    counts, parsed = count_values(parser, name), parser.numbers(name)
+    is_repeated = counts.n_distinct <= FEW_CATEGORIES and 2 * counts.n_distinct <= counts.n_rows
+    has_fractions = bool((np.nan_to_num(parsed.column.values) % 1).any())
+    if (has_fractions or parsed.column.spec.unit) and not is_repeated:
+        message = (
+            f"The file declares {quote(name)} as strings, but they are varied measurements, and were read "
+            "as numbers. If they are codes, list the column under categorical."
+        )
+        present = parsed.column.values[~np.isnan(parsed.column.values)]
+        counts = _count_numbers(table, present, np.unique(present))
+        warning = Notice(code="numbers_in_strings", message=message)
+        return replace(_numeric_or_date(counts, "numeric", parsed), warnings=(warning,))
+    why = "The file declares it as strings, so its numbers are codes"
+    if _rarely_repeats(name, counts):
+        return InferredKind(counts, "identifier", f"{why}, and few of them repeat.")
+    inferred = _categorical_or_constant(counts, f"{why}.")
+    if counts.n_distinct <= FEW_CATEGORIES:
+        return inferred
+    message = (
+        f"The file declares {quote(name)} as strings, so its {counts.n_distinct:,} different numbers are "
+        "categories. If they are quantities, list the column under numeric."
+    )
+    return replace(inferred, warnings=(Notice(code="numbers_in_strings", message=message),))
 
 
 def _has_real_strings(cells: pl.Series, parsed: ParsedColumn, present: Floats) -> bool:
@@ -94,7 +128,10 @@ def _infer_numbers(
         position = parser.position(name)
         if why := identifier_reason(name, position, table.cells.width, distinct, present):
             return InferredKind(counts, "identifier", why)
-        if why := code_reason(name, parser.cells(name)):
+        is_quantity = table.declared_types.get(name) == "numeric"
+        if is_quantity and names.is_id(name) and len(distinct) == len(present) > 1:
+            return InferredKind(counts, "identifier", "Its name is that of an id, and no value repeats.")
+        if not is_quantity and (why := code_reason(name, parser.cells(name))):
             # Counted as strings, because long codes differ in digits that a float cannot hold.
             counts = count_values(parser, name)
             if _rarely_repeats(name, counts):

@@ -8,16 +8,16 @@ from decimal import Decimal
 import numpy as np
 import polars as pl
 
-from svmd.app.data.columns.categories import word_key
+from svmd.app.data.columns.categories import cased_key, word_key
+from svmd.app.data.columns.letter_case import CaseRule, find_clashes, kept_apart
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.labels import MAX_LABEL_LENGTH, Label
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
-from svmd.solver.matrices import Indices
+from svmd.solver.matrices import Indices, Mask
 
 # 1, +1, 1.0, 1,0 and NumPy's 1.000e+00. Not 01, which is a code, nor 1.000, which may be a thousand.
 NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,17})([.,](?!000$)0{1,20}|\.[0-9]{1,20}[eE]\+?0[0-9])?")
-ALPHABET_PAIRS = 6  # with this many pairs like "a" and "A", the labels are letters and case matters
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,8 @@ class Labels:
 
 
 def read_target(table: Table, parser: TableParser, name: str) -> Labels:
-    rows = np.flatnonzero(~parser.missing(name))
+    rule = parser.case_rule(name)
+    rows = np.flatnonzero(~(_blank(parser.cells(name)) if rule.declared else parser.missing(name)))
     cells = table.cells[name].gather(rows)
     if name in table.numbers:
         cells = _single_type(name, cells, table.numbers[name].gather(rows), rows)
@@ -41,15 +42,21 @@ def read_target(table: Table, parser: TableParser, name: str) -> Labels:
     labels: list[Label] = written
     warnings: list[Notice] = []
     if cells.dtype == pl.String:
-        if not table.typed and (integers := _integers(written)) is not None:
+        integers = None if table.typed else _integers(written)
+        if integers is not None and not (rule.declared and len(set(integers)) < len(written)):
             labels = integers
         else:
-            labels, warnings = _merge_spellings(name, written, np.bincount(spellings).tolist())
+            labels, warnings = _merge_spellings(name, written, np.bincount(spellings).tolist(), rule)
     distinct = sorted(set(labels))
     positions = {label: position for position, label in enumerate(distinct)}
     codes = np.full(table.cells.height, -1, np.intp)
     codes[rows] = np.array([positions[label] for label in labels], np.intp)[spellings]
     return Labels(distinct, codes, warnings)
+
+
+def _blank(cells: pl.Series) -> Mask:
+    """A class that the file declares is one, even if it is called null or unknown."""
+    return cells.cast(pl.String).str.strip_chars().is_in(["", "?", "nan", "<NA>"]).fill_null(True).to_numpy()
 
 
 def _single_type(name: str, cells: pl.Series, numbers: pl.Series, rows: Indices) -> pl.Series:
@@ -92,13 +99,17 @@ def _integers(written: list[str]) -> list[Label] | None:
     return [int(number) for number in numbers]
 
 
-def _merge_spellings(name: str, written: list[str], counts: list[int]) -> tuple[list[Label], list[Notice]]:
-    """Merges labels with the same `word_key` into one class, named by the commonest spelling."""
+def _merge_spellings(
+    name: str, written: list[str], counts: list[int], rule: CaseRule
+) -> tuple[list[Label], list[Notice]]:
+    """Merges labels with the same key into one class, named by the commonest spelling."""
     trimmed = [text.strip() for text in written]
-    letters = {text for text in trimmed if len(text) == 1}
-    if sum(text.islower() and text.upper() in letters for text in letters) >= ALPHABET_PAIRS:
+    if rule.declared and rule.keep_case is not False:
         return trimmed, []
-    keys = [word_key(text) for text in trimmed]
+    keys, cased = list(map(word_key, trimmed)), list(map(cased_key, trimmed))
+    clashes = find_clashes(keys, cased, counts)
+    apart, warnings = kept_apart(name, clashes, set(keys), rule)
+    keys = [own if key in apart else key for key, own in zip(keys, cased, strict=True)]
     groups: dict[str, dict[str, int]] = defaultdict(dict)
     for key, text, count in zip(keys, trimmed, counts, strict=True):
         groups[key][text] = groups[key].get(text, 0) + count
@@ -109,8 +120,11 @@ def _merge_spellings(name: str, written: list[str], counts: list[int]) -> tuple[
         for text in group
         if text != chosen[key]
     ]
-    message = (
-        f"Labels of {quote(name)} that differ only in case, spacing or a full stop are one class: read "
-        f"{listing(merges, 5)}."
-    )
-    return [chosen[key] for key in keys], [Notice(code="labels_merged", message=message)] if merges else []
+    if merges:
+        remedy = " If case matters, send keep_case=true." if clashes.keys() - apart else ""
+        message = (
+            f"Labels of {quote(name)} that differ only in case, spacing or a full stop are one class: read "
+            f"{listing(merges, 5)}.{remedy}"
+        )
+        warnings.append(Notice(code="labels_merged", message=message))
+    return [chosen[key] for key in keys], warnings

@@ -10,6 +10,7 @@ import numpy as np
 from svmd.app.data.columns.categories import encode_strings
 from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, cell_text
 from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn, StringColumn, VectorColumn
+from svmd.app.data.columns.date_patterns import date_reader
 from svmd.app.data.columns.locale import READERS, LocaleHints, Token, ValueKind
 from svmd.app.data.columns.lookup import match_names
 from svmd.app.data.columns.numbers import MAX_FLOAT, finite_cell
@@ -182,9 +183,10 @@ def _parse_cells(kind: ValueKind, cells: list[Any], spec: ColumnSpec, hints: Loc
     if kind == "numeric" and all(type(cell) in (float, int) and abs(cell) < MAX_FLOAT for cell in cells):
         return ParsedColumn(NumberColumn(spec, np.array(cells, np.float64)), NO_ROWS, None, [])
     rows, codes, counts = _distinct(cells)
+    read = date_reader(spec.date_pattern) if kind == "date" else READERS[kind]
     values, has_token, tokens = np.empty(len(rows)), np.zeros(len(rows), np.bool_), []
     for number, row in enumerate(map(int, rows)):
-        cell = _read(kind, cells[row])
+        cell = _read(kind, cells[row], read)
         if kind == "numeric" and cell.by_locale is None and not cell.unit:
             values[number] = cell.value  # it does not depend on the rest of the column
         else:
@@ -208,12 +210,12 @@ def _distinct(cells: list[Any]) -> tuple[Indices, Indices, Indices]:
 def _string_column(cells: list[Any], spec: ColumnSpec) -> StringColumn:
     spellings: dict[str, int] = {}
     codes = [spellings.setdefault(cell_text(cell), len(spellings)) for cell in cells]
-    return encode_strings(spec, list(spellings), np.array(codes, np.intp), training=False)
+    return encode_strings(spec, list(spellings), np.array(codes, np.intp))
 
 
-def _read(kind: ValueKind, cell: Any) -> Cell:
+def _read(kind: ValueKind, cell: Any, read: Callable[[str], Cell]) -> Cell:
     if cell is None:
         return MISSING
     if kind == "numeric" and type(cell) is float:
         return finite_cell(cell)
-    return UNREADABLE if isinstance(cell, list | dict | NestedText) else READERS[kind](cell_text(cell))
+    return UNREADABLE if isinstance(cell, list | dict | NestedText) else read(cell_text(cell))

@@ -9,10 +9,12 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from svmd.app.data.columns.categories import encode_strings
+from svmd.app.data.columns.categories import encode_strings, fit_categories
 from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, cell_text
 from svmd.app.data.columns.column import ColumnSpec, NumberColumn, StringColumn, UsedKind
+from svmd.app.data.columns.date_patterns import date_reader, order_of
 from svmd.app.data.columns.dates import read_date
+from svmd.app.data.columns.letter_case import CaseRule
 from svmd.app.data.columns.locale import (
     LocaleHints,
     ResolvedLocale,
@@ -27,6 +29,7 @@ from svmd.app.data.columns.plain import AMBIGUOUS, CLEAR, PlainColumn, PlainColu
 from svmd.app.data.columns.vectorized import distinct_texts, scan_dates, scan_numbers
 from svmd.app.data.columns.vectors import ParsedVectors, look_like_vectors, parse_vectors
 from svmd.app.data.tables.table import Table
+from svmd.app.errors import Notice
 from svmd.solver.matrices import Indices, Mask, slices
 
 SAMPLE_ROWS = 200
@@ -46,6 +49,7 @@ class TableParser:
         self._locales: dict[tuple[tuple[str, ...], str | None], ResolvedLocale] = {}
         self._last_strings: tuple[object, StringColumn] | None = None  # read to infer its kind, then to use
         self._last_sample: tuple[str, list[str]] | None = None
+        self._case_warnings: dict[str, list[Notice]] = {}
         self._looks: dict[str, ValueKind | None] = {}
         self._hints = LocaleHints(self._text_samples, table.delimiter, table.decimal, table.date_order)
 
@@ -62,7 +66,11 @@ class TableParser:
         key = (name, kind, trained)
         if self._last_strings is None or self._last_strings[0] != key:
             spec, texts = trained or self._spec(name, kind), distinct_texts(self.cells(name))
-            self._last_strings = key, encode_strings(spec, *texts, training=trained is None)
+            if trained or kind == "text":
+                column = encode_strings(spec, *texts)
+            else:
+                column, self._case_warnings[name] = fit_categories(spec, *texts, self.case_rule(name))
+            self._last_strings = key, column
         return self._last_strings[1]
 
     def vectors(self, name: str, trained: ColumnSpec | None = None) -> ParsedVectors:
@@ -74,6 +82,18 @@ class TableParser:
     def holds_vectors(self, name: str) -> bool:
         is_text = self.cells(name).dtype == pl.String and not self.plain(name)
         return is_text and look_like_vectors(self._sample(name))
+
+    def groups(self, name: str) -> StringColumn:
+        """Case is never guessed to matter here: a group that was split in two would flatter a score."""
+        rule = CaseRule(bool(self._table.keep_case))
+        return fit_categories(self._spec(name, "categorical"), *distinct_texts(self.cells(name)), rule)[0]
+
+    def case_rule(self, name: str) -> CaseRule:
+        return CaseRule(self._table.keep_case, name in self._table.declared_categories)
+
+    def case_warnings(self, name: str) -> list[Notice]:
+        """What was decided about letter case, once the column has been read as categories."""
+        return self._case_warnings.get(name, [])
 
     def missing(self, name: str) -> Mask:
         kind = self.looks_like(name)
@@ -87,7 +107,9 @@ class TableParser:
     def looks_like(self, name: str) -> ValueKind | None:
         """Whether most cells in a sample are numbers or dates. None if they are neither."""
         if name not in self._looks:
-            self._looks[name] = "numeric" if self.plain(name) else self._guess_kind(name)
+            self._looks[name] = self._declared_kind(name) or (
+                "numeric" if self.plain(name) else self._guess_kind(name)
+            )
         return self._looks[name]
 
     def decimal_marks(self) -> frozenset[str]:
@@ -102,6 +124,18 @@ class TableParser:
 
     def position(self, name: str) -> int:
         return self._positions[name]
+
+    def _declared_kind(self, name: str) -> ValueKind | None:
+        """None if the file declares neither kind, or if most cells cannot be read as it says."""
+        declared = self._table.declared_types.get(name)
+        if declared == "date":
+            read = date_reader(self._table.date_patterns.get(name))
+            return "date" if mostly_readable(_read_each(read, self._sample(name))) else None
+        if declared == "number" or (declared == "numeric" and self.plain(name)):
+            return "numeric"
+        if declared == "numeric" and mostly_readable(_read_each(read_number, self._sample(name))):
+            return "numeric"
+        return None
 
     def _sample(self, name: str) -> list[str]:
         if self._last_sample is None or self._last_sample[0] != name:
@@ -137,11 +171,15 @@ class TableParser:
 
     def _parse(self, kind: ValueKind, name: str, trained: ColumnSpec | None) -> ParsedColumn:
         cells = self.cells(name)
-        scan = scan_numbers(cells, self._table.numbers.get(name)) if kind == "numeric" else scan_dates(cells)
         spec = trained or self._spec(name, kind)
+        pattern = self._table.date_patterns.get(name, spec.date_pattern) if kind == "date" else None
+        true_numbers = self._table.numbers.get(name)
+        scan = scan_numbers(cells, true_numbers) if kind == "numeric" else scan_dates(cells, pattern)
         if trained is None and kind == "numeric":
             spec = replace(spec, zero_or_one=scan.is_zero_or_one())
         result = parse_tokens(kind, scan.tokens, spec, self._hints, training=trained is None)
+        if pattern and trained is None:
+            result = result._replace(spec=_with_pattern(result.spec, pattern, _sample(cells)))
         values = scan.finish(result.values, result.locale)
         if kind == "date" and result.spec.unit:  # a plain date among times of day
             is_plain = np.isfinite(values)
@@ -168,6 +206,17 @@ class TableParser:
             if plain:
                 shown = [list(read_number(text).by_locale or ()) for text in sample]
                 unseen = {mark: form for mark, form in unseen.items() if [mark] not in shown}
+
+
+def _with_pattern(spec: ColumnSpec, pattern: str, sample: list[str]) -> ColumnSpec:
+    """Lets new rows be written as the training file was. Usually the order of day and month is enough."""
+    order, read = order_of(pattern), date_reader(pattern)
+
+    def value(cell: Cell) -> float | None:
+        return None if cell in (MISSING, UNREADABLE) else (cell.by_locale or {}).get(order or "", cell.value)
+
+    is_needed = any(value(read(text)) != value(read_date(text)) for text in sample)
+    return replace(spec, date_order=order, date_pattern=pattern if is_needed else None)
 
 
 def _read_each(read: Callable[[str], Cell], texts: list[str]) -> list[Cell]:

@@ -2,14 +2,16 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from svmd.app.data.columns.cells import Cell, cell_text
+from svmd.app.data.columns.date_patterns import date_reader, order_of
 from svmd.app.data.columns.dates import DAY
-from svmd.app.data.columns.locale import READERS, Token, ValueKind
+from svmd.app.data.columns.locale import Token
 from svmd.app.data.columns.numbers import read_number
 from svmd.solver.matrices import Floats, Indices, Mask
 
@@ -64,7 +66,7 @@ def scan_numbers(cells: pl.Series, true_numbers: pl.Series | None) -> Scan:
     if cells.dtype.is_numeric():
         return Scan(to_floats(cells))
     if cells.dtype != pl.String:
-        return _tokenize_rest("numeric", cells, Scan(np.full(len(cells), np.nan)))
+        return _tokenize_rest(read_number, cells, Scan(np.full(len(cells), np.nan)))
     if true_numbers is not None:
         cells = cells.set(true_numbers.is_not_null(), None)
     plain = cells.cast(pl.Float64, strict=False)
@@ -75,7 +77,7 @@ def scan_numbers(cells: pl.Series, true_numbers: pl.Series | None) -> Scan:
     values = to_floats(plain)
     is_plain = np.isfinite(values)
     values[~is_plain] = np.nan
-    scan = _tokenize_rest("numeric", cells, Scan(values))
+    scan = _tokenize_rest(read_number, cells, Scan(values))
     if is_plain.any():
         scan.tokens.append(Token(Cell(0.0), "", int(is_plain.argmax())))
     for mark in marks:
@@ -90,28 +92,28 @@ def scan_numbers(cells: pl.Series, true_numbers: pl.Series | None) -> Scan:
     return scan
 
 
-def scan_dates(cells: pl.Series) -> Scan:
-    if cells.dtype == pl.String and _contains(cells, ISO_DATETIME).any():
+def scan_dates(cells: pl.Series, pattern: str | None = None) -> Scan:
+    is_iso = pattern is None or order_of(pattern) == "ymd"
+    if cells.dtype == pl.String and is_iso and _contains(cells, ISO_DATETIME).any():
         iso = cells.set(~cells.str.contains(ISO_DATETIME).fill_null(False), None)
         iso = iso.str.replace("T", " ", literal=True).str.strip_suffix("Z")
         moments = iso.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
     elif cells.dtype in (pl.Date, pl.Datetime):
         moments = cells
     else:
-        return _tokenize_rest("date", cells, Scan(np.full(len(cells), np.nan)))
-    scan = _tokenize_rest("date", cells, Scan(to_floats(moments.dt.epoch("us")) / DAY))
+        return _tokenize_rest(date_reader(pattern), cells, Scan(np.full(len(cells), np.nan)))
+    scan = _tokenize_rest(date_reader(pattern), cells, Scan(to_floats(moments.dt.epoch("us")) / DAY))
     if n_plain := moments.count():
         scan.tokens.append(Token(Cell(0.0), "", 0, n_plain))
     return scan
 
 
-def _tokenize_rest(kind: ValueKind, cells: pl.Series, scan: Scan) -> Scan:
+def _tokenize_rest(read: Callable[[str], Cell], cells: pl.Series, scan: Scan) -> Scan:
     unread = np.isnan(scan.values)
     rows = np.flatnonzero(unread & to_mask(cells.is_not_null()) if cells.has_nulls() else unread)
     if len(rows):
         texts, codes = distinct_texts(cells.gather(rows))
         _, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
-        read = READERS[kind]
         found = zip(texts, rows[firsts].tolist(), counts.tolist(), strict=True)
         scan.tokens = [Token(read(text), text, row, count) for text, row, count in found]
         scan.other_rows, scan.other_codes = rows, codes

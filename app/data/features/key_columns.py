@@ -22,7 +22,7 @@ def keys_from_column(
         times, warnings = _read_times(parser, name)
         values = times.values[rows]
     else:
-        column = parser.strings(name, "categorical")
+        column = parser.groups(name)
         values = np.append(_ranks(column.levels), np.nan)[column.codes[rows]]
     if len(lacking := rows[np.isnan(values) & counted]):
         row, option = int(lacking[0]), OPTIONS[scheme]

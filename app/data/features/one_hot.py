@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from svmd.app.data.columns.booleans import BOOLEANS, are_booleans
-from svmd.app.data.columns.categories import category_key
+from svmd.app.data.columns.categories import cased_key, category_key, has_case
 from svmd.app.data.columns.column import StringColumn
 from svmd.app.errors import listing, quote
 from svmd.solver.matrices import Floats
@@ -30,6 +30,9 @@ class OneHotEncoder:
     rare: list[str]
     gap_is_category: bool
     gap_place: int  # the indicator that a missing value sets
+    keep_case: bool = (
+        False  # whether a new spelling must have a level's case, even if no other level is alike
+    )
 
     @classmethod
     def fit(cls, column: StringColumn, counts: Floats) -> "OneHotEncoder":
@@ -50,7 +53,9 @@ class OneHotEncoder:
             largest = max(common.values(), default=0)
             commonest = [index for index, size in enumerate(common.values()) if size == largest]
             gap_place = commonest[0] if len(commonest) == 1 else NO_INDICATOR
-        return cls(column.spec.name, list(common), rare, gap_is_category, gap_place)
+        return cls(
+            column.spec.name, list(common), rare, gap_is_category, gap_place, column.spec.exact == "all"
+        )
 
     @cached_property
     def features(self) -> list[str]:
@@ -60,7 +65,11 @@ class OneHotEncoder:
     def indices(self, levels: list[str]) -> list[int | None]:
         """The indicator of each level, or None if training never saw it."""
         known = self._indices
-        return [known[level] if level in known else known.get(category_key(level)) for level in levels]
+        return [known[level] if level in known else self._find(level) for level in levels]
+
+    def is_exact(self, level: str) -> bool:
+        """Whether another case of the level is another category."""
+        return category_key(level) in self._exact_keys
 
     @property
     def unseen_index(self) -> int:
@@ -87,12 +96,30 @@ class OneHotEncoder:
         fill = "no category" if self.gap_place == NO_INDICATOR else quote(self.levels[self.gap_place])
         return [f"{missing} in {quote(self.name)} with {fill}"]
 
+    def _find(self, level: str) -> int | None:
+        key = category_key(level)
+        return self._by_case.get(cased_key(level)) if key in self._exact_keys else self._indices.get(key)
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        return {level: category_key(level) for level in self.rare + self.levels}
+
+    @cached_property
+    def _exact_keys(self) -> set[str]:
+        uses = Counter(self._keys.values())
+        return {key for key, count in uses.items() if count > 1 or (self.keep_case and has_case(key))}
+
+    @cached_property
+    def _by_case(self) -> dict[str, int]:
+        return {cased_key(level): self._indices[level] for level in self._keys if self.is_exact(level)}
+
     @cached_property
     def _indices(self) -> dict[str, int]:
         """Indexed by category key, and also by training spelling, which saves computing the key."""
         indices = dict.fromkeys(self.rare, len(self.levels)) | {v: at for at, v in enumerate(self.levels)}
-        by_key = {category_key(level): index for level, index in indices.items()}
-        return _aliases(by_key) | indices | by_key
+        by_key = {self._keys[level]: index for level, index in indices.items()}
+        loose = _aliases(by_key) | by_key
+        return {key: index for key, index in loose.items() if key not in self._exact_keys} | indices
 
 
 def _aliases(indices: dict[str, int]) -> dict[str, int]:

@@ -123,6 +123,12 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
                 warnings += notices
         decisions.append(ColumnDecision(name=name, kind=kind, role=role, reason=reason))
 
+    if table.weights is not None:
+        weights = weights * table.weights.to_numpy()[rows]
+        reader.check_weights(found, weights, "file")
+        message = "The file gives its rows weights, which multiply C. A row without one has the weight 1."
+        warnings.append(Notice(code="row_weights", message=message))
+
     keys = None
     for scheme, field in OPTIONS.items():
         if (written := getattr(choices, field)) is not None:
@@ -210,7 +216,7 @@ def _read_feature(
     table: Table, parser: TableParser, name: str, kind: UsedKind, parsed: ParsedColumn | ParsedVectors | None
 ) -> tuple[Column, list[Notice]]:
     if kind == "categorical" or kind == "text":
-        return parser.strings(name, kind), []
+        return parser.strings(name, kind), parser.case_warnings(name) if kind == "categorical" else []
     if kind == "vector" or isinstance(parsed, ParsedVectors):
         vectors = parsed if isinstance(parsed, ParsedVectors) else parser.vectors(name)
         if vectors.error:

@@ -1,40 +1,31 @@
 """Reads Weka's ARFF format, dense or sparse, without relational attributes. Cells stay text, as in CSV."""
 
-import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
-import arff
 import polars as pl
 
+from svmd.app.data.columns.date_patterns import order_of
+from svmd.app.data.readers.arff_rows import QUOTED, Attribute, RowError, RowReader, read_list, unquote
 from svmd.app.data.readers.charset import decode
 from svmd.app.data.readers.messages import unreadable
 from svmd.app.data.tables.bounds import check_columns, check_shape
-from svmd.app.data.tables.table import DateOrder, FileOptions, Table
+from svmd.app.data.tables.table import DeclaredType, FileOptions, Table
 from svmd.app.errors import quote
 from svmd.app.settings import Settings
 
 ATTRIBUTE = re.compile(
-    r"""(?i)@attribute\s+(?P<name>'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|[^\s{]++)\s*+"""
-    r"(?P<type>\{.*\}|(?:numeric|real|integer|string|date)\b)(?P<rest>.*)"
+    rf"(?is)@attribute\s+(?P<name>{QUOTED}|[^\s{{]++)(?:\s|%[^\n]*+)*+"
+    r"(?P<type>\{|(?:numeric|real|integer|string|date)\b)(?P<rest>.*)"
 )
+DATE_PATTERN = re.compile(rf"\s*+({QUOTED}|[^%\n]*+)")
+TYPES: dict[str, DeclaredType] = {"string": "string", "date": "date"}  # the other names mean numeric
 BATCH_CELLS = 1 << 18
-DATE_ORDERS: dict[str, DateOrder] = {"dMy": "dmy", "Mdy": "mdy", "yMd": "ymd"}
-REMEDIES = {
-    arff.BadNominalValue: "holds a value that its attribute does not list. Add it to the @attribute line",
-    arff.BadDataFormat: "does not have one value for each attribute. Write ? for a missing one",
-}
 
-
-@dataclass(frozen=True)
-class Attribute:
-    name: str
-    categories: str | None  # as declared, in braces
-    date_order: DateOrder | None
+Lines = Iterator[tuple[int, str]]  # each with its number
 
 
 def read_arff(path: Path, options: FileOptions, settings: Settings) -> Table:
@@ -43,64 +34,95 @@ def read_arff(path: Path, options: FileOptions, settings: Settings) -> Table:
     content = ((number, line) for number, line in lines if line and not line.startswith("%"))
     attributes = _read_header(content, settings)
     schema = {attribute.name: pl.String for attribute in attributes}
-    rows = _read_rows(content, attributes)
-    batches, n_rows = [pl.DataFrame(schema=schema)], 0
+    weights: list[float] = []
+    rows = _read_rows(content, attributes, weights)
+    batches = [pl.DataFrame(schema=schema)]
     while batch := list(islice(rows, 1 + BATCH_CELLS // len(schema))):
-        n_rows += len(batch)
-        check_shape(n_rows, len(schema), settings)  # a short sparse row can expand to many cells
+        check_shape(len(weights), len(schema), settings)  # a short sparse row can expand to many cells
         batches.append(pl.DataFrame(batch, schema=schema, orient="row"))
-    orders = {attribute.date_order for attribute in attributes if attribute.date_order}
+    patterns = {each.name: each.date_pattern for each in attributes if each.date_pattern}
+    orders = set(map(order_of, patterns.values())) - {None}
+    if options.date_order:  # the user overrules a pattern that has another order
+        agreeing = (options.date_order, None)
+        patterns = {name: pattern for name, pattern in patterns.items() if order_of(pattern) in agreeing}
     return Table(
         pl.concat(batches, rechunk=True),
         typed=False,
         decimal=".",
         date_order=orders.pop() if len(orders) == 1 else None,
-        declared_categories=frozenset(attribute.name for attribute in attributes if attribute.categories),
+        declared_categories=frozenset(each.name for each in attributes if each.type is None),
+        declared_types={each.name: each.type for each in attributes if each.type},
+        date_patterns=patterns,
+        weights=pl.Series(weights) if any(weight != 1 for weight in weights) else None,
         warnings=warnings,
     )
 
 
-def _read_header(content: Iterator[tuple[int, str]], settings: Settings) -> list[Attribute]:
-    """Parsed here because liac-arff has no dates, truncates `integer` values and fails on some tabs."""
+def _read_header(content: Lines, settings: Settings) -> list[Attribute]:
     attributes: dict[str, Attribute] = {}
-    for number, line in content:
-        if line.lower().startswith("@relation"):
+    for number, declaration in _declarations(content):
+        if declaration.lower().startswith("@relation"):
             continue
-        if line.lower().startswith("@data") and attributes:
+        if declaration.lower().startswith("@data") and attributes:
             return list(attributes.values())
-        if not (found := ATTRIBUTE.fullmatch(line)):
-            raise unreadable(
-                f"Line {number}, {quote(line)}, is no ARFF attribute. Write @attribute, a name, and numeric, "
-                "string, date or a list in braces; then @data before the rows."
-            )
-        name, kind = found["name"], found["type"]
-        if name[0] in "'\"":
-            name = re.sub(r"\\(.)", r"\1", name[1:-1])
-        if name in attributes:
-            raise unreadable(f"Line {number} declares {quote(name)} again. Give each attribute its own name.")
-        letters = dict.fromkeys(re.findall("[dMy]", found["rest"]) if kind.lower() == "date" else [])
-        attributes[name] = Attribute(
-            name, kind if kind[0] == "{" else None, DATE_ORDERS.get("".join(letters))
-        )
+        attribute = _read_attribute(number, declaration)
+        if attribute.name in attributes:
+            again = f"Line {number} declares {quote(attribute.name)} again."
+            raise unreadable(f"{again} Give each attribute its own name.")
+        attributes[attribute.name] = attribute
         check_columns(len(attributes), settings)
     raise unreadable("The ARFF file has no @data line. Put one between the attributes and the rows.")
 
 
-def _read_rows(content: Iterator[tuple[int, str]], attributes: list[Attribute]) -> Iterator[list[str | None]]:
-    row, line_number = -1, 0
+def _declarations(content: Lines) -> Lines:
+    """Each runs until the next keyword. No line after @data is consumed."""
+    start, lines = 0, list[str]()
+    for number, line in content:
+        is_keyword = line.lower().startswith(("@relation", "@attribute", "@data"))
+        if lines and (is_keyword or _is_complete(lines)):
+            yield start, "\n".join(lines)
+            lines = []
+        if line.lower().startswith("@data"):
+            yield number, line
+        else:
+            start = start if lines else number
+            lines.append(line)
+    if lines:
+        yield start, "\n".join(lines)
 
-    def data() -> Iterator[str]:
-        nonlocal row, line_number
-        for number, line in content:
-            row, line_number = row + 1, number
-            yield line
 
-    declared = (f"@attribute a{i} {each.categories or 'string'}" for i, each in enumerate(attributes))
-    try:
-        lines = chain(["@relation table"], declared, ["@data"], data())
-        yield from arff.load(lines, return_type=arff.DENSE_GEN)["data"]
-    except (arff.ArffException, csv.Error, ValueError, IndexError) as error:
-        if row < 0:
-            raise unreadable("An attribute's list of values is malformed. Write it as {a, 'b c'}.") from None
-        fault = REMEDIES.get(type(error), "is no ARFF row. Put quotes round values with spaces or commas")
-        raise unreadable(f"Row {row}, on line {line_number}, {fault}.", row) from None
+def _is_complete(lines: list[str]) -> bool:
+    """So that a stray line is refused, and is not taken for the end of the declaration above it."""
+    if lines[0].lower().startswith("@relation"):
+        return len(lines) > 1 or len(lines[0]) > len("@relation")
+    found = ATTRIBUTE.match(lines[0]) if len(lines) == 1 else None
+    return found is not None and found["type"].lower() not in ("{", "date")
+
+
+def _read_attribute(number: int, declaration: str) -> Attribute:
+    if not (found := ATTRIBUTE.fullmatch(declaration)):
+        raise unreadable(
+            f"Line {number}, {quote(declaration)}, is no ARFF attribute. Write @attribute, a name, and "
+            "numeric, string, date or a list in braces; then @data before the rows."
+        )
+    name, kind = unquote(found["name"]), found["type"].lower()
+    if kind == "{":
+        if (values := read_list(found["rest"])) is None:
+            raise unreadable(f"The list of values on line {number} is malformed. Write it as {{a, 'b c'}}.")
+        return Attribute(name, None, dict.fromkeys(values))
+    pattern = DATE_PATTERN.match(found["rest"]) if kind == "date" else None
+    return Attribute(name, TYPES.get(kind, "numeric"), {}, unquote(pattern[1].strip()) if pattern else "")
+
+
+def _read_rows(
+    content: Lines, attributes: list[Attribute], weights: list[float]
+) -> Iterator[list[str | None]]:
+    """Appends each row's weight to `weights`."""
+    reader = RowReader(attributes)
+    for row, (number, line) in enumerate(content):
+        try:
+            cells, weight = reader.read(line)
+        except RowError as error:
+            raise unreadable(f"Row {row}, on line {number}, {error}.", row) from None
+        weights.append(weight)
+        yield cells

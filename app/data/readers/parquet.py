@@ -1,5 +1,6 @@
 """Reads Parquet, casting each type to one that a `Table` allows. Times become UTC, and durations seconds."""
 
+import base64
 import json
 import math
 import re
@@ -12,14 +13,15 @@ from typing import Any
 
 import polars as pl
 from polars.exceptions import PanicException, PolarsError
-from pyarrow import ArrowException, parquet
+from pyarrow import ArrowException, DictionaryType, ipc, parquet, py_buffer
 
+from svmd.app.data.readers.arrow_types import needs_arrow, read_with_arrow
 from svmd.app.data.readers.messages import unreadable
 from svmd.app.data.tables.bounds import CELL_BYTES, check_expansion, check_shape
 from svmd.app.data.tables.nesting import number_list_json, too_deep
 from svmd.app.data.tables.records import nested_warning
 from svmd.app.data.tables.stacking import batches, map_cells, stack
-from svmd.app.data.tables.table import Table
+from svmd.app.data.tables.table import DeclaredType, Table
 from svmd.app.errors import Notice, ProblemError, quote
 from svmd.app.settings import Settings
 from svmd.solver.matrices import slices
@@ -37,7 +39,11 @@ def read_parquet(path: Path, settings: Settings) -> Table:
     reduced: dict[str, pl.Series] = {}
     text_bytes = 0
     try:
-        for frame in _read_in_parts(path, *_check_footer(path, settings)):
+        footer = parquet.read_metadata(path)
+        schema = footer.schema.to_arrow_schema()
+        _check_footer(path, footer, schema, settings)
+        nominal = _declared_categories(footer)
+        for frame in _read_in_parts(path, footer, schema):
             # Names are removed because Polars treats one such as ^a$ as a regular expression.
             columns = {column.name: column.rename("") for column in frame}
             # A dictionary stores a long string once, however many cells hold it.
@@ -53,25 +59,41 @@ def read_parquet(path: Path, settings: Settings) -> Table:
     warnings = nested_warning({name: reduced[name] for name in reduced if types[name].is_nested()})
     if len(reduced) < len(types):
         warnings.append(Notice(code="index_left_out", message="The index that pandas stored was left out."))
-    nominal = frozenset(name for name in reduced if types[name] in (pl.Categorical, pl.Enum))
-    return Table(cells, typed=True, declared_categories=nominal, warnings=warnings)
+    declared: dict[str, DeclaredType] = {
+        name: "number" if column.dtype.is_numeric() else "string"
+        for name, column in reduced.items()
+        if column.dtype.is_numeric() or types[name] == pl.String
+    }
+    categories = frozenset(nominal.intersection(reduced))
+    return Table(
+        cells, typed=True, declared_categories=categories, declared_types=declared, warnings=warnings
+    )
 
 
-def _read_in_parts(path: Path, n_rows: int, n_columns: int) -> Iterator[pl.DataFrame]:
+def _declared_categories(footer: Any) -> set[str]:
+    """Parquet's enums, and the stored Arrow schema's dictionaries. PyArrow restores only those of text."""
+    leaves = map(footer.schema.column, range(footer.num_columns))
+    names = {leaf.path for leaf in leaves if leaf.converted_type == "ENUM"}
+    if stored := (footer.metadata or {}).get(b"ARROW:schema"):
+        schema = ipc.read_schema(py_buffer(base64.b64decode(stored)))
+        names |= {each.name for each in schema if isinstance(each.type, DictionaryType)}
+    return names
+
+
+def _read_in_parts(path: Path, footer: Any, schema: Any) -> Iterator[pl.DataFrame]:
     """A few columns at a time. Read at once, the file, its columns and their casts would all be in memory."""
-    step = max(PART_CELLS // max(n_rows, 1), math.ceil(n_columns / MAX_PARTS), 1)
+    n_columns = len(schema)
+    step = max(PART_CELLS // max(footer.num_rows, 1), math.ceil(n_columns / MAX_PARTS), 1)
+    if needs_arrow(footer, schema):
+        yield from read_with_arrow(path, footer, [schema.names[part] for part in slices(n_columns, step)])
+        return
     for part in slices(n_columns, step):
         chosen = list(range(n_columns)[part]) if n_columns > step else None
         yield pl.read_parquet(path, columns=chosen, glob=False, hive_partitioning=False)
 
 
-def _check_footer(path: Path, settings: Settings) -> tuple[int, int]:
-    """Checks the sizes in the footer before any page is read, and returns the numbers of rows and columns.
-
-    Polars does not expose those sizes; PyArrow does.
-    """
-    footer = parquet.read_metadata(path)
-    schema = footer.schema.to_arrow_schema()
+def _check_footer(path: Path, footer: Any, schema: Any, settings: Settings) -> None:
+    """Checks the sizes in the footer before any page is read. Polars does not expose them; PyArrow does."""
     check_shape(footer.num_rows, footer.num_columns, settings)
     _check_nesting(schema, settings)
     groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
@@ -90,7 +112,6 @@ def _check_footer(path: Path, settings: Settings) -> tuple[int, int]:
     for name, uses in Counter(schema.names).most_common(1):
         if uses > 1:
             raise unreadable(f"The file has {uses} columns named {quote(name)}. Give each its own name.")
-    return footer.num_rows, len(schema)
 
 
 def _check_shared_prefixes(path: Path, chunks: list[Any], settings: Settings) -> None:

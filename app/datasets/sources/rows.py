@@ -63,16 +63,21 @@ def read_rows(
         return read_upload(source, settings, [*expected, *filter(None, [source.target])])
     if choose_one(source, ("X", "records", "dataset_id")) == "X":
         refuse_given(source, ["target"], "the labels of X are in y")
+        refuse_given(source, ["keep_case"], "the labels in y are never merged")
         return _read_matrix(source, settings, needs_y)
     refuse_given(source, ["y"], "a table's labels are in the column that target names")
     refuse_given(source, ["feature_names"], "a table names its own columns")
     refuse_given(source, ["sample_weight"], "a table's weights are in the column that weight_column names")
+    table: Table | SparseTable
     if source.records:
         table = table_from_records(source.records, settings)
         source.records.clear()
+    else:
+        assert engine, "only a database has datasets"
+        table = datasets.read_table(engine, source.dataset_id or "")
+    if source.keep_case is None or isinstance(table, SparseTable):
         return table
-    assert engine, "only a database has datasets"
-    return datasets.read_table(engine, source.dataset_id or "")
+    return replace(table, keep_case=source.keep_case)
 
 
 def read_examples(

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from svmd.app.data.tables.labels import Label
-from svmd.app.http.schemas import Names, Records, RequestBody, Rows
+from svmd.app.http.schemas import KeepCase, Names, Records, RequestBody, Rows
 from svmd.app.http.uploads import FileForm
 
 Weight = Annotated[float, Field(ge=0)]
@@ -28,6 +28,7 @@ class JsonSource(RequestBody):
     target: str | None = Field(
         default=None, description="The column of the records or the dataset that holds the labels."
     )
+    keep_case: KeepCase = None
 
 
 class GroupedJsonSource(JsonSource):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmd.app.data.columns.booleans import BOOLEANS, are_booleans
-from svmd.app.data.columns.categories import category_key
+from svmd.app.data.columns.categories import cased_key, category_key, has_case
 from svmd.app.data.columns.target import read_labels
 from svmd.app.data.columns.vectorized import distinct_texts
 from svmd.app.data.tables.labels import Label, check_types, label_text, quote_label
@@ -24,6 +24,7 @@ class SentLabels:
     labels: list[Label | None]  # each spelling as training would read it; None if it marks a missing value
     codes: Indices  # each row's position in `spellings`; −1 where it is empty
     field: str
+    keep_case: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def labels_of_column(table: Table, name: str) -> SentLabels:
     spellings, codes = distinct_texts(table.cells[name])
     first_row = dict(zip(*(each.tolist() for each in np.unique(codes, return_index=True)), strict=True))
     read = [labels[first_row[code]] if code in first_row else None for code in range(len(spellings))]
-    return SentLabels(spellings, read, codes, "target")
+    return SentLabels(spellings, read, codes, "target", bool(table.keep_case))
 
 
 def labels_of_list(labels: list[Label | None], field: str) -> SentLabels:
@@ -51,12 +52,14 @@ def labels_of_list(labels: list[Label | None], field: str) -> SentLabels:
 
 
 def match_labels(sent: SentLabels, classes: list[Label]) -> MatchedLabels:
-    finder = _ClassFinder(classes)
+    finder = _ClassFinder(classes, sent)
     numbers, respelt = [], []
     unknown: dict[Label, int] = {}
     for spelling, label in zip(sent.spellings, sent.labels, strict=True):
         number = finder.find(spelling)
         if number is None:
+            if label in classes:  # these rows merged it into a spelling that the model keeps it apart from
+                label = spelling.strip()
             number = -1 if label is None else unknown.setdefault(label, len(classes) + len(unknown))
         elif _is_respelt(spelling, classes[number]):
             respelt.append(f"{quote(spelling.strip())} as {quote_label(classes[number])}")
@@ -73,20 +76,30 @@ class _ClassFinder:
     """Finds the class with the same spelling, or else the only one with the same `category_key`.
 
     So 1, +1 and 1.0 are one class. If the two classes are booleans, any word for true or false matches.
+    Case must match if the request says so, or if both the classes and the sent labels show that it matters.
     """
 
-    def __init__(self, classes: list[Label]) -> None:
+    def __init__(self, classes: list[Label], sent: SentLabels) -> None:
         texts = list(map(label_text, classes))
         self._exact = {text: number for number, text in enumerate(texts)}
         keys = list(map(category_key, texts))
         unambiguous = [key for key, uses in Counter(keys).items() if uses == 1]
         self._by_key = {key: keys.index(key) for key in unambiguous}
+        uses = Counter(map(cased_key, texts))
+        self._by_case = {key: at for at, key in enumerate(map(cased_key, texts)) if uses[key] == 1}
+        if sent.keep_case:
+            self._by_key = {key: number for key, number in self._by_key.items() if not has_case(key)}
+        elif len(unambiguous) < len(keys):
+            sent_keys = Counter(category_key(label) for label in set(sent.labels) if isinstance(label, str))
+            self._by_key = {key: number for key, number in self._by_key.items() if sent_keys[key] < 2}
         if len(keys) == 2 and are_booleans(keys) and BOOLEANS[keys[0]] != BOOLEANS[keys[1]]:
             self._by_key = {word: int(truth == BOOLEANS[keys[1]]) for word, truth in BOOLEANS.items()}
 
     def find(self, spelling: str) -> int | None:
         exact = self._exact.get(spelling, self._exact.get(spelling.strip()))
-        return self._by_key.get(category_key(spelling)) if exact is None else exact
+        if exact is not None:
+            return exact
+        return self._by_key.get(category_key(spelling), self._by_case.get(cased_key(spelling)))
 
 
 def _is_respelt(spelling: str, label: Label) -> bool:

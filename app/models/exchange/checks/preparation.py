@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from svmd.app.data.columns.column import UsedKind
+from svmd.app.data.columns.column import Exactness, UsedKind
+from svmd.app.data.columns.dates import MAX_DATE_LENGTH
 from svmd.app.data.features.interface import Preparation
 from svmd.app.data.features.numbers import ARRAYS, Scale
 from svmd.app.data.features.one_hot import MAX_LEVELS, NO_INDICATOR
@@ -37,6 +38,8 @@ class _Reading(StrictSchema):
     table_width: Count | None
     target_position: Count | None
     length: Count | None = None
+    exact: Exactness = "none"
+    date_pattern: str | None = Field(default=None, max_length=MAX_DATE_LENGTH)
 
 
 class _Indicators(StrictSchema):
@@ -45,6 +48,7 @@ class _Indicators(StrictSchema):
     rare: list[str] = Field(fail_fast=True)
     gap_is_category: bool
     gap_place: int
+    keep_case: bool = False
 
 
 class _Table(StrictSchema):
@@ -131,7 +135,9 @@ def _check_table(part: BundleChecker, table: _Table, settings: Settings) -> None
     for kind, names in encoded.items():
         wanted = [reading.name for reading in readings if reading.kind == kind]
         part.require(names == wanted, f"the {kind} columns and their encodings differ")
+    exact = {reading.name: reading.exact for reading in readings}
     for each in table.indicators:
+        part.require(each.keep_case == (exact[each.name] == "all"), "a column is read with two rules of case")
         last = len(each.levels) + bool(each.rare)
         places = [last] if each.gap_is_category else range(NO_INDICATOR, len(each.levels))
         part.require(each.gap_place in places, "a gap has no indicator")

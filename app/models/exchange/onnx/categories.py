@@ -5,13 +5,13 @@ from collections import defaultdict
 import numpy as np
 
 from svmd.app.data.columns.booleans import BOOLEANS
-from svmd.app.data.columns.categories import category_key
+from svmd.app.data.columns.categories import cased_key, category_key
 from svmd.app.data.columns.column import ColumnSpec
 from svmd.app.data.columns.missing import ALWAYS_MISSING
 from svmd.app.data.features.one_hot import OneHotEncoder
 from svmd.app.errors import quote
 from svmd.app.models.exchange.onnx.graph import DOUBLE, FLOAT, Graph, Value, not_exportable
-from svmd.app.models.exchange.onnx.patterns import spelling_pattern
+from svmd.app.models.exchange.onnx.patterns import exact_pattern, spelling_pattern
 
 MAX_CATEGORY_LENGTH = 1_000  # the runtime's RE2 limits the size of a pattern
 
@@ -25,7 +25,10 @@ def indicators(graph: Graph, cells: Value, part: OneHotEncoder, spec: ColumnSpec
     missing_markers = sorted(ALWAYS_MISSING | (set() if spec.na_is_category else {"na"}))
     keys = _keys_by_index(part)
     patterns = [spelling_pattern(missing_markers)] + [
-        spelling_pattern(keys[at], [level]) for at, level in enumerate(part.levels)
+        exact_pattern(cased_key(level), level)
+        if part.is_exact(level)
+        else spelling_pattern(keys[at], [level])
+        for at, level in enumerate(part.levels)
     ]
     matches = op("Concat", *(op("RegexFullMatch", cells, pattern=pattern) for pattern in patterns), axis=1)
     first = op("ArgMax", op("Pad", op("Cast", matches, to=FLOAT), [0, 0, 0, 1], np.float32(1)), axis=1)

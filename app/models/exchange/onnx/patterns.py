@@ -24,6 +24,12 @@ def spelling_pattern(keys: Iterable[str], written: Iterable[str] = ()) -> str:
     return f"(?i){PADDING}(?:{'|'.join(forms)}){PADDING}"
 
 
+def exact_pattern(key: str, written: str) -> str:
+    """Matches the spellings of a `cased_key`."""
+    stop = r"\.?" if key[-1:].isalnum() else ""
+    return f"{PADDING}(?:{''.join(map(_variants, key))}{stop}|{''.join(map(_escape, written))}){PADDING}"
+
+
 def _spellings(key: str) -> str:
     forms = ["".join(map(_variants, re.findall("ss|.", key, re.DOTALL)))]
     if number := NUMBER.fullmatch(key):

@@ -97,7 +97,7 @@ CASES = {
         "text",
     ),
     "one number in two spellings": ("rate", ["1", "1.0"] * 9, "constant"),
-    "one word in two spellings": ("country", ["Peru", " PERU"] * 9, "constant"),
+    "one word in two spellings": ("country", ["Peru"] * 16 + [" PERU"] * 2, "constant"),
     "one value and a gap": ("country", [None, *["Peru"] * 50], "constant"),
     "nothing": ("notes", [None] * 9, "constant"),
     "no rows": ("notes", [], "constant"),

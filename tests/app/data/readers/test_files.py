@@ -56,16 +56,6 @@ SAMPLES = {
 }
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name=None, limits=None, **options):
-        path = tmp_path / "upload"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_file(path, name, FileOptions(**options), Settings(**limits or {}))
-
-    return read
-
-
 def assert_is_the_sample(table):
     assert table.cells.cast({"size": pl.Float64}).to_dicts() == ROWS
 
