@@ -78,8 +78,7 @@ def _declarations(content: Lines) -> Lines:
     """Each runs until the next keyword. No line after @data is consumed."""
     start, lines = 0, list[str]()
     for number, line in content:
-        is_keyword = line.lower().startswith(("@relation", "@attribute", "@data"))
-        if lines and (is_keyword or _is_complete(lines)):
+        if lines and line.startswith("@"):
             yield start, "\n".join(lines)
             lines = []
         if line.lower().startswith("@data"):
@@ -89,14 +88,6 @@ def _declarations(content: Lines) -> Lines:
             lines.append(line)
     if lines:
         yield start, "\n".join(lines)
-
-
-def _is_complete(lines: list[str]) -> bool:
-    """So that a stray line is refused, and is not taken for the end of the declaration above it."""
-    if lines[0].lower().startswith("@relation"):
-        return len(lines) > 1 or len(lines[0]) > len("@relation")
-    found = ATTRIBUTE.match(lines[0]) if len(lines) == 1 else None
-    return found is not None and found["type"].lower() not in ("{", "date")
 
 
 def _read_attribute(number: int, declaration: str) -> Attribute:

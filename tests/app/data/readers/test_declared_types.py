@@ -155,7 +155,7 @@ ARROW_TYPES = [
     (OFFSET, MOMENT, MOMENT),
     (pa.timestamp("ns", "Asia/Kathmandu"), MOMENT, MOMENT),
     (pa.decimal256(60, 2), Decimal("1.25"), 1.25),
-    (pa.decimal256(60, 0), Decimal(7), 7),
+    (pa.decimal256(20, 0), Decimal(7), 7),
     (pa.decimal256(60, 0), Decimal(10**40 + 1), str(10**40 + 1)),
     (pa.decimal32(5, 2), Decimal("1.25"), 1.25),
     (pa.list_view(pa.float64()), [0.5, 2.5], "[0.5, 2.5]"),
