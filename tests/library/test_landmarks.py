@@ -53,7 +53,6 @@ def test_a_warm_start_does_not_cross_between_landmarks_and_exact_fits(first, sec
         {"kernel": "sigmoid"},
         {"kernel": rbf_kernel},
     ],
-    ids=str,
 )
 def test_what_landmarks_cannot_do_is_refused_by_name(options):
     with pytest.raises(ValueError, match=r"(?i)landmarks"):
