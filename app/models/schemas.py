@@ -46,6 +46,9 @@ class Parameters(BaseModel):
     patience: int | None = None
     class_weight: dict[str, float] | None = None
     scale: str | None = Field(default=None, description="standard, minmax or none")
+    ngrams: int | None = Field(default=None, description="The most words or characters in a term of a text.")
+    analyzer: str | None = Field(default=None, description="word or char")
+    date_parts: bool | None = None
     probability: bool | None = None
     time_limit: float | None = None
     seed: int | None = None

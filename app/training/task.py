@@ -125,7 +125,7 @@ def _summarise(
         parameters=Parameters(
             **fitted.parameters,
             class_weight=class_weight if options["class_weight"] else None,
-            scale=preparation.scale,
+            **preparation.parameters,
             probability=options["probability"] if examples.classes else None,
             coverage=options["coverage"],
             time_limit=options["time_limit"],

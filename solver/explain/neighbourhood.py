@@ -1,13 +1,16 @@
 """The valid changes to a row, as dense points in the space of prepared features."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import itemgetter
+from typing import Protocol
 
 import numpy as np
 
 from svmd.solver.matrices import Floats, Indices, Mask
 
 MAX_EDITS = 64  # of one kind, in one step
+MAX_LINKED = 3  # columns of linked features to edit, in one step
 SHRINK_FACTORS = np.array([0, 0.5, 0.8, 0.95, 0.99])
 
 
@@ -27,6 +30,21 @@ class BagOfWords:
     sizes: Floats
 
 
+class Linked(Protocol):
+    """Features that change only together. Each method takes and gives the values of these features alone."""
+
+    @property
+    def features(self) -> Indices: ...
+
+    def edits(self, own: Floats, benefit: Floats) -> Floats:
+        """A row for each small change."""
+
+    def reversions(self, own: Floats) -> Floats:
+        """A row for each way of undoing some or all of the change."""
+
+    def closest_to(self, other: Floats) -> Floats: ...
+
+
 @dataclass(frozen=True)
 class Neighbourhood:
     """The first features are numbers. A changed one lies in [low, high], at zero + a multiple of step."""
@@ -38,6 +56,7 @@ class Neighbourhood:
     step: Floats
     categories: list[OneHot]
     texts: list[BagOfWords]
+    linked: Sequence[Linked] = ()  # these may include a number, which then moves only with them
 
     @property
     def numbers(self) -> slice:
@@ -54,6 +73,8 @@ class Neighbourhood:
         inside = numbers.clip(np.minimum(self.low, own), np.maximum(self.high, own))
         rounded = self.zero + np.round((inside - self.zero) / self.step) * self.step
         points[:, self.numbers] = np.where(np.abs(inside - own) <= self.step / 2, own, rounded)
+        for each in self.linked:
+            points[:, each.features] = point[each.features]
         return points
 
     def closest_to(self, row: Floats) -> Floats:
@@ -64,10 +85,12 @@ class Neighbourhood:
                 point[category.span] = row[category.span]
         for text in self.texts:
             point[text.span] = _normalise(text.sizes * (row[text.span] > 0))
+        for each in self.linked:
+            point[each.features] = each.closest_to(row[each.features])
         return point
 
     def edits(self, point: Floats, benefit: Floats) -> Floats:
-        """Points that differ by one category or word. `benefit` estimates each feature's gain for a unit."""
+        """Points that differ in one category, word or linked column. `benefit` is each feature's gain."""
         switches, removals, additions = [], [], []
         for category in self.categories:
             own, gains = point[category.span], benefit[category.span]
@@ -87,6 +110,9 @@ class Neighbourhood:
                 _toggle_word(point, text, at)
                 for _, text, at in sorted(words, key=itemgetter(0), reverse=True)[:MAX_EDITS]
             ]
+        by_promise = sorted(self.linked, key=lambda each: -np.abs(benefit[each.features]).max(initial=0))
+        for each in by_promise[:MAX_LINKED]:
+            points += _with_linked(point, each, each.edits(point[each.features], benefit[each.features]))
         return np.array(points).reshape(-1, len(point))
 
     def single_feature_grid(self, benefit: Floats, count: int) -> Floats:
@@ -125,6 +151,9 @@ class Neighbourhood:
         for text in self.texts:
             differs = (point[text.span] > 0) != (self.origin[text.span] > 0)
             points += [_toggle_word(point, text, at) for at in _top(text.sizes, differs)]
+        for each in self.linked:
+            if (point[each.features] != self.origin[each.features]).any() and len(points) < 8 * MAX_EDITS:
+                points += _with_linked(point, each, each.reversions(point[each.features]))
         return np.array(points)
 
 
@@ -138,6 +167,12 @@ def _set_category(point: Floats, category: OneHot, at: int) -> Floats:
     changed[category.span] = 0
     changed[category.span][at] = 1
     return changed
+
+
+def _with_linked(point: Floats, linked: Linked, rows: Floats) -> list[Floats]:
+    points = np.tile(point, (len(rows), 1))
+    points[:, linked.features] = rows
+    return list(points)
 
 
 def _toggle_word(point: Floats, text: BagOfWords, at: int) -> Floats:

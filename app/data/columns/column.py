@@ -9,6 +9,7 @@ UsedKind: TypeAlias = Literal["numeric", "categorical", "date", "text", "vector"
 Kind: TypeAlias = Literal[UsedKind, "identifier", "constant"]
 # Which categories are told apart by their spelling: "some" means those that would otherwise share a key.
 Exactness: TypeAlias = Literal["none", "some", "all"]
+Analyzer: TypeAlias = Literal["word", "char"]
 Selection: TypeAlias = Indices | slice  # of rows
 
 
@@ -29,6 +30,9 @@ class ColumnSpec:
     exact: Exactness = "none"
     date_pattern: str | None = None  # the declared one, if the dates cannot be read without it
     length: int | None = None  # of a vector column's lists
+    analyzer: Analyzer = "word"  # of text: its terms are runs of 1 to `ngrams` words or characters
+    ngrams: int = 1
+    date_parts: bool = False  # a date gives its weekday, month and hour too, and so is read as local time
 
     @property
     def width(self) -> int:

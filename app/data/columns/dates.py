@@ -63,7 +63,8 @@ NAMED_MONTH = re.compile(
 )
 
 
-def read_date(text: str) -> Cell:
+def read_date(text: str, local: bool = False) -> Cell:
+    """With `local`, the zone is ignored, which leaves the time that the clock showed."""
     text = normalize(text).lower()
     if text in MISSING_AMONG_NUMBERS:
         return MISSING
@@ -80,7 +81,7 @@ def read_date(text: str) -> Cell:
         text = (text[: time.start()] + text[time.end() :]).strip()
         if int(time[1]) > (12 if time[5] else 24 if text else 999):  # alone, it may be a duration
             return UNREADABLE
-        clock = _microseconds(time)
+        clock = _microseconds(time, local)
         if not text:
             return Cell(float(clock) / DAY, unit=TIME_OF_DAY)
     by_locale = {}
@@ -92,11 +93,12 @@ def read_date(text: str) -> Cell:
     return Cell(by_locale[""]) if "" in by_locale else Cell(by_locale=by_locale)
 
 
-def _microseconds(time: re.Match[str]) -> int:
+def _microseconds(time: re.Match[str], local: bool = False) -> int:
     hour, minute, second, fraction, half, zone, sign, zone_hour, zone_minute = time.groups("")
     hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
     offset = int(zone_hour or 0) * 60 + int(zone_minute or 0)
-    minutes = (hours - ZONE_HOURS.get(zone, 0)) * 60 + int(minute or 0) + (offset if sign == "-" else -offset)
+    east = 0 if local else ZONE_HOURS.get(zone, 0) * 60 + (-offset if sign == "-" else offset)
+    minutes = hours * 60 + int(minute or 0) - east
     return (minutes * 60 + int(second or 0)) * 1_000_000 + int(fraction[:6].ljust(6, "0"))
 
 

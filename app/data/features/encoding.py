@@ -1,6 +1,6 @@
-"""Encodes a table's columns as one matrix: numbers, dates and vectors, then indicators, then tf-idf."""
+"""Encodes a table's columns as one matrix: numbers, dates and vectors; indicators; date parts; tf-idf."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, groupby
 from typing import TypeAlias
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from svmd.app.data.columns.column import Column, NumberColumn, StringColumn, VectorColumn, column_cells
+from svmd.app.data.features.date_parts import DatePartEncoder
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.numbers import NumericEncoder, Scale, date_formatters, number_block
 from svmd.app.data.features.one_hot import NO_INDICATOR, OneHotEncoder
@@ -28,6 +29,7 @@ class Encoding:
     numbers: NumericEncoder
     indicators: list[OneHotEncoder]
     words: list[TfidfEncoder]
+    date_parts: list[DatePartEncoder] = field(default_factory=list)
 
     @classmethod
     def fit(cls, columns: list[Column], scale: Scale, weights: Floats) -> "Encoding":
@@ -38,21 +40,22 @@ class Encoding:
             NumericEncoder.join(numbers),
             [OneHotEncoder.fit(column, counts) for column in categorical],
             [TfidfEncoder.fit(column, counts) for column in text],
+            [DatePartEncoder.fit(column, counts) for column in _with_date_parts(numeric)],
         )
 
     @property
-    def parts(self) -> list[OneHotEncoder | TfidfEncoder]:
-        return [*self.indicators, *self.words]
+    def parts(self) -> list[OneHotEncoder | DatePartEncoder | TfidfEncoder]:
+        return [*self.indicators, *self.date_parts, *self.words]
 
     @cached_property
     def starts(self) -> list[int]:
         """The index of the first feature of each of `parts`, followed by the total number of features."""
-        widths = [len(part.features) for part in self.indicators] + [len(part.idf) for part in self.words]
+        widths = [len(part.idf if isinstance(part, TfidfEncoder) else part.features) for part in self.parts]
         return list(accumulate(widths, initial=len(self.numbers.names)))
 
     @cached_property
     def spans(self) -> dict[str, slice]:
-        """The features of each categorical or text column."""
+        """The features of each categorical or text column, and those of each date's parts."""
         names = [part.name for part in self.parts]
         return dict(zip(names, map(slice, self.starts, self.starts[1:]), strict=True))
 
@@ -65,12 +68,15 @@ class Encoding:
     ) -> tuple[Matrix, list[Notice]]:
         numeric, categorical, text = _by_kind(columns)
         n, n_numbers = len(column_cells(columns[0])), self.starts[0]
-        vectors = [part.vectors(column) for part, column in zip(self.words, text, strict=True)]
-        row_cells = n_numbers + len(categorical) if self.sparse else self.starts[-1]
+        vectors = [part.vectors(column, max_cells) for part, column in zip(self.words, text, strict=True)]
+        n_ones = len(categorical) + sum(len(part.levels) for part in self.date_parts)
+        row_cells = n_numbers + n_ones if self.sparse else self.starts[-1]
         check_cells(n, n * row_cells + sum(int(found.lengths.sum()) for found in vectors), max_cells)
 
         scaled, imputed, outliers = self.numbers.prepare(number_block(numeric, n), None, row_numbers)
         rows, indices, unseen = self._set_indicators(categorical, imputed)
+        if self.date_parts:
+            rows, indices = self._add_date_parts(numeric, rows, indices, unseen)
         warnings = imputed_warning(imputed) + unseen + outliers
         if not self.sparse:
             prepared = np.zeros((n, self.starts[-1]))
@@ -79,10 +85,12 @@ class Encoding:
 
         filled = scaled.nonzero()
         blocks = [(filled[0], filled[1], scaled[filled]), (rows, indices, np.ones(len(rows)))]
-        for found, start in zip(vectors, self.starts[len(categorical) :], strict=False):
+        unknown = []
+        for part, column, found in zip(self.words, text, vectors, strict=True):
             rows, indices, values = found.entries()
-            blocks.append((rows, indices + start, values))
-        return _sparse_rows(blocks, (n, self.starts[-1])), warnings
+            blocks.append((rows, indices + self.spans[part.name].start, values))
+            unknown += part.unseen_phrases(column, found)
+        return _sparse_rows(blocks, (n, self.starts[-1])), warnings + _unseen_words_warning(unknown)
 
     def encode_in_blocks(self, columns: list[Column], max_cells: int, row_numbers: Indices) -> Matrix:
         """What `encode` gives, without its warnings. A dense result needs little memory besides itself."""
@@ -104,6 +112,22 @@ class Encoding:
     def _imputed_categories(self, columns: list[StringColumn]) -> list[str]:
         pairs = zip(self.indicators, columns, strict=True)
         return [phrase for part, column in pairs for phrase in part.imputed_phrases(column)]
+
+    def _add_date_parts(
+        self, numeric: list[Numeric], rows: Indices, indices: Indices, warnings: list[Notice]
+    ) -> tuple[Indices, Indices]:
+        """The rows and features of the 1s, with those of the date parts added. Appends to `warnings`."""
+        all_rows, all_indices, unseen = [rows], [indices], []
+        for part, column in zip(self.date_parts, _with_date_parts(numeric), strict=True):
+            rows, indices, phrases = part.ones(column)
+            all_rows.append(rows)
+            all_indices.append(indices + self.spans[part.name].start)
+            unseen += phrases
+        advice = " Such a part adds nothing to the prediction. Train on dates that cover it."
+        warnings += _combined_warning(
+            "unseen_date_part", "Training never saw some date parts", unseen, advice
+        )
+        return np.concatenate(all_rows), np.concatenate(all_indices)
 
     def _set_indicators(
         self, columns: list[StringColumn], imputed: list[str]
@@ -142,6 +166,10 @@ def _by_kind(columns: list[Column]) -> tuple[list[Numeric], list[StringColumn], 
     return numeric, categorical, text
 
 
+def _with_date_parts(columns: list[Numeric]) -> list[NumberColumn]:
+    return [column for column in columns if column.spec.date_parts and isinstance(column, NumberColumn)]
+
+
 def _blocks(columns: list[Numeric], n_rows: int) -> list[list[Numeric]]:
     """At least one, which may be empty. A vector column is a block by itself."""
     blocks = []
@@ -178,6 +206,11 @@ def imputed_warning(phrases: list[str]) -> list[Notice]:
 def unseen_warning(phrases: list[str]) -> list[Notice]:
     advice = " Each counts as a rare category, or as none if training had no rare ones. Check the spelling."
     return _combined_warning("unseen_category", "Training never saw some categories", phrases, advice)
+
+
+def _unseen_words_warning(phrases: list[str]) -> list[Notice]:
+    advice = " The model learnt nothing about such a text. Check its language and spelling."
+    return _combined_warning("unseen_words", "Some texts have no word that the model knows", phrases, advice)
 
 
 def pooled_warning(phrases: list[str]) -> list[Notice]:

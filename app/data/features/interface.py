@@ -56,6 +56,11 @@ class Preparation(ABC):
     def scale(self) -> Scale:
         return self.encoding.numbers.scale
 
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Its share of the model's parameters."""
+        return {"scale": self.scale}
+
     def training_warnings(self, examples: Examples) -> list[Notice]:
         return []
 

@@ -1,7 +1,7 @@
 """Turns a table and the user's column options into training examples: features, labels and weights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -16,6 +16,7 @@ from svmd.app.data.columns.spill import column_keeper
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.columns.vectors import ParsedVectors
 from svmd.app.data.features.examples import Examples
+from svmd.app.data.features.feature_options import FeatureOptions
 from svmd.app.data.features.fold_keys import OPTIONS
 from svmd.app.data.features.key_columns import keys_from_column
 from svmd.app.data.features.libsvm import choose_features, select_features
@@ -35,7 +36,7 @@ HOW_TO_GROUP = "If rows that share a value belong together, send group_column"
 
 
 @dataclass(frozen=True)
-class ColumnChoices:
+class ColumnChoices(FeatureOptions):
     target: str | None
     ignore: Sequence[str] = ()
     categorical: Sequence[str] = ()
@@ -117,7 +118,7 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
                     kind = "vector"
             role = "dropped"
             if kind != "identifier" and kind != "constant":
-                column, notices = _read_feature(table, parser, name, kind, parsed)
+                column, notices = _read_feature(table, parser, name, kind, parsed, choices)
                 columns.append(keep(column.take(rows) if len(rows) < height else column))
                 role = "feature"
                 warnings += notices
@@ -137,6 +138,7 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
             warnings += [notice for notice in notices if notice not in warnings]
     if not columns:
         raise _no_usable_column(decisions)
+    choices.refuse_unused({column.spec.kind for column in columns})
     spare = [] if keys else list(map(keep, spare_columns(parser, unused, rows)))
     scalars = [column for column in columns if column.spec.kind != "vector"]
     warnings += _report_dropped(decisions, spare) + reader.leaks(scalars, found, target or "")
@@ -213,10 +215,18 @@ def _unknown_column(option: str, written: str, columns: list[str]) -> ProblemErr
 
 
 def _read_feature(
-    table: Table, parser: TableParser, name: str, kind: UsedKind, parsed: ParsedColumn | ParsedVectors | None
+    table: Table,
+    parser: TableParser,
+    name: str,
+    kind: UsedKind,
+    parsed: ParsedColumn | ParsedVectors | None,
+    options: FeatureOptions,
 ) -> tuple[Column, list[Notice]]:
-    if kind == "categorical" or kind == "text":
-        return parser.strings(name, kind), parser.case_warnings(name) if kind == "categorical" else []
+    if kind == "categorical":
+        return parser.strings(name, kind), parser.case_warnings(name)
+    if kind == "text":
+        column = parser.strings(name, kind)
+        return replace(column, spec=options.text_spec(column.spec)), []
     if kind == "vector" or isinstance(parsed, ParsedVectors):
         vectors = parsed if isinstance(parsed, ParsedVectors) else parser.vectors(name)
         if vectors.error:
@@ -231,6 +241,8 @@ def _read_feature(
         found = f"its first cell is {quote(str(cells[0]))}" if len(cells) else "it is empty"
         detail = f"numeric names {quote(name)}, which holds no number: {found}. Take it out of numeric."
         raise ProblemError("invalid_value", detail, field="numeric")
+    if kind == "date" and options.date_parts:  # read again, as local time
+        return parser.dates(name, replace(parsed.column.spec, date_parts=True)).column, parsed.warnings
     return parsed.column, parsed.warnings
 
 
@@ -301,7 +313,8 @@ def _no_usable_column(decisions: list[ColumnDecision]) -> ProblemError:
 
 
 def _sparse_examples(table: SparseTable, choices: ColumnChoices, reader: TargetReader) -> Examples:
-    for option in fields(choices):
+    choices.refuse_unused((), "a LIBSVM file holds only numbers")
+    for option in fields(choices)[len(fields(FeatureOptions)) :]:
         value = getattr(choices, option.name)
         is_given = value or (value == "" and option.name in OPTIONS.values())
         if is_given and (option.name, value) != ("target", LABEL_COLUMN):

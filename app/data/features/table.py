@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from svmd.app.data.columns.column import Column, ColumnSpec
+from svmd.app.data.features.date_parts import DatePartEncoder
 from svmd.app.data.features.encoding import Encoding, imputed_warning, pooled_warning
 from svmd.app.data.features.examples import Examples
+from svmd.app.data.features.feature_options import used_options
 from svmd.app.data.features.interface import Preparation, Prepared, Record
 from svmd.app.data.features.libsvm import dense_rows
 from svmd.app.data.features.limits import check_cells
@@ -20,7 +22,7 @@ from svmd.app.data.features.stored import stored_facts, stored_fields
 from svmd.app.data.features.tfidf import TfidfEncoder
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.db.bundles import Bundle
-from svmd.app.errors import Notice, ProblemError, quote
+from svmd.app.errors import Notice, ProblemError, listing, quote
 from svmd.solver.matrices import Floats, Matrix
 
 
@@ -46,6 +48,10 @@ class TablePreparation(Preparation):
     def columns(self) -> list[str]:
         return [spec.name for spec in self.specs]
 
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return super().parameters | used_options(self.specs)
+
     def transform(self, examples: Examples) -> Matrix:
         columns = cast("list[Column]", examples.rows)
         return self.encoding.encode_in_blocks(columns, self.max_cells, examples.row_numbers)
@@ -53,7 +59,11 @@ class TablePreparation(Preparation):
     def training_warnings(self, examples: Examples) -> list[Notice]:
         pools = [f"{len(p.rare)} in {quote(p.name)}" for p in self.encoding.indicators if p.rare]
         columns = cast("list[Column]", examples.rows)
-        return self.encoding.imputation_warnings(columns, len(examples.y)) + pooled_warning(pools)
+        warnings = self.encoding.imputation_warnings(columns, len(examples.y)) + pooled_warning(pools)
+        if flat := [quote(part.name) for part in self.encoding.date_parts if not part.levels]:
+            message = f"date_parts added nothing for {listing(flat)}: no weekday, month or hour varies there."
+            warnings.append(Notice(code="no_date_parts", message=message))
+        return warnings
 
     def from_matrix(self, X: Floats) -> Prepared:
         self._check_all_numeric("X")
@@ -81,7 +91,9 @@ class TablePreparation(Preparation):
     def to_record(self, x: Floats) -> Record:
         numbers, *rest = np.split(x, self.encoding.starts[:-1] or [len(x)])
         record = self.encoding.numbers.restore(numbers)
-        record |= {part.name: part.restore(own) for part, own in zip(self.encoding.parts, rest, strict=False)}
+        for part, own in zip(self.encoding.parts, rest, strict=False):
+            if not isinstance(part, DatePartEncoder):  # the date's number says it all
+                record[part.name] = part.restore(own)
         return {name: record[name] for name in self.columns}
 
     def to_bundle(self) -> Bundle:
@@ -92,6 +104,7 @@ class TablePreparation(Preparation):
             "readings": list(map(stored_fields, self.specs)),
             "indicators": list(map(stored_fields, encoding.indicators)),
             "vocabularies": {part.name: part.vocabulary for part in encoding.words},
+            "date_parts": {part.name: part.levels for part in encoding.date_parts},
         }
         idf = {f"idf{at}": part.idf for at, part in enumerate(encoding.words)}
         return Bundle(stored_facts(facts), encoding.numbers.arrays() | idf)
@@ -110,10 +123,11 @@ class TablePreparation(Preparation):
         )
         indicators = [OneHotEncoder(**part) for part in facts["indicators"]]
         words = [
-            TfidfEncoder(name, vocabulary, arrays[f"idf{at}"])
-            for at, (name, vocabulary) in enumerate(facts["vocabularies"].items())
+            TfidfEncoder.of(spec, facts["vocabularies"][spec.name], arrays[f"idf{at}"])
+            for at, spec in enumerate(spec for spec in specs if spec.kind == "text")
         ]
-        return cls(specs, Encoding(numbers, indicators, words), max_cells)
+        date_parts = [DatePartEncoder(name, levels) for name, levels in facts.get("date_parts", {}).items()]
+        return cls(specs, Encoding(numbers, indicators, words, date_parts), max_cells)
 
     def _encode(self, columns: list[Column], warnings: list[Notice]) -> Prepared:
         X, found = self.encoding.encode(columns, self.max_cells)

@@ -10,6 +10,7 @@ from sqlalchemy import Engine
 from svmd.app.data.columns.lookup import split_names
 from svmd.app.data.columns.spill import is_large
 from svmd.app.data.features.examples import Examples, examples_from_matrix
+from svmd.app.data.features.feature_options import FeatureOptions
 from svmd.app.data.features.fold_keys import OPTIONS, FoldKeys
 from svmd.app.data.features.key_columns import keys_from_groups
 from svmd.app.data.features.limits import check_cells
@@ -90,11 +91,13 @@ def read_examples(
     """Reads the rows as training examples, with their columns chosen and their target read."""
     groups = source.groups if isinstance(source, GroupedJsonSource) else None
     named = {name: getattr(options, name) for name in OPTIONS.values()}
+    richer = FeatureOptions(ngrams=options.ngrams, analyzer=options.analyzer, date_parts=options.date_parts)
     _check_one_scheme({"groups": groups or None} | named, options)
     rows = read_rows(source, engine, settings, needs_y=reader.needed)
     if isinstance(rows, LabelledMatrix):
         refuse_given(options, ["weight_column"], "the weights of X are in sample_weight")
         refuse_given(options, LISTS, "X is numbers, all of which are used. Columns are chosen from records")
+        richer.refuse_unused((), "X holds only numbers. Texts and dates go in records")
         check_cells(len(rows.X), rows.X.size, settings.max_prepared_cells)
         target = reader.from_list(rows.labels, len(rows.X), "y")
         reader.check_weights(target, rows.sample_weights, "sample_weight")
@@ -109,7 +112,12 @@ def read_examples(
                 setattr(options, name, split_names(typed, rows.cells.columns))
     lists: dict[str, Any] = {name: tuple(getattr(options, name) or ()) for name in LISTS}
     choices = ColumnChoices(
-        target=source.target, weight_column=options.weight_column, time_gap=options.time_gap, **named, **lists
+        target=source.target,
+        weight_column=options.weight_column,
+        time_gap=options.time_gap,
+        **named,
+        **lists,
+        **vars(richer),
     )
     examples = examples_from_table(rows, choices, reader)
     _check_vectors(examples, settings)

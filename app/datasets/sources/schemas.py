@@ -4,6 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from svmd.app.data.columns.column import Analyzer
+from svmd.app.data.features.feature_options import MAX_NGRAMS
 from svmd.app.data.tables.labels import Label
 from svmd.app.http.schemas import KeepCase, Names, Records, RequestBody, Rows
 from svmd.app.http.uploads import FileForm
@@ -53,6 +55,24 @@ class ColumnOptions(RequestBody):
     categorical: Names | None = Field(default=None, description="Columns to read as categories.")
     numeric: Names | None = Field(default=None, description="Columns to read as numbers.")
     text: Names | None = Field(default=None, description="Columns to read as free text.")
+    ngrams: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_NGRAMS,
+        description="For text columns: count every run of up to this many words, such as 'not good', or of "
+        "characters. Unless given, 1 for words and 3 for characters. A column keeps its 50,000 commonest.",
+    )
+    analyzer: Analyzer = Field(
+        default="word",
+        description="For text columns: count words, or characters. char suits misspelt text, names, codes "
+        "and languages without spaces.",
+    )
+    date_parts: bool = Field(
+        default=False,
+        description="A date also gives an indicator for each weekday, month and hour, where they vary in "
+        "training. It is then read by the clock as written, whatever its UTC offset; a Parquet timestamp, by "
+        "the clock of its column's time zone. A gap sets no indicator.",
+    )
     weight_column: str | None = Field(default=None, description="The column that multiplies C, row by row.")
     group_column: str | None = Field(
         default=None,

@@ -30,9 +30,10 @@ class CounterfactualFinder:
         model, cells, closest, winner = self.model, row.cells, boundaries[0], int(answers.predictions[0])
         labels = model.answerer.labels or []
         alone = row.independent_of_batch(model.preparation, x)
+        rewriters = self._editor.rewriters(x, cells)
 
         def verify(point: Floats, method: str) -> Flip | None:
-            changes = self._editor.changes(x, point, cells, rounded=method == "search")
+            changes = self._editor.changes(x, point, cells, method == "search", rewriters)
             changed = alone.changed(changes)
             prepared = changed.prepare(model.preparation)
             if (other := model.answerer.answer(prepared).predictions[0]) == winner:
@@ -53,7 +54,7 @@ class CounterfactualFinder:
                 return verified, False
         if len(x) > MAX_SEARCH_FEATURES:
             return None, True
-        search = self._search(self._editor.neighbourhood(x, cells), winner, boundaries, deadline)
+        search = self._search(self._editor.neighbourhood(x, cells, rewriters), winner, boundaries, deadline)
         candidates = (verify(point, "search") for point in search.found[::-1][:MAX_CHECKS])
         return next(filter(None, candidates), None), not search.finished
 

@@ -10,7 +10,8 @@ from svmd.app.data.columns.lists import read_list
 from svmd.app.data.columns.lookup import match_names
 from svmd.app.data.columns.numbers import MAX_FLOAT
 from svmd.app.data.features.interface import Preparation, Record
-from svmd.app.data.features.tfidf import edit_text
+from svmd.app.data.features.terms import edit_text
+from svmd.app.diagnostics.explanation.rewriting import DateRewriter, Rewriter, TextRewriter
 from svmd.app.diagnostics.explanation.schemas import Change
 from svmd.app.diagnostics.inspection.model import InspectedModel
 from svmd.app.errors import ProblemError
@@ -33,8 +34,23 @@ class Editor:
         ranges = np.where(numbers.high > numbers.low, numbers.high - numbers.low, 1).clip(1e-290, 1e300)
         self._decimals = np.where(self._is_integer, 0, DIGITS - np.floor(np.log10(ranges))).astype(int)
         self.is_continuous = not (encoding.spans or numbers.dates or self._is_integer.any())
+        self._words = [part for part in encoding.words if part.is_bag_of_words]
 
-    def neighbourhood(self, x: Floats, cells: Record) -> Neighbourhood:
+    def rewriters(self, x: Floats, cells: Record) -> list[Rewriter]:
+        """For the columns whose features change only together. They serve one row's search."""
+        spans, found = self._encoding.spans, list[Rewriter]()
+        for part in self._encoding.date_parts:
+            if part.levels:
+                at = self._numbers.columns.index(part.name)
+                features = np.r_[at, spans[part.name]]
+                found.append(DateRewriter(part, self._numbers, features, x[features]))
+        return found + [
+            TextRewriter(part, spans[part.name], x[spans[part.name]], cells[part.name])
+            for part in self._encoding.words
+            if not part.is_bag_of_words
+        ]
+
+    def neighbourhood(self, x: Floats, cells: Record, rewriters: list[Rewriter]) -> Neighbourhood:
         numbers, spans = self._numbers, self._encoding.spans
         return Neighbourhood(
             origin=x,
@@ -48,14 +64,22 @@ class Editor:
             ],
             texts=[
                 BagOfWords(spans[part.name], part.raw_weights(cell_text(cells[part.name])))
-                for part in self._encoding.words
+                for part in self._words
             ],
+            linked=rewriters,
         )
 
-    def changes(self, x: Floats, point: Floats, cells: Record, rounded: bool) -> list[Change]:
+    def changes(
+        self, x: Floats, point: Floats, cells: Record, rounded: bool, rewriters: list[Rewriter]
+    ) -> list[Change]:
         """Largest first. With `rounded`, the point's numbers are multiples of their step sizes."""
         moves, spans, numbers = point - x, self._encoding.spans, self._numbers
-        found = [
+        found = []
+        for each in rewriters:
+            if size := np.linalg.norm(moves[each.features]):
+                found.append((size, each.change(point[each.features], cells)))
+                moves[each.features] = 0
+        found += [
             (abs(moves[at]), self._number(at, x[at], point[at], cells, rounded))
             for at in np.flatnonzero(moves[: len(self._is_integer)]).tolist()
             if numbers.columns[at] not in numbers.vectors
@@ -67,7 +91,7 @@ class Editor:
             if size := np.linalg.norm(moves[spans[part.name]]):
                 after = part.restore(point[spans[part.name]])
                 found.append((size, Change(column=part.name, before=cells[part.name], after=after)))
-        for words in self._encoding.words:
+        for words in self._words:
             span, before = spans[words.name], cells[words.name]
             had, has = x[span] > 0, point[span] > 0
             removed = [words.vocabulary[at] for at in np.flatnonzero(had & ~has)]

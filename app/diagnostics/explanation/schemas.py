@@ -52,7 +52,9 @@ class Contribution(BaseModel):
         description="An answer; for regression, higher or lower. Null if the contribution is zero, or with "
         "ovr if it favours the rest of the classes."
     )
-    words: list[WordContribution] | None = Field(description="Of a text, the words that count most.")
+    words: list[WordContribution] | None = Field(
+        description="Of a text, the words, or runs of words or characters, that count most."
+    )
 
 
 class Change(BaseModel):

@@ -124,6 +124,7 @@ def data_dependent_steps(model: Model) -> list[str]:
     steps = {
         "The scaling was fitted to these rows.": model.parameters.scale not in (None, "none"),
         "The categories were read from these rows.": "categorical" in kinds,
+        "The date parts were read from these rows.": model.parameters.date_parts,
         "The vocabulary and its weights were fitted to these rows.": "text" in kinds,
         # Tuning C is harmless: the uniform bound holds for every w at once, given the kernel.
         "Tuning chose gamma on these rows.": len(gammas) > 1,

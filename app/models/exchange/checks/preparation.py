@@ -1,14 +1,16 @@
 """Checks a model's preparation."""
 
 import re
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
-from svmd.app.data.columns.column import Exactness, UsedKind
+from svmd.app.data.columns.column import Analyzer, Exactness, UsedKind
 from svmd.app.data.columns.dates import MAX_DATE_LENGTH
+from svmd.app.data.features.date_parts import LEVEL_NAMES, DatePart
+from svmd.app.data.features.feature_options import MAX_NGRAMS
 from svmd.app.data.features.interface import Preparation
 from svmd.app.data.features.numbers import ARRAYS, Scale
 from svmd.app.data.features.one_hot import MAX_LEVELS, NO_INDICATOR
@@ -25,6 +27,8 @@ FEATURE_NUMBER = re.compile("0|[1-9][0-9]{0,8}")
 NAME_BYTES = 64  # the memory of a feature's name, apart from its text
 MAX_IDF = 1000
 
+_Levels = Annotated[list[Count], Field(max_length=24, fail_fast=True)]
+
 
 class _Reading(StrictSchema):
     name: str
@@ -40,6 +44,9 @@ class _Reading(StrictSchema):
     length: Count | None = None
     exact: Exactness = "none"
     date_pattern: str | None = Field(default=None, max_length=MAX_DATE_LENGTH)
+    analyzer: Analyzer = "word"
+    ngrams: int = Field(default=1, ge=1, le=MAX_NGRAMS)
+    date_parts: bool = False
 
 
 class _Indicators(StrictSchema):
@@ -57,6 +64,7 @@ class _Table(StrictSchema):
     readings: list[_Reading] = Field(min_length=1, fail_fast=True)
     indicators: list[_Indicators] = Field(fail_fast=True)
     vocabularies: dict[str, Annotated[list[str], Field(max_length=MAX_WORDS, fail_fast=True)]]
+    date_parts: dict[str, dict[DatePart, _Levels]] = Field(default_factory=dict)
 
 
 class _Matrix(StrictSchema):
@@ -82,6 +90,7 @@ def check_preparation(
         columns, sparse = [reading.name for reading in facts.readings], False
         width = sum(each.length or each.kind in ("numeric", "date") for each in facts.readings)
         _check_table(part, facts, settings)
+        _check_date_parts(part, facts)
     else:
         columns, width = facts.features, len(facts.features)
         sparse = facts.sparse if isinstance(facts, _Imported) else facts.kind == "libsvm"
@@ -94,6 +103,7 @@ def check_preparation(
     part.require((facts.kind == "imported") == (model.n_rows is None), "its kind does not suit n_rows")
     part.require(len(set(columns)) == len(columns), "two columns have one name")
     part.require((columns, facts.scale) == (model.features, model.parameters.scale), "the summary differs")
+    _check_options(part, facts.readings if isinstance(facts, _Table) else [], model)
     _check_scaling(part, width, facts.scale, sparse)
     preparation = load_preparation(part.checked, settings.max_prepared_cells)
     part.require(preparation.encoding.starts[-1], "there are no features")
@@ -118,6 +128,27 @@ def _check_scaling(part: BundleChecker, width: int, scale: Scale, sparse: bool) 
     part.require(scale != "none" or (spread == 1).all(), "features are scaled with scale=none")
     with np.errstate(over="ignore"):
         part.require(np.isfinite((np.array([fill, low, high]) - shift) / spread).all(), "scaling overflows")
+
+
+def _check_options(part: BundleChecker, readings: list[_Reading], model: ModelSummary) -> None:
+    """The summary's options hold for every column of their kind. A summary of 0.1.0 gives none."""
+    for name, kind in (("analyzer", "text"), ("ngrams", "text"), ("date_parts", "date")):
+        stated, default = getattr(model.parameters, name), _Reading.model_fields[name].default
+        used = {getattr(reading, name) for reading in readings if reading.kind == kind}
+        part.require(
+            used <= {default} if stated is None else used == {stated}, f"the summary's {name} differs"
+        )
+        others = {getattr(reading, name) for reading in readings if reading.kind != kind}
+        part.require(others <= {default}, f"a column that is not of kind {kind} has {name}")
+
+
+def _check_date_parts(part: BundleChecker, table: _Table) -> None:
+    wanted = [reading.name for reading in table.readings if reading.date_parts]
+    part.require(list(table.date_parts) == wanted, "the date columns and their parts differ")
+    for parts in table.date_parts.values():
+        for name, levels in parts.items():
+            is_sound = levels and all(a < b for a, b in pairwise([*levels, len(LEVEL_NAMES[name])]))
+            part.require(is_sound, f"the levels of a date's {name} are impossible")
 
 
 def _check_table(part: BundleChecker, table: _Table, settings: Settings) -> None:
@@ -147,6 +178,7 @@ def _check_table(part: BundleChecker, table: _Table, settings: Settings) -> None
 
     # Each feature's name contains its column's name, so a long one multiplies in memory.
     values = {each.name: each.levels for each in table.indicators} | table.vocabularies
+    values |= {name: [*chain(*LEVEL_NAMES.values())] for name in table.date_parts}
     sizes = ((len(name) + NAME_BYTES) * len(own) for name, own in values.items())
     components = ((len(each.name) + NAME_BYTES) * (each.length or 0) for each in readings)
     ByteBudget(settings.max_expanded_bytes).reserve(sum(sizes) + sum(components))

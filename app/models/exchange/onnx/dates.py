@@ -1,4 +1,4 @@
-"""Converts a column of ISO 8601 strings to days since 1970 in UTC. Any other spelling fails the run."""
+"""Converts a column of ISO 8601 strings to days since 1970. Any other spelling fails the run."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from svmd.app.data.columns.categories import word_key
 from svmd.app.data.columns.column import ColumnSpec
 from svmd.app.data.columns.dates import EPOCH, TIME_OF_DAY
 from svmd.app.data.columns.missing import MISSING_AMONG_NUMBERS
+from svmd.app.data.features.date_parts import EPOCH_WEEKDAY, DatePartEncoder
 from svmd.app.errors import quote
 from svmd.app.models.exchange.onnx.graph import DOUBLE, INT64, Graph, Value, string_constant
 from svmd.app.models.exchange.onnx.patterns import spelling_pattern
@@ -19,6 +20,8 @@ AFTER_HOUR = r":[0-5]\d(?::[0-5]\d(?:\.\d{1,9})?)?(?:Z|[-+][01]\d:[0-5]\d)?"
 DATETIME = rf"{DATE}(?:[T ](?:[01]\d|2[0-3]){AFTER_HOUR})?"
 TIME = rf"\d{{1,3}}{AFTER_HOUR}"  # three digits for hours, since it may be a duration
 DAY_SECONDS = 86_400.0
+DAYS_IN_4_YEARS, DAYS_IN_400_YEARS = 1_461.0, 146_097.0
+DAYS_FROM_MARCH_0 = 719_468.0  # from 1 March of the year 0 to 1970
 DAYS_BEFORE_MONTH = np.cumsum([0.0, 0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30])
 
 
@@ -43,13 +46,40 @@ def days(graph: Graph, cells: Value, spec: ColumnSpec) -> Value:
     )
     text, _ = _split(graph, text, "Z", ["0"])
     if is_time:
-        seconds = _seconds(graph, text)
+        seconds = _seconds(graph, text, spec.date_parts)
     else:
         text, after_space = _split(graph, text, " ", ["0:0"])
         date, after_t = _split(graph, text, "T", ["0:0"])
-        clock = op("Add", _seconds(graph, after_space), _seconds(graph, after_t))
+        clock = op("Add", *(_seconds(graph, each, spec.date_parts) for each in (after_space, after_t)))
         seconds = op("Add", op("Mul", _whole_days(graph, date), DAY_SECONDS), clock)
     return op("Add", op("Unsqueeze", op("Div", seconds, DAY_SECONDS), [1]), nan_if_missing)
+
+
+def part_indicators(graph: Graph, days: Value, encoder: DatePartEncoder) -> list[Value]:
+    """As svmd.app.data.features.date_parts gives them. NaN equals no level, so a gap sets none."""
+    op = graph.op
+
+    def divide(number: Value, by: float) -> tuple[Value, Value]:
+        quotient = op("Floor", op("Div", number, by))
+        return quotient, op("Sub", number, op("Mul", quotient, by))
+
+    nearest = op("Round", op("Mul", days, 24.0))
+    is_before = op("Cast", op("Less", days, op("Div", nearest, 24.0)), to=DOUBLE)
+    whole_days, hour = divide(op("Sub", nearest, is_before), 24.0)
+    # Counted from a 1 March, so that a leap day comes last in its year, its four years and its century.
+    _, day = divide(op("Add", whole_days, DAYS_FROM_MARCH_0), DAYS_IN_400_YEARS)
+    for length in (DAYS_IN_400_YEARS, DAYS_IN_4_YEARS):  # gives the day of the century, then of the year
+        day, _ = divide(divide(op("Add", op("Mul", day, 4.0), 3.0), length)[1], 4.0)
+    since_march, _ = divide(op("Add", op("Mul", day, 5.0), 2.0), 153.0)  # five months have 153 days
+    found = {
+        "weekday": divide(op("Add", whole_days, float(EPOCH_WEEKDAY)), 7.0)[1],
+        "month": divide(op("Add", since_march, 2.0), 12.0)[1],
+        "hour": hour,
+    }
+    return [
+        op("Cast", op("Equal", found[part], np.array(levels, float)), to=DOUBLE)
+        for part, levels in encoder.levels.items()
+    ]
 
 
 def _split(graph: Graph, text: Value, separator: str, defaults: list[str]) -> list[Value]:
@@ -63,8 +93,8 @@ def _numbers(graph: Graph, text: Value, separator: str) -> list[Value]:
     return [graph.op("Cast", piece, to=DOUBLE) for piece in _split(graph, text, separator, ["0", "0"])]
 
 
-def _seconds(graph: Graph, clock: Value) -> Value:
-    """Seconds since midnight UTC, truncated to microseconds."""
+def _seconds(graph: Graph, clock: Value, is_local: bool) -> Value:
+    """Seconds since midnight, in UTC unless `is_local`, truncated to microseconds."""
     op = graph.op
 
     def count(text: Value) -> Value:
@@ -75,7 +105,7 @@ def _seconds(graph: Graph, clock: Value) -> Value:
     clock, west = _split(graph, clock, "-", ["0"])
     nanoseconds = op("Round", op("Mul", count(clock), 1e9))
     local = op("Div", op("Floor", op("Div", nanoseconds, 1e3)), 1e6)
-    return op("Add", local, op("Sub", count(west), count(east)))
+    return local if is_local else op("Add", local, op("Sub", count(west), count(east)))
 
 
 def _whole_days(graph: Graph, date: Value) -> Value:

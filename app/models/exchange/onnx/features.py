@@ -50,6 +50,8 @@ def table_features(graph: Graph, preparation: TablePreparation, names: dict[str,
     specs = {spec.name: spec for spec in preparation.specs}
     cells = {name: _column(graph, names[name], spec) for name, spec in specs.items()}
     blocks = [indicators(graph, cells[part.name], part, specs[part.name]) for part in encoding.indicators]
+    for encoder in encoding.date_parts:
+        blocks += dates.part_indicators(graph, cells[encoder.name], encoder)
     if encoding.numbers.names:
         X = op("Concat", *(cells[name] for name in dict.fromkeys(encoding.numbers.columns)), axis=1)
         blocks.insert(0, _scale(graph, X, op("Or", op("IsNaN", X), op("IsInf", X)), encoding.numbers))

@@ -12,7 +12,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from svmd.app.data.features.selection import ColumnChoices, examples_from_table
 from svmd.app.data.features.targets import Classes
-from svmd.app.data.features.tfidf import split_words
+from svmd.app.data.features.terms import split_words
 from svmd.app.data.tables.records import table_from_records
 from svmd.app.errors import ProblemError
 from svmd.app.settings import Settings
