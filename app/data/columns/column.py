@@ -29,6 +29,7 @@ class ColumnSpec:
     target_position: int | None = None  # likewise
     exact: Exactness = "none"
     date_pattern: str | None = None  # the declared one, if the dates cannot be read without it
+    order_declared: bool = False  # the training file declared a `date_order` of dmy or mdy
     length: int | None = None  # of a vector column's lists
     analyzer: Analyzer = "word"  # of text: its terms are runs of 1 to `ngrams` words or characters
     ngrams: int = 1

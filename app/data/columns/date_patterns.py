@@ -58,10 +58,10 @@ def _pieces(pattern: str) -> list[tuple[str, str]]:
     used = {letter for _, _, letter, _ in found}
     # People write YYYY-MM-DD and yyyy-mm-dd, although Java means other fields by those letters.
     meant = {"L": "M", "Y": "y"}
-    if used & {"M", "L"} or {"m", "D"} <= used:
-        meant["D"] = "d"
     if used & {"y", "Y"} and not used & set("MLHkhK"):
         meant["m"] = "M"
+    if any(meant.get(letter, letter) == "M" for letter in used):
+        meant["D"] = "d"
     return [
         (meant.get(letter, letter), run) if run else ("", other or quoted.replace("''", "'") or "'")
         for quoted, run, letter, other in found

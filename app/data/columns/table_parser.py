@@ -33,6 +33,7 @@ from svmd.app.errors import Notice
 from svmd.solver.matrices import Indices, Mask, slices
 
 SAMPLE_ROWS = 200
+SWAPPABLE = {"dmy", "mdy"}
 LIST_ROWS = 1024  # lists are read this many at a time, as their text is long
 
 
@@ -172,7 +173,7 @@ class TableParser:
     def _parse(self, kind: ValueKind, name: str, trained: ColumnSpec | None) -> ParsedColumn:
         cells = self.cells(name)
         spec = trained or self._spec(name, kind)
-        pattern = self._table.date_patterns.get(name, spec.date_pattern) if kind == "date" else None
+        pattern = self._date_pattern(name, spec) if kind == "date" else None
         true_numbers = self._table.numbers.get(name)
         scan = scan_numbers(cells, true_numbers) if kind == "numeric" else scan_dates(cells, pattern)
         if trained is None and kind == "numeric":
@@ -186,6 +187,16 @@ class TableParser:
             is_plain[scan.other_rows] = False
             values[is_plain] = np.inf
         return to_column(values, result, cells.item)
+
+    def _date_pattern(self, name: str, spec: ColumnSpec) -> str | None:
+        """The file's pattern, or else that of the training file."""
+        declared, imposed = self._table.date_patterns.get(name), self._table.date_order
+        if declared is None:
+            is_overruled = spec.date_pattern and imposed and spec.date_order not in (imposed, None)
+            return None if is_overruled else spec.date_pattern
+        # 0.1.0 guessed the order where a file declared several. Its models keep reading them so.
+        is_swapped = {spec.date_order, order_of(declared)} == SWAPPABLE
+        return None if is_swapped and not (imposed or spec.order_declared) else declared
 
     def _spec(self, name: str, kind: UsedKind, **reading: Any) -> ColumnSpec:
         position, width = self._positions[name], len(self._positions)
@@ -216,7 +227,8 @@ def _with_pattern(spec: ColumnSpec, pattern: str, sample: list[str]) -> ColumnSp
         return None if cell in (MISSING, UNREADABLE) else (cell.by_locale or {}).get(order or "", cell.value)
 
     is_needed = any(value(read(text)) != value(read_date(text)) for text in sample)
-    return replace(spec, date_order=order, date_pattern=pattern if is_needed else None)
+    kept = pattern if is_needed else None
+    return replace(spec, date_order=order, date_pattern=kept, order_declared=order in SWAPPABLE)
 
 
 def _read_each(read: Callable[[str], Cell], texts: list[str]) -> list[Cell]:

@@ -44,6 +44,7 @@ class _Reading(StrictSchema):
     length: Count | None = None
     exact: Exactness = "none"
     date_pattern: str | None = Field(default=None, max_length=MAX_DATE_LENGTH)
+    order_declared: bool = False
     analyzer: Analyzer = "word"
     ngrams: int = Field(default=1, ge=1, le=MAX_NGRAMS)
     date_parts: bool = False

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 from pyarrow.parquet import write_table
 
+from svmd.app.data.columns.column import ColumnSpec
 from svmd.app.data.columns.date_patterns import date_reader
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.serialization import table_from_parts, table_to_parts
@@ -77,7 +78,7 @@ def test_faulty_arff_rows_are_named(read, line, fault):
     ["\n  {x,y}", " % it's {the} class\n{x,\n% more\n y} % {z}", "{ x, % first\n\n'y'\n}", "\t{x\ty}"],
 )
 def test_an_arff_list_may_take_several_lines(read, values):
-    table = read(f"@relation\nr\n@attribute c{values}\n@attribute a\n real\n@data % rows\n{{}}\ny,1")
+    table = read(f"@relation r\n@attribute c{values}\n@attribute a\n real\n@data % rows\n{{}}\ny,1")
     assert (table.cells.rows(), table.weights) == ([("x", "0"), ("y", "1")], None)
 
 
@@ -132,6 +133,15 @@ def test_arff_types_outrank_the_look_of_the_cells(read):
     opened, closed = (TableParser(table).dates(name).column for name in ("opened", "closed"))
     assert (opened.values[1], closed.values[1]) == (days(at("2024-01-02")), days(at("2024-02-01")))
     assert (opened.spec.date_order, opened.spec.date_pattern) == ("mdy", None)
+
+
+def test_a_model_that_learnt_swapped_dates_keeps_reading_them_so(read):
+    head = "@attribute a date MM/dd/yyyy\n@attribute b date dd/MM/yyyy\n@data\n"
+    parser = TableParser(read(head + "01/02/2024,25/03/2024"))
+    released = ColumnSpec("a", "date", 0, date_order="dmy")  # as 0.1.0 trained it on this file
+    assert parser.dates("a", released).column.values[0] == days(at("2024-02-01"))
+    day_first = parser.dates("b").column.spec
+    assert parser.dates("a", day_first).column.values[0] == days(at("2024-01-02"))
 
 
 def test_parquet_types_outrank_the_look_of_the_cells(read):
