@@ -6,7 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from svmd.app.data.readers.layout import MAX_TITLE_ROWS, NUMBER_LIKE, SAMPLE_ROWS, Row, count_matches
+from svmd.app.data.readers.layout import (
+    MAX_TITLE_ROWS,
+    NUMBER_LIKE,
+    NUMBER_LIST,
+    SAMPLE_ROWS,
+    Row,
+    count_matches,
+)
 from svmd.app.errors import ProblemError, quote
 
 SPACES, WIDE_SPACES, ONE_COLUMN = " ", "  ", ""
@@ -14,6 +21,9 @@ SPACES, WIDE_SPACES, ONE_COLUMN = " ", "  ", ""
 SCORE_BONUS = {"\t": 0.06, ";": 0.04, "|": 0.02, ",": 0.0, WIDE_SPACES: -0.29, SPACES: -0.3}
 SAMPLE_BYTES = 1 << 18
 MIN_SAMPLE_ROWS = 12
+LIST_SAMPLE_BYTES = 1 << 21
+_LIST_START = re.compile(rb"[\[{]\s*[-+.\d]")
+_LIST = re.compile(NUMBER_LIST.encode())
 _SEPARATOR_INSIDE = re.compile(r"[,;|\t]|\d +[-+]?\d")
 _SINGLE_QUOTED = re.compile(rb"(?:^|[,;|\t]) ?'[^'\n]*'(?=[,;|\t]|$)", re.MULTILINE)
 
@@ -109,6 +119,8 @@ def find_dialect(data: bytes, delimiter: str | None, expected: Sequence[str], ma
             detail = f"{quote(delimiter)} cannot separate cells. Give one character that is not a quote."
             raise ProblemError("invalid_value", detail, field="delimiter")
         return Dialect(delimiter, max_cells, mark)
+    if _LIST_START.search(head):  # the commas and spaces in a list of numbers do not separate cells
+        data = _LIST.sub(b"0", data[:LIST_SAMPLE_BYTES]) + b"\n"
     scores = {ONE_COLUMN: (_names_one_column(data, expected), 0.0)}
     for candidate, bonus in SCORE_BONUS.items():
         if candidate.encode() in head:

@@ -14,9 +14,11 @@ Row: TypeAlias = list[str]  # cells without their padding; "" where empty
 
 SAMPLE_ROWS = 200
 MAX_TITLE_ROWS = 100  # the header must be among these first rows
-# Loosely matches a number, an amount or a date. It is used to find the table, never to parse a value.
+NUMBER_LIST = r"[\[{]\s*+[-+.\deE]++[,\s][-+.,\deE\s]*+[\]}]"
+# Loosely matches a number, an amount, a date or a vector. It finds the table, and never parses a value.
 NUMBER_LIKE = re.compile(
     r"[-+−($€£¥\s]{0,4}[.,]?\d[-\d.,:/'’\s]{0,40}(?:[eE][-+]?\d+|T[\d:.+Z-]+)?[)%$€£\s]{0,3}"
+    f"|{NUMBER_LIST}"
 )
 MISSING_MARKERS = frozenset(["", "?", "-", ".", "na", "n/a", "#n/a", "nan", "null", "none"])
 UNNAMED = re.compile(r"column_\d+")

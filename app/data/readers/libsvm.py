@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, vstack
 
 from svmd.app.data.readers.charset import decode
 from svmd.app.data.tables.bounds import check_shape
-from svmd.app.data.tables.labels import Label
+from svmd.app.data.tables.labels import ONE_LABEL_A_ROW, Label
 from svmd.app.data.tables.table import FileOptions, SparseTable
 from svmd.app.errors import Notice, ProblemError, quote
 from svmd.app.settings import Settings
@@ -107,9 +107,8 @@ def _read_labels(rows: pl.DataFrame) -> list[Label]:
     if (faulty := (labels.is_null() | labels.str.contains(",", literal=True)).arg_true()).len():
         row = faulty[0]
         fault = "no label, though other lines have one" if labels[row] is None else "several labels"
-        detail = (
-            f"Line {rows['line'][row] + 1} of the LIBSVM file has {fault}. Begin each line with one label."
-        )
+        advice = "Begin each line with one label." if labels[row] is None else ONE_LABEL_A_ROW
+        detail = f"Line {rows['line'][row] + 1} of the LIBSVM file has {fault}. {advice}"
         raise ProblemError("invalid_label", detail, field="file", row=row)
     numbers = labels.cast(pl.Float64, strict=False)
     whole = ((numbers == numbers.round()) & (numbers.abs() < 2**53)).fill_null(False)
