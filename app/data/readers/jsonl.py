@@ -50,6 +50,8 @@ def read_objects(
 
 def _without_comments(text: str) -> tuple[str, list[Notice]]:
     """Blanks comments and Markdown fences, keeping line numbers. No line of valid JSON starts like them."""
+    if not any(mark in text for mark in "#/`~"):  # the search is slow, and long lists of numbers have none
+        return text, []
     text, count = JSON_COMMENT.subn("", text)
     message = f"Skipped {counted(count, 'line')} of comments or Markdown fences, which are not JSON."
     return text, [Notice(code="notes_skipped", message=message)] if count else []

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.system.console.steps import fits_sideways, press, upload
+from tests.system.console.steps import fits_sideways, press, preview, upload
 
 SIZES = np.random.default_rng(0).normal(10, 1, 60).round(2).tolist()
 RECORDS = [{"size": size, "answer": round(3 * size)} for size in SIZES]
@@ -38,3 +38,21 @@ def test_a_model_without_classes_is_shown_tried_and_evaluated(page, server, opti
     expect(page.get_by_text(figure)).to_be_visible()
     page.get_by_role("tab", name="Versions").click()
     expect(page.get_by_role("table")).to_contain_text("flagged" if "flagged" in figure else "R²")
+
+
+def test_a_vector_column_is_previewed_trained_on_and_tried(page, server):
+    X = np.random.default_rng(0).normal(size=(40, 30)) + np.arange(40)[:, None] % 2
+    rows = "".join(f'"{x}",{"ab"[row % 2]}\n' for row, x in enumerate(X.tolist()))
+    preview(page, "vectors.csv", f"embedding,label\n{rows}", "label")
+    expect(page.get_by_label("Read embedding as").locator("option:checked")).to_have_text("Vector")
+    model = server.train_file(f"embedding,label\n{rows}", target="label", name="vectors")
+    page.goto("/#/")
+    page.get_by_role("link", name=f"{model['name']}@1").click()
+    page.get_by_role("tab", name="Try a row").click()
+    expect(page.get_by_text("A list of 30 numbers")).to_be_visible()
+    result = page.get_by_role("region", name="Prediction")
+    expect(result).to_contain_text("moved by a distance of")
+    assert fits_sideways(page)
+    other = "b" if result.locator(".prediction").inner_text() == "a" else "a"
+    press(page, "Try this change")
+    expect(result.locator(".prediction")).to_have_text(other)

@@ -249,7 +249,7 @@ def test_each_parquet_type_becomes_one_of_a_tables(read, column, expected):
     assert cells.to_list() == [expected, None]
     assert type(cells[0]) is type(expected)
     assert cells.dtype in (pl.String, pl.Int64, pl.Float64, pl.Boolean, pl.Date, pl.Datetime("us"))
-    assert bool(table.warnings) == column.dtype.is_nested()
+    assert bool(table.warnings) == (column.dtype.is_nested() and expected != "[1, 2]")  # a vector
     assert bool(table.declared_categories) == (column.dtype in (pl.Categorical, pl.Enum))
 
 
