@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from svmd.app.data.columns.cells import Cell, normalize
 from svmd.app.data.columns.dates import (
@@ -21,6 +21,7 @@ from svmd.app.data.tables.table import DateOrder
 
 PIECE = re.compile(r"'((?:[^']|'')*+)'|(([A-Za-z])\3*)|(.)", re.DOTALL)
 NUMBERS = "yYMdDwuHkhKmsS"
+ZONE_LETTERS = "zZX"
 WORD = r"([^\W\d_]++)\.?"
 ZONE = rf"((?:{'|'.join(ZONE_HOURS)})?+(?:[-+]\d\d?+(?::?\d\d)?+)?+)"
 OFFSET = re.compile(r"([a-z]*)(?:([-+])(\d\d?):?(\d\d)?)?")
@@ -33,10 +34,10 @@ def order_of(pattern: str) -> DateOrder | None:
 
 
 @lru_cache(maxsize=256)
-def date_reader(pattern: str | None) -> Callable[[str], Cell]:
+def date_reader(pattern: str | None, local: bool = False) -> Callable[[str], Cell]:
     """Text that does not fit the pattern is read like any other date, so 2024-01-31 is always understood."""
     if not (pieces := _pieces(pattern or "")):
-        return read_date
+        return partial(read_date, local=local)
     following = [letter for letter, _ in pieces[1:]] + [""]
     form = re.compile("".join(_regex(*piece, after) for piece, after in zip(pieces, following, strict=True)))
     letters = [letter for letter, _ in pieces if letter]
@@ -44,8 +45,9 @@ def date_reader(pattern: str | None) -> Callable[[str], Cell]:
     def read(text: str) -> Cell:
         if letters and len(text) <= MAX_DATE_LENGTH and (found := form.fullmatch(normalize(text).lower())):
             with suppress(ValueError, KeyError, OverflowError):  # such as 30 February
-                return _cell(dict(zip(letters, found.groups(), strict=True)))
-        return read_date(text)
+                fields = zip(letters, found.groups(), strict=True)
+                return _cell({key: value for key, value in fields if not (local and key in ZONE_LETTERS)})
+        return read_date(text, local)
 
     return read
 
@@ -71,7 +73,7 @@ def _pieces(pattern: str) -> list[tuple[str, str]]:
 def _regex(letter: str, text: str, following: str) -> str:
     if not letter:
         return re.escape(text.lower()).replace(r"\ ", " *+")
-    if letter in "zZX":
+    if letter in ZONE_LETTERS:
         return ZONE
     if letter == "a":
         return r"([ap])\.?m\.?"
@@ -109,7 +111,7 @@ def _microseconds(fields: dict[str, str]) -> int:
         hour = hour % 12 + 12 * (fields["a"] == "p")
     elif "k" in fields:
         hour %= 24
-    zone = OFFSET.fullmatch(next((fields[letter] for letter in "zZX" if letter in fields), ""))
+    zone = OFFSET.fullmatch(next((fields[letter] for letter in ZONE_LETTERS if letter in fields), ""))
     name, sign, zone_hour, zone_minute = zone.groups("") if zone else ("",) * 4
     offset = int(zone_hour or 0) * 60 + int(zone_minute or 0)
     minutes = (hour - ZONE_HOURS.get(name, 0)) * 60 + minute + (offset if sign == "-" else -offset)

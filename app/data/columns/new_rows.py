@@ -183,7 +183,7 @@ def _parse_cells(kind: ValueKind, cells: list[Any], spec: ColumnSpec, hints: Loc
     if kind == "numeric" and all(type(cell) in (float, int) and abs(cell) < MAX_FLOAT for cell in cells):
         return ParsedColumn(NumberColumn(spec, np.array(cells, np.float64)), NO_ROWS, None, [])
     rows, codes, counts = _distinct(cells)
-    read = date_reader(spec.date_pattern) if kind == "date" else READERS[kind]
+    read = date_reader(spec.date_pattern, spec.date_parts) if kind == "date" else READERS[kind]
     values, has_token, tokens = np.empty(len(rows)), np.zeros(len(rows), np.bool_), []
     for number, row in enumerate(map(int, rows)):
         cell = _read(kind, cells[row], read)

@@ -13,7 +13,7 @@ from svmd.app.data.columns.booleans import BOOLEANS
 from svmd.app.data.columns.categories import category_key
 from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, cell_text, normalize
 from svmd.app.data.columns.column import ColumnSpec, NumberColumn
-from svmd.app.data.columns.dates import SECONDS_A_DAY, read_date
+from svmd.app.data.columns.dates import SECONDS_A_DAY
 from svmd.app.data.columns.locale import LocaleHints, Token, ValueKind, resolve_locale, show_value
 from svmd.app.errors import Notice, ProblemError, quote
 from svmd.solver.matrices import Floats, Indices
@@ -44,8 +44,6 @@ def parse_tokens(
 ) -> ParsedTokens:
     """A column has one unit, its commonest. Units are not converted: a cell in another is unreadable."""
     trained = spec.decimal if kind == "numeric" else spec.date_order
-    if spec.date_parts:
-        tokens = [_local(token) for token in tokens]
     tokens, warnings = coerce(tokens, spec)
     locale, ambiguity, warning = resolve_locale(kind, spec.name, tokens, hints, trained)
     warnings += [warning] if warning else []
@@ -139,11 +137,6 @@ def coerce(tokens: list[Token], spec: ColumnSpec) -> tuple[list[Token], list[Not
         "If that is wrong, write it as YYYY-MM-DD."
     )
     return read, [Notice(code="ambiguous_value", message=message)]
-
-
-def _local(token: Token) -> Token:
-    """A token without text stands for plain cells, which have no zone."""
-    return token._replace(cell=read_date(token.text, local=True)) if token.text else token
 
 
 def _boolean(token: Token) -> Token:

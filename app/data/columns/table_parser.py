@@ -28,6 +28,7 @@ from svmd.app.data.columns.parse import NO_ROWS, ParsedColumn, parse_tokens, to_
 from svmd.app.data.columns.plain import AMBIGUOUS, CLEAR, PlainColumn, PlainColumns
 from svmd.app.data.columns.vectorized import distinct_texts, scan_dates, scan_numbers
 from svmd.app.data.columns.vectors import ParsedVectors, look_like_vectors, parse_vectors
+from svmd.app.data.columns.zones import clock_times
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice
 from svmd.solver.matrices import Indices, Mask, slices
@@ -174,8 +175,14 @@ class TableParser:
         cells = self.cells(name)
         spec = trained or self._spec(name, kind)
         pattern = self._date_pattern(name, spec) if kind == "date" else None
+        if spec.date_parts and (zone := self._table.time_zones.get(name)):
+            cells = clock_times(name, cells, zone)
         true_numbers = self._table.numbers.get(name)
-        scan = scan_numbers(cells, true_numbers) if kind == "numeric" else scan_dates(cells, pattern)
+        scan = (
+            scan_numbers(cells, true_numbers)
+            if kind == "numeric"
+            else scan_dates(cells, pattern, spec.date_parts)
+        )
         if trained is None and kind == "numeric":
             spec = replace(spec, zero_or_one=scan.is_zero_or_one())
         result = parse_tokens(kind, scan.tokens, spec, self._hints, training=trained is None)

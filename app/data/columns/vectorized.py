@@ -18,6 +18,7 @@ from svmd.solver.matrices import Floats, Indices, Mask
 SHORT_ROWS = 500  # up to here Python beats the overhead of a Polars call, which wide tables feel
 MAY_BE_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 ISO_DATETIME = r"^([1-9][0-9]{3}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?)Z?$"
+ISO_WITH_OFFSET = r"^([0-9-]{10}[T ][0-9:]{8}(?:\.[0-9]{1,6})?)[-+][01][0-9]:[0-5][0-9]$"
 
 
 @dataclass
@@ -92,7 +93,11 @@ def scan_numbers(cells: pl.Series, true_numbers: pl.Series | None) -> Scan:
     return scan
 
 
-def scan_dates(cells: pl.Series, pattern: str | None = None) -> Scan:
+def scan_dates(cells: pl.Series, pattern: str | None = None, local: bool = False) -> Scan:
+    """With `local`, a zone in the text is ignored."""
+    read = date_reader(pattern, local)
+    if local and cells.dtype == pl.String and pattern is None:  # this makes most such cells plain
+        cells = cells.str.replace(ISO_WITH_OFFSET, "$1")
     is_iso = pattern is None or order_of(pattern) == "ymd"
     if cells.dtype == pl.String and is_iso and _contains(cells, ISO_DATETIME).any():
         iso = cells.set(~cells.str.contains(ISO_DATETIME).fill_null(False), None)
@@ -101,8 +106,8 @@ def scan_dates(cells: pl.Series, pattern: str | None = None) -> Scan:
     elif cells.dtype in (pl.Date, pl.Datetime):
         moments = cells
     else:
-        return _tokenize_rest(date_reader(pattern), cells, Scan(np.full(len(cells), np.nan)))
-    scan = _tokenize_rest(date_reader(pattern), cells, Scan(to_floats(moments.dt.epoch("us")) / DAY))
+        return _tokenize_rest(read, cells, Scan(np.full(len(cells), np.nan)))
+    scan = _tokenize_rest(read, cells, Scan(to_floats(moments.dt.epoch("us")) / DAY))
     if n_plain := moments.count():
         scan.tokens.append(Token(Cell(0.0), "", 0, n_plain))
     return scan

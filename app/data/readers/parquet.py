@@ -13,7 +13,7 @@ from typing import Any
 
 import polars as pl
 from polars.exceptions import PanicException, PolarsError
-from pyarrow import ArrowException, DictionaryType, ipc, parquet, py_buffer
+from pyarrow import ArrowException, DictionaryType, TimestampType, ipc, parquet, py_buffer
 
 from svmd.app.data.readers.arrow_types import needs_arrow, read_with_arrow
 from svmd.app.data.readers.messages import unreadable
@@ -65,8 +65,18 @@ def read_parquet(path: Path, settings: Settings) -> Table:
         if column.dtype.is_numeric() or types[name] == pl.String
     }
     categories = frozenset(nominal.intersection(reduced))
+    zones = {
+        each.name: each.type.tz
+        for each in schema
+        if isinstance(each.type, TimestampType) and each.type.tz and each.name in reduced
+    }
     return Table(
-        cells, typed=True, declared_categories=categories, declared_types=declared, warnings=warnings
+        cells,
+        typed=True,
+        declared_categories=categories,
+        declared_types=declared,
+        time_zones=zones,
+        warnings=warnings,
     )
 
 

@@ -25,6 +25,7 @@ def escape_names(table: Table) -> Table:
         declared_categories=frozenset(names[name] for name in table.declared_categories),
         declared_types={names[name]: kind for name, kind in table.declared_types.items()},
         date_patterns={names[name]: pattern for name, pattern in table.date_patterns.items()},
+        time_zones={names[name]: zone for name, zone in table.time_zones.items()},
     )
 
 

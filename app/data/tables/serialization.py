@@ -16,7 +16,7 @@ from svmd.app.errors import Notice
 
 PLAIN_FACTS = (
     *("typed", "has_header", "delimiter", "decimal", "date_order"),
-    *("label_column", "keep_case", "declared_types", "date_patterns"),
+    *("label_column", "keep_case", "declared_types", "date_patterns", "time_zones"),
 )
 # What 0.1.0 did not store. It always ignored letter case.
 DEFAULT_FACTS: dict[str, Any] = {
@@ -24,6 +24,7 @@ DEFAULT_FACTS: dict[str, Any] = {
     "keep_case": False,
     "declared_types": {},
     "date_patterns": {},
+    "time_zones": {},
     "has_weights": False,
 }
 PART_CELLS = 1 << 22  # a part has at least one whole column

@@ -56,6 +56,7 @@ class Table:
     declared_categories: Collection[str] = frozenset()  # columns that the format itself calls nominal
     declared_types: dict[str, DeclaredType] = field(default_factory=dict)  # what it calls the others
     date_patterns: dict[str, str] = field(default_factory=dict)  # declared, in Java's notation
+    time_zones: dict[str, str] = field(default_factory=dict)  # of Datetime columns, whose cells are in UTC
     weights: "pl.Series | None" = None  # of the rows, if the format gives them
     label_column: str | None = None  # the column that was made of the `y` beside an `X`
     warnings: list[Notice] = field(default_factory=list)

@@ -1,11 +1,15 @@
 """date_parts: a date's weekday, month and hour."""
 
+import io
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from svmd.app.data.columns.dates import TIME_OF_DAY, read_date
 from svmd.app.data.features.date_parts import split_dates
@@ -15,6 +19,7 @@ from tests.app.data.features.building import fit, messages, table
 from tests.app.models.exchange.test_onnx import feed_of, load, run
 from tests.support.archives import closed, opened
 from tests.support.exchanging import ask_everything, export, imported, try_import
+from tests.support.live import problem
 
 START = datetime.fromisoformat("2024-01-01")
 MOMENTS = [START + timedelta(minutes=int(at)) for at in np.random.default_rng(0).integers(0, 525_000, 300)]
@@ -157,3 +162,28 @@ def test_onnx_gives_the_same_parts(server):
     session = load(server, model)
     found = run(session, feed_of(session, rows))["predictions"]
     np.testing.assert_allclose(found, server.predict_records(model["id"], rows)["predictions"], atol=1e-8)
+
+
+def parquet_visits(zone_name, zone):
+    moments = [moment.replace(tzinfo=zone).astimezone(UTC) for moment in MOMENTS]
+    when = pa.array(moments, pa.timestamp("us", "UTC")).cast(pa.timestamp("us", zone_name))
+    weekend = [visit["weekend"] for visit in VISITS]
+    parquet.write_table(pa.table({"when": when, "weekend": weekend}), file := io.BytesIO())
+    return file.getvalue()
+
+
+def test_typed_files_give_the_clock_of_their_zone(server, weekends):
+    header = '@relation r\n@attribute when date "dd/MM/yyyy HH.mm Z"\n@attribute weekend {no,yes}\n@data\n'
+    files = [
+        parquet_visits("America/Los_Angeles", ZoneInfo("America/Los_Angeles")),
+        parquet_visits("-09:30", timezone(-timedelta(hours=9.5))),
+        header
+        + "".join(f'"{at:%d/%m/%Y %H.%M} +1200",{["no", "yes"][at.weekday() > 4]}\n' for at in MOMENTS),
+    ]
+    expected = [str(visit["weekend"]).lower() for visit in VISITS]
+    for file in files:
+        assert [row["prediction"] for row in server.predict_file(weekends["id"], file)] == expected
+    stored = {"dataset_id": server.upload("/datasets/file", files[1]).json()["id"], "target": "weekend"}
+    assert server.train(stored, kernel="linear", date_parts=True)["data_hash"] == weekends["data_hash"]
+    refused = server.upload("/predict/file", parquet_visits("Mars/Olympus", UTC), model_id=weekends["id"])
+    assert "unknown time zone 'Mars/Olympus'" in problem(refused, 422, "invalid_value")["detail"]
