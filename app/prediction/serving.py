@@ -37,6 +37,8 @@ class ServedModel:
         self.preparation = load_preparation(preparation, settings.max_prepared_cells)
         self.answerer = store.read_answerer(connection, model, open_placement(settings.device))
         self._row_work = self.answerer.cost_per_row + ROW_WORK
+        terms_a_word = max((words.terms_a_word for words in self.preparation.encoding.words), default=1)
+        self._inline_text_bytes = INLINE_TEXT_BYTES // terms_a_word
         # Serialised once, with the standard library because orjson rejects integers beyond 64 bits.
         labels = [orjson.Fragment(json.dumps(label)) for label in self.answerer.labels or ()]
         self._labels = np.array(labels, object) if labels else None
@@ -48,7 +50,7 @@ class ServedModel:
         For records, also pass the number of columns and the body's size, since a cell may be a long text.
         """
         work = n_rows * (self._row_work + CELL_WORK * n_columns)
-        return text_bytes <= INLINE_TEXT_BYTES and (n_rows == 1 or work <= INLINE_WORK)
+        return text_bytes <= self._inline_text_bytes and (n_rows == 1 or work <= INLINE_WORK)
 
     def matrix_runs_inline(self, n_rows: int, names: list[str] | None) -> bool:
         """Named columns that the model does not read as numbers go through a table, which is slower."""

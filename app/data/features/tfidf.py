@@ -22,6 +22,7 @@ from svmd.solver.matrices import Floats, Indices
 
 MAX_WORDS = 50_000  # a column keeps its commonest terms and ignores the others
 MAX_COUNTED = 2_000_000  # distinct terms held while counting. Past this, the rarer half is forgotten
+WORD_LENGTH = 6  # typical, with its space
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,11 @@ class TfidfEncoder:
     def is_bag_of_words(self) -> bool:
         """Whether each feature is one word, which a text can gain or lose by itself."""
         return (self.analyzer, self.ngrams) == ("word", 1)
+
+    @property
+    def terms_a_word(self) -> int:
+        """Roughly, for estimating the work of encoding a text."""
+        return self.ngrams * (WORD_LENGTH if self.analyzer == "char" else 1)
 
     def terms(self, text: str) -> Iterable[str]:
         return split_terms(text, self.analyzer, self.ngrams)
