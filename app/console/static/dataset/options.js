@@ -56,6 +56,11 @@ export function optionFields() {
         optionField("Give probabilities", tick("probability"), "How sure the model is of each answer."),
         optionField("Balance the classes", tick("class_weight"), "A rare class counts as much as a common one.", "class_weight=balanced"),
         only(when.boosted, optionField("Stop early", tick("early_stopping"), "Keeps only the rounds that help.")))),
+    group("Texts and dates",
+      grid(
+        optionField("Split texts into", select({ name: "analyzer" }, [["word", "Words"], ["char", "Characters"]]), "Characters suit languages without spaces."),
+        optionField("Longest run", number("ngrams", { placeholder: "1 word or 3 characters" }), "With 2, “not good” counts as a phrase."),
+        optionField("Use weekday, month and hour", tick("date_parts"), "Of each date, by the clock as written."))),
     group("Testing",
       grid(
         optionField("Folds", number("folds", { value: 5 }), "Each is held out in turn. Blank trains without a test."),
@@ -81,6 +86,6 @@ export function trainingRequest({ class_weight, metric, ...values }) {
 export function comparisonRequest(values) {
   const families = Object.keys(FAMILIES).filter((name) => values[`family ${name}`]);
   if (!families.length) throw new Problem({ field: "family svm", detail: "Tick the families to compare." });
-  const { target, folds, metric, scale, time_limit } = values;
-  return { target, folds, metric, scale, time_limit, families };
+  const { target, folds, metric, scale, time_limit, analyzer, ngrams, date_parts } = values;
+  return { target, folds, metric, scale, time_limit, analyzer, ngrams, date_parts, families };
 }
