@@ -11,6 +11,7 @@ import polars as pl
 from scipy.sparse import csr_array, vstack
 
 from svmd.app.data.readers.charset import decode
+from svmd.app.data.readers.messages import no_rows
 from svmd.app.data.tables.bounds import check_shape
 from svmd.app.data.tables.labels import ONE_LABEL_A_ROW, Label
 from svmd.app.data.tables.table import FileOptions, SparseTable
@@ -46,6 +47,9 @@ def read_libsvm(path: Path, options: FileOptions, settings: Settings) -> SparseT
     has_labels = lines["label"].is_not_null().any()
     # Without labels, a blank line is how a row of zeros is written.
     rows = lines.filter(~pl.col("comment") & ~(pl.col("blank") & has_labels))
+    rows = rows.slice(options.skip_rows or 0)
+    if rows.is_empty():
+        raise no_rows(skip_rows=options.skip_rows)
     message = "The qid of each row was left out: it groups rows for ranking, and is no feature."
     return SparseTable(
         X if len(rows) == n_lines else X[rows["line"].to_numpy()],
@@ -102,7 +106,7 @@ def _refuse_any(pairs: pl.DataFrame, faulty: pl.Expr, remedy: str, code: str = "
 
 
 def _read_labels(rows: pl.DataFrame) -> list[Label]:
-    """Integers if all are whole numbers, as +1 and 1.0 are; otherwise the text as written."""
+    """Integers if all are whole numbers, as +1, 01 and 1.0 are. Otherwise text, one spelling to a number."""
     labels = rows["label"]
     if (faulty := (labels.is_null() | labels.str.contains(",", literal=True)).arg_true()).len():
         row = faulty[0]
@@ -111,6 +115,10 @@ def _read_labels(rows: pl.DataFrame) -> list[Label]:
         detail = f"Line {rows['line'][row] + 1} of the LIBSVM file has {fault}. {advice}"
         raise ProblemError("invalid_label", detail, field="file", row=row)
     numbers = labels.cast(pl.Float64, strict=False)
-    whole = ((numbers == numbers.round()) & (numbers.abs() < 2**53)).fill_null(False)
-    is_integer = whole.all() and not labels.str.contains(r"^[-+]?0\d").any()
-    return (numbers.cast(pl.Int64) if is_integer else labels).to_list()
+    is_exact = (numbers.abs() < 2**53).fill_null(False)  # a float cannot tell larger ones apart
+    if (is_exact & (numbers == numbers.round())).all():
+        return numbers.cast(pl.Int64).to_list()
+    spellings = pl.DataFrame({"text": labels, "number": numbers}).filter(is_exact).unique("text")
+    plainest = pl.col("text").sort_by(pl.col("text").str.len_bytes(), "text").first().over("number")
+    chosen = spellings.select(plainest)["text"]
+    return labels.replace(spellings["text"], chosen).to_list()

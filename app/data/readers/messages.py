@@ -13,7 +13,10 @@ def skipped(code: str, noun: str, unit: str, numbers: Collection[int], which: st
     return [Notice(code=code, message=message)]
 
 
-def no_rows(header: Row | None = None) -> ProblemError:
+def no_rows(header: Row | None = None, skip_rows: int | None = None) -> ProblemError:
+    if skip_rows:
+        detail = f"The file has no data rows after the {skip_rows:,} that skip_rows drops. Lower it."
+        return ProblemError("empty_file", detail, field="skip_rows")
     advice = " If its only row is data, send header=false." if header else ""
     return ProblemError("empty_file", f"The file has no data rows.{advice}", field="file")
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from svmd.app.data.columns.booleans import BOOLEANS, are_booleans
 from svmd.app.data.columns.categories import cased_key, category_key, has_case
@@ -57,6 +58,8 @@ def match_labels(sent: SentLabels, classes: list[Label]) -> MatchedLabels:
     unknown: dict[Label, int] = {}
     for spelling, label in zip(sent.spellings, sent.labels, strict=True):
         number = finder.find(spelling)
+        if number is None and sent.field == "file" and len(unknown) <= MAX_UNKNOWN:
+            number = _find_number(spelling, classes)
         if number is None:
             if label in classes:  # these rows merged it into a spelling that the model keeps it apart from
                 label = spelling.strip()
@@ -100,6 +103,12 @@ class _ClassFinder:
         if exact is not None:
             return exact
         return self._by_key.get(category_key(spelling), self._by_case.get(cased_key(spelling)))
+
+
+def _find_number(spelling: str, classes: list[Label]) -> int | None:
+    """A LIBSVM label is a number, however it or the class is written: 1 is the class "01"."""
+    wanted, *known = pl.Series([spelling, *map(label_text, classes)]).cast(pl.Float64, strict=False)
+    return known.index(wanted) if wanted is not None and known.count(wanted) == 1 else None
 
 
 def _is_respelt(spelling: str, label: Label) -> bool:
