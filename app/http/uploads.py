@@ -13,7 +13,15 @@ from svmd.app.data.tables.table import DateOrder, DecimalMark, FileOptions, Form
 from svmd.app.http.schemas import KeepCase, RequestBody
 
 # curl -F cuts a value at a semicolon and trims white space, and a tab is hard to type.
-DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
+DELIMITER_NAMES = {
+    "comma": ",",
+    "semicolon": ";",
+    "tab": "\t",
+    "\\t": "\t",
+    "pipe": "|",
+    "space": " ",
+    "none": "\n",
+}
 MAX_SKIPPED_ROWS = 1_000_000_000
 BINARY = {"type": "string", "format": "binary"}
 EXAMPLE_FILE = "x0,x1,level\n" + "".join(
@@ -45,8 +53,8 @@ class FileForm(UploadForm):
     format: Format | None = Field(default=None, description="Inferred from the content unless given.")
     delimiter: Delimiter | None = Field(
         default=None,
-        description="One character, or comma, semicolon, tab, pipe or space (runs of spaces). With curl use "
-        "the name, since -F cuts a value at a semicolon.",
+        description="One character, or comma, semicolon, tab, pipe, space (runs of spaces and tabs) or "
+        "none (each line is one cell). With curl use the name, since -F cuts a value at a semicolon.",
     )
     encoding: str | None = Field(
         default=None, description="Of a text file. By default UTF-8 or UTF-16, or else cp1252."
@@ -61,8 +69,8 @@ class FileForm(UploadForm):
         default=None,
         ge=0,
         le=MAX_SKIPPED_ROWS,
-        description="How many rows to drop after the header, such as a row of question texts. Empty rows are "
-        "not counted. By default, further rows of a header are recognised and skipped; 0 keeps them as data.",
+        description="How many rows to drop after the header, such as a row of question texts. Empty rows "
+        "count too. By default, further rows of a header are recognised and skipped; 0 keeps them as data.",
     )
     keep_case: KeepCase = None
 

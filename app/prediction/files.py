@@ -27,7 +27,8 @@ def predict_to_file(model: ServedModel, form: PredictFileRequest, settings: Sett
     if form.output != "csv":
         refuse_given(form, ["same_dialect"], "only output=csv has a separator and a decimal mark")
     path, filename, options = form.file.path, form.file.filename, form.file_options()
-    table = read_file(path, filename, options, settings, model.preparation.columns)
+    preparation = model.preparation
+    table = read_file(path, filename, options, settings, preparation.columns, preparation.text_column)
     verbatim = dialect = None
     if isinstance(table, Table) and form.output != "csv":
         verbatim = read_verbatim(path, filename, options, settings, table)

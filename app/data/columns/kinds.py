@@ -9,6 +9,7 @@ import polars as pl
 from svmd.app.data.columns import names
 from svmd.app.data.columns.column import Kind
 from svmd.app.data.columns.identifiers import code_reason, identifier_reason
+from svmd.app.data.columns.indexes import index_reason
 from svmd.app.data.columns.parse import ParsedColumn
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.columns.value_counts import ValueCounts, cast_numbers, count_values
@@ -35,6 +36,8 @@ class InferredKind:
 
 
 def infer_kind(table: Table, parser: TableParser, name: str) -> InferredKind:
+    if why := index_reason(table, parser, name):
+        return InferredKind(_count_index(table, parser, name), "identifier", why)
     if name in table.declared_categories:
         return _categorical_or_constant(count_values(parser, name), "The file declares it as categories.")
     declared = table.declared_types.get(name)
@@ -138,6 +141,14 @@ def _infer_numbers(
                 return InferredKind(counts, "identifier", f"{why}, and few of them repeat.")
             return _categorical_or_constant(counts, f"{why}.")
     return _numeric_or_date(counts, "numeric", parsed)
+
+
+def _count_index(table: Table, parser: TableParser, name: str) -> ValueCounts:
+    if parser.looks_like(name) != "numeric":
+        return count_values(parser, name)
+    values = parser.numbers(name).column.values  # quicker to count than strings
+    present = values[~np.isnan(values)]
+    return _count_numbers(table, present, np.unique(present))
 
 
 def _count_numbers(table: Table, present: Floats, distinct: Floats) -> ValueCounts:

@@ -68,7 +68,9 @@ def _match(table: Table, specs: list[ColumnSpec]) -> tuple[list[str], list[Notic
             return [name for name in found if name is not None], []
         if not trained_without_header or len(absent) < len(specs):
             taken = set(found)
-            raise _missing_columns(absent, [name for name in names if name not in taken], "file")
+            may_be_list = table.delimiter and [spec.kind for spec in specs] == ["text"]
+            advice = " If each line of the file is one text, send delimiter=none." if may_be_list else ""
+            raise _missing_columns(absent, [name for name in names if name not in taken], "file", advice)
     matched = [names[position] for position in _positions(len(names), specs)]
     if trained_without_header and not table.has_header:
         return matched, []
@@ -134,11 +136,11 @@ def _matched_cells(records: Sequence[dict[str, Any]], wanted: list[str]) -> Iter
     return zip(*rows, strict=True)
 
 
-def _missing_columns(absent: list[str], spare: list[str], field: str) -> ProblemError:
+def _missing_columns(absent: list[str], spare: list[str], field: str, advice: str = "") -> ProblemError:
     detail = f"The model needs {_quoted(absent)}, which the rows lack. Add each, empty or null where unknown."
     if nearest := get_close_matches(absent[0][:80], [name[:80] for name in spare[:MAX_SUGGESTION_KEYS]], n=1):
         detail += f" Is {quote(nearest[0])} meant to be {quote(absent[0])}?"
-    return ProblemError("missing_column", detail, field=field)
+    return ProblemError("missing_column", detail + advice, field=field)
 
 
 def _checked_column(

@@ -28,6 +28,11 @@ class Preparation(ABC):
     def columns(self) -> list[str]:
         """The names of the columns that a new row must have."""
 
+    @property
+    def text_column(self) -> str | None:
+        """The name of the only column, if that is text."""
+        return self.columns[0] if len(self.columns) == 1 and self.encoding.words else None
+
     @cached_property
     def features(self) -> list[str]:
         return self.encoding.numbers.names + [name for part in self.encoding.parts for name in part.features]

@@ -21,9 +21,9 @@ from svmd.app.data.columns.target import (
     measurement_warnings,
 )
 from svmd.app.data.tables.labels import USE_REGRESSION, Label, check_types, number_classes, quote_label
-from svmd.app.data.tables.table import Table
+from svmd.app.data.tables.table import MAX_HEADER_ROWS, Table
 from svmd.app.data.tables.weights import check_class_weights
-from svmd.app.errors import Notice, ProblemError, quote
+from svmd.app.errors import Notice, ProblemError, listing, quote
 from svmd.solver.matrices import Floats, Indices
 
 LARGEST, LEAST_RANGE = 1e50, 1e-50  # of a numeric target. Scores and objectives hold its square
@@ -75,6 +75,7 @@ class Classes(TargetReader):
         assert name is not None
         labels = read_target(table, parser, name)
         warnings = labels.warnings + check_classes(table, parser, name, labels, self.limit)
+        warnings += _lone_class_warnings(labels.distinct, labels.codes)
         rows = np.flatnonzero(labels.codes >= 0)
         return Target(labels.distinct, labels.codes[rows], rows, warnings)
 
@@ -83,7 +84,9 @@ class Classes(TargetReader):
             _refuse_continuous(labels)
         classes, y = number_classes(labels, self.limit, field)
         subject = "The label" if field == "file" else field
-        return Target(classes, y, np.arange(n_rows), measurement_warnings(subject, classes, y))
+        warnings = measurement_warnings(subject, classes, y)
+        warnings += _lone_class_warnings(classes, y) if field == "file" else []
+        return Target(classes, y, np.arange(n_rows), warnings)
 
     def describe(self, target: Target) -> str:
         return f"It holds the {len(target.classes)} classes."
@@ -174,6 +177,20 @@ def numbers_from_labels(labels: list[Label], field: str) -> Floats:
         raise ProblemError("invalid_label", detail, field=field, row=row)
     _check_size(values, subject, field)
     return values
+
+
+def _lone_class_warnings(classes: list[Label], codes: Indices) -> list[Notice]:
+    """A row of the header that was read as data gives a class of one row, at the top."""
+    lone = [
+        f"{quote_label(classes[code])} (row {row})"
+        for row, code in enumerate(codes[:MAX_HEADER_ROWS].tolist())
+        if code >= 0 and np.count_nonzero(codes == code) == 1
+    ]
+    message = (
+        f"A class of one row comes at the top: {listing(lone)}, counted from 0. If that is part of a file's "
+        "header, send `skip_rows`, the number of rows to drop after the row of names."
+    )
+    return [Notice(code="lone_class_at_top", message=message)] if lone else []
 
 
 def _check_size(values: Floats, subject: str, field: str) -> None:

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from statistics import mode
@@ -10,8 +11,25 @@ from statistics import mode
 import polars as pl
 
 from svmd.app.data.readers.charset import decode
-from svmd.app.data.readers.dialect import MIN_SAMPLE_ROWS, SAMPLE_BYTES, Dialect, find_dialect
-from svmd.app.data.readers.layout import NUMBER_LIKE, SAMPLE_ROWS, Row, extent, find_layout, name_columns
+from svmd.app.data.readers.dialect import (
+    MIN_SAMPLE_ROWS,
+    NO_DELIMITER,
+    SAMPLE_BYTES,
+    SPACES,
+    Dialect,
+    find_dialect,
+)
+from svmd.app.data.readers.header_rows import find_header_rows
+from svmd.app.data.readers.layout import (
+    NUMBER_LIKE,
+    SAMPLE_ROWS,
+    Row,
+    count_matches,
+    count_unnamed,
+    extent,
+    find_layout,
+    name_columns,
+)
 from svmd.app.data.readers.lines import split_records
 from svmd.app.data.readers.messages import no_rows, skipped
 from svmd.app.data.readers.non_data_rows import (
@@ -22,19 +40,25 @@ from svmd.app.data.readers.non_data_rows import (
     is_header_copy,
     is_note,
     is_source_note,
-    is_units,
 )
+from svmd.app.data.readers.text_lines import is_list, read_lines
+from svmd.app.data.readers.whitespace import Uncommented, widen_delimiter, without_comments
 from svmd.app.data.tables.bounds import check_columns, check_expansion, check_shape
-from svmd.app.data.tables.table import FileOptions, Table
+from svmd.app.data.tables.table import MAX_HEADER_ROWS, FileOptions, Table
 from svmd.app.errors import Notice, ProblemError, counted, listing, quote
 from svmd.app.settings import Settings
 
 _EXCEL_HINT = re.compile(rb'"?sep=([^\w\n"])"?[,;\t ]*(?=\n)', re.IGNORECASE)
+_ROW_NUMBER = re.compile(r"[0-9]{1,19}(\.[0-9]{1,9})?")  # R names a second copy of row 12 "12.1"
 LINE_BYTES = 32  # what a line takes in memory, even an empty one
 
 
 def read_delimited(
-    path: Path, options: FileOptions, settings: Settings, expected: Sequence[str] = ()
+    path: Path,
+    options: FileOptions,
+    settings: Settings,
+    expected: Sequence[str] = (),
+    text_column: str | None = None,
 ) -> Table:
     text, warnings = decode(path.read_bytes(), options.encoding)
     data = _with_plain_line_ends(text.encode())
@@ -43,7 +67,25 @@ def read_delimited(
     delimiter = options.delimiter
     if hint := _EXCEL_HINT.match(data):
         data, delimiter = data[hint.end() :], delimiter or hint[1].decode(errors="replace")
-    dialect = find_dialect(data, delimiter, expected, max_cells=settings.max_columns + 1)
+    max_cells = settings.max_columns + 1
+    if delimiter == NO_DELIMITER or (
+        text_column
+        and delimiter is None
+        and is_list(data, find_dialect(data, None, expected, max_cells), text_column)
+    ):
+        table = read_lines(data, options, text_column)
+        check_shape(table.n_rows, 1, settings)
+        return replace(table, warnings=warnings + table.warnings)
+    data, is_header, comments, notices = (
+        without_comments(data, options.header, expected)
+        if delimiter in (None, SPACES, "\t")
+        else Uncommented(data)
+    )
+    warnings += notices
+    dialect = find_dialect(data, delimiter, expected, max_cells)
+    if delimiter is None:
+        dialect, notices = widen_delimiter(data, dialect, expected)
+        warnings += notices
     records = split_records(data, dialect, mode(list(map(len, dialect.rows(data))) or [1]))
     frame = records.frame
     del data
@@ -53,42 +95,55 @@ def read_delimited(
     filled = frame.filter(~pl.col("empty"))
     if filled.is_empty():
         raise no_rows()
-    head = filled.head(SAMPLE_ROWS)
-    within = (head["text"].str.len_bytes().cum_sum() < SAMPLE_BYTES).sum()
-    sample = _rows(head.head(max(int(within), MIN_SAMPLE_ROWS)), strict)
+    sample = _sample(filled, strict)
     check_columns(max(map(extent, sample)), settings)
-    layout = find_layout(sample, options.header, expected)
+    sample[0] = _without_comment_mark(sample[0], expected)
+    layout = find_layout(sample, is_header or options.header, expected)
     header = None if layout.header is None else sample[layout.header]
     body, first_rows = filled.slice(layout.first_row), sample[layout.first_row :]
     warnings += layout.warnings + records.warnings
     if header and first_rows and is_divider(first_rows[0]):
         warnings += skipped("rule_skipped", "row of dashes", "line", body["line"][:1])
         body, first_rows = body.slice(1), first_rows[1:]
+    n_skipped = None
+    if options.skip_rows is not None:
+        last_read = 0 if layout.header is None else filled["line"][layout.header]
+        unwanted = frame["line"].filter(frame["line"] > last_read).head(options.skip_rows)
+        n_skipped = int((body["line"] <= (unwanted.max() or 0)).sum())
+    place = f"line {body['line'].first()}"
+    more = find_header_rows(header, first_rows, place, n_skipped, expected)
+    more_texts, body = body["text"].head(min(more.count, MAX_HEADER_ROWS)), body.slice(more.count)
+    if more.count:
+        first_rows = _sample(body, strict)
+    warnings += more.warnings
     if header and (copies := _header_copies(body, header, strict)):
+        follows = pl.col("line").is_in(
+            [line + step for line in copies for step in range(1, len(more_texts) + 1)]
+        )
+        copies = sorted([*copies, *body.filter(follows, pl.col("text").is_in(more_texts.implode()))["line"]])
         warnings += skipped("header_repeated", "copies of the header", "line", copies)
         body = body.filter(~pl.col("line").is_in(copies))
     if body.is_empty():
-        raise no_rows(header)
+        raise no_rows(header, options.skip_rows)
+    header = more.header
 
     usual = int(body["length"].mode().max())  # type: ignore[arg-type]
     _check_one_delimiter(body, usual, dialect)
     body, notes = _without_notes(body, max(usual, extent(header or [])), strict)
     empty_rows = frame.filter("empty", pl.col("line").is_between(body["line"][0], body["line"][-1]))
+    empty_rows = empty_rows.filter(~pl.col("line").is_in(list(comments)))
     warnings += notes + skipped("empty_rows_skipped", "empty row", "line", empty_rows["line"])
-    if header and len(body) > 1 and first_rows and is_units(first_rows[0], first_rows[1:]):
-        warnings += skipped("units_skipped", "row of units", "line", body["line"][:1])
-        body, first_rows = body.slice(1), first_rows[1:]
     end = len(body) - count_totals(_rows(body.tail(MAX_TOTALS), strict), first_rows, len(body))
     warnings += skipped("total_skipped", "row", "line", body["line"][end:], " of totals")
     body = body.head(end)
-    if header and _has_row_names(header, first_rows):
+    if header and _has_row_names(header, first_rows, dialect):
         header = ["", *header]
         message = "The header has one name fewer than the rows have cells, so the first column is column_1."
         warnings.append(Notice(code="row_names", message=message))
     width = usual if header is None else max(extent(header), min(len(header), usual))
     check_shape(len(body), width, settings)
     warnings += _check_lengths(body, width, extent(header) if header else width, dialect, strict)
-    del frame, filled, head
+    del frame, filled
 
     cells = _parse(body, width, records.separator)
     named = {index for index, name in enumerate(header or []) if name}  # these are kept even if empty
@@ -103,8 +158,10 @@ def read_delimited(
         cells=cells,
         typed=False,
         has_header=header is not None,
+        n_unnamed=count_unnamed(header, names),
         delimiter=dialect.delimiter[:1] or None,
         warnings=warnings + renamed,
+        **more.declarations(names),
     )
 
 
@@ -113,6 +170,19 @@ def _with_plain_line_ends(data: bytes) -> bytes:
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     data = data.removesuffix(b"\x1a")  # DOS's end of file
     return data if data.endswith(b"\n") else data + b"\n"
+
+
+def _sample(records: pl.DataFrame, strict: Dialect) -> list[Row]:
+    head = records.head(SAMPLE_ROWS)
+    within = (head["text"].str.len_bytes().cum_sum() < SAMPLE_BYTES).sum()
+    return _rows(head.head(max(int(within), MIN_SAMPLE_ROWS)), strict)
+
+
+def _without_comment_mark(row: Row, expected: Sequence[str]) -> Row:
+    """`savetxt` puts # before a header. But "# rooms" is a name too, so the bare one must be expected."""
+    bare = row[0].removeprefix("#").strip()
+    is_marked = len(row) > 1 and count_matches([bare], expected) and not count_matches(row[:1], expected)
+    return [bare, *row[1:]] if is_marked else row
 
 
 def _rows(records: pl.DataFrame, strict: Dialect) -> list[Row]:
@@ -157,13 +227,19 @@ def _without_notes(body: pl.DataFrame, width: int, strict: Dialect) -> tuple[pl.
     return body.filter(~is_skipped), skipped("notes_skipped", "note", "line", notes["line"], which)
 
 
-def _has_row_names(header: Row, rows: list[Row]) -> bool:
+def _has_row_names(header: Row, rows: list[Row], dialect: Dialect) -> bool:
     """R's write.table starts each row with a name or a number, and gives that column no header."""
     if len(rows) < 2 or any(len(row) != len(header) + 1 for row in rows) or not any(row[-1] for row in rows):
         return False
     names = [row[0] for row in rows]
-    if all(name.isdecimal() and len(name) < 20 for name in names):
-        return all(int(above) < int(below) for above, below in pairwise(names))
+    if all(map(_ROW_NUMBER.fullmatch, names)):
+        steps = [float(below) - float(above) for above, below in pairwise(names)]
+        # In a few rows, the whole parts of numbers with decimal commas may all differ too.
+        is_sampled = len(set(names)) == len(names) and (
+            dialect.delimiter != "," or len(rows) >= MIN_SAMPLE_ROWS
+        )
+        is_whole = 2 * sum(map(str.isdecimal, names)) > len(names)
+        return is_whole and (is_sampled or min(steps) > 0 or steps.count(1) > 0.8 * len(steps))
     return len(set(names)) == len(names) and not any(map(NUMBER_LIKE.fullmatch, names))
 
 

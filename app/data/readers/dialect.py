@@ -17,6 +17,7 @@ from svmd.app.data.readers.layout import (
 from svmd.app.errors import ProblemError, quote
 
 SPACES, WIDE_SPACES, ONE_COLUMN = " ", "  ", ""
+NO_DELIMITER = "\n"  # the user's way to have each line read whole
 # Added to each delimiter's score. Commas and spaces get less, because they also occur inside cells.
 SCORE_BONUS = {"\t": 0.06, ";": 0.04, "|": 0.02, ",": 0.0, WIDE_SPACES: -0.29, SPACES: -0.3}
 SAMPLE_BYTES = 1 << 18

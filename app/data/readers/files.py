@@ -13,7 +13,7 @@ from svmd.app.data.readers.delimited import read_delimited
 from svmd.app.data.readers.formats import binary_format, read_head, text_format
 from svmd.app.data.readers.jsonl import read_jsonl
 from svmd.app.data.readers.libsvm import read_libsvm
-from svmd.app.data.readers.messages import unreadable
+from svmd.app.data.readers.messages import no_rows, unreadable
 from svmd.app.data.readers.xlsx import read_xlsx
 from svmd.app.data.tables.bounds import check_columns, check_expansion, check_list_numbers
 from svmd.app.data.tables.names import escape_names
@@ -30,14 +30,22 @@ OPTIONS_OF_FORMAT: dict[Format, set[str]] = {
     "parquet": TABLE_OPTIONS,
     "jsonl": {"encoding", *TABLE_OPTIONS},
     "arff": {"encoding", *TABLE_OPTIONS},
-    "libsvm": {"encoding"},
+    "libsvm": {"encoding", "skip_rows"},
 }
 
 
 def read_file(
-    path: Path, filename: str | None, options: FileOptions, settings: Settings, expected: Sequence[str] = ()
+    path: Path,
+    filename: str | None,
+    options: FileOptions,
+    settings: Settings,
+    expected: Sequence[str] = (),
+    text_column: str | None = None,
 ) -> Table | SparseTable:
-    """`expected` names the columns that the caller needs, which helps to find the header."""
+    """`expected` names the columns that the caller needs, which helps to find the header.
+
+    `text_column` is the only column of a model of text, for which a file may be a plain list of texts.
+    """
     with unpacked(path, settings) as plain:
         if plain.stat().st_size == 0:
             raise ProblemError("empty_file", "The file is empty. Send one with rows in it.", field="file")
@@ -47,9 +55,9 @@ def read_file(
             case "libsvm":
                 return read_libsvm(plain, options, settings)
             case "csv":
-                table = read_delimited(plain, options, settings, expected)
+                table = read_delimited(plain, options, settings, expected, text_column)
             case "xlsx":
-                table = read_xlsx(plain, options, settings, expected)
+                table = read_xlsx(plain, options, settings, expected, text_column)
             case "parquet":
                 from svmd.app.data.readers.parquet import read_parquet  # PyArrow is slow to import
 
@@ -59,12 +67,25 @@ def read_file(
             case "arff":
                 table = read_arff(plain, options, settings)
     check_columns(table.cells.width, settings)
+    if options.skip_rows and kind not in ("csv", "xlsx"):  # those skip before they look at the rows
+        table = _without_first_rows(table, options.skip_rows)
     if table.cells.is_empty():
         raise ProblemError("empty_file", "The file has no data rows. Send one with rows in it.", field="file")
     decimal, date_order = options.decimal or table.decimal, options.date_order or table.date_order
     table = escape_names(replace(table, decimal=decimal, date_order=date_order, keep_case=options.keep_case))
     check_list_numbers(table.cells, settings)
     return table
+
+
+def _without_first_rows(table: Table, count: int) -> Table:
+    if count >= table.n_rows:
+        raise no_rows(skip_rows=count)
+    return replace(
+        table,
+        cells=table.cells.slice(count),
+        numbers={name: column.slice(count) for name, column in table.numbers.items()},
+        weights=None if table.weights is None else table.weights.slice(count),
+    )
 
 
 @contextmanager

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import filterfalse, pairwise, zip_longest
 from statistics import median_high
 from typing import TypeAlias
 
+from svmd.app.data.tables.table import MAX_HEADER_ROWS
 from svmd.app.errors import Notice, ProblemError, counted, listing, quote
 
 Row: TypeAlias = list[str]  # cells without their padding; "" where empty
@@ -90,7 +91,22 @@ def _title_flags(rows: list[Row]) -> list[bool]:
     """Flags rows with too few filled cells to be the header. At least one row is left unflagged."""
     body = rows[len(rows) // 2 :]
     filled, width = median_high(map(_filled, body)), median_high(map(extent, body))
-    return [2 * _filled(row) <= filled and (extent(row) < width or width > 2) for row in rows]
+    flags = [2 * _filled(row) <= filled and (extent(row) < width or width > 2) for row in rows]
+    start = flags.index(False)
+    # The first full row is data, under a header that is sparse because of its index or its merged cells.
+    if start and any(map(NUMBER_LIKE.fullmatch, rows[start])):
+        for top in range(max(start - MAX_HEADER_ROWS, 0), start):
+            if _filled(rows[top]) > 1 and _names_all_columns(rows[top:start], width):
+                flags[top] = False
+                break
+    return flags
+
+
+def _names_all_columns(rows: list[Row], width: int) -> bool:
+    """Whether the rows together have a word over every column, but for up to two of an index."""
+    columns = list(zip_longest(*rows, fillvalue=""))
+    has_numbers = any(NUMBER_LIKE.fullmatch(cell) for row in rows for cell in row)
+    return len(columns) >= width > 2 and all(map(any, columns[2:width])) and not has_numbers
 
 
 def _find_expected_header(rows: list[Row], is_title: list[bool], expected: Sequence[str]) -> int | None:
@@ -115,7 +131,7 @@ def _looks_like_data(rows: list[Row], start: int, numeric: set[int], expected: S
     cells = [row[column] for column in numeric if column < len(row)]
     if any(cell.casefold() not in MISSING_MARKERS and not NUMBER_LIKE.fullmatch(cell) for cell in cells):
         return False
-    return row[index] in _column(below, index) or any(
+    return row[index] in column_values(below, index) or any(
         _filled(above) >= _filled(row) for above in rows[:start]
     )
 
@@ -138,7 +154,7 @@ def _likeliest_start(rows: list[Row], is_title: list[bool]) -> int:
     return is_title.index(False)
 
 
-def _column(rows: list[Row], index: int) -> list[str]:
+def column_values(rows: list[Row], index: int) -> list[str]:
     return [row[index] for row in rows if index < len(row) and row[index].casefold() not in MISSING_MARKERS]
 
 
@@ -163,7 +179,7 @@ def _is_header(row: Row, below: list[Row], numeric: set[int]) -> bool | None:
             numbers.append(cell)
         elif index in numeric:
             words += 1
-        elif counts := Counter(value.casefold() for value in _column(below, index)):
+        elif counts := Counter(value.casefold() for value in column_values(below, index)):
             known += cell.casefold() in counts
             novel += cell.casefold() not in counts and 3 * len(counts) <= counts.total()
     if not numbers:
@@ -172,7 +188,7 @@ def _is_header(row: Row, below: list[Row], numeric: set[int]) -> bool | None:
         return known < novel if known or novel else None
     if not below or known:
         return words > len(numbers)
-    if words >= len(numbers) or (words and novel) or _are_consecutive(numbers, bool(words or novel)):
+    if words >= len(numbers) or (words and novel) or are_consecutive(numbers, bool(words or novel)):
         return True
     if novel and len(below) >= 20 and not any(_holds_rare_word(below, index) for index in range(len(row))):
         detail = (
@@ -184,11 +200,11 @@ def _is_header(row: Row, below: list[Row], numeric: set[int]) -> bool | None:
 
 
 def _holds_rare_word(rows: list[Row], index: int) -> bool:
-    counts = Counter(cell for cell in _column(rows, index) if not NUMBER_LIKE.fullmatch(cell))
+    counts = Counter(cell for cell in column_values(rows, index) if not NUMBER_LIKE.fullmatch(cell))
     return 1 in counts.values() and 3 * len(counts) <= counts.total()
 
 
-def _are_consecutive(numbers: list[str], beside_words: bool) -> bool:
+def are_consecutive(numbers: list[str], beside_words: bool) -> bool:
     """Whether the numbers could be column names, such as pandas' 0, 1, 2, 3 or the years 2021, 2022."""
     if len(numbers) < (2 if beside_words else 4) or not all(map(str.isdecimal, numbers)):
         return False
@@ -200,7 +216,7 @@ def _is_incomplete_row(row: Row, below: list[Row]) -> bool:
     """In a file without a header, a mostly empty row is data if its cells fit their columns."""
     numeric = numeric_columns(below)
     return len(row) == len(below[0]) and all(
-        NUMBER_LIKE.fullmatch(cell) if index in numeric else cell in _column(below, index)
+        NUMBER_LIKE.fullmatch(cell) if index in numeric else cell in column_values(below, index)
         for index, cell in enumerate(row)
         if cell.casefold() not in MISSING_MARKERS
     )
@@ -230,3 +246,8 @@ def name_columns(header: Row | None, is_empty: Sequence[bool]) -> tuple[dict[int
         return names, []
     message = f"Columns share a name, so later ones were renamed: {listing(renamed)}."
     return names, [Notice(code="columns_renamed", message=message)]
+
+
+def count_unnamed(header: Row | None, kept: Iterable[int]) -> int:
+    """How many of the first columns the header leaves unnamed. `kept` are the keys from `name_columns`."""
+    return next((count for count, at in enumerate(kept) if header and any(header[at : at + 1])), 0)

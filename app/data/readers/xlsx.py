@@ -7,11 +7,13 @@ from pathlib import Path
 
 import polars as pl
 
+from svmd.app.data.readers.header_rows import find_header_rows
 from svmd.app.data.readers.layout import (
     MAX_TITLE_ROWS,
     SAMPLE_ROWS,
     Row,
     count_matches,
+    count_unnamed,
     find_layout,
     name_columns,
     show,
@@ -24,31 +26,47 @@ from svmd.app.data.readers.non_data_rows import (
     is_header_copy,
     is_note,
     is_source_note,
-    is_units,
 )
 from svmd.app.data.readers.workbook import Cell, NumberedRow, list_sheets, read_sheet
 from svmd.app.data.tables.bounds import check_shape
-from svmd.app.data.tables.table import FileOptions, Table
+from svmd.app.data.tables.table import MAX_HEADER_ROWS, FileOptions, Table
 from svmd.app.errors import Notice, ProblemError, listing, quote, suggest
 from svmd.app.settings import Settings
 
 MAX_SHEETS_SEARCHED = 10  # of the visible ones
 
 
-def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Sequence[str] = ()) -> Table:
+def read_xlsx(
+    path: Path,
+    options: FileOptions,
+    settings: Settings,
+    expected: Sequence[str] = (),
+    text_column: str | None = None,
+) -> Table:
     rows, warnings = _choose_sheet(path, options.sheet, settings, expected)
     if not rows:
         raise no_rows()
     check_shape(len(rows), len(rows[0][1]), settings)
     sample = _as_text(rows[:SAMPLE_ROWS])
-    layout = find_layout(sample, options.header, expected)
+    has_header = options.header
+    if text_column and has_header is None and all(len(row) == 1 for row in sample):
+        has_header = any(count_matches(row, [text_column]) for row in sample[:MAX_HEADER_ROWS])
+    layout = find_layout(sample, has_header, expected)
     header = None if layout.header is None else sample[layout.header]
     body = rows[layout.first_row :]
+    n_skipped = None
+    if options.skip_rows is not None:
+        last_unwanted = options.skip_rows + (0 if layout.header is None else rows[layout.header][0])
+        n_skipped = sum(number <= last_unwanted for number, _ in body)
+    place = f"sheet row {body[0][0] if body else 0}"
+    more = find_header_rows(header, sample[layout.first_row :], place, n_skipped, expected)
+    body = body[more.count :]
     if not body:
-        raise no_rows(header)
-    body, notes = _without_notes(body, width=sum(map(bool, header or sample[layout.first_row])))
+        raise no_rows(header, options.skip_rows)
+    body, notes = _without_notes(body, width=sum(map(bool, more.header or sample[layout.first_row])))
     empty_rows = [number for (above, _), (below, _) in pairwise(body) for number in range(above + 1, below)]
-    warnings += layout.warnings + notes + skipped("empty_rows_skipped", "empty row", "sheet row", empty_rows)
+    warnings += layout.warnings + more.warnings + notes
+    warnings += skipped("empty_rows_skipped", "empty row", "sheet row", empty_rows)
     if header:
         copies = _header_copies(body, header)
         warnings += skipped("header_repeated", "copies of the header", "sheet row", sorted(copies))
@@ -56,21 +74,20 @@ def read_xlsx(path: Path, options: FileOptions, settings: Settings, expected: Se
         if not body:
             raise no_rows(header)
     first_rows = _as_text(body[:SAMPLE_ROWS])
-    if header and is_units(first_rows[0], first_rows[1:]):
-        warnings += skipped("units_skipped", "row of units", "sheet row", [body.pop(0)[0]])
-        del first_rows[0]
     end = len(body) - count_totals(_as_text(body[-MAX_TOTALS:]), first_rows, len(body))
     warnings += skipped("total_skipped", "row", "sheet row", [row[0] for row in body[end:]], " of totals")
     del body[end:]
 
     columns = [_typed([cells[index] for _, cells in body]) for index in range(len(body[0][1]))]
-    names, renamed = name_columns(header, [values.null_count() == len(body) for values, _ in columns])
+    names, renamed = name_columns(more.header, [values.null_count() == len(body) for values, _ in columns])
     return Table(
         cells=pl.DataFrame([columns[index][0].alias(name) for index, name in names.items()]),
         typed=True,
         has_header=header is not None,
+        n_unnamed=count_unnamed(header, names),
         numbers={name: found for index, name in names.items() if (found := columns[index][1]) is not None},
         warnings=warnings + renamed,
+        **more.declarations(names),
     )
 
 

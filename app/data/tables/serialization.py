@@ -38,6 +38,7 @@ def table_to_parts(table: Table | SparseTable) -> Iterator[bytes]:
     facts |= {name: getattr(table, name) for name in PLAIN_FACTS}
     facts |= {
         "columns": table.cells.columns,
+        "n_unnamed": table.n_unnamed,
         "mixed_columns": list(table.numbers),
         "declared_categories": sorted(table.declared_categories),
         "has_weights": table.weights is not None,
@@ -68,6 +69,7 @@ def table_from_parts(parts: Iterator[bytes]) -> Table | SparseTable:
         numbers={name: numbers.rename(name) for name, numbers in mixed},
         declared_categories=frozenset(facts["declared_categories"]),
         weights=weights,
+        n_unnamed=facts.get("n_unnamed", 0),
         warnings=warnings,
         **{name: facts[name] for name in PLAIN_FACTS},
     )

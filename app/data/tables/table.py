@@ -19,6 +19,7 @@ DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 DeclaredType: TypeAlias = Literal["numeric", "number", "date", "string"]
 
 LABEL_COLUMN = "label"  # what a LIBSVM file's labels are called where a column is named
+MAX_HEADER_ROWS = 4  # under the row of names, at most this many rows are taken for more of the header
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Table:
     cells: "pl.DataFrame"
     typed: bool  # whether the format tells 1 from "1"
     has_header: bool = True  # if not, the names are column_1, column_2, …
+    n_unnamed: int = 0  # the first columns, if the header has no name for them
     delimiter: str | None = None  # a hint to the decimal mark
     decimal: DecimalMark | None = None  # set only if the user or the format gave it
     date_order: DateOrder | None = None  # likewise

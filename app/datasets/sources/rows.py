@@ -46,8 +46,12 @@ class LabelledMatrix:
     sample_weights: Floats
 
 
-def read_upload(form: FileForm, settings: Settings, expected: Sequence[str] = ()) -> Table | SparseTable:
-    table = read_file(form.file.path, form.file.filename, form.file_options(), settings, expected)
+def read_upload(
+    form: FileForm, settings: Settings, expected: Sequence[str] = (), text_column: str | None = None
+) -> Table | SparseTable:
+    table = read_file(
+        form.file.path, form.file.filename, form.file_options(), settings, expected, text_column
+    )
     form.file.path.unlink()  # free the disk now: the route may wait long for its job
     return table
 
@@ -58,10 +62,11 @@ def read_rows(
     settings: Settings,
     expected: Sequence[str] = (),
     needs_y: bool = True,
+    text_column: str | None = None,
 ) -> LabelledMatrix | Table | SparseTable:
     """`expected` helps to find a file's header. Clears the request's own rows, to free their memory."""
     if isinstance(source, FileSource):
-        return read_upload(source, settings, [*expected, *filter(None, [source.target])])
+        return read_upload(source, settings, [*expected, *filter(None, [source.target])], text_column)
     if choose_one(source, ("X", "records", "dataset_id")) == "X":
         refuse_given(source, ["target"], "the labels of X are in y")
         refuse_given(source, ["keep_case"], "the labels in y are never merged")

@@ -97,7 +97,8 @@ class Evaluator(ABC, Generic[Outcome]):
     def _evaluate(self, request: Request, engine: Engine, settings: Settings) -> Evaluation:
         model = self._model
         expected = [*model.features, *filter(None, [model.target])]
-        rows = read_rows(request, engine, settings, expected, self.needs_labels)
+        text_column = None if self.needs_labels or request.target else self._preparation.text_column
+        rows = read_rows(request, engine, settings, expected, self.needs_labels, text_column)
         labels, rows = split_labels(rows, request.target, model, self.needs_labels)
         truth = self._read(labels, request)
         by_name = isinstance(request, EvaluateRequest) and request.feature_names is not None

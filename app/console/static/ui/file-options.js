@@ -9,7 +9,7 @@ export function fileOptions() {
   return h("div", { class: "grid" },
     optionField("Header", choice("header", [["true", "true: first row is names"], ["false", "false: first row is data"]])),
     optionField("Rows to skip after it", h("input", { name: "skip_rows", type: "number", min: 0, step: 1, placeholder: "Detect" })),
-    optionField("Delimiter", choice("delimiter", [["comma", "Comma"], ["semicolon", "Semicolon"], ["tab", "Tab"], ["pipe", "Pipe"], ["space", "Spaces"]])),
+    optionField("Delimiter", choice("delimiter", [["comma", "Comma"], ["semicolon", "Semicolon"], ["tab", "Tab"], ["pipe", "Pipe"], ["space", "Spaces"], ["none", "None: whole lines"]])),
     optionField("Decimal mark", choice("decimal", [[".", "Point: 1,234.5"], [",", "Comma: 1.234,5"]])),
     optionField("Date order", choice("date_order", [["dmy", "dmy: day, month, year"], ["mdy", "mdy: month, day, year"], ["ymd", "ymd: year, month, day"]])),
     optionField("Letter case", choice("keep_case", [["true", "true: Aa and aa differ"], ["false", "false: Aa and aa are one"]])),

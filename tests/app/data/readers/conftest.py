@@ -7,9 +7,9 @@ from svmd.app.settings import Settings
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name=None, limits=None, **options):
+    def read(content, name=None, limits=None, expected=(), text_column=None, **options):
         path = tmp_path / "upload"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_file(path, name, FileOptions(**options), Settings(**limits or {}))
+        return read_file(path, name, FileOptions(**options), Settings(**limits or {}), expected, text_column)
 
     return read

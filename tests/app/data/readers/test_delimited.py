@@ -3,7 +3,7 @@ import csv
 import io
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from svmd.app.data.readers.delimited import read_delimited
@@ -237,6 +237,7 @@ def test_what_the_csv_module_writes_comes_back(read, texts, delimiter, quoting):
     rows = [(str(number), *cells) for number, cells in enumerate(texts)]
     buffer = io.StringIO()
     csv.writer(buffer, delimiter=delimiter, quoting=quoting).writerows([("n", "s", "t"), *rows])
+    assume('"' in buffer.getvalue() or "'" not in buffer.getvalue())  # or single quotes may enclose cells
     cells = read(buffer.getvalue(), ["t"]).cells
     assert cells.rows() == [tuple(cell or None for cell in row) for row in rows]
 

@@ -1,0 +1,121 @@
+"""Reads a plain list of texts, one a line. Nothing in a line is a delimiter, a title or a note."""
+
+import re
+from itertools import islice
+
+import polars as pl
+
+from svmd.app.data.readers.dialect import ONE_COLUMN, SAMPLE_BYTES, Dialect
+from svmd.app.data.readers.layout import MAX_TITLE_ROWS, UNNAMED, Row, count_matches
+from svmd.app.data.readers.messages import no_rows, skipped
+from svmd.app.data.tables.table import FileOptions, Table
+from svmd.app.errors import Notice, counted, listing, quote
+
+MIN_TABLE_ROWS = 3
+MAX_PREAMBLE_LINES = 10
+_QUOTED = r'^"(?:[^"]|"")*"$'
+
+
+def is_list(data: bytes, dialect: Dialect, column: str) -> bool:
+    """Whether a file for a model of one text `column` is a list of texts, and not a table that holds it."""
+    if dialect.delimiter == ONE_COLUMN or _header_line(data, column):
+        return True
+    rows = list(dialect.rows(data))
+    if dialect.is_spaces:  # only quotes or wide gaps can keep the words of a text together
+        return not (_is_even(rows) and any(" " in cell for row in rows for cell in row) and _has_field(rows))
+    is_prose = dialect.delimiter != "\t" and _is_prose(data, dialect)
+    for start, row in enumerate(rows[:MAX_TITLE_ROWS]):
+        is_header = len(row) > 1 and count_matches(row, [column])
+        if is_header and ((start == 0 and not is_prose) or (rows[start + 1 :] and _is_even(rows[start:]))):
+            return False
+    if dialect.delimiter == "\t":
+        return not _is_even(rows)
+    # Without a header, sentences that each have one comma look like a table too.
+    is_long = len(rows) >= MIN_TABLE_ROWS or UNNAMED.fullmatch(column)
+    return is_prose or not (is_long and _is_even(rows) and _has_field(rows))
+
+
+def _is_prose(data: bytes, dialect: Dialect) -> bool:
+    """Whether a space follows the first delimiter outside quotes, in most lines."""
+    lines = re.sub('"[^"]*"', "", data[:SAMPLE_BYTES].decode(errors="ignore")).split("\n")
+    rests = [line.partition(dialect.delimiter)[2] for line in lines if dialect.delimiter in line]
+    return 2 * sum(rest.startswith(" ") for rest in rests) >= len(rests)
+
+
+def _is_even(rows: list[Row]) -> bool:
+    width = len(rows[0]) if rows else 0
+    return width > 1 and sum(len(row) == width for row in rows) >= 0.9 * len(rows)
+
+
+def _has_field(rows: list[Row]) -> bool:
+    """Whether some column holds single words or a few repeated values, as ids and labels do."""
+    columns = zip(*(row for row in rows if len(row) == len(rows[0])), strict=True)
+    return any(
+        not any(" " in cell for cell in cells) or 2 * len(set(cells)) <= len(cells) for cells in columns
+    )
+
+
+def _header_line(data: bytes, column: str) -> int:
+    """The number of the line that is the column's name, or 0. It comes first, or after an empty line."""
+    above = ""
+    lines = data[:SAMPLE_BYTES].decode(errors="ignore").split("\n")
+    n_blank = next((at for at, line in enumerate(lines) if line.strip()), 0)
+    for number, line in islice(enumerate(lines, 1), n_blank + MAX_PREAMBLE_LINES):
+        if count_matches([line.strip(' \t"')], [column]) and (not above or above.startswith("#")):
+            return number
+        above = line.strip()
+    return 0
+
+
+def read_lines(data: bytes, options: FileOptions, column: str | None) -> Table:
+    """One column, under the name that the model expects, if there is a model."""
+    records, warnings = _records(data)
+    named_at = _header_line(data, column) if column and options.header is not False else 0
+    is_filled = pl.col("text").str.contains(r"\S")
+    if options.header and not named_at:
+        named_at = next(iter(records.filter(is_filled)["line"]), 0)
+    titles = records.filter(is_filled, pl.col("line") < named_at)
+    header = records.filter(pl.col("line") == named_at)["text"].str.strip_chars().to_list()
+    records = records.filter(pl.col("line") > named_at).slice(options.skip_rows or 0)
+    body = records.filter(is_filled)
+    if body.is_empty():
+        raise no_rows(header, options.skip_rows)
+    empty = records.filter(~is_filled, pl.col("line").is_between(body["line"][0], body["line"][-1]))
+    warnings += skipped("title_skipped", "row", "line", titles["line"], " above the header")
+    warnings += skipped("empty_rows_skipped", "empty row", "line", empty["line"])
+    name = column or (header[0] if header else "column_1")
+    if not header:
+        message = (
+            f"Each of the file's {counted(len(body), 'line')} was read whole, as {quote(name)}. "
+            "If the first is a header, send header=true. If the file is a table, name its `delimiter`."
+        )
+        warnings.append(Notice(code="lines_read_whole", message=message))
+    cells = pl.DataFrame({name: body["text"]})
+    return Table(cells, typed=False, has_header=bool(column or header), warnings=warnings)
+
+
+def _records(data: bytes) -> tuple[pl.DataFrame, list[Notice]]:
+    """The lines, with their numbers. Quotes are text, unless all are placed as a CSV writer places them."""
+    text, line = pl.col("text"), pl.col("line")
+    lines = pl.read_lines(data, name="text", row_index_name="line", row_index_offset=1)
+    if b'"' not in data:
+        return lines, []
+    starts_record = text.str.count_matches('"', literal=True).cum_sum().shift(fill_value=0) % 2 == 0
+    records = lines.group_by(record=starts_record.cum_sum(), maintain_order=True).agg(
+        line.first(), text.str.join("\n"), n_lines=pl.len()
+    )
+    is_quoted = text.str.contains(_QUOTED)
+    bare = records.filter(~is_quoted)["text"]
+    if bare.str.contains('"', literal=True).any():
+        return lines, []
+    joined = records.filter(pl.col("n_lines") > 1)["line"]
+    if len(joined) and bare.str.contains(",", literal=True).any():  # a writer would have quoted those too
+        return lines, []
+    message = (
+        f"A quoted text that starts on line {listing(joined)} runs over several lines, and was read as one "
+        "row. If they are rows of their own, remove the quote."
+    )
+    unquoted = text.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"', literal=True)
+    return records.select(line, unquoted), [Notice(code="lines_joined", message=message)] if len(
+        joined
+    ) else []
