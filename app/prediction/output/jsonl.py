@@ -84,7 +84,7 @@ def _arrow_values(array: pa.Array) -> list[Any]:
         maps = _arrow_values(array.cast(pa.list_(pa.struct([kind.key_field, kind.item_field]))))
         if kind.key_type not in (pa.string(), pa.large_string()):
             return maps
-        return [None if entries is None else dict(map(dict.values, entries)) for entries in maps]
+        return [None if entries is None else dict(each.values() for each in entries) for entries in maps]
     if isinstance(kind, LISTS):
         items = iter(_arrow_values(array.flatten()))
         return [

@@ -1,6 +1,5 @@
 """Writes CSV that is safe from formula injection when a spreadsheet opens it."""
 
-import json
 from dataclasses import dataclass
 from typing import IO
 
@@ -71,10 +70,6 @@ class CsvWriter(Writer):
             ]
             return pl.Series(texts, dtype=pl.String).gather(column.positions)
         assert isinstance(column, pl.Series)
-        if column.dtype.is_nested():
-            return pl.Series(
-                [None if cell is None else json.dumps(cell) for cell in column.to_list()], dtype=pl.String
-            )
         return column
 
     def _lines(self, names: list[str], columns: list[pl.Series]) -> str:
