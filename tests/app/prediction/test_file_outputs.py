@@ -130,6 +130,13 @@ def test_json_keeps_its_values(score):
     assert "'mixed', 'near'" in warnings(response)["written_as_json"]
 
 
+def test_skipped_rows_are_left_out_of_the_reply(score):
+    rows = [{"size": 9, "key": "a"}, {"size": -1, "key": "b"}, {"size": 1, "key": "c"}]
+    for file in (json.dumps(rows), as_parquet(pa.Table.from_pylist(rows))):
+        reply = from_jsonl(score(file, skip_rows=1, output="jsonl").content)
+        assert [(row["key"], row["prediction"]) for row in reply] == [("b", 1), ("c", LONG)]
+
+
 def test_a_libsvm_file_keeps_its_labels(score):
     rows = from_jsonl(score("3 1:-1\n4 1:2\n", output="jsonl").content)
     assert [(row["label"], row["features"]) for row in rows] == [(3, "1:-1"), (4, "1:2")]
