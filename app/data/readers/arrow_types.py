@@ -5,12 +5,14 @@ Polars fails on the whole file if one column is a list view, a decimal256, or a 
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
+from polars.exceptions import PolarsError
 from pyarrow import compute, parquet, types
 
 LIST_VIEWS = (pa.ListViewType, pa.LargeListViewType)
@@ -39,9 +41,18 @@ def _is_unusual(kind: Any) -> bool:
     if isinstance(kind, pa.BaseExtensionType):
         return _is_unusual(kind.storage_type)
     if types.is_timestamp(kind):
-        return kind.tz not in (None, "UTC")
+        return not _polars_knows(kind.tz)
     is_unusual = isinstance(kind, LIST_VIEWS) or types.is_decimal256(kind)
     return is_unusual or any(_is_unusual(kind.field(at).type) for at in range(kind.num_fields))
+
+
+@lru_cache(maxsize=64)
+def _polars_knows(zone: str | None) -> bool:
+    try:
+        pl.Series(dtype=pl.Datetime("us")).dt.replace_time_zone(zone)
+    except PolarsError:
+        return False
+    return True
 
 
 def _series(columns: list[Any]) -> pl.Series:
