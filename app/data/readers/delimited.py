@@ -15,7 +15,6 @@ from svmd.app.data.readers.dialect import (
     MIN_SAMPLE_ROWS,
     NO_DELIMITER,
     SAMPLE_BYTES,
-    SPACES,
     Dialect,
     find_dialect,
 )
@@ -42,7 +41,7 @@ from svmd.app.data.readers.non_data_rows import (
     is_source_note,
 )
 from svmd.app.data.readers.text_lines import is_list, read_lines
-from svmd.app.data.readers.whitespace import Uncommented, widen_delimiter, without_comments
+from svmd.app.data.readers.whitespace import widen_delimiter, without_comments
 from svmd.app.data.tables.bounds import check_columns, check_expansion, check_shape
 from svmd.app.data.tables.table import MAX_HEADER_ROWS, FileOptions, Table
 from svmd.app.errors import Notice, ProblemError, counted, listing, quote
@@ -68,19 +67,13 @@ def read_delimited(
     if hint := _EXCEL_HINT.match(data):
         data, delimiter = data[hint.end() :], delimiter or hint[1].decode(errors="replace")
     max_cells = settings.max_columns + 1
-    if delimiter == NO_DELIMITER or (
-        text_column
-        and delimiter is None
-        and is_list(data, find_dialect(data, None, expected, max_cells), text_column)
-    ):
+    if delimiter is None and text_column and is_list(data, text_column, max_cells):
+        delimiter = NO_DELIMITER
+    if delimiter == NO_DELIMITER:
         table = read_lines(data, options, text_column)
         check_shape(table.n_rows, 1, settings)
         return replace(table, warnings=warnings + table.warnings)
-    data, is_header, comments, notices = (
-        without_comments(data, options.header, expected)
-        if delimiter in (None, SPACES, "\t")
-        else Uncommented(data)
-    )
+    data, is_header, comments, notices = without_comments(data, delimiter, options.header, expected)
     warnings += notices
     dialect = find_dialect(data, delimiter, expected, max_cells)
     if delimiter is None:
@@ -105,22 +98,15 @@ def read_delimited(
     if header and first_rows and is_divider(first_rows[0]):
         warnings += skipped("rule_skipped", "row of dashes", "line", body["line"][:1])
         body, first_rows = body.slice(1), first_rows[1:]
-    n_skipped = None
-    if options.skip_rows is not None:
-        last_read = 0 if layout.header is None else filled["line"][layout.header]
-        unwanted = frame["line"].filter(frame["line"] > last_read).head(options.skip_rows)
-        n_skipped = int((body["line"] <= (unwanted.max() or 0)).sum())
-    place = f"line {body['line'].first()}"
-    more = find_header_rows(header, first_rows, place, n_skipped, expected)
+    header_line = 0 if layout.header is None else filled["line"][layout.header]
+    n_skipped = _count_skipped(frame, body, header_line, options.skip_rows)
+    more = find_header_rows(
+        header, first_rows, f"line {body['line'][0] if len(body) else 0}", n_skipped, expected
+    )
     more_texts, body = body["text"].head(min(more.count, MAX_HEADER_ROWS)), body.slice(more.count)
-    if more.count:
-        first_rows = _sample(body, strict)
+    first_rows = _sample(body, strict) if more.count else first_rows
     warnings += more.warnings
-    if header and (copies := _header_copies(body, header, strict)):
-        follows = pl.col("line").is_in(
-            [line + step for line in copies for step in range(1, len(more_texts) + 1)]
-        )
-        copies = sorted([*copies, *body.filter(follows, pl.col("text").is_in(more_texts.implode()))["line"]])
+    if header and (copies := _header_copies(body, header, more_texts, strict)):
         warnings += skipped("header_repeated", "copies of the header", "line", copies)
         body = body.filter(~pl.col("line").is_in(copies))
     if body.is_empty():
@@ -189,8 +175,21 @@ def _rows(records: pl.DataFrame, strict: Dialect) -> list[Row]:
     return [strict.record(text.encode() + b"\n", 0).row() for text in records["text"]]
 
 
-def _header_copies(body: pl.DataFrame, header: Row, strict: Dialect) -> list[int]:
-    """The line numbers of repeated headers. Polars first narrows the candidates, since Python is slow."""
+def _count_skipped(
+    frame: pl.DataFrame, body: pl.DataFrame, header_line: int, skip_rows: int | None
+) -> int | None:
+    """How many rows of the body `skip_rows` drops. It counts the frame's empty rows too."""
+    if skip_rows is None:
+        return None
+    unwanted = frame["line"].filter(frame["line"] > header_line).head(skip_rows)
+    return int((body["line"] <= (unwanted.max() or 0)).sum())
+
+
+def _header_copies(body: pl.DataFrame, header: Row, more_texts: pl.Series, strict: Dialect) -> list[int]:
+    """The line numbers of repeated headers, with the further rows of each.
+
+    Polars first narrows the candidates, since Python is slow.
+    """
     text, words = pl.col("text"), pl.Series(header).str.extract_all(r"\w+").explode().drop_nulls().to_list()
     alike = body.filter(text.str.contains_any([max(words, key=len, default="")], ascii_case_insensitive=True))
     alike = alike.filter(text.str.count_matches(r"\w") == sum(map(len, words)))
@@ -200,7 +199,10 @@ def _header_copies(body: pl.DataFrame, header: Row, strict: Dialect) -> list[int
         for row, (line, written) in zip(_rows(distinct, strict), distinct["line", "text"].rows(), strict=True)
         if is_header_copy(row, header, f"line {line}")
     ]
-    return alike.filter(text.is_in(copies))["line"].to_list()
+    lines = alike.filter(text.is_in(copies))["line"].to_list()
+    if below := [line + step + 1 for line in lines for step in range(len(more_texts))]:
+        lines += body.filter(pl.col("line").is_in(below), text.is_in(more_texts.implode()))["line"].to_list()
+    return sorted(set(lines))
 
 
 def _without_notes(body: pl.DataFrame, width: int, strict: Dialect) -> tuple[pl.DataFrame, list[Notice]]:

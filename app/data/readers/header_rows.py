@@ -85,7 +85,8 @@ def _count_orange_rows(rows: list[Row]) -> int:
     if len(rows) < 2:
         return 0
     if not _is_orange_types(rows[0]):
-        return int(_is_orange_flags(rows[0]) and "class" in rows[0] and not _n_known(rows[0], rows[1:]))
+        is_flags = len(rows[1]) > 1 and "class" in rows[0] and _is_orange_flags(rows[0])
+        return int(is_flags and not _n_known(rows[0], rows[1:]))
     # Data may be single letters too, but then they recur below.
     if _is_orange_flags(rows[1]) and (not all(rows[1]) or not _n_known(rows[1], rows[2:])):
         return 2 * (2 * _n_known(rows[0], rows[2:]) < len(rows[0]))
@@ -100,7 +101,7 @@ def _is_orange_types(row: Row) -> bool:
 
 
 def _is_orange_flags(row: Row) -> bool:
-    return len(row) > 1 and all(map(ORANGE_FLAGS.fullmatch, row))
+    return all(map(ORANGE_FLAGS.fullmatch, row))
 
 
 def _flag_warnings(header: Row, flags: Row) -> list[Notice]:
@@ -143,7 +144,7 @@ def _is_header_row(header: Row, row: Row, below: list[Row]) -> bool:
     # More rows of the header may follow, so the types are read further down.
     data = [other[: len(row)] for other in below[min(MAX_HEADER_ROWS - 1, len(below) // 3) :]]
     numeric = numeric_columns(data)
-    n_words = n_novel = 0
+    n_words, n_novel, asks = 0, 0, False  # asks: a question stands over a column of answers
     for at, cell in filled.items():
         counts = Counter(map(str.casefold, column_values(data, at)))
         if cell in numbers:
@@ -154,18 +155,22 @@ def _is_header_row(header: Row, row: Row, below: list[Row]) -> bool:
             n_novel += not any(header[at : at + 1])  # a tick box is headed by its only value
         elif at in numeric:
             n_words += 1
-        else:
-            n_novel += 0 < 2 * len(counts) <= counts.total()
+        elif 0 < 2 * len(counts) <= counts.total():
+            n_novel += 1
+            asks = asks or (_is_prompt(cell) and not any(map(_is_prompt, counts)))
     n_foreign = n_words + n_novel
     if has_groups and not header[0] and not row[0] and all(other[0] for other in data):
         return True  # pandas leaves the index empty in each level
     if has_groups and (numbers or n_words):
         return n_foreign > 0
     # A row of data may have a few new categories, so those alone need more evidence.
-    n_prompts = sum(bool(SURVEY_PROMPT.fullmatch(cell)) for cell in filled.values())
-    if n_words or has_groups or n_prompts:
-        return n_foreign >= (1 if n_prompts >= 2 else 2)
-    return n_novel >= MIN_NEW_CATEGORIES
+    if asks or (n_words and sum(map(_is_prompt, filled.values())) >= 2):
+        return True
+    return n_foreign >= (2 if n_words or has_groups else MIN_NEW_CATEGORIES)
+
+
+def _is_prompt(cell: str) -> bool:
+    return SURVEY_PROMPT.fullmatch(cell) is not None
 
 
 def _has_groups(header: Row) -> bool:

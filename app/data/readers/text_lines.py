@@ -5,7 +5,7 @@ from itertools import islice
 
 import polars as pl
 
-from svmd.app.data.readers.dialect import ONE_COLUMN, SAMPLE_BYTES, Dialect
+from svmd.app.data.readers.dialect import ONE_COLUMN, SAMPLE_BYTES, Dialect, find_dialect
 from svmd.app.data.readers.layout import MAX_TITLE_ROWS, UNNAMED, Row, count_matches
 from svmd.app.data.readers.messages import no_rows, skipped
 from svmd.app.data.tables.table import FileOptions, Table
@@ -16,13 +16,16 @@ MAX_PREAMBLE_LINES = 10
 _QUOTED = r'^"(?:[^"]|"")*"$'
 
 
-def is_list(data: bytes, dialect: Dialect, column: str) -> bool:
+def is_list(data: bytes, column: str, max_cells: int) -> bool:
     """Whether a file for a model of one text `column` is a list of texts, and not a table that holds it."""
+    dialect = find_dialect(data, None, [column], max_cells)
     if dialect.delimiter == ONE_COLUMN or _header_line(data, column):
         return True
     rows = list(dialect.rows(data))
     if dialect.is_spaces:  # only quotes or wide gaps can keep the words of a text together
-        return not (_is_even(rows) and any(" " in cell for row in rows for cell in row) and _has_field(rows))
+        is_long = len(rows) >= MIN_TABLE_ROWS or (len(rows) > 1 and count_matches(rows[0], [column]) > 0)
+        has_phrases = any(" " in cell for row in rows for cell in row)
+        return not (is_long and has_phrases and _is_even(rows) and _has_field(rows))
     is_prose = dialect.delimiter != "\t" and _is_prose(data, dialect)
     for start, row in enumerate(rows[:MAX_TITLE_ROWS]):
         is_header = len(row) > 1 and count_matches(row, [column])
@@ -31,8 +34,9 @@ def is_list(data: bytes, dialect: Dialect, column: str) -> bool:
     if dialect.delimiter == "\t":
         return not _is_even(rows)
     # Without a header, sentences that each have one comma look like a table too.
-    is_long = len(rows) >= MIN_TABLE_ROWS or UNNAMED.fullmatch(column)
-    return is_prose or not (is_long and _is_even(rows) and _has_field(rows))
+    has_one_text = all(sum(" " in cell for cell in row) <= 1 for row in rows)
+    is_likely = len(rows) >= MIN_TABLE_ROWS or (has_one_text and UNNAMED.fullmatch(column))
+    return is_prose or not (is_likely and _is_even(rows) and _has_field(rows))
 
 
 def _is_prose(data: bytes, dialect: Dialect) -> bool:
@@ -69,8 +73,8 @@ def _header_line(data: bytes, column: str) -> int:
 
 def read_lines(data: bytes, options: FileOptions, column: str | None) -> Table:
     """One column, under the name that the model expects, if there is a model."""
-    records, warnings = _records(data)
     named_at = _header_line(data, column) if column and options.header is not False else 0
+    records, warnings = _records(data, has_header=bool(named_at or options.header))
     is_filled = pl.col("text").str.contains(r"\S")
     if options.header and not named_at:
         named_at = next(iter(records.filter(is_filled)["line"]), 0)
@@ -94,7 +98,7 @@ def read_lines(data: bytes, options: FileOptions, column: str | None) -> Table:
     return Table(cells, typed=False, has_header=bool(column or header), warnings=warnings)
 
 
-def _records(data: bytes) -> tuple[pl.DataFrame, list[Notice]]:
+def _records(data: bytes, has_header: bool) -> tuple[pl.DataFrame, list[Notice]]:
     """The lines, with their numbers. Quotes are text, unless all are placed as a CSV writer places them."""
     text, line = pl.col("text"), pl.col("line")
     lines = pl.read_lines(data, name="text", row_index_name="line", row_index_offset=1)
@@ -109,7 +113,8 @@ def _records(data: bytes) -> tuple[pl.DataFrame, list[Notice]]:
     if bare.str.contains('"', literal=True).any():
         return lines, []
     joined = records.filter(pl.col("n_lines") > 1)["line"]
-    if len(joined) and bare.str.contains(",", literal=True).any():  # a writer would have quoted those too
+    # A writer quotes commas too, unless its delimiter is another. Only a header suggests such a writer.
+    if not has_header and bare.str.contains(",", literal=True).any():
         return lines, []
     message = (
         f"A quoted text that starts on line {listing(joined)} runs over several lines, and was read as one "

@@ -28,9 +28,11 @@ class Uncommented(NamedTuple):
     warnings: Sequence[Notice] = ()
 
 
-def without_comments(data: bytes, header: bool | None, expected: Sequence[str]) -> Uncommented:
+def without_comments(
+    data: bytes, delimiter: str | None, header: bool | None, expected: Sequence[str]
+) -> Uncommented:
     """Removes the comments of a whitespace table. One that names the columns becomes its header."""
-    if b"#" not in data:
+    if delimiter not in (None, SPACES, "\t") or b"#" not in data:
         return Uncommented(data)
     plain = (_TRAILING_COMMENT.sub("", line) for line in _lines(data) if not line.lstrip().startswith("#"))
     lines = [line for line in _sample(plain) if "#" not in line]

@@ -19,6 +19,7 @@ MORE_ROWS = {
     "orange with short flags": [["c", "d", "d"], ["", "", "c"]],
     "orange without flags": [["c", "d", "d"], ["", "", ""]],
     "orange without types": [["", "", ""], ["", "", "class"]],
+    "orange with its last tabs trimmed": [["c", "d", "d"], ["class"]],
     "questions": [QUESTIONS],
     "qualtrics": [["size", "Colour", "Ripe"], [json.dumps({"ImportId": f"QID{n}"}) for n in range(3)]],
     "surveymonkey": [["Open-Ended Response", "Response", "Response"]],
@@ -57,7 +58,7 @@ def test_more_rows_of_a_header_are_skipped(read, kind, write):
         assert codes(table) == ["header_rows_skipped"]
 
 
-@pytest.mark.parametrize("second", [QUESTIONS[1:], ["Response", "Response"]])
+@pytest.mark.parametrize("second", [QUESTIONS[1:], ["Colour", "Is it ripe?"], ["Response", "Response"]])
 def test_a_survey_without_numbers(read, second):
     assert read(as_text([["Q1", "Q2"], second, *(row[1:] for row in ROWS)])).n_rows == 12
 

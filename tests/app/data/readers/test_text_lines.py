@@ -43,11 +43,18 @@ def test_one_column_from_a_csv_writer_is_unquoted(read, header):
         ("id,body\n1,call me\n2,not now\n", "message", (2, 2)),
         ("ham\tHi, you\nham\tok\nspam\twin now\n", "column_2", (3, 2)),
         ('ham,"Hi, you"\nham,ok\nspam,win now\n', "column_2", (3, 2)),
+        ("ham,see you\n", "column_2", (1, 2)),
+        ("back in &lt;5&gt; mins\n", "column_2", (1, 1)),
         ("Hi, you\nok\nwin now, or never\n", "column_2", (3, 1)),
     ],
 )
 def test_a_table_is_still_a_table(read, content, column, shape):
     assert read(content, expected=[column], text_column=column).cells.shape == shape
+
+
+def test_a_quotation_among_plain_lines_keeps_its_marks(read):
+    lines = ["Hi, you", '"To be, or not"', "see  you"]
+    assert read("\n".join(lines), expected=["t"], text_column="t").cells["t"].to_list() == lines
 
 
 def test_options_settle_what_is_a_list(read):
