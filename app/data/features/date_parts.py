@@ -84,7 +84,8 @@ class DatePartEncoder:
 
     @cached_property
     def _indices(self) -> dict[DatePart, Indices]:
-        tables, start = {}, 0
+        tables: dict[DatePart, Indices] = {}
+        start = 0
         for part, levels in self.levels.items():
             tables[part] = np.full(len(LEVEL_NAMES[part]), -1, np.intp)
             tables[part][levels] = start + np.arange(len(levels))

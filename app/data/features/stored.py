@@ -18,11 +18,12 @@ FORMAT_1_FIELDS = {
 
 def stored_fields(part: Any) -> dict[str, Any]:
     """The fields of a ColumnSpec or a OneHotEncoder, without the added ones that hold their default."""
-    values = {name: getattr(part, name) for name in _defaults(type(part))}
-    for name, default in _defaults(type(part)).items():
-        if name not in FORMAT_1_FIELDS and values[name] == default:
-            del values[name]
-    return values
+    kind: type = type(part)
+    return {
+        name: getattr(part, name)
+        for name, default in _defaults(kind).items()
+        if name in FORMAT_1_FIELDS or getattr(part, name) != default
+    }
 
 
 def stored_facts(facts: dict[str, Any]) -> dict[str, Any]:
