@@ -26,7 +26,8 @@ def is_list(data: bytes, column: str, max_cells: int) -> bool:
         is_long = len(rows) >= MIN_TABLE_ROWS or (len(rows) > 1 and count_matches(rows[0], [column]) > 0)
         has_phrases = any(" " in cell for row in rows for cell in row)
         return not (is_long and has_phrases and _is_even(rows) and _has_field(rows))
-    is_prose = dialect.delimiter != "\t" and _is_prose(data, dialect)
+    lines = re.sub('"[^"]*"', "", data[:SAMPLE_BYTES].decode(errors="ignore")).split("\n")
+    is_prose = dialect.delimiter != "\t" and _is_prose(lines, dialect)
     for start, row in enumerate(rows[:MAX_TITLE_ROWS]):
         is_header = len(row) > 1 and count_matches(row, [column])
         if is_header and ((start == 0 and not is_prose) or (rows[start + 1 :] and _is_even(rows[start:]))):
@@ -34,14 +35,13 @@ def is_list(data: bytes, column: str, max_cells: int) -> bool:
     if dialect.delimiter == "\t":
         return not _is_even(rows)
     # Without a header, sentences that each have one comma look like a table too.
-    has_one_text = all(sum(" " in cell for cell in row) <= 1 for row in rows)
-    is_likely = len(rows) >= MIN_TABLE_ROWS or (has_one_text and UNNAMED.fullmatch(column))
+    is_tight = not any(f"{dialect.delimiter} " in line for line in lines)
+    is_likely = len(rows) >= MIN_TABLE_ROWS or (is_tight and UNNAMED.fullmatch(column))
     return is_prose or not (is_likely and _is_even(rows) and _has_field(rows))
 
 
-def _is_prose(data: bytes, dialect: Dialect) -> bool:
-    """Whether a space follows the first delimiter outside quotes, in most lines."""
-    lines = re.sub('"[^"]*"', "", data[:SAMPLE_BYTES].decode(errors="ignore")).split("\n")
+def _is_prose(lines: list[str], dialect: Dialect) -> bool:
+    """Whether a space follows the first delimiter in most lines. Their quoted parts have been removed."""
     rests = [line.partition(dialect.delimiter)[2] for line in lines if dialect.delimiter in line]
     return 2 * sum(rest.startswith(" ") for rest in rests) >= len(rests)
 
