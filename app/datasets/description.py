@@ -86,7 +86,7 @@ def _describe_labels(labels: list[Label]) -> ColumnSummary:
 
 def describe_columns(table: Table) -> tuple[list[ColumnSummary], list[Notice]]:
     parser = TableParser(table)
-    summaries, warnings = [], []
+    summaries, warnings = [], list[Notice]()
     for name in table.cells.columns:
         inferred = infer_kind(table, parser, name)
         summaries.append(

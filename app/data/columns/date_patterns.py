@@ -17,26 +17,19 @@ from svmd.app.data.columns.dates import (
     ZONE_HOURS,
     read_date,
 )
-from svmd.app.data.tables.table import DateOrder
+from svmd.app.data.tables.date_notation import split_pattern
 
-PIECE = re.compile(r"'((?:[^']|'')*+)'|(([A-Za-z])\3*)|(.)", re.DOTALL)
 NUMBERS = "yYMdDwuHkhKmsS"
 ZONE_LETTERS = "zZX"
 WORD = r"([^\W\d_]++)\.?"
 ZONE = rf"((?:{'|'.join(ZONE_HOURS)})?+(?:[-+]\d\d?+(?::?\d\d)?+)?+)"
 OFFSET = re.compile(r"([a-z]*)(?:([-+])(\d\d?):?(\d\d)?)?")
-ORDERS: dict[str, DateOrder] = {"dMy": "dmy", "Mdy": "mdy", "yMd": "ymd"}
-
-
-def order_of(pattern: str) -> DateOrder | None:
-    letters = (letter for letter, _ in _pieces(pattern) if letter in ("d", "M", "y"))
-    return ORDERS.get("".join(dict.fromkeys(letters)))
 
 
 @lru_cache(maxsize=256)
 def date_reader(pattern: str | None, local: bool = False) -> Callable[[str], Cell]:
     """Text that does not fit the pattern is read like any other date, so 2024-01-31 is always understood."""
-    if not (pieces := _pieces(pattern or "")):
+    if not (pieces := split_pattern(pattern or "")):
         return partial(read_date, local=local)
     following = [letter for letter, _ in pieces[1:]] + [""]
     form = re.compile("".join(_regex(*piece, after) for piece, after in zip(pieces, following, strict=True)))
@@ -50,24 +43,6 @@ def date_reader(pattern: str | None, local: bool = False) -> Callable[[str], Cel
         return read_date(text, local)
 
     return read
-
-
-def _pieces(pattern: str) -> list[tuple[str, str]]:
-    """Each field as its letter and its text, and each literal as "" and its text."""
-    if len(pattern) > MAX_DATE_LENGTH:
-        return []
-    found = PIECE.findall(pattern)
-    used = {letter for _, _, letter, _ in found}
-    # People write YYYY-MM-DD and yyyy-mm-dd, although Java means other fields by those letters.
-    meant = {"L": "M", "Y": "y"}
-    if used & {"y", "Y"} and not used & set("MLHkhK"):
-        meant["m"] = "M"
-    if any(meant.get(letter, letter) == "M" for letter in used):
-        meant["D"] = "d"
-    return [
-        (meant.get(letter, letter), run) if run else ("", other or quoted.replace("''", "'") or "'")
-        for quoted, run, letter, other in found
-    ]
 
 
 def _regex(letter: str, text: str, following: str) -> str:

@@ -12,7 +12,7 @@ import polars as pl
 from svmd.app.data.columns.categories import encode_strings, fit_categories
 from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, cell_text
 from svmd.app.data.columns.column import ColumnSpec, NumberColumn, StringColumn, UsedKind
-from svmd.app.data.columns.date_patterns import date_reader, order_of
+from svmd.app.data.columns.date_patterns import date_reader
 from svmd.app.data.columns.dates import read_date
 from svmd.app.data.columns.letter_case import CaseRule
 from svmd.app.data.columns.locale import (
@@ -29,6 +29,7 @@ from svmd.app.data.columns.plain import AMBIGUOUS, CLEAR, PlainColumn, PlainColu
 from svmd.app.data.columns.vectorized import distinct_texts, scan_dates, scan_numbers
 from svmd.app.data.columns.vectors import ParsedVectors, look_like_vectors, parse_vectors
 from svmd.app.data.columns.zones import clock_times
+from svmd.app.data.tables.date_notation import order_of
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice
 from svmd.solver.matrices import Indices, Mask, slices

@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from svmd.app.data.columns.cells import Cell, cell_text
-from svmd.app.data.columns.date_patterns import date_reader, order_of
+from svmd.app.data.columns.date_patterns import date_reader
 from svmd.app.data.columns.dates import DAY
 from svmd.app.data.columns.locale import Token
 from svmd.app.data.columns.numbers import read_number
+from svmd.app.data.tables.date_notation import order_of
 from svmd.solver.matrices import Floats, Indices, Mask
 
 SHORT_ROWS = 500  # up to here Python beats the overhead of a Polars call, which wide tables feel

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import polars as pl
 
-from svmd.app.data.columns.date_patterns import order_of
 from svmd.app.data.readers.arff_rows import QUOTED, Attribute, RowError, RowReader, read_list, unquote
 from svmd.app.data.readers.charset import decode
 from svmd.app.data.readers.messages import unreadable
 from svmd.app.data.tables.bounds import check_columns, check_shape
+from svmd.app.data.tables.date_notation import order_of
 from svmd.app.data.tables.table import DeclaredType, FileOptions, Table
 from svmd.app.errors import quote
 from svmd.app.settings import Settings

@@ -106,7 +106,7 @@ class RowReader:
 
 def read_list(text: str) -> list[str] | None:
     """The values in the text that follows an opening brace, or None if it is malformed."""
-    values = []
+    values: list[str] = []
     for line in text.split("\n"):
         for match in TOKEN.finditer(line):
             if (token := match[0]) == "}":
@@ -138,7 +138,7 @@ def _cell(token: str) -> str | None:
 
 
 def _before_comment(tokens: Iterator[str]) -> list[str]:
-    rest = []
+    rest: list[str] = []
     for token in tokens:
         if token[0] == "%" or len(rest) > 3:  # a weight has three tokens
             break

@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import Field
 
 from svmd.app.data.columns.column import Analyzer, Exactness, UsedKind
-from svmd.app.data.columns.dates import MAX_DATE_LENGTH
 from svmd.app.data.features.date_parts import LEVEL_NAMES, DatePart
 from svmd.app.data.features.feature_options import MAX_NGRAMS
 from svmd.app.data.features.interface import Preparation
@@ -17,6 +16,7 @@ from svmd.app.data.features.one_hot import MAX_LEVELS, NO_INDICATOR
 from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.features.tfidf import MAX_WORDS
 from svmd.app.data.tables.bounds import check_columns
+from svmd.app.data.tables.date_notation import MAX_PATTERN_LENGTH
 from svmd.app.data.tables.table import DateOrder, DecimalMark
 from svmd.app.models.exchange.checks.contents import BundleChecker, Count, StrictSchema
 from svmd.app.models.exchange.errors import ByteBudget
@@ -43,7 +43,7 @@ class _Reading(StrictSchema):
     target_position: Count | None
     length: Count | None = None
     exact: Exactness = "none"
-    date_pattern: str | None = Field(default=None, max_length=MAX_DATE_LENGTH)
+    date_pattern: str | None = Field(default=None, max_length=MAX_PATTERN_LENGTH)
     order_declared: bool = False
     analyzer: Analyzer = "word"
     ngrams: int = Field(default=1, ge=1, le=MAX_NGRAMS)
