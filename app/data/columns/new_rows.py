@@ -6,6 +6,7 @@ from itertools import count, islice
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from svmd.app.data.columns.categories import encode_strings
 from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, cell_text
@@ -35,6 +36,7 @@ def read_columns(table: Table, specs: list[ColumnSpec]) -> tuple[list[Column], l
         if spec.kind == "categorical" or spec.kind == "text":
             columns.append(parser.strings(name, spec.kind, spec))
         elif spec.kind == "vector":
+            _check_not_unwrapped(parser.cells(name), spec)
             columns.append(_checked_vectors(parser.vectors(name, spec), warnings))
         else:
             parsed = (parser.numbers if spec.kind == "numeric" else parser.dates)(name, spec)
@@ -156,6 +158,16 @@ def _checked_column(
         raise ProblemError("invalid_value", detail, field=field, row=row)
     warnings += parsed.warnings
     return parsed.column
+
+
+def _check_not_unwrapped(cells: pl.Series, spec: ColumnSpec) -> None:
+    """A JSON file of one object that holds only lists is read as a table of columns."""
+    if cells.dtype.is_numeric() and len(cells) == spec.length:
+        detail = (
+            f"Column {quote(spec.name)} has a number in each of its {len(cells):,} rows, where the model "
+            "takes a list. If the file is one row as a JSON object, add a key that is no list, such as an id."
+        )
+        raise ProblemError("invalid_value", detail, field="file")
 
 
 def _checked_vectors(parsed: ParsedVectors, warnings: list[Notice]) -> VectorColumn:

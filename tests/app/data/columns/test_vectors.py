@@ -198,6 +198,13 @@ def test_a_model_that_read_lists_as_words_keeps_doing_so(tmp_path):
         assert (found != preparation.transform(examples)).nnz == 0
 
 
+def test_a_lone_object_of_lists_is_told_how_to_be_a_row(tmp_path):
+    preparation, row = fit(examples_of(table_of(X.tolist()))), {"v": X[0].tolist()}
+    with pytest.raises(ProblemError, match="add a key that is no list"):
+        preparation.from_table(read(tmp_path, json.dumps(row)))
+    assert preparation.from_table(read(tmp_path, json.dumps(row | {"id": 1})))[0].shape == (1, 24)
+
+
 def test_numbers_in_lists_count_towards_the_limits(tmp_path):
     text = as_csv([str([row % 2] * 500).replace(" ", "") for row in range(30)])
     assert read(tmp_path, text, Settings(max_expanded_bytes=130_000)).n_rows == 30
