@@ -31,7 +31,6 @@ from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.schemas import Paging
 from svmd.app.http.state import CurrentSettings, Database
-from svmd.app.http.validation import choose_one
 from svmd.app.models.routes import Cache, Reference
 
 router = APIRouter(prefix="/models/{model_id}", tags=["diagnostics"], route_class=StrictRoute)
@@ -105,7 +104,6 @@ def list_model_inputs(model: Inspected, window: Paging) -> ModelInputPage:
     response_model=Explanations,
 )
 async def explain(body: ExplainRequest, model: Inspected) -> Response:
-    choose_one(body, ("X", "records"))
     reply = await run_in_threadpool(lambda: explain_rows(model, body).model_dump_json())
     return Response(reply, media_type="application/json")
 

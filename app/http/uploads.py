@@ -33,8 +33,14 @@ Delimiter = Annotated[str, AfterValidator(lambda text: DELIMITER_NAMES.get(text.
 
 @dataclass(frozen=True)
 class Upload:
-    path: Path  # a temporary file, which is removed when the route returns
+    path: Path
     filename: str | None  # supplied by the client, so never used as a path
+    temporary: bool = True  # it is removed when the route returns. False for a user's own file
+
+    def discard(self) -> None:
+        """Frees the disk early, once the file has been read."""
+        if self.temporary:
+            self.path.unlink()
 
 
 File = Annotated[InstanceOf[Upload], WithJsonSchema(BINARY)]

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Engine
 from svmd.app.db.failures import DATABASE_FAILURES
 from svmd.app.errors import ProblemError
 from svmd.app.models import store
+from svmd.app.models.parts import ModelParts
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
 
@@ -25,7 +26,7 @@ class Sized(Protocol):
 
 Loaded = TypeVar("Loaded", bound=Sized)
 Result = TypeVar("Result")
-Load: TypeAlias = Callable[[Connection, Model, Settings], Loaded]
+Load: TypeAlias = Callable[[ModelParts, Settings], Loaded]
 Key: TypeAlias = tuple[str, object]  # a model's id, and the function that loaded it
 
 
@@ -134,7 +135,7 @@ class ModelCache:
 
     async def _load(self, key: Key, load: Load[Sized], model: Model) -> Sized:
         try:
-            self._loaded[key] = loaded = await self._query(load, model, self._settings)
+            self._loaded[key] = loaded = await self._query(_load_stored, load, model, self._settings)
             return loaded
         finally:
             del self._loading[key]
@@ -145,6 +146,10 @@ class ModelCache:
                 return query(connection, *arguments)
 
         return await asyncio.to_thread(run)
+
+
+def _load_stored(connection: Connection, load: Load[Sized], model: Model, settings: Settings) -> Sized:
+    return load(store.parts(connection, model), settings)
 
 
 def _look_up(connection: Connection, reference: str) -> tuple[Model, dict[str, str]]:

@@ -55,7 +55,7 @@ def format_of(summary: ModelSummary, preparation: Bundle) -> int:
 
 
 def predictor_parts(predictor: Bundle) -> dict[Part, Bundle]:
-    """Splits off the support vectors. `store.read_predictor` joins them again."""
+    """Splits off the support vectors. `ModelParts.predictor` joins them again."""
     if VECTORS not in predictor.arrays:
         return {"predictor": predictor}
     rest, vectors = predictor.split_off(VECTORS)

@@ -21,20 +21,12 @@ from sqlalchemy import (
 
 from svmd.app.db import blobs, staging
 from svmd.app.db.briefs import stored_summaries, with_summary
-from svmd.app.db.bundles import Bundle
 from svmd.app.db.database import UtcTime, metadata, now
 from svmd.app.db.types import JsonText, Key
 from svmd.app.errors import ProblemError, quote
-from svmd.app.learning.algorithms.interface import BOUNDARY
-from svmd.app.learning.calibration.calibrated import Calibration
-from svmd.app.learning.tasks.answers import Answerer
-from svmd.app.learning.tasks.class_answers import HAS_RULE
-from svmd.app.learning.tasks.registry import TASKS
-from svmd.app.learning.validation.held_out import HeldOutRows
 from svmd.app.models.format import FORMAT, NewModel, Part
+from svmd.app.models.parts import ModelParts
 from svmd.app.models.schemas import NAME_PATTERN, Alias, Model
-from svmd.solver.kernels.backend import BackendFactory
-from svmd.solver.kernels.tiled import TiledBackend
 
 NAMED = re.compile(f"(?P<name>{NAME_PATTERN})(@((?P<version>[1-9][0-9]{{0,8}})|(?P<alias>{NAME_PATTERN})))?")
 
@@ -154,47 +146,17 @@ def versions(connection: Connection, name: str) -> list[int]:
     return list(connection.scalars(select(models.c.version).filter_by(name=name).order_by(models.c.version)))
 
 
-def read_part(connection: Connection, model_id: str, part: Part) -> Bundle:
-    data = blobs.read(connection, model_id, part)
-    if data is None:
-        raise _not_found(model_id)
-    return Bundle.from_bytes(data)
+def parts(connection: Connection, model: Model) -> ModelParts:
+    """A part may be read after the connection has closed."""
 
-
-def read_calibration(connection: Connection, model: Model) -> Calibration | None:
-    if not model.parameters.probability:
-        return None
-    return Calibration.from_bundle(read_part(connection, model.id, "calibration"))
-
-
-def read_held_out(connection: Connection, model: Model) -> HeldOutRows | None:
-    if data := blobs.read(connection, model.id, "held_out"):
-        return HeldOutRows.from_bundle(Bundle.from_bytes(data))
-    get(connection, model.id)  # fails if it was deleted meanwhile
-    return None
-
-
-def read_predictor(connection: Connection, model_id: str) -> Bundle:
-    """With the model's boundary, so that whatever predicts from it obeys the model's decision.
-
-    The support vectors are read on first use, which must not be on the event loop.
-    """
-
-    def read_vectors() -> Bundle:
+    def read(part: Part) -> bytes | None:
         # While the caller holds its connection, waiting for a second could exhaust the pool.
         with connection.engine.connect() if connection.closed else nullcontext(connection) as live:
-            return read_part(live, model_id, "vectors")
+            if (data := blobs.read(live, model.id, part)) is None:
+                _find(live, model.id)  # fails if it was deleted meanwhile
+            return data
 
-    if (model := get_many(connection, [model_id], brief=True).get(model_id)) is None:
-        raise _not_found(model_id)
-    stored = read_part(connection, model_id, "predictor")
-    facts = stored.facts | {BOUNDARY: model.boundary, HAS_RULE: model.has_rule}
-    return Bundle(facts, stored.arrays).with_lazy_array(read_vectors)
-
-
-def read_answerer(connection: Connection, model: Model, backend: BackendFactory = TiledBackend) -> Answerer:
-    predictor, calibration = read_predictor(connection, model.id), read_calibration(connection, model)
-    return TASKS[model.task].load_answerer(model.algorithm, model.classes, predictor, calibration, backend)
+    return ModelParts(model, read)
 
 
 def delete(connection: Connection, reference: str) -> Model:

@@ -34,7 +34,7 @@ def predict_to_file(model: ServedModel, form: PredictFileRequest, settings: Sett
         verbatim = read_verbatim(path, filename, options, settings, table)
     elif isinstance(table, Table) and form.same_dialect:
         dialect = input_dialect(path, options, settings, table)
-    path.unlink()  # free the disk for the reply
+    form.file.discard()  # the reply may need the disk
     batch, warnings = score_table(
         table, model.preparation, model.predict, model.answerer.labels, form.keep or (), verbatim
     )

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import orjson
-from sqlalchemy import Connection
 
 from svmd.app.data.features.named import from_named_matrix, takes_matrix
 from svmd.app.data.features.preparation import load_preparation
@@ -13,8 +12,7 @@ from svmd.app.data.tables.matrix import read_matrix
 from svmd.app.errors import Notice, ProblemError
 from svmd.app.learning.tasks.answers import Answers
 from svmd.app.learning.tasks.registry import TASKS
-from svmd.app.models import store
-from svmd.app.models.schemas import Model
+from svmd.app.models.parts import ModelParts
 from svmd.app.prediction.counters import COUNTERS, ModelLabels
 from svmd.app.prediction.schemas import PredictRequest
 from svmd.app.settings import Settings
@@ -30,12 +28,12 @@ MAX_PAIR_VALUES = 1 << 24
 
 
 class ServedModel:
-    def __init__(self, connection: Connection, model: Model, settings: Settings) -> None:
-        preparation = store.read_part(connection, model.id, "preparation")
+    def __init__(self, parts: ModelParts, settings: Settings) -> None:
+        model, preparation = parts.model, parts.bundle("preparation")
         self.id, self.summary, self.task = model.id, model, TASKS[model.task]
         self._metric_labels = ModelLabels(model.id, model.name or "", str(model.version or ""), model.task)
         self.preparation = load_preparation(preparation, settings.max_prepared_cells)
-        self.answerer = store.read_answerer(connection, model, open_placement(settings.device))
+        self.answerer = parts.answerer(open_placement(settings.device))
         self._row_work = self.answerer.cost_per_row + ROW_WORK
         terms_a_word = max((words.terms_a_word for words in self.preparation.encoding.words), default=1)
         self._inline_text_bytes = INLINE_TEXT_BYTES // terms_a_word

@@ -52,7 +52,7 @@ def read_upload(
     table = read_file(
         form.file.path, form.file.filename, form.file_options(), settings, expected, text_column
     )
-    form.file.path.unlink()  # free the disk now: the route may wait long for its job
+    form.file.discard()  # the route may wait long for its job
     return table
 
 
@@ -79,7 +79,9 @@ def read_rows(
         table = table_from_records(source.records, settings)
         source.records.clear()
     else:
-        assert engine, "only a database has datasets"
+        if engine is None:
+            refuse_given(source, ["dataset_id"], "only a server has datasets")
+        assert engine
         table = datasets.read_table(engine, source.dataset_id or "")
     if source.keep_case is None or isinstance(table, SparseTable):
         return table

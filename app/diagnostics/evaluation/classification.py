@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection
 
 from svmd.app.data.features.limits import check_cells
 from svmd.app.diagnostics.evaluation.evaluator import Evaluator, Request, Truth
@@ -24,7 +23,7 @@ from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.metrics.registry import METRICS, defined
 from svmd.app.learning.metrics.scored import Predictions
 from svmd.app.learning.validation.scores import score
-from svmd.app.models import store
+from svmd.app.models.parts import ModelParts
 from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import class_margins, row_batches
@@ -43,12 +42,10 @@ class ClassEvaluator(Evaluator[Classified]):
     options = ("delta",)
     stored_values = "margins"
 
-    def _load(self, connection: Connection, backend: BackendFactory) -> int:
+    def _load(self, parts: ModelParts, backend: BackendFactory) -> int:
         model = self._model
-        self._classes, self._calibration = model.classes or [], store.read_calibration(connection, model)
-        self._predictor = ALGORITHMS[model.algorithm].load_predictor(
-            store.read_predictor(connection, model.id), backend
-        )
+        self._classes, self._calibration = model.classes or [], parts.calibration()
+        self._predictor = ALGORITHMS[model.algorithm].load_predictor(parts.predictor(), backend)
         return self._predictor.nbytes
 
     def _read(self, labels: Labels, request: Request) -> Truth:

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Engine
 
 from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.tables.labels import Label
@@ -21,8 +21,7 @@ from svmd.app.diagnostics.evaluation.schemas import (
 )
 from svmd.app.errors import Notice, ProblemError
 from svmd.app.http.validation import refuse_given
-from svmd.app.models import store
-from svmd.app.models.schemas import Model
+from svmd.app.models.parts import ModelParts
 from svmd.app.settings import Settings
 from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.matrices import Floats, Indices, Matrix
@@ -51,19 +50,19 @@ class Evaluator(ABC, Generic[Outcome]):
     needs_labels = True
     stored_values: str  # the array of the diagnostics that `_values` gives again for a training row
 
-    def __init__(self, connection: Connection, model: Model, settings: Settings) -> None:
-        preparation = store.read_part(connection, model.id, "preparation")
-        sample = store.read_part(connection, model.id, "sample").arrays
+    def __init__(self, parts: ModelParts, settings: Settings) -> None:
+        model, preparation = parts.model, parts.bundle("preparation")
+        sample = parts.bundle("sample").arrays
         self._model, self._max_cells = model, settings.max_prepared_cells
         self._preparation = load_preparation(preparation, settings.max_prepared_cells)
-        diagnostics = store.read_part(connection, model.id, "diagnostics").arrays
+        diagnostics = parts.bundle("diagnostics").arrays
         values = hash_values(diagnostics.get(self.stored_values, np.empty((0, 1))))  # an import has none
         self._sample = TrainingSample(model.n_rows, sample["rows"], hash_rows(sample["X"]), values)
         backend = open_placement(settings.device)
-        self.nbytes = self._load(connection, backend) + preparation.nbytes + values.nbytes
+        self.nbytes = self._load(parts, backend) + preparation.nbytes + values.nbytes
 
     @abstractmethod
-    def _load(self, connection: Connection, backend: BackendFactory) -> int:
+    def _load(self, parts: ModelParts, backend: BackendFactory) -> int:
         """Loads what predicts, and gives its size in bytes."""
 
     @abstractmethod
@@ -81,7 +80,7 @@ class Evaluator(ABC, Generic[Outcome]):
     ) -> dict[str, Any]:
         """The fields of an Evaluation that depend on the task."""
 
-    def evaluate(self, request: Request, engine: Engine, settings: Settings) -> Evaluation:
+    def evaluate(self, request: Request, engine: Engine | None, settings: Settings) -> Evaluation:
         for option, reason in OPTIONS.items():
             if option not in self.options:
                 refuse_given(request, [option], reason)
@@ -94,7 +93,7 @@ class Evaluator(ABC, Generic[Outcome]):
                 error.problem.field = next(given, "dataset_id")
             raise
 
-    def _evaluate(self, request: Request, engine: Engine, settings: Settings) -> Evaluation:
+    def _evaluate(self, request: Request, engine: Engine | None, settings: Settings) -> Evaluation:
         model = self._model
         expected = [*model.features, *filter(None, [model.target])]
         text_column = None if self.needs_labels or request.target else self._preparation.text_column

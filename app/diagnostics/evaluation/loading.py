@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from sqlalchemy import Connection
-
 from svmd.app.diagnostics.evaluation.classification import ClassEvaluator
 from svmd.app.diagnostics.evaluation.evaluator import Evaluator
 from svmd.app.diagnostics.evaluation.one_machine import AnomalyEvaluator, RegressionEvaluator
-from svmd.app.models.schemas import Model
+from svmd.app.models.parts import ModelParts
 from svmd.app.settings import Settings
 
 EVALUATORS: dict[str, type[Evaluator[Any]]] = {
@@ -17,5 +15,5 @@ EVALUATORS: dict[str, type[Evaluator[Any]]] = {
 }
 
 
-def load_evaluator(connection: Connection, model: Model, settings: Settings) -> Evaluator[Any]:
-    return EVALUATORS[model.task](connection, model, settings)
+def load_evaluator(parts: ModelParts, settings: Settings) -> Evaluator[Any]:
+    return EVALUATORS[parts.model.task](parts, settings)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection
 
 from svmd.app.diagnostics.evaluation.evaluator import Evaluator, Request, Truth
 from svmd.app.diagnostics.evaluation.labels import skipped_warnings
@@ -18,7 +17,7 @@ from svmd.app.learning.tasks.anomaly import LABELS
 from svmd.app.learning.tasks.answers import Answers
 from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.tasks.regression import baseline_scores
-from svmd.app.models import store
+from svmd.app.models.parts import ModelParts
 from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.matrices import Floats, Indices, Matrix
 
@@ -26,8 +25,8 @@ from svmd.solver.matrices import Floats, Indices, Matrix
 class OneMachineEvaluator(Evaluator[Answers]):
     stored_values = "values"
 
-    def _load(self, connection: Connection, backend: BackendFactory) -> int:
-        self._answerer = store.read_answerer(connection, self._model, backend)
+    def _load(self, parts: ModelParts, backend: BackendFactory) -> int:
+        self._answerer = parts.answerer(backend)
         return self._answerer.nbytes
 
     def _predict(self, X: Matrix, truth: Truth) -> Answers:

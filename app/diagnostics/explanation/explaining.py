@@ -19,7 +19,7 @@ from svmd.app.diagnostics.explanation.schemas import MAX_ROWS, ExplainRequest, E
 from svmd.app.diagnostics.explanation.summary import describe_flip
 from svmd.app.diagnostics.inspection.model import InspectedModel
 from svmd.app.errors import Notice, ProblemError, listing
-from svmd.app.http.validation import refuse_given
+from svmd.app.http.validation import choose_one, refuse_given
 from svmd.solver.diagnostics.margins import finite
 from svmd.solver.matrices import Floats, dense
 
@@ -28,6 +28,7 @@ ROW_SECONDS, REQUEST_SECONDS = 5.0, 20.0  # of the counterfactual search; the ro
 
 
 def explain_rows(model: InspectedModel, request: ExplainRequest) -> Explanations:
+    choose_one(request, ("X", "records"))
     preparation = model.preparation
     rows: Sequence[list[float] | Record] = request.X or request.records or []
     numbers = preparation.encoding.numbers

@@ -1,12 +1,10 @@
 """Chooses how a stored model is inspected."""
 
-from sqlalchemy import Connection
-
 from svmd.app.diagnostics.inspection.anomaly import InspectedAnomaly
 from svmd.app.diagnostics.inspection.classifier import InspectedOneVsOne, InspectedOneVsRest
 from svmd.app.diagnostics.inspection.model import InspectedModel
 from svmd.app.diagnostics.inspection.regression import InspectedRegression
-from svmd.app.models.schemas import Model
+from svmd.app.models.parts import ModelParts
 from svmd.app.settings import Settings
 
 FORMS: dict[str, type[InspectedModel]] = {
@@ -17,5 +15,6 @@ FORMS: dict[str, type[InspectedModel]] = {
 }
 
 
-def inspect_model(connection: Connection, model: Model, settings: Settings) -> InspectedModel:
-    return FORMS["ovr" if model.parameters.multiclass == "ovr" else model.task](connection, model, settings)
+def inspect_model(parts: ModelParts, settings: Settings) -> InspectedModel:
+    model = parts.model
+    return FORMS["ovr" if model.parameters.multiclass == "ovr" else model.task](parts, settings)

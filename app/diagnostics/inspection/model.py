@@ -7,7 +7,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection
 
 from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.tables.labels import Label
@@ -29,8 +28,7 @@ from svmd.app.errors import Finding, Notice, ProblemError
 from svmd.app.learning.algorithms.machines import Machines
 from svmd.app.learning.tasks.answers import Answerer, Answers
 from svmd.app.learning.tasks.registry import TASKS
-from svmd.app.models import store
-from svmd.app.models.schemas import Model
+from svmd.app.models.parts import ModelParts
 from svmd.app.settings import Settings
 from svmd.solver.diagnostics.margins import finite
 from svmd.solver.matrices import Floats, Indices, Matrix
@@ -63,11 +61,11 @@ class InspectedModel(ABC):
     machines: Machines
     n_machines: int
 
-    def __init__(self, connection: Connection, model: Model, settings: Settings) -> None:
-        preparation = store.read_part(connection, model.id, "preparation")
-        predictor = store.read_predictor(connection, model.id)
-        diagnostics = store.read_part(connection, model.id, "diagnostics")
-        sample = store.read_part(connection, model.id, "sample")
+    def __init__(self, parts: ModelParts, settings: Settings) -> None:
+        model, preparation = parts.model, parts.bundle("preparation")
+        predictor = parts.predictor()
+        diagnostics = parts.bundle("diagnostics")
+        sample = parts.bundle("sample")
         self.model, self.y = model, diagnostics.arrays["y"]
         self.has_rows, self.row_numbers = model.n_rows is not None, diagnostics.arrays.get("row_numbers")
         self.preparation = load_preparation(preparation, settings.max_prepared_cells)
@@ -76,9 +74,9 @@ class InspectedModel(ABC):
         self._stored_predictor = predictor
         # The predictor's layout holds about two more copies of the support vectors.
         self.nbytes = preparation.nbytes + 3 * predictor.nbytes + diagnostics.nbytes + sample.nbytes
-        self.held_out_rows = store.read_held_out(connection, model)
+        self.held_out_rows = parts.held_out()
         self.nbytes += self.held_out_rows.nbytes if self.held_out_rows else 0
-        self.calibration = store.read_calibration(connection, model)
+        self.calibration = parts.calibration()
         self._load(predictor, diagnostics)
 
     @abstractmethod

@@ -18,13 +18,13 @@ from pydantic import Base64Bytes, BaseModel, Field, NonNegativeInt
 from scipy.sparse import csr_array
 from sqlalchemy import Connection
 
-from svmd.app.db import blobs
 from svmd.app.db.bundles import CSR_PARTS, MANIFEST, Bundle
 from svmd.app.errors import ProblemError, quote
 from svmd.app.models import store
 from svmd.app.models.exchange.checks.contents import StrictSchema, parse_json
 from svmd.app.models.exchange.errors import ByteBudget, invalid_file, require
 from svmd.app.models.format import FORMAT, Part
+from svmd.app.models.parts import ModelParts
 from svmd.app.models.schemas import Model, ModelSummary
 from svmd.app.settings import Settings
 
@@ -134,10 +134,14 @@ def _checked_csr(data: Any, indices: Any, indptr: Any, *, shape: tuple[int, int]
 
 
 def write_archive(connection: Connection, model: Model, settings: Settings) -> bytes:
-    """The same model always gives the same bytes. Its id, name and aliases are not written."""
-    summary = model.model_dump(mode="json", include=set(ModelSummary.model_fields))
-    header: dict[str, Any] = {"format": store.stored_format(connection, model.id), "summary": summary}
-    held_out = blobs.read(connection, model.id, "held_out") or b""
+    return pack_archive(store.parts(connection, model), store.stored_format(connection, model.id), settings)
+
+
+def pack_archive(parts: ModelParts, number: int, settings: Settings) -> bytes:
+    """`number` is the model's format. The same model always gives the same bytes, without its identity."""
+    summary = parts.model.model_dump(mode="json", include=set(ModelSummary.model_fields))
+    header: dict[str, Any] = {"format": number, "summary": summary}
+    held_out = parts.read("held_out") or b""
     if header["format"] == 1 and 0 < len(held_out) <= settings.max_json_bytes // 2:
         header["held_out"] = base64.b64encode(held_out).decode()
     elif held_out:
@@ -145,7 +149,6 @@ def write_archive(connection: Connection, model: Model, settings: Settings) -> b
     with ZipFile(file := io.BytesIO(), "w") as archive:
         archive.writestr(ZipInfo(HEADER), json.dumps(header, indent=1), ZIP_DEFLATED)
         for part, name in PART_FILES.items():
-            if part not in header and (data := blobs.read(connection, model.id, part)):
+            if part not in header and (data := parts.read(part)):
                 archive.writestr(ZipInfo(name), data, ZIP_DEFLATED, compresslevel=1)
-    store.get(connection, model.id)  # fails if it was deleted meanwhile, leaving parts missing
     return file.getvalue()

@@ -173,7 +173,8 @@ def test_an_algorithm_that_offers_only_values_is_explained(server):
     model = server.train({"records": records, "target": "left"})
     engine = create_engine(f"sqlite:///{server.folder / 'svmd.db'}")
     with engine.connect() as connection:
-        inspected = inspect_model(connection, store.get_readable(connection, model["id"]), Settings())
+        stored = store.get_readable(connection, model["id"])
+        inspected = inspect_model(store.parts(connection, stored), Settings())
     engine.dispose()
     inspected.machines = SimpleNamespace(weights=lambda _: None, expansion=lambda _: None)
     found = explain_rows(inspected, ExplainRequest(records=records[:6])).model_dump()["explanations"]

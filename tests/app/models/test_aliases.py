@@ -75,11 +75,11 @@ def test_a_version_that_is_deleted_as_it_loads_gives_way_to_the_next(server):
     first, second = server.train(name="raced"), server.train(name="raced")
     point(server, "raced@1")
 
-    def overtaken(connection, model, settings):
-        if model.id == first["id"]:
+    def overtaken(parts, settings):
+        if parts.model.id == first["id"]:
             point(server, "raced@2")
             server.http.delete("/models/raced@1")
-        return ServedModel(connection, model, settings)
+        return ServedModel(parts, settings)
 
     engine = connect(server.database_url)
     loaded = asyncio.run(ModelCache(engine, Settings(), overtaken).get("raced@production", overtaken))

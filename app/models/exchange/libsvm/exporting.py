@@ -36,10 +36,11 @@ def write_libsvm(connection: Connection, model: Model, settings: Settings) -> by
     if model.parameters.multiclass == "ovr":
         reason = "A LIBSVM file holds a machine for each pair of classes, and this model has multiclass=ovr"
         raise _not_exportable(reason, "Train with multiclass=ovo, or export as onnx or svmd.")
-    numbers = _feature_numbers(store.read_part(connection, model.id, "preparation"))
-    predictor = store.read_predictor(connection, model.id)
+    parts = store.parts(connection, model)
+    numbers = _feature_numbers(parts.bundle("preparation"))
+    predictor = parts.predictor()
     if model.classes:
-        file = _classifier_file(model, predictor, store.read_calibration(connection, model))
+        file = _classifier_file(model, predictor, parts.calibration())
     else:
         file = _one_machine_file(model, predictor)
     vectors = file.vectors
@@ -104,7 +105,7 @@ def _one_machine_file(model: Model, predictor: Bundle) -> ModelFile:
 
 
 def write_libsvm_range(connection: Connection, model: Model, settings: Settings) -> bytes:
-    preparation = store.read_part(connection, model.id, "preparation")
+    preparation = store.parts(connection, model).bundle("preparation")
     numbers, arrays = _feature_numbers(preparation), preparation.arrays
     kept = ~arrays.get("dropped", np.zeros(len(numbers), bool))
     return write_range_file(numbers[kept], arrays["shift"][kept], arrays["spread"][kept])

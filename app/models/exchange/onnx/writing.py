@@ -29,10 +29,11 @@ def write_onnx(connection: Connection, model: Model, settings: Settings) -> byte
     if model.algorithm not in ALGORITHMS:
         reason = f"Only SVMs and logistic regression are exported as ONNX, and this is {model.algorithm}."
         raise not_exportable(reason)
-    stored = store.read_part(connection, model.id, "preparation")
+    parts = store.parts(connection, model)
+    stored = parts.bundle("preparation")
     preparation = load_preparation(stored, settings.max_prepared_cells)
-    predictor = store.read_predictor(connection, model.id)
-    answers = answers_of(model, predictor, store.read_calibration(connection, model))
+    predictor = parts.predictor()
+    answers = answers_of(model, predictor, parts.calibration())
 
     if isinstance(preparation, TablePreparation):
         names = input_names(preparation.columns, list(answers.outputs))

@@ -1,0 +1,1 @@
+"""Training, prediction and evaluation in this process, with no server and no database."""
