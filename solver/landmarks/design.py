@@ -85,6 +85,7 @@ def pivoted(data: TrainingRows, rows: Indices) -> Pivoted:
     norms = np.sqrt(np.where(squares > 0, squares, 1))
     K /= norms
     K /= norms[:, None]
+    np.fill_diagonal(K, squares > 0)  # exactly 1, or rounding would choose the first pivot
     factor, pivots, rank, _ = lapack.dpstrf(K.T, tol=DEPENDENT, overwrite_a=True)
     return Pivoted(factor[:rank, :rank], pivots - 1, squares)
 

@@ -49,7 +49,8 @@ def assert_same_model(ours, theirs, X):
 def test_it_has_every_parameter_with_the_same_default():
     expected = svm.SVC().get_params() | {"probability": False}
     extra = {"loss": "hinge", "hard_margin": False, "time_limit": None, "n_jobs": None, "warm_start": False}
-    assert SVC().get_params() == expected | extra
+    large = {"landmarks": None, "device": "cpu", "scheduler": None}
+    assert SVC().get_params() == expected | extra | large
 
 
 def test_it_takes_parameters_copied_from_scikit_learn():

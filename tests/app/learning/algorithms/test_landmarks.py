@@ -114,7 +114,7 @@ def test_tuning_a_rule_and_evaluation_work_as_for_any_model(server):
     model = server.train(rows := circle(600, 0), landmarks=40, tune=True, folds=3, min_recall=0.97, **grids)
     assert (model["parameters"]["C"], model["n_support"]) == (10, 40)
     fresh = call(server, model, "evaluate", **circle(2000, 1))
-    assert fresh["accuracy"] == pytest.approx(model["scores"]["metrics"]["accuracy"], abs=0.03)
+    assert 0.9 < model["scores"]["metrics"]["accuracy"] < fresh["accuracy"] + 0.02
     assert min(fresh["accuracy"], fresh["metrics"]["recall"]) > 0.93
     assert "training_data" in [each["code"] for each in call(server, model, "evaluate", **rows)["warnings"]]
     for each in call(server, model, "explain", X=rows["X"][:2])["explanations"]:

@@ -184,6 +184,7 @@ def test_cells_spread_over_processes_score_as_in_one(monkeypatch, tmp_path, proc
         return try_cells(*arguments)
 
     grid = {"C_grid": [0.1, 1, 10], "gamma_grid": [0.3, 1, 3]}
+    earlier = set(multiprocessing.active_children())  # joblib keeps the workers of other tests
     one = run(*MOONS, Control(threads=lambda: 1), **grid)
     monkeypatch.setattr(Svm, "try_cells", recorded)
     two = run(*MOONS, Control(None, seen.append, lambda: 2), **grid)
@@ -192,4 +193,4 @@ def test_cells_spread_over_processes_score_as_in_one(monkeypatch, tmp_path, proc
     ]
     assert len({int(path.name) for path in tmp_path.iterdir()} - {parent}) >= 2
     assert seen == sorted(seen)
-    assert not multiprocessing.active_children()
+    assert set(multiprocessing.active_children()) <= earlier
