@@ -22,9 +22,10 @@ from svmd.app.datasets.schemas import (
 from svmd.app.db import staging
 from svmd.app.db.writes import run_writer, write
 from svmd.app.http.idempotency import Idempotency, RequestIdempotency, SaveKey
+from svmd.app.http.listing import Brief, Paging
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
-from svmd.app.http.schemas import Brief, Page, Paging, RequestBody
+from svmd.app.http.schemas import Page, RequestBody
 from svmd.app.http.state import CurrentSettings, Database
 
 router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=StrictRoute, responses=problems(422))

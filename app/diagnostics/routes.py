@@ -27,9 +27,9 @@ from svmd.app.diagnostics.schemas import (
     RowMarginPage,
     SupportVectorPage,
 )
+from svmd.app.http.listing import Paging
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
-from svmd.app.http.schemas import Paging
 from svmd.app.http.state import CurrentSettings, Database
 from svmd.app.models.routes import Cache, Reference
 

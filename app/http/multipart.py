@@ -2,22 +2,22 @@
 
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import ValidationError
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from svmd.app.errors import ProblemError, quote
 from svmd.app.http.admission import Admission, BodyKind, Handler
 from svmd.app.http.bodies import headers_of
+from svmd.app.http.forms import list_fields, list_items, validate_form
 from svmd.app.http.uploads import Upload, UploadForm
-from svmd.app.http.validation import invalid_body, unknown_field
+from svmd.app.http.validation import unknown_field
 
 MEDIA_TYPE = "multipart/form-data"
 MAX_FIELD_BYTES = 4 << 20  # the limit on the body, not counting the file
@@ -68,22 +68,6 @@ async def receive_form(
 def _too_large(limit: int) -> ProblemError:
     detail = f"The file is over {limit} bytes. Gzip it, send fewer rows, or raise SVMD_MAX_UPLOAD_BYTES."
     return ProblemError("body_too_large", detail, field="file")
-
-
-@cache
-def _list_fields(schema: type[UploadForm]) -> dict[str, bool]:
-    """For each list, whether its items are free text."""
-    return {
-        name: choice["items"].get("type") == "string" and "enum" not in choice["items"]
-        for name, field in schema.model_json_schema()["properties"].items()
-        for choice in field.get("anyOf", [field])
-        if choice.get("type") == "array"
-    }
-
-
-def _list_items(text: str, is_free_text: bool) -> list[str]:
-    """A column's name may hold a comma, so names are split later, once the columns are known."""
-    return [text] if is_free_text else [item.strip() for item in text.split(",") if item.strip()] or [text]
 
 
 class _FormReader:
@@ -137,10 +121,7 @@ class _FormReader:
                 "'file' holds a line of text, not a file. With curl, write -F file=@data.csv, with the @."
             )
             raise ProblemError("invalid_value", detail, field="file")
-        try:
-            return self._schema.model_validate(self._values, strict=False)
-        except ValidationError as error:
-            raise invalid_body(error.errors(include_url=False), list(self._schema.model_fields)) from None
+        return validate_form(self._schema, self._values)
 
     def _file_is_just_a_path(self) -> bool:
         if "file" not in self._values or self._values["file"].filename or self._file_bytes > MAX_PATH_BYTES:
@@ -157,7 +138,7 @@ class _FormReader:
         self._name = name = self._disposition.get(b"name", b"").decode(errors="replace")
         if name not in self._schema.model_fields:
             raise unknown_field(name, list(self._schema.model_fields))
-        if name in self._values and name not in _list_fields(self._schema):
+        if name in self._values and name not in list_fields(self._schema):
             raise ProblemError("invalid_value", f"The field {name!r} is repeated. Send it once.", field=name)
         if name == "file":
             filename = self._disposition.get(b"filename", b"").decode(errors="replace")
@@ -179,8 +160,8 @@ class _FormReader:
             detail = f"{self._name} is {quote(self._text.decode(errors='replace'))}. Send fields as UTF-8."
             raise ProblemError("invalid_value", detail, field=self._name) from None
         self._text.clear()
-        if self._name in (lists := _list_fields(self._schema)):
-            self._values.setdefault(self._name, []).extend(_list_items(text, lists[self._name]))
+        if self._name in (lists := list_fields(self._schema)):
+            self._values.setdefault(self._name, []).extend(list_items(text, lists[self._name]))
         else:
             self._values[self._name] = text
 

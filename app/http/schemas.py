@@ -1,12 +1,8 @@
 """Schemas shared by request bodies and paginated lists."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import Depends, Query
 from pydantic import BaseModel, ConfigDict, Field
-
-from svmd.app.db.briefs import BRIEF_WARNINGS
 
 Item = TypeVar("Item")
 
@@ -24,33 +20,6 @@ class RequestBody(BaseModel):
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
     total: int = Field(description="How many there are on all pages.")
-
-
-@dataclass(frozen=True)
-class Window:
-    limit: int
-    offset: int
-
-    @property
-    def span(self) -> slice:
-        return slice(self.offset, self.offset + self.limit)
-
-
-async def _window(
-    limit: Annotated[int, Query(ge=0, le=100_000, description="The most items to give.")] = 100,
-    offset: Annotated[int, Query(ge=0, lt=1 << 31, description="How many items to skip.")] = 0,
-) -> Window:
-    return Window(limit, offset)
-
-
-Paging = Annotated[Window, Depends(_window)]
-Brief = Annotated[
-    bool,
-    Query(
-        description="Leave out what grows with the width of a table: `features` and `columns` are empty, and "
-        f"`warnings` has only the first {BRIEF_WARNINGS}."
-    ),
-]
 
 
 KeepCase = Annotated[

@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Path, Query, Response
 
 from svmd.app.db.writes import run_writer
+from svmd.app.http.listing import Brief, Paging
 from svmd.app.http.problems import problem_response, problems
 from svmd.app.http.routing import StrictRoute
-from svmd.app.http.schemas import Brief, Page, Paging
+from svmd.app.http.schemas import Page
 from svmd.app.http.state import Database, from_state
 from svmd.app.http.waiting import Wait
 from svmd.app.jobs import store

@@ -6,9 +6,10 @@ from fastapi import APIRouter, Path, Query
 
 from svmd.app.db import staging
 from svmd.app.db.writes import write
+from svmd.app.http.listing import Brief, Paging
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
-from svmd.app.http.schemas import Brief, Page, Paging
+from svmd.app.http.schemas import Page
 from svmd.app.http.state import Database, from_state
 from svmd.app.models import store
 from svmd.app.models.cache import ModelCache
