@@ -57,12 +57,15 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
     options = _resolve(choices, target, reader, table.cells.columns)
     time_column = _find_time_column(choices.time_column, options, table.cells.columns)
     allowed = _find_allowed(choices.features, options, table.cells.columns)
+    flagged = _flagged(table, options, allowed)
+    options |= flagged
     parser = TableParser(table, target)
     if target is not None and target not in find_columns(choices.categorical, table.cells.columns).values():
         refuse_lists(table, parser, target, has_classes=reader.kind == "categorical")
     found = reader.from_column(table, parser, target)
     rows, height = found.rows, table.cells.height
     warnings = found.warnings + _report_skipped(target or "", np.delete(np.arange(height), rows))
+    warnings += _report_flagged(flagged)
 
     is_named = table.label_column in options or table.label_column in allowed
     unused_labels = None if reader.needed or is_named else table.label_column
@@ -122,6 +125,8 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
                 columns.append(keep(column.take(rows) if len(rows) < height else column))
                 role = "feature"
                 warnings += notices
+        if name in flagged:
+            reason = "The file's header flags it so."
         decisions.append(ColumnDecision(name=name, kind=kind, role=role, reason=reason))
 
     if table.weights is not None:
@@ -192,6 +197,25 @@ def _find_allowed(wanted: Sequence[str], options: dict[str, Option], columns: li
             raise ProblemError("conflicting_columns", detail, field="features")
         allowed.add(name)
     return allowed
+
+
+def _flagged(table: Table, options: dict[str, Option], allowed: set[str]) -> dict[str, Option]:
+    """The roles that the file gives its columns, where the request gives no other."""
+    flagged: dict[str, Option] = {}
+    for name, role in table.declared_roles.items():
+        has_weights = "weight_column" in (*options.values(), *flagged.values())
+        if name not in options and name not in allowed:
+            flagged[name] = "ignore" if has_weights else role
+    return flagged
+
+
+def _report_flagged(flagged: dict[str, Option]) -> list[Notice]:
+    uses = [
+        f"{quote(name)} {'is left out' if role == 'ignore' else 'weighs the rows'}"
+        for name, role in flagged.items()
+    ]
+    message = f"As the header's flags ask, {listing(uses)}. To learn from such a column, {HOW_TO_KEEP}."
+    return [Notice(code="flags_applied", message=message)] if flagged else []
 
 
 def _find_time_column(written: str | None, options: dict[str, Option], columns: list[str]) -> str | None:

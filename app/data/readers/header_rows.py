@@ -16,8 +16,8 @@ from svmd.app.data.readers.layout import (
     show,
 )
 from svmd.app.data.readers.non_data_rows import is_units
-from svmd.app.data.tables.table import MAX_HEADER_ROWS
-from svmd.app.errors import Notice, counted, listing, quote
+from svmd.app.data.tables.table import MAX_HEADER_ROWS, DeclaredRole
+from svmd.app.errors import Notice, counted, listing
 
 MAX_COLUMNS_JUDGED = 300
 MIN_NEW_CATEGORIES = 4
@@ -28,8 +28,9 @@ ORANGE_TYPES = {
     **dict.fromkeys(["t", "time"], "date"),
 }
 ORANGE_FLAGS = re.compile(r"(?:(?:class|meta|ignore|weight|[cmiw]|\w+=(?:\\ |\S)*+)(?: +|$))*+")
-ORANGE_NO_FEATURE = {"meta", "m", "ignore", "i", "weight", "w"}
+ORANGE_NO_FEATURE = {"class", "c", "meta", "m", "ignore", "i", "weight", "w"}
 QUALTRICS_ID = re.compile(r"""\{ ?["']ImportId["']""")
+CENSORED_NUMBER = re.compile(r"[<>≤≥]=? ?[-.,\d]+")
 SURVEY_PROMPT = re.compile(r"(open-ended )?response|.*\(please specify\)|\S+\s.*[?:]", re.IGNORECASE)
 
 
@@ -39,13 +40,15 @@ class HeaderRows:
     header: Row | None  # with the gaps that the rows fill
     warnings: list[Notice]
     types: dict[int, str] = field(default_factory=dict)  # by position, as Orange declares them
+    roles: dict[int, DeclaredRole] = field(default_factory=dict)  # likewise
 
     def declarations(self, names: dict[int, str]) -> dict[str, Any]:
-        """The fields of a `Table` that hold the types."""
+        """The fields of a `Table` that hold the types and roles."""
         types = {names[at]: kind for at, kind in self.types.items() if at in names}
         return {
             "declared_categories": frozenset(name for name, kind in types.items() if kind == "categorical"),
             "declared_types": {name: kind for name, kind in types.items() if kind != "categorical"},
+            "declared_roles": {names[at]: role for at, role in self.roles.items() if at in names},
         }
 
 
@@ -75,16 +78,17 @@ def find_header_rows(
         return HeaderRows(count, header, warnings)
     if not n_orange:
         return HeaderRows(count, _fill_gaps(header, rows[0], expected), warnings)
-    warnings += _flag_warnings(header, rows[found - 1])
+    has_types = _has_orange_types(rows)
+    roles = _orange_roles(rows[found - 1], len(header)) if found == 2 or not has_types else {}
     types = {at: ORANGE_TYPES.get(cell.lower(), "categorical") for at, cell in enumerate(rows[0]) if cell}
-    return HeaderRows(count, header, warnings, types if _is_orange_types(rows[0]) else {})
+    return HeaderRows(count, header, warnings, types if has_types else {}, roles)
 
 
 def _count_orange_rows(rows: list[Row]) -> int:
     """Orange writes a row of types, then a row of flags. Either may be empty, and so not be among `rows`."""
     if len(rows) < 2:
         return 0
-    if not _is_orange_types(rows[0]):
+    if not _has_orange_types(rows):
         is_flags = len(rows[1]) > 1 and "class" in rows[0] and _is_orange_flags(rows[0])
         return int(is_flags and not _n_known(rows[0], rows[1:]))
     # Data may be single letters too, but then they recur below.
@@ -93,25 +97,30 @@ def _count_orange_rows(rows: list[Row]) -> int:
     return int(not _n_known(rows[0], rows[1:]) and len(rows) > 3)
 
 
-def _is_orange_types(row: Row) -> bool:
+def _has_orange_types(rows: list[Row]) -> bool:
     """A column of categories may list them, between spaces, in place of its type."""
+    row, flags = rows[:2]
     others = [cell for cell in row if cell and cell.lower() not in ORANGE_TYPES]
     n_types = len(row) - row.count("") - len(others)
-    return len(row) > 1 and n_types > 0 and all(" " in cell for cell in others)
+    only_lists = bool(others) and "class" in flags and _is_orange_flags(flags)
+    return len(row) > 1 and (n_types > 0 or only_lists) and all(" " in cell for cell in others)
 
 
 def _is_orange_flags(row: Row) -> bool:
     return all(map(ORANGE_FLAGS.fullmatch, row))
 
 
-def _flag_warnings(header: Row, flags: Row) -> list[Notice]:
-    pairs = zip(header, flags, strict=False)
-    flagged = [quote(name) for name, cell in pairs if ORANGE_NO_FEATURE.intersection(cell.split())]
-    message = (
-        f"The header flags {listing(flagged)} as meta, ignore or weight, but flags are not applied. "
-        "To leave a column out, list it under `ignore`. To weigh the rows by it, name it as `weight_column`."
-    )
-    return [Notice(code="flags_not_applied", message=message)] if flagged and _is_orange_flags(flags) else []
+def _orange_roles(flags: Row, width: int) -> dict[int, DeclaredRole]:
+    """A corpus keeps its text as a meta column, which is flagged include=True or is all that there is."""
+    words = [set(cell.split()) for cell in flags]
+    has_features = sum(bool(each & ORANGE_NO_FEATURE) for each in words) < width
+    roles: dict[int, DeclaredRole] = {}
+    for at, each in enumerate(words):
+        if each & {"weight", "w"}:
+            roles[at] = "weight_column"
+        elif each & {"ignore", "i"} or (each & {"meta", "m"} and has_features and "include=True" not in each):
+            roles[at] = "ignore"
+    return roles
 
 
 def _n_known(row: Row, below: list[Row]) -> int:
@@ -139,7 +148,10 @@ def _is_header_row(header: Row, row: Row, below: list[Row]) -> bool:
     filled = {at: cell for at, cell in enumerate(row) if cell.casefold() not in MISSING_MARKERS}
     numbers = [cell for cell in filled.values() if NUMBER_LIKE.fullmatch(cell)]
     has_groups = _has_groups(header)
-    if len(header) < 2 or (numbers and not (has_groups and are_consecutive(numbers, beside_words=True))):
+    if not has_groups:  # under a group, "<5" may name a band
+        numbers += filter(CENSORED_NUMBER.fullmatch, filled.values())
+    has_values = bool(numbers) and not (has_groups and are_consecutive(numbers, beside_words=True))
+    if len(header) < 2 or (has_values and not any(map(_is_prompt, filled.values()))):
         return False
     # More rows of the header may follow, so the types are read further down.
     data = [other[: len(row)] for other in below[min(MAX_HEADER_ROWS - 1, len(below) // 3) :]]
@@ -155,10 +167,13 @@ def _is_header_row(header: Row, row: Row, below: list[Row]) -> bool:
             n_novel += not any(header[at : at + 1])  # a tick box is headed by its only value
         elif at in numeric:
             n_words += 1
+            asks = asks or (has_values and _is_prompt(cell))
         elif 0 < 2 * len(counts) <= counts.total():
             n_novel += 1
             asks = asks or (_is_prompt(cell) and not any(map(_is_prompt, counts)))
     n_foreign = n_words + n_novel
+    if has_values:  # among questions, one may be headed by a year or a point of a scale
+        return asks and n_foreign > len(numbers)
     if has_groups and not header[0] and not row[0] and all(other[0] for other in data):
         return True  # pandas leaves the index empty in each level
     if has_groups and (numbers or n_words):

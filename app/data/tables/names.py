@@ -24,6 +24,7 @@ def escape_names(table: Table) -> Table:
         numbers={names[name]: column.rename(names[name]) for name, column in table.numbers.items()},
         declared_categories=frozenset(names[name] for name in table.declared_categories),
         declared_types={names[name]: kind for name, kind in table.declared_types.items()},
+        declared_roles={names[name]: role for name, role in table.declared_roles.items()},
         date_patterns={names[name]: pattern for name, pattern in table.date_patterns.items()},
         time_zones={names[name]: zone for name, zone in table.time_zones.items()},
     )

@@ -16,13 +16,14 @@ from svmd.app.errors import Notice
 
 PLAIN_FACTS = (
     *("typed", "has_header", "delimiter", "decimal", "date_order"),
-    *("label_column", "keep_case", "declared_types", "date_patterns", "time_zones"),
+    *("label_column", "keep_case", "declared_types", "declared_roles", "date_patterns", "time_zones"),
 )
 # What 0.1.0 did not store. It always ignored letter case.
 DEFAULT_FACTS: dict[str, Any] = {
     "label_column": None,
     "keep_case": False,
     "declared_types": {},
+    "declared_roles": {},
     "date_patterns": {},
     "time_zones": {},
     "has_weights": False,

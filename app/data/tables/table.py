@@ -17,6 +17,7 @@ DecimalMark: TypeAlias = Literal[".", ","]
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 # "numeric" is a quantity. "number" says only how the cells are stored, so they may still be codes.
 DeclaredType: TypeAlias = Literal["numeric", "number", "date", "string"]
+DeclaredRole: TypeAlias = Literal["ignore", "weight_column"]  # named as the option that does the same
 
 LABEL_COLUMN = "label"  # what a LIBSVM file's labels are called where a column is named
 MAX_HEADER_ROWS = 4  # under the row of names, at most this many rows are taken for more of the header
@@ -57,6 +58,7 @@ class Table:
     numbers: "dict[str, pl.Series]" = field(default_factory=dict)
     declared_categories: Collection[str] = frozenset()  # columns that the format itself calls nominal
     declared_types: dict[str, DeclaredType] = field(default_factory=dict)  # what it calls the others
+    declared_roles: dict[str, DeclaredRole] = field(default_factory=dict)  # from an Orange header's flags
     date_patterns: dict[str, str] = field(default_factory=dict)  # declared, in Java's notation
     time_zones: dict[str, str] = field(default_factory=dict)  # of Datetime columns, whose cells are in UTC
     weights: "pl.Series | None" = None  # of the rows, if the format gives them

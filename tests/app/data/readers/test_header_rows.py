@@ -21,6 +21,7 @@ MORE_ROWS = {
     "orange without types": [["", "", ""], ["", "", "class"]],
     "orange with its last tabs trimmed": [["c", "d", "d"], ["class"]],
     "questions": [QUESTIONS],
+    "questions and a year": [["2024", *QUESTIONS[1:]]],
     "qualtrics": [["size", "Colour", "Ripe"], [json.dumps({"ImportId": f"QID{n}"}) for n in range(3)]],
     "surveymonkey": [["Open-Ended Response", "Response", "Response"]],
     "descriptions and types": [["Diameter", "Skin", "Verdict"], ["float", "string", "string"]],
@@ -87,12 +88,25 @@ def test_two_levels_from_pandas(read, how, lower):
     assert read(content).n_rows == 12
 
 
-def test_orange_declares_types_and_its_flags_are_pointed_out(read):
+def test_orange_declares_types_and_roles(read):
     header = [["size", "grade", "note", "ripe"], ["c", "d", "s", "d"], ["", "ignore", "meta", "class"]]
     table = read(as_text([*header, *((i, i % 3, f"n{i}", i % 2) for i in range(9))], "\t"))
     assert table.declared_categories == {"grade", "ripe"}
     assert table.declared_types == {"size": "numeric", "note": "string"}
-    assert "'grade', 'note'" in table.warnings[-1].message
+    assert table.declared_roles == {"grade": "ignore", "note": "ignore"}
+
+
+def test_orange_may_list_the_values_of_every_column(read):
+    header = [NAMES[1:], ["red green blue", "no yes"], ["", "class"]]
+    table = read(as_text([*header, *(row[1:] for row in ROWS)], "\t"))
+    assert (table.n_rows, table.declared_categories) == (12, {"colour", "ripe"})
+
+
+@pytest.mark.parametrize("flags", [["class", "meta"], ["class", "meta include=True", ""]])
+def test_the_text_of_an_orange_corpus_is_a_feature(read, flags):
+    rows = [["topic", "text", "year"], ["d", "s", "c"], flags, *((i % 2, f"a b {i}", i) for i in range(9))]
+    table = read(as_text([row[: len(flags)] for row in rows], "\t"))
+    assert (table.n_rows, table.declared_roles) == (9, {})
 
 
 def test_joined_files_repeat_the_whole_header(read):
@@ -107,6 +121,8 @@ def test_joined_files_repeat_the_whole_header(read):
         [("3.5", "purple", "maybe"), *ROWS],
         [("NA", "purple", "maybe"), *ROWS],
         [("unknown", "", "no"), *ROWS],
+        [("<5", "purple", "maybe"), *ROWS],
+        [("3.5", "Why not?", "no"), *ROWS],
         [("c", "d", "s"), ("c", "c", "c"), *[("c", "s", "t"), ("d", "d", "s"), ("t", "c", "c")] * 4],
         [("Is it on?", "Is it off?", "no"), *((f"Is it {i}?", f"Was it {i}?", "no") for i in range(9))],
         [("ant", "small", "insect"), *[("cat", "mid", "mammal"), ("hen", "mid", "bird")] * 6],
