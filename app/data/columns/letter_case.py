@@ -12,6 +12,7 @@ COMMON_ROWS = 3
 # Typing a word in capitals or in lower case is a common slip, so its second spelling needs a larger share.
 CODE_SHARE, WORD_SHARE = 0.1, 0.25
 MAX_CODE_LENGTH = 3
+SEXES = ({"f", "m"}, {"female", "male"})  # often typed in either case, and never meant so
 
 Clashes = dict[str, Counter[str]]  # by the key that they share, two or more spellings and their rows
 
@@ -48,6 +49,8 @@ def _deliberate(clashes: Clashes, keys: Collection[str]) -> set[str]:
         return set(clashes)
     if are_booleans(keys) and len({BOOLEANS[key] for key in keys}) == 2:
         return set()  # Yes and yes
+    if set(keys) in SEXES:
+        return set()
     common = {key for key, group in clashes.items() if _has_two_common(group)}
     # Among many mistyped values, a few have two common spellings by chance.
     if 2 * sum(clashes[key].total() for key in common) < sum(group.total() for group in clashes.values()):

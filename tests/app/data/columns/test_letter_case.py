@@ -43,6 +43,7 @@ def stored_format(server, model):
         ({"CM": 9, "Cm": 1}, {"declared_categories": {"x"}}, 2, ""),
         ({"1.1": 9, "1.10": 9, "1": 9, "1.0": 9}, {"declared_categories": {"x"}}, 4, ""),
         ({"CM": 9, "Cm": 9, "G": 9}, {"declared_categories": {"x"}, "keep_case": False}, 2, "merged"),
+        ({"M": 20, "m": 5, "F": 20, "f": 5}, {}, 2, "merged"),
     ],
 )
 def test_labels_and_categories_follow_one_rule(counts, facts, n_values, warning):
