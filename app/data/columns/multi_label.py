@@ -41,6 +41,11 @@ def refuse_lists(table: Table, parser: TableParser, name: str, has_classes: bool
     raise ProblemError("invalid_label", detail, field="target", row=row)
 
 
+def is_list(text: str) -> bool:
+    inner = inside_brackets(text.strip())
+    return inner is not None and (bool(QUOTED_ITEMS.fullmatch(inner)) or _has_several(text, inner))
+
+
 def _has_several(text: str, inner: str) -> bool:
     numbers = read_list(text)
     if isinstance(numbers, list):

@@ -63,6 +63,8 @@ def read_records(records: list[dict[str, Any]], specs: list[ColumnSpec]) -> tupl
 def _match(table: Table, specs: list[ColumnSpec]) -> tuple[list[str], list[Notice]]:
     names = table.cells.columns
     trained_without_header = all(spec.name == f"column_{spec.position + 1}" for spec in specs)
+    may_be_list = table.delimiter and [spec.kind for spec in specs] == ["text"]
+    advice = " If each line of the file is one text, send delimiter=none." if may_be_list else ""
     if table.has_header:
         found = match_names([spec.name for spec in specs], names)
         absent = [spec.name for spec, name in zip(specs, found, strict=True) if name is None]
@@ -70,14 +72,12 @@ def _match(table: Table, specs: list[ColumnSpec]) -> tuple[list[str], list[Notic
             return [name for name in found if name is not None], []
         if not trained_without_header or len(absent) < len(specs):
             taken = set(found)
-            may_be_list = table.delimiter and [spec.kind for spec in specs] == ["text"]
-            advice = " If each line of the file is one text, send delimiter=none." if may_be_list else ""
             raise _missing_columns(absent, [name for name in names if name not in taken], "file", advice)
     matched = [names[position] for position in _positions(len(names), specs)]
-    if trained_without_header and not table.has_header:
+    if trained_without_header and not table.has_header and (not may_be_list or table.delimiter == "\t"):
         return matched, []
     which = "The training data" if table.has_header else "The file"
-    message = f"{which} has no header, so columns were matched by their position."
+    message = f"{which} has no header, so columns were matched by their position.{advice}"
     return matched, [Notice(code="matched_by_position", message=message)]
 
 

@@ -35,9 +35,15 @@ def is_list(data: bytes, column: str, max_cells: int) -> bool:
     if dialect.delimiter == "\t":
         return not _is_even(rows)
     # Without a header, sentences that each have one comma look like a table too.
+    if is_prose or not _is_even(rows):
+        return True
+    if not UNNAMED.fullmatch(column):
+        return len(rows) < MIN_TABLE_ROWS or not _has_field(rows)
     is_tight = not any(f"{dialect.delimiter} " in line for line in lines)
-    is_likely = len(rows) >= MIN_TABLE_ROWS or (is_tight and UNNAMED.fullmatch(column))
-    return is_prose or not (is_likely and _is_even(rows) and _has_field(rows))
+    if len(rows) >= MIN_TABLE_ROWS and column != "column_1":  # without its target, the text may move left
+        return not _has_field(rows)
+    others = [[cell for at, cell in enumerate(row, 1) if f"column_{at}" != column] for row in rows]
+    return not ((len(rows) >= MIN_TABLE_ROWS or is_tight) and _has_field(others))
 
 
 def _is_prose(lines: list[str], dialect: Dialect) -> bool:

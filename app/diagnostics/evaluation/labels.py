@@ -8,9 +8,10 @@ import polars as pl
 
 from svmd.app.data.columns.booleans import BOOLEANS, are_booleans
 from svmd.app.data.columns.categories import cased_key, category_key, has_case
+from svmd.app.data.columns.multi_label import is_list
 from svmd.app.data.columns.target import read_labels
 from svmd.app.data.columns.vectorized import distinct_texts
-from svmd.app.data.tables.labels import Label, check_types, label_text, quote_label
+from svmd.app.data.tables.labels import ONE_LABEL_A_ROW, Label, check_types, label_text, quote_label
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
 from svmd.solver.matrices import Indices, Mask
@@ -143,6 +144,10 @@ def _unknown_warnings(y: Indices, classes: list[Label], unknown: list[Label], fi
         f"as their label (first row {np.argmax(y >= len(classes))})."
     )
     if n_unknown > known_sizes.sum() or len(unknown) > MAX_UNKNOWN:
+        lists = [label for label in commonest[:MAX_NAMED] if is_list(label_text(label))]
+        if lists and not any(is_list(label_text(label)) for label in classes):
+            detail = f"The labels are lists, such as {quote_label(lists[0])}. {ONE_LABEL_A_ROW}"
+            raise ProblemError("invalid_label", detail, field=field)
         check = ", and check that target names their column" if field == "target" else ""
         detail = f"{found} Its classes are {_quoted(classes)}. Write the labels as those{check}."
         raise ProblemError("unknown_labels", detail, field=field)
