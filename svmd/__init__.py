@@ -5,18 +5,28 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from svmd import svm
+    from svmd.client.client import Client
+    from svmd.client.errors import SvmdError, SvmdWarning
     from svmd.svm import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM, l1_min_c
 
 __version__ = "0.2.0"
 __all__ = ["SVC", "SVR", "LinearSVC", "LinearSVR", "NuSVC", "NuSVR", "OneClassSVM", "l1_min_c", "svm"]
+__all__ += ["Client", "SvmdError", "SvmdWarning"]
+
+# The names that are not in svmd.svm.
+_HOMES = {
+    "Client": "svmd.client.client",
+    "SvmdError": "svmd.client.errors",
+    "SvmdWarning": "svmd.client.errors",
+}
 
 
 def __getattr__(name: str) -> Any:
-    """Imports on first use, so that the service does not wait for scikit-learn."""
+    """Imports on first use, so that neither the service nor the client waits for scikit-learn."""
     if name not in __all__:
         raise AttributeError(f"module 'svmd' has no attribute {name!r}")
-    estimators = import_module("svmd.svm")
-    return estimators if name == "svm" else getattr(estimators, name)
+    home = import_module(_HOMES.get(name, "svmd.svm"))
+    return home if name == "svm" else getattr(home, name)
 
 
 def __dir__() -> list[str]:

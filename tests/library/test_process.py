@@ -64,7 +64,7 @@ def test_every_way_to_import_gives_the_same_class(tmp_path):
 from svmd import svm, SVR
 from svmd.svm import SVR as same
 import svmd.svm
-print(svm is svmd.svm, SVR is same is svm.SVR, {*svmd.__all__} == {*svm.__all__, "svm"})
+print(svm is svmd.svm, SVR is same is svm.SVR, {*svmd.__all__} >= {*svm.__all__, "svm"})
 """
     assert run(code, tmp_path) == ["True"] * 3
 

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
+from tools.reference.client import write_client_modules
 from tools.reference.pages import reference_pages
 
 FOLDER = Path(__file__).parents[2] / "docs" / "reference"
@@ -39,6 +40,7 @@ def _address_of(server: "subprocess.Popen[str]") -> str:
 
 
 if __name__ == "__main__":
+    write_client_modules()
     with scratch_server() as client:
         for name, text in reference_pages(client).items():
             (FOLDER / name).write_text(text, encoding="utf-8")
