@@ -116,7 +116,7 @@ def test_what_training_did_not_settle_is_refused_with_a_remedy_for_every_source(
         assert settled == pytest.approx(decide(server, "json", model, DATES[0]))
 
 
-@pytest.mark.parametrize("other", ["café.", "cafe\u0301", "café\u200b", "ＣＡＦÉ"])
+@pytest.mark.parametrize("other", ["café.", "cafe\u0301", "café\u200b", "ｃａｆé"])
 def test_spellings_of_a_label_are_one_class(server, other):
     model = train(server, "csv", [1, 2, 3], ["café", "tea", "café", other, "tea"])
     assert model["classes"] == ["café", "tea"]

@@ -16,7 +16,9 @@ def test_the_textbook_hard_margin(server):
     expected = {"intercept": -3, "margin": 0.5**0.5, "margin_width": 2**0.5, "dual_objective": 1, "n_free": 2}
     assert {name: machine[name] for name in expected} == pytest.approx(expected)
     assert [weight["weight"] for weight in machine["weights"]] == pytest.approx([1, 1])
-    assert server.get(f"/models/{model['id']}/support-vectors")["items"] == [
+    vectors = server.get(f"/models/{model['id']}/support-vectors")["items"]
+    assert [vector.pop("coefficient") for vector in vectors] == pytest.approx([-1, 1])
+    assert vectors == [
         {"row": 1, "label": 0, "alpha": pytest.approx(1), "x": [1, 1], "indices": None},
         {"row": 2, "label": 1, "alpha": pytest.approx(1), "x": [2, 2], "indices": None},
     ]

@@ -68,7 +68,10 @@ def test_any_records_give_a_table_that_survives_storing(records):
 
 def test_storing_keeps_how_a_file_was_read():
     warnings = [Notice(code="a", message="b")]
-    table = Table(pl.DataFrame({"a": ["1,5"]}), False, False, ";", ",", "dmy", {}, {"a"}, warnings=warnings)
+    options = {"delimiter": ";", "decimal": ",", "date_order": "dmy", "keep_case": True, "n_unnamed": 1}
+    table = Table(
+        pl.DataFrame({"a": ["1,5"]}), False, False, declared_categories={"a"}, warnings=warnings, **options
+    )
     assert facts(table_from_parts(table_to_parts(table))) == facts(table)
     for labels in ([1, -1], ["1", "x"], None):
         stored = table_from_parts(
