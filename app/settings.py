@@ -7,11 +7,20 @@ from typing import Annotated, Literal
 from urllib.parse import unquote, urlencode
 
 from platformdirs import user_data_path
-from pydantic import BeforeValidator, Field, PositiveInt, SecretStr, ValidationInfo, field_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
+from svmd.app.errors import ProblemError
 from svmd.app.logs.lines import IS_TERMINAL
 
 MEBIBYTE = 1 << 20
@@ -224,3 +233,13 @@ class Settings(BaseSettings):
         hosts = {name: url.query[name] for name in ("host", "port") if name in url.query}
         label = url.set(query={}).render_as_string()
         return f"{label}?{urlencode(hosts, doseq=True, safe=',/:')}" if hosts else label
+
+
+def read_settings() -> Settings:
+    """For a command. The error names the variable, and not its value, which may be a secret."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        detail = f"SVMD_{str(first['loc'][0]).upper()} is not valid. {first['msg']}."
+        raise ProblemError("invalid_value", detail) from None

@@ -11,7 +11,7 @@ from contextlib import closing
 import openpyxl
 import pytest
 
-from tests.support.live import Server
+from tests.support.live import SVMD, Server
 from tests.support.manual import README, WRITTEN_PAGES, blocks_of, prose_of
 
 # Each block that is not run here: its page, how it starts, and what covers it instead.
@@ -70,7 +70,8 @@ def paste(page, server):
         code = block.text.replace("localhost:8000", server.url.removeprefix("http://"))
         shell = ["bash", "-euo", "pipefail", "-c", QUIET_CURL + code]
         command = shell if block.language == "sh" else [sys.executable, "-c", code]
-        env = os.environ | {"no_proxy": "*", "NO_PROXY": "*"}
+        path = f"{SVMD.parent}{os.pathsep}{os.environ['PATH']}"
+        env = os.environ | {"no_proxy": "*", "NO_PROXY": "*", "PATH": path}
         done = subprocess.run(
             command, cwd=server.folder, env=env, capture_output=True, text=True, timeout=300
         )

@@ -111,7 +111,7 @@ def test_the_wheel_holds_the_svmd_package_and_nothing_else(wheel):
         return {str(path.relative_to(ROOT)) for path in paths if path.is_file() and path.suffix != ".pyc"}
 
     expected = sources("svmd") | {f"svmd/{name}" for package in LINKED for name in sources(package)}
-    assert {"svmd/py.typed", "svmd/app/cli.py"} < expected
+    assert {"svmd/py.typed", "svmd/app/cli/__init__.py"} < expected
     assert files_in(wheel) == expected
 
 

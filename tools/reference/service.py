@@ -7,7 +7,7 @@ from typing import Any
 import typer.main
 from prometheus_client.parser import text_string_to_metric_families
 
-from svmd.app.cli import cli
+from svmd.app.cli import FILE_COMMANDS, cli, file_command
 from svmd.app.errors import STATUS_OF_CODE
 from svmd.app.settings import Settings
 from tools.reference.markdown import literal, page, table
@@ -37,20 +37,26 @@ def settings_page() -> str:
 def commands_page() -> str:
     group: Any = typer.main.get_command(cli)
     blocks = [group.help, "`python -m svmd` is the same command.", _flags(group)]
-    for name, command in group.commands.items():
+    for name, listed in group.commands.items():
+        command = file_command(name) if name in FILE_COMMANDS else listed
         blocks += [f"## `svmd {name}`", command.help, _flags(command)]
     return page("Commands", *blocks)
 
 
 def _flags(command: Any) -> str:
-    rows = ([f"`{flag.opts[0]}`", _default_of(flag), flag.help] for flag in command.params)
+    rows = ([_names_of(flag), _default_of(flag), flag.help] for flag in command.params)
     return table(["flag", "default", "meaning"], rows)
+
+
+def _names_of(flag: Any) -> str:
+    names = [flag.metavar] if flag.param_type_name == "argument" else flag.opts + flag.secondary_opts
+    return ", ".join(f"`{name}`" for name in names)
 
 
 def _default_of(flag: Any) -> str:
     if isinstance(flag.show_default, str):
         return flag.show_default
-    return "" if flag.is_flag else literal(flag.default)
+    return "" if flag.default is None or flag.default is False else literal(flag.default)
 
 
 def codes_page() -> str:

@@ -7,21 +7,54 @@ import gc
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from svmd import __version__
 
 if TYPE_CHECKING:
     from svmd.app.settings import Settings
 
+# Each is a module of this package. Its flags come from a request's schema, which is slow to import.
+FILE_COMMANDS = {
+    "train": "Train a model on a file.",
+    "predict": "Append a model's predictions to the rows of a file.",
+    "evaluate": "Score a model on a labelled file.",
+}
+
+
+class _Commands(TyperGroup):
+    """Lists a stand-in for each of FILE_COMMANDS, and builds the real command once it is chosen."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        return name, file_command(name) if name in FILE_COMMANDS else command, rest
+
+
+def file_command(name: str) -> Any:
+    gc.disable()  # collections would take a quarter of the import time
+    module = import_module(f"{__name__}.{name}")
+    gc.freeze()
+    gc.enable()
+    single = typer.Typer(add_completion=False, rich_markup_mode=None)  # Rich's table cuts long flags short
+    # A flag may also be spelt as its field is, such as --time_limit.
+    spellings = {"token_normalize_func": lambda token: token.replace("_", "-")}
+    single.command(name, help=FILE_COMMANDS[name], context_settings=spellings)(getattr(module, name))
+    return typer.main.get_command(single)
+
+
 cli = typer.Typer(
-    help="Train and serve support vector machines over HTTP. Settings are SVMD_* environment variables.",
+    cls=_Commands,
+    help="Train, use and serve support vector machines. Settings are SVMD_* environment variables.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+for _name, _help in FILE_COMMANDS.items():
+    cli.command(_name, help=_help)(lambda: None)
 
 
 def _print_version(asked: bool) -> None:
@@ -89,18 +122,17 @@ def openapi() -> None:
 def _settings() -> Iterator["Settings"]:
     """Yields the settings. Invalid settings or an unusable database exit with one line and no traceback."""
     gc.disable()  # collections would take a quarter of the import time; the server enables them again
-    from pydantic import ValidationError
     from sqlalchemy.exc import DatabaseError
 
     from svmd.app.db.migrate import MigrationError
-    from svmd.app.settings import Settings
+    from svmd.app.errors import ProblemError
+    from svmd.app.settings import read_settings
     from svmd.solver.errors import SolverError
 
     try:
-        settings = Settings()
-    except ValidationError as error:
-        first = error.errors()[0]
-        _exit(f"SVMD_{str(first['loc'][0]).upper()} is not valid. {first['msg']}.")
+        settings = read_settings()
+    except ProblemError as error:
+        _exit(str(error))
     try:
         yield settings
     except DatabaseError as error:

@@ -1,0 +1,21 @@
+"""Trains a model without a server, as a job of /train/file does."""
+
+from collections.abc import Callable
+
+from svmd.app.jobs.schemas import Announce
+from svmd.app.local.model import LocalModel
+from svmd.app.settings import Settings
+from svmd.app.training.intake import accept
+from svmd.app.training.schemas import TrainFileRequest
+from svmd.app.training.task import train_model
+from svmd.solver.control import Control
+from svmd.solver.placing import open_placement
+
+
+def train_file(
+    form: TrainFileRequest, settings: Settings, on_progress: Callable[[float], None], announce: Announce
+) -> LocalModel:
+    with open_placement(settings.device, settings.dask_scheduler) as placement:
+        placement.check()
+        control = Control(on_progress=on_progress, backend=placement)
+        return LocalModel(train_model(accept(form, None, settings), control, announce), settings)
