@@ -7,17 +7,19 @@ if TYPE_CHECKING:
     from svmd import svm
     from svmd.client.client import Client
     from svmd.client.errors import SvmdError, SvmdWarning
+    from svmd.client.loaded import load
     from svmd.svm import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM, l1_min_c
 
 __version__ = "0.2.0"
 __all__ = ["SVC", "SVR", "LinearSVC", "LinearSVR", "NuSVC", "NuSVR", "OneClassSVM", "l1_min_c", "svm"]
-__all__ += ["Client", "SvmdError", "SvmdWarning"]
+__all__ += ["Client", "SvmdError", "SvmdWarning", "load"]
 
 # The names that are not in svmd.svm.
 _HOMES = {
     "Client": "svmd.client.client",
     "SvmdError": "svmd.client.errors",
     "SvmdWarning": "svmd.client.errors",
+    "load": "svmd.client.loaded",
 }
 
 
