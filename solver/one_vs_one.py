@@ -95,6 +95,16 @@ def rival_column(own: int, rival: int) -> int:
     return rival - (rival > own)
 
 
+def vote_scores(pair_values: Floats, n_classes: int) -> Floats:
+    """Each class's votes, plus its summed f(x) squeezed into (−⅓, ⅓) so that it can only break ties."""
+    scores = np.empty((len(pair_values), n_classes))
+    for own, (machines, signs) in enumerate(zip(*machines_by_class(n_classes), strict=True)):
+        values = pair_values[:, machines]
+        total = (values * signs).sum(axis=1)
+        scores[:, own] = ((values > 0) == (signs > 0)).sum(axis=1) + total / (3 * (np.abs(total) + 1))
+    return scores
+
+
 def vote_once(value: Floats, weight_norms: Floats, boundary: Boundary = PLAIN) -> Votes:
     """`vote` for one row and one machine, in Python's numbers, which are quicker than arrays of one."""
     f, norm, (cut, edge) = value.item(), weight_norms.item(), boundary
@@ -103,11 +113,12 @@ def vote_once(value: Floats, weight_norms: Floats, boundary: Boundary = PLAIN) -
 
 
 def vote(
-    values: Floats, n_classes: int, weight_norms: Floats, boundary: Boundary = PLAIN
+    values: Floats, n_classes: int, weight_norms: Floats, boundary: Boundary = PLAIN, break_ties: bool = False
 ) -> tuple[Indices, Floats, Mask]:
     """Winners, distances and whether inside the margin, from f(x) of shape (rows, machines).
 
-    A machine with f = 0 votes for its earlier class, and a tie in votes goes to the earliest class.
+    A machine with f = 0 votes for its earlier class, and a tie in votes goes to the earliest class or,
+    with `break_ties`, by `vote_scores`.
     """
     norms = np.where(weight_norms > 0, weight_norms, np.nan)
     if n_classes == 2:
@@ -115,7 +126,10 @@ def vote(
         sizes = np.abs(f)
         return (f > cut).astype(np.intp), (np.abs(f - cut) if cut else sizes) / norms[0], sizes < edge
     machines, signs = machines_by_class(n_classes)
-    winners = ((values > 0)[:, machines] == (signs > 0)).sum(axis=2).argmax(axis=1)
+    if break_ties:
+        winners = vote_scores(values, n_classes).argmax(axis=1)
+    else:
+        winners = ((values > 0)[:, machines] == (signs > 0)).sum(axis=2).argmax(axis=1)
     own, rows = machines[winners], np.arange(len(values))
     margins = values[rows[:, None], own] * signs[winners]
     distances = margins / norms[own]

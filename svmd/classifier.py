@@ -9,7 +9,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from svmd import conventions
 from svmd.evaluator import Evaluator
 from svmd.kernel_input import TrainingInput
 from svmd.kernel_svm import KernelSvm
@@ -18,7 +17,7 @@ from svmd.probability import fit_probabilities, wants_probability
 from svmd.solver.control import Budget, Control
 from svmd.solver.matrices import Floats
 from svmd.solver.model import SvmFit
-from svmd.solver.one_vs_one import Votes, class_pairs, row_batches
+from svmd.solver.one_vs_one import Votes, class_pairs, row_batches, vote_scores
 from svmd.targets import Targets, encode_targets
 
 
@@ -74,7 +73,7 @@ class KernelClassifier(ClassifierMixin, KernelSvm):  # type: ignore[misc]
             return values.ravel()
         if self.decision_function_shape == "ovo":
             return -values
-        return conventions.one_vs_rest(values, len(self.classes_))
+        return vote_scores(values, len(self.classes_))
 
     @available_if(lambda self: wants_probability(self.probability))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:

@@ -8,7 +8,6 @@ from sklearn import get_config
 
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.model import KernelModel
-from svmd.solver.one_vs_one import machines_by_class
 
 
 def machine_sign(svm: KernelModel) -> float:
@@ -41,16 +40,6 @@ def primal_coefficients(svm: KernelModel) -> Matrix:
     starts = np.cumsum([0, *map(len, features)])
     shape = (len(svm.intercepts), len(svm.centre))
     return csr_array((sign * np.concatenate(values), np.concatenate(features), starts), shape=shape)
-
-
-def one_vs_rest(pair_values: Floats, n_classes: int) -> Floats:
-    """Each class's votes, plus its summed f(x) squeezed into (−⅓, ⅓) so that it can only break ties."""
-    scores = np.empty((len(pair_values), n_classes))
-    for own, (machines, signs) in enumerate(zip(*machines_by_class(n_classes), strict=True)):
-        values = pair_values[:, machines]
-        total = (values * signs).sum(axis=1)
-        scores[:, own] = ((values > 0) == (signs > 0)).sum(axis=1) + total / (3 * (np.abs(total) + 1))
-    return scores
 
 
 def in_container(values: Any, *, sparse: bool) -> Any:

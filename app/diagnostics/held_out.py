@@ -59,7 +59,7 @@ def _required(inspected: InspectedModel) -> HeldOutRows:
         return inspected.held_out_rows
     model = inspected.model
     if not inspected.has_rows:
-        cause = "This model came from a LIBSVM file, which holds no training rows"
+        cause = "This model was fitted elsewhere, and holds no training rows"
     elif model.validation or model.scores:
         cause = "The release that trained this model did not keep its held-out rows"
     else:

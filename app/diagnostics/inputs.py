@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from svmd.app.data.features.estimator import EstimatorPreparation
 from svmd.app.data.features.interface import Record
 from svmd.app.data.features.matrix import MatrixPreparation
 from svmd.app.diagnostics.inspection.model import InspectedModel
@@ -38,11 +39,15 @@ def list_inputs(model: InspectedModel, span: slice) -> ModelInputPage:
         return ModelInput(name=name, kind="numeric", typical=rounded, **known)
 
     items = list(map(describe, preparation.columns[span]))
-    return ModelInputPage(items=items, total=len(preparation.columns), sparse=_is_sparse(model))
+    return ModelInputPage(items=items, total=len(preparation.columns), sparse=_is_numbered(model))
 
 
 def _is_sparse(model: InspectedModel) -> bool:
     return isinstance(model.preparation, MatrixPreparation) and model.preparation.sparse
+
+
+def _is_numbered(model: InspectedModel) -> bool:
+    return _is_sparse(model) and not isinstance(model.preparation, EstimatorPreparation)
 
 
 def typical_row(model: InspectedModel) -> Record:

@@ -191,7 +191,7 @@ class Diagnostics(BaseModel):
 
 class SupportVector(BaseModel):
     row: int | None = Field(
-        description="Its position among the training rows as sent, from 0. Null if from a LIBSVM model file."
+        description="Its position among the training rows as sent, from 0. Null if it was fitted elsewhere."
     )
     label: Label
     alpha: float = Field(description="y·β for a classifier, otherwise |β|. A landmark's may be negative.")

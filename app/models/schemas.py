@@ -77,7 +77,7 @@ class ModelSummary(BaseModel):
     )
     fit_seconds: float | None = Field(description="The time in the solver and its certificate.")
     computed_on: str | None = Field(
-        default=None, description="Where it was fitted: cpu, cuda or dask. Null if LIBSVM fitted it."
+        default=None, description="Where it was fitted: cpu, cuda or dask. Null if it was fitted elsewhere."
     )
     validation: Validation | None = Field(description="Null unless it classifies, and had folds or tune.")
     scores: ModelScores | None = Field(default=None, description="Null unless trained with folds or tune.")

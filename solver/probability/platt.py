@@ -32,8 +32,11 @@ class Sigmoids:
 
     def probabilities(self, pair_values: Floats) -> Floats:
         """(rows, classes), from f(x) of shape (rows, machines)."""
+        return couple(self.log_odds(pair_values), self.n_classes)
+
+    def log_odds(self, pair_values: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            return couple(pair_values * self.slopes + self.offsets, self.n_classes)
+            return pair_values * self.slopes + self.offsets
 
 
 def fit_sigmoids(y: Indices, margins: Floats, weights: Floats | None = None) -> Sigmoids:

@@ -1,6 +1,7 @@
 """The client's methods. Options pass through to the service, which defines and checks them."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any, Literal, Self, TypeAlias, overload
@@ -248,6 +249,25 @@ class Client:
         )
         warn(model.warnings)
         return model
+
+    def upload(
+        self,
+        estimator: object,
+        name: str | None = None,
+        *,
+        feature_names: Sequence[str] | None = None,
+        idempotency_key: str | None = None,
+    ) -> Model:
+        """Serves a fitted svmd or scikit-learn SVM, with the same predictions. Only arrays are sent.
+
+        It may follow a StandardScaler or MinMaxScaler in a Pipeline, and a search stands for its best
+        estimator. Anything else raises a ValueError that names it. Frames are matched by `feature_names`,
+        which default to the estimator's; without any, by position. OneClassSVM's −1 and 1 become "anomaly"
+        and "normal".
+        """
+        from svmd.client.upload import to_archive  # it loads scikit-learn and the service's model format
+
+        return self.import_model(to_archive(estimator, feature_names), name, idempotency_key=idempotency_key)
 
     # Datasets
 

@@ -26,6 +26,13 @@ def select_features(X: csr_array, numbers: Indices) -> csr_array:
 
 
 def dense_rows(X: csr_array, width: int, max_cells: int) -> Floats:
+    in_order = rows_in_order(X, width)
+    check_cells(X.shape[0], X.shape[0] * width, max_cells)
+    rows: Floats = in_order.toarray()
+    return rows
+
+
+def rows_in_order(X: csr_array, width: int) -> csr_array:
     """Rows for a model not trained on LIBSVM data. Its first column is feature 1, or 0 if the file has it."""
     first = _first_number(X)
     if X.nnz and (highest := int(X.indices.max())) >= first + width:
@@ -35,9 +42,7 @@ def dense_rows(X: csr_array, width: int, max_cells: int) -> Floats:
             "Number them in the order of the model's `features`.",
             field="file",
         )
-    check_cells(X.shape[0], X.shape[0] * width, max_cells)
-    rows: Floats = select_features(X, np.arange(first, first + width)).toarray()
-    return rows
+    return select_features(X, np.arange(first, first + width))
 
 
 def _first_number(X: csr_array) -> int:

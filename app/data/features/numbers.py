@@ -23,6 +23,7 @@ from svmd.solver.matrices import Floats, Indices, Mask
 Scale: TypeAlias = Literal["standard", "minmax", "none"]
 
 RANGE_SLACK = 3  # a value this many widths of the training range beyond it gets a warning
+OUTSIDE_RANGE = "outside_training_range"
 ARRAYS = ("fill", "shift", "spread", "low", "high")
 DateFormatter: TypeAlias = Callable[[float], str]
 
@@ -206,7 +207,7 @@ class NumericEncoder:
             f"The first is row {row}, where {quote(self.names[column])} is {shown}; "
             f"training saw {low} to {high}. Check the units and the order of the columns."
         )
-        return Notice(code="outside_training_range", message=message)
+        return Notice(code=OUTSIDE_RANGE, message=message)
 
     def _overflow(self, row: int, column: int, field: str | None) -> ProblemError:
         index = f"X at row {row}, column {column}" if field else f"{quote(self.names[column])} at row {row}"

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from svmd.app.data.features.estimator import EstimatorPreparation
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.imported import ImportedPreparation
 from svmd.app.data.features.interface import Preparation
@@ -27,5 +28,7 @@ def fit_preparation(examples: Examples, scale: Scale | Literal["auto"], max_cell
 def load_preparation(bundle: Bundle, max_cells: int) -> Preparation:
     if bundle.facts["kind"] == "imported":
         return ImportedPreparation.from_bundle(bundle, max_cells)
+    if bundle.facts["kind"] == "estimator":
+        return EstimatorPreparation.from_bundle(bundle, max_cells)
     kind = TablePreparation if bundle.facts["kind"] == "table" else MatrixPreparation
     return kind.from_bundle(bundle, max_cells)

@@ -34,7 +34,7 @@ def stored_facts(facts: dict[str, Any]) -> dict[str, Any]:
 def needs_format_2(facts: dict[str, Any]) -> bool:
     """`facts` are those of any preparation's bundle."""
     if facts["kind"] != "table":
-        return False
+        return bool(facts["kind"] == "estimator")
     return not (
         facts.keys() <= FORMAT_1_FACTS
         and all(reading["kind"] in FORMAT_1_KINDS for reading in facts["readings"])

@@ -71,7 +71,7 @@ class ClassEvaluator(Evaluator[Classified]):
             # AUC ignores the rows of unknown labels, so any class will do for them.
             true_margins[part] = class_margins(y[part].clip(max=count - 1), votes.kept_values, count)
             if self._calibration:
-                probabilities[part] = self._calibration.sigmoids.probabilities(votes.kept_values)
+                probabilities[part] = self._calibration.probabilities(votes.kept_values)
         return Classified(winners, margins, true_margins, probabilities if self._calibration else None)
 
     def _values(self, truth: Truth, outcome: Classified) -> Floats:

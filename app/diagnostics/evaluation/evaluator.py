@@ -57,7 +57,9 @@ class Evaluator(ABC, Generic[Outcome]):
         self._preparation = load_preparation(preparation, settings.max_prepared_cells)
         diagnostics = parts.bundle("diagnostics").arrays
         values = hash_values(diagnostics.get(self.stored_values, np.empty((0, 1))))  # an import has none
-        self._sample = TrainingSample(model.n_rows, sample["rows"], hash_rows(sample["X"]), values)
+        is_made_up = not (model.n_rows or model.n_support)  # such a model's sample is no training row
+        hashes = hash_rows(sample["X"][:0] if is_made_up else sample["X"])
+        self._sample = TrainingSample(model.n_rows, sample["rows"], hashes, values)
         backend = open_placement(settings.device)
         self.nbytes = self._load(parts, backend) + preparation.nbytes + values.nbytes
 

@@ -23,7 +23,7 @@ class ExplainRequest(RequestBody):
 
 class Push(BaseModel):
     row: int | None = Field(
-        description="Its position among the training rows as sent, from 0. Null if from a LIBSVM model file."
+        description="Its position among the training rows as sent, from 0. Null if it was fitted elsewhere."
     )
     label: Label = Field(description="Its class or target, if the model has one for it.")
     push: float = Field(description="Its term β·K(support vector, x) in f.")

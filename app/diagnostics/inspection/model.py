@@ -53,8 +53,8 @@ class Sample:
 class InspectedModel(ABC):
     """`y` holds each training row's target or class number. `row_number` gives its position as sent.
 
-    `sample` is a bounded number of prepared rows. A model from a LIBSVM file has no training rows: its
-    support vectors stand for them in `y` and `sample`.
+    `sample` is a bounded number of prepared rows. An imported model has no training rows: its support
+    vectors, or one typical row if it has none, stand for them in `y` and `sample`.
     """
 
     roles: tuple[str, ...]  # the names of `MachineRows.role`
@@ -143,6 +143,8 @@ class InspectedModel(ABC):
             )
         ]
         message = f"Support vectors do not apply to {self.model.algorithm}. Its hardest rows are in margins."
+        if not self.has_rows:
+            message = "An uploaded linear estimator keeps no support vectors. Ask for its weights."
         warnings = [Notice(code="no_support_vectors", message=message)] * (self.model.n_support is None)
         warnings += [LANDMARKS_LISTED] * bool(self.model.parameters.landmarks)
         return SupportVectorPage(items=items, total=total, warnings=warnings)

@@ -106,7 +106,7 @@ def _imported(quality: str) -> Assessment:
     return Assessment(
         level="caution",
         headline="This model is untested here.",
-        evidence="LIBSVM trained it, and its file holds no training rows or folds, so nothing is known of "
+        evidence="It was fitted elsewhere, and holds no training rows or folds, so nothing is known of "
         f"its {quality} or of whether the fit converged.",
         advice=f"To measure its {quality}, evaluate it on rows that it has not seen.",
     )

@@ -4,7 +4,7 @@ import numpy as np
 
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Finding
-from svmd.app.learning.algorithms import interface, one_vs_rest, svm_format
+from svmd.app.learning.algorithms import expansion_format, interface, one_vs_rest, svm_format
 from svmd.app.learning.algorithms.expansion_format import extend, is_expansion
 from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Algorithm, Cell, Fitted, Results, boundary_of
@@ -17,7 +17,13 @@ from svmd.app.learning.algorithms.kernels import (
 from svmd.app.learning.algorithms.landmarks import unused_landmarks
 from svmd.app.learning.algorithms.machines import VectorMachines
 from svmd.app.learning.algorithms.svm_findings import fit_warnings, svm_findings
-from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, ImportedMachines, ImportedPredictor
+from svmd.app.learning.algorithms.svm_imported import (
+    BREAKS_TIES,
+    CLASS_ORDER,
+    IMPORTED,
+    ImportedMachines,
+    ImportedPredictor,
+)
 from svmd.app.learning.algorithms.svm_machines import SvmMachines
 from svmd.app.learning.options import Options, override
 from svmd.solver.control import Control
@@ -100,10 +106,13 @@ class Svm(Algorithm):
             return one_vs_rest.OneVsRestPredictor(predictor, backend)
         model, order = svm_format.unpack_model(predictor), predictor.facts.get(CLASS_ORDER)
         if order:
-            return ImportedPredictor(model, np.array(order), boundary_of(predictor), backend)
+            break_ties = predictor.facts.get(BREAKS_TIES, False)
+            return ImportedPredictor(model, np.array(order), boundary_of(predictor), backend, break_ties)
         return Predictor(model, backend, boundary_of(predictor))
 
     def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> VectorMachines:
+        if IMPORTED in predictor.facts:
+            return ImportedMachines(expansion_format.unpack_model(predictor))
         if is_expansion(predictor):
             return one_vs_rest.OneVsRestMachines(predictor, diagnostics)
         model = svm_format.unpack_model(predictor)

@@ -1,4 +1,4 @@
-"""An SVM imported from LIBSVM. It breaks ties as LIBSVM does, and has no training rows."""
+"""An SVM from a LIBSVM file or an estimator. It breaks ties as that did, and has no training rows."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +17,8 @@ from svmd.solver.one_vs_one import Boundary, Votes, machines_by_class, row_batch
 from svmd.solver.svm.predict import DecisionFunction
 
 CLASS_ORDER = "class_order"  # a key of the predictor's facts: the classes in the model file's order
-IMPORTED = "imported"  # another: the file's svm_type, if it has no classes
+IMPORTED = "imported"  # another: the file's svm_type, unless it is one against one
+BREAKS_TIES = "break_ties"  # another: scikit-learn's option of that name
 SMALLEST_POSITIVE = 5e-324
 
 
@@ -43,7 +44,10 @@ class ImportedFunction(DecisionFunction):
 
 
 class ImportedPredictor:
-    def __init__(self, model: SvmModel, order: Indices, boundary: Boundary, backend: BackendFactory) -> None:
+    def __init__(
+        self, model: SvmModel, order: Indices, boundary: Boundary, backend: BackendFactory, break_ties: bool
+    ) -> None:
+        self._break_ties = break_ties
         self._order, self._function, self._boundary = order, ImportedFunction(model, backend), boundary
         self._machines, self._signs = machines_in_order(order)
         self.nbytes, self.cost_per_row = self._function.nbytes, self._function.cost_per_row
@@ -57,7 +61,9 @@ class ImportedPredictor:
             in_order = values[:, self._machines] * self._signs
             # In LIBSVM a machine with f = 0 votes for the class that its file lists later.
             in_order[in_order == 0] = SMALLEST_POSITIVE
-            winners, distances, inside_margin = vote(in_order, n_classes, norms, self._boundary)
+            winners, distances, inside_margin = vote(
+                in_order, n_classes, norms, self._boundary, self._break_ties
+            )
             votes.put(part, (self._order[winners], distances, inside_margin), values)
         return votes
 
@@ -74,15 +80,19 @@ class ImportedMachines(VectorMachines):
         norm = float(self._model.weight_norms[machine])
         return {
             "intercept": float(self._model.intercepts[machine]),
-            "n_support": len(self._model.coefficients(machine)[0]),
+            "n_support": None if self._has_only_weights else len(self._model.coefficients(machine)[0]),
             "weight_norm": norm if norm >= 0 else None,
             "margin": 1 / norm if norm > 0 else None,
             "margin_width": 2 / norm if norm > 0 else None,
         }
 
+    @property
+    def _has_only_weights(self) -> bool:
+        return self._model.linear_weights is not None and not len(self._model.support_rows)
+
     def rows(self, machine: int) -> MachineRows:
         raise ProblemError(
             "no_training_rows",
-            "This model came from a LIBSVM file, which holds no training rows. Ask for its support-vectors, "
-            "or evaluate it on labelled rows.",
+            "This model was fitted elsewhere, and holds no training rows. Ask for its support-vectors or "
+            "weights, or evaluate it on labelled rows.",
         )

@@ -10,6 +10,7 @@ from svmd.app.errors import Notice, listing
 from svmd.app.learning.algorithms.interface import Predictor, vote_on_part
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import Votes, row_batches
+from svmd.solver.probability.iterated import couple_by_iteration
 from svmd.solver.probability.platt import Sigmoids
 
 NAMED_ROWS = 10  # in a message
@@ -19,14 +20,24 @@ NAMED_ROWS = 10  # in a message
 class Calibration:
     sigmoids: Sigmoids
     class_weighted: bool
+    iterated: bool = False  # an uploaded scikit-learn model couples its pairs as it did there
 
     def to_bundle(self) -> Bundle:
         arrays = dict(vars(self.sigmoids))
-        return Bundle({"n_classes": arrays.pop("n_classes"), "class_weighted": self.class_weighted}, arrays)
+        facts = {"n_classes": arrays.pop("n_classes"), "class_weighted": self.class_weighted}
+        return Bundle(facts | {"iterated": True} if self.iterated else facts, arrays)
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "Calibration":
-        return cls(Sigmoids(bundle.facts["n_classes"], **bundle.arrays), bundle.facts["class_weighted"])
+        facts = bundle.facts
+        sigmoids = Sigmoids(facts["n_classes"], **bundle.arrays)
+        return cls(sigmoids, facts["class_weighted"], facts.get("iterated", False))
+
+    def probabilities(self, pair_values: Floats) -> Floats:
+        """(rows, classes), from f(x) of shape (rows, machines)."""
+        if self.iterated:
+            return couple_by_iteration(self.sigmoids.log_odds(pair_values), self.sigmoids.n_classes)
+        return self.sigmoids.probabilities(pair_values)
 
     def predict(self, predictor: Predictor, X: Matrix, keep_pairs: bool = False) -> tuple[Votes, Floats]:
         """The predictor's own votes, and probabilities of shape (rows, classes)."""
@@ -34,13 +45,13 @@ class Calibration:
         parts = row_batches(n, n_classes)
         if len(parts) == 1 or keep_pairs or n_classes == 2:
             whole = predictor.predict(X, keep_pairs=True)
-            return whole, self.sigmoids.probabilities(whole.kept_values)
+            return whole, self.probabilities(whole.kept_values)
         whole = Votes.blank(n, len(self.sigmoids.slopes), keep_pairs=False)
         probabilities = np.empty((n, n_classes))
         for part in parts:
             votes = vote_on_part(predictor, X, part)
             whole.put(part, (votes.winners, votes.distances, votes.inside_margin), votes.kept_values)
-            probabilities[part] = self.sigmoids.probabilities(votes.kept_values)
+            probabilities[part] = self.probabilities(votes.kept_values)
         return whole, probabilities
 
     def disagreements(

@@ -70,5 +70,5 @@ function heading(model, settings) {
       settings),
     h("p", { class: "soft" },
       purpose(model), ` from ${plural(model.features.length, "column")}. ${traits.filter(Boolean).join(", ")}, `,
-      rows == null ? "imported from LIBSVM " : `trained on ${plural(rows, "row")} `, ago(model.created_at), "."));
+      rows == null ? "imported " : `trained on ${plural(rows, "row")} `, ago(model.created_at), "."));
 }

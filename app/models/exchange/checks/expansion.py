@@ -49,7 +49,7 @@ class _OneVsRestFit(_Fit):
 
 
 def check_svr(predictor: BundleChecker, diagnostics: BundleChecker, layout: Layout) -> NDArray[Any]:
-    """Returns each training row's target or, for a LIBSVM model, a zero for each support vector."""
+    """Returns each training row's target or, for an imported model, a zero for each stand-in row."""
     if layout.model.n_rows is None:
         return _check_imported(predictor, diagnostics, layout)
     y = diagnostics.floats("y", (layout.model.n_rows,))
@@ -71,6 +71,9 @@ def check_one_class(predictor: BundleChecker, diagnostics: BundleChecker, layout
 
 
 def check_one_vs_rest(predictor: BundleChecker, diagnostics: BundleChecker, layout: Layout) -> Indices:
+    if layout.model.n_rows is None:
+        predictor.floats("pair_norms", (layout.n_pairs,), 0)
+        return _check_imported(predictor, diagnostics, layout)
     k, facts = layout.n_classes, diagnostics.facts(_OneVsRestFit)
     check_options(diagnostics, facts.options, layout)
     diagnostics.require(not facts.options.nu, "nu does not go with multiclass=ovr")
@@ -92,8 +95,8 @@ def _check_imported(predictor: BundleChecker, diagnostics: BundleChecker, layout
     )
     predictor.require(not model.parameters.coverage, "half_width is missing")
     diagnostics.facts(Findings)
-    y = diagnostics.integers("y", (model.n_support or 0,), high=0)
-    _check_predictor(predictor, facts, layout, len(y), 1)
+    y = diagnostics.integers("y", (model.n_support or 1,), high=0)
+    _check_predictor(predictor, facts, layout, len(y), layout.n_classes or 1)
     return y
 
 

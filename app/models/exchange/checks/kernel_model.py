@@ -102,7 +102,10 @@ def check_kernel_model(
     )
     predictor.require(agrees, "the kernel or the sparseness is not the summary's")
     rows = predictor.ascending("support_rows", None, below=n_rows)
-    predictor.require(not is_svm or len(rows) == model.n_support, "the summary has another n_support")
+    # An uploaded LinearSVC or LinearSVR has only w.
+    only_weights = model.n_rows is None and isinstance(kernel, Linear) and "linear_weights" in predictor
+    stated = model.n_support or 0 if only_weights else model.n_support
+    predictor.require(not is_svm or len(rows) == stated, "the summary has another n_support")
     if landmarks := model.parameters.landmarks:
         predictor.require(len(rows) <= landmarks, "there are more vectors than landmarks")
         predictor.require(kernel.definite and not isinstance(kernel, Linear), "this kernel has no landmarks")

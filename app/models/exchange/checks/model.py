@@ -43,6 +43,7 @@ TRIAL_WORK = 10_000_000_000  # multiply-adds to spend on a trial prediction of t
 class _Calibration(StrictSchema):
     n_classes: int
     class_weighted: bool
+    iterated: bool = False
 
 
 def checked_model(

@@ -82,6 +82,14 @@ class _Imported(StrictSchema):
     keeps_rest: bool
 
 
+class _Estimator(StrictSchema):
+    kind: Literal["estimator"]
+    scale: Scale
+    features: list[str] = Field(min_length=1, fail_fast=True)
+    sparse: bool
+    knows_range: bool
+
+
 def check_preparation(
     part: BundleChecker, model: ModelSummary, settings: Settings
 ) -> tuple[Preparation, bool]:
@@ -94,14 +102,19 @@ def check_preparation(
         _check_date_parts(part, facts)
     else:
         columns, width = facts.features, len(facts.features)
-        sparse = facts.sparse if isinstance(facts, _Imported) else facts.kind == "libsvm"
+        sparse = facts.sparse if isinstance(facts, _Imported | _Estimator) else facts.kind == "libsvm"
         part.require(model.columns is None, "a matrix has the columns of a table")
-        if facts.kind != "matrix":
+        if facts.kind in ("libsvm", "imported"):
             _check_numbered(part, columns)
     if isinstance(facts, _Imported):
         part.flags("dropped", width)
         part.require(model.parameters.kernel == "rbf" or not facts.keeps_rest, "keeps_rest needs rbf")
-    part.require((facts.kind == "imported") == (model.n_rows is None), "its kind does not suit n_rows")
+        part.require(not model.parameters.landmarks, "a LIBSVM model has no landmarks")
+    if isinstance(facts, _Estimator) and "limits" in part:
+        lowest, highest = part.finite("limits", (2, width))
+        part.require(not sparse and (lowest <= highest).all(), "the limits are impossible")
+    has_rows = not isinstance(facts, _Imported | _Estimator)
+    part.require(has_rows == (model.n_rows is not None), "its kind does not suit n_rows")
     part.require(len(set(columns)) == len(columns), "two columns have one name")
     part.require((columns, facts.scale) == (model.features, model.parameters.scale), "the summary differs")
     _check_options(part, facts.readings if isinstance(facts, _Table) else [], model)
@@ -111,9 +124,11 @@ def check_preparation(
     return preparation, sparse or preparation.encoding.sparse
 
 
-def _facts(part: BundleChecker) -> _Table | _Imported | _Matrix:
+def _facts(part: BundleChecker) -> _Table | _Imported | _Estimator | _Matrix:
     if "readings" in part:
         return part.facts(_Table)
+    if "knows_range" in part:
+        return part.facts(_Estimator)
     return part.facts(_Imported) if "dropped" in part else part.facts(_Matrix)
 
 

@@ -60,9 +60,7 @@ def _check_parameters(parameters: Parameters, task: AnyTask, algorithm: str) -> 
 
 def _check_landmarks(model: ModelSummary) -> None:
     if (parameters := model.parameters).landmarks is not None:
-        require(
-            parameters.landmarks > 0 and model.n_rows, "only a trained model has landmarks, and one at least"
-        )
+        require(parameters.landmarks > 0, "a model with landmarks has one at least")
         require(
             not (parameters.nu or parameters.hard_margin), "landmarks go with neither nu nor a hard margin"
         )

@@ -20,6 +20,7 @@ class _Predictor(PredictorFacts):
 
 class _ImportedPredictor(_Predictor):
     class_order: list[int] = Field(fail_fast=True)
+    break_ties: bool = False
 
 
 class _Fit(Certified):
@@ -28,7 +29,7 @@ class _Fit(Certified):
 
 
 def check_svm(predictor: BundleChecker, diagnostics: BundleChecker, layout: Layout) -> Indices:
-    """Returns the class of each training row or, for a LIBSVM model, of each support vector."""
+    """Returns the class of each training row or, for an imported model, of each stand-in row."""
     if layout.model.n_rows is None:
         return _check_imported(predictor, diagnostics, layout)
     facts = diagnostics.facts(_Fit)
@@ -53,7 +54,7 @@ def _check_imported(predictor: BundleChecker, diagnostics: BundleChecker, layout
     facts = predictor.facts(_ImportedPredictor)
     predictor.require(sorted(facts.class_order) == list(range(layout.n_classes)), "class_order is no order")
     diagnostics.facts(Findings)
-    y = diagnostics.integers("y", (layout.model.n_support or 0,), high=layout.n_classes - 1)
+    y = diagnostics.integers("y", (layout.model.n_support or 1,), high=layout.n_classes - 1)
     _check_predictor(predictor, facts, layout, y)
     return y
 

@@ -16,7 +16,7 @@ from svmd.app.data.tables.labels import Label, label_text
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError, quote
 from svmd.app.learning.algorithms import expansion_format, svm_format
-from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER, IMPORTED, machines_in_order
+from svmd.app.learning.algorithms.svm_imported import BREAKS_TIES, CLASS_ORDER, IMPORTED, machines_in_order
 from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.app.models import store
 from svmd.app.models.exchange.libsvm import model_file
@@ -39,6 +39,8 @@ def write_libsvm(connection: Connection, model: Model, settings: Settings) -> by
     parts = store.parts(connection, model)
     numbers = _feature_numbers(parts.bundle("preparation"))
     predictor = parts.predictor()
+    if predictor.facts.get(BREAKS_TIES):
+        raise _not_exportable("LIBSVM gives a tie to the earliest class, and this model has break_ties")
     if model.classes:
         file = _classifier_file(model, predictor, parts.calibration())
     else:
@@ -121,6 +123,8 @@ def _feature_numbers(preparation: Bundle) -> Indices:
         if reading["kind"] not in ("numeric", "vector"):
             column = f"the column {quote(reading['name'])} is of kind {reading['kind']}"
             raise _not_exportable(f"LIBSVM's files hold only numbers, and {column}")
+    if "limits" in preparation.arrays:
+        raise _not_exportable("svm-scale cannot clip values, and this model's MinMaxScaler does")
     if facts["kind"] in ("libsvm", "imported"):
         return np.array(list(map(int, facts["features"])))
     return np.arange(len(preparation.arrays["shift"])) + 1

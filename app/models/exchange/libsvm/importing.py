@@ -7,18 +7,20 @@ from scipy.sparse import csr_array
 
 from svmd.app.data.features.imported import ImportedPreparation
 from svmd.app.data.features.libsvm import MAX_CONTIGUOUS_FEATURES, select_features
+from svmd.app.data.features.matrix import MatrixPreparation
 from svmd.app.data.features.numbers import NumericEncoder
+from svmd.app.data.tables.labels import Label
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError
 from svmd.app.models.exchange.errors import ByteBudget, invalid_file, require
 from svmd.app.models.exchange.libsvm.model_file import SVM_TYPES, ModelFile
-from svmd.app.models.exchange.libsvm.predictors import convert_classifier, convert_one_machine
+from svmd.app.models.exchange.libsvm.predictors import Converted, convert_classifier, convert_one_machine
 from svmd.app.models.exchange.libsvm.range_file import FIELD, Ranges
 from svmd.app.models.format import Part, predictor_parts, sample_part
 from svmd.app.models.schemas import ModelSummary, Parameters
 from svmd.app.settings import Settings
 from svmd.solver.kernels.points import SPARSE_DENSITY
-from svmd.solver.matrices import Indices
+from svmd.solver.matrices import Indices, Matrix
 from svmd.solver.model import KernelModel
 
 
@@ -40,15 +42,29 @@ def convert(
         converted = convert_classifier(file, file.classes, vectors)
     else:
         converted = convert_one_machine(file, vectors, target)
+    classes = sorted(file.classes.labels) if file.classes else None
+    warnings = list(_warnings(file, converted.model))
+    return imported_model(SVM_TYPES[file.svm_type], classes, preparation, converted, vectors, warnings)
+
+
+def imported_model(
+    task: str,
+    classes: list[Label] | None,
+    preparation: MatrixPreparation,
+    converted: Converted,
+    rows: Matrix,
+    warnings: list[Notice],
+) -> tuple[ModelSummary, dict[Part, Bundle]]:
+    """The prepared `rows`, which are the support vectors if there are any, stand for the training rows."""
     parts: dict[Part, Bundle] = {
         "preparation": preparation.to_bundle(),
         **predictor_parts(converted.predictor),
         "diagnostics": Bundle({"findings": []}, {"y": converted.y}),
-        "sample": sample_part(vectors, converted.y, seed=0),
+        "sample": sample_part(rows, converted.y, seed=0),
     }
     if converted.calibration:
         parts["calibration"] = converted.calibration.to_bundle()
-    return _summary(file, preparation, list(_warnings(file, converted.model))), parts
+    return _summary(task, classes, preparation, converted, warnings), parts
 
 
 def _feature_numbers(file: ModelFile, ranges: Ranges | None, n_features: int | None) -> Indices:
@@ -91,12 +107,16 @@ def _preparation(
     )
 
 
-def _warnings(file: ModelFile, model: KernelModel) -> Iterator[Notice]:
+def norm_warnings(model: KernelModel) -> Iterator[Notice]:
     if model.kernel.definite and np.isnan(model.weight_norms).any():
         message = (
             "The model has too many support vectors to measure ‖w‖, so its margins and distances are null."
         )
         yield Notice(code="no_weight_norms", message=message)
+
+
+def _warnings(file: ModelFile, model: KernelModel) -> Iterator[Notice]:
+    yield from norm_warnings(model)
     if file.unused_keys:
         message = (
             f"svmd gives no probabilities for a model of {file.svm_type}, so it left out the file's "
@@ -105,12 +125,18 @@ def _warnings(file: ModelFile, model: KernelModel) -> Iterator[Notice]:
         yield Notice(code="probabilities_not_imported", message=message)
 
 
-def _summary(file: ModelFile, preparation: ImportedPreparation, warnings: list[Notice]) -> ModelSummary:
-    kernel, classes = file.kernel, file.classes
+def _summary(
+    task: str,
+    classes: list[Label] | None,
+    preparation: MatrixPreparation,
+    converted: Converted,
+    warnings: list[Notice],
+) -> ModelSummary:
+    kernel = converted.model.kernel
     return ModelSummary(
-        task=SVM_TYPES[file.svm_type],
+        task=task,
         algorithm="svm",
-        classes=sorted(classes.labels) if classes else None,
+        classes=classes,
         target=None,
         features=preparation.columns,
         columns=None,
@@ -118,10 +144,10 @@ def _summary(file: ModelFile, preparation: ImportedPreparation, warnings: list[N
             kernel=kernel.name,
             **{name: getattr(kernel, name) for name in kernel.parameters},
             scale=preparation.scale,
-            probability=classes.sigmoids is not None if classes else None,
+            probability=converted.calibration is not None if classes else None,
         ),
         n_rows=None,
-        n_support=file.vectors.shape[0],
+        n_support=len(converted.model.support_rows),
         training_accuracy=None,
         converged=None,
         fit_seconds=None,

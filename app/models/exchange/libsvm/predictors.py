@@ -35,7 +35,10 @@ class Converted(NamedTuple):
     calibration: Calibration | None = None
 
 
-def convert_classifier(file: ModelFile, classes: Classes, vectors: Matrix) -> Converted:
+def convert_classifier(
+    file: ModelFile, classes: Classes, vectors: Matrix, w: Floats | None = None
+) -> Converted:
+    """`w` holds the linear machines' weights, if they are known."""
     order = np.argsort(np.argsort(classes.labels))
     machines, signs = machines_in_order(order)
     columns, coefficient_signs = coefficient_positions(order, classes.counts)
@@ -43,29 +46,32 @@ def convert_classifier(file: ModelFile, classes: Classes, vectors: Matrix) -> Co
     alphas[np.arange(len(alphas))[:, None], columns] = file.coefficients * coefficient_signs + 0.0
     intercepts[machines] = signs * file.rho + 0.0
     y, fields = order.repeat(classes.counts), _shared_fields(file, vectors, intercepts)
-    model = _measured(SvmModel(**fields, n_classes=len(order), support_classes=y, alphas=alphas))
+    model = _measured(SvmModel(**fields, n_classes=len(order), support_classes=y, alphas=alphas), w)
     predictor = expansion_format.extend(svm_format.pack_model(model), {CLASS_ORDER: order.tolist()})
     return Converted(
         model, predictor, y, _calibration(*classes.sigmoids, order) if classes.sigmoids else None
     )
 
 
-def convert_one_machine(file: ModelFile, vectors: Matrix, target: tuple[float, float] | None) -> Converted:
+def convert_one_machine(
+    file: ModelFile, vectors: Matrix, target: tuple[float, float] | None, w: Floats | None = None
+) -> Converted:
     """`target` is the shift and spread that svm-scale took from the target, which f gives back."""
     shift, spread = target or (0.0, 1.0)
     intercepts = shift - spread * file.rho
     if file.svm_type == "one_class":  # LIBSVM flags f ≤ 0, and svmd only f < 0
         intercepts = np.nextafter(intercepts, -np.inf)
     fields = _shared_fields(file, vectors, intercepts)
-    model = _measured(ExpansionModel(**fields, betas=spread * file.coefficients))
+    model = _measured(ExpansionModel(**fields, betas=spread * file.coefficients), w)
     predictor = expansion_format.extend(expansion_format.pack_model(model), {IMPORTED: file.svm_type})
     return Converted(model, predictor, np.zeros(vectors.shape[0], np.intp))
 
 
 def _shared_fields(file: ModelFile, vectors: Matrix, intercepts: Floats) -> dict[str, Any]:
+    is_centred = file.kernel.stationary and vectors.shape[0]
     return {
         "kernel": file.kernel,
-        "centre": median_centre(vectors) if file.kernel.stationary else np.zeros(vectors.shape[1]),
+        "centre": median_centre(vectors) if is_centred else np.zeros(vectors.shape[1]),
         "support_vectors": vectors,
         "support_rows": np.arange(vectors.shape[0]),
         "intercepts": intercepts,
@@ -75,8 +81,10 @@ def _shared_fields(file: ModelFile, vectors: Matrix, intercepts: Floats) -> dict
 
 
 @np.errstate(over="ignore", invalid="ignore")  # the checks of an import refuse what overflows
-def _measured(model: Form) -> Form:
+def _measured(model: Form, w: Floats | None) -> Form:
     """With w if the kernel is linear, and ‖w‖ if it is definite."""
+    if w is not None:
+        return replace(model, linear_weights=w, weight_norms=np.linalg.norm(w, axis=1))
     vectors, n_machines = model.support_vectors, len(model.intercepts)
     if isinstance(model.kernel, Linear) and weights_are_explicit(vectors, n_machines):
         (betas, groups, machines), weights = model.layout(), np.zeros((n_machines, vectors.shape[1]))

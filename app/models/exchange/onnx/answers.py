@@ -8,11 +8,11 @@ from svmd.app.data.tables.labels import Label
 from svmd.app.db.bundles import Bundle
 from svmd.app.learning.algorithms import expansion_format, svm_format
 from svmd.app.learning.algorithms.interface import boundary_of
-from svmd.app.learning.algorithms.svm_imported import CLASS_ORDER
+from svmd.app.learning.algorithms.svm_imported import BREAKS_TIES, CLASS_ORDER
 from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.app.learning.tasks import anomaly
 from svmd.app.learning.tasks.regression import Regression
-from svmd.app.models.exchange.onnx.graph import INT64, Graph, Value
+from svmd.app.models.exchange.onnx.graph import INT64, Graph, Value, not_exportable
 from svmd.app.models.exchange.onnx.votes import probabilities, vote, vote_as_libsvm
 from svmd.app.models.schemas import Model
 from svmd.solver.model import KernelModel
@@ -29,6 +29,11 @@ class Answers(ABC):
 
 
 def answers_of(model: Model, predictor: Bundle, calibration: Calibration | None) -> Answers:
+    if predictor.facts.get(BREAKS_TIES) or (calibration and calibration.iterated):
+        reason = (
+            "The graph has neither the break_ties nor the probabilities of an uploaded scikit-learn model."
+        )
+        raise not_exportable(reason, "Upload one that was fitted without them")
     if model.classes:
         kind = _OneVsRest if expansion_format.is_expansion(predictor) else _OneVsOne
         return kind(predictor, model.classes, calibration)

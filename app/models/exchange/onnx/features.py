@@ -3,6 +3,7 @@
 import numpy as np
 
 from svmd.app.data.columns.column import ColumnSpec
+from svmd.app.data.features.estimator import EstimatorPreparation
 from svmd.app.data.features.imported import ImportedPreparation
 from svmd.app.data.features.interface import Preparation
 from svmd.app.data.features.numbers import NumericEncoder
@@ -36,7 +37,10 @@ def matrix_features(graph: Graph, preparation: Preparation) -> Value:
     X = graph.op("Cast", X, to=DOUBLE)
     if isinstance(preparation, ImportedPreparation):
         X = graph.op("Where", preparation.dropped, 0.0, X)
-    return _scale(graph, X, graph.op("IsNaN", X), numbers)
+    X = _scale(graph, X, graph.op("IsNaN", X), numbers)
+    if isinstance(preparation, EstimatorPreparation) and preparation.limits is not None:
+        X = graph.op("Min", graph.op("Max", X, preparation.limits[0]), preparation.limits[1])
+    return X
 
 
 def table_features(graph: Graph, preparation: TablePreparation, names: dict[str, str]) -> Value:
