@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Depends, Query
 
-from svmd.app.db.briefs import BRIEF_WARNINGS
+from svmd.app.db.briefs import BRIEF_ITEMS, BRIEF_WARNINGS
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ Paging = Annotated[Window, Depends(_window)]
 Brief = Annotated[
     bool,
     Query(
-        description="Leave out what grows with the width of a table: `features` and `columns` are empty, and "
-        f"`warnings` has only the first {BRIEF_WARNINGS}."
+        description="Leave out what grows with the width of a table: `features` and `columns` are empty, "
+        f"`warnings` has only the first {BRIEF_WARNINGS}, and a `request` that lists over {BRIEF_ITEMS} "
+        "columns is null."
     ),
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from pydantic import BaseModel, Field
 
@@ -22,6 +22,7 @@ class Subject:
     name: str | None = None
     dataset_id: str | None = None
     target: str | None = None
+    request: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,9 @@ class Job(BaseModel):
     name: str | None = Field(description="The name that the request gave its model.")
     dataset_id: str | None = Field(description="The dataset that the request named, even once it is deleted.")
     target: str | None = Field(description="The column of labels that the request named.")
+    request: dict[str, Any] | None = Field(
+        default=None, description="Its options, as a model's request holds them. Null if 0.1.0 queued it."
+    )
     status: str = Field(description="queued, running, succeeded, failed or cancelled")
     progress: float = Field(description="From 0 to 1, as the work reports it.")
     expected_seconds: float | None = Field(

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from sqlalchemy import Column, Connection, Double, Integer, Row, String, Table, Update, func, select
 
 from svmd.app.db import blobs, staging
+from svmd.app.db.briefs import brief_request
 from svmd.app.db.database import UtcTime, metadata, new_id, now
 from svmd.app.db.types import JsonText, Key
 from svmd.app.errors import Notice, Problem, ProblemError, quote
@@ -46,6 +47,7 @@ jobs = Table(
     Column("finished_at", UtcTime),
     Column("expected_seconds", Double),
     Column("warnings", JsonText),
+    Column("request", JsonText),
 )
 
 
@@ -205,6 +207,7 @@ def _with_models(connection: Connection, rows: Sequence[Row[Any]], brief: bool =
         Job.model_validate(
             row._asdict()
             | {"model": models.get(row.model_id)}
+            | {"request": brief_request(row.request) if brief else row.request}
             | {"warnings": (row.warnings or []) + ([NO_LIVE_WORKER] if row.id in stalled else [])}
         )
         for row in rows

@@ -1,7 +1,7 @@
 """Submits a request's job: once for each Idempotency-Key, and only while the queue is not full."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
 
@@ -19,6 +19,7 @@ from svmd.app.http.waiting import WaitForNewJob
 from svmd.app.jobs import store
 from svmd.app.jobs.routes import Queue, await_job, reply_with
 from svmd.app.jobs.schemas import Job, Subject
+from svmd.app.models.request import options_of
 from svmd.app.models.routes import Cache
 
 ADVISORY_LOCK = int.from_bytes(b"room")
@@ -49,7 +50,8 @@ class _Submission:
 
             with self.engine.connect() as connection:  # fail early, before reading the rows
                 self._check_capacity(connection, new_jobs=1)
-            return self.queue.submit(subject, accept(), admit)
+            payload = accept()
+            return self.queue.submit(replace(subject, request=options_of(body)), payload, admit)
 
         job_id = await run_writer(self.idempotency.once, body, "job_id", create)
         if defer(self.request, partial(_await_submitted, job_id, self.wait)):

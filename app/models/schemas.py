@@ -1,14 +1,15 @@
 """A model, as users see it."""
 
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from svmd.app.data.columns.schemas import ColumnDecision
-from svmd.app.data.tables.labels import Label
+from svmd.app.data.tables.labels import Label, label_text
 from svmd.app.errors import Notice
 from svmd.app.learning.algorithms.registry import ALGORITHMS
+from svmd.app.learning.decisions.rules import RULES
 from svmd.app.learning.decisions.schemas import Decision
 from svmd.app.learning.tuning.schemas import Tuning
 from svmd.app.learning.validation.scores import ModelScores, Validation
@@ -19,8 +20,14 @@ REFERENCE_HELP = "A model's id, a name (its newest version), name@version or nam
 
 
 class Parameters(BaseModel):
-    """The values that training used. One that had no part in it is null."""
+    """The values that training used. One that had no part in it is null.
 
+    Post them to /train as they are, with the same rows and column options, to fit the same machines. With
+    `gamma` now fixed, what is fitted on folds (probabilities, a threshold, intervals) may differ a little.
+    """
+
+    task: str | None = None
+    algorithm: str | None = None
     kernel: str | None = Field(default=None, description="linear, rbf, poly or sigmoid")
     C: float | None = None
     gamma: float | None = None
@@ -50,6 +57,15 @@ class Parameters(BaseModel):
     analyzer: str | None = Field(default=None, description="word or char")
     date_parts: bool | None = None
     probability: bool | None = None
+    positive_class: str | None = Field(default=None, description="The label, as text.")
+    threshold: float | None = None
+    min_recall: float | None = None
+    min_precision: float | None = None
+    miss_cost: float | None = None
+    folds: int | None = Field(
+        default=None,
+        description="Null unless folds were asked for, and gave probabilities, a threshold or intervals.",
+    )
     time_limit: float | None = None
     seed: int | None = None
 
@@ -66,6 +82,12 @@ class ModelSummary(BaseModel):
     features: list[str] = Field(description="The columns that a row to predict must have.")
     columns: list[ColumnDecision] | None = Field(description="What became of each column of the table.")
     parameters: Parameters
+    request: dict[str, Any] | None = Field(
+        default=None,
+        description="The training, column and file options as they were asked for, with the defaults of "
+        "those left out, and no nulls. Post it with the rows to repeat the training. It holds no rows, name "
+        "or dataset_id. Null if 0.1.0 or another library trained the model.",
+    )
     n_rows: int | None
     n_support: int | None = Field(
         description="Rows that are a support vector, or a landmark, of any machine."
@@ -92,6 +114,18 @@ class ModelSummary(BaseModel):
     def _fill_computed_on(self) -> Self:
         if self.computed_on is None and self.n_rows is not None:  # 0.1.0 had only the CPU, and did not say
             self.computed_on = "cpu"
+        return self
+
+    @model_validator(mode="after")
+    def _complete_parameters(self) -> Self:
+        """Copies in what is stored elsewhere, so that the parameters of any release's model can be posted."""
+        used, decision = self.parameters, self.decision
+        used.task, used.algorithm = self.task, self.algorithm
+        used.positive_class = label_text(decision.positive_class) if decision else None
+        for rule in RULES:
+            setattr(used, rule, decision.value if decision and decision.rule == rule else None)
+        if used.folds is None and used.probability and self.validation:
+            used.folds = self.validation.folds
         return self
 
     @property

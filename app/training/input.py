@@ -25,6 +25,7 @@ class TrainingInput:
     examples: Examples
     class_weights: Floats  # of each of the examples' strata
     max_prepared_cells: int
+    request: dict[str, Any] | None = None  # as the model will show it; `options` holds what is worked out
 
     @property
     def task(self) -> AnyTask:
@@ -56,6 +57,7 @@ class TrainingInput:
             "options": self.options,
             "examples": examples.facts,
             "max_prepared_cells": self.max_prepared_cells,
+            "request": self.request,
         }
         return replace(examples, facts=facts, arrays=examples.arrays | {"class_weights": self.class_weights})
 
@@ -69,4 +71,5 @@ class TrainingInput:
             examples,
             class_weights,
             facts["max_prepared_cells"],
+            facts.get("request"),  # 0.1.0 did not store it
         )

@@ -15,6 +15,7 @@ from svmd.app.learning.options import Options, override, pick
 from svmd.app.learning.tasks.registry import TASKS, unused_options
 from svmd.app.learning.tuning.checks import check_grid_size, check_metric, unused_tuning_options
 from svmd.app.learning.validation.fold_checks import check_folds, check_outer_folds
+from svmd.app.models.request import options_of
 from svmd.app.settings import Settings
 from svmd.app.training.input import TrainingInput
 from svmd.app.training.schemas import TrainFileRequest, TrainOptions, TrainRequest
@@ -52,7 +53,7 @@ def accept(
     n_rows = int(np.count_nonzero(examples.sample_weights))
     options["landmarks"], warnings = check_landmarks(request.landmarks, n_rows, len(examples.classes))
     examples = replace(examples, warnings=examples.warnings + warnings)
-    data = TrainingInput(options, examples, class_weights, settings.max_prepared_cells)
+    data = TrainingInput(options, examples, class_weights, settings.max_prepared_cells, options_of(request))
     task.check_rows(options, examples, data.weights)
     return data
 

@@ -10,18 +10,20 @@ from pydantic import (
     ValidatorFunctionWrapHandler,
     WithJsonSchema,
     WrapValidator,
+    field_validator,
 )
-from pydantic_core import PydanticCustomError, from_json
+from pydantic_core import PydanticCustomError, PydanticUseDefault, from_json
 
 from svmd.app.data.tables.labels import label_text
 from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, GroupedJsonSource, Weight
+from svmd.app.http.nulls import documenting_nulls, null_as_default
 from svmd.app.http.schemas import RequestBody
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.metrics.registry import METRICS
 from svmd.app.learning.options import Scale
 from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.validation.folds import MAX_FOLDS
-from svmd.app.models.schemas import NAME_PATTERN
+from svmd.app.models.schemas import NAME_PATTERN, Parameters
 from svmd.solver.boosting.options import MAX_DEPTH, MAX_ROUNDS
 
 
@@ -37,9 +39,9 @@ def _expecting(description: str) -> WrapValidator:
     return WrapValidator(validate)
 
 
-def _from_json_text(text: str) -> Any:
+def _from_json_text(text: Any) -> Any:
     try:
-        return from_json(text)
+        return from_json(text) if isinstance(text, str) else text
     except ValueError:  # "balanced", or a bad value that the field's validator will report
         return text
 
@@ -229,13 +231,22 @@ class TrainOptions(RequestBody):
 
 
 class TrainRequest(TrainOptions, ColumnOptions, GroupedJsonSource):
-    """How to train, and on what: X and y, records and target, or dataset_id and target."""
+    """How to train, and on what: X and y, records and target, or dataset_id and target.
 
-    model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE]})
+    An option that is null takes its default.
+    """
+
+    model_config = ConfigDict(
+        json_schema_extra=documenting_nulls(TrainOptions, ColumnOptions, example=EXAMPLE)
+    )
+    _nulls = null_as_default(TrainOptions, ColumnOptions)
 
 
 class TrainFileRequest(TrainOptions, ColumnOptions, FileSource):
-    """A file, its column of labels, and how to train on it. A list is a,b,c or a repeated field."""
+    """A file, its column of labels, and how to train on it. A list is a,b,c or a repeated field.
+
+    One of a model's parameters takes its default if it is blank or null.
+    """
 
     gamma: Annotated[Gamma, AS_TEXT] = Field(
         default="scale", description="scale, auto or a number. For the rbf, poly and sigmoid kernels."
@@ -243,3 +254,12 @@ class TrainFileRequest(TrainOptions, ColumnOptions, FileSource):
     class_weight: Annotated[ClassWeight, BeforeValidator(_from_json_text), AS_TEXT] = Field(
         default=None, description='balanced, or weights by label as JSON text: {"yes": 5}.'
     )
+    _nulls = null_as_default(TrainOptions, ColumnOptions)
+
+    @field_validator(*Parameters.model_fields, mode="before")
+    @classmethod
+    def _null_as_text(cls, value: Any) -> Any:
+        """jq and FormData write a null parameter as this word, which in a file is a gap, not a label."""
+        if value == "null":
+            raise PydanticUseDefault
+        return value

@@ -455,6 +455,8 @@ class ModelScores(Reply):
 class Parameters(Reply):
     """The values that training used. One that had no part in it is null."""
 
+    task: str | None = None
+    algorithm: str | None = None
     kernel: str | None = None
     C: float | None = None
     gamma: float | None = None
@@ -480,6 +482,12 @@ class Parameters(Reply):
     analyzer: str | None = None
     date_parts: bool | None = None
     probability: bool | None = None
+    positive_class: str | None = None
+    threshold: float | None = None
+    min_recall: float | None = None
+    min_precision: float | None = None
+    miss_cost: float | None = None
+    folds: int | None = None
     time_limit: float | None = None
     seed: int | None = None
 
@@ -537,6 +545,7 @@ class Model(Reply):
     features: list[str]
     columns: list[ColumnDecision] | None = None
     parameters: Parameters
+    request: dict[str, Any] | None = None
     n_rows: int | None = None
     n_support: int | None = None
     training_accuracy: float | None = None
@@ -571,6 +580,7 @@ class Job(Reply):
     name: str | None = None
     dataset_id: str | None = None
     target: str | None = None
+    request: dict[str, Any] | None = None
     status: str
     progress: float
     expected_seconds: float | None = None

@@ -66,9 +66,9 @@ def test_no_flag_setting_or_python_name_is_gone(release):
 def test_the_lists_hold_every_kind_of_item(replies, server):
     """A new algorithm or task fails here until `fill` in write.py trains one."""
     options = server.get("/openapi.json")["components"]["schemas"]["TrainRequest"]["properties"]
-    tasks = options["task"]["enum"] if "task" in options else ["classification"]
+    tasks, algorithms = (options[name]["anyOf"][0]["enum"] for name in ("task", "algorithm"))
     models, jobs = listed(replies, "/models"), listed(replies, "/jobs")
-    assert {model["algorithm"] for model in models} == set(options["algorithm"]["enum"])
+    assert {model["algorithm"] for model in models} == set(algorithms)
     assert {model["task"] for model in models} == set(tasks)
     assert "imported" in {model["name"] for model in models}
     for part in ("columns", "validation", "tuning"):

@@ -13,6 +13,7 @@ from svmd.app.learning.decisions.request import with_positive_class
 from svmd.app.learning.options import Options, override
 from svmd.app.learning.tasks.classification import Classification
 from svmd.app.learning.validation.fold_checks import check_folds
+from svmd.app.models.request import ROW_FIELDS
 from svmd.app.settings import Settings
 from svmd.app.training.comparison.input import ComparisonInput
 from svmd.app.training.comparison.schemas import (
@@ -23,8 +24,6 @@ from svmd.app.training.comparison.schemas import (
 )
 from svmd.app.training.schemas import TrainOptions
 from svmd.solver.probability.calibration import FOLDS
-
-ROW_FIELDS = {"X", "y", "feature_names", "sample_weight", "groups", "records", "file"}
 
 
 def accept(

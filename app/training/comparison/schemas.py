@@ -1,10 +1,11 @@
 """A request to compare classifiers."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
 from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, GroupedJsonSource
+from svmd.app.http.nulls import documenting_nulls, null_as_default
 from svmd.app.http.schemas import RequestBody
 from svmd.app.learning.options import Scale
 from svmd.app.learning.tasks.registry import TASKS
@@ -26,6 +27,11 @@ FamilyName = Literal[
     "logistic_regression",
     "naive_bayes",
 ]
+EXAMPLE: dict[str, Any] = {
+    "X": [[0, 1], [1, 0], [1, 2], [2, 1], [4, 5], [5, 4], [5, 6], [6, 5]],
+    "y": ["low", "low", "low", "low", "high", "high", "high", "high"],
+    "folds": 2,
+}
 
 
 class CompareOptions(RequestBody):
@@ -62,16 +68,9 @@ class CompareRequest(CompareOptions, ColumnOptions, GroupedJsonSource):
     """How to compare, and on what: X and y, records and target, or dataset_id and target."""
 
     model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [
-                {
-                    "X": [[0, 1], [1, 0], [1, 2], [2, 1], [4, 5], [5, 4], [5, 6], [6, 5]],
-                    "y": ["low", "low", "low", "low", "high", "high", "high", "high"],
-                    "folds": 2,
-                }
-            ]
-        }
+        json_schema_extra=documenting_nulls(CompareOptions, ColumnOptions, example=EXAMPLE)
     )
+    _nulls = null_as_default(CompareOptions, ColumnOptions)
 
 
 class CompareFileRequest(CompareOptions, ColumnOptions, FileSource):

@@ -19,6 +19,7 @@ from svmd.app.models.exchange.checks.contents import BundleChecker, Layout, Stri
 from svmd.app.models.exchange.checks.decisions import check_decision, check_held_out
 from svmd.app.models.exchange.checks.expansion import check_one_class, check_one_vs_rest, check_svr
 from svmd.app.models.exchange.checks.preparation import check_preparation
+from svmd.app.models.exchange.checks.request import check_request
 from svmd.app.models.exchange.checks.summary import check_summary
 from svmd.app.models.exchange.checks.svm import check_logistic, check_svm
 from svmd.app.models.exchange.errors import ByteBudget, invalid_file, require
@@ -65,6 +66,8 @@ def checked_model(
         _check_calibration(parts["calibration"], layout)
     if "held_out" in parts:
         check_held_out(parts["held_out"], layout, y)
+    if model.request is not None:
+        check_request(model.request, model, settings)
     checked = {part: contents.finish() for part, contents in parts.items()}
     _try_predicting(model, checked["predictor"], sample)
     checked |= predictor_parts(checked["predictor"])

@@ -38,7 +38,7 @@ def check_summary(model: ModelSummary, settings: Settings) -> None:
     require(
         model.computed_on in (None, *get_args(ComputedOn)), "computed_on is no place that this svmd knows"
     )
-    _check_numbers(model.model_dump(exclude={"features"}), "summary")
+    _check_numbers(model.model_dump(exclude={"features", "request"}), "summary")
     require(_is_share(model.training_accuracy), "training_accuracy is not from 0 to 1")
     names = [column.name for column in model.columns or []]
     require(model.target is None or model.target in names, "its target is none of its columns")
@@ -51,6 +51,7 @@ def check_summary(model: ModelSummary, settings: Settings) -> None:
 
 
 def _check_parameters(parameters: Parameters, task: AnyTask, algorithm: str) -> None:
+    require(parameters.folds is None or parameters.folds > 0, "folds is not positive")
     taken = {*task.options, *task.learners[algorithm].options}
     for name in ("probability", "class_weight", "coverage", "nu", "epsilon", "landmarks"):
         require(name in taken or not getattr(parameters, name), f"{algorithm} has no {name} for {task.name}")
