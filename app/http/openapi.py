@@ -13,6 +13,8 @@ from svmd.app.http.problems import MEDIA_TYPE
 NUMBER_FORMATS = {"number": "double", "integer": "int64"}
 TYPE_KEYWORDS = {"type", "anyOf", "$ref"}
 BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
+# Any object. Given `type: object`, openapi-python-client would make a class for it, and refuse a dict.
+RECORD = {"additionalProperties": True, "not": {"not": {"type": "object"}}}
 PROBLEM_CONTENT = {"application/json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
 
 
@@ -23,6 +25,7 @@ def refine_document(app: FastAPI, declare_access: Callable[[dict[str, Any]], Non
     def refined() -> dict[str, Any]:
         document = generate()
         _declare_forms(document)
+        _declare_plain_records(document)
         del document["components"]["schemas"]["Upload"]  # pydantic describes the class behind `file`
         declare_access(document)
         _refine(document)
@@ -32,7 +35,10 @@ def refine_document(app: FastAPI, declare_access: Callable[[dict[str, Any]], Non
 
 
 def _declare_forms(document: dict[str, Any]) -> None:
-    """Declares a body with a `file` as multipart. Forms cannot send null, so fields lose that type."""
+    """Declares a body with a `file` as multipart. Forms cannot send null, so fields lose that type.
+
+    Swagger UI invents a value for a field with no default or example, so such a field's example is a blank.
+    """
     operations = [operation for path in document["paths"].values() for operation in path.values()]
     for content in (each["requestBody"]["content"] for each in operations if "requestBody" in each):
         name = content["application/json"]["schema"]["$ref"].rpartition("/")[2]
@@ -42,6 +48,14 @@ def _declare_forms(document: dict[str, Any]) -> None:
             for field in fields.values():
                 (only,) = (choice for choice in field.pop("anyOf", [{}]) if choice != {"type": "null"})
                 field.update(only)
+                if not {"default", "examples"} & field.keys():
+                    field["example"] = [] if field["type"] == "array" else ""
+
+
+def _declare_plain_records(document: dict[str, Any]) -> None:
+    for schema in document["components"]["schemas"].values():
+        if records := schema.get("properties", {}).get("records"):
+            records.get("anyOf", [records])[0]["items"] = RECORD
 
 
 def _refine(node: object) -> None:

@@ -31,6 +31,8 @@ def type_of(schema: Schema, show_null: bool = False) -> str:
     if "enum" in schema:
         return ", ".join(map(literal, schema["enum"]))
     kind = "file" if schema.get("format") == "binary" else schema.get("type", "any")
+    if "additionalProperties" in schema:  # a record does not state its type
+        kind = "object"
     if kind == "array":
         item = type_of(schema.get("items", {}), show_null)
         kind = f"list of ({item})" if " or " in item else f"list of {item}"

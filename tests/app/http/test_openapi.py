@@ -3,6 +3,7 @@
 import json
 import re
 
+import jsonschema_rs
 import pytest
 
 from tests.support.live import ROOT, problem
@@ -125,8 +126,16 @@ def test_a_field_has_one_type_and_is_no_tuple(operations, schemas):
             assert not any({"oneOf", "allOf", "prefixItems"} & set(node) for node in nodes(value))
             while (value := without_null(value)).get("type") == "array":
                 value = value["items"]
-            if field not in {*LABELS_AND_CELLS, "gamma", "class_weight"}:
+            if field not in {*LABELS_AND_CELLS, "gamma", "class_weight", "records"}:
                 assert "$ref" in value or isinstance(value.get("type"), str), (name, field)
+
+
+def test_a_record_is_any_object_and_nothing_else(schemas):
+    fields = [schema["properties"].get("records") for schema in schemas.values()]
+    for field in filter(None, fields):
+        assert jsonschema_rs.is_valid(field, [{"a": 1, "b": None}, {}])
+        assert not any(jsonschema_rs.is_valid(field, [other]) for other in (1, "a", [1], None, True))
+    assert any(fields)
 
 
 def test_numbers_have_formats(document):
@@ -148,6 +157,7 @@ def test_forms_are_flat(operations, schemas):
         for field in form["properties"].values():
             assert field.get("items", field)["type"] in ("string", "number", "integer", "boolean")
             assert not {"anyOf", "allOf", "oneOf", "$ref"} & set(field)
+            assert {"default", "example", "examples"} & set(field), "Swagger UI would invent a value"
 
 
 def test_replies_can_grow(operations, schemas):

@@ -1,4 +1,4 @@
-"""Generates clients from a live server's document, and runs the programs in tests/clients with them."""
+"""Generates clients from a live server's document, and runs the programs in this folder with them."""
 
 import json
 import os
@@ -27,9 +27,7 @@ def keyed_server(tmp_path_factory):
 
 def installed(path):
     if not path.exists():
-        pytest.skip(
-            f"needs {path.relative_to(ROOT)}: run tests/clients/setup, with Node.js and npm on the PATH"
-        )
+        pytest.skip(f"needs {path.relative_to(ROOT)}: run tests/system/clients/setup, with npm on the PATH")
     return path
 
 
@@ -74,11 +72,18 @@ def generate_python_client(folder, document):
     return tools
 
 
-def test_the_python_client(keyed_server, server, folder):
+def test_the_python_client(keyed_server, folder):
     tools = generate_python_client(folder, "openapi.json")
     shutil.copy(CLIENTS / "python" / "tour.py", folder)
     take_tour(folder, keyed_server, tools / "python", "tour.py")
-    assert run(folder, tools / "python", "-c", example("from svmd_client", server)) == "['yes']\n"
+
+
+def test_the_python_client_as_the_manual_generates_it(server, folder):
+    tools = installed(CLIENTS / "python" / ".venv" / "bin" / "openapi-python-client").parent
+    _, commands = example("pipx install", server).split("\n", 1)
+    run(folder, "sh", "-ec", commands, tools=tools)
+    shutil.copy(CLIENTS / "pets.csv", folder)
+    assert run(folder, tools / "python", "-c", example("from svmd_client", server)) == "['dog']\n"
 
 
 def test_a_client_of_the_first_release_lists_every_task(launch, tmp_path):

@@ -54,7 +54,7 @@ public class Tour {
         // From a file. The generated code needs every list of a form, even if it is empty.
         var form = TrainingApi.APITrainFileRequest.newBuilder()
             ._file(new File(arguments[2])).target("kind").waitSeconds(0.0)
-            .tune(true).folds(2L).cGrid(List.of(1.0, 10.0)).gammaGrid(List.of(0.5))
+            .tune(true).folds(2L).cGrid(List.of(1.0, 10.0)).gammaGrid(List.of(0.5)).epsilonGrid(List.of())
             .features(List.of()).ignore(List.of()).categorical(List.of()).numeric(List.of()).text(List.of());
         var table = finished(training.trainFile(form.build()));
         assert table.getTuning().getCells().size() == 2;

@@ -50,12 +50,21 @@ for gamma, class_weight, weight in ((0.5, {"1": 3}, 3), ("auto", "balanced", 1))
     assert parameters.gamma == 0.5
     assert parameters.class_weight["1"] == weight
 
+# A JSON body takes plain strings and dicts, and a model's own options.
+records = [{"size": size, "kind": "dog" if size > 1 else "cat"} for size in range(4)]
+body = models.TrainRequest(records=records, target="kind", kernel="linear", class_weight={"dog": 2})
+first = finished(train.sync(client=client, body=body))
+assert (first.parameters.kernel, first.request["scale"]) == ("linear", "auto")
+for options in (first.parameters, first.request):
+    body = models.TrainRequest.from_dict(options.to_dict() | {"records": records, "target": "kind"})
+    assert finished(train.sync(client=client, body=body)).parameters == first.parameters
+
 # From a file. The client sends every default, even those of other algorithms.
 form = models.TrainFileRequest(upload(), target="kind", tune=True, folds=2, c_grid=[1, 10], gamma_grid=[0.5])
 table = finished(train_file.sync(client=client, body=form, wait=0))
 assert table.features == ["weight", "coat"]
 assert sorted(cell.c for cell in table.tuning.cells) == [1, 10]
-record = models.PredictRequestRecordsType0Item.from_dict({"weight": 26, "coat": "long"})
+record = {"weight": 26, "coat": "long"}
 answer = predict.sync(client=client, body=models.PredictRequest(table.id, records=[record]))
 assert answer.predictions == ["dog"]
 scored = predict_file.sync(client=client, body=models.PredictFileRequest(upload(), table.id))

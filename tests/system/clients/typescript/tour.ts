@@ -78,6 +78,9 @@ assert.ok(scored?.includes("3.1,short,cat,cat,"));
 // @ts-expect-error: the types know the kernels
 const refused = await client.POST("/train", { body: { X, y: [0, 0, 1, 1], kernel: "rfb" } });
 assert.equal(refused.response.status, 422);
+// @ts-expect-error: a record is an object
+const flat = await client.POST("/predict", { body: { model_id: table.id, records: [26] } });
+assert.equal(flat.response.status, 422);
 const { error: problem } = await client.POST("/predict", { body: { model_id: weighted.id, X: [[1, 2, 3]] } });
 assert.deepEqual([problem?.status, problem?.code], [422, "wrong_feature_count"]);
 console.log("The tour is complete.");
