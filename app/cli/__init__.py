@@ -24,6 +24,7 @@ FILE_COMMANDS = {
     "predict": "Append a model's predictions to the rows of a file.",
     "evaluate": "Score a model on a labelled file.",
 }
+GC_THRESHOLD = 200_000  # objects. Folds import scikit-learn later, and the default of 700 slows that too
 
 
 class _Commands(TyperGroup):
@@ -31,14 +32,18 @@ class _Commands(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
-        return name, file_command(name) if name in FILE_COMMANDS else command, rest
+        if name not in FILE_COMMANDS:
+            return name, command, rest
+        gc.disable()  # collections would take a quarter of the import time
+        command = file_command(name)
+        gc.freeze()
+        gc.set_threshold(GC_THRESHOLD)
+        gc.enable()
+        return name, command, rest
 
 
 def file_command(name: str) -> Any:
-    gc.disable()  # collections would take a quarter of the import time
     module = import_module(f"{__name__}.{name}")
-    gc.freeze()
-    gc.enable()
     single = typer.Typer(add_completion=False, rich_markup_mode=None)  # Rich's table cuts long flags short
     # A flag may also be spelt as its field is, such as --time_limit.
     spellings = {"token_normalize_func": lambda token: token.replace("_", "-")}

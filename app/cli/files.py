@@ -112,8 +112,10 @@ class Destination:
                 with writing(self.path) as file:
                     yield file
                 return
-            # After Ctrl-C another thread may hold the file's lock, so only success flushes it.
-            file = sys.stdout.buffer if self.is_standard else self.path.open("wb")
+            # Not closed: after Ctrl-C, a blocked thread may hold its lock. Not sys.stdout.buffer either,
+            # which under PYTHONUNBUFFERED may write only part of what it is given.
+            target = sys.stdout.fileno() if self.is_standard else self.path
+            file = open(target, "wb", closefd=not self.is_standard)  # noqa: SIM115
             sink = io.BufferedWriter(TerminalSink(file)) if file.isatty() else file
             yield sink
             sink.flush()
