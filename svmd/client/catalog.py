@@ -2,6 +2,7 @@
 
 # ruff: noqa: E501
 
+MAX_EXPLAINED_ROWS = 100
 TEXT_OPTIONS = frozenset(
     [
         "algorithm",

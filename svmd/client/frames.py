@@ -35,14 +35,15 @@ def from_pandas(frame: Any) -> pa.Table:
 def from_polars(frame: Any) -> pa.Table:
     import polars as pl
 
-    untyped = (pl.Object, pl.Int128, pl.UInt128)
-    columns = [_as_text(each.to_list()) if each.dtype in untyped else each.to_arrow() for each in frame]
+    foreign = (pl.Object, pl.Int128, pl.UInt128)  # Arrow has no such types
+    columns = [from_values(plain(each)) if each.dtype in foreign else each.to_arrow() for each in frame]
     return pa.Table.from_arrays(columns, frame.columns)
 
 
 def from_values(values: list[Any]) -> pa.Array:
     """JSON values keep their type if they share one."""
-    if len({type(value) for value in values} - {type(None), int}) <= 1:
+    types = set(map(type, values)) - {type(None)}
+    if types <= {int, float} or types in ({str}, {bool}, {list}):
         with suppress(pa.ArrowException, OverflowError):
             return pa.array(values)
     return _as_text(values)
@@ -53,6 +54,17 @@ def to_parquet(table: pa.Table) -> io.BytesIO:
     parquet.write_table(table, file, compression="zstd")
     file.seek(0)
     return file
+
+
+def to_dicts(table: pa.Table) -> list[dict[str, Any]]:
+    """A float32 0.1 becomes 0.1, as it does when the service reads Parquet, and not 0.10000000149."""
+    columns = [
+        column.cast(pa.float32()).cast(pa.string()).cast(pa.float64())
+        if column.type in (pa.float16(), pa.float32())
+        else column
+        for column in table.columns
+    ]
+    return list(map(plain, pa.Table.from_arrays(columns, table.column_names).to_pylist()))
 
 
 def _from_series(column: Any) -> pa.Array:

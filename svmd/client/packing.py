@@ -11,7 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, Literal, TypeAlias
 
-from svmd.client.catalog import LIST_OPTIONS, TEXT_OPTIONS
+from svmd.client.catalog import LIST_OPTIONS, MAX_EXPLAINED_ROWS, TEXT_OPTIONS
+from svmd.client.errors import SvmdError
 from svmd.client.replies import Dataset
 from svmd.client.values import plain, text, to_json
 
@@ -94,14 +95,23 @@ def pack(data: Any, y: Any = None, **options: Any) -> Payload:
 
 
 def pack_json(data: Any, **options: Any) -> dict[str, Any]:
-    """The body for a route that takes no file."""
+    """The body for /explain, which takes no file."""
     kind = kind_of(data)
     if kind in ("file", "dataset"):
         raise TypeError("Pass the rows themselves: a frame, an array or a list of dicts.")
-    if kind in ("dense", "sparse"):
-        return pack(data.toarray() if kind == "sparse" else data, **options).fields
-    records = to_records(data) if kind == "records" else plain(to_table(data).to_pylist())
-    return plain_options(options) | {"records": records}
+    rows = to_table(data) if kind in FRAMES else data
+    # The service would refuse them too, but only after a large table had been turned into JSON.
+    n_rows = rows.shape[0] if kind == "sparse" else 1 if isinstance(rows, Mapping) else len(rows)
+    if n_rows > MAX_EXPLAINED_ROWS:
+        detail = f"There are {n_rows:,} rows, and {MAX_EXPLAINED_ROWS} are explained at a time. Send fewer."
+        raise SvmdError("reply_too_large", detail)
+    if kind == "records":
+        return plain_options(options) | {"records": to_records(rows)}
+    if kind in FRAMES:
+        from svmd.client.frames import to_dicts
+
+        return plain_options(options) | {"records": to_dicts(rows)}
+    return pack(rows.toarray() if kind == "sparse" else rows, **options).fields
 
 
 def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -189,7 +199,8 @@ def _take_columns(
 
 def _flat(y: Any) -> Any:
     """A frame or an array of one column stands for that column."""
-    if len(shape := getattr(y, "shape", ())) != 2:
+    shape: tuple[int, ...] = getattr(y, "shape", ())
+    if len(shape) != 2:
         return y
     if shape[1] != 1:
         raise ValueError(f"y has {shape[1]} columns. Give one label for each row.")

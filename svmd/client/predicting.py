@@ -1,7 +1,7 @@
 """Predicts rows of any kind, and gives the answers back as that kind. It works with or without a server."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -89,7 +89,7 @@ def _predict_frame(scorer: Scorer, frame: Any, keep: Any, options: dict[str, Any
         return type(table).from_arrays([*table.select(kept).columns, *answers], kept + answers.column_names)
     import polars as pl
 
-    columns = pl.DataFrame([*map(frame.get_column, kept), *pl.DataFrame(answers)])
+    columns = pl.DataFrame({name: frame.get_column(name) for name in kept} | pl.DataFrame(answers).to_dict())
     return columns.lazy() if is_lazy else columns
 
 
@@ -144,10 +144,11 @@ def _pack_dense(data: Any, options: dict[str, Any]) -> Payload:
     return Payload(file, "matrix.csv", HEADLESS_CSV | fields)
 
 
-def _kept(keep: Any, names: list[str], spell: Any) -> list[str]:
+def _kept(keep: Any, names: list[str], spell: Callable[[Any], str]) -> list[str]:
     if keep is None or isinstance(keep, bool):
         return names if keep else []
-    is_one = isinstance(keep, str | int) or (isinstance(keep, tuple) and spell(keep) in names)
+    is_one = isinstance(keep, str) or not isinstance(keep, Iterable)
+    is_one |= isinstance(keep, tuple) and spell(keep) in names  # a label of a MultiIndex
     kept = list(dict.fromkeys(map(spell, [keep] if is_one else keep)))
     if unknown := set(kept).difference(names):
         raise ValueError(f"keep names {min(unknown)!r}, which is not a column.")

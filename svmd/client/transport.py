@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import time
+import weakref
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
@@ -54,6 +55,7 @@ class Transport:
             timeout=httpx.Timeout(timeout, connect=min(timeout or CONNECT_SECONDS, CONNECT_SECONDS)),
             **options,
         )
+        weakref.finalize(self, self._http.close)  # in a notebook nobody closes a client
 
     def close(self) -> None:
         self._http.close()

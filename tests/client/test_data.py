@@ -156,6 +156,15 @@ def test_every_pandas_type_is_read(client):
     assert explained == pytest.approx(answers["decision_value"][:4].tolist(), abs=1e-9)
 
 
+def test_polars_types_that_arrow_lacks_are_read(client, blobs):
+    X, y = blobs
+    wide, objects = pl.Series(np.arange(60) % 7).cast(pl.Int128), pl.Series([1, "a"] * 30, dtype=pl.Object)
+    frame = pl.DataFrame({"": X[:, 0], "^wide$": wide, "objects": objects})
+    model = client.train(frame, pl.Series("label", y))
+    assert list(kinds(model).values()) == ["numeric", "numeric", "categorical"]
+    assert model.predict(frame, keep=True).columns[:4] == [*frame.columns, "prediction"]
+
+
 def test_an_array_gives_an_array_and_scikit_learns_model(client, blobs):
     X, y = blobs
     weights = np.linspace(1, 2, len(y))

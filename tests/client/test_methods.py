@@ -9,6 +9,7 @@ from datetime import datetime
 from html.parser import HTMLParser
 
 import pytest
+from scipy import sparse
 
 import svmd
 from svmd.client import replies
@@ -86,7 +87,7 @@ def test_a_dataset_serves_training_evaluation_and_comparison(client, customers):
     evaluation = model.evaluate(dataset)
     assert evaluation.metrics == model.evaluate(customers).metrics
     assert "accuracy" in Page(evaluation._repr_html_()).text
-    job = client.compare(dataset_id=dataset.id, target="churn", families="svm_linear", folds=2, wait=False)
+    job = client.compare(dataset_id=dataset.id, target="churn", families="svm", folds=2, wait=False)
     comparison = client.wait(job.id)
     assert comparison.verdict in Page(comparison._repr_html_()).text
     client.delete_dataset(dataset)
@@ -110,6 +111,13 @@ def test_a_problem_is_an_exception(client, customers):
     error = pickle.loads(pickle.dumps(caught.value))
     assert (error.code, error.status, error.field) == ("unknown_field", 422, "kernal")
     assert error.remedy not in ("", error.detail)
+
+
+def test_too_many_rows_to_explain_are_refused_before_they_are_expanded(churn, customers):
+    assert len(churn.explain(customers[:2].to_dict("records")).explanations) == 2
+    for data in (customers, sparse.csr_array((10**6, 10**6))):
+        with pytest.raises(svmd.SvmdError, match=r"reply_too_large: There are [\d,]+ rows"):
+            churn.explain(data)
 
 
 def test_a_failed_job_is_an_exception(client):

@@ -8,6 +8,7 @@ from pathlib import Path
 from textwrap import fill
 from typing import Any
 
+from svmd.app.diagnostics.explanation.schemas import MAX_ROWS
 from svmd.app.main import describe_api
 from tools.reference.service import CODES
 
@@ -108,6 +109,7 @@ def _catalog(schemas: dict[str, Schema]) -> str:
     }
     return (
         f'"""What the client knows of options and codes. {GENERATED}"""\n\n# ruff: noqa: E501\n\n'
+        f"MAX_EXPLAINED_ROWS = {MAX_ROWS}\n"
         f"TEXT_OPTIONS = frozenset({texts!r})\nLIST_OPTIONS = frozenset({lists!r})\n"
         f"REMEDIES = {dict(sorted(unlinked.items()))!r}\n"
     )
