@@ -21,7 +21,7 @@ CLASSIFIER_ONLY = {
         "referral",
     )
 }
-ANNOTATIONS = {"default", "deprecated", "description", "discriminator", "examples", "title"}
+ANNOTATIONS = {"default", "deprecated", "description", "discriminator", "example", "examples", "title"}
 # Each keyword of a limit, with its sign (1 for an upper limit) and the keyword of its exclusive form.
 LIMITS = {
     "minimum": (-1, "exclusiveMinimum"),
@@ -185,6 +185,8 @@ def _alternatives(schema, document):
     if isinstance(schema, bool):
         return [{}] if schema else []
     rest = {key: value for key, value in schema.items() if key not in ANNOTATIONS}
+    if rest.get("not", {}).keys() == {"not"}:
+        rest |= rest.pop("not")["not"]
     if "const" in rest:
         rest["enum"] = [rest.pop("const")]
     if reference := rest.pop("$ref", None):

@@ -90,6 +90,10 @@ BREAKING = {
     "POST /train body.X has another minItems": (field("TrainRequest.X", "anyOf", 0, "minItems"), 2),
     "POST /train body.name has another pattern": (field("TrainRequest.name", "anyOf", 0, "pattern"), "^a$"),
     "POST /train body.seed has another multipleOf": (field("TrainRequest.seed", "multipleOf"), 2),
+    "POST /train body.records[] no longer takes object": (
+        field("TrainRequest.records", "anyOf", 0, "items"),
+        {"not": {"not": STRING}},
+    ),
     "POST /train body.records[].* no longer takes any value": (
         field("TrainRequest.records", "anyOf", 0, "items", "additionalProperties"),
         NUMBER,
