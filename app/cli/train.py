@@ -113,4 +113,4 @@ def _train_on_server(
         except Exception:
             console.warn(f"The model was trained, and the server has it as {model.id}.")
             raise
-    return model.model_dump(mode="json") | {"assessment": assessment.model_dump()}
+    return {**model.model_dump(mode="json"), "assessment": assessment.model_dump()}
