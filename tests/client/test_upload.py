@@ -96,6 +96,8 @@ def assert_same_answers(model, estimator, new):
     assert list(map(repr, found["prediction"].tolist())) == list(map(repr, wanted.tolist()))
     if "decision_value" in found:
         np.testing.assert_allclose(found["decision_value"], estimator.decision_function(new), 1e-8, 1e-8)
+    if model.parameters.multiclass == "ovr":
+        np.testing.assert_allclose(found.filter(like="score_"), estimator.decision_function(new), 1e-8, 1e-8)
     assert bool(model.parameters.probability) == hasattr(estimator, "predict_proba")
     if model.parameters.probability:
         np.testing.assert_allclose(found.filter(like="probability_"), estimator.predict_proba(new), atol=1e-8)
@@ -228,6 +230,16 @@ def test_columns_are_matched_by_name_or_else_by_position(client, three_classes):
         client.upload(estimator, feature_names=list("abcdd"))
 
 
+def test_boolean_columns_are_read_as_the_estimator_read_them(client, three_classes):
+    X, y, _ = three_classes
+    frame = pd.get_dummies(pd.DataFrame({"size": X[:, 0], "kind": np.where(y, "a", "b")}))
+    pipeline = make_pipeline(StandardScaler(), sklearn.svm.SVC()).set_output(transform="pandas").fit(frame, y)
+    assert_same_answers(model := client.upload(pipeline), pipeline, frame)
+    found = model.predict(frame.to_dict("records"))
+    assert [row["prediction"] for row in found] == pipeline.predict(frame).tolist()
+    assert model.explain(frame[:1]).explanations[0].prediction == pipeline.predict(frame[:1])[0]
+
+
 def test_only_a_known_training_range_is_warned_of(client, three_classes):
     X, y, _ = three_classes
     with pytest.warns(svmd.SvmdWarning, match="outside_training_range"):
@@ -279,6 +291,7 @@ def test_what_cannot_be_served_is_refused_by_name(client, three_classes):
         "GridSearchCV .* refit=False": GridSearchCV(SVC(), {"C": [1]}, refit=False),
         "kernel is 'precomputed'": svmd.SVC(kernel="precomputed").fit(X @ X.T, y),
         "kernel is 'laplacian_kernel'": SVC(kernel=laplacian_kernel).fit(X, y),
+        "class.* had no weight": SVC().fit(X, y, sample_weight=1.0 * (y > 0)),
         "Inverted .* predict": Inverted().fit(X, y),
         "datetime64": svmd.SVC().fit(X, y.astype("datetime64[ns]")),
         "parameter has changed": SVC(gamma=0.1).fit(X, y).set_params(gamma=3),

@@ -19,6 +19,7 @@ class EstimatorPreparation(MatrixPreparation):
 
     limits: Floats | None  # (2, features): prepared values are clipped to these. Never if sparse
     knows_range: bool  # otherwise `low` and `high` are guesses, too rough to warn by
+    reads_booleans = True  # as scikit-learn does, so that the columns of pandas.get_dummies can be sent
 
     def from_table(self, table: Table | SparseTable) -> Prepared:
         if isinstance(table, Table) or not self.sparse:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
+from typing import ClassVar, cast
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -26,6 +26,7 @@ class MatrixPreparation(Preparation):
     numbers: NumericEncoder
     sparse: bool  # if so, each feature's name is its number in a LIBSVM file
     max_cells: int
+    reads_booleans: ClassVar[bool] = False  # as 0 and 1, in a table or in records
 
     @classmethod
     def fit(
@@ -105,8 +106,11 @@ class MatrixPreparation(Preparation):
 
     @cached_property
     def _specs(self) -> list[ColumnSpec]:
-        width = len(self.columns)
-        return [ColumnSpec(name, "numeric", at, table_width=width) for at, name in enumerate(self.columns)]
+        width, booleans = len(self.columns), self.reads_booleans
+        return [
+            ColumnSpec(name, "numeric", at, zero_or_one=booleans, table_width=width)
+            for at, name in enumerate(self.columns)
+        ]
 
     @cached_property
     def _file_numbers(self) -> Indices:
