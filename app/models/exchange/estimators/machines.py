@@ -124,7 +124,8 @@ def _linear_weights(svm: Svm, n_classes: int) -> Floats | None:
     """svmd predicts with w, which on unscaled features is more exact than the sum over its vectors."""
     if not svm.is_svmd or svm.estimator.kernel != "linear" or issparse(svm.estimator.support_vectors_):
         return None
-    return (-1.0 if n_classes > 2 else 1.0) * np.array(svm.estimator.coef_, float, order="C")
+    w: Floats = np.array(svm.estimator.coef_, float, order="C")
+    return -w if n_classes > 2 else w
 
 
 def _sigmoids(estimator: Any) -> tuple[Floats, Floats] | None:

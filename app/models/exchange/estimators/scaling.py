@@ -45,7 +45,8 @@ class Scaling:
 
     def typical_row(self) -> Floats:
         """Prepared, of shape (1, features): the mean or the middle of the training rows, or else zeros."""
-        return ((self._extent(np.zeros((2, len(self.shift)))).mean(axis=0) - self.shift) / self.spread)[None]
+        middle: Floats = self._extent(np.zeros((2, len(self.shift)))).mean(axis=0, keepdims=True)
+        return (middle - self.shift) / self.spread
 
     def encoder(self, names: list[str], rows: Matrix) -> NumericEncoder:
         """Prepared `rows` stand for the training rows where the scaler says nothing of those."""
