@@ -97,7 +97,7 @@ def test_errors_are_the_servers(churn, customers):
     assert assert_same(churn, "predict", customers, delimeter=";")[1]["code"] == "unknown_field"
     assert assert_same(churn, "predict", customers, same_dialect=True)[1]["code"] == "option_does_not_apply"
     assert assert_same(churn, "evaluate", customers, delta=2)[1]["field"] == "delta"
-    assert assert_same(churn, "explain", customers)[1]["status"] == 422
+    assert assert_same(churn, "explain", customers[["spend"]][:1])[1]["code"] == "missing_column"
     with pytest.raises(svmd.SvmdError, match="only a server has datasets"):
         svmd.load(churn.export()).evaluate(dataset_id="0")
 
