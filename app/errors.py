@@ -147,9 +147,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listing(items: Collection[object], most: int = 10, separator: str = ", ") -> str:
-    """Joins the first `most` items for a message, and says how many more there are."""
-    rest = [f"and {len(items) - most:,} more"] if len(items) > most else []
+def listing(items: Collection[object], most: int = 10, separator: str = ", ", count: int = 0) -> str:
+    """Joins the first `most` items for a message, and says how many more there are, of `count` if given."""
+    count = count or len(items)
+    rest = [f"and {count - most:,} more"] if count > most else []
     return separator.join([*map(str, islice(items, most)), *rest])
 
 

@@ -1,4 +1,4 @@
-"""Scores a file without a server, as /predict/file does."""
+"""Scores a file without a server, as /predict/file does, in memory that does not grow with its length."""
 
 import shutil
 from collections.abc import Iterator, Sequence
@@ -7,16 +7,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, NamedTuple
 
-from svmd.app.data.readers.files import read_file
-from svmd.app.data.readers.verbatim import read_verbatim
-from svmd.app.data.tables.table import FileOptions, Table
+from svmd.app.data.readers.files import limits_for, unpacked
+from svmd.app.data.tables.batching import Batching
+from svmd.app.data.tables.table import FileOptions
 from svmd.app.errors import Notice
-from svmd.app.prediction.output.formats import Output, input_dialect, open_writer
-from svmd.app.prediction.output.scoring import score_table
+from svmd.app.prediction.output.files import read_rows, write_scores
+from svmd.app.prediction.output.formats import Output, open_writer
 from svmd.app.prediction.serving import ServedModel
 from svmd.app.settings import Settings
 
-WHOLE_FORMATS_HELP = "An xlsx workbook or a single JSON document is read whole."
+BATCH_BYTES = 1 << 20
+WHOLE_FORMATS_HELP = "It is scored in batches, kept in TMPDIR, but xlsx or one JSON document is read whole."
 
 
 class Scored(NamedTuple):
@@ -34,21 +35,16 @@ def score_file(
     keep: Sequence[str] = (),
     same_dialect: bool = False,
     filename: str | None = None,
+    batch_bytes: int = BATCH_BYTES,
 ) -> Scored:
     """`sink` stays open. After an error it may hold some of the rows."""
     filename = filename or (source.name if isinstance(source, Path) else None)
-    preparation = model.preparation
-    with _on_disk(source) as path:
-        table = read_file(path, filename, options, settings, preparation.columns, preparation.text_column)
-        verbatim = dialect = None
-        if isinstance(table, Table) and output != "csv":
-            verbatim = read_verbatim(path, filename, options, settings, table)
-        elif isinstance(table, Table) and same_dialect:
-            dialect = input_dialect(path, options, settings, table)
-    batch, warnings = score_table(table, preparation, model.predict, model.answerer.labels, keep, verbatim)
-    writer = open_writer(output, sink, dialect)
-    writer.write(batch)
-    return Scored(table.n_rows, writer.finish() + warnings)
+    preparation, batching = model.preparation, Batching(batch_bytes)
+    with _on_disk(source) as path, unpacked(path, limits_for(batching, settings)) as plain:
+        rows = read_rows(plain, filename, options, settings, preparation, output, same_dialect, batching)
+        writer = open_writer(output, sink, rows.dialect)
+        warnings = write_scores(rows, preparation, model.predict, model.answerer.labels, keep, writer)
+    return Scored(sum(rows.sizes), warnings)
 
 
 @contextmanager

@@ -7,13 +7,12 @@ from typing import IO
 
 from fastapi.responses import StreamingResponse
 
-from svmd.app.data.readers.files import read_file
-from svmd.app.data.readers.verbatim import read_verbatim
-from svmd.app.data.tables.table import Table
+from svmd.app.data.readers.files import unpacked
+from svmd.app.data.tables.batching import WHOLE
 from svmd.app.http.validation import refuse_given
 from svmd.app.http.warnings import WARNINGS_HEADER, warnings_header
-from svmd.app.prediction.output.formats import input_dialect, open_writer
-from svmd.app.prediction.output.scoring import score_table
+from svmd.app.prediction.output.files import read_rows, write_scores
+from svmd.app.prediction.output.formats import open_writer
 from svmd.app.prediction.schemas import MODEL_HEADER, PredictFileRequest
 from svmd.app.prediction.serving import ServedModel
 from svmd.app.settings import Settings
@@ -26,23 +25,18 @@ def predict_to_file(model: ServedModel, form: PredictFileRequest, settings: Sett
     """The whole reply is written first, so a failure is a Problem, and the headers have every warning."""
     if form.output != "csv":
         refuse_given(form, ["same_dialect"], "only output=csv has a separator and a decimal mark")
-    path, filename, options = form.file.path, form.file.filename, form.file_options()
-    preparation = model.preparation
-    table = read_file(path, filename, options, settings, preparation.columns, preparation.text_column)
-    verbatim = dialect = None
-    if isinstance(table, Table) and form.output != "csv":
-        verbatim = read_verbatim(path, filename, options, settings, table)
-    elif isinstance(table, Table) and form.same_dialect:
-        dialect = input_dialect(path, options, settings, table)
+    preparation, options = model.preparation, form.file_options()
+    with unpacked(form.file.path, settings) as plain:
+        rows = read_rows(
+            plain, form.file.filename, options, settings, preparation, form.output, form.same_dialect, WHOLE
+        )
     form.file.discard()  # the reply may need the disk
-    batch, warnings = score_table(
-        table, model.preparation, model.predict, model.answerer.labels, form.keep or (), verbatim
-    )
     with ExitStack() as on_failure:
         file = on_failure.enter_context(SpooledTemporaryFile(MEMORY_BYTES))
-        writer = open_writer(form.output, file, dialect)
-        writer.write(batch)
-        warnings = writer.finish() + warnings
+        writer = open_writer(form.output, file, rows.dialect)
+        warnings = write_scores(
+            rows, preparation, model.predict, model.answerer.labels, form.keep or (), writer
+        )
         on_failure.pop_all()
     headers = {
         MODEL_HEADER: model.id,

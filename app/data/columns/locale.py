@@ -4,7 +4,7 @@ The first of these that decides is used: the file option, the column's other val
 training data, the usual default. If none does, or they conflict, the result is an `ambiguous_value` error.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, NamedTuple, TypeAlias
@@ -132,6 +132,13 @@ def _default_locale(
     if len(year_last := allowed - {"ymd"}) == 1 and all("/" in token.text for token in ambiguous):
         return min(year_last)  # 31/01/24 is unlikely to mean 2031
     return None
+
+
+def evidence_of(token: Token) -> Hashable:
+    """All that the choice of a locale or a unit reads from a token, apart from its row and its count."""
+    cell, text = token.cell, token.text
+    marks = (*(mark in text for mark in ",./"), text.split()[0].count(".") >= 2) if cell.is_ambiguous else ()
+    return cell is MISSING, cell.unit, frozenset(cell.by_locale or ()), marks
 
 
 def _contradicts_delimiter(mark: str, source: str, delimiter: str | None) -> bool:

@@ -15,7 +15,7 @@ from svmd.app.data.columns.date_patterns import date_reader
 from svmd.app.data.columns.locale import READERS, LocaleHints, Token, ValueKind
 from svmd.app.data.columns.lookup import match_names
 from svmd.app.data.columns.numbers import MAX_FLOAT, finite_cell
-from svmd.app.data.columns.parse import NO_ROWS, ParsedColumn, describe_unreadable, parse_tokens, to_column
+from svmd.app.data.columns.parse import NO_ROWS, ParsedColumn, parse_tokens, to_column, unreadable_error
 from svmd.app.data.columns.table_parser import SAMPLE_ROWS, TableParser
 from svmd.app.data.columns.vectors import ParsedVectors, parse_vectors
 from svmd.app.data.tables.batches import batches_of
@@ -29,12 +29,16 @@ MAX_SUGGESTION_KEYS = 20_000  # bounds the search for a misspelt key
 
 
 def read_columns(table: Table, specs: list[ColumnSpec]) -> tuple[list[Column], list[Notice]]:
-    names, warnings = _match(table, specs)
+    names, warnings = match_columns(table, specs)
     parser = TableParser(table)
     columns: list[Column] = []
     for name, spec in zip(names, specs, strict=True):
         if spec.kind == "categorical" or spec.kind == "text":
             columns.append(parser.strings(name, spec.kind, spec))
+        elif table.readings is not None:  # `survey` has checked the whole file
+            found = parser.values(name, spec)
+            columns.append(found.column)
+            warnings += found.warnings
         elif spec.kind == "vector":
             _check_not_unwrapped(parser.cells(name), spec)
             columns.append(_checked_vectors(parser.vectors(name, spec), warnings))
@@ -60,7 +64,7 @@ def read_records(records: list[dict[str, Any]], specs: list[ColumnSpec]) -> tupl
     return columns, warnings
 
 
-def _match(table: Table, specs: list[ColumnSpec]) -> tuple[list[str], list[Notice]]:
+def match_columns(table: Table, specs: list[ColumnSpec]) -> tuple[list[str], list[Notice]]:
     names = table.cells.columns
     trained_without_header = all(spec.name == f"column_{spec.position + 1}" for spec in specs)
     may_be_list = table.delimiter and [spec.kind for spec in specs] == ["text"]
@@ -153,9 +157,7 @@ def _checked_column(
         raise parsed.ambiguity
     if len(parsed.unreadable) and len(parsed.unreadable) > np.isfinite(parsed.column.values).sum():
         row = int(parsed.unreadable[0])
-        fault = describe_unreadable(parsed.column.spec, row, cell_at(row))
-        detail = f"{fault} Correct it, or leave it empty if it is unknown."
-        raise ProblemError("invalid_value", detail, field=field, row=row)
+        raise unreadable_error(parsed.column.spec, row, cell_at(row), field)
     warnings += parsed.warnings
     return parsed.column
 

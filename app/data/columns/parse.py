@@ -15,7 +15,9 @@ from svmd.app.data.columns.cells import MISSING, UNREADABLE, Cell, cell_text, no
 from svmd.app.data.columns.column import ColumnSpec, NumberColumn
 from svmd.app.data.columns.dates import SECONDS_A_DAY
 from svmd.app.data.columns.locale import LocaleHints, Token, ValueKind, resolve_locale, show_value
-from svmd.app.errors import Notice, ProblemError, quote
+from svmd.app.data.tables.table import Reading
+from svmd.app.errors import Notice, ProblemError, counted, quote
+from svmd.app.phrases import Count, Phrase, RowNumber
 from svmd.solver.matrices import Floats, Indices
 
 DAY_NUMBER = re.compile(r"[1-6]\d{4}(?:[.,]\d+)?", re.ASCII)  # the years 1927 to 2091
@@ -33,26 +35,31 @@ class ParsedColumn:
 
 class ParsedTokens(NamedTuple):
     values: list[float]  # one for each token: NaN if missing, infinite if unreadable
-    locale: str | None
+    reading: Reading
     spec: ColumnSpec
     ambiguity: ProblemError | None
     warnings: list[Notice]
 
 
 def parse_tokens(
-    kind: ValueKind, tokens: list[Token], spec: ColumnSpec, hints: LocaleHints, *, training: bool
+    kind: ValueKind,
+    tokens: list[Token],
+    spec: ColumnSpec,
+    hints: LocaleHints,
+    *,
+    training: bool,
+    settled: Reading | None = None,
 ) -> ParsedTokens:
-    """A column has one unit, its commonest. Units are not converted: a cell in another is unreadable."""
-    trained = spec.decimal if kind == "numeric" else spec.date_order
+    """A column has one unit, its commonest. Units are not converted: a cell in another is unreadable.
+
+    `settled` is the reading of a whole file that the tokens are a part of. It has been warned of already.
+    """
     tokens, warnings = coerce(tokens, spec)
-    locale, ambiguity, warning = resolve_locale(kind, spec.name, tokens, hints, trained)
-    warnings += [warning] if warning else []
-    present = [token for token in tokens if token.cell is not MISSING and token.cell is not UNREADABLE]
-    unit = spec.unit
-    if training or (kind == "numeric" and not unit):
-        unit = _commonest_unit(kind, present)
-        if unit and kind == "numeric":
-            warnings.append(_unit_warning(spec.name, unit, present, locale, training))
+    if settled:
+        reading, ambiguity, warnings = settled, None, []
+    else:
+        reading, ambiguity = _choose_reading(kind, tokens, spec, hints, training, warnings)
+    locale, unit = reading
     # A bare number is taken to be in the column's unit, but a date is never a time of day.
     units = {unit, ""} if kind == "numeric" else {unit}
     imposed = kind == "date" and hints.date_order is not None
@@ -61,15 +68,54 @@ def parse_tokens(
         spec = replace(spec, decimal=locale, unit=unit)
     elif training:
         spec = replace(spec, date_order=locale, unit=unit)
-    return ParsedTokens(values, locale, spec, ambiguity, warnings)
+    return ParsedTokens(values, reading, spec, ambiguity, warnings)
 
 
-def describe_unreadable(spec: ColumnSpec, row: int, cell: object) -> str:
+def _choose_reading(
+    kind: ValueKind,
+    tokens: list[Token],
+    spec: ColumnSpec,
+    hints: LocaleHints,
+    training: bool,
+    warnings: list[Notice],
+) -> tuple[Reading, ProblemError | None]:
+    """Appends to `warnings`."""
+    trained = spec.decimal if kind == "numeric" else spec.date_order
+    locale, ambiguity, warning = resolve_locale(kind, spec.name, tokens, hints, trained)
+    warnings += [warning] if warning else []
+    present = [token for token in tokens if token.cell is not MISSING and token.cell is not UNREADABLE]
+    unit = spec.unit
+    if training or (kind == "numeric" and not unit):
+        unit = _commonest_unit(kind, present)
+        if unit and kind == "numeric":
+            warnings.append(_unit_warning(spec.name, unit, present, locale, training))
+    return Reading(locale, unit), ambiguity
+
+
+def describe_unreadable(spec: ColumnSpec, row: int, cell: object) -> Phrase:
     if spec.kind == "numeric":
         expected = f"a number in {quote(spec.unit)}" if spec.unit else "a number"
+    elif spec.kind == "vector":
+        expected = f"a list of {counted(spec.length or 0, 'finite number')}"
     else:
         expected = "a time such as 14:30" if spec.unit else "a date such as 2024-01-31"
-    return f"In column {quote(spec.name)}, {quote(cell_text(cell))} at row {row} is not {expected}."
+    template = "In column {name}, {cell} at row {row} is not {expected}."
+    return Phrase(
+        template, name=quote(spec.name), cell=quote(cell_text(cell)), row=RowNumber(row), expected=expected
+    )
+
+
+def unreadable_warning(spec: ColumnSpec, row: int, cell: object, count: int) -> Notice:
+    template, fault = (
+        "{fault} Such cells ({count:,} in all) were taken as missing.",
+        describe_unreadable(spec, row, cell),
+    )
+    return Phrase(template, spec.name, fault=fault, count=Count(count)).notice("unreadable_values")
+
+
+def unreadable_error(spec: ColumnSpec, row: int, cell: object, field: str | None) -> ProblemError:
+    detail = f"{describe_unreadable(spec, row, cell)} Correct it, or leave it empty if it is unknown."
+    return ProblemError("invalid_value", detail, field=field, row=row)
 
 
 def to_column(values: Floats, result: ParsedTokens, cell_at: Callable[[int], object]) -> ParsedColumn:
@@ -79,9 +125,7 @@ def to_column(values: Floats, result: ParsedTokens, cell_at: Callable[[int], obj
     if len(unreadable):
         values[unreadable] = np.nan
         row = int(unreadable[0])
-        fault = describe_unreadable(result.spec, row, cell_at(row))
-        message = f"{fault} Such cells ({len(unreadable):,} in all) were taken as missing."
-        warnings = [*warnings, Notice(code="unreadable_values", message=message)]
+        warnings = [*warnings, unreadable_warning(result.spec, row, cell_at(row), len(unreadable))]
     return ParsedColumn(NumberColumn(result.spec, values), unreadable, result.ambiguity, warnings)
 
 

@@ -26,7 +26,7 @@ from svmd.app.data.columns.locale import (
 from svmd.app.data.columns.numbers import read_number
 from svmd.app.data.columns.parse import NO_ROWS, ParsedColumn, parse_tokens, to_column
 from svmd.app.data.columns.plain import AMBIGUOUS, CLEAR, PlainColumn, PlainColumns
-from svmd.app.data.columns.vectorized import distinct_texts, scan_dates, scan_numbers
+from svmd.app.data.columns.vectorized import Scan, distinct_texts, scan_dates, scan_numbers
 from svmd.app.data.columns.vectors import ParsedVectors, look_like_vectors, parse_vectors
 from svmd.app.data.columns.zones import clock_times
 from svmd.app.data.tables.date_notation import order_of
@@ -53,6 +53,7 @@ class TableParser:
         self._last_strings: tuple[object, StringColumn] | None = None  # read to infer its kind, then to use
         self._last_sample: tuple[str, list[str]] | None = None
         self._case_warnings: dict[str, list[Notice]] = {}
+        self._readings = table.readings or {}
         self._looks: dict[str, ValueKind | None] = {}
         self._hints = LocaleHints(self._text_samples, table.delimiter, table.decimal, table.date_order)
 
@@ -81,6 +82,19 @@ class TableParser:
         texts = chain.from_iterable(cells[part].to_list() for part in slices(len(cells), LIST_ROWS))
         spec, field = (trained, "file") if trained else (self._spec(name, "vector"), None)
         return parse_vectors(texts, spec, cells.item, field)
+
+    def values(self, name: str, trained: ColumnSpec) -> ParsedColumn | ParsedVectors:
+        """A column of numbers, dates or vectors."""
+        if trained.kind == "vector":
+            return self.vectors(name, trained)
+        return self.numbers(name, trained) if trained.kind == "numeric" else self.dates(name, trained)
+
+    def scan(self, kind: ValueKind, name: str, spec: ColumnSpec) -> Scan:
+        """The column before its locale and unit are chosen."""
+        cells = self._local_cells(name, spec)
+        if kind == "numeric":
+            return scan_numbers(cells, self._table.numbers.get(name))
+        return scan_dates(cells, self._date_pattern(name, spec), spec.date_parts)
 
     def holds_vectors(self, name: str) -> bool:
         is_text = self.cells(name).dtype == pl.String and not self.plain(name)
@@ -114,10 +128,6 @@ class TableParser:
                 "numeric" if self.plain(name) else self._guess_kind(name)
             )
         return self._looks[name]
-
-    def decimal_marks(self) -> frozenset[str]:
-        """Those that a sample of the table's numbers allows."""
-        return self._hints.allowed("numeric")
 
     def plain(self, name: str) -> PlainColumn | None:
         return self._plain.get(self._positions[name])
@@ -162,10 +172,11 @@ class TableParser:
     def _parse_plain(self, name: str, plain: PlainColumn, trained: ColumnSpec | None) -> ParsedColumn | None:
         """Columns with the same forms have the same locale. None if the cells need a closer look."""
         key = (plain.forms, trained.decimal if trained else None)
-        if key not in self._locales:
+        if key not in self._locales and name not in self._readings:
             tokens = [Token(read_number(form), form, 0) for form in plain.forms]
             self._locales[key] = resolve_locale("numeric", name, tokens, self._hints, key[1])
-        locale, ambiguity, warning = self._locales[key]
+        settled = self._readings.get(name)
+        locale, ambiguity, warning = ResolvedLocale(settled.locale) if settled else self._locales[key]
         has_thousands = any(form in AMBIGUOUS and (locale or ".") not in form for form in plain.forms)
         if ambiguity or warning or has_thousands:
             return None
@@ -173,28 +184,26 @@ class TableParser:
         return ParsedColumn(NumberColumn(spec, plain.values), NO_ROWS, None, [])
 
     def _parse(self, kind: ValueKind, name: str, trained: ColumnSpec | None) -> ParsedColumn:
-        cells = self.cells(name)
         spec = trained or self._spec(name, kind)
+        cells, scan = self._local_cells(name, spec), self.scan(kind, name, spec)
         pattern = self._date_pattern(name, spec) if kind == "date" else None
-        if spec.date_parts and (zone := self._table.time_zones.get(name)):
-            cells = clock_times(name, cells, zone)
-        true_numbers = self._table.numbers.get(name)
-        scan = (
-            scan_numbers(cells, true_numbers)
-            if kind == "numeric"
-            else scan_dates(cells, pattern, spec.date_parts)
-        )
         if trained is None and kind == "numeric":
             spec = replace(spec, zero_or_one=scan.is_zero_or_one())
-        result = parse_tokens(kind, scan.tokens, spec, self._hints, training=trained is None)
+        result = parse_tokens(
+            kind, scan.tokens, spec, self._hints, training=trained is None, settled=self._readings.get(name)
+        )
         if pattern and trained is None:
             result = result._replace(spec=_with_pattern(result.spec, pattern, _sample(cells)))
-        values = scan.finish(result.values, result.locale)
+        values = scan.finish(result.values, result.reading.locale)
         if kind == "date" and result.spec.unit:  # a plain date among times of day
             is_plain = np.isfinite(values)
             is_plain[scan.other_rows] = False
             values[is_plain] = np.inf
         return to_column(values, result, cells.item)
+
+    def _local_cells(self, name: str, spec: ColumnSpec) -> pl.Series:
+        zone = self._table.time_zones.get(name) if spec.date_parts else None
+        return clock_times(name, self.cells(name), zone) if zone else self.cells(name)
 
     def _date_pattern(self, name: str, spec: ColumnSpec) -> str | None:
         """The file's pattern, or else that of the training file."""
@@ -247,10 +256,10 @@ def _read_each(read: Callable[[str], Cell], texts: list[str]) -> list[Cell]:
 def _sample(cells: pl.Series) -> list[str]:
     cells = cells.drop_nulls() if len(cells) > SAMPLE_ROWS else cells
     if len(cells) > SAMPLE_ROWS:
-        cells = cells.gather(_sample_rows(len(cells)))
+        cells = cells.gather(sample_rows(len(cells)))
     return [cell_text(value) for value in cells.to_list() if value is not None]
 
 
 @lru_cache(maxsize=256)
-def _sample_rows(n_rows: int) -> Indices:
+def sample_rows(n_rows: int) -> Indices:
     return np.random.default_rng(0).choice(n_rows, SAMPLE_ROWS, replace=False)

@@ -13,6 +13,7 @@ import numpy as np
 from svmd.app.data.columns.cells import cell_text
 from svmd.app.data.columns.column import ColumnSpec, VectorColumn
 from svmd.app.data.columns.lists import ENDS, Fault, read_list
+from svmd.app.data.columns.parse import unreadable_error, unreadable_warning
 from svmd.app.errors import Notice, ProblemError, counted, quote
 from svmd.solver.matrices import Floats, Indices
 
@@ -28,6 +29,7 @@ class ParsedVectors:
     error: ProblemError | None  # for the caller to raise if it uses the column
     warnings: list[Notice]
     are_sets: bool = False  # whole numbers, in lists of many lengths
+    first_unreadable: int = 0
 
 
 def look_like_vectors(sample: list[str]) -> bool:
@@ -80,15 +82,14 @@ def parse_vectors(
     is_unreadable = (lengths == Fault.UNREADABLE.value) | np.isinf(vectors).any(axis=1)[codes]
     codes[is_unreadable | np.isnan(vectors).all(axis=1)[codes]] = -1
     n_missing, n_unreadable, warnings = int((codes < 0).sum()), int(is_unreadable.sum()), []
+    row = 0
     if n_unreadable:
         row = int(is_unreadable.argmax())
-        fault = f"{_cell(spec, row, cell_at)} is not a list of {counted(usual, 'finite number')}."
-        message = f"{fault} Such cells ({n_unreadable:,} in all) were taken as missing."
-        warnings = [Notice(code="unreadable_values", message=message)]
+        warnings = [unreadable_warning(spec, row, cell_at(row), n_unreadable)]
         if n_unreadable > len(codes) - n_missing:
-            detail = f"{fault} Correct it, or leave it empty if it is unknown."
-            error = ProblemError("invalid_value", detail, field=field, row=row)
-    return ParsedVectors(VectorColumn(spec, codes, vectors), n_missing, n_unreadable, error, warnings)
+            error = unreadable_error(spec, row, cell_at(row), field)
+    column = VectorColumn(spec, codes, vectors)
+    return ParsedVectors(column, n_missing, n_unreadable, error, warnings, first_unreadable=row)
 
 
 def _read_all(cells: Iterable[Any]) -> tuple[Floats, Indices]:

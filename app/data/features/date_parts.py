@@ -8,7 +8,8 @@ import numpy as np
 
 from svmd.app.data.columns.column import NumberColumn
 from svmd.app.data.columns.dates import MONTH_NAMES, TIME_OF_DAY
-from svmd.app.errors import listing, quote
+from svmd.app.errors import quote
+from svmd.app.phrases import Distinct, Phrase, affected_rows
 from svmd.solver.matrices import Floats, Indices
 
 DatePart: TypeAlias = Literal["weekday", "month", "hour"]
@@ -64,7 +65,7 @@ class DatePartEncoder:
         columns = [indices[found[part]] for part, indices in self._indices.items()]
         return np.array(columns, np.intp).reshape(len(columns), len(days)).T
 
-    def ones(self, column: NumberColumn) -> tuple[Indices, Indices, list[str]]:
+    def ones(self, column: NumberColumn) -> tuple[Indices, Indices, list[Phrase]]:
         """The row and indicator of every 1, in order, and a phrase for each part that has unseen levels."""
         days = column.values
         rows = np.flatnonzero(~np.isnan(days))
@@ -77,10 +78,16 @@ class DatePartEncoder:
         ]
         return rows[is_set.nonzero()[0]], indices[is_set], phrases
 
-    def _unseen_phrase(self, part: DatePart, days: Floats, rows: Indices) -> str:
-        names = listing([LEVEL_NAMES[part][level] for level in np.unique(split_dates(days[rows])[part])], 3)
-        count = f"{len(rows)} of {len(days)} rows"
-        return f"{quote(self.name)} has the {part} {names} ({count}, first row {rows[0]})"
+    def _unseen_phrase(self, part: DatePart, days: Floats, rows: Indices) -> Phrase:
+        levels = np.unique(split_dates(days[rows])[part]).tolist()
+        return Phrase(
+            "{name} has the {part} {levels} ({where})",
+            (self.name, part),
+            name=quote(self.name),
+            part=part,
+            levels=Distinct({level: LEVEL_NAMES[part][level] for level in levels}, 3, is_sorted=True),
+            where=affected_rows(len(rows), len(days), rows[0]),
+        )
 
     @cached_property
     def _indices(self) -> dict[DatePart, Indices]:

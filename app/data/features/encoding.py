@@ -17,6 +17,7 @@ from svmd.app.data.features.statistics import medians, row_counts
 from svmd.app.data.features.tfidf import TfidfEncoder
 from svmd.app.data.features.vectors import fit_vector
 from svmd.app.errors import Notice, listing
+from svmd.app.phrases import Phrase, Phrases
 from svmd.solver.matrices import Floats, Indices, Matrix, slices
 
 MAX_DENSE_INDICATORS = 500  # with more, or with any text column, the matrix is sparse
@@ -109,7 +110,7 @@ class Encoding:
         imputed = self.numbers.imputed_phrases(np.concatenate(gaps))
         return imputed_warning(imputed + self._imputed_categories(categorical))
 
-    def _imputed_categories(self, columns: list[StringColumn]) -> list[str]:
+    def _imputed_categories(self, columns: list[StringColumn]) -> list[Phrase]:
         pairs = zip(self.indicators, columns, strict=True)
         return [phrase for part, column in pairs for phrase in part.imputed_phrases(column)]
 
@@ -130,7 +131,7 @@ class Encoding:
         return np.concatenate(all_rows), np.concatenate(all_indices)
 
     def _set_indicators(
-        self, columns: list[StringColumn], imputed: list[str]
+        self, columns: list[StringColumn], imputed: list[Phrase]
     ) -> tuple[Indices, Indices, list[Notice]]:
         """The row and feature of every 1, for all columns at once. Appends its phrases to `imputed`."""
         if not columns:
@@ -199,27 +200,28 @@ def _sparse_rows(blocks: list[tuple[Indices, Indices, Floats]], shape: tuple[int
     return csr_array((values[order], features[order], starts), shape=shape)
 
 
-def imputed_warning(phrases: list[str]) -> list[Notice]:
+def imputed_warning(phrases: list[Phrase]) -> list[Notice]:
     return _combined_warning("values_imputed", "Gaps were filled from the training rows", phrases, "")
 
 
-def unseen_warning(phrases: list[str]) -> list[Notice]:
+def unseen_warning(phrases: list[Phrase]) -> list[Notice]:
     advice = " Each counts as a rare category, or as none if training had no rare ones. Check the spelling."
     return _combined_warning("unseen_category", "Training never saw some categories", phrases, advice)
 
 
-def _unseen_words_warning(phrases: list[str]) -> list[Notice]:
+def _unseen_words_warning(phrases: list[Phrase]) -> list[Notice]:
     advice = " The model learnt nothing about such a text. Check its language and spelling."
     return _combined_warning("unseen_words", "Some texts have no word that the model knows", phrases, advice)
 
 
-def pooled_warning(phrases: list[str]) -> list[Notice]:
-    return _combined_warning(
-        "categories_pooled", "Rare categories share one indicator in their column", phrases, ""
-    )
+def pooled_warning(pools: list[str]) -> list[Notice]:
+    message = f"Rare categories share one indicator in their column: {listing(pools, separator='; ')}."
+    return [Notice(code="categories_pooled", message=message)] if pools else []
 
 
-def _combined_warning(code: str, opening: str, phrases: list[str], advice: str) -> list[Notice]:
+def _combined_warning(code: str, opening: str, phrases: list[Phrase], advice: str) -> list[Notice]:
     """Joins a phrase from each column, so that a wide table gives one warning of each kind."""
-    message = f"{opening}: {listing(phrases, separator='; ')}.{advice}"
-    return [Notice(code=code, message=message)] if phrases else []
+    if not phrases:
+        return []
+    template = "{opening}: {phrases}.{advice}"
+    return [Phrase(template, opening=opening, phrases=Phrases(phrases), advice=advice).notice(code)]

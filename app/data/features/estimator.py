@@ -24,7 +24,7 @@ class EstimatorPreparation(MatrixPreparation):
     def from_table(self, table: Table | SparseTable) -> Prepared:
         if isinstance(table, Table) or not self.sparse:
             return super().from_table(table)
-        X = rows_in_order(table.X, len(self.columns))
+        X = rows_in_order(table, len(self.columns))
         check_cells(X.shape[0], X.nnz, self.max_cells)
         return self.numbers.apply_sparse(X), self._founded(self.numbers.out_of_range_sparse(X))
 

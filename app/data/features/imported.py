@@ -6,13 +6,14 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from svmd.app.data.features.interface import Prepared
-from svmd.app.data.features.libsvm import select_features
+from svmd.app.data.features.libsvm import feature_list, select_features
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.matrix import MatrixPreparation
 from svmd.app.data.features.numbers import ARRAYS, NumericEncoder
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.db.bundles import Bundle
-from svmd.app.errors import Notice, listing
+from svmd.app.errors import Notice
+from svmd.app.phrases import Phrase
 from svmd.solver.matrices import Floats, Mask, Matrix
 
 MAX_EXTRA_NORM = 1e150  # so that its square is finite
@@ -69,10 +70,10 @@ class ImportedPreparation(MatrixPreparation):
         """Features unknown to the model affect RBF only by their norm, which is appended as one column."""
         if not extra.nnz:
             return X, warnings
-        numbers = listing(np.unique(extra.indices) + first_number)
+        numbers = feature_list(np.unique(extra.indices) + first_number)
         effect = "count as distance from every support vector" if self.keeps_rest else "have no effect"
-        message = f"Features that the model lacks {effect}, as in LIBSVM: {numbers}."
-        warnings = [Notice(code="unseen_features", message=message), *warnings]
+        template = "Features that the model lacks {effect}, as in LIBSVM: {numbers}."
+        warnings = [Phrase(template, effect=effect, numbers=numbers).notice("unseen_features"), *warnings]
         if not self.keeps_rest:
             return X, warnings
         with np.errstate(over="ignore"):

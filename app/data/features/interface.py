@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from svmd.app.data.columns.column import ColumnSpec
 from svmd.app.data.features.encoding import Encoding
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.numbers import Scale
@@ -27,6 +28,16 @@ class Preparation(ABC):
     @abstractmethod
     def columns(self) -> list[str]:
         """The names of the columns that a new row must have."""
+
+    @property
+    @abstractmethod
+    def column_specs(self) -> list[ColumnSpec]:
+        """How each of `columns` is parsed."""
+
+    @property
+    def dense_width(self) -> int:
+        """How many values preparing a row takes, however short the row is."""
+        return self.encoding.starts[0 if self.encoding.sparse else -1]
 
     @property
     def text_column(self) -> str | None:

@@ -4,7 +4,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from svmd.app.data.features.limits import check_cells
+from svmd.app.data.tables.table import SparseTable
 from svmd.app.errors import ProblemError
+from svmd.app.phrases import Distinct
 from svmd.solver.matrices import Floats, Indices
 
 MAX_CONTIGUOUS_FEATURES = 100_000  # past this index, only the features that occur are kept
@@ -25,16 +27,17 @@ def select_features(X: csr_array, numbers: Indices) -> csr_array:
     return csr_array((X.data[kept], indices[kept], starts), shape=(X.shape[0], len(numbers)))
 
 
-def dense_rows(X: csr_array, width: int, max_cells: int) -> Floats:
-    in_order = rows_in_order(X, width)
-    check_cells(X.shape[0], X.shape[0] * width, max_cells)
+def dense_rows(table: SparseTable, width: int, max_cells: int) -> Floats:
+    in_order = rows_in_order(table, width)
+    check_cells(table.n_rows, table.n_rows * width, max_cells)
     rows: Floats = in_order.toarray()
     return rows
 
 
-def rows_in_order(X: csr_array, width: int) -> csr_array:
+def rows_in_order(table: SparseTable, width: int) -> csr_array:
     """Rows for a model not trained on LIBSVM data. Its first column is feature 1, or 0 if the file has it."""
-    first = _first_number(X)
+    X = table.X
+    first = 0 if table.from_zero else _first_number(X)
     if X.nnz and (highest := int(X.indices.max())) >= first + width:
         raise ProblemError(
             "wrong_feature_count",
@@ -43,6 +46,11 @@ def rows_in_order(X: csr_array, width: int) -> csr_array:
             field="file",
         )
     return select_features(X, np.arange(first, first + width))
+
+
+def feature_list(numbers: Indices) -> Distinct:
+    """For a message. `numbers` are sorted."""
+    return Distinct({number: number for number in numbers.tolist()}, is_sorted=True)
 
 
 def _first_number(X: csr_array) -> int:

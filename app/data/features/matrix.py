@@ -11,13 +11,14 @@ from svmd.app.data.columns.column import Column, ColumnSpec, NumberColumn
 from svmd.app.data.features.encoding import Encoding, imputed_warning
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.interface import Preparation, Prepared, Record
-from svmd.app.data.features.libsvm import dense_rows, select_features
+from svmd.app.data.features.libsvm import dense_rows, feature_list, select_features
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.numbers import NumericEncoder, Scale, number_block
 from svmd.app.data.features.records import plain_numbers
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.db.bundles import Bundle
-from svmd.app.errors import Notice, ProblemError, listing
+from svmd.app.errors import Notice, ProblemError
+from svmd.app.phrases import Phrase
 from svmd.solver.matrices import Floats, Indices, Matrix
 
 
@@ -45,6 +46,10 @@ class MatrixPreparation(Preparation):
     def encoding(self) -> Encoding:  # type: ignore[override]
         return Encoding(self.numbers, [], [])
 
+    @property
+    def dense_width(self) -> int:
+        return 0 if self.sparse else len(self.columns)
+
     def transform(self, examples: Examples) -> Matrix:
         if isinstance(examples.rows, np.ndarray):
             return self.numbers.apply(examples.rows, "X", examples.row_numbers)
@@ -61,16 +66,16 @@ class MatrixPreparation(Preparation):
             return self._from_dense(X, None)
         from svmd.app.data.columns.new_rows import read_records  # loads Polars, which training does not need
 
-        return self._from_columns(*read_records(records, self._specs))
+        return self._from_columns(*read_records(records, self.column_specs))
 
     def from_table(self, table: Table | SparseTable) -> Prepared:
         from svmd.app.data.columns.new_rows import read_columns
 
         if isinstance(table, Table):
             check_cells(table.cells.height, table.cells.height * len(self.columns), self.max_cells)
-            return self._from_columns(*read_columns(table, self._specs))
+            return self._from_columns(*read_columns(table, self.column_specs))
         if not self.sparse:
-            return self._from_dense(dense_rows(table.X, len(self.columns), self.max_cells), None)
+            return self._from_dense(dense_rows(table, len(self.columns), self.max_cells), None)
         X = select_features(table.X, self._file_numbers)
         check_cells(X.shape[0], X.nnz, self.max_cells)
         return self.numbers.apply_sparse(X), self._unknown(table.X, X) + self.numbers.out_of_range_sparse(X)
@@ -100,12 +105,12 @@ class MatrixPreparation(Preparation):
     def _unknown(self, sent: csr_array, kept: csr_array) -> list[Notice]:
         if sent.nnz == kept.nnz:
             return []
-        numbers = np.setdiff1d(sent.indices, self._file_numbers)
-        message = f"Features that the training file lacked were ignored: {listing(numbers)}."
-        return [Notice(code="unseen_features", message=message)]
+        numbers = feature_list(np.setdiff1d(sent.indices, self._file_numbers))
+        message = Phrase("Features that the training file lacked were ignored: {numbers}.", numbers=numbers)
+        return [message.notice("unseen_features")]
 
     @cached_property
-    def _specs(self) -> list[ColumnSpec]:
+    def column_specs(self) -> list[ColumnSpec]:
         width, booleans = len(self.columns), self.reads_booleans
         return [
             ColumnSpec(name, "numeric", at, zero_or_one=booleans, table_width=width)

@@ -18,6 +18,7 @@ from svmd.app.data.features.statistics import (
     sparse_deviations,
 )
 from svmd.app.errors import Notice, ProblemError, quote
+from svmd.app.phrases import Count, Phrase, RowNumber, RowTotal
 from svmd.solver.matrices import Floats, Indices, Mask
 
 Scale: TypeAlias = Literal["standard", "minmax", "none"]
@@ -114,7 +115,7 @@ class NumericEncoder:
 
     def prepare(
         self, X: Floats, field: str | None = None, row_numbers: Indices | None = None
-    ) -> tuple[Floats, list[str], list[Notice]]:
+    ) -> tuple[Floats, list[Phrase], list[Notice]]:
         """Returns the features, the phrases of `impute` and any out-of-range warning."""
         lowest, highest = self._safe_range
         if np.count_nonzero((lowest <= X) & (highest >= X)) == X.size:  # the usual case
@@ -125,21 +126,21 @@ class NumericEncoder:
         X, missing = self.impute(X)
         return self.apply(X, field, row_numbers), missing, self._out_of_range(X)
 
-    def impute(self, X: Floats) -> tuple[Floats, list[str]]:
+    def impute(self, X: Floats) -> tuple[Floats, list[Phrase]]:
         """Returns X with NaN filled in, and a phrase for the warning about each column that had any."""
         missing = np.isnan(X)
         if not missing.any():
             return X, []
         return np.where(missing, self.fill, X), self.imputed_phrases(missing.sum(axis=0))
 
-    def imputed_phrases(self, counts: Indices) -> list[str]:
+    def imputed_phrases(self, counts: Indices) -> list[Phrase]:
         """`counts` has the number of gaps in each column."""
         phrases = []
         for name, at in {self.columns[at]: at for at in np.flatnonzero(counts)}.items():
             if span := self.vectors.get(name):
-                phrases.append(f"{counts[span].max()} in {quote(name)} with the mean vector")
+                phrases.append(imputed_phrase(name, counts[span].max(), "the mean vector"))
             else:
-                phrases.append(f"{counts[at]} in {quote(name)} with {self._show(at, self.fill[at])}")
+                phrases.append(imputed_phrase(name, counts[at], self._show(at, self.fill[at])))
         return phrases
 
     def apply(self, X: Floats, field: str | None = None, row_numbers: Indices | None = None) -> Floats:
@@ -202,12 +203,15 @@ class NumericEncoder:
 
     def _range_warning(self, outliers: Mask, row: int, column: int, value: float) -> Notice:
         shown, low, high = (self._show(column, v) for v in (value, self.low[column], self.high[column]))
-        message = (
-            f"{outliers.sum()} of {len(outliers)} rows hold values far outside the training range. "
-            f"The first is row {row}, where {quote(self.names[column])} is {shown}; "
-            f"training saw {low} to {high}. Check the units and the order of the columns."
+        message = Phrase(
+            "{count} of {n_rows} rows hold values far outside the training range. "
+            "The first is row {row}, where {example}. Check the units and the order of the columns.",
+            count=Count(outliers.sum()),
+            n_rows=RowTotal(len(outliers)),
+            row=RowNumber(row),
+            example=f"{quote(self.names[column])} is {shown}; training saw {low} to {high}",
         )
-        return Notice(code=OUTSIDE_RANGE, message=message)
+        return message.notice(OUTSIDE_RANGE)
 
     def _overflow(self, row: int, column: int, field: str | None) -> ProblemError:
         index = f"X at row {row}, column {column}" if field else f"{quote(self.names[column])} at row {row}"
@@ -216,6 +220,10 @@ class NumericEncoder:
 
     def _show(self, column: Any, value: float) -> str:
         return self.dates.get(self.names[column], "{:g}".format)(value)
+
+
+def imputed_phrase(name: str, count: int, fill: str) -> Phrase:
+    return Phrase("{count} in {name} with {fill}", name, count=Count(count), name=quote(name), fill=fill)
 
 
 def lay_out(specs: Iterable[ColumnSpec]) -> tuple[list[str], dict[str, slice]]:

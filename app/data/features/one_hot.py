@@ -9,7 +9,9 @@ import numpy as np
 from svmd.app.data.columns.booleans import BOOLEANS, are_booleans
 from svmd.app.data.columns.categories import cased_key, category_key, has_case
 from svmd.app.data.columns.column import StringColumn
-from svmd.app.errors import listing, quote
+from svmd.app.data.features.numbers import imputed_phrase
+from svmd.app.errors import quote
+from svmd.app.phrases import Distinct, Phrase, affected_rows
 from svmd.solver.matrices import Floats
 
 RARE_ROWS, RARE_SHARE = 5, 0.01  # a category is rare if it is below both
@@ -80,21 +82,25 @@ class OneHotEncoder:
         values: list[str | None] = [*self.levels, *self.rare[:1], None]
         return values[int(x.argmax())] if x.max(initial=0) > 0 else None
 
-    def unseen_phrases(self, column: StringColumn) -> list[str]:
+    def unseen_phrases(self, column: StringColumn) -> list[Phrase]:
         new = [code for code, index in enumerate(self.indices(column.levels)) if index is None]
         rows = np.flatnonzero(np.isin(column.codes, new))
         if not len(rows):
             return []
-        values = listing([quote(column.levels[code]) for code in new], 3)
+        key = category_key if column.spec.exact == "none" else str
+        values = Distinct({key(column.levels[code]): quote(column.levels[code]) for code in new}, 3)
+        where = affected_rows(len(rows), len(column.codes), rows[0])
         return [
-            f"{quote(self.name)} has {values} ({len(rows)} of {len(column.codes)} rows, first row {rows[0]})"
+            Phrase(
+                "{name} has {values} ({where})", self.name, name=quote(self.name), values=values, where=where
+            )
         ]
 
-    def imputed_phrases(self, column: StringColumn) -> list[str]:
+    def imputed_phrases(self, column: StringColumn) -> list[Phrase]:
         if self.gap_is_category or not (missing := np.count_nonzero(column.codes < 0)):
             return []
         fill = "no category" if self.gap_place == NO_INDICATOR else quote(self.levels[self.gap_place])
-        return [f"{missing} in {quote(self.name)} with {fill}"]
+        return [imputed_phrase(self.name, int(missing), fill)]
 
     def _find(self, level: str) -> int | None:
         key = category_key(level)

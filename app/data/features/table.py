@@ -49,6 +49,10 @@ class TablePreparation(Preparation):
         return [spec.name for spec in self.specs]
 
     @property
+    def column_specs(self) -> list[ColumnSpec]:
+        return self.specs
+
+    @property
     def parameters(self) -> dict[str, Any]:
         return super().parameters | used_options(self.specs)
 
@@ -86,7 +90,7 @@ class TablePreparation(Preparation):
         if isinstance(table, Table):
             return self._encode(*read_columns(table, self.specs))
         self._check_all_numeric("file")
-        return self.from_matrix(dense_rows(table.X, self.encoding.starts[0], self.max_cells))
+        return self.from_matrix(dense_rows(table, self.encoding.starts[0], self.max_cells))
 
     def to_record(self, x: Floats) -> Record:
         numbers, *rest = np.split(x, self.encoding.starts[:-1] or [len(x)])

@@ -18,6 +18,7 @@ from svmd.app.data.columns.column import Analyzer, ColumnSpec, StringColumn
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.terms import split_terms, term_length
 from svmd.app.errors import quote
+from svmd.app.phrases import Phrase, affected_rows
 from svmd.solver.matrices import Floats, Indices
 
 MAX_WORDS = 50_000  # a column keeps its commonest terms and ignores the others
@@ -104,13 +105,15 @@ class TfidfEncoder:
         starts, lengths = np.array(spans)[codes].T
         return Vectors(np.asarray(indices), np.asarray(values), starts, lengths, unknown)
 
-    def unseen_phrases(self, column: StringColumn, vectors: Vectors) -> list[str]:
+    def unseen_phrases(self, column: StringColumn, vectors: Vectors) -> list[Phrase]:
         if not vectors.unknown:
             return []
         codes = column.codes
         rows = np.flatnonzero(np.isin(codes, vectors.unknown))
-        text, count = quote(column.levels[codes[rows[0]]]), f"{len(rows)} of {len(codes)} rows"
-        return [f"{quote(self.name)} has {text} ({count}, first row {rows[0]})"]
+        text, where = quote(column.levels[codes[rows[0]]]), affected_rows(len(rows), len(codes), rows[0])
+        return [
+            Phrase("{name} has {text} ({where})", self.name, name=quote(self.name), text=text, where=where)
+        ]
 
     def raw_weights(self, text: str) -> Floats:
         """Each term's tf-idf in `text` before normalisation. An absent term is counted as used once."""

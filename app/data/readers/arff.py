@@ -2,15 +2,17 @@
 
 import io
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
-from svmd.app.data.readers.arff_rows import QUOTED, Attribute, RowError, RowReader, read_list, unquote
-from svmd.app.data.readers.charset import decode
+from svmd.app.data.readers.arff_rows import QUOTED, Attribute, Cells, RowError, RowReader, read_list, unquote
+from svmd.app.data.readers.charset import read_text
 from svmd.app.data.readers.messages import unreadable
+from svmd.app.data.tables.batching import Batching
 from svmd.app.data.tables.bounds import check_columns, check_shape
 from svmd.app.data.tables.date_notation import order_of
 from svmd.app.data.tables.table import DeclaredType, FileOptions, Table
@@ -28,33 +30,32 @@ BATCH_CELLS = 1 << 18
 Lines = Iterator[tuple[int, str]]  # each with its number
 
 
-def read_arff(path: Path, options: FileOptions, settings: Settings) -> Table:
-    text, warnings = decode(path.read_bytes(), options.encoding)
-    lines = enumerate(map(str.strip, io.StringIO(text, newline=None)), 1)
+def read_arff(path: Path, options: FileOptions, settings: Settings, batching: Batching) -> Iterable[Table]:
+    texts, warnings = read_text(path, options.encoding, batching)
+    lines = enumerate(
+        map(str.strip, chain.from_iterable(io.StringIO(text, newline=None) for text in texts)), 1
+    )
     content = ((number, line) for number, line in lines if line and not line.startswith("%"))
     attributes = _read_header(content, settings)
-    schema = {attribute.name: pl.String for attribute in attributes}
-    weights: list[float] = []
-    rows = _read_rows(content, attributes, weights)
-    batches = [pl.DataFrame(schema=schema)]
-    while batch := list(islice(rows, 1 + BATCH_CELLS // len(schema))):
-        check_shape(len(weights), len(schema), settings)  # a short sparse row can expand to many cells
-        batches.append(pl.DataFrame(batch, schema=schema, orient="row"))
+    parts = batching.store(_read_batches(content, attributes, settings, batching))
+    is_weighted = any((weights != 1).any() for _, weights in parts)
     patterns = {each.name: each.date_pattern for each in attributes if each.date_pattern}
     orders = set(map(order_of, patterns.values())) - {None}
     if options.date_order:  # the user overrules a pattern that has another order
         agreeing = (options.date_order, None)
         patterns = {name: pattern for name, pattern in patterns.items() if order_of(pattern) in agreeing}
-    return Table(
-        pl.concat(batches, rechunk=True),
+    table = partial(
+        Table,
         typed=False,
         decimal=".",
         date_order=orders.pop() if len(orders) == 1 else None,
         declared_categories=frozenset(each.name for each in attributes if each.type is None),
         declared_types={each.name: each.type for each in attributes if each.type},
         date_patterns=patterns,
-        weights=pl.Series(weights) if any(weight != 1 for weight in weights) else None,
         warnings=warnings,
+    )
+    return batching.view(
+        lambda: (table(cells, weights=weights if is_weighted else None) for cells, weights in parts)
     )
 
 
@@ -105,15 +106,36 @@ def _read_attribute(number: int, declaration: str) -> Attribute:
     return Attribute(name, TYPES.get(kind, "numeric"), {}, unquote(pattern[1].strip()) if pattern else "")
 
 
-def _read_rows(
-    content: Lines, attributes: list[Attribute], weights: list[float]
-) -> Iterator[list[str | None]]:
-    """Appends each row's weight to `weights`."""
-    reader = RowReader(attributes)
+def _read_batches(
+    content: Lines, attributes: list[Attribute], settings: Settings, batching: Batching
+) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
+    """The cells and weights of each batch. The last may be empty."""
+    reader, schema = RowReader(attributes), {attribute.name: pl.String for attribute in attributes}
+    frames: list[pl.DataFrame] = []
+    rows: list[Cells] = []
+    weights: list[float] = []
+    n_bytes = 0
+
+    def add_frame() -> None:
+        check_shape(len(weights), len(schema), settings)  # a short sparse row can expand to many cells
+        frames.append(pl.DataFrame(rows, schema=schema, orient="row"))
+        rows.clear()
+
+    def batch() -> tuple[pl.DataFrame, pl.Series]:
+        add_frame()
+        return pl.concat(frames, rechunk=True), pl.Series(weights, dtype=pl.Float64)
+
     for row, (number, line) in enumerate(content):
         try:
             cells, weight = reader.read(line)
         except RowError as error:
             raise unreadable(f"Row {row}, on line {number}, {error}.", row) from None
+        rows.append(cells)
         weights.append(weight)
-        yield cells
+        n_bytes += max(len(line), 2 * len(cells))
+        if batching.n_bytes and n_bytes >= batching.n_bytes:
+            yield batch()
+            frames, weights, n_bytes = [], [], 0
+        elif len(rows) * len(cells) > BATCH_CELLS:
+            add_frame()
+    yield batch()

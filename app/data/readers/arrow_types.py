@@ -15,6 +15,10 @@ import pyarrow as pa
 from polars.exceptions import PolarsError
 from pyarrow import compute, parquet, types
 
+from svmd.app.data.tables.bounds import CELL_BYTES
+
+COLUMN_BUFFER_BYTES = 1 << 16
+MAX_ARROW_ROWS = 4096  # read at once, since the footer does not show the length of text in a dictionary
 LIST_VIEWS = (pa.ListViewType, pa.LargeListViewType)
 LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, *LIST_VIEWS)
 
@@ -35,6 +39,31 @@ def read_with_arrow(path: Path, footer: Any, parts: list[list[str]]) -> Iterator
             # By row group, because PyArrow cannot join the dictionaries inside a list.
             tables = [file.read_row_group(number, names) for number in range(len(groups))]
             yield pl.DataFrame({name: _series([table[name] for table in tables]) for name in names})
+
+
+def arrow_batches(path: Path, n_bytes: int, **options: Any) -> Iterator[pa.Table]:
+    """The rows, about `n_bytes` at a time, however large or small the file's row groups are."""
+    held, held_bytes = [], 0
+    # Unless it is given a buffer, PyArrow loads the whole of a row group.
+    with parquet.ParquetFile(path, buffer_size=COLUMN_BUFFER_BYTES, pre_buffer=False, **options) as file:
+        for number in range(file.num_row_groups):
+            group = file.metadata.row_group(number)
+            chunks = map(group.column, range(group.num_columns))
+            size = sum(max(chunk.total_uncompressed_size, chunk.num_values * CELL_BYTES) for chunk in chunks)
+            n_rows = min(max(n_bytes * group.num_rows // max(size, 1), 1), MAX_ARROW_ROWS)
+            for batch in file.iter_batches(n_rows, [number], use_threads=False):
+                held.append(batch)
+                held_bytes += max(batch.nbytes, batch.num_rows * batch.num_columns * CELL_BYTES)
+                if 2 * held_bytes >= n_bytes:
+                    yield pa.Table.from_batches(held)
+                    held, held_bytes = [], 0
+    if held:
+        yield pa.Table.from_batches(held)
+
+
+def frame_from_arrow(table: pa.Table) -> pl.DataFrame:
+    """For a file that `needs_arrow`."""
+    return pl.DataFrame({name: _series([table[name]]) for name in table.column_names})
 
 
 def _is_unusual(kind: Any) -> bool:

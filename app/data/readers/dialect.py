@@ -34,6 +34,7 @@ class Record:
     cells: list[bytes]
     end: int  # the offset of its line end
     has_stray_quote: bool = False
+    is_open: bool = False  # a cell starts with a quote that only lines after the data could close
 
     def row(self) -> Row:
         return list(map(str.strip, map(bytes.decode, self.cells)))
@@ -72,6 +73,11 @@ class Dialect:
             patterns[multiline] = re.compile(cell.encode())
         return patterns
 
+    @cached_property
+    def _open_cell(self) -> re.Pattern[bytes]:
+        mark = self.quote_char.decode()
+        return re.compile(rf"[ \t]*+{mark}(?:[^{mark}]++|{mark}{mark})*+\Z".encode())
+
     def record(self, data: bytes, start: int, multiline: bool = True) -> Record:
         end = data.index(b"\n", start)
         line, mark = data[start:end], self.quote_char
@@ -82,7 +88,7 @@ class Dialect:
             return Record(line.split(self.delimiter.encode(), self.max_cells), end)
         if mark not in line:
             return Record(re.split(self.pattern.encode(), line, maxsplit=self.max_cells), end)
-        cells, stray = [], False
+        cells, stray, is_open = [], False, False
         for match in self._cell_patterns[multiline].finditer(data, start):
             doubled, escaped, bare, line_end = match.groups()
             if doubled is not None:
@@ -92,9 +98,11 @@ class Dialect:
             else:
                 cells.append(bare)
                 stray = stray or mark in bare
+            if multiline and doubled is None and (escaped is not None or mark in bare):
+                is_open = is_open or bool(self._open_cell.match(data, match.start()))
             if line_end or len(cells) > self.max_cells:
                 break
-        return Record(cells, data.index(b"\n", match.end() - 1), stray)
+        return Record(cells, data.index(b"\n", match.end() - 1), stray, is_open)
 
     def rows(self, data: bytes) -> Iterator[Row]:
         """The first rows that are not empty."""

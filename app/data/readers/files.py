@@ -1,8 +1,9 @@
 """Reads an uploaded file, plain or gzipped, with the reader for its format."""
 
 import gzip
+import sys
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -15,9 +16,10 @@ from svmd.app.data.readers.jsonl import read_jsonl
 from svmd.app.data.readers.libsvm import read_libsvm
 from svmd.app.data.readers.messages import no_rows, unreadable
 from svmd.app.data.readers.xlsx import read_xlsx
+from svmd.app.data.tables.batching import WHOLE, Batching
 from svmd.app.data.tables.bounds import check_columns, check_expansion, check_list_numbers
 from svmd.app.data.tables.names import escape_names
-from svmd.app.data.tables.table import FileOptions, Format, SparseTable, Table
+from svmd.app.data.tables.table import FileOptions, Format, SparseTable, Table, with_first_rows
 from svmd.app.errors import ProblemError
 from svmd.app.settings import Settings
 
@@ -47,45 +49,68 @@ def read_file(
     `text_column` is the only column of a model of text, for which a file may be a plain list of texts.
     """
     with unpacked(path, settings) as plain:
-        if plain.stat().st_size == 0:
-            raise ProblemError("empty_file", "The file is empty. Send one with rows in it.", field="file")
-        kind = choose_format(plain, filename, options)
-        _check_options(kind, options)
-        match kind:
-            case "libsvm":
-                return read_libsvm(plain, options, settings)
-            case "csv":
-                table = read_delimited(plain, options, settings, expected, text_column)
-            case "xlsx":
-                table = read_xlsx(plain, options, settings, expected, text_column)
-            case "parquet":
-                from svmd.app.data.readers.parquet import read_parquet  # PyArrow is slow to import
-
-                table = read_parquet(plain, settings)
-            case "jsonl":
-                table = read_jsonl(plain, options, settings)
-            case "arff":
-                table = read_arff(plain, options, settings)
-    check_columns(table.cells.width, settings)
-    if options.skip_rows and kind not in ("csv", "xlsx"):  # those skip before they look at the rows
-        table = _without_first_rows(table, options.skip_rows)
-    if table.cells.is_empty():
-        raise ProblemError("empty_file", "The file has no data rows. Send one with rows in it.", field="file")
-    decimal, date_order = options.decimal or table.decimal, options.date_order or table.date_order
-    table = escape_names(replace(table, decimal=decimal, date_order=date_order, keep_case=options.keep_case))
-    check_list_numbers(table.cells, settings)
+        (table,) = read_batches(plain, filename, options, settings, expected, text_column, WHOLE)
     return table
 
 
-def _without_first_rows(table: Table, count: int) -> Table:
-    if count >= table.n_rows:
-        raise no_rows(skip_rows=count)
-    return replace(
-        table,
-        cells=table.cells.slice(count),
-        numbers={name: column.slice(count) for name, column in table.numbers.items()},
-        weights=None if table.weights is None else table.weights.slice(count),
-    )
+def read_batches(
+    plain: Path,
+    filename: str | None,
+    options: FileOptions,
+    settings: Settings,
+    expected: Sequence[str],
+    text_column: str | None,
+    batching: Batching,
+) -> Iterable[Table | SparseTable]:
+    """The rows of `read_file`, in batches that all have its columns, types and warnings. None is empty."""
+    if plain.stat().st_size == 0:
+        raise ProblemError("empty_file", "The file is empty. Send one with rows in it.", field="file")
+    kind = choose_format(plain, filename, options)
+    _check_options(kind, options)
+    if kind != "xlsx":
+        settings = limits_for(batching, settings)
+    match kind:
+        case "libsvm":
+            return read_libsvm(plain, options, settings, batching)
+        case "csv":
+            tables = read_delimited(plain, options, settings, expected, text_column, batching)
+        case "xlsx":
+            tables = [read_xlsx(plain, options, settings, expected, text_column)]
+        case "parquet":
+            from svmd.app.data.readers.parquet import read_parquet  # PyArrow is slow to import
+
+            tables = read_parquet(plain, settings, batching)
+        case "jsonl":
+            tables = read_jsonl(plain, options, settings, batching)
+        case "arff":
+            tables = read_arff(plain, options, settings, batching)
+    n_skipped = 0 if kind in ("csv", "xlsx") else options.skip_rows or 0  # those two have skipped already
+    finished = batching.view(lambda: _finish(tables, n_skipped, options, settings))
+    if next(iter(finished), None) is None:
+        if n_skipped:
+            raise no_rows(skip_rows=n_skipped)
+        raise ProblemError("empty_file", "The file has no data rows. Send one with rows in it.", field="file")
+    return finished
+
+
+def limits_for(batching: Batching, settings: Settings) -> Settings:
+    """A file that is read in batches may have any length. The limits on a row still hold."""
+    return settings.model_copy(update={"max_expanded_bytes": sys.maxsize}) if batching.n_bytes else settings
+
+
+def _finish(
+    tables: Iterable[Table], n_skipped: int, options: FileOptions, settings: Settings
+) -> Iterator[Table]:
+    for first_row, batch in with_first_rows(tables):
+        check_columns(batch.cells.width, settings)
+        table = batch.slice(n_skipped - first_row) if n_skipped > first_row else batch
+        if not table.cells.is_empty():
+            decimal, date_order = options.decimal or table.decimal, options.date_order or table.date_order
+            table = escape_names(
+                replace(table, decimal=decimal, date_order=date_order, keep_case=options.keep_case)
+            )
+            check_list_numbers(table.cells, settings)
+            yield table
 
 
 @contextmanager

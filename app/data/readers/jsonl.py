@@ -2,16 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any
 
-from svmd.app.data.readers.charset import decode
+from svmd.app.data.readers.charset import read_text
 from svmd.app.data.readers.formats import JSON_COMMENT
 from svmd.app.data.readers.messages import unreadable
+from svmd.app.data.tables.batching import Batching
 from svmd.app.data.tables.nesting import check_json_nesting, too_deep
-from svmd.app.data.tables.records import table_from_records
+from svmd.app.data.tables.records import tables_from_records
 from svmd.app.data.tables.table import FileOptions, Table
 from svmd.app.errors import Notice, ProblemError, counted, quote
 from svmd.app.settings import Settings
@@ -21,23 +23,26 @@ SEPARATOR = re.compile(r"\s*,?\s*")
 DECODER = json.JSONDecoder()
 
 
-def read_jsonl(path: Path, options: FileOptions, settings: Settings) -> Table:
-    rows, warnings = read_objects(path, options, settings)
+def read_jsonl(path: Path, options: FileOptions, settings: Settings, batching: Batching) -> Iterable[Table]:
+    batches, warnings = read_objects(path, options, settings, batching)
     try:
-        table = table_from_records(rows, settings, field="file")
+        tables = tables_from_records(batches, settings, "file", batching)
     except UnicodeEncodeError:
         raise unreadable(r"A string holds half of a surrogate pair, such as \ud83d. Remove it.") from None
-    table.warnings.extend(warnings)
-    return table
+    return batching.view(lambda: (replace(table, warnings=table.warnings + warnings) for table in tables))
 
 
 def read_objects(
-    path: Path, options: FileOptions, settings: Settings
-) -> tuple[Iterator[dict[str, Any]], list[Notice]]:
-    """An object for each row."""
-    text, warnings = decode(path.read_bytes(), options.encoding)
-    text, skipped = _without_comments(text)
-    objects = _objects(text, settings)
+    path: Path, options: FileOptions, settings: Settings, batching: Batching
+) -> tuple[Iterator[Iterator[dict[str, Any]]], list[Notice]]:
+    """Batches with an object for each row. They can be iterated once."""
+    texts, warnings = read_text(path, options.encoding, batching)
+    blocks = batching.view(lambda: map(_without_comments, texts))
+    if count := sum(count for _, count in blocks):
+        message = f"Skipped {counted(count, 'line')} of comments or Markdown fences, which are not JSON."
+        warnings.append(Notice(code="notes_skipped", message=message))
+    cursor = _Cursor(text for text, _ in blocks)
+    objects = _objects(cursor, settings)
     first_two = list(islice(objects, 2))
     if not first_two:
         raise ProblemError(
@@ -45,45 +50,86 @@ def read_objects(
         )
     unwrapped = _unwrap(first_two[0]) if len(first_two) == 1 else None
     rows, unwrapping = unwrapped or (chain(first_two, objects), [])
-    return rows, warnings + skipped + unwrapping
+    return (batch for _, batch in groupby(rows, lambda _: cursor.n_blocks)), warnings + unwrapping
 
 
-def _without_comments(text: str) -> tuple[str, list[Notice]]:
-    """Blanks comments and Markdown fences, keeping line numbers. No line of valid JSON starts like them."""
+def _without_comments(text: str) -> tuple[str, int]:
+    """Blanks and counts comments and Markdown fences. No line of valid JSON starts like them."""
+    if "\n" not in text:  # lines that end in CR must be counted too
+        text = text.replace("\r", "\n")
     if not any(mark in text for mark in "#/`~"):  # the search is slow, and long lists of numbers have none
-        return text, []
-    text, count = JSON_COMMENT.subn("", text)
-    message = f"Skipped {counted(count, 'line')} of comments or Markdown fences, which are not JSON."
-    return text, [Notice(code="notes_skipped", message=message)] if count else []
+        return text, 0
+    return JSON_COMMENT.subn("", text)
 
 
-def _objects(text: str, settings: Settings) -> Iterator[dict[str, Any]]:
+class _Cursor:
+    """A position in a text that arrives in blocks of whole lines. The lines above it are let go."""
+
+    def __init__(self, blocks: Iterator[str]) -> None:
+        self._blocks, self._first_line = blocks, 1
+        self.text, self.position, self.n_blocks = next(blocks), 0, 1
+
+    def line(self, position: int | None = None) -> int:
+        return self._first_line + self.text.count("\n", 0, self.position if position is None else position)
+
+    def peek(self) -> str:
+        return self.text[self.position : self.position + 1]
+
+    def skip(self, pattern: re.Pattern[str]) -> None:
+        while (end := _after(pattern, self.text, self.position)) == len(self.text) and self.extend():
+            pass
+        self.position = end
+
+    def extend(self) -> bool:
+        """Doubles the text ahead, so that a long value is decoded few times. False at the end of the file."""
+        more, n_wanted = [], len(self.text) - self.position
+        for block in self._blocks:
+            more.append(block)
+            if (n_wanted := n_wanted - len(block)) < 0:
+                break
+        if more:
+            start = self.text.rfind("\n", 0, self.position) + 1
+            self._first_line, self.n_blocks = self.line(start), self.n_blocks + len(more)
+            self.text, self.position = "".join([self.text[start:], *more]), self.position - start
+        return bool(more)
+
+
+def _objects(cursor: _Cursor, settings: Settings) -> Iterator[dict[str, Any]]:
     """Decodes one object at a time, because decoding the whole file at once would hold the GIL."""
-    position = _after(SPACE, text, 0)
-    in_array = text.startswith("[", position)
-    position, row = _after(SPACE, text, position + in_array), 0
-    while position < len(text) and not (in_array and text[position] == "]"):
-        value, end = _decode(text, position, row, settings)
+    cursor.skip(SPACE)
+    in_array, row = cursor.peek() == "[", 0
+    cursor.position += in_array
+    cursor.skip(SPACE)
+    while (mark := cursor.peek()) and not (in_array and mark == "]"):
+        value, end = _decode(cursor, row, settings)
         if not isinstance(value, dict):
             detail = (
-                f"Row {row}, on line {_line(text, position)}, is not a JSON object. "
+                f"Row {row}, on line {cursor.line()}, is not a JSON object. "
                 'Give each row as {"column": value, …}.'
             )
             raise unreadable(detail, row)
         yield value
-        position, row = _after(SEPARATOR, text, end), row + 1
-    if in_array and text[position:].strip() != "]":
-        detail = f"The JSON array is cut short, or more follows it, on line {_line(text, position)}."
-        raise unreadable(f"{detail} Send one whole array, or an object on each line.")
+        cursor.position, row = end, row + 1
+        cursor.skip(SEPARATOR)
+    if in_array:
+        line = cursor.line()
+        cursor.position += len(mark)
+        cursor.skip(SPACE)
+        if not mark or cursor.peek():
+            detail = f"The JSON array is cut short, or more follows it, on line {line}."
+            raise unreadable(f"{detail} Send one whole array, or an object on each line.")
 
 
-def _decode(text: str, position: int, row: int, settings: Settings) -> tuple[Any, int]:
+def _decode(cursor: _Cursor, row: int, settings: Settings) -> tuple[Any, int]:
+    text, position = cursor.text, cursor.position
     try:
         value, end = DECODER.raw_decode(text, position)
     except json.JSONDecodeError as error:
-        fault = f"is not valid JSON: {error.msg} (line {error.lineno}, character {error.colno})"
+        if error.pos == len(text) and cursor.extend():
+            return _decode(cursor, row, settings)
+        fault = f"is not valid JSON: {error.msg} (line {cursor.line(error.pos)}, character {error.colno})"
     except ValueError:
-        fault = f"has too long a number (line {_line(text, position)})"
+        fault = f"has too long a number (line {cursor.line()})"
     except RecursionError:
         raise too_deep(settings, "file", row) from None
     else:
@@ -130,7 +176,3 @@ def _is_list_of(value: Any, kind: type) -> bool:
 
 def _after(pattern: re.Pattern[str], text: str, position: int) -> int:
     return found.end() if (found := pattern.match(text, position)) else position
-
-
-def _line(text: str, position: int) -> int:
-    return text.count("\n", 0, position) + 1

@@ -4,14 +4,17 @@ Parsed with Polars, because scikit-learn's loader gives no line number in its er
 """
 
 import io
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, vstack
 
-from svmd.app.data.readers.charset import decode
+from svmd.app.data.readers.blocks import Frames
+from svmd.app.data.readers.charset import read_text
 from svmd.app.data.readers.messages import no_rows
+from svmd.app.data.tables.batching import Batching, marking_last
 from svmd.app.data.tables.bounds import check_shape
 from svmd.app.data.tables.labels import ONE_LABEL_A_ROW, Label
 from svmd.app.data.tables.table import FileOptions, SparseTable
@@ -19,43 +22,58 @@ from svmd.app.errors import Notice, ProblemError, quote
 from svmd.app.settings import Settings
 
 BATCH_CHARACTERS = 2 << 20
+MAX_SPELLINGS = 100_000  # labels past this many numbers get one spelling in each batch, not in the file
 LABEL = r"^([^\s:]+)(?:\s|$)"
 
 
-def read_libsvm(path: Path, options: FileOptions, settings: Settings) -> SparseTable:
-    text, warnings = decode(path.read_bytes(), options.encoding)
-    source = io.StringIO(text.rstrip(), newline=None)
-    del text  # the source has its own copy
-    blocks, labels, has_queries = [], [], False
-    n_lines = 0
-    while batch := source.readlines(BATCH_CHARACTERS):
-        check_shape(n_lines + len(batch), 1, settings)
-        lines = _split_lines(batch, n_lines)
-        has_queries |= lines["pairs"].str.starts_with("qid:").any()
-        blocks.append(_read_pairs(lines, n_lines, settings.max_libsvm_index))
-        labels.append(lines.drop("pairs"))
-        n_lines += len(batch)
-    if not any(block.nnz for block in blocks):
+def read_libsvm(
+    path: Path, options: FileOptions, settings: Settings, batching: Batching
+) -> Iterable[SparseTable]:
+    texts, warnings = read_text(path, options.encoding, batching)
+    parts = batching.store(_read_parts(texts, settings))
+    del texts
+    if not (width := max(int(X.indices.max(initial=-1)) + 1 for _, X in parts)):
         detail = (
             "The file has no index:value pair. Send LIBSVM rows, or leave format out to have it inferred."
         )
         raise ProblemError("empty_file", detail, field="file")
-    X = vstack(blocks, format="csr")
-    X.resize(n_lines, X.indices.max() + 1)
-    X.eliminate_zeros()
-    lines = pl.concat(labels)
-    has_labels = lines["label"].is_not_null().any()
-    # Without labels, a blank line is how a row of zeros is written.
-    rows = lines.filter(~pl.col("comment") & ~(pl.col("blank") & has_labels))
+    lines = Frames(batching.view(lambda: (frame for frame, _ in parts)), batching)
+    has_labels = any(frame["label"].count() for frame in lines)
+    if any(frame["has_query"].any() for frame in lines):
+        message = "The qid of each row was left out: it groups rows for ranking, and is no feature."
+        warnings.append(Notice(code="qid_ignored", message=message))
+    # Without labels, a blank line is how a row of zeros is written, unless it is at the end of the file.
+    last_line = lines.filter(pl.col("comment") | ~pl.col("blank")).tail(1)["line"][0]
+    rows = lines.filter(~pl.col("comment"), ~(pl.col("blank") & has_labels), pl.col("line") <= last_line)
     rows = rows.slice(options.skip_rows or 0)
-    if rows.is_empty():
+    if not rows.count():
         raise no_rows(skip_rows=options.skip_rows)
-    message = "The qid of each row was left out: it groups rows for ranking, and is no feature."
-    return SparseTable(
-        X if len(rows) == n_lines else X[rows["line"].to_numpy()],
-        _read_labels(rows) if has_labels else None,
-        warnings + ([Notice(code="qid_ignored", message=message)] if has_queries else []),
-    )
+    read_labels = _label_reader(rows) if has_labels else None
+
+    def tables() -> Iterator[SparseTable]:
+        for (frame, X), kept in zip(parts, rows, strict=True):
+            if len(kept):
+                X.resize(len(frame), width)
+                X.eliminate_zeros()
+                chosen = X if len(kept) == len(frame) else X[(kept["line"] - frame["line"][0]).to_numpy()]
+                yield SparseTable(chosen, read_labels(kept["label"]) if read_labels else None, warnings)
+
+    return batching.store(tables())
+
+
+def _read_parts(texts: Iterable[str], settings: Settings) -> Iterator[tuple[pl.DataFrame, csr_array]]:
+    """For each block of text, a frame and a matrix with a row for every line."""
+    n_lines = 0
+    for text, is_last in marking_last(texts):
+        source = io.StringIO(text.rstrip() or "\n" if is_last else text, newline=None)
+        blocks, frames = [], []
+        while batch := source.readlines(BATCH_CHARACTERS):
+            check_shape(n_lines + len(batch), 1, settings)
+            lines = _split_lines(batch, n_lines)
+            blocks.append(_read_pairs(lines, n_lines, settings.max_libsvm_index))
+            frames.append(lines.with_columns(has_query=pl.col("pairs").str.starts_with("qid:")).drop("pairs"))
+            n_lines += len(batch)
+        yield pl.concat(frames), vstack(blocks, format="csr")
 
 
 def _split_lines(batch: list[str], first: int) -> pl.DataFrame:
@@ -105,20 +123,37 @@ def _refuse_any(pairs: pl.DataFrame, faulty: pl.Expr, remedy: str, code: str = "
         )
 
 
-def _read_labels(rows: pl.DataFrame) -> list[Label]:
+def _label_reader(rows: Frames) -> Callable[[pl.Series], list[Label]]:
     """Integers if all are whole numbers, as +1, 01 and 1.0 are. Otherwise text, one spelling to a number."""
-    labels = rows["label"]
-    if (faulty := (labels.is_null() | labels.str.contains(",", literal=True)).arg_true()).len():
-        row = faulty[0]
-        fault = "no label, though other lines have one" if labels[row] is None else "several labels"
-        advice = "Begin each line with one label." if labels[row] is None else ONE_LABEL_A_ROW
-        detail = f"Line {rows['line'][row] + 1} of the LIBSVM file has {fault}. {advice}"
+    label = pl.col("label")
+    faulty = rows.with_row_index().filter(label.is_null() | label.str.contains(",", literal=True))
+    for row, line, text in faulty.head(1).select("row", "line", "label").iter_rows():
+        fault = "no label, though other lines have one" if text is None else "several labels"
+        advice = "Begin each line with one label." if text is None else ONE_LABEL_A_ROW
+        detail = f"Line {line + 1} of the LIBSVM file has {fault}. {advice}"
         raise ProblemError("invalid_label", detail, field="file", row=row)
+    if all(_are_whole(frame["label"]) for frame in rows):
+        return lambda labels: _numbers(labels).cast(pl.Int64).to_list()
+    known = pl.Series("label", dtype=pl.String)
+    for frame in rows:
+        labels = pl.concat([known, frame["label"]])
+        known = _plainest(labels).filter(_numbers(labels).is_not_null()).unique(maintain_order=True)
+        known = known.head(MAX_SPELLINGS)
+    return lambda labels: _plainest(pl.concat([known, labels])).slice(len(known)).to_list()
+
+
+def _numbers(labels: pl.Series) -> pl.Series:
+    """Null for a word, and for a number so large that a float cannot tell it from the next."""
     numbers = labels.cast(pl.Float64, strict=False)
-    is_exact = (numbers.abs() < 2**53).fill_null(False)  # a float cannot tell larger ones apart
-    if (is_exact & (numbers == numbers.round())).all():
-        return numbers.cast(pl.Int64).to_list()
-    spellings = pl.DataFrame({"text": labels, "number": numbers}).filter(is_exact).unique("text")
+    return numbers.set(~(numbers.abs() < 2**53).fill_null(False), None)
+
+
+def _are_whole(labels: pl.Series) -> bool:
+    numbers = _numbers(labels)
+    return (numbers == numbers.round()).fill_null(False).all()
+
+
+def _plainest(labels: pl.Series) -> pl.Series:
+    spellings = pl.DataFrame({"text": labels, "number": _numbers(labels)}).drop_nulls().unique("text")
     plainest = pl.col("text").sort_by(pl.col("text").str.len_bytes(), "text").first().over("number")
-    chosen = spellings.select(plainest)["text"]
-    return labels.replace(spellings["text"], chosen).to_list()
+    return labels.replace(spellings["text"], spellings.select(plainest)["text"])

@@ -5,8 +5,9 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
+from functools import partial
 from itertools import cycle, filterfalse
 from pathlib import Path
 from typing import Any
@@ -15,14 +16,16 @@ import polars as pl
 from polars.exceptions import PanicException, PolarsError
 from pyarrow import ArrowException, DictionaryType, TimestampType, ipc, parquet, py_buffer
 
-from svmd.app.data.readers.arrow_types import needs_arrow, read_with_arrow
+from svmd.app.data.readers.arrow_types import arrow_batches, frame_from_arrow, needs_arrow, read_with_arrow
 from svmd.app.data.readers.messages import unreadable
+from svmd.app.data.tables.batching import Batching
 from svmd.app.data.tables.bounds import CELL_BYTES, check_expansion, check_shape
 from svmd.app.data.tables.nesting import number_list_json, too_deep
 from svmd.app.data.tables.records import nested_warning
 from svmd.app.data.tables.stacking import batches, map_cells, stack
 from svmd.app.data.tables.table import DeclaredType, Table
 from svmd.app.errors import Notice, ProblemError, quote
+from svmd.app.phrases import rows_from
 from svmd.app.settings import Settings
 from svmd.solver.matrices import slices
 
@@ -34,50 +37,72 @@ EPOCH = date(1970, 1, 1)
 CALENDAR_DAYS = ((date.min - EPOCH).days, (date.max - EPOCH).days)
 
 
-def read_parquet(path: Path, settings: Settings) -> Table:
-    types: dict[str, pl.DataType] = {}
-    reduced: dict[str, pl.Series] = {}
-    text_bytes = 0
+def read_parquet(path: Path, settings: Settings, batching: Batching) -> Iterable[Table]:
+    reducer = _Reducer(settings)
     try:
         footer = parquet.read_metadata(path)
         schema = footer.schema.to_arrow_schema()
         _check_footer(path, footer, schema, settings)
         nominal = _declared_categories(footer)
-        for frame in _read_in_parts(path, footer, schema):
-            # Names are removed because Polars treats one such as ^a$ as a regular expression.
-            columns = {column.name: column.rename("") for column in frame}
-            # A dictionary stores a long string once, however many cells hold it.
-            text_bytes += sum(map(_text_bytes, _stack_strings(list(columns.values()))))
-            check_expansion(text_bytes, settings)
-            types |= {name: column.dtype for name, column in columns.items()}
-            reduced |= _reduce_all(
-                {name: columns[name] for name in filterfalse(PANDAS_INDEX.fullmatch, columns)}
-            )
-        cells = pl.DataFrame(reduced)
+        batches = batching.store(reducer.reduce_all(_read_batches(path, footer, schema, batching)))
+        if reducer.as_text and batching.n_bytes:  # the first batches may have been given another type
+            batches = batching.store(reducer.reduce_all(_read_batches(path, footer, schema, batching)))
     except (ArrowException, PolarsError, PanicException, OSError, ValueError, OverflowError):
         raise _damaged() from None
-    warnings = nested_warning({name: reduced[name] for name in reduced if types[name].is_nested()})
+    types, reduced = reducer.types, next(iter(batches), pl.DataFrame()).schema
+    warnings = nested_warning(batches, [name for name in reduced if types[name].is_nested()])
     if len(reduced) < len(types):
         warnings.append(Notice(code="index_left_out", message="The index that pandas stored was left out."))
     declared: dict[str, DeclaredType] = {
-        name: "number" if column.dtype.is_numeric() else "string"
-        for name, column in reduced.items()
-        if column.dtype.is_numeric() or types[name] == pl.String
+        name: "number" if dtype.is_numeric() else "string"
+        for name, dtype in reduced.items()
+        if dtype.is_numeric() or types[name] == pl.String
     }
-    categories = frozenset(nominal.intersection(reduced))
     zones = {
         each.name: each.type.tz
         for each in schema
         if isinstance(each.type, TimestampType) and each.type.tz and each.name in reduced
     }
-    return Table(
-        cells,
+    table = partial(
+        Table,
         typed=True,
-        declared_categories=categories,
+        declared_categories=frozenset(nominal.intersection(reduced)),
         declared_types=declared,
         time_zones=zones,
         warnings=warnings,
     )
+    return batching.view(lambda: map(table, batches))
+
+
+class _Reducer:
+    """Casts the columns to the types of a `Table`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.types: dict[str, pl.DataType] = {}  # as stored
+        self.as_text: set[str] = set()  # the columns in which some integer is too long, or bytes are no text
+
+    def reduce_all(self, batches: Iterable[Iterable[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
+        first_row = 0
+        for parts in batches:
+            with rows_from(first_row):
+                cells = self._reduce_batch(parts)
+            first_row += len(cells)
+            yield cells
+
+    def _reduce_batch(self, parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+        reduced: dict[str, pl.Series] = {}
+        text_bytes = 0
+        for frame in parts:
+            # Names are removed because Polars treats one such as ^a$ as a regular expression.
+            columns = {column.name: column.rename("") for column in frame}
+            # A dictionary stores a long string once, however many cells hold it.
+            text_bytes += sum(map(_text_bytes, _stack_strings(list(columns.values()))))
+            check_expansion(text_bytes, self._settings)
+            self.types |= {name: column.dtype for name, column in columns.items()}
+            kept = {name: columns[name] for name in filterfalse(PANDAS_INDEX.fullmatch, columns)}
+            reduced |= _reduce_columns(kept, self.as_text)
+        return pl.DataFrame(reduced)
 
 
 def _declared_categories(footer: Any) -> set[str]:
@@ -88,6 +113,18 @@ def _declared_categories(footer: Any) -> set[str]:
         schema = ipc.read_schema(py_buffer(base64.b64decode(stored)))
         names |= {each.name for each in schema if isinstance(each.type, DictionaryType)}
     return names
+
+
+def _read_batches(
+    path: Path, footer: Any, schema: Any, batching: Batching
+) -> Iterator[Iterable[pl.DataFrame]]:
+    """Each batch of rows comes in one or more parts, which hold different columns."""
+    if batching.n_bytes is None:
+        yield _read_in_parts(path, footer, schema)
+        return
+    to_frame = frame_from_arrow if needs_arrow(footer, schema) else pl.DataFrame
+    for table in arrow_batches(path, batching.n_bytes, coerce_int96_timestamp_unit="us"):
+        yield [to_frame(table)]
 
 
 def _read_in_parts(path: Path, footer: Any, schema: Any) -> Iterator[pl.DataFrame]:
@@ -175,19 +212,25 @@ def _text_bytes(column: pl.Series) -> int:
     return 0
 
 
-def _reduce_all(columns: dict[str, pl.Series]) -> dict[str, pl.Series]:
+def _reduce_columns(columns: dict[str, pl.Series], as_text: set[str]) -> dict[str, pl.Series]:
     floats = {name: column for name, column in columns.items() if column.dtype.is_float()}
     cast = dict(zip(floats, map_cells(_to_float64, list(floats.values())), strict=True))
-    return {name: cast[name] if name in cast else _reduce(name, column) for name, column in columns.items()}
+    return {
+        name: cast[name] if name in cast else _reduce(name, column, as_text)
+        for name, column in columns.items()
+    }
 
 
-def _reduce(name: str, column: pl.Series) -> pl.Series:
+def _reduce(name: str, column: pl.Series, as_text: set[str]) -> pl.Series:
+    """Adds the name to `as_text` if the column does not fit its usual type."""
     dtype = column.dtype
     if isinstance(dtype, pl.BaseExtension):
-        return _reduce(name, column.ext.storage())
+        return _reduce(name, column.ext.storage(), as_text)
     if dtype.is_integer() or (isinstance(dtype, pl.Decimal) and dtype.scale == 0):
         whole = column.cast(pl.Int64, strict=False)
-        return whole if whole.null_count() == column.null_count() else column.cast(pl.String)
+        if whole.null_count() > column.null_count():
+            as_text.add(name)
+        return column.cast(pl.String) if name in as_text else whole
     if dtype.is_numeric():
         return _to_float64(column)
     if dtype.is_nested():
@@ -208,9 +251,10 @@ def _reduce(name: str, column: pl.Series) -> pl.Series:
             return column.dt.to_string("%H:%M:%S%.f")
         case pl.Binary():
             try:
-                return column.cast(pl.String)  # some writers do not mark their strings as such
+                text = column.cast(pl.String)  # some writers do not mark their strings as such
             except PolarsError:
-                return column.bin.encode("hex")
+                as_text.add(name)
+            return column.bin.encode("hex") if name in as_text else text
     return column.cast(pl.String)
 
 

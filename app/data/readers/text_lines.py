@@ -1,15 +1,18 @@
 """Reads a plain list of texts, one a line. Nothing in a line is a delimiter, a title or a note."""
 
 import re
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import polars as pl
 
+from svmd.app.data.readers.blocks import MAX_QUOTED_BYTES, Block, Frames, head
 from svmd.app.data.readers.dialect import ONE_COLUMN, SAMPLE_BYTES, Dialect, find_dialect
 from svmd.app.data.readers.layout import MAX_TITLE_ROWS, UNNAMED, Row, count_matches
 from svmd.app.data.readers.messages import no_rows, skipped
+from svmd.app.data.tables.batching import Batching, marking_last
 from svmd.app.data.tables.table import FileOptions, Table
-from svmd.app.errors import Notice, counted, listing, quote
+from svmd.app.errors import Notice, counted, quote
 
 MIN_TABLE_ROWS = 3
 MAX_PREAMBLE_LINES = 10
@@ -77,56 +80,82 @@ def _header_line(data: bytes, column: str) -> int:
     return 0
 
 
-def read_lines(data: bytes, options: FileOptions, column: str | None) -> Table:
+def read_lines(
+    blocks: Iterable[Block], options: FileOptions, column: str | None, batching: Batching
+) -> Iterable[Table]:
     """One column, under the name that the model expects, if there is a model."""
-    named_at = _header_line(data, column) if column and options.header is not False else 0
-    records, warnings = _records(data, has_header=bool(named_at or options.header))
-    is_filled = pl.col("text").str.contains(r"\S")
+    named_at = _header_line(head(blocks), column) if column and options.header is not False else 0
+    records, warnings = _records(blocks, bool(named_at or options.header), batching)
+    line, is_filled = pl.col("line"), pl.col("text").str.contains(r"\S")
     if options.header and not named_at:
-        named_at = next(iter(records.filter(is_filled)["line"]), 0)
-    titles = records.filter(is_filled, pl.col("line") < named_at)
-    header = records.filter(pl.col("line") == named_at)["text"].str.strip_chars().to_list()
-    records = records.filter(pl.col("line") > named_at).slice(options.skip_rows or 0)
+        named_at = next(iter(records.filter(is_filled).head(1)["line"]), 0)
+    titles = records.filter(is_filled, line < named_at)
+    header = records.filter(line == named_at).head(1)["text"].str.strip_chars().to_list()
+    records = records.filter(line > named_at).slice(options.skip_rows or 0)
     body = records.filter(is_filled)
-    if body.is_empty():
+    if not (lines := body.lines()):
         raise no_rows(header, options.skip_rows)
-    empty = records.filter(~is_filled, pl.col("line").is_between(body["line"][0], body["line"][-1]))
-    warnings += skipped("title_skipped", "row", "line", titles["line"], " above the header")
-    warnings += skipped("empty_rows_skipped", "empty row", "line", empty["line"])
+    empty = records.filter(~is_filled, line.is_between(lines.first[0], body.tail(1)["line"][0]))
+    warnings += skipped("title_skipped", "row", "line", titles.lines(), " above the header")
+    warnings += skipped("empty_rows_skipped", "empty row", "line", empty.lines())
     name = column or (header[0] if header else "column_1")
     if not header:
         message = (
-            f"Each of the file's {counted(len(body), 'line')} was read whole, as {quote(name)}. "
+            f"Each of the file's {counted(len(lines), 'line')} was read whole, as {quote(name)}. "
             "If the first is a header, send header=true. If the file is a table, name its `delimiter`."
         )
         warnings.append(Notice(code="lines_read_whole", message=message))
-    cells = pl.DataFrame({name: body["text"]})
-    return Table(cells, typed=False, has_header=bool(column or header), warnings=warnings)
-
-
-def _records(data: bytes, has_header: bool) -> tuple[pl.DataFrame, list[Notice]]:
-    """The lines, with their numbers. Quotes are text, unless all are placed as a CSV writer places them."""
-    text, line = pl.col("text"), pl.col("line")
-    lines = pl.read_lines(data, name="text", row_index_name="line", row_index_offset=1)
-    if b'"' not in data:
-        return lines, []
-    starts_record = text.str.count_matches('"', literal=True).cum_sum().shift(fill_value=0) % 2 == 0
-    records = lines.group_by(record=starts_record.cum_sum(), maintain_order=True).agg(
-        line.first(), text.str.join("\n"), n_lines=pl.len()
+    return batching.store(
+        Table(
+            pl.DataFrame({name: frame["text"]}),
+            typed=False,
+            has_header=bool(column or header),
+            warnings=warnings,
+        )
+        for frame in body
     )
-    is_quoted = text.str.contains(_QUOTED)
-    bare = records.filter(~is_quoted)["text"]
-    if bare.str.contains('"', literal=True).any():
+
+
+def _records(blocks: Iterable[Block], has_header: bool, batching: Batching) -> tuple[Frames, list[Notice]]:
+    """The lines, with their numbers. Quotes are text, unless all are placed as a CSV writer places them."""
+    lines = Frames(batching.view(lambda: map(Block.lines, blocks)), batching)
+    if not any(b'"' in block.data for block in blocks):
         return lines, []
-    joined = records.filter(pl.col("n_lines") > 1)["line"]
+    text = pl.col("text")
+    records = Frames(batching.store(map(_join_quoted, _with_even_quotes(blocks))), batching)
     # A writer quotes commas too, unless its delimiter is another. Only a header suggests such a writer.
-    if not has_header and bare.str.contains(",", literal=True).any():
+    misplaced = text.str.contains('"' if has_header else '[",]')
+    if len(records.filter(~text.str.contains(_QUOTED), misplaced).head(1)):
         return lines, []
+    joined = records.filter(pl.col("n_lines") > 1).lines()
     message = (
-        f"A quoted text that starts on line {listing(joined)} runs over several lines, and was read as one "
+        f"A quoted text that starts on line {joined} runs over several lines, and was read as one "
         "row. If they are rows of their own, remove the quote."
     )
     unquoted = text.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"', literal=True)
-    return records.select(line, unquoted), [Notice(code="lines_joined", message=message)] if len(
-        joined
-    ) else []
+    texts = Frames(batching.view(lambda: (frame.select("line", unquoted) for frame in records)), batching)
+    return texts, [Notice(code="lines_joined", message=message)] if joined else []
+
+
+def _with_even_quotes(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The same lines, cut where no quote is open."""
+    rest = None
+    for new, is_last in marking_last(blocks):
+        block, rest = rest.followed_by(new) if rest else new, None
+        data, end = block.data, len(block.data)
+        is_open = not is_last and data.count(b'"') % 2 == 1
+        while is_open:
+            start = data.rfind(b"\n", 0, data.rfind(b'"', 0, end)) + 1
+            is_open, end = data.count(b'"', start, end) % 2 == 0, start
+        if 0 < len(data) - end < MAX_QUOTED_BYTES:
+            rest = Block(data[end:], block.first_line + data.count(b"\n", 0, end))
+            block = Block(data[:end], block.first_line)
+        if block.data:
+            yield block
+
+
+def _join_quoted(block: Block) -> pl.DataFrame:
+    text = pl.col("text")
+    starts_record = text.str.count_matches('"', literal=True).cum_sum().shift(fill_value=0) % 2 == 0
+    records = block.lines().group_by(record=starts_record.cum_sum(), maintain_order=True)
+    return records.agg(pl.col("line").first(), text.str.join("\n"), n_lines=pl.len())

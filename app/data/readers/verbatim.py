@@ -1,20 +1,22 @@
 """Reads a file again, for what a `Table` does not keep: a typed format's own values, and a text's encoding.
 
-Call these only on a file that `read_file` has accepted. They do not check its size again.
+Call these only on an unpacked file that `read_batches` has accepted. They do not check its size again.
 """
 
 import codecs
 from collections import defaultdict
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from svmd.app.data.readers.files import choose_format, unpacked
+from svmd.app.data.readers.files import choose_format
 from svmd.app.data.readers.formats import read_head
 from svmd.app.data.readers.jsonl import read_objects
 from svmd.app.data.readers.messages import unreadable
+from svmd.app.data.tables.batching import Batching
 from svmd.app.data.tables.nesting import compact
-from svmd.app.data.tables.table import FileOptions, Table
+from svmd.app.data.tables.table import FileOptions
 from svmd.app.settings import Settings
 
 if TYPE_CHECKING:
@@ -31,44 +33,78 @@ BYTE_ORDER_MARKS = {
 
 
 def read_verbatim(
-    path: Path, filename: str | None, options: FileOptions, settings: Settings, table: Table
-) -> "Verbatim | None":
-    """The columns of a Parquet or JSON file, for the rows of its table. None for another format."""
-    if not table.typed:
-        return None
-    with unpacked(path, settings) as plain:
-        match choose_format(plain, filename, options):
-            case "parquet":
-                return _parquet_columns(plain, options.skip_rows or 0)
-            case "jsonl":
-                return _json_columns(plain, options, settings, table.n_rows)
+    plain: Path,
+    filename: str | None,
+    options: FileOptions,
+    settings: Settings,
+    sizes: list[int],
+    batching: Batching,
+) -> "Iterable[Verbatim] | None":
+    """The columns of a Parquet or JSON file, for batches of these many rows. None for another format."""
+    match choose_format(plain, filename, options):
+        case "parquet":
+            return batching.view(lambda: _parquet_columns(plain, options.skip_rows or 0, sizes, batching))
+        case "jsonl":
+            return _json_columns(plain, options, settings, sizes, batching)
     return None
 
 
-def marked_encoding(path: Path, settings: Settings) -> str | None:
+def marked_encoding(plain: Path) -> str | None:
     """The encoding that the file's byte-order mark names, if it has one."""
-    with unpacked(path, settings) as plain:
-        head = read_head(plain)
+    head = read_head(plain)
     return next((encoding for mark, encoding in BYTE_ORDER_MARKS.items() if head.startswith(mark)), None)
 
 
-def _parquet_columns(path: Path, skip_rows: int) -> Verbatim:
-    from pyarrow import ArrowException, parquet  # PyArrow is slow to import
+def _parquet_columns(path: Path, skip_rows: int, sizes: list[int], batching: Batching) -> Iterator[Verbatim]:
+    from pyarrow import ArrowException, concat_tables  # PyArrow is slow to import
 
     try:
-        with parquet.ParquetFile(path) as file:
-            rows = file.read().slice(skip_rows)
-        rows.validate(full=True)
-    except (ArrowException, OSError, ValueError):
+        tables = _arrow_tables(path, batching)
+        held = next(tables)
+        while skip_rows >= len(held):
+            skip_rows, held = skip_rows - len(held), next(tables)
+        held = held.slice(skip_rows)
+        for size in sizes:
+            while len(held) < size:
+                held = concat_tables([held, next(tables)]) if len(held) else next(tables)
+            rows, held = held.slice(0, size), held.slice(size)
+            rows.validate(full=True)
+            yield dict(zip(rows.column_names, rows.columns, strict=True))
+    except (ArrowException, OSError, ValueError, StopIteration):
         detail = "The Parquet file's values cannot be copied as they are. Write it again, or send output=csv."
         raise unreadable(detail) from None
-    return dict(zip(rows.column_names, rows.columns, strict=True))
 
 
-def _json_columns(path: Path, options: FileOptions, settings: Settings, n_rows: int) -> Verbatim:
-    columns: dict[str, list[Any]] = defaultdict(lambda: [None] * n_rows)
-    objects, _ = read_objects(path, options, settings)
-    for row, record in enumerate(islice(objects, options.skip_rows, None)):
-        for name, value in record.items():
-            columns[name][row] = compact(value)
-    return dict(columns)
+def _arrow_tables(path: Path, batching: Batching) -> "Iterator[pa.Table]":
+    from pyarrow import parquet
+
+    from svmd.app.data.readers.arrow_types import arrow_batches
+
+    if batching.n_bytes:
+        return arrow_batches(path, batching.n_bytes)
+    with parquet.ParquetFile(path) as file:
+        return iter([file.read()])
+
+
+def _json_columns(
+    path: Path, options: FileOptions, settings: Settings, sizes: list[int], batching: Batching
+) -> Iterable[Verbatim]:
+    batches, _ = read_objects(path, options, settings, batching)
+    objects = islice(chain.from_iterable(batches), options.skip_rows, None)
+    names: dict[str, None] = {}
+
+    def read(n_rows: int) -> dict[str, list[Any]]:
+        columns: dict[str, list[Any]] = defaultdict(lambda: [None] * n_rows)
+        for row, record in enumerate(islice(objects, n_rows)):
+            for name, value in record.items():
+                columns[name][row] = compact(value)
+        names.update(dict.fromkeys(columns))
+        return dict(columns)
+
+    parts = batching.store(map(read, sizes))
+
+    def filled() -> Iterator[Verbatim]:
+        for columns, n_rows in zip(parts, sizes, strict=True):
+            yield {name: columns.get(name) or [None] * n_rows for name in names}
+
+    return batching.view(filled)

@@ -1,15 +1,17 @@
 """Recognises tables split by any run of spaces and tabs, with `#` comments, as `numpy.loadtxt` reads them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 from typing import NamedTuple
 
 import polars as pl
 
+from svmd.app.data.readers.blocks import Block, Frames, head
 from svmd.app.data.readers.dialect import MIN_SAMPLE_ROWS, SAMPLE_BYTES, SPACES, WIDE_SPACES, Dialect
 from svmd.app.data.readers.layout import MAX_TITLE_ROWS, SAMPLE_ROWS, UNNAMED, count_matches
-from svmd.app.data.readers.messages import skipped
+from svmd.app.data.readers.messages import Places, skipped
+from svmd.app.data.tables.batching import Batching
 from svmd.app.errors import Notice, quote
 
 _WORD = r'"[^"\t]*"|[^ \t]+'
@@ -22,51 +24,62 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 
 
 class Uncommented(NamedTuple):
-    data: bytes  # with every line where it was
+    blocks: Iterable[Block]  # with every line where it was
     has_header: bool = False  # whether a comment became the header
-    blanked: Sequence[int] = ()  # line numbers
     warnings: Sequence[Notice] = ()
 
 
 def without_comments(
-    data: bytes, delimiter: str | None, header: bool | None, expected: Sequence[str]
+    blocks: Iterable[Block],
+    delimiter: str | None,
+    header: bool | None,
+    expected: Sequence[str],
+    batching: Batching,
 ) -> Uncommented:
     """Removes the comments of a whitespace table. One that names the columns becomes its header."""
-    if delimiter not in (None, SPACES, "\t") or b"#" not in data:
-        return Uncommented(data)
+    if delimiter not in (None, SPACES, "\t") or not any(b"#" in block.data for block in blocks):
+        return Uncommented(blocks)
+    data = head(blocks)
     plain = (_TRAILING_COMMENT.sub("", line) for line in _lines(data) if not line.lstrip().startswith("#"))
     lines = [line for line in _sample(plain) if "#" not in line]
     rows = [WORD.findall(line) for line in lines]
     if len(set(map(len, rows))) != 1 or any(re.search("[,;|]", line) for line in lines):
-        return Uncommented(data)
+        return Uncommented(blocks)
     above = list(islice(takewhile(lambda line: line.lstrip().startswith("#"), _lines(data)), MAX_TITLE_ROWS))
     if above and _is_header_as_written(above[-1], rows, expected):
-        return Uncommented(data)
+        return Uncommented(blocks)
     comment, names = (None, "") if header is False else _find_header(above, rows, expected)
     if not (names or _has_number(rows[-1])):
-        return Uncommented(data)
+        return Uncommented(blocks)
 
-    pieces: list[bytes] = []
-    blanked, cut, warnings = [], [], []
-    done, number = 0, 1
+    warnings, places = [], Places()
     row_then_comment = re.compile(rf'((?:[ \t]*+(?>"[^"]*+"|[^ \t#]++)){{{len(rows[0])}}})[ \t]*+#.*')
-    while (mark := data.find(b"#", done)) >= 0:
-        start, end = data.rfind(b"\n", 0, mark) + 1, data.index(b"\n", mark)
-        number += data.count(b"\n", done, start)
-        line = data[start:end].decode()
-        if line == comment:
-            warnings.append(_header_warning(line))
-            line, comment = names, None
-        elif _is_comment(line.strip(" "), rows, lines[-1].count("\t")):
-            line = ""
-            blanked.append(number)
-        elif (row := row_then_comment.fullmatch(line)) and not line.lstrip().startswith("#"):
-            line = row[1]
-            cut.append(number)
-        pieces += [data[done:start], line.encode()]
-        done = end
-    warnings += skipped("notes_skipped", "comment", "line", sorted(blanked + cut))
-    return Uncommented(b"".join([*pieces, data[done:]]), bool(names), blanked, warnings)
+
+    def uncommented(block: Block) -> Block:
+        nonlocal comment
+        pieces: list[bytes] = []
+        blanked, cut = [], []
+        data, done, number = block.data, 0, block.first_line
+        while (mark := data.find(b"#", done)) >= 0:
+            start, end = data.rfind(b"\n", 0, mark) + 1, data.index(b"\n", mark)
+            number += data.count(b"\n", done, start)
+            line = data[start:end].decode()
+            if line == comment:
+                warnings.append(_header_warning(line))
+                line, comment = names, None
+            elif _is_comment(line.strip(" "), rows, lines[-1].count("\t")):
+                line = ""
+                blanked.append(number)
+            elif (row := row_then_comment.fullmatch(line)) and not line.lstrip().startswith("#"):
+                line = row[1]
+                cut.append(number)
+            pieces += [data[done:start], line.encode()]
+            done = end
+        places.extend(sorted(blanked + cut))
+        return Block(b"".join([*pieces, data[done:]]), block.first_line, blanked)
+
+    blocks = batching.store(map(uncommented, blocks))
+    return Uncommented(blocks, bool(names), warnings + skipped("notes_skipped", "comment", "line", places))
 
 
 def _lines(data: bytes) -> Iterator[str]:
@@ -134,26 +147,34 @@ def _is_comment(line: str, rows: list[list[str]], n_tabs: int) -> bool:
     return not (fits and words[0].strip("#") and _has_number(words) and not is_row_taken_out)
 
 
-def widen_delimiter(data: bytes, dialect: Dialect, expected: Sequence[str]) -> tuple[Dialect, list[Notice]]:
+def widen_delimiter(
+    blocks: Iterable[Block], dialect: Dialect, expected: Sequence[str], batching: Batching
+) -> tuple[Dialect, list[Notice]]:
     """Tabs or wide gaps become any run of white space, if only that gives every line the same cells."""
-    is_clean = dialect.delimiter == "\t" and not any(gap in data for gap in (b" ", b"\t\t", b"\n\t"))
-    if is_clean or dialect.delimiter not in ("\t", WIDE_SPACES):
+    if dialect.delimiter not in ("\t", WIDE_SPACES):
         return dialect, []
-    counts = [(len(WORD.findall(line)), "\t" in line) for line in _sample(_lines(data))]
+    if dialect.delimiter == "\t" and not any(map(_has_gap, blocks)):
+        return dialect, []
+    counts = [(len(WORD.findall(line)), "\t" in line) for line in _sample(_lines(head(blocks)))]
     width = counts[-1][0]
     n_titles = len(list(takewhile(lambda count: count[0] != width and not count[1], counts)))
     highest = max((int(name[7:][:9]) for name in expected if UNNAMED.fullmatch(name)), default=0)
     if highest > width or any(count != width for count, _ in counts[n_titles:]):
         return dialect, []
-    text = pl.col("text")
-    lines = pl.read_lines(data, name="text").select(text.str.strip_chars_end(" \t"))
-    lines = lines.filter(text != "").slice(n_titles)
-    if dialect.is_spaces:
-        if not lines["text"].str.contains(r"\S \S").any():
+    filled = batching.view(
+        lambda: (block.lines()["text"].str.strip_chars_end(" \t").to_frame() for block in blocks)
+    )
+    frames = Frames(filled, batching).filter(pl.col("text") != "").slice(n_titles)
+    if dialect.is_spaces and not any(frame["text"].str.contains(r"\S \S").any() for frame in frames):
+        return dialect, []
+    lines = batching.view(lambda: (_with_tabs(frame["text"], dialect) for frame in frames))
+    shapes = pl.Series("text", dtype=pl.String)
+    for texts in lines:
+        found = texts.str.replace_all(_WORD, "x").str.replace_all(" +", " ")
+        shapes = pl.concat([shapes, found]).unique(maintain_order=True)
+        if (shapes.str.count_matches("x", literal=True) != width).any():
             return dialect, []
-        lines = lines.select(text.str.strip_chars_start(" \t").str.replace_all(dialect.pattern, "\t"))
-    shapes = lines["text"].str.replace_all(_WORD, "x").str.replace_all(" +", " ").unique(maintain_order=True)
-    if (shapes.str.count_matches("x", literal=True) != width).any() or not _is_misread(lines["text"], shapes):
+    if not _is_misread(lines, shapes):
         return dialect, []
     message = (
         "Every run of tabs and spaces was read as one delimiter, which gives each row "
@@ -163,7 +184,20 @@ def widen_delimiter(data: bytes, dialect: Dialect, expected: Sequence[str]) -> t
     return Dialect(SPACES, dialect.max_cells, dialect.quote_char), warnings
 
 
-def _is_misread(lines: pl.Series, shapes: pl.Series) -> bool:
+def _has_gap(block: Block) -> bool:
+    starts_with_tab = block.first_line > 1 and block.data.startswith(b"\t")
+    return starts_with_tab or any(gap in block.data for gap in (b" ", b"\t\t", b"\n\t"))
+
+
+def _with_tabs(lines: pl.Series, dialect: Dialect) -> pl.Series:
+    return (
+        lines.str.strip_chars_start(" \t").str.replace_all(dialect.pattern, "\t")
+        if dialect.is_spaces
+        else lines
+    )
+
+
+def _is_misread(lines: Iterable[pl.Series], shapes: pl.Series) -> bool:
     """Whether splitting at tabs gives no proper table. `shapes` are the distinct lines, with x for a word."""
     if shapes.str.count_matches("\t", literal=True).n_unique() > 1:
         return True
@@ -172,11 +206,11 @@ def _is_misread(lines: pl.Series, shapes: pl.Series) -> bool:
         return False  # a header with no name for its index, above an empty column
     if len(shapes) > 1 and shapes.str.contains(r"^\t|\t\t").any():
         return True
-    if shapes.str.contains(r"^x(\t\t+x)+$").all() and len(lines) > 1:
+    if shapes.str.contains(r"^x(\t\t+x)+$").all() and sum(map(len, lines)) > 1:
         return True
     if not shapes.str.contains(" ", literal=True).any():
         return False
     # A number and a word in one cell may be an amount and its unit, unless the lines differ in where it is.
     pair = rf"{_NUMBER} +{_NUMBER}" if len(shapes) == 1 else rf"{_NUMBER} +\S+|\S+ +{_NUMBER}"
-    ungrouped = lines.str.replace_all(rf"(^|\t){_THOUSANDS}\b", "${1}0")
-    return bool(ungrouped.str.contains(rf"(^|\t) *({pair})( +{_NUMBER})* *(\t|$)").any())
+    ungrouped = (texts.str.replace_all(rf"(^|\t){_THOUSANDS}\b", "${1}0") for texts in lines)
+    return any(texts.str.contains(rf"(^|\t) *({pair})( +{_NUMBER})* *(\t|$)").any() for texts in ungrouped)

@@ -1,8 +1,8 @@
 """The output of a reader: a file's cells, before their kinds are inferred."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, TypeVar
 
 from scipy.sparse import csr_array
 
@@ -38,6 +38,13 @@ class FileOptions:
     keep_case: bool | None = None
 
 
+class Reading(NamedTuple):
+    """How a column of numbers or dates is written."""
+
+    locale: str | None
+    unit: str
+
+
 @dataclass(frozen=True)
 class Table:
     """One row of `cells` for each data row, in the order sent, under distinct column names.
@@ -64,6 +71,15 @@ class Table:
     weights: "pl.Series | None" = None  # of the rows, if the format gives them
     label_column: str | None = None  # the column that was made of the `y` beside an `X`
     warnings: list[Notice] = field(default_factory=list)
+    readings: dict[str, Reading] | None = None  # in one of several batches: what the whole file showed
+
+    def slice(self, offset: int, length: int | None = None) -> "Table":
+        return replace(
+            self,
+            cells=self.cells.slice(offset, length),
+            numbers={name: column.slice(offset, length) for name, column in self.numbers.items()},
+            weights=None if self.weights is None else self.weights.slice(offset, length),
+        )
 
     @property
     def n_rows(self) -> int:
@@ -81,6 +97,11 @@ class SparseTable:
     X: csr_array
     labels: list[Label] | None
     warnings: list[Notice] = field(default_factory=list)
+    from_zero: bool = False  # in one of several batches: whether any of them has a feature 0
+
+    def slice(self, offset: int, length: int | None = None) -> "SparseTable":
+        rows = slice(offset, None if length is None else offset + length)
+        return replace(self, X=self.X[rows], labels=self.labels and self.labels[rows])
 
     @property
     def n_rows(self) -> int:
@@ -89,3 +110,14 @@ class SparseTable:
     @property
     def n_cells(self) -> int:
         return int(self.X.nnz)
+
+
+AnyTable = TypeVar("AnyTable", bound=Table | SparseTable)
+
+
+def with_first_rows(tables: Iterable[AnyTable]) -> Iterator[tuple[int, AnyTable]]:
+    """A file's batches, each after the number of its first row."""
+    first_row = 0
+    for table in tables:
+        yield first_row, table
+        first_row += table.n_rows

@@ -6,8 +6,9 @@ import numpy as np
 
 from svmd.app.data.tables.labels import Label, quote_label
 from svmd.app.db.bundles import Bundle
-from svmd.app.errors import Notice, listing
+from svmd.app.errors import Notice
 from svmd.app.learning.algorithms.interface import Predictor, vote_on_part
+from svmd.app.phrases import Count, Phrase, RowList, RowNumber, RowTotal
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import Votes, row_batches
 from svmd.solver.probability.iterated import couple_by_iteration
@@ -70,13 +71,19 @@ class Calibration:
         predicted, likeliest = (
             f"{quote_label(classes[at])} ({first[at]:.3f})" for at in (winners[rows[0]], first.argmax())
         )
-        listed = listing(rows, NAMED_ROWS)
-        message = (
-            f"The prediction is not the most probable class in {len(rows):,} of {len(winners):,} rows: "
-            f"{listed} (counted from 0). Row {rows[0]} is predicted as {predicted}, "
-            f"and its most probable class is {likeliest}. {self._reason(by_votes)}"
+        message = Phrase(
+            "The prediction is not the most probable class in {count:,} of {n_rows:,} rows: "
+            "{rows} (counted from 0). Row {row} is predicted as {predicted}, "
+            "and its most probable class is {likeliest}. {reason}",
+            count=Count(len(rows)),
+            n_rows=RowTotal(len(winners)),
+            rows=RowList(rows[:NAMED_ROWS].tolist(), len(rows), NAMED_ROWS),
+            row=RowNumber(rows[0]),
+            predicted=predicted,
+            likeliest=likeliest,
+            reason=self._reason(by_votes),
         )
-        return [Notice(code="label_not_most_probable", message=message)]
+        return [message.notice("label_not_most_probable")]
 
     def _reason(self, by_votes: bool) -> str:
         if self.sigmoids.n_classes > 2:

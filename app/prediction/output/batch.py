@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
@@ -55,6 +55,9 @@ class Writer(ABC):
 
     def __init__(self, file: IO[bytes]) -> None:
         self.file = file
+
+    def expect(self, verbatim: Iterable[Mapping[str, Column]]) -> None:  # noqa: B027
+        """Shows the writer the file's own columns in all its batches, before the first is written."""
 
     @abstractmethod
     def write(self, batch: Batch) -> None: ...

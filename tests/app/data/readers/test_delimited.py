@@ -29,7 +29,8 @@ def read(tmp_path_factory):
 
     def read(content, expected=(), limits=None, **options):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_delimited(path, FileOptions(**options), Settings(**limits or {}), expected)
+        (table,) = read_delimited(path, FileOptions(**options), Settings(**limits or {}), expected)
+        return table
 
     return read
 
