@@ -31,7 +31,7 @@ class ServedModel:
     def __init__(self, parts: ModelParts, settings: Settings) -> None:
         model, preparation = parts.model, parts.bundle("preparation")
         self.id, self.summary, self.task = model.id, model, TASKS[model.task]
-        self._metric_labels = ModelLabels(model.id, model.name or "", str(model.version or ""), model.task)
+        self._metric_labels = ModelLabels.of(model)
         self.preparation = load_preparation(preparation, settings.max_prepared_cells)
         self.answerer = parts.answerer(open_placement(settings.device))
         self._row_work = self.answerer.cost_per_row + ROW_WORK
@@ -57,7 +57,7 @@ class ServedModel:
     def predict(self, X: Matrix, keep_pairs: bool = False) -> Answers:
         """Answers prepared rows, and updates the counters."""
         answers = self.answerer.answer(X, keep_pairs)
-        COUNTERS.add(self._metric_labels, len(answers.predictions), self.answerer.watched(answers))
+        COUNTERS.add(self._metric_labels, answers.predictions, self.answerer.watched(answers))
         return answers
 
     def reply_to(self, request: PredictRequest, rows: Floats | None = None) -> dict[str, Any]:

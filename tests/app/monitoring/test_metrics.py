@@ -1,6 +1,6 @@
 import numpy as np
 
-from svmd.app.prediction.counters import MAX_MODELS, ModelLabels, PredictionCounters
+from svmd.app.prediction.counters import MAX_CLASSES, MAX_MODELS, ModelLabels, PredictionCounters
 from tests.support.live import ROOT
 from tests.support.metrics import scrape, value
 
@@ -40,13 +40,42 @@ def test_the_share_inside_the_margin_is_that_of_the_replies(server):
     assert value(server, "svmd_inside_margin_ratio", **labels) == 0.4
 
 
+def by_class(server, metric, model):
+    found = (
+        each for each in scrape(server) if each.name == metric and each.labels["model_id"] == model["id"]
+    )
+    return [(each.labels["class"], each.value) for each in found]
+
+
+def test_each_class_has_its_share_and_its_label_stays_text(server):
+    long = "x" * 300
+    labels = ['a"} 1\nsvmd_up{b="\\', f"{long}1", f"{long}2"]
+    model = server.train({"X": [[0], [1], [10], [11], [20], [21]], "y": sorted(labels * 2)}, kernel="linear")
+    server.predict(model["id"], [[0], [0], [20]])
+    server.predict(model["id"], [[0]])
+    shown = [labels[0], long[:100], f"{long[:100]} #2"]
+    assert by_class(server, "svmd_predicted_class_rows_total", model) == [*zip(shown, [3, 0, 1], strict=True)]
+    assert by_class(server, "svmd_predicted_class_ratio", model) == [
+        *zip(shown, [0.75, 0, 0.25], strict=True)
+    ]
+
+
+def test_many_classes_make_a_bounded_number_of_series(server):
+    X, y = [[label] for label in range(60)], list(range(60))
+    model = server.train({"X": X * 3, "y": y * 3}, kernel="linear")
+    server.predict(model["id"], X)
+    server.predict(model["id"], X[-1:])
+    counts = by_class(server, "svmd_predicted_class_rows_total", model)
+    assert counts == [*((str(label), 1) for label in range(MAX_CLASSES - 1)), ("(others)", 12)]
+
+
 def test_the_models_that_predicted_last_are_kept():
     counters, busy = PredictionCounters(), ModelLabels("busy", "", "")
     for number in range(3 * MAX_MODELS):
-        counters.add(ModelLabels(str(number), "", ""), 1, np.array([True]))
-        counters.add(busy, 2, np.array([True, False]))
+        counters.add(ModelLabels(str(number), "", ""), np.zeros(1), np.array([True]))
+        counters.add(busy, np.zeros(2), np.array([True, False]))
     assert len(counters.counts()) == MAX_MODELS
-    assert counters.counts()[busy] == (6 * MAX_MODELS, 3 * MAX_MODELS)
+    assert counters.counts()[busy] == (6 * MAX_MODELS, 3 * MAX_MODELS, [])
 
 
 def test_the_manual_names_every_metric(server):
