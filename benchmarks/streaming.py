@@ -36,7 +36,7 @@ def write_rows(path: Path, n_rows: int) -> None:
 def measure(model: Path, path: Path, n_rows: int) -> dict[str, str]:
     in_fresh_process(write_rows, path, n_rows)  # a child's peak starts at that of its parent
     scored, start = path.with_stem("scored"), time.perf_counter()
-    pid = os.posix_spawn(SVMD, [SVMD, "predict", model, path, "-o", scored], os.environ)
+    pid = os.posix_spawn(SVMD, list(map(str, [SVMD, "predict", model, path, "-o", scored])), os.environ)
     _, status, usage = os.wait4(pid, 0)
     if status:
         sys.exit("svmd predict failed.")

@@ -142,7 +142,7 @@ def read_delimited(
         warnings=warnings + renamed,
         **more.declarations(names),
     )
-    return batching.view(lambda: (table(_named(cells, names)) for cells in parts))
+    return batching.view(lambda: (table(cells=_named(cells, names)) for cells in parts))
 
 
 def _read_blocks(

@@ -123,8 +123,12 @@ def _read_batches(
         yield _read_in_parts(path, footer, schema)
         return
     to_frame = frame_from_arrow if needs_arrow(footer, schema) else pl.DataFrame
+    n_rows = 0
     for table in arrow_batches(path, batching.n_bytes, coerce_int96_timestamp_unit="us"):
+        n_rows += len(table)
         yield [to_frame(table)]
+    if n_rows != footer.num_rows:
+        raise _damaged()
 
 
 def _read_in_parts(path: Path, footer: Any, schema: Any) -> Iterator[pl.DataFrame]:

@@ -35,7 +35,7 @@ class ParquetWriter(Writer):
             types[name] = [kind for kind in (inferred, *JSON_TYPES[1:]) if kind is not None]
         unsettled = set(types)
         while unsettled:
-            unfit = set()
+            unfit: set[str] = set()
             for columns in verbatim:
                 unfit |= {
                     name
