@@ -25,6 +25,7 @@ STATUS_OF_CODE = {
     "body_timeout": 408,
     "job_finished": 409,
     "model_has_alias": 409,
+    "incompatible_version": 409,
     "body_too_large": 413,
     "file_too_large": 413,
     "unsupported_media_type": 415,

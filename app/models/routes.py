@@ -23,6 +23,9 @@ AliasWord = Annotated[
     str,
     Path(pattern=f"^{NAME_PATTERN}$", description="A movable name for one version.", examples=["production"]),
 ]
+Strict = Annotated[
+    bool, Query(description="Refuse a move that may break the alias's callers, where it would only warn.")
+]
 
 
 class ModelPage(Page[Model]):
@@ -80,10 +83,18 @@ def list_aliases(model_id: Reference, engine: Database, window: Paging) -> Alias
     "/{model_id}/aliases/{alias}",
     operation_id="set_alias",
     summary="Point an alias at this version",
-    responses=problems(404),
+    responses=problems(404, 409),
 )
-async def set_alias(model_id: Reference, alias: AliasWord, engine: Database, cache: Cache) -> Model:
-    model = await write(engine, store.set_alias, model_id, alias)
+async def set_alias(
+    model_id: Reference, alias: AliasWord, engine: Database, cache: Cache, strict: Strict = False
+) -> Model:
+    """This reply's `warnings` begin with `incompatible_version` if the move may break the alias's callers.
+
+    That is so if, beside the version that the alias leaves, this one has another task or other classes,
+    needs another column or another kind of one, takes another X, or lacks its probabilities, intervals or
+    class scores.
+    """
+    model = await write(engine, store.set_alias, model_id, alias, strict)
     cache.forget(f"{model.name}@{alias}")
     return model
 

@@ -23,7 +23,8 @@ from svmd.app.db import blobs, staging
 from svmd.app.db.briefs import stored_summaries, with_summary
 from svmd.app.db.database import UtcTime, metadata, now
 from svmd.app.db.types import JsonText, Key
-from svmd.app.errors import ProblemError, quote
+from svmd.app.errors import Notice, ProblemError, quote
+from svmd.app.models.compatibility import differences
 from svmd.app.models.format import FORMAT, NewModel, Part
 from svmd.app.models.parts import ModelParts
 from svmd.app.models.schemas import NAME_PATTERN, Alias, Model
@@ -182,19 +183,37 @@ def delete(connection: Connection, reference: str) -> Model:
     return model
 
 
-def set_alias(connection: Connection, reference: str, alias: str) -> Model:
-    _bump_revision(connection)  # first, so that the model cannot be deleted meanwhile
+def set_alias(connection: Connection, reference: str, alias: str, strict: bool = False) -> Model:
+    """The model's warnings begin with one about this move, if it breaks the alias's callers."""
+    _bump_revision(connection)  # first, so that neither the model nor the alias can change meanwhile
     model = get(connection, reference)
     if model.name is None:
         detail = f"An alias belongs to a name, and model {model.id} has none. Train or import it with `name`."
         raise ProblemError("unnamed_model", detail, field="model_id")
-    if alias not in model.aliases:
-        key = {"name": model.name, "alias": alias}
-        target = {"version": model.version, "updated_at": now(connection)}
-        move = aliases.update().filter_by(**key).values(previous_version=aliases.c.version, **target)
-        if not connection.execute(move).rowcount:
-            connection.execute(aliases.insert().values(**key, **target))
-    return get(connection, model.id)
+    if alias in model.aliases:
+        return model
+    key = {"name": model.name, "alias": alias}
+    target = {"version": model.version, "updated_at": now(connection)}
+    if (previous := connection.scalar(select(aliases.c.version).filter_by(**key))) is None:
+        connection.execute(aliases.insert().values(**key, **target))
+        return get(connection, model.id)
+    warnings = _check_move(connection, get(connection, f"{model.name}@{previous}"), model, alias, strict)
+    connection.execute(aliases.update().filter_by(**key).values(previous_version=previous, **target))
+    return get(connection, model.id).model_copy(update={"warnings": warnings + model.warnings})
+
+
+def _check_move(connection: Connection, old: Model, new: Model, alias: str, strict: bool) -> list[Notice]:
+    if not (found := differences(parts(connection, old), parts(connection, new))):
+        return []
+    message = (
+        f"Version {new.version} may break callers of {new.name}@{alias}, which expect version {old.version}: "
+        f"{'; '.join(found)}."
+    )
+    if strict:
+        detail = f"{message} The alias has not moved. To move it all the same, leave out strict."
+        raise ProblemError("incompatible_version", detail, field="model_id")
+    remedy = f"To move it back, PUT /models/{old.name}@{old.version}/aliases/{alias}."
+    return [Notice(code="incompatible_version", message=f"{message} {remedy}")]
 
 
 def list_aliases(connection: Connection, reference: str) -> list[Alias]:

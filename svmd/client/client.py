@@ -203,8 +203,11 @@ class Client:
         return self._ask_model("DELETE", _model_path(model))
 
     def set_alias(self, model: ModelReference, alias: str, **options: Any) -> Model:
+        """Warns if the move may break the alias's callers. With `strict=True`, it is refused."""
         path = _model_path(model, f"/aliases/{_segment(alias)}")
-        return self._ask_model("PUT", path, query=plain_options(options))
+        moved = self._ask_model("PUT", path, query=plain_options(options))
+        warn([each for each in moved.warnings if each.code == "incompatible_version"])
+        return moved
 
     def remove_alias(self, model: ModelReference, alias: str) -> replies.Alias:
         return self._transport.ask(replies.Alias, "DELETE", _model_path(model, f"/aliases/{_segment(alias)}"))

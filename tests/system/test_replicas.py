@@ -59,3 +59,25 @@ def test_two_replicas_switch_under_steady_predictions_and_none_fails(launch):
             aliasing = threads.submit(replicas[0].http.put, f"{path}/aliases/a{number}")
             deleting = replicas[1].http.delete(path)
             assert (aliasing.result().status_code, deleting.status_code) in ((200, 409), (404, 200))
+
+
+@on_both_databases
+def test_of_two_strict_moves_at_once_the_later_is_checked_against_the_earlier(launch):
+    replicas = [node.ready() for node in (launch(), launch(workers=0))]
+    rows = {"X": [[row, row % 3] for row in range(12)], "y": [0, 1, 2] * 4, "name": "raced"}
+    # Either later version may follow the first, but each lacks an answer that the other gives.
+    for options in ({}, {"probability": True}, {"multiclass": "ovr"}):
+        replicas[0].train(**rows, **options)
+    with ThreadPoolExecutor() as threads:
+        for alias in (f"a{number}" for number in range(10)):
+            point(replicas[0], "raced@1", alias)
+            moves = [
+                threads.submit(replica.http.put, f"/models/raced@{version}/aliases/{alias}?strict=true")
+                for version, replica in enumerate(replicas, 2)
+            ]
+            statuses = [move.result().status_code for move in moves]
+            assert sorted(statuses) == [200, 409]
+            (listed,) = (a for a in replicas[1].get("/models/raced/aliases")["items"] if a["alias"] == alias)
+            assert (listed["version"], listed["previous_version"]) == (2 + statuses.index(200), 1)
+    warning = point(replicas[1], f"raced@{5 - listed['version']}", alias)["warnings"][0]
+    assert warning["code"] == "incompatible_version"

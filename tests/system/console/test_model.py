@@ -200,6 +200,18 @@ def test_an_alias_is_set_moved_and_removed_and_a_version_deleted(page, server):
     assert server.get("/models", name="promoted")["items"] == [first]
 
 
+def test_a_move_that_may_break_callers_is_confirmed_first(page, server):
+    server.train(name="widened")
+    server.train(name="widened", y=["a", "a", "b", "b"])
+    server.http.put("/models/widened@1/aliases/production").raise_for_status()
+    page.goto("/#/models/widened/versions")
+    for button, shown in (("Cancel", "production version 1"), ("Move", "version 2, was 1")):
+        press(page, "Set alias")
+        expect(dialog := page.get_by_role("dialog")).to_contain_text("it also predicts 'a', 'b'")
+        press(dialog, button)
+        expect(page.locator(".aliases")).to_contain_text(shown)
+
+
 def test_each_format_downloads_or_says_why_not(page, server):
     server.train(scale="standard", name="exported")
     page.goto("/#/models/exported/export")

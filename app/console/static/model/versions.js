@@ -54,7 +54,15 @@ function aliasCard(model, models, aliases, redraw) {
     if (!ALIAS.test(alias.trim())) {
       throw new Problem({ field: "alias", detail: "Start with a letter, and use up to 64 letters, digits, dots, hyphens and underscores." });
     }
-    await put(path`/models/${version}/aliases/${alias.trim()}`);
+    const route = path`/models/${version}/aliases/${alias.trim()}`;
+    try {
+      await put(route, { query: { strict: true } });
+    } catch (problem) {
+      if (problem.code !== "incompatible_version") throw problem;
+      const [reason] = problem.message.split(" The alias has not moved.");
+      const title = `Move ${alias.trim()} all the same?`;
+      if (!(await ask({ title, content: h("p", reason), action: "Move", danger: true, submit: () => put(route) }))) return;
+    }
     redraw();
   }
 
