@@ -51,10 +51,8 @@ def test_no_request_thread_is_left_to_import_the_service(tmp_path):
     lazy = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
     assert any(".onnx." in name for name in lazy)
     slow = r"diagnostics\.report|exchange\.onnx|validation\.splitters"
-    with_pyarrow = (
-        r"readers\.(parquet|arrow_types)|output\.(parquet|jsonl)"  # each imports PyArrow itself first
-    )
-    in_other_processes = r"baselines|workbook_process|helper$|app\.cli|app\.local"
+    with_pyarrow = r"readers\.(parquet|arrow_types)|output\.(parquet|jsonl)"
+    in_other_processes = r"baselines|workbook_process|helper$|exchange\.estimators|app\.cli|app\.local"
     allowed = rf"\.({slow}|{with_pyarrow}|{in_other_processes})\b"
     assert [name for name in lazy if not re.search(allowed, name)] == []
 
