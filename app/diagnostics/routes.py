@@ -1,4 +1,4 @@
-"""The routes that diagnose a stored model: its figures, explanations, evaluation and report."""
+"""The routes that diagnose a stored model: its figures, explanations, evaluation, drift and report."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +9,8 @@ from fastapi import APIRouter, Depends, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
+from svmd.app.diagnostics.drift.detector import DriftDetector
+from svmd.app.diagnostics.drift.schemas import Drift, DriftFileRequest, DriftRequest
 from svmd.app.diagnostics.evaluation.evaluator import Evaluator
 from svmd.app.diagnostics.evaluation.loading import load_evaluator
 from svmd.app.diagnostics.evaluation.schemas import EvaluateFileRequest, EvaluateRequest, Evaluation
@@ -49,6 +51,11 @@ async def _load(model_id: Reference, cache: Cache) -> Evaluator[Any]:
     return await cache.get(model_id, load_evaluator)
 
 
+async def _load_detector(model_id: Reference, cache: Cache) -> DriftDetector:
+    return await cache.get(model_id, DriftDetector)
+
+
+Detector = Annotated[DriftDetector, Depends(_load_detector)]
 Inspected = Annotated[InspectedModel, Depends(_inspect)]
 Loaded = Annotated[Evaluator[Any], Depends(_load)]
 MachineNumber = Annotated[
@@ -118,6 +125,16 @@ def evaluate_file(
     form: EvaluateFileRequest, model: Loaded, engine: Database, settings: CurrentSettings
 ) -> Evaluation:
     return model.evaluate(form, engine, settings)
+
+
+@post("/drift", operation_id="check_drift", summary="Compare new rows with the training rows")
+def check_drift(body: DriftRequest, model: Detector, engine: Database, settings: CurrentSettings) -> Drift:
+    return model.check(body, engine, settings)
+
+
+@post("/drift/file", operation_id="check_drift_file", summary="Compare a file with the training rows")
+def check_drift_file(form: DriftFileRequest, model: Detector, settings: CurrentSettings) -> Drift:
+    return model.check(form, None, settings)
 
 
 @get(

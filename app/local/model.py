@@ -16,6 +16,8 @@ from svmd.app.settings import Settings
 
 # Each is imported where it is used, since a command needs few of them and must start quickly.
 if TYPE_CHECKING:
+    from svmd.app.diagnostics.drift.detector import DriftDetector
+    from svmd.app.diagnostics.drift.schemas import Drift, DriftFileRequest, DriftRequest
     from svmd.app.diagnostics.evaluation.evaluator import Evaluator, Request
     from svmd.app.diagnostics.evaluation.schemas import Evaluation
     from svmd.app.diagnostics.explanation.schemas import ExplainRequest, Explanations
@@ -66,6 +68,9 @@ class LocalModel:
     def evaluate(self, request: "Request") -> "Evaluation":
         return self._evaluator.evaluate(request, None, self.settings)
 
+    def drift(self, request: "DriftRequest | DriftFileRequest") -> "Drift":
+        return self._detector.check(request, None, self.settings)
+
     def explain(self, request: "ExplainRequest") -> "Explanations":
         from svmd.app.diagnostics.explanation.explaining import explain_rows
 
@@ -78,6 +83,12 @@ class LocalModel:
 
     def archive(self) -> bytes:
         return pack_archive(self._parts, self._format, self.settings)
+
+    @cached_property
+    def _detector(self) -> "DriftDetector":
+        from svmd.app.diagnostics.drift.detector import DriftDetector
+
+        return DriftDetector(self._parts, self.settings)
 
     @cached_property
     def _evaluator(self) -> "Evaluator[Any]":

@@ -27,6 +27,7 @@ Part: TypeAlias = Literal[
     "diagnostics",  # each training row's target, weight and margins or f; the certificates; the findings
     "calibration",  # each machine's sigmoid; only with parameters.probability
     "held_out",  # each scored row's fold, target, prediction and f; only with scores, and not from 0.1.0
+    "profile",  # how each column was distributed, to measure drift from; not from 0.1.0
     "sample",  # a bounded number of prepared training rows
 ]
 

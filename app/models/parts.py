@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from svmd.app.data.features.profile import Profile
 from svmd.app.db.bundles import Bundle
 from svmd.app.learning.algorithms.interface import BOUNDARY
 from svmd.app.learning.calibration.calibrated import Calibration
@@ -34,6 +35,10 @@ class ModelParts:
     def held_out(self) -> HeldOutRows | None:
         data = self.read("held_out")
         return HeldOutRows.from_bundle(Bundle.from_bytes(data)) if data else None
+
+    def profile(self) -> Profile | None:
+        data = self.read("profile")
+        return Profile.from_bundle(Bundle.from_bytes(data)) if data else None
 
     def predictor(self) -> Bundle:
         """With the model's boundary, so that whatever predicts from it obeys the model's decision.

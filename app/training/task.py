@@ -6,6 +6,7 @@ from dataclasses import replace
 from svmd.app.data.columns.spill import is_large
 from svmd.app.data.features.interface import Preparation
 from svmd.app.data.features.preparation import fit_preparation
+from svmd.app.data.features.profile import Profile
 from svmd.app.data.tables.labels import label_text
 from svmd.app.db.bundles import Bundle
 from svmd.app.jobs.schemas import Announce
@@ -97,6 +98,7 @@ def train_model(data: TrainingInput, control: Control, announce: Announce) -> Ne
             concluded.diagnostics.facts | {"findings": [finding.model_dump() for finding in findings]},
             concluded.diagnostics.arrays | {"row_numbers": examples.row_numbers},
         ),
+        "profile": Profile.of(preparation, examples, X, options["seed"]).to_bundle(),
         "sample": sample_part(X, examples.y, options["seed"]),
     }
     if concluded.calibration:

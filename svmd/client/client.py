@@ -163,6 +163,14 @@ class Client:
         warn(evaluation.warnings)
         return evaluation
 
+    def drift(self, model: ModelReference, data: Any = None, **options: Any) -> replies.Drift:
+        """Compares rows with the model's training rows. They need no labels."""
+        payload = pack(data, **options)
+        path = _route(_model_path(model, "/drift"), payload)
+        reply = self._transport.ask(replies.Drift, "POST", path, payload)
+        warn(reply.warnings)
+        return reply
+
     def explain(self, model: ModelReference, data: Any, **options: Any) -> replies.Explanations:
         """Explains the prediction for each of a few rows, in their order."""
         payload = Payload(None, None, pack_json(data, **options))

@@ -10,6 +10,7 @@ from typing import IO, Any, Self, SupportsIndex, TypeVar
 
 from pydantic import BaseModel, PrivateAttr, ValidationError
 
+from svmd.app.diagnostics.drift.schemas import DriftFileRequest, DriftRequest
 from svmd.app.diagnostics.evaluation.schemas import EvaluateFileRequest, EvaluateRequest
 from svmd.app.diagnostics.explanation.schemas import ExplainRequest
 from svmd.app.errors import Notice, ProblemError
@@ -59,6 +60,17 @@ class LoadedModel(replies.Model):
                     found = self._local.evaluate(_form(EvaluateFileRequest, upload, payload.fields))
         warn(found.warnings)
         return replies.Evaluation.model_validate_json(found.model_dump_json())
+
+    def drift(self, data: Any = None, **options: Any) -> replies.Drift:
+        payload = pack(data, **options)
+        with _as_client_errors():
+            if payload.file is None:
+                found = self._local.drift(_body(DriftRequest, payload.fields))
+            else:
+                with _on_disk(payload) as upload:
+                    found = self._local.drift(_form(DriftFileRequest, upload, payload.fields))
+        warn(found.warnings)
+        return replies.Drift.model_validate_json(found.model_dump_json())
 
     def explain(self, data: Any, **options: Any) -> replies.Explanations:
         with _as_client_errors():

@@ -31,6 +31,9 @@ class Model(replies.Model):
     def evaluate(self, data: Any = None, y: Any = None, **options: Any) -> replies.Evaluation:
         return self._connected().evaluate(self, data, y, **options)
 
+    def drift(self, data: Any = None, **options: Any) -> replies.Drift:
+        return self._connected().drift(self, data, **options)
+
     def explain(self, data: Any, **options: Any) -> replies.Explanations:
         return self._connected().explain(self, data, **options)
 

@@ -214,6 +214,46 @@ class Diagnostics(Reply):
     findings: list[Finding]
 
 
+class ColumnDrift(Reply):
+    """A date or counter that has moved on past training is judged by how far that moves the predictions."""
+
+    distance: float
+    drifted: bool
+    p_value: float
+    summary: str
+    name: str
+    kind: str
+    n_gaps: int
+    n_unseen: int | None = None
+    n_unknown_words: int | None = None
+
+
+class PredictionDrift(Reply):
+    """The shares of the predicted classes, or the predicted numbers, of at most 20,000 of the rows."""
+
+    distance: float
+    drifted: bool
+    p_value: float
+    summary: str
+    reference: str
+    conclusive: bool
+
+
+class Drift(Reply):
+    """How far new rows have moved from up to 10,000 training rows, each of which counts once."""
+
+    model_id: str
+    n_rows: int
+    drifted: bool
+    n_columns: int
+    n_drifted: int
+    columns: list[ColumnDrift]
+    predictions: PredictionDrift
+    estimated_accuracy: float | None = None
+    estimate_assumes: str | None = None
+    warnings: list[Notice]
+
+
 class ClassScores(Reply):
     label: Any = None
     n_rows: int

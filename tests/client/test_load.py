@@ -53,6 +53,7 @@ def test_every_form_of_model_answers_as_on_the_server(client, customers, options
     served, frame = client.train(customers, **options), customers.iloc[::-3]
     assert assert_same(served, "predict", frame)[0] is pd.DataFrame
     assert assert_same(served, "evaluate", frame)[1]["n_rows"] > 20
+    assert assert_same(served, "drift", frame)[1]["columns"]
     assert assert_same(served, "diagnostics")[1]["machines"]
     assert len(assert_same(served, "explain", frame[:1])[1]["explanations"]) == 1
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from svmd.app.data.columns.column import ColumnSpec
+from svmd.app.data.columns.column import Column, ColumnSpec
 from svmd.app.data.features.encoding import Encoding
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.numbers import Scale
@@ -92,6 +92,10 @@ class Preparation(ABC):
 
     @abstractmethod
     def from_table(self, table: Table | SparseTable) -> Prepared: ...
+
+    @abstractmethod
+    def from_columns(self, columns: list[Column], warnings: list[Notice]) -> Prepared:
+        """Prepares columns that were parsed by `column_specs`, with the warnings of parsing them."""
 
     @abstractmethod
     def to_record(self, x: Floats) -> Record:

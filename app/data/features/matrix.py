@@ -66,14 +66,14 @@ class MatrixPreparation(Preparation):
             return self._from_dense(X, None)
         from svmd.app.data.columns.new_rows import read_records  # loads Polars, which training does not need
 
-        return self._from_columns(*read_records(records, self.column_specs))
+        return self.from_columns(*read_records(records, self.column_specs))
 
     def from_table(self, table: Table | SparseTable) -> Prepared:
         from svmd.app.data.columns.new_rows import read_columns
 
         if isinstance(table, Table):
             check_cells(table.cells.height, table.cells.height * len(self.columns), self.max_cells)
-            return self._from_columns(*read_columns(table, self.column_specs))
+            return self.from_columns(*read_columns(table, self.column_specs))
         if not self.sparse:
             return self._from_dense(dense_rows(table, len(self.columns), self.max_cells), None)
         X = select_features(table.X, self._file_numbers)
@@ -97,7 +97,7 @@ class MatrixPreparation(Preparation):
         prepared, imputed, outliers = self.numbers.prepare(X, field)
         return csr_array(prepared) if self.sparse else prepared, imputed_warning(imputed) + outliers
 
-    def _from_columns(self, columns: list[Column], warnings: list[Notice]) -> Prepared:
+    def from_columns(self, columns: list[Column], warnings: list[Notice]) -> Prepared:
         numbers = cast("list[NumberColumn]", columns)
         prepared, found = self._from_dense(number_block(numbers, len(numbers[0].values)), None)
         return prepared, warnings + found

@@ -3,6 +3,7 @@
 from svmd.app.data.columns.lookup import match_names
 from svmd.app.data.features.interface import Preparation, Prepared
 from svmd.app.data.tables.matrix import name_features
+from svmd.app.data.tables.table import Table
 from svmd.app.errors import ProblemError
 from svmd.solver.matrices import Floats
 
@@ -22,15 +23,17 @@ def takes_matrix(preparation: Preparation) -> bool:
     return preparation.features == preparation.columns and not preparation.encoding.numbers.dates
 
 
-def _from_table(preparation: Preparation, X: Floats, names: list[str]) -> Prepared:
+def named_table(X: Floats, names: list[str]) -> Table:
     import polars as pl  # slow to import, and most models do not need it
 
     from svmd.app.data.tables.names import escape_names
-    from svmd.app.data.tables.table import Table
 
-    cells = pl.DataFrame(dict(zip(names, X.T, strict=True)))
+    return escape_names(Table(pl.DataFrame(dict(zip(names, X.T, strict=True))), typed=True))
+
+
+def _from_table(preparation: Preparation, X: Floats, names: list[str]) -> Prepared:
     try:
-        return preparation.from_table(escape_names(Table(cells, typed=True)))
+        return preparation.from_table(named_table(X, names))
     except ProblemError as error:
         if (problem := error.problem).field == "file":
             problem.field = "feature_names" if problem.code == "missing_column" else "X"

@@ -82,13 +82,13 @@ class TablePreparation(Preparation):
             return prepared
         from svmd.app.data.columns.new_rows import read_records  # loads Polars, which training does not need
 
-        return self._encode(*read_records(records, self.specs))
+        return self.from_columns(*read_records(records, self.specs))
 
     def from_table(self, table: Table | SparseTable) -> Prepared:
         from svmd.app.data.columns.new_rows import read_columns
 
         if isinstance(table, Table):
-            return self._encode(*read_columns(table, self.specs))
+            return self.from_columns(*read_columns(table, self.specs))
         self._check_all_numeric("file")
         return self.from_matrix(dense_rows(table, self.encoding.starts[0], self.max_cells))
 
@@ -133,7 +133,7 @@ class TablePreparation(Preparation):
         date_parts = [DatePartEncoder(name, levels) for name, levels in facts.get("date_parts", {}).items()]
         return cls(specs, Encoding(numbers, indicators, words, date_parts), max_cells)
 
-    def _encode(self, columns: list[Column], warnings: list[Notice]) -> Prepared:
+    def from_columns(self, columns: list[Column], warnings: list[Notice]) -> Prepared:
         X, found = self.encoding.encode(columns, self.max_cells)
         return X, warnings + found
 

@@ -46,8 +46,9 @@ class _Format(BaseModel):
 
 class _Header(_Format):
     summary: ModelSummary
-    # 0.1.0 refuses an entry that it does not know, but ignores a key. So format 1 carries this bundle here.
+    # 0.1.0 refuses an entry that it does not know, but ignores a key. So format 1 carries these bundles here.
     held_out: Base64Bytes | None = None
+    profile: Base64Bytes | None = None
 
 
 class _Manifest(StrictSchema):
@@ -68,6 +69,8 @@ def read_archive(data: bytes, settings: Settings) -> tuple[ModelSummary, dict[Pa
     require(not summary.parameters.landmarks or number > 1, f"format {number} holds no landmarks")
     if stated.held_out:
         files.setdefault(PART_FILES["held_out"], stated.held_out)
+    if stated.profile:
+        files.setdefault(PART_FILES["profile"], stated.profile)
     for name in files.keys() - PART_FILES.values():
         raise invalid_file(f"it holds {quote(name)}, which is no part of a model")
     arrays = ByteBudget(settings.max_expanded_bytes)
@@ -146,6 +149,11 @@ def pack_archive(parts: ModelParts, number: int, settings: Settings) -> bytes:
         header["held_out"] = base64.b64encode(held_out).decode()
     elif held_out:
         header["format"] = max(header["format"], 2)
+    if header["format"] == 1:
+        # A profile that does not fit is left out, since drift can be measured from the sample too.
+        profile = parts.read("profile") or b""
+        fits = 0 < len(profile) <= settings.max_json_bytes // 2 - len(held_out)
+        header["profile"] = base64.b64encode(profile).decode() if fits else None
     with ZipFile(file := io.BytesIO(), "w") as archive:
         archive.writestr(ZipInfo(HEADER), json.dumps(header, indent=1), ZIP_DEFLATED)
         for part, name in PART_FILES.items():

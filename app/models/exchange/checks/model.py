@@ -19,6 +19,7 @@ from svmd.app.models.exchange.checks.contents import BundleChecker, Layout, Stri
 from svmd.app.models.exchange.checks.decisions import check_decision, check_held_out
 from svmd.app.models.exchange.checks.expansion import check_one_class, check_one_vs_rest, check_svr
 from svmd.app.models.exchange.checks.preparation import check_preparation
+from svmd.app.models.exchange.checks.profile import check_profile
 from svmd.app.models.exchange.checks.request import check_request
 from svmd.app.models.exchange.checks.summary import check_summary
 from svmd.app.models.exchange.checks.svm import check_logistic, check_svm
@@ -66,6 +67,8 @@ def checked_model(
         _check_calibration(parts["calibration"], layout)
     if "held_out" in parts:
         check_held_out(parts["held_out"], layout, y)
+    if "profile" in parts:
+        check_profile(parts["profile"], layout, preparation)
     if model.request is not None:
         check_request(model.request, model, settings)
     checked = {part: contents.finish() for part, contents in parts.items()}
@@ -81,6 +84,8 @@ def _checkers(model: ModelSummary, bundles: dict[Part, Bundle]) -> dict[Part, Bu
         wanted.append("calibration")
     if model.scores and "held_out" in bundles:
         wanted.append("held_out")
+    if model.n_rows and "profile" in bundles:
+        wanted.append("profile")
     for part in wanted:
         require(part in bundles, f"it lacks its {part}")
     for part in bundles.keys() - {*wanted, "vectors"}:

@@ -1,0 +1,1 @@
+"""Compares new rows with a model's training rows."""
