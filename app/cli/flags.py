@@ -57,6 +57,10 @@ class Flags(Generic[Form]):
         vars(command)["__signature__"] = inspect.Signature([*own, *map(self._parameter, self.of_field)])
         return command
 
+    def describe(self, name: str, description: str) -> None:
+        """Replaces the help of a flag that means more than its field does."""
+        self._properties[name]["description"] = description
+
     def given(self, fields: dict[str, Any]) -> dict[str, Any]:
         """The fields that have a value. As in a form, an empty text is none."""
         given = {name: value for name, value in fields.items() if value not in (None, "")}

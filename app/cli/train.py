@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from svmd.app.cli.files import Destination, Source
+from svmd.app.cli.files import Archive, Destination, Source
 from svmd.app.cli.flags import AsJson, Flags, Url
 from svmd.app.cli.remote import connect
 from svmd.app.cli.running import Console, interruptibly, running
@@ -20,6 +20,9 @@ from svmd.app.training.schemas import TrainFileRequest
 from svmd.client.progress import progress_bar
 
 FLAGS = Flags(TrainFileRequest)
+FLAGS.describe(
+    "like", "A model's archive or, with --url, a model of that server. It supplies the options not given."
+)
 
 
 @FLAGS.add_to
@@ -72,9 +75,10 @@ def _train_here(
         for warning in forecast.warnings:
             console.warn(warning.message)
 
+    parent = interruptibly(Archive(given["like"], source).load).summary if "like" in given else None
     settings, form = read_settings(), FLAGS.form(source.saved(), given)
     with progress_bar("Training") as update:
-        model = interruptibly(lambda: train_file(form, settings, update, announce))
+        model = interruptibly(lambda: train_file(form, settings, update, announce, parent))
     archive.write(interruptibly(model.archive))  # first, so that nothing else can lose the model
     if report:
         report.write(interruptibly(model.report).encode())
@@ -99,7 +103,7 @@ def _train_on_server(
                 announced.add(warning.code)
                 console.warn(warning.message)
 
-    with connect(url) as (client, _):  # the model lists its own warnings
+    with connect(url, given.get("like", "")) as (client, _):  # the model lists its own warnings
         path = source.saved().path
         with progress_bar("Training") as update:
             model = client.train(path, progress=watch, **given)

@@ -51,6 +51,13 @@ def newest(connection: Connection, limit: int, offset: int, brief: bool) -> tupl
     return [_dataset(row) for row in connection.execute(query)], total
 
 
+def table_bytes(connection: Connection, dataset_id: str) -> int:
+    """About the least that its table takes in memory, found without reading it."""
+    summary = _find(connection, dataset_id, brief=True).summary  # jobs and models have blobs too
+    n_cells: int = 0 if summary["sparse"] else summary["n_rows"] * summary["n_columns"]
+    return max(CELL_BYTES * n_cells, blobs.size(connection, dataset_id))
+
+
 def read_table(engine: Engine, dataset_id: str) -> Table | SparseTable:
     """Each part has its own transaction, since a long one would make SQLite's log grow."""
 
@@ -59,9 +66,7 @@ def read_table(engine: Engine, dataset_id: str) -> Table | SparseTable:
             return blobs.read(connection, dataset_id, part)
 
     with engine.connect() as connection:
-        summary = _find(connection, dataset_id, brief=True).summary  # jobs and models have blobs too
-        n_cells = 0 if summary["sparse"] else summary["n_rows"] * summary["n_columns"]
-        check_needs_helper(max(CELL_BYTES * n_cells, blobs.size(connection, dataset_id)))
+        check_needs_helper(table_bytes(connection, dataset_id))
     try:
         table = table_from_parts(blobs.read_table_parts(read_part))
     except blobs.MissingPartError:

@@ -22,7 +22,8 @@ class Bundle:
     facts: dict[str, Any] = field(default_factory=dict)  # JSON values
     arrays: dict[str, Any] = field(default_factory=dict)  # NumPy or CSR arrays
     # A job's input may come with a table. This gives its parts one at a time, and `to_bytes` leaves them out.
-    table: Callable[[], Iterator[bytes]] | None = None
+    # A job that refers to several datasets passes the id of each.
+    table: Callable[..., Iterator[bytes]] | None = None
 
     @property
     def nbytes(self) -> int:

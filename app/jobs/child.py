@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -133,8 +133,11 @@ def _store_outcome(job_id: str, outcome: store.Outcome) -> None:
 def _read_input(job_id: str, slot: int) -> Bundle | None:
     if (data := _commit(slot, store.read_input, job_id)) is None:
         return None
-    read_part = partial(_commit, slot, store.read_table_part, job_id)
-    return replace(Bundle.from_bytes(data), table=partial(blobs.read_table_parts, read_part))
+
+    def table(dataset_id: str | None = None) -> Iterator[bytes]:
+        return blobs.read_table_parts(partial(_commit, slot, store.read_table_part, job_id, dataset_id))
+
+    return replace(Bundle.from_bytes(data), table=table)
 
 
 def _commit(slot: int, change: Callable[..., Result], *arguments: Any) -> Result:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -33,18 +33,24 @@ class JobQueue:
         self._closing = False
         self.on_submit: Callable[[], None] = lambda: None
 
-    def submit(self, subject: Subject, payload: Bundle, admit: Callable[[Connection, str], None]) -> str:
+    def submit(
+        self,
+        subject: Subject,
+        payload: Bundle,
+        admit: Callable[[Connection, str], None],
+        dataset_ids: Sequence[str],
+    ) -> str:
         """Stores the job and its queue entry, and calls `admit`, in the transaction that keeps its input.
 
-        If the input comes with the table of the subject's dataset, the job refers to that and copies nothing.
+        If the input comes with the table of these datasets, the job refers to them and copies nothing.
         """
-        shared = subject.dataset_id if payload.table else None
+        shared = dataset_ids if payload.table else ()
         own_table = blobs.name_table_parts(payload.table() if payload.table and not shared else ())
         parts = chain([(store.INPUT, payload.to_bytes())], own_table)
         with staging.storing(self._engine, parts) as (connection, job_id):
             store.add(connection, job_id, subject)
-            if shared:
-                datasets.hold(connection, shared, job_id)
+            for dataset_id in shared:
+                datasets.hold(connection, dataset_id, job_id)
             self.entries.add(connection, job_id)
             admit(connection, job_id)
         logger.info("Job queued", extra={"job_id": job_id, "kind": subject.kind})

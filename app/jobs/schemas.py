@@ -40,7 +40,9 @@ class Job(BaseModel):
     id: str
     kind: str = Field(description="train or compare")
     name: str | None = Field(description="The name that the request gave its model.")
-    dataset_id: str | None = Field(description="The dataset that the request named, even once it is deleted.")
+    dataset_id: str | None = Field(
+        description="The dataset that the request named, even once it is deleted. Of several, the first."
+    )
     target: str | None = Field(description="The column of labels that the request named.")
     request: dict[str, Any] | None = Field(
         default=None, description="Its options, as a model's request holds them. Null if 0.1.0 queued it."

@@ -80,9 +80,9 @@ def read_input(connection: Connection, job_id: str) -> bytes | None:
     return blobs.read(connection, job_id, INPUT)
 
 
-def read_table_part(connection: Connection, job_id: str, part: str) -> bytes | None:
-    """Of the dataset that the job refers to, or else of its own table."""
-    (owner_id,) = staging.held_by(connection, job_id) or [job_id]
+def read_table_part(connection: Connection, job_id: str, dataset_id: str | None, part: str) -> bytes | None:
+    """Of this dataset, or else of the only one that the job refers to, or else of its own table."""
+    (owner_id,) = [dataset_id] if dataset_id else staging.held_by(connection, job_id) or [job_id]
     return blobs.read(connection, owner_id, part)
 
 

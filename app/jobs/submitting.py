@@ -1,19 +1,19 @@
 """Submits a request's job: once for each Idempotency-Key, and only while the queue is not full."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
 from sqlalchemy import Connection, func, select
 
+from svmd.app.datasets.sources.schemas import FileSource, JsonSource
 from svmd.app.db.bundles import Bundle
 from svmd.app.db.writes import run_writer
 from svmd.app.errors import ProblemError
 from svmd.app.http.helpers import defer
 from svmd.app.http.idempotency import RequestIdempotency, SaveKey
-from svmd.app.http.schemas import RequestBody
 from svmd.app.http.state import CurrentSettings, Database
 from svmd.app.http.waiting import WaitForNewJob
 from svmd.app.jobs import store
@@ -37,7 +37,7 @@ class _Submission:
     wait: WaitForNewJob
 
     async def answer(
-        self, subject: Subject, body: RequestBody, accept: Callable[[], Bundle]
+        self, kind: str, body: JsonSource | FileSource, accept: Callable[[], Bundle]
     ) -> Job | Response:
         """`accept` validates the request and returns the job's input. A retry does not call it."""
 
@@ -51,7 +51,7 @@ class _Submission:
             with self.engine.connect() as connection:  # fail early, before reading the rows
                 self._check_capacity(connection, new_jobs=1)
             payload = accept()
-            return self.queue.submit(replace(subject, request=options_of(body)), payload, admit)
+            return self.queue.submit(_subject(kind, body), payload, admit, _datasets(body))
 
         job_id = await run_writer(self.idempotency.once, body, "job_id", create)
         if defer(self.request, partial(_await_submitted, job_id, self.wait)):
@@ -66,6 +66,16 @@ class _Submission:
                 "add workers, or raise SVMD_MAX_QUEUED_JOBS."
             )
             raise ProblemError("queue_full", detail)
+
+
+def _datasets(body: JsonSource | FileSource) -> list[str]:
+    return body.datasets if isinstance(body, JsonSource) else []
+
+
+def _subject(kind: str, body: JsonSource | FileSource) -> Subject:
+    """Call it once the request is accepted, which may have filled in its name and target."""
+    first = next(iter(_datasets(body)), None)
+    return Subject(kind, getattr(body, "name", None), first, body.target, options_of(body))
 
 
 async def _await_submitted(job_id: str, seconds: float, request: Request) -> Response:

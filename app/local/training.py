@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from svmd.app.jobs.schemas import Announce
 from svmd.app.local.model import LocalModel
+from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
 from svmd.app.training.intake import accept
 from svmd.app.training.schemas import TrainFileRequest
@@ -13,9 +14,13 @@ from svmd.solver.placing import open_placement
 
 
 def train_file(
-    form: TrainFileRequest, settings: Settings, on_progress: Callable[[float], None], announce: Announce
+    form: TrainFileRequest,
+    settings: Settings,
+    on_progress: Callable[[float], None],
+    announce: Announce,
+    parent: Model | None = None,
 ) -> LocalModel:
     with open_placement(settings.device, settings.dask_scheduler) as placement:
         placement.check()
         control = Control(on_progress=on_progress, backend=placement)
-        return LocalModel(train_model(accept(form, None, settings), control, announce), settings)
+        return LocalModel(train_model(accept(form, None, settings, parent), control, announce), settings)

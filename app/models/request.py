@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 ROW_FIELDS = {"X", "y", "feature_names", "sample_weight", "groups", "records", "file"}
 # Without these, the record applies to other rows, and on another server.
-NOT_OPTIONS = ROW_FIELDS | {"dataset_id", "name"}
+NOT_OPTIONS = ROW_FIELDS | {"dataset_id", "dataset_ids", "name", "like"}
 
 
 def options_of(request: BaseModel) -> dict[str, Any]:

@@ -86,7 +86,16 @@ class ModelSummary(BaseModel):
         default=None,
         description="The training, column and file options as they were asked for, with the defaults of "
         "those left out, and no nulls. Post it with the rows to repeat the training. It holds no rows, name "
-        "or dataset_id. Null if 0.1.0 or another library trained the model.",
+        "or datasets, and in place of like, what that supplied. Null if 0.1.0 or another library trained the "
+        "model.",
+    )
+    dataset_ids: list[str] | None = Field(
+        default=None,
+        description="The datasets that it was trained on, even once they are deleted. Null if the rows came "
+        "with the request, or if 0.1.0 trained it.",
+    )
+    like: str | None = Field(
+        default=None, description="The id of the model that supplied its options, even once that is deleted."
     )
     n_rows: int | None
     n_support: int | None = Field(

@@ -26,6 +26,8 @@ class TrainingInput:
     class_weights: Floats  # of each of the examples' strata
     max_prepared_cells: int
     request: dict[str, Any] | None = None  # as the model will show it; `options` holds what is worked out
+    dataset_ids: list[str] | None = None
+    like: str | None = None
 
     @property
     def task(self) -> AnyTask:
@@ -58,6 +60,8 @@ class TrainingInput:
             "examples": examples.facts,
             "max_prepared_cells": self.max_prepared_cells,
             "request": self.request,
+            "dataset_ids": self.dataset_ids,
+            "like": self.like,
         }
         return replace(examples, facts=facts, arrays=examples.arrays | {"class_weights": self.class_weights})
 
@@ -71,5 +75,7 @@ class TrainingInput:
             examples,
             class_weights,
             facts["max_prepared_cells"],
-            facts.get("request"),  # 0.1.0 did not store it
+            facts.get("request"),  # 0.1.0 stored none of these
+            facts.get("dataset_ids"),
+            facts.get("like"),
         )

@@ -6,26 +6,65 @@ from typing import cast
 import numpy as np
 from sqlalchemy import Engine
 
+from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.preparation import resolve_scale
 from svmd.app.data.tables.weights import check_class_weights, weigh_classes
-from svmd.app.datasets.sources.rows import read_examples
+from svmd.app.datasets.sources.rows import examples_from_rows, read_training_rows
+from svmd.app.errors import ProblemError
 from svmd.app.http.validation import refuse_given
 from svmd.app.learning.algorithms.landmarks import check_landmarks
 from svmd.app.learning.options import Options, override, pick
 from svmd.app.learning.tasks.registry import TASKS, unused_options
 from svmd.app.learning.tuning.checks import check_grid_size, check_metric, unused_tuning_options
 from svmd.app.learning.validation.fold_checks import check_folds, check_outer_folds
+from svmd.app.models import store as models
 from svmd.app.models.request import options_of
+from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
+from svmd.app.training.inheritance import BINDING, Inheritance, Request
 from svmd.app.training.input import TrainingInput
-from svmd.app.training.schemas import TrainFileRequest, TrainOptions, TrainRequest
+from svmd.app.training.schemas import TrainOptions, TrainRequest
 from svmd.solver.matrices import Floats
 
 
 def accept(
-    request: TrainRequest | TrainFileRequest, engine: Engine | None, settings: Settings
+    request: Request, engine: Engine | None, settings: Settings, parent: Model | None = None
 ) -> TrainingInput:
-    """Without a database, the request cannot name a dataset, and the result is for `train_model`."""
+    """Without a database, the request cannot name a dataset, and the result is for `train_model`.
+
+    `parent` is then the model that its `like` stands for.
+    """
+    parent = parent or _find_parent(request.like, engine)
+    inheritance = Inheritance(request, parent)
+    inheritance.attempt(lambda: _checked_options(request, settings))
+    examples = _read_examples(request, inheritance, engine, settings)
+    inheritance.keep_scale(examples)
+    data = inheritance.attempt(lambda: _checked_input(request, examples, settings), BINDING)
+    warnings = inheritance.warnings(examples) + data.examples.warnings
+    return replace(
+        data,
+        examples=replace(data.examples, warnings=warnings),
+        dataset_ids=request.datasets or None if isinstance(request, TrainRequest) else None,
+        like=parent.id if parent else None,
+    )
+
+
+def _find_parent(like: str | None, engine: Engine | None) -> Model | None:
+    if like is None:
+        return None
+    if engine is None:
+        raise ProblemError(
+            "option_does_not_apply", "like names a model, and there is no server.", field="like"
+        )
+    with engine.connect() as connection:
+        try:
+            return models.get(connection, like)
+        except ProblemError as error:
+            error.problem.field = "like"
+            raise
+
+
+def _checked_options(request: Request, settings: Settings) -> Options:
     task, options = TASKS[request.task], cast(Options, pick(dict(request), TrainOptions.model_fields))
     options = override(options, task.defaults(options))
     _refuse(request, unused_options(options))
@@ -34,8 +73,20 @@ def accept(
     if request.tune:
         check_metric(task, options["metric"])
         check_grid_size(learner, options, settings.max_grid_cells)
+    return options
 
-    examples = read_examples(request, request, task.target_reader(settings.max_classes), engine, settings)
+
+def _read_examples(
+    request: Request, inheritance: Inheritance, engine: Engine | None, settings: Settings
+) -> Examples:
+    arguments = request, request, TASKS[request.task].target_reader(settings.max_classes), engine, settings
+    rows = inheritance.attempt(lambda: read_training_rows(*arguments, inheritance.column_use()), BINDING)
+    optional = inheritance.fit_to(rows)
+    return inheritance.attempt(lambda: examples_from_rows(rows, *arguments, optional), BINDING)
+
+
+def _checked_input(request: Request, examples: Examples, settings: Settings) -> TrainingInput:
+    task, options = TASKS[request.task], _checked_options(request, settings)
     examples = task.apply_options(options, examples)
     options["scale"] = resolve_scale(examples, request.scale)
     class_weights: Floats = np.ones(1)
@@ -58,6 +109,6 @@ def accept(
     return data
 
 
-def _refuse(request: TrainRequest | TrainFileRequest, unused: dict[str, str]) -> None:
+def _refuse(request: Request, unused: dict[str, str]) -> None:
     for name, reason in unused.items():
         refuse_given(request, [name, "weight_column"] if name == "sample_weight" else [name], reason)

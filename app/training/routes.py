@@ -6,7 +6,7 @@ from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.state import CurrentSettings, Database
 from svmd.app.jobs.routes import ACCEPTED, SUCCEEDED
-from svmd.app.jobs.schemas import Job, Subject
+from svmd.app.jobs.schemas import Job
 from svmd.app.jobs.submitting import Submission
 from svmd.app.training.intake import accept
 from svmd.app.training.schemas import TrainFileRequest, TrainRequest
@@ -26,8 +26,7 @@ router = APIRouter(tags=["training"], route_class=StrictRoute)
 async def train(
     body: TrainRequest, submission: Submission, engine: Database, settings: CurrentSettings
 ) -> Job | Response:
-    subject = Subject(KIND, body.name, body.dataset_id, body.target)
-    return await submission.answer(subject, body, lambda: accept(body, engine, settings).to_bundle())
+    return await submission.answer(KIND, body, lambda: accept(body, engine, settings).to_bundle())
 
 
 @router.post(
@@ -36,10 +35,9 @@ async def train(
     summary="Train a model on a file",
     response_model=Job,
     response_description=SUCCEEDED,
-    responses=ACCEPTED | problems(400, 413, 415, 422, 429),
+    responses=ACCEPTED | problems(400, 404, 413, 415, 422, 429),
 )
 async def train_file(
     form: TrainFileRequest, submission: Submission, engine: Database, settings: CurrentSettings
 ) -> Job | Response:
-    subject = Subject(KIND, form.name, target=form.target)
-    return await submission.answer(subject, form, lambda: accept(form, engine, settings).to_bundle())
+    return await submission.answer(KIND, form, lambda: accept(form, engine, settings).to_bundle())

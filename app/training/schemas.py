@@ -230,8 +230,19 @@ class TrainOptions(RequestBody):
     )
 
 
-class TrainRequest(TrainOptions, ColumnOptions, GroupedJsonSource):
-    """How to train, and on what: X and y, records and target, or dataset_id and target.
+class LikeOption(RequestBody):
+    like: str | None = Field(
+        default=None,
+        description="A model, by id, name, name@version or name@alias, that supplies its name and every "
+        "option not given. So balanced and scale are worked out for the new rows, and a tuned model is tuned "
+        "again, unless C, gamma or epsilon is given. An option that no longer applies is dropped with a "
+        "warning, and null resets one. A file's format is not inherited. If the request spells out most "
+        "defaults, as generated clients do, those count as not given.",
+    )
+
+
+class TrainRequest(LikeOption, TrainOptions, ColumnOptions, GroupedJsonSource):
+    """How to train, and on what: X and y, records and target, or datasets and target.
 
     An option that is null takes its default.
     """
@@ -242,7 +253,7 @@ class TrainRequest(TrainOptions, ColumnOptions, GroupedJsonSource):
     _nulls = null_as_default(TrainOptions, ColumnOptions)
 
 
-class TrainFileRequest(TrainOptions, ColumnOptions, FileSource):
+class TrainFileRequest(LikeOption, TrainOptions, ColumnOptions, FileSource):
     """A file, its column of labels, and how to train on it. A list is a,b,c or a repeated field.
 
     One of a model's parameters takes its default if it is blank or null.

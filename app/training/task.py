@@ -135,6 +135,8 @@ def _summarise(
             seed=options["seed"],
         ),
         request=data.request,
+        dataset_ids=data.dataset_ids,
+        like=data.like,
         n_rows=len(examples.y),
         n_support=fitted.n_support,
         training_accuracy=concluded.training_accuracy,

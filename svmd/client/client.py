@@ -83,8 +83,9 @@ class Client:
         idempotency_key: str | None = None,
         **options: Any,
     ) -> Model | Job:
-        """Trains on `data`, which may also be a stored Dataset. Give the labels as `y`, or name `target`.
+        """Trains on `data`, which may also be a stored Dataset, or a list of them.
 
+        Give the labels as `y`, or name `target`. A model as `like` supplies every option not given.
         Waits for the model, and Ctrl-C cancels the job. `progress` is True or False to force the bar on or
         off, or a function to call with the job. With `wait=False` the job is returned, for `wait`.
         Give an `idempotency_key` to make a whole script safe to run twice.

@@ -34,7 +34,8 @@ class Payload:
 def kind_of(data: Any) -> Kind:
     if isinstance(data, str | os.PathLike | bytes):
         return "file"
-    if data is None or isinstance(data, Dataset):
+    is_list = isinstance(data, list | tuple) and len(data) and isinstance(data[0], Dataset)
+    if data is None or is_list or isinstance(data, Dataset):
         return "dataset"
     if _is(data, "pandas", "DataFrame"):
         return "pandas"
@@ -79,6 +80,8 @@ def pack(data: Any, y: Any = None, **options: Any) -> Payload:
         return pack_table(to_table(data), fields, label_name)
     if kind == "records":
         return _pack_records(to_records(data), fields, label_name)
+    if kind == "dataset" and isinstance(data, list | tuple):
+        return Payload(None, None, fields | {"dataset_ids": [dataset.id for dataset in data]})
     if kind == "dataset":
         return Payload(None, None, fields | ({"dataset_id": data.id} if data else {}))
     if kind == "file":
@@ -120,6 +123,8 @@ def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
     for name, given in options.items():
         if given is None:
             continue
+        if name == "like":  # a model stands for its id
+            given = getattr(given, "id", given)
         if (value := plain(given)) is None:
             raise ValueError(f"{name} is {given!r}. Give a finite number, or leave it out.")
         if name in LIST_OPTIONS and not isinstance(value, list):

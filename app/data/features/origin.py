@@ -1,12 +1,14 @@
 """Large examples are stored as their origin: the table, in parts, and the choices that read it.
 
-The table can then be a stored dataset's own. The job reads it again, and gets the examples that were checked.
+The table can then be that of stored datasets. The job reads it again, and gets the checked examples.
 """
 
 import gc
 from dataclasses import asdict, replace
 from functools import partial
+from typing import Any, cast
 
+from svmd.app.data.columns.concatenation import Tables, concatenate
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.selection import ColumnChoices, examples_from_table
 from svmd.app.data.features.targets import Classes, NoTarget, Numbers, TargetReader
@@ -18,17 +20,35 @@ from svmd.app.errors import Notice
 READERS: dict[str, type[TargetReader]] = {"classes": Classes, "numbers": Numbers, "none": NoTarget}
 
 
-def origin_of(table: Table | SparseTable, choices: ColumnChoices, reader: TargetReader) -> Bundle:
+def origin_of(
+    table: Table | SparseTable, choices: ColumnChoices, reader: TargetReader, dataset_ids: list[str]
+) -> Bundle:
     kind = next(name for name, each in READERS.items() if isinstance(reader, each))
-    facts = {"choices": asdict(choices), "reader": [kind, vars(reader)]}
+    facts: dict[str, Any] = {"choices": asdict(choices), "reader": [kind, vars(reader)]}
+    if len(dataset_ids) > 1:
+        facts |= {"datasets": dataset_ids, "names": table.cells.columns if isinstance(table, Table) else []}
+    if dataset_ids and isinstance(table, Table):  # the request may have overruled the dataset's
+        facts["keep_case"] = table.keep_case
     return Bundle(facts, table=partial(table_to_parts, table))
 
 
 def examples_from_origin(origin: Bundle) -> Examples:
-    assert origin.table
     facts, (kind, arguments) = origin.facts, origin.facts["reader"]
     choices, reader = ColumnChoices(**facts["choices"]), READERS[kind](**arguments)
-    examples = examples_from_table(table_from_parts(origin.table()), choices, reader)
+    examples = examples_from_table(_read_table(origin), choices, reader)
     gc.collect()  # the parser is part of a cycle, and holds the table
     warnings = [Notice(**warning) for warning in facts["warnings"]]
     return replace(examples, positive=facts["positive"], warnings=warnings)
+
+
+def _read_table(origin: Bundle) -> Table | SparseTable:
+    assert origin.table
+    facts = origin.facts
+    if "datasets" in facts:
+        tables = {each: table_from_parts(origin.table(each)) for each in facts["datasets"]}
+        table = concatenate(cast(Tables, tables), facts["names"])
+    else:
+        table = table_from_parts(origin.table())
+    if isinstance(table, Table) and "keep_case" in facts:
+        return replace(table, keep_case=facts["keep_case"])
+    return table

@@ -1,13 +1,13 @@
 """Reads a request's rows from whichever source it names. These functions block, so call them in a thread."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from sqlalchemy import Engine
 
-from svmd.app.data.columns.lookup import split_names
+from svmd.app.data.columns.lookup import find_columns, split_names
 from svmd.app.data.columns.spill import is_large
 from svmd.app.data.features.examples import Examples, examples_from_matrix
 from svmd.app.data.features.feature_options import FeatureOptions
@@ -25,6 +25,7 @@ from svmd.app.data.tables.records import table_from_records
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.datasets import store as datasets
 from svmd.app.datasets.sources.schemas import ColumnOptions, FileSource, GroupedJsonSource, JsonSource
+from svmd.app.datasets.sources.several import ColumnUse, read_several
 from svmd.app.errors import ProblemError, quote, suggest
 from svmd.app.http.uploads import FileForm
 from svmd.app.http.validation import choose_one, refuse_given
@@ -46,6 +47,9 @@ class LabelledMatrix:
     sample_weights: Floats
 
 
+Rows: TypeAlias = LabelledMatrix | Table | SparseTable
+
+
 def read_upload(
     form: FileForm, settings: Settings, expected: Sequence[str] = (), text_column: str | None = None
 ) -> Table | SparseTable:
@@ -63,11 +67,16 @@ def read_rows(
     expected: Sequence[str] = (),
     needs_y: bool = True,
     text_column: str | None = None,
-) -> LabelledMatrix | Table | SparseTable:
-    """`expected` helps to find a file's header. Clears the request's own rows, to free their memory."""
+    use: ColumnUse | None = None,
+) -> Rows:
+    """Clears the request's own rows, to free their memory.
+
+    `expected` helps to find a file's header. Unless `use` says otherwise, several datasets must all have it.
+    """
     if isinstance(source, FileSource):
         return read_upload(source, settings, [*expected, *filter(None, [source.target])], text_column)
-    if choose_one(source, ("X", "records", "dataset_id")) == "X":
+    listed = ["dataset_ids"] if source.dataset_ids else []  # a generated client may send an empty list
+    if (field := choose_one(source, ("X", "records", "dataset_id", *listed))) == "X":
         refuse_given(source, ["target"], "the labels of X are in y")
         refuse_given(source, ["keep_case"], "the labels in y are never merged")
         return _read_matrix(source, settings, needs_y)
@@ -80,9 +89,13 @@ def read_rows(
         source.records.clear()
     else:
         if engine is None:
-            refuse_given(source, ["dataset_id"], "only a server has datasets")
+            refuse_given(source, [field], "only a server has datasets")
         assert engine
-        table = datasets.read_table(engine, source.dataset_id or "")
+        if source.dataset_ids:
+            use = use or ColumnUse([*expected, *filter(None, [source.target])])
+            table = read_several(engine, source.dataset_ids, use, settings)
+        else:
+            table = datasets.read_table(engine, source.dataset_id or "")
     if source.keep_case is None or isinstance(table, SparseTable):
         return table
     return replace(table, keep_case=source.keep_case)
@@ -96,11 +109,50 @@ def read_examples(
     settings: Settings,
 ) -> Examples:
     """Reads the rows as training examples, with their columns chosen and their target read."""
+    rows = read_training_rows(source, options, reader, engine, settings, column_use(source, options))
+    return examples_from_rows(rows, source, options, reader, engine, settings)
+
+
+def column_use(source: Source, options: ColumnOptions) -> ColumnUse:
+    named = [source.target, *(getattr(options, name) for name in ("weight_column", *OPTIONS.values()))]
+    listed = [column for name in LISTS if name != "ignore" for column in getattr(options, name) or ()]
+    ignored = options.ignore or []
+    needed = [name for name, found in find_columns(listed, ignored).items() if found is None]
+    return ColumnUse([*filter(None, named), *needed], ignored, others_needed=not options.features)
+
+
+def read_training_rows(
+    source: GroupedJsonSource | FileSource,
+    options: ColumnOptions,
+    reader: TargetReader,
+    engine: Engine | None,
+    settings: Settings,
+    use: ColumnUse,
+) -> Rows:
+    groups = source.groups if isinstance(source, GroupedJsonSource) else None
+    named = {name: getattr(options, name) for name in OPTIONS.values()}
+    _check_one_scheme({"groups": groups or None} | named, options)
+    rows = read_rows(source, engine, settings, needs_y=reader.needed, use=use)
+    if isinstance(source, FileSource) and isinstance(rows, Table):
+        for name in LISTS:  # in place, because a comparison repeats the request's fields as JSON
+            if typed := getattr(options, name):
+                setattr(options, name, split_names(typed, rows.cells.columns))
+    return rows
+
+
+def examples_from_rows(
+    rows: Rows,
+    source: GroupedJsonSource | FileSource,
+    options: ColumnOptions,
+    reader: TargetReader,
+    engine: Engine | None,
+    settings: Settings,
+    optional: Collection[str] = (),
+) -> Examples:
+    """The rows may lack those of the ignored columns that are `optional`."""
     groups = source.groups if isinstance(source, GroupedJsonSource) else None
     named = {name: getattr(options, name) for name in OPTIONS.values()}
     richer = FeatureOptions(ngrams=options.ngrams, analyzer=options.analyzer, date_parts=options.date_parts)
-    _check_one_scheme({"groups": groups or None} | named, options)
-    rows = read_rows(source, engine, settings, needs_y=reader.needed)
     if isinstance(rows, LabelledMatrix):
         refuse_given(options, ["weight_column"], "the weights of X are in sample_weight")
         refuse_given(options, LISTS, "X is numbers, all of which are used. Columns are chosen from records")
@@ -113,11 +165,10 @@ def read_examples(
         )
         return replace(examples, warnings=target.warnings, fold_keys=_matrix_keys(rows, groups, options))
     refuse_given(source, ["groups"], "a table's groups are in the column that group_column names")
-    if isinstance(source, FileSource) and isinstance(rows, Table):
-        for name in LISTS:  # in place, because a comparison repeats the request's fields as JSON
-            if typed := getattr(options, name):
-                setattr(options, name, split_names(typed, rows.cells.columns))
     lists: dict[str, Any] = {name: tuple(getattr(options, name) or ()) for name in LISTS}
+    if isinstance(rows, Table):
+        found = find_columns(optional, rows.cells.columns)
+        lists["ignore"] = tuple(name for name in lists["ignore"] if found.get(name, name) is not None)
     choices = ColumnChoices(
         target=source.target,
         weight_column=options.weight_column,
@@ -128,10 +179,10 @@ def read_examples(
     )
     examples = examples_from_table(rows, choices, reader)
     _check_vectors(examples, settings)
-    is_stored = isinstance(source, JsonSource) and source.dataset_id is not None
-    is_shared = is_stored and rows.n_rows >= MIN_SHARED_ROWS and rows.n_cells >= MIN_SHARED_CELLS
+    stored = source.datasets if isinstance(source, JsonSource) else []
+    is_shared = stored and rows.n_rows >= MIN_SHARED_ROWS and rows.n_cells >= MIN_SHARED_CELLS
     if engine and (is_shared or is_large(rows.n_cells)):  # an origin keeps the table in memory
-        return replace(examples, origin=origin_of(rows, choices, reader))
+        return replace(examples, origin=origin_of(rows, choices, reader, stored))
     return examples
 
 

@@ -10,6 +10,8 @@ from svmd.app.data.tables.labels import Label
 from svmd.app.http.schemas import KeepCase, Names, Records, RequestBody, Rows
 from svmd.app.http.uploads import FileForm
 
+MAX_DATASETS = 100
+
 Weight = Annotated[float, Field(ge=0)]
 
 
@@ -27,10 +29,20 @@ class JsonSource(RequestBody):
     )
     records: Records | None = Field(default=None, description="Rows as objects, in place of X and y.")
     dataset_id: str | None = Field(default=None, description="A stored dataset, in place of X and y.")
+    dataset_ids: Annotated[Names, Field(max_length=MAX_DATASETS)] | None = Field(
+        default=None,
+        description="Several datasets, read as one table whose rows are numbered on from one to the next. "
+        "Columns are matched by name, and each dataset keeps its own decimal mark and date order. One may "
+        "lack a column that the model does not use.",
+    )
     target: str | None = Field(
         default=None, description="The column of the records or the dataset that holds the labels."
     )
     keep_case: KeepCase = None
+
+    @property
+    def datasets(self) -> list[str]:
+        return self.dataset_ids or ([] if self.dataset_id is None else [self.dataset_id])
 
 
 class GroupedJsonSource(JsonSource):

@@ -91,7 +91,9 @@ class Evaluator(ABC, Generic[Outcome]):
         except ProblemError as error:
             # Records and datasets are read as tables, whose errors name the field `file`.
             if error.problem.field == "file" and isinstance(request, EvaluateRequest):
-                given = (name for name in ("X", "records") if getattr(request, name) is not None)
+                given = (
+                    name for name in ("X", "records", "dataset_ids") if getattr(request, name) is not None
+                )
                 error.problem.field = next(given, "dataset_id")
             raise
 

@@ -6,7 +6,7 @@ from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.state import CurrentSettings, Database
 from svmd.app.jobs.routes import ACCEPTED, SUCCEEDED
-from svmd.app.jobs.schemas import Job, Subject
+from svmd.app.jobs.schemas import Job
 from svmd.app.jobs.submitting import Submission
 from svmd.app.training.comparison.intake import accept
 from svmd.app.training.comparison.schemas import CompareFileRequest, CompareRequest
@@ -26,8 +26,7 @@ router = APIRouter(tags=["comparison"], route_class=StrictRoute)
 async def compare(
     body: CompareRequest, submission: Submission, engine: Database, settings: CurrentSettings
 ) -> Job | Response:
-    subject = Subject(KIND, dataset_id=body.dataset_id, target=body.target)
-    return await submission.answer(subject, body, lambda: accept(body, engine, settings).to_bundle())
+    return await submission.answer(KIND, body, lambda: accept(body, engine, settings).to_bundle())
 
 
 @router.post(
@@ -41,5 +40,4 @@ async def compare(
 async def compare_file(
     form: CompareFileRequest, submission: Submission, engine: Database, settings: CurrentSettings
 ) -> Job | Response:
-    subject = Subject(KIND, target=form.target)
-    return await submission.answer(subject, form, lambda: accept(form, engine, settings).to_bundle())
+    return await submission.answer(KIND, form, lambda: accept(form, engine, settings).to_bundle())
