@@ -29,6 +29,7 @@ from svmd.app.jobs.queue import JobQueue
 from svmd.app.models import routes as models
 from svmd.app.models.cache import POLL_SECONDS, ModelCache
 from svmd.app.models.exchange import routes as exchange
+from svmd.app.models.log.buffer import PredictionLog
 from svmd.app.monitoring import health
 from svmd.app.monitoring import routes as monitoring
 from svmd.app.monitoring.requests import RequestMonitor
@@ -61,7 +62,12 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
     # Set as real attributes. Starlette's State otherwise goes through __getattr__, which is slow.
     cache = ModelCache(engine, settings, ServedModel)
     vars(app.state).update(
-        settings=settings, engine=engine, queue=queue, models=cache, admission=Admission(settings)
+        settings=settings,
+        engine=engine,
+        queue=queue,
+        models=cache,
+        admission=Admission(settings),
+        log=PredictionLog(engine, settings),
     )
     for routes in (
         inference,
@@ -97,6 +103,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     async with (
         repeating_on_loop(app.state.models.poll, POLL_SECONDS),
         repeating_on_loop(helpers.stop_idle, IDLE_SECONDS / 10),
+        app.state.log.running(),
     ):
         yield
     helpers.close()

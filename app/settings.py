@@ -169,6 +169,22 @@ class Settings(BaseSettings):
         le=1e10,
         description="How long a job is kept after it ends. Its model stays.",
     )
+    prediction_log_retention_seconds: float = Field(
+        default=90 * 86_400,
+        ge=1,
+        le=1e10,
+        description="How long a row that was predicted with an id is kept, and so how late its label may be.",
+    )
+    prediction_log_bytes: PositiveInt = Field(
+        default=2048 * MEBIBYTE,
+        description="Limits the logged rows of all models, at their length in JSON plus 200 bytes each. "
+        "Beyond it, the model with the largest log loses its oldest rows.",
+    )
+    prediction_log_buffer_bytes: PositiveInt = Field(
+        default=256 * MEBIBYTE,
+        description="Limits the memory of the rows that wait to be logged. Rows that do not fit, or that "
+        "wait for over an hour, are dropped and counted in svmd_log_dropped_rows_total.",
+    )
 
     @field_validator("database_url")
     @classmethod

@@ -97,7 +97,7 @@ def sweep(engine: Engine, owner_id: str | None = None) -> None:
                 continue
             parts = connection.scalars(select(chunks.c.part).filter_by(owner_id=each).distinct()).all()
         for part in parts:  # a whole part at a time, so that a reader never gets half of one
-            with _short_transaction(engine) as connection:
+            with short_transaction(engine) as connection:
                 connection.execute(chunks.delete().filter_by(owner_id=each, part=part))
         with write_transaction(engine) as connection:
             connection.execute(loose.delete().filter_by(owner_id=each))
@@ -117,7 +117,7 @@ def _staged(engine: Engine, parts: Parts) -> Iterator[tuple[Connection, str]]:
     try:
         for name, data in parts:
             for insert in blobs.inserts(owner_id, name, data):
-                with _short_transaction(engine) as connection:
+                with short_transaction(engine) as connection:
                     _renew_lease(connection, owner_id)
                     connection.execute(insert)
         with write_transaction(engine) as connection:
@@ -139,7 +139,7 @@ def _renew_lease(connection: Connection, owner_id: str) -> None:
 
 
 @contextmanager
-def _short_transaction(engine: Engine) -> Iterator[Connection]:
+def short_transaction(engine: Engine) -> Iterator[Connection]:
     """SQLite's writers poll for the lock and form no queue, so a series of transactions must leave gaps."""
     started = time.monotonic()
     with write_transaction(engine) as connection:

@@ -13,6 +13,7 @@ from svmd.app.http.schemas import Page
 from svmd.app.http.state import Database, from_state
 from svmd.app.models import store
 from svmd.app.models.cache import ModelCache
+from svmd.app.models.log.trimming import drop_log
 from svmd.app.models.schemas import NAME_PATTERN, REFERENCE_HELP, Alias, Model
 
 router = APIRouter(prefix="/models", tags=["models"], route_class=StrictRoute, responses=problems(422))
@@ -64,6 +65,7 @@ async def delete_model(model_id: Reference, engine: Database, cache: Cache) -> M
     model = await write(engine, store.delete, model_id)
     cache.forget_references(model)
     await staging.sweep_now(engine, model.id)
+    await drop_log(engine, model.id)
     return model
 
 

@@ -1,0 +1,247 @@
+"""The SQL that changes the prediction log. The caller commits."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache
+from time import monotonic
+from typing import Any
+
+import orjson
+from sqlalchemy import (
+    JSON,
+    ColumnElement,
+    Connection,
+    DateTime,
+    Subquery,
+    Text,
+    cast,
+    column,
+    func,
+    literal,
+    select,
+    tuple_,
+)
+
+from svmd.app.db.database import UtcTime, now
+from svmd.app.models.log.entries import Chunk, Entry, entries_of
+from svmd.app.models.log.tables import DRAWS, log_changes, log_lock, log_rows, log_sizes
+from svmd.app.models.store import get_many, models
+
+ROW_BYTES = 200  # what a stored row takes besides its text, with its entries in the indexes
+# Changes are kept for this long. A row that has waited longer in a buffer is dropped, as it may be erased.
+MAX_WAIT = timedelta(hours=1)
+EVERY_MODEL = ""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The models that a label or an erasure is for."""
+
+    key: str  # a model's id or name, or EVERY_MODEL
+    model_ids: list[str] | None  # None for every model
+    task: str | None = None  # of the labels
+
+
+def add(connection: Connection, model_id: str, chunks: Sequence[tuple[float, Chunk]]) -> None:
+    """Each chunk comes with the `monotonic` time of its prediction.
+
+    A row replaces an earlier one of the same id and model, and keeps its label. Adding it again is harmless.
+    """
+    _lock(connection)
+    model = connection.execute(select(models.c.name).filter_by(id=model_id)).first()
+    if model is None:
+        return
+    new: dict[str, tuple[datetime, Entry]] = {}
+    origin = now(connection) - timedelta(seconds=monotonic())
+    for seconds, chunk in chunks:
+        moment = origin + timedelta(seconds=seconds)
+        for entry in entries_of(chunk):
+            new[entry.id] = moment, entry
+    ids = _values(connection, new)
+    labels: dict[str, str | None] = {}
+    known = select(log_rows.c.id, log_rows.c.predicted_at, log_rows.c.label)
+    for row_id, predicted_at, label in connection.execute(known.where(*_rows(ids, [model_id]))):
+        if predicted_at > new[row_id][0]:
+            del new[row_id]
+        else:
+            labels[row_id] = label
+    changes = select(log_changes).where(
+        log_changes.c.id.in_(ids), log_changes.c.scope.in_([model_id, model.name or model_id, EVERY_MODEL])
+    )
+    task = cache(lambda: get_many(connection, [model_id], brief=True)[model_id].task)
+    for change in sorted(connection.execute(changes), key=lambda change: change.sent_at):
+        if change.id in new and new[change.id][0] <= change.sent_at:
+            if change.label is None:
+                del new[change.id]
+            elif change.task == task():
+                labels[change.id] = change.label
+    if replaced := labels.keys() & new.keys():
+        _delete(connection, *_rows(_values(connection, replaced), [model_id]))
+    if new:
+        _insert(connection, model_id, new.values(), labels)
+
+
+def find(connection: Connection, scope: Scope, ids: Collection[str]) -> set[str]:
+    """Those of the ids that the log has."""
+    found = select(log_rows.c.id).where(*_rows(_values(connection, ids), scope.model_ids))
+    return set(connection.scalars(found))
+
+
+def set_labels(connection: Connection, scope: Scope, labels: Mapping[str, str]) -> int:
+    """`labels` maps ids to JSON. Returns how many of the ids the log has."""
+    _lock(connection)
+    sent = _table(connection, list(labels.items()), id=Text(), label=Text())
+    _record_changes(connection, scope, sent.c.id, sent.c.label)
+    labelling = log_rows.update().where(log_rows.c.id == sent.c.id, *_of_models(scope.model_ids))
+    return len(set(connection.scalars(labelling.values(label=sent.c.label).returning(log_rows.c.id))))
+
+
+def erase(connection: Connection, scope: Scope, ids: Collection[str]) -> int:
+    """Returns how many of the ids the log had."""
+    _lock(connection)
+    chosen = _values(connection, ids)
+    labels = log_changes.delete().where(log_changes.c.id.in_(chosen), log_changes.c.label.is_not(None))
+    if scope.model_ids is not None:
+        names = connection.scalars(select(models.c.name).where(models.c.id.in_(scope.model_ids)))
+        labels = labels.where(log_changes.c.scope.in_({*scope.model_ids, *filter(None, names)}))
+    connection.execute(labels)
+    _record_changes(connection, scope, chosen.selected_columns.id, literal(None, Text()))
+    return len(_delete(connection, *_rows(chosen, scope.model_ids)))
+
+
+def sizes(connection: Connection) -> dict[str, int]:
+    """The bytes of each model's log."""
+    return {row.model_id: row.n_bytes for row in connection.execute(select(log_sizes))}
+
+
+def outdated(connection: Connection, oldest: datetime) -> dict[str, datetime | None]:
+    """The models that have rows to delete: those before the time given, or all if the model is deleted."""
+    first = select(func.min(log_rows.c.predicted_at)).where(log_rows.c.model_id == log_sizes.c.model_id)
+    query = select(log_sizes.c.model_id, models.c.id, first.scalar_subquery())
+    found = connection.execute(query.outerjoin(models, models.c.id == log_sizes.c.model_id))
+    return {
+        model_id: oldest if exists else None
+        for model_id, exists, first_time in found
+        if not exists or first_time < oldest
+    }
+
+
+def delete_oldest(
+    connection: Connection, model_id: str, max_rows: int, max_bytes: int, before: datetime | None = None
+) -> int:
+    """Deletes rows until either limit is reached, and returns their number."""
+    _lock(connection)
+    oldest = select(log_rows.c.id, log_rows.c.n_bytes).filter_by(model_id=model_id)
+    if before:
+        oldest = oldest.where(log_rows.c.predicted_at < before)
+    ids = []
+    for row_id, n_bytes in connection.execute(oldest.order_by(log_rows.c.predicted_at).limit(max_rows)).all():
+        if max_bytes <= 0:
+            break
+        ids.append(row_id)
+        max_bytes -= n_bytes
+    return len(_delete(connection, *_rows(_values(connection, ids), [model_id])))
+
+
+def has_stale_changes(connection: Connection) -> bool:
+    return connection.scalar(select(log_changes.c.id).where(_is_stale(connection)).limit(1)) is not None
+
+
+def delete_stale_changes(connection: Connection, max_rows: int) -> None:
+    _lock(connection)
+    key = log_changes.primary_key.columns
+    stale = select(*key).where(_is_stale(connection)).limit(max_rows).correlate(None)
+    connection.execute(log_changes.delete().where(tuple_(*key).in_(stale)))
+
+
+def _is_stale(connection: Connection) -> ColumnElement[bool]:
+    """Changes that are too old for any buffered row, or whose models are deleted."""
+    scopes = select(models.c.id).union(
+        select(models.c.name).where(models.c.name.is_not(None)), select(literal(EVERY_MODEL))
+    )
+    return (log_changes.c.sent_at < now(connection) - MAX_WAIT) | log_changes.c.scope.not_in(scopes)
+
+
+def _lock(connection: Connection) -> None:
+    connection.execute(log_lock.update().values(turn=log_lock.c.turn + 1))
+
+
+def _insert(
+    connection: Connection,
+    model_id: str,
+    entries: Iterable[tuple[datetime, Entry]],
+    labels: Mapping[str, str | None],
+) -> None:
+    values = [
+        (
+            entry.id,
+            moment.isoformat(" ", "microseconds").removesuffix("+00:00"),  # as SQLAlchemy writes a time
+            zlib.crc32(entry.id.encode()) % DRAWS,
+            entry.n_bytes + ROW_BYTES,
+            labels.get(entry.id),
+            entry.answer,
+            entry.row,
+        )
+        for moment, entry in entries
+    ]
+    types = {each.name: each.type for each in log_rows.c if each.name != "model_id"}
+    types["predicted_at"] = Text() if connection.dialect.name == "sqlite" else DateTime()
+    rows = select(_table(connection, values, **types), literal(model_id))
+    connection.execute(log_rows.insert().from_select([*types, "model_id"], rows))
+    _resize(connection, model_id, sum(value[3] for value in values))
+
+
+def _delete(connection: Connection, *conditions: ColumnElement[bool]) -> set[str]:
+    """Returns the ids of the deleted rows."""
+    deleting = log_rows.delete().where(*conditions)
+    deleted = connection.execute(deleting.returning(log_rows.c.id, log_rows.c.model_id, log_rows.c.n_bytes))
+    ids, freed = set(), defaultdict[str, int](int)
+    for row_id, model_id, n_bytes in deleted.all():
+        ids.add(row_id)
+        freed[model_id] += n_bytes
+    for model_id, n_bytes in freed.items():
+        _resize(connection, model_id, -n_bytes)
+    return ids
+
+
+def _resize(connection: Connection, model_id: str, change: int) -> None:
+    size = log_sizes.c.n_bytes
+    resizing = log_sizes.update().filter_by(model_id=model_id).values(n_bytes=size + change)
+    if (n_bytes := connection.scalar(resizing.returning(size))) is None:
+        connection.execute(log_sizes.insert().values(model_id=model_id, n_bytes=change))
+    elif n_bytes == 0:
+        connection.execute(log_sizes.delete().filter_by(model_id=model_id))
+
+
+def _record_changes(
+    connection: Connection, scope: Scope, row_id: ColumnElement[Any], label: ColumnElement[Any]
+) -> None:
+    sent_at = literal(now(connection), UtcTime())
+    changes = select(row_id, literal(scope.key), sent_at, literal(scope.task, Text()), label)
+    connection.execute(log_changes.insert().from_select(log_changes.c.keys(), changes))
+
+
+def _rows(ids: Any, model_ids: list[str] | None) -> list[ColumnElement[bool]]:
+    return [log_rows.c.id.in_(ids), *_of_models(model_ids)]
+
+
+def _of_models(model_ids: list[str] | None) -> list[ColumnElement[bool]]:
+    """For a look-up by id. Appending to the column keeps the planner from scanning a model's whole log."""
+    return [] if model_ids is None else [log_rows.c.model_id.concat("").in_(model_ids)]
+
+
+def _values(connection: Connection, ids: Iterable[str]) -> Any:
+    return select(_table(connection, [(row_id,) for row_id in ids], id=Text()).c.id)
+
+
+def _table(connection: Connection, rows: Sequence[Sequence[Any]], **types: Any) -> Subquery:
+    """Passes rows as one JSON parameter. Binding each would take turns for the GIL with the event loop."""
+    text = literal(orjson.dumps(rows).decode(), Text())
+    is_sqlite = connection.dialect.name == "sqlite"
+    elements = func.json_each(text) if is_sqlite else func.json_array_elements(cast(text, JSON))
+    row = elements.table_valued(column("value", JSON)).c.value
+    cells = (cast(row[at].as_string(), kind).label(name) for at, (name, kind) in enumerate(types.items()))
+    return select(*cells).subquery()
