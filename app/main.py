@@ -36,6 +36,7 @@ from svmd.app.monitoring.requests import RequestMonitor
 from svmd.app.prediction import routes as prediction
 from svmd.app.prediction.serving import ServedModel
 from svmd.app.prediction.v2 import routes as inference
+from svmd.app.production.feedback import routes as feedback
 from svmd.app.settings import Settings
 from svmd.app.training import routes as training
 from svmd.app.training.comparison import routes as comparison
@@ -80,6 +81,7 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
         models,
         exchange,
         diagnostics,
+        feedback,
         playground,
         health,
         monitoring,

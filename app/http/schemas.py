@@ -10,6 +10,9 @@ Item = TypeVar("Item")
 Row = Annotated[list[float], Field(fail_fast=True)]
 Rows = Annotated[list[Row], Field(fail_fast=True, min_length=1)]
 Names = Annotated[list[str], Field(fail_fast=True)]
+MAX_ID_LENGTH = 256
+RowId = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
+RowIds = Annotated[list[RowId], Field(fail_fast=True)]
 Records = Annotated[list[dict[str, Any]], Field(fail_fast=True, min_length=1)]
 
 

@@ -33,10 +33,11 @@ def read_matrix_body(body: bytes) -> tuple[PredictRequest, Floats] | None:
         (width,) = set(map(len, rows))
         fields = {name: document[name] for name in names if name != "X"}
         n_brackets = len(rows) + 1
-        # An escaped bracket in a name is not among those of the body.
-        if isinstance(fields.get("feature_names"), simdjson.Array) and b"\\u005" not in body:
-            fields["feature_names"] = fields["feature_names"].as_list()
-            n_brackets += 1 + "".join(fields["feature_names"]).count("[")
+        for name in ("feature_names", "ids"):
+            # An escaped bracket in a text is not among those of the body.
+            if isinstance(fields.get(name), simdjson.Array) and b"\\u005" not in body:
+                fields[name] = fields[name].as_list()
+                n_brackets += 1 + "".join(fields[name]).count("[")
         # `as_buffer` would flatten deeper lists, and the two parsers disagree on duplicate keys.
         if not width or body.count(b"[") != n_brackets or len(set(names)) < len(names):
             return None

@@ -17,6 +17,7 @@ from svmd.app.http.warnings import WARNINGS_DOCUMENTED
 from svmd.app.http.writing import PART_VALUES, WHOLE_VALUES, in_chunks, json_parts, to_json
 from svmd.app.models.routes import Cache
 from svmd.app.prediction.files import predict_to_file
+from svmd.app.prediction.logged import check_ids, log_body, logs_inline
 from svmd.app.prediction.matrix_body import read_matrix_body
 from svmd.app.prediction.schemas import (
     MODEL_HEADER,
@@ -46,9 +47,9 @@ async def predict(body: PredictRequest, request: Request, cache: Cache) -> Respo
         runs_inline = model.runs_inline(len(body.records), len(body.records[0]), request.scope[BODY_BYTES])
     else:
         runs_inline = model.matrix_runs_inline(len(body.X or ()), body.feature_names)
-    if runs_inline:
-        return _reply(model, body)
-    return await run_in_threadpool(_reply, model, body)
+    if runs_inline and (not body.ids or logs_inline(body, model)):
+        return _reply(request, model, body)
+    return await run_in_threadpool(_reply, request, model, body)
 
 
 async def _predict_directly(request: Request) -> Response:
@@ -59,13 +60,17 @@ async def _predict_directly(request: Request) -> Response:
         return await predict(parsed, request, cache)
     options, X = batch
     model = await cache.get(options.model_id, ServedModel)
-    if model.matrix_runs_inline(len(X), options.feature_names):
-        return _reply(model, options, X)
-    return await run_in_threadpool(_reply, model, options, X)
+    if model.matrix_runs_inline(len(X), options.feature_names) and logs_inline(options, model):
+        return _reply(request, model, options, X)
+    return await run_in_threadpool(_reply, request, model, options, X)
 
 
-def _reply(model: ServedModel, body: PredictRequest, X: Floats | None = None) -> Response:
-    reply = model.reply_to(body, X)
+def _reply(request: Request, model: ServedModel, body: PredictRequest, X: Floats | None = None) -> Response:
+    log = None
+    if body.ids:
+        check_ids(body, X)
+        log = partial(log_body, request, model, body, X)
+    reply = model.reply_to(body, X, log)
     longest = reply["pair_decision_values"] if body.include_pairs else reply["probabilities"]
     if longest is None:
         longest = reply["class_scores"]

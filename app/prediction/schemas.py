@@ -4,7 +4,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from svmd.app.data.tables.labels import Label
 from svmd.app.errors import Notice
-from svmd.app.http.schemas import Names, Records, RequestBody, Rows
+from svmd.app.http.schemas import Names, Records, RequestBody, RowIds, Rows
 from svmd.app.http.uploads import FileForm
 from svmd.app.models.schemas import REFERENCE_HELP
 from svmd.app.prediction.output.formats import Output
@@ -27,6 +27,12 @@ class PredictRequest(RequestBody):
         default=None,
         description="A name for each column of X. The columns may then come in any order, and those that "
         "the model does not use are ignored.",
+    )
+    ids: RowIds | None = Field(
+        default=None,
+        description="An id for each row. The rows are then logged with their answers, so that /feedback can "
+        "label them. Without ids, nothing is logged. An id stands for one case: predicting it again with "
+        "the same version replaces its row and answer, and keeps its label.",
     )
 
 

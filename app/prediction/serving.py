@@ -1,6 +1,7 @@
 """A model loaded for prediction."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,7 @@ class ServedModel:
         self._inline_text_bytes = INLINE_TEXT_BYTES // terms_a_word
         # Serialised once, with the standard library because orjson rejects integers beyond 64 bits.
         labels = [orjson.Fragment(json.dumps(label)) for label in self.answerer.labels or ()]
+        self.json_labels = labels or None
         self._labels = np.array(labels, object) if labels else None
         self.nbytes = self.answerer.nbytes + preparation.nbytes
 
@@ -60,7 +62,12 @@ class ServedModel:
         COUNTERS.add(self._metric_labels, answers.predictions, self.answerer.watched(answers))
         return answers
 
-    def reply_to(self, request: PredictRequest, rows: Floats | None = None) -> dict[str, Any]:
+    def reply_to(
+        self,
+        request: PredictRequest,
+        rows: Floats | None = None,
+        log: Callable[[Answers], None] | None = None,
+    ) -> dict[str, Any]:
         """The fields of a Prediction, with arrays in place of lists.
 
         `rows` is the request's X, if `read_matrix_body` has already parsed it.
@@ -77,6 +84,8 @@ class ServedModel:
             X, warnings = self.preparation.from_matrix(rows)
         del rows  # it may be large, and the prediction takes memory too
         answers = self.predict(X, request.include_pairs)
+        if log:
+            log(answers)
         notices = [*warnings, *answers.warnings]
         predictions: Any = answers.predictions
         if (labels := self._labels) is not None:  # orjson writes a list sooner than an array of objects

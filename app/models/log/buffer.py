@@ -48,6 +48,7 @@ class PredictionLog:
         self._waiting: deque[Waiting] = deque()  # a chunk stays here until it is committed
         self._n_bytes = self._n_added = self._n_removed = self._n_unreported = 0
         self._lock, self._writing = threading.Lock(), threading.Lock()
+        self._removal = threading.Condition(self._lock)
 
     def keep(self, request: Request, chunks: Iterable[Chunk], n_rows: int) -> None:
         """Never raises. A helper process hands the rows to the server, which has the buffer."""
@@ -101,13 +102,15 @@ class PredictionLog:
         with repeating({self.flush: FLUSH_SECONDS, self._trim: trim_seconds}, stop_seconds=0):
             yield
             # The thread goes on writing. Waiting for it, rather than writing here, bounds a hung write too.
-            deadline = monotonic() + CATCH_UP_SECONDS
-            while self._waiting and monotonic() < deadline:
-                await asyncio.sleep(0.02)
+            await asyncio.to_thread(self._wait_until_empty)
         with self._lock:
             n_rows = sum(chunk.n_rows for _, chunk in self._waiting)
         if n_rows:
             logger.error("Stopped with %d rows that are not yet in the prediction log.", n_rows)
+
+    def _wait_until_empty(self) -> None:
+        with self._removal:
+            self._removal.wait_for(lambda: not self._waiting, CATCH_UP_SECONDS)
 
     def _write_batch(self) -> None:
         """After a failure of the database, the chunks stay to be written again."""
@@ -129,6 +132,7 @@ class PredictionLog:
         with self._lock:
             self._n_bytes -= sum(_size(self._waiting.popleft()[1]) for _ in batch)
             self._n_removed += len(batch)
+            self._removal.notify_all()
         WRITTEN.inc(n_written)
         self._drop(sum(chunk.n_rows for _, chunk in batch) - n_written)
         trimming.trim_to_size(self._engine, self._settings.prediction_log_bytes)

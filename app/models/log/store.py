@@ -90,13 +90,13 @@ def find(connection: Connection, scope: Scope, ids: Collection[str]) -> set[str]
     return set(connection.scalars(found))
 
 
-def set_labels(connection: Connection, scope: Scope, labels: Mapping[str, str]) -> int:
-    """`labels` maps ids to JSON. Returns how many of the ids the log has."""
+def set_labels(connection: Connection, scope: Scope, labels: Mapping[str, str]) -> set[str]:
+    """`labels` maps ids to JSON. Returns those of the ids that the log has."""
     _lock(connection)
     sent = _table(connection, list(labels.items()), id=Text(), label=Text())
     _record_changes(connection, scope, sent.c.id, sent.c.label)
     labelling = log_rows.update().where(log_rows.c.id == sent.c.id, *_of_models(scope.model_ids))
-    return len(set(connection.scalars(labelling.values(label=sent.c.label).returning(log_rows.c.id))))
+    return set(connection.scalars(labelling.values(label=sent.c.label).returning(log_rows.c.id)))
 
 
 def erase(connection: Connection, scope: Scope, ids: Collection[str]) -> int:

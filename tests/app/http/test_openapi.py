@@ -10,7 +10,7 @@ from tests.support.live import ROOT, problem
 
 LABELS_AND_CELLS = {
     *("y", "groups", "label", "classes", "unknown_labels", "predictions", "prediction", "rival", "favours"),
-    *("negative_class", "positive_class", "value", "before", "after", "typical", "low", "high"),
+    *("negative_class", "positive_class", "value", "before", "after", "typical", "low", "high", "labels"),
 }
 MAY_BE_LACKING = {
     "Model": ("classes", "n_rows", "n_support", "training_accuracy", "converged"),
