@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from svmd.app.cli.terminal import printable
 from svmd.app.data.tables.labels import label_text
-from svmd.app.diagnostics.evaluation.schemas import Evaluation
+from svmd.app.diagnostics.evaluation.schemas import Against, Evaluation
 from svmd.app.diagnostics.figures import UNDEFINED, number, r2_text
 from svmd.app.diagnostics.schemas import Assessment
 from svmd.app.diagnostics.verdict.testimony import name_folds, percent
@@ -34,12 +34,17 @@ def describe_model(model: Model, assessment: Assessment, reword: Reword) -> Iter
     yield f"Next: {reword(assessment.advice)}"
     if scores := model.scores:
         yield ""
-        yield from _metrics(name_folds(model), scores.metrics, scores.baseline)
+        yield from _metrics(name_folds(model), scores.metrics, {"baseline": scores.baseline})
     yield from _warnings(model.warnings, reword)
 
 
 def describe_evaluation(evaluation: Evaluation, reword: Reword) -> Iterator[str]:
-    yield from _metrics(counted(evaluation.n_rows, "row"), evaluation.metrics, evaluation.baseline)
+    against = evaluation.against
+    others = ({"other": against.metrics} if against else {}) | {"baseline": evaluation.baseline}
+    yield from _metrics(counted(evaluation.n_rows, "row"), evaluation.metrics, others)
+    if against:
+        yield ""
+        yield _describe_against(against)
     if classes := evaluation.per_class:
         heading = "class"
         if len(classes) > MOST_CLASSES:
@@ -58,16 +63,26 @@ def describe_evaluation(evaluation: Evaluation, reword: Reword) -> Iterator[str]
     yield from _warnings(evaluation.warnings, reword)
 
 
-def _metrics(heading: str, metrics: dict[str, float], baseline: dict[str, float]) -> Iterator[str]:
+def _describe_against(against: Against) -> str:
+    verdict = f"Verdict against the other model: {against.verdict}."
+    if against.difference is None:
+        return verdict
+    return (
+        f"{verdict} On {counted(against.n_rows, 'row')} the gain in {METRICS[against.metric].title} is "
+        f"{number(against.difference)} (95% interval {number(against.low)} to {number(against.high)})."
+    )
+
+
+def _metrics(heading: str, metrics: dict[str, float], others: dict[str, dict[str, float]]) -> Iterator[str]:
     rows = (
         [
             METRICS[name].title if name in METRICS else name,
             _score(name, value),
-            _score(name, baseline.get(name)),
+            *(_score(name, column.get(name)) for column in others.values()),
         ]
         for name, value in metrics.items()
     )
-    return _table([[f"On {heading}", "model", "baseline"], *rows])
+    return _table([[f"On {heading}", "model", *others], *rows])
 
 
 def _score(name: str, value: float | None) -> str:

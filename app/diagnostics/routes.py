@@ -13,7 +13,12 @@ from svmd.app.diagnostics.drift.detector import DriftDetector
 from svmd.app.diagnostics.drift.schemas import Drift, DriftFileRequest, DriftRequest
 from svmd.app.diagnostics.evaluation.evaluator import Evaluator
 from svmd.app.diagnostics.evaluation.loading import load_evaluator
-from svmd.app.diagnostics.evaluation.schemas import EvaluateFileRequest, EvaluateRequest, Evaluation
+from svmd.app.diagnostics.evaluation.schemas import (
+    METRIC_HELP,
+    EvaluateFileRequest,
+    EvaluateRequest,
+    Evaluation,
+)
 from svmd.app.diagnostics.explanation.explaining import explain_rows
 from svmd.app.diagnostics.explanation.schemas import ExplainRequest, Explanations
 from svmd.app.diagnostics.held_out import list_curve, list_held_out
@@ -29,11 +34,13 @@ from svmd.app.diagnostics.schemas import (
     RowMarginPage,
     SupportVectorPage,
 )
+from svmd.app.errors import ProblemError
 from svmd.app.http.listing import Paging
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.state import CurrentSettings, Database
 from svmd.app.models.routes import Cache, Reference
+from svmd.app.models.schemas import REFERENCE_HELP
 
 router = APIRouter(prefix="/models/{model_id}", tags=["diagnostics"], route_class=StrictRoute)
 get = partial(router.get, responses=problems(404, 422))
@@ -55,9 +62,24 @@ async def _load_detector(model_id: Reference, cache: Cache) -> DriftDetector:
     return await cache.get(model_id, DriftDetector)
 
 
+AGAINST_HELP = f"Another model of the same task, to compare with on the same rows. {REFERENCE_HELP}"
+
+
+async def _load_other(
+    cache: Cache, against: Annotated[str | None, Query(description=AGAINST_HELP)] = None
+) -> Evaluator[Any] | None:
+    try:
+        return None if against is None else await cache.get(against, load_evaluator)
+    except ProblemError as error:
+        problem = error.problem  # other requests may be waiting for the same failure, so it is not edited
+        raise ProblemError(problem.code, problem.detail, field="against") from None
+
+
 Detector = Annotated[DriftDetector, Depends(_load_detector)]
 Inspected = Annotated[InspectedModel, Depends(_inspect)]
 Loaded = Annotated[Evaluator[Any], Depends(_load)]
+Other = Annotated[Evaluator[Any] | None, Depends(_load_other)]
+MetricName = Annotated[str | None, Query(description=METRIC_HELP)]
 MachineNumber = Annotated[
     int,
     Query(ge=0, description="Its place in the order (0,1), (0,2), …, (1,2), … With ovr, its class's place."),
@@ -116,15 +138,27 @@ async def explain(body: ExplainRequest, model: Inspected) -> Response:
 
 
 @post("/evaluate", operation_id="evaluate", summary="Score a model on labelled rows")
-def evaluate(body: EvaluateRequest, model: Loaded, engine: Database, settings: CurrentSettings) -> Evaluation:
-    return model.evaluate(body, engine, settings)
+def evaluate(
+    body: EvaluateRequest,
+    model: Loaded,
+    other: Other,
+    engine: Database,
+    settings: CurrentSettings,
+    metric: MetricName = None,
+) -> Evaluation:
+    return model.evaluate(body, engine, settings, other, metric)
 
 
 @post("/evaluate/file", operation_id="evaluate_file", summary="Score a model on a labelled file")
 def evaluate_file(
-    form: EvaluateFileRequest, model: Loaded, engine: Database, settings: CurrentSettings
+    form: EvaluateFileRequest,
+    model: Loaded,
+    other: Other,
+    engine: Database,
+    settings: CurrentSettings,
+    metric: MetricName = None,
 ) -> Evaluation:
-    return model.evaluate(form, engine, settings)
+    return model.evaluate(form, engine, settings, other, metric)
 
 
 @post("/drift", operation_id="check_drift", summary="Compare new rows with the training rows")

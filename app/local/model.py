@@ -65,8 +65,11 @@ class LocalModel:
 
         return inspect_model(self._parts, self.settings)
 
-    def evaluate(self, request: "Request") -> "Evaluation":
-        return self._evaluator.evaluate(request, None, self.settings)
+    def evaluate(
+        self, request: "Request", against: "LocalModel | None" = None, metric: str | None = None
+    ) -> "Evaluation":
+        other = against._evaluator if against else None
+        return self._evaluator.evaluate(request, None, self.settings, other, metric)
 
     def drift(self, request: "DriftRequest | DriftFileRequest") -> "Drift":
         return self._detector.check(request, None, self.settings)

@@ -78,6 +78,7 @@ REMEDIES = {
     "foreign_origin": "Add its origin to `SVMD_CORS_ORIGINS`.",
     "grid_too_large": "Shorten them.",
     "idempotency_key_reused": "Use a new key for each new request.",
+    "incompatible_version": "Train a version like the old one, or update the callers and leave out `strict`.",
     "infeasible_nu": "Use the value that the detail gives, or balance the class weights.",
     "internal_error": "Find it in the log by the reply's `X-Request-ID`, and report it.",
     "invalid_data": "Change what `detail` names.",

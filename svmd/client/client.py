@@ -155,12 +155,23 @@ class Client:
         return predicting.predict(scorer, data, keep=keep, to=to, details=details, **options)
 
     def evaluate(
-        self, model: ModelReference, data: Any = None, y: Any = None, **options: Any
+        self,
+        model: ModelReference,
+        data: Any = None,
+        y: Any = None,
+        *,
+        against: ModelReference | None = None,
+        metric: str | None = None,
+        **options: Any,
     ) -> replies.Evaluation:
-        """Scores the model on labelled rows, which it takes as `train` does."""
+        """Scores the model on labelled rows, which it takes as `train` does.
+
+        With `against`, the reply's `against` says whether it is better than that model, by `metric`.
+        """
+        query = plain_options({"against": None if against is None else _id(against), "metric": metric})
         payload = pack(data, y, **options)
         path = _route(_model_path(model, "/evaluate"), payload)
-        evaluation = self._transport.ask(replies.Evaluation, "POST", path, payload)
+        evaluation = self._transport.ask(replies.Evaluation, "POST", path, payload, query=query)
         warn(evaluation.warnings)
         return evaluation
 

@@ -50,14 +50,27 @@ class LoadedModel(replies.Model):
         with _as_client_errors():
             return predicting.predict(_LocalScorer(self._local), data, **options)
 
-    def evaluate(self, data: Any = None, y: Any = None, **options: Any) -> replies.Evaluation:
-        payload = pack(data, y, **options)
+    def evaluate(
+        self,
+        data: Any = None,
+        y: Any = None,
+        *,
+        against: Any = None,
+        metric: str | None = None,
+        **options: Any,
+    ) -> replies.Evaluation:
+        """`against` is another loaded model, or whatever `load` takes."""
+        payload, other = pack(data, y, **options), None
+        if against is not None:
+            other = (against if isinstance(against, LoadedModel) else load(against))._local
         with _as_client_errors():
             if payload.file is None:
-                found = self._local.evaluate(_body(EvaluateRequest, payload.fields))
+                found = self._local.evaluate(_body(EvaluateRequest, payload.fields), other, metric)
             else:
                 with _on_disk(payload) as upload:
-                    found = self._local.evaluate(_form(EvaluateFileRequest, upload, payload.fields))
+                    found = self._local.evaluate(
+                        _form(EvaluateFileRequest, upload, payload.fields), other, metric
+                    )
         warn(found.warnings)
         return replies.Evaluation.model_validate_json(found.model_dump_json())
 

@@ -254,6 +254,19 @@ class Drift(Reply):
     warnings: list[Notice]
 
 
+class Against(Reply):
+    """The evaluated model beside another, on the same rows. Each row counts once, whatever its weight."""
+
+    model_id: str
+    metrics: dict[str, float]
+    metric: str
+    n_rows: int
+    difference: float | None = None
+    low: float | None = None
+    high: float | None = None
+    verdict: str
+
+
 class ClassScores(Reply):
     label: Any = None
     n_rows: int
@@ -324,6 +337,7 @@ class Evaluation(Reply):
     referral: Referral | None = None
     margin_bands: list[MarginBand]
     worst_rows: list[EvaluatedRow] | None = None
+    against: Against | None = None
     warnings: list[Notice]
 
 

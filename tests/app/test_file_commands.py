@@ -116,6 +116,19 @@ def test_the_commands_give_a_servers_answers(server, rows, trained, tmp_path):
     assert list(contents(tmp_path)) == ["scored.parquet"]
 
 
+def test_evaluate_compares_two_models_here_or_on_a_server(server, rows, tmp_path):
+    older, newer = (tmp_path / f"{name}.csv" for name in ("older", "newer"))
+    pl.read_csv(rows.read_bytes())[:30].write_csv(older)
+    pl.read_csv(rows.read_bytes())[30:].write_csv(newer)
+    ids = [server.train_file(older, target="paid", features=name)["id"] for name in ("amount", "age")]
+    for model_id in ids:
+        (tmp_path / model_id).write_bytes(server.http.get(f"/models/{model_id}/export").content)
+    command = ["evaluate", ids[0], newer, "--against", ids[1], "--metric", "auc"]
+    out, _ = run(tmp_path, *command)
+    assert b"Verdict against the other model: better. On 60 rows the gain in AUC is 0." in out
+    assert run(tmp_path, *command, "--url", server.url)[0] == out
+
+
 def test_with_a_url_they_use_the_server(launch, rows, trained, tmp_path):
     key = "a-key-of-sixteen-characters"
     url, keyed = ["--url", launch(api_keys=key).ready().url], {"env": {"SVMD_API_KEY": key}}

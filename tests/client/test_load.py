@@ -128,3 +128,13 @@ def test_a_released_export_predicts_as_it_did(release):
     found = svmd.load(release / "table.svmd").predict(kept["body"]["records"])
     assert [row["prediction"] for row in found] == kept["reply"]["predictions"]
     assert [row["distance"] for row in found] == pytest.approx(kept["reply"]["distances"])
+
+
+def test_two_loaded_models_compare_as_on_the_server(client, customers):
+    old, new = customers[:60], customers[60:]
+    good, poor = (client.train(old, target="churn", features=[name]) for name in ("spend", "visits"))
+    served = good.evaluate(new, against=poor, metric="f1").against
+    assert (served.model_id, served.metric, served.verdict) == (poor.id, "f1", "better")
+    for other in (poor.export(), svmd.load(poor.export())):
+        loaded = svmd.load(good.export()).evaluate(new, against=other, metric="f1").against
+        assert loaded.model_dump(exclude={"model_id"}) == served.model_dump(exclude={"model_id"})

@@ -165,3 +165,13 @@ def test_a_model_is_copied_with_its_client_and_pickled_without(churn, customers)
     assert "accuracy" in restored._repr_html_()
     with pytest.raises(ValueError, match="get_model"):
         restored.predict(customers)
+
+
+def test_a_move_that_may_break_callers_warns_or_is_refused(client):
+    for labels in ([0, 1], ["a", "b"]):
+        client.train([{"a": 0.5}, {"a": 1.5}], labels, name="client-moved")
+    client.set_alias("client-moved@1", "production")
+    with pytest.raises(svmd.SvmdError, match="has not moved"):
+        client.set_alias("client-moved@2", "production", strict=True)
+    with pytest.warns(svmd.SvmdWarning, match="it also predicts 'a', 'b'"):
+        client.set_alias("client-moved@2", "production")

@@ -77,13 +77,19 @@ class ClassEvaluator(Evaluator[Classified]):
     def _values(self, truth: Truth, outcome: Classified) -> Floats:
         return outcome.true_margins
 
+    def _scored(self, truth: Truth, outcome: Classified) -> Predictions:
+        count, positive = len(self._classes), self._model.positive
+        return Predictions(
+            truth.y, outcome.winners, count, outcome.true_margins, outcome.probabilities, positive
+        )
+
     def _score(
         self, truth: Truth, outcome: Classified, request: Request, reuse: Notice | None
     ) -> dict[str, Any]:
-        y, (winners, margins, true_margins, probabilities) = truth.y, outcome
+        y, (winners, margins, _, probabilities) = truth.y, outcome
         count, classes, correct = len(self._classes), [*self._classes, *truth.unknown], winners == y
         positive = self._model.positive
-        ranked = Predictions(y, winners, count, true_margins, positive=positive)
+        ranked = self._scored(truth, outcome)
         auc = defined(METRICS["auc"].score(ranked))
         calibrated = {} if probabilities is None else probability_scores(y, probabilities, positive)
         ranking = {"auc": auc, "log_loss": calibrated.get("log_loss")} | measure(

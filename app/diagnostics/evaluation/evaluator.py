@@ -11,8 +11,18 @@ from sqlalchemy import Engine
 from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.tables.labels import Label
 from svmd.app.datasets.sources.rows import read_rows
+from svmd.app.diagnostics.evaluation.against import check_comparable, compare, title
+from svmd.app.diagnostics.evaluation.assessed import Assessed
 from svmd.app.diagnostics.evaluation.overlap import TrainingSample, hash_rows, hash_values, reuse_warning
-from svmd.app.diagnostics.evaluation.rows import Labels, prepare, split_labels
+from svmd.app.diagnostics.evaluation.rows import (
+    LabelColumn,
+    Labels,
+    Rows,
+    groups_of,
+    named_like,
+    prepare,
+    split_labels,
+)
 from svmd.app.diagnostics.evaluation.schemas import (
     NO_FIGURES,
     EvaluateFileRequest,
@@ -21,6 +31,7 @@ from svmd.app.diagnostics.evaluation.schemas import (
 )
 from svmd.app.errors import Notice, ProblemError
 from svmd.app.http.validation import refuse_given
+from svmd.app.learning.metrics.scored import Estimates, Predictions
 from svmd.app.models.parts import ModelParts
 from svmd.app.settings import Settings
 from svmd.solver.kernels.backend import BackendFactory
@@ -77,17 +88,37 @@ class Evaluator(ABC, Generic[Outcome]):
     def _values(self, truth: Truth, outcome: Outcome) -> Floats: ...
 
     @abstractmethod
+    def _scored(self, truth: Truth, outcome: Outcome) -> Predictions | Estimates | None:
+        """The rows as the metrics take them. None if they have no labels."""
+
+    @abstractmethod
     def _score(
         self, truth: Truth, outcome: Outcome, request: Request, reuse: Notice | None
     ) -> dict[str, Any]:
         """The fields of an Evaluation that depend on the task."""
 
-    def evaluate(self, request: Request, engine: Engine | None, settings: Settings) -> Evaluation:
+    def evaluate(
+        self,
+        request: Request,
+        engine: Engine | None,
+        settings: Settings,
+        against: "Evaluator[Any] | None" = None,
+        metric: str | None = None,
+    ) -> Evaluation:
+        """With `against`, also compares this model with that one, by `metric`."""
         for option, reason in OPTIONS.items():
             if option not in self.options:
                 refuse_given(request, [option], reason)
+        if against:
+            check_comparable(self._model, against._model, metric)
+        elif metric is not None:
+            detail = "metric does not apply: it is what against compares by. Leave it out, or send against."
+            raise ProblemError("option_does_not_apply", detail, field="metric")
+        by_name = isinstance(request, EvaluateRequest) and request.feature_names is not None
         try:
-            return self._evaluate(request, engine, settings)
+            if against:
+                return self._compare(request, engine, settings, by_name, against, metric)
+            return self._assess(self._rows(request, engine, settings), request, by_name).evaluation
         except ProblemError as error:
             # Records and datasets are read as tables, whose errors name the field `file`.
             if error.problem.field == "file" and isinstance(request, EvaluateRequest):
@@ -97,21 +128,45 @@ class Evaluator(ABC, Generic[Outcome]):
                 error.problem.field = next(given, "dataset_id")
             raise
 
-    def _evaluate(self, request: Request, engine: Engine | None, settings: Settings) -> Evaluation:
-        model = self._model
-        expected = [*model.features, *filter(None, [model.target])]
+    def _rows(self, request: Request, engine: Engine | None, settings: Settings) -> Rows:
+        expected = [*self._model.features, *filter(None, [self._model.target])]
         text_column = None if self.needs_labels or request.target else self._preparation.text_column
-        rows = read_rows(request, engine, settings, expected, self.needs_labels, text_column)
+        return read_rows(request, engine, settings, expected, self.needs_labels, text_column)
+
+    def _compare(
+        self,
+        request: Request,
+        engine: Engine | None,
+        settings: Settings,
+        by_name: bool,
+        against: "Evaluator[Any]",
+        metric: str | None,
+    ) -> Evaluation:
+        model, other, rows = self._model, against._model, self._rows(request, engine, settings)
+        own = self._assess(rows, request, by_name)
+        labels, _ = split_labels(rows, request.target, model, self.needs_labels)
+        if isinstance(labels, LabelColumn):  # both are scored on one column, whatever the other's target
+            request = request.model_copy(update={"target": labels.name})
+        named = None if by_name else named_like(rows, model, other)
+        try:
+            theirs = against._assess(named or rows, request, by_name or named is not None)
+        except ProblemError as error:
+            error.problem.detail = f"For {title(other)}, which against names: {error.problem.detail}"
+            raise
+        return compare(own, theirs, metric, groups_of(rows, (model, other)))
+
+    def _assess(self, rows: Rows, request: Request, by_name: bool) -> Assessed:
+        model = self._model
         labels, rows = split_labels(rows, request.target, model, self.needs_labels)
         truth = self._read(labels, request)
-        by_name = isinstance(request, EvaluateRequest) and request.feature_names is not None
         # Unlabelled rows are prepared too, so that warnings and errors number the rows as sent.
         X, warnings = prepare(rows, self._preparation, by_name)
         del rows, labels
         n_skipped, hashes = X.shape[0] - len(truth.rows), hash_rows(X)[truth.rows]
         outcome = self._predict(X, truth)
         del X  # scoring needs its memory
-        reuse = reuse_warning(self._sample, hashes, hash_values(self._values(truth, outcome)))
+        value_hashes = hash_values(self._values(truth, outcome))
+        reuse = reuse_warning(self._sample, hashes, value_hashes)
         common = {
             "model_id": model.id,
             "n_rows": len(truth.rows),
@@ -119,4 +174,6 @@ class Evaluator(ABC, Generic[Outcome]):
             "unknown_labels": truth.unknown,
             "warnings": [*filter(None, [reuse]), *truth.warnings, *warnings],
         }
-        return Evaluation.model_validate(NO_FIGURES | common | self._score(truth, outcome, request, reuse))
+        reply = Evaluation.model_validate(NO_FIGURES | common | self._score(truth, outcome, request, reuse))
+        seen = self._sample.recognise(hashes, value_hashes)
+        return Assessed(model, reply, truth.rows, self._scored(truth, outcome), reuse, *seen)

@@ -46,11 +46,13 @@ class RegressionEvaluator(OneMachineEvaluator):
         rows = np.flatnonzero(~np.isnan(y))
         return Truth(rows, y[rows], warnings + skipped_warnings(np.isnan(y), labels.field))
 
+    def _scored(self, truth: Truth, outcome: Answers) -> Estimates:
+        return Estimates(truth.y, outcome.predictions[truth.rows])
+
     def _score(
         self, truth: Truth, outcome: Answers, request: Request, reuse: Notice | None
     ) -> dict[str, Any]:
-        rows, y = truth.rows, truth.y
-        estimates = Estimates(y, outcome.predictions[rows])
+        rows, y, estimates = truth.rows, truth.y, self._scored(truth, outcome)
         metrics, residuals = self._metrics(estimates), estimates.residuals
         if outcome.lower is not None and outcome.upper is not None:
             metrics["coverage"] = float(np.mean((outcome.lower[rows] <= y) & (y <= outcome.upper[rows])))
@@ -79,14 +81,21 @@ class AnomalyEvaluator(OneMachineEvaluator):
         rows = np.flatnonzero(y >= 0)
         return Truth(rows, y[rows], warnings + skipped_warnings(y < 0, labels.field))
 
+    def _scored(self, truth: Truth, outcome: Answers) -> Predictions | None:
+        if (truth.y < 0).any():
+            return None
+        scores = self._values(truth, outcome)
+        return Predictions(
+            truth.y, (scores[:, 0] < 0).astype(np.intp), 2, (1 - 2 * truth.y)[:, None] * scores
+        )
+
     def _score(
         self, truth: Truth, outcome: Answers, request: Request, reuse: Notice | None
     ) -> dict[str, Any]:
         assert outcome.decision_values is not None
         rows, y, scores = truth.rows, truth.y, outcome.decision_values[truth.rows]
         metrics, baseline = self._metrics(Estimates(y, scores)), {}
-        if (y >= 0).all():
-            found = Predictions(y, (scores < 0).astype(np.intp), 2, ((1 - 2 * y) * scores)[:, None])
+        if (found := self._scored(truth, outcome)) is not None:
             # Accuracy is left out: where anomalies are rare, flagging nothing scores high on it.
             metrics |= measure(found, ("precision", "recall", "f1", "auc", "average_precision"))
         if 0 < (share := float(y.mean())) < 1:

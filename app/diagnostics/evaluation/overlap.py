@@ -18,7 +18,7 @@ from svmd.app.diagnostics.schemas import Bound
 from svmd.app.errors import Notice
 from svmd.app.models.schemas import ModelSummary
 from svmd.solver.diagnostics.bounds.bound import held_out_limit, make_bound
-from svmd.solver.matrices import Floats, Indices, Matrix, entries_per_row, slices
+from svmd.solver.matrices import Floats, Indices, Mask, Matrix, entries_per_row, slices
 
 Hashes: TypeAlias = NDArray[np.uint64]
 
@@ -62,6 +62,14 @@ class TrainingSample:
         """Tests one direction only: a fit ties many training rows at ±1, and one new row may equal them."""
         return _too_many_repeats(value_hashes, self.value_hashes)
 
+    def recognise(self, hashes: Hashes, value_hashes: Hashes) -> tuple[Mask, bool]:
+        """The rows that match a training row, and whether every training row among them would."""
+        by_row, by_value = _are_among(hashes, self.hashes), _are_among(value_hashes, self.value_hashes)
+        has_all_rows = len(self.hashes) == self.n_training_rows
+        if has_all_rows:  # f would add false matches where it takes few values, as with boosting
+            return by_row, True
+        return by_row | by_value, bool(len(self.value_hashes) and by_value[by_row].all())
+
 
 def hash_values(values: Floats) -> Hashes:
     """`values` has each row's f or margins, of shape (rows, machines)."""
@@ -87,10 +95,14 @@ def _mix(bits: Hashes) -> Hashes:
     return bits ^ bits >> np.uint64(31)
 
 
+def _are_among(rows: Hashes, others: Hashes) -> Mask:
+    others = np.sort(others)  # np.isin takes seconds on millions of hashes
+    return others.searchsorted(rows, "right") > others.searchsorted(rows, "left")
+
+
 def _too_many_repeats(rows: Hashes, others: Hashes) -> bool:
     """A binomial test. The share of duplicates in `others` estimates the chance of a repeat (Good 1953)."""
-    rows, others = np.sort(rows), np.sort(others)  # np.isin takes seconds on millions of hashes
-    repeats = np.count_nonzero(others.searchsorted(rows, "right") > others.searchsorted(rows, "left"))
+    repeats = np.count_nonzero(_are_among(np.sort(rows), others))  # sorted keys are found faster
     singletons = np.count_nonzero(np.unique(others, return_counts=True)[1] == 1)
     if not repeats or not singletons:
         return False
@@ -111,10 +123,15 @@ def reuse_warning(sample: TrainingSample, hashes: Hashes, value_hashes: Hashes) 
     return None
 
 
+def dependence_of(model: ModelSummary) -> str | None:
+    """What this model's rows are known to come in: groups or time order."""
+    signs = [model.scores.scheme if model.scores else "", *(warning.code for warning in model.warnings)]
+    return next((DEPENDENCE[sign] for sign in signs if sign in DEPENDENCE), None)
+
+
 def dependence(model: ModelSummary) -> str | None:
     """Why this model's rows may not be independent, if anything is known."""
-    signs = [model.scores.scheme if model.scores else "", *(warning.code for warning in model.warnings)]
-    return next((DEPENDENT.format(DEPENDENCE[sign]) for sign in signs if sign in DEPENDENCE), None)
+    return DEPENDENT.format(kind) if (kind := dependence_of(model)) else None
 
 
 def held_out_bound(

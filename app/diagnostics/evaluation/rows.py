@@ -1,11 +1,13 @@
 """Splits a request's rows into labels and prepared features, whatever their source."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmd.app.data.columns.lookup import find_column
+from svmd.app.data.columns.lookup import find_column, match_names
 from svmd.app.data.columns.target import find_target
+from svmd.app.data.columns.vectorized import distinct_texts
 from svmd.app.data.features.interface import Preparation, Prepared
 from svmd.app.data.features.named import from_named_matrix
 from svmd.app.data.features.targets import numbers_from_labels, read_numbers
@@ -15,7 +17,7 @@ from svmd.app.datasets.sources.rows import LabelledMatrix
 from svmd.app.diagnostics.evaluation.labels import SentLabels, labels_of_column, labels_of_list
 from svmd.app.errors import Notice, ProblemError, quote
 from svmd.app.models.schemas import Model
-from svmd.solver.matrices import Floats
+from svmd.solver.matrices import Floats, Indices
 
 MATRIX_LABELS = "y"  # the column in which a dataset keeps the labels of X
 Rows = LabelledMatrix | Table | SparseTable
@@ -82,6 +84,27 @@ def prepare(rows: Rows, preparation: Preparation, by_name: bool) -> Prepared:
         return from_named_matrix(preparation, rows.X, rows.feature_names)
     X, warnings = preparation.from_table(rows)
     return X, [*rows.warnings, *(each for each in warnings if each not in rows.warnings)]
+
+
+def named_like(rows: Rows, model: Model, other: Model) -> Rows | None:
+    """An unnamed X with the names of `model`, if `other` takes some of its columns, or in another order."""
+    names, wanted = model.features, other.features
+    is_whole = isinstance(rows, LabelledMatrix) and rows.X.shape[1] == len(names)
+    if not is_whole or wanted == names or None in match_names(wanted, names):
+        return None
+    assert isinstance(rows, LabelledMatrix)
+    return replace(rows, feature_names=names)
+
+
+def groups_of(rows: Rows, models: Iterable[Model]) -> Indices | None:
+    """A number for each row's group, if the rows have a model's group column. A gap is a group by itself."""
+    wanted = (column.name for model in models for column in model.columns or () if column.role == "group")
+    if not isinstance(rows, Table) or not rows.has_header:
+        return None
+    if (name := next(filter(None, (find_column(each, rows.cells.columns) for each in wanted)), None)) is None:
+        return None
+    _, codes = distinct_texts(rows.cells[name])
+    return np.where(codes < 0, -1 - np.arange(len(codes)), codes)
 
 
 def _has_matrix_labels(table: Table, model: Model) -> bool:

@@ -12,6 +12,10 @@ from svmd.app.http.schemas import Names, RequestBody
 from svmd.app.learning.validation.scores import ClassScores
 
 TARGET_HELP = "The column that holds the labels, or marks the anomalies. By default the model's own target."
+METRIC_HELP = (
+    "What to compare the two models by: a key of `metrics`, other than coverage and flagged. By default the "
+    "one they were tuned for, or else accuracy, r2, or for anomalies auc."
+)
 WORST_ROWS = 20
 
 
@@ -90,6 +94,30 @@ class EvaluatedRow(BaseModel):
     decision_value: float | None = Field(default=None, description="Anomaly: its score.")
 
 
+class Against(BaseModel):
+    """The evaluated model beside another, on the same rows. Each row counts once, whatever its weight."""
+
+    model_id: str = Field(description="Of the other model.")
+    metrics: dict[str, float] = Field(description="The other model's, on all labelled rows.")
+    metric: str = Field(description="The one that is compared.")
+    n_rows: int = Field(
+        description="The rows that are compared. Those that either model was trained on are left out, with "
+        "a warning. If too few remain, all are compared, and the verdict cannot favour such a model."
+    )
+    difference: float | None = Field(
+        description="How much better the evaluated model is, so above 0 is always good: its score minus the "
+        "other's, or for rmse, mae and log_loss the other's minus its own. Null if the metric is undefined."
+    )
+    low: float | None = Field(
+        description="The lower end of a 95% interval for the difference, from a paired bootstrap. Where the "
+        "rows are under 20, or flatter the model that is ahead, the interval is stretched to reach 0."
+    )
+    high: float | None = Field(description="Its upper end.")
+    verdict: str = Field(
+        description="Of the evaluated model: better (low is above 0), worse (high is below 0) or undecided"
+    )
+
+
 class Evaluation(BaseModel):
     """Every labelled row counts once. Figures about classes are null or empty for the other tasks."""
 
@@ -140,6 +168,7 @@ class Evaluation(BaseModel):
         default=None,
         description=f"The {WORST_ROWS} rows with the largest residuals, or the lowest anomaly scores.",
     )
+    against: Against | None = Field(default=None, description="Null unless against names another model.")
     warnings: list[Notice]
 
 

@@ -1,10 +1,25 @@
-"""Means over resamples. `counts` has shape (rows, resamples), and says how often each one draws each row."""
+"""Resamples and means over them. `counts`, of shape (rows, resamples), says how often each row is drawn."""
 
 from collections.abc import Sized
 
 import numpy as np
 
-from svmd.solver.matrices import Floats, Mask
+from svmd.solver.matrices import Floats, Indices, Mask
+
+MAX_RESAMPLES, MIN_RESAMPLES = 1000, 100
+MAX_TERMS = 1 << 26  # caps the cost of scoring one model on all resamples
+DRAW_BATCH_VALUES = 1 << 22
+
+
+def affordable_resamples(terms: int) -> int:
+    """`terms` is the cost of one score: the rows, times (classes − 1) for AUC."""
+    return max(min(MAX_TERMS // terms, MAX_RESAMPLES), MIN_RESAMPLES)
+
+
+def weigh_clusters(clusters: Indices, resamples: int, random: np.random.Generator) -> Floats:
+    """A Bayesian bootstrap (Rubin, 1981). Drawing whole clusters could lose a class, and weighing cannot."""
+    distinct, numbers = np.unique(clusters, return_inverse=True)
+    return random.exponential(size=(len(distinct), resamples))[numbers]
 
 
 def each_once(p: Sized) -> Floats:

@@ -29,6 +29,13 @@ class Predictions:
         assert self.margins is not None
         return self.margins[:, 0] * (2 * self.y - 1)
 
+    def take(self, rows: Indices) -> "Predictions":
+        margins = None if self.margins is None else self.margins[rows]
+        probabilities = None if self.probabilities is None else self.probabilities[rows]
+        return Predictions(
+            self.y[rows], self.winners[rows], self.n_classes, margins, probabilities, self.positive
+        )
+
     def join(self, others: Sequence["Predictions"]) -> "Predictions":
         """Margins are left out, since each fold's are on a scale of their own."""
         parts = [self, *others]
@@ -47,6 +54,9 @@ class Estimates:
 
     def __len__(self) -> int:
         return len(self.y)
+
+    def take(self, rows: Indices) -> "Estimates":
+        return Estimates(self.y[rows], self.values[rows])
 
     def join(self, others: Sequence["Estimates"]) -> "Estimates":
         parts = [self, *others]

@@ -9,6 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from svmd.app.learning.metrics.registry import METRICS
+from svmd.app.learning.metrics.resampling import (
+    DRAW_BATCH_VALUES,
+    MAX_RESAMPLES,
+    affordable_resamples,
+    weigh_clusters,
+)
 from svmd.app.learning.metrics.scored import Predictions, join
 from svmd.app.learning.validation.comparison import FamilyResult, FamilyScores
 from svmd.app.training.comparison.cross_validation import CrossValidation, FamilyRun
@@ -17,10 +23,7 @@ from svmd.app.training.comparison.served import ServedFamily
 from svmd.solver.control import Deadline
 from svmd.solver.matrices import Floats, Indices
 
-MAX_RESAMPLES, MIN_RESAMPLES = 1000, 100
 FIRST_RESAMPLES = 20  # are drawn however little time is left
-MAX_AUC_TERMS = 1 << 26  # caps rows × (classes − 1) × resamples, which is the cost of a family's AUC
-DRAW_BATCH_VALUES = 1 << 22
 
 
 def rank_families(
@@ -69,8 +72,7 @@ def _most_chosen(run: FamilyRun) -> Settings:
 
 
 def resamples_wanted(n_rows: int, n_classes: int, metric: str) -> int:
-    affordable = MAX_AUC_TERMS // (n_rows * (n_classes - 1)) if metric == "auc" else MAX_RESAMPLES
-    return max(min(affordable, MAX_RESAMPLES), MIN_RESAMPLES)
+    return affordable_resamples(n_rows * (n_classes - 1)) if metric == "auc" else MAX_RESAMPLES
 
 
 def bootstrap_scores(
@@ -85,7 +87,7 @@ def bootstrap_scores(
     wanted = resamples_wanted(len(y), families[0].n_classes, metric)
     while done < wanted:
         size = min(max(done, FIRST_RESAMPLES), DRAW_BATCH_VALUES // len(y) + 1, wanted - done)
-        counts = _draw(y, size, random) if clusters is None else _weigh_clusters(y, clusters, size, random)
+        counts = _draw(y, size, random) if clusters is None else _weigh(y, clusters, size, random)
         done += size
         blocks.append([METRICS[metric].sort_keys(each, counts) for each in families])
         if deadline and deadline.share_used > 0.5:  # the next block may take as long as all before it
@@ -106,10 +108,8 @@ def share_ahead(own: Floats, other: Floats) -> float:
     return float(np.mean(np.sign(own - other) + 1) / 2)
 
 
-def _weigh_clusters(y: Indices, clusters: Indices, resamples: int, random: np.random.Generator) -> Floats:
-    """A Bayesian bootstrap (Rubin, 1981). Drawing whole clusters could lose a class, and weighing cannot."""
-    distinct, numbers = np.unique(clusters, return_inverse=True)
-    counts: Floats = random.exponential(size=(len(distinct), resamples))[numbers]
+def _weigh(y: Indices, clusters: Indices, resamples: int, random: np.random.Generator) -> Floats:
+    counts = weigh_clusters(clusters, resamples, random)
     for each in np.unique(y):
         counts[y == each] /= counts[y == each].mean(axis=0)
     return counts
