@@ -32,11 +32,13 @@ from svmd.app.models.exchange import routes as exchange
 from svmd.app.models.log.buffer import PredictionLog
 from svmd.app.monitoring import health
 from svmd.app.monitoring import routes as monitoring
+from svmd.app.monitoring.drift import DriftGauges
 from svmd.app.monitoring.requests import RequestMonitor
 from svmd.app.prediction import routes as prediction
 from svmd.app.prediction.serving import ServedModel
 from svmd.app.prediction.v2 import routes as inference
 from svmd.app.production.feedback import routes as feedback
+from svmd.app.production.live import routes as live
 from svmd.app.settings import Settings
 from svmd.app.training import routes as training
 from svmd.app.training.comparison import routes as comparison
@@ -62,13 +64,15 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
     )
     # Set as real attributes. Starlette's State otherwise goes through __getattr__, which is slow.
     cache = ModelCache(engine, settings, ServedModel)
+    log = PredictionLog(engine, settings)
     vars(app.state).update(
         settings=settings,
         engine=engine,
         queue=queue,
         models=cache,
         admission=Admission(settings),
-        log=PredictionLog(engine, settings),
+        log=log,
+        drift_gauges=DriftGauges(engine, cache, log),
     )
     for routes in (
         inference,
@@ -82,6 +86,7 @@ def create_app(settings: Settings, engine: Engine, queue: JobQueue) -> FastAPI:
         exchange,
         diagnostics,
         feedback,
+        live,
         playground,
         health,
         monitoring,

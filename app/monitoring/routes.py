@@ -13,6 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from svmd.app.http.problems import problems
 from svmd.app.http.state import Database
 from svmd.app.monitoring.deployment import deployment_metrics
+from svmd.app.monitoring.drift import Gauges
 from svmd.app.monitoring.predictions import prediction_metrics
 
 DATABASE_SECONDS = 3  # well within Prometheus's default scrape timeout of 10 s
@@ -38,10 +39,10 @@ class _Scrape:
         **problems(),
     },
 )
-async def get_metrics(engine: Database) -> Response:
-    stored = await _from_database(engine)
+async def get_metrics(engine: Database, gauges: Gauges) -> Response:
+    stored, drift = await asyncio.gather(_from_database(engine), gauges.metrics())
     up = GaugeMetricFamily("svmd_database_up", "Whether the database answered this scrape.", bool(stored))
-    text = await asyncio.to_thread(generate_latest, _Scrape([up, *stored]))
+    text = await asyncio.to_thread(generate_latest, _Scrape([up, *stored, *drift]))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 

@@ -183,6 +183,14 @@ class Client:
         warn(reply.warnings)
         return reply
 
+    def live(self, model: ModelReference, **options: Any) -> replies.Live:
+        """Counts, drift and real scores from the model's log. See `since`, `until` and `window`."""
+        reply = self._transport.ask(
+            replies.Live, "GET", _model_path(model, "/live"), query=plain_options(options)
+        )
+        warn(reply.warnings)
+        return reply
+
     def explain(self, model: ModelReference, data: Any, **options: Any) -> replies.Explanations:
         """Explains the prediction for each of a few rows, in their order."""
         payload = Payload(None, None, pack_json(data, **options))
@@ -295,9 +303,12 @@ class Client:
     # Datasets
 
     def create_dataset(
-        self, data: Any, y: Any = None, *, idempotency_key: str | None = None, **options: Any
+        self, data: Any = None, y: Any = None, *, idempotency_key: str | None = None, **options: Any
     ) -> Dataset:
-        """Stores rows once, for many calls of `train`, `compare` and `evaluate`."""
+        """Stores rows once, for many calls of `train`, `compare` and `evaluate`.
+
+        In place of `data`, `feedback` names a model whose labelled logged rows to store.
+        """
         payload, key = pack(data, y, **options), idempotency_key or str(uuid4())
         if y is not None:  # it has become a column, and a dataset has no target
             payload.fields.pop("target", None)

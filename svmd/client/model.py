@@ -34,6 +34,9 @@ class Model(replies.Model):
     def drift(self, data: Any = None, **options: Any) -> replies.Drift:
         return self._connected().drift(self, data, **options)
 
+    def live(self, **options: Any) -> replies.Live:
+        return self._connected().live(self, **options)
+
     def explain(self, data: Any, **options: Any) -> replies.Explanations:
         return self._connected().explain(self, data, **options)
 

@@ -123,7 +123,7 @@ def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
     for name, given in options.items():
         if given is None:
             continue
-        if name == "like":  # a model stands for its id
+        if name in ("like", "feedback"):  # a model stands for its id
             given = getattr(given, "id", given)
         if (value := plain(given)) is None:
             raise ValueError(f"{name} is {given!r}. Give a finite number, or leave it out.")

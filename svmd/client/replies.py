@@ -254,6 +254,11 @@ class Drift(Reply):
     warnings: list[Notice]
 
 
+class Erasure(Reply):
+    erased: int
+    unmatched: int
+
+
 class Against(Reply):
     """The evaluated model beside another, on the same rows. Each row counts once, whatever its weight."""
 
@@ -415,6 +420,12 @@ class Explanations(Reply):
 class FeatureWeightPage(Reply):
     items: list[FeatureWeight]
     total: int
+
+
+class Feedback(Reply):
+    matched: int
+    unmatched: int
+    warnings: list[Notice]
 
 
 class Health(Reply):
@@ -600,6 +611,8 @@ class Model(Reply):
     columns: list[ColumnDecision] | None = None
     parameters: Parameters
     request: dict[str, Any] | None = None
+    dataset_ids: list[str] | None = None
+    like: str | None = None
     n_rows: int | None = None
     n_support: int | None = None
     training_accuracy: float | None = None
@@ -651,6 +664,36 @@ class Job(Reply):
 class JobPage(Reply):
     items: list[Job]
     total: int
+
+
+class LiveWindow(Reply):
+    """The rows predicted in one stretch of time. Its drift lists the worst 5 columns."""
+
+    n_predictions: int
+    n_labelled: int
+    n_scored: int
+    metrics: dict[str, float]
+    baseline: dict[str, float]
+    drift: Drift | None = None
+    warnings: list[Notice]
+    start: datetime
+    end: datetime
+
+
+class Live(Reply):
+    """How one version has done in use, from the rows that were predicted with ids."""
+
+    n_predictions: int
+    n_labelled: int
+    n_scored: int
+    metrics: dict[str, float]
+    baseline: dict[str, float]
+    drift: Drift | None = None
+    warnings: list[Notice]
+    model_id: str
+    training: ModelScores | None = None
+    window: str
+    windows: list[LiveWindow]
 
 
 class ModelInput(Reply):

@@ -38,3 +38,15 @@ def logged(server, reference):
 def labels_by_id(server, reference):
     rows = logged(server, reference)
     return dict(zip(rows.ids, rows.labels, strict=True))
+
+
+def serve(server, model_id, prefix="row", **rows):
+    """Predicts `X` or `records` with ids, and gives those and the reply."""
+    ids = [f"{prefix}{number}" for number in range(len(rows.get("X") or rows["records"]))]
+    response = server.http.post("/predict", json={"model_id": model_id, "ids": ids, **rows})
+    assert response.status_code == 200, response.text
+    return ids, response.json()
+
+
+def codes(reply):
+    return [warning["code"] for warning in reply["warnings"]]

@@ -29,5 +29,7 @@ def _scrape_after_use(server: httpx.Client) -> str:
     X = [[0], [1]]
     for options in ({"y": [0, 1]}, {"task": "anomaly"}):
         job = server.post("/train?wait=100", json={"X": X, **options}).raise_for_status().json()
-        server.post("/predict", json={"model_id": job["model_id"], "X": X}).raise_for_status()
+        server.post(
+            "/predict", json={"model_id": job["model_id"], "X": X, "ids": ["a", "b"]}
+        ).raise_for_status()
     return server.get("/metrics").raise_for_status().text

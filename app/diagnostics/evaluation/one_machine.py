@@ -21,6 +21,9 @@ from svmd.app.models.parts import ModelParts
 from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.matrices import Floats, Indices, Matrix
 
+# Accuracy is left out: where anomalies are rare, flagging nothing scores high on it.
+OF_MARKS = ("precision", "recall", "f1", "auc", "average_precision")
+
 
 class OneMachineEvaluator(Evaluator[Answers]):
     stored_values = "values"
@@ -84,22 +87,16 @@ class AnomalyEvaluator(OneMachineEvaluator):
     def _scored(self, truth: Truth, outcome: Answers) -> Predictions | None:
         if (truth.y < 0).any():
             return None
-        scores = self._values(truth, outcome)
-        return Predictions(
-            truth.y, (scores[:, 0] < 0).astype(np.intp), 2, (1 - 2 * truth.y)[:, None] * scores
-        )
+        return mark_predictions(truth.y, self._values(truth, outcome)[:, 0])
 
     def _score(
         self, truth: Truth, outcome: Answers, request: Request, reuse: Notice | None
     ) -> dict[str, Any]:
         assert outcome.decision_values is not None
         rows, y, scores = truth.rows, truth.y, outcome.decision_values[truth.rows]
-        metrics, baseline = self._metrics(Estimates(y, scores)), {}
+        metrics = self._metrics(Estimates(y, scores))
         if (found := self._scored(truth, outcome)) is not None:
-            # Accuracy is left out: where anomalies are rare, flagging nothing scores high on it.
-            metrics |= measure(found, ("precision", "recall", "f1", "auc", "average_precision"))
-        if 0 < (share := float(y.mean())) < 1:
-            baseline = {"auc": 0.5, "average_precision": share, "precision": share}
+            metrics |= measure(found, OF_MARKS)
         marks = {1: LABELS[0], 0: LABELS[1]}
         worst = [
             EvaluatedRow(
@@ -112,10 +109,20 @@ class AnomalyEvaluator(OneMachineEvaluator):
         ]
         return {
             "metrics": only_defined(metrics),
-            "baseline": baseline,
+            "baseline": marks_baseline(y),
             "auc": only_defined(metrics).get("auc"),
             "worst_rows": worst,
         }
+
+
+def mark_predictions(y: Indices, values: Floats) -> Predictions:
+    """An anomaly model's f as a classifier's answers. Class 1 is an anomaly."""
+    return Predictions(y, (values < 0).astype(np.intp), 2, ((1 - 2 * y) * values)[:, None])
+
+
+def marks_baseline(y: Indices) -> dict[str, float]:
+    share = float(y.mean())
+    return {"auc": 0.5, "average_precision": share, "precision": share} if 0 < share < 1 else {}
 
 
 def _lowest(keys: Floats) -> Indices:
