@@ -71,6 +71,7 @@ STATUS_OF_CODE = {
     "infeasible_nu": 422,
     "unreachable_target": 422,
     "no_held_out_rows": 422,
+    "no_labelled_rows": 422,
     "nested_too_deeply": 422,
     "idempotency_key_reused": 422,
     "queue_full": 429,

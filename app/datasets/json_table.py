@@ -29,7 +29,7 @@ def _read_table(request: DatasetRequest, settings: Settings) -> Table:
                 raise ProblemError("option_does_not_apply", detail, field=name)
         return table_from_records(request.records, settings)
     if request.X is None:
-        detail = "There are no rows. Send records, or X and y; a file goes to /datasets/file."
+        detail = "There are no rows. Send records, X and y, or feedback; a file goes to /datasets/file."
         raise ProblemError("missing_field", detail, field="records")
     X = read_matrix(request.X)
     check_columns(X.shape[1] + (request.y is not None), settings, "X")

@@ -11,6 +11,7 @@ from svmd.app.data.readers.files import read_file
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.datasets import store
 from svmd.app.datasets.description import describe
+from svmd.app.datasets.feedback import table_from_feedback
 from svmd.app.datasets.json_table import table_from_request
 from svmd.app.datasets.schemas import (
     CONTROL_CHARACTERS,
@@ -27,6 +28,8 @@ from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.schemas import Page, RequestBody
 from svmd.app.http.state import CurrentSettings, Database
+from svmd.app.http.validation import refuse_given
+from svmd.app.models.log.buffer import Log
 
 router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=StrictRoute, responses=problems(422))
 
@@ -38,12 +41,22 @@ class DatasetPage(Page[Dataset]):
 
 
 @router.post(
-    "", operation_id="create_dataset", summary="Store rows as a dataset", responses=problems(400, 413, 415)
+    "",
+    operation_id="create_dataset",
+    summary="Store rows as a dataset",
+    responses=problems(400, 404, 413, 415),
 )
 async def create_dataset(
-    body: DatasetRequest, idempotency: RequestIdempotency, settings: CurrentSettings
+    body: DatasetRequest, idempotency: RequestIdempotency, settings: CurrentSettings, log: Log
 ) -> Dataset:
-    return await run_writer(_create, idempotency, body, body.name, lambda: table_from_request(body, settings))
+    if body.feedback is None:
+        return await run_writer(
+            _create, idempotency, body, body.name, lambda: table_from_request(body, settings)
+        )
+    refuse_given(body, ["records", "X", "y", "feature_names"], "with feedback, the rows come from the log")
+    await log.catch_up()
+    read = partial(table_from_feedback, idempotency.engine, body.feedback, body.keep_case, settings)
+    return await run_writer(_create, idempotency, body, body.name, read)
 
 
 @router.post(

@@ -18,7 +18,7 @@ Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH, pattern=f"
 
 
 class DatasetRequest(RequestBody):
-    """Either `records`, or `X` with its labels `y`."""
+    """One of `records`, `X` with its labels `y`, and `feedback`."""
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -44,6 +44,12 @@ class DatasetRequest(RequestBody):
     y: list[Label] | None = Field(default=None, description="A label for each row of X. It becomes column y.")
     feature_names: Annotated[list[str], Field(fail_fast=True)] | None = Field(
         default=None, description="Names for the columns of X, in place of x0, x1, …"
+    )
+    feedback: str | None = Field(
+        default=None,
+        description="A model whose labelled logged rows to store. A bare name covers all its versions, and "
+        "gives each id once. The dataset has the columns of the training table, with gaps in those that were "
+        "not sent, and the labels as the target, or as `y` if the model has none.",
     )
     keep_case: KeepCase = None
 
