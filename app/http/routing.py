@@ -1,6 +1,7 @@
 """Routes that parse a JSON body or a form in one pass, and refuse query parameters that they do not know."""
 
 from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
 from io import BytesIO
 from tempfile import TemporaryFile
 from typing import IO, Any, TypeVar, cast
@@ -58,7 +59,9 @@ class StrictRoute(APIRoute):
                 async with receive_form(
                     request, form_schema, None if IN_HELPER in request.scope else copy
                 ) as form:
-                    return await handle_parsed(request, form, copy)
+                    return await here_or_in_helper(
+                        request, partial(handle, _ParsedRequest(request, form)), copy
+                    )
 
         async def handle_json(request: Request) -> Response:
             assert schema
@@ -66,21 +69,24 @@ class StrictRoute(APIRoute):
             body = await parse_json(request, schema, text)
             copy = BytesIO(b"" if IN_HELPER in request.scope else text)
             del text
-            return await handle_parsed(request, body, copy)
-
-        async def handle_parsed(request: Request, body: BaseModel, copy: IO[bytes]) -> Response:
-            """`copy` is the body as it was sent, in case the request has to go to a helper after all."""
-            token = has_helper.set(IN_HELPER not in request.scope)
-            try:
-                return await handle(_ParsedRequest(request, body))
-            except LargeTableError:
-                copy.seek(0)
-            finally:
-                has_helper.reset(token)
-            admission: Admission = request.app.state.admission
-            return await admission.delegate(request, [copy.read()])
+            return await here_or_in_helper(request, partial(handle, _ParsedRequest(request, body)), copy)
 
         return handle_strictly
+
+
+async def here_or_in_helper(
+    request: Request, handle: Callable[[], Awaitable[Response]], copy: IO[bytes]
+) -> Response:
+    """`copy` is the body as it was sent, in case the request has to go to a helper after all."""
+    token = has_helper.set(IN_HELPER not in request.scope)
+    try:
+        return await handle()
+    except LargeTableError:
+        copy.seek(0)
+    finally:
+        has_helper.reset(token)
+    admission: Admission = request.app.state.admission
+    return await admission.delegate(request, [copy.read()])
 
 
 async def parse_json(request: Request, schema: type[Body], body: bytes) -> Body:

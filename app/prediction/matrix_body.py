@@ -28,7 +28,7 @@ def read_matrix_body(body: bytes) -> tuple[PredictRequest, Floats] | None:
     try:
         document: Any = simdjson.Parser().parse(body)
         names, rows = list(document.keys()), document["X"]
-        if len(names) > len(PredictRequest.model_fields):
+        if len(names) > len(PredictRequest.model_fields) or document.get("dataset_id") is not None:
             return None
         (width,) = set(map(len, rows))
         fields = {name: document[name] for name in names if name != "X"}

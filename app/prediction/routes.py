@@ -2,6 +2,8 @@
 
 import asyncio
 from functools import partial
+from io import BytesIO
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -10,12 +12,13 @@ from starlette.routing import Route
 
 from svmd.app.http.bodies import read_chunks
 from svmd.app.http.problems import problems
-from svmd.app.http.routing import BODY_BYTES, StrictRoute, parse_json, serve_json
+from svmd.app.http.routing import BODY_BYTES, StrictRoute, here_or_in_helper, parse_json, serve_json
 from svmd.app.http.state import CurrentSettings
 from svmd.app.http.validation import choose_one, refuse_given
 from svmd.app.http.warnings import WARNINGS_DOCUMENTED
 from svmd.app.http.writing import PART_VALUES, WHOLE_VALUES, in_chunks, json_parts, to_json
 from svmd.app.models.routes import Cache
+from svmd.app.prediction.datasets import check_dataset_request, reply_to_dataset
 from svmd.app.prediction.files import predict_to_file
 from svmd.app.prediction.logged import check_ids, log_body, logs_inline
 from svmd.app.prediction.matrix_body import read_matrix_body
@@ -39,7 +42,11 @@ router = APIRouter(tags=["prediction"], route_class=StrictRoute)
     responses=problems(400, 404, 413, 415, 422),
 )
 async def predict(body: PredictRequest, request: Request, cache: Cache) -> Response:
-    if choose_one(body, ("X", "records")) == "records" and body.feature_names:
+    if (source := choose_one(body, ("X", "records", "dataset_id"))) == "dataset_id":
+        check_dataset_request(request, body)
+        served = await cache.get(body.model_id, ServedModel)
+        return await run_in_threadpool(lambda: _written(reply_to_dataset(request, served, body), body))
+    if source == "records" and body.feature_names:
         refuse_given(body, ["feature_names"], "records name their own columns")
     model = await cache.get(body.model_id, ServedModel)
     await asyncio.sleep(0)  # parsing all waiting requests before predicting any improves cache locality
@@ -56,6 +63,8 @@ async def _predict_directly(request: Request) -> Response:
     body, cache = b"".join(await read_chunks(request)), request.app.state.models
     if (batch := read_matrix_body(body)) is None:
         parsed = await parse_json(request, PredictRequest, body)
+        if parsed.dataset_id is not None:
+            return await here_or_in_helper(request, partial(predict, parsed, request, cache), BytesIO(body))
         del body  # it may be large, and the prediction takes memory too
         return await predict(parsed, request, cache)
     options, X = batch
@@ -71,6 +80,10 @@ def _reply(request: Request, model: ServedModel, body: PredictRequest, X: Floats
         check_ids(body, X)
         log = partial(log_body, request, model, body, X)
     reply = model.reply_to(body, X, log)
+    return _written(reply, body)
+
+
+def _written(reply: dict[str, Any], body: PredictRequest) -> Response:
     longest = reply["pair_decision_values"] if body.include_pairs else reply["probabilities"]
     if longest is None:
         longest = reply["class_scores"]

@@ -10,6 +10,7 @@ from svmd.app.models.schemas import REFERENCE_HELP
 from svmd.app.prediction.output.formats import Output
 
 MODEL_HEADER = "Svmd-Model-Id"
+MAX_LEAST_SURE = 10_000
 
 
 class PredictRequest(RequestBody):
@@ -21,6 +22,17 @@ class PredictRequest(RequestBody):
     )
     records: Records | None = Field(
         default=None, description="Rows as objects, in place of X. Columns are matched by name."
+    )
+    dataset_id: str | None = Field(
+        default=None,
+        description="A stored dataset, in place of X. A key that may only predict cannot send it.",
+    )
+    least_sure: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_LEAST_SURE,
+        description="Also list this many rows that lie nearest the model's boundary, to label next. A "
+        "regression has none. They are no fair sample, so score a model on other rows.",
     )
     include_pairs: bool = Field(default=False, description="Also give every machine's decision value.")
     feature_names: Names | None = Field(
@@ -54,8 +66,14 @@ class PredictFileRequest(FileForm):
     )
 
 
+class UnsureRow(BaseModel):
+    row: int = Field(description="Counted from 0.")
+    prediction: Label
+    distance: float | None = Field(description="As in distances. Where it is null, rows are ranked by f.")
+
+
 class Prediction(BaseModel):
-    """Each list but `warnings` has one entry for each row."""
+    """Each list but `least_sure` and `warnings` has one entry for each row."""
 
     model_id: str = Field(description="The id of the model that answered.")
     predictions: list[Label] = Field(description="Labels; numbers, for regression; or anomaly and normal.")
@@ -85,4 +103,7 @@ class Prediction(BaseModel):
     )
     lower: list[float] | None = Field(default=None, description="Of the interval. Null without coverage.")
     upper: list[float] | None = Field(default=None, description="Of the interval. Null without coverage.")
+    least_sure: list[UnsureRow] | None = Field(
+        default=None, description="The least sure row first. Null unless it was asked for."
+    )
     warnings: list[Notice]

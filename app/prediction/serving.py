@@ -15,6 +15,7 @@ from svmd.app.learning.tasks.answers import Answers
 from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.models.parts import ModelParts
 from svmd.app.prediction.counters import COUNTERS, ModelLabels
+from svmd.app.prediction.least_sure import check_has_boundary, least_sure_rows
 from svmd.app.prediction.schemas import PredictRequest
 from svmd.app.settings import Settings
 from svmd.solver.matrices import Floats, Matrix
@@ -73,7 +74,7 @@ class ServedModel:
         `rows` is the request's X, if `read_matrix_body` has already parsed it.
         """
         if request.include_pairs:
-            self._check_pairs(len(request.X or request.records or ()) if rows is None else len(rows))
+            self.check_pairs(len(request.X or request.records or ()) if rows is None else len(rows))
         if rows is None and request.X:
             rows = read_matrix(request.X)
         if rows is None:
@@ -83,6 +84,17 @@ class ServedModel:
         else:
             X, warnings = self.preparation.from_matrix(rows)
         del rows  # it may be large, and the prediction takes memory too
+        return self.reply_to_prepared(request, X, warnings, log)
+
+    def reply_to_prepared(
+        self,
+        request: PredictRequest,
+        X: Matrix,
+        warnings: list[Notice],
+        log: Callable[[Answers], None] | None = None,
+    ) -> dict[str, Any]:
+        if request.least_sure:
+            check_has_boundary(self.summary, self.answerer)
         answers = self.predict(X, request.include_pairs)
         if log:
             log(answers)
@@ -101,10 +113,20 @@ class ServedModel:
             "class_scores": answers.class_scores,
             "lower": answers.lower,
             "upper": answers.upper,
+            "least_sure": self._least_sure(request.least_sure, X, answers) if request.least_sure else None,
             "warnings": list(map(Notice.model_dump, notices)) if notices else [],
         }
 
-    def _check_pairs(self, n_rows: int) -> None:
+    def _least_sure(self, count: int, X: Matrix, answers: Answers) -> list[dict[str, Any]]:
+        assert self._labels is not None
+        assert answers.distances is not None
+        labels, distances = self._labels, answers.distances
+        return [
+            {"row": row, "prediction": labels[answers.predictions[row]], "distance": float(distances[row])}
+            for row in least_sure_rows(count, self.summary, self.answerer, X, answers).tolist()
+        ]
+
+    def check_pairs(self, n_rows: int) -> None:
         self.task.require("pairs", "include_pairs")
         (n_pairs,) = self.answerer.outputs["pair_decision_values"]
         if n_rows * n_pairs > MAX_PAIR_VALUES:

@@ -147,11 +147,18 @@ class Client:
         A frame or a list of dicts gives "prediction" and the model's other answers, after the columns named
         in `keep` (True keeps all). A pandas index is kept. An array gives an array of predictions, or with
         `details` a record array of all the answers. A file gives a Polars frame of its rows and answers.
+        A stored Dataset gives a Prediction, which with `least_sure=20` lists the rows to label next.
 
         With `to`, a path or a binary stream, the rows and answers are written there, and the path is
         returned. Its suffix chooses CSV, Parquet or JSON Lines, unless `output` does.
         """
         scorer = _RemoteScorer(self._transport, _id(model))
+        if isinstance(data, Dataset):
+            if keep is not None or to is not None:
+                raise TypeError("keep and to are for rows that you send. A Dataset gives a Prediction.")
+            reply = scorer.score_matrix(pack(data, **options).fields)
+            warn(reply.warnings)
+            return reply
         return predicting.predict(scorer, data, keep=keep, to=to, details=details, **options)
 
     def evaluate(

@@ -36,6 +36,8 @@ def predict(
     kind = kind_of(data)
     if kind == "dataset":
         raise TypeError("Pass the rows to predict: a frame, an array, a list of dicts or a path.")
+    if options.get("least_sure") is not None:
+        raise TypeError("least_sure is for a stored Dataset. Of other rows, sort the answers by distance.")
     if to is not None:
         return _to_file(scorer, data, to, options | {"keep": None if keep is True else keep})
     if options.pop("output", None) is not None:

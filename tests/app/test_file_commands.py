@@ -145,6 +145,14 @@ def test_with_a_url_they_use_the_server(launch, rows, trained, tmp_path):
     assert (json.loads(out)["code"], "SVMD_API_KEY" in err) == ("missing_key", True)
 
 
+def test_like_takes_an_archive_or_a_servers_model(server, rows, tmp_path):
+    first = server.train_file(rows, **OPTIONS)
+    (tmp_path / "old.svmd").write_bytes(server.http.get(f"/models/{first['id']}/export").content)
+    for flags in (["--like", "old.svmd", "-o", "new.svmd"], ["--like", first["id"], "--url", server.url]):
+        out, _ = run(tmp_path, "train", rows, *flags, "--C", "1", "--json")
+        assert json.loads(out)["request"] == first["request"] | {"C": 1}
+
+
 def test_a_terminal_gets_a_bar_and_a_summary_and_no_control_codes(rows, tmp_path):
     commands = {
         "Verdict": ["train", rows, *FLAGS, "-o", "m.svmd", "--report", "r.html"],

@@ -88,19 +88,26 @@ def _choose_columns(tables: dict[str, Table], use: ColumnUse) -> tuple[list[str]
         if name in needed or name in ignored or not use.others_needed:
             return name in needed
         table = tables[owners[name]]
-        is_dropped = infer_kind(table, parsers[owners[name]], name).kind in ("identifier", "constant")
-        return not is_dropped and table.declared_roles.get(name) != "ignore"
+        if not table.cells[name].count():  # it says nothing of the column's kind
+            return name not in partial
+        if name == table.label_column or table.declared_roles.get(name) == "ignore":
+            return False
+        return infer_kind(table, parsers[owners[name]], name).kind not in ("identifier", "constant")
 
-    lacking = {}
+    lacking, empty = {}, set()
     for dataset_id, table in tables.items():
         found = match_names(names, table.cells.columns)
         lacking[dataset_id] = [name for name, own in zip(names, found, strict=True) if own is None]
+        gaps = dict(zip(table.cells.columns, table.cells.null_count().row(0), strict=True))
+        empty |= {name for name, own in zip(names, found, strict=True) if own and gaps[own] == table.n_rows}
     partial = {name for absent in lacking.values() for name in absent}
     if len(partial) == len(names):
         raise _mismatch(lacking)
     if faulty := set(filter(is_needed, partial)):
         raise _mismatch({key: [name for name in absent if name in faulty] for key, absent in lacking.items()})
-    left_out = partial - ignored
+    # A dataset of feedback has an empty column for each that callers did not send.
+    unsent = {name for name in empty - partial if not is_needed(name)}
+    left_out = (partial | unsent) - ignored
     return [name for name in names if name not in left_out], [name for name in names if name in left_out]
 
 

@@ -100,6 +100,11 @@ def test_a_dataset_may_lack_only_columns_that_are_not_used(server):
     parent = server.train({"dataset_id": ids[0], "target": "y", "ignore": ["extra"]})
     assert server.train({"like": parent["id"], "dataset_ids": ids})["n_rows"] == 90
     assert server.train({"like": parent["id"], "dataset_ids": ids[1:]})["n_rows"] == 30
+    unsent = store(server, [row | {"id": None, "extra": None} for row in as_json(rows(60, 90))])
+    assert (
+        server.train({"like": parent["id"], "dataset_ids": [ids[0], unsent]})["features"]
+        == parent["features"]
+    )
     ranked = body | {"ignore": ["extra"], "families": ["logistic_regression"]}
     comparison = server.http.post("/compare?wait=100", json=ranked).json()["comparison"]
     assert comparison["train_request"]["dataset_ids"] == ids
