@@ -19,6 +19,7 @@ def test_every_field_by_hand(server, line):
         "probabilities": None,
         "pair_decision_values": [pytest.approx([-3]), pytest.approx([0.5])],
         "class_scores": None,
+        "least_sure": None,
         "lower": None,
         "upper": None,
         "warnings": [],

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from svmd.app.http.uploads import Upload
 from svmd.app.local.model import LocalModel
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
+from svmd.app.training.inheritance import Inheritance
 from svmd.app.training.intake import accept
 from svmd.app.training.schemas import TrainFileRequest, TrainOptions, TrainRequest
 from svmd.app.training.task import train_model
@@ -156,6 +158,15 @@ def test_a_model_without_a_request_gives_its_parameters_and_columns(options):
     assert codes(data)[0] == "no_request"
     assert (data.examples.features, data.options["folds"]) == (parent.features, 2)
     assert all(data.options[name] == value for name, value in options.items() if name != "C_grid")
+
+
+def test_a_model_of_the_first_release_keeps_its_columns_and_parameters():
+    path = Path(__file__).parents[2] / "releases" / "0.1.0" / "table.svmd"
+    parent = LocalModel.open(path, Settings()).summary
+    request = TrainRequest(records=rows())
+    inheritance = Inheritance(request, parent)
+    assert (request.target, request.kernel) == (parent.target, parent.parameters.kernel)
+    assert set(inheritance.column_use().needed) >= {parent.target, *parent.features}
 
 
 def test_an_imported_libsvm_model_gives_its_kernel(server):
