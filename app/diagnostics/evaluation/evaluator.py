@@ -166,7 +166,8 @@ class Evaluator(ABC, Generic[Outcome]):
         outcome = self._predict(X, truth)
         del X  # scoring needs its memory
         value_hashes = hash_values(self._values(truth, outcome))
-        reuse = reuse_warning(self._sample, hashes, value_hashes)
+        datasets = request.datasets if isinstance(request, EvaluateRequest) else []
+        reuse = reuse_warning(self._sample, hashes, value_hashes, {*datasets} & {*(model.dataset_ids or ())})
         common = {
             "model_id": model.id,
             "n_rows": len(truth.rows),

@@ -3,9 +3,10 @@
 Prepared rows are hashed and compared with the model's sample of training rows, so their source, format and
 unused columns make no difference. A small part of a large training set has few rows in the sample, so f(x)
 is compared too: training stored it for every row. A part of data in which nearly every row repeats can
-still go unnoticed.
+still go unnoticed, unless it comes as a dataset that the model was trained on.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -114,9 +115,15 @@ def _too_many_repeats(rows: Hashes, others: Hashes) -> bool:
     return bool(bdtrc(repeats - 1, len(rows), highest_rate) < FALSE_ALARM_RATE)
 
 
-def reuse_warning(sample: TrainingSample, hashes: Hashes, value_hashes: Hashes) -> Notice | None:
+def reuse_warning(
+    sample: TrainingSample, hashes: Hashes, value_hashes: Hashes, shared_datasets: Collection[str] = ()
+) -> Notice | None:
+    """`shared_datasets` are those of the rows that the model records as its own."""
     if sample.is_training_data(hashes):
         return Notice(code="training_data", message=f"These rows are the training data, {REMEDY}")
+    if shared_datasets:
+        message = f"The model was trained on the dataset {min(shared_datasets)}, {REMEDY}"
+        return Notice(code="training_overlap", message=message)
     if sample.overlaps(hashes) or sample.shares_values(value_hashes):
         message = f"More of these rows are training rows than chance would give, {REMEDY}"
         return Notice(code="training_overlap", message=message)

@@ -158,6 +158,16 @@ def test_a_few_training_rows_do_not_tip_a_verdict(server):
     assert (against["n_rows"], against["verdict"]) == (300, "undecided")
 
 
+def test_a_dataset_of_the_training_is_recognised_though_every_row_repeats(server):
+    frames = (rows(seed).select(pl.col("a", "b").sign(), "label") for seed in range(2))
+    ids = [server.http.post("/datasets", json={"records": each.to_dicts()}).json()["id"] for each in frames]
+    champion = server.train({"dataset_id": ids[0], "target": "label", "features": ["b"]})["id"]
+    challenger = server.train({"dataset_ids": ids, "target": "label"})["id"]
+    _, against, warnings = compare(server, challenger, champion, None, dataset_id=ids[1])
+    assert (against["verdict"], against["difference"] > 0.1) == ("undecided", True)
+    assert ids[1] in warnings["training_overlap"]
+
+
 def test_a_model_may_lose_on_its_own_training_rows(server, poor):
     _, against, warnings = compare(server, train(server, rows(5), ["a", "b"]), poor, rows(0))
     assert against["verdict"] == "better"
