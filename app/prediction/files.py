@@ -9,7 +9,6 @@ from fastapi.responses import StreamingResponse
 
 from svmd.app.data.readers.files import unpacked
 from svmd.app.data.tables.batching import WHOLE
-from svmd.app.http.validation import refuse_given
 from svmd.app.http.warnings import WARNINGS_HEADER, warnings_header
 from svmd.app.prediction.output.files import read_rows, write_scores
 from svmd.app.prediction.output.formats import open_writer
@@ -23,8 +22,6 @@ BLOCK_BYTES = 1 << 20
 
 def predict_to_file(model: ServedModel, form: PredictFileRequest, settings: Settings) -> StreamingResponse:
     """The whole reply is written first, so a failure is a Problem, and the headers have every warning."""
-    if form.output != "csv":
-        refuse_given(form, ["same_dialect"], "only output=csv has a separator and a decimal mark")
     preparation, options = model.preparation, form.file_options()
     with unpacked(form.file.path, settings) as plain:
         rows = read_rows(

@@ -1,11 +1,14 @@
 """A request to predict, and its answer."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from svmd.app.data.tables.labels import Label
 from svmd.app.errors import Notice
 from svmd.app.http.schemas import Names, Records, RequestBody, RowIds, Rows
 from svmd.app.http.uploads import FileForm
+from svmd.app.http.validation import refuse_given
 from svmd.app.models.schemas import REFERENCE_HELP
 from svmd.app.prediction.output.formats import Output
 
@@ -64,6 +67,12 @@ class PredictFileRequest(FileForm):
         description="Write the CSV with the file's separator, decimal mark and byte-order mark, so that it "
         "opens in the same spreadsheet. A file in a legacy encoding comes back as UTF-8 with that mark.",
     )
+
+    @model_validator(mode="after")
+    def _check_dialect(self) -> Self:
+        if self.output != "csv":
+            refuse_given(self, ["same_dialect"], "only output=csv has a separator and a decimal mark")
+        return self
 
 
 class UnsureRow(BaseModel):

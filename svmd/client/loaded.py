@@ -17,7 +17,7 @@ from svmd.app.errors import Notice, ProblemError
 from svmd.app.http import writing
 from svmd.app.http.forms import Form, validate_form
 from svmd.app.http.uploads import Upload
-from svmd.app.http.validation import choose_one, invalid_body, refuse_given
+from svmd.app.http.validation import choose_one, invalid_body
 from svmd.app.local.model import LocalModel
 from svmd.app.local.scoring import score_file
 from svmd.app.prediction.schemas import PredictFileRequest, PredictRequest
@@ -122,8 +122,6 @@ class _LocalScorer:
     def score_file(self, payload: Payload, sink: IO[bytes]) -> list[Notice]:
         with _on_disk(payload) as upload:
             form = _form(PredictFileRequest, upload, payload.fields | {"model_id": self.model.summary.id})
-            if form.output != "csv":
-                refuse_given(form, ["same_dialect"], "only output=csv has a separator and a decimal mark")
             options = (
                 form.file_options(),
                 self.model.settings,
