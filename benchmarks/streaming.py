@@ -51,7 +51,7 @@ def measure(model: Path, path: Path, n_rows: int) -> dict[str, str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.streaming", description=__doc__)
-    parser.add_argument("--rows", type=int, default=300_000, help="of the shorter file")
+    parser.add_argument("--rows", type=int, default=200_000, help="of the shorter file")
     arguments = parser.parse_args()
     print(setting(), end="\n\n", flush=True)
     with TemporaryDirectory() as folder:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from typing import Any, Literal
 
@@ -55,7 +55,9 @@ class TableParser:
         self._case_warnings: dict[str, list[Notice]] = {}
         self._readings = table.readings or {}
         self._looks: dict[str, ValueKind | None] = {}
-        self._hints = LocaleHints(self._text_samples, table.delimiter, table.decimal, table.date_order)
+        # A bound method would make a cycle, which holds the table until the next garbage collection.
+        samples = partial(_text_samples, table, self._plain)
+        self._hints = LocaleHints(samples, table.delimiter, table.decimal, table.date_order)
 
     def numbers(self, name: str, trained: ColumnSpec | None = None) -> ParsedColumn:
         plain = self.plain(name)
@@ -221,19 +223,20 @@ class TableParser:
             name, kind, position, table_width=width, target_position=self._target_position, **reading
         )
 
-    def _text_samples(self) -> Iterator[list[str]]:
-        """Leaves out a plain column if it can only show a decimal mark that an earlier one has shown."""
-        unseen = dict(zip(".,", CLEAR, strict=True))
-        for name, cells in zip(self._positions, self._columns, strict=True):
-            plain = self.plain(name)
-            if cells.dtype != pl.String or (plain and set(plain.forms).isdisjoint(unseen.values())):
-                continue
-            true_numbers = self._table.numbers.get(name)
-            sample = _sample(cells if true_numbers is None else cells.filter(true_numbers.is_null()))
-            yield sample
-            if plain:
-                shown = [list(read_number(text).by_locale or ()) for text in sample]
-                unseen = {mark: form for mark, form in unseen.items() if [mark] not in shown}
+
+def _text_samples(table: Table, plain_columns: PlainColumns) -> Iterator[list[str]]:
+    """Leaves out a plain column if it can only show a decimal mark that an earlier one has shown."""
+    unseen = dict(zip(".,", CLEAR, strict=True))
+    for position, cells in enumerate(table.cells):
+        plain = plain_columns.get(position)
+        if cells.dtype != pl.String or (plain and set(plain.forms).isdisjoint(unseen.values())):
+            continue
+        true_numbers = table.numbers.get(cells.name)
+        sample = _sample(cells if true_numbers is None else cells.filter(true_numbers.is_null()))
+        yield sample
+        if plain:
+            shown = [list(read_number(text).by_locale or ()) for text in sample]
+            unseen = {mark: form for mark, form in unseen.items() if [mark] not in shown}
 
 
 def _with_pattern(spec: ColumnSpec, pattern: str, sample: list[str]) -> ColumnSpec:

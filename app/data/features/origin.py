@@ -3,7 +3,6 @@
 The table can then be that of stored datasets. The job reads it again, and gets the checked examples.
 """
 
-import gc
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, cast
@@ -36,7 +35,6 @@ def examples_from_origin(origin: Bundle) -> Examples:
     facts, (kind, arguments) = origin.facts, origin.facts["reader"]
     choices, reader = ColumnChoices(**facts["choices"]), READERS[kind](**arguments)
     examples = examples_from_table(_read_table(origin), choices, reader)
-    gc.collect()  # the parser is part of a cycle, and holds the table
     warnings = [Notice(**warning) for warning in facts["warnings"]]
     return replace(examples, positive=facts["positive"], warnings=warnings)
 

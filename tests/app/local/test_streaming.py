@@ -203,7 +203,7 @@ def test_a_named_pipe_is_read(models, tmp_path):
 
 
 MEASURE = """
-import os, re, sys
+import gc, os, re, sys
 from pathlib import Path
 from svmd.app.data.tables.table import FileOptions
 from svmd.app.local.model import LocalModel
@@ -211,6 +211,7 @@ from svmd.app.local.scoring import score_file
 from svmd.app.settings import Settings
 
 model = LocalModel.open(Path(sys.argv[1]), Settings()).served
+gc.disable()  # the command collects rarely, so no batch may be part of a cycle
 for path in sys.argv[2:]:
     with open(os.devnull, "wb") as sink:
         score_file(model, Path(path), sink, FileOptions(), Settings(), "parquet", batch_bytes=1 << 18)
