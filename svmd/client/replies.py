@@ -729,8 +729,14 @@ class PlaygroundFit(Reply):
     warnings: list[Notice]
 
 
+class UnsureRow(Reply):
+    row: int
+    prediction: Any = None
+    distance: float | None = None
+
+
 class Prediction(Reply):
-    """Each list but `warnings` has one entry for each row."""
+    """Each list but `least_sure` and `warnings` has one entry for each row."""
 
     model_id: str
     predictions: list[Any]
@@ -742,6 +748,7 @@ class Prediction(Reply):
     class_scores: list[list[float]] | None = None
     lower: list[float] | None = None
     upper: list[float] | None = None
+    least_sure: list[UnsureRow] | None = None
     warnings: list[Notice]
 
 
