@@ -26,7 +26,9 @@ def least_sure_rows(count: int, model: Model, answerer: Answerer, X: Matrix, ans
 def _sureness(model: Model, answerer: Answerer, X: Matrix, answers: Answers) -> Floats:
     """The distance from the boundary or, for a model without ‖w‖, f against the closest rival."""
     if answers.decision_values is not None:
-        return np.abs(answers.decision_values - (model.decision.decision_value if model.decision else 0))
+        cut = model.decision.decision_value if model.decision else 0.0
+        gaps: Floats = np.abs(answers.decision_values - cut)
+        return gaps
     assert answers.distances is not None
     if not np.isnan(answers.distances).any():
         return answers.distances
