@@ -103,6 +103,8 @@ def category_signals(
     n_before, n_after, n_own = int(before.sum()), int(after.sum()), len(before) - pools
     if not (n_before and n_after and n_own):
         return []
+    if len(before) == n_own == 2:  # the second says the same as the first
+        n_own = 1
     each = share_signal(before[:n_own], n_before, after[:n_own], n_after, name, watch_rare=watch_rare)
     common = (before + after) * min(n_before, n_after) >= MIN_EXPECTED * (n_before + n_after)
     common[n_own:] = False
