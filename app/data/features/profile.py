@@ -129,7 +129,7 @@ def find_gaps(columns: list[Column]) -> dict[str, Mask]:
         if isinstance(column, NumberColumn):
             missing = np.isnan(column.values)
         elif isinstance(column, VectorColumn):
-            missing = np.isnan(column.values).any(axis=1)
+            missing = np.asarray(np.isnan(column.values).any(axis=1))
         else:
             missing = column.codes < 0
         if missing.any():
@@ -188,7 +188,8 @@ def _rises(values: Floats) -> Mask:
     """Whether each series never falls, and takes over two values. A file sorted by a flag has no counter."""
     steps = np.diff(values, axis=1)
     rises: Mask = ~(steps < 0).any(axis=1) & (np.count_nonzero(steps > 0, axis=1) > 1)
-    return rises & (np.count_nonzero(~np.isnan(steps), axis=1) >= MIN_RISING_ROWS)
+    rises &= np.count_nonzero(~np.isnan(steps), axis=1) >= MIN_RISING_ROWS
+    return rises
 
 
 def _is_rarest(part: TfidfEncoder) -> Mask:
@@ -196,4 +197,5 @@ def _is_rarest(part: TfidfEncoder) -> Mask:
 
 
 def _row_sums(X: csr_array, entries: Mask) -> Indices:
-    return np.diff(np.concatenate([[0], entries.cumsum()])[X.indptr])
+    sums: Indices = np.diff(np.concatenate([[0], entries.cumsum()])[X.indptr])
+    return sums
