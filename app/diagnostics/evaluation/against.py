@@ -120,7 +120,7 @@ def _weigh(
         who = " and ".join(title(each.model) for each in reused)
         fair = gain_on(~seen) if all(each.knows_all_seen for each in reused) else None
         if fair and fair.n_independent >= MIN_ROWS:
-            gain, kept = fair, np.count_nonzero(~seen)
+            gain, kept = fair, int(np.count_nonzero(~seen))
             warnings.insert(0, _left_out(who, seen))
         else:
             # Training rows flatter a model, so they can show only that it loses.
@@ -133,7 +133,7 @@ def _weigh(
     elif _verdict(gain) != "undecided" and 0 < seen.mean() <= FEW_SEEN:
         fair = gain_on(~seen)  # too few matches to prove an overlap may still tip a verdict
         if _verdict(fair) != _verdict(gain):
-            gain, kept = fair, np.count_nonzero(~seen)
+            gain, kept = fair, int(np.count_nonzero(~seen))
             who = " and ".join(title(each.model) for each in (own, other) if each.seen.any())
             warnings.insert(0, _left_out(who, seen))
     if gain is None:
@@ -144,7 +144,7 @@ def _weigh(
         units = counted(gain.n_independent, "row" if gain.n_independent == kept else "group")
         warnings.append(_undecided(f"A verdict needs {MIN_ROWS} independent rows, and this has {units}."))
         gain = _stretched(gain, down=True, up=True)
-    return gain, int(kept), warnings
+    return gain, kept, warnings
 
 
 def _gain(own: Assessed, other: Assessed, name: str, clusters: Indices, kept: Mask) -> Gain | None:
