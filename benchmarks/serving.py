@@ -24,10 +24,10 @@ from sklearn.svm import SVC
 
 from benchmarks import servers
 from benchmarks.servers import MODEL, Server
-from benchmarks.wrk import Call, run_wrk
+from benchmarks.wrk import NEW_ID, Call, run_wrk
 from svmd.solver.matrices import Floats, Indices
 
-ROWS = ("one", "batch", "busy", "train", "start")
+ROWS = ("one", "log", "batch", "busy", "train", "start")
 BATCH_ROWS = 1000
 CONNECTIONS = 8
 SETTLE_SECONDS = 5  # for what a server goes on loading once it is ready
@@ -68,6 +68,30 @@ class Contest:
         record = self.predict("table", records=[self.record(X[0])])
         own = {"svmd, X": self.predict(MODEL, X=X.tolist()), "svmd, a record": record}
         return self.compare("one row", X, own)
+
+    def log(self) -> Iterator[str]:
+        """Each request has a new random id. Runs with and without take turns, and are compared in pairs."""
+        x = self.X[0]
+        forms: dict[str, dict[str, Any]] = {
+            "X": {"model": MODEL, "X": [x.tolist()]},
+            "a record": {"model": "table", "records": [self.record(x)]},
+        }
+        for name, form in forms.items():
+            plain, logged = [], []
+            for _ in range(self.rounds):
+                plain.append(self.measure(self.svmd, self.predict(**form), CONNECTIONS).per_second)
+                logged.append(
+                    self.measure(self.svmd, self.predict(**form, ids=[NEW_ID]), CONNECTIONS).per_second
+                )
+                while self.metric("svmd_log_buffer_bytes"):
+                    time.sleep(0.05)
+            ratios = np.divide(logged, plain)
+            yield (
+                f"{name}: {median(logged):,.0f} rows a second with an id, {median(plain):,.0f} without, "
+                f"{np.median(ratios):.2f}× ({ratios.min():.2f} to {ratios.max():.2f})"
+            )
+        written, dropped = (self.metric(f"svmd_log_{what}_rows_total") for what in ("written", "dropped"))
+        yield f"rows logged: {written:,.0f}, dropped: {dropped:,.0f}"
 
     def batch(self) -> Iterator[str]:
         X = self.X[np.arange(BATCH_ROWS) % len(self.X)]
@@ -143,6 +167,10 @@ class Contest:
 
     def post(self, path: str, **body: object) -> Any:
         return self.svmd.http.post(path, json=body or None).raise_for_status().json()
+
+    def metric(self, name: str) -> float:
+        lines = self.svmd.http.get("/metrics").text.splitlines()
+        return next(float(line.split()[1]) for line in lines if line.startswith(f"{name} "))
 
     def record(self, x: Floats) -> dict[str, float]:
         return dict(zip(self.names, x.tolist(), strict=True))

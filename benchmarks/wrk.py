@@ -1,14 +1,27 @@
 """Load from wrk: one request, sent again and again."""
 
 import json
+import secrets
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+NEW_ID = "<a new id here!>"  # in a body, each request replaces this with 16 random hex digits
+
 SCRIPT = """
 function init(arguments)
   wrk.method, wrk.body = "POST", io.open(arguments[1], "rb"):read("*a")
+  wrk.headers["Host"] = wrk.host .. ":" .. wrk.port
+  local text = wrk.format()
+  local first, last = text:find(arguments[2], 1, true)
+  if first then
+    local head, tail = text:sub(1, first - 1), text:sub(last + 1)
+    math.randomseed(tonumber(arguments[3]))
+    request = function()
+      return head .. string.format("%08x%08x", math.random(2^31 - 1), math.random(2^31 - 1)) .. tail
+    end
+  end
 end
 function done(summary, latency)
   local e = summary.errors
@@ -41,6 +54,7 @@ def run_wrk(call: Call, connections: int, seconds: int) -> Load:
         headers = [f"--header={name}: {value}" for name, value in call.headers.items()]
         options = ["--threads=1", f"--connections={connections}", f"--duration={seconds}", "--timeout=10"]
         command = ["wrk", *options, *headers, f"--script={script}", call.url, "--", str(body)]
+        command += [NEW_ID, str(secrets.randbits(31))]
         output = subprocess.check_output(command, text=True)
     requests, microseconds, p99, errors = json.loads(output.splitlines()[-1])
     if errors or not requests:

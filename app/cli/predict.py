@@ -11,6 +11,7 @@ from svmd.app.cli.flags import AsJson, Flags, ModelArgument, Url
 from svmd.app.cli.remote import connect
 from svmd.app.cli.running import interruptibly, running
 from svmd.app.errors import ProblemError, counted
+from svmd.app.http.validation import refuse_given
 from svmd.app.local.scoring import WHOLE_FORMATS_HELP, score_file
 from svmd.app.prediction.output.formats import Output
 from svmd.app.prediction.schemas import PredictFileRequest
@@ -42,6 +43,8 @@ def predict(
         source, given = Source(file), FLAGS.given(fields)
         given["output"] = given.get("output") or _output_of(path, as_json)
         form = FLAGS.form(source.upload, given | {"model_id": model})
+        if url is None:
+            refuse_given(form, ["id_column"], "only a server keeps a log")
         archive = None if url is not None else Archive(model, source)
         sources = [source, archive] if archive else [source]
         destination = Destination(path, "-o", sources, binary=form.output == "parquet")

@@ -122,6 +122,8 @@ SHORTCUT = Route("/predict", partial(serve_json, handle=_predict_directly))
         **problems(400, 404, 413, 415, 422),
     },
 )
-async def predict_file(form: PredictFileRequest, cache: Cache, settings: CurrentSettings) -> Response:
+async def predict_file(
+    form: PredictFileRequest, request: Request, cache: Cache, settings: CurrentSettings
+) -> Response:
     model = await cache.get(form.model_id, ServedModel)
-    return await run_in_threadpool(predict_to_file, model, form, settings)
+    return await run_in_threadpool(predict_to_file, request, model, form, settings)

@@ -56,6 +56,11 @@ class PredictFileRequest(FileForm):
     keep: Names | None = Field(
         default=None, description="The file's columns to give back, in this order. By default all of them."
     )
+    id_column: str | None = Field(
+        default=None,
+        description="A column of texts or whole numbers. A server then logs the rows under these ids, as "
+        "with the ids of /predict.",
+    )
     output: Output = Field(
         default="csv",
         description="csv puts an apostrophe before a cell that a spreadsheet would run as a formula. parquet "

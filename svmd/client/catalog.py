@@ -23,6 +23,7 @@ TEXT_OPTIONS = frozenset(
         "fold_column",
         "format",
         "group_column",
+        "id_column",
         "ids",
         "ignore",
         "keep",

@@ -14,7 +14,7 @@ from svmd.client.errors import SvmdError, warn
 from svmd.client.files import Destination, path_of, writing
 from svmd.client.jobs import Progress
 from svmd.client.model import Model
-from svmd.client.packing import Payload, pack, pack_file, pack_json, plain_options
+from svmd.client.packing import Payload, pack, pack_file, pack_json, plain_options, row_ids
 from svmd.client.replies import Comparison, Dataset, Job
 from svmd.client.transport import Transport
 
@@ -140,6 +140,7 @@ class Client:
         keep: Any = None,
         to: Destination | None = None,
         details: bool = False,
+        ids: Any = None,
         **options: Any,
     ) -> Any:
         """Predicts each row, and answers in the kind of `data`.
@@ -151,15 +152,29 @@ class Client:
 
         With `to`, a path or a binary stream, the rows and answers are written there, and the path is
         returned. Its suffix chooses CSV, Parquet or JSON Lines, unless `output` does.
+
+        With `ids`, one for each row or the name of their column, the server logs the rows for `feedback`.
         """
         scorer = _RemoteScorer(self._transport, _id(model))
         if isinstance(data, Dataset):
-            if keep is not None or to is not None:
-                raise TypeError("keep and to are for rows that you send. A Dataset gives a Prediction.")
+            if keep is not None or to is not None or ids is not None:
+                raise TypeError("keep, to and ids are for rows that you send. A Dataset gives a Prediction.")
             reply = scorer.score_matrix(pack(data, **options).fields)
             warn(reply.warnings)
             return reply
-        return predicting.predict(scorer, data, keep=keep, to=to, details=details, **options)
+        return predicting.predict(scorer, data, keep=keep, to=to, details=details, ids=ids, **options)
+
+    def feedback(self, model: ModelReference, ids: Any, labels: Any, **options: Any) -> replies.Feedback:
+        """Labels rows that were predicted with `ids`. A bare name covers all its versions."""
+        fields = plain_options(options | {"labels": labels}) | {"model_id": _id(model), "ids": row_ids(ids)}
+        reply = self._transport.ask(replies.Feedback, "POST", "/feedback", Payload(None, None, fields))
+        warn(reply.warnings)
+        return reply
+
+    def erase(self, ids: Any, model: ModelReference | None = None) -> replies.Erasure:
+        """Erases logged rows and their labels, by default from every model's log."""
+        fields = {"ids": row_ids(ids), "model_id": None if model is None else _id(model)}
+        return self._transport.ask(replies.Erasure, "POST", "/log/erase", Payload(None, None, fields))
 
     def evaluate(
         self,

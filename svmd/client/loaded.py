@@ -17,7 +17,7 @@ from svmd.app.errors import Notice, ProblemError
 from svmd.app.http import writing
 from svmd.app.http.forms import Form, validate_form
 from svmd.app.http.uploads import Upload
-from svmd.app.http.validation import choose_one, invalid_body
+from svmd.app.http.validation import choose_one, invalid_body, refuse_given
 from svmd.app.local.model import LocalModel
 from svmd.app.local.scoring import score_file
 from svmd.app.prediction.schemas import PredictFileRequest, PredictRequest
@@ -122,6 +122,7 @@ class _LocalScorer:
     def score_file(self, payload: Payload, sink: IO[bytes]) -> list[Notice]:
         with _on_disk(payload) as upload:
             form = _form(PredictFileRequest, upload, payload.fields | {"model_id": self.model.summary.id})
+            refuse_given(form, ["id_column"], "only a server keeps a log")
             options = (
                 form.file_options(),
                 self.model.settings,
@@ -134,6 +135,7 @@ class _LocalScorer:
     def score_matrix(self, fields: dict[str, Any]) -> replies.Prediction:
         request = _body(PredictRequest, {"model_id": self.model.summary.id} | fields)
         choose_one(request, ("X", "records"))
+        refuse_given(request, ["ids"], "only a server keeps a log")
         return replies.Prediction.model_validate_json(writing.to_json(self.model.served.reply_to(request)))
 
 

@@ -19,7 +19,12 @@ from svmd.client.values import plain, text, to_json
 Kind: TypeAlias = Literal["pandas", "polars", "arrow", "records", "dense", "sparse", "file", "dataset"]
 FRAMES = ("pandas", "polars", "arrow")
 # What goes beside X, and the option that names its column once it has been added to a table.
-COLUMN_OPTIONS = {"y": "target", "sample_weight": "weight_column", "groups": "group_column"}
+COLUMN_OPTIONS = {
+    "y": "target",
+    "sample_weight": "weight_column",
+    "groups": "group_column",
+    "ids": "id_column",
+}
 
 
 @dataclass(frozen=True)
@@ -135,6 +140,16 @@ def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
     return fields
 
 
+def row_ids(ids: Any) -> list[str]:
+    """A whole number is the same id whether it is held as an integer or as a float."""
+    values = plain(ids)
+    if not isinstance(values, list):
+        values = [values]
+    if None in values:
+        raise ValueError(f"ids has a gap at row {values.index(None)}. Give each row an id.")
+    return [text(int(each) if isinstance(each, float) and each.is_integer() else each) for each in values]
+
+
 def to_table(frame: Any) -> Any:
     from svmd.client.frames import from_pandas, from_polars
 
@@ -183,7 +198,7 @@ def _pack_records(records: list[dict[str, Any]], fields: dict[str, Any], label_n
 def _take_columns(
     fields: dict[str, Any], names: Collection[str], n_rows: int, label_name: Any
 ) -> dict[str, list[Any]]:
-    """Removes y, sample_weight and groups from `fields`, which then name the columns that are returned."""
+    """Removes what goes beside X from `fields`, which then name the columns that are returned."""
     columns = {}
     for source, option in COLUMN_OPTIONS.items():
         if (values := fields.pop(source, None)) is None:

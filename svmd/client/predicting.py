@@ -7,7 +7,7 @@ from typing import IO, Any, Protocol
 
 from svmd.client.errors import AnyNotice, warn
 from svmd.client.files import Destination, path_of, writing
-from svmd.client.packing import Payload, kind_of, pack, pack_table, plain_options, to_table
+from svmd.client.packing import Payload, kind_of, pack, pack_table, plain_options, row_ids, to_table
 from svmd.client.replies import Prediction
 from svmd.client.values import text
 
@@ -30,6 +30,7 @@ def predict(
     keep: Any = None,
     to: Destination | None = None,
     details: bool = False,
+    ids: Any = None,
     **options: Any,
 ) -> Any:
     """See `Client.predict`."""
@@ -38,6 +39,18 @@ def predict(
         raise TypeError("Pass the rows to predict: a frame, an array, a list of dicts or a path.")
     if options.get("least_sure") is not None:
         raise TypeError("least_sure is for a stored Dataset. Of other rows, sort the answers by distance.")
+    if isinstance(ids, str):
+        options["id_column"] = ids
+    elif ids is not None:
+        is_unnamed_table = (
+            kind == "dense" and (details or to is not None) and options.get("feature_names") is None
+        )
+        if kind in ("file", "sparse") or is_unnamed_table:
+            raise TypeError(
+                "A list of ids goes with a frame, a list of dicts or a dense array, which with details or to "
+                "needs feature_names. For a file, give the name of its column of ids."
+            )
+        options["ids"] = row_ids(ids)
     if to is not None:
         return _to_file(scorer, data, to, options | {"keep": None if keep is True else keep})
     if options.pop("output", None) is not None:

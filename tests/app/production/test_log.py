@@ -175,3 +175,26 @@ def test_labels_and_erasures_reach_the_buffer_of_another_replica(launch):
     expected = {"a": 0, "written": None, "labelled": 1, "not yet predicted": None, "b": None}
     assert by_id(logged(first, model), "labels") == expected
     assert second.sql("SELECT label FROM log_changes WHERE id = 'erased'") == [(None,)]
+
+
+def test_a_file_is_logged_by_its_id_column(server):
+    model = server.train({"records": PETS, "target": "pet"})["id"]
+    file = "Tag;KG;coat;note\n007;1,5;a;x\n8;1.018,25;b;\n"
+    server.predict_file(model, file, "pets.csv")
+    for bad, code in ((file + ";1;a;y\n", "invalid_value"), (file.replace("Tag", "key"), "unknown_column")):
+        problem(server.upload("/predict/file", bad, "pets.csv", model_id=model, id_column="tag"), 422, code)
+    assert len(logged(server, model)) == 0
+    reply = server.predict_file(model, file, "pets.csv", id_column="tag")
+    rows = logged(server, model)
+    assert by_id(rows) == {
+        "007": {"kg": 1.5, "coat": "a", "note": "x"},
+        "8": {"kg": 1018.25, "coat": "b", "note": None},
+    }
+    assert [answer.prediction for answer in rows.answers] == [row["prediction"] for row in reply]
+
+
+def test_a_logged_date_does_not_depend_on_the_options_of_its_file(server):
+    records = [{"born": f"2024-{n % 12 + 1:02}-20", "pet": "cat" if n % 12 < 6 else "dog"} for n in range(36)]
+    model = server.train({"records": records, "target": "pet"})["id"]
+    server.predict_file(model, "key,born\na,01/02/2024\n", "pets.csv", id_column="key", date_order="dmy")
+    assert logged(server, model).rows == [{"born": "2024-02-01T00:00:00"}]
