@@ -40,6 +40,7 @@ def check_summary(model: ModelSummary, settings: Settings) -> None:
     )
     _check_numbers(model.model_dump(exclude={"features", "request"}), "summary")
     require(_is_share(model.training_accuracy), "training_accuracy is not from 0 to 1")
+    require(model.n_rows or model.training_accuracy is None, "it has a training_accuracy, but no n_rows")
     names = [column.name for column in model.columns or []]
     require(model.target is None or model.target in names, "its target is none of its columns")
     if model.validation:

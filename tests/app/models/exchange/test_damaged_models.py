@@ -112,6 +112,11 @@ def test_the_report_leaves_out_a_picture_that_overflows(target, good, name):
     assert "their values are too large" in report.text
 
 
+def test_a_model_without_rows_has_no_training_accuracy(target, good):
+    (tree := opened(good["imported"]))["model.json"]["summary"]["training_accuracy"] = 0.5
+    assert "no n_rows" in problem(try_import(target, closed(tree)), 422, "invalid_model_file")["detail"]
+
+
 def test_no_claimed_size_is_believed(target, good):
     files, zeros = unzipped(good["svm"]), bytes(5 << 20)
     inner = unzipped(files["sample.npz"])
