@@ -10,7 +10,7 @@ from svmd.app.data.tables.labels import Label, quote_label
 from svmd.app.errors import Notice, counted
 from svmd.app.learning.metrics.scored import Estimates, Predictions
 from svmd.app.learning.tasks.anomaly import LABELS
-from svmd.app.models.log.reading import Answer
+from svmd.app.models.log.entries import Answer
 from svmd.app.models.schemas import Model
 from svmd.app.production.live.scores import LiveScores
 

@@ -14,7 +14,7 @@ from svmd.app.learning.metrics.scored import Estimates, Predictions
 from svmd.app.learning.tasks.anomaly import LABELS
 from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.tasks.regression import baseline_scores
-from svmd.app.models.log.reading import Answer
+from svmd.app.models.log.entries import Answer
 from svmd.app.models.schemas import Model
 
 

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Engine
 
+from svmd.app.data.tables.labels import Label
 from svmd.app.datasets.sources.rows import LabelledMatrix
 from svmd.app.diagnostics.drift.detector import DriftDetector
 from svmd.app.diagnostics.drift.schemas import Drift
 from svmd.app.errors import Notice, ProblemError, listing
+from svmd.app.models.log.entries import Answer
 from svmd.app.models.parts import ModelParts
 from svmd.app.production.live import cautions, store
 from svmd.app.production.live.schemas import WINDOW_COLUMNS, Live, LiveFigures, LiveWindow
@@ -50,7 +52,7 @@ class LogWatcher:
             span = store.narrowed(connection, asked, MAX_ROWS)
             ends = store.ends(connection, span)
             is_cut = span != asked and store.ends(connection, asked._replace(until=span.since))
-            others = [] if ends or not model.name else store.logged_versions(connection, model.name)
+            versions = [] if ends or not model.name else store.logged_versions(connection, model.name)
         overall = self._figures(engine, span, OVERALL)
         length = length or (fitting_length(*ends) if ends else "day")
         windows, more = self._windows(engine, span, length, overall)
@@ -66,7 +68,7 @@ class LogWatcher:
                 f"or until={_written(windows[0].start)}."
             )
             overall.warnings.append(Notice(code="log_cut", message=message))
-        if others := [f"{model.name}@{version}" for version in others if version != model.version]:
+        if others := [f"{model.name}@{version}" for version in versions if version != model.version]:
             message = (
                 f"These figures are of {model.name}@{model.version}. Rows were logged by {listing(others)}."
             )
@@ -111,12 +113,12 @@ class LogWatcher:
         size = min(sizes.answers, sizes.n_bytes // (8 * n_probabilities + 1))
         with engine.connect() as connection:
             n_predictions, n_labelled, _ = tally = store.tally(connection, span)
-            answers, labels, others = [], [], []
+            answers, labels, others = list[Answer](), list[Label](), list[Answer]()
             if n_labelled:
                 answers, labels = store.sample_labelled(connection, span, size, n_labelled)
             if 0 < n_labelled < n_predictions:
                 others = store.sample_unlabelled(connection, span, size, n_predictions - n_labelled)
-        metrics, baseline, warnings = {}, {}, []
+        metrics, baseline, warnings = dict[str, float](), dict[str, float](), list[Notice]()
         if answers:
             metrics, baseline, _ = scores = score_answers(model, answers, labels)
             warnings = [

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as oracle
 
+from svmd import Client
 from svmd.app.db.database import connect
 from svmd.app.models import store as models
 from svmd.app.production.live import watcher
@@ -211,3 +212,12 @@ def test_the_chosen_windows_cover_the_rows():
         start, end = window_of(first, length)
         assert start <= first < end
         assert (window_of(last, length)[1] - start) / (end - start) <= MAX_WINDOWS
+
+
+def test_the_client_reads_live_figures_and_stores_the_feedback(server):
+    with Client(server.url, trust_env=False) as client:
+        model, (X, y) = client.get_model(trained(server)["id"]), blobs(200, seed=1)
+        feedback(server, model.id, serve(server, model.id, X=X.tolist())[0], y.tolist())
+        found = model.live(since=model.created_at, window="week")
+        assert (found.n_labelled, found.window, found.drift.drifted) == (200, "week", False)
+        assert client.create_dataset(feedback=model).n_rows == 200
