@@ -26,3 +26,8 @@ class ColumnDecision(BaseModel):
         "or dropped (by the service)."
     )
     reason: str
+    value: str | None = Field(
+        default=None,
+        description="The only value of a constant column, which drift watches. Null for a date, which always "
+        "moves on, and for a long text.",
+    )

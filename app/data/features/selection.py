@@ -31,6 +31,7 @@ Option: TypeAlias = Literal[
 ]
 NOT_FEATURES = ("target", "weight_column", "group_column", "fold_column", "ignore")
 MAX_LISTED = 10
+MAX_CONSTANT_LENGTH = 200
 HOW_TO_KEEP = "list it under categorical, numeric or text"
 HOW_TO_GROUP = "If rows that share a value belong together, send group_column"
 
@@ -127,7 +128,8 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
                 warnings += notices
         if name in flagged:
             reason = "The file's header flags it so."
-        decisions.append(ColumnDecision(name=name, kind=kind, role=role, reason=reason))
+        value = _only_value(parser, name) if (kind, role) == ("constant", "dropped") else None
+        decisions.append(ColumnDecision(name=name, kind=kind, role=role, reason=reason, value=value))
 
     if table.weights is not None:
         weights = weights * table.weights.to_numpy()[rows]
@@ -315,6 +317,11 @@ def _report_dropped(decisions: list[ColumnDecision], spare: list[Column]) -> lis
     if len(dropped) > MAX_LISTED:
         messages.append(f"Dropped {len(dropped) - MAX_LISTED:,} more, which the model's columns list.")
     return [Notice(code="column_dropped", message=message) for message in messages]
+
+
+def _only_value(parser: TableParser, name: str) -> str | None:
+    cell = next(iter(parser.strings(name, "categorical").levels), "")
+    return cell if 0 < len(cell) <= MAX_CONSTANT_LENGTH and parser.looks_like(name) != "date" else None
 
 
 def _identifier_kept(name: str, reason: str) -> Notice:

@@ -39,6 +39,7 @@ class ColumnSignals:
     signals: list[Signal]
     n_unseen: int | None = None
     n_unknown_words: int | None = None
+    n_gaps: int | None = None  # of a column that is no feature, and so not in the batch
     # Of a date or counter that has moved on: its feature, and how it moved. No signal says so.
     moved_on: tuple[int, str] | None = field(default=None, kw_only=True)
 
@@ -147,7 +148,7 @@ class ColumnComparison:
             # Good and Turing: as many new rows are unseen as training rows were the only one of their kind.
             lone = min((len(part.rare) + np.count_nonzero(ones[:n_levels] <= 1)) / self._n_training, 1)
             counts = lone * profile.n_rows, profile.n_rows, unseen.total(), self._batch.n_rows
-            name = f"unseen categories{_such_as(unseen)} in"
+            name = f"unseen categories{such_as(unseen)} in"
             signals.append(share_signal(*counts, lambda _: name, watch_rare=True, is_bound=True))
         return ColumnSignals(part.name, "categorical", signals, n_unseen=unseen.total())
 
@@ -158,7 +159,7 @@ class ColumnComparison:
 
         def describe_unknown() -> str:
             shares = f"{percent(series.old_medians[at + 1])} → {percent(series.new_medians[at + 1])}"
-            examples = _such_as(_unknown_terms(part, batch.strings[part.name]))
+            examples = such_as(_unknown_terms(part, batch.strings[part.name]))
             return f"unknown {terms}{examples} are {shares} of the median text"
 
         longer, unknown = float(series.distances[at]), float(series.rises[at + 1])
@@ -190,6 +191,6 @@ def _unknown_terms(part: TfidfEncoder, column: StringColumn) -> Counter[str]:
     return Counter(term for terms in found for term in terms if term not in known)
 
 
-def _such_as(counts: Counter[str]) -> str:
+def such_as(counts: Counter[str]) -> str:
     examples = [quote(text) for text, count in counts.most_common(EXAMPLES) if count]
     return f" ({', '.join(examples)}{', …' * (len(counts) > EXAMPLES)})" if examples else ""

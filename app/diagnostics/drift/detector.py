@@ -10,10 +10,12 @@ from sqlalchemy import Engine
 from svmd.app.data.features.named import named_table, takes_matrix
 from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.features.profile import Profile
+from svmd.app.data.tables.table import Table
 from svmd.app.datasets.sources.rows import LabelledMatrix, read_rows, read_upload
 from svmd.app.datasets.sources.schemas import JsonSource
 from svmd.app.diagnostics.drift.batch import Batch
 from svmd.app.diagnostics.drift.columns import ColumnComparison, ColumnSignals
+from svmd.app.diagnostics.drift.constants import compare_constants
 from svmd.app.diagnostics.drift.predictions import Predicted, PredictionComparison
 from svmd.app.diagnostics.drift.schemas import (
     LISTED_COLUMNS,
@@ -80,8 +82,11 @@ class DriftDetector:
         answers = predictions.answerer.answer(X)
         found = list(ColumnComparison(self._preparation, self._profile, self._model.n_rows or 1, batch))
         self._add_effects([column for column in found if column.moved_on], X, answers.predictions)
-        n_columns = len(self._preparation.columns)
-        judged = [(judge(column.signals, n_columns + 1), column) for column in found]
+        constants: list[ColumnSignals] = []
+        if isinstance(rows, Table):
+            constants += compare_constants(self._model.columns or [], self._profile.n_rows, rows)
+        n_columns = len(self._preparation.columns) + len(constants)
+        judged = [(judge(column.signals, n_columns + 1), column) for column in found + constants]
         judged.sort(key=lambda pair: (pair[0].drifted, pair[0].distance), reverse=True)
         n_drifted = sum(verdict.drifted for verdict, _ in judged)
         predicted = judge(predictions.compare(predictions.reference, answers.predictions), n_columns + 1)
@@ -98,7 +103,7 @@ class DriftDetector:
                 ColumnDrift(
                     name=column.name,
                     kind=column.kind,
-                    n_gaps=batch.n_gaps(column.name),
+                    n_gaps=column.n_gaps or batch.n_gaps(column.name),
                     n_unseen=column.n_unseen,
                     n_unknown_words=column.n_unknown_words,
                     **verdict.fields(column.name),

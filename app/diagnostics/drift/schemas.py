@@ -10,7 +10,7 @@ LISTED_COLUMNS = 1000
 
 
 class DriftRequest(RequestBody):
-    """One of X, records and dataset_id. No labels are needed, and other columns are ignored."""
+    """One of X, records and dataset_id. No labels are needed, nor columns that the model does not use."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"X": [[0, 1], [1, 1.5], [2, 3]]}]})
 
@@ -25,7 +25,7 @@ class DriftRequest(RequestBody):
 
 
 class DriftFileRequest(FileForm):
-    """No labels are needed, and columns that the model does not use are ignored."""
+    """No labels are needed, nor columns that the model does not use."""
 
 
 class Shift(BaseModel):
@@ -49,7 +49,9 @@ class ColumnDrift(Shift):
     """A date or counter that has moved on past training is judged by how far that moves the predictions."""
 
     name: str
-    kind: str = Field(description="numeric, categorical, date, text or vector.")
+    kind: str = Field(
+        description="numeric, categorical, date, text or vector; or constant, if it was so in training."
+    )
     n_gaps: int = Field(description="New rows without a value.")
     n_unseen: int | None = Field(description="Of categories: new rows with one that training never saw.")
     n_unknown_words: int | None = Field(

@@ -59,6 +59,19 @@ def drifted(reply):
     return [column["name"] for column in reply["columns"] if column["drifted"]]
 
 
+def test_a_column_that_never_varied_in_training_is_watched(server):
+    def rows(source, **constants):
+        return [{"charge": row["charge"], "churn": row["churn"]} | constants for row in source]
+
+    model = server.train({"records": rows(TRAINING, year=0, open="1", saved="2024-01-05")}, target="churn")
+    for same in ({}, {"year": 0.0, "open": True, "saved": "2025-02-06"}, {"year": None}):
+        assert not drift(server, model, records=rows(NEW, **same))["drifted"]
+    reply = drift(server, model, records=rows(NEW, year=1))
+    assert drifted(reply) == ["year"]
+    assert (reply["columns"][0]["n_unseen"], reply["n_columns"]) == (len(NEW), 2)
+    assert "always '0'. Other values ('1') in 0% → 100% of rows" in reply["columns"][0]["summary"]
+
+
 def test_rows_like_the_training_rows_raise_nothing_from_any_source(server, model):
     reply = drift(server, model, records=NEW)
     assert (reply["drifted"], reply["n_rows"], reply["n_columns"], reply["n_drifted"]) == (False, 400, 7, 0)
