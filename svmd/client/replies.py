@@ -493,6 +493,7 @@ class ColumnDecision(Reply):
     kind: str
     role: str
     reason: str
+    value: str | None = None
 
 
 class Decision(Reply):
