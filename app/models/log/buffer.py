@@ -24,7 +24,7 @@ from svmd.app.models.log import store, trimming
 from svmd.app.models.log.entries import CHUNK_ROWS, Chunk
 from svmd.app.settings import Settings
 
-FLUSH_SECONDS = 0.25
+FLUSH_SECONDS = 0.5  # each write has a fixed cost, which predictions pay for through the GIL
 TRIM_SECONDS = 60
 CATCH_UP_SECONDS = 10  # how long a reader, or the shutdown, waits for the buffer to be written
 BATCH_BYTES = 4 << 20  # of one transaction
@@ -115,37 +115,41 @@ class PredictionLog:
     def _write_batch(self) -> None:
         """After a failure of the database, the chunks stay to be written again."""
         by_model: dict[str, list[Waiting]] = defaultdict(list)
-        batch, oldest = self._next_batch(), monotonic() - store.MAX_WAIT.total_seconds()
-        for moment, chunk in batch:
-            if moment > oldest:
-                by_model[chunk.model_id].append((moment, chunk))
-        n_written = 0
+        batch, n_rows, n_bytes = self._next_batch()
+        n_written, oldest = n_rows, monotonic() - store.MAX_WAIT.total_seconds()
+        for waiting in batch:
+            if waiting[0] > oldest:
+                by_model[waiting[1].model_id].append(waiting)
+            else:
+                n_written -= waiting[1].n_rows
         try:
             with making_room(self._engine), short_transaction(self._engine) as connection:
                 for model_id, chunks in by_model.items():
                     store.add(connection, model_id, chunks)
-            n_written = sum(chunk.n_rows for moment, chunk in batch if moment > oldest)
         except DATABASE_FAILURES:
             raise
         except Exception as error:  # it would fail again, and hold up all later rows
             _report_failure(error)
-        with self._lock:
-            self._n_bytes -= sum(_size(self._waiting.popleft()[1]) for _ in batch)
-            self._n_removed += len(batch)
-            self._removal.notify_all()
+            n_written = 0
         WRITTEN.inc(n_written)
-        self._drop(sum(chunk.n_rows for _, chunk in batch) - n_written)
+        self._drop(n_rows - n_written)
+        with self._lock:
+            for _ in batch:
+                self._waiting.popleft()
+            self._n_bytes, self._n_removed = self._n_bytes - n_bytes, self._n_removed + len(batch)
+            self._removal.notify_all()
         trimming.trim_to_size(self._engine, self._settings.prediction_log_bytes)
 
-    def _next_batch(self) -> list[Waiting]:
+    def _next_batch(self) -> tuple[list[Waiting], int, int]:
+        """With its rows and bytes."""
         batch, n_rows, n_bytes = [], 0, 0
         with self._lock:
             for waiting in self._waiting:
                 batch.append(waiting)
-                n_rows, n_bytes = n_rows + waiting[1].n_rows, n_bytes + len(waiting[1].text)
+                n_rows, n_bytes = n_rows + waiting[1].n_rows, n_bytes + _size(waiting[1])
                 if n_rows >= CHUNK_ROWS or n_bytes >= BATCH_BYTES:
                     break
-        return batch
+        return batch, n_rows, n_bytes
 
     def _drop(self, n_rows: int) -> None:
         DROPPED.inc(n_rows)

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from itertools import repeat, starmap
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -25,40 +26,35 @@ class Answer(NamedTuple):
     upper: float | None
 
 
+_other_answers = attrgetter("decision_values", "inside_margin", "probabilities", "lower", "upper")
+
+
 class Chunk(NamedTuple):
-    """Rows of one request. Each line holds an id, an answer and a row, as JSON with tabs between."""
+    """Rows of one request. A line holds a `stored_id`, an answer and a row, with tabs between."""
 
     model_id: str
     n_rows: int
     text: bytes
 
 
-class Entry(NamedTuple):
-    id: str
-    answer: str
-    row: str
-    n_bytes: int
-
-
 def to_chunks(
     model_id: str, ids: Sequence[str], rows: Iterable[Any], answers: Answers, labels: Sequence[Any] | None
 ) -> Iterator[Chunk]:
     """`labels` turns the positions in `answers.predictions` into what was served."""
+    if len(ids) == 1:  # the loops below would take three times as long
+        (row,), prediction = rows, answers.predictions.item()
+        others = [None if values is None else values.tolist()[0] for values in _other_answers(answers)]
+        yield Chunk(model_id, 1, _line(ids[0], (labels[prediction] if labels else prediction, *others), row))
+        return
     lines, size = [], 0
-    for row_id, answer, row in zip(ids, _each_answer(answers, labels), rows, strict=True):
-        lines.append(b"%b\t%b\t%b" % (orjson.dumps(row_id), orjson.dumps(answer), _row_json(row)))
-        size += len(lines[-1])
+    for line in starmap(_line, zip(ids, _each_answer(answers, labels), rows, strict=True)):
+        lines.append(line)
+        size += len(line)
         if len(lines) == CHUNK_ROWS or size >= CHUNK_BYTES:
             yield Chunk(model_id, len(lines), b"\n".join(lines))
             lines, size = [], 0
     if lines:
         yield Chunk(model_id, len(lines), b"\n".join(lines))
-
-
-def entries_of(chunk: Chunk) -> Iterator[Entry]:
-    for line in chunk.text.split(b"\n"):
-        quoted_id, answer, row = line.decode().split("\t")
-        yield Entry(quoted_id[1:-1], answer, row, len(line))
 
 
 def stored_id(row_id: str) -> str:
@@ -72,25 +68,22 @@ def sent_id(stored: str) -> str:
 
 
 def _each_answer(answers: Answers, labels: Sequence[Any] | None) -> Iterator[tuple[Any, ...]]:
-    others = (
-        answers.decision_values,
-        answers.inside_margin,
-        answers.probabilities,
-        answers.lower,
-        answers.upper,
-    )
     for start in range(0, len(answers.predictions), CHUNK_ROWS):
         part = slice(start, start + CHUNK_ROWS)
         predictions = answers.predictions[part].tolist()
         yield from zip(
-            predictions if labels is None else map(labels.__getitem__, predictions),
-            *[repeat(None) if values is None else values[part].tolist() for values in others],
+            map(labels.__getitem__, predictions) if labels else predictions,
+            *[
+                repeat(None) if values is None else values[part].tolist()
+                for values in _other_answers(answers)
+            ],
             strict=False,
         )
 
 
-def _row_json(row: Any) -> bytes:
+def _line(row_id: str, answer: tuple[Any, ...], row: Any) -> bytes:
     try:
-        return orjson.dumps(row, default=str)
+        cells = orjson.dumps(row, default=str)
     except orjson.JSONEncodeError:  # an integer beyond 64 bits
-        return json.dumps(row, default=str).encode()
+        cells = json.dumps(row, default=str).encode()
+    return b"\t".join((orjson.dumps(row_id)[1:-1], orjson.dumps(answer), cells))

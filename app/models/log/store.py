@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import chain
+from operator import itemgetter
 from time import monotonic
 from typing import Any
 
@@ -14,7 +16,7 @@ from sqlalchemy import (
     JSON,
     ColumnElement,
     Connection,
-    DateTime,
+    Row,
     Subquery,
     Text,
     cast,
@@ -26,7 +28,7 @@ from sqlalchemy import (
 )
 
 from svmd.app.db.database import UtcTime, now
-from svmd.app.models.log.entries import Chunk, Entry, entries_of
+from svmd.app.models.log.entries import Chunk
 from svmd.app.models.log.tables import DRAWS, log_changes, log_lock, log_rows, log_sizes
 from svmd.app.models.store import get_many, models
 
@@ -34,6 +36,9 @@ ROW_BYTES = 200  # what a stored row takes besides its text, with its entries in
 # Changes are kept for this long. A row that has waited longer in a buffer is dropped, as it may be erased.
 MAX_WAIT = timedelta(hours=1)
 EVERY_MODEL = ""
+SQLITE_ROWS = 250  # in one INSERT. Most then have the same text, which is compiled once
+NEW_COLUMNS = ("id", "predicted_at", "draw", "n_bytes", "label", "answer", "row", "model_id")
+TIME, SIZE, LABEL = map(NEW_COLUMNS.index, ("predicted_at", "n_bytes", "label"))
 
 
 @dataclass(frozen=True)
@@ -54,34 +59,28 @@ def add(connection: Connection, model_id: str, chunks: Sequence[tuple[float, Chu
     model = connection.execute(select(models.c.name).filter_by(id=model_id)).first()
     if model is None:
         return
-    new: dict[str, tuple[datetime, Entry]] = {}
-    origin = now(connection) - timedelta(seconds=monotonic())
-    for seconds, chunk in chunks:
-        moment = origin + timedelta(seconds=seconds)
-        for entry in entries_of(chunk):
-            new[entry.id] = moment, entry
-    ids = _values(connection, new)
+    new = _new_rows(connection, chunks)
     labels: dict[str, str | None] = {}
     known = select(log_rows.c.id, log_rows.c.predicted_at, log_rows.c.label)
+    ids = _values(connection, new)
     for row_id, predicted_at, label in connection.execute(known.where(*_rows(ids, [model_id]))):
-        if predicted_at > new[row_id][0]:
+        if _time_text(predicted_at) > new[row_id][TIME]:
             del new[row_id]
         else:
             labels[row_id] = label
-    changes = select(log_changes).where(
-        log_changes.c.id.in_(ids), log_changes.c.scope.in_([model_id, model.name or model_id, EVERY_MODEL])
-    )
     task = cache(lambda: get_many(connection, [model_id], brief=True)[model_id].task)
-    for change in sorted(connection.execute(changes), key=lambda change: change.sent_at):
-        if change.id in new and new[change.id][0] <= change.sent_at:
+    for change in _changes(connection, [model_id, model.name or model_id, EVERY_MODEL], ids):
+        if change.id in new and new[change.id][TIME] <= _time_text(change.sent_at):
             if change.label is None:
                 del new[change.id]
             elif change.task == task():
                 labels[change.id] = change.label
-    if replaced := labels.keys() & new.keys():
-        _delete(connection, *_rows(_values(connection, replaced), [model_id]))
+    if labels := {row_id: label for row_id, label in labels.items() if row_id in new}:
+        _delete(connection, *_rows(_values(connection, labels), [model_id]))
+    for row_id, label in labels.items():
+        new[row_id][LABEL] = label
     if new:
-        _insert(connection, model_id, new.values(), labels)
+        _insert(connection, model_id, list(new.values()))
 
 
 def find(connection: Connection, scope: Scope, ids: Collection[str]) -> set[str]:
@@ -169,29 +168,44 @@ def _lock(connection: Connection) -> None:
     connection.execute(log_lock.update().values(turn=log_lock.c.turn + 1))
 
 
-def _insert(
-    connection: Connection,
-    model_id: str,
-    entries: Iterable[tuple[datetime, Entry]],
-    labels: Mapping[str, str | None],
-) -> None:
-    values = [
-        (
-            entry.id,
-            moment.isoformat(" ", "microseconds").removesuffix("+00:00"),  # as SQLAlchemy writes a time
-            zlib.crc32(entry.id.encode()) % DRAWS,
-            entry.n_bytes + ROW_BYTES,
-            labels.get(entry.id),
-            entry.answer,
-            entry.row,
+def _new_rows(connection: Connection, chunks: Sequence[tuple[float, Chunk]]) -> dict[str, list[Any]]:
+    """The last row of each id, in the order of NEW_COLUMNS. Plain lists hold the GIL for the least time."""
+    origin, rows = now(connection).replace(tzinfo=None) - timedelta(seconds=monotonic()), {}
+    for seconds, chunk in chunks:
+        time = (origin + timedelta(0, seconds)).isoformat(" ", "microseconds")
+        for line in chunk.text.split(b"\n"):
+            row_id, answer, row = line.decode().split("\t")
+            draw = zlib.crc32(row_id.encode()) % DRAWS
+            rows[row_id] = [row_id, time, draw, len(line) + ROW_BYTES, None, answer, row, chunk.model_id]
+    return rows
+
+
+def _time_text(moment: datetime) -> str:
+    """As SQLAlchemy stores a time in SQLite. Such texts sort as their times do."""
+    return moment.replace(tzinfo=None).isoformat(" ", "microseconds")
+
+
+def _changes(connection: Connection, scopes: list[str], ids: Any) -> list[Row[Any]]:
+    """Oldest first."""
+    if connection.scalar(select(log_changes.c.id).limit(1)) is None:
+        return []
+    changes = select(log_changes).where(log_changes.c.id.in_(ids), log_changes.c.scope.in_(scopes))
+    return sorted(connection.execute(changes), key=lambda change: change.sent_at)
+
+
+def _insert(connection: Connection, model_id: str, rows: list[list[Any]]) -> None:
+    if connection.dialect.name == "sqlite":  # it binds values much sooner than it parses JSON
+        marks = f"({','.join('?' * len(NEW_COLUMNS))})"
+        for start in range(0, len(rows), SQLITE_ROWS):
+            part = rows[start : start + SQLITE_ROWS]
+            insert = f"INSERT INTO log_rows ({','.join(NEW_COLUMNS)}) VALUES {','.join([marks] * len(part))}"
+            connection.exec_driver_sql(insert, tuple(chain.from_iterable(part)))
+    else:
+        types = {name: log_rows.c[name].type for name in NEW_COLUMNS}
+        connection.execute(
+            log_rows.insert().from_select(NEW_COLUMNS, _table(connection, rows, **types).select())
         )
-        for moment, entry in entries
-    ]
-    types = {each.name: each.type for each in log_rows.c if each.name != "model_id"}
-    types["predicted_at"] = Text() if connection.dialect.name == "sqlite" else DateTime()
-    rows = select(_table(connection, values, **types), literal(model_id))
-    connection.execute(log_rows.insert().from_select([*types, "model_id"], rows))
-    _resize(connection, model_id, sum(value[3] for value in values))
+    _resize(connection, model_id, sum(map(itemgetter(SIZE), rows)))
 
 
 def _delete(connection: Connection, *conditions: ColumnElement[bool]) -> set[str]:

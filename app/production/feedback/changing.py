@@ -17,7 +17,7 @@ from svmd.app.production.feedback.labels import read_labels
 from svmd.app.production.feedback.schemas import EraseRequest, Erasure, Feedback, FeedbackRequest
 
 STEP_IDS = 5000  # in one statement or transaction
-QUIET_SECONDS = 4 * FLUSH_SECONDS  # an id that has not arrived by then is taken to be in no buffer
+QUIET_SECONDS = 2.5 * FLUSH_SECONDS  # an id that has not arrived by then is taken to be in no buffer
 MAX_WAIT_SECONDS = 30
 MAX_NAMED = 5
 
@@ -85,7 +85,7 @@ def _await_rows(engine: Engine, scope: Scope, ids: list[str]) -> None:
             ids, progressed = missing, moment
         if moment - progressed > QUIET_SECONDS or moment - started > MAX_WAIT_SECONDS:
             return
-        time.sleep(FLUSH_SECONDS / 2)
+        time.sleep(FLUSH_SECONDS / 5)
 
 
 def _missing(engine: Engine, scope: Scope, ids: list[str]) -> list[str]:
