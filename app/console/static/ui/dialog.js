@@ -3,15 +3,18 @@
 import { h, newId } from "./element.js";
 import { form } from "./form.js";
 
-/** Resolves to true once `submit` has succeeded, and to false if the user backs out. */
+/**
+ * Resolves to true once `submit(values, signal)` has succeeded, and to false if the user backs out.
+ * `signal` aborts when the user backs out or chooses another file.
+ */
 export function ask({ title, content, action, submit, danger = false }) {
   const id = newId();
   const cancel = () => dialog.close();
   const dialog = h("dialog", { "aria-labelledby": id },
     form(
-      async (values) => {
-        await submit(values);
-        dialog.close("done");
+      async (values, _, signal) => {
+        await submit(values, signal);
+        if (!signal.aborted) dialog.close("done");
       },
       h("h2", { id }, title),
       content,
@@ -23,6 +26,7 @@ export function ask({ title, content, action, submit, danger = false }) {
   addEventListener("hashchange", cancel); // the Back button leaves the page that asked
   return new Promise((resolve) => dialog.addEventListener("close", () => {
     removeEventListener("hashchange", cancel);
+    if (dialog.returnValue !== "done") dialog.querySelector("form").dispatchEvent(new Event("reset"));
     dialog.remove();
     resolve(dialog.returnValue === "done");
   }));

@@ -1,15 +1,20 @@
 // Forms that show a Problem's detail beside the field that caused it, or else above the buttons.
 
+import { latest } from "../shell/latest.js";
 import { Problem, wasAborted } from "../shell/problem.js";
 import { h } from "./element.js";
 
 /**
- * `submit(values, button)` may be async and may throw a Problem. `values` has the named, enabled controls
+ * `submit(values, button, signal)` may be async and may throw a Problem. `values` has the named, enabled controls
  * that are not blank: a number for a number or range, true for a ticked box, a File, or else text.
+ * `signal` aborts when another file is chosen, or the form is reset.
  * Put the buttons in an element of the class `actions`.
  */
 export function form(submit, ...children) {
   const element = h("form", { class: "stack", onsubmit }, children);
+  const nextSignal = latest();
+  element.addEventListener("reset", abandon);
+  element.addEventListener("change", ({ target }) => target.type === "file" && abandon(), true);
   element.addEventListener("invalid", ({ target }) => unfold(target), true);
   element.addEventListener("input", ({ target }) => target.ariaInvalid && clearProblems(target.closest(".field")));
   if (!element.querySelector(".problem.general")) {
@@ -24,15 +29,25 @@ export function form(submit, ...children) {
     clearProblems(element);
     element.ariaBusy = "true"; // a disabled button would lose the focus
     event.submitter?.classList.add("working");
+    const signal = nextSignal();
     try {
-      await submit(valuesOf(element), event.submitter);
+      await submit(valuesOf(element), event.submitter, signal);
     } catch (error) {
-      if (error instanceof Problem) showProblem(element, error);
-      else if (!wasAborted(error)) throw error;
+      if (!(error instanceof Problem || wasAborted(error))) throw error;
+      if (error instanceof Problem && !signal.aborted) showProblem(element, error);
     } finally {
-      element.ariaBusy = null;
-      event.submitter?.classList.remove("working");
+      if (!signal.aborted) rest();
     }
+  }
+
+  function abandon() {
+    nextSignal();
+    rest();
+  }
+
+  function rest() {
+    element.ariaBusy = null;
+    element.querySelector("button.working")?.classList.remove("working");
   }
   return element;
 }
