@@ -1,1 +1,1 @@
-"""A two-class SVM in the plane, fitted while the caller waits."""
+"""An SVM in the plane, fitted while the caller waits."""
