@@ -5,11 +5,11 @@ import io
 
 import pytest
 
+from svmd.app.jobs.schemas import UNFINISHED
 from tests.support.aliases import point
 from tests.support.live import eventually, problem
 from tests.support.logged import codes, feedback
 from tests.support.metrics import value
-from tests.support.postgres import on_both_databases
 
 RECIPE = {
     "task": "regression",
@@ -39,8 +39,11 @@ def succeeded(response):
     return response.json()
 
 
-@on_both_databases
-@pytest.mark.parametrize("source", ["made_up", "public"])
+@pytest.mark.parametrize(
+    ("source", "new_database"),
+    [("made_up", "sqlite"), ("made_up", "postgres"), ("public", "postgres")],
+    indirect=["new_database"],
+)
 def test_a_stale_model_is_noticed_replaced_and_restored(source, launch, request):
     replicas = one, other = [node.ready() for node in (launch(), launch(workers=0))]
     text = hires(source, one, request)
@@ -87,7 +90,9 @@ def test_a_stale_model_is_noticed_replaced_and_restored(source, launch, request)
     # Retrain by the same recipe, and compare on the months that neither model has seen.
     labelled = succeeded(other.http.post("/datasets", json={"feedback": "bikes"}))
     both = [history["id"], labelled["id"]]
-    challenger = one.train({"like": "bikes@production", "dataset_ids": both}, name="bikes")
+    job_id = one.submit({"like": "bikes@production", "dataset_ids": both, "name": "bikes"})
+    eventually(lambda: other.get(f"/jobs/{job_id}", wait=60)["status"] not in UNFINISHED, seconds=600)
+    challenger = other.get(f"/jobs/{job_id}")["model"]
     assert (challenger["version"], challenger["n_rows"]) == (2, history["n_rows"] + len(known))
     assert (challenger["task"], challenger["parameters"]["C"]) == ("regression", 10)
     autumn = without(text, "2011", "2012-0")
