@@ -41,7 +41,7 @@ def succeeded(response):
 
 @pytest.mark.parametrize(
     ("source", "new_database"),
-    [("made_up", "sqlite"), ("made_up", "postgres"), ("public", "postgres")],
+    [("made_up", "sqlite"), ("made_up", "postgres"), ("public", "sqlite")],
     indirect=["new_database"],
 )
 def test_a_stale_model_is_noticed_replaced_and_restored(source, launch, request):
