@@ -23,7 +23,7 @@ from svmd.app.datasets.schemas import (
 from svmd.app.db import staging
 from svmd.app.db.writes import run_writer, write
 from svmd.app.http.idempotency import Idempotency, RequestIdempotency, SaveKey
-from svmd.app.http.listing import Brief, Paging
+from svmd.app.http.listing import Brief, Paging, Search
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.schemas import Page, RequestBody
@@ -74,9 +74,11 @@ async def create_dataset_from_file(
 
 
 @router.get("", operation_id="list_datasets", summary="List datasets, newest first")
-def list_datasets(engine: Database, window: Paging, brief: Brief = False) -> DatasetPage:
+def list_datasets(
+    engine: Database, window: Paging, brief: Brief = False, search: Search = None
+) -> DatasetPage:
     with engine.connect() as connection:
-        items, total = store.newest(connection, window.limit, window.offset, brief)
+        items, total = store.newest(connection, window.limit, window.offset, brief, search)
     return DatasetPage(items=items, total=total)
 
 

@@ -13,6 +13,7 @@ from svmd.app.datasets.schemas import MAX_NAME_LENGTH, Dataset, DatasetSummary, 
 from svmd.app.db import blobs, staging
 from svmd.app.db.briefs import stored_summaries, with_summary
 from svmd.app.db.database import UtcTime, metadata, now
+from svmd.app.db.search import matching
 from svmd.app.db.types import JsonText, Key
 from svmd.app.errors import ProblemError, quote
 
@@ -45,9 +46,13 @@ def get(connection: Connection, dataset_id: str) -> Dataset:
     return _dataset(row, Preview.model_validate_json(preview))
 
 
-def newest(connection: Connection, limit: int, offset: int, brief: bool) -> tuple[list[Dataset], int]:
-    query = select(*with_summary(datasets, brief)).order_by(datasets.c.id.desc()).limit(limit).offset(offset)
-    total = connection.execute(select(func.count()).select_from(datasets)).scalar_one()
+def newest(
+    connection: Connection, limit: int, offset: int, brief: bool, search: str | None
+) -> tuple[list[Dataset], int]:
+    chosen = matching(connection, search, datasets.c.name)
+    query = select(*with_summary(datasets, brief)).where(*chosen)
+    query = query.order_by(datasets.c.id.desc()).limit(limit).offset(offset)
+    total = connection.execute(select(func.count()).select_from(datasets).where(*chosen)).scalar_one()
     return [_dataset(row) for row in connection.execute(query)], total
 
 

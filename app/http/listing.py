@@ -26,6 +26,10 @@ async def _window(
 
 
 Paging = Annotated[Window, Depends(_window)]
+Search = Annotated[
+    str | None,
+    Query(description="Only items whose name, or a job's target, holds this text, in any letter case."),
+]
 Brief = Annotated[
     bool,
     Query(

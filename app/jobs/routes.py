@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Path, Query, Response
 
 from svmd.app.db.writes import run_writer
-from svmd.app.http.listing import Brief, Paging
+from svmd.app.http.listing import Brief, Paging, Search
 from svmd.app.http.problems import problem_response, problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.schemas import Page
@@ -67,10 +67,11 @@ def list_jobs(
         str | None, Query(description="Only the job that made the model with this id.")
     ] = None,
     brief: Brief = False,
+    search: Search = None,
 ) -> JobPage:
     with engine.connect() as connection:
         items, total = store.list_newest(
-            connection, window.limit, window.offset, brief, status=status, model_id=model_id
+            connection, window.limit, window.offset, brief, search, status=status, model_id=model_id
         )
     return JobPage(items=items, total=total)
 

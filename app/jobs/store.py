@@ -11,6 +11,7 @@ from sqlalchemy import Column, Connection, Double, Integer, Row, String, Table, 
 from svmd.app.db import blobs, staging
 from svmd.app.db.briefs import brief_request
 from svmd.app.db.database import UtcTime, metadata, new_id, now
+from svmd.app.db.search import matching
 from svmd.app.db.types import JsonText, Key
 from svmd.app.errors import Notice, Problem, ProblemError, quote
 from svmd.app.jobs import nodes, totals
@@ -67,9 +68,15 @@ def get(connection: Connection, job_id: str) -> Job:
 
 
 def list_newest(
-    connection: Connection, limit: int, offset: int, brief: bool = False, **filters: str | None
+    connection: Connection,
+    limit: int,
+    offset: int,
+    brief: bool = False,
+    search: str | None = None,
+    **filters: str | None,
 ) -> tuple[list[Job], int]:
     chosen = [jobs.c[name] == value for name, value in filters.items() if value is not None]
+    chosen += matching(connection, search, jobs.c.name, jobs.c.target)
     query = select(jobs).where(*chosen).order_by(jobs.c.id.desc()).limit(limit).offset(offset)
     total = connection.execute(select(func.count()).select_from(jobs).where(*chosen)).scalar_one()
     return _with_models(connection, connection.execute(query).all(), brief), total

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Query
 
 from svmd.app.db import staging
 from svmd.app.db.writes import write
-from svmd.app.http.listing import Brief, Paging
+from svmd.app.http.listing import Brief, Paging, Search
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
 from svmd.app.http.schemas import Page
@@ -43,9 +43,10 @@ def list_models(
     window: Paging,
     name: Annotated[str | None, Query(description="Only the versions of this name.")] = None,
     brief: Brief = False,
+    search: Search = None,
 ) -> ModelPage:
     with engine.connect() as connection:
-        items, total = store.newest(connection, name, window.limit, window.offset, brief)
+        items, total = store.newest(connection, name, window.limit, window.offset, brief, search)
     return ModelPage(items=items, total=total)
 
 

@@ -22,6 +22,7 @@ from sqlalchemy import (
 from svmd.app.db import blobs, staging
 from svmd.app.db.briefs import stored_summaries, with_summary
 from svmd.app.db.database import UtcTime, metadata, now
+from svmd.app.db.search import matching
 from svmd.app.db.types import JsonText, Key
 from svmd.app.errors import Notice, ProblemError, quote
 from svmd.app.models.compatibility import differences
@@ -134,9 +135,15 @@ def references(connection: Connection, ids: Collection[str]) -> dict[str, str]:
 
 
 def newest(
-    connection: Connection, name: str | None, limit: int, offset: int, brief: bool = False
+    connection: Connection,
+    name: str | None,
+    limit: int,
+    offset: int,
+    brief: bool = False,
+    search: str | None = None,
 ) -> tuple[list[Model], int]:
     chosen = [] if name is None else [models.c.name == name]
+    chosen += matching(connection, search, models.c.name)
     query = (_brief_models if brief else _models).where(*chosen)
     query = query.order_by(models.c.id.desc()).limit(limit).offset(offset)
     total = connection.execute(select(func.count()).select_from(models).where(*chosen)).scalar_one()
