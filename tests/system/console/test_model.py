@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from svmd.app.models.exchange.schemas import EXAMPLE_MODEL
+from tests.support.dependent import scans, table
 from tests.support.live import Server
 from tests.system.console.steps import expect_problem, fits_sideways, press, tab_to, upload
 
@@ -106,7 +107,7 @@ def test_a_row_is_tried_and_flipped_by_keyboard(page, sizes):
     expect(prediction).to_have_text("small")
     tab_to(page, size)
     page.keyboard.type("tall\n")
-    expect_problem(size, "Write a number")
+    expect_problem(size, "'tall' is not a number")
     size.fill("39")
     page.keyboard.press("Enter")
     expect(prediction).to_have_text("large")
@@ -115,6 +116,28 @@ def test_a_row_is_tried_and_flipped_by_keyboard(page, sizes):
     expect(prediction).to_have_text("small")
     assert 20 < float(size.input_value()) < 30
     assert page.url.endswith("/try")
+
+
+def test_a_row_takes_the_files_own_spellings_and_copy_follows_each_edit(open_page, server):
+    towns = ["Oslo", "Rome"] * 99 + ["Bath"]
+    rows = "".join(f'"${20 * n:,}.00",{town},{"high" if n > 99 else "low"}\n' for n, town in enumerate(towns))
+    model = server.train_file(f"income,town,label\n{rows}", target="label", kernel="linear")
+    page = open_page(server, permissions=["clipboard-read"])
+    page.goto(f"/#/models/{model['id']}/try")
+    expect(page.locator(".prediction")).to_be_visible()
+    page.get_by_label("income").fill("$3,200.00")
+    page.get_by_label("town").select_option(label="Another value…")
+    page.get_by_label("Another value of town").fill("Bath")
+    press(page, "Copy")
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert '"income": "$3,200.00"' in copied
+    assert '"town": "Bath"' in copied
+    assert paste(page) == "high"
+    for income, label in (("$3,200.00", "high"), ("$1,200.00", "low")):
+        page.get_by_label("income").fill(income)
+        press(page, "Predict")
+        expect(page.locator(".answer:not(.stale) .prediction")).to_have_text(label)
+    expect(page.get_by_role("list", name="Warnings")).to_have_count(0)
 
 
 def test_a_search_reaches_any_of_thousands_of_features(page, server):
@@ -153,13 +176,14 @@ def test_a_file_is_scored_with_its_warnings(page, sizes):
     file.set_input_files(upload("new.csv", "id,weight\na,1\nb,2\n"))
     press(page, "Score and download")
     expect_problem(file, "size")
-    file.set_input_files(upload("new.csv", "id,size\na,1\nb,39\nc,\n"))
+    file.set_input_files(upload("new.csv", 'id,size\n"a\n""a""",1\nb,39\nc,\n'))
     with page.expect_download() as saved:
         press(page, "Score and download")
     assert saved.value.suggested_filename == "new-predictions.csv"
     rows = csv.DictReader(saved.value.path().read_text("utf-8-sig").splitlines())
     assert [row["prediction"] for row in rows] == ["small", "large", "small"]
     expect(page.get_by_role("list", name="Warnings")).to_contain_text("Gaps were filled")
+    expect(page.locator(".result").first).to_contain_text("Scored 3 rows.")
 
 
 def test_a_file_is_evaluated(page, sizes):
@@ -171,6 +195,9 @@ def test_a_file_is_evaluated(page, sizes):
     target.fill("truth")
     press(page, "Evaluate")
     expect(page.locator(".tiles div", has_text="right, of 4 rows")).to_contain_text("75.0%")
+    expect(page.get_by_role("heading", name="Scores on known.csv")).to_be_visible()
+    page.get_by_label("Drop a file to evaluate").set_input_files(upload("other.csv", rows))
+    expect(page.locator(".result").last).to_be_empty()
 
 
 def test_an_alias_is_set_moved_and_removed_and_a_version_deleted(page, server):
@@ -198,6 +225,59 @@ def test_an_alias_is_set_moved_and_removed_and_a_version_deleted(page, server):
     press(dialog, "Remove")
     expect(page.locator(".aliases")).to_have_count(0)
     assert server.get("/models", name="promoted")["items"] == [first]
+
+
+def test_a_rollback_on_a_phone_says_so_and_stays_chosen(open_page, server):
+    for _ in range(3):
+        server.train({"records": SIZES}, target="label", kernel="linear", folds=2, name="rolled")
+    for alias in ("production", "w" * 64):
+        server.http.put(f"/models/rolled@3/aliases/{alias}").raise_for_status()
+    page = open_page(server, viewport=PHONE)
+    page.goto("/#/models/rolled/versions")
+    page.get_by_label("Points at").select_option(label="Version 1")
+    press(page, "Set alias")
+    expect(page.locator(".callout.good")).to_have_text("rolled@production now points at version 1.")
+    expect(page.locator(".callout.good")).to_be_in_viewport()
+    expect(page.locator(".model-heading .alias")).to_have_text(["w" * 64])
+    press(page, "Delete version 2")
+    press(page.get_by_role("dialog"), "Delete")
+    expect(page.locator(".versions tbody tr")).to_have_count(2)
+    expect(page.get_by_label("Points at").locator("option:checked")).to_have_text("Version 1")
+    expect(page.get_by_role("cell", name=re.compile("%"))).to_have_count(2)
+    assert page.locator(".versions .scroll").evaluate("it => it.scrollWidth <= it.clientWidth")
+    assert fits_sideways(page)
+
+
+def test_the_overview_lists_changed_columns_and_offers_the_suspected_group(open_page, server):
+    X, y, subjects = scans(1)
+    file = table(X, y, subject=[f"s{each}" for each in subjects], site=["a"] * len(y), ward=subjects % 3)
+    dataset = server.upload("/datasets/file", file).json()
+    choices = {"target": "y", "ignore": ["subject"], "categorical": ["ward"]}
+    model = server.train({"dataset_id": dataset["id"]}, folds=5, **choices)
+    page = open_page(server, viewport=PHONE)
+    page.goto(f"/#/models/{model['id']}")
+    expect(page.get_by_role("region", name="Columns left out").locator("tbody tr")).to_have_text(
+        [re.compile(row) for row in ("^subjectLeft out, as", r"^siteLeft out\. ", "^wardRead as categories")]
+    )
+    expect(page.get_by_role("button", name="Download the report")).to_be_in_viewport()
+    assert fits_sideways(page)
+    page.get_by_role("region", name="Verdict").get_by_role("link", name="Test on new groups").click()
+    expect(page).to_have_url(re.compile(rf"{dataset['id']}\?model={model['id']}&group_column=subject$"))
+
+
+def test_a_failed_report_is_retried_and_its_widest_table_stays_in_its_card(open_page, server):
+    records = [{"size": n, "price": -1e8 - 9e7 * (n * n % 7) - n} for n in range(40)]
+    model = server.train({"records": records}, target="price", task="regression", name="priced")
+    page = open_page(server, viewport=PHONE)
+    page.route("**/report", lambda route: route.fulfill(status=429, json={"detail": "Busy."}), times=1)
+    page.goto(f"/#/models/{model['id']}")
+    expect(page.get_by_role("alert").filter(has_text="Busy.")).to_be_visible()
+    press(page, "Try again")
+    expect(page.locator("#worst-rows table")).to_be_visible()
+    assert fits_sideways(page)
+    with page.expect_download() as saved:
+        press(page, "Download the report")
+    assert saved.value.suggested_filename == "priced-1-report.html"
 
 
 def test_a_move_that_may_break_callers_is_confirmed_first(page, server):

@@ -7,24 +7,30 @@ import { announce, fill, h, verbatim } from "../ui/element.js";
 import { optionField } from "../ui/fields.js";
 import { fileOptionButtons, fileOptions } from "../ui/file-options.js";
 import { form, reveal } from "../ui/form.js";
+import { plural } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 import { evaluation } from "./evaluation.js";
 
-export function files(model, signal) {
-  async function score(values, remedy) {
+const [QUOTE, NEWLINE] = new TextEncoder().encode('"\n');
+
+export function files(model, leaving) {
+  const until = (replaced) => AbortSignal.any([leaving, replaced]);
+
+  async function score(values, remedy, replaced) {
     const filename = `${values.file.name.replace(/(\.\w+)?(\.gz)?$/, "")}-predictions.csv`;
-    const headers = await download("POST", "/predict/file", { form: { ...values, model_id: model.id }, filename, signal });
-    announce(`Saved ${filename}`);
+    const { headers, blob } = await download("POST", "/predict/file", { form: { ...values, model_id: model.id }, filename, signal: until(replaced) });
+    const rows = plural(await countRows(blob), "row");
+    announce(`Scored ${rows}, and saved ${filename}`);
     return [
-      h("p", { class: "callout good" }, "Saved as ", h("strong", verbatim(filename)), ": your rows, each followed by its prediction."),
+      h("p", { class: "callout good" }, `Scored ${rows}. Saved as `, h("strong", verbatim(filename)), ": your rows, each followed by its prediction."),
       notices(JSON.parse(headers.get("Svmd-Warnings")), remedy),
     ];
   }
 
-  async function evaluate(values, remedy) {
-    const scores = await post(path`/models/${model.id}/evaluate/file`, { form: values, signal });
+  async function evaluate(values, remedy, replaced) {
+    const scores = await post(path`/models/${model.id}/evaluate/file`, { form: values, signal: until(replaced) });
     announce("The scores are ready.");
-    return evaluation(model, scores, remedy);
+    return [h("h3", "Scores on ", verbatim(values.file.name)), evaluation(model, scores, remedy)];
   }
 
   return [
@@ -46,13 +52,28 @@ export function files(model, signal) {
   ];
 }
 
-function fileCard({ title, purpose, label, action, submit, extra }) {
+/** The rows under a CSV file's header. A quoted cell may hold newlines. */
+async function countRows(blob) {
+  const bytes = new Uint8Array(await blob.arrayBuffer());
+  let lines = 0;
+  let quoted = false;
+  for (let at = 0; at < bytes.length; at++) {
+    if (bytes[at] === QUOTE) quoted = !quoted;
+    else if (bytes[at] === NEWLINE && !quoted) lines++;
+  }
+  return lines - 1;
+}
+
+/** `submit(values, remedy, signal)` gives the result. Choosing another file removes it, and aborts `signal`. */
+export function fileCard({ title, purpose, label, action, submit, extra }) {
   const result = h("div", { class: "stack result" });
   const fields = form(
-    async (values) => {
+    async (values, _, replaced) => {
       fill(result);
       try {
-        fill(result, await submit(values, fileOptionButtons((name) => reveal(fields.elements.namedItem(name)))));
+        const remedy = fileOptionButtons((name) => reveal(fields.elements.namedItem(name)));
+        const content = await submit(values, remedy, replaced);
+        if (!replaced.aborted) fill(result, content);
       } catch (error) {
         // An error that names no other field is shown beside the file.
         const aboutFile = error instanceof Problem && error.status === 422 && !fields.elements.namedItem(error.field ?? "");
@@ -63,6 +84,7 @@ function fileCard({ title, purpose, label, action, submit, extra }) {
     extra,
     h("details", h("summary", "How to read the file"), fileOptions()),
     h("div", { class: "actions" }, h("button", { class: "primary" }, action)));
+  fields.elements.file.addEventListener("change", () => fill(result));
   return h("section", { class: "card file-card", "aria-label": title },
     h("div", { class: "stack tight" }, h("h2", title), h("p", { class: "soft" }, purpose)), fields, result);
 }

@@ -1,31 +1,42 @@
 // The Overview tab: the verdict, scores and findings, then the report's charts.
 
+import { settingsAddress, suspicion } from "../dataset/address.js";
 import { get, path } from "../shell/api.js";
 import { h, verbatim } from "../ui/element.js";
 import { accuracy, amount, count, percent, plural, r2 } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 import { tiles } from "../ui/tiles.js";
-import { charts } from "./report.js";
+import { changedColumns } from "./columns.js";
+import { charts, reportButton } from "./report.js";
 
 const MAX_ROWS = 10;
 
-export async function overview(model, signal) {
+export async function overview(model, signal, { dataset }) {
   const { assessment, findings } = await get(path`/models/${model.id}/diagnostics`, { query: { limit: 0 }, signal });
   const warnings = model.warnings.filter(({ code }) => !findings.some((each) => each.code === code));
   return [
     h("section", { class: `card stack verdict ${assessment.level}`, "aria-label": "Verdict" },
       h("div", { class: "stack tight" },
-        h("h2", assessment.headline),
+        h("div", { class: "spread" }, h("h2", assessment.headline), reportButton(model, signal)),
         h("p", assessment.evidence),
         h("p", h("strong", "First thing to try: "), assessment.advice)),
+      dataset && retrainLinks(model, dataset),
       headlines(model)),
     (findings.length > 0 || warnings.length > 0) && h("section", { class: "card stack findings" },
       h("h2", "Findings"),
       findings.map(finding),
       warnings.length > 0 && h("details", { open: !findings.length || warnings.some(({ code }) => code === "possible_leak") },
         h("summary", `${plural(warnings.length, "warning")} from training`), notices(warnings))),
+    changedColumns(model),
     charts(model, signal),
   ];
+}
+
+/** For each column that a warning suspects of holding groups or times, a link to the settings with it chosen. */
+function retrainLinks(model, dataset) {
+  const suspicions = model.warnings.map((warning) => suspicion(warning)).filter(Boolean);
+  return suspicions.length > 0 && h("div", { class: "actions" }, suspicions.map(({ label, overrides }) =>
+    h("a", { class: "button primary", href: settingsAddress(dataset, { model: model.id }, overrides) }, label)));
 }
 
 function headlines({ validation, scores, decision, parameters, training_accuracy: trained, n_support: support, n_rows: rows }) {

@@ -1,11 +1,13 @@
 // A model's page: a heading and its tabs.
 
+import { settingsAddress } from "../dataset/address.js";
 import { findDataset } from "../dataset/store.js";
 import { get, path } from "../shell/api.js";
 import { href } from "../shell/router.js";
-import { h, verbatim } from "../ui/element.js";
+import { fill, h, verbatim } from "../ui/element.js";
 import { ALGORITHMS, ago, plural } from "../ui/format.js";
 import { tabs } from "../ui/tabs.js";
+import { aliasBadges } from "./aliases.js";
 import { exports } from "./exports.js";
 import { files } from "./files.js";
 import { overview } from "./overview.js";
@@ -24,24 +26,33 @@ const MAX_CLASSES = 4;
 
 export default async function page({ params, signal }) {
   const model = await get(path`/models/${params.id}`, { signal });
+  const dataset = await trainingDataset(model, signal);
+  const badges = h("span", { class: "alias-badges" }, aliasBadges(model.aliases));
+
+  function showAliases(aliases) {
+    model.aliases = aliases;
+    fill(badges, aliasBadges(aliases));
+  }
+
   return [
-    heading(model, await settingsLink(model, signal)),
+    heading(model, badges, dataset),
     tabs({
       label: "The model",
-      items: TABS.map(([key, label, render]) => ({ key, label, render: () => render(model, signal) })),
+      items: TABS.map(([key, label, render]) => ({ key, label, render: () => render(model, signal, { dataset, showAliases }) })),
       selected: params.tab,
       onselect: (key) => history.replaceState(null, "", href("models", params.id, key)),
     }),
   ];
 }
 
-/** A link to retrain with the same settings, if the form has them and the model's job and dataset exist. */
-async function settingsLink(model, signal) {
-  if (!model.classes || model.parameters.nu != null || model.parameters.multiclass === "ovr") return null;
-  if (model.decision || model.scores?.nested || (model.scores && model.scores.scheme !== "stratified")) return null;
-  const { items: [job] } = await get("/jobs", { query: { model_id: model.id, brief: true }, signal });
-  const dataset = job?.dataset_id && (await findDataset(job.dataset_id, signal));
-  return dataset && h("a", { class: "button small", href: `${href("datasets", dataset.id)}?model=${model.id}` }, "Change the settings");
+/** The dataset that the model was trained on, if that was a single one and it still exists. */
+async function trainingDataset(model, signal) {
+  let ids = model.dataset_ids ?? [];
+  if (!model.request) { // 0.1.0 recorded the dataset only in the job
+    const { items } = await get("/jobs", { query: { model_id: model.id, brief: true }, signal });
+    ids = items.flatMap((job) => job.dataset_id ?? []);
+  }
+  return ids.length === 1 ? findDataset(ids[0], signal) : undefined;
 }
 
 function purpose({ task, target, classes }) {
@@ -54,7 +65,7 @@ function purpose({ task, target, classes }) {
   return [predicts, " (", named, ")"];
 }
 
-function heading(model, settings) {
+function heading(model, badges, dataset) {
   const { parameters, n_rows: rows } = model;
   const traits = [
     model.algorithm === "svm" ? `${KERNELS[parameters.kernel]} SVM` : ALGORITHMS[model.algorithm],
@@ -66,8 +77,8 @@ function heading(model, settings) {
     h("div", { class: "row" },
       h("h1", model.name ?? "Unnamed model"),
       h("span", { class: "badge" }, model.name ? `version ${model.version}` : model.id),
-      model.aliases.map((alias) => h("span", { class: "badge accent" }, alias)),
-      settings),
+      badges,
+      dataset && h("a", { class: "button small", href: settingsAddress(dataset, { model: model.id }) }, "Change the settings")),
     h("p", { class: "soft" },
       purpose(model), ` from ${plural(model.features.length, "column")}. ${traits.filter(Boolean).join(", ")}, `,
       rows == null ? "imported " : `trained on ${plural(rows, "row")} `, ago(model.created_at), "."));

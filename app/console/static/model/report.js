@@ -1,22 +1,25 @@
 // The charts of the model's report, in a shadow root so that its styles and the console's stay apart.
 
-import { download, path, send } from "../shell/api.js";
+import { download, getText, path } from "../shell/api.js";
 import { Problem, wasAborted } from "../shell/problem.js";
 import { fill, h } from "../ui/element.js";
-import { form } from "../ui/form.js";
+import { form, generalProblem } from "../ui/form.js";
 
 // The one place where the console parses markup. The server has escaped users' text in it.
 const markup = { createHTML: (html) => html };
 const policy = globalThis.trustedTypes?.createPolicy("report", markup) ?? markup;
 
 const TECHNICAL = "#margin-loss, #bounds, #certificate, #training";
-// Each section becomes a card. The report's colours are the console's, and are inherited.
+// Each section becomes a card, within which a table that is too wide scrolls.
+// The report's colours are the console's, and are inherited.
 const AS_CARDS = `
   :host { --page: var(--surface); }
   .cards { display: grid; grid-template-columns: minmax(0, 1fr); gap: var(--s5); }
   table { max-width: none; }
   section { margin: 0; padding: clamp(var(--s4), 3vw, var(--s5)); border: 1px solid var(--rule);
-    border-radius: var(--radius-l); background: var(--surface); box-shadow: var(--shadow); }
+    border-radius: var(--radius-l); background: var(--surface); box-shadow: var(--shadow); overflow-x: auto; }
+  #worst-rows td.whole { white-space: normal; }
+  #worst-rows bdi { overflow-wrap: anywhere; }
   h2 { font-size: var(--text-l); font-weight: 600; letter-spacing: -.01em; }
   h2 + p { color: var(--soft); }
   #picture .panels:not(.several) figure { margin-inline: auto; width: 100%; }
@@ -27,19 +30,34 @@ const AS_CARDS = `
   }
   :focus-visible { outline: 2px solid var(--accent); }`;
 
+const route = ({ id }) => path`/models/${id}/report`;
+
+export function reportButton(model, signal) {
+  const filename = `${model.name ? `${model.name}-${model.version}` : model.id}-report.html`;
+  return form(() => download("GET", route(model), { filename, signal }),
+    h("div", { class: "actions" }, h("button", { class: "small" }, "Download the report")));
+}
+
 /** Returns an empty element, and fills it when the charts have loaded. */
 export function charts(model, signal) {
-  const route = path`/models/${model.id}/report`;
-  const holder = h("div", { class: "stack" }, h("p", { class: "soft working" }, "Drawing the charts"));
-  const filename = `${model.name ? `${model.name}-${model.version}` : model.id}-report.html`;
-  const save = form(() => download("GET", route, { filename }), h("div", { class: "actions" }, h("button", "Download the report")));
-  send("GET", route, { signal })
-    .then((response) => response.text())
-    .then((page) => fill(holder, adopt(page, model), save))
-    .catch((error) => {
-      if (error instanceof Problem) fill(holder, h("p", { class: "problem general", role: "alert" }, error.detail));
+  const holder = h("div", { class: "stack", tabindex: -1 });
+
+  async function load() {
+    fill(holder, h("p", { class: "soft working" }, "Drawing the charts"));
+    try {
+      fill(holder, adopt(await getText(route(model), { signal }), model));
+    } catch (error) {
+      if (error instanceof Problem) fill(holder, generalProblem(error.detail), h("div", h("button", { onclick: retry }, "Try again")));
       else if (!wasAborted(error)) throw error;
-    });
+    }
+  }
+
+  function retry() {
+    holder.focus({ preventScroll: true }); // the button is about to be removed
+    load();
+  }
+
+  load();
   return holder;
 }
 

@@ -1,6 +1,5 @@
 // The fields of one row. A wide model shows a few at a time, and a search finds the rest.
 
-import { Problem } from "../shell/problem.js";
 import { fill, h, newId, verbatim } from "../ui/element.js";
 import { field } from "../ui/fields.js";
 import { count } from "../ui/format.js";
@@ -10,7 +9,7 @@ const MAX_FOUND = 12;
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const { format: short } = new Intl.NumberFormat("en", { maximumSignificantDigits: 6, useGrouping: false });
 
-/** `inputs` is the reply of GET /models/{id}/inputs. `cells()` gives `[column, value]` pairs, or throws a Problem. */
+/** `inputs` is the reply of GET /models/{id}/inputs. `cells()` gives `[column, value]` pairs. */
 export function rowFields({ items, sparse }) {
   const columns = items.map((input, index) => ({ ...input, key: `cell-${index}`, text: textOf(input.typical) }));
   const grid = h("div", { class: "grid inputs" });
@@ -27,15 +26,21 @@ export function rowFields({ items, sparse }) {
     fill(status, `Showing ${Math.min(found.length, most)} of ${count(columns.length)}. The others keep their values.`);
   }
 
-  function read({ kind, key, name, text }) {
+  /** What is not a plain number, such as $1,200.00, goes as text, which the service reads as it read the file. */
+  function read({ kind, text }) {
     if (!text.trim()) return sparse ? 0 : null;
-    if (kind !== "numeric") return text;
-    if (NUMBER.test(text.trim()) && Number.isFinite(Number(text))) return Number(text);
-    if (!grid.querySelector(`[name=${key}]`)) {
-      search.value = name;
+    return kind === "numeric" && NUMBER.test(text.trim()) && Number.isFinite(Number(text)) ? Number(text) : text;
+  }
+
+  /** Brings up the field of the column that a Problem's detail quotes first, and gives its name. */
+  function showFieldOf({ detail }) {
+    const place = ({ name }) => detail.indexOf(`'${name}'`);
+    const [column] = columns.filter((each) => place(each) >= 0).sort((a, b) => place(a) - place(b));
+    if (column && !grid.querySelector(`[name=${column.key}]`)) {
+      search.value = column.name;
       show();
     }
-    throw new Problem({ field: key, detail: "Write a number, such as 12.5, or leave it empty." });
+    return column?.key;
   }
 
   show();
@@ -48,8 +53,7 @@ export function rowFields({ items, sparse }) {
       for (const column of columns) if (values.has(column.name)) column.text = textOf(values.get(column.name));
       show();
     },
-    /** The field of the column that a Problem's detail quotes. */
-    fieldOf: ({ detail }) => columns.find(({ name }) => detail.includes(`'${name}'`))?.key,
+    showFieldOf,
   };
 }
 
@@ -63,15 +67,28 @@ function cellField(column, sparse) {
   const attributes = { name: key, id: newId(), oninput: ({ target }) => (column.text = target.value) };
   const isLong = kind === "text" || kind === "vector";
   let control;
-  if (kind === "categorical") {
-    const choices = new Set([...column.categories, column.text, ""]);
-    control = h("select", attributes, [...choices].map((value) => h("option", { value }, value || "(empty)")));
-  } else if (isLong) control = h("textarea", { ...attributes, rows: 4 });
+  if (kind === "categorical") control = categoryMenu(column, attributes);
+  else if (isLong) control = h("textarea", { ...attributes, rows: 4 });
   else control = h("input", { ...attributes, autocomplete: "off", spellcheck: "false" });
   control.value = column.text;
   const element = field([sparse && "Feature ", verbatim(name)], control, hintOf(column));
   element.classList.toggle("whole", isLong);
   return element;
+}
+
+/** The API lists only the common categories, so the last choice opens a box in which to write any other. */
+function categoryMenu(column, { name, id, oninput }) {
+  const choices = new Set([...column.categories, column.text, ""]);
+  const another = h("option", { value: "" }, "Another value…");
+  const box = h("input", { name, oninput, autocomplete: "off", "aria-label": `Another value of ${column.name}`, placeholder: "Write it" });
+  const menu = h("select", { name, id, oninput: choose }, [...choices].map((value) => h("option", { value }, value || "(empty)")), another);
+
+  function choose() {
+    if (another.selected) menu.after(box);
+    else box.remove();
+    column.text = another.selected ? box.value : menu.value;
+  }
+  return menu;
 }
 
 function hintOf({ kind, low, high, length }) {

@@ -30,15 +30,14 @@ export async function tryRow(model, signal) {
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       fill(answer, h("p", { class: "soft" }, "There is no prediction for this row."));
-      throw new Problem({ ...error, field: row.fieldOf(error) ?? error.field });
+      throw new Problem({ ...error, detail: error.detail.replace(" at row 0", ""), field: row.showFieldOf(error) ?? error.field });
     }
-    for (const element of [answer, curl.element]) element.classList.remove("stale");
+    answer.classList.remove("stale");
     if (answered) answer.scrollIntoView({ block: "nearest" });
     answered = true;
   }
 
   async function answerRow(cells) {
-    curl.show(cells);
     const records = [Object.fromEntries(cells)];
     const [{ explanations: [explained], warnings }, predicted] = await Promise.all([
       post(path`/models/${model.id}/explain`, { json: { records }, signal }),
@@ -58,14 +57,15 @@ export async function tryRow(model, signal) {
     announce(explained.summary);
   }
 
-  function markStale() {
+  function edited() {
     edits++;
-    for (const element of [answer, curl.element]) element.classList.add("stale");
+    answer.classList.add("stale");
+    curl.show(row.cells());
   }
 
   function tryCells(cells) {
     row.set(cells);
-    markStale();
+    edited();
     fields.requestSubmit(predict);
   }
 
@@ -73,7 +73,8 @@ export async function tryRow(model, signal) {
     h("p", { class: "soft" }, inputs.sparse ? "These values are those of one row that the model keeps." : "These values are typical of the training rows. Change any, or leave it empty."),
     row.element,
     h("div", { class: "actions" }, predict, h("button", { type: "button", class: "quiet", onclick: () => tryCells(typical) }, "Reset")));
-  fields.addEventListener("input", ({ target }) => target.name && markStale()); // the search box has no name
+  fields.addEventListener("input", ({ target }) => target.name && edited()); // the search box has no name
+  curl.show(row.cells());
   setTimeout(() => fields.requestSubmit(predict)); // a form submits only once it is in the page
   return h("div", { class: "trial" }, h("div", { class: "card" }, fields), answer, curl.element);
 }

@@ -1,102 +1,77 @@
-// The versions of a model's name, and the aliases that point at them.
+// The versions of a model's name.
 
-import { get, path, put, remove } from "../shell/api.js";
-import { Problem } from "../shell/problem.js";
+import { get, path, remove } from "../shell/api.js";
 import { go, href } from "../shell/router.js";
 import { ask } from "../ui/dialog.js";
-import { h } from "../ui/element.js";
-import { field, select } from "../ui/fields.js";
-import { form } from "../ui/form.js";
+import { fill, h } from "../ui/element.js";
 import { ago, count, testedScore } from "../ui/format.js";
 import { table } from "../ui/table.js";
+import { aliasBadges, aliasCard } from "./aliases.js";
 
 const MAX_VERSIONS = 1000;
-const ALIAS = /^[A-Za-z][\w.-]{0,63}$/;
 
-export async function versions(model, signal) {
+/** `showAliases(aliases)` updates the page's heading. */
+export async function versions(model, signal, { showAliases }) {
   if (!model.name) {
     return h("section", { class: "card stack" },
       h("h2", "Versions"),
       h("p", { class: "soft" }, "This model has no name, so it has no versions or aliases. Each training under a name is its next version."),
-      h("div", h("button", { onclick: () => deleteModel(model, href()) }, "Delete this model")));
+      h("div", h("button", { onclick: () => deleteModel(model, () => go(href(), { replace: true })) }, "Delete this model")));
   }
-  const [{ items, total }, aliases] = await Promise.all([
-    get("/models", { query: { name: model.name, limit: MAX_VERSIONS, brief: true }, signal }),
-    get(path`/models/${model.id}/aliases`, { query: { limit: MAX_VERSIONS }, signal }),
-  ]);
-  const here = href("models", model.id, "versions");
+  const list = h("section", { class: "card stack versions", tabindex: -1 });
+  const card = aliasCard(model, reload);
 
-  function afterDeleting({ id }) {
-    const left = id === model.id ? items.find((other) => other.id !== id) : model;
-    return left ? href("models", left.id, "versions") : href();
-  }
-
-  return h("div", { class: "split" },
-    h("section", { class: "card stack" },
+  // In place, since drawing the page afresh would reset the alias form.
+  async function reload() {
+    const [{ items, total }, { items: aliases }] = await Promise.all([
+      get("/models", { query: { name: model.name, limit: MAX_VERSIONS, brief: true }, signal }),
+      get(path`/models/${model.id}/aliases`, { query: { limit: MAX_VERSIONS }, signal }),
+    ]);
+    fill(list,
       h("h2", "Versions"),
-      table("Versions", [
-        { title: "Version", cell: ({ id, version }) => (id === model.id ? h("strong", `Version ${version}`) : h("a", { href: href("models", id) }, `Version ${version}`)) },
-        { title: "Aliases", cell: (each) => h("div", { class: "row" }, each.aliases.map((alias) => h("span", { class: "badge accent" }, alias))) },
-        { title: "Score on unseen rows", class: "n wide", cell: (each) => testedScore(each) ?? "–" },
-        { title: "Made", class: "wide", cell: (each) => ago(each.created_at) },
-        {
-          title: h("span", { class: "unseen" }, "Actions"),
-          class: "n",
-          cell: (each) => h("button", { class: "quiet", "aria-label": `Delete version ${each.version}`, onclick: () => deleteModel(each, afterDeleting(each)) }, "Delete"),
-        },
-      ], items),
-      total > items.length && h("p", { class: "hint" }, `These are the newest of ${count(total)}.`)),
-    aliasCard(model, items, aliases.items, () => go(here, { replace: true })));
-}
-
-function aliasCard(model, models, aliases, redraw) {
-  async function point({ alias = "", version }) {
-    if (!ALIAS.test(alias.trim())) {
-      throw new Problem({ field: "alias", detail: "Start with a letter, and use up to 64 letters, digits, dots, hyphens and underscores." });
-    }
-    const route = path`/models/${version}/aliases/${alias.trim()}`;
-    try {
-      await put(route, { query: { strict: true } });
-    } catch (problem) {
-      if (problem.code !== "incompatible_version") throw problem;
-      const [reason] = problem.message.split(" The alias has not moved.");
-      const title = `Move ${alias.trim()} all the same?`;
-      if (!(await ask({ title, content: h("p", reason), action: "Move", danger: true, submit: () => put(route) }))) return;
-    }
-    redraw();
+      versionTable(model, items, (each) => deleteVersion(each, items)),
+      total > items.length && h("p", { class: "hint" }, `These are the newest of ${count(total)}.`));
+    card.update(items, aliases);
+    showAliases(aliases.filter((each) => each.model_id === model.id).map(({ alias }) => alias));
   }
 
-  async function drop({ name, alias, model_id: id }) {
-    const done = await ask({
-      title: `Remove ${alias}?`,
-      content: h("p", "Programs that ask for ", h("code", `${name}@${alias}`), " will get an error."),
-      action: "Remove",
-      danger: true,
-      submit: () => remove(path`/models/${id}/aliases/${alias}`),
-    });
-    if (done) redraw();
+  async function deleteVersion(version, all) {
+    if (version.id !== model.id) {
+      if (await deleteModel(version, reload)) list.focus(); // the button is gone
+      return;
+    }
+    const left = all.find(({ id }) => id !== model.id);
+    await deleteModel(model, () => go(left ? href("models", left.id, "versions") : href(), { replace: true }));
   }
 
-  return h("section", { class: "card stack" },
-    h("div", { class: "stack tight" },
-      h("h2", "Aliases"),
-      h("p", { class: "hint" }, "Programs that ask for ", h("code", `${model.name}@production`), " get the version that the alias points at, whatever is trained later.")),
-    aliases.length > 0 && h("ul", { class: "aliases" }, aliases.map((each) => h("li",
-      h("span", h("strong", each.alias), h("span", { class: "soft small" }, ` version ${each.version}`, each.previous_version != null && `, was ${each.previous_version}`)),
-      h("button", { class: "quiet", "aria-label": `Remove ${each.alias}`, onclick: () => drop(each) }, "Remove")))),
-    form(point,
-      field("Alias", h("input", { name: "alias", value: "production", autocomplete: "off" }), "One that exists is moved."),
-      field("Points at", select({ name: "version" }, models.map(({ id, version }) => [id, `Version ${version}`]), model.id)),
-      h("div", { class: "actions" }, h("button", { class: "primary" }, "Set alias"))));
+  await reload();
+  return h("div", { class: "split" }, list, card.element);
 }
 
-async function deleteModel({ id, name, version }, next) {
-  const done = await ask({
+function versionTable(model, items, ondelete) {
+  return table("Versions", [
+    {
+      title: "Version",
+      cell: ({ id, version, aliases }) => h("div", { class: "row" },
+        id === model.id ? h("strong", `Version ${version}`) : h("a", { href: href("models", id) }, `Version ${version}`),
+        aliasBadges(aliases)),
+    },
+    { title: "Score on unseen rows", class: "n score", cell: (each) => testedScore(each) ?? "–" },
+    { title: "Made", class: "wide", cell: (each) => ago(each.created_at) },
+    {
+      title: h("span", { class: "unseen" }, "Actions"),
+      class: "n",
+      cell: (each) => h("button", { class: "quiet", "aria-label": `Delete version ${each.version}`, onclick: () => ondelete(each) }, "Delete"),
+    },
+  ], items);
+}
+
+function deleteModel({ id, name, version }, then) {
+  return ask({
     title: name ? `Delete version ${version} of ${name}?` : "Delete this model?",
     content: h("p", "This cannot be undone. To keep a copy, export it first."),
     action: "Delete",
     danger: true,
-    submit: () => remove(path`/models/${id}`),
+    submit: () => remove(path`/models/${id}`).then(then),
   });
-  if (done) go(next, { replace: true });
 }

@@ -37,16 +37,21 @@ export async function send(method, route, { query, json, form, signal } = {}) {
   }
 }
 
-/** Saves the reply as a file, which a plain link could not do with a key. Gives the reply's headers. */
+/** Saves the reply as a file, which a plain link could not do with a key. Gives its `headers` and `blob`. */
 export async function download(method, route, { filename, ...options } = {}) {
   const response = await send(method, route, options);
   const offered = /filename="?([^";]+)/.exec(response.headers.get("Content-Disposition"))?.[1];
-  const url = URL.createObjectURL(await response.blob().catch(unreachable));
+  const blob = await response.blob().catch(unreachable);
+  const url = URL.createObjectURL(blob);
   const link = h("a", { download: filename ?? offered ?? "download" });
   link.href = url;
   link.click();
   setTimeout(() => URL.revokeObjectURL(url), 60_000);
-  return response.headers;
+  return { headers: response.headers, blob };
+}
+
+export async function getText(route, options) {
+  return (await send("GET", route, options)).text().catch(unreachable);
 }
 
 async function call(method, route, options) {
