@@ -12,6 +12,7 @@ from tests.support.live import Server
 PATIENCE_MS = 60_000
 # Chromium logs every refusal as an error, though the console expects them of the API.
 REFUSAL = re.compile(r"Failed to load resource: the server responded with a status of 4\d\d")
+OUTAGE = "Failed to load resource: net::ERR_"  # a test has cut the connection
 
 
 @pytest.fixture(scope="session")
@@ -43,7 +44,8 @@ def open_page(browser):
 
     def note_message(message):
         expected = REFUSAL.match(message.text) and "/console/" not in message.location["url"]
-        if message.type == "error" and not expected:  # a violation of the policy is such an error
+        # A violation of the policy is such an error.
+        if message.type == "error" and not expected and not message.text.startswith(OUTAGE):
             faults.append(f"{message.text} at {message.location['url']}")
 
     def start(server, **options):

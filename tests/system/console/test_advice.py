@@ -11,7 +11,7 @@ ADVISED = "C gamma tol scale class_weight=balanced folds time_limit tune rounds 
 
 def test_a_warning_leads_to_the_file_option_that_it_names(page):
     preview(page, "headless.csv", HEADLESS, target="column_3")
-    press(page.get_by_role("listitem").filter(has_text="send header=true"), "Set header")
+    press(page.get_by_role("listitem").filter(has_text="set “Header” to"), "Set header")
     expect(header := page.get_by_label("Header")).to_be_focused()
     header.select_option(label="true: first row is names")
     press(page, "Read the file")

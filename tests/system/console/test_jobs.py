@@ -38,7 +38,7 @@ def test_a_long_fit_shows_its_forecast(page, server):
     job_id = server.submit(endless(C=1, tol=1e-3, folds=200))
     try:
         page.goto(f"/#/jobs/{job_id}")
-        advice = re.compile(r"should take about \d.*landmarks=1000")
+        advice = re.compile(r"should take about \d.*“Landmarks” set to 1000")
         expect(page.get_by_role("list", name="Warnings")).to_have_text(advice)
     finally:
         server.http.post(f"/jobs/{job_id}/cancel")

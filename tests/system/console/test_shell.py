@@ -1,11 +1,12 @@
-"""What every page shares: the policy, the router and the key."""
+"""What every page shares: the policy, the router, the key and the wording."""
 
+import re
 from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.live import Server, problem
+from tests.support.live import ROOT, Server, problem
 from tests.system.console.steps import PETS, expect_problem, press, preview
 
 KEY, PREDICT_KEY = "full-0123456789abcdef", "predict-0123456789ab"
@@ -29,7 +30,7 @@ def test_an_unknown_address_leads_home(page):
     page.goto("/#/nowhere/%")
     expect(page.get_by_role("heading", name="Not found")).to_be_focused()
     page.goto("/#/datasets/%3Cb%3E")
-    expect(page.get_by_role("main")).to_contain_text("'<b>'")
+    expect(page.get_by_role("main")).to_contain_text("'<b>'. It may have been deleted. Datasets on")
     page.get_by_role("link", name="Go to the home page").click()
     expect(page.get_by_role("link", name="Home", exact=True)).to_have_attribute("aria-current", "page")
 
@@ -39,6 +40,7 @@ def test_a_key_is_asked_for_until_it_is_right_and_then_kept(open_page, tmp_path)
         page = open_page(server.ready())
         page.goto("/#/")
         press(page, "Cancel")
+        expect(page.get_by_role("main")).to_contain_text("enter one from whoever runs the service")
         press(page, "Try again")
         key = page.get_by_label("API key")
         for wrong, detail in (("clé", "only ASCII"), ("wrong", "not one"), (PREDICT_KEY, "predict")):
@@ -52,3 +54,49 @@ def test_a_key_is_asked_for_until_it_is_right_and_then_kept(open_page, tmp_path)
         expect(page.get_by_role("heading", name="pets.csv")).to_be_visible()
         press(page, "Forget key")
         expect(key).to_be_focused()
+
+
+def test_lists_and_links_recover_when_the_service_is_back(page, server):
+    page.goto("/#/")
+    expect(page.get_by_role("tab", name="Models")).to_be_visible()
+    server.train(name="meanwhile")
+    expect(page.get_by_role("link", name="meanwhile@1")).to_be_visible()
+
+    page.context.set_offline(True)
+    page.get_by_role("tab", name="Jobs").click()
+    expect(page.get_by_role("tabpanel").get_by_role("alert")).to_contain_text("did not answer")
+    page.context.set_offline(False)
+    expect(job := page.get_by_role("link", name="Training: meanwhile")).to_be_visible()
+
+    address = job.get_attribute("href")
+    page.context.set_offline(True)
+    page.evaluate("address => location.assign(address)", address)
+    expect(page.get_by_role("heading", name="could not be shown")).to_be_visible()
+    expect(page.get_by_role("main")).to_contain_text("did not answer")
+    page.context.set_offline(False)
+    expect(page.get_by_role("heading", name="meanwhile")).to_be_visible()
+
+
+def test_advice_names_controls_that_exist_and_leaves_the_user_s_text(page):
+    wordings = {
+        "Send header=true or header=false.": "Set “Header” to “first row is names” or “first row is data”.",
+        "Raise time_limit, or name the `sheet`.": "Raise “Time limit in seconds”, or name the “Sheet”.",
+        "Set class_weight=balanced.": "Tick “Balance the classes”.",
+        "Train again with folds=5.": "Train again with “Folds” set to 5.",
+        "If not, list it under ignore.": "If not, set “Read as” to “Leave out” for it.",
+        "Or raise SVMD_MAX_COLUMNS.": "Or ask whoever runs the service to raise SVMD_MAX_COLUMNS.",
+        "The file's 'time_limit' is 'folds=5'.": "The file's 'time_limit' is 'folds=5'.",
+    }
+    page.goto("/#/")
+    reword = """async (texts) => {
+        const { worded } = await import("/console/shell/wording.js");
+        return texts.map((message) => worded({ message }));
+    }"""
+    assert page.evaluate(reword, list(wordings)) == list(wordings.values())
+
+    static = ROOT / "app" / "console" / "static"
+    table = static / "shell" / "controls.js"
+    pages = "".join(file.read_text() for file in static.rglob("*.js") if file != table)
+    labels = re.findall(r'[:\[] ?"([^"]+)"', table.read_text())
+    assert labels
+    assert [label for label in labels if f'{label}"' not in pages] == []

@@ -1,11 +1,14 @@
 // Imports a model that was trained elsewhere.
 
-import { post } from "../shell/api.js";
 import { go, href } from "../shell/router.js";
+import { create } from "../shell/undoable.js";
 import { ask } from "../ui/dialog.js";
 import { dropZone } from "../ui/dropzone.js";
 import { h } from "../ui/element.js";
 import { field } from "../ui/fields.js";
+
+// An export is named as in "churn-3.svmd", and a browser may add " (1)".
+const EXPORTED = /^([A-Za-z][\w.-]{0,63}?)(-\d+)?( ?\(\d+\))?\.(svmd|model)(\.gz)?$/;
 
 export function importButton() {
   return h("button", { class: "small import", onclick: importModel }, "Import a model");
@@ -13,11 +16,15 @@ export function importButton() {
 
 async function importModel() {
   let model;
+  const name = h("input", { name: "name" });
+  const zone = dropZone({ label: "Model file", hint: "One that svmd exported, or that LIBSVM trained" });
+  // The file does not hold the model's name. A default value gives way to one that the user typed.
+  zone.addEventListener("change", ({ target }) => (name.defaultValue = EXPORTED.exec(target.files[0]?.name ?? "")?.[1] ?? ""));
   const imported = await ask({
     title: "Import a model",
     content: [
-      dropZone({ label: "Model file", hint: "One that svmd exported, or that LIBSVM trained" }),
-      field("Name", h("input", { name: "name" }), "Optional. The model becomes this name's next version."),
+      zone,
+      field("Name", name, "Optional. The model becomes this name's next version."),
       h("details",
         h("summary", { class: "small" }, "For a LIBSVM model"),
         h("div", { class: "stack" },
@@ -25,7 +32,7 @@ async function importModel() {
           field("Features in a row", h("input", { name: "n_features", type: "number", placeholder: "Detect" })))),
     ],
     action: "Import",
-    submit: async (form) => (model = await post("/models/import", { form })),
+    submit: async (form, signal) => (model = await create("/models/import", "/models", { form, signal })),
   });
   if (imported) go(href("models", model.id));
 }

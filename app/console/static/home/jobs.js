@@ -1,16 +1,14 @@
-// The list of jobs, kept up to date while any of them is unfinished.
+// The list of jobs.
 
-import { isUnfinished, jobSubject, jobTitle, statusBadge } from "../job/status.js";
+import { jobSubject, jobTitle, statusBadge } from "../job/status.js";
 import { href } from "../shell/router.js";
+import { worded } from "../shell/wording.js";
 import { h } from "../ui/element.js";
 import { ago, modelTitle } from "../ui/format.js";
 import { listing } from "./listing.js";
 
-const REFRESH_MS = 2000;
-
 export function jobList(signal) {
-  let timer;
-  const list = listing({
+  return listing({
     title: "Jobs",
     route: "/jobs",
     empty: "No jobs yet. Each training or comparison is listed here while it runs, and afterwards.",
@@ -21,12 +19,7 @@ export function jobList(signal) {
       { title: "Sent", class: "n wide soft", cell: (job) => ago(job.created_at) },
     ],
     signal,
-    onload({ items }) {
-      clearTimeout(timer);
-      if (items.some(isUnfinished)) timer = setTimeout(() => list.load(), REFRESH_MS);
-    },
   });
-  return list;
 }
 
 function link(job) {
@@ -36,5 +29,5 @@ function link(job) {
 
 function outcome({ model, model_id, comparison, error }) {
   if (model_id) return model ? modelTitle(model) : "The model was deleted";
-  return comparison?.verdict ?? error?.detail;
+  return comparison?.verdict ?? (error && worded(error));
 }

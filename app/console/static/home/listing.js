@@ -1,43 +1,71 @@
-// One of the API's lists as a table, with paging and deletion.
+// One of the API's lists as a table, with search, paging and deletion. It is kept up to date while it is in view.
 
 import { get, remove } from "../shell/api.js";
+import { latest } from "../shell/latest.js";
 import { Problem, wasAborted } from "../shell/problem.js";
 import { ask } from "../ui/dialog.js";
 import { announce, fill, h, verbatim } from "../ui/element.js";
-import { generalProblem } from "../ui/form.js";
+import { failure } from "../ui/failure.js";
 import { pager } from "../ui/pager.js";
 import { table } from "../ui/table.js";
 
 const PAGE_SIZE = 10;
+const REFRESH_MS = 2000;
 
 /**
  * `deletion`, if items can be deleted, is `{ name(item), consequence }`.
- * `onload(page)` follows each page that is shown. Nothing is fetched before `load()`.
+ * `oncount(total)` is told how many items there are. Nothing is fetched before `load()`.
  */
-export function listing({ title, route, columns, empty, deletion, signal, onload }) {
+export function listing({ title, route, columns, empty, deletion, signal, oncount }) {
+  const prompt = `Search ${title.toLowerCase()}`;
+  const search = h("input", { type: "search", "aria-label": prompt, placeholder: `${prompt} by name`, oninput: () => load(0) });
+  const searchBar = h("div", { class: "search", hidden: true }, search);
   const body = h("div", h("div", { class: "empty" }, h("p", { class: "working" }, "Loading")));
   const pages = pager(PAGE_SIZE, load);
-  const element = h("div", { class: "card flush listing", tabindex: -1 }, body, pages.element);
+  const element = h("div", { class: "card flush listing", tabindex: -1 }, searchBar, body, pages.element);
   const allColumns = deletion
     ? [...columns, { title: h("span", { class: "unseen" }, "Actions"), class: "action", cell: deleteButton }]
     : columns;
+  const nextSignal = latest(signal);
   let wanted = 0;
+  let shown;
+  let timer;
 
   async function load(offset = wanted) {
     wanted = offset;
+    clearTimeout(timer);
+    const text = search.value.trim();
     try {
-      const page = await get(route, { query: { limit: PAGE_SIZE, offset, brief: true }, signal });
-      if (offset !== wanted) return;
+      const page = await get(route, { query: { limit: PAGE_SIZE, offset, brief: true, search: text || null }, signal: nextSignal() });
       if (offset > 0 && !page.items.length) return await load(offset - PAGE_SIZE);
-      const focused = body.contains(document.activeElement) && document.activeElement;
-      fill(body, page.total ? table(title, allColumns, page.items) : h("div", { class: "empty" }, h("p", empty)));
-      if (focused) ([...body.querySelectorAll("a")].find((link) => link.href === focused.href) ?? element).focus({ preventScroll: true });
+      const nothing = text ? ["Nothing matches “", verbatim(text), "”."] : empty;
+      show([page, text], () => (page.total ? table(title, allColumns, page.items) : h("div", { class: "empty" }, h("p", nothing))));
       pages.update(offset, page.total);
-      onload?.(page);
+      searchBar.hidden = !text && !page.total;
+      if (!text) oncount?.(page.total);
     } catch (error) {
-      if (error instanceof Problem) fill(body, generalProblem(error.detail));
-      else if (!wasAborted(error)) throw error;
+      if (wasAborted(error)) return;
+      if (!(error instanceof Problem)) throw error;
+      show(error.detail, () => failure(error, load));
+      pages.update(0, 0);
+      if (error.status < 500) return; // asking again would only repeat a prompt for the key
     }
+    timer = setTimeout(refresh, REFRESH_MS);
+  }
+
+  function refresh() {
+    if (signal.aborted) return;
+    if (element.offsetParent && !document.hidden) load();
+    else timer = setTimeout(refresh, REFRESH_MS);
+  }
+
+  /** Draws only a change, since drawing loses the selection and a screen reader's place. */
+  function show(state, draw) {
+    if (shown === (shown = JSON.stringify(state))) return;
+    const focused = body.contains(document.activeElement) && document.activeElement;
+    fill(body, draw());
+    const isSame = (control) => control.href === focused.href && control.ariaLabel === focused.ariaLabel;
+    if (focused) ([...body.querySelectorAll("a, button")].find(isSame) ?? element).focus({ preventScroll: true });
   }
 
   function deleteButton(item) {

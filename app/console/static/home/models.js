@@ -20,7 +20,7 @@ export function modelList(signal, oncount) {
     ],
     deletion: { name: modelTitle, consequence: "Programs that predict with this version will no longer find it. This cannot be undone." },
     signal,
-    onload: ({ total }) => oncount(total),
+    oncount,
   });
 }
 

@@ -9,10 +9,10 @@ import { form, generalProblem } from "../ui/form.js";
 
 export function uploadForm() {
   const element = form(
-    async (values) => {
+    async (values, _, signal) => {
       announce("Reading the file");
-      const { id } = await storeFile(values);
-      if (element.isConnected) go(href("datasets", id));
+      const { id } = await storeFile(values, signal);
+      if (element.isConnected && !signal.aborted) go(href("datasets", id));
     },
     dropZone({
       label: "Drop a file here, or choose one",

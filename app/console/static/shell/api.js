@@ -6,6 +6,9 @@ import { h } from "../ui/element.js";
 import { askForKey, currentKey } from "./key.js";
 import { Problem, wasAborted } from "./problem.js";
 
+const UNREACHABLE = { code: "unreachable", detail: "The service did not answer. Check that it is running, then try again." };
+const GATEWAY_FAILURES = [502, 503, 504];
+
 export const get = (route, options) => call("GET", route, options);
 export const post = (route, options) => call("POST", route, options);
 export const put = (route, options) => call("PUT", route, options);
@@ -23,13 +26,13 @@ export function address(route, query = {}) {
   return url.href;
 }
 
-/** The Response itself, for a reply that is not JSON. */
-export async function send(method, route, { query, json, form, signal } = {}) {
+/** The Response itself, for a reply that is not JSON. `transport` stands in for `fetch`. */
+export async function send(method, route, { query, json, form, signal, transport = fetch } = {}) {
   const body = form ? formData(form) : JSON.stringify(json);
   for (;;) {
     const key = currentKey();
     const headers = { ...(key && { Authorization: `Bearer ${key}` }), ...(json && { "Content-Type": "application/json" }) };
-    const response = await fetch(address(route, query), { method, headers, body, signal }).catch(unreachable);
+    const response = await transport(address(route, query), { method, headers, body, signal }).catch(unreachable);
     if (response.ok) return response;
     const problem = await readProblem(response);
     if (problem.status !== 401 && problem.code !== "predict_only_key") throw problem;
@@ -73,10 +76,11 @@ function formData(fields) {
 async function readProblem(response) {
   const { status } = response;
   const body = await response.json().catch(() => ({})); // a proxy's error is not JSON
+  if (!body.code && GATEWAY_FAILURES.includes(status)) return new Problem(UNREACHABLE);
   return new Problem({ status, detail: `The server answered with status ${status}.`, ...body });
 }
 
 function unreachable(error) {
   if (wasAborted(error)) throw error;
-  throw new Problem({ code: "unreachable", detail: "The service did not answer. Check that it is running, then try again." });
+  throw new Problem(UNREACHABLE);
 }

@@ -1,16 +1,18 @@
 // Shows the page that the address's hash names.
 //
-// A page is a module whose default export takes `{ params, query, signal }` and gives its content, or a
+// A page is a function that takes `{ params, query, signal }` and gives its content, or a
 // promise of it. `signal` aborts when the user leaves. The page's h1 takes the focus and names the window.
 
 import { h } from "../ui/element.js";
+import { retryButton } from "../ui/failure.js";
+import { latest } from "./latest.js";
 import { Problem, wasAborted } from "./problem.js";
 
 const main = document.querySelector("main");
 let routes = [];
-let visit = new AbortController();
+const nextVisit = latest();
 
-/** Each route is `[pattern, load]`. In a pattern `:name` is one segment, and `:name?` may be absent. */
+/** Each route is `[pattern, page]`. In a pattern `:name` is one segment, and `:name?` may be absent. */
 export function startRouter(table) {
   routes = table;
   addEventListener("hashchange", refresh);
@@ -30,8 +32,7 @@ export function go(address, { replace = false } = {}) {
 }
 
 export async function refresh() {
-  visit.abort();
-  const { signal } = (visit = new AbortController());
+  const signal = nextVisit();
   main.setAttribute("aria-busy", "true");
   try {
     const content = await build(signal);
@@ -45,9 +46,9 @@ export async function refresh() {
 
 async function build(signal) {
   const [path, search] = location.hash.replace(/^#\/?/, "").split("?");
-  for (const [pattern, load] of routes) {
+  for (const [pattern, page] of routes) {
     const params = match(pattern.split("/"), path.split("/"));
-    if (params) return (await load()).default({ params, query: new URLSearchParams(search), signal });
+    if (params) return page({ params, query: new URLSearchParams(search), signal });
   }
   throw new Problem({ status: 404, detail: "The console has no page at this address." });
 }
@@ -85,6 +86,6 @@ function failurePage(error) {
     h("h1", missing ? "Not found" : "This page could not be shown"),
     h("p", error.message),
     h("div", { class: "row" },
-      !missing && h("button", { class: "primary", onclick: refresh }, "Try again"),
+      !missing && retryButton(error, refresh),
       h("a", { class: "button", href: href() }, "Go to the home page")));
 }

@@ -10,7 +10,8 @@ import { form } from "./form.js";
 export function ask({ title, content, action, submit, danger = false }) {
   const id = newId();
   const cancel = () => dialog.close();
-  const dialog = h("dialog", { "aria-labelledby": id },
+  const isTooLate = () => danger && dialog.querySelector("form").ariaBusy; // what it does cannot be taken back
+  const dialog = h("dialog", { "aria-labelledby": id, oncancel: (event) => isTooLate() && event.preventDefault() },
     form(
       async (values, _, signal) => {
         await submit(values, signal);
@@ -19,7 +20,7 @@ export function ask({ title, content, action, submit, danger = false }) {
       h("h2", { id }, title),
       content,
       h("div", { class: "actions" },
-        h("button", { type: "button", onclick: cancel }, "Cancel"),
+        h("button", { type: "button", onclick: () => isTooLate() || cancel() }, "Cancel"),
         h("button", { class: danger ? "danger" : "primary" }, action))));
   document.body.append(dialog);
   dialog.showModal();

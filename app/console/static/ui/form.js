@@ -71,8 +71,9 @@ export function setValues(container, values) {
   }
 }
 
-export function showProblem(container, { field, detail }) {
-  for (const advised of advisedControls(container, detail)) unfold(advised);
+export function showProblem(container, problem) {
+  const { field, detail, original } = new Problem(problem);
+  for (const advised of advisedControls(container, original)) unfold(advised);
   const control = controlsOf(container).find(({ name }) => name === field);
   const beside = control?.closest(".field")?.querySelector(".problem");
   (beside ?? container.querySelector(".problem.general")).textContent = detail;

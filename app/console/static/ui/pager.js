@@ -17,7 +17,8 @@ export function pager(size, turn) {
   function update(offset, total) {
     position = { offset, total };
     element.hidden = total <= size;
-    range.textContent = `${count(offset + 1)}–${count(Math.min(offset + size, total))} of ${count(total)}`;
+    const words = `${count(offset + 1)}–${count(Math.min(offset + size, total))} of ${count(total)}`;
+    if (range.textContent !== words) range.textContent = words; // or a screen reader would repeat it
     // A disabled button would lose the focus.
     for (const { step, button } of buttons) button.ariaDisabled = String(!exists(offset + step));
   }

@@ -2,7 +2,7 @@
 
 import { Problem, wasAborted } from "../shell/problem.js";
 import { fill, h, newId } from "./element.js";
-import { generalProblem } from "./form.js";
+import { failure } from "./failure.js";
 
 /** Each item is `{ key, label, render }`. `render` may be async, and runs when its tab is first shown. */
 export function tabs({ label, items, selected, onselect }) {
@@ -49,7 +49,7 @@ async function draw(entry) {
   } catch (error) {
     if (wasAborted(error)) return;
     if (!(error instanceof Problem)) throw error;
-    fill(entry.panel, generalProblem(error.detail));
+    fill(entry.panel, failure(error, () => (entry.drawn ??= draw(entry))));
     entry.drawn = null;
   }
 }

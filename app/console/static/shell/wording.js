@@ -1,0 +1,67 @@
+// Rewords the API's messages, which advise a program, so that they name the console's controls.
+
+import { BOXES, FIELDS, READ_AS } from "./controls.js";
+
+const OPERATOR = "whoever runs the service";
+const NAME_RULE = "Start with a letter, and use up to 64 letters (A to Z), digits, dots, hyphens and underscores, with no spaces.";
+const gone = (list) => (text) => text.replace(/GET \/.*$/, `It may have been deleted. ${list} on the home page lists those there are.`);
+
+// Messages that advise a route, a header or a pattern, by code.
+const BY_CODE = {
+  missing_key: () => `This service needs a key. Try again, and enter one from ${OPERATOR}.`,
+  invalid_key: () => `This is not one of the service's keys. Ask ${OPERATOR} for one.`,
+  predict_only_key: () => `This key may only predict, and the console needs a full one. Ask ${OPERATOR}.`,
+  model_not_found: gone("Models"),
+  dataset_not_found: gone("Datasets"),
+  job_not_found: gone("Jobs"),
+  alias_not_found: (text) => text.replace(/GET \/.*$/, "The model's Versions tab lists its aliases."),
+  model_has_alias: (text) => text.replace(/Move that alias .*$/, "First move or remove that alias, in the model's Versions tab."),
+  unnamed_model: (text) => text.replace("with `name`", "again, and give it a name"),
+  incompatible_version: (text) => text
+    .replace(/ The alias has not moved\. .*$/, "")
+    .replace(/To move it back, PUT \/models\/.*@(\d+)\/.*$/, "To move it back, set the alias to version $1 in the Versions tab."),
+  no_labelled_rows: (text) => text.replace(/Predict with ids.*$/, "The program that asks for predictions has to report the true answers."),
+  invalid_value: (text, field) => (["name", "alias"].includes(field) && text.includes("match pattern") ? NAME_RULE : text),
+};
+
+const label = (option) => FIELDS[option]?.[0] ?? Object.entries(BOXES).find(([setting]) => setting.startsWith(`${option}=`))?.[1];
+const choice = (option, value) => (/^[\d.]+$/.test(value) ? value : `“${FIELDS[option][1]?.[value] ?? value}”`);
+const cased = (words, like) => (/^[A-Z]/.test(like) ? words[0].toUpperCase() + words.slice(1) : words);
+
+// Advice that any message may give. A rewrite gives undefined to leave its match as it is.
+const PHRASES = [
+  [/(?<!service to )\b[Rr]aise (SVMD_\w+)/, (all, setting) => cased(`ask ${OPERATOR} to raise ${setting}`, all)],
+  [/\b(?:[Ll]ist|[Nn]ame) (it|them|the column) (?:under|in) `?(\w+)`?/, (all, what, option) =>
+    READ_AS[option] && cased(`set “Read as” to “${READ_AS[option]}” for ${what}`, all)],
+  [/\bgamma=scale\b/, () => "a blank “Gamma”"],
+  [/\b([Ss]end) (\w+_column)=(.+?)(?=, so that|\.(?: |$))/, (all, verb, option, column) =>
+    FIELDS[option] && cased(`set “${label(option)}” to “${column}”`, verb)],
+  [/\b(?:([Ss]end|[Ss]et) )?([a-z_]+)=(\w+(?:\.\d+)?)(?: or \2=(\w+))?/, setting],
+  [/\b(?:([Ss]end) )?(?:`([a-z_]+)`|([a-z]+_[a-z_]+)\b)|`([a-z_]+)`/, (all, verb, ...names) => {
+    const named = label(names.find(Boolean));
+    return named && `${verb ? cased("set ", verb) : ""}“${named}”`;
+  }],
+];
+// A user's text, which the API quotes as Python does, or a label that has been put in.
+const QUOTED = /(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)|“[^”]*”/;
+
+/** The text of a Problem or a warning. For any other text of the API, such as a finding's advice, pass `{ message }`. */
+export function worded({ code, field, message, detail = message }) {
+  let text = BY_CODE[code]?.(detail, field) ?? detail;
+  if (label(field)) text = text.replace(new RegExp(`^${field}(?= is | does not apply)`), `“${label(field)}”`);
+  return PHRASES.reduce(rewrite, text);
+}
+
+function rewrite(text, [pattern, replacement]) {
+  return text.replace(new RegExp(`${QUOTED.source}|${pattern.source}`, "g"), (all, ...rest) =>
+    (/^['"“]/.test(all) ? all : replacement(all, ...rest.slice(0, -2)) ?? all));
+}
+
+/** "send header=true" is an instruction, and "with folds=5" a description. */
+function setting(_, verb, option, value, other) {
+  const box = BOXES[`${option}=${value}`];
+  if (box) return verb ? `${cased("tick", verb)} “${box}”` : `“${box}”`;
+  if (!FIELDS[option]) return undefined;
+  const choices = [value, other].filter(Boolean).map((each) => choice(option, each)).join(" or ");
+  return verb ? `${cased("set", verb)} “${label(option)}” to ${choices}` : `“${label(option)}” set to ${choices}`;
+}
