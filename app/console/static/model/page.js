@@ -5,12 +5,16 @@ import { findDataset } from "../dataset/store.js";
 import { get, path } from "../shell/api.js";
 import { href } from "../shell/router.js";
 import { fill, h, verbatim } from "../ui/element.js";
-import { ALGORITHMS, ago, plural } from "../ui/format.js";
+import { ALGORITHMS, accuracy, ago, plural } from "../ui/format.js";
 import { tabs } from "../ui/tabs.js";
 import { aliasBadges } from "./aliases.js";
+import { compare } from "./compare.js";
 import { exports } from "./exports.js";
 import { files } from "./files.js";
+import { monitor } from "./monitor.js";
 import { overview } from "./overview.js";
+import { retrain } from "./retrain.js";
+import { threshold } from "./threshold.js";
 import { tryRow } from "./try-row.js";
 import { versions } from "./versions.js";
 
@@ -18,10 +22,20 @@ const TABS = [
   ["overview", "Overview", overview],
   ["try", "Try a row", tryRow],
   ["files", "Files", files],
+  ["threshold", "Threshold", threshold],
+  ["monitor", "Monitor", monitor],
+  ["retrain", "Retrain", retrain],
+  ["compare", "Compare", compare],
   ["versions", "Versions", versions],
   ["export", "Export", exports],
 ];
 const KERNELS = { linear: "Linear", rbf: "RBF", poly: "Polynomial", sigmoid: "Sigmoid" };
+const RULES = {
+  threshold: (value) => `threshold at a probability of ${value}`,
+  min_recall: (value) => `threshold for a recall of ${accuracy(value)}`,
+  min_precision: (value) => `threshold for a precision of ${accuracy(value)}`,
+  miss_cost: (value) => `threshold for a miss that costs ${value}`,
+};
 const MAX_CLASSES = 4;
 
 export default async function page({ params, signal }) {
@@ -70,7 +84,7 @@ function heading(model, badges, dataset) {
   const traits = [
     model.algorithm === "svm" ? `${KERNELS[parameters.kernel]} SVM` : ALGORITHMS[model.algorithm],
     model.tuning && "tuned",
-    model.decision?.rule && `${model.decision.rule} ${model.decision.value}`,
+    model.decision?.rule && RULES[model.decision.rule](model.decision.value),
     parameters.probability && "with probabilities",
   ];
   return h("div", { class: "stack tight model-heading" },
