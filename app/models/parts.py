@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from svmd.app.data.features.profile import Profile
 from svmd.app.db.bundles import Bundle
+from svmd.app.errors import ProblemError
 from svmd.app.learning.algorithms.interface import BOUNDARY
 from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.app.learning.tasks.answers import Answerer
@@ -23,8 +24,9 @@ class ModelParts:
     read: Callable[[Part], bytes | None]  # None for a part that the model does not have
 
     def bundle(self, part: Part) -> Bundle:
-        data = self.read(part)
-        assert data, f"the model has no {part}"
+        if not (data := self.read(part)):
+            detail = f"The part {part} of the model {self.model.id} is gone. Import or train the model again."
+            raise ProblemError("model_not_found", detail, field="model_id")
         return Bundle.from_bytes(data)
 
     def calibration(self) -> Calibration | None:
