@@ -1,10 +1,11 @@
 """A job's page: progress, cancelling, failure and a comparison."""
 
 import re
+from contextlib import closing
 
 from playwright.sync_api import expect
 
-from tests.support.live import endless
+from tests.support.live import LINE, Server, endless
 from tests.system.console.steps import PETS, fits_sideways, press, preview, shown_model, unfold_options
 
 RINGS = "x,y,ring\n" + "".join(f"{x},{y},{x * x + y * y < 8}\n" for x in range(-4, 5) for y in range(-4, 5))
@@ -21,6 +22,7 @@ def test_jobs_are_followed_and_cancelled(page, server):
         expect(page.get_by_role("heading", name="Training was cancelled")).to_be_focused()
         page.goto("/#/?list=jobs")
         page.get_by_role("link", name="Training: waiting, predicting ring").click()
+        page.evaluate("sessionStorage.clear()")  # as closing the tab does
         page.get_by_role("link", name="Back to the settings").click()
         expect(page.get_by_label("Column to predict")).to_have_value("ring")
 
@@ -35,13 +37,35 @@ def test_jobs_are_followed_and_cancelled(page, server):
 
 
 def test_a_long_fit_shows_its_forecast(page, server):
-    job_id = server.submit(endless(C=1, tol=1e-3, folds=200))
+    body = endless(C=1, tol=1e-3, folds=200)
+    dataset = server.http.post("/datasets", json={"X": body.pop("X"), "y": body.pop("y")}).json()
+    job_id = server.submit(body | {"dataset_id": dataset["id"], "target": "y"})
     try:
         page.goto(f"/#/jobs/{job_id}")
         advice = re.compile(r"should take about \d.*“Landmarks” set to 1000")
         expect(page.get_by_role("list", name="Warnings")).to_have_text(advice)
+        press(page, "Stop and use landmarks")
+        expect(landmarks := page.get_by_label("Landmarks")).to_have_value("1000")
+        expect(page.get_by_label("Folds")).to_have_value("200")
+        assert server.get(f"/jobs/{job_id}")["status"] == "cancelled"
+
+        landmarks.clear()
+        landmarks.blur()
+        press(page, "Use 1,000 landmarks")
+        expect(landmarks).to_have_value("1000")
     finally:
         server.http.post(f"/jobs/{job_id}/cancel")
+
+
+def test_a_worker_gets_time_to_start_before_the_user_is_told_to_start_one(open_page, tmp_path):
+    with closing(Server(tmp_path, workers=0)) as server:
+        page = open_page(server.ready())
+        page.clock.install()
+        page.goto(f"/#/jobs/{server.submit(LINE)}")
+        expect(warnings := page.get_by_role("list", name="Warnings")).to_contain_text("takes a moment")
+        page.clock.fast_forward(31_000)
+        expect(warnings).to_contain_text("svmd worker")
+        page.close()
 
 
 def test_a_failed_job_says_why_and_keeps_the_settings(page, server):
@@ -55,12 +79,16 @@ def test_a_failed_job_says_why_and_keeps_the_settings(page, server):
     detail = server.get("/jobs")["items"][0]["error"]["detail"]
     expect(page.get_by_role("alert")).to_have_text(detail)
 
+    page.evaluate("sessionStorage.clear()")
     page.get_by_role("link", name="Back to the settings").click()
     expect(page.get_by_role("region", name="Training")).to_contain_text(detail)
     page.get_by_label("Gamma").clear()
     press(page, "Train")
     model = shown_model(page, server)
     assert (model["parameters"]["kernel"], model["columns"][1]["kind"]) == ("poly", "categorical")
+    page.go_back()
+    expect(page.get_by_label("Kernel")).to_have_value("poly")
+    expect(page.get_by_label("Gamma")).to_have_value("")
 
 
 def test_families_are_ranked_and_the_best_is_trained_in_one_click(open_page, server):
@@ -73,6 +101,8 @@ def test_families_are_ranked_and_the_best_is_trained_in_one_click(open_page, ser
     for title in ("SVM", "Logistic regression", "Naive Bayes"):
         families.get_by_label(title).check()
     page.get_by_label("Folds").fill("2")
+    page.get_by_label("Give probabilities").check()
+    page.get_by_label("Balance the classes").check()
     press(page, "Compare model families")
 
     rows = page.get_by_role("region", name="Ranking").locator("tbody tr")
@@ -80,7 +110,8 @@ def test_families_are_ranked_and_the_best_is_trained_in_one_click(open_page, ser
     comparison = server.get("/jobs")["items"][0]["comparison"]
     scores = [family["scores"]["accuracy"] for family in comparison["families"]]
     expect(rows).to_contain_text([f"{score:.1%}" for score in scores])
-    expect(page.get_by_text(comparison["verdict"])).to_be_visible()
+    expect(page.locator(".callout")).to_contain_text(f"SVM is first, with accuracy {scores[0]:.1%} against")
+    expect(page.get_by_role("columnheader", name="Chance of best")).to_be_in_viewport(ratio=1)
     dots = [dot.bounding_box()["x"] for dot in rows.locator(".track b").all()]
     assert dots[0] >= dots[1] >= dots[2] < dots[0]
     assert fits_sideways(page)
@@ -89,6 +120,12 @@ def test_families_are_ranked_and_the_best_is_trained_in_one_click(open_page, ser
     model = shown_model(page, server)
     assert (model["name"], model["algorithm"], model["validation"]["folds"]) == ("rings", "svm", 2)
     assert model["parameters"]["C"] == comparison["train_request"]["C"]
+    assert (model["request"]["probability"], model["request"]["class_weight"]) == (True, "balanced")
+
+    page.go_back()
+    page.get_by_role("link", name="Back to the settings").click()
+    expect(families.get_by_role("checkbox", checked=True)).to_have_count(3)
+    expect(page.get_by_label("Give probabilities")).to_be_checked()
 
 
 def test_a_comparison_of_rows_that_were_not_stored_shows_its_request(page, server):
@@ -97,3 +134,13 @@ def test_a_comparison_of_rows_that_were_not_stored_shows_its_request(page, serve
     page.goto(f"/#/jobs/{job['id']}")
     expect(page.get_by_role("columnheader", name="Log loss")).to_be_visible()
     expect(page.locator("pre")).to_contain_text('"algorithm": "logistic_regression"')
+
+
+def test_a_tie_is_called_a_tie(page, server):
+    apart = "x,kind\n" + "".join(f"{n % 2 * 100 + n / 10},{'ab'[n % 2]}\n" for n in range(20))
+    options = {"target": "kind", "families": "logistic_regression,naive_bayes", "folds": 2}
+    job = server.upload("/compare/file?wait=100", apart, **options).json()
+    page.goto(f"/#/jobs/{job['id']}")
+    tie = re.compile(r"^[\w ]+ and [\w ]+ tie for first, with accuracy 100\.0%\.$")
+    expect(page.locator(".callout")).to_have_text(tie)
+    expect(page.locator("td.rank")).to_have_text(["=1", "=1"])

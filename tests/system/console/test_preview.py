@@ -32,6 +32,10 @@ HOSTILE = [
 ]
 
 
+def stored(server, name):
+    return [dataset["id"] for dataset in server.get("/datasets")["items"] if dataset["name"] == name]
+
+
 def test_kinds_are_shown_and_corrected_and_the_model_is_cross_validated(page, server):
     preview(page, "2024 Commandes livrées.csv", ORDERS, target="late")
     expect(page.get_by_label("Read id as")).to_have_value("identifier")
@@ -72,7 +76,7 @@ def test_each_refusal_stands_beside_its_cause(page):
 
     (name := page.get_by_label("Name of the model")).fill("two words")
     press(page, "Train")
-    expect_problem(name, "two words")
+    expect_problem(name, "with no spaces: two-words would do")
     name.fill("orders")
 
     unfold_options(page)
@@ -114,7 +118,54 @@ def test_doubtful_dates_are_settled_by_reading_the_file_again(page, server):
     expect(page.get_by_role("list", name="Warnings")).to_be_hidden()
     press(page, "Train")
     assert shown_model(page, server)["columns"][0]["kind"] == "date"
-    assert [dataset["name"] for dataset in server.get("/datasets")["items"]].count("dates.csv") == 1
+    assert len(stored(server, "dates.csv")) == 1
+
+
+def test_reading_again_keeps_the_choices_and_any_dataset_that_is_in_use(page, server):
+    preview(page, "reread.csv", ORDERS, target="late")
+    page.get_by_label("Read note as").select_option("Leave out")
+    page.get_by_label("Name of the model").fill("mine")
+    (first,) = stored(server, "reread.csv")
+
+    held = []
+    page.route("**/datasets/file", lambda route: held.append(route), times=1)
+    press(page, "Read the file another way")
+    with page.expect_request("**/datasets/file"):
+        press(page, "Read the file")
+    press(page, "Cancel")
+    with page.expect_response(lambda response: response.request.method == "DELETE"):
+        held[0].continue_()
+    assert stored(server, "reread.csv") == [first]
+
+    server.train({"dataset_id": first, "target": "late"})
+    press(page, "Read the file another way")
+    with page.expect_response("**/jobs?*"):
+        press(page, "Read the file")
+    expect(page).not_to_have_url(re.compile(first))
+    page.get_by_role("link", name="Playground").click()
+    page.go_back()
+    expect(page.get_by_label("Column to predict")).to_have_value("late")
+    expect(page.get_by_label("Read note as")).to_have_value("ignore")
+    expect(page.get_by_label("Name of the model")).to_have_value("mine")
+    assert stored(server, "reread.csv")[1:] == [first]
+
+
+def test_files_named_in_other_scripts_get_names_of_their_own(page):
+    page.goto("/#/")
+    files = [
+        "клиенты.csv",
+        "продажи.csv",
+        "顧客 v2.csv",
+        "売上 v2.csv",
+        "2024.csv",
+        "2025.csv",
+        "я" + "a" * 99,
+    ]
+    names = page.evaluate(
+        "async (files) => files.map((await import('/console/dataset/names.js')).suggestName)", files
+    )
+    assert len(set(names)) == len(files)
+    assert all(re.fullmatch(r"[a-z][a-z0-9-]{0,63}", name) for name in names)
 
 
 def test_a_wide_libsvm_file_needs_no_target(page, server):
@@ -133,7 +184,7 @@ def test_the_target_of_a_wide_table_is_typed_and_lists_are_brief(page, server):
     )
     preview(page, "genes.csv", written(wide_columns(1500), "csv"))
     page.get_by_label("Column to predict").fill("lab")
-    expect(page.locator("datalist option")).to_have_text(["label"])
+    expect(page.locator(".essentials datalist option")).to_have_text(["label"])
     page.get_by_label("Column to predict").fill("label")
     press(page, "Train")
     assert len(shown_model(page, server)["features"]) == 1499

@@ -17,10 +17,11 @@ const LEFT_OUT = ["ignore", "identifier", "constant"];
 export function columnTable(dataset, reveal) {
   let corrections = new Map();
   let target;
+  let group;
   let offset = 0;
   const body = h("div");
   const pages = pager(PAGE_SIZE, draw);
-  const applied = () => [...corrections].filter(([name]) => name !== target);
+  const applied = () => [...corrections].filter(([name]) => name !== target && name !== group);
 
   function draw(from = offset) {
     offset = from;
@@ -40,6 +41,7 @@ export function columnTable(dataset, reveal) {
 
   function kindOf({ name, kind, reason }) {
     if (name === target) return h("span", { class: "badge accent" }, "To predict");
+    if (name === group) return h("span", { class: "badge" }, "Groups the rows");
     if (dataset.sparse) return KINDS[kind];
     const mark = () => control.classList.toggle("left-out", LEFT_OUT.includes(control.value));
     function onchange() {
@@ -72,8 +74,9 @@ export function columnTable(dataset, reveal) {
       corrections = new Map(saved);
     },
 
-    setTarget(name) {
-      target = name;
+    /** The target and the group column are no features, so their kinds cannot be corrected. */
+    setRoles(values) {
+      [target, group] = [values.target, values.group_column];
       draw();
     },
 

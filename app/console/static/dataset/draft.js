@@ -1,34 +1,37 @@
-// Saves the training form of each dataset, so that it survives a failed job.
+// Keeps what was chosen in a dataset's form, so that it survives leaving the page.
+//
+// A draft is `{ values, corrections, kept }`: the values of the fields, where they are known,
+// `[column, option]` for each kind that was corrected, and the options of an earlier request that have no field.
 
-const key = ({ id }) => `svmd.draft.${id}`;
+import { datasetTitle, suggestName } from "./names.js";
 
-/** `{ values, corrections }`: the form's values, and `[column, option]` for each kind that was corrected. */
+const COLUMN_FIELDS = ["target", "group_column", "time_column"];
+const draftKey = ({ id }) => `svmd.draft.${id}`;
+const jobKey = ({ id }) => `svmd.job.${id}`;
+
 export function loadDraft(dataset) {
-  return JSON.parse(sessionStorage.getItem(key(dataset)));
+  return { values: {}, corrections: [], kept: {}, ...JSON.parse(sessionStorage.getItem(draftKey(dataset))) };
 }
 
 export function saveDraft(dataset, draft) {
-  sessionStorage.setItem(key(dataset), JSON.stringify(draft));
+  sessionStorage.setItem(draftKey(dataset), JSON.stringify(draft));
 }
 
-/** Keeps only what names a column that the new dataset has too. */
-export function moveDraft(from, to) {
-  const draft = loadDraft(from);
-  if (!draft) return;
-  const names = new Set(to.columns.map(({ name }) => name));
-  const target = names.has(draft.values.target) ? draft.values.target : undefined;
-  saveDraft(to, { values: { ...draft.values, target }, corrections: draft.corrections.filter(([name]) => names.has(name)) });
+/** Leaves behind the columns that the new dataset lacks, and a name that was only suggested. */
+export function copyDraft(from, to) {
+  const { values, corrections, kept } = loadDraft(from);
+  const isLost = (name) => from.columns.some((column) => column.name === name) && !to.columns.some((column) => column.name === name);
+  for (const field of COLUMN_FIELDS) if (isLost(values[field])) delete values[field];
+  if (values.name === suggestName(datasetTitle(from))) delete values.name;
+  delete kept.dataset_ids;
+  saveDraft(to, { values, corrections: corrections.filter(([name]) => !isLost(name)), kept });
 }
 
-/** The choices that made a model of this dataset. */
-export function draftOfModel({ name, target, algorithm, parameters, validation, tuning, columns }, dataset, defaults) {
-  const inferred = new Map(dataset.columns.map((column) => [column.name, column.kind]));
-  const corrections = (columns ?? []).flatMap((column) => {
-    if (column.role === "ignored") return [[column.name, "ignore"]];
-    // No option asks for a vector: it is always inferred.
-    return column.role === "feature" && ![inferred.get(column.name), "vector"].includes(column.kind) ? [[column.name, column.kind]] : [];
-  });
-  const used = Object.fromEntries(Object.entries(parameters).filter(([, value]) => value != null));
-  const testing = { folds: validation?.folds, tune: Boolean(tuning), metric: tuning?.metric ?? defaults.metric };
-  return { values: { ...defaults, ...used, ...testing, name, target, algorithm }, corrections };
+/** A comparison's request has no place for these choices, which are for the model that follows it. */
+export function saveModelChoices(job, { name, probability, class_weight }) {
+  localStorage.setItem(jobKey(job), JSON.stringify({ name, probability, class_weight }));
+}
+
+export function loadModelChoices(job) {
+  return JSON.parse(localStorage.getItem(jobKey(job))) ?? {};
 }

@@ -1,6 +1,7 @@
 // A dataset's page: what was read, and the form that trains on it.
 
 import { get, path } from "../shell/api.js";
+import { href } from "../shell/router.js";
 import { h, verbatim } from "../ui/element.js";
 import { fileOptionButtons } from "../ui/file-options.js";
 import { plural } from "../ui/format.js";
@@ -12,14 +13,13 @@ import { datasetTitle } from "./names.js";
 import { readAgain, readAgainButton } from "./reread.js";
 import { trainingForm } from "./training.js";
 
-/**
- * The query may give the `target`, a `model` whose settings to start from, or a job that `failed`, whose
- * Problem is then shown beside its cause.
- */
+/** The query may name a `job` or a `model` whose settings to start from, and then give values of the form. */
 export default async function datasetPage({ params, query, signal }) {
+  const { job: jobId, model: modelId, ...overrides } = Object.fromEntries(query);
   const dataset = await get(path`/datasets/${params.id}`, { signal });
-  const failed = query.has("failed") && (await get(path`/jobs/${query.get("failed")}`, { signal }));
-  const model = query.has("model") && (await get(path`/models/${query.get("model")}`, { signal }));
+  const job = jobId && (await get(path`/jobs/${jobId}`, { signal }));
+  const model = modelId && (await get(path`/models/${modelId}`, { signal }));
+  signal.throwIfAborted();
   const columns = columnTable(dataset, () => views.querySelector("[role=tab]").click());
   const views = tabs({
     label: "The dataset",
@@ -28,9 +28,9 @@ export default async function datasetPage({ params, query, signal }) {
       { key: "rows", label: "First rows", render: () => firstRows(dataset) },
     ],
   });
-  const training = trainingForm(dataset, columns, { firstTarget: query.get("target"), model });
-  // Deferred until the page is shown and can take the focus.
-  if (failed?.error) setTimeout(() => training.explainFailure(failed.error));
+  const training = trainingForm(dataset, columns, { job, model, overrides });
+  // The draft now holds what the query gave. Coming back to the query would undo later changes.
+  history.replaceState(null, "", href("datasets", dataset.id));
   return [
     h("header", { class: "spread" },
       h("div", { class: "stack tight" },
@@ -38,7 +38,7 @@ export default async function datasetPage({ params, query, signal }) {
         h("p", { class: "soft" }, `${plural(dataset.n_rows, "row")} and ${plural(dataset.n_columns, "column")}`)),
       readAgainButton(dataset)),
     notices(dataset.warnings, fileOptionButtons((field) => readAgain(dataset, { field }))),
-    h("section", { class: "card", "aria-label": "Training" }, training.element),
+    h("section", { class: "card", "aria-label": "Training" }, training),
     views,
   ];
 }

@@ -2,67 +2,102 @@
 
 import { startJob } from "../job/start.js";
 import { Problem } from "../shell/problem.js";
-import { h } from "../ui/element.js";
+import { announce, h } from "../ui/element.js";
 import { field } from "../ui/fields.js";
-import { clearProblems, form, generalProblem, setValues, showProblem, valuesOf } from "../ui/form.js";
-import { draftOfModel, loadDraft, saveDraft } from "./draft.js";
-import { suggestName } from "./names.js";
-import { comparisonRequest, optionFields, trainingRequest } from "./options.js";
+import { clearProblems, form, generalProblem, reveal, setValues, showProblem, stateOf, valuesOf } from "../ui/form.js";
+import { loadDraft, saveDraft, saveModelChoices } from "./draft.js";
+import { checkName, datasetTitle, suggestName } from "./names.js";
+import { offerList } from "./offers.js";
+import { optionFields } from "./options.js";
+import { comparisonRequest, trainingRequest } from "./requests.js";
 import { readAgain } from "./reread.js";
-import { targetField } from "./target.js";
+import { draftOfJob, draftOfModel } from "./restore.js";
+import { targetFields } from "./target.js";
 
-/** `explainFailure(problem)` shows a job's Problem beside its cause, which may be a column's kind or a file option. */
-export function trainingForm(dataset, columns, { firstTarget, model }) {
-  const target = dataset.sparse ? null : targetField(dataset);
-  const options = optionFields();
+/** Starts from the settings of the `job` or the `model`, or else from the draft, and then takes the `overrides`. */
+export function trainingForm(dataset, columns, { job, model, overrides }) {
+  const target = targetFields(dataset);
+  const options = optionFields(dataset);
+  const offers = offerList(dataset, accept);
   const compare = h("button", "Compare model families");
   const element = form(
     submit,
     h("div", { class: "essentials" },
-      target?.element,
-      field("Name of the model", h("input", { name: "name", value: suggestName(dataset.name) }), "Training again makes a new version."),
+      target.elements,
+      field("Name of the model", h("input", { name: "name", value: suggestName(datasetTitle(dataset)) }), "Training again makes a new version."),
       h("div", { class: "row" }, h("button", { class: "primary" }, "Train"), compare)),
     generalProblem(),
+    offers.element,
     options.element);
+  const defaults = stateOf(element);
+  const fields = Object.keys(defaults);
+  const { values: restored, corrections, kept } = firstDraft();
+  const control = (name) => element.querySelector(`[name="${name}"]`);
+
+  function firstDraft() {
+    if (job) return draftOfJob(job, fields);
+    return model ? draftOfModel(model, dataset, fields) : loadDraft(dataset);
+  }
+
+  function save() {
+    saveDraft(dataset, { values: stateOf(element), corrections: columns.corrections(), kept });
+  }
 
   function update() {
-    options.update(valuesOf(element));
-    const values = valuesOf(element); // read again, since `tune` may have been enabled or disabled
-    options.update(values);
-    target?.update(values.target);
-    columns.setTarget(values.target);
+    target.update();
+    options.update(stateOf(element));
+    const values = valuesOf(element);
+    compare.hidden = values.task !== "classification";
+    offers.update(values);
+    columns.setRoles(values);
+    save();
+  }
+
+  /** As if the user had chosen it, so that the fields that depend on it follow. */
+  function set(name, value) {
+    control(name).value = value;
+    control(name).dispatchEvent(new Event("change", { bubbles: true }));
+  }
+
+  function accept(name, value) {
+    set(name, value);
+    reveal(control(name));
+    announce("It is set, under Options");
   }
 
   async function submit(values, button) {
-    saveDraft(dataset, { values, corrections: columns.corrections() });
+    checkName(values.name);
     clearProblems(columns.element);
-    const source = { dataset_id: dataset.id, ...columns.options() };
+    const [route, request] = button === compare ? ["/compare", comparisonRequest] : ["/train", trainingRequest];
     try {
-      if (button === compare) await startJob("/compare", { ...source, ...comparisonRequest(values) }, element);
-      else await startJob("/train", { ...source, ...trainingRequest(values) }, element);
+      const started = await startJob(route, { ...request(dataset, values, kept), ...columns.options() }, element);
+      if (button === compare) saveModelChoices(started, values);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       explain(error);
     }
   }
 
+  /** The cause may be a file option, a column's kind or an option that was kept. */
   function explain(problem) {
+    const keptField = `kept ${problem.field}`;
     if (["decimal", "date_order"].includes(problem.field)) readAgain(dataset, problem);
+    else if (valuesOf(element)[keptField]) showProblem(element, { ...problem, field: keptField });
     else if (!columns.explain(problem)) showProblem(element, problem);
   }
 
-  const defaults = { ...valuesOf(element), target: firstTarget };
-  const draft = model ? draftOfModel(model, dataset, defaults) : loadDraft(dataset) ?? { values: defaults, corrections: [] };
-  setValues(element, { kernel: "rbf", ...draft.values });
-  options.element.open = Boolean(model);
-  columns.restore(draft.corrections);
+  options.keep(kept);
+  setValues(element, { ...stateOf(element), ...restored });
+  columns.restore(corrections);
+  options.element.open = Boolean(job || model);
+  element.addEventListener("input", save);
   element.addEventListener("change", update);
+  columns.element.addEventListener("change", save);
   update();
-  return {
-    element,
-    explainFailure(problem) {
-      options.element.open = true;
-      explain(problem);
-    },
-  };
+  const overridden = Object.keys(overrides).filter((name) => fields.includes(name));
+  for (const name of overridden) set(name, overrides[name]);
+  // Deferred until the page is shown and can take the focus.
+  if (job?.error) setTimeout(() => explain(job.error));
+  else if (options.element.open && overridden.length) setTimeout(() => reveal(control(overridden[0])));
+  return element;
 }

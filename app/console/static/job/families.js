@@ -1,5 +1,7 @@
 // Display names for a comparison's families and metrics.
 
+import { percent } from "../ui/format.js";
+
 export const FAMILIES = {
   svm: "SVM",
   logistic_regression: "Logistic regression",
@@ -20,3 +22,8 @@ export const METRICS = {
   auc: "AUC",
   log_loss: "Log loss",
 };
+
+export function writeScore(metric, score) {
+  if (score == null) return "–";
+  return metric.endsWith("accuracy") ? percent(score) : score.toFixed(3);
+}

@@ -1,5 +1,6 @@
 // A job's page: its progress while it runs, and then how it ended.
 
+import { settingsAddress } from "../dataset/address.js";
 import { findDataset } from "../dataset/store.js";
 import { get, path } from "../shell/api.js";
 import { go, href } from "../shell/router.js";
@@ -12,16 +13,14 @@ import { isUnfinished, jobTitle, subjectLine } from "./status.js";
 export default async function jobPage({ params, signal }) {
   const job = await get(path`/jobs/${params.id}`, { signal });
   if (isUnfinished(job)) return progressView(job, signal);
-  if (job.comparison) return comparisonView(job.comparison, signal);
+  if (job.comparison) return comparisonView(job, signal);
   if (job.model) {
     go(href("models", job.model_id), { replace: true });
     return h("h1", { class: "unseen" }, `${jobTitle(job)} is done`);
   }
   const dataset = job.dataset_id && (await findDataset(job.dataset_id, signal));
-  const settings = dataset && href("datasets", dataset.id);
-  if (job.status === "failed") {
-    return ending(job, "failed", generalProblem(job.error.detail), settings && `${settings}?failed=${job.id}`);
-  }
+  const settings = dataset && settingsAddress(dataset, { job: job.id });
+  if (job.status === "failed") return ending(job, "failed", generalProblem(job.error.detail), settings);
   if (job.status === "cancelled") return ending(job, "was cancelled", h("p", { class: "soft" }, "It left no result."), settings);
   return ending(job, "is done", h("p", { class: "soft" }, "Its model has since been deleted."), settings);
 }

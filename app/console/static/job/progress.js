@@ -1,8 +1,10 @@
 // Follows an unfinished job, and lets the user cancel it.
 
+import { settingsAddress } from "../dataset/address.js";
+import { LANDMARKS } from "../dataset/offers.js";
 import { get, path, post } from "../shell/api.js";
 import { Problem, wasAborted } from "../shell/problem.js";
-import { refresh } from "../shell/router.js";
+import { go, refresh } from "../shell/router.js";
 import { fill, h } from "../ui/element.js";
 import { form } from "../ui/form.js";
 import { notices } from "../ui/notices.js";
@@ -10,6 +12,8 @@ import { isUnfinished, percentDone, subjectLine } from "./status.js";
 
 const WAIT_SECONDS = 0.5;
 const RETRY_MS = 2000;
+const WORKER_START_MS = 30_000; // a service answers before its worker has started
+const WORKER_EXPECTED = { message: "The job is waiting for a worker, which takes a moment to start after a restart." };
 
 export function progressView(first, signal) {
   const title = first.kind === "compare" ? "Comparing the families" : "Training the model";
@@ -19,9 +23,22 @@ export function progressView(first, signal) {
   const done = h("strong");
   const warnings = h("div", { class: "warnings", role: "status" });
   let warned;
+  let unattendedSince;
 
   function warn(list) {
-    if (warned !== (warned = JSON.stringify(list))) fill(warnings, notices(list));
+    if (warned !== (warned = JSON.stringify(list))) fill(warnings, notices(list, remedy));
+  }
+
+  function remedy(message) {
+    return first.dataset_id && message.includes("landmarks=") && h("button", { class: "small", name: "landmarks" }, "Stop and use landmarks");
+  }
+
+  async function cancel(_, button) {
+    const page = location.hash;
+    await post(path`/jobs/${first.id}/cancel`);
+    if (button?.name === "landmarks" && location.hash === page) {
+      go(settingsAddress({ id: first.dataset_id }, { job: first.id }, { landmarks: LANDMARKS }));
+    }
   }
 
   function show(job) {
@@ -30,7 +47,10 @@ export function progressView(first, signal) {
     bar.value = job.progress;
     elapsed.textContent = job.started_at ? ` for ${clock(Date.now() - new Date(job.started_at))}` : "";
     done.textContent = percentDone(job);
-    warn(job.warnings);
+    const isUnattended = ({ code }) => code === "no_live_worker";
+    unattendedSince = job.warnings.some(isUnattended) ? unattendedSince ?? Date.now() : undefined;
+    const isEarly = Date.now() - unattendedSince < WORKER_START_MS;
+    warn(job.warnings.map((warning) => (isEarly && isUnattended(warning) ? WORKER_EXPECTED : warning)));
   }
 
   async function follow() {
@@ -43,6 +63,7 @@ export function progressView(first, signal) {
       if (wasAborted(error)) return;
       if (!(error instanceof Problem)) throw error;
       if (error.status < 500) return refresh();
+      unattendedSince = undefined;
       warn([{ message: "The service is not answering. The job is kept, and this page keeps asking." }]);
       setTimeout(follow, RETRY_MS);
     }
@@ -51,7 +72,7 @@ export function progressView(first, signal) {
   show(first);
   follow();
   return h("section", { class: "card job" }, form(
-    () => post(path`/jobs/${first.id}/cancel`),
+    cancel,
     h("div", { class: "stack tight" }, h("h1", title), subjectLine(first)),
     h("div", { class: "stack tight" }, h("div", { class: "spread" }, h("p", stage, elapsed), done), bar),
     warnings,

@@ -3,7 +3,7 @@
 import { h } from "../ui/element.js";
 import { percent } from "../ui/format.js";
 import { table } from "../ui/table.js";
-import { FAMILIES, METRICS } from "./families.js";
+import { FAMILIES, METRICS, writeScore } from "./families.js";
 
 const MIN_SPAN = 0.02; // so that equal scores do not look far apart
 const MAX_STEPS = 4;
@@ -13,7 +13,7 @@ export function ranking({ families, metric }) {
   const ticks = ticksFor(families.map(scoreOf).filter((score) => score != null));
   const at = (score) => ({ "--at": (score - ticks[0]) / (ticks.at(-1) - ticks[0]) });
   const isShare = metric.endsWith("accuracy");
-  const write = (score) => (isShare ? percent(score) : score.toFixed(3));
+  const isTied = (rank) => families.filter((family) => family.rank === rank).length > 1;
   const axis = ticks.map((tick) => h("span", { style: at(tick) }, isShare ? `${+(100 * tick).toFixed(1)}%` : String(+tick.toFixed(3))));
 
   function plot(family) {
@@ -25,11 +25,11 @@ export function ranking({ families, metric }) {
 
   return h("div", { class: "card flush ranking" },
     table("Ranking", [
-      { title: h("span", { class: "unseen" }, "Rank"), class: "soft rank", cell: ({ rank }) => rank ?? "–" },
+      { title: h("span", { class: "unseen" }, "Rank"), class: "soft rank", cell: ({ rank }) => (rank == null ? "–" : `${isTied(rank) ? "=" : ""}${rank}`) },
       { title: "Family", class: "family", cell: name },
       { title: h("div", { class: "axis", "aria-hidden": true }, axis), class: "plot", cell: plot },
-      { title: METRICS[metric], class: "n", cell: (family) => (scoreOf(family) == null ? "–" : write(scoreOf(family))) },
-      { title: "Chance of best", class: "n soft wide", cell: (family) => percent(family.rank_probabilities?.[0]) },
+      { title: METRICS[metric], class: "n", cell: (family) => writeScore(metric, scoreOf(family)) },
+      { title: "Chance of best", class: "n soft", cell: (family) => percent(family.rank_probabilities?.[0]) },
     ], families),
     h("p", { class: "key", "aria-hidden": true },
       h("span", h("b", { class: "served" }), "svmd can serve it"),

@@ -63,7 +63,13 @@ export function valuesOf(container) {
     .filter(([, value]) => value !== undefined));
 }
 
-/** The reverse of `valuesOf`. */
+/** As `valuesOf`, but also of the controls that are blank or disabled, and without converting numbers. */
+export function stateOf(container) {
+  return Object.fromEntries([...container.querySelectorAll("[name]:not([type=file])")]
+    .map((control) => [control.name, control.type === "checkbox" ? control.checked : control.value]));
+}
+
+/** The reverse of `valuesOf` and of `stateOf`. */
 export function setValues(container, values) {
   for (const control of container.querySelectorAll("[name]:not([type=file])")) {
     if (control.type === "checkbox") control.checked = Boolean(values[control.name]);
