@@ -59,8 +59,10 @@ def test_what_the_first_release_stored_gets_a_brief_form(database_url, launch):
     for name in ("models", "datasets"):
         full = server.get(f"/{name}")["items"]
         summaries = {row["id"]: json.loads(row["summary"]) for row in stored[name]}
+        added = {"value": None} if name == "models" else {}
         assert {item["id"]: item["columns"] for item in full} == {
-            key: summary["columns"] for key, summary in summaries.items()
+            key: summary["columns"] and [each | added for each in summary["columns"]]
+            for key, summary in summaries.items()
         }
         server.sql(f"UPDATE {name} SET summary = 'a brief list does not read this'")
         assert server.get(f"/{name}", brief=True)["items"] == list(map(emptied, full))

@@ -39,16 +39,16 @@ def test_a_repeat_is_harmless_and_a_correction_replaces(server):
 
 @pytest.mark.also_on_postgres
 def test_a_bare_name_covers_its_versions_and_counts_an_id_once(server):
-    first, second = (server.train(name="covered")["id"] for _ in range(2))
+    first, second = (server.train(name="relabelled")["id"] for _ in range(2))
     server.predict(first, [[0, 0]] * 3, ids=["old", "both", "shadowed"])
     server.predict(second, [[0, 0]] * 3, ids=["new", "both", "shadowed"])
-    reply = feedback(server, "covered@1", ["shadowed", "new"], [1, 1])
+    reply = feedback(server, "relabelled@1", ["shadowed", "new"], [1, 1])
     assert (reply["matched"], reply["unmatched"]) == (1, 1)
-    assert "bare name covered" in reply["warnings"][0]["message"]
-    assert feedback(server, "covered", ["old", "both"], [0, 1])["matched"] == 2
+    assert "bare name relabelled" in reply["warnings"][0]["message"]
+    assert feedback(server, "relabelled", ["old", "both"], [0, 1])["matched"] == 2
     assert labels_by_id(server, first) == {"old": 0, "both": 1, "shadowed": 1}
     assert labels_by_id(server, second) == {"new": None, "both": 1, "shadowed": None}
-    rows = logged(server, "covered")
+    rows = logged(server, "relabelled")
     expected = [("both", second), ("new", second), ("old", first), ("shadowed", first)]
     assert sorted(zip(rows.ids, rows.model_ids, strict=True)) == expected
 

@@ -3,7 +3,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from svmd.app.training.comparison.schemas import CompareRequest, FamilyName
+from svmd.app.training.comparison.schemas import EXAMPLE, FamilyName
 from tests.support.live import LINE, endless, eventually, problem, wait_until_gone
 
 QUICK = ["svm", "logistic_regression", "boosted_stumps", "naive_bayes", "decision_tree"]
@@ -113,8 +113,7 @@ def test_one_failure_leaves_the_other_families_ranked(server):
 
 
 def test_the_example_works(server):
-    (example,) = CompareRequest.model_config["json_schema_extra"]["examples"]
-    comparison = compare(server, example)["comparison"]
+    comparison = compare(server, EXAMPLE)["comparison"]
     assert {family["status"] for family in comparison["families"]} == {"scored"}
 
 
