@@ -57,3 +57,9 @@ def tab_to(page, control):
 
 def fits_sideways(page):
     return page.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth")
+
+
+def worded(page, message):
+    """A message of the API as the console shows it."""
+    script = "async (message) => (await import('/console/shell/wording.js')).worded({ message })"
+    return page.evaluate(script, message)

@@ -118,11 +118,15 @@ def test_a_cancelled_import_stops_its_upload(page):
         press(page, "Cancel")
 
 
-def test_a_second_file_overtakes_the_first(page):
+def test_a_second_file_overtakes_the_first(page, server):
     held = []
-    page.route("**/datasets/file", lambda route: held.append(route), times=1)
+    page.route("**/datasets/file", lambda route: route.continue_() if held else held.append(route))
     with page.expect_request("**/datasets/file"):
         drop(page, "first.csv", PETS)
     page.get_by_label("Drop a file here").click(trial=True)
     page.get_by_label("Drop a file here").set_input_files(upload("second.csv", PETS))
+    expect(page.get_by_role("heading", name="second.csv")).to_be_visible()
+    with page.expect_response(lambda response: response.request.method == "DELETE"):
+        held[0].continue_()
+    assert server.get("/datasets", search="first.csv")["total"] == 0
     expect(page.get_by_role("heading", name="second.csv")).to_be_visible()

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from svmd.app.models.exchange.schemas import EXAMPLE_MODEL
 from tests.support.dependent import scans, table
 from tests.support.live import Server
-from tests.system.console.steps import expect_problem, fits_sideways, press, tab_to, upload
+from tests.system.console.steps import expect_problem, fits_sideways, press, tab_to, upload, worded
 
 PHONE = {"width": 360, "height": 700}
 SIZE = 'it\'s $(echo a) `echo b` "q" \\ !x'
@@ -83,7 +83,9 @@ def test_every_kind_of_model_shows_and_predicts_on_a_phone(open_page, server, ki
     assessment = server.get(f"/models/{model['id']}/diagnostics")["assessment"]
     expect(page.get_by_role("heading", name="How it was trained", include_hidden=True)).to_be_attached()
     expect(page.get_by_text(assessment["headline"])).to_have_count(1)
-    expect(page.locator(f".verdict.{assessment['level']}")).to_contain_text(assessment["advice"])
+    expect(page.locator(f".verdict.{assessment['level']}")).to_contain_text(
+        worded(page, assessment["advice"])
+    )
     if kind != "imported":
         expect(page.locator("#margins svg").first).to_be_visible()
     assert fits_sideways(page)

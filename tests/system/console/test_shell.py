@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.live import ROOT, Server, problem
-from tests.system.console.steps import PETS, expect_problem, press, preview
+from tests.system.console.steps import PETS, expect_problem, press, preview, worded
 
 KEY, PREDICT_KEY = "full-0123456789abcdef", "predict-0123456789ab"
 
@@ -82,17 +82,14 @@ def test_advice_names_controls_that_exist_and_leaves_the_user_s_text(page):
         "Send header=true or header=false.": "Set “Header” to “first row is names” or “first row is data”.",
         "Raise time_limit, or name the `sheet`.": "Raise “Time limit in seconds”, or name the “Sheet”.",
         "Set class_weight=balanced.": "Tick “Balance the classes”.",
+        "Send time_column=day of sale.": "Set “Time column” to “day of sale”.",
         "Train again with folds=5.": "Train again with “Folds” set to 5.",
         "If not, list it under ignore.": "If not, set “Read as” to “Leave out” for it.",
         "Or raise SVMD_MAX_COLUMNS.": "Or ask whoever runs the service to raise SVMD_MAX_COLUMNS.",
         "The file's 'time_limit' is 'folds=5'.": "The file's 'time_limit' is 'folds=5'.",
     }
     page.goto("/#/")
-    reword = """async (texts) => {
-        const { worded } = await import("/console/shell/wording.js");
-        return texts.map((message) => worded({ message }));
-    }"""
-    assert page.evaluate(reword, list(wordings)) == list(wordings.values())
+    assert {message: worded(page, message) for message in wordings} == wordings
 
     static = ROOT / "app" / "console" / "static"
     table = static / "shell" / "controls.js"

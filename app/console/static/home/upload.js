@@ -12,7 +12,7 @@ export function uploadForm() {
     async (values, _, signal) => {
       announce("Reading the file");
       const { id } = await storeFile(values, signal);
-      if (element.isConnected && !signal.aborted) go(href("datasets", id));
+      if (element.isConnected) go(href("datasets", id));
     },
     dropZone({
       label: "Drop a file here, or choose one",

@@ -4,6 +4,7 @@ import { settingsAddress } from "../dataset/address.js";
 import { findDataset } from "../dataset/store.js";
 import { get, path } from "../shell/api.js";
 import { go, href } from "../shell/router.js";
+import { worded } from "../shell/wording.js";
 import { h } from "../ui/element.js";
 import { generalProblem } from "../ui/form.js";
 import { comparisonView } from "./comparison.js";
@@ -20,7 +21,7 @@ export default async function jobPage({ params, signal }) {
   }
   const dataset = job.dataset_id && (await findDataset(job.dataset_id, signal));
   const settings = dataset && settingsAddress(dataset, { job: job.id });
-  if (job.status === "failed") return ending(job, "failed", generalProblem(job.error.detail), settings);
+  if (job.status === "failed") return ending(job, "failed", generalProblem(worded(job.error)), settings);
   if (job.status === "cancelled") return ending(job, "was cancelled", h("p", { class: "soft" }, "It left no result."), settings);
   return ending(job, "is done", h("p", { class: "soft" }, "Its model has since been deleted."), settings);
 }

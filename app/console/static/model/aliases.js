@@ -78,7 +78,6 @@ async function move(alias, id) {
     return true;
   } catch (problem) {
     if (problem.code !== "incompatible_version") throw problem;
-    const [reason] = problem.message.split(" The alias has not moved.");
-    return ask({ title: `Move ${alias} all the same?`, content: h("p", reason), action: "Move", danger: true, submit: () => put(route) });
+    return ask({ title: `Move ${alias} all the same?`, content: h("p", problem.detail), action: "Move", danger: true, submit: () => put(route) });
   }
 }

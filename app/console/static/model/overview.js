@@ -2,6 +2,7 @@
 
 import { settingsAddress, suspicion } from "../dataset/address.js";
 import { get, path } from "../shell/api.js";
+import { worded } from "../shell/wording.js";
 import { h, verbatim } from "../ui/element.js";
 import { accuracy, amount, count, percent, plural, r2 } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
@@ -19,7 +20,7 @@ export async function overview(model, signal, { dataset }) {
       h("div", { class: "stack tight" },
         h("div", { class: "spread" }, h("h2", assessment.headline), reportButton(model, signal)),
         h("p", assessment.evidence),
-        h("p", h("strong", "First thing to try: "), assessment.advice)),
+        h("p", h("strong", "First thing to try: "), worded({ message: assessment.advice }))),
       dataset && retrainLinks(model, dataset),
       headlines(model)),
     (findings.length > 0 || warnings.length > 0) && h("section", { class: "card stack findings" },
@@ -61,5 +62,5 @@ function finding({ severity, message, evidence, advice, rows }) {
     h("h3", h("span", { class: `badge ${severity}` }, severity), " ", message),
     h("p", { class: "soft" }, evidence,
       rows?.length > 0 && ` Rows, counted from 0: ${rows.slice(0, MAX_ROWS).join(", ")}${rows.length > MAX_ROWS ? ", …" : "."}`),
-    h("p", h("strong", "What to try. "), advice));
+    h("p", h("strong", "What to try. "), advice && worded({ message: advice })));
 }

@@ -11,8 +11,12 @@ export const BOXES = {
 
 /** Any other control: its label, and then the labels of the choices that messages advise. */
 export const FIELDS = {
+  task: ["Treat it as", { classification: "A class", regression: "A number" }],
   kernel: ["Kernel", { rbf: "Curved (RBF)", linear: "Linear" }],
   gamma: ["Gamma"],
+  nu: ["Share to flag"],
+  epsilon: ["Epsilon"],
+  coverage: ["Intervals"],
   degree: ["Degree"],
   landmarks: ["Landmarks"],
   rounds: ["Rounds"],
@@ -21,6 +25,8 @@ export const FIELDS = {
   tol: ["Tolerance"],
   ngrams: ["Longest run"],
   folds: ["Folds"],
+  group_column: ["Group column"],
+  time_column: ["Time column"],
   metric: ["Judge by", { auc: "AUC" }],
   time_limit: ["Time limit in seconds"],
   header: ["Header", { true: "first row is names", false: "first row is data" }],

@@ -33,7 +33,11 @@ const PHRASES = [
   [/(?<!service to )\b[Rr]aise (SVMD_\w+)/, (all, setting) => cased(`ask ${OPERATOR} to raise ${setting}`, all)],
   [/\b(?:[Ll]ist|[Nn]ame) (it|them|the column) (?:under|in) `?(\w+)`?/, (all, what, option) =>
     READ_AS[option] && cased(`set “Read as” to “${READ_AS[option]}” for ${what}`, all)],
-  [/\bgamma=scale\b/, () => "a blank “Gamma”"],
+  [/\b([Uu]se|[Ss]end) task=anomaly\b/, (all, verb) => cased("choose “None: find unusual rows” under “Column to predict”", verb)],
+  [/\b([Uu]se) (?=task=)/, (all, verb) => cased("set ", verb)],
+  [/Send task=\w+ to \/train, with folds/, () => "Press “Train”, with “Folds”"],
+  [/name it in positive_class and set min_recall or miss_cost/, () => "choose a threshold for it in the Threshold tab"],
+  [/\bgamma=scale\b/, () => "“Gamma” left blank"],
   [/\b([Ss]end) (\w+_column)=(.+?)(?=, so that|\.(?: |$))/, (all, verb, option, column) =>
     FIELDS[option] && cased(`set “${label(option)}” to “${column}”`, verb)],
   [/\b(?:([Ss]end|[Ss]et) )?([a-z_]+)=(\w+(?:\.\d+)?)(?: or \2=(\w+))?/, setting],

@@ -1,5 +1,6 @@
 // The options that say how a file is read. Each is inferred while it is blank.
 
+import { FIELDS } from "../shell/controls.js";
 import { h } from "./element.js";
 import { optionField, select } from "./fields.js";
 import { advisedControls } from "./form.js";
@@ -21,5 +22,5 @@ export function fileOptions() {
 /** A remedy for `notices`: a button for each file option that the message names, which calls `open(name)`. */
 export function fileOptionButtons(open) {
   return (message) => advisedControls(fileOptions(), message).map(({ name }) =>
-    h("button", { type: "button", class: "small", onclick: () => open(name) }, `Set ${name}`));
+    h("button", { type: "button", class: "small", onclick: () => open(name) }, `Set ${FIELDS[name][0].toLowerCase()}`));
 }
