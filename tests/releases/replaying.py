@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.live import Server
 
-CENTURIES = 1e10  # in seconds, so that no stored job is old enough to prune
+CENTURIES = 1e10  # in seconds, so that no stored job or logged row is old enough to prune
 
 
 def assert_same(then, now, where):
@@ -33,7 +33,9 @@ def replies_of(release):
 
 def serve(release, folder):
     shutil.copy(release / "svmd.sqlite", folder / "svmd.db")
-    return closing(Server(folder, job_retention_seconds=CENTURIES))
+    return closing(
+        Server(folder, job_retention_seconds=CENTURIES, prediction_log_retention_seconds=CENTURIES)
+    )
 
 
 def check_replies(release, server):

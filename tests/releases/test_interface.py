@@ -34,12 +34,16 @@ def replies(tmp_path_factory):
         return found
 
 
-def schema_errors(document, method, path, reply):
-    (route,) = [
+def routes_for(document, method, path):
+    return [
         route
         for route, operations in document["paths"].items()
         if method in operations and re.fullmatch(re.sub("{.*?}", "[^/]+", route), path.partition("?")[0])
     ]
+
+
+def schema_errors(document, method, path, reply):
+    (route,) = routes_for(document, method, path)
     schema = document["paths"][route][method]["responses"]["200"]["content"]["application/json"]["schema"]
     validator = jsonschema_rs.Draft202012Validator(
         schema | {"components": document["components"]}, validate_formats=True
@@ -81,7 +85,9 @@ def test_the_lists_hold_every_kind_of_item(replies, server):
 @each_release
 def test_live_replies_fit_the_released_schemas(release, replies):
     document = read(release, "openapi.json")
-    assert [error for reply in replies for error in schema_errors(document, *reply)] == []
+    known = [reply for reply in replies if routes_for(document, *reply[:2])]
+    assert {path for _, path, _ in replies} - {path for _, path, _ in known} <= {"/feedback"}
+    assert [error for reply in known for error in schema_errors(document, *reply)] == []
 
 
 def test_a_list_with_one_bad_item_does_not_fit(replies):

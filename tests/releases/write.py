@@ -37,6 +37,7 @@ SV
 0.25 1:1 3:0.25
 -1 2:-1 3:0.5
 """
+LOGGED_IDS = ["first", "second"]
 LIBSVM_RANGE = "x\n-1 1\n1 -3 3\n2 -2 4\n3 -4 2\n"
 
 
@@ -102,6 +103,12 @@ def fill(server, random):
     numbers = {"task": "regression", "scale": "standard", "coverage": 0.8}
     server.train(four | numbers, name="regression", tune=True, C_grid=[1, 10], gamma_grid=[0.1], folds=3)
     server.train({"X": four["X"]}, name="anomaly", task="anomaly", folds=3)
+    server.train(four, name="landmarks", landmarks=12)
+    server.train(two, name="rule", folds=3, min_recall=0.9)
+    tasted = [row | {"taste": random.normal(size=3).round(2).tolist()} for row in customers(random, 40)]
+    reading = {"text": ["note"], "ngrams": 2, "date_parts": True, "keep_case": True}
+    server.train({"records": tasted, "target": "left"} | reading, name="columns")
+    server.predict("nu", two["X"][:2], ids=LOGGED_IDS)
     files = {"file": ("model", LIBSVM_MODEL), "range_file": ("range", LIBSVM_RANGE)}
     server.http.post("/models/import", files=files, data={"name": "imported"}).raise_for_status()
 
@@ -113,9 +120,9 @@ def fill(server, random):
     records = {"records": [*customers(random, 7), customers(random, 1)[0] | {"plan": "unseen"}]}
     narrow = {"X": blobs(random, 8, 4)["X"]}
     wide = {"X": (random.random((4, 30)) * (random.random((4, 30)) < 0.2)).round(3).tolist()}
-    names = ["classes", "tuned", "poly", "sigmoid", "boosted", "logistic", "imported"]
+    names = ["classes", "tuned", "poly", "sigmoid", "boosted", "logistic", "imported", "landmarks", "rule"]
     rows = dict.fromkeys(["table@1", "table@production", "table"], records) | dict.fromkeys(names, narrow)
-    return rows | {"sparse": wide}
+    return rows | {"sparse": wide, "columns": {"records": tasted[:5]}}
 
 
 def requests(server, rows):
@@ -126,6 +133,7 @@ def requests(server, rows):
     yield "/models/table/evaluate", rows["table"]
     for model in ("nu", "ovr", "regression", "anomaly"):
         yield "/predict", {"model_id": model} | rows["classes"]
+    yield "/feedback", {"model_id": "nu", "ids": LOGGED_IDS, "labels": [0, 1]}
     for model, body in rows.items():
         yield "/predict", {"model_id": model, "include_pairs": True} | body
         if model != "table@production":

@@ -52,6 +52,9 @@ def write_pickles(folder):
         estimator = svmd.SVC(kernel=kernel, gamma=0.1, coef0=0.5, probability=probability, random_state=0)
         estimators[kernel + "-probability" * probability] = estimator.fit(X, labels)
     estimators["sparse-two-classes"] = svmd.SVC(loss="squared_hinge").fit(csr_array(X * (X > 0)), y > 0)
+    estimators["landmarks"] = svmd.SVC(landmarks=12).fit(X, labels)
+    for name in ("NuSVC", "LinearSVC", "SVR", "NuSVR", "LinearSVR", "OneClassSVM"):
+        estimators[name] = getattr(svmd, name)().fit(X, labels if name.endswith("SVC") else X[:, 0] + y)
     folder.mkdir(exist_ok=True)
     for name, estimator in estimators.items():
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(estimator))

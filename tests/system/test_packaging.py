@@ -154,7 +154,8 @@ def test_every_library_that_a_module_imports_is_a_dependency_or_an_extra(binarie
     assert {"pyarrow", "matplotlib", "sklearn"} < names
     script = "import sys, importlib.util as u; print(*(n for n in sys.argv[1:] if not u.find_spec(n)))"
     missing = run(binaries / "python", "-c", script, *sorted(names), cwd=tmp_path).split()
-    assert missing == (["onnx"] if sys.version_info < (3, 14) else ["onnx", "simdjson"])
+    optional = ["onnx", "pandas"]  # the client imports pandas only once it is given a pandas frame
+    assert missing == (optional if sys.version_info < (3, 14) else [*optional, "simdjson"])
 
 
 def test_a_missing_extra_is_named(installed):

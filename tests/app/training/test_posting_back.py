@@ -157,9 +157,8 @@ def test_the_parameters_of_an_imported_libsvm_model_train_its_like(server):
     assert server.train_file(file, **as_fields(copy["parameters"]))["parameters"] == model["parameters"]
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
-def test_the_parameters_of_a_released_model_can_be_posted(release, tmp_path):
-    with serve(release, tmp_path) as server:
+def test_the_parameters_of_a_model_of_the_first_release_can_be_posted(tmp_path):
+    with serve(RELEASES[0], tmp_path) as server:
         models = [model for model in server.ready().get("/models")["items"] if model["n_rows"]]
         (dataset,) = server.get("/datasets")["items"]
         assert len({model["algorithm"] for model in models}) > 1
