@@ -1,6 +1,7 @@
 """Fits an SVM to the points, and evaluates its decision function f on a grid."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from svmd.app.console.playground.schemas import PlaygroundFit, PlaygroundRequest
 from svmd.app.errors import Notice, ProblemError
@@ -52,6 +53,7 @@ def fit_plane(request: PlaygroundRequest) -> PlaygroundFit:
     axis = np.linspace(-request.extent, request.extent, request.resolution)
     nodes = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
     fit: SvmFit | ExpansionFit
+    grid: NDArray[np.floating]
     width = None
     if request.task == "regression":
         options = SvmOptions(kernel, request.C, epsilon=request.epsilon)
