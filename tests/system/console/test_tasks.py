@@ -1,4 +1,4 @@
-"""The console does not train these models, but it shows them."""
+"""The pages of models without classes, and of models with a vector column."""
 
 import numpy as np
 import pytest
@@ -26,7 +26,7 @@ FILE = "size,answer\n" + "".join(f"{size},{3 * size}\n" for size in (9.5, 10.5, 
 def test_a_model_without_classes_is_shown_tried_and_evaluated(page, server, options, chart, answer, figure):
     server.train({"records": RECORDS}, folds=3, name=options["task"], **options)
     page.goto("/#/")
-    page.get_by_role("link", name=f"{options['task']}@1").click()
+    page.get_by_role("link", name=f"{options['task']}@1", exact=True).click()
     expect(page.locator(f"{chart} svg")).to_be_visible()
     expect(page.locator("main")).not_to_contain_text("accura", ignore_case=True)
     assert fits_sideways(page)
