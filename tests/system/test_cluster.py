@@ -162,7 +162,9 @@ def test_without_the_extra_the_error_names_it(monkeypatch):
         SVC(scheduler=f"tcp://127.0.0.1:{free_port()}").fit(X[:50], Y[:50])
 
 
-def test_an_interrupt_or_a_time_limit_frees_the_workers(cluster):
+def test_an_interrupt_or_a_time_limit_frees_the_workers(cluster, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     rows = np.tile(X, (10, 1))
 
     def interrupt():
