@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from svmd.app.console.playground.schemas import PlaygroundFit, PlaygroundRequest
 from svmd.app.errors import Notice, ProblemError
+from svmd.app.http.validation import refuse_given
 from svmd.app.learning.algorithms.kernels import unused_kernel_options
 from svmd.solver.control import Control
 from svmd.solver.diagnostics.margins import finite
@@ -32,9 +33,7 @@ def check_request(request: PlaygroundRequest) -> None:
         _check_classes(request)
     unused = dict.fromkeys(UNUSED[request.task], f"the {request.task} task does not use it")
     for name, reason in (unused | unused_kernel_options(request.kernel)).items():
-        if getattr(request, name) != PlaygroundRequest.model_fields[name].default:
-            detail = f"{name} does not apply: {reason}. Leave it out."
-            raise ProblemError("option_does_not_apply", detail, field=name)
+        refuse_given(request, [name], reason)
 
 
 def _check_classes(request: PlaygroundRequest) -> None:

@@ -133,4 +133,4 @@ def _merge_warnings(name: str, groups: list[Counter[str]]) -> list[Notice]:
 def _free_text_key(text: str) -> str:
     text = text.strip()
     key = category_key(text) if len(text) <= MAX_MARKER_LENGTH else text
-    return key if key in ALWAYS_MISSING or key == "na" else text
+    return key if key in MISSING_WITH_NA else text

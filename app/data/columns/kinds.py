@@ -43,8 +43,7 @@ def infer_kind(table: Table, parser: TableParser, name: str) -> InferredKind:
     declared = table.declared_types.get(name)
     if declared == "date" and parser.looks_like(name) == "date":
         dates = parser.dates(name)
-        days = dates.column.values[~np.isnan(dates.column.values)]
-        return _numeric_or_date(_count_numbers(table, days, np.unique(days)), "date", dates)
+        return _numeric_or_date(_count_parsed(table, dates), "date", dates)
     if declared == "string" and parser.looks_like(name) == "numeric":
         return _infer_quoted_numbers(table, parser, name)
     plain = parser.plain(name)
@@ -92,8 +91,7 @@ def _infer_quoted_numbers(table: Table, parser: TableParser, name: str) -> Infer
             f"The file declares {quote(name)} as strings, but they are varied measurements, and were read "
             "as numbers. If they are codes, list the column under categorical."
         )
-        present = parsed.column.values[~np.isnan(parsed.column.values)]
-        counts = _count_numbers(table, present, np.unique(present))
+        counts = _count_parsed(table, parsed)
         warning = Notice(code="numbers_in_strings", message=message)
         return replace(_numeric_or_date(counts, "numeric", parsed), warnings=(warning,))
     why = "The file declares it as strings, so its numbers are codes"
@@ -146,8 +144,11 @@ def _infer_numbers(
 def _count_index(table: Table, parser: TableParser, name: str) -> ValueCounts:
     if parser.looks_like(name) != "numeric":
         return count_values(parser, name)
-    values = parser.numbers(name).column.values  # quicker to count than strings
-    present = values[~np.isnan(values)]
+    return _count_parsed(table, parser.numbers(name))  # quicker to count than strings
+
+
+def _count_parsed(table: Table, parsed: ParsedColumn) -> ValueCounts:
+    present = parsed.column.values[~np.isnan(parsed.column.values)]
     return _count_numbers(table, present, np.unique(present))
 
 
