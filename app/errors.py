@@ -1,6 +1,7 @@
 """Error codes with their HTTP statuses, the schemas of errors and warnings, and helpers for messages."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from http import HTTPStatus
 from itertools import islice
@@ -138,6 +139,24 @@ class ProblemError(Exception):
         self.problem = Problem(
             title=status.phrase, status=status, code=code, detail=detail, field=field, row=row, column=column
         )
+
+
+@contextmanager
+def errors_under(field: str, instead_of: str | None = None) -> Iterator[None]:
+    """Makes the block's errors name `field`: all of them, or only those that name `instead_of`.
+
+    A table's errors name `file`, whichever field its rows came from.
+    """
+    try:
+        yield
+    except ProblemError as error:
+        problem = error.problem
+        if instead_of not in (None, problem.field):
+            raise
+        # A new error, because requests that wait for one model's load share its failure.
+        raise ProblemError(
+            problem.code, problem.detail, field=field, row=problem.row, column=problem.column
+        ) from error
 
 
 def quote(text: str) -> str:

@@ -24,7 +24,7 @@ from svmd.app.data.tables.labels import Label
 from svmd.app.data.tables.records import table_from_records
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.datasets.json_table import LABEL_COLUMN
-from svmd.app.errors import Notice, ProblemError, listing, quote
+from svmd.app.errors import Notice, ProblemError, errors_under, listing, quote
 from svmd.app.models import store as models
 from svmd.app.models.log import reading
 from svmd.app.models.log.tables import log_rows
@@ -41,11 +41,8 @@ def table_from_feedback(
     engine: Engine, reference: str, keep_case: bool | None, settings: Settings
 ) -> Table | SparseTable:
     with engine.connect() as connection:
-        try:
+        with errors_under(FIELD):
             versions, warnings = _labelled_versions(connection, reference, settings)
-        except ProblemError as error:
-            error.problem.field = FIELD
-            raise
         table = _table(_labelled_rows(connection, versions), versions[0], settings)
         stored = models.parts(connection, versions[0]).bundle("preparation")
     table = replace(table, keep_case=keep_case, warnings=[*warnings, *table.warnings])

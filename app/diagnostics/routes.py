@@ -34,7 +34,7 @@ from svmd.app.diagnostics.schemas import (
     RowMarginPage,
     SupportVectorPage,
 )
-from svmd.app.errors import ProblemError
+from svmd.app.errors import errors_under
 from svmd.app.http.listing import Paging
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import StrictRoute
@@ -68,11 +68,8 @@ AGAINST_HELP = f"Another model of the same task, to compare with on the same row
 async def _load_other(
     cache: Cache, against: Annotated[str | None, Query(description=AGAINST_HELP)] = None
 ) -> Evaluator[Any] | None:
-    try:
+    with errors_under("against"):
         return None if against is None else await cache.get(against, load_evaluator)
-    except ProblemError as error:
-        problem = error.problem  # other requests may be waiting for the same failure, so it is not edited
-        raise ProblemError(problem.code, problem.detail, field="against") from None
 
 
 Detector = Annotated[DriftDetector, Depends(_load_detector)]

@@ -7,7 +7,7 @@ from fastapi import Request
 
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.datasets import store as datasets
-from svmd.app.errors import ProblemError
+from svmd.app.errors import ProblemError, errors_under
 from svmd.app.http.access.keys import Keyring
 from svmd.app.http.access.levels import Level
 from svmd.app.http.bodies import headers_of
@@ -33,12 +33,8 @@ def reply_to_dataset(request: Request, model: ServedModel, body: PredictRequest)
     table = _without_labels(datasets.read_table(request.app.state.engine, body.dataset_id or ""), model)
     if body.include_pairs:
         model.check_pairs(table.n_rows)
-    try:
+    with errors_under("dataset_id", instead_of="file"):
         X, warnings = model.preparation.from_table(table)
-    except ProblemError as error:
-        if error.problem.field == "file":
-            error.problem.field = "dataset_id"
-        raise
     del table  # it may be large, and the prediction takes memory too
     return model.reply_to_prepared(body, X, warnings)
 

@@ -10,7 +10,7 @@ from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.preparation import resolve_scale
 from svmd.app.data.tables.weights import check_class_weights, weigh_classes
 from svmd.app.datasets.sources.rows import examples_from_rows, read_training_rows
-from svmd.app.errors import ProblemError
+from svmd.app.errors import ProblemError, errors_under
 from svmd.app.http.validation import refuse_given
 from svmd.app.learning.algorithms.landmarks import check_landmarks
 from svmd.app.learning.options import Options, override, pick
@@ -56,12 +56,8 @@ def _find_parent(like: str | None, engine: Engine | None) -> Model | None:
         raise ProblemError(
             "option_does_not_apply", "like names a model, and there is no server.", field="like"
         )
-    with engine.connect() as connection:
-        try:
-            return models.get(connection, like)
-        except ProblemError as error:
-            error.problem.field = "like"
-            raise
+    with engine.connect() as connection, errors_under("like"):
+        return models.get(connection, like)
 
 
 def _checked_options(request: Request, settings: Settings) -> Options:

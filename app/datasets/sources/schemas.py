@@ -44,6 +44,12 @@ class JsonSource(RequestBody):
     def datasets(self) -> list[str]:
         return self.dataset_ids or ([] if self.dataset_id is None else [self.dataset_id])
 
+    @property
+    def rows_field(self) -> str:
+        """The field that gives the rows."""
+        given = (name for name in ("X", "records", "dataset_ids") if getattr(self, name) is not None)
+        return next(given, "dataset_id")
+
 
 class GroupedJsonSource(JsonSource):
     groups: list[Label] | None = Field(

@@ -13,7 +13,7 @@ from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.bounds import CELL_BYTES, check_expansion, check_shape
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.datasets import store as datasets
-from svmd.app.errors import Notice, ProblemError, listing, quote
+from svmd.app.errors import Notice, ProblemError, errors_under, listing, quote
 from svmd.app.settings import Settings
 
 
@@ -29,11 +29,8 @@ class ColumnUse:
 def read_several(
     engine: Engine, dataset_ids: list[str], use: ColumnUse, settings: Settings
 ) -> Table | SparseTable:
-    try:
+    with errors_under(FIELD):
         tables = _read(engine, dataset_ids, settings)
-    except ProblemError as error:
-        error.problem.field = FIELD
-        raise
     if len(tables) == 1:
         return tables[dataset_ids[0]]
     if all(isinstance(table, SparseTable) for table in tables.values()):

@@ -27,7 +27,7 @@ from svmd.app.diagnostics.drift.schemas import (
 )
 from svmd.app.diagnostics.drift.signals import Signal, judge
 from svmd.app.diagnostics.evaluation.rows import Rows
-from svmd.app.errors import Notice, ProblemError
+from svmd.app.errors import Notice, ProblemError, errors_under
 from svmd.app.learning.tasks.answers import Answers
 from svmd.app.models.parts import ModelParts
 from svmd.app.settings import Settings
@@ -62,17 +62,12 @@ class DriftDetector:
         if isinstance(request, DriftFileRequest):
             expected = [*self._model.features, *filter(None, [self._model.target])]
             return self.compare(read_upload(request, settings, expected, self._preparation.text_column))
-        given = next((name for name in ("X", "records") if getattr(request, name) is not None), "dataset_id")
         source = JsonSource.model_construct(request.model_fields_set, **dict(request))
-        try:
+        with errors_under(source.rows_field, instead_of="file"):
             rows = read_rows(source, engine, settings, needs_y=False)
             if isinstance(rows, LabelledMatrix) and request.feature_names is not None:
                 rows = self._by_name(rows)
             return self.compare(rows)
-        except ProblemError as error:
-            if error.problem.field == "file":  # the field that a table's errors name
-                error.problem.field = given
-            raise
 
     def compare(self, rows: Rows) -> Drift:
         """There must be a row. The columns of a matrix are taken in order."""

@@ -29,7 +29,7 @@ from svmd.app.diagnostics.evaluation.schemas import (
     EvaluateRequest,
     Evaluation,
 )
-from svmd.app.errors import Notice, ProblemError
+from svmd.app.errors import Notice, ProblemError, errors_under
 from svmd.app.http.validation import refuse_given
 from svmd.app.learning.metrics.scored import Estimates, Predictions
 from svmd.app.models.parts import ModelParts
@@ -115,18 +115,11 @@ class Evaluator(ABC, Generic[Outcome]):
             detail = "metric does not apply: it is what against compares by. Leave it out, or send against."
             raise ProblemError("option_does_not_apply", detail, field="metric")
         by_name = isinstance(request, EvaluateRequest) and request.feature_names is not None
-        try:
+        rows_field = request.rows_field if isinstance(request, EvaluateRequest) else "file"
+        with errors_under(rows_field, instead_of="file"):
             if against:
                 return self._compare(request, engine, settings, by_name, against, metric)
             return self._assess(self._rows(request, engine, settings), request, by_name).evaluation
-        except ProblemError as error:
-            # Records and datasets are read as tables, whose errors name the field `file`.
-            if error.problem.field == "file" and isinstance(request, EvaluateRequest):
-                given = (
-                    name for name in ("X", "records", "dataset_ids") if getattr(request, name) is not None
-                )
-                error.problem.field = next(given, "dataset_id")
-            raise
 
     def _rows(self, request: Request, engine: Engine | None, settings: Settings) -> Rows:
         expected = [*self._model.features, *filter(None, [self._model.target])]
