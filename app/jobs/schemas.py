@@ -23,6 +23,7 @@ class Subject:
     dataset_id: str | None = None
     target: str | None = None
     request: dict[str, Any] | None = None
+    dataset_ids: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class Job(BaseModel):
     name: str | None = Field(description="The name that the request gave its model.")
     dataset_id: str | None = Field(
         description="The dataset that the request named, even once it is deleted. Of several, the first."
+    )
+    dataset_ids: list[str] | None = Field(
+        default=None,
+        description="Every dataset that the request named. Null if it named none, or if 0.1.0 queued it.",
     )
     target: str | None = Field(description="The column of labels that the request named.")
     request: dict[str, Any] | None = Field(

@@ -49,6 +49,7 @@ jobs = Table(
     Column("expected_seconds", Double),
     Column("warnings", JsonText),
     Column("request", JsonText),
+    Column("dataset_ids", JsonText),
 )
 
 

@@ -74,8 +74,9 @@ def _datasets(body: JsonSource | FileSource) -> list[str]:
 
 def _subject(kind: str, body: JsonSource | FileSource) -> Subject:
     """Call it once the request is accepted, which may have filled in its name and target."""
-    first = next(iter(_datasets(body)), None)
-    return Subject(kind, getattr(body, "name", None), first, body.target, options_of(body))
+    datasets = _datasets(body)
+    first = next(iter(datasets), None)
+    return Subject(kind, getattr(body, "name", None), first, body.target, options_of(body), datasets or None)
 
 
 async def _await_submitted(job_id: str, seconds: float, request: Request) -> Response:

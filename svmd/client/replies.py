@@ -647,6 +647,7 @@ class Job(Reply):
     kind: str
     name: str | None = None
     dataset_id: str | None = None
+    dataset_ids: list[str] | None = None
     target: str | None = None
     request: dict[str, Any] | None = None
     status: str

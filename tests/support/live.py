@@ -127,8 +127,8 @@ class Worker(Node):
 
 
 class Server(Node):
-    def __init__(self, folder, workers=1, **settings):
-        super().__init__(folder, ["serve", "--port", "0", "--workers", str(workers)], **settings)
+    def __init__(self, folder, workers=1, port=0, **settings):
+        super().__init__(folder, ["serve", "--port", str(port), "--workers", str(workers)], **settings)
         self.http = httpx.Client(timeout=120, trust_env=False)
 
     def ready(self):

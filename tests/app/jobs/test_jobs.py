@@ -36,6 +36,10 @@ def test_a_job_says_what_it_was_asked_for(launch):
         ("stored", stored["dataset_id"], target),
         (None, None, None),
     ]
+    both = [stored["dataset_id"], server.upload("/datasets/file", file).json()["id"]]
+    server.submit({"dataset_ids": both, "target": target})
+    jobs = server.get("/jobs")["items"]
+    assert [job["dataset_ids"] for job in jobs] == [both, None, None, both[:1], both[:1], None]
 
 
 @pytest.mark.also_on_postgres
