@@ -32,7 +32,7 @@ from svmd.solver.threads import own_threads
 
 KIND = "compare"
 GRACE_SHARE, GRACE_SECONDS = 0.1, 0.5  # past the time limit, for the bootstrap
-FLATTERED = "Do not trust these scores or their order."
+FLATTERED = "Do not trust these scores or their order: some rows depend on others, as the first warning says."
 # The families that are usually quick go first, so that the others get the time they leave.
 FIT_ORDER = (
     "naive_bayes",
@@ -109,8 +109,8 @@ def compare(payload: Bundle, control: Control, announce: Announce) -> Comparison
         )
         notices.append(Notice(code="resamples_cut_short", message=message))
     baseline_accuracy = float(np.bincount(held_y).max() / len(held_y))
-    flattered = _dependence(data, examples, replace(control, time_limit=deadline.remaining))
-    doubts = [f"{FLATTERED} {each.message}" for each in flattered if each.code != "dependence_unchecked"]
+    dependence = _dependence(data, examples, replace(control, time_limit=deadline.remaining))
+    doubts = [FLATTERED for each in dependence if each.code != "dependence_unchecked"]
     return Comparison(
         verdict=" ".join([*doubts, verdict(results, data.metric, baseline_accuracy)]),
         metric=data.metric,
@@ -122,7 +122,7 @@ def compare(payload: Bundle, control: Control, announce: Announce) -> Comparison
         folds=validation.folds,
         resamples=resamples,
         baseline_accuracy=baseline_accuracy,
-        warnings=[*flattered, *examples.warnings, *notices, *_warnings(validation, data, len(splits))],
+        warnings=[*dependence, *examples.warnings, *notices, *_warnings(validation, data, len(splits))],
     )
 
 

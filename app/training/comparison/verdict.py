@@ -1,6 +1,6 @@
-"""The ranking in plain words."""
+"""The ranking in plain words, the winner first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from svmd.app.learning.metrics.registry import METRICS
 from svmd.app.learning.validation.comparison import FamilyResult
@@ -17,47 +17,42 @@ TITLES = {
 
 def verdict(families: Sequence[FamilyResult], metric: str, baseline_accuracy: float) -> str:
     """`families` are in order, best first, and the first has scores."""
+    return " ".join(each[0].upper() + each[1:] for each in _sentences(families, metric, baseline_accuracy))
+
+
+def _sentences(families: Sequence[FamilyResult], metric: str, baseline_accuracy: float) -> Iterator[str]:
     scored = [family for family in families if family.scores]
-    best, svm = scored[0], next((family for family in families if family.name == "svm"), None)
-    sentences = [_svm_result(scored, svm, metric)]
-    if not best.served:
-        served = next((family for family in scored if family.served), None)
-        sentences.append(
-            f"The best family that svmd serves is {_title(served)} ({_score(served, metric)})."
-            if served
-            else "No family that svmd serves was scored."
-        )
-    if metric == "accuracy" and best.scores and best.scores.accuracy <= baseline_accuracy:
-        sentences.append(
-            f"No family beats always answering with the most frequent class ({baseline_accuracy:.4f})."
-        )
-    return " ".join(sentences)
-
-
-def _svm_result(scored: list[FamilyResult], svm: FamilyResult | None, metric: str) -> str:
-    best, by = scored[0], METRICS[metric].title
+    best, leaders = scored[0], [_title(family) for family in scored if family.rank == 1]
+    result = f"{METRICS[metric].title} {_score(best, metric)}"
     if len(scored) == 1:
-        return f"Only {_title(best)} was scored, with {by} {_score(best, metric)}."
-    if svm is None or svm.scores is None:
-        absence = "was not compared" if svm is None else f"has no scores: it {svm.status.replace('_', ' ')}"
-        return f"First by {by}: {_title(best)} ({_score(best, metric)}). The SVM {absence}."
+        yield f"The only family with scores is {_title(best)}, with {result}."
+    elif len(leaders) > 1:
+        yield f"{', '.join(leaders[:-1])} and {leaders[-1]} tie for first, with {result}."
+    else:
+        assert best.rank_probabilities is not None
+        second = f"{_score(scored[1], metric)} for {_title(scored[1])}"
+        yield f"{_title(best)} came first, with {result} against {second}."
+        yield f"The lead {_certainty(best.rank_probabilities[0])}."
 
-    other = next(family for family in scored if family is not svm)
-    assert other.beats_svm is not None
-    figures = f"{by} {_score(svm, metric)} against {_score(other, metric)}"
-    if other.rank == svm.rank:
-        return f"The SVM ties for first with {_title(other)}: {by} {_score(svm, metric)}."
-    if svm.rank == 1:
-        return f"The SVM wins, ahead of {_title(other)}: {figures}. {_certainty(1 - other.beats_svm)}"
-    return (
-        f"The SVM loses to {_title(other)}: {figures}, and it ranks {svm.rank} of {len(scored)}. "
-        f"{_certainty(other.beats_svm)}"
-    )
+    svm = next((family for family in families if family.name == "svm"), None)
+    if svm and not svm.scores:
+        yield f"The SVM has no scores: it {svm.status.replace('_', ' ')}."
+    elif svm and svm.rank != 1 and svm is not scored[1]:
+        assert best.beats_svm is not None
+        yield f"The SVM ranks {svm.rank} of {len(scored)}, with {_score(svm, metric)}."
+        yield f"Its gap to the first {_certainty(best.beats_svm)}."
+
+    if (served := next((family for family in scored if family.served), None)) is None:
+        yield "No family that svmd serves was scored."
+    elif served.rank != 1:
+        score = "" if served is svm else f", with {_score(served, metric)}"
+        yield f"The best family that svmd serves is {_title(served)}{score}."
+    if metric == "accuracy" and best.scores and best.scores.accuracy <= baseline_accuracy:
+        yield f"No family beats always answering with the most frequent class ({baseline_accuracy:.1%})."
 
 
 def _certainty(share: float) -> str:
-    conclusion = "is clear" if share >= CLEAR else "may be chance"
-    return f"The gap {conclusion}: it holds in {share:.1%} of resamples."
+    return f"{'is clear' if share >= CLEAR else 'may be chance'}: it holds in {share:.1%} of resamples"
 
 
 def _title(family: FamilyResult) -> str:
@@ -65,4 +60,6 @@ def _title(family: FamilyResult) -> str:
 
 
 def _score(family: FamilyResult, metric: str) -> str:
-    return f"{getattr(family.scores, metric):.4f}"
+    """An accuracy is never rounded up to 100%."""
+    score = getattr(family.scores, metric)
+    return f"{score if score == 1 else min(score, 0.999):.1%}" if "accuracy" in metric else f"{score:.3f}"

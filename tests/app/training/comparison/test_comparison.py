@@ -60,8 +60,8 @@ def test_the_svm_is_said_to_lose_where_one_threshold_hides_among_noise(server):
     X = np.random.default_rng(0).normal(size=(300, 40)).round(2)
     rows = {"X": X.tolist(), "y": (np.abs(X[:, 0]) > 0.7).tolist()}
     comparison = compare(server, rows, families=QUICK, metric="auc")["comparison"]
-    assert comparison["verdict"].startswith("The SVM loses to ")
-    assert "The gap is clear" in comparison["verdict"]
+    assert not comparison["verdict"].startswith("The SVM")
+    assert "Its gap to the first is clear" in comparison["verdict"]
     assert by_name(comparison)["boosted_stumps"]["beats_svm"] == 1
     assert server.train(rows | comparison["train_request"])["algorithm"] == "adaboost"
 

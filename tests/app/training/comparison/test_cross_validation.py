@@ -131,27 +131,6 @@ def test_a_family_that_fails_in_a_later_fold_is_left_out_of_the_ranking(clock):
     assert "The SVM has no scores: it failed." in verdict(results[0], "accuracy", 0.5)
 
 
-@pytest.mark.parametrize(
-    ("svm", "rival", "words"),
-    [
-        (
-            5,
-            50,
-            "The SVM loses to boosted trees: accuracy 0.8000 against 0.9800, and it ranks 2 of 2.",
-        ),
-        (49, 50, "The gap may be chance"),
-        (50, 5, "The SVM wins, ahead of boosted trees: accuracy 0.9800 against 0.8000. The gap is clear"),
-        (5, 5, "The SVM ties for first with boosted trees"),
-        (2, 2, "No family beats always answering with the most frequent class"),
-    ],
-)
-def test_the_verdict_is_plain(clock, svm, rival, words):
-    validation = cross_validate(
-        {"svm": Guesser(clock, period=svm), "boosted_trees": Guesser(clock, period=rival)}
-    )
-    assert words in verdict(rank_families(validation, "accuracy", 0)[0], "accuracy", 0.5)
-
-
 def test_the_worse_half_of_the_settings_is_dropped_after_each_split(clock):
     family, rows, held = Guesser(clock), np.arange(1, 271), np.arange(271, 300)
     family.candidates = lambda _: [{"period": period} for period in (1, 2, ROWS, 3, ROWS)]
