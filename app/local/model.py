@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
 
 from svmd.app.http.uploads import Upload
-from svmd.app.models.exchange.archive import pack_archive
+from svmd.app.models.exchange.archive import write_archive
 from svmd.app.models.format import NewModel
 from svmd.app.models.parts import ModelParts
 from svmd.app.models.schemas import Model
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 class LocalModel:
     def __init__(self, new: NewModel, settings: Settings) -> None:
-        self.settings, self._format = settings, new.format
+        self.settings = settings
         self.summary = Model(
             id=_content_id(new),
             name=new.name,
@@ -85,7 +85,7 @@ class LocalModel:
         return render(self.inspected)
 
     def archive(self) -> bytes:
-        return pack_archive(self._parts, self._format, self.settings)
+        return write_archive(self._parts, self.settings)
 
     @cached_property
     def _detector(self) -> "DriftDetector":

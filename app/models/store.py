@@ -108,11 +108,6 @@ def get_readable(connection: Connection, reference: str) -> Model:
     return _model(row)
 
 
-def stored_format(connection: Connection, model_id: str) -> int:
-    number: int = _find(connection, model_id).format
-    return number
-
-
 def get_many(connection: Connection, ids: Collection[str], brief: bool = False) -> dict[str, Model]:
     query = (_brief_models if brief else _models).where(models.c.id.in_(ids))
     return {row.id: _model(row) for row in connection.execute(query)}

@@ -1,5 +1,8 @@
 """The svmd format: a zip of model.json (the format number and the summary) and an npz file for each bundle.
 
+The zip's comment is the model's name. The console offers it, but an import never takes it unasked, because
+the model would become the newest version of a name that may be serving. 0.1.0 ignores the comment.
+
 An archive is untrusted: every size that it states is checked, and nothing in it is evaluated.
 """
 
@@ -16,16 +19,14 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 import numpy as np
 from pydantic import Base64Bytes, BaseModel, Field, NonNegativeInt
 from scipy.sparse import csr_array
-from sqlalchemy import Connection
 
 from svmd.app.db.bundles import CSR_PARTS, MANIFEST, Bundle
 from svmd.app.errors import ProblemError, quote
-from svmd.app.models import store
 from svmd.app.models.exchange.checks.contents import StrictSchema, parse_json
 from svmd.app.models.exchange.errors import ByteBudget, invalid_file, require
-from svmd.app.models.format import FORMAT, Part
+from svmd.app.models.format import FORMAT, Part, format_of
 from svmd.app.models.parts import ModelParts
-from svmd.app.models.schemas import Model, ModelSummary
+from svmd.app.models.schemas import ModelSummary
 from svmd.app.settings import Settings
 
 DIRECTORY_ENTRY = b"PK\x01\x02"
@@ -136,25 +137,23 @@ def _checked_csr(data: Any, indices: Any, indptr: Any, *, shape: tuple[int, int]
     return matrix
 
 
-def write_archive(connection: Connection, model: Model, settings: Settings) -> bytes:
-    return pack_archive(store.parts(connection, model), store.stored_format(connection, model.id), settings)
-
-
-def pack_archive(parts: ModelParts, number: int, settings: Settings) -> bytes:
-    """`number` is the model's format. The same model always gives the same bytes, without its identity."""
+def write_archive(parts: ModelParts, settings: Settings) -> bytes:
+    """The same model always gives the same bytes. Its id, version and aliases are left out."""
+    number = format_of(parts.model, parts.bundle("preparation"))
     summary = parts.model.model_dump(mode="json", include=set(ModelSummary.model_fields))
     header: dict[str, Any] = {"format": number, "summary": summary}
     held_out = parts.read("held_out") or b""
-    if header["format"] == 1 and 0 < len(held_out) <= settings.max_json_bytes // 2:
+    if number == 1 and 0 < len(held_out) <= settings.max_json_bytes // 2:
         header["held_out"] = base64.b64encode(held_out).decode()
     elif held_out:
-        header["format"] = max(header["format"], 2)
+        header["format"] = max(number, 2)
     if header["format"] == 1:
         # A profile that does not fit is left out, since drift can be measured from the sample too.
         profile = parts.read("profile") or b""
         fits = 0 < len(profile) <= settings.max_json_bytes // 2 - len(held_out)
         header["profile"] = base64.b64encode(profile).decode() if fits else None
     with ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.comment = (parts.model.name or "").encode()
         archive.writestr(ZipInfo(HEADER), json.dumps(header, indent=1), ZIP_DEFLATED)
         for part, name in PART_FILES.items():
             if part not in header and (data := parts.read(part)):

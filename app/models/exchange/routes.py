@@ -5,7 +5,6 @@ from functools import partial
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from fastapi import APIRouter, Query, Request, Response
-from sqlalchemy import Connection
 
 from svmd.app.db.database import new_id
 from svmd.app.db.writes import run_writer, write_transaction
@@ -23,6 +22,7 @@ from svmd.app.models.exchange.archive import write_archive
 from svmd.app.models.exchange.importing import read_model
 from svmd.app.models.exchange.libsvm.exporting import libsvm_warnings, write_libsvm, write_libsvm_range
 from svmd.app.models.exchange.schemas import ImportModelRequest
+from svmd.app.models.parts import ModelParts
 from svmd.app.models.routes import Cache, Reference
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
@@ -52,7 +52,7 @@ def export_model(
     exporter = EXPORTERS[file_format]
     with engine.connect() as connection:
         model = store.get_readable(connection, model_id)
-        data = exporter.write(connection, model, settings)
+        data = exporter.write(store.parts(connection, model), settings)
     stem = f"{model.name}-{model.version}" if model.name else model.id
     headers = {
         "Content-Disposition": f'attachment; filename="{stem}{exporter.suffix}"',
@@ -97,15 +97,15 @@ async def _forget_references(model: Model, request: Request) -> None:
     request.app.state.models.forget_references(model)
 
 
-def export_onnx(connection: Connection, model: Model, settings: Settings) -> bytes:
+def _write_onnx(parts: ModelParts, settings: Settings) -> bytes:
     require_extra("onnx", "Exporting as ONNX")
     from svmd.app.models.exchange.onnx.writing import write_onnx
 
-    return write_onnx(connection, model, settings)
+    return write_onnx(parts, settings)
 
 
 class Exporter(NamedTuple):
-    write: Callable[[Connection, Model, Settings], bytes]  # or raises `not_exportable`
+    write: Callable[[ModelParts, Settings], bytes]  # or raises `not_exportable`
     suffix: str
     warnings: Callable[[Model], list[Notice]] = lambda model: []  # of what the format leaves out
 
@@ -114,5 +114,5 @@ EXPORTERS: dict[ExportFormat, Exporter] = {
     "svmd": Exporter(write_archive, ".svmd"),
     "libsvm": Exporter(write_libsvm, ".model", libsvm_warnings),
     "libsvm-range": Exporter(write_libsvm_range, ".range"),
-    "onnx": Exporter(export_onnx, ".onnx"),
+    "onnx": Exporter(_write_onnx, ".onnx"),
 }

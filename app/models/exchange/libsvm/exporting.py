@@ -10,7 +10,6 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
-from sqlalchemy import Connection
 
 from svmd.app.data.tables.labels import Label, label_text
 from svmd.app.db.bundles import Bundle
@@ -18,10 +17,10 @@ from svmd.app.errors import Notice, ProblemError, quote
 from svmd.app.learning.algorithms import expansion_format, svm_format
 from svmd.app.learning.algorithms.svm_imported import BREAKS_TIES, CLASS_ORDER, IMPORTED, machines_in_order
 from svmd.app.learning.calibration.calibrated import Calibration
-from svmd.app.models import store
 from svmd.app.models.exchange.libsvm import model_file
 from svmd.app.models.exchange.libsvm.model_file import ModelFile
 from svmd.app.models.exchange.libsvm.range_file import write_range_file
+from svmd.app.models.parts import ModelParts
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
 from svmd.solver.matrices import Floats, Indices, Matrix
@@ -30,13 +29,13 @@ from svmd.solver.model import KernelModel, SvmModel
 MAX_DECISION_ERROR = 1e-6  # if summing over the support vectors could move f(x) by more, w is written instead
 
 
-def write_libsvm(connection: Connection, model: Model, settings: Settings) -> bytes:
+def write_libsvm(parts: ModelParts, settings: Settings) -> bytes:
+    model = parts.model
     if model.algorithm != "svm":
         raise _not_exportable(f"A LIBSVM file holds an SVM, and this model is {model.algorithm}")
     if model.parameters.multiclass == "ovr":
         reason = "A LIBSVM file holds a machine for each pair of classes, and this model has multiclass=ovr"
         raise _not_exportable(reason, "Train with multiclass=ovo, or export as onnx or svmd.")
-    parts = store.parts(connection, model)
     numbers = _feature_numbers(parts.bundle("preparation"))
     predictor = parts.predictor()
     if predictor.facts.get(BREAKS_TIES):
@@ -106,8 +105,8 @@ def _one_machine_file(model: Model, predictor: Bundle) -> ModelFile:
     return ModelFile(svm_type, svm.kernel, rho, betas, vectors)
 
 
-def write_libsvm_range(connection: Connection, model: Model, settings: Settings) -> bytes:
-    preparation = store.parts(connection, model).bundle("preparation")
+def write_libsvm_range(parts: ModelParts, settings: Settings) -> bytes:
+    preparation = parts.bundle("preparation")
     numbers, arrays = _feature_numbers(preparation), preparation.arrays
     kept = ~arrays.get("dropped", np.zeros(len(numbers), bool))
     return write_range_file(numbers[kept], arrays["shift"][kept], arrays["spread"][kept])

@@ -5,19 +5,17 @@ import math
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection
 
 from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.features.table import TablePreparation
 from svmd.app.data.tables.labels import Label, quote_label
 from svmd.app.learning.algorithms.logistic import Logistic
 from svmd.app.learning.algorithms.svm import Svm
-from svmd.app.models import store
 from svmd.app.models.exchange.onnx.answers import Answers, answers_of
 from svmd.app.models.exchange.onnx.features import input_names, matrix_features, table_features
 from svmd.app.models.exchange.onnx.graph import BOOL, DOUBLE, INT64, STRING, Graph, Value, not_exportable
 from svmd.app.models.exchange.onnx.machines import Machines
-from svmd.app.models.schemas import Model
+from svmd.app.models.parts import ModelParts
 from svmd.app.settings import Settings
 
 ALGORITHMS = (Svm.name, Logistic.name)
@@ -25,13 +23,12 @@ BLOCK_CELLS = 1 << 21  # a batch runs in blocks of this many values, which bound
 OVERFLOW = "A row has values so large that the kernel overflows"
 
 
-def write_onnx(connection: Connection, model: Model, settings: Settings) -> bytes:
+def write_onnx(parts: ModelParts, settings: Settings) -> bytes:
+    model = parts.model
     if model.algorithm not in ALGORITHMS:
         reason = f"Only SVMs and logistic regression are exported as ONNX, and this is {model.algorithm}."
         raise not_exportable(reason)
-    parts = store.parts(connection, model)
-    stored = parts.bundle("preparation")
-    preparation = load_preparation(stored, settings.max_prepared_cells)
+    preparation = load_preparation(parts.bundle("preparation"), settings.max_prepared_cells)
     predictor = parts.predictor()
     answers = answers_of(model, predictor, parts.calibration())
 

@@ -109,7 +109,9 @@ def test_an_export_is_a_named_archive_and_always_the_same(server):
     response = server.http.get("/models/exported.model/export")
     assert response.headers["content-disposition"] == 'attachment; filename="exported.model-1.svmd"'
     assert response.content == export(server, model)
-    assert "model.json" in ZipFile(io.BytesIO(response.content)).namelist()
+    archive = ZipFile(io.BytesIO(response.content))
+    assert ("model.json" in archive.namelist(), archive.comment) == (True, b"exported.model")
+    assert ZipFile(io.BytesIO(export(server, imported(server, response.content)))).comment == b""
     problem(server.http.get("/models/exported.model/export?format=pickle"), 422, "invalid_value")
     problem(server.http.get("/models/never.trained/export"), 404, "model_not_found")
 
