@@ -31,7 +31,6 @@ NOT_RUN = {
     ("operating.md", "pg_dump"): "test_backup.py",
     ("operating.md", "pg_restore"): "test_backup.py",
     ("deploying.md", "scripts/secrets"): "test_compose.py, without Docker",
-    ("production.md", "- alert"): "a rule for Prometheus; test_production.py watches its metric",
     ("operating.md", "docker compose exec"): "nothing: CI has no Docker",
 }
 # Each reply gets a line of its own.
