@@ -24,7 +24,7 @@ from svmd.app.data.tables.labels import Label
 from svmd.app.data.tables.records import table_from_records
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.datasets.json_table import LABEL_COLUMN
-from svmd.app.errors import Notice, ProblemError, errors_under, listing, quote
+from svmd.app.errors import Notice, ProblemError, counted, errors_under, listing, quote
 from svmd.app.models import store as models
 from svmd.app.models.log import reading
 from svmd.app.models.log.tables import log_rows
@@ -118,7 +118,7 @@ def _table(rows: Labelled, model: Model, settings: Settings) -> Table:
 
     table = table_from_records((complete(*each) for each in rows), settings, FIELD)
     notes = [
-        f"{count:,} rows had no {quote(name)}, and were given a weight of 1."
+        f"Gave a weight of 1 to {counted(count, 'row')} without {quote(name)}."
         for name, count in n_filled.items()
     ]
     if empty := [column.name for column in table.cells.iter_columns() if column.null_count() == table.n_rows]:

@@ -34,6 +34,10 @@ def log_body(
     rows: Iterable[Any] = body.records or body.X or () if X is None else (x.tolist() for x in X)
     if body.feature_names:
         rows = _named(rows, body.feature_names)
+    elif not body.records:
+        numbers, width = model.preparation.encoding.numbers, len((body.X or [[]])[0] if X is None else X[0])
+        if numbers.vectors or width > len(numbers.names):  # a logged list has one number for each column
+            rows = map(numbers.to_cells, rows)
     log_rows(request, model, body.ids or (), rows, answers)
 
 

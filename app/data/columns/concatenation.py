@@ -17,6 +17,8 @@ from svmd.app.data.columns.lookup import match_names
 from svmd.app.data.columns.parse import ParsedColumn
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.columns.zones import clock_times
+from svmd.app.data.readers.libsvm import merge_spellings
+from svmd.app.data.tables.labels import label_text
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.errors import Notice, ProblemError, quote
 from svmd.solver.matrices import Floats
@@ -240,4 +242,6 @@ def _concatenate_sparse(tables: dict[str, SparseTable]) -> SparseTable:
     width = max(X.shape[1] for X in matrices)
     widened = [sparse.csr_array((X.data, X.indices, X.indptr), (X.shape[0], width)) for X in matrices]
     joined = None if None in labels else [label for own in labels for label in own or ()]
+    if joined and str in map(type, joined):  # as in one file, where any fraction makes all the labels text
+        joined = merge_spellings(pl.Series(list(map(label_text, joined)))).to_list()
     return SparseTable(sparse.vstack(widened, format="csr"), joined, _warnings(tables))

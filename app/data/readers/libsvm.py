@@ -137,9 +137,9 @@ def _label_reader(rows: Frames) -> Callable[[pl.Series], list[Label]]:
     known = pl.Series("label", dtype=pl.String)
     for frame in rows:
         labels = pl.concat([known, frame["label"]])
-        known = _plainest(labels).filter(_numbers(labels).is_not_null()).unique(maintain_order=True)
+        known = merge_spellings(labels).filter(_numbers(labels).is_not_null()).unique(maintain_order=True)
         known = known.head(MAX_SPELLINGS)
-    return lambda labels: _plainest(pl.concat([known, labels])).slice(len(known)).to_list()
+    return lambda labels: merge_spellings(pl.concat([known, labels])).slice(len(known)).to_list()
 
 
 def _numbers(labels: pl.Series) -> pl.Series:
@@ -153,7 +153,8 @@ def _are_whole(labels: pl.Series) -> bool:
     return (numbers == numbers.round()).fill_null(False).all()
 
 
-def _plainest(labels: pl.Series) -> pl.Series:
+def merge_spellings(labels: pl.Series) -> pl.Series:
+    """Labels that are the same number get its shortest spelling among them."""
     spellings = pl.DataFrame({"text": labels, "number": _numbers(labels)}).drop_nulls().unique("text")
-    plainest = pl.col("text").sort_by(pl.col("text").str.len_bytes(), "text").first().over("number")
-    return labels.replace(spellings["text"], spellings.select(plainest)["text"])
+    shortest = pl.col("text").sort_by(pl.col("text").str.len_bytes(), "text").first().over("number")
+    return labels.replace(spellings["text"], spellings.select(shortest)["text"])

@@ -70,6 +70,33 @@ def test_feedback_on_a_libsvm_file_is_sparse(server):
     assert retrained(server, model, original)["n_rows"] == 5
 
 
+def test_feedback_on_a_libsvm_regression_joins_with_it(server):
+    original = server.upload("/datasets/file", "0.5 1:1\n1.5 1:2\n2.5 1:3\n4 1:5\n")
+    model = server.train({"dataset_id": original.json()["id"]}, task="regression")
+    ids, _ = serve(server, model["id"], X=[[1], [2]])
+    feedback(server, model["id"], ids, [0.7, 2])
+    assert retrained(server, model, original)["n_rows"] == 6
+
+
+def test_feedback_on_a_matrix_gives_a_vector_column_its_lists(server):
+    records = [{"size": n % 4, "place": [n + 0.5, n % 3], "y": n % 2} for n in range(12)]
+    original = server.http.post("/datasets", json={"records": records})
+    model = server.train({"dataset_id": original.json()["id"]}, target="y")
+    ids, _ = serve(server, model["id"], X=[[0.5, 1.5, 2.5], [3.5, 4.5, 5.5]])
+    feedback(server, model["id"], ids, [0, 1])
+    rows = from_feedback(server, model["id"])["preview"]["rows"]
+    assert rows == [["0.5", "[1.5, 2.5]", "0"], ["3.5", "[4.5, 5.5]", "1"]]
+    assert retrained(server, model, original)["n_rows"] == 14
+
+
+def test_feedback_leaves_out_features_that_an_imported_model_lacks(server):
+    exported = server.http.get(f"/models/{server.train()['id']}/export?format=libsvm")
+    model = server.upload("/models/import", exported.content).json()
+    ids, _ = serve(server, model["id"], X=[[1.5, 2.5, 3.5]])
+    feedback(server, model["id"], ids, model["classes"][:1])
+    assert from_feedback(server, model["id"])["preview"]["rows"][0][:-1] == ["1.5", "2.5"]
+
+
 def test_a_name_covers_its_versions_of_one_task_and_gives_an_id_once(server):
     for options, prefix in [({"task": "regression"}, "other"), ({}, "row"), ({}, "row")]:
         model = server.train(name="covered", **options)

@@ -110,8 +110,9 @@ def test_a_dataset_may_lack_only_columns_that_are_not_used(server):
     assert comparison["train_request"]["dataset_ids"] == ids
 
 
-def test_libsvm_datasets_of_different_widths(server):
-    first, second = "0 1:1\n1 2:1\n0 1:2\n", "1 2:2 5:1\n0 1:3\n"
+@pytest.mark.parametrize("second", ["1 2:2 5:1\n0 1:3\n", "1.0 2:2\n0.5 1:3\n0.5 1:4\n"])
+def test_libsvm_datasets_are_read_as_one_file_whatever_their_widths_and_labels(server, second):
+    first = "0 1:1\n1 2:1\n0 1:2\n"
     model = server.train({"dataset_ids": [store(server, first), store(server, second)]})
     assert model["data_hash"] == server.train_file(first + second)["data_hash"]
 
