@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from statistics import mode
 
@@ -53,6 +53,7 @@ from svmd.app.settings import Settings
 
 _EXCEL_HINT = re.compile(rb'"?sep=([^\w\n"])"?[,;\t ]*(?=\n)', re.IGNORECASE)
 _ROW_NUMBER = re.compile(r"[0-9]{1,19}(\.[0-9]{1,9})?")  # R names a second copy of row 12 "12.1"
+_SAVETXT_NUMBER = re.compile(r"-?[0-9]\.[0-9]{18}e[-+][0-9]{2,3}")  # its default format, %.18e
 LINE_BYTES = 32  # what a line takes in memory, even an empty one
 
 
@@ -89,7 +90,7 @@ def read_delimited(
     if not (sample := _sample(filled, strict)):
         raise no_rows()
     check_columns(max(map(extent, sample)), settings)
-    sample[0] = _without_comment_mark(sample[0], expected)
+    sample = _without_comment_marks(sample, expected)
     layout = find_layout(sample, is_header or options.header, expected)
     header = None if layout.header is None else sample[layout.header]
     body, first_rows = filled.slice(layout.first_row), sample[layout.first_row :]
@@ -104,7 +105,7 @@ def read_delimited(
     first_rows = _sample(body, strict) if more.count else first_rows
     warnings += more.warnings
     if header and (copies := _header_copies(body, header, more_texts, strict)):
-        warnings += skipped("header_repeated", "copies of the header", "line", copies)
+        warnings += skipped("header_repeated", "repeated header", "line", copies)
         body = body.filter(~line.is_in(copies))
     if not (lengths := _count_lengths(body)):
         raise no_rows(header, options.skip_rows)
@@ -194,11 +195,21 @@ def _count_lengths(records: Frames) -> Counter[int]:
     return lengths
 
 
-def _without_comment_mark(row: Row, expected: Sequence[str]) -> Row:
-    """`savetxt` puts # before a header. But "# rooms" is a name too, so the bare one must be expected."""
-    bare = row[0].removeprefix("#").strip()
-    is_marked = len(row) > 1 and count_matches([bare], expected) and not count_matches(row[:1], expected)
-    return [bare, *row[1:]] if is_marked else row
+def _without_comment_marks(rows: list[Row], expected: Sequence[str]) -> list[Row]:
+    """Removes the # that `numpy.savetxt` puts before each line of a header.
+
+    "# rooms" is a name too, so the bare name must be expected, or the numbers be in savetxt's own format.
+    """
+    marked = list(takewhile(lambda row: row[0].startswith("#"), rows))
+    rest = rows[len(marked) :]
+    is_savetxt = bool(rest) and any(map(_SAVETXT_NUMBER.fullmatch, rest[0]))
+
+    def unmarked(row: Row) -> Row:
+        bare = row[0].removeprefix("#").strip()
+        is_mark = count_matches([bare], expected) or (is_savetxt and row[0].startswith("# "))
+        return [bare, *row[1:]] if len(row) > 1 and is_mark and not count_matches(row[:1], expected) else row
+
+    return [*map(unmarked, marked), *rest]
 
 
 def _rows(records: pl.DataFrame, strict: Dialect) -> list[Row]:

@@ -21,7 +21,7 @@ def is_divider(row: Row) -> bool:
 def is_header_copy(row: Row, header: Row, where: str) -> bool:
     """Concatenated files repeat their header. Raises if a repeat lists the columns in another order."""
     cells, names = (
-        [cell.lstrip("\ufeff").strip('"').casefold() for cell in cells if cell] for cells in (row, header)
+        [cell.lstrip("\ufeff# ").strip('"').casefold() for cell in each if cell] for each in (row, header)
     )
     if cells == names:
         return len(names) > 1

@@ -69,7 +69,7 @@ def read_xlsx(
     warnings += skipped("empty_rows_skipped", "empty row", "sheet row", empty_rows)
     if header:
         copies = _header_copies(body, header)
-        warnings += skipped("header_repeated", "copies of the header", "sheet row", sorted(copies))
+        warnings += skipped("header_repeated", "repeated header", "sheet row", sorted(copies))
         body = [row for row in body if row[0] not in copies]
         if not body:
             raise no_rows(header)

@@ -63,6 +63,19 @@ def test_savetxt_names_its_columns_in_a_comment(read, header, delimiter, expecte
     assert (cells.columns, np.array(cells.rows(), float).tolist()) == (["a", "b", "y"], values.tolist())
 
 
+@pytest.mark.parametrize(("expected", "first"), [((), "a"), (["y"], "a"), (["# a", "b"], "# a")])
+@pytest.mark.parametrize("header", ["a,b,y", "a, b, y", "My run\na,b,y"])
+def test_savetxt_with_commas_names_its_columns_too(read, header, expected, first):
+    values = np.arange(24).reshape(8, 3) / 4
+    np.savetxt(file := io.StringIO(), values[:3], delimiter=",", header=header)
+    for part in (values[3:5], values[5:]):
+        np.savetxt(file, part, delimiter=",", header=header, footer="that is all")
+    table = read(file.getvalue(), expected=expected)
+    assert table.cells.columns == [first, "b", "y"]
+    assert np.array(table.cells.rows(), float).tolist() == values.tolist()
+    assert any("Skipped 2 repeated headers," in warning.message for warning in table.warnings)
+
+
 @pytest.mark.parametrize(
     ("content", "options", "names"),
     [
