@@ -258,8 +258,5 @@ def _date(days: float) -> str:
 
 
 def _time(days: float) -> str:
-    return (
-        (EPOCH + timedelta(seconds=round(min(max(days * SECONDS_A_DAY, 0), SECONDS_A_DAY - 1))))
-        .time()
-        .isoformat()
-    )
+    """A time of day such as 09:30:00, or a longer duration such as "1 day, 6:00:00"."""
+    return str(timedelta(seconds=round(min(max(days, 0), LAST_DAY) * SECONDS_A_DAY))).zfill(8)

@@ -189,12 +189,16 @@ def test_fitting_loads_neither_polars_nor_scikit_learn():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 
 
-def test_a_time_of_day_goes_back_as_one():
+@pytest.mark.parametrize(
+    ("sent", "restored"),
+    [("10:15", "10:15:00"), ("9:05", "09:05:00"), ("36:15", "1 day, 12:15:00"), ("2 days, 1:00:00",) * 2],
+)
+def test_a_time_of_day_or_a_duration_goes_back_as_one(sent, restored):
     records = [{"at": f"{hour:02}:30", "busy": hour > 11} for hour in (8, 9, 9, 14, 17, 17)]
     preparation = fit(
         examples_from_table(table_from_records(records, Settings()), ColumnChoices("busy"), Classes(10))
     )
-    assert preparation.to_record(preparation.from_records([{"at": "10:15"}])[0][0]) == {"at": "10:15:00"}
+    assert preparation.to_record(preparation.from_records([{"at": sent}])[0][0]) == {"at": restored}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
