@@ -17,7 +17,7 @@ from svmd.app.data.columns.lookup import match_names
 from svmd.app.data.columns.parse import ParsedColumn
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.columns.zones import clock_times
-from svmd.app.data.readers.libsvm import merge_spellings
+from svmd.app.data.tables.label_spellings import merge_spellings
 from svmd.app.data.tables.labels import label_text
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.errors import Notice, ProblemError, quote

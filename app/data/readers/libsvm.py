@@ -16,6 +16,7 @@ from svmd.app.data.readers.charset import read_text
 from svmd.app.data.readers.messages import no_rows
 from svmd.app.data.tables.batching import Batching, marking_last
 from svmd.app.data.tables.bounds import check_shape
+from svmd.app.data.tables.label_spellings import exact_numbers, merge_spellings
 from svmd.app.data.tables.labels import ONE_LABEL_A_ROW, Label
 from svmd.app.data.tables.table import FileOptions, SparseTable
 from svmd.app.errors import Notice, ProblemError, quote
@@ -133,28 +134,17 @@ def _label_reader(rows: Frames) -> Callable[[pl.Series], list[Label]]:
         detail = f"Line {line + 1} of the LIBSVM file has {fault}. {advice}"
         raise ProblemError("invalid_label", detail, field="file", row=row)
     if all(_are_whole(frame["label"]) for frame in rows):
-        return lambda labels: _numbers(labels).cast(pl.Int64).to_list()
+        return lambda labels: exact_numbers(labels).cast(pl.Int64).to_list()
     known = pl.Series("label", dtype=pl.String)
     for frame in rows:
         labels = pl.concat([known, frame["label"]])
-        known = merge_spellings(labels).filter(_numbers(labels).is_not_null()).unique(maintain_order=True)
+        known = (
+            merge_spellings(labels).filter(exact_numbers(labels).is_not_null()).unique(maintain_order=True)
+        )
         known = known.head(MAX_SPELLINGS)
     return lambda labels: merge_spellings(pl.concat([known, labels])).slice(len(known)).to_list()
 
 
-def _numbers(labels: pl.Series) -> pl.Series:
-    """Null for a word, and for a number so large that a float cannot tell it from the next."""
-    numbers = labels.cast(pl.Float64, strict=False)
-    return numbers.set(~(numbers.abs() < 2**53).fill_null(False), None)
-
-
 def _are_whole(labels: pl.Series) -> bool:
-    numbers = _numbers(labels)
+    numbers = exact_numbers(labels)
     return (numbers == numbers.round()).fill_null(False).all()
-
-
-def merge_spellings(labels: pl.Series) -> pl.Series:
-    """Labels that are the same number get its shortest spelling among them."""
-    spellings = pl.DataFrame({"text": labels, "number": _numbers(labels)}).drop_nulls().unique("text")
-    shortest = pl.col("text").sort_by(pl.col("text").str.len_bytes(), "text").first().over("number")
-    return labels.replace(spellings["text"], spellings.select(shortest)["text"])
