@@ -85,7 +85,7 @@ class Svr(OneMachine):
         return unused | {"epsilon": "nu sets the width of the tube"} if options["nu"] else unused
 
     def target_unit(self, y: NDArray[Any], options: Options) -> float:
-        return float(y.std()) if options["scale"] == "none" else 1.0
+        return (float(y.std()) or 1.0) if options["scale"] == "none" else 1.0  # a fold's y may be constant
 
     def try_cells(
         self, fold: FoldArrays, options: Options, cells: list[Cell], control: Control

@@ -82,6 +82,11 @@ def test_tuning_finds_the_size_of_an_unscaled_target(server, unit, metric):
     assert all(model["parameters"][name] == tuning["best"][name] for name in ("C", "gamma", "epsilon"))
 
 
+def test_an_outer_fold_whose_target_is_constant_is_still_tuned(server):
+    model = server.train(BODY, X=X[:12].tolist(), y=[0] * 11 + [5], tune=True, folds=2, outer_folds=2)
+    assert (model["scores"]["nested"], model["scores"]["n_rows"]) == (True, 12)
+
+
 def test_given_grids_may_hold_an_epsilon_of_zero(server):
     model = server.train(BODY, tune=True, folds=2, C_grid=[2], gamma_grid=[0.3], epsilon_grid=[0, 5])
     assert [cell["epsilon"] for cell in model["tuning"]["cells"]] == [0, 5]
