@@ -100,7 +100,8 @@ def _near_baseline(observed: str, remedy: str) -> Symptom:
 
 
 def _barely_beats_baseline(scores: Validation) -> bool:
-    accuracy, baseline, chance = scores.accuracy, scores.baseline_accuracy, 1 / len(scores.per_class)
+    accuracy, baseline = scores.accuracy, scores.baseline_accuracy
+    chance = 1 / sum(each.n_rows > 0 for each in scores.per_class)  # the balanced accuracy of a constant
     standard_error: float = (accuracy * (1 - accuracy) / scores.n_rows) ** 0.5
     gains_little = accuracy - baseline <= max(MIN_GAIN * (1 - baseline), standard_error)
     return gains_little and scores.balanced_accuracy - chance <= MIN_BALANCED_GAIN * (1 - chance)
