@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from svmd.app.learning.metrics.resampling import each_once, resampled_mean
+from svmd.app.learning.metrics.resampling import divisor, each_once, resampled_mean
 from svmd.app.learning.metrics.scored import Predictions
 from svmd.solver.matrices import Floats, Indices, Mask
 
@@ -33,7 +33,7 @@ def _class_counts(p: Predictions, counts: Floats) -> tuple[Floats, Floats, Float
 def balanced_accuracy(p: Predictions, counts: Floats) -> Floats:
     """The mean recall of the classes that have rows."""
     hits, sizes, _ = _class_counts(p, counts)
-    return _class_mean(hits / np.maximum(sizes, 1), sizes > 0)
+    return _class_mean(hits / divisor(sizes), sizes > 0)
 
 
 def balanced_accuracy_losses(p: Predictions) -> Floats:
@@ -53,18 +53,18 @@ def _averaged(p: Predictions, seen: Floats, denominators: Floats) -> Mask:
 
 def precision(p: Predictions, counts: Floats) -> Floats:
     hits, sizes, predicted = _class_counts(p, counts)
-    return _class_mean(hits / np.maximum(predicted, 1), _averaged(p, sizes + predicted, predicted))
+    return _class_mean(hits / divisor(predicted), _averaged(p, sizes + predicted, predicted))
 
 
 def recall(p: Predictions, counts: Floats) -> Floats:
     hits, sizes, predicted = _class_counts(p, counts)
-    return _class_mean(hits / np.maximum(sizes, 1), _averaged(p, sizes + predicted, sizes))
+    return _class_mean(hits / divisor(sizes), _averaged(p, sizes + predicted, sizes))
 
 
 def _class_f1(p: Predictions, counts: Floats) -> tuple[Floats, Floats, Mask]:
     """Each class's F1 and its denominator, and which classes the metric averages."""
     hits, sizes, predicted = _class_counts(p, counts)
-    denominators = np.maximum(seen := sizes + predicted, 1)
+    denominators = divisor(seen := sizes + predicted)
     return 2 * hits / denominators, denominators, _averaged(p, seen, seen)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from svmd.app.learning.metrics.resampling import each_once
+from svmd.app.learning.metrics.resampling import divisor, each_once
 from svmd.app.learning.metrics.scored import Predictions
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.one_vs_one import class_pairs, rival_column
@@ -81,7 +81,7 @@ def _precisions(
 ) -> tuple[Floats, Floats]:
     """The precision of a cut at each positive row, and how many rows that cut passes."""
     hits = _total_from(positives, positives, drawn_positives)
-    passed = np.maximum(hits + _total_from(positives, negatives, drawn_negatives), 1)
+    passed = divisor(hits + _total_from(positives, negatives, drawn_negatives))
     return hits / passed, passed
 
 

@@ -1,4 +1,4 @@
-"""Resamples and means over them. `counts`, of shape (rows, resamples), says how often each row is drawn."""
+"""Resamples and means over them. `counts`, of shape (rows, resamples), is each row's weight in each."""
 
 from collections.abc import Sized
 
@@ -24,6 +24,11 @@ def weigh_clusters(clusters: Indices, resamples: int, random: np.random.Generato
 
 def each_once(p: Sized) -> Floats:
     return np.ones((len(p), 1))
+
+
+def divisor(counts: Floats) -> Floats:
+    """Replaces 0 with 1, so that a share of no rows is 0 and not NaN."""
+    return np.where(counts > 0, counts, 1.0)
 
 
 def resampled_mean(terms: Floats | Mask, counts: Floats) -> Floats:
