@@ -18,7 +18,6 @@ from sqlalchemy import Engine, make_url
 from threadpoolctl import threadpool_limits
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-from svmd import __version__
 from svmd.app import background
 from svmd.app.data.columns import new_rows  # noqa: F401 (app.data.features imports it lazily, for the pool)
 from svmd.app.db.database import connect
@@ -36,6 +35,7 @@ from svmd.app.training import task as training
 from svmd.app.training.comparison import task as comparison
 from svmd.solver.control import available_cores
 from svmd.solver.placing import open_placement
+from svmd.version import __version__
 
 TASKS: dict[str, Task] = {training.KIND: training.train, comparison.KIND: comparison.compare}
 GRACE_SECONDS = 10  # how long requests in flight may take to finish at shutdown

@@ -50,9 +50,10 @@ class RoundCost:
 
 def measure_round_cost(cluster: Cluster) -> RoundCost:
     def empty_round(sent: int) -> float:
-        shards = Shards(cluster, WORKERS, lambda _: (), WORKERS)
+        shards = Shards(cluster, WORKERS, lambda _: ())
         for _ in range(PROBES):
-            shards.map("".format, lambda _: bytes(sent))  # takes any arguments, and does nothing with them
+            # The task takes any arguments and does nothing. Its stated work keeps it on the workers.
+            shards.map("".format, 1e15, 0, lambda _: bytes(sent))
         return statistics.median(each.seconds for each in cluster.rounds[-PROBES:])
 
     empty, loaded = empty_round(0), empty_round(PROBE_BYTES)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from svmd import __version__
+from svmd.version import __version__
 
 if TYPE_CHECKING:
     from svmd.app.settings import Settings

@@ -36,7 +36,7 @@ class WatchedThreads(Threads):
         self._threads.each(checked, items, worthwhile=worthwhile)
 
 
-Task: TypeAlias = Callable[[WatchedThreads, list[Any], Any], Any]  # from what is held, and its own argument
+Task: TypeAlias = Callable[[WatchedThreads, list[Any], Any], Any]  # (threads, held data, own argument)
 
 
 def pack(value: object) -> bytes:
@@ -51,11 +51,11 @@ class Agent:
         self._threads, self._executor = threads, ThreadPoolExecutor(threads, "svmd")
         self._held: defaultdict[int, list[Any]] = defaultdict(list)
         self._released: set[int] = set()
-        self._heard = time.monotonic()
+        self._renewed = time.monotonic()
 
-    async def beat(self, released: list[int]) -> None:
+    async def heartbeat(self, released: list[int]) -> None:
         """Renews the lease. Frees what is held under these keys, and stops the calls that use them."""
-        self._heard = time.monotonic()
+        self._renewed = time.monotonic()
         self._released.update(released)
         for key in released:
             self._held.pop(key, None)
@@ -65,12 +65,12 @@ class Agent:
             self._held[key].append(pickle.loads(data))
 
     async def call(self, key: int, task: bytes, own: bytes) -> bytes:
-        self._heard = time.monotonic()
+        self._renewed = time.monotonic()
         return await asyncio.wrap_future(self._executor.submit(self._run, key, task, own))
 
     def _run(self, key: int, task: bytes, own: bytes) -> bytes:
         def check() -> None:
-            if key in self._released or time.monotonic() > self._heard + LEASE_SECONDS:
+            if key in self._released or time.monotonic() > self._renewed + LEASE_SECONDS:
                 raise StoppedError
 
         held = self._held.get(key, [])

@@ -16,12 +16,12 @@ from typing import Any, NamedTuple
 from svmd.solver.cluster.agent import Agent
 from svmd.solver.cluster.link import Link
 from svmd.solver.errors import UnavailableError
+from svmd.version import __version__
 
 CONNECT_SECONDS = 4.0
 START_SECONDS = 15.0  # a fit waits this long for workers to import svmd. Later ones join it as it runs
 POLL_SECONDS = 0.5
 CLOSE_SECONDS = 2.0
-VERSION = "svmd:__version__"  # looked up by name, in the same way here and on each worker
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class Round(NamedTuple):
 
 
 class Cluster:
-    """Its users call `on_use` when they take a worker's result."""
+    """Call `on_use` after taking a worker's result, so that the fit reports where it ran."""
 
     def __init__(self, address: str, on_use: Callable[[], None]) -> None:
         self._address, self.on_use = address, on_use
@@ -50,7 +50,7 @@ class Cluster:
         self._thread: threading.Thread | None = None
 
     def open(self) -> None:
-        """Connects on the first call. Raises UnavailableError if that fails, or every worker is unfit."""
+        """Connects on the first call. Raises UnavailableError if that fails, or no worker is usable."""
         with self._lock:
             if not self._thread:
                 self._thread = threading.Thread(target=self._run, name="svmd-cluster", daemon=True)
@@ -71,9 +71,9 @@ class Cluster:
         try:
             asyncio.run(self._serve())
         finally:
-            self._settle("could not be used. The log holds the cause.")
+            self._finish_opening("could not be used. The log holds the cause.")
 
-    def _settle(self, problem: str | None = None) -> None:
+    def _finish_opening(self, problem: str | None = None) -> None:
         if self._ready.done():
             return
         if problem:
@@ -84,6 +84,7 @@ class Cluster:
     async def _serve(self) -> None:
         import distributed  # takes half a second, which a small fit need not wait
 
+        closing = asyncio.wrap_future(self._closing)
         while not self._closing.done():
             client: Any = distributed.Client(  # type: ignore[no-untyped-call]
                 self._address,
@@ -93,7 +94,7 @@ class Cluster:
                 direct_to_workers=True,
             )
             session = asyncio.create_task(self._session(client))
-            await self._unless_closing(session)
+            await asyncio.wait([session, closing], return_when=asyncio.FIRST_COMPLETED)
             session.cancel()
             await asyncio.wait([session], timeout=CLOSE_SECONDS)
             with suppress(Exception):
@@ -101,79 +102,68 @@ class Cluster:
             if not self._ready.done() or self._ready.exception():
                 return
 
-    async def _unless_closing(self, task: asyncio.Task[None]) -> None:
-        loop, woken = asyncio.get_running_loop(), asyncio.Event()
-
-        def wake(_: object) -> None:
-            with suppress(RuntimeError):  # the loop has ended
-                loop.call_soon_threadsafe(woken.set)
-
-        task.add_done_callback(wake)
-        self._closing.add_done_callback(wake)
-        await woken.wait()
-
     async def _session(self, client: Any) -> None:
         """Ends when the scheduler is lost. A fit goes on without it until it is back."""
-        employed: dict[str, asyncio.Task[None]] = {}
+        attached: dict[str, asyncio.Task[None]] = {}
         try:
             # Dask would wait for ever on a port that says nothing.
             async with asyncio.timeout(CONNECT_SECONDS + 1):
                 await client
-            await self._follow_workers(client, employed)
+            await self._follow_workers(client, attached)
         except Exception as error:
-            if self._ready.done() and employed:
+            if self._ready.done() and attached:
                 logger.warning("Lost the Dask scheduler at %s: %r", self._address, error)
-            self._settle(
+            self._finish_opening(
                 f"cannot be reached: {str(error).rstrip('.') or 'it does not answer'}. "
                 "Check the address, and that the scheduler is running."
             )
         finally:
-            for task in employed.values():
+            for task in attached.values():
                 task.cancel()
-            await asyncio.gather(*employed.values(), return_exceptions=True)
+            await asyncio.gather(*attached.values(), return_exceptions=True)
         await asyncio.sleep(POLL_SECONDS)
 
-    async def _follow_workers(self, client: Any, employed: dict[str, asyncio.Task[None]]) -> None:
+    async def _follow_workers(self, client: Any, attached: dict[str, asyncio.Task[None]]) -> None:
         loop = asyncio.get_running_loop()
         started = loop.time()
         while True:
             async with asyncio.timeout(START_SECONDS):
                 listed: dict[str, int] = await client.nthreads()
-            for address in list(employed):
-                if address not in listed or employed[address].done():
-                    employed.pop(address).cancel()
+            for address in list(attached):
+                if address not in listed or attached[address].done():
+                    attached.pop(address).cancel()
             self._refused = {address: why for address, why in self._refused.items() if address in listed}
-            for address in listed.keys() - employed.keys() - self._refused.keys():
-                employed[address] = asyncio.create_task(self._employ(client, address, listed[address]))
+            for address in listed.keys() - attached.keys() - self._refused.keys():
+                attached[address] = asyncio.create_task(self._attach(client, address, listed[address]))
             waiting = listed.keys() - self._links.keys() - self._refused.keys()
             if not self._ready.done() and (not waiting or loop.time() > started + START_SECONDS):
-                self._begin(len(listed))
+                self._check_workers(len(listed))
             await asyncio.sleep(POLL_SECONDS if self._ready.done() else POLL_SECONDS / 20)
 
-    def _begin(self, listed: int) -> None:
+    def _check_workers(self, listed: int) -> None:
         if listed and len(self._refused) == listed:
             address, why = next(iter(self._refused.items()))
-            self._settle(
+            self._finish_opening(
                 f"has no worker that svmd can use. At {address}, {why}. Every worker and the scheduler need "
-                f"svmd {pkgutil.resolve_name(VERSION)}, and the workers must be reachable from here."
+                f"svmd {__version__}, and the workers must be reachable from here."
             )
         elif not self._links:
             logger.warning("No Dask worker is ready at %s, so the fit runs here until one is.", self._address)
-        self._settle()
+        self._finish_opening()
 
-    async def _employ(self, client: Any, address: str, threads: int) -> None:
-        """Ends when the worker fails. One that was only cut off is employed again, if it is still listed."""
+    async def _attach(self, client: Any, address: str, threads: int) -> None:
+        """Runs an agent on a worker until that fails. After a network error it is tried again."""
         try:
             # A function of the standard library, since the worker may not be able to import one of ours.
-            found = await client.run(pkgutil.resolve_name, VERSION, workers=[address])
-            if found[address] != pkgutil.resolve_name(VERSION):
+            found = await client.run(pkgutil.resolve_name, "svmd:__version__", workers=[address])
+            if found[address] != __version__:
                 raise UnavailableError(f"it has svmd {found[address]}")
             # The actor lives as long as its future.
             future = client.submit(Agent, threads, workers=[address], actor=True)
             actor = await future
             with client.as_current():  # an actor uses the client that is current when it is made
                 link = Link(copy(actor), threads)
-            await link.beat()
+            await link.heartbeat()
             self._links[address] = link
             await link.keep_alive()
         except Exception as error:

@@ -10,7 +10,7 @@ from typing import Any
 
 from svmd.solver.cluster.agent import StoppedError
 
-BEAT_SECONDS = 0.5
+HEARTBEAT_SECONDS = 0.5
 SILENT_SECONDS = 10.0  # a worker that answers no heartbeat for this long is given up
 
 _keys = count()
@@ -56,18 +56,18 @@ class Link:
         try:
             while not self._error:
                 self._wake.clear()
-                await self.beat()
+                await self.heartbeat()
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(BEAT_SECONDS):
+                    async with asyncio.timeout(HEARTBEAT_SECONDS):
                         await self._wake.wait()
             raise self._error
         finally:
             self._ended.set_result(None)
 
-    async def beat(self) -> None:
+    async def heartbeat(self) -> None:
         released, self._released = self._released, []
         async with asyncio.timeout(SILENT_SECONDS):
-            await self._actor.beat(released)
+            await self._actor.heartbeat(released)
 
     async def _call(self, key: int, task: bytes, own: bytes, data: Iterable[bytes]) -> Any:
         reply = asyncio.create_task(self._send(key, task, own, data))

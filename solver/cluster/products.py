@@ -1,7 +1,7 @@
 """The products of an exact fit, on a cluster.
 
 Each worker holds some strips of the rows, and a round sends it the rows that moved. It runs the CPU back end
-on the very tiles that this machine would, so the model does not depend on the workers.
+on the same tiles as this machine, so the model does not depend on the workers.
 """
 
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import numpy as np
 
 from svmd.solver.cluster.agent import pack
 from svmd.solver.cluster.connection import Cluster
-from svmd.solver.cluster.shards import MIN_ROWS, Shards, useful_workers
+from svmd.solver.cluster.shards import Shards
 from svmd.solver.cluster.stream import ShardedStream
 from svmd.solver.kernels.backend import Product
 from svmd.solver.kernels.functions import Linear
@@ -22,6 +22,8 @@ from svmd.solver.kernels.tiled import TiledBackend, bands
 from svmd.solver.kernels.tiles import STRIP_ROWS, Strip, cut_strips
 from svmd.solver.matrices import Floats, Indices, Matrix, Precision, slices
 from svmd.solver.threads import Threads
+
+MIN_ROWS = 20_000  # a fit of fewer takes a second or so, and stays local
 
 
 class ShardedBackend(TiledBackend):
@@ -39,47 +41,39 @@ class ShardedBackend(TiledBackend):
     def product(self, rows: Indices, precision: Precision) -> Product:
         if not self._large:
             return super().product(rows, precision)
-        self._cluster.open()  # at the first product, so that a wrong address wastes no work
         local, spans = cache(partial(super().product, rows, precision)), slices(len(rows), STRIP_ROWS)
-        shards: Shards | None = None
 
         def load(pieces: list[int]) -> Iterator[bytes]:
             yield pack(_Excerpt(self.points, np.concatenate([rows[spans[piece]] for piece in pieces])))
 
+        shards = Shards(self._cluster, len(spans), load)  # connects now, so a wrong address wastes no work
+
         def multiply(columns: Indices, weights: Floats) -> Floats:
-            nonlocal shards
-            if useful := self._useful_workers(len(rows) * len(columns)):
-                shards = shards or Shards(self._cluster, len(spans), load, useful)
-                moved = _Excerpt(self.points, columns)
-                if found := shards.map(
-                    partial(_OnWorker.multiply, moved, self._is_local, precision, weights)
-                ):
-                    product = np.empty((len(rows), *weights.shape[1:]))
-                    for pieces, values in found:
-                        for piece, own in zip(pieces, slices(len(values), STRIP_ROWS), strict=True):
-                            product[spans[piece]] = values[own]
-                    return product
-            return local()(columns, weights)
+            moved, product = _Excerpt(self.points, columns), np.empty((len(rows), *weights.shape[1:]))
+            task = partial(_OnWorker.multiply, moved, self._is_local, precision, weights)
+            if not (found := shards.map(task, len(rows) * len(columns) * self._entry_work, product.nbytes)):
+                return local()(columns, weights)
+            for pieces, values in found:
+                for piece, own in zip(pieces, slices(len(values), STRIP_ROWS), strict=True):
+                    product[spans[piece]] = values[own]
+            return product
 
         return multiply
 
     def _symmetric_product(self, rows: Indices, beta: Floats) -> Floats:
         """Each worker is sent all these rows, and takes some bands of their matrix."""
-        if useful := self._useful_workers(len(rows) ** 2):
-            shards = Shards(self._cluster, len(bands(len(rows))), lambda _: (), useful)
-            task = partial(_OnWorker.multiply_bands, _Excerpt(self.points, rows), self._is_local, beta)
-            if found := shards.map(task):
-                by_band = {
-                    band: own for pieces, parts in found for band, own in zip(pieces, parts, strict=True)
-                }
-                product = np.zeros(len(rows))
-                for band in sorted(by_band):
-                    product[-len(by_band[band]) :] += by_band[band]
-                return product
-        return super()._symmetric_product(rows, beta)
-
-    def _useful_workers(self, entries: int) -> int:
-        return useful_workers(entries * self._entry_work) if self._large else 0
+        if not self._large:
+            return super()._symmetric_product(rows, beta)
+        n_bands, work = len(bands(len(rows))), len(rows) ** 2 / 2 * self._entry_work
+        task = partial(_OnWorker.multiply_bands, _Excerpt(self.points, rows), self._is_local, beta)
+        shards = Shards(self._cluster, n_bands, lambda _: ())
+        if not (found := shards.map(task, work, n_bands * beta.nbytes // 2)):
+            return super()._symmetric_product(rows, beta)
+        by_band = {band: own for pieces, parts in found for band, own in zip(pieces, parts, strict=True)}
+        product = np.zeros(len(rows))
+        for band in sorted(by_band):
+            product[-len(by_band[band]) :] += by_band[band]
+        return product
 
 
 class _Excerpt(Points):
@@ -88,7 +82,7 @@ class _Excerpt(Points):
     def __init__(self, points: Points, rows: Indices) -> None:
         self.kernel, self.centre, self.norms = points.kernel, points.centre, points.norms[rows]
         self.augmented = points.augmented[rows]
-        self.X = points.X[rows if self.norms.max() > FAR_NORM else rows[:0]]
+        self.X = points.X[rows if self.norms.max(initial=0) > FAR_NORM else rows[:0]]
         self._cut: list[Strip] = []
 
     @cached_property
@@ -96,7 +90,7 @@ class _Excerpt(Points):
         return self.augmented[:, :-2]
 
     def strips(self, precision: Precision, threads: Threads) -> list[Strip]:
-        """Cut once, for all the rounds."""
+        """Cached, since every round asks for the same precision."""
         self._cut = self._cut or cut_strips(self, np.arange(len(self.norms)), precision, threads=threads)
         return self._cut
 

@@ -9,12 +9,14 @@ import numpy as np
 
 from svmd.solver.cluster.agent import pack
 from svmd.solver.cluster.connection import Cluster
-from svmd.solver.cluster.shards import Shards, useful_workers
+from svmd.solver.cluster.shards import Shards
 from svmd.solver.kernels.functions import Kernel
 from svmd.solver.kernels.stream import Run, TiledStream
 from svmd.solver.kernels.tiles import ENTRY_WORK, Panel
 from svmd.solver.matrices import Floats, Matrix, Precision, entries_per_row
 from svmd.solver.threads import Threads
+
+ROW_BYTES = 16  # a pass sends a row's number, and sends its weight or receives its score
 
 
 class ShardedStream(TiledStream):
@@ -26,7 +28,7 @@ class ShardedStream(TiledStream):
             yield pack((kernel, centre))
             yield from (pack(X[spans[piece]]) for piece in pieces)
 
-        self._held = Shards(cluster, len(spans), load, len(spans))
+        self._held = Shards(cluster, len(spans), load)
 
     def _multiply_runs(
         self, runs: list[Run], panel: Panel, beta: Floats | None
@@ -42,16 +44,15 @@ class ShardedStream(TiledStream):
                 for number in by_shard[piece]
             ]
 
-        entries = sum(len(run.rows) for run in runs) * len(panel.rows)
+        n_rows = sum(len(run.rows) for run in runs)
+        work = n_rows * len(panel.rows) * (entries_per_row(self._X) + ENTRY_WORK)
         task = partial(_multiply, panel.points.X, panel.values.dtype.type, beta)
-        if useful_workers(entries * (entries_per_row(self._X) + ENTRY_WORK)) and (
-            found := self._held.map(task, own_runs)
-        ):
-            results: dict[int, tuple[Floats, Floats]] = {}
-            for pieces, products in found:
-                results.update(zip((n for piece in pieces for n in by_shard[piece]), products, strict=True))
-            return [results[number] for number in range(len(runs))]
-        return super()._multiply_runs(runs, panel, beta)
+        if not (found := self._held.map(task, work, n_rows * ROW_BYTES, own_runs)):
+            return super()._multiply_runs(runs, panel, beta)
+        results: dict[int, tuple[Floats, Floats]] = {}
+        for pieces, products in found:
+            results.update(zip((n for piece in pieces for n in by_shard[piece]), products, strict=True))
+        return [results[number] for number in range(len(runs))]
 
 
 def _multiply(
@@ -62,7 +63,7 @@ def _multiply(
     held: list[Any],
     runs: list[tuple[int, Run]],
 ) -> list[tuple[Floats, Floats]]:
-    """Makes the panel again, since the landmarks' rows are a third of its size."""
+    """Rebuilds the panel from the landmarks' rows, which are a third of its size to send."""
     (kernel, centre), *shards = held
     panel = TiledStream(landmarks, kernel, centre, threads).panel(np.arange(landmarks.shape[0]), precision)
     streams = [TiledStream(shard, kernel, centre, threads) for shard in shards]

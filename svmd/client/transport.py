@@ -17,12 +17,12 @@ from typing import IO, Any, TypeVar
 import httpx
 from pydantic import ValidationError
 
-from svmd import __version__
 from svmd.client.errors import SvmdError
 from svmd.client.packing import Payload
 from svmd.client.replies import Notice
 from svmd.client.reply import Reply
 from svmd.client.values import form_fields, to_json
+from svmd.version import __version__
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 CONNECT_SECONDS = 10

@@ -19,7 +19,7 @@ from svmd.app.learning.algorithms.svm import Svm
 from svmd.app.learning.tuning.pruning import SearchProblem
 from svmd.app.learning.tuning.search import search
 from svmd.app.training.schemas import TrainOptions
-from svmd.solver.cluster import connection, link, shards
+from svmd.solver.cluster import connection, link, sizing
 from svmd.solver.cluster.placement import ClusterPlacement
 from svmd.solver.control import Control
 from svmd.solver.errors import UnavailableError
@@ -60,7 +60,8 @@ def local_alphas():
 @pytest.fixture
 def eager(monkeypatch):
     """Sends small products to the workers too, so that a short fit has many rounds there."""
-    monkeypatch.setattr(shards, "CALL_WORK", 1e5)
+    monkeypatch.setattr(sizing, "CALL_WORK", 1e5)
+    monkeypatch.setattr(sizing, "BYTE_WORK", 0)
 
 
 def fit_with_events(cluster, *events):
