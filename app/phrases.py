@@ -1,9 +1,9 @@
 """Messages that remember their counts and row numbers, so that those about a file's batches can be merged."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Self
 
@@ -25,11 +25,20 @@ class RowTotal(int):
     """The number of rows in the batch."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class RowList:
-    first: list[int]  # at most `most`
-    count: int
-    most: int
+    """Row or line numbers. All are counted, but only the first `most` are kept."""
+
+    first: list[int] = field(default_factory=list)
+    count: int = 0
+    most: int = 10
+
+    def extend(self, numbers: Collection[int]) -> None:
+        self.first += islice(numbers, self.most - len(self.first))
+        self.count += len(numbers)
+
+    def __len__(self) -> int:
+        return self.count
 
     def __str__(self) -> str:
         return listing(self.first, self.most, count=self.count)

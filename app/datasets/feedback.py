@@ -23,7 +23,7 @@ from svmd.app.data.tables.bounds import check_expansion
 from svmd.app.data.tables.labels import Label
 from svmd.app.data.tables.records import table_from_records
 from svmd.app.data.tables.table import SparseTable, Table
-from svmd.app.datasets.json_table import LABEL_COLUMN
+from svmd.app.datasets.json_table import Y_COLUMN
 from svmd.app.errors import Notice, ProblemError, counted, errors_under, listing, quote
 from svmd.app.models import store as models
 from svmd.app.models.log import reading
@@ -93,7 +93,7 @@ def _labelled_rows(connection: Connection, versions: list[Model]) -> Labelled:
 
 def _table(rows: Labelled, model: Model, settings: Settings) -> Table:
     names = [column.name for column in model.columns] if model.columns else model.features
-    target = model.target or LABEL_COLUMN
+    target = model.target or Y_COLUMN
     while model.target is None and target in names:
         target += "_"
     weights = [column.name for column in model.columns or () if column.role == "weight"]

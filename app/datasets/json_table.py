@@ -14,7 +14,7 @@ from svmd.app.datasets.schemas import DatasetRequest
 from svmd.app.errors import ProblemError
 from svmd.app.settings import Settings
 
-LABEL_COLUMN = "y"
+Y_COLUMN = "y"
 
 
 def table_from_request(request: DatasetRequest, settings: Settings) -> Table:
@@ -37,12 +37,10 @@ def _read_table(request: DatasetRequest, settings: Settings) -> Table:
     table = escape_names(Table(pl.DataFrame(dict(zip(names, X.T, strict=True))), typed=True))
     if request.y is None:
         return table
-    if LABEL_COLUMN in names:
+    if Y_COLUMN in names:
         detail = "feature_names holds 'y', which names the column of labels. Give that feature another name."
-        raise ProblemError("invalid_value", detail, field="feature_names", column=names.index(LABEL_COLUMN))
+        raise ProblemError("invalid_value", detail, field="feature_names", column=names.index(Y_COLUMN))
     check_length("y", len(request.y), len(X))
     check_types(request.y)
-    labels = table_from_columns({LABEL_COLUMN: list(request.y)}, [])
-    return Table(
-        table.cells.hstack(labels.cells), typed=True, numbers=labels.numbers, label_column=LABEL_COLUMN
-    )
+    labels = table_from_columns({Y_COLUMN: list(request.y)}, [])
+    return Table(table.cells.hstack(labels.cells), typed=True, numbers=labels.numbers, label_column=Y_COLUMN)

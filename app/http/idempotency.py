@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from sqlalchemy import Column, Connection, Engine, ForeignKey, String, Table, select
 from sqlalchemy.exc import IntegrityError
 
-from svmd.app.data.tables.batches import BatchedList
+from svmd.app.data.tables.batched_list import BatchedList
 from svmd.app.db.database import metadata
 from svmd.app.errors import ProblemError, quote
 from svmd.app.http.schemas import RequestBody

@@ -18,7 +18,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import PydanticKnownError, from_json
 
-from svmd.app.data.tables.batches import Batch, BatchedList
+from svmd.app.data.tables.batched_list import Batch, BatchedList
 from svmd.app.data.tables.matrix import read_matrix
 from svmd.app.errors import ProblemError
 from svmd.app.http.pieces import BEFORE_ITEM, PIECE_BYTES, Cutter, Piece

@@ -14,7 +14,7 @@ from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.fold_keys import OPTIONS as SCHEME_OPTIONS
 from svmd.app.data.features.preparation import resolve_scale
 from svmd.app.data.tables.table import FileOptions, SparseTable, Table
-from svmd.app.datasets.json_table import LABEL_COLUMN
+from svmd.app.datasets.json_table import Y_COLUMN
 from svmd.app.datasets.sources.rows import LISTS, LabelledMatrix, Rows, column_use
 from svmd.app.datasets.sources.several import ColumnUse
 from svmd.app.errors import Notice, ProblemError, listing, quote
@@ -204,8 +204,8 @@ class Inheritance:
         """The parent learnt from X, so its features are numbers, even if they look like codes."""
         request, names = self._request, table.cells.columns
         needs_target = request.target is None and request.task != "anomaly"
-        if needs_target and LABEL_COLUMN in names and LABEL_COLUMN not in parent.features:
-            request.target = LABEL_COLUMN
+        if needs_target and Y_COLUMN in names and Y_COLUMN not in parent.features:
+            request.target = Y_COLUMN
         found = list(filter(None, find_columns(parent.features, names).values()))
         if found and "numeric" not in self._given:
             request.numeric = found

@@ -7,7 +7,7 @@ import unicodedata
 from datetime import date, datetime, time
 from typing import NamedTuple
 
-from svmd.app.data.tables.nesting import NestedText
+from svmd.app.data.tables.nested_text import NestedText
 
 INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"))
 PASSAGE_LENGTH = 1 << 16  # a longer text is never split whole, as a list of words takes 20 times its size

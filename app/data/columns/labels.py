@@ -27,7 +27,7 @@ class Labels:
     warnings: list[Notice]
 
 
-def read_target(table: Table, parser: TableParser, name: str) -> Labels:
+def parse_labels(table: Table, parser: TableParser, name: str) -> Labels:
     rule = parser.case_rule(name)
     rows = np.flatnonzero(~(_blank(parser.cells(name)) if rule.declared else parser.missing(name)))
     cells = table.cells[name].gather(rows)

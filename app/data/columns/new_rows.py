@@ -18,8 +18,8 @@ from svmd.app.data.columns.numbers import MAX_FLOAT, finite_cell
 from svmd.app.data.columns.parse import NO_ROWS, ParsedColumn, parse_tokens, to_column, unreadable_error
 from svmd.app.data.columns.table_parser import SAMPLE_ROWS, TableParser
 from svmd.app.data.columns.vectors import ParsedVectors, parse_vectors
-from svmd.app.data.tables.batches import batches_of
-from svmd.app.data.tables.nesting import NestedText, compact
+from svmd.app.data.tables.batched_list import batches_of
+from svmd.app.data.tables.nested_text import NestedText, compact
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
 from svmd.solver.matrices import Indices

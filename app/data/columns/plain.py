@@ -13,7 +13,7 @@ import polars as pl
 
 from svmd.app.data.columns.missing import MISSING_AMONG_NUMBERS
 from svmd.app.data.columns.vectorized import MAY_BE_THOUSANDS, to_floats, to_mask
-from svmd.app.data.tables.stacking import batches, stack
+from svmd.app.data.tables.stacking import stack, stackable
 from svmd.solver.matrices import Floats, Mask
 
 MAX_ROWS = 10_000  # a longer column takes long enough by itself that batches save nothing
@@ -43,7 +43,7 @@ class PlainColumns:
         self._found: dict[int, PlainColumn | None] = {}
         self._batches = {
             position: batch
-            for batch in batches(columns)
+            for batch in stackable(columns)
             if (first := columns[batch[0]]).dtype in (pl.String, pl.Int64, pl.Float64)
             and 0 < len(first) <= MAX_ROWS
             for position in batch

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from svmd.app.data.columns import names
-from svmd.app.data.columns.labels import Labels, read_target
+from svmd.app.data.columns.labels import Labels, parse_labels
 from svmd.app.data.columns.lookup import find_column
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.labels import USE_ANOMALY, USE_REGRESSION, Label, quote_label
@@ -39,7 +39,7 @@ def find_target(table: Table, target: str | None, numeric: bool = False) -> str:
 
 def read_labels(table: Table, target: str) -> list[Label | None]:
     """Each row's label, or None if it has none."""
-    labels = read_target(table, TableParser(table), find_target(table, target))
+    labels = parse_labels(table, TableParser(table), find_target(table, target))
     return [None if code < 0 else labels.distinct[code] for code in labels.codes.tolist()]
 
 

@@ -9,7 +9,7 @@ from svmd.app.data.columns.numbers import MAX_FLOAT
 from svmd.app.data.features.encoding import Encoding
 from svmd.app.data.features.interface import Prepared, Record
 from svmd.app.data.features.limits import check_cells
-from svmd.app.data.tables.batches import BatchedList
+from svmd.app.data.tables.batched_list import BatchedList
 from svmd.solver.matrices import Floats
 
 PLAIN = frozenset({float, int})

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from svmd.app.data.columns.column import Column, Kind
-from svmd.app.data.columns.labels import read_target
+from svmd.app.data.columns.labels import parse_labels
 from svmd.app.data.columns.leaks import find_correlated, find_leaks
 from svmd.app.data.columns.parse import describe_unreadable
 from svmd.app.data.columns.table_parser import TableParser
@@ -73,7 +73,7 @@ class Classes(TargetReader):
 
     def from_column(self, table: Table, parser: TableParser, name: str | None) -> Target:
         assert name is not None
-        labels = read_target(table, parser, name)
+        labels = parse_labels(table, parser, name)
         warnings = labels.warnings + check_classes(table, parser, name, labels, self.limit)
         warnings += _lone_class_warnings(labels.distinct, labels.codes)
         rows = np.flatnonzero(labels.codes >= 0)

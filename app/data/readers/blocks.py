@@ -6,8 +6,8 @@ from typing import NamedTuple
 import polars as pl
 
 from svmd.app.data.readers.dialect import LIST_SAMPLE_BYTES, MIN_SAMPLE_ROWS
-from svmd.app.data.readers.messages import Places
 from svmd.app.data.tables.batching import Batching
+from svmd.app.phrases import RowList
 
 # A quoted cell that is still open at the end of a block is followed this far. Then the quote is text.
 MAX_QUOTED_BYTES = 8 << 20
@@ -84,8 +84,8 @@ class Frames:
     def count(self) -> int:
         return sum(map(len, self))
 
-    def lines(self) -> Places:
-        places = Places()
+    def lines(self) -> RowList:
+        places = RowList()
         for frame in self:
             places.extend(frame["line"])
         return places

@@ -32,7 +32,6 @@ from svmd.app.data.readers.layout import (
     find_layout,
     name_columns,
 )
-from svmd.app.data.readers.lines import split_records
 from svmd.app.data.readers.messages import no_rows, skipped
 from svmd.app.data.readers.non_data_rows import (
     MAX_NOTES,
@@ -43,6 +42,7 @@ from svmd.app.data.readers.non_data_rows import (
     is_note,
     is_source_note,
 )
+from svmd.app.data.readers.strict_csv import split_records
 from svmd.app.data.readers.text_lines import is_list, read_lines
 from svmd.app.data.readers.whitespace import widen_delimiter, without_comments
 from svmd.app.data.tables.batching import WHOLE, Batching

@@ -1,39 +1,18 @@
 """The warnings and errors that several readers share."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
-from itertools import islice
 
 from svmd.app.data.readers.layout import Row
 from svmd.app.errors import Notice, ProblemError, counted, listing
-
-MAX_LISTED = 10
-
-
-@dataclass
-class Places:
-    """Line or row numbers for a message. All are counted, but only the first are kept."""
-
-    first: list[int] = field(default_factory=list)
-    count: int = 0
-
-    def extend(self, numbers: Collection[int]) -> None:
-        self.first += islice(numbers, MAX_LISTED - len(self.first))
-        self.count += len(numbers)
-
-    def __len__(self) -> int:
-        return self.count
-
-    def __str__(self) -> str:
-        return listing(self.first, MAX_LISTED, count=self.count)
+from svmd.app.phrases import RowList
 
 
 def skipped(
-    code: str, noun: str, unit: str, numbers: Collection[int] | Places, which: str = ""
+    code: str, noun: str, unit: str, numbers: Collection[int] | RowList, which: str = ""
 ) -> list[Notice]:
     if not len(numbers):
         return []
-    places = numbers if isinstance(numbers, Places) else listing(numbers)
+    places = numbers if isinstance(numbers, RowList) else listing(numbers)
     return [Notice(code=code, message=f"Skipped {counted(len(numbers), noun)}{which}, at {unit} {places}.")]
 
 

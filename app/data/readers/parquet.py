@@ -20,9 +20,10 @@ from svmd.app.data.readers.arrow_types import arrow_batches, frame_from_arrow, n
 from svmd.app.data.readers.messages import unreadable
 from svmd.app.data.tables.batching import Batching
 from svmd.app.data.tables.bounds import CELL_BYTES, check_expansion, check_shape
-from svmd.app.data.tables.nesting import number_list_json, too_deep
+from svmd.app.data.tables.nested_text import number_list_json
+from svmd.app.data.tables.nesting import too_deep
 from svmd.app.data.tables.records import nested_warning
-from svmd.app.data.tables.stacking import batches, map_cells, stack
+from svmd.app.data.tables.stacking import map_cells, stack, stackable
 from svmd.app.data.tables.table import DeclaredType, Table
 from svmd.app.errors import Notice, ProblemError, quote
 from svmd.app.phrases import rows_from
@@ -189,7 +190,7 @@ def _check_nesting(schema: Any, settings: Settings) -> None:
 def _stack_strings(columns: list[pl.Series]) -> Iterator[pl.Series]:
     """The same cells in fewer columns."""
     strings = [column for column in columns if column.dtype == pl.String]
-    for positions in batches(strings):
+    for positions in stackable(strings):
         yield stack([strings[position] for position in positions])
     yield from (column for column in columns if column.dtype != pl.String)
 

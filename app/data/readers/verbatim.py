@@ -15,7 +15,7 @@ from svmd.app.data.readers.formats import read_head
 from svmd.app.data.readers.jsonl import read_objects
 from svmd.app.data.readers.messages import unreadable
 from svmd.app.data.tables.batching import Batching
-from svmd.app.data.tables.nesting import compact
+from svmd.app.data.tables.nested_text import compact
 from svmd.app.data.tables.table import FileOptions
 from svmd.app.settings import Settings
 

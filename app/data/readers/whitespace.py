@@ -10,9 +10,10 @@ import polars as pl
 from svmd.app.data.readers.blocks import Block, Frames, head
 from svmd.app.data.readers.dialect import MIN_SAMPLE_ROWS, SAMPLE_BYTES, SPACES, WIDE_SPACES, Dialect
 from svmd.app.data.readers.layout import MAX_TITLE_ROWS, SAMPLE_ROWS, UNNAMED, count_matches
-from svmd.app.data.readers.messages import Places, skipped
+from svmd.app.data.readers.messages import skipped
 from svmd.app.data.tables.batching import Batching
 from svmd.app.errors import Notice, quote
+from svmd.app.phrases import RowList
 
 _WORD = r'"[^"\t]*"|[^ \t]+'
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -52,7 +53,7 @@ def without_comments(
     if not (names or _has_number(rows[-1])):
         return Uncommented(blocks)
 
-    warnings, places = [], Places()
+    warnings, places = [], RowList()
     row_then_comment = re.compile(rf'((?:[ \t]*+(?>"[^"]*+"|[^ \t#]++)){{{len(rows[0])}}})[ \t]*+#.*')
 
     def uncommented(block: Block) -> Block:

@@ -8,7 +8,7 @@ from struct import Struct
 import numpy as np
 from numpy.typing import NDArray
 
-from svmd.app.data.tables.batches import BatchedList
+from svmd.app.data.tables.batched_list import BatchedList
 from svmd.app.errors import ProblemError, quote
 
 

@@ -1,11 +1,8 @@
 """Limits how deeply JSON may nest. Parsers recurse, so the depth is measured on the bytes beforehand."""
 
-import json
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from svmd.app.errors import ProblemError
@@ -67,26 +64,3 @@ def too_deep(settings: Settings, field: str | None = None, row: int | None = Non
         "Give each inner value a column of its own, or raise SVMD_MAX_NESTING."
     )
     return ProblemError("nested_too_deeply", detail, field=field, row=row)
-
-
-class NestedText(bytes):
-    """The JSON of a list or an object in a cell, which is many times smaller than its Python objects."""
-
-    __slots__ = ()
-
-
-def compact(cell: Any) -> Any:
-    if type(cell) is list or type(cell) is dict:
-        if text := number_list_json(cell):
-            return NestedText(text)
-        return NestedText(json.dumps(cell, ensure_ascii=False).encode(errors="surrogatepass"))
-    return cell
-
-
-def number_list_json(cell: object) -> bytes | None:
-    """What `json.dumps` gives for a list of numbers, several times as fast. None for any other cell."""
-    if type(cell) is not list or not {float, int}.issuperset(map(type, cell)):
-        return None
-    # The two libraries write exponents and NaN differently, and a model may have learnt the text as words.
-    items = [x if 1e-4 <= abs(x) < 1e16 or not x else orjson.Fragment(json.dumps(x)) for x in cell]
-    return orjson.dumps(items).replace(b",", b", ")

@@ -10,7 +10,7 @@ import polars as pl
 from svmd.app.data.tables.batching import WHOLE, Batching
 from svmd.app.data.tables.bounds import check_columns, check_shape
 from svmd.app.data.tables.names import escape_names
-from svmd.app.data.tables.nesting import NestedText, compact
+from svmd.app.data.tables.nested_text import NestedText, compact
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import Notice, ProblemError, listing, quote
 from svmd.app.settings import Settings

@@ -8,7 +8,7 @@ import polars as pl
 BATCH_CELLS = 1 << 17
 
 
-def batches(columns: Sequence[pl.Series]) -> Iterator[list[int]]:
+def stackable(columns: Sequence[pl.Series]) -> Iterator[list[int]]:
     """The positions of columns of one type: as many as hold BATCH_CELLS cells, and at least one."""
     by_type = defaultdict(list)
     for position, column in enumerate(columns):
@@ -22,7 +22,7 @@ def batches(columns: Sequence[pl.Series]) -> Iterator[list[int]]:
 def map_cells(convert: Callable[[pl.Series], pl.Series], columns: Sequence[pl.Series]) -> list[pl.Series]:
     """`convert` of each column. Its result for a cell must not depend on the other cells."""
     converted = list(columns)
-    for positions in batches(columns):
+    for positions in stackable(columns):
         height = len(columns[0])
         stacked = convert(stack([columns[position] for position in positions]))
         for at, position in enumerate(positions):

@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias
 import polars as pl
 
 from svmd.app.data.tables.labels import Label
-from svmd.app.data.tables.nesting import NestedText
+from svmd.app.data.tables.nested_text import NestedText
 from svmd.app.errors import Notice
 from svmd.solver.matrices import Indices, slices
 

@@ -6,7 +6,7 @@ from typing import IO
 import polars as pl
 
 from svmd.app.data.tables.labels import label_text
-from svmd.app.data.tables.stacking import batches, stack
+from svmd.app.data.tables.stacking import stack, stackable
 from svmd.app.errors import Notice, counted, listing, quote
 from svmd.app.prediction.output.batch import Batch, Column, Labels, Writer
 
@@ -75,7 +75,7 @@ class CsvWriter(Writer):
     def _lines(self, names: list[str], columns: list[pl.Series]) -> str:
         """Stacks the columns of each type first, because Polars compiles a regex for each expression."""
         fields, height = list(columns), len(columns[0])
-        for places in batches(columns):
+        for places in stackable(columns):
             written = self._fields(stack([columns[at] for at in places]), [names[at] for at in places])
             for number, at in enumerate(places):
                 fields[at] = written.slice(number * height, height).alias(str(at))

@@ -8,7 +8,7 @@ import numpy as np
 
 from svmd.app.data.features.interface import Preparation, Prepared, Record
 from svmd.app.data.features.table import TablePreparation
-from svmd.app.data.tables.batches import BatchedList
+from svmd.app.data.tables.batched_list import BatchedList
 from svmd.app.errors import ProblemError, quote
 from svmd.app.prediction.v2.tensors import NUMBERS, Tensor
 

@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel, ValidationError
 
 from svmd.app.console.playground.schemas import MAX_POINTS, PlaygroundRequest
-from svmd.app.data.tables.batches import BatchedList
+from svmd.app.data.tables.batched_list import BatchedList
 from svmd.app.http.idempotency import _json_parts
 from svmd.app.http.parsing import InvalidBodyError, validate_in_pieces
 from svmd.app.http.validation import invalid_body

@@ -175,7 +175,7 @@ def test_the_last_row_can_settle_the_encoding(score, monkeypatch, encoding, code
 
 
 def test_a_quote_that_stays_open_too_long_is_text_with_a_warning(score, monkeypatch):
-    monkeypatch.setattr("svmd.app.data.readers.lines.MAX_QUOTED_BYTES", 100)
+    monkeypatch.setattr("svmd.app.data.readers.strict_csv.MAX_QUOTED_BYTES", 100)
     row = "Ann,1,0.5,0.5\n"
     written, warnings = score("matrix", "who,a,b,c\n" + row * 5 + '"' + row * 30, 40)
     assert first_column(written) == ["Ann"] * 5 + ['"Ann'] + ["Ann"] * 29

@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from svmd.app.data.columns.labels import read_target
+from svmd.app.data.columns.labels import parse_labels
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.table import Table
 from tests.app.models.exchange.test_onnx import check_records
@@ -50,7 +50,7 @@ def test_labels_and_categories_follow_one_rule(counts, facts, n_values, warning)
     cells = [text for text, count in counts.items() for _ in range(count)]
     table = Table(pl.DataFrame({"x": cells}), typed=False, **facts)
     parser = TableParser(table)
-    labels = read_target(table, parser, "x")
+    labels = parse_labels(table, parser, "x")
     assert len(labels.distinct) == len(parser.strings("x", "categorical").levels) == n_values
     for warnings in (labels.warnings, parser.case_warnings("x")):
         assert " ".join(each.code.split("_")[1] for each in warnings) == warning

@@ -14,7 +14,7 @@ from svmd.app.data.columns.lists import Fault, read_list
 from svmd.app.data.features.selection import ColumnChoices, examples_from_table
 from svmd.app.data.features.targets import Classes, Numbers
 from svmd.app.data.readers.files import read_file
-from svmd.app.data.tables.nesting import number_list_json
+from svmd.app.data.tables.nested_text import number_list_json
 from svmd.app.data.tables.records import table_from_records
 from svmd.app.data.tables.table import FileOptions
 from svmd.app.datasets.description import describe_columns

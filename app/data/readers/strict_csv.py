@@ -11,9 +11,9 @@ import polars as pl
 
 from svmd.app.data.readers.blocks import MAX_QUOTED_BYTES, Block, Frames
 from svmd.app.data.readers.dialect import Dialect, Record
-from svmd.app.data.readers.messages import Places
 from svmd.app.data.tables.batching import Batching, marking_last
 from svmd.app.errors import Notice
+from svmd.app.phrases import RowList
 
 MAX_PATTERN_CELLS = 200  # a longer pattern makes Polars fall back to a slower regex engine
 _QUOTED = r'"(?:[^"]|"")*"'
@@ -39,7 +39,7 @@ class _Splitter:
         self._is_plain = len(dialect.delimiter.encode()) == 1 and not dialect.is_spaces
         self._seen_stray = self._seen_multiline = False
         self.separator = dialect.delimiter if self._is_plain else "\t"
-        self.joined, self.unclosed = Places(), Places()
+        self.joined, self.unclosed = RowList(), RowList()
 
     def split_all(self, blocks: Iterable[Block]) -> Iterator[pl.DataFrame]:
         rest = None
@@ -134,7 +134,7 @@ def _strict(record: Record, separator: str) -> str:
     return separator.join('"' + cell.decode().replace('"', '""') + '"' for cell in record.cells)
 
 
-def _quote_warnings(joined: Places, unclosed: Places) -> list[Notice]:
+def _quote_warnings(joined: RowList, unclosed: RowList) -> list[Notice]:
     warnings = []
     if joined:
         message = (
