@@ -60,6 +60,13 @@ def capture_console(page: Page, wine: bytes) -> None:
     save("console-model", page.screenshot())
 
 
+def capture_playground(page: Page) -> None:
+    page.set_viewport_size({"width": 1160, "height": 880})
+    page.goto("/#/playground")
+    page.locator(".plane.fitted").wait_for()
+    save("playground", page.screenshot(animations="disabled"))
+
+
 def main(url: str) -> None:
     with httpx.Client(base_url=url, timeout=60, trust_env=False) as api, sync_playwright() as playwright:
         wine = api.get("/examples/wine").raise_for_status().content
@@ -68,6 +75,7 @@ def main(url: str) -> None:
         page = browser.new_page(base_url=url, device_scale_factor=1.25)
         capture_report(page)
         capture_console(page, wine)
+        capture_playground(page)
 
 
 if __name__ == "__main__":

@@ -30,6 +30,11 @@ def press(scope, name):
     scope.get_by_role("button", name=name, exact=True).click()
 
 
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    return page.get_by_role("tabpanel")
+
+
 def unfold_options(page):
     page.get_by_text("Options", exact=True).click()
 

@@ -59,6 +59,13 @@ def test_a_list_is_searched_and_paged_and_a_deletion_is_confirmed(page, server):
     assert server.get("/datasets")["total"] == total - 1
 
 
+def test_a_training_that_finishes_meanwhile_is_listed(page, server):
+    page.goto("/#/")
+    expect(page.get_by_role("tab", name="Models")).to_be_visible()
+    server.train(name="meanwhile")
+    expect(page.get_by_role("link", name="meanwhile@1")).to_be_visible()
+
+
 def test_a_released_model_is_not_deleted(page, server):
     server.train(name="released")
     server.http.put("/models/released@1/aliases/production").raise_for_status()
@@ -89,6 +96,17 @@ def test_a_model_file_is_imported(page, server):
     press(page, "Import")
     model = shown_model(page, server)
     assert (model["name"], model["data_hash"]) == ("brought-in", original["data_hash"])
+
+
+def test_an_import_is_offered_the_name_that_its_file_holds(page, server):
+    exported = server.http.get(f"/models/{server.train(name='churn')['id']}/export").content
+    page.goto("/#/")
+    press(page, "Import a model")
+    page.get_by_label("Model file").set_input_files(upload("backup.svmd", exported))
+    expect(page.get_by_label("Name", exact=True)).to_have_value("churn")
+    press(page, "Import")
+    model = shown_model(page, server)
+    assert (model["name"], model["version"]) == ("churn", 2)
 
 
 def test_a_cancelled_import_leaves_no_model(page, server):

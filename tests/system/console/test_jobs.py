@@ -1,11 +1,10 @@
 """A job's page: progress, cancelling, failure and a comparison."""
 
 import re
-from contextlib import closing
 
 from playwright.sync_api import expect
 
-from tests.support.live import LINE, Server, endless
+from tests.support.live import endless
 from tests.system.console.steps import PETS, fits_sideways, press, preview, shown_model, unfold_options
 
 RINGS = "x,y,ring\n" + "".join(f"{x},{y},{x * x + y * y < 8}\n" for x in range(-4, 5) for y in range(-4, 5))
@@ -57,17 +56,6 @@ def test_a_long_fit_shows_its_forecast(page, server):
         server.http.post(f"/jobs/{job_id}/cancel")
 
 
-def test_a_worker_gets_time_to_start_before_the_user_is_told_to_start_one(open_page, tmp_path):
-    with closing(Server(tmp_path, workers=0)) as server:
-        page = open_page(server.ready())
-        page.clock.install()
-        page.goto(f"/#/jobs/{server.submit(LINE)}")
-        expect(warnings := page.get_by_role("list", name="Warnings")).to_contain_text("takes a moment")
-        page.clock.fast_forward(31_000)
-        expect(warnings).to_contain_text("svmd worker")
-        page.close()
-
-
 def test_a_failed_job_says_why_and_keeps_the_settings(page, server):
     preview(page, "failing.csv", RINGS, target="ring")
     page.get_by_label("Read y as").select_option("Category")
@@ -89,6 +77,22 @@ def test_a_failed_job_says_why_and_keeps_the_settings(page, server):
     page.go_back()
     expect(page.get_by_label("Kernel")).to_have_value("poly")
     expect(page.get_by_label("Gamma")).to_have_value("")
+
+
+def test_the_settings_of_several_datasets_come_back_with_all_of_them(page, server):
+    ids = [server.upload("/datasets/file", RINGS).json()["id"] for _ in range(2)]
+    job_id = server.submit({"dataset_ids": ids, "target": "ring", "kernel": "poly", "gamma": 1e200})
+    page.goto(f"/#/jobs/{job_id}")
+    page.get_by_role("link", name="Back to the settings").click()
+    expect(both := page.get_by_label("Use all 2 datasets")).to_be_checked()
+    page.get_by_label("Gamma").clear()
+    press(page, "Train")
+    assert shown_model(page, server)["dataset_ids"] == ids
+
+    page.get_by_role("link", name="Change the settings").click()
+    both.uncheck()
+    press(page, "Train")
+    assert shown_model(page, server)["dataset_ids"] == ids[:1]
 
 
 def test_families_are_ranked_and_the_best_is_trained_in_one_click(open_page, server):

@@ -10,9 +10,18 @@ import pytest
 from playwright.sync_api import expect
 
 from svmd.app.models.exchange.schemas import EXAMPLE_MODEL
-from tests.support.dependent import scans, table
+from tests.support.dependent import days, scans, table, walks
 from tests.support.live import Server
-from tests.system.console.steps import expect_problem, fits_sideways, press, tab_to, upload, worded
+from tests.system.console.steps import (
+    expect_problem,
+    fits_sideways,
+    open_tab,
+    press,
+    shown_model,
+    tab_to,
+    upload,
+    worded,
+)
 
 PHONE = {"width": 360, "height": 700}
 SIZE = 'it\'s $(echo a) `echo b` "q" \\ !x'
@@ -56,10 +65,6 @@ KINDS = {
 @pytest.fixture(scope="module")
 def sizes(server):
     return server.train({"records": SIZES}, target="label", kernel="linear", folds=2)
-
-
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
 
 
 def paste(page, shell="bash", **variables):
@@ -264,7 +269,31 @@ def test_the_overview_lists_changed_columns_and_offers_the_suspected_group(open_
     expect(page.get_by_role("button", name="Download the report")).to_be_in_viewport()
     assert fits_sideways(page)
     page.get_by_role("region", name="Verdict").get_by_role("link", name="Test on new groups").click()
-    expect(page).to_have_url(re.compile(rf"{dataset['id']}\?model={model['id']}&group_column=subject$"))
+    expect(page.get_by_label("Group column")).to_have_value("subject")
+
+
+def test_a_suspected_time_order_is_offered_and_lowers_the_score(page, server):
+    X, y = walks(0)
+    dataset = server.upload("/datasets/file", table(X, y > 0, **{"day of sale": days(len(y))})).json()
+    first = server.train({"dataset_id": dataset["id"]}, target="y", folds=5, ignore=["day of sale"])
+    page.goto(f"/#/models/{first['id']}")
+    expect(verdict := page.get_by_role("region", name="Verdict")).to_contain_text("“Time column”")
+    expect(verdict).not_to_contain_text("time_column")
+    verdict.get_by_role("link", name="Test on later rows").click()
+    expect(page.get_by_label("Time column")).to_have_value("day of sale")
+    press(page, "Train")
+    second = shown_model(page, server)
+    assert (second["scores"]["scheme"], second["features"]) == ("time", first["features"])
+    assert second["validation"]["accuracy"] < first["validation"]["accuracy"]
+
+
+def test_a_tab_that_failed_is_retried_and_keeps_the_focus(page, sizes):
+    page.route("**/inputs?*", lambda route: route.fulfill(status=429, json={"detail": "Busy."}), times=1)
+    page.goto(f"/#/models/{sizes['id']}/try")
+    expect(panel := page.get_by_role("tabpanel")).to_contain_text("Busy.")
+    press(panel, "Try again")
+    expect(page.locator(".prediction")).to_have_text("small")
+    expect(panel).to_be_focused()
 
 
 def test_a_failed_report_is_retried_and_its_widest_table_stays_in_its_card(open_page, server):

@@ -16,6 +16,7 @@ from tests.system.console.steps import (
     preview,
     shown_model,
     unfold_options,
+    upload,
 )
 
 ORDERS = "id,size,zone,note,late\n" + "".join(
@@ -137,7 +138,8 @@ def test_reading_again_keeps_the_choices_and_any_dataset_that_is_in_use(page, se
         held[0].continue_()
     assert stored(server, "reread.csv") == [first]
 
-    server.train({"dataset_id": first, "target": "late"})
+    other = server.upload("/datasets/file", ORDERS).json()["id"]
+    server.train({"dataset_ids": [other, first], "target": "late"})
     press(page, "Read the file another way")
     with page.expect_response("**/jobs?*"):
         press(page, "Read the file")
@@ -148,6 +150,19 @@ def test_reading_again_keeps_the_choices_and_any_dataset_that_is_in_use(page, se
     expect(page.get_by_label("Read note as")).to_have_value("ignore")
     expect(page.get_by_label("Name of the model")).to_have_value("mine")
     assert stored(server, "reread.csv")[1:] == [first]
+
+
+def test_a_reading_that_is_overtaken_by_another_file_is_not_kept(page, server):
+    preview(page, "overtaken.csv", ORDERS)
+    before, held = stored(server, "overtaken.csv"), []
+    page.route("**/datasets/file", lambda route: held.append(route), times=1)
+    press(page, "Read the file another way")
+    with page.expect_request("**/datasets/file"):
+        press(page, "Read the file")
+    page.get_by_label("File", exact=True).set_input_files(upload("later.csv", PETS))
+    with page.expect_response(lambda response: response.request.method == "DELETE"):
+        held[0].continue_()
+    assert stored(server, "overtaken.csv") == before
 
 
 def test_files_named_in_other_scripts_get_names_of_their_own(page):

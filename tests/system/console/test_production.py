@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from svmd.app.models.log.tables import log_rows
-from tests.system.console.steps import fits_sideways, press, shown_model, upload
+from tests.system.console.steps import fits_sideways, open_tab, press, shown_model, upload
 
 SIZE = "<i>size"
 ANSWERS = {
@@ -23,11 +23,6 @@ def rows(task, centre, seed):
 def as_file(records):
     lines = [records[0], *(row.values() for row in records)]
     return upload("new.csv", "".join(",".join(map(str, line)) + "\n" for line in lines))
-
-
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    return page.get_by_role("tabpanel")
 
 
 def retrain(page, server, model):
@@ -48,8 +43,7 @@ def test_a_model_drifts_is_retrained_on_its_log_and_is_beaten(open_page, server,
     server.http.put(f"/models/{name}/aliases/production").raise_for_status()
     page.goto(f"/#/models/{model['id']}/compare")
     expect(page.get_by_role("heading", name="Nothing to compare with yet")).to_be_visible()
-    if task != "classification":
-        expect(open_tab(page, "Threshold")).to_contain_text("This model has no curve")
+    expect(page.get_by_role("tab", name="Threshold")).to_have_count(int(task == "classification"))
 
     open_tab(page, "Monitor")
     live, check = (page.get_by_role("region", name=title) for title in ("In use", "Check a file for drift"))
@@ -134,7 +128,8 @@ def test_an_imported_model_of_three_classes_says_what_it_lacks_and_shows_its_his
     earlier = "datetime(predicted_at, '-20 days') || '.000000'"  # SQLite compares times as text
     server.sql(f"UPDATE {log_rows.name} SET predicted_at = {earlier} WHERE id = 'old'")
     page.goto(f"/#/models/{model_id}/threshold")
-    expect(page.get_by_role("tabpanel")).to_contain_text("two classes, and this model has 3")
+    expect(page.get_by_role("tab", selected=True)).to_have_text("Overview")
+    expect(page.get_by_role("tab", name="Threshold")).to_have_count(0)
     panel = open_tab(page, "Monitor")
     expect(panel).to_contain_text("no training rows to compare with")
     accuracies = panel.get_by_role("region", name="Over time").locator("td:nth-child(4)")

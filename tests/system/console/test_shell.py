@@ -56,27 +56,6 @@ def test_a_key_is_asked_for_until_it_is_right_and_then_kept(open_page, tmp_path)
         expect(key).to_be_focused()
 
 
-def test_lists_and_links_recover_when_the_service_is_back(page, server):
-    page.goto("/#/")
-    expect(page.get_by_role("tab", name="Models")).to_be_visible()
-    server.train(name="meanwhile")
-    expect(page.get_by_role("link", name="meanwhile@1")).to_be_visible()
-
-    page.context.set_offline(True)
-    page.get_by_role("tab", name="Jobs").click()
-    expect(page.get_by_role("tabpanel").get_by_role("alert")).to_contain_text("did not answer")
-    page.context.set_offline(False)
-    expect(job := page.get_by_role("link", name="Training: meanwhile")).to_be_visible()
-
-    address = job.get_attribute("href")
-    page.context.set_offline(True)
-    page.evaluate("address => location.assign(address)", address)
-    expect(page.get_by_role("heading", name="could not be shown")).to_be_visible()
-    expect(page.get_by_role("main")).to_contain_text("did not answer")
-    page.context.set_offline(False)
-    expect(page.get_by_role("heading", name="meanwhile")).to_be_visible()
-
-
 def test_advice_names_controls_that_exist_and_leaves_the_user_s_text(page):
     wordings = {
         "Send header=true or header=false.": "Set “Header” to “first row is names” or “first row is data”.",
@@ -85,6 +64,8 @@ def test_advice_names_controls_that_exist_and_leaves_the_user_s_text(page):
         "Send time_column=day of sale.": "Set “Time column” to “day of sale”.",
         "Train again with folds=5.": "Train again with “Folds” set to 5.",
         "If not, list it under ignore.": "If not, set “Read as” to “Leave out” for it.",
+        "List it under numeric or text.": "Set “Read as” to “Number” or “Text” for it.",
+        "Train with the columns in `ignore`.": "Train with the columns set to “Leave out” under “Read as”.",
         "Or raise SVMD_MAX_COLUMNS.": "Or ask whoever runs the service to raise SVMD_MAX_COLUMNS.",
         "The file's 'time_limit' is 'folds=5'.": "The file's 'time_limit' is 'folds=5'.",
     }
@@ -94,6 +75,15 @@ def test_advice_names_controls_that_exist_and_leaves_the_user_s_text(page):
     static = ROOT / "app" / "console" / "static"
     table = static / "shell" / "controls.js"
     pages = "".join(file.read_text() for file in static.rglob("*.js") if file != table)
-    labels = re.findall(r'[:\[] ?"([^"]+)"', table.read_text())
+    labels = re.findall(r'[:\[] ?"([^"]+)"', table.read_text().partition("READ_AS")[0])
     assert labels
     assert [label for label in labels if f'{label}"' not in pages] == []
+
+
+def test_a_score_below_1_is_never_shown_as_perfect(page):
+    page.goto("/#/")
+    script = """async () => {
+      const { METRICS } = await import("/console/ui/metrics.js");
+      return [0.9999, 1].map((score) => ["accuracy", "auc", "f1"].map((name) => METRICS[name].format(score)));
+    }"""
+    assert page.evaluate(script) == [["99.9%", "0.999", "0.999"], ["100.0%", "1.000", "1.000"]]

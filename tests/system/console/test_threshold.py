@@ -1,14 +1,16 @@
 """Choosing a point of the precision and recall curve, and training a version at it."""
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from svmd.app.learning.decisions.curve import curve
 from svmd.app.learning.decisions.rules import MinRecall
-from tests.system.console.steps import fits_sideways, press, shown_model, upload
+from tests.system.console.steps import fits_sideways, open_tab, press, shown_model, upload
 
 BAD, GOOD = "<b>bad</b>", "good"
 TRAIN = "Train a version with this threshold"
+TUNED = {"tune": True, "C_grid": [1, 10], "gamma_grid": [0.5]}
 
 
 def loans():
@@ -32,7 +34,7 @@ def train(page, server, action=TRAIN):
     page.wait_for_url(lambda url: earlier not in url)
     model = shown_model(page, server)
     assert model["like"] == earlier
-    page.get_by_role("tab", name="Threshold").click()
+    open_tab(page, "Threshold")
     return model
 
 
@@ -88,6 +90,28 @@ def test_a_version_lands_on_the_point_chosen_by_mouse_and_keyboard(page, server)
     made = train(page, server)
     assert (made["dataset_ids"], made["decision"]["positive_class"]) == ([dataset], BAD)
     assert counts(page, 2) == counts(page, 3) == chosen
+
+
+@pytest.mark.parametrize(
+    ("options", "of_good", "of_bad"),
+    [
+        ({}, None, None),
+        (TUNED | {"outer_folds": 2}, "on different folds", "on different folds"),
+        (TUNED | {"metric": "f1"}, None, "tuned afresh for this class"),
+        ({"algorithm": "adaboost", "rounds": 1}, "few distinct scores", "few distinct scores"),
+    ],
+)
+def test_a_warning_says_when_the_new_version_s_counts_may_differ(page, server, options, of_good, of_bad):
+    dataset = server.upload("/datasets/file", loans()).json()["id"]
+    model = server.train({"dataset_id": dataset}, target="outcome", folds=2, **options)
+    page.goto(f"/#/models/{model['id']}/threshold")
+    for label, cause in ((GOOD, of_good), (BAD, of_bad)):
+        page.get_by_label("Class to find").select_option(label=label)
+        warning = page.get_by_text("its counts may differ")
+        if cause:
+            expect(warning).to_contain_text(cause)
+        else:
+            expect(warning).to_have_count(0)
 
 
 def test_a_phone_user_supplies_the_rows_for_a_curve_and_taps_a_point(open_page, server):

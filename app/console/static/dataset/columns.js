@@ -1,5 +1,6 @@
 // The table of columns, in which their kinds are corrected.
 
+import { READ_AS } from "../shell/controls.js";
 import { fill, h, verbatim } from "../ui/element.js";
 import { field, select } from "../ui/fields.js";
 import { showProblem } from "../ui/form.js";
@@ -8,9 +9,7 @@ import { pager } from "../ui/pager.js";
 import { table } from "../ui/table.js";
 
 const PAGE_SIZE = 50;
-// Keyed by the API's column option.
-const CORRECTIONS = { numeric: "Number", categorical: "Category", text: "Text", ignore: "Leave out" };
-const KINDS = { ...CORRECTIONS, date: "Date", vector: "Vector", identifier: "ID: left out", constant: "Constant: left out" };
+const KINDS = { ...READ_AS, date: "Date", vector: "Vector", identifier: "ID: left out", constant: "Constant: left out" };
 const LEFT_OUT = ["ignore", "identifier", "constant"];
 
 /** `reveal()` brings the table into view. */
@@ -49,7 +48,7 @@ export function columnTable(dataset, reveal) {
       else corrections.set(name, control.value);
       mark();
     }
-    const choices = Object.entries({ [kind]: KINDS[kind], ...CORRECTIONS });
+    const choices = Object.entries({ [kind]: KINDS[kind], ...READ_AS });
     const control = select({ name, title: reason, onchange }, choices, corrections.get(name) ?? kind);
     mark();
     return field(h("span", { class: "unseen" }, `Read ${name} as`), control);
@@ -65,8 +64,7 @@ export function columnTable(dataset, reveal) {
   return {
     element: h("div", { class: "stack" },
       !dataset.sparse && h("p", { class: "hint" },
-        "Correct any column that was misread, and leave out any that you will not know when you predict. Gaps need no mending. ",
-        "Where advice says to list a column under ", h("code", "ignore"), ", choose Leave out; under ", h("code", "categorical"), ", Category."),
+        "Under “Read as”, correct any column that was misread, and leave out any that you will not know when you predict. Gaps are filled for you."),
       h("div", { class: "card flush columns" }, body, pages.element)),
     corrections: () => [...corrections],
 
@@ -74,7 +72,7 @@ export function columnTable(dataset, reveal) {
       corrections = new Map(saved);
     },
 
-    /** The target and the group column are no features, so their kinds cannot be corrected. */
+    /** The target and the group column are not features, so their kinds cannot be corrected. */
     setRoles(values) {
       [target, group] = [values.target, values.group_column];
       draw();

@@ -1,9 +1,10 @@
-// A dataset's title, and the name of its model.
+// A dataset's title, and the rule for the name of a model or an alias.
 
 import { Problem } from "../shell/problem.js";
 
 const MAX_NAME_LENGTH = 64;
-const NAME = /^[A-Za-z][\w.-]{0,63}$/;
+export const NAME = /^[A-Za-z][\w.-]{0,63}$/;
+export const NAME_RULE = `Start with a letter, and use at most ${MAX_NAME_LENGTH} Latin letters, digits, hyphens, dots or underscores, with no spaces`;
 
 export function datasetTitle({ id, name }) {
   return name ?? `Dataset ${id.slice(-8)}`;
@@ -25,8 +26,7 @@ export function suggestName(title) {
 /** Throws a Problem for the field `name` if the API would refuse it. A model needs no name. */
 export function checkName(name) {
   if (name === undefined || NAME.test(name)) return;
-  const rule = `Start with a letter, and use at most ${MAX_NAME_LENGTH} Latin letters, digits, hyphens, dots or underscores, with no spaces`;
-  throw new Problem({ field: "name", detail: `“${name}” cannot be a model's name. ${rule}: ${suggestName(name)} would do.` });
+  throw new Problem({ field: "name", detail: `${NAME_RULE}: ${suggestName(name)} would do.` });
 }
 
 /** FNV-1a, in base 36. */

@@ -22,7 +22,7 @@ export function offerList({ columns, n_rows, sparse }, accept) {
   let shown;
 
   function offers(values) {
-    if (!sparse && values.target === undefined) return []; // the first step stays the only one in sight
+    if (!sparse && values.target === undefined) return []; // choosing the target comes first
     const isShuffled = values.folds && !values.group_column && !values.time_column && !values["kept fold_column"];
     const [group, time] = [groups, times].map((found) => isShuffled && found.find(({ name }) => name !== values.target)?.name);
     return [

@@ -5,19 +5,20 @@ import { fill, h, verbatim } from "../ui/element.js";
 import { field, optionField, select } from "../ui/fields.js";
 import { columnPicker } from "./picker.js";
 
+// When an option applies, by the form's values.
 const when = {
-  classes: ({ task }) => task === "classification",
-  number: ({ task }) => task === "regression",
-  unusual: ({ task }) => task === "anomaly",
-  targeted: (values) => !when.unusual(values),
-  svm: (values) => !when.classes(values) || values.algorithm === "svm",
-  boosted: (values) => when.classes(values) && values.algorithm === "adaboost",
-  solved: (values) => !when.boosted(values),
-  tunable: (values) => when.targeted(values) && when.solved(values),
+  classification: ({ task }) => task === "classification",
+  regression: ({ task }) => task === "regression",
+  anomaly: ({ task }) => task === "anomaly",
+  targeted: (values) => !when.anomaly(values),
+  svm: (values) => !when.classification(values) || values.algorithm === "svm",
+  boosted: (values) => when.classification(values) && values.algorithm === "adaboost",
+  notBoosted: (values) => !when.boosted(values),
+  tunable: (values) => when.targeted(values) && when.notBoosted(values),
   tuned: (values) => when.tunable(values) && values.tune,
-  priced: (values) => when.tunable(values) && !values.tune,
-  tube: (values) => when.number(values) && !values.tune,
-  curved: (values) => when.svm(values) && values.kernel !== "linear" && !when.tuned(values),
+  hasC: (values) => when.tunable(values) && !values.tune,
+  hasEpsilon: (values) => when.regression(values) && !values.tune,
+  hasGamma: (values) => when.svm(values) && values.kernel !== "linear" && !when.tuned(values),
   polynomial: (values) => when.svm(values) && values.kernel === "poly",
 };
 
@@ -68,23 +69,23 @@ export function optionFields({ columns, sparse }) {
     h("summary", "Options"),
     group("Training",
       grid(
-        only(when.classes, optionField("Learner", select({ name: "algorithm" }, [["svm", "SVM"], ["logistic_regression", "Logistic regression"], ["adaboost", "AdaBoost"]]))),
-        only(when.unusual, optionField("Share to flag", number("nu", { placeholder: "0.05" }), "0.05 flags about one ordinary row in 20.")),
+        only(when.classification, optionField("Learner", select({ name: "algorithm" }, [["svm", "SVM"], ["logistic_regression", "Logistic regression"], ["adaboost", "AdaBoost"]]))),
+        only(when.anomaly, optionField("Share to flag", number("nu", { placeholder: "0.05" }), "0.05 flags about one ordinary row in 20.")),
         only(when.svm, optionField("Kernel", select({ name: "kernel" }, [["rbf", "Curved (RBF)"], ["linear", "Linear"], ["poly", "Polynomial"], ["sigmoid", "Sigmoid"]]))),
-        only(when.priced, optionField("C", number("C", { placeholder: "1" }), "Higher fits the rows more tightly.")),
-        only(when.curved, optionField("Gamma", number("gamma", { placeholder: "From the data" }), "Higher bends the boundary more.")),
-        only(when.tube, optionField("Epsilon", number("epsilon", { placeholder: "0.1" }), "Smaller errors cost nothing.")),
-        only(when.number, optionField("Intervals", number("coverage", { placeholder: "None" }), "0.9 gives a range that holds nine values in ten.")),
+        only(when.hasC, optionField("C", number("C", { placeholder: "1" }), "Higher fits the rows more tightly.")),
+        only(when.hasGamma, optionField("Gamma", number("gamma", { placeholder: "From the data" }), "Higher bends the boundary more.")),
+        only(when.hasEpsilon, optionField("Epsilon", number("epsilon", { placeholder: "0.1" }), "Smaller errors cost nothing.")),
+        only(when.regression, optionField("Intervals", number("coverage", { placeholder: "None" }), "0.9 gives a range that holds nine values in ten.")),
         only(when.polynomial, optionField("Degree", number("degree", { placeholder: "3" }))),
         only(takesLandmarks, optionField("Landmarks", number("landmarks", { placeholder: "None" }), "For large data, try 1000. Faster, and may be less accurate.")),
         only(when.boosted, optionField("Rounds", number("rounds", { placeholder: "200" }), "Each adds a small tree.")),
         only(when.boosted, optionField("Depth of a tree", number("depth", { placeholder: "1" }))),
         optionField("Scaling", select({ name: "scale", onchange: forgetGamma }, SCALES)),
-        only(when.solved, optionField("Tolerance", number("tol", { placeholder: "0.001" }), "Higher stops sooner."))),
+        only(when.notBoosted, optionField("Tolerance", number("tol", { placeholder: "0.001" }), "Higher stops sooner."))),
       grid(
         only(when.tunable, optionField("Search for the best settings", tick("tune"), "Slower, and often more accurate.")),
-        only(when.classes, probabilityField()),
-        only(when.classes, balanceField()),
+        only(when.classification, probabilityField()),
+        only(when.classification, balanceField()),
         only(when.boosted, optionField("Stop early", tick("early_stopping"), "Keeps only the rounds that help.")))),
     kept,
     group("Texts and dates",
@@ -99,7 +100,7 @@ export function optionFields({ columns, sparse }) {
         foldColumn("time_column", "group_column", "Time column", "Rows are tested on a model of earlier ones."),
         only(when.targeted, optionField("Judge by", metric, "In a search or a comparison.")),
         optionField("Time limit in seconds", number("time_limit", { placeholder: "3600" })))),
-    only(when.classes, group("Families to compare",
+    only(when.classification, group("Families to compare",
       families,
       h("div", { class: "row" }, tickAll("Tick all", true), tickAll("Untick all", false)))));
 

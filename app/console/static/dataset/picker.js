@@ -18,7 +18,7 @@ export function columnPicker(attributes, blank, groups, wrap) {
   const suggestions = h("datalist", { id: newId() });
   const control = h("input", { ...attributes, list: suggestions.id, autocomplete: "off", placeholder: "Type its name", oninput });
 
-  /** The form follows at once. If it waited for the blur, a button could move from under the click. */
+  /** Updates the form at each key. Updating it on blur could move a button between the press and the release of a click. */
   function oninput() {
     suggest();
     control.dispatchEvent(new Event("change", { bubbles: true }));
@@ -27,7 +27,7 @@ export function columnPicker(attributes, blank, groups, wrap) {
   function suggest() {
     const wanted = control.value.toLowerCase();
     const found = names.filter((name) => name.toLowerCase().includes(wanted));
-    // The last group stays in sight, however many come before it.
+    // The last name is always offered, since in the target's list it is the choice of no target.
     fill(suggestions, (found.length > MAX_SUGGESTIONS ? [...found.slice(0, MAX_SUGGESTIONS - 1), found.at(-1)] : found).map(option));
   }
   suggest();

@@ -18,7 +18,7 @@ export async function readAgain(dataset, { field, detail } = {}) {
   const { file, ...earlier } = uploadOf(dataset) ?? {};
   const options = fileOptions();
   setValues(options, earlier);
-  let reading;
+  let reread;
   const answer = ask({
     title: "Read the file another way",
     content: [
@@ -29,15 +29,11 @@ export async function readAgain(dataset, { field, detail } = {}) {
       options,
     ],
     action: "Read the file",
-    submit: (form) => (reading = storeFile(form)),
+    submit: async (form, signal) => (reread = await storeFile(form, signal)),
   });
   if (detail) showProblem(options, { field, detail });
   else if (field) reveal(options.querySelector(`[name=${field}]`));
-  if (!(await answer)) {
-    reading?.then(discardIfUnused, () => {}); // it was cancelled during the upload, or failed
-    return;
-  }
-  const reread = await reading;
+  if (!(await answer)) return;
   copyDraft(dataset, reread);
   go(href("datasets", reread.id), { replace: true });
   if (uploadOf(reread).file === file) await discardIfUnused(dataset);
@@ -52,7 +48,7 @@ async function discardIfUnused({ id, created_at }) {
   try {
     const { items, total } = await get("/jobs", { query: { limit: RECENT_JOBS, brief: true } });
     const seenAll = items.length === total || new Date(items.at(-1).created_at) < new Date(created_at);
-    const isUsed = items.some((job) => job.dataset_id === id || job.model?.dataset_ids?.includes(id));
+    const isUsed = items.some((job) => job.dataset_ids?.includes(id));
     if (seenAll && !isUsed) await remove(path`/datasets/${id}`);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;

@@ -1,9 +1,9 @@
 // Turns the request of a job or a model back into a draft.
 
 import { FAMILIES } from "../job/families.js";
+import { READ_AS } from "../shell/controls.js";
 import { loadModelChoices } from "./draft.js";
 
-const CORRECTIONS = ["ignore", "categorical", "numeric", "text"];
 // A request spells out these defaults, which the form leaves blank. False is always a default.
 const DEFAULTS = {
   C: 1, gamma: "scale", degree: 3, coef0: 0, tol: 0.001, loss: "hinge", multiclass: "ovo", epsilon: 0.1, rounds: 200,
@@ -12,21 +12,25 @@ const DEFAULTS = {
 
 /** `fields` are the names of the form's controls. */
 export function draftOfJob(job, fields) {
-  const draft = draftOfRequest({ name: job.name, ...(job.request ?? { target: job.target, folds: 5 }) }, fields);
+  const draft = draftOfRequest({ ...subjectOf(job), ...(job.request ?? { target: job.target, folds: 5 }) }, fields);
   if (job.kind === "compare") Object.assign(draft.values, loadModelChoices(job));
   return draft;
 }
 
 export function draftOfModel(model, dataset, fields) {
-  const dataset_ids = model.dataset_ids?.length > 1 ? model.dataset_ids : null;
-  return draftOfRequest({ name: model.name, dataset_ids, ...(model.request ?? guessRequest(model, dataset)) }, fields);
+  return draftOfRequest({ ...subjectOf(model), ...(model.request ?? guessRequest(model, dataset)) }, fields);
+}
+
+/** What a recorded request leaves out. A single dataset needs no mention, since the page is its own. */
+function subjectOf({ name, dataset_ids: ids }) {
+  return { name, dataset_ids: ids?.length > 1 ? ids : null };
 }
 
 function draftOfRequest({ families, ...request }, fields) {
   const draft = { values: { folds: "" }, corrections: [], kept: {} };
   for (const [name, value] of Object.entries(request)) {
     if (isDefault(name, value)) continue;
-    if (CORRECTIONS.includes(name)) draft.corrections.push(...value.map((column) => [column, name]));
+    if (name in READ_AS) draft.corrections.push(...value.map((column) => [column, name]));
     else if (fields.includes(name) && fitsField(name, value, request)) draft.values[name] = value;
     else draft.kept[name] = value;
   }
@@ -51,7 +55,7 @@ function guessRequest({ target, algorithm, parameters, validation, tuning, colum
   for (const { name, kind, role } of columns ?? []) {
     if (role === "weight") request.weight_column = name;
     else if (role === "ignored") (request.ignore ??= []).push(name);
-    else if (role === "feature" && kind !== inferred.get(name) && CORRECTIONS.includes(kind)) (request[kind] ??= []).push(name);
+    else if (role === "feature" && kind !== inferred.get(name) && kind in READ_AS) (request[kind] ??= []).push(name);
   }
   return request;
 }

@@ -1,13 +1,13 @@
 // Stores and fetches datasets. Each upload is remembered, so that it can be reread with other options.
 
 import { get, path } from "../shell/api.js";
-import { create } from "../shell/undoable.js";
+import { upload } from "../shell/uploads.js";
 
 const uploads = new Map();
 
 /** `form` holds the file and its options. If `signal` aborts, nothing is kept. */
 export async function storeFile(form, signal) {
-  const dataset = await create("/datasets/file", "/datasets", { form, signal });
+  const dataset = await upload("/datasets/file", "/datasets", { form, signal });
   uploads.set(dataset.id, form);
   return dataset;
 }

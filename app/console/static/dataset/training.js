@@ -86,10 +86,12 @@ export function trainingForm(dataset, columns, { job, model, overrides }) {
     else if (!columns.explain(problem)) showProblem(element, problem);
   }
 
-  options.keep(kept);
+  const { dataset_ids: datasetIds, ...keptOptions } = kept;
+  if (datasetIds) offers.element.before(allDatasetsField(datasetIds));
+  options.keep(keptOptions);
   setValues(element, { ...stateOf(element), ...restored });
   columns.restore(corrections);
-  options.element.open = Boolean(job || model);
+  options.element.open = Boolean(job || model) || Object.keys(keptOptions).length > 0;
   element.addEventListener("input", save);
   element.addEventListener("change", update);
   columns.element.addEventListener("change", save);
@@ -100,4 +102,9 @@ export function trainingForm(dataset, columns, { job, model, overrides }) {
   if (job?.error) setTimeout(() => explain(job.error));
   else if (options.element.open && overridden.length) setTimeout(() => reveal(control(overridden[0])));
   return element;
+}
+
+function allDatasetsField({ length }) {
+  return field(`Use all ${length} datasets, as before`, h("input", { name: "kept dataset_ids", type: "checkbox", checked: true }),
+    "This page shows only the first. Untick this to use that one alone.");
 }

@@ -21,8 +21,8 @@ function offer(title, text) {
   return h("div", { class: "stack tight" }, h("h2", title), h("p", { class: "soft" }, text));
 }
 
-async function openExample() {
+async function openExample(_, button) {
   const reply = await send("GET", "/examples/wine");
   const { id } = await storeFile({ file: new File([await reply.blob()], "wine.csv") });
-  go(`${href("datasets", id)}?target=cultivar`);
+  if (button.isConnected) go(`${href("datasets", id)}?target=cultivar`);
 }

@@ -1,6 +1,4 @@
-// Display names for a comparison's families and metrics.
-
-import { percent } from "../ui/format.js";
+// Display names for a comparison's families.
 
 export const FAMILIES = {
   svm: "SVM",
@@ -14,16 +12,3 @@ export const FAMILIES = {
   decision_tree: "Decision tree",
   naive_bayes: "Naive Bayes",
 };
-
-export const METRICS = {
-  accuracy: "Accuracy",
-  balanced_accuracy: "Balanced accuracy",
-  f1: "F1",
-  auc: "AUC",
-  log_loss: "Log loss",
-};
-
-export function writeScore(metric, score) {
-  if (score == null) return "–";
-  return metric.endsWith("accuracy") ? percent(score) : score.toFixed(3);
-}

@@ -1,7 +1,8 @@
 // A comparison's result in words, winner first.
 
 import { percent } from "../ui/format.js";
-import { FAMILIES, METRICS, writeScore } from "./families.js";
+import { METRICS } from "../ui/metrics.js";
+import { FAMILIES } from "./families.js";
 
 const CLEAR = 0.95; // a chance of being best from which a lead is called clear
 
@@ -13,8 +14,8 @@ export function headline({ families, metric, baseline_accuracy }) {
   const [best, next] = scored;
   const leaders = scored.filter(({ rank }) => rank === 1);
   const served = scored.find((family) => family.served);
-  const score = ({ scores }) => writeScore(metric, scores[metric]);
-  const result = `${METRICS[metric].replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase())} ${score(best)}`;
+  const score = ({ scores }) => METRICS[metric].format(scores[metric]);
+  const result = `${METRICS[metric].title.replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase())} ${score(best)}`;
 
   function lead() {
     if (!next) return `Only ${title(best)} was scored, with ${result}.`;

@@ -2,8 +2,9 @@
 
 import { h } from "../ui/element.js";
 import { percent } from "../ui/format.js";
+import { METRICS } from "../ui/metrics.js";
 import { table } from "../ui/table.js";
-import { FAMILIES, METRICS, writeScore } from "./families.js";
+import { FAMILIES } from "./families.js";
 
 const MIN_SPAN = 0.02; // so that equal scores do not look far apart
 const MAX_STEPS = 4;
@@ -28,7 +29,7 @@ export function ranking({ families, metric }) {
       { title: h("span", { class: "unseen" }, "Rank"), class: "soft rank", cell: ({ rank }) => (rank == null ? "–" : `${isTied(rank) ? "=" : ""}${rank}`) },
       { title: "Family", class: "family", cell: name },
       { title: h("div", { class: "axis", "aria-hidden": true }, axis), class: "plot", cell: plot },
-      { title: METRICS[metric], class: "n", cell: (family) => writeScore(metric, scoreOf(family)) },
+      { title: METRICS[metric].title, class: "n", cell: (family) => METRICS[metric].format(scoreOf(family)) },
       { title: "Chance of best", class: "n soft", cell: (family) => percent(family.rank_probabilities?.[0]) },
     ], families),
     h("p", { class: "key", "aria-hidden": true },

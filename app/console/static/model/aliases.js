@@ -1,13 +1,12 @@
 // The aliases of a model's name, and the form that sets one.
 
+import { NAME, NAME_RULE } from "../dataset/names.js";
 import { path, put, remove } from "../shell/api.js";
 import { Problem } from "../shell/problem.js";
 import { ask } from "../ui/dialog.js";
 import { announce, fill, h } from "../ui/element.js";
 import { field } from "../ui/fields.js";
 import { form } from "../ui/form.js";
-
-const ALIAS = /^[A-Za-z][\w.-]{0,63}$/;
 
 export function aliasBadges(aliases) {
   return aliases.map((alias) => h("span", { class: "badge accent alias" }, alias));
@@ -28,9 +27,7 @@ export function aliasCard(model, reload) {
   async function point({ alias: typed = "", version: id }) {
     const alias = typed.trim();
     outcome.hidden = true;
-    if (!ALIAS.test(alias)) {
-      throw new Problem({ field: "alias", detail: "Start with a letter, and use up to 64 letters from A to Z, digits, dots, hyphens and underscores, with no spaces." });
-    }
+    if (!NAME.test(alias)) throw new Problem({ field: "alias", detail: `${NAME_RULE}.` });
     const version = choice.selectedOptions[0].text.toLowerCase();
     if (!(await move(alias, id))) return;
     await reload().finally(() => report(`${model.name}@${alias} now points at ${version}.`));

@@ -5,9 +5,9 @@ import { href } from "../shell/router.js";
 import { announce, h, verbatim } from "../ui/element.js";
 import { field, select } from "../ui/fields.js";
 import { amount, modelTitle, plural } from "../ui/format.js";
+import { METRICS, metricsTable } from "../ui/metrics.js";
 import { notices } from "../ui/notices.js";
-import { fileCard } from "./files.js";
-import { METRICS, metricsTable } from "./metrics.js";
+import { answersField, fileCard } from "./file-card.js";
 
 const MAX_VERSIONS = 1000;
 const OF_POSITIVE = ["average_precision", "recall", "precision", "f1"];
@@ -35,8 +35,7 @@ export async function compare(model, leaving) {
   const production = model.name ? rivals.find(inProduction) : undefined;
   const hint = !production && (inProduction(model) ? "This version is the one in production." : "No comparable version has the alias production.");
 
-  async function submit({ against, metric, ...form }, remedy, replaced) {
-    const signal = AbortSignal.any([leaving, replaced]);
+  async function submit({ against, metric, ...form }, remedy, signal) {
     const scores = await post(path`/models/${model.id}/evaluate/file`, { query: { against, metric }, form, signal });
     const rival = await get(path`/models/${against}`, { signal }); // its aliases may have moved since the list was drawn
     announce("The comparison is ready.");
@@ -49,10 +48,11 @@ export async function compare(model, leaving) {
     label: "Drop a file to compare on",
     action: "Compare",
     submit,
+    leaving,
     extra: h("div", { class: "grid" },
       field("Compare with", select({ name: "against" }, rivals.map((each) => [each.id, titleOf(each)]), production?.id), hint),
       field("Judge by", select({ name: "metric" }, [["", "The usual score"], ...COMPARED[model.task].map((name) => [name, METRICS[name].title])])),
-      field(model.task === "anomaly" ? "Column that marks anomalies" : "Column of answers", h("input", { name: "target", placeholder: model.target }))),
+      answersField(model)),
   });
 }
 

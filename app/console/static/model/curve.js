@@ -17,7 +17,8 @@ export async function loadCurve(model, signal) {
   const [wanted, others] = [positive, 1 - positive].map((index) => model.validation.per_class[index].n_rows);
   const points = items.map((item) => counted(Math.round(item.recall * wanted), Math.round(item.false_positive_rate * others), wanted, others));
   const cut = model.decision?.decision_value ?? 0;
-  const present = items.findLastIndex((item) => item.decision_value > cut === (positive === 1));
+  const isCalledPositive = ({ decision_value: f }) => (positive === 1 ? f > cut : f <= cut);
+  const present = items.findLastIndex(isCalledPositive);
   return { positive, points, present: points[present] ?? counted(0, 0, wanted, others) };
 }
 
@@ -47,6 +48,7 @@ export function stopsOf(points) {
   return stops.reverse();
 }
 
+/** `wanted` rows are of the positive class, and `others` are not. */
 function counted(found, alarms, wanted, others) {
   const precision = found + alarms > 0 ? found / (found + alarms) : null;
   return { found, alarms, missed: wanted - found, passed: others - alarms, recall: found / wanted, precision };

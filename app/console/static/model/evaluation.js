@@ -1,7 +1,7 @@
 // The scores of an evaluation.
 
 import { h, verbatim } from "../ui/element.js";
-import { accuracy, amount, count, percent, plural, r2 } from "../ui/format.js";
+import { accuracy, amount, count, decimals, percent, plural } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 import { table } from "../ui/table.js";
 import { tiles } from "../ui/tiles.js";
@@ -15,7 +15,7 @@ export function evaluation({ task }, scores, remedy) {
 function regression({ metrics, baseline, n_rows: rows, worst_rows: worst }) {
   return [
     tiles([
-      [r2(metrics.r2), `R², on ${plural(rows, "row")}`],
+      [decimals(metrics.r2), `R², on ${plural(rows, "row")}`],
       [amount(metrics.mae), "mean absolute error"],
       [amount(baseline.mae), "by always answering with the median"],
       metrics.coverage != null && [percent(metrics.coverage), "of rows are within their interval"],
@@ -32,7 +32,7 @@ function anomaly({ metrics, n_rows: rows, worst_rows: worst }) {
   return [
     tiles([
       [percent(metrics.flagged), `flagged, of ${plural(rows, "row")}`],
-      metrics.auc != null && [metrics.auc.toFixed(3), "AUC, where 0.5 is chance"],
+      metrics.auc != null && [decimals(metrics.auc), "AUC, where 0.5 is chance"],
       metrics.recall != null && [accuracy(metrics.recall), "of the marked anomalies found"],
       metrics.precision != null && [accuracy(metrics.precision), "of the flagged rows are marked"],
     ]),
@@ -59,7 +59,7 @@ function classification(scores) {
       [accuracy(scores.accuracy), `right, of ${plural(scores.n_rows, "row")}`],
       [percent(scores.baseline_accuracy), "by always naming the largest class"],
       [accuracy(scores.balanced_accuracy), "right in the average class"],
-      scores.auc != null && [scores.auc.toFixed(3), "AUC, where 0.5 is chance"],
+      scores.auc != null && [decimals(scores.auc), "AUC, where 0.5 is chance"],
     ]),
     bound && h("p",
       "If these rows were drawn independently, and took no part in training or choosing this model, ",
@@ -70,8 +70,8 @@ function classification(scores) {
     table("Scores by class", [
       { title: "Class", cell: ({ label }) => verbatim(label) },
       { title: "Rows", class: "n", cell: (row) => count(row.n_rows) },
-      { title: "Found", class: "n", cell: ({ recall }) => percent(recall) },
-      { title: "Right when named", class: "n", cell: ({ precision }) => percent(precision) },
+      { title: "Found", class: "n", cell: ({ recall }) => accuracy(recall) },
+      { title: "Right when named", class: "n", cell: ({ precision }) => accuracy(precision) },
       { title: "Most often taken for", class: "wide", cell: (_, index) => mistakenFor(index) },
     ], scores.per_class),
   ];

@@ -1,7 +1,7 @@
 // One row's prediction, each column's contribution, and the nearest counterfactual.
 
 import { h, verbatim } from "../ui/element.js";
-import { accuracy, amount, percent, plural } from "../ui/format.js";
+import { accuracy, amount, percent, plural, thresholdRule } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 
 const MAX_REASONS = 7;
@@ -28,12 +28,12 @@ export function explanation({ model, explained, probabilities, warnings, apply }
 
 function classification({ prediction, rival, inside_margin: isClose, class_scores: scores }, { classes, decision }) {
   const sides = [["for ", verbatim(prediction)], ["for ", scores?.length > 2 ? "the rest" : verbatim(rival)]];
-  // The margin lies about f = 0, so it says nothing of how close a call is under a rule.
+  // The margin lies about f = 0, so it does not say how close a row is to a threshold that was moved.
   if (decision?.rule) {
     const cut = decision.decision_value;
     return {
       answer: verbatim(prediction),
-      note: ["The model predicts ", verbatim(classes[1]), ` above a score of ${amount(cut)}, which ${decision.rule} ${decision.value} chose.`],
+      note: ["The model predicts ", verbatim(classes[1]), ` above a score of ${amount(cut)}, its ${thresholdRule(decision)}.`],
       sides,
       threshold: prediction === classes[1] ? -cut : cut,
     };

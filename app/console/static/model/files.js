@@ -1,24 +1,18 @@
 // Scoring a file of new rows, and evaluating one whose answers are known.
 
 import { download, path, post } from "../shell/api.js";
-import { Problem } from "../shell/problem.js";
-import { dropZone } from "../ui/dropzone.js";
-import { announce, fill, h, verbatim } from "../ui/element.js";
-import { optionField } from "../ui/fields.js";
-import { fileOptionButtons, fileOptions } from "../ui/file-options.js";
-import { form, reveal } from "../ui/form.js";
+import { announce, h, verbatim } from "../ui/element.js";
 import { plural } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 import { evaluation } from "./evaluation.js";
+import { answersField, fileCard } from "./file-card.js";
 
 const [QUOTE, NEWLINE] = new TextEncoder().encode('"\n');
 
 export function files(model, leaving) {
-  const until = (replaced) => AbortSignal.any([leaving, replaced]);
-
-  async function score(values, remedy, replaced) {
+  async function score(values, remedy, signal) {
     const filename = `${values.file.name.replace(/(\.\w+)?(\.gz)?$/, "")}-predictions.csv`;
-    const { headers, blob } = await download("POST", "/predict/file", { form: { ...values, model_id: model.id }, filename, signal: until(replaced) });
+    const { headers, blob } = await download("POST", "/predict/file", { form: { ...values, model_id: model.id }, filename, signal });
     const rows = plural(await countRows(blob), "row");
     announce(`Scored ${rows}, and saved ${filename}`);
     return [
@@ -27,8 +21,8 @@ export function files(model, leaving) {
     ];
   }
 
-  async function evaluate(values, remedy, replaced) {
-    const scores = await post(path`/models/${model.id}/evaluate/file`, { form: values, signal: until(replaced) });
+  async function evaluate(values, remedy, signal) {
+    const scores = await post(path`/models/${model.id}/evaluate/file`, { form: values, signal });
     announce("The scores are ready.");
     return [h("h3", "Scores on ", verbatim(values.file.name)), evaluation(model, scores, remedy)];
   }
@@ -40,6 +34,7 @@ export function files(model, leaving) {
       label: "Drop a file to score",
       action: "Score and download",
       submit: score,
+      leaving,
     }),
     fileCard({
       title: "Evaluate a file",
@@ -47,7 +42,8 @@ export function files(model, leaving) {
       label: "Drop a file to evaluate",
       action: "Evaluate",
       submit: evaluate,
-      extra: optionField(model.task === "anomaly" ? "Column that marks anomalies" : "Column of answers", h("input", { name: "target", placeholder: model.target })),
+      extra: answersField(model),
+      leaving,
     }),
   ];
 }
@@ -62,29 +58,4 @@ async function countRows(blob) {
     else if (bytes[at] === NEWLINE && !quoted) lines++;
   }
   return lines - 1;
-}
-
-/** `submit(values, remedy, signal)` gives the result. Choosing another file removes it, and aborts `signal`. */
-export function fileCard({ title, purpose, label, action, submit, extra }) {
-  const result = h("div", { class: "stack result" });
-  const fields = form(
-    async (values, _, replaced) => {
-      fill(result);
-      try {
-        const remedy = fileOptionButtons((name) => reveal(fields.elements.namedItem(name)));
-        const content = await submit(values, remedy, replaced);
-        if (!replaced.aborted) fill(result, content);
-      } catch (error) {
-        // An error that names no other field is shown beside the file.
-        const aboutFile = error instanceof Problem && error.status === 422 && !fields.elements.namedItem(error.field ?? "");
-        throw aboutFile ? new Problem({ ...error, field: "file" }) : error;
-      }
-    },
-    dropZone({ label, hint: "or click to choose one" }),
-    extra,
-    h("details", h("summary", "How to read the file"), fileOptions()),
-    h("div", { class: "actions" }, h("button", { class: "primary" }, action)));
-  fields.elements.file.addEventListener("change", () => fill(result));
-  return h("section", { class: "card file-card", "aria-label": title },
-    h("div", { class: "stack tight" }, h("h2", title), h("p", { class: "soft" }, purpose)), fields, result);
 }

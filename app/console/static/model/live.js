@@ -5,15 +5,16 @@ import { fill, h } from "../ui/element.js";
 import { field, select } from "../ui/fields.js";
 import { form } from "../ui/form.js";
 import { count } from "../ui/format.js";
+import { METRICS, metricsTable } from "../ui/metrics.js";
 import { notices } from "../ui/notices.js";
 import { table } from "../ui/table.js";
 import { tiles } from "../ui/tiles.js";
 import { driftView } from "./drift.js";
-import { METRICS, metricsTable } from "./metrics.js";
 
 const DAY_MS = 86_400_000;
 const PERIODS = [["", "The whole log"], [1, "The last 24 hours"], [7, "The last 7 days"], [30, "The last 30 days"]];
 const MAIN_METRIC = { classification: "accuracy", regression: "mae", anomaly: "flagged" };
+// The API advises a query parameter here, which the page lacks.
 const API_ADVICE = / For earlier ones, send .*/;
 
 export async function liveCard(model, signal) {
@@ -51,11 +52,11 @@ function inUse(model, live, warnings) {
       ? metricsTable("Live scores", [["In use", live.metrics], live.training && ["When trained", live.training.metrics], ["With no model", live.baseline]])
       : h("p", { class: "soft" }, "No true answers have come in yet. Scores appear once the program that sent these rows sends their answers too."),
     live.drift && [h("h3", "Drift"), driftView(live.drift)],
-    live.windows.length > 1 && [h("h3", `By ${live.window}`), history(model, live)],
+    live.windows.length > 1 && [h("h3", `By ${live.window}`), overTime(model, live)],
   ];
 }
 
-function history({ task }, { windows, window: length }) {
+function overTime({ task }, { windows, window: length }) {
   const name = MAIN_METRIC[task];
   // Days and weeks begin at midnight in UTC, which elsewhere may be another date.
   const style = ["day", "week"].includes(length) ? { timeZone: "UTC" } : { timeStyle: "short" };

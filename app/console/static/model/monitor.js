@@ -3,14 +3,14 @@
 import { path, post } from "../shell/api.js";
 import { announce, h } from "../ui/element.js";
 import { driftView } from "./drift.js";
-import { fileCard } from "./files.js";
+import { fileCard } from "./file-card.js";
 import { liveCard } from "./live.js";
 
 export async function monitor(model, leaving) {
   const title = "Check a file for drift";
 
-  async function check(values, remedy, replaced) {
-    const drift = await post(path`/models/${model.id}/drift/file`, { form: values, signal: AbortSignal.any([leaving, replaced]) });
+  async function check(values, remedy, signal) {
+    const drift = await post(path`/models/${model.id}/drift/file`, { form: values, signal });
     announce(drift.drifted ? "The file has drifted." : "No drift was found.");
     return driftView(drift, remedy);
   }
@@ -27,6 +27,7 @@ export async function monitor(model, leaving) {
         label: "Drop a file to check",
         action: "Check for drift",
         submit: check,
+        leaving,
       }),
   ];
 }

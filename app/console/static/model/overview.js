@@ -4,7 +4,7 @@ import { settingsAddress, suspicion } from "../dataset/address.js";
 import { get, path } from "../shell/api.js";
 import { worded } from "../shell/wording.js";
 import { h, verbatim } from "../ui/element.js";
-import { accuracy, amount, count, percent, plural, r2 } from "../ui/format.js";
+import { accuracy, amount, count, decimals, percent, plural } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 import { tiles } from "../ui/tiles.js";
 import { changedColumns } from "./columns.js";
@@ -12,17 +12,17 @@ import { charts, reportButton } from "./report.js";
 
 const MAX_ROWS = 10;
 
-export async function overview(model, signal, { dataset }) {
+export async function overview(model, signal, { datasets: [dataset] }) {
   const { assessment, findings } = await get(path`/models/${model.id}/diagnostics`, { query: { limit: 0 }, signal });
   const warnings = model.warnings.filter(({ code }) => !findings.some((each) => each.code === code));
   return [
     h("section", { class: `card stack verdict ${assessment.level}`, "aria-label": "Verdict" },
       h("div", { class: "stack tight" },
         h("div", { class: "spread" }, h("h2", assessment.headline), reportButton(model, signal)),
-        h("p", assessment.evidence),
+        h("p", worded({ message: assessment.evidence })),
         h("p", h("strong", "First thing to try: "), worded({ message: assessment.advice }))),
       dataset && retrainLinks(model, dataset),
-      headlines(model)),
+      figures(model)),
     (findings.length > 0 || warnings.length > 0) && h("section", { class: "card stack findings" },
       h("h2", "Findings"),
       findings.map(finding),
@@ -35,17 +35,17 @@ export async function overview(model, signal, { dataset }) {
 
 /** For each column that a warning suspects of holding groups or times, a link to the settings with it chosen. */
 function retrainLinks(model, dataset) {
-  const suspicions = model.warnings.map((warning) => suspicion(warning)).filter(Boolean);
+  const suspicions = model.warnings.map(suspicion).filter(Boolean);
   return suspicions.length > 0 && h("div", { class: "actions" }, suspicions.map(({ label, overrides }) =>
     h("a", { class: "button primary", href: settingsAddress(dataset, { model: model.id }, overrides) }, label)));
 }
 
-function headlines({ validation, scores, decision, parameters, training_accuracy: trained, n_support: support, n_rows: rows }) {
+function figures({ validation, scores, decision, parameters, training_accuracy: trained, n_support: support, n_rows: rows }) {
   const vectors = parameters.landmarks ? "landmarks" : "support vectors";
   const metrics = scores?.metrics ?? {};
   const positive = validation?.per_class.find(({ label }) => label === decision?.positive_class);
   return tiles([
-    metrics.r2 != null && [r2(metrics.r2), "R² on unseen rows"],
+    metrics.r2 != null && [decimals(metrics.r2), "R² on unseen rows"],
     metrics.mae != null && [amount(metrics.mae), "mean absolute error on unseen rows"],
     metrics.flagged != null && [percent(metrics.flagged), "of unseen rows flagged"],
     validation && [accuracy(validation.accuracy), "right on unseen rows"],
@@ -62,5 +62,5 @@ function finding({ severity, message, evidence, advice, rows }) {
     h("h3", h("span", { class: `badge ${severity}` }, severity), " ", message),
     h("p", { class: "soft" }, evidence,
       rows?.length > 0 && ` Rows, counted from 0: ${rows.slice(0, MAX_ROWS).join(", ")}${rows.length > MAX_ROWS ? ", …" : "."}`),
-    h("p", h("strong", "What to try. "), advice && worded({ message: advice })));
+    advice && h("p", h("strong", "What to try. "), worded({ message: advice })));
 }

@@ -5,7 +5,7 @@ import { findDataset } from "../dataset/store.js";
 import { get, path } from "../shell/api.js";
 import { href } from "../shell/router.js";
 import { fill, h, verbatim } from "../ui/element.js";
-import { ALGORITHMS, accuracy, ago, plural } from "../ui/format.js";
+import { ALGORITHMS, ago, plural, thresholdRule } from "../ui/format.js";
 import { tabs } from "../ui/tabs.js";
 import { aliasBadges } from "./aliases.js";
 import { compare } from "./compare.js";
@@ -30,17 +30,12 @@ const TABS = [
   ["export", "Export", exports],
 ];
 const KERNELS = { linear: "Linear", rbf: "RBF", poly: "Polynomial", sigmoid: "Sigmoid" };
-const RULES = {
-  threshold: (value) => `threshold at a probability of ${value}`,
-  min_recall: (value) => `threshold for a recall of ${accuracy(value)}`,
-  min_precision: (value) => `threshold for a precision of ${accuracy(value)}`,
-  miss_cost: (value) => `threshold for a miss that costs ${value}`,
-};
 const MAX_CLASSES = 4;
 
-export default async function page({ params, signal }) {
+export default async function modelPage({ params, signal }) {
   const model = await get(path`/models/${params.id}`, { signal });
-  const dataset = await trainingDataset(model, signal);
+  const datasets = await trainingDatasets(model, signal);
+  const shown = TABS.filter(([key]) => key !== "threshold" || model.classes?.length === 2);
   const badges = h("span", { class: "alias-badges" }, aliasBadges(model.aliases));
 
   function showAliases(aliases) {
@@ -49,24 +44,25 @@ export default async function page({ params, signal }) {
   }
 
   return [
-    heading(model, badges, dataset),
+    heading(model, badges, datasets[0]),
     tabs({
       label: "The model",
-      items: TABS.map(([key, label, render]) => ({ key, label, render: () => render(model, signal, { dataset, showAliases }) })),
+      items: shown.map(([key, label, render]) => ({ key, label, render: () => render(model, signal, { datasets, showAliases }) })),
       selected: params.tab,
       onselect: (key) => history.replaceState(null, "", href("models", params.id, key)),
     }),
   ];
 }
 
-/** The dataset that the model was trained on, if that was a single one and it still exists. */
-async function trainingDataset(model, signal) {
+/** The datasets that the model was trained on, or none unless all are still stored. */
+async function trainingDatasets(model, signal) {
   let ids = model.dataset_ids ?? [];
   if (!model.request) { // 0.1.0 recorded the dataset only in the job
     const { items } = await get("/jobs", { query: { model_id: model.id, brief: true }, signal });
     ids = items.flatMap((job) => job.dataset_id ?? []);
   }
-  return ids.length === 1 ? findDataset(ids[0], signal) : undefined;
+  const found = await Promise.all(ids.map((id) => findDataset(id, signal)));
+  return found.every(Boolean) ? found : [];
 }
 
 function purpose({ task, target, classes }) {
@@ -84,7 +80,7 @@ function heading(model, badges, dataset) {
   const traits = [
     model.algorithm === "svm" ? `${KERNELS[parameters.kernel]} SVM` : ALGORITHMS[model.algorithm],
     model.tuning && "tuned",
-    model.decision?.rule && RULES[model.decision.rule](model.decision.value),
+    model.decision?.rule && thresholdRule(model.decision),
     parameters.probability && "with probabilities",
   ];
   return h("div", { class: "stack tight model-heading" },

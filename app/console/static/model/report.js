@@ -1,9 +1,9 @@
 // The charts of the model's report, in a shadow root so that its styles and the console's stay apart.
 
 import { download, getText, path } from "../shell/api.js";
-import { Problem, wasAborted } from "../shell/problem.js";
-import { fill, h } from "../ui/element.js";
-import { form, generalProblem } from "../ui/form.js";
+import { h } from "../ui/element.js";
+import { loadInto } from "../ui/failure.js";
+import { form } from "../ui/form.js";
 
 // The one place where the console parses markup. The server has escaped users' text in it.
 const markup = { createHTML: (html) => html };
@@ -41,23 +41,7 @@ export function reportButton(model, signal) {
 /** Returns an empty element, and fills it when the charts have loaded. */
 export function charts(model, signal) {
   const holder = h("div", { class: "stack", tabindex: -1 });
-
-  async function load() {
-    fill(holder, h("p", { class: "soft working" }, "Drawing the charts"));
-    try {
-      fill(holder, adopt(await getText(route(model), { signal }), model));
-    } catch (error) {
-      if (error instanceof Problem) fill(holder, generalProblem(error.detail), h("div", h("button", { onclick: retry }, "Try again")));
-      else if (!wasAborted(error)) throw error;
-    }
-  }
-
-  function retry() {
-    holder.focus({ preventScroll: true }); // the button is about to be removed
-    load();
-  }
-
-  load();
+  loadInto(holder, "Drawing the charts", async () => adopt(await getText(route(model), { signal }), model));
   return holder;
 }
 

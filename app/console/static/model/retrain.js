@@ -6,13 +6,10 @@ import { h, verbatim } from "../ui/element.js";
 import { field } from "../ui/fields.js";
 import { form } from "../ui/form.js";
 import { plural } from "../ui/format.js";
-import { fileFields, ownDatasets, trainLike, whatTrainingMakes, whyRowsAreGone } from "./train-like.js";
+import { fileFields, trainLike, whatTrainingMakes, whyRowsAreGone } from "./train-like.js";
 
-export async function retrain(model, signal, { dataset }) {
-  const [datasets, { n_labelled: labelled }] = await Promise.all([
-    ownDatasets(model, dataset, signal),
-    get(path`/models/${model.id}/live`, { query: { window: "week" }, signal }),
-  ]);
+export async function retrain(model, signal, { datasets }) {
+  const { n_labelled: labelled } = await get(path`/models/${model.id}/live`, { query: { window: "week" }, signal });
   const tick = (name, attributes) => h("input", { type: "checkbox", name, ...attributes });
   const fromFile = tick("fromFile", { checked: labelled === 0, onchange: update });
   const file = h("fieldset", { class: "stack" }, fileFields(model, "Drop a file to train on"));

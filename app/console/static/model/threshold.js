@@ -8,22 +8,18 @@ import { table } from "../ui/table.js";
 import { tiles } from "../ui/tiles.js";
 import { curveChart } from "./curve-chart.js";
 import { loadCurve, mirrored, stopsOf } from "./curve.js";
-import { ownDatasets, sameRowsForm } from "./train-like.js";
+import { sameRowsForm } from "./train-like.js";
 
 const FOLDS = 5;
 const ONE_SIDED_METRICS = ["f1", "average_precision"];
 const COUNTS = [["found", "Found"], ["missed", "Missed"], ["alarms", "False alarms"], ["passed", "Rightly left alone"]];
 
-export async function threshold(model, signal, { dataset }) {
-  if (model.classes?.length !== 2) {
-    const own = { regression: "predicts a number", anomaly: "learnt from rows without answers" }[model.task];
-    return noCurve(`A precision and recall curve is for a choice between two classes, and this model ${own ?? `has ${count(model.classes.length)}`}.`);
-  }
-  const [curve, datasets, { findings }] = await Promise.all([
+/** For a model of two classes. */
+export async function threshold(model, signal, { datasets }) {
+  const [curve, { findings }] = await Promise.all([
     loadCurve(model, signal).catch((error) => {
       if (error.code !== "no_held_out_rows") throw error;
     }),
-    ownDatasets(model, dataset, signal),
     get(path`/models/${model.id}/diagnostics`, { query: { limit: 0 }, signal }),
   ]);
   if (curve) return chooser(model, curve, datasets, findings);
@@ -89,12 +85,12 @@ function chooser(model, own, datasets, findings) {
       { min_recall: stops[slider.value].minRecall, positive_class: String(model.classes[curve.positive]) })));
 }
 
-/** Says so where the new version's threshold will be chosen on another curve than this. */
+/** Says so where the new version's threshold will be chosen on a different curve from the one shown. */
 function caveat({ scores, tuning, decision }, findings, isMirrored) {
   const cause = [
-    scores?.nested && "Its threshold is chosen on other folds than those that drew this curve.",
+    scores?.nested && "Its threshold is chosen on different folds from those that drew this curve.",
     isMirrored && ONE_SIDED_METRICS.includes(tuning?.metric) && "It is tuned afresh for this class.",
-    !decision?.rule && findings.some(({ code }) => code === "few_distinct_scores") && "The model gives few distinct scores, and no threshold can part rows that share one.",
+    !decision?.rule && findings.some(({ code }) => code === "few_distinct_scores") && "The model gives few distinct scores, and no threshold can separate rows that share one.",
   ].find(Boolean);
   return cause && h("p", { class: "callout" }, "The new version will aim at this recall, but its counts may differ. ", cause);
 }

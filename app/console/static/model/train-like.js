@@ -1,6 +1,6 @@
 // Trains a new version with a model's settings, on stored datasets, its logged rows or a file.
 
-import { findDataset, storeFile } from "../dataset/store.js";
+import { storeFile } from "../dataset/store.js";
 import { startJob } from "../job/start.js";
 import { path, post, remove } from "../shell/api.js";
 import { Problem, wasAborted } from "../shell/problem.js";
@@ -12,13 +12,6 @@ import { modelTitle } from "../ui/format.js";
 
 // The ends of the API's messages that advise options which these forms lack.
 const ADVICE = / This [^.]+ was inherited from model .*|, or train without them: .*(?=\.$)/s;
-
-/** The datasets that the model was trained on, or none unless all are still stored. The page has found a `single` one. */
-export async function ownDatasets(model, single, signal) {
-  if (single) return [single];
-  const found = await Promise.all((model.dataset_ids ?? []).map((id) => findDataset(id, signal)));
-  return found.every(Boolean) ? found : [];
-}
 
 export function whyRowsAreGone(model) {
   return model.dataset_ids ? "A dataset that this model was trained on has been deleted." : "The rows that this model was trained on are not stored here.";
@@ -53,7 +46,7 @@ export async function trainLike(model, { datasets, logged, upload, changes }, or
   const added = [];
   try {
     if (logged) added.push(await post("/datasets", { json: { feedback: model.id, name: `Logged rows of ${modelTitle(model)}` } }));
-    if (upload) added.push(await storeFile(upload));
+    if (upload) added.push(await storeFile(upload, signal));
     signal.throwIfAborted();
     await startJob("/train", { like: model.id, dataset_ids: [...datasets, ...added].map(({ id }) => id), ...changes }, origin);
   } catch (error) {

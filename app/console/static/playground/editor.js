@@ -29,7 +29,7 @@ function byPointer({ element }, board) {
 
   function placeOf({ clientX, clientY }) {
     const { left, top, width, height } = element.getBoundingClientRect();
-    return within((2 * (clientX - left)) / width - 1, TOP * (1 - (2 * (clientY - top)) / height));
+    return onPlane((2 * (clientX - left)) / width - 1, TOP * (1 - (2 * (clientY - top)) / height));
   }
 
   element.addEventListener("pointerdown", (event) => {
@@ -89,7 +89,7 @@ function byKeyboard({ element, showCursor }, board) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (key in ARROWS) {
       const [across, up] = ARROWS[key].map((sign) => sign * STEP * (shiftKey ? 5 : 1));
-      aim(within(cursor.x + across, cursor.y + up));
+      aim(onPlane(cursor.x + across, cursor.y + up));
       if (held) drag(board, held, cursor);
     } else if (key === "Enter" || key === " ") {
       if (!wasHeld) board.add(cursor, shiftKey);
@@ -119,7 +119,7 @@ function letterOf({ key, code }) {
   return (/^[ -~]$/.test(key) ? key : /^Key(.)$/.exec(code)?.[1])?.toLowerCase();
 }
 
-function within(x, y) {
+function onPlane(x, y) {
   const clamp = (value, most) => Math.min(Math.max(value, -most), most);
   return { x: clamp(x, 1), y: clamp(y, TOP) };
 }

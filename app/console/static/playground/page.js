@@ -16,7 +16,7 @@ const MAX_POINTS = 500;
 const RESOLUTION = 97;
 const CLASSES = TASKS.classification.classes;
 
-export default function page({ signal }) {
+export default function playgroundPage({ signal }) {
   // Each task keeps its own points, and what they were before each change.
   const histories = Object.fromEntries(Object.keys(TASKS).map((name) => [name, [preset(name)]]));
   const points = () => histories[task].at(-1);
@@ -24,7 +24,7 @@ export default function page({ signal }) {
   let supportVectors = new Set();
 
   const picture = plane();
-  const refit = latestOnly(fit);
+  const refit = oneAtATime(fit);
   const options = settings(() => (options.values().task === task ? refit() : showTask()));
   const sides = CLASSES.map((_, side) => h("input", { type: "radio", name: "side", checked: !side, class: "unseen" }));
   const sidePicker = h("div", { class: "segments", role: "radiogroup", "aria-label": "Class of new points" },
@@ -65,7 +65,7 @@ export default function page({ signal }) {
   }
 
   function showTrouble(detail, action) {
-    // While it stands, a repeat would be read out again and take the focus from its button.
+    // Drawing the same message again would make a screen reader repeat it, and take the focus from its button.
     if (trouble.firstChild?.textContent !== detail) fill(trouble, h("p", { class: "problem" }, detail), action);
   }
 
@@ -128,7 +128,7 @@ export default function page({ signal }) {
   return [
     h("div", { class: "stack tight" },
       h("h1", "Playground"),
-      h("p", { class: "soft" }, "A support vector machine parts two classes by the widest margin that it can, fits a tube to a curve, or encloses what is usual. Add points and watch it follow. Nothing is stored.")),
+      h("p", { class: "soft" }, "A support vector machine separates two classes by the widest margin that it can, fits a tube to a curve, or encloses what is usual. Add points and watch it follow. Nothing is stored.")),
     h("div", { class: "split playground" },
       h("div", { class: "stack" },
         h("div", { class: "spread" }, sidePicker,
@@ -150,7 +150,7 @@ function whatIsLacking(points, classes) {
 }
 
 /** Runs `work` one at a time. Calls made meanwhile become one more run, which sees the latest state. */
-function latestOnly(work) {
+function oneAtATime(work) {
   let [running, wanted] = [false, false];
   return async () => {
     wanted = true;

@@ -7,16 +7,16 @@ import { count, figure } from "../ui/format.js";
 
 const TOLERANCE = 1e-3; // the solver's: a point on an edge may lie this far outside it
 
-const within = (value, least, most) => Math.min(Math.max(value, least), most);
+const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 const below = (fit, limit) => count(fit?.functional_margins.filter((margin) => margin <= limit).length);
 
 export const TASKS = {
   classification: {
-    label: "Classification: part two classes",
+    label: "Classification: separate two classes",
     classes: ["A", "B"],
     sliders: ["C"],
     keys: { boundary: "boundary", margin: "margins" },
-    look: () => ({ dashed: [-1, 1], tint: (f) => within(f, -1, 1) }),
+    look: () => ({ dashed: [-1, 1], tint: (f) => clamp(f, -1, 1) }),
     figures: (fit) => [[below(fit, 0), "misclassified"], [figure(fit?.margin_width), "margin width"]],
   },
   regression: {
@@ -25,7 +25,7 @@ export const TASKS = {
     keys: { boundary: "prediction", margin: "edges of the tube" },
     look: ({ axis }, { epsilon }) => ({
       dashed: [-epsilon, epsilon],
-      tint: (height) => -within(0.5 + (epsilon - Math.abs(height)) / (axis[1] - axis[0]), 0, 1),
+      tint: (height) => -clamp(0.5 + (epsilon - Math.abs(height)) / (axis[1] - axis[0]), 0, 1),
     }),
     figures: (fit) => [[below(fit, -TOLERANCE), "outside the tube"]],
   },
@@ -35,7 +35,7 @@ export const TASKS = {
     keys: { boundary: "boundary of the usual" },
     look({ grid }) {
       const peak = Math.max(...grid.flat(), TOLERANCE);
-      return { dashed: [], tint: (f) => -within((3 * f) / peak, 0, 1) };
+      return { dashed: [], tint: (f) => -clamp((3 * f) / peak, 0, 1) };
     },
     figures: (fit) => [[below(fit, -TOLERANCE), "unusual"]],
   },

@@ -28,6 +28,7 @@ export const FIELDS = {
   group_column: ["Group column"],
   time_column: ["Time column"],
   metric: ["Judge by", { auc: "AUC" }],
+  positive_class: ["Class to find"],
   time_limit: ["Time limit in seconds"],
   header: ["Header", { true: "first row is names", false: "first row is data" }],
   skip_rows: ["Rows to skip after it"],

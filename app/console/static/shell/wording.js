@@ -3,10 +3,9 @@
 import { BOXES, FIELDS, READ_AS } from "./controls.js";
 
 const OPERATOR = "whoever runs the service";
-const NAME_RULE = "Start with a letter, and use up to 64 letters (A to Z), digits, dots, hyphens and underscores, with no spaces.";
 const gone = (list) => (text) => text.replace(/GET \/.*$/, `It may have been deleted. ${list} on the home page lists those there are.`);
 
-// Messages that advise a route, a header or a pattern, by code.
+// Messages that advise a route or a header, by code.
 const BY_CODE = {
   missing_key: () => `This service needs a key. Try again, and enter one from ${OPERATOR}.`,
   invalid_key: () => `This is not one of the service's keys. Ask ${OPERATOR} for one.`,
@@ -21,18 +20,24 @@ const BY_CODE = {
     .replace(/ The alias has not moved\. .*$/, "")
     .replace(/To move it back, PUT \/models\/.*@(\d+)\/.*$/, "To move it back, set the alias to version $1 in the Versions tab."),
   no_labelled_rows: (text) => text.replace(/Predict with ids.*$/, "The program that asks for predictions has to report the true answers."),
-  invalid_value: (text, field) => (["name", "alias"].includes(field) && text.includes("match pattern") ? NAME_RULE : text),
 };
 
 const label = (option) => FIELDS[option]?.[0] ?? Object.entries(BOXES).find(([setting]) => setting.startsWith(`${option}=`))?.[1];
 const choice = (option, value) => (/^[\d.]+$/.test(value) ? value : `“${FIELDS[option][1]?.[value] ?? value}”`);
 const cased = (words, like) => (/^[A-Z]/.test(like) ? words[0].toUpperCase() + words.slice(1) : words);
 
+// As in "under ignore" and "in `categorical`, `numeric` or `text`".
+const KIND = `\`?(?:${Object.keys(READ_AS).join("|")})\\b\`?`;
+const KINDS = `(?:under|in) (${KIND}(?:(?:,| or) ${KIND})*)`;
+const readAs = (kinds) => kinds.replace(/`?(\w+)`?/g, (word, kind) => (READ_AS[kind] ? `“${READ_AS[kind]}”` : word));
+
 // Advice that any message may give. A rewrite gives undefined to leave its match as it is.
 const PHRASES = [
   [/(?<!service to )\b[Rr]aise (SVMD_\w+)/, (all, setting) => cased(`ask ${OPERATOR} to raise ${setting}`, all)],
-  [/\b(?:[Ll]ist|[Nn]ame) (it|them|the column) (?:under|in) `?(\w+)`?/, (all, what, option) =>
-    READ_AS[option] && cased(`set “Read as” to “${READ_AS[option]}” for ${what}`, all)],
+  [new RegExp(`\\b(?:[Ll]ist|[Nn]ame) (it|them|one|a feature|the (?:time )?column) ${KINDS}`), (all, what, kinds) =>
+    cased(`set “Read as” to ${readAs(kinds)} for ${what}`, all)],
+  [new RegExp(`(?<=columns? )${KINDS}`), (_, kinds) => `set to ${readAs(kinds)} under “Read as”`],
+  [/\bsend delimiter(?= )/, () => "set “Delimiter”"],
   [/\b([Uu]se|[Ss]end) task=anomaly\b/, (all, verb) => cased("choose “None: find unusual rows” under “Column to predict”", verb)],
   [/\b([Uu]se) (?=task=)/, (all, verb) => cased("set ", verb)],
   [/Send task=\w+ to \/train, with folds/, () => "Press “Train”, with “Folds”"],
@@ -51,7 +56,7 @@ const QUOTED = /(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)|“[^”]*�
 
 /** The text of a Problem or a warning. For any other text of the API, such as a finding's advice, pass `{ message }`. */
 export function worded({ code, field, message, detail = message }) {
-  let text = BY_CODE[code]?.(detail, field) ?? detail;
+  let text = BY_CODE[code]?.(detail) ?? detail;
   if (label(field)) text = text.replace(new RegExp(`^${field}(?= is | does not apply)`), `“${label(field)}”`);
   return PHRASES.reduce(rewrite, text);
 }

@@ -1,10 +1,23 @@
-// What stands in for content that could not be loaded.
+// Content that may fail to load, and what then stands in for it.
 
 import { get } from "../shell/api.js";
-import { h } from "./element.js";
+import { Problem, wasAborted } from "../shell/problem.js";
+import { fill, h } from "./element.js";
 import { generalProblem } from "./form.js";
 
 const RETRY_MS = 2000;
+
+/** Fills `holder` with what `render()` gives, and meanwhile with the words `waiting`. `holder` must be able to take the focus. */
+export async function loadInto(holder, waiting, render) {
+  if (holder.contains(document.activeElement)) holder.focus({ preventScroll: true }); // the retry button is about to be removed
+  fill(holder, h("p", { class: "soft working" }, waiting));
+  try {
+    fill(holder, await render());
+  } catch (error) {
+    if (error instanceof Problem) fill(holder, failure(error, () => loadInto(holder, waiting, render)));
+    else if (!wasAborted(error)) throw error;
+  }
+}
 
 /** The Problem, and a button that calls `retry`. */
 export function failure(problem, retry) {

@@ -1,4 +1,4 @@
-// Formats numbers and times. A missing number is shown as a dash.
+// Formats numbers, times and what a model is called. A missing number is shown as a dash.
 
 import { h } from "./element.js";
 
@@ -7,6 +7,7 @@ const formatter = (options) => {
   return (value) => (value == null ? "–" : format(value));
 };
 const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]];
+// Warnings that a cross-validated score may be too good.
 const FLATTERING = ["possible_groups", "possible_time_order", "possible_leak"];
 
 export const ALGORITHMS = { svm: "SVM", adaboost: "AdaBoost", logistic_regression: "Logistic regression" };
@@ -24,8 +25,8 @@ export function amount(value) {
   return Math.abs(value) >= 1000 ? count(value) : figure(value);
 }
 
-/** R², which is never rounded up to 1. */
-export function r2(value) {
+/** A score such as R² or AUC, which is never rounded up to 1. */
+export function decimals(value) {
   return value == null ? "–" : (value < 1 ? Math.min(value, 0.999) : value).toFixed(3);
 }
 
@@ -38,7 +39,17 @@ export function testedScore(model) {
 function mainScore({ validation, scores, task }) {
   if (validation) return accuracy(validation.accuracy);
   if (!scores) return null;
-  return task === "anomaly" ? `${percent(scores.metrics.flagged)} flagged` : `R² ${r2(scores.metrics.r2)}`;
+  return task === "anomaly" ? `${percent(scores.metrics.flagged)} flagged` : `R² ${decimals(scores.metrics.r2)}`;
+}
+
+/** How a model's threshold was chosen, from its `decision`. */
+export function thresholdRule({ rule, value }) {
+  return {
+    threshold: `threshold at a probability of ${value}`,
+    min_recall: `threshold for a recall of ${accuracy(value)}`,
+    min_precision: `threshold for a precision of ${accuracy(value)}`,
+    miss_cost: `threshold for a miss that costs ${value}`,
+  }[rule];
 }
 
 export function plural(number, one, many = `${one}s`) {

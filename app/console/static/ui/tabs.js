@@ -1,15 +1,14 @@
 // Tabs, with arrow-key navigation.
 
-import { Problem, wasAborted } from "../shell/problem.js";
-import { fill, h, newId } from "./element.js";
-import { failure } from "./failure.js";
+import { h, newId } from "./element.js";
+import { loadInto } from "./failure.js";
 
 /** Each item is `{ key, label, render }`. `render` may be async, and runs when its tab is first shown. */
 export function tabs({ label, items, selected, onselect }) {
   const entries = items.map((item, index) => {
     const id = newId();
     const tab = h("button", { type: "button", role: "tab", id, "aria-controls": `${id}-panel`, onclick: () => choose(index) }, item.label);
-    return { ...item, tab, panel: h("div", { role: "tabpanel", id: `${id}-panel`, "aria-labelledby": id }) };
+    return { ...item, tab, panel: h("div", { role: "tabpanel", id: `${id}-panel`, "aria-labelledby": id, tabindex: -1 }) };
   });
   let current = Math.max(0, items.findIndex(({ key }) => key === selected));
 
@@ -19,7 +18,8 @@ export function tabs({ label, items, selected, onselect }) {
       tab.tabIndex = index === current ? 0 : -1;
       panel.hidden = index !== current;
     }
-    entries[current].drawn ??= draw(entries[current]);
+    const { panel, render } = entries[current];
+    if (!panel.hasChildNodes()) loadInto(panel, "Loading", render);
   }
 
   function choose(index) {
@@ -40,16 +40,4 @@ export function tabs({ label, items, selected, onselect }) {
   return h("div", { class: "tabs" },
     h("div", { role: "tablist", "aria-label": label, onkeydown }, entries.map(({ tab }) => tab)),
     entries.map(({ panel }) => panel));
-}
-
-async function draw(entry) {
-  fill(entry.panel, h("p", { class: "soft working" }, "Loading"));
-  try {
-    fill(entry.panel, await entry.render());
-  } catch (error) {
-    if (wasAborted(error)) return;
-    if (!(error instanceof Problem)) throw error;
-    fill(entry.panel, failure(error, () => (entry.drawn ??= draw(entry))));
-    entry.drawn = null;
-  }
 }

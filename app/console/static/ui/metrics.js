@@ -1,9 +1,8 @@
 // The names of the API's scores, and how each is written.
 
-import { accuracy, amount, figure, percent, r2 } from "../ui/format.js";
-import { table } from "../ui/table.js";
+import { accuracy, amount, decimals, figure, percent } from "./format.js";
+import { table } from "./table.js";
 
-const decimals = (value) => value?.toFixed(3) ?? "–";
 const points = (gap) => `${figure(100 * gap)} percentage points`;
 const share = (title) => ({ title, format: accuracy, formatGap: points });
 
@@ -16,7 +15,7 @@ export const METRICS = {
   auc: { title: "AUC", format: decimals },
   average_precision: { title: "Average precision", format: decimals },
   log_loss: { title: "Log loss", format: decimals },
-  r2: { title: "R²", format: r2 },
+  r2: { title: "R²", format: decimals },
   mae: { title: "Mean absolute error", format: amount },
   rmse: { title: "Root mean squared error", format: amount },
   coverage: { title: "Within their interval", format: percent },
