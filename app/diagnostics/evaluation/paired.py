@@ -1,6 +1,6 @@
 """An interval for the difference between two models' scores on the same rows.
 
-Its standard error comes from a paired bootstrap. It shows the luck of these rows, and not that of training.
+Its standard error comes from a paired bootstrap. It covers the sampling of these rows, not of training.
 """
 
 from typing import NamedTuple
@@ -18,7 +18,10 @@ MIN_ROWS = 20  # or sets of dependent rows. On fewer, the bootstrap's interval i
 # The bootstrap cannot draw a disagreement that the rows lack, so one in each direction is added, as in
 # Agresti and Min (2005). Accuracy then needs six rows won and none lost, as the sign test does.
 UNSEEN_DISAGREEMENTS = 2
-WEIGHT_SCALE = 1e9  # the metrics take a count under 1 for none
+# An error with no upper limit has a long tail, so n rows give its variance only 2n/(κ − 1) degrees of freedom
+# (Satterthwaite 1946). The kurtosis κ is 15 for squared normal errors, and 9 for absolute Laplace errors.
+ROWS_PER_DEGREE = {"r2": 7, "rmse": 7, "log_loss": 7, "mae": 4}
+WEIGHT_SCALE = 1e9  # the metrics raise a denominator under 1 to 1, so the weights must be far larger
 
 
 class Gain(NamedTuple):
@@ -34,8 +37,8 @@ class Gain(NamedTuple):
 def paired_gain(own: Scored, other: Scored, name: str, clusters: Indices | None = None) -> Gain | None:
     """None if the rows leave the metric undefined. Rows with one number in `clusters` are drawn together.
 
-    Unlike a comparison of families, it lets the classes' shares vary: with fixed shares, two models that
-    each always answer another class would differ with certainty.
+    The resampling is not stratified by class. If it were, two models that each always answer a different
+    class would get an interval of no width.
     """
     metric, random = METRICS[name], np.random.default_rng(0)
     difference = metric.sign * (metric.score(own) - metric.score(other))
@@ -51,7 +54,8 @@ def paired_gain(own: Scored, other: Scored, name: str, clusters: Indices | None 
     # These weights give (n − 1)/(n + 1) of the unbiased variance of a mean.
     variance = gains.var() * (n + 1) / (n - 1) + UNSEEN_DISAGREEMENTS * _effect_of_a_row(own, name) ** 2
     tail = (1 - CONFIDENCE) / 2
-    reach = stdtrit(n - 1, 1 - tail) * np.sqrt(variance)
+    degrees = max(n / ROWS_PER_DEGREE[name], 1) if name in ROWS_PER_DEGREE else n - 1
+    reach = stdtrit(degrees, 1 - tail) * np.sqrt(variance)
     lowest, highest = np.quantile(gains, [tail, 1 - tail])  # they reach further where errors are skewed
     low, high = float(min(difference - reach, lowest)), float(max(difference + reach, highest))
     return Gain(difference + 0.0, low, high, n) if np.isfinite(high - low) else None  # −0.0 becomes 0.0

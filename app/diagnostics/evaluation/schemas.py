@@ -110,7 +110,8 @@ class Against(BaseModel):
     )
     low: float | None = Field(
         description="The lower end of a 95% interval for the difference, from a paired bootstrap. Where the "
-        "rows are under 20, or flatter the model that is ahead, the interval is stretched to reach 0."
+        "rows are under 20, or flatter the model that is ahead, the interval is stretched to reach 0. For "
+        "r2 and rmse it can be too short if errors are sometimes far larger than usual; mae suffers less."
     )
     high: float | None = Field(description="Its upper end.")
     verdict: str = Field(

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from svmd.app.diagnostics.evaluation.paired import paired_gain
+from svmd.app.diagnostics.evaluation.paired import MIN_ROWS, paired_gain
 from svmd.app.learning.metrics.registry import METRICS
 from svmd.app.learning.metrics.scored import Estimates, Predictions
 
@@ -40,6 +40,20 @@ def test_the_interval_holds_the_true_gain_and_is_not_needlessly_long(models, nam
     assert truth > 0  # the first is better, whichever way the metric runs
     assert np.mean((lows <= truth) & (truth <= highs)) >= 0.92
     assert np.mean(highs - lows) < 1.75 * 2 * 1.96 * differences.std()
+
+
+def unequal_regressions(random, n):
+    """The second model has heavy-tailed errors of its own, which few rows seldom show."""
+    y, shared = random.normal(0, 3, n), random.normal(0, 0.3, n)
+    return [Estimates(y, y + shared), Estimates(y, y + shared + random.laplace(size=n))]
+
+
+@pytest.mark.parametrize("models", [regressions, unequal_regressions])
+@pytest.mark.parametrize("name", ["r2", "rmse", "mae"])
+def test_a_regressions_gain_is_covered_on_the_fewest_rows_that_get_a_verdict(models, name):
+    random, truth = np.random.default_rng(0), true_gain(models, name)
+    gains = [paired_gain(*models(random, MIN_ROWS), name) for _ in range(2 * TRIALS)]
+    assert np.mean([gain.low <= truth <= gain.high for gain in gains]) >= 0.93
 
 
 def test_rows_of_one_cluster_count_as_one():
