@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from svmd.app.cli.terminal import printable
 from svmd.app.data.tables.labels import label_text
 from svmd.app.diagnostics.evaluation.schemas import Against, Evaluation
-from svmd.app.diagnostics.figures import UNDEFINED, number, r2_text
+from svmd.app.diagnostics.figures import UNDEFINED, number, percent, score_text
 from svmd.app.diagnostics.schemas import Assessment
-from svmd.app.diagnostics.verdict.testimony import name_folds, percent
+from svmd.app.diagnostics.verdict.evidence import name_folds
 from svmd.app.errors import Notice, counted
 from svmd.app.learning.metrics.registry import METRICS
 from svmd.app.models.schemas import Model
@@ -88,7 +88,7 @@ def _metrics(heading: str, metrics: dict[str, float], others: dict[str, dict[str
 def _score(name: str, value: float | None) -> str:
     if name in SHARES:
         return _share(value)
-    return r2_text(value) if name in METRICS and METRICS[name].sign > 0 else number(value)
+    return score_text(value) if name in METRICS and METRICS[name].sign > 0 else number(value)
 
 
 def _share(share: float | None) -> str:

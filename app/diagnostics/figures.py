@@ -13,11 +13,16 @@ def number(value: float | None, digits: int = 3) -> str:
     return text.replace("-", "−")
 
 
-def r2_text(r2: float | None) -> str:
-    """Never rounds up to a perfect score."""
-    if r2 is None or not r2 > -10:
-        return number(r2)
-    return f"{r2 if r2 == 1 else min(r2, 0.999):.3f}".replace("-", "−")
+def score_text(score: float | None) -> str:
+    """For a score whose best value is 1, such as R² or AUC. Never rounds up to 1."""
+    if score is None or not score > -10:
+        return number(score)
+    return f"{score if score == 1 else min(score, 0.999):.3f}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """Never rounds up to 100%."""
+    return f"{share if share == 1 else min(share, 0.999):.1%}"
 
 
 def digits_to_resolve(size: float, difference: float) -> int:

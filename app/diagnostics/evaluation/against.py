@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from svmd.app.diagnostics.evaluation.assessed import Assessed
+from svmd.app.diagnostics.evaluation.evaluated import Evaluated
 from svmd.app.diagnostics.evaluation.overlap import dependence_of
 from svmd.app.diagnostics.evaluation.paired import MIN_ROWS, Gain, paired_gain
 from svmd.app.diagnostics.evaluation.schemas import Against, Evaluation
@@ -45,7 +45,7 @@ def check_comparable(own: Model, other: Model, metric: str | None) -> None:
         raise ProblemError("invalid_value", detail, field="metric")
 
 
-def compare(own: Assessed, other: Assessed, metric: str | None, groups: Indices | None) -> Evaluation:
+def compare(own: Evaluated, other: Evaluated, metric: str | None, groups: Indices | None) -> Evaluation:
     """The evaluation of `own`, with `against`. `groups` has a number for each row as sent."""
     evaluation, theirs = own.evaluation, other.evaluation
     inherited = [
@@ -75,7 +75,7 @@ def _verdict(gain: Gain | None) -> str:
     return "better" if gain and gain.low > 0 else "worse" if gain and gain.high < 0 else "undecided"
 
 
-def _choose_metric(own: Assessed, other: Assessed, asked: str | None) -> str:
+def _choose_metric(own: Evaluated, other: Evaluated, asked: str | None) -> str:
     if asked is None:
         tuned = {each.model.tuning.metric for each in (own, other) if each.model.tuning}
         usable = [name for name in tuned if not _obstacle(own, other, name)]
@@ -86,7 +86,7 @@ def _choose_metric(own: Assessed, other: Assessed, asked: str | None) -> str:
     return asked
 
 
-def _obstacle(own: Assessed, other: Assessed, name: str) -> str | None:
+def _obstacle(own: Evaluated, other: Evaluated, name: str) -> str | None:
     """Why the metric would not mean the same for both."""
     a, b = own.scored, other.scored
     if not (isinstance(a, Predictions) and isinstance(b, Predictions)) or name.endswith("accuracy"):
@@ -103,7 +103,7 @@ def _obstacle(own: Assessed, other: Assessed, name: str) -> str | None:
 
 
 def _weigh(
-    own: Assessed, other: Assessed, name: str, groups: Indices | None
+    own: Evaluated, other: Evaluated, name: str, groups: Indices | None
 ) -> tuple[Gain | None, int, list[Notice]]:
     """The gain, the number of rows that it rests on, and what limits it."""
     n_rows = len(own.rows)
@@ -147,7 +147,7 @@ def _weigh(
     return gain, kept, warnings
 
 
-def _gain(own: Assessed, other: Assessed, name: str, clusters: Indices, kept: Mask) -> Gain | None:
+def _gain(own: Evaluated, other: Evaluated, name: str, clusters: Indices, kept: Mask) -> Gain | None:
     if not len(rows := np.flatnonzero(kept)):
         return None
     return paired_gain(own.take(rows).scored, other.take(rows).scored, name, clusters[rows])
@@ -162,7 +162,7 @@ def _stretched(gain: Gain | None, down: bool, up: bool) -> Gain | None:
     )
 
 
-def _clusters(own: Assessed, other: Assessed, groups: Indices | None) -> tuple[Indices, list[Notice]]:
+def _clusters(own: Evaluated, other: Evaluated, groups: Indices | None) -> tuple[Indices, list[Notice]]:
     """Rows that are alike tell less than as many independent ones, so they are resampled together."""
     n_rows, kinds = len(own.rows), {dependence_of(each.model) for each in (own, other)}
     if groups is not None:

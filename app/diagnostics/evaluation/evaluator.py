@@ -12,7 +12,7 @@ from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.tables.labels import Label
 from svmd.app.datasets.sources.rows import read_rows
 from svmd.app.diagnostics.evaluation.against import check_comparable, compare, title
-from svmd.app.diagnostics.evaluation.assessed import Assessed
+from svmd.app.diagnostics.evaluation.evaluated import Evaluated
 from svmd.app.diagnostics.evaluation.overlap import TrainingSample, hash_rows, hash_values, reuse_warning
 from svmd.app.diagnostics.evaluation.rows import (
     LabelColumn,
@@ -119,7 +119,7 @@ class Evaluator(ABC, Generic[Outcome]):
         with errors_under(rows_field, instead_of="file"):
             if against:
                 return self._compare(request, engine, settings, by_name, against, metric)
-            return self._assess(self._rows(request, engine, settings), request, by_name).evaluation
+            return self._evaluate_rows(self._rows(request, engine, settings), request, by_name).evaluation
 
     def _rows(self, request: Request, engine: Engine | None, settings: Settings) -> Rows:
         expected = [*self._model.features, *filter(None, [self._model.target])]
@@ -136,19 +136,19 @@ class Evaluator(ABC, Generic[Outcome]):
         metric: str | None,
     ) -> Evaluation:
         model, other, rows = self._model, against._model, self._rows(request, engine, settings)
-        own = self._assess(rows, request, by_name)
+        own = self._evaluate_rows(rows, request, by_name)
         labels, _ = split_labels(rows, request.target, model, self.needs_labels)
         if isinstance(labels, LabelColumn):  # both are scored on one column, whatever the other's target
             request = request.model_copy(update={"target": labels.name})
         named = None if by_name else named_like(rows, model, other)
         try:
-            theirs = against._assess(named or rows, request, by_name or named is not None)
+            theirs = against._evaluate_rows(named or rows, request, by_name or named is not None)
         except ProblemError as error:
             error.problem.detail = f"For {title(other)}, which against names: {error.problem.detail}"
             raise
         return compare(own, theirs, metric, groups_of(rows, (model, other)))
 
-    def _assess(self, rows: Rows, request: Request, by_name: bool) -> Assessed:
+    def _evaluate_rows(self, rows: Rows, request: Request, by_name: bool) -> Evaluated:
         model = self._model
         labels, rows = split_labels(rows, request.target, model, self.needs_labels)
         truth = self._read(labels, request)
@@ -170,4 +170,4 @@ class Evaluator(ABC, Generic[Outcome]):
         }
         reply = Evaluation.model_validate(NO_FIGURES | common | self._score(truth, outcome, request, reuse))
         seen = self._sample.recognise(hashes, value_hashes)
-        return Assessed(model, reply, truth.rows, self._scored(truth, outcome), reuse, *seen)
+        return Evaluated(model, reply, truth.rows, self._scored(truth, outcome), reuse, *seen)

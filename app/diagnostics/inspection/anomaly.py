@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from svmd.app.diagnostics.inspection.one_machine import InspectedOneMachine
-from svmd.app.diagnostics.verdict.testimony import Testimony
-from svmd.app.diagnostics.verdict.values import anomaly_testimony
+from svmd.app.diagnostics.verdict.evidence import Evidence
+from svmd.app.diagnostics.verdict.values import anomaly_evidence
 from svmd.app.learning.tasks.answers import Answers
 from svmd.solver.diagnostics.clearance import region_rows
 from svmd.solver.diagnostics.geometry import MachineRows
@@ -29,8 +29,8 @@ class InspectedAnomaly(InspectedOneMachine):
         """Of the training rows."""
         return float(np.mean(self.fit.values < 0)) if self.has_rows else None
 
-    def _testimony(self) -> Testimony:
-        return anomaly_testimony(self.model, self.share_flagged)
+    def _evidence(self) -> Evidence:
+        return anomaly_evidence(self.model, self.share_flagged)
 
     def _rank_rows(self) -> MachineRows:
         return region_rows(self.fit)

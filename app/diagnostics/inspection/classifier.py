@@ -11,8 +11,8 @@ from svmd.app.data.tables.labels import Label
 from svmd.app.db.bundles import Bundle
 from svmd.app.diagnostics.evaluation.overlap import dependence
 from svmd.app.diagnostics.inspection.model import InspectedModel
-from svmd.app.diagnostics.verdict.classes import Recall, classifier_testimony
-from svmd.app.diagnostics.verdict.testimony import Testimony
+from svmd.app.diagnostics.verdict.classes import Recall, classifier_evidence
+from svmd.app.diagnostics.verdict.evidence import Evidence
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.tasks.answers import Answers
 from svmd.app.models.schemas import Model
@@ -51,8 +51,8 @@ class InspectedClassifier(InspectedModel):
         """y·β, so that f is Σ y·α·K + b even where a landmark pushes against its own class."""
         return beta if self.y[row] == self.pairs[machine][1] else -beta
 
-    def _testimony(self) -> Testimony:
-        return classifier_testimony(self.model, self._training_recalls() if self.has_rows else [])
+    def _evidence(self) -> Evidence:
+        return classifier_evidence(self.model, self._training_recalls() if self.has_rows else [])
 
     def _training_recalls(self) -> list[Recall]:
         """Counts the rows that beat every rival. In a vote, a row that loses to one may still be right."""

@@ -22,8 +22,8 @@ from svmd.app.diagnostics.schemas import (
     SupportVector,
     SupportVectorPage,
 )
-from svmd.app.diagnostics.verdict.testimony import Testimony
-from svmd.app.diagnostics.verdict.weighing import weigh
+from svmd.app.diagnostics.verdict.assessment import assess
+from svmd.app.diagnostics.verdict.evidence import Evidence
 from svmd.app.errors import Finding, Notice, ProblemError
 from svmd.app.learning.algorithms.machines import Machines
 from svmd.app.learning.tasks.answers import Answerer, Answers
@@ -88,7 +88,7 @@ class InspectedModel(ABC):
         """The fields of `Machine` that depend on the task."""
 
     @abstractmethod
-    def _testimony(self) -> Testimony: ...
+    def _evidence(self) -> Evidence: ...
 
     @abstractmethod
     def label_of(self, y: Any) -> Label:
@@ -108,7 +108,7 @@ class InspectedModel(ABC):
 
     @cached_property
     def assessment(self) -> Assessment:
-        return weigh(self.model, self.findings, self._testimony())
+        return assess(self.model, self.findings, self._evidence())
 
     def diagnostics(self, span: slice, rho: float = RHO, delta: float = DELTA) -> Diagnostics:
         task = TASKS[self.model.task]

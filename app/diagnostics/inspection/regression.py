@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from svmd.app.diagnostics.inspection.one_machine import InspectedOneMachine
-from svmd.app.diagnostics.verdict.testimony import Testimony
-from svmd.app.diagnostics.verdict.values import regression_testimony
+from svmd.app.diagnostics.verdict.evidence import Evidence
+from svmd.app.diagnostics.verdict.values import regression_evidence
 from svmd.app.learning.algorithms.expansion_format import HALF_WIDTH
 from svmd.app.learning.metrics.registry import METRICS, defined
 from svmd.app.learning.metrics.scored import Estimates
@@ -38,8 +38,8 @@ class InspectedRegression(InspectedOneMachine):
             return None
         return defined(METRICS["r2"].score(Estimates(self.y, self.fit.values[:, 0])))
 
-    def _testimony(self) -> Testimony:
-        return regression_testimony(self.model, self.training_r2)
+    def _evidence(self) -> Evidence:
+        return regression_evidence(self.model, self.training_r2)
 
     def _rank_rows(self) -> MachineRows:
         return tube_rows(self.fit, self.y)

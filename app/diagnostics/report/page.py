@@ -6,14 +6,14 @@ from hashlib import sha256
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from svmd.app.diagnostics.inspection.model import InspectedModel
-from svmd.app.diagnostics.report import wording
+from svmd.app.diagnostics.report import options, wording
 from svmd.app.diagnostics.report.charts.margins import margin_histogram, margin_loss_curve, score_histogram
 from svmd.app.diagnostics.report.charts.picture import curve_picture, picture, region_picture
 from svmd.app.diagnostics.report.charts.residuals import predicted_against_true, residuals_with_tube
 from svmd.app.diagnostics.report.charts.rounds import error_by_round, margins_by_round
 from svmd.app.diagnostics.report.charts.thresholds import precision_recall_chart, reliability_chart, roc_chart
 from svmd.app.diagnostics.report.contents import contents_without_rows, task_contents
-from svmd.app.diagnostics.verdict.testimony import name_folds
+from svmd.app.diagnostics.verdict.evidence import name_folds
 from svmd.app.learning.metrics.registry import METRICS
 
 CHARTS = (
@@ -29,10 +29,11 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters |= wording.FILTERS
+_templates.filters |= wording.FILTERS | {"with_titles": options.with_titles}
 _templates.globals |= {chart.__name__: chart for chart in CHARTS} | {
     "metrics": METRICS,
     "name_folds": name_folds,
+    "settings": options.settings,
 }
 
 _STYLE = _templates.get_template("report.css").render()

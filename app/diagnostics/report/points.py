@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.linalg import eigh
 
 from svmd.app.diagnostics.inspection.classifier import InspectedClassifier
-from svmd.app.diagnostics.report.pairs import PairDetails
+from svmd.app.diagnostics.report.panel import Panel
 from svmd.solver.matrices import Floats, Indices, Mask, Matrix, dense
 
 
@@ -26,21 +26,21 @@ class Component:
     leading: list[int]  # the features that weigh most in it
 
 
-def plotted_points(inspected: InspectedClassifier, pair: PairDetails, support_vectors: int) -> Points:
-    """The sample's rows of the pair's classes, plus up to `support_vectors` support vectors outside it."""
-    sample, members = inspected.sample, pair.rows.rows
-    in_pair = np.flatnonzero(np.isin(sample.rows, members))
-    rows, X = sample.rows[in_pair], sample.X[in_pair]
+def plotted_points(inspected: InspectedClassifier, panel: Panel, support_vectors: int) -> Points:
+    """The sample's rows of the machine's classes, plus up to `support_vectors` support vectors outside it."""
+    sample, members = inspected.sample, panel.rows.rows
+    in_machine = np.flatnonzero(np.isin(sample.rows, members))
+    rows, X = sample.rows[in_machine], sample.X[in_machine]
     support = np.zeros(len(inspected.y), bool)
-    if total := pair.machine.n_support:
-        support[inspected.machines.support_rows(pair.number)] = True
+    if total := panel.machine.n_support:
+        support[inspected.machines.support_rows(panel.number)] = True
         if support_vectors > 0:
             evenly = slice(0, total, -(-total // support_vectors))
-            _, more, _, vectors = inspected.machines.support_vectors(pair.number, evenly)
+            _, more, _, vectors = inspected.machines.support_vectors(panel.number, evenly)
             rows, X = joined(rows, X, more, vectors)
     margins = np.zeros(len(inspected.y))
-    margins[members] = pair.rows.functional_margin
-    positive = inspected.y[rows] == inspected.pairs[pair.number][1]
+    margins[members] = panel.rows.functional_margin
+    positive = inspected.y[rows] == inspected.pairs[panel.number][1]
     return Points(X, np.where(positive, margins[rows], -margins[rows]), positive, support[rows])
 
 

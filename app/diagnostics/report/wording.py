@@ -6,7 +6,7 @@ from typing import Any
 from markupsafe import Markup
 
 from svmd.app.data.tables.labels import Label, label_text
-from svmd.app.diagnostics.figures import UNDEFINED, number, r2_text
+from svmd.app.diagnostics.figures import UNDEFINED, number, score_text
 
 LONGEST_NAME = 48
 
@@ -36,5 +36,5 @@ def words(code: str) -> str:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    each.__name__: each for each in (number, r2_text, percent, name, words)
+    each.__name__: each for each in (number, score_text, percent, name, words)
 }

@@ -6,8 +6,8 @@ import numpy as np
 
 from svmd.app.data.tables.labels import Label
 from svmd.app.diagnostics.inspection.classifier import InspectedClassifier
-from svmd.app.diagnostics.report.pairs import WORST_ROWS
 
+WORST_ROWS = 10
 RANKING_FINDINGS = ("suspect_labels", "classes_overlap")  # their rows come worst first
 
 
@@ -21,7 +21,10 @@ class WorstRow:
 
 
 def worst_rows(inspected: InspectedClassifier) -> list[WorstRow]:
-    """Also those that a finding names first, since it passes over a class that the model mostly misses."""
+    """The rows of least margin, and the first that the findings name.
+
+    The two differ where the model misses most of a class: the findings skip that class's rows.
+    """
     margins, y = inspected.machines.margins, inspected.y
     least = margins.min(axis=1)
     named = [row for each in inspected.findings if each.code in RANKING_FINDINGS for row in each.rows or []]

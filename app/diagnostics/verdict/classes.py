@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from svmd.app.data.tables.labels import Label, quote_label
-from svmd.app.diagnostics.verdict.testimony import (
+from svmd.app.diagnostics.figures import percent
+from svmd.app.diagnostics.verdict.evidence import (
     OVERFIT_GAP,
     Doubt,
-    Testimony,
+    Evidence,
     improvement,
     name_folds,
-    percent,
 )
 from svmd.app.learning.validation.scores import Validation
 from svmd.app.models.schemas import ModelSummary
@@ -25,53 +25,53 @@ class Recall:
     exact: bool = True  # otherwise `share` is a lower limit
 
 
-def classifier_testimony(model: ModelSummary, training_recalls: list[Recall]) -> Testimony:
+def classifier_evidence(model: ModelSummary, training_recalls: list[Recall]) -> Evidence:
     """`training_recalls` stand in for held-out ones, if there were no folds."""
-    testimony = Testimony("accuracy")
+    evidence = Evidence("accuracy")
     if model.validation is not None:
-        _add_held_out(testimony, model, model.validation)
+        _add_held_out(evidence, model, model.validation)
     elif model.training_accuracy is not None:
-        testimony.add_untested()
-        testimony.sentences.append(
+        evidence.add_untested()
+        evidence.sentences.append(
             f"It gets {percent(model.training_accuracy)} of its own training rows right, which tends to "
             "flatter."
         )
-        _add_weakest(testimony, model, training_recalls, "training")
-    return testimony
+        _add_weakest(evidence, model, training_recalls, "training")
+    return evidence
 
 
-def _add_held_out(testimony: Testimony, model: ModelSummary, scores: Validation) -> None:
-    testimony.sentences.append(
+def _add_held_out(evidence: Evidence, model: ModelSummary, scores: Validation) -> None:
+    evidence.sentences.append(
         f"In {name_folds(model)} it got {percent(scores.accuracy)} of {scores.n_rows:,} unseen rows right, "
         f"against {percent(scores.baseline_accuracy)} for always answering with the most frequent class."
     )
-    testimony.add_tuning(model)
+    evidence.add_tuning(model)
     recalls = [Recall(each.label, each.recall or 0, each.n_rows) for each in scores.per_class if each.n_rows]
-    _add_weakest(testimony, model, recalls, "unseen")
+    _add_weakest(evidence, model, recalls, "unseen")
     if (decision := model.decision) is not None:
         positive = scores.per_class[model.positive]
         rule = f"With {decision.rule}={decision.value:g} it" if decision.rule else "It"
         if positive.recall is not None and positive.precision is not None:
-            testimony.sentences.append(
+            evidence.sentences.append(
                 f"{rule} finds {percent(positive.recall)} of the rows of {quote_label(positive.label)}, at a "
                 f"precision of {percent(positive.precision)}."
             )
     if unscored := [each.label for each in scores.per_class if not each.n_rows]:
         untested = f"No fold held out a row of {quote_label(unscored[0])}, so that class is untested."
-        testimony.gaps.append(Doubt(untested, "Evaluate it on rows of every class."))
+        evidence.gaps.append(Doubt(untested, "Evaluate it on rows of every class."))
     if (trained := model.training_accuracy) is not None and trained - scores.accuracy > OVERFIT_GAP:
         overfit = f"It gets {percent(trained)} of its own training rows right, so it overfits."
-        testimony.add_overfit(model, overfit)
-    testimony.add_caveats(scores.n_rows)
+        evidence.add_overfit(model, overfit)
+    evidence.add_caveats(scores.n_rows)
 
 
-def _add_weakest(testimony: Testimony, model: ModelSummary, recalls: list[Recall], source: str) -> None:
+def _add_weakest(evidence: Evidence, model: ModelSummary, recalls: list[Recall], source: str) -> None:
     weakest = min(recalls, key=lambda each: (each.share, each.n_rows))
     if weakest.share == 1:
-        testimony.sentences.append("Every class has a recall of 100%.")
+        evidence.sentences.append("Every class has a recall of 100%.")
         return
     name, (least, most) = quote_label(weakest.label), ("", "") if weakest.exact else ("at least ", "up to ")
-    testimony.sentences.append(
+    evidence.sentences.append(
         f"Its weakest class is {name}, with a recall of {least}{percent(weakest.share)} on "
         f"{weakest.n_rows:,} {source} {'rows' if weakest.n_rows > 1 else 'row'}."
     )
@@ -79,7 +79,7 @@ def _add_weakest(testimony: Testimony, model: ModelSummary, recalls: list[Recall
         is_negative = model.decision and weakest.label != model.decision.positive_class
         fault = "raises a false alarm on" if is_negative else "misses"
         misses = f"It {fault} {most}{percent(1 - weakest.share)} of the rows of {name}."
-        testimony.weaknesses.append(Doubt(misses, _advice(model, weakest, recalls)))
+        evidence.weaknesses.append(Doubt(misses, _advice(model, weakest, recalls)))
 
 
 def _advice(model: ModelSummary, weakest: Recall, recalls: list[Recall]) -> str:

@@ -1,26 +1,25 @@
 """What the scores of a regression, or of a model of anomalies, say."""
 
-from svmd.app.diagnostics.figures import number, r2_text
-from svmd.app.diagnostics.verdict.testimony import (
+from svmd.app.diagnostics.figures import number, percent, score_text
+from svmd.app.diagnostics.verdict.evidence import (
     NO_FOLDS,
     OVERFIT_GAP,
     Doubt,
-    Testimony,
+    Evidence,
     improvement,
     name_folds,
-    percent,
 )
 from svmd.app.models.schemas import ModelSummary
 
 WEAK_R2 = 0.5  # a regression that scores less gets no good verdict
 
 
-def regression_testimony(model: ModelSummary, training_r2: float | None) -> Testimony:
-    testimony = Testimony("error")
-    trained = f"Its R² on its own training rows is {r2_text(training_r2)}"
+def regression_evidence(model: ModelSummary, training_r2: float | None) -> Evidence:
+    evidence = Evidence("error")
+    trained = f"Its R² on its own training rows is {score_text(training_r2)}"
     if (scores := model.scores) is None:
-        testimony.add_untested()
-        testimony.sentences += [f"{trained}, which tends to flatter."] * (training_r2 is not None)
+        evidence.add_untested()
+        evidence.sentences += [f"{trained}, which tends to flatter."] * (training_r2 is not None)
         r2 = training_r2
     else:
         r2, error, baseline = scores.metrics.get("r2"), scores.metrics.get("mae"), scores.baseline.get("mae")
@@ -28,18 +27,20 @@ def regression_testimony(model: ModelSummary, training_r2: float | None) -> Test
             f"In {name_folds(model)} it was off by {number(error)} on average over {scores.n_rows:,} unseen "
             f"rows, against {number(baseline)} for always answering with the median"
         )
-        testimony.sentences.append(f"{measured}." if r2 is None else f"{measured}; its R² was {r2_text(r2)}.")
-        testimony.add_tuning(model)
+        evidence.sentences.append(
+            f"{measured}." if r2 is None else f"{measured}; its R² was {score_text(r2)}."
+        )
+        evidence.add_tuning(model)
         if training_r2 is not None and r2 is not None and training_r2 - r2 > OVERFIT_GAP:
-            testimony.add_overfit(model, f"{trained}, so it overfits.")
-        testimony.add_caveats(scores.n_rows)
+            evidence.add_overfit(model, f"{trained}, so it overfits.")
+        evidence.add_caveats(scores.n_rows)
     if r2 is not None and r2 < WEAK_R2:
         unexplained = "It leaves most of the target's variance unexplained."
-        testimony.weaknesses.append(Doubt(unexplained, improvement(model)))
-    return testimony
+        evidence.weaknesses.append(Doubt(unexplained, improvement(model)))
+    return evidence
 
 
-def anomaly_testimony(model: ModelSummary, share_flagged: float | None) -> Testimony:
+def anomaly_evidence(model: ModelSummary, share_flagged: float | None) -> Evidence:
     """Never good, since folds cannot show whether a model finds real anomalies."""
     untested = Doubt(
         "Training raised no alarm, but this model is untested on known anomalies.",
@@ -56,4 +57,4 @@ def anomaly_testimony(model: ModelSummary, share_flagged: float | None) -> Testi
         )
     else:
         sentences += [NO_FOLDS, "It will probably flag more of new rows: train with folds=5 to see how many."]
-    return Testimony("quality", sentences, gaps=[untested])
+    return Evidence("quality", sentences, gaps=[untested])

@@ -64,7 +64,7 @@ def test_the_report_marks_the_chosen_point(server, model):
     page = Page(server, model)
     assert len(list(page.sections["thresholds"].iter("svg"))) == 3
     assert f"Recall at the chosen point{model['decision']['recall']:.1%}" in page.text("thresholds")
-    assert "With min_recall=0.9 it finds" in page.text("verdict")
+    assert "With “Least recall” set to 0.9 (min_recall=0.9) it finds" in page.text("verdict")
     bounds = server.get(f"/models/{model['id']}/diagnostics")["machines"][0]["bounds"]
     assert {bound["kind"] for bound in bounds} == {"estimate"}
 

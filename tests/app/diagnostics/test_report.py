@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 
 from svmd.app.diagnostics.report.charts.margins import counts_by_role
+from svmd.app.diagnostics.report.options import TITLES, with_titles
 from svmd.app.diagnostics.report.points import Points, residual_component
 from svmd.app.diagnostics.report.wording import number, percent
 from svmd.app.diagnostics.schemas import Histogram
+from svmd.app.models.schemas import Parameters
 from svmd.solver.diagnostics.geometry import ROLES, rank_rows
 from svmd.solver.diagnostics.margins import margin_distribution
 from tests.support.diagnosing import Page, words
@@ -50,7 +52,7 @@ def test_the_sections_come_in_order_and_repeat_the_diagnostics(server, linear):
     assert list(page.sections) == [*order.split(), "picture", "certificate", "training"]
     diagnostics = server.get(f"/models/{model['id']}/diagnostics")
     (machine,) = diagnostics["machines"]
-    assert diagnostics["verdict"] in page.text("verdict")
+    assert with_titles(diagnostics["verdict"]).striptags() in page.text("verdict")
     assert machine["weights"]
     assert machine["bounds"]
     assert [row[0] for row in page.table("weights")] == [each["feature"] for each in machine["weights"]]
@@ -85,7 +87,40 @@ def test_what_a_model_lacks_is_left_out_and_findings_are_shown(server):
     findings = server.get(f"/models/{model['id']}/diagnostics")["findings"]
     assert findings
     for finding in findings:
-        assert all(finding[part] in page.text("findings") for part in ("message", "evidence", "advice"))
+        for part in ("message", "evidence", "advice"):
+            assert with_titles(finding[part]).striptags() in page.text("findings")
+
+
+def test_settings_and_bounds_are_named_in_plain_words(linear):
+    _, page = linear
+    assert Parameters.model_fields.keys() <= TITLES.keys()
+    settings = {words(title): words(value) for title, value in page.sections["training"].find("dl")}
+    assert {"Kernel": "linear", "Hard margin": "no", "Learner": "SVM"}.items() <= settings.items()
+    assert not re.search("[a-z]_[a-z]", page.text("training") + page.text("bounds"))
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("Train with tune=true.", "Train with “Search for the best settings” (tune=true)."),
+        ("With min_recall=0.9 it", "With “Least recall” set to 0.9 (min_recall=0.9) it"),
+        ("Raise time_limit.", "Raise “Time limit in seconds” (time_limit)."),
+        ("Use fewer folds, or a=b.", None),
+        ("The model's '<b>time_limit</b>' and \"it's tune=true\" & <i>", None),
+    ],
+)
+def test_advice_names_an_option_by_its_title_and_leaves_other_text(message, shown):
+    assert with_titles(message).striptags() == (shown or message)
+
+
+def test_a_score_near_1_is_not_shown_as_perfect(server):
+    X = np.r_[np.linspace(-3, -1, 99), 1.001, 1, np.linspace(1.5, 3, 99)]
+    body = {"X": X[:, None].tolist(), "y": [0] * 100 + [1] * 100}
+    model = server.train(body, kernel="linear", folds=2, tune=True, C_grid=[1], metric="auc")
+    assert 0.9995 < model["scores"]["metrics"]["auc"] < 1
+    page = Page(server, model)
+    assert "AUC0.999" in page.text("thresholds")
+    assert page.table("tuning") == [["AUC", "0.999"]]
 
 
 def test_the_boundary_and_margins_are_drawn_in_the_users_units(server):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from svmd.app.diagnostics.verdict.classes import classifier_testimony
-from svmd.app.diagnostics.verdict.weighing import DOUBTFUL, FLATTERING, weigh
+from svmd.app.diagnostics.verdict.assessment import DOUBTFUL, FLATTERING, assess
+from svmd.app.diagnostics.verdict.classes import classifier_evidence
 from svmd.app.errors import Notice
 from svmd.app.models.schemas import Model
 from tests.support.diagnosing import Page, call, findings
@@ -62,10 +62,10 @@ def test_a_rule_that_gives_every_row_one_class_is_blamed_for_it(server):
 
 def test_a_warning_that_undermines_the_score_opens_the_verdict(server):
     model = Model.model_validate(server.train(rows(), folds=3))
-    assert weigh(model, [], classifier_testimony(model, [])).level == "good"
+    assert assess(model, [], classifier_evidence(model, [])).level == "good"
     for code in [*FLATTERING, *DOUBTFUL, "near_baseline"]:
         model.warnings = [Notice(code=code, message="The evidence.")]
-        assessment = weigh(model, [], classifier_testimony(model, []))
+        assessment = assess(model, [], classifier_evidence(model, []))
         assert assessment.level == ("caution" if code in DOUBTFUL else "alarm")
         assert "no alarm" not in assessment.paragraph
         assert code == "near_baseline" or assessment.evidence.startswith("The evidence.")

@@ -17,7 +17,7 @@ from svmd.app.diagnostics.report.charts.canvas import (
     mark_boundary,
     mark_margins,
 )
-from svmd.app.diagnostics.report.pairs import PairDetails
+from svmd.app.diagnostics.report.panel import Panel
 from svmd.app.diagnostics.schemas import Histogram
 from svmd.solver.diagnostics.geometry import MachineRows
 from svmd.solver.diagnostics.margins import margin_losses
@@ -26,12 +26,12 @@ from svmd.solver.matrices import Indices
 MAX_RHO = 2
 
 
-def margin_histogram(histogram: Histogram, pair: PairDetails) -> tuple[Markup, bool]:
-    return _histogram(histogram, pair, "margins", (GREEN, BLUE, AMBER, RED), mark_margins)
+def margin_histogram(histogram: Histogram, panel: Panel) -> tuple[Markup, bool]:
+    return _histogram(histogram, panel, "margins", (GREEN, BLUE, AMBER, RED), mark_margins)
 
 
-def score_histogram(histogram: Histogram, pair: PairDetails) -> tuple[Markup, bool]:
-    return _histogram(histogram, pair, "scores", (GREEN, BLUE, RED), mark_boundary)
+def score_histogram(histogram: Histogram, panel: Panel) -> tuple[Markup, bool]:
+    return _histogram(histogram, panel, "scores", (GREEN, BLUE, RED), mark_boundary)
 
 
 def counts_by_role(histogram: Histogram, rows: MachineRows, n_roles: int) -> Indices:
@@ -43,7 +43,7 @@ def counts_by_role(histogram: Histogram, rows: MachineRows, n_roles: int) -> Ind
 
 def _histogram(
     histogram: Histogram,
-    pair: PairDetails,
+    panel: Panel,
     subject: str,
     colours: Sequence[str],
     mark: Callable[[Axes], None],
@@ -53,7 +53,7 @@ def _histogram(
     step = np.median(np.diff(edges))
     has_far_tail = bool(np.diff(edges).max() > 1.5 * step)
     edges[0], edges[-1] = edges[1] - step, edges[-2] + step  # draw a tail's wide bin like the others
-    counts = counts_by_role(histogram, pair.rows, len(colours))
+    counts = counts_by_role(histogram, panel.rows, len(colours))
     centres, bottoms = edges[:-1] + step / 2, counts.sum(axis=0) - counts.cumsum(axis=0)
 
     def draw(axes: Axes) -> None:
@@ -68,11 +68,13 @@ def _histogram(
         axes.yaxis.set_major_formatter("{x:,.0f}")
         axes.grid(axis="y")
 
-    return chart(f"{subject} {pair.number}", f"Histogram of the training rows' {subject}", draw), has_far_tail
+    return chart(
+        f"{subject} {panel.number}", f"Histogram of the training rows' {subject}", draw
+    ), has_far_tail
 
 
-def margin_loss_curve(pair: PairDetails) -> Markup:
-    margins = pair.rows.functional_margin
+def margin_loss_curve(panel: Panel) -> Markup:
+    margins = panel.rows.functional_margin
     rhos = np.linspace(1e-6, MAX_RHO, 101)
     losses = margin_losses(margins, rhos)
 
@@ -85,4 +87,4 @@ def margin_loss_curve(pair: PairDetails) -> Markup:
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
         axes.grid(axis="y")
 
-    return chart(f"margin loss {pair.number}", "The margin loss against ρ", draw)
+    return chart(f"margin loss {panel.number}", "The margin loss against ρ", draw)

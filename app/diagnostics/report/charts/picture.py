@@ -22,7 +22,7 @@ from svmd.app.diagnostics.report.charts.canvas import (
     chart,
     mark_margins,
 )
-from svmd.app.diagnostics.report.pairs import PairDetails
+from svmd.app.diagnostics.report.panel import Panel
 from svmd.app.diagnostics.report.points import Component, Points, joined, plotted_points, residual_component
 from svmd.solver.matrices import Floats, dense
 
@@ -45,15 +45,15 @@ class Picture:
     out_of_view: tuple[float, ...] = ()  # the levels of f that the picture does not reach
 
 
-def picture(inspected: InspectedClassifier, pair: PairDetails) -> Picture | None:
+def picture(inspected: InspectedClassifier, panel: Panel) -> Picture | None:
     view: Callable[[InspectedModel, int, Points], Picture | None]
     if len(inspected.preparation.features) == 2:
-        points, view = plotted_points(inspected, pair, MAX_SUPPORT_VECTORS), _plane
+        points, view = plotted_points(inspected, panel, MAX_SUPPORT_VECTORS), _plane
     else:
-        named = [own for own in inspected.pairs[pair.number] if own is not None]
+        named = [own for own in inspected.pairs[panel.number] if own is not None]
         fewest = min(int((inspected.sample.y == own).sum()) for own in named)
-        points, view = plotted_points(inspected, pair, 2 * (MIN_CLASS_ROWS - fewest)), _projection
-    return view(inspected, pair.number, points) if len(points.f) >= 2 and can_be_drawn(points.X) else None
+        points, view = plotted_points(inspected, panel, 2 * (MIN_CLASS_ROWS - fewest)), _projection
+    return view(inspected, panel.number, points) if len(points.f) >= 2 and can_be_drawn(points.X) else None
 
 
 def region_picture(inspected: InspectedAnomaly) -> Picture | None:

@@ -1,7 +1,7 @@
 """Weighs a model's warnings, findings and scores. The gravest opens the verdict, and gives its advice."""
 
 from svmd.app.diagnostics.schemas import Assessment
-from svmd.app.diagnostics.verdict.testimony import Doubt, Testimony, improvement
+from svmd.app.diagnostics.verdict.evidence import Doubt, Evidence, improvement
 from svmd.app.errors import Finding
 from svmd.app.learning.algorithms.landmarks import restriction
 from svmd.app.learning.tasks.anomaly import fewer_flags
@@ -49,9 +49,9 @@ DOUBTFUL = {
 }
 
 
-def weigh(model: ModelSummary, findings: list[Finding], testimony: Testimony) -> Assessment:
+def assess(model: ModelSummary, findings: list[Finding], evidence: Evidence) -> Assessment:
     if model.n_rows is None:
-        return _imported(testimony.quality)
+        return _imported(evidence.quality)
     messages: dict[str, str] = {}
     for warning in model.warnings:
         messages.setdefault(warning.code, warning.message)
@@ -69,15 +69,15 @@ def weigh(model: ModelSummary, findings: list[Finding], testimony: Testimony) ->
     for doubt, message in warned:
         sentences += [doubt.sentence, message]
     coarse = [Doubt(COARSE, each.advice) for each in findings if each.code == "few_distinct_scores"]
-    lesser = testimony.weaknesses + coarse + testimony.gaps
+    lesser = evidence.weaknesses + coarse + evidence.gaps
     if not sentences:
         sentences.append(lesser[0].sentence if lesser else NO_ALARM)
     doubts = alarms + [doubt for doubt, _ in warned] + lesser
-    steps = [doubt.advice for doubt in doubts] + testimony.hints + [LAST_RESORT]
+    steps = [doubt.advice for doubt in doubts] + evidence.hints + [LAST_RESORT]
     return Assessment(
         level="alarm" if alarms else "caution" if doubts else "good",
         headline=sentences[0],
-        evidence=" ".join(sentences[1:] + testimony.sentences + _remarks(model, findings)),
+        evidence=" ".join(sentences[1:] + evidence.sentences + _remarks(model, findings)),
         advice=steps[0],
     )
 

@@ -1,4 +1,4 @@
-"""Ranks a classifier's machines by difficulty, and gathers what the report shows of each."""
+"""Ranks a classifier's machines by difficulty."""
 
 from dataclasses import dataclass
 
@@ -6,14 +6,10 @@ import numpy as np
 
 from svmd.app.data.tables.labels import Label
 from svmd.app.diagnostics.inspection.classifier import InspectedOneVsOne, InspectedOneVsRest
-from svmd.app.diagnostics.inspection.model import InspectedModel
-from svmd.app.diagnostics.schemas import Machine
-from svmd.solver.diagnostics.geometry import MachineRows
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.one_vs_one import machines_by_class
 
-LISTED_PAIRS = 10
-WORST_ROWS = 10
+LISTED_MACHINES = 10
 
 
 @dataclass(frozen=True)
@@ -25,14 +21,6 @@ class Difficulty:
     confused: float | None  # the share of rows that cross-validation gave to the machine's other side
     wrong: float  # the share of training rows on the wrong side
     slack: float  # the mean of max(0, 1 − y·f(x))
-
-
-@dataclass(frozen=True)
-class PairDetails:
-    number: int
-    machine: Machine
-    rows: MachineRows
-    roles: dict[str, int]  # the number of rows in each role
 
 
 def hardest_pairs(inspected: InspectedOneVsOne) -> list[Difficulty]:
@@ -67,7 +55,7 @@ def hardest_pairs(inspected: InspectedOneVsOne) -> list[Difficulty]:
             wrong=float(wrong[at]),
             slack=float(slack[at]),
         )
-        for at in order[:LISTED_PAIRS].tolist()
+        for at in order[:LISTED_MACHINES].tolist()
     ]
 
 
@@ -82,10 +70,4 @@ def hardest_classes(inspected: InspectedOneVsRest) -> list[Difficulty]:
         found.append(
             Difficulty(own, None, label, len(t), None if recall is None else 1 - recall, wrong, slack)
         )
-    return sorted(found, key=lambda each: (-(each.confused or 0), -each.wrong, -each.slack))[:LISTED_PAIRS]
-
-
-def pair_details(inspected: InspectedModel, machine: int) -> PairDetails:
-    rows = inspected.machines.rows(machine)
-    roles = {role: int(np.count_nonzero(rows.role == at)) for at, role in enumerate(inspected.roles)}
-    return PairDetails(machine, inspected.describe(machine), rows, roles)
+    return sorted(found, key=lambda each: (-(each.confused or 0), -each.wrong, -each.slack))[:LISTED_MACHINES]

@@ -28,7 +28,7 @@ class Doubt:
 
 
 @dataclass
-class Testimony:
+class Evidence:
     quality: str  # the word for how good such a model is
     sentences: list[str] = field(default_factory=list)
     weaknesses: list[Doubt] = field(default_factory=list)  # what the model was measured to do badly
@@ -87,8 +87,3 @@ def name_folds(model: ModelSummary) -> str:
         return f"{count:,} leave-one-out folds"
     phrase = SCHEMES.get(scheme, "{} folds").format(f"{count:,}")
     return phrase.replace("folds", "fold") if count == 1 else phrase
-
-
-def percent(share: float) -> str:
-    """Never rounds up to a perfect score."""
-    return f"{share if share == 1 else min(share, 0.999):.1%}"

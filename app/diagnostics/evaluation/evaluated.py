@@ -10,7 +10,7 @@ from svmd.solver.matrices import Indices, Mask
 
 
 @dataclass(frozen=True)
-class Assessed:
+class Evaluated:
     model: Model
     evaluation: Evaluation
     rows: Indices  # those that were scored, as sent
@@ -19,6 +19,6 @@ class Assessed:
     seen: Mask  # the rows that match a training row
     knows_all_seen: bool  # otherwise some training rows may be missing from `seen`
 
-    def take(self, at: Indices) -> "Assessed":
+    def take(self, at: Indices) -> "Evaluated":
         scored = None if self.scored is None else self.scored.take(at)
         return replace(self, rows=self.rows[at], scored=scored, seen=self.seen[at])
