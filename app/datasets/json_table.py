@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import polars as pl
-
+from svmd.app.data.features.named import named_table
 from svmd.app.data.tables.bounds import check_columns
 from svmd.app.data.tables.labels import check_types
 from svmd.app.data.tables.matrix import check_length, name_features, read_matrix
-from svmd.app.data.tables.names import escape_names
 from svmd.app.data.tables.records import table_from_columns, table_from_records
 from svmd.app.data.tables.table import Table
 from svmd.app.datasets.schemas import DatasetRequest
@@ -34,7 +32,7 @@ def _read_table(request: DatasetRequest, settings: Settings) -> Table:
     X = read_matrix(request.X)
     check_columns(X.shape[1] + (request.y is not None), settings, "X")
     names = name_features(request.feature_names, X.shape[1])
-    table = escape_names(Table(pl.DataFrame(dict(zip(names, X.T, strict=True))), typed=True))
+    table = named_table(X, names)
     if request.y is None:
         return table
     if Y_COLUMN in names:
@@ -42,5 +40,5 @@ def _read_table(request: DatasetRequest, settings: Settings) -> Table:
         raise ProblemError("invalid_value", detail, field="feature_names", column=names.index(Y_COLUMN))
     check_length("y", len(request.y), len(X))
     check_types(request.y)
-    labels = table_from_columns({Y_COLUMN: list(request.y)}, [])
+    labels = table_from_columns({Y_COLUMN: list(request.y)})
     return Table(table.cells.hstack(labels.cells), typed=True, numbers=labels.numbers, label_column=Y_COLUMN)

@@ -34,7 +34,7 @@ def parts(table: Table | SparseTable, preview: Preview) -> Iterator[tuple[str, b
 
 
 def add(connection: Connection, dataset_id: str, name: str | None, summary: DatasetSummary) -> None:
-    """Its `parts` are stored under this id."""
+    """The dataset's `parts` must be stored under the same id."""
     row = {"name": name, "created_at": now(connection), **stored_summaries(summary.model_dump(mode="json"))}
     connection.execute(datasets.insert().values(id=dataset_id, **row))
 
@@ -57,8 +57,8 @@ def newest(
 
 
 def table_bytes(connection: Connection, dataset_id: str) -> int:
-    """About the least that its table takes in memory, found without reading it."""
-    summary = _find(connection, dataset_id, brief=True).summary  # jobs and models have blobs too
+    """A rough lower bound on the memory of a dataset's table, found without reading the table."""
+    summary = _find(connection, dataset_id, brief=True).summary
     n_cells: int = 0 if summary["sparse"] else summary["n_rows"] * summary["n_columns"]
     return max(CELL_BYTES * n_cells, blobs.size(connection, dataset_id))
 

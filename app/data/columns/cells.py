@@ -10,7 +10,7 @@ from typing import NamedTuple
 from svmd.app.data.tables.nested_text import NestedText
 
 INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"))
-PASSAGE_LENGTH = 1 << 16  # a longer text is never split whole, as a list of words takes 20 times its size
+PASSAGE_LENGTH = 1 << 16  # longer texts are split in pieces: a list of words takes 20 times their size
 PASSAGE = re.compile(rf".{{1,{PASSAGE_LENGTH}}}\S*", re.DOTALL)
 
 

@@ -66,7 +66,7 @@ class StringColumn:
 
 @dataclass(frozen=True)
 class VectorColumn:
-    """Lists of numbers. Rows point to their vectors, so a gap takes no room and a fold copies none."""
+    """Lists of numbers. Rows hold indices into `vectors`, so that taking a fold copies no vector."""
 
     spec: ColumnSpec
     codes: Indices  # rows of `vectors`; −1 where missing

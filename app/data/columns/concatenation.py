@@ -37,6 +37,8 @@ class _Piece(NamedTuple):
 
 
 class _Part:
+    """One of the tables. `own` maps the result's column names to its spellings, and `merged` maps back."""
+
     def __init__(self, dataset_id: str, table: Table, names: list[str]) -> None:
         self.id, self.table, self.parser = dataset_id, table, TableParser(table)
         found = zip(names, match_names(names, table.cells.columns), strict=True)
@@ -229,7 +231,7 @@ def _weights(tables: Sequence[Table]) -> pl.Series | None:
 
 
 def _warnings(tables: Tables) -> list[Notice]:
-    """They count rows within their own dataset, so they name it."""
+    """Each names its dataset, because its row numbers are counted within that dataset."""
     return [
         Notice(code=warning.code, message=f"Dataset {dataset_id}: {warning.message}")
         for dataset_id, table in tables.items()

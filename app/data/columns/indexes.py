@@ -18,7 +18,8 @@ ROW_NAMES = re.compile(r"row[._]?names|_row|__index_level_\d+__|__null_dask_inde
 # What pandas and readr call a first column without a name, and what R and SQL make of pandas' name.
 ONCE_UNNAMED = re.compile(r"unnamed[:._ ]*0([._]\d+)*(_level_\d+)?|\.\.\.1|", re.IGNORECASE)
 RESET_INDEX = ("index", "level_0")
-# The same from R, data.table, Spark and DuckDB, each with the names that show it to be one of a series.
+# What R, data.table, Spark and DuckDB call such a column. If another column matches the pattern beside a
+# name, as X2 does beside X1, both are probably features.
 GENERATED = {
     "X": "[A-Z]|X2",
     "X.1": r"X\.3",

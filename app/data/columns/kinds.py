@@ -55,7 +55,7 @@ def infer_kind(table: Table, parser: TableParser, name: str) -> InferredKind:
     if looks is None:
         return _infer_strings(table, parser, name)
     parsed = parser.numbers(name) if looks == "numeric" else parser.dates(name)
-    if plain and not plain.is_whole and parsed.column.values is plain.values:  # the batch has counted them
+    if plain and not plain.is_whole and parsed.column.values is plain.values:  # already counted
         counts = ValueCounts(len(plain.values), plain.n_missing, plain.n_distinct, [])
         return _numeric_or_date(counts, "numeric", parsed)
     present = parsed.column.values[~np.isnan(parsed.column.values)]
@@ -63,7 +63,7 @@ def infer_kind(table: Table, parser: TableParser, name: str) -> InferredKind:
         return _infer_strings(table, parser, name)
     if looks == "numeric":
         return _infer_numbers(table, parser, name, present, parsed)
-    return _numeric_or_date(_count_numbers(table, present, np.unique(present)), "date", parsed)
+    return _numeric_or_date(_count_parsed(table, parsed), "date", parsed)
 
 
 def _infer_vectors(table: Table, parser: TableParser, name: str) -> InferredKind:

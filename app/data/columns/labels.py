@@ -55,7 +55,7 @@ def parse_labels(table: Table, parser: TableParser, name: str) -> Labels:
 
 
 def _blank(cells: pl.Series) -> Mask:
-    """A class that the file declares is one, even if it is called null or unknown."""
+    """The missing labels of a column whose classes are declared. A class may be called null or unknown."""
     return cells.cast(pl.String).str.strip_chars().is_in(["", "?", "nan", "<NA>"]).fill_null(True).to_numpy()
 
 

@@ -14,7 +14,7 @@ SAMPLE_ROWS = 20_000
 BATCH_CELLS = 1 << 16
 MIN_BASELINE_ERRORS = 10  # rows outside the largest class; with fewer, a perfect split may be luck
 MAX_ERROR_RATIO = 0.03  # relative to the errors of always predicting the largest class
-MIN_VALUES, MIN_R2 = 20, 0.998  # of a numeric target: its different values, and what a line must explain
+MIN_VALUES, MIN_R2 = 20, 0.998  # for a numeric target: the fewest different values, and the R² of a leak
 MAX_LISTED = 5
 
 
@@ -72,7 +72,7 @@ def find_correlated(columns: list[Column], y: Floats, target: str) -> list[Notic
 
 
 def _remedy(column: Column) -> str:
-    """To ignore a column of groups would hide the warning and leave the score as flattering as it was."""
+    """A column of groups needs group_column. Ignoring it would hide the warning, but not fix the score."""
     leak = "it is not known before the label is, it is a leak and the scores are too good"
     if group_codes(column) is None:
         return f"If {leak}: list it under ignore."

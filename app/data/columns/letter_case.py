@@ -12,9 +12,9 @@ COMMON_ROWS = 3
 # Typing a word in capitals or in lower case is a common slip, so its second spelling needs a larger share.
 CODE_SHARE, WORD_SHARE = 0.1, 0.25
 MAX_CODE_LENGTH = 3
-SEXES = ({"f", "m"}, {"female", "male"})  # often typed in either case, and never meant so
+SEXES = ({"f", "m"}, {"female", "male"})  # often typed in either case, with no difference in meaning
 
-Clashes = dict[str, Counter[str]]  # by the key that they share, two or more spellings and their rows
+Clashes = dict[str, Counter[str]]  # for each key with several spellings, the number of rows with each
 
 
 class CaseRule(NamedTuple):

@@ -52,7 +52,7 @@ def parse_tokens(
 ) -> ParsedTokens:
     """A column has one unit, its commonest. Units are not converted: a cell in another is unreadable.
 
-    `settled` is the reading of a whole file that the tokens are a part of. It has been warned of already.
+    If the tokens are one batch of a file, `settled` is what `survey` chose for the file, and warned of.
     """
     tokens, warnings = coerce(tokens, spec)
     if settled:
@@ -106,10 +106,8 @@ def describe_unreadable(spec: ColumnSpec, row: int, cell: object) -> Phrase:
 
 
 def unreadable_warning(spec: ColumnSpec, row: int, cell: object, count: int) -> Notice:
-    template, fault = (
-        "{fault} Such cells ({count:,} in all) were taken as missing.",
-        describe_unreadable(spec, row, cell),
-    )
+    template = "{fault} Such cells ({count:,} in all) were taken as missing."
+    fault = describe_unreadable(spec, row, cell)
     return Phrase(template, spec.name, fault=fault, count=Count(count)).notice("unreadable_values")
 
 

@@ -1,7 +1,7 @@
 """Finds the plain columns of a table and casts them, many at a time, so that a wide table is read quickly.
 
-A plain column has at least one number, and only bare numbers and missing values. Nothing is decided here:
-a column's kind and its locale follow from the same rules as any other's.
+A plain column has at least one number, and only bare numbers and missing values. This is only a fast path:
+its kind and locale are chosen by the same rules as those of any other column.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from svmd.app.data.columns.vectorized import MAY_BE_THOUSANDS, to_floats, to_mas
 from svmd.app.data.tables.stacking import stack, stackable
 from svmd.solver.matrices import Floats, Mask
 
-MAX_ROWS = 10_000  # a longer column takes long enough by itself that batches save nothing
+MAX_ROWS = 10_000  # stacking longer columns saves no time
 BARE_NUMBER = r"^[-+]?[0-9]{1,40}(?:[.,][0-9]{1,40})?(?:[eE][-+]?[0-9]{1,3})?$"
 MARKERS = [
     "NaN",
@@ -28,7 +28,7 @@ CLEAR, AMBIGUOUS = ("0.5", "0,5"), ("1.234", "1,234")
 
 class PlainColumn(NamedTuple):
     values: Floats  # NaN where missing. Each mark is read as a decimal mark
-    forms: tuple[str, ...]  # those of CLEAR and AMBIGUOUS that stand for its cells
+    forms: tuple[str, ...]  # the examples in CLEAR and AMBIGUOUS that are written like some of its cells
     zero_or_one: bool
     is_whole: bool
     n_missing: int

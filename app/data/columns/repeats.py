@@ -7,7 +7,8 @@ from svmd.app.data.columns.column import Column, NumberColumn
 from svmd.app.data.columns.dates import TIME_OF_DAY
 from svmd.solver.matrices import Floats, Indices
 
-# Different values: under MIN_GROUPS a column needs a telling name, and few categories have MANY_GROUPS.
+# Numbers of different values. Groups need at least FEW_GROUPS, and below MIN_GROUPS also a name that suggests
+# them. An ordinary categorical column seldom has MANY_GROUPS.
 FEW_GROUPS, MIN_GROUPS, MANY_GROUPS = 5, 8, 20
 LARGEST_GROUP = 1 / 3  # of the rows
 MIN_SHARED = 0.2  # of the rows share their value with another

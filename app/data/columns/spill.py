@@ -27,19 +27,19 @@ def is_large(n_cells: int) -> bool:
 
 
 def column_keeper(n_cells: int) -> Callable[[Column], Column]:
-    """What to pass each column of a table of this size through. The result behaves as the column does."""
+    """A function that moves a column to disk, if its table of `n_cells` is large. It is used as before."""
     return _Spill().keep if is_large(n_cells) else lambda column: column
 
 
 class _Spill:
-    """An unnamed file, which goes with the last of its columns. Threads and forked processes may read it."""
+    """An unnamed file, closed when its last column is freed. Threads and forked processes may read it."""
 
     def __init__(self) -> None:
         self.file = TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(self, self.file.close)
 
     def keep(self, column: Column) -> Column:
-        if isinstance(column, VectorColumn):  # its subsets share its numbers
+        if isinstance(column, VectorColumn):  # folds share its array, so it is in memory only once
             return column
         cells = column_cells(column)
         stored = _Stored(self, self.file.seek(0, os.SEEK_END), len(cells), cells.dtype)

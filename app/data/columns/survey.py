@@ -25,7 +25,7 @@ from svmd.app.phrases import rows_from
 
 @dataclass
 class _Evidence:
-    """The first of each sort of token in a column, with the count of its sort. There are few sorts."""
+    """A summary of a column: for each of the few values of `evidence_of`, its first token and its rows."""
 
     kind: ValueKind
     spec: ColumnSpec
@@ -93,7 +93,7 @@ def _check_readable(tables: Iterable[Table], columns: dict[str, ColumnSpec]) -> 
 
 
 def file_hints(tables: Iterable[Table]) -> LocaleHints:
-    """They sample the same cells as the hints of a `TableParser` of the whole file."""
+    """Hints from all the batches, which sample the same cells as a `TableParser` of the whole file would."""
     first = next(iter(tables))
     return LocaleHints(lambda: _text_samples(tables), first.delimiter, first.decimal, first.date_order)
 

@@ -50,7 +50,7 @@ class TableParser:
         true_numbers = {self._positions[name]: numbers for name, numbers in table.numbers.items()}
         self._plain = PlainColumns(self._columns, true_numbers)
         self._locales: dict[tuple[tuple[str, ...], str | None], ResolvedLocale] = {}
-        self._last_strings: tuple[object, StringColumn] | None = None  # read to infer its kind, then to use
+        self._last_strings: tuple[object, StringColumn] | None = None  # inference and then training read it
         self._last_sample: tuple[str, list[str]] | None = None
         self._case_warnings: dict[str, list[Notice]] = {}
         self._readings = table.readings or {}
@@ -172,7 +172,7 @@ class TableParser:
         return "numeric" if any(read_date(text) is UNREADABLE for text in present) else "date"  # 20240131
 
     def _parse_plain(self, name: str, plain: PlainColumn, trained: ColumnSpec | None) -> ParsedColumn | None:
-        """Columns with the same forms have the same locale. None if the cells need a closer look."""
+        """The locale is resolved once for all columns with the same forms. None if `_parse` is needed."""
         key = (plain.forms, trained.decimal if trained else None)
         if key not in self._locales and name not in self._readings:
             tokens = [Token(read_number(form), form, 0) for form in plain.forms]
@@ -225,7 +225,7 @@ class TableParser:
 
 
 def _text_samples(table: Table, plain_columns: PlainColumns) -> Iterator[list[str]]:
-    """Leaves out a plain column if it can only show a decimal mark that an earlier one has shown."""
+    """A sample of each text column, for `LocaleHints`. Plain columns that add no evidence are skipped."""
     unseen = dict(zip(".,", CLEAR, strict=True))
     for position, cells in enumerate(table.cells):
         plain = plain_columns.get(position)
@@ -240,7 +240,7 @@ def _text_samples(table: Table, plain_columns: PlainColumns) -> Iterator[list[st
 
 
 def _with_pattern(spec: ColumnSpec, pattern: str, sample: list[str]) -> ColumnSpec:
-    """Lets new rows be written as the training file was. Usually the order of day and month is enough."""
+    """Stores the declared order of day and month, and the whole pattern only if the dates need it."""
     order, read = order_of(pattern), date_reader(pattern)
 
     def value(cell: Cell) -> float | None:

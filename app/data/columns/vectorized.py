@@ -16,7 +16,7 @@ from svmd.app.data.columns.numbers import read_number
 from svmd.app.data.tables.date_notation import order_of
 from svmd.solver.matrices import Floats, Indices, Mask
 
-SHORT_ROWS = 500  # up to here Python beats the overhead of a Polars call, which wide tables feel
+SHORT_ROWS = 500  # up to here, plain Python is faster than the overhead of a Polars call
 MAY_BE_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 ISO_DATETIME = r"^([1-9][0-9]{3}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?)Z?$"
 ISO_WITH_OFFSET = r"^([0-9-]{10}[T ][0-9:]{8}(?:\.[0-9]{1,6})?)[-+][01][0-9]:[0-5][0-9]$"

@@ -151,7 +151,7 @@ class Encoding:
             imputed += self._imputed_categories(columns)
         chosen = np.array(features)[codes + offsets]
         is_set = chosen != NO_INDICATOR
-        return is_set.nonzero()[0], chosen[is_set], unseen_warning(unseen)
+        return is_set.nonzero()[0], chosen[is_set], _unseen_categories_warning(unseen)
 
 
 def _by_kind(columns: list[Column]) -> tuple[list[Numeric], list[StringColumn], list[StringColumn]]:
@@ -204,7 +204,7 @@ def imputed_warning(phrases: list[Phrase]) -> list[Notice]:
     return _combined_warning("values_imputed", "Gaps were filled from the training rows", phrases, "")
 
 
-def unseen_warning(phrases: list[Phrase]) -> list[Notice]:
+def _unseen_categories_warning(phrases: list[Phrase]) -> list[Notice]:
     advice = " Each counts as a rare category, or as none if training had no rare ones. Check the spelling."
     return _combined_warning("unseen_category", "Training never saw some categories", phrases, advice)
 

@@ -8,7 +8,7 @@ from svmd.app.data.columns.column import Analyzer, ColumnSpec
 from svmd.app.errors import ProblemError
 
 MAX_NGRAMS = 3
-DEFAULT_NGRAMS: dict[Analyzer, int] = {"word": 1, "char": 3}  # single letters say little
+DEFAULT_NGRAMS: dict[Analyzer, int] = {"word": 1, "char": 3}  # single letters carry little information
 NO_TEXT = "no feature is a column of free text. List one under text, or leave it out"
 NO_DATE = (
     "no feature is a column of dates. Write them as text such as 2024-01-31T13:45, not as Unix times or "

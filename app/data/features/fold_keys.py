@@ -12,12 +12,12 @@ from svmd.solver.matrices import Indices, Mask
 KeyScheme: TypeAlias = Literal["grouped", "time", "given"]
 OPTIONS: dict[KeyScheme, str] = {"grouped": "group_column", "time": "time_column", "given": "fold_column"}
 NOUNS: dict[KeyScheme, str] = {"grouped": "group", "time": "time", "given": "fold"}
-STRETCHES = 50  # of time. Their errors are taken to be independent of each other
+N_PERIODS = 50  # time is cut into this many periods, whose errors are taken to be independent
 
 
 @dataclass(frozen=True)
 class FoldKeys:
-    """Rows with the same key are never parted.
+    """Rows with the same key always stay in the same fold.
 
     A key is the number of rows with a smaller value, so a gap in rows keeps its meaning in any subset.
     """
@@ -49,9 +49,9 @@ class FoldKeys:
 
     @property
     def clusters(self) -> Indices | None:
-        """Sets of rows whose errors go together, and so count once as evidence. None if none are known."""
+        """Each row's cluster, for standard errors: errors within one are correlated. None for given folds."""
         if self.scheme == "time":
-            return np.asarray((self.keys - self.keys.min()) * STRETCHES // (np.ptp(self.keys) + 1))
+            return np.asarray((self.keys - self.keys.min()) * N_PERIODS // (np.ptp(self.keys) + 1))
         return self.keys if self.scheme == "grouped" else None
 
     def take(self, rows: Indices) -> "FoldKeys":

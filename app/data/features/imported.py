@@ -9,7 +9,7 @@ from svmd.app.data.features.interface import Prepared
 from svmd.app.data.features.libsvm import feature_list, select_features
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.matrix import MatrixPreparation
-from svmd.app.data.features.numbers import ARRAYS, NumericEncoder
+from svmd.app.data.features.numbers import NumericEncoder
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice
@@ -35,7 +35,6 @@ class ImportedPreparation(MatrixPreparation):
         return self._with_extra_features(prepared, warnings, extra, first_number=int(numbers[-1]) + 1)
 
     def from_table(self, table: Table | SparseTable) -> Prepared:
-
         if isinstance(table, Table):
             return super().from_table(table)
         X = select_features(table.X, self._file_numbers)
@@ -58,7 +57,7 @@ class ImportedPreparation(MatrixPreparation):
     @classmethod
     def from_bundle(cls, bundle: Bundle, max_cells: int) -> "ImportedPreparation":
         facts, arrays = bundle.facts, bundle.arrays
-        numbers = NumericEncoder(facts["features"], facts["scale"], **{name: arrays[name] for name in ARRAYS})
+        numbers = NumericEncoder.from_bundle(bundle)
         return cls(numbers, facts["sparse"], max_cells, arrays["dropped"], facts["keeps_rest"])
 
     def _from_dense(self, X: Floats, field: str | None) -> Prepared:

@@ -36,7 +36,7 @@ class Preparation(ABC):
 
     @property
     def dense_width(self) -> int:
-        """How many values preparing a row takes, however short the row is."""
+        """How many values of each prepared row are allocated densely, even if they are zero."""
         return self.encoding.starts[0 if self.encoding.sparse else -1]
 
     @property

@@ -89,9 +89,7 @@ class MatrixPreparation(Preparation):
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, max_cells: int) -> "MatrixPreparation":
-        facts = bundle.facts
-        numbers = NumericEncoder(facts["features"], facts["scale"], **bundle.arrays)
-        return cls(numbers, facts["kind"] == "libsvm", max_cells)
+        return cls(NumericEncoder.from_bundle(bundle), bundle.facts["kind"] == "libsvm", max_cells)
 
     def _from_dense(self, X: Floats, field: str | None) -> Prepared:
         prepared, imputed, outliers = self.numbers.prepare(X, field)

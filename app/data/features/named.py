@@ -1,4 +1,4 @@
-"""Prepares an X whose columns have names. They may come in any order, and those to spare are ignored."""
+"""Prepares an X whose columns have names. They may come in any order, and extra ones are ignored."""
 
 from svmd.app.data.columns.lookup import match_names
 from svmd.app.data.features.interface import Preparation, Prepared

@@ -17,6 +17,7 @@ from svmd.app.data.features.statistics import (
     power_of_two_scales,
     sparse_deviations,
 )
+from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice, ProblemError, quote
 from svmd.app.phrases import Count, Phrase, RowNumber, RowTotal
 from svmd.solver.matrices import Floats, Indices, Mask
@@ -85,6 +86,12 @@ class NumericEncoder:
         return cls(names, scale, np.zeros_like(low), np.zeros_like(low), spread, low, high)
 
     @classmethod
+    def from_bundle(cls, bundle: Bundle) -> "NumericEncoder":
+        """From the bundle of a `MatrixPreparation`."""
+        arrays = {name: bundle.arrays[name] for name in ARRAYS}
+        return cls(bundle.facts["features"], bundle.facts["scale"], **arrays)
+
+    @classmethod
     def join(cls, parts: list["NumericEncoder"]) -> "NumericEncoder":
         """The encoder of their columns side by side."""
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in ARRAYS}
@@ -116,22 +123,17 @@ class NumericEncoder:
     def prepare(
         self, X: Floats, field: str | None = None, row_numbers: Indices | None = None
     ) -> tuple[Floats, list[Phrase], list[Notice]]:
-        """Returns the features, the phrases of `impute` and any out-of-range warning."""
+        """Returns the features, a phrase for each column that had gaps, and any out-of-range warning."""
         lowest, highest = self._safe_range
         if np.count_nonzero((lowest <= X) & (highest >= X)) == X.size:  # the usual case
             if self.scale != "none":
                 X = X - self.shift[None]  # NumPy is three times as fast on equal shapes
                 X /= self.spread[None]
             return X, [], []
-        X, missing = self.impute(X)
-        return self.apply(X, field, row_numbers), missing, self._out_of_range(X)
-
-    def impute(self, X: Floats) -> tuple[Floats, list[Phrase]]:
-        """Returns X with NaN filled in, and a phrase for the warning about each column that had any."""
-        missing = np.isnan(X)
-        if not missing.any():
-            return X, []
-        return np.where(missing, self.fill, X), self.imputed_phrases(missing.sum(axis=0))
+        imputed = []
+        if (missing := np.isnan(X)).any():
+            X, imputed = np.where(missing, self.fill, X), self.imputed_phrases(missing.sum(axis=0))
+        return self.apply(X, field, row_numbers), imputed, self._out_of_range(X)
 
     def imputed_phrases(self, counts: Indices) -> list[Phrase]:
         """`counts` has the number of gaps in each column."""
@@ -242,9 +244,8 @@ def lay_out(specs: Iterable[ColumnSpec]) -> tuple[list[str], dict[str, slice]]:
 def number_block(columns: Sequence[NumberColumn | VectorColumn], n_rows: int) -> Floats:
     if VectorColumn in map(type, columns):
         return np.column_stack([column.values for column in columns])
-    return np.ascontiguousarray(
-        np.array([column.values for column in columns]).reshape(len(columns), n_rows).T
-    )
+    by_column = np.array([column.values for column in columns]).reshape(len(columns), n_rows)
+    return np.ascontiguousarray(by_column.T)
 
 
 def date_formatters(specs: Iterable[ColumnSpec]) -> dict[str, DateFormatter]:

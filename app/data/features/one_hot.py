@@ -32,9 +32,7 @@ class OneHotEncoder:
     rare: list[str]
     gap_is_category: bool
     gap_place: int  # the indicator that a missing value sets
-    keep_case: bool = (
-        False  # whether a new spelling must have a level's case, even if no other level is alike
-    )
+    keep_case: bool = False  # whether every new value must match a level's letter case
 
     @classmethod
     def fit(cls, column: StringColumn, counts: Floats) -> "OneHotEncoder":

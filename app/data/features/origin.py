@@ -1,6 +1,7 @@
 """Large examples are stored as their origin: the table, in parts, and the choices that read it.
 
-The table can then be that of stored datasets. The job reads it again, and gets the checked examples.
+If the table comes from stored datasets, the job refers to them and needs no copy. It builds the examples
+again, and gets the same ones that the request was checked with.
 """
 
 from dataclasses import asdict, replace

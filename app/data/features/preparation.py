@@ -26,9 +26,11 @@ def fit_preparation(examples: Examples, scale: Scale | Literal["auto"], max_cell
 
 
 def load_preparation(bundle: Bundle, max_cells: int) -> Preparation:
-    if bundle.facts["kind"] == "imported":
-        return ImportedPreparation.from_bundle(bundle, max_cells)
-    if bundle.facts["kind"] == "estimator":
-        return EstimatorPreparation.from_bundle(bundle, max_cells)
-    kind = TablePreparation if bundle.facts["kind"] == "table" else MatrixPreparation
-    return kind.from_bundle(bundle, max_cells)
+    match bundle.facts["kind"]:
+        case "table":
+            return TablePreparation.from_bundle(bundle, max_cells)
+        case "imported":
+            return ImportedPreparation.from_bundle(bundle, max_cells)
+        case "estimator":
+            return EstimatorPreparation.from_bundle(bundle, max_cells)
+    return MatrixPreparation.from_bundle(bundle, max_cells)

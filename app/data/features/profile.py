@@ -56,10 +56,10 @@ class Profile:
         texts = []
         for part in preparation.encoding.words:
             known = cast("csr_array", X[:, preparation.encoding.spans[part.name]])
-            # A term that only its own row has would be unknown, if that row were new.
+            # Leave one out: a term that no other row has counts as unknown, as it would in a new row.
             rows_with = (1 + counts.sum()) / np.exp(part.idf - 1) - 1
             is_own = rows_with[known.indices] < np.repeat(counts[rows], np.diff(known.indptr)) + 0.5
-            if len(part.idf) == MAX_WORDS:  # the rarest only just made the vocabulary
+            if len(part.idf) == MAX_WORDS:  # the vocabulary was cut, so its rarest terms count as unknown too
                 is_own |= _is_rarest(part)[known.indices]
             lengths = count_terms(part, cast("StringColumn", taken[part.name]))
             texts += text_series(lengths, _row_sums(known, ~is_own))
@@ -76,7 +76,7 @@ class Profile:
         texts = []
         for part in preparation.encoding.words:
             known = cast("csr_array", X[:, preparation.encoding.spans[part.name]])
-            lengths = np.diff(known.indptr) * (len(part.idf) < MAX_WORDS)  # or terms have been lost
+            lengths = np.diff(known.indptr) * (len(part.idf) < MAX_WORDS)  # 0 if the vocabulary was cut
             texts += text_series(lengths, _row_sums(known, ~_is_rarest(part)[known.indices]))
         return cls._count(preparation, X, None, texts)
 
@@ -185,7 +185,7 @@ def count_at_cuts(ordered: Floats, cuts: Floats) -> tuple[Indices, Indices]:
 
 
 def _rises(values: Floats) -> Mask:
-    """Whether each series never falls, and takes over two values. A file sorted by a flag has no counter."""
+    """Whether each series never falls, like a counter. It needs three values, to rule out a sorted flag."""
     steps = np.diff(values, axis=1)
     rises: Mask = ~(steps < 0).any(axis=1) & (np.count_nonzero(steps > 0, axis=1) > 1)
     rises &= np.count_nonzero(~np.isnan(steps), axis=1) >= MIN_RISING_ROWS

@@ -83,15 +83,12 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
         if option == "target":
             kind, role, reason = reader.kind, "target", reader.describe(found)
         elif option == "weight_column":
-            weights = _read_weights(table, parser, name, rows)
+            weights = _read_weights(parser, name, rows)
             reader.check_weights(found, weights, "weight_column")
             kind, role, reason = "numeric", "weight", "The request names it as weight_column."
         elif option == "group_column" or option == "fold_column":
-            kind, role, reason = (
-                "categorical",
-                option.removesuffix("_column"),
-                f"The request names it as {option}.",
-            )
+            kind, role = "categorical", option.removesuffix("_column")
+            reason = f"The request names it as {option}."
         elif name == unused_labels:
             kind, role, reason = "categorical", "dropped", "It holds labels, and this task has no target."
         elif option == "ignore":
@@ -108,7 +105,7 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
                 inferred = infer_kind(table, parser, name)
                 kind, reason, parsed = inferred.kind, inferred.reason, inferred.vectors or inferred.parsed
                 warnings += inferred.warnings
-                if name == time_column and kind == "identifier":  # as a count of days looks
+                if name == time_column and kind == "identifier":  # a count of days looks like one
                     kind, reason = parser.looks_like(name) or kind, "The request names it as time_column."
                 if name in allowed and kind == "identifier":
                     warnings.append(_identifier_kept(name, reason))
@@ -122,7 +119,7 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
                     kind = "vector"
             role = "dropped"
             if kind != "identifier" and kind != "constant":
-                column, notices = _read_feature(table, parser, name, kind, parsed, choices)
+                column, notices = _read_feature(parser, name, kind, parsed, choices)
                 columns.append(keep(column.take(rows) if len(rows) < height else column))
                 role = "feature"
                 warnings += notices
@@ -175,7 +172,7 @@ def _resolve(
             if name is None:
                 raise _unknown_column(option, written, columns)
             earlier = options.setdefault(name, option)
-            # Saying what a column is already is no conflict.
+            # These pairs of options agree with each other.
             if (earlier, option) not in (
                 (option, option),
                 ("target", reader.kind),
@@ -183,8 +180,7 @@ def _resolve(
                 ("group_column", "ignore"),
                 ("fold_column", "ignore"),
             ):
-                detail = f"Both {earlier} and {option} name the column {quote(name)}. Take it out of one."
-                raise ProblemError("conflicting_columns", detail, field=option)
+                raise _conflict(earlier, option, name)
     return options
 
 
@@ -194,9 +190,8 @@ def _find_allowed(wanted: Sequence[str], options: dict[str, Option], columns: li
     for written, name in find_columns(wanted, columns).items():
         if name is None:
             raise _unknown_column("features", written, columns)
-        if (option := options.get(name)) in NOT_FEATURES:
-            detail = f"Both {option} and features name the column {quote(name)}. Take it out of one."
-            raise ProblemError("conflicting_columns", detail, field="features")
+        if (option := options.get(name, "")) in NOT_FEATURES:
+            raise _conflict(option, "features", name)
         allowed.add(name)
     return allowed
 
@@ -221,15 +216,19 @@ def _report_flagged(flagged: dict[str, Option]) -> list[Notice]:
 
 
 def _find_time_column(written: str | None, options: dict[str, Option], columns: list[str]) -> str | None:
-    """It may also be ignored, or be given a kind."""
+    """Unlike the other named columns, it may also be ignored or be given a kind."""
     if written is None:
         return None
     if (name := find_column(written, columns)) is None:
         raise _unknown_column("time_column", written, columns)
     if options.get(name) == "target":
-        detail = f"Both target and time_column name the column {quote(name)}. Take it out of one."
-        raise ProblemError("conflicting_columns", detail, field="time_column")
+        raise _conflict("target", "time_column", name)
     return name
+
+
+def _conflict(first: str, second: str, name: str) -> ProblemError:
+    detail = f"Both {first} and {second} name the column {quote(name)}. Take it out of one."
+    return ProblemError("conflicting_columns", detail, field=second)
 
 
 def _unknown_column(option: str, written: str, columns: list[str]) -> ProblemError:
@@ -241,7 +240,6 @@ def _unknown_column(option: str, written: str, columns: list[str]) -> ProblemErr
 
 
 def _read_feature(
-    table: Table,
     parser: TableParser,
     name: str,
     kind: UsedKind,
@@ -263,7 +261,7 @@ def _read_feature(
     if parsed.ambiguity:
         raise parsed.ambiguity
     if not is_inferred and np.isnan(parsed.column.values).all():
-        cells = table.cells[name].drop_nulls()
+        cells = parser.cells(name).drop_nulls()
         found = f"its first cell is {quote(str(cells[0]))}" if len(cells) else "it is empty"
         detail = f"numeric names {quote(name)}, which holds no number: {found}. Take it out of numeric."
         raise ProblemError("invalid_value", detail, field="numeric")
@@ -272,14 +270,14 @@ def _read_feature(
     return parsed.column, parsed.warnings
 
 
-def _read_weights(table: Table, parser: TableParser, name: str, rows: Indices) -> Floats:
+def _read_weights(parser: TableParser, name: str, rows: Indices) -> Floats:
     parsed = parser.numbers(name)
     if parsed.ambiguity:
         raise parsed.ambiguity
     weights = parsed.column.values[rows]
     if len(faulty := rows[~(np.isfinite(weights) & (weights >= 0))]):
         row = int(faulty[0])
-        cell = table.cells[name][row]
+        cell = parser.cells(name)[row]
         found = "empty" if cell is None else quote(str(cell))
         raise ProblemError(
             "invalid_value",
@@ -287,7 +285,7 @@ def _read_weights(table: Table, parser: TableParser, name: str, rows: Indices) -
             "Give every row a number of 0 or more.",
             field="weight_column",
             row=row,
-            column=table.cells.get_column_index(name),
+            column=parser.position(name),
         )
     return weights
 

@@ -16,7 +16,7 @@ def normalized_weights(weights: Floats) -> Floats:
 
 
 def row_counts(weights: Floats) -> Floats:
-    """Weights as row counts. A positive weight counts at least 1, or small weights would make all rare."""
+    """Weights as row counts. A positive weight counts at least 1, or every category could be rare."""
     return np.where(weights > 0, weights.clip(1, MAX_ROW_COUNT), 0.0)
 
 

@@ -96,7 +96,7 @@ class TablePreparation(Preparation):
         numbers, *rest = np.split(x, self.encoding.starts[:-1] or [len(x)])
         record = self.encoding.numbers.restore(numbers)
         for part, own in zip(self.encoding.parts, rest, strict=False):
-            if not isinstance(part, DatePartEncoder):  # the date's number says it all
+            if not isinstance(part, DatePartEncoder):  # the date is restored from its number
                 record[part.name] = part.restore(own)
         return {name: record[name] for name in self.columns}
 

@@ -14,7 +14,7 @@ def fit_vector(column: VectorColumn, scale: Scale, weights: Floats) -> NumericEn
     """Every component is divided by the same spread, so distances within the block keep their proportions.
 
     With `standard`, the variances of d components add up to √d (soft block scaling). A block of pure noise
-    then disturbs distances as much as one numeric column does, so neither drowns the other.
+    then disturbs distances as much as one numeric column does, so neither dominates the other.
     """
     X = column.values
     fill = _means(X, weights)

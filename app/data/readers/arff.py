@@ -76,7 +76,7 @@ def _read_header(content: Lines, settings: Settings) -> list[Attribute]:
 
 
 def _declarations(content: Lines) -> Lines:
-    """Each runs until the next keyword. No line after @data is consumed."""
+    """The header's declarations, each up to the next @keyword. No line after @data is consumed."""
     start, lines = 0, list[str]()
     for number, line in content:
         if lines and line.startswith("@"):

@@ -9,7 +9,7 @@ from svmd.app.data.readers.dialect import LIST_SAMPLE_BYTES, MIN_SAMPLE_ROWS
 from svmd.app.data.tables.batching import Batching
 from svmd.app.phrases import RowList
 
-# A quoted cell that is still open at the end of a block is followed this far. Then the quote is text.
+# A quoted cell may run on into later blocks. If it is not closed within this size, its quote is text.
 MAX_QUOTED_BYTES = 8 << 20
 
 
@@ -19,7 +19,7 @@ class Block(NamedTuple):
     comments: Sequence[int] = ()  # the lines that were blanked
 
     def lines(self) -> pl.DataFrame:
-        """The columns line and text."""
+        """A frame with the columns `line`, the number in the file, and `text`."""
         if self.first_line == 1:
             return pl.read_lines(self.data, name="text", row_index_name="line", row_index_offset=1)
         # The empty line stops Polars from reading the first bytes as a magic number.
@@ -31,7 +31,7 @@ class Block(NamedTuple):
 
 
 def head(blocks: Iterable[Block]) -> bytes:
-    """The first blocks, with all that any decision on the dialect looks at."""
+    """The start of the file: enough blocks for detecting its dialect."""
     pieces, n_bytes, n_lines = [], 0, 0
     for block in blocks:
         if n_bytes >= LIST_SAMPLE_BYTES and n_lines > 2 * MIN_SAMPLE_ROWS:

@@ -68,7 +68,7 @@ def _invalid_byte(offset: int, encoding: str) -> ProblemError:
 
 
 def _guess_warning(blocks: Iterable[str]) -> list[Notice]:
-    """cp1252 is only a guess."""
+    """cp1252 is only a guess, so the warning shows the text around the first letter that is not ASCII."""
     text, letter = "", None
     for block in blocks:
         text = (text if letter else text[-SHOWN_LETTERS:]) + block
@@ -82,7 +82,7 @@ def _guess_warning(blocks: Iterable[str]) -> list[Notice]:
 
 
 def _checked_encoding(path: Path, given: str | None) -> str:
-    """One that decodes the whole file. It is detected from the first block, and those that refute a guess."""
+    """An encoding that decodes the whole file. If a block fails, it is detected again with that block."""
     evidence = next(_raw_blocks(path), b"")
     encoding, tried = given or _detect(evidence), set()
     while True:
@@ -101,7 +101,10 @@ def _checked_encoding(path: Path, given: str | None) -> str:
 
 
 def _raw_blocks(path: Path) -> Iterator[bytes]:
-    """Each runs to the end of a line, since half a character would mislead chardet. UTF-16 stays even."""
+    """Each is extended to the end of a line, since half a character would mislead chardet.
+
+    A block with NUL bytes is probably UTF-16, and is left at its even length.
+    """
     with path.open("rb") as file:
         while block := file.read(READ_BYTES):
             yield block if b"\0" in block else block + file.readline(READ_BYTES)

@@ -217,7 +217,7 @@ def _rows(records: pl.DataFrame, strict: Dialect) -> list[Row]:
 
 
 def _count_skipped(frames: Frames, body: Frames, header_line: int, skip_rows: int | None) -> int | None:
-    """How many rows of the body `skip_rows` drops. It counts the empty rows of `frames` too."""
+    """How many rows of the body `skip_rows` drops. That option counts empty rows, which the body lacks."""
     if skip_rows is None:
         return None
     last_unwanted = frames.filter(pl.col("line") > header_line).slice(0, skip_rows).tail(1)["line"]
@@ -225,7 +225,7 @@ def _count_skipped(frames: Frames, body: Frames, header_line: int, skip_rows: in
 
 
 def _header_copies(body: Frames, header: Row, more_texts: pl.Series, strict: Dialect) -> list[int]:
-    """The line numbers of repeated headers, with the further rows of each.
+    """The line numbers of repeated headers, including any rows of `more_texts` (such as units) under each.
 
     Polars first narrows the candidates, since Python is slow.
     """

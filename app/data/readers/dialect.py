@@ -60,9 +60,9 @@ class Dialect:
 
     @cached_property
     def _cell_patterns(self) -> dict[bool, re.Pattern[bytes]]:
+        """A cell and its delimiter, keyed by whether a quoted cell may span lines."""
         mark = self.quote_char.decode()
-        pad = "" if self.is_spaces or self.delimiter == "\t" else r"[ \t]*+"
-        pad = " *+" if self.delimiter == "\t" else pad
+        pad = "" if self.is_spaces else " *+" if self.delimiter == "\t" else r"[ \t]*+"
         last = r"[ \t]*+\n" if self.is_spaces else r"\n"
         bare = rf"(?:(?!{self.pattern})[^\n])*+"
         patterns = {}

@@ -62,7 +62,7 @@ def read_batches(
     text_column: str | None,
     batching: Batching,
 ) -> Iterable[Table | SparseTable]:
-    """The rows of `read_file`, in batches that all have its columns, types and warnings. None is empty."""
+    """The rows of `read_file`, in non-empty batches that share their columns, types and warnings."""
     if plain.stat().st_size == 0:
         raise ProblemError("empty_file", "The file is empty. Send one with rows in it.", field="file")
     kind = choose_format(plain, filename, options)

@@ -37,7 +37,7 @@ SURVEY_PROMPT = re.compile(r"(open-ended )?response|.*\(please specify\)|\S+\s.*
 @dataclass(frozen=True)
 class HeaderRows:
     count: int
-    header: Row | None  # with the gaps that the rows fill
+    header: Row | None  # with its empty names filled in from those rows
     warnings: list[Notice]
     types: dict[int, str] = field(default_factory=dict)  # by position, as Orange declares them
     roles: dict[int, DeclaredRole] = field(default_factory=dict)  # likewise
@@ -55,7 +55,10 @@ class HeaderRows:
 def find_header_rows(
     header: Row | None, rows: list[Row], place: str, n_skipped: int | None, expected: Sequence[str]
 ) -> HeaderRows:
-    """`rows` are the first under the header, from `place` on. `n_skipped` overrides how many are dropped."""
+    """`rows` are the first rows under the header, and `place` says where they start, for a message.
+
+    `n_skipped` is the user's number of rows to drop, which overrides the number that is detected.
+    """
     n_orange = _count_orange_rows(rows) if header else 0
     found = n_orange or (_count_header_rows(header, rows) if header else 0)
     count = found if n_skipped is None else n_skipped
@@ -111,7 +114,10 @@ def _is_orange_flags(row: Row) -> bool:
 
 
 def _orange_roles(flags: Row, width: int) -> dict[int, DeclaredRole]:
-    """A corpus keeps its text as a meta column, which is flagged include=True or is all that there is."""
+    """Meta columns are ignored, unless one is flagged include=True or there is no other feature.
+
+    Those exceptions are how Orange stores the text of a corpus.
+    """
     words = [set(cell.split()) for cell in flags]
     has_features = sum(bool(each & ORANGE_NO_FEATURE) for each in words) < width
     roles: dict[int, DeclaredRole] = {}
@@ -124,6 +130,7 @@ def _orange_roles(flags: Row, width: int) -> dict[int, DeclaredRole]:
 
 
 def _n_known(row: Row, below: list[Row]) -> int:
+    """How many of the row's cells occur again in their columns."""
     cells = enumerate(row[:MAX_COLUMNS_JUDGED])
     return sum(cell in column_values(below, at) for at, cell in cells if cell)
 
@@ -143,12 +150,15 @@ def _count_header_rows(header: Row, rows: list[Row]) -> int:
 
 
 def _is_header_row(header: Row, row: Row, below: list[Row]) -> bool:
-    """Whether several cells are foreign to their columns, and none is at home in its column."""
+    """Whether several cells are unlike the data below them, and none is a usual value of its column.
+
+    Such a cell is a word above numbers (`n_words`), or a category that never occurs again (`n_novel`).
+    """
     row = row[:MAX_COLUMNS_JUDGED]
     filled = {at: cell for at, cell in enumerate(row) if cell.casefold() not in MISSING_MARKERS}
     numbers = [cell for cell in filled.values() if NUMBER_LIKE.fullmatch(cell)]
     has_groups = _has_groups(header)
-    if not has_groups:  # under a group, "<5" may name a band
+    if not has_groups:  # in a second level of names, "<5" may name a range
         numbers += filter(CENSORED_NUMBER.fullmatch, filled.values())
     has_values = bool(numbers) and not (has_groups and are_consecutive(numbers, beside_words=True))
     if len(header) < 2 or (has_values and not any(map(_is_prompt, filled.values()))):
@@ -156,7 +166,7 @@ def _is_header_row(header: Row, row: Row, below: list[Row]) -> bool:
     # More rows of the header may follow, so the types are read further down.
     data = [other[: len(row)] for other in below[min(MAX_HEADER_ROWS - 1, len(below) // 3) :]]
     numeric = numeric_columns(data)
-    n_words, n_novel, asks = 0, 0, False  # asks: a question stands over a column of answers
+    n_words, n_novel, asks = 0, 0, False  # asks: whether a cell is a survey's question
     for at, cell in filled.items():
         counts = Counter(map(str.casefold, column_values(data, at)))
         if cell in numbers:
@@ -164,24 +174,24 @@ def _is_header_row(header: Row, row: Row, below: list[Row]) -> bool:
         if cell.casefold() in counts:
             if len(counts) > 1:
                 return False
-            n_novel += not any(header[at : at + 1])  # a tick box is headed by its only value
+            n_novel += not any(header[at : at + 1])  # surveys name a tick box after its only value
         elif at in numeric:
             n_words += 1
             asks = asks or (has_values and _is_prompt(cell))
         elif 0 < 2 * len(counts) <= counts.total():
             n_novel += 1
             asks = asks or (_is_prompt(cell) and not any(map(_is_prompt, counts)))
-    n_foreign = n_words + n_novel
-    if has_values:  # among questions, one may be headed by a year or a point of a scale
-        return asks and n_foreign > len(numbers)
+    n_unlike = n_words + n_novel
+    if has_values:  # a row of questions may hold a few numbers, such as years
+        return asks and n_unlike > len(numbers)
     if has_groups and not header[0] and not row[0] and all(other[0] for other in data):
         return True  # pandas leaves the index empty in each level
     if has_groups and (numbers or n_words):
-        return n_foreign > 0
+        return n_unlike > 0
     # A row of data may have a few new categories, so those alone need more evidence.
     if asks or (n_words and sum(map(_is_prompt, filled.values())) >= 2):
         return True
-    return n_foreign >= (2 if n_words or has_groups else MIN_NEW_CATEGORIES)
+    return n_unlike >= (2 if n_words or has_groups else MIN_NEW_CATEGORIES)
 
 
 def _is_prompt(cell: str) -> bool:

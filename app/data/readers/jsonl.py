@@ -63,7 +63,7 @@ def _without_comments(text: str) -> tuple[str, int]:
 
 
 class _Cursor:
-    """A position in a text that arrives in blocks of whole lines. The lines above it are let go."""
+    """A position in a text that arrives in blocks of whole lines. Earlier lines are discarded."""
 
     def __init__(self, blocks: Iterator[str]) -> None:
         self._blocks, self._first_line = blocks, 1

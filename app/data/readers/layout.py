@@ -93,7 +93,7 @@ def _title_flags(rows: list[Row]) -> list[bool]:
     filled, width = median_high(map(_filled, body)), median_high(map(extent, body))
     flags = [2 * _filled(row) <= filled and (extent(row) < width or width > 2) for row in rows]
     start = flags.index(False)
-    # The first full row is data, under a header that is sparse because of its index or its merged cells.
+    # If the first full row is data, the header is above it, with gaps for an index or merged cells.
     if start and any(map(NUMBER_LIKE.fullmatch, rows[start])):
         for top in range(max(start - MAX_HEADER_ROWS, 0), start):
             if _filled(rows[top]) > 1 and _names_all_columns(rows[top:start], width):
@@ -103,7 +103,7 @@ def _title_flags(rows: list[Row]) -> list[bool]:
 
 
 def _names_all_columns(rows: list[Row], width: int) -> bool:
-    """Whether the rows together have a word over every column, but for up to two of an index."""
+    """Whether the rows together name every column after the first two, which may be an index."""
     columns = list(zip_longest(*rows, fillvalue=""))
     has_numbers = any(NUMBER_LIKE.fullmatch(cell) for row in rows for cell in row)
     return len(columns) >= width > 2 and all(map(any, columns[2:width])) and not has_numbers

@@ -23,7 +23,7 @@ from svmd.app.errors import Notice, ProblemError, quote
 from svmd.app.settings import Settings
 
 BATCH_CHARACTERS = 2 << 20
-MAX_SPELLINGS = 100_000  # labels past this many numbers get one spelling in each batch, not in the file
+MAX_SPELLINGS = 100_000  # with more different labels, spellings are merged only within each batch
 LABEL = r"^([^\s:]+)(?:\s|$)"
 
 

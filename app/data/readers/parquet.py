@@ -81,7 +81,7 @@ class _Reducer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.types: dict[str, pl.DataType] = {}  # as stored
-        self.as_text: set[str] = set()  # the columns in which some integer is too long, or bytes are no text
+        self.as_text: set[str] = set()  # columns with an integer beyond Int64, or bytes that are not UTF-8
 
     def reduce_all(self, batches: Iterable[Iterable[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
         first_row = 0
@@ -188,7 +188,7 @@ def _check_nesting(schema: Any, settings: Settings) -> None:
 
 
 def _stack_strings(columns: list[pl.Series]) -> Iterator[pl.Series]:
-    """The same cells in fewer columns."""
+    """The columns, with those of strings stacked so that fewer Polars calls measure them."""
     strings = [column for column in columns if column.dtype == pl.String]
     for positions in stackable(strings):
         yield stack([strings[position] for position in positions])

@@ -97,7 +97,7 @@ class _Splitter:
                     frame = frame.head(index)
                     break
                 self.unclosed.extend([line])
-            record = self._settled(record, data, start, line)
+            record = self._check_line_breaks(record, data, start, line)
             extra_lines, done = data.count(b"\n", start, record.end), record.end
             indices += range(index, index + 1 + extra_lines)
             texts += [_strict(record, self.separator), *[None] * extra_lines]
@@ -105,8 +105,8 @@ class _Splitter:
             frame = frame.with_columns(frame["text"].scatter(indices, pl.Series(texts, dtype=pl.String)))
         return frame.drop_nulls(), rest
 
-    def _settled(self, record: Record, data: bytes, start: int, line: int) -> Record:
-        """Several lines are either a cell with line breaks, or two stray quotes that happen to pair up."""
+    def _check_line_breaks(self, record: Record, data: bytes, start: int, line: int) -> Record:
+        """A record of several lines has a cell with line breaks, or else two stray quotes that pair up."""
         dialect, has_breaks = self._dialect, data.count(b"\n", start, record.end) > 0
         if has_breaks and _are_whole_rows(data, start, record.end, dialect, self._width):
             never_quotes = (self._seen_stray or dialect.delimiter == "\t") and not self._seen_multiline

@@ -1,4 +1,4 @@
-"""Reads a plain list of texts, one a line. Nothing in a line is a delimiter, a title or a note."""
+"""Reads a plain list of texts, one a line. Each line is read whole, whatever it holds."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -43,7 +43,7 @@ def is_list(data: bytes, column: str, max_cells: int) -> bool:
     if not UNNAMED.fullmatch(column):
         return len(rows) < MIN_TABLE_ROWS or not _has_field(rows)
     is_tight = not any(f"{dialect.delimiter} " in line for line in lines)
-    if len(rows) >= MIN_TABLE_ROWS and column != "column_1":  # without its target, the text may move left
+    if len(rows) >= MIN_TABLE_ROWS and column != "column_1":  # without the target, the text may shift left
         return not _has_field(rows)
     others = [[cell for at, cell in enumerate(row, 1) if f"column_{at}" != column] for row in rows]
     return not ((len(rows) >= MIN_TABLE_ROWS or is_tight) and _has_field(others))
@@ -123,7 +123,7 @@ def _records(blocks: Iterable[Block], has_header: bool, batching: Batching) -> t
         return lines, []
     text = pl.col("text")
     records = Frames(batching.store(map(_join_quoted, _with_even_quotes(blocks))), batching)
-    # A writer quotes commas too, unless its delimiter is another. Only a header suggests such a writer.
+    # A CSV writer would also have quoted a comma. A file with a header may use another delimiter, though.
     misplaced = text.str.contains('"' if has_header else '[",]')
     if len(records.filter(~text.str.contains(_QUOTED), misplaced).head(1)):
         return lines, []

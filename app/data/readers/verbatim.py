@@ -40,7 +40,7 @@ def read_verbatim(
     sizes: list[int],
     batching: Batching,
 ) -> "Iterable[Verbatim] | None":
-    """The columns of a Parquet or JSON file, for batches of these many rows. None for another format."""
+    """The columns of a Parquet or JSON file, in batches of `sizes` rows. None for another format."""
     match choose_format(plain, filename, options):
         case "parquet":
             return batching.view(lambda: _parquet_columns(plain, options.skip_rows or 0, sizes, batching))

@@ -25,7 +25,7 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 
 
 class Uncommented(NamedTuple):
-    blocks: Iterable[Block]  # with every line where it was
+    blocks: Iterable[Block]  # comments are blanked, so that lines keep their numbers
     has_header: bool = False  # whether a comment became the header
     warnings: Sequence[Notice] = ()
 
@@ -151,7 +151,7 @@ def _is_comment(line: str, rows: list[list[str]], n_tabs: int) -> bool:
 def widen_delimiter(
     blocks: Iterable[Block], dialect: Dialect, expected: Sequence[str], batching: Batching
 ) -> tuple[Dialect, list[Notice]]:
-    """Tabs or wide gaps become any run of white space, if only that gives every line the same cells."""
+    """Changes a delimiter of tabs or wide gaps to any white space, if only that makes the rows even."""
     if dialect.delimiter not in ("\t", WIDE_SPACES):
         return dialect, []
     if dialect.delimiter == "\t" and not any(map(_has_gap, blocks)):

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Item = TypeVar("Item")
-Batch: TypeAlias = (
-    NDArray[np.float64] | Callable[[], list[Any]]
-)  # numbers, or a function that parses the items
+# Numbers, or a function that parses the items
+Batch: TypeAlias = NDArray[np.float64] | Callable[[], list[Any]]
 
 
 class BatchedList(Sequence[Any]):

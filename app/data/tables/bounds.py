@@ -18,7 +18,7 @@ has_helper: ContextVar[bool] = ContextVar("has_helper", default=False)
 
 
 class LargeTableError(Exception):
-    """A short request has led to a large table. Its route sends the request to a helper process."""
+    """Raised when a small request yields a large table, so that the route hands it to a helper process."""
 
 
 def check_needs_helper(n_bytes: float) -> None:
@@ -51,7 +51,7 @@ def check_shape(n_rows: int, n_columns: int, settings: Settings, field: str = "f
 
 
 def check_list_numbers(cells: "pl.DataFrame", settings: Settings) -> None:
-    """Each number in a list becomes a cell. They are counted only if the text is long enough to matter."""
+    """Checks the table's size with each number of a list counted as a cell. A small table is not counted."""
     n_cells = cells.height * cells.width
     if (n_cells + cells.estimated_size() / MIN_NUMBER_BYTES) * CELL_BYTES <= settings.max_expanded_bytes:
         return

@@ -22,7 +22,7 @@ NUMBER_LIST = rf"^\[\[?{NUMBERS}[.,e]{NUMBERS}\]?\]$"  # but not [7], which is a
 
 
 class _LongInteger:
-    """Stands among a column's types for an integer beyond Int64."""
+    """A marker among a column's types, which says that it has an integer beyond Int64."""
 
 
 class _Columns(NamedTuple):
@@ -86,11 +86,11 @@ def _to_columns(records: Iterable[dict[str, Any]], settings: Settings, field: st
     return _Columns(columns, n_rows)
 
 
-def table_from_columns(columns: dict[str, list[Any]], warnings: list[Notice]) -> Table:
+def table_from_columns(columns: dict[str, list[Any]]) -> Table:
     """`columns` holds JSON values, in lists of one length."""
     types = {name: _types(values) for name, values in columns.items()}
     table = _typed(columns, types)
-    return replace(table, warnings=warnings + nested_warning([table.cells], _nested(types)))
+    return replace(table, warnings=nested_warning([table.cells], _nested(types)))
 
 
 def _types(values: list[Any]) -> set[type]:
@@ -118,13 +118,12 @@ def _typed(columns: dict[str, list[Any]], types: dict[str, set[type]]) -> Table:
 
 
 def nested_warning(batches: Iterable[pl.DataFrame], nested: list[str]) -> list[Notice]:
-    """The `nested` columns hold JSON text. Those with lists of numbers are left out: they become vectors."""
+    """Warns that the `nested` columns were read as JSON text, except for those that will become vectors."""
     samples = {name: pl.Series(dtype=pl.String) for name in nested}
     for cells in batches if nested else ():
         for name, sample in samples.items():
-            samples[name] = pl.concat([sample, cells.get_column(name).alias("").drop_nulls()]).head(
-                SAMPLE_ROWS
-            )
+            texts = cells.get_column(name).alias("").drop_nulls()
+            samples[name] = pl.concat([sample, texts]).head(SAMPLE_ROWS)
         if all(len(sample) == SAMPLE_ROWS for sample in samples.values()):
             break
     names = [

@@ -15,7 +15,7 @@ from svmd.app.db.bundles import Bundle
 from svmd.app.errors import Notice
 
 PLAIN_FACTS = (
-    *("typed", "has_header", "delimiter", "decimal", "date_order"),
+    *("typed", "has_header", "n_unnamed", "delimiter", "decimal", "date_order"),
     *("label_column", "keep_case", "declared_types", "declared_roles", "date_patterns", "time_zones"),
 )
 # What 0.1.0 did not store. It always ignored letter case.
@@ -27,6 +27,7 @@ DEFAULT_FACTS: dict[str, Any] = {
     "date_patterns": {},
     "time_zones": {},
     "has_weights": False,
+    "n_unnamed": 0,
 }
 PART_CELLS = 1 << 22  # a part has at least one whole column
 
@@ -39,7 +40,6 @@ def table_to_parts(table: Table | SparseTable) -> Iterator[bytes]:
     facts |= {name: getattr(table, name) for name in PLAIN_FACTS}
     facts |= {
         "columns": table.cells.columns,
-        "n_unnamed": table.n_unnamed,
         "mixed_columns": list(table.numbers),
         "declared_categories": sorted(table.declared_categories),
         "has_weights": table.weights is not None,
@@ -70,7 +70,6 @@ def table_from_parts(parts: Iterator[bytes]) -> Table | SparseTable:
         numbers={name: numbers.rename(name) for name, numbers in mixed},
         declared_categories=frozenset(facts["declared_categories"]),
         weights=weights,
-        n_unnamed=facts.get("n_unnamed", 0),
         warnings=warnings,
         **{name: facts[name] for name in PLAIN_FACTS},
     )

@@ -64,14 +64,14 @@ class Table:
     # A typed column that mixes numbers and text is String. This holds its numbers, with null in other rows.
     numbers: "dict[str, pl.Series]" = field(default_factory=dict)
     declared_categories: Collection[str] = frozenset()  # columns that the format itself calls nominal
-    declared_types: dict[str, DeclaredType] = field(default_factory=dict)  # what it calls the others
+    declared_types: dict[str, DeclaredType] = field(default_factory=dict)  # the types that it declares
     declared_roles: dict[str, DeclaredRole] = field(default_factory=dict)  # from an Orange header's flags
     date_patterns: dict[str, str] = field(default_factory=dict)  # declared, in Java's notation
     time_zones: dict[str, str] = field(default_factory=dict)  # of Datetime columns, whose cells are in UTC
     weights: "pl.Series | None" = None  # of the rows, if the format gives them
     label_column: str | None = None  # the column that was made of the `y` beside an `X`
     warnings: list[Notice] = field(default_factory=list)
-    readings: dict[str, Reading] | None = None  # in one of several batches: what the whole file showed
+    readings: dict[str, Reading] | None = None  # set in a batch of a file: what `survey` chose for the file
 
     def slice(self, offset: int, length: int | None = None) -> "Table":
         return replace(
@@ -97,7 +97,7 @@ class SparseTable:
     X: csr_array
     labels: list[Label] | None
     warnings: list[Notice] = field(default_factory=list)
-    from_zero: bool = False  # in one of several batches: whether any of them has a feature 0
+    from_zero: bool = False  # set in a batch of a file: whether the file has a feature 0
 
     def slice(self, offset: int, length: int | None = None) -> "SparseTable":
         rows = slice(offset, None if length is None else offset + length)
@@ -116,7 +116,7 @@ AnyTable = TypeVar("AnyTable", bound=Table | SparseTable)
 
 
 def with_first_rows(tables: Iterable[AnyTable]) -> Iterator[tuple[int, AnyTable]]:
-    """A file's batches, each after the number of its first row."""
+    """Yields the number of each batch's first row in the file, and the batch."""
     first_row = 0
     for table in tables:
         yield first_row, table

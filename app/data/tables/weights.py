@@ -39,7 +39,7 @@ def check_class_weights(field: str, has_weight: Mask, classes: list[Label]) -> N
 
 def _no_such_label(text: str, classes: list[Label], field: str) -> ProblemError:
     advice = suggest(text, [label_text(label) for label in classes])
-    detail = f"{field} names {quote(text)}, which is not a label in y. {advice}"
+    detail = f"{field} names {quote(text)}, which is not one of the classes. {advice}"
     return ProblemError("invalid_value", detail, field=field)
 
 

@@ -71,7 +71,7 @@ def read_rows(
 ) -> Rows:
     """Clears the request's own rows, to free their memory.
 
-    `expected` helps to find a file's header. Unless `use` says otherwise, several datasets must all have it.
+    `expected` names columns that help to find a header. Without `use`, every dataset must have them.
     """
     if isinstance(source, FileSource):
         return read_upload(source, settings, [*expected, *filter(None, [source.target])], text_column)
@@ -149,14 +149,16 @@ def examples_from_rows(
     settings: Settings,
     optional: Collection[str] = (),
 ) -> Examples:
-    """The rows may lack those of the ignored columns that are `optional`."""
+    """An ignored column that is listed in `optional` need not be in the table."""
     groups = source.groups if isinstance(source, GroupedJsonSource) else None
     named = {name: getattr(options, name) for name in OPTIONS.values()}
-    richer = FeatureOptions(ngrams=options.ngrams, analyzer=options.analyzer, date_parts=options.date_parts)
+    feature_options = FeatureOptions(
+        ngrams=options.ngrams, analyzer=options.analyzer, date_parts=options.date_parts
+    )
     if isinstance(rows, LabelledMatrix):
         refuse_given(options, ["weight_column"], "the weights of X are in sample_weight")
         refuse_given(options, LISTS, "X is numbers, all of which are used. Columns are chosen from records")
-        richer.refuse_unused((), "X holds only numbers. Texts and dates go in records")
+        feature_options.refuse_unused((), "X holds only numbers. Texts and dates go in records")
         check_cells(len(rows.X), rows.X.size, settings.max_prepared_cells)
         target = reader.from_list(rows.labels, len(rows.X), "y")
         reader.check_weights(target, rows.sample_weights, "sample_weight")
@@ -175,13 +177,13 @@ def examples_from_rows(
         time_gap=options.time_gap,
         **named,
         **lists,
-        **vars(richer),
+        **vars(feature_options),
     )
     examples = examples_from_table(rows, choices, reader)
     _check_vectors(examples, settings)
     stored = source.datasets if isinstance(source, JsonSource) else []
     is_shared = stored and rows.n_rows >= MIN_SHARED_ROWS and rows.n_cells >= MIN_SHARED_CELLS
-    if engine and (is_shared or is_large(rows.n_cells)):  # an origin keeps the table in memory
+    if engine and (is_shared or is_large(rows.n_cells)):  # without a database, an origin only holds memory
         return replace(examples, origin=origin_of(rows, choices, reader, stored))
     return examples
 

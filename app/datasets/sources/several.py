@@ -85,7 +85,7 @@ def _choose_columns(tables: dict[str, Table], use: ColumnUse) -> tuple[list[str]
         if name in needed or name in ignored or not use.others_needed:
             return name in needed
         table = tables[owners[name]]
-        if not table.cells[name].count():  # it says nothing of the column's kind
+        if not table.cells[name].count():  # empty, so its kind cannot be inferred
             return name not in partial
         if name == table.label_column or table.declared_roles.get(name) == "ignore":
             return False

@@ -86,7 +86,7 @@ def random_table(random, names):
     columns = {name: random_cells(random, n, mark, typed) for name in names}
     columns["label"] = [["a", "b"][row % 2] for row in range(n)]
     if typed:
-        return table_from_columns(columns, [])
+        return table_from_columns(columns)
     cells = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
     decimal = [None, None, None, ".", ","][random.integers(5)]
     return Table(cells, typed=False, delimiter=str(random.choice([",", ";", "\t"])), decimal=decimal)
@@ -176,7 +176,7 @@ def test_slow_calls_do_not_grow_with_the_width(kind, style, tmp_path, monkeypatc
 
 
 def test_examples_that_were_queued_with_an_array_for_each_column_still_load():
-    table = table_from_columns(wide_columns(12, "mixed"), [])
+    table = table_from_columns(wide_columns(12, "mixed"))
     examples = examples_from_table(table, ColumnChoices("label"), Classes(2))
     bundle = examples.to_bundle()
     arrays = {name: array for name, array in bundle.arrays.items() if name not in ("values", "codes")}
