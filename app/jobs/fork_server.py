@@ -1,4 +1,4 @@
-"""Looks after multiprocessing's fork server, which listens on a socket in a temporary folder."""
+"""Starts and replaces multiprocessing's fork server, which listens on a socket in a temporary folder."""
 
 import errno
 import multiprocessing.forkserver

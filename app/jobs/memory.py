@@ -10,7 +10,7 @@ import psutil
 from svmd.app.jobs.child import SharedState
 from svmd.app.memory import CHECK_SECONDS, is_over
 
-CHECKS_PER_LISTING = 25  # of a job's subprocesses, which reads the whole process table
+CHECKS_PER_LISTING = 25  # listing a job's subprocesses reads the whole process table, so it is rare
 DEFAULT_SHARE = 0.75  # of the machine's memory, or the container's
 CONTAINER_LIMITS = ("memory.max", "memory/memory.limit_in_bytes")  # in cgroups v2 and v1
 

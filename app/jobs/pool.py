@@ -96,7 +96,7 @@ class Pool:
             self._stop_processes()
 
     async def _run_in_slot(self, kind: str, job_id: str, slot: int, report: Report) -> Problem | None:
-        """A failure before the job has reached a process is not the job's doing, and costs it no attempt."""
+        """Retries a failure that comes before the job reaches a process, without counting an attempt."""
         retries = round(self.retry_seconds / REPORT_SECONDS)  # counted, as one slow start can take that long
         while True:
             try:

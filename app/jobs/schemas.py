@@ -28,7 +28,7 @@ class Subject:
 
 @dataclass(frozen=True)
 class Forecast:
-    """What a job expects of its work, before it starts on it."""
+    """How long a job expects to take, announced before its main fit."""
 
     seconds: float
     warnings: list[Notice]

@@ -89,7 +89,7 @@ def read_input(connection: Connection, job_id: str) -> bytes | None:
 
 
 def read_table_part(connection: Connection, job_id: str, dataset_id: str | None, part: str) -> bytes | None:
-    """Of this dataset, or else of the only one that the job refers to, or else of its own table."""
+    """A part of the given dataset. Without one, of the job's only dataset, or else of its own table."""
     (owner_id,) = [dataset_id] if dataset_id else staging.held_by(connection, job_id) or [job_id]
     return blobs.read(connection, owner_id, part)
 
@@ -158,12 +158,12 @@ def succeed(connection: Connection, job_id: str, outcome: Outcome, model_id: str
         staging.discard(connection, model_id)
 
 
-def fail(connection: Connection, job_id: str, problem: Problem) -> bool:
-    return _finish(connection, job_id, status="failed", error=problem.model_dump() | {"job_id": job_id})
+def fail(connection: Connection, job_id: str, problem: Problem) -> None:
+    _finish(connection, job_id, status="failed", error=problem.model_dump() | {"job_id": job_id})
 
 
-def cancel(connection: Connection, job_id: str) -> bool:
-    return _finish(connection, job_id, status="cancelled")
+def cancel(connection: Connection, job_id: str) -> None:
+    _finish(connection, job_id, status="cancelled")
 
 
 def unfinished_with_nodes(connection: Connection) -> dict[str, str | None]:

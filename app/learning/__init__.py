@@ -1,1 +1,1 @@
-"""Fitting and scoring models: algorithms, cross-validation, tuning and calibration."""
+"""Fitting and scoring models: tasks, algorithms, metrics, validation, tuning, calibration and decisions."""

@@ -13,7 +13,7 @@ from svmd.app.training.input import TrainingInput
 from svmd.solver.control import Budget, Control, OutOfTimeError, all_or_nothing
 from svmd.solver.errors import InfeasibleNuError
 
-# A small fit is mostly Python, which threads cannot share, so many of them go to a process for each core.
+# A small fit mostly holds the GIL, so many of them are run in a process for each core and not in threads.
 MANY_FOLDS, FEW_ROWS = 30, 5000
 
 

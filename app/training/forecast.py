@@ -37,7 +37,7 @@ class _Pilot:
 
 
 def forecast(data: TrainingInput, X: Matrix, control: Control) -> Forecast | None:
-    """None for a fit that is small, or whose time does not grow as the square of its rows."""
+    """None for a small fit, or one whose time is linear in its rows."""
     options, rows = data.options, int(np.count_nonzero(data.weights))
     exact = data.learner.used_options(options).get("kernel", "linear") != "linear"
     if not exact or options.get("landmarks") or rows < MIN_ROWS or options["time_limit"] < LONG_SECONDS:

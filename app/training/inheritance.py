@@ -1,4 +1,4 @@
-"""Fills a request's options from the model that `like` names, and gives up those that no longer apply.
+"""Fills a request's options from the model that `like` names, and drops those that no longer apply.
 
 The request is changed in place, so the job and the new model record the options that were used.
 """
@@ -32,8 +32,8 @@ FILE_OPTIONS = frozenset(option.name for option in fields(FileOptions)) - {"keep
 SCHEMES = tuple(SCHEME_OPTIONS.values())
 ROLES = ("target", "weight_column", "group_column", "fold_column")  # such a column is no feature
 KINDS = ("categorical", "numeric", "text")
-# Without one of these, the model would learn from other columns or be flattered. So they are never dropped
-# for the sake of the rows.
+# If the new rows do not suit one of these, the request fails. Dropping it would change the features, or make
+# the scores too good.
 BINDING = ("weight_column", *SCHEMES, "features", "categorical", "text")
 # An option that is given displaces these inherited ones.
 DISPLACES: dict[str, tuple[str, ...]] = {
@@ -42,7 +42,7 @@ DISPLACES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(TUNABLE, ("tune",)),
     "fold_column": (*SCHEMES, "folds"),
 }
-# An option that is given, and is refused, is tried again without the first of these that is inherited.
+# Inherited options that can cause a given one to be refused. It is then tried again without the first.
 BLOCKERS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("C", "C_grid", "loss", "landmarks"), ("hard_margin", "nu")),
     **dict.fromkeys(("epsilon", "epsilon_grid"), ("nu",)),
@@ -97,24 +97,28 @@ class Inheritance:
             self._drop(("target", "keep_case", "ignore", "numeric"), quietly=True)
             if isinstance(rows, LabelledMatrix) and isinstance(request, TrainRequest):
                 is_alike = request.feature_names is None and len(parent.features) == len(rows.feature_names)
-                rows.feature_names[:] = parent.features if is_alike else rows.feature_names
+                if is_alike:
+                    rows.feature_names[:] = parent.features
             return ()
         if parent.columns is None:
             self._read_as_matrix(parent, rows)
-        self._yield_columns()
+        self._release_reassigned_columns()
         own = [] if "ignore" in self._inherited else request.ignore or []
-        former = parent.target  # it would leak into another target's model, or into one of anomalies
+        former = parent.target  # if it is no longer the target, it must not become a feature
         if former and not request.features and not find_column(former, self._named(*ROLES, *LISTS)):
             request.ignore = [*(request.ignore or ()), former]
         return set(request.ignore or ()).difference(own)
 
     def keep_scale(self, examples: Examples) -> None:
-        """auto scales a table and not X, and the parent's C and gamma suit only its own units."""
-        used = self._parent and self._parent.parameters.scale
-        if used and "scale" not in self._given and self._request.scale == "auto":
-            was_table = self._parent is not None and self._parent.columns is not None
-            if was_table != (resolve_scale(examples, "auto") != "none"):
-                self._request.scale = TrainOptions.model_validate({"scale": used}).scale
+        """Keeps the parent's scale, to which its C and gamma belong, where auto would now choose another.
+
+        auto scales a table and not X, so that happens when the rows come in the other form.
+        """
+        if (parent := self._parent) is None or "scale" in self._given or self._request.scale != "auto":
+            return
+        was_table, is_table = parent.columns is not None, resolve_scale(examples, "auto") != "none"
+        if parent.parameters.scale and was_table != is_table:
+            self._request.scale = TrainOptions.model_validate({"scale": parent.parameters.scale}).scale
 
     def warnings(self, examples: Examples) -> list[Notice]:
         if (parent := self._parent) is None:
@@ -135,7 +139,7 @@ class Inheritance:
             if (absent := [name for name, found in find_columns(names, others).items() if found is None])
         ]
         if changes and isinstance(examples.rows, list):
-            message = f"Beside the columns of model {parent.id}, this one {' and '.join(changes)}."
+            message = f"Compared with the columns of model {parent.id}, this one {' and '.join(changes)}."
             notices.append(Notice(code="columns_changed", message=message))
         return notices
 
@@ -171,7 +175,7 @@ class Inheritance:
             self._notices.append(Notice(code="name_inherited", message=message))
 
     def _find_given(self, recipe: dict[str, Any]) -> set[str]:
-        """A default that was typed overrides the parent's option. Those of a generated client must not."""
+        """The options that override the parent's. A default counts, unless a generated client sent it."""
         request, defaults = self._request, self._defaults
         sent = request.model_fields_set
         with_default = [name for name in TrainOptions.model_fields if defaults[name] is not None]
@@ -211,7 +215,7 @@ class Inheritance:
             request.numeric = found
             self._inherited.add("numeric")
 
-    def _yield_columns(self) -> None:
+    def _release_reassigned_columns(self) -> None:
         """Takes out of the inherited lists each column to which the request gives another use."""
         for name in self._inherited.intersection(LISTS):
             rivals = {"features": ("ignore",), "ignore": ("features", *KINDS)}.get(name, ("ignore", *KINDS))

@@ -25,7 +25,7 @@ class TrainingInput:
     examples: Examples
     class_weights: Floats  # of each of the examples' strata
     max_prepared_cells: int
-    request: dict[str, Any] | None = None  # as the model will show it; `options` holds what is worked out
+    request: dict[str, Any] | None = None  # as sent, for the model's record. `options` has resolved values
     dataset_ids: list[str] | None = None
     like: str | None = None
 

@@ -30,13 +30,13 @@ from svmd.solver.matrices import Floats
 def accept(
     request: Request, engine: Engine | None, settings: Settings, parent: Model | None = None
 ) -> TrainingInput:
-    """Without a database, the request cannot name a dataset, and the result is for `train_model`.
+    """The input for `train_model`.
 
-    `parent` is then the model that its `like` stands for.
+    Without an engine the request cannot name a dataset, and `parent` is the model that its `like` names.
     """
     parent = parent or _find_parent(request.like, engine)
     inheritance = Inheritance(request, parent)
-    inheritance.attempt(lambda: _checked_options(request, settings))
+    inheritance.attempt(lambda: _check_options(request, settings))
     examples = _read_examples(request, inheritance, engine, settings)
     inheritance.keep_scale(examples)
     data = inheritance.attempt(lambda: _checked_input(request, examples, settings), BINDING)
@@ -44,7 +44,7 @@ def accept(
     return replace(
         data,
         examples=replace(data.examples, warnings=warnings),
-        dataset_ids=request.datasets or None if isinstance(request, TrainRequest) else None,
+        dataset_ids=(request.datasets or None) if isinstance(request, TrainRequest) else None,
         like=parent.id if parent else None,
     )
 
@@ -60,16 +60,20 @@ def _find_parent(like: str | None, engine: Engine | None) -> Model | None:
         return models.get(connection, like)
 
 
-def _checked_options(request: Request, settings: Settings) -> Options:
-    task, options = TASKS[request.task], cast(Options, pick(dict(request), TrainOptions.model_fields))
-    options = override(options, task.defaults(options))
+def _options(request: Request) -> Options:
+    """As the request now stands: `Inheritance` changes it until the rows have been checked."""
+    options = cast(Options, pick(dict(request), TrainOptions.model_fields))
+    return override(options, TASKS[request.task].defaults(options))
+
+
+def _check_options(request: Request, settings: Settings) -> None:
+    task, options = TASKS[request.task], _options(request)
     _refuse(request, unused_options(options))
     learner = task.learners[request.algorithm]
     _refuse(request, unused_tuning_options(learner, options))
     if request.tune:
         check_metric(task, options["metric"])
         check_grid_size(learner, options, settings.max_grid_cells)
-    return options
 
 
 def _read_examples(
@@ -82,7 +86,7 @@ def _read_examples(
 
 
 def _checked_input(request: Request, examples: Examples, settings: Settings) -> TrainingInput:
-    task, options = TASKS[request.task], _checked_options(request, settings)
+    task, options = TASKS[request.task], _options(request)
     examples = task.apply_options(options, examples)
     options["scale"] = resolve_scale(examples, request.scale)
     class_weights: Floats = np.ones(1)

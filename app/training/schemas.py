@@ -169,8 +169,8 @@ class TrainOptions(RequestBody):
         default=None,
         ge=2,
         le=MAX_FOLDS,
-        description="With tune: repeat the search within each of this many folds, for scores that owe it "
-        "nothing.",
+        description="With tune: repeat the search within each of this many folds (nested cross-validation), "
+        "so that tuning does not inflate the scores.",
     )
     tune: bool = Field(
         default=False,

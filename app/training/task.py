@@ -34,7 +34,7 @@ def train(payload: Bundle, control: Control, announce: Announce) -> NewModel:
 
 
 def train_model(data: TrainingInput, control: Control, announce: Announce) -> NewModel:
-    """Needs no database, and nor does `accept`, which gives `data`."""
+    """Needs no database. `data` comes from `accept`."""
     options, examples = data.options, data.examples
     budget = Budget(replace(control, time_limit=options["time_limit"]))
     preparation = fit_preparation(examples, options["scale"], data.max_prepared_cells)
@@ -56,39 +56,30 @@ def train_model(data: TrainingInput, control: Control, announce: Announce) -> Ne
     fitted = data.fit(X, examples.y, None, own.part(share))
     fit_seconds = time.perf_counter() - started
     # Each fold prepares its own rows. A large X is prepared again after them, and not held meanwhile.
-    if makes_room := is_large(X.size) and (unfitted or options["outer_folds"]):
+    if frees_X := is_large(X.size) and (unfitted or options["outer_folds"]):
         del X
     if splits and unfitted:
         predictions = predict_folds(data, splits, predictions, own.part(share * unfitted))
     outer, outer_warnings = predict_outer_folds(data, budget.part(1 - own_share))
-    if makes_room:
+    if frees_X:
         X = preparation.transform(examples)
 
     scaled = preparation.scale != "none"
     rows = PreparedRows(X, data.weights > 0, examples.row_numbers, preparation.features, scaled)
-    concluded = data.task.conclude(
-        Training(
-            options,
-            examples,
-            data.class_weights,
-            rows,
-            fitted,
-            predictions,
-            outer,
-            len(predictions) < n_folds,
-        )
-    )
+    lacks_folds = len(predictions) < n_folds
+    training = Training(options, examples, data.class_weights, rows, fitted, predictions, outer, lacks_folds)
+    concluded = data.task.conclude(training)
     summary = _summarise(data, preparation, fitted, concluded, fit_seconds)
     summary.tuning, summary.computed_on = tuned.tuning, control.computed_on
     if summary.tuning and outer:
         summary.tuning.note = NESTED
-    all_scored = concluded.scores and len(predictions) == n_folds
-    flattered = dependence_warnings(data, preparation, X, budget) if all_scored else []
+    all_scored = concluded.scores and not lacks_folds
+    dependence = dependence_warnings(data, preparation, X, budget) if all_scored else []
     unfinished = cut_short(len(predictions), n_folds if options["folds"] else 0) + outer_warnings
     warnings, findings = put_causes_first(
         summary.warnings + tuned.warnings + unfinished + concluded.warnings, concluded.findings
     )
-    summary.warnings = flattered + warnings
+    summary.warnings = dependence + warnings
 
     findings = sorted(findings, key=lambda finding: finding.severity != "alarm")
     parts: dict[Part, Bundle] = {

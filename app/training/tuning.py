@@ -7,7 +7,7 @@ from typing import Any
 from svmd.app.errors import Notice
 from svmd.app.learning.options import override
 from svmd.app.learning.tuning import summary
-from svmd.app.learning.tuning.pruning import SearchProblem
+from svmd.app.learning.tuning.problem import SearchProblem
 from svmd.app.learning.tuning.schemas import Tuning
 from svmd.app.learning.tuning.search import search
 from svmd.app.training.input import TrainingInput

@@ -16,7 +16,7 @@ from sklearn.exceptions import ConvergenceWarning
 from svmd import SVC, SVR
 from svmd.app.data.features.examples import examples_from_matrix
 from svmd.app.learning.algorithms.svm import Svm
-from svmd.app.learning.tuning.pruning import SearchProblem
+from svmd.app.learning.tuning.problem import SearchProblem
 from svmd.app.learning.tuning.search import search
 from svmd.app.training.schemas import TrainOptions
 from svmd.solver.cluster import connection, link, sizing

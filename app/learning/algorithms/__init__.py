@@ -1,1 +1,1 @@
-"""The learners, each a subclass of `Algorithm` in `interface.py`."""
+"""The learners, each a subclass of `Learner` in `interface.py`, with their stored forms and findings."""

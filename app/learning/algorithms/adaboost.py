@@ -7,9 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from svmd.app.db.bundles import Bundle
-from svmd.app.errors import Finding, Notice
+from svmd.app.errors import Finding
 from svmd.app.learning.algorithms import adaboost_format
-from svmd.app.learning.algorithms.adaboost_findings import adaboost_findings, adaboost_warnings
+from svmd.app.learning.algorithms.adaboost_findings import (
+    adaboost_findings,
+    out_of_time_warnings,
+    stopping_skipped,
+)
 from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Algorithm, Fitted, boundary_of
 from svmd.app.learning.algorithms.machines import MarginMachines
@@ -25,8 +29,6 @@ from svmd.solver.diagnostics.bounds.bound import Bound
 from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.kernels.tiled import TiledBackend
 from svmd.solver.matrices import Floats, Indices, Matrix
-
-SKIPPED = "early_stopping_skipped"
 
 
 class AdaBoost(Algorithm):
@@ -47,9 +49,7 @@ class AdaBoost(Algorithm):
         problem = BoostOptions(**used, seed=options["seed"])
         split = self._split() if self._split and problem.early_stopping else None
         fit = fit_boosting(X, y, problem, weights, control, split)
-        warnings = adaboost_warnings(fit, problem, np.bincount(y[weights > 0]))
-        if split:
-            warnings = [each for each in warnings if each.code != SKIPPED] + _skipped(y, split)
+        skipped = stopping_skipped(y, weights, split) if problem.early_stopping else []
         return Fitted(
             predictor=adaboost_format.pack_model(fit.model),
             diagnostics=adaboost_format.pack_fit(fit, y, problem.depth),
@@ -58,7 +58,7 @@ class AdaBoost(Algorithm):
             margins=fit.margins,
             n_support=None,
             converged=False if "time_limit" in fit.stop_reasons else None,  # boosting has no certificate
-            warnings=warnings,
+            warnings=out_of_time_warnings(fit) + skipped,
         )
 
     def findings(self, fitted: Fitted, rows: TrainingRows) -> list[Finding]:
@@ -69,17 +69,6 @@ class AdaBoost(Algorithm):
 
     def load_machines(self, predictor: Bundle, diagnostics: Bundle) -> "BoostedMachines":
         return BoostedMachines(predictor, diagnostics)
-
-
-def _skipped(y: Indices, split: StoppingSplit) -> list[Notice]:
-    n_classes = int(y.max()) + 1
-    if not (lacking := n_classes - len(np.intersect1d(y[split[0]], y[split[1]]))):
-        return []
-    message = (
-        f"Early stopping holds out one of the folds, and {lacking} of the {n_classes} classes are absent "
-        "from it or from its training rows. Their machines were trained without early stopping."
-    )
-    return [Notice(code=SKIPPED, message=message)]
 
 
 class BoostedMachines(MarginMachines):

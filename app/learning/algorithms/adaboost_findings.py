@@ -8,28 +8,36 @@ from svmd.app.errors import Finding, Notice
 from svmd.app.learning.algorithms.findings import TrainingRows
 from svmd.app.learning.algorithms.interface import Fitted
 from svmd.solver.boosting.fit import BoostFit
-from svmd.solver.boosting.options import BoostOptions
-from svmd.solver.boosting.stopping import HELD_OUT_ONE_IN
-from svmd.solver.matrices import Indices
+from svmd.solver.boosting.stopping import HELD_OUT_ONE_IN, StoppingSplit
+from svmd.solver.matrices import Floats, Indices
 
 MORE_TIME = "Raise time_limit, or lower rounds or depth."
 OVERFIT_GAP = 0.05  # fits_noise: training accuracy is at least this far above cross-validated accuracy
 MIN_ROWS = 100  # for fits_noise. With fewer, such a gap may be chance
 
 
-def adaboost_warnings(fit: BoostFit, options: BoostOptions, class_sizes: Indices) -> list[Notice]:
-    warnings = []
-    if n_timed_out := fit.stop_reasons.count("time_limit"):
-        total = len(fit.stop_reasons)
-        message = f"{n_timed_out} of {total} machines ran out of time and keep their rounds so far."
-        warnings.append(Notice(code="not_converged", message=f"{message} {MORE_TIME}"))
-    if options.early_stopping and (small := np.count_nonzero(class_sizes < HELD_OUT_ONE_IN)):
+def out_of_time_warnings(fit: BoostFit) -> list[Notice]:
+    count, total = fit.stop_reasons.count("time_limit"), len(fit.stop_reasons)
+    message = f"{count} of {total} machines ran out of time and keep their rounds so far. {MORE_TIME}"
+    return [Notice(code="not_converged", message=message)] if count else []
+
+
+def stopping_skipped(y: Indices, weights: Floats, split: StoppingSplit | None) -> list[Notice]:
+    """Warns of the classes that early stopping cannot hold out, in `split` or else in a shuffle."""
+    sizes = np.bincount(y[weights > 0])
+    if split:
+        lacking = len(sizes) - len(np.intersect1d(y[split[0]], y[split[1]]))
         message = (
-            f"Early stopping needs {HELD_OUT_ONE_IN} rows of a class, and {small} of the {len(class_sizes)} "
+            f"Early stopping holds out one of the folds, and {lacking} of the {len(sizes)} classes are "
+            "absent from it or from its training rows. Their machines were trained without early stopping."
+        )
+    else:
+        lacking = int(np.count_nonzero(sizes < HELD_OUT_ONE_IN))
+        message = (
+            f"Early stopping needs {HELD_OUT_ONE_IN} rows of a class, and {lacking} of the {len(sizes)} "
             "classes have fewer. Their machines were trained without it."
         )
-        warnings.append(Notice(code="early_stopping_skipped", message=message))
-    return warnings
+    return [Notice(code="early_stopping_skipped", message=message)] if lacking else []
 
 
 def adaboost_findings(fitted: Fitted, rows: TrainingRows) -> list[Finding]:

@@ -13,6 +13,7 @@ from svmd.solver.certificate import Certificate, advice
 from svmd.solver.matrices import Floats, Indices, Mask, Matrix, dense
 from svmd.solver.svm.duplicates import first_copies
 
+LISTED_ROWS, NAMED_ROWS = 100, 3  # in a finding's `rows`, and in its text
 SMALL_GAP = 0.01  # not_converged is only a note if every duality gap is under this share of its objective
 UNEVEN_RATIO = 100  # uneven_scales: the widest range over the lower quartile of the ranges that are not 0
 ONE_CLASS = 0.99  # predicts_one_class: one class gets this share of all rows, and of the other classes' rows
@@ -153,9 +154,9 @@ def stopped_early(certificates: list[Certificate], tol: float) -> Iterator[Findi
     if violations := [each.kkt_violation for each in stopped if each.kkt_violation is not None]:
         evidence += f" The largest KKT violation is {max(violations):.3g}."
     gaps = [
-        p.duality_gap / abs(p.primal_objective)
-        for p in stopped
-        if p.duality_gap is not None and p.primal_objective
+        each.duality_gap / abs(each.primal_objective)
+        for each in stopped
+        if each.duality_gap is not None and each.primal_objective
     ]
     known = len(gaps) == len(stopped)
     if known:

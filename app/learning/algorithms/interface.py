@@ -56,7 +56,7 @@ class Predictor(Protocol):
 
 
 class Learner(ABC, Generic[Fit, Held]):
-    """Fits one task. `Fit` is what a fit gives, and `Held` what it says of held-out rows."""
+    """Fits one task. `Fit` is what a fit gives, and `Held` its values for held-out rows."""
 
     name: str  # in requests and stored models
     options: tuple[str, ...]  # those that it takes and some other learner does not

@@ -1,4 +1,4 @@
-"""The option `landmarks`: where it applies, and what a model that has them says of itself."""
+"""The option `landmarks`: where it applies, and what is proved of a model that has them."""
 
 from svmd.app.errors import Notice, ProblemError, counted
 from svmd.app.learning.algorithms.kernels import kernel_of

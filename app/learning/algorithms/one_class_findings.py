@@ -34,7 +34,7 @@ def _tight_boundary(fit: ExpansionFit, rows: ValueRows) -> Iterator[Finding]:
 
 
 def _open_region(fit: ExpansionFit, rows: ValueRows) -> Iterator[Finding]:
-    """The machine parts the rows from the origin. Only a stationary kernel makes that a closed region."""
+    """The machine separates the rows from the origin. Only a stationary kernel makes that a closed region."""
     if (kernel := fit.model.kernel).stationary:
         return
     both_signs = stored_values(rows.X).min(initial=0) < 0

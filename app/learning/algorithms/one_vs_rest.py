@@ -86,7 +86,7 @@ def _pair_norms(found: ExpansionFit) -> Floats:
 def solve_grid(
     fold: grid.FoldArrays, options: SvmOptions, cells: Sequence[grid.Cell], control: Control
 ) -> grid.Results:
-    """As `grid.solve_grid`. It takes one gamma at a time, so that the deadline spares those that are done."""
+    """As `grid.solve_grid`. It takes one gamma at a time, so a deadline leaves whole cells finished."""
     budget, n_classes = Budget(control), int(fold.y.max()) + 1
     for gamma in dict.fromkeys(cell.gamma for cell in cells):
         scores: dict[grid.Cell, list[Floats]] = {cell: [] for cell in cells if cell.gamma == gamma}

@@ -47,7 +47,7 @@ def tied_scores(
 
 
 def _pinned_by_the_fit(kernel: str | None, rows: TrainingRows) -> bool:
-    """An SVM may put as many rows on its margin as it has dimensions. New rows do not share their ties."""
+    """Whether the ties may just be support vectors on the margin, where new rows would not tie."""
     if kernel is None or rows.n_distinct <= 2 * FEW_SCORES:
         return False
     return kernel != "linear" or TIED_SHARE * rows.n_distinct <= 1.5 * (rows.X.shape[1] + 1)

@@ -118,11 +118,10 @@ class Svm(Algorithm):
         model = svm_format.unpack_model(predictor)
         if CLASS_ORDER in predictor.facts:
             return ImportedMachines(model)
-        fit, kernel_range = (
-            svm_format.unpack_fit(model, diagnostics),
-            svm_format.unpack_kernel_range(diagnostics),
+        fit = svm_format.unpack_fit(model, diagnostics)
+        return SvmMachines(
+            fit, svm_format.unpack_kernel_range(diagnostics), diagnostics.facts["gamma_from_rows"]
         )
-        return SvmMachines(fit, kernel_range, diagnostics.facts["gamma_from_rows"])
 
 
 def _problem(options: Options) -> SvmOptions:

@@ -30,7 +30,7 @@ MIN_ROWS = 20  # for gamma_too_large and many_support_vectors. With fewer, most 
 # gamma_too_large: this share of the distinct rows are isolated support vectors. One is isolated if its kernel
 # values with all the others sum to under ISOLATED. Its value with itself is 1.
 ISOLATED_SHARE, ISOLATED = 0.5, 0.25
-# With landmarks, the same share of them is beyond the others' reach. Their β can be large, so it takes less.
+# With landmarks, the same share of them is isolated. Their β can be large, so the limit on the sum is lower.
 OUT_OF_REACH = 0.01
 # many_support_vectors: this share of the machines' rows are support vectors. It is an alarm if the model also
 # keeps over MAX_ERROR_SHARE of the baseline's errors.
@@ -157,9 +157,10 @@ def _many_support_vectors(fit: SvmFit, rows: TrainingRows) -> Iterator[Finding]:
         accuracy = float(correct_without_own_term(fit)[rows.counted].mean())
         source = "With each row's own term taken out of f, training accuracy"
     learns = 1 - accuracy <= MAX_ERROR_SHARE * (1 - rows.baseline_accuracy)
-    remedy = "Lower gamma or raise C" if fit.model.kernel.stationary else "Raise C or try the rbf kernel"
-    if fit.options.nu:
-        remedy = remedy.replace("aise C", "aise C in place of nu")
+    C = "C in place of nu" if fit.options.nu else "C"
+    remedy = (
+        f"Lower gamma or raise {C}" if fit.model.kernel.stationary else f"Raise {C} or try the rbf kernel"
+    )
     yield Finding(
         code="many_support_vectors",
         severity="note" if learns else "alarm",

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from svmd.app.errors import Finding
-from svmd.app.learning.algorithms.findings import ValueRows
+from svmd.app.learning.algorithms.findings import LISTED_ROWS, NAMED_ROWS, ValueRows
 from svmd.app.learning.algorithms.svm_findings import MIN_ROWS, fit_findings, memorises
 from svmd.solver.matrices import Floats, Indices
 from svmd.solver.model import ExpansionFit
 
-LISTED_ROWS, NAMED_ROWS = 100, 3  # in a finding's `rows`, and in its text
 # predictions_too_flat: their standard deviation is under FLAT of the target's, or stretching them by a
 # factor over MAX_STRETCH would fit the target best.
 FLAT, MAX_STRETCH = 0.1, 2
@@ -36,7 +35,7 @@ def svr_findings(fit: ExpansionFit, rows: ValueRows) -> list[Finding]:
 
 
 def _too_flat(fit: ExpansionFit, y: Floats, f: Floats) -> Iterator[Finding]:
-    usual = y.clip(*np.quantile(y, [0.01, 0.99], method="nearest"))  # a few wild targets are no model's fault
+    usual = y.clip(*np.quantile(y, [0.01, 0.99], method="nearest"))  # a few outliers must not set the spread
     spread, covariance = usual.std(), np.mean((f - f.mean()) * (usual - usual.mean()))
     if f.std() >= FLAT * spread and covariance <= MAX_STRETCH * f.var():
         return
@@ -78,7 +77,7 @@ def _suspect_targets(rows: ValueRows, counted: Indices, values: Floats, source: 
 
 
 def _biased(y: Floats, f: Floats, weights: Floats, source: str) -> Iterator[Finding]:
-    """Unequal weights ask for a lean towards some rows, so they are left alone."""
+    """Unequal weights bias a model on purpose, so it then gets no finding."""
     residuals = y - f
     bias = float(residuals.mean())
     if np.ptp(weights) or abs(bias) <= max(BIAS * y.std(), 3 * residuals.std() / np.sqrt(len(y))):

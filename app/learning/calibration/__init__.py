@@ -1,1 +1,1 @@
-"""Probabilities: fitted to held-out margins when a model is trained, and given with its predictions."""
+"""Probabilities and intervals: fitted to held-out rows in training, and given with predictions."""

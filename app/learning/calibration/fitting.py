@@ -8,12 +8,12 @@ from svmd.app.data.features.examples import Examples
 from svmd.app.data.tables.labels import quote_label
 from svmd.app.errors import Notice, listing
 from svmd.app.learning.calibration.calibrated import Calibration
+from svmd.app.learning.validation.advice import NAMED_CLASSES
 from svmd.solver.matrices import Floats, Mask
 from svmd.solver.one_vs_one import class_pair
 from svmd.solver.probability.calibration import calibrate
 
 FEW_ROWS = 10  # a class with fewer held-out rows gets the warning probabilities_rough
-NAMED_CLASSES = 5  # in a message
 
 
 def fit_calibration(

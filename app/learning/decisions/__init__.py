@@ -1,1 +1,1 @@
-"""Where a model of two classes draws its line: the positive class, and a rule chosen on held-out rows."""
+"""Decisions between two classes: the positive class, and rules that choose a cut on f from held-out rows."""

@@ -31,7 +31,7 @@ class Rule(ABC):
         """The rows must be of both classes. If they cannot meet the rule, this comes as near as they can."""
 
     def final_cut(self, y: Indices, values: Floats, weights: Floats, sigmoids: Sigmoids | None) -> float:
-        """The cut to serve, beside the model's `sigmoids`. It fails if the rows cannot meet the rule."""
+        """The cut to serve, given the model's own `sigmoids`. Raises if the rows cannot meet the rule."""
         return self.cut(y, values, weights)
 
 
@@ -53,7 +53,7 @@ class CurveRule(Rule):
         """The position of the best point, or −1 to predict no row as positive."""
 
     def cut(self, y: Indices, values: Floats, weights: Floats) -> float:
-        """Midway to the next value, so that rounding cannot part equal ones. At an end, a margin beyond."""
+        """Midway to the next value, so that rounding cannot split a tie. At either end, 1 beyond it."""
         points, sign = curve(y, values, self.positive), 2 * self.positive - 1
         inner, at = points.decision_values, self.choose(points)
         padded = np.concatenate([[inner[0] + 2 * sign], inner, [inner[-1] - 2 * sign]])

@@ -1,7 +1,7 @@
-"""Held-out values of a model that has few distinct scores, made fit to choose a cut on.
+"""Rounds held-out values to the served model's scores, if it has only a few distinct ones.
 
-A fold's model may have other scores, or many more. A cut between those would seem to part rows that the model
-which is served gives one answer.
+A fold's model may have other scores, or many more. A cut chosen between those would seem to separate rows to
+which the served model gives the same score.
 """
 
 import numpy as np
@@ -35,7 +35,7 @@ def level_ties(held_out: Floats, own: Floats, tolerance: float, support_share: f
 
 
 def settle_on_margin(held_out: Floats, tolerance: float) -> Floats:
-    """If many values lie on the margin, puts them at exactly ±1, so that a curve does not part them."""
+    """If many values lie on the margin, puts them at exactly ±1, so that a curve treats them as tied."""
     snapped = _snap(held_out, min(tolerance, MAX_TOLERANCE))
     return snapped if tolerance and np.mean(np.abs(snapped) == 1) >= MIN_HELD_ON_MARGIN else held_out
 

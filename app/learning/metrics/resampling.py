@@ -17,7 +17,7 @@ def affordable_resamples(terms: int) -> int:
 
 
 def weigh_clusters(clusters: Indices, resamples: int, random: np.random.Generator) -> Floats:
-    """A Bayesian bootstrap (Rubin, 1981). Drawing whole clusters could lose a class, and weighing cannot."""
+    """A Bayesian bootstrap (Rubin, 1981). Drawing whole clusters could lose a class; weights cannot."""
     distinct, numbers = np.unique(clusters, return_inverse=True)
     return random.exponential(size=(len(distinct), resamples))[numbers]
 

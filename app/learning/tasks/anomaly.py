@@ -87,7 +87,7 @@ def fewer_flags(scores: ModelScores | None) -> str:
 def _advice(fit: ExpansionFit, scores: ModelScores | None) -> Iterator[Notice]:
     if not (kernel := fit.model.kernel).stationary:
         message = (
-            f"The {kernel.name} kernel only parts the rows from the origin, so a row that lies far from them "
+            f"The {kernel.name} kernel only separates the rows from the origin, so a row far from them "
             "can pass as normal. If the features are centred, as standardised ones are, f may be 0 "
             "everywhere. Use the rbf kernel, which encloses the rows."
         )

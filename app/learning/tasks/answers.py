@@ -1,4 +1,4 @@
-"""What a model says of new rows, whatever its task."""
+"""A model's answers for new rows, whatever its task."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

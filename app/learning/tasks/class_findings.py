@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from svmd.app.errors import Finding, listing
-from svmd.app.learning.algorithms.findings import TrainingRows
+from svmd.app.learning.algorithms.findings import LISTED_ROWS, NAMED_ROWS, TrainingRows
 from svmd.app.learning.algorithms.interface import Fitted
 from svmd.app.learning.algorithms.score_findings import few_distinct_scores
 from svmd.app.learning.validation.advice import MIN_RECALL, NAMED_CLASSES
@@ -13,7 +13,6 @@ from svmd.app.learning.validation.scores import Validation
 from svmd.solver.diagnostics.fit_checks import find_conflicts
 from svmd.solver.matrices import Floats, Indices
 
-LISTED_ROWS, NAMED_ROWS = 100, 3  # in a finding's `rows`, and in its text
 IGNORED_RECALL = 0.1  # class_ignored is a note under MIN_RECALL, and an alarm under this
 MANY_FORCED_ERRORS = 0.25  # conflicting_labels is an alarm if it forces errors on this share of the rows
 CLEAR_MARGIN = 0.5  # the model is clear on a row whose worst margin is at least this far from 0

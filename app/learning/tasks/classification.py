@@ -16,7 +16,7 @@ from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.calibration.calibrated import Calibration
 from svmd.app.learning.calibration.fitting import fit_calibration
 from svmd.app.learning.decisions import request
-from svmd.app.learning.decisions.blame import allow_for_rule
+from svmd.app.learning.decisions.advice import allow_for_rule
 from svmd.app.learning.decisions.choosing import RATES, Chooser, plain_decision
 from svmd.app.learning.decisions.rules import rule_of, rules_given
 from svmd.app.learning.decisions.ties import settle_on_margin

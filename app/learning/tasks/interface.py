@@ -71,7 +71,7 @@ class Training(Generic[Fit, FoldScored]):
 
 @dataclass(frozen=True)
 class Conclusion:
-    """What a task makes of a training: the bundles to store, and its part of the summary."""
+    """A task's result of a training: the bundles to store, and its part of the summary."""
 
     predictor: Bundle
     diagnostics: Bundle
@@ -100,7 +100,7 @@ class Task(ABC, Generic[Fit, Held, FoldScored]):
         return {}
 
     def apply_options(self, options: Options, examples: Examples) -> Examples:
-        """Puts into the examples what the options say of their target."""
+        """The examples, with the options that concern their target, such as positive_class."""
         return examples
 
     def check_rows(self, options: Options, examples: Examples, weights: Floats) -> None:

@@ -93,7 +93,7 @@ class Regression(OneMachineTask):
 
 
 def baseline_scores(y: Floats) -> dict[str, float]:
-    """Of the constant that each metric likes best."""
+    """Of the best constant for each metric: the mean, or for mae the median."""
     return {"r2": 0.0, "rmse": float(y.std()), "mae": float(np.abs(y - np.median(y)).mean())}
 
 

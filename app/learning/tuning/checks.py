@@ -10,12 +10,12 @@ from svmd.app.learning.tasks.interface import AnyTask
 from svmd.app.learning.tuning.grid import plan_grid
 
 
-def unused_tuning_options(algorithm: Learner[Any, Any], options: Options) -> dict[str, str]:
+def unused_tuning_options(learner: Learner[Any, Any], options: Options) -> dict[str, str]:
     """The options that have no effect with this value of `tune`, each with the reason."""
     if not options["tune"]:
         names = [*(f"{name}_grid" for name in TUNABLE), "metric", "outer_folds"]
         return dict.fromkeys(names, "it is read only with tune=true")
-    tuned, unused = algorithm.tunable(options), algorithm.unused_options(options)
+    tuned, unused = learner.tunable(options), learner.unused_options(options)
     if not tuned:
         return {"tune": f"it chooses C and gamma, and {options['algorithm']} uses neither in this request"}
     return {name: f"tune chooses it, from {name}_grid if you give one" for name in tuned} | {
@@ -31,8 +31,8 @@ def check_metric(task: AnyTask, metric: str) -> None:
         raise ProblemError("option_does_not_apply", detail, field="metric")
 
 
-def check_grid_size(algorithm: Learner[Any, Any], options: Options, max_cells: int) -> None:
-    grid = plan_grid(algorithm.tunable(options), options, scale=1.0)
+def check_grid_size(learner: Learner[Any, Any], options: Options, max_cells: int) -> None:
+    grid = plan_grid(learner.tunable(options), options, scale=1.0)
     sizes = {name: len(axis.first) for name, axis in grid.axes.items()}
     if (n_cells := math.prod(sizes.values())) > max_cells:
         longest = f"{max(sizes, key=sizes.__getitem__)}_grid"

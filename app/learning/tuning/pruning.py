@@ -3,61 +3,24 @@
 import math
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from svmd.app.data.features.examples import Examples
-from svmd.app.learning.algorithms.interface import Cell, Learner
-from svmd.app.learning.options import Options
+from svmd.app.learning.algorithms.interface import Cell
 from svmd.app.learning.tasks.registry import TASKS
 from svmd.app.learning.tuning.grid import Grid
 from svmd.app.learning.tuning.parallel import CellRunner
-from svmd.app.learning.tuning.spread import ClusterRunner, Folds
+from svmd.app.learning.tuning.problem import SearchProblem
 from svmd.app.learning.tuning.trial import Measure, Trial
-from svmd.app.learning.validation.folds import Fold, prepare_fold, split_rows
-from svmd.app.learning.validation.splits import Splits
-from svmd.solver.cluster.placement import ClusterPlacement
+from svmd.app.learning.validation.folds import Fold
 from svmd.solver.control import Budget, Control, Deadline
 from svmd.solver.errors import SolverError
-from svmd.solver.matrices import Floats, Indices
-from svmd.solver.svm.grid import FoldArrays
 
 # A cell is dropped once it trails the leader by this many standard errors. One that is as good as the leader
 # is wrongly dropped in about 0.6% of comparisons.
 MAX_DEFICIT = 2.5
 MAX_PRUNINGS = 100  # with more folds than this, cells are compared only after every few
-
-
-@dataclass(frozen=True)
-class SearchProblem:
-    algorithm: Learner[Any, Any]
-    options: Options
-    examples: Examples
-    weights: Floats  # each row's multiplier of C
-    folds: int
-    max_prepared_cells: int
-
-    @cached_property
-    def splits(self) -> Splits:
-        return split_rows(self.examples, self.folds, self.options["seed"])
-
-    def take(self, rows: Indices) -> "SearchProblem":
-        return replace(self, examples=self.examples.take(rows), weights=self.weights[rows])
-
-    def fold(self, at: int) -> Fold:
-        return prepare_fold(self.examples, *self.splits[at], self.options["scale"], self.max_prepared_cells)
-
-    def arrays(self, fold: Fold) -> FoldArrays:
-        return FoldArrays(fold.X, fold.y, self.weights[fold.rows], fold.held_X)
-
-    def runner(self, control: Control) -> CellRunner:
-        if not isinstance(control.backend, ClusterPlacement):
-            return CellRunner(self.algorithm, self.options, control.threads)
-        folds = Folds(len(self.splits), lambda at: self.arrays(self.fold(at)))
-        return ClusterRunner(self.algorithm, self.options, control.threads, control.backend.cluster, folds)
 
 
 class PrunedCrossValidation:
@@ -122,10 +85,10 @@ class PrunedCrossValidation:
         return predicted
 
     def _prune(self, running: list[Trial], folds: int) -> list[Trial]:
-        compared = running + [trial for trial in self.trials.values() if trial.status == "complete"]
-        measures = [trial.measure(folds) for trial in compared]
         if not running:
             return []
+        compared = running + [trial for trial in self.trials.values() if trial.status == "complete"]
+        measures = [trial.measure(folds) for trial in compared]
         leader, clusters = min(measures, key=lambda each: _best_first(each.score)), self._clusters
         if clusters is not None:
             clusters = clusters[np.concatenate([fold.rows for fold in running[0].predictions])]

@@ -32,7 +32,7 @@ class TuningCell(BaseModel):
 class Tuning(BaseModel):
     """How C, gamma and epsilon were chosen."""
 
-    metric: str = Field(description="accuracy, balanced_accuracy, f1 or auc; for regression r2, rmse or mae")
+    metric: str = Field(description="What the search optimised.")
     folds: int
     best: TuningCell = Field(description="The cell at which the model was fitted on all rows.")
     note: str = Field(description="Says that the best score is optimistic.")

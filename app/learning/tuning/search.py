@@ -8,7 +8,8 @@ import numpy as np
 from svmd.app.learning.algorithms.interface import Cell
 from svmd.app.learning.tuning.grid import Grid, plan_grid
 from svmd.app.learning.tuning.halving import n_promoted, subsamples
-from svmd.app.learning.tuning.pruning import PrunedCrossValidation, SearchProblem
+from svmd.app.learning.tuning.problem import SearchProblem
+from svmd.app.learning.tuning.pruning import PrunedCrossValidation
 from svmd.app.learning.tuning.trial import Trial
 from svmd.solver.control import Budget, Control
 from svmd.solver.kernels.functions import resolve_gamma
@@ -37,9 +38,9 @@ def search(problem: SearchProblem, X: Matrix, control: Control, max_cells: float
     Widening stops at `max_cells`. If every cell fails, this raises the error of the one nearest the defaults.
     """
     options, examples, budget = problem.options, problem.examples, Budget(control)
-    tuned = problem.algorithm.tunable(options)
+    tuned = problem.learner.tunable(options)
     counted = np.flatnonzero(examples.sample_weights > 0)
-    unit = problem.algorithm.target_unit(examples.y[counted], options)
+    unit = problem.learner.target_unit(examples.y[counted], options)
     grid = plan_grid(tuned, options, resolve_gamma("scale", X) if "gamma" in tuned else 1.0, unit)
     cells = grid.first
     worth_halving = len(cells) > n_promoted(len(cells))

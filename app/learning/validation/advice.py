@@ -17,7 +17,7 @@ NAMED_CLASSES = 5  # in a message
 # Codes that explain a poor model, the deepest cause first. One feature that dwarfs the rest, for example,
 # also makes gamma too large and the fit slow.
 CAUSES = ("uneven_scales", "target_not_scaled", "gamma_too_large", "no_edge", "not_converged")
-# These may explain a poor score, as a tiny C does, or only restate it. They lead, but displace no advice.
+# These may explain a poor score, or only restate it. They are listed first, but other advice is kept.
 POSSIBLE_CAUSES = ("conflicting_labels", "predicts_one_class", "predictions_too_flat")
 # Findings that a cause can lead to, so that their own advice may mislead.
 EFFECTS = frozenset(
@@ -27,7 +27,7 @@ EFFECTS = frozenset(
 
 
 class Symptom(Notice):
-    """A poor score. Its message ends in general advice, which gives way if a cause is known."""
+    """A poor score. Its message ends in general advice, which is replaced if a cause is known."""
 
     observed: str = Field(exclude=True)
 
@@ -37,7 +37,7 @@ class Symptom(Notice):
 
 
 def put_causes_first(warnings: list[Notice], findings: list[Finding]) -> tuple[list[Notice], list[Finding]]:
-    """Opens the warnings with what explains a poor model, and makes other advice wait for that."""
+    """Puts what explains a poor model first among the warnings, and refers other advice to it."""
     known = {
         each.code: Notice(code=each.code, message=f"{each.message} {each.evidence} {each.advice}")
         for each in findings

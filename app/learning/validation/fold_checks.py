@@ -10,11 +10,11 @@ from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.fold_keys import FoldKeys
 from svmd.app.data.tables.labels import quote_label
 from svmd.app.errors import Notice, ProblemError, counted, listing
+from svmd.app.learning.validation.advice import NAMED_CLASSES
 from svmd.app.learning.validation.folds import MAX_FOLDS, default_folds, most_folds, split_rows
 from svmd.app.learning.validation.splits import Splits
-from svmd.solver.matrices import Indices, Mask
+from svmd.solver.matrices import Indices
 
-NAMED_CLASSES = 5  # in a message
 CHECKED_OUTER_FOLDS = 10  # bounds the work of a request. A search with no folds keeps to the defaults
 
 
@@ -86,7 +86,7 @@ def _check_learnable(splits: Splits, examples: Examples, keys: FoldKeys) -> None
 
 
 def _warnings(splits: Splits, examples: Examples, keys: FoldKeys) -> Iterator[Notice]:
-    def named(classes: Indices | Mask) -> str:
+    def named(classes: Indices) -> str:
         return listing([quote_label(examples.classes[at]) for at in np.flatnonzero(classes)], NAMED_CLASSES)
 
     if skipped := splits.n_planned - len(splits):

@@ -49,7 +49,7 @@ class ModelScores(BaseModel):
 
     scheme: str = Field(description="How the rows were split: stratified, shuffled, grouped, time or given.")
     folds: int = Field(description="How many folds were scored.")
-    nested: bool = Field(description="Whether the score owes nothing to a search, through outer folds.")
+    nested: bool = Field(description="Whether the scores come from outer folds, which tuning never saw.")
     n_rows: int = Field(
         description="How many held-out rows were scored. In time order, the earliest never are."
     )

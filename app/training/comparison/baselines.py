@@ -24,7 +24,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import check_array, has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
-from svmd.app.training.comparison.family import Classifier, FitContext, Rows, Settings
+from svmd.app.training.comparison.family import Classifier, FitContext, Rows, Settings, ToProbabilities
 from svmd.solver.matrices import Floats, Indices, Matrix, dense
 from svmd.solver.threads import own_threads
 
@@ -59,13 +59,13 @@ class Baseline:
 
         return classify
 
-    def calibrate(self, held_y: Indices, held_values: Floats) -> Callable[[Floats], Floats]:
+    def calibrate(self, held_y: Indices, held_values: Floats) -> ToProbabilities:
         return lambda probabilities: probabilities
 
 
 @contextmanager
 def _limit_threads(X: Matrix, context: FitContext) -> Iterator[None]:
-    """Keeps to the job's share of the cores, and silences warnings such as a fixed epoch count draws."""
+    """Keeps to the job's share of the cores, and silences warnings, as of a network not converging."""
     threads = context.threads() if X.size >= THREADED_ENTRIES else 1
     with (
         _thread_pools().limit(limits=threads),

@@ -30,7 +30,7 @@ class FamilyRun:
     reason: str | None = None
 
 
-class Task(NamedTuple):
+class FamilyFold(NamedTuple):
     family: str
     fold: int
     started: float
@@ -70,7 +70,7 @@ class CrossValidation:
 
     def _first_fold(
         self, waiting: dict[str, float], shares: dict[str, float]
-    ) -> Iterator[tuple[Task, float]]:
+    ) -> Iterator[tuple[FamilyFold, float]]:
         """Gives each family an equal share of the time left, so that a slow one cannot starve the others.
 
         `waiting` holds the seconds that each had before, and `shares` gets those that it has now.
@@ -78,20 +78,20 @@ class CrossValidation:
         for at, (name, spent) in enumerate(waiting.items()):
             shares[name] = self.deadline.remaining / math.ceil((len(waiting) - at) / self._n_processes())
             if shares[name] > RETRY_FACTOR * spent:
-                yield Task(name, 0, time.perf_counter()), shares[name]
+                yield FamilyFold(name, 0, time.perf_counter()), shares[name]
             else:
                 self.runs[name].status = "timed_out"
                 self.runs[name].reason = f"It did not finish one fold in its {spent:.3g} s. Raise time_limit."
 
-    def _later_folds(self) -> Iterator[tuple[Task, float]]:
+    def _later_folds(self) -> Iterator[tuple[FamilyFold, float]]:
         for fold in range(1, self._count):
             # The slowest go first, so that no process is left with a long task at the end.
             for run in sorted(self.scored, key=lambda run: -run.seconds / len(run.results)):
                 if self.deadline.passed:
                     return
-                yield Task(run.name, fold, time.perf_counter()), self.deadline.remaining
+                yield FamilyFold(run.name, fold, time.perf_counter()), self.deadline.remaining
 
-    def _search(self, prepare: Callable[[int], FoldSearch], task: Task) -> FoldResult | Failure:
+    def _search(self, prepare: Callable[[int], FoldSearch], task: FamilyFold) -> FoldResult | Failure:
         """Runs in a subprocess."""
         context = FitContext(lambda: max(self._control.threads() // len(self.runs), 1), self._seed)
         try:
@@ -100,7 +100,7 @@ class CrossValidation:
             logger.debug("The family %s failed.", task.family, exc_info=True)
             return Failure(f"{type(error).__name__}: {error}".splitlines()[0][:MAX_REASON_LENGTH])
 
-    def _record(self, task: Task, outcome: FoldResult | Failure | None) -> None:
+    def _record(self, task: FamilyFold, outcome: FoldResult | Failure | None) -> None:
         run, seconds = self.runs[task.family], time.perf_counter() - task.started
         if not task.fold:
             run.seconds = seconds

@@ -8,6 +8,7 @@ from svmd.solver.matrices import Floats, Indices, Matrix
 
 Settings: TypeAlias = dict[str, Any]
 Classifier: TypeAlias = Callable[[Matrix], tuple[Indices, Floats]]  # rows to classes and raw scores
+ToProbabilities: TypeAlias = Callable[[Floats], Floats]  # from raw scores
 
 
 @dataclass(frozen=True)
@@ -41,5 +42,5 @@ class Family(Protocol):
 
     def fit(self, rows: Rows, settings: Settings, context: FitContext) -> Classifier: ...
 
-    def calibrate(self, held_y: Indices, held_values: Floats) -> Callable[[Floats], Floats]:
+    def calibrate(self, held_y: Indices, held_values: Floats) -> ToProbabilities:
         """Fits a map from raw scores to probabilities, on the scores of held-out rows."""

@@ -36,7 +36,7 @@ def accept(
     defaults = cast(Options, dict(TrainOptions()))
     searched = {"tune": True, "metric": request.metric, "positive_class": request.positive_class}
     examples = with_positive_class(override(defaults, searched), examples)
-    # A generated client sends the default, which then yields to the rows' own groups, times or folds.
+    # Generated clients send the default, so it counts as not given where groups or times limit the folds.
     asked = None if examples.fold_keys and request.folds == FOLDS else request.folds
     folds, warnings = check_folds(asked, examples, request.seed)
     scale = request.scale

@@ -23,7 +23,7 @@ from svmd.app.training.comparison.served import ServedFamily
 from svmd.solver.control import Deadline
 from svmd.solver.matrices import Floats, Indices
 
-FIRST_RESAMPLES = 20  # are drawn however little time is left
+FIRST_RESAMPLES = 20  # always drawn, however little time is left
 
 
 def rank_families(
@@ -87,7 +87,7 @@ def bootstrap_scores(
     wanted = resamples_wanted(len(y), families[0].n_classes, metric)
     while done < wanted:
         size = min(max(done, FIRST_RESAMPLES), DRAW_BATCH_VALUES // len(y) + 1, wanted - done)
-        counts = _draw(y, size, random) if clusters is None else _weigh(y, clusters, size, random)
+        counts = _draw_rows(y, size, random) if clusters is None else _weigh_rows(y, clusters, size, random)
         done += size
         blocks.append([METRICS[metric].sort_keys(each, counts) for each in families])
         if deadline and deadline.share_used > 0.5:  # the next block may take as long as all before it
@@ -108,14 +108,15 @@ def share_ahead(own: Floats, other: Floats) -> float:
     return float(np.mean(np.sign(own - other) + 1) / 2)
 
 
-def _weigh(y: Indices, clusters: Indices, resamples: int, random: np.random.Generator) -> Floats:
+def _weigh_rows(y: Indices, clusters: Indices, resamples: int, random: np.random.Generator) -> Floats:
+    """Each class keeps its total weight, as it keeps its number of rows in `_draw_rows`."""
     counts = weigh_clusters(clusters, resamples, random)
     for each in np.unique(y):
         counts[y == each] /= counts[y == each].mean(axis=0)
     return counts
 
 
-def _draw(y: Indices, resamples: int, random: np.random.Generator) -> Floats:
+def _draw_rows(y: Indices, resamples: int, random: np.random.Generator) -> Floats:
     counts = np.empty((len(y), resamples))
     for each in np.unique(y):
         rows = np.flatnonzero(y == each)

@@ -47,7 +47,7 @@ def search_splits(y: Indices, seed: int) -> list[Split]:
 def keyed_search_splits(examples: Examples, seed: int) -> list[Split]:
     """Like `search_splits`, but keeping to the examples' groups, times or folds. Empty if they are too few.
 
-    A class that one side lacks lends it a single row. The latest fold is first, as it has most to learn from.
+    One row of a class is added to a side that lacks it. The latest fold is first, as it trains on most rows.
     """
     y = np.unique(examples.y, return_inverse=True)[1]
     sample = _search_rows(y, seed)

@@ -1,7 +1,7 @@
 """One family on one fold: choose settings within the training rows, refit, and predict the held-out rows."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -11,16 +11,20 @@ from svmd.app.learning.metrics.registry import METRICS
 from svmd.app.learning.metrics.scored import Predictions
 from svmd.app.learning.validation.folds import Fold
 from svmd.app.learning.validation.splits import Split
-from svmd.app.training.comparison.family import Classifier, Family, FitContext, Rows, Settings
+from svmd.app.training.comparison.family import (
+    Classifier,
+    Family,
+    FitContext,
+    Rows,
+    Settings,
+    ToProbabilities,
+)
 from svmd.app.training.comparison.sampling import search_splits
 from svmd.solver.matrices import Floats, Indices, Matrix, slices
 
 PREDICT_BATCH_ROWS = 1000  # bounds the memory of a neighbour search
 
-Validated: TypeAlias = tuple[
-    Indices, Indices, Floats
-]  # a split's true classes, predicted ones and raw scores
-Calibration: TypeAlias = Callable[[Floats], Floats]  # raw scores to probabilities
+Validated: TypeAlias = tuple[Indices, Indices, Floats]  # a split's true classes, predictions and raw scores
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class FoldSearch:
 
     def _choose(
         self, family: Family, candidates: list[Settings], metric: str, context: FitContext
-    ) -> tuple[int, Calibration]:
+    ) -> tuple[int, ToProbabilities]:
         """The best candidate by successive halving: only the better half so far goes on to the next split."""
         parts: list[list[Validated]] = [[] for _ in candidates]
         remaining = list(range(len(candidates)))
@@ -75,7 +79,7 @@ class FoldSearch:
             remaining = [at for _, at in ranked[: math.ceil(len(ranked) / 2)]]
         return remaining[0], scored[remaining[0]][1]
 
-    def _score(self, family: Family, parts: list[Validated], metric: str) -> tuple[float, Calibration]:
+    def _score(self, family: Family, parts: list[Validated], metric: str) -> tuple[float, ToProbabilities]:
         y, winners, values = map(np.concatenate, zip(*parts, strict=True))
         to_probabilities = family.calibrate(y, values)
         smoothed = self._smooth(to_probabilities(values))

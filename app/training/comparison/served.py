@@ -8,7 +8,7 @@ from svmd.app.learning.algorithms.interface import Algorithm
 from svmd.app.learning.algorithms.logistic import Logistic
 from svmd.app.learning.algorithms.svm import Svm
 from svmd.app.learning.options import Options, override
-from svmd.app.training.comparison.family import Classifier, FitContext, Rows, Settings
+from svmd.app.training.comparison.family import Classifier, FitContext, Rows, Settings, ToProbabilities
 from svmd.solver.control import Control
 from svmd.solver.kernels.functions import resolve_gamma
 from svmd.solver.matrices import Floats, Indices, Matrix
@@ -33,7 +33,7 @@ class ServedFamily:
 
         return classify
 
-    def calibrate(self, held_y: Indices, held_values: Floats) -> Callable[[Floats], Floats]:
+    def calibrate(self, held_y: Indices, held_values: Floats) -> ToProbabilities:
         return fit_sigmoids(held_y, class_margins(held_y, held_values, int(held_y.max()) + 1)).probabilities
 
 

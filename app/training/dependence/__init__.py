@@ -1,1 +1,1 @@
-"""Notices rows that depend on each other, in groups or in time, so that shuffled folds flatter a model."""
+"""Detects rows that depend on each other, in groups or in time, which inflates scores on shuffled folds."""

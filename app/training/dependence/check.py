@@ -1,4 +1,8 @@
-"""The warnings possible_groups and possible_time_order: a screen finds suspects, and a trial confirms one."""
+"""The warnings possible_groups and possible_time_order.
+
+A cheap test of which rows are alike (`groups.py`, `times.py`) finds suspects. A trial (`trial.py`) then fits
+small models, to confirm that the score drops when the folds respect one.
+"""
 
 import logging
 from contextlib import suppress
@@ -45,7 +49,7 @@ def dependence_warnings(
             "scores too good. Raise time_limit."
         )
         return [Notice(code="dependence_unchecked", message=message)]
-    except Exception:  # the model is ready, and is worth more than this advice
+    except Exception:  # a fault in this check must not lose the fitted model
         logger.exception("The check for dependent rows failed")
         return []
 

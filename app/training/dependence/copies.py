@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from svmd.app.training.dependence.likeness import neighbours, thin
+from svmd.app.training.dependence.likeness import neighbours, sample_pairs
 from svmd.app.training.dependence.suspect import Rows
 from svmd.solver.matrices import Floats, Indices, Matrix, slices
 
@@ -20,12 +20,12 @@ def copy_codes(rows: Rows) -> Indices | None:
     Copies lie together along any direction, so each row is compared only with the next few along one.
     """
     X = rows.X
-    if np.count_nonzero(rows.ruler.measurements) < MIN_MEASUREMENTS:
+    if np.count_nonzero(rows.comparer.measurements) < MIN_MEASUREMENTS:
         return None
     direction = np.random.default_rng(rows.seed).normal(size=X.shape[1])
     order = rows.counted[np.argsort((X @ direction)[rows.counted], kind="stable")]
-    strangers = thin(neighbours(rows.shuffled))
-    radius = NEAR * np.median(_distances(X[strangers[0]], X[strangers[1]]))
+    random_pairs = sample_pairs(neighbours(rows.shuffled))
+    radius = NEAR * np.median(_distances(X[random_pairs[0]], X[random_pairs[1]]))
     near, n_within_twice = [], 0
     for part in slices(len(order), max(BATCH_CELLS * X.shape[0] // max(X.size, 1), 1)):
         run = order[part.start : part.stop + max(LAGS)]

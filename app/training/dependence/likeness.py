@@ -14,11 +14,11 @@ MAX_PAIRS, MAX_FEATURES = 500, 200
 MIN_PAIRS = 20
 MANY_VALUES = 10
 MIN_SHARE, MIN_STANDARD_ERRORS = 0.05, 4
-AGAINST_THE_RUN = 0.05  # a sorted feature has at most this share of its steps in the other direction, or one
+MAX_UNSORTED_SHARE = 0.05  # of a sorted feature's steps may go the other way. A single one always may
 
 
 class Likeness(NamedTuple):
-    share: float  # by which the near pairs are closer than the far ones: 1 if they are identical
+    share: float  # 1 − the near pairs' mean distance / the far pairs'
     is_clear: bool
 
 
@@ -36,44 +36,44 @@ def neighbours(order: Indices, lag: int = 1) -> Pairs:
     return np.array([order[:-lag], order[lag:]])
 
 
-def thin(pairs: Pairs) -> Pairs:
+def sample_pairs(pairs: Pairs) -> Pairs:
+    """At most MAX_PAIRS, evenly spaced."""
     return pairs[:, np.linspace(0, pairs.shape[1] - 1, min(pairs.shape[1], MAX_PAIRS)).astype(np.intp)]
 
 
-class Ruler:
+class PairComparer:
     """Compares pairs of rows by their prepared features, or by their targets."""
 
-    def __init__(self, X: Matrix, y: NDArray[Any], has_classes: bool, strangers: Pairs) -> None:
-        """`strangers` are pairs drawn at random."""
+    def __init__(self, X: Matrix, y: NDArray[Any], has_classes: bool, random_pairs: Pairs) -> None:
         self._width, self._features = X.shape[1], np.arange(X.shape[1])
         if X.shape[1] > MAX_FEATURES:
             filled = np.asarray((X != 0).sum(axis=0)).ravel()
             self._features = np.sort(np.argsort(-filled, kind="stable")[:MAX_FEATURES])
             X = X[:, self._features]
         self._X, self._y, self._has_classes = X, y, has_classes
-        self._strangers = thin(strangers)
-        self._strangers_gaps = np.abs(self._steps(self._strangers))
+        self._random_pairs = sample_pairs(random_pairs)
+        self._random_gaps = np.abs(self._steps(self._random_pairs))
 
     @cached_property
     def measurements(self) -> Mask:
         """The features that have many values, unlike a category's."""
-        ordered = np.sort(dense(self._X[self._strangers[0]]), axis=0)
+        ordered = np.sort(dense(self._X[self._random_pairs[0]]), axis=0)
         return self._widen(np.count_nonzero(np.diff(ordered, axis=0), axis=0) + 1 >= MANY_VALUES)
 
     def features(self, near: Pairs, used: Mask, far: Pairs | None = None) -> Likeness:
         """Over the features in `used`, and against random pairs unless `far` is given."""
-        gaps = self._strangers_gaps if far is None else np.abs(self._steps(far))
+        gaps = self._random_gaps if far is None else np.abs(self._steps(far))
         used = used[self._features]
         return likeness(np.abs(self._steps(near))[:, used].sum(axis=1), gaps[:, used].sum(axis=1))
 
     def targets(self, near: Pairs) -> Likeness:
-        return likeness(self._target_gaps(thin(near)), self._target_gaps(self._strangers))
+        return likeness(self._target_gaps(sample_pairs(near)), self._target_gaps(self._random_pairs))
 
     def sorted_by(self, order: Indices) -> Mask:
         """The features that the rows are sorted by, in which neighbours are bound to be alike."""
-        steps = np.diff(dense(self._X[thin(order[None])[0]]), axis=0)
+        steps = np.diff(dense(self._X[sample_pairs(order[None])[0]]), axis=0)
         ups, downs = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
-        return self._widen(np.minimum(ups, downs) <= np.maximum(1, AGAINST_THE_RUN * (ups + downs)))
+        return self._widen(np.minimum(ups, downs) <= np.maximum(1, MAX_UNSORTED_SHARE * (ups + downs)))
 
     def _widen(self, measured: Mask) -> Mask:
         found = np.zeros(self._width, bool)
@@ -81,7 +81,7 @@ class Ruler:
         return found
 
     def _steps(self, pairs: Pairs) -> Floats:
-        first, second = thin(pairs)
+        first, second = sample_pairs(pairs)
         return dense(self._X[second] - self._X[first])
 
     def _target_gaps(self, pairs: Pairs) -> Floats:

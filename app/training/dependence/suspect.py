@@ -1,4 +1,4 @@
-"""The rows under suspicion, and the interface of a way in which they may depend on each other."""
+"""The rows to check, and the interface of a suspected dependence between them."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from svmd.app.data.columns.column import Column
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.interface import Preparation
 from svmd.app.errors import Notice
-from svmd.app.training.dependence.likeness import Ruler, neighbours
+from svmd.app.training.dependence.likeness import PairComparer, neighbours
 from svmd.solver.matrices import Indices, Mask, Matrix
 
 
@@ -32,8 +32,8 @@ class Rows:
         return np.random.default_rng(self.seed).permutation(self.counted)
 
     @cached_property
-    def ruler(self) -> Ruler:
-        return Ruler(self.X, self.examples.y, bool(self.examples.classes), neighbours(self.shuffled))
+    def comparer(self) -> PairComparer:
+        return PairComparer(self.X, self.examples.y, bool(self.examples.classes), neighbours(self.shuffled))
 
     @property
     def is_table(self) -> bool:
@@ -58,7 +58,7 @@ class SampleFolds(NamedTuple):
     folds: list[tuple[Indices, Indices]]  # training rows and held-out rows, as positions in the sample
 
 
-def familiar(values: NDArray[Any], training: Indices, held: Indices) -> Indices:
+def seen_in_training(values: NDArray[Any], training: Indices, held: Indices) -> Indices:
     """The held-out rows whose value, such as their class, occurs in training.
 
     The others would be missed for lack of rows of their kind, which shows no dependence.
@@ -67,7 +67,7 @@ def familiar(values: NDArray[Any], training: Indices, held: Indices) -> Indices:
 
 
 class Suspect(ABC):
-    """A dependence that has passed the screen."""
+    """Groups or an order in which rows are alike, which a trial has yet to confirm."""
 
     shuffled_features: Mask  # those of the model that stands for shuffled folds
     features: Mask  # those of the models whose folds respect the dependence

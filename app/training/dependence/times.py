@@ -10,7 +10,7 @@ from svmd.app.data.columns.column import NumberColumn
 from svmd.app.data.columns.repeats import is_in_order, may_be_time
 from svmd.app.errors import Notice, quote
 from svmd.app.training.dependence.likeness import Pairs, neighbours
-from svmd.app.training.dependence.suspect import Rows, SampleFolds, Suspect, familiar
+from svmd.app.training.dependence.suspect import Rows, SampleFolds, Suspect, seen_in_training
 from svmd.solver.matrices import Floats, Indices, Mask, dense
 
 MAX_COLUMNS = 4
@@ -40,7 +40,7 @@ class Times(Suspect):
             training: Indices = random.permutation(start)[: ends[0]]
             held: Indices = np.arange(start, end)
             for kinds in self.kinds:
-                held = familiar(kinds[sample], training, held)
+                held = seen_in_training(kinds[sample], training, held)
             folds.append((training, held))
         return SampleFolds(sample, folds)
 
@@ -63,7 +63,7 @@ class Times(Suspect):
     def likeness_across(self, rows: Rows, groups: Indices) -> float:
         """Of the neighbours that are in different groups. It is low if the groups explain the order."""
         pairs = neighbours(self.order)
-        return rows.ruler.features(pairs[:, groups[pairs[0]] != groups[pairs[1]]], self.features).share
+        return rows.comparer.features(pairs[:, groups[pairs[0]] != groups[pairs[1]]], self.features).share
 
 
 def find_times(rows: Rows) -> Iterator[Times]:
@@ -97,14 +97,14 @@ def _counter(rows: Rows) -> str | None:
 
 
 def _sorting_kinds(rows: Rows) -> list[Floats]:
-    features = np.flatnonzero(rows.ruler.sorted_by(rows.counted) & ~rows.ruler.measurements)
+    features = np.flatnonzero(rows.comparer.sorted_by(rows.counted) & ~rows.comparer.measurements)
     return list(dense(rows.X[:, features]).T)
 
 
 def _drifts(rows: Rows, order: Indices, others: Mask) -> bool:
     """For rows that were sent in order of a time. Any likeness of neighbours counts, even a slow trend."""
-    pairs, alike = neighbours(order), rows.ruler
-    is_alike = alike.features(pairs, others).is_clear or alike.targets(pairs).is_clear
+    pairs, comparer = neighbours(order), rows.comparer
+    is_alike = comparer.features(pairs, others).is_clear or comparer.targets(pairs).is_clear
     return is_alike and not _is_class_by_class(rows, order)
 
 
@@ -124,8 +124,8 @@ def _has_local_likeness(rows: Rows, order: Indices, others: Mask) -> bool:
         return pairs[:, strata[pairs[0]] == strata[pairs[1]]]
 
     lag = max(len(order) // (STRETCHES * (int(strata.max()) + 1)), MIN_LAG)
-    telling = others & rows.ruler.measurements & ~rows.ruler.sorted_by(order)
-    return rows.ruler.features(apart(1), telling, apart(lag)).is_clear
+    used = others & rows.comparer.measurements & ~rows.comparer.sorted_by(order)
+    return rows.comparer.features(apart(1), used, apart(lag)).is_clear
 
 
 def _is_class_by_class(rows: Rows, order: Indices) -> bool:

@@ -23,7 +23,7 @@ from svmd.solver.matrices import Indices, Mask
 FORMATS = {"accuracy": ".0%", "balanced_accuracy": ".0%", "r2": ".2f"}
 # A drop matters from LARGE_DROP up, and from SMALL_DROP if it at least doubles the errors.
 LARGE_DROP, SMALL_DROP = 0.08, 0.03
-MIN_STANDARD_ERRORS = 2  # the screen has already shown the dependence, at a far stricter level
+MIN_STANDARD_ERRORS = 2  # the test of likeness has already shown the dependence, far more strictly
 MIN_SCORED_ROWS = 15
 
 
@@ -84,6 +84,6 @@ def _predict(
 
 
 def _matters(high: Measure, low: Measure) -> bool:
-    """An R² of 0 or less flatters nobody, however much lower the other is."""
+    """An R² of 0 or less already shows a useless model, so a drop from it does not matter."""
     drop = high.score - low.score
     return high.score > 0 and (drop >= LARGE_DROP or drop >= max(SMALL_DROP, 1 - high.score))

@@ -9,7 +9,7 @@ from svmd.app.data.features.examples import examples_from_matrix
 from svmd.app.learning.algorithms.registry import ALGORITHMS
 from svmd.app.learning.algorithms.svm import Svm
 from svmd.app.learning.tuning import halving, parallel, pruning, summary
-from svmd.app.learning.tuning.pruning import SearchProblem
+from svmd.app.learning.tuning.problem import SearchProblem
 from svmd.app.learning.tuning.search import search
 from svmd.app.learning.validation.held_out import held_out_margins
 from svmd.app.training.input import TrainingInput

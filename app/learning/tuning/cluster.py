@@ -1,7 +1,7 @@
 """Tries a search's cells on the workers of a Dask cluster, a group of cells and a fold to each.
 
-Cells are pruned after each fold, so spare workers can only guess that the next folds will need the same
-groups. A wrong guess is dropped, which keeps the result the same on any number of workers.
+Spare workers start on later folds speculatively. Their work on a group is discarded if pruning changes that
+group, so the result is the same on any number of workers.
 """
 
 from collections import Counter
@@ -40,17 +40,17 @@ class Call(NamedTuple):
 
 
 class ClusterRunner(CellRunner):
-    """Is given the folds in order. It prepares the next ones itself, for the workers that run ahead."""
+    """Must be given the folds in order. It prepares the next ones itself, for the workers that run ahead."""
 
     def __init__(
         self,
-        algorithm: Learner[Any, Any],
+        learner: Learner[Any, Any],
         options: Options,
         cores: Callable[[], int],
         cluster: Cluster,
         folds: Folds,
     ) -> None:
-        super().__init__(algorithm, options, cores)
+        super().__init__(learner, options, cores)
         self._cluster, self._folds, self._at = cluster, folds, -1
         self._calls: dict[Piece, Call] = {}
         self._packed: dict[int, bytes] = {}
@@ -98,12 +98,12 @@ class ClusterRunner(CellRunner):
                 return
             if at not in self._packed:
                 self._packed[at] = pack(self._folds.prepare(at))
-            task = partial(_try_group, self._algorithm, self._options, list(group), budget.part(0).time_limit)
+            task = partial(_try_group, self._learner, self._options, list(group), budget.part(0).time_limit)
             key = new_key()
             self._calls[at, group] = Call(worker, key, worker.start(key, pack(task), self._packed[at]))
 
     def _next_settled(self, left: list[Piece], budget: Budget) -> Piece | None:
-        """A piece that a worker has finished, or that none will take. Without one, waits for some news."""
+        """A piece that a worker has finished, or that none will take. Otherwise waits a moment for one."""
         running = [call.reply for call in self._calls.values() if not call.reply.done()]
         for piece in left:
             if not (call := self._calls.get(piece)):
@@ -126,7 +126,7 @@ class ClusterRunner(CellRunner):
 
 
 def _try_group(
-    algorithm: Learner[Any, Any],
+    learner: Learner[Any, Any],
     options: Options,
     cells: list[Cell],
     time_limit: float | None,
@@ -139,4 +139,4 @@ def _try_group(
         return threads.count
 
     control = Control(time_limit, on_progress=lambda _: threads.check(), threads=count)
-    return list(algorithm.try_cells(fold, options, cells, control))
+    return list(learner.try_cells(fold, options, cells, control))

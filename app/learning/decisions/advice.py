@@ -1,4 +1,4 @@
-"""A rule trades one class's errors for the other's, so the usual reading of a poor accuracy may be wrong."""
+"""Adjusts warnings and findings for a model with a rule, which lowers one class's recall on purpose."""
 
 from svmd.app.errors import Finding, Notice
 from svmd.app.learning.decisions.rules import Rule
@@ -6,7 +6,7 @@ from svmd.app.learning.validation.advice import Symptom
 from svmd.app.learning.validation.scores import ModelScores
 
 USEFUL_AUC = 0.7  # above this, low accuracy is the price of a rule, and not a sign of a poor model
-LOPSIDED = ("class_ignored", "class_missed")
+CLASS_MISSED = ("class_ignored", "class_missed")
 
 
 def allow_for_rule(
@@ -15,10 +15,10 @@ def allow_for_rule(
     advice = f"See on the curve whether {rule.name} asks too much. If it does not, try another model."
     ranks_well = scores.metrics.get("auc", 0) > USEFUL_AUC
 
-    def reread(finding: Finding) -> Finding:
+    def adjust(finding: Finding) -> Finding:
         if finding.code == "predicts_one_class":  # a small C moves f, but the cut moves with it
             return finding.model_copy(update={"message": "The model predicts one class.", "advice": advice})
-        if finding.code in LOPSIDED:
+        if finding.code in CLASS_MISSED:
             return finding.model_copy(update={"advice": advice})
         if finding.code == "many_support_vectors" and ranks_well:
             return finding.model_copy(update={"severity": "note"})
@@ -26,9 +26,9 @@ def allow_for_rule(
 
     notices = [
         Symptom.of(each.code, each.observed, advice)
-        if isinstance(each, Symptom) and each.code in LOPSIDED
+        if isinstance(each, Symptom) and each.code in CLASS_MISSED
         else each
         for each in warnings
         if each.code != "near_baseline" or not ranks_well
     ]
-    return notices, list(map(reread, findings))
+    return notices, list(map(adjust, findings))
