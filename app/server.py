@@ -24,20 +24,20 @@ from svmd.app.db.database import connect
 from svmd.app.db.migrate import migrate
 from svmd.app.http.access.listening import check_listening
 from svmd.app.jobs import entries
-from svmd.app.jobs.child import Task
+from svmd.app.jobs.child import Handler
 from svmd.app.jobs.queue import JobQueue
 from svmd.app.jobs.worker import run_worker
 from svmd.app.logs.capture import capture_logs
 from svmd.app.logs.lines import IS_TERMINAL, write_lines
 from svmd.app.main import create_app, create_service
 from svmd.app.settings import Settings
-from svmd.app.training import task as training
-from svmd.app.training.comparison import task as comparison
+from svmd.app.training import job as training
+from svmd.app.training.comparison import job as comparison
 from svmd.solver.control import available_cores
 from svmd.solver.placing import open_placement
 from svmd.version import __version__
 
-TASKS: dict[str, Task] = {training.KIND: training.train, comparison.KIND: comparison.compare}
+HANDLERS: dict[str, Handler] = {training.KIND: training.train, comparison.KIND: comparison.compare}
 GRACE_SECONDS = 10  # how long requests in flight may take to finish at shutdown
 GC_THRESHOLD = 20_000  # at Python's default, parsing one batch of rows triggers several collections
 
@@ -104,7 +104,7 @@ def _node(settings: Settings, workers: int | None) -> Iterator[tuple[Engine, Job
         queue = JobQueue(engine)
         logger.setLevel(logging.INFO)  # the next line says that the node is ready, so it is always shown
         if workers:
-            stack.enter_context(run_worker(settings, engine, queue, workers, TASKS))
+            stack.enter_context(run_worker(settings, engine, queue, workers, HANDLERS))
             logger.info("Taking jobs from %s, %d at a time.", settings.database_label, workers)
         else:
             logger.info("Queueing jobs in %s, for workers to take.", settings.database_label)

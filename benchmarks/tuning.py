@@ -21,8 +21,8 @@ from svmd.app.learning.options import Options
 from svmd.app.learning.validation.folds import split_rows
 from svmd.app.settings import Settings
 from svmd.app.training.input import TrainingInput
+from svmd.app.training.job import train
 from svmd.app.training.schemas import TrainOptions
-from svmd.app.training.task import train
 from svmd.solver.control import Control
 from svmd.solver.kernels.functions import resolve_gamma
 from svmd.solver.matrices import dense

@@ -35,7 +35,7 @@ RETRY_SECONDS = 0.5
 MAX_REFUSALS = 5
 INTERNAL_ERROR = "The job failed. The service's log holds the cause."
 
-Task: TypeAlias = Callable[[Bundle, Control, Announce], store.Outcome]
+Handler: TypeAlias = Callable[[Bundle, Control, Announce], store.Outcome]  # runs one kind of job
 Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
 
@@ -78,14 +78,14 @@ def initialize(
     gc.freeze()  # a collection would copy every page that this process shares with the fork server
 
 
-def run(task: Task, job_id: str, slot: int) -> Problem | None:
+def run(handler: Handler, job_id: str, slot: int) -> Problem | None:
     """Stores the job's result, or returns its error for the parent to store."""
     _shared.progress[slot] = 0  # a cancelled job's process may have written here before it was killed
     _shared.memory_at_start[slot] = psutil.Process().memory_info().rss
     _shared.pids[slot] = os.getpid()
     current_job.set(job_id)
     try:
-        _run(task, job_id, slot)
+        _run(handler, job_id, slot)
     except ProblemError as error:
         return error.problem
     except blobs.MissingPartError:  # a cancelled job's table may go before its process does
@@ -102,7 +102,7 @@ def run(task: Task, job_id: str, slot: int) -> Problem | None:
     return None
 
 
-def _run(task: Task, job_id: str, slot: int) -> None:
+def _run(handler: Handler, job_id: str, slot: int) -> None:
     if (payload := _read_input(job_id, slot)) is None:
         return
     cores = available_cores()
@@ -118,7 +118,7 @@ def _run(task: Task, job_id: str, slot: int) -> None:
             commit(_engine, store.set_forecast, job_id, forecast)
 
     with _open_placement() as placement:
-        outcome = task(payload, Control(None, report, share_of_cores, placement), announce)
+        outcome = handler(payload, Control(None, report, share_of_cores, placement), announce)
     _persist(slot, partial(_store_outcome, job_id, outcome))
 
 

@@ -37,13 +37,13 @@ class ProcessDiedError(Exception):
 
 
 class Pool:
-    def __init__(self, settings: Settings, size: int, tasks: Mapping[str, child.Task]) -> None:
+    def __init__(self, settings: Settings, size: int, handlers: Mapping[str, child.Handler]) -> None:
         self._context: Any = multiprocessing.get_context("forkserver")
-        modules = [MAIN_MODULE, child.__name__, *(task.__module__ for task in tasks.values())]
+        modules = [MAIN_MODULE, child.__name__, *(each.__module__ for each in handlers.values())]
         # With the database's driver loaded too, a replaced process is ready at once.
         dialect = make_url(settings.database_url).get_dialect()
         self._fork_server = ForkServer([*modules, dialect.__module__, dialect.import_dbapi().__name__])
-        self._settings, self.size, self._tasks = settings, size, tasks
+        self._settings, self.size, self._handlers = settings, size, handlers
         self.retry_seconds = RETRY_TIMEOUTS * settings.node_timeout_seconds
         self._memory_cap = settings.job_memory_bytes or memory.default_cap()
         self._shared = child.SharedState(
@@ -116,7 +116,7 @@ class Pool:
     async def _supervise(self, kind: str, job_id: str, slot: int, report: Report) -> Problem | None:
         processes = await asyncio.to_thread(self.ensure_running)
         try:
-            future = asyncio.wrap_future(processes.schedule(child.run, (self._tasks[kind], job_id, slot)))
+            future = asyncio.wrap_future(processes.schedule(child.run, (self._handlers[kind], job_id, slot)))
         except RuntimeError as error:  # the pool broke after the check
             raise BrokenProcessPool from error
         try:

@@ -10,7 +10,7 @@ from dbos import DBOS
 from dbos import error as dbos_errors
 from sqlalchemy import Engine
 
-from svmd.app.jobs.child import Task
+from svmd.app.jobs.child import Handler
 from svmd.app.jobs.entries import APPLICATION, APPLICATION_VERSION, QUEUE, SERIALIZER, WORKFLOW
 from svmd.app.jobs.maintenance import Maintenance
 from svmd.app.jobs.pool import Pool
@@ -21,10 +21,10 @@ from svmd.app.settings import Settings
 
 @contextmanager
 def run_worker(
-    settings: Settings, engine: Engine, queue: JobQueue, processes: int, tasks: Mapping[str, Task]
+    settings: Settings, engine: Engine, queue: JobQueue, processes: int, handlers: Mapping[str, Handler]
 ) -> Iterator[None]:
     """Must be entered outside any event loop, so that DBOS runs jobs on a loop of its own."""
-    pool = Pool(settings, processes, tasks)
+    pool = Pool(settings, processes, handlers)
     runner = Runner(engine, pool, node_id=secrets.token_hex(16), on_finish=queue.notify_finished)
     maintenance = Maintenance(settings, engine, queue, pool, runner)
     with ExitStack() as stack:

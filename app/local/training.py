@@ -7,8 +7,8 @@ from svmd.app.local.model import LocalModel
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
 from svmd.app.training.intake import accept
+from svmd.app.training.job import train_model
 from svmd.app.training.schemas import TrainFileRequest
-from svmd.app.training.task import train_model
 from svmd.solver.control import Control
 from svmd.solver.placing import open_placement
 

@@ -9,8 +9,8 @@ from svmd.app.jobs.routes import ACCEPTED, SUCCEEDED
 from svmd.app.jobs.schemas import Job
 from svmd.app.jobs.submitting import Submission
 from svmd.app.training.intake import accept
+from svmd.app.training.job import KIND
 from svmd.app.training.schemas import TrainFileRequest, TrainRequest
-from svmd.app.training.task import KIND
 
 router = APIRouter(tags=["training"], route_class=StrictRoute)
 

@@ -9,8 +9,8 @@ from svmd.app.jobs.routes import ACCEPTED, SUCCEEDED
 from svmd.app.jobs.schemas import Job
 from svmd.app.jobs.submitting import Submission
 from svmd.app.training.comparison.intake import accept
+from svmd.app.training.comparison.job import KIND
 from svmd.app.training.comparison.schemas import CompareFileRequest, CompareRequest
-from svmd.app.training.comparison.task import KIND
 
 router = APIRouter(tags=["comparison"], route_class=StrictRoute)
 

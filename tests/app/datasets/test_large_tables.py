@@ -20,8 +20,8 @@ from svmd.app.http.uploads import Upload
 from svmd.app.settings import Settings
 from svmd.app.training.input import TrainingInput
 from svmd.app.training.intake import accept
+from svmd.app.training.job import train_model
 from svmd.app.training.schemas import TrainFileRequest
-from svmd.app.training.task import train_model
 from svmd.solver.control import Control
 from tests.support.live import Worker, eventually, problem
 

@@ -15,8 +15,8 @@ from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
 from svmd.app.training.inheritance import Inheritance
 from svmd.app.training.intake import accept
+from svmd.app.training.job import train_model
 from svmd.app.training.schemas import TrainFileRequest, TrainOptions, TrainRequest
-from svmd.app.training.task import train_model
 from svmd.solver.control import Control
 from tests.support.live import problem
 

@@ -10,8 +10,8 @@ from svmd.app.learning.tuning.trial import Measure
 from svmd.app.learning.validation import folds
 from svmd.app.settings import Settings
 from svmd.app.training.intake import accept
+from svmd.app.training.job import train
 from svmd.app.training.schemas import TrainRequest
-from svmd.app.training.task import train
 from svmd.app.training.tuning import TIME_SHARE
 from svmd.solver.control import Control
 from svmd.solver.logistic import fit

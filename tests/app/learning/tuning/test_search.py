@@ -13,8 +13,8 @@ from svmd.app.learning.tuning.problem import SearchProblem
 from svmd.app.learning.tuning.search import search
 from svmd.app.learning.validation.held_out import held_out_margins
 from svmd.app.training.input import TrainingInput
+from svmd.app.training.job import train
 from svmd.app.training.schemas import TrainOptions
-from svmd.app.training.task import train
 from svmd.solver.control import Control
 from svmd.solver.errors import KernelOverflowError
 
