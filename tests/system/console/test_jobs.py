@@ -114,7 +114,7 @@ def test_families_are_ranked_and_the_best_is_trained_in_one_click(open_page, ser
     comparison = server.get("/jobs")["items"][0]["comparison"]
     scores = [family["scores"]["accuracy"] for family in comparison["families"]]
     expect(rows).to_contain_text([f"{score:.1%}" for score in scores])
-    expect(page.locator(".callout")).to_contain_text(f"SVM is first, with accuracy {scores[0]:.1%} against")
+    expect(page.locator(".callout")).to_contain_text(f"The SVM came first, with accuracy {scores[0]:.1%}")
     expect(page.get_by_role("columnheader", name="Chance of best")).to_be_in_viewport(ratio=1)
     dots = [dot.bounding_box()["x"] for dot in rows.locator(".track b").all()]
     assert dots[0] >= dots[1] >= dots[2] < dots[0]

@@ -1,6 +1,5 @@
 // The list of jobs.
 
-import { headline } from "../job/headline.js";
 import { jobSubject, jobTitle, statusBadge } from "../job/status.js";
 import { href } from "../shell/router.js";
 import { worded } from "../shell/wording.js";
@@ -30,5 +29,5 @@ function link(job) {
 
 function outcome({ model, model_id, comparison, error }) {
   if (model_id) return model ? modelTitle(model) : "The model was deleted";
-  return comparison ? headline(comparison) : error && worded(error);
+  return comparison?.verdict ?? (error && worded(error));
 }

@@ -11,7 +11,6 @@ import { form, setValues } from "../ui/form.js";
 import { percent, plural } from "../ui/format.js";
 import { notices } from "../ui/notices.js";
 import { FAMILIES } from "./families.js";
-import { headline } from "./headline.js";
 import { ranking } from "./ranking.js";
 import { startJob } from "./start.js";
 
@@ -28,7 +27,7 @@ export async function comparisonView(job, signal) {
           job.target != null && ["predicting ", verbatim(job.target), " · "],
           `${plural(n_rows, "row")} in ${plural(folds, "fold")}`)),
       dataset && h("a", { class: "button small", href: settingsAddress(dataset, { job: job.id }) }, "Back to the settings")),
-    h("p", { class: "callout" }, headline(comparison)),
+    h("p", { class: "callout" }, comparison.verdict),
     h("div", { class: "split" },
       h("figure", { class: "stack" },
         ranking(comparison),
