@@ -13,9 +13,9 @@ from sklearn.datasets import make_moons
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
 
-def save(name: str, screenshot: bytes) -> None:
+def save(name: str, screenshot: bytes, method: Image.Quantize = Image.Quantize.FASTOCTREE) -> None:
     """With a palette, the file is a third of the size."""
-    image = Image.open(BytesIO(screenshot)).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
+    image = Image.open(BytesIO(screenshot)).convert("RGB").quantize(256, method)
     image.save(IMAGES / f"{name}.png", optimize=True)
 
 
@@ -64,7 +64,7 @@ def capture_playground(page: Page) -> None:
     page.set_viewport_size({"width": 1160, "height": 880})
     page.goto("/#/playground")
     page.locator(".plane.fitted").wait_for()
-    save("playground", page.screenshot(animations="disabled"))
+    save("playground", page.screenshot(full_page=True), Image.Quantize.MEDIANCUT)  # keeps the shading smooth
 
 
 def main(url: str) -> None:

@@ -12,7 +12,7 @@ const below = (fit, limit) => count(fit?.functional_margins.filter((margin) => m
 
 export const TASKS = {
   classification: {
-    label: "Classification: separate two classes",
+    label: "Classification: two classes",
     classes: ["A", "B"],
     sliders: ["C"],
     keys: { boundary: "boundary", margin: "margins" },
@@ -30,7 +30,7 @@ export const TASKS = {
     figures: (fit) => [[below(fit, -TOLERANCE), "outside the tube"]],
   },
   anomaly: {
-    label: "One class: find unusual points",
+    label: "One class: unusual points",
     sliders: ["nu"],
     keys: { boundary: "boundary of the usual" },
     look({ grid }) {
