@@ -25,8 +25,8 @@ def list_inputs(model: InspectedModel, span: slice) -> ModelInputPage:
         value = typical[name]
         if name in categories:
             return ModelInput(name=name, kind="categorical", typical=value, categories=categories[name])
-        if span := numbers.vectors.get(name):
-            vector = list(map(_round_restored, value, numbers.shift[span]))
+        if components := numbers.vectors.get(name):
+            vector = list(map(_round_restored, value, numbers.shift[components]))
             return ModelInput(name=name, kind="vector", typical=vector, length=len(vector))
         if name not in positions:
             return ModelInput(name=name, kind="text", typical=value)

@@ -28,21 +28,22 @@ def bounded_rows(fit: ExpansionFit) -> Mask:
 
 
 def tube_rows(fit: ExpansionFit, targets: Floats) -> MachineRows:
-    return _rank(fit, fit.options.epsilon - np.abs(targets - fit.values[:, 0]), forgiving=True)
+    return _rank(fit, fit.options.epsilon - np.abs(targets - fit.values[:, 0]), edge_reaches_out=True)
 
 
 def region_rows(fit: ExpansionFit) -> MachineRows:
-    return _rank(fit, fit.values[:, 0], forgiving=False)
+    return _rank(fit, fit.values[:, 0], edge_reaches_out=False)
 
 
-def _rank(fit: ExpansionFit, clearance: Floats, forgiving: bool) -> MachineRows:
-    """Worst first. If `forgiving`, a row outside by no more than the solver's error is on the edge."""
+def _rank(fit: ExpansionFit, clearance: Floats, edge_reaches_out: bool) -> MachineRows:
+    """Worst first. With `edge_reaches_out`, a row outside by at most the solver's error is on the edge."""
     alpha = row_alphas(fit)
-    # At the optimum the free support vectors are on the edge, so they show the error in any units.
+    # At the optimum the free support vectors are on the edge, so their clearance is the solver's error.
     # A landmark fit proves only its gap, and its free rows may lie well off the edge.
     free = (alpha > 0) & ~bounded_rows(fit)
     error = np.abs(clearance[free]).max(initial=0) if fit.converged and fit.row_betas is None else 0
-    role = np.select([clearance < -error * forgiving, clearance <= error], [OUTSIDE, ON_EDGE], INSIDE)
+    lowest = -error if edge_reaches_out else 0
+    role = np.select([clearance < lowest, clearance <= error], [OUTSIDE, ON_EDGE], INSIDE)
     order = np.argsort(clearance, kind="stable")
     clearance, norm = clearance[order], fit.model.weight_norms[0] or np.nan
     return MachineRows(

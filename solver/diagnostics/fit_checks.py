@@ -84,7 +84,8 @@ def commonest_values(values: Floats, tolerance: float, most: int, share: float) 
     Both are empty if that takes more than `most` values.
     """
     left, found, sizes = np.sort(values), [], []
-    run = int(share * len(values) / most)  # the commonest has at least this many. Most models stop here
+    # A quick test, which most models fail: the commonest value must occur at least `run` times.
+    run = int(share * len(values) / most)
     if run > 1 and not (left[run - 1 :] <= left[: 1 - run] + 2 * tolerance).any():
         return np.empty(0), np.empty(0, np.intp)
     for _ in range(most):

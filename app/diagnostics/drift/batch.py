@@ -1,4 +1,4 @@
-"""New rows, both as the model sees them and with what preparing them loses."""
+"""New rows: their prepared features, and the gaps and strings that preparing them would hide."""
 
 from dataclasses import dataclass
 

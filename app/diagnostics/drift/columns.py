@@ -40,7 +40,8 @@ class ColumnSignals:
     n_unseen: int | None = None
     n_unknown_words: int | None = None
     n_gaps: int | None = None  # of a column that is no feature, and so not in the batch
-    # Of a date or counter that has moved on: its feature, and how it moved. No signal says so.
+    # For a date or counter that has passed the training range: its feature, and the move in words.
+    # That alone is not drift, so the detector judges it by its effect on the predictions.
     moved_on: tuple[int, str] | None = field(default=None, kw_only=True)
 
 
@@ -106,7 +107,7 @@ class ColumnComparison:
             return self._gaps(profile.n_rows - int(profile.at_most[at, -1]), self._batch.n_gaps(name))
         if name not in self._batch.gaps:
             return []
-        # Any row with the value that fills gaps may have been one.
+        # Training's gaps were not counted, so any row that has the fill value may have been one.
         fill = self._encoding.numbers.fill[profile.features[at]]
         cuts = profile.cuts[at]
         is_fill = np.isclose(cuts, fill, 1e-9, 1e-9 * (cuts[-1] - cuts[0]))
@@ -122,7 +123,7 @@ class ColumnComparison:
         return [share_signal(*counts, lambda _: "missing in", watch_rare=True, is_bound=is_bound)]
 
     def _rare_features(self) -> Iterator[ColumnSignals]:
-        """Of sparse features without a series, those that are in enough rows to matter."""
+        """Sparse features that the profile has no series for, if their share of nonzero rows changed much."""
         profile, batch, names = self._profile, self._batch, self._encoding.numbers.names
         before, after = profile.nonzero[: len(names)], self._nonzero[: len(names)]
         moved = np.abs(before / profile.n_rows - after / batch.n_rows) >= LARGE
@@ -145,7 +146,7 @@ class ColumnComparison:
             {level: int(n) for level, n, at in zip(column.levels, sizes, indices, strict=True) if at is None}
         )
         if unseen.total() or not signals:
-            # Good and Turing: as many new rows are unseen as training rows were the only one of their kind.
+            # Good–Turing: the share of training rows whose category occurs once predicts the unseen share.
             lone = min((len(part.rare) + np.count_nonzero(ones[:n_levels] <= 1)) / self._n_training, 1)
             counts = lone * profile.n_rows, profile.n_rows, unseen.total(), self._batch.n_rows
             name = f"unseen categories{such_as(unseen)} in"

@@ -17,7 +17,7 @@ from svmd.app.errors import quote
 
 
 def compare_constants(columns: list[ColumnDecision], n_before: int, table: Table) -> Iterator[ColumnSignals]:
-    """Only of those that the new rows have, since none is required."""
+    """Skips those that the new rows lack, since the model does not require them."""
     values = {column.name: column.value for column in columns if column.value is not None}
     found = {name: own for name, own in find_columns(values, table.cells.columns).items() if own}
     if found:

@@ -121,7 +121,7 @@ class DriftDetector:
         return named_table(rows.X, rows.feature_names)
 
     def _add_effects(self, columns: list[ColumnSignals], X: Matrix, predicted: Predicted) -> None:
-        """Time always moves on. That matters only if the model answers differently because of it."""
+        """New dates always pass the training range. That is drift only if it changes the predictions."""
         moves = [column.moved_on for column in columns if column.moved_on]
         if not moves:
             return

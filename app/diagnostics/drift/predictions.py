@@ -24,13 +24,15 @@ Predicted = NDArray[Any]  # as in Answers
 class PredictionComparison:
     def __init__(self, parts: ModelParts, answerer: Answerer, sample: dict[str, Any]) -> None:
         self.answerer, y = answerer, sample["y"].astype(float)[:, None]
-        self._least_move = MIN_MOVE * float(moments(y, np.ones(len(y)), np.abs(y).max(axis=0))[1][0])
+        _, deviations = moments(y, np.ones(len(y)), np.abs(y).max(axis=0))  # y.std() may overflow
+        self._least_move = MIN_MOVE * float(deviations[0])
         own = answerer.answer(self.some_rows(sample["X"])).predictions
         scores = parts.model.scores
         # Folds in time order leave out the earliest rows, and their models saw much less than this one.
         held_out = parts.held_out() if scores and scores.scheme != "time" else None
         self.source = "held_out" if held_out else "training"
         self.reference = self.some_rows(held_out.predictions) if held_out else own
+        # An overfitted model answers its training rows and any others differently, even without drift.
         self.conclusive = bool(held_out) and not any(
             each.is_large for each in self.compare(self.reference, own)
         )

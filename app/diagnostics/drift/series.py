@@ -35,7 +35,7 @@ class SeriesComparison:
         self.p_values = smirnov_p_values(self.distances, self.n_before, self.n_after)
 
     def has_moved_on(self, at: int) -> bool:
-        """Whether the new values only come later, some of them after all that training saw."""
+        """Whether the values have not shifted down, and some are above all that training saw."""
         return bool(self._changes[at, self._cuts.shape[1] - 1] >= MOVED_ON and self.falls[at] < LARGE)
 
     def describe(self, at: int, write_date: Callable[[float], str] | None = None) -> str:

@@ -12,9 +12,9 @@ from svmd.app.diagnostics.figures import number
 from svmd.solver.matrices import Floats, Indices, Mask
 
 ALPHA = 0.01  # the chance of any false alarm in one check
-LARGE = 0.1
+LARGE = 0.1  # the least change in a share of rows that counts as drift
 LARGE_IF_RARE, RATIO = 0.02, 3  # a small share matters once it is multiplied or divided by this
-MIN_EXPECTED = 10  # rows of a category, in each sample, for it to count by itself in the test of all
+MIN_EXPECTED = 10  # the test of all categories pools those with fewer expected rows in either sample
 
 
 @dataclass(frozen=True)
@@ -125,13 +125,10 @@ def smirnov_p_values(distances: ArrayLike, n_before: ArrayLike, n_after: ArrayLi
 
 
 def percent(share: float) -> str:
-    return (
-        f"{share:.0%}" if 0.095 <= share < 0.995 or share in (0, 1) else f"{100 * share:.{_digits(share)}g}%"
-    )
-
-
-def _digits(share: float) -> int:
-    return 2 if share < 0.5 else 4
+    """Whole percents, with more digits near 0 and 1."""
+    if 0.095 <= share < 0.995 or share in (0, 1):
+        return f"{share:.0%}"
+    return f"{100 * share:.{2 if share < 0.5 else 4}g}%"
 
 
 def change(before: float, after: float) -> str:

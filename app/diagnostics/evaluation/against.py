@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from svmd.app.diagnostics.evaluation.evaluated import Evaluated
-from svmd.app.diagnostics.evaluation.overlap import dependence_of
+from svmd.app.diagnostics.evaluation.overlap import dependence_kind
 from svmd.app.diagnostics.evaluation.paired import MIN_ROWS, Gain, paired_gain
 from svmd.app.diagnostics.evaluation.schemas import Against, Evaluation
 from svmd.app.errors import Notice, ProblemError, counted, listing, quote
@@ -21,8 +21,10 @@ COMPARED = {  # by task. The first is the default
     "regression": ("r2", "rmse", "mae"),
     "anomaly": ("auc", "average_precision", "precision", "recall", "f1"),
 }
-OF_POSITIVE = ("average_precision", "precision", "recall", "f1")
-FEW_SEEN = 0.1  # of the rows. More matches than this, if chance explains them, are the data's own repeats
+POSITIVE_CLASS_METRICS = ("average_precision", "precision", "recall", "f1")
+# With no proven overlap, rows that match a training row are left out only up to this share. More are taken
+# for repeats that the data has anyway.
+FEW_SEEN = 0.1
 REMEDY = "Compare them on rows that neither was trained on, such as the newest."
 
 
@@ -31,7 +33,7 @@ def title(model: Model) -> str:
 
 
 def check_comparable(own: Model, other: Model, metric: str | None) -> None:
-    """What can be refused before the rows are read."""
+    """Refuses what is wrong whatever the rows are, before they are read."""
     if own.task != other.task:
         detail = (
             f"This model's task is {own.task}, and that of {title(other)} is {other.task}, so no score "
@@ -56,7 +58,7 @@ def compare(own: Evaluated, other: Evaluated, metric: str | None, groups: Indice
     _, own_rows, other_rows = np.intersect1d(own.rows, other.rows, assume_unique=True, return_indices=True)
     own, other = own.take(own_rows), other.take(other_rows)
     name = _choose_metric(own, other, metric)
-    gain, n_rows, warnings = _weigh(own, other, name, groups)
+    gain, n_rows, warnings = _fair_gain(own, other, name, groups)
     against = Against(
         model_id=theirs.model_id,
         metrics=theirs.metrics,
@@ -93,7 +95,7 @@ def _obstacle(own: Evaluated, other: Evaluated, name: str) -> str | None:
         return None
     if a.n_classes != b.n_classes or not np.array_equal(a.y, b.y):
         return "their classes differ"
-    if name in OF_POSITIVE and a.positive != b.positive:
+    if name in POSITIVE_CLASS_METRICS and a.positive != b.positive:
         return "their positive classes differ"
     if name == "log_loss" and (a.probabilities is None or b.probabilities is None):
         return "both must give probabilities"
@@ -102,20 +104,19 @@ def _obstacle(own: Evaluated, other: Evaluated, name: str) -> str | None:
     return None
 
 
-def _weigh(
+def _fair_gain(
     own: Evaluated, other: Evaluated, name: str, groups: Indices | None
 ) -> tuple[Gain | None, int, list[Notice]]:
-    """The gain, the number of rows that it rests on, and what limits it."""
+    """The gain without any training rows, the number of rows that it rests on, and warnings."""
     n_rows = len(own.rows)
     if own.scored is None or other.scored is None:
         return None, 0, [_undecided("Without marks nothing says which model is right. Mark the anomalies.")]
     clusters, warnings = _clusters(own, other, groups)
     gain_on = partial(_gain, own, other, name, clusters)
     gain, seen, kept = gain_on(np.ones(n_rows, np.bool_)), own.seen | other.seen, n_rows
-    reused = [each for each in (own, other) if each.reuse]
     if own.model.id == other.model.id:
         return gain and gain._replace(low=0.0, high=0.0), n_rows, []
-    if reused:
+    if reused := [each for each in (own, other) if each.reuse]:
         seen = np.logical_or.reduce([each.seen for each in reused])
         who = " and ".join(title(each.model) for each in reused)
         fair = gain_on(~seen) if all(each.knows_all_seen for each in reused) else None
@@ -164,7 +165,7 @@ def _stretched(gain: Gain | None, down: bool, up: bool) -> Gain | None:
 
 def _clusters(own: Evaluated, other: Evaluated, groups: Indices | None) -> tuple[Indices, list[Notice]]:
     """Rows that are alike tell less than as many independent ones, so they are resampled together."""
-    n_rows, kinds = len(own.rows), {dependence_of(each.model) for each in (own, other)}
+    n_rows, kinds = len(own.rows), {dependence_kind(each.model) for each in (own, other)}
     if groups is not None:
         return groups[own.rows], []
     clusters, messages = np.arange(n_rows), []

@@ -1,34 +1,25 @@
 """Evaluates a classifier."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from svmd.app.data.features.limits import check_cells
+from svmd.app.diagnostics.evaluation.confidence import calibration_scores, margin_bands, referral
 from svmd.app.diagnostics.evaluation.evaluator import Evaluator, Request, Truth
 from svmd.app.diagnostics.evaluation.labels import match_labels
-from svmd.app.diagnostics.evaluation.overlap import dependence, held_out_bound
+from svmd.app.diagnostics.evaluation.metrics import score_classes
+from svmd.app.diagnostics.evaluation.overlap import dependence_caveat, held_out_bound
 from svmd.app.diagnostics.evaluation.rows import Labels
-from svmd.app.diagnostics.evaluation.scores import (
-    margin_bands,
-    measure,
-    only_defined,
-    probability_scores,
-    referral,
-)
 from svmd.app.errors import Notice
 from svmd.app.learning.algorithms.interface import vote_on_part
 from svmd.app.learning.algorithms.registry import ALGORITHMS
-from svmd.app.learning.metrics.registry import METRICS, defined
 from svmd.app.learning.metrics.scored import Predictions
 from svmd.app.learning.validation.scores import score
 from svmd.app.models.parts import ModelParts
 from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.one_vs_one import class_margins, row_batches
-
-OF_LABELS = ("accuracy", "balanced_accuracy", "precision", "recall", "f1")
 
 
 class Classified(NamedTuple):
@@ -62,8 +53,8 @@ class ClassEvaluator(Evaluator[Classified]):
         for part in row_batches(len(y), count):
             votes = vote_on_part(self._predictor, X, part if len(rows) == X.shape[0] else rows[part])
             winners[part] = votes.winners
-            # The winner's least f against any class, which is negative if it lost a pair. It is raised to 0,
-            # or to 1 unless /predict marks the row `inside_margin`.
+            # The margin is the winner's least f against any class. It is raised to at least 0, as the winner
+            # may have lost a pair, and to at least 1 if /predict does not mark the row `inside_margin`.
             weakest = class_margins(votes.winners, votes.kept_values, count).min(axis=1)
             if count == 2:
                 weakest = np.abs(weakest)  # a rule may predict against the sign of f
@@ -87,29 +78,21 @@ class ClassEvaluator(Evaluator[Classified]):
         self, truth: Truth, outcome: Classified, request: Request, reuse: Notice | None
     ) -> dict[str, Any]:
         y, (winners, margins, _, probabilities) = truth.y, outcome
-        count, classes, correct = len(self._classes), [*self._classes, *truth.unknown], winners == y
-        positive = self._model.positive
-        ranked = self._scored(truth, outcome)
-        auc = defined(METRICS["auc"].score(ranked))
-        calibrated = {} if probabilities is None else probability_scores(y, probabilities, positive)
-        ranking = {"auc": auc, "log_loss": calibrated.get("log_loss")} | measure(
-            ranked, ["average_precision"]
-        )
-        chance = {"auc": None if auc is None else 0.5}
-        if count == 2 and auc is not None:
-            chance["average_precision"] = float(np.mean(y[y < count] == positive))
+        classes, correct = [*self._classes, *truth.unknown], winners == y
+        metrics, baseline = score_classes(self._scored(truth, outcome))
         n_errors = int(np.count_nonzero(~correct))
-        commonest = replace(ranked, winners=np.full_like(y, np.bincount(y).argmax()))
-        return (
-            dict(score(y, winners, classes))
-            | calibrated
-            | {
-                "classes": classes,
-                "auc": auc,
-                "metrics": only_defined(measure(ranked, OF_LABELS) | ranking),
-                "baseline": only_defined(measure(commonest, OF_LABELS) | chance),
-                "bounds": [held_out_bound(n_errors, len(y), request.delta, reuse, dependence(self._model))],
-                "referral": referral(margins, correct),
-                "margin_bands": margin_bands(margins, correct),
-            }
-        )
+        fields = dict(score(y, winners, classes)) | {
+            "classes": classes,
+            "metrics": metrics,
+            "baseline": baseline,
+            "auc": metrics.get("auc"),
+            "log_loss": metrics.get("log_loss"),
+            "bounds": [
+                held_out_bound(n_errors, len(y), request.delta, reuse, dependence_caveat(self._model))
+            ],
+            "referral": referral(margins, correct),
+            "margin_bands": margin_bands(margins, correct),
+        }
+        if probabilities is not None:
+            fields |= calibration_scores(y, probabilities, self._model.positive)
+        return fields

@@ -1,27 +1,16 @@
-"""The scores that only an evaluation has: errors by margin, and calibration."""
+"""Whether a classifier's confidence tells its errors apart: errors by margin, and calibration."""
 
 import math
-from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from svmd.app.diagnostics.evaluation.schemas import MarginBand, Referral, ReliabilityBin
-from svmd.app.learning.metrics.registry import METRICS
-from svmd.app.learning.metrics.scored import Predictions
 from svmd.solver.matrices import Floats, Indices, Mask
 
 BAND_EDGES = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, math.inf)  # of the margin of a prediction
 N_BINS = 10  # of the reliability diagram
-
-
-def only_defined(metrics: Mapping[str, float | None]) -> dict[str, float]:
-    return {name: value for name, value in metrics.items() if value is not None and math.isfinite(value)}
-
-
-def measure(predictions: Predictions, names: Iterable[str]) -> dict[str, float]:
-    return {name: METRICS[name].score(predictions) for name in names}
 
 
 def margin_bands(margins: Floats, correct: Mask) -> list[MarginBand]:
@@ -59,17 +48,14 @@ def _mean_or_none(flags: Mask) -> float | None:
     return float(flags.mean()) if len(flags) else None
 
 
-def probability_scores(y: Indices, probabilities: Floats, positive: int) -> dict[str, Any]:
-    """Log loss, expected calibration error (Naeini, Cooper and Hauskrecht 2015) and reliability bins."""
+def calibration_scores(y: Indices, probabilities: Floats, positive: int) -> dict[str, Any]:
+    """Expected calibration error (Naeini, Cooper and Hauskrecht 2015) and reliability bins."""
     n_classes = probabilities.shape[1]
-    known = np.flatnonzero(y < n_classes)  # a larger y is a label that the model does not know
     binned_class = np.full_like(y, positive) if n_classes == 2 else probabilities.argmax(axis=1)
     predicted, is_true = probabilities[np.arange(len(y)), binned_class], y == binned_class
     bins = (predicted * N_BINS).astype(int).clip(max=N_BINS - 1)
     sizes, expected, observed = (np.bincount(bins, terms, N_BINS) for terms in (None, predicted, is_true))
-    scored = Predictions(y[known], probabilities[known].argmax(axis=1), n_classes, None, probabilities[known])
     return {
-        "log_loss": METRICS["log_loss"].score(scored),
         "calibration_error": np.abs(expected - observed).sum() / len(y),
         "reliability": [
             ReliabilityBin(

@@ -13,7 +13,7 @@ from svmd.solver.matrices import Indices, Mask
 class Evaluated:
     model: Model
     evaluation: Evaluation
-    rows: Indices  # those that were scored, as sent
+    rows: Indices  # the positions, as sent, of the rows that were scored
     scored: Any  # their Predictions or Estimates. None if they have no labels
     reuse: Notice | None  # the warning that they overlap the training rows
     seen: Mask  # the rows that match a training row

@@ -41,7 +41,7 @@ from svmd.solver.placing import open_placement
 Request = EvaluateRequest | EvaluateFileRequest
 Outcome = TypeVar("Outcome")
 
-OPTIONS = {
+OPTIONS = {  # each with the reason why a task refuses it
     "sample_weight": "every row counts once in an evaluation",
     "delta": "only a classifier's evaluation has a bound",
     "anomaly_label": "only a model of anomalies is evaluated against marks",
@@ -50,7 +50,7 @@ OPTIONS = {
 
 @dataclass(frozen=True)
 class Truth:
-    rows: Indices  # those to score, as sent
+    rows: Indices  # the positions, as sent, of the rows to score
     y: NDArray[Any]  # their true answers
     warnings: list[Notice]
     unknown: list[Label] = field(default_factory=list)  # labels that the model lacks
@@ -59,7 +59,7 @@ class Truth:
 class Evaluator(ABC, Generic[Outcome]):
     options: tuple[str, ...] = ()  # those of OPTIONS that the task takes
     needs_labels = True
-    stored_values: str  # the array of the diagnostics that `_values` gives again for a training row
+    stored_values: str  # names the stored array of the training rows' f or margins
 
     def __init__(self, parts: ModelParts, settings: Settings) -> None:
         model, preparation = parts.model, parts.bundle("preparation")
@@ -68,7 +68,8 @@ class Evaluator(ABC, Generic[Outcome]):
         self._preparation = load_preparation(preparation, settings.max_prepared_cells)
         diagnostics = parts.bundle("diagnostics").arrays
         values = hash_values(diagnostics.get(self.stored_values, np.empty((0, 1))))  # an import has none
-        is_made_up = not (model.n_rows or model.n_support)  # such a model's sample is no training row
+        # An import without support vectors has an invented row for its sample.
+        is_made_up = not (model.n_rows or model.n_support)
         hashes = hash_rows(sample["X"][:0] if is_made_up else sample["X"])
         self._sample = TrainingSample(model.n_rows, sample["rows"], hashes, values)
         backend = open_placement(settings.device)
@@ -79,13 +80,15 @@ class Evaluator(ABC, Generic[Outcome]):
         """Loads what predicts, and gives its size in bytes."""
 
     @abstractmethod
-    def _read(self, labels: Labels, request: Request) -> Truth: ...
+    def _read(self, labels: Labels, request: Request) -> Truth:
+        """Turns the labels as sent into the task's true answers."""
 
     @abstractmethod
     def _predict(self, X: Matrix, truth: Truth) -> Outcome: ...
 
     @abstractmethod
-    def _values(self, truth: Truth, outcome: Outcome) -> Floats: ...
+    def _values(self, truth: Truth, outcome: Outcome) -> Floats:
+        """Each row's f or margins, in the form of `stored_values`, by which training rows are recognised."""
 
     @abstractmethod
     def _scored(self, truth: Truth, outcome: Outcome) -> Predictions | Estimates | None:

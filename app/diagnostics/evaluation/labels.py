@@ -62,7 +62,7 @@ def match_labels(sent: SentLabels, classes: list[Label]) -> MatchedLabels:
         if number is None and sent.field == "file" and len(unknown) <= MAX_UNKNOWN:
             number = _find_number(spelling, classes)
         if number is None:
-            if label in classes:  # these rows merged it into a spelling that the model keeps it apart from
+            if label in classes:  # reading merged it with a class that the model tells it from
                 label = spelling.strip()
             number = -1 if label is None else unknown.setdefault(label, len(classes) + len(unknown))
         elif _is_respelt(spelling, classes[number]):

@@ -7,22 +7,16 @@ import numpy as np
 from svmd.app.diagnostics.evaluation.evaluator import Evaluator, Request, Truth
 from svmd.app.diagnostics.evaluation.labels import skipped_warnings
 from svmd.app.diagnostics.evaluation.marks import read_marks
+from svmd.app.diagnostics.evaluation.metrics import mark_predictions, score_estimates, score_marks
 from svmd.app.diagnostics.evaluation.rows import Labels
 from svmd.app.diagnostics.evaluation.schemas import WORST_ROWS, EvaluatedRow
-from svmd.app.diagnostics.evaluation.scores import measure, only_defined
 from svmd.app.errors import Notice
-from svmd.app.learning.metrics.registry import METRICS
 from svmd.app.learning.metrics.scored import Estimates, Predictions
 from svmd.app.learning.tasks.anomaly import LABELS
 from svmd.app.learning.tasks.answers import Answers
-from svmd.app.learning.tasks.registry import TASKS
-from svmd.app.learning.tasks.regression import baseline_scores
 from svmd.app.models.parts import ModelParts
 from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.matrices import Floats, Indices, Matrix
-
-# Accuracy is left out: where anomalies are rare, flagging nothing scores high on it.
-OF_MARKS = ("precision", "recall", "f1", "auc", "average_precision")
 
 
 class OneMachineEvaluator(Evaluator[Answers]):
@@ -39,9 +33,6 @@ class OneMachineEvaluator(Evaluator[Answers]):
         f = outcome.predictions if outcome.decision_values is None else outcome.decision_values
         return f[truth.rows, None]
 
-    def _metrics(self, estimates: Estimates) -> dict[str, float]:
-        return {name: METRICS[name].score(estimates) for name in TASKS[self._model.task].metrics}
-
 
 class RegressionEvaluator(OneMachineEvaluator):
     def _read(self, labels: Labels, request: Request) -> Truth:
@@ -56,9 +47,9 @@ class RegressionEvaluator(OneMachineEvaluator):
         self, truth: Truth, outcome: Answers, request: Request, reuse: Notice | None
     ) -> dict[str, Any]:
         rows, y, estimates = truth.rows, truth.y, self._scored(truth, outcome)
-        metrics, residuals = self._metrics(estimates), estimates.residuals
-        if outcome.lower is not None and outcome.upper is not None:
-            metrics["coverage"] = float(np.mean((outcome.lower[rows] <= y) & (y <= outcome.upper[rows])))
+        lower, upper = (None if ends is None else ends[rows] for ends in (outcome.lower, outcome.upper))
+        metrics, baseline = score_estimates(estimates, lower, upper)
+        residuals = estimates.residuals
         worst = [
             EvaluatedRow(
                 row=rows[at],
@@ -68,7 +59,7 @@ class RegressionEvaluator(OneMachineEvaluator):
             )
             for at in _lowest(-np.abs(residuals))
         ]
-        return {"metrics": only_defined(metrics), "baseline": baseline_scores(y), "worst_rows": worst}
+        return {"metrics": metrics, "baseline": baseline, "worst_rows": worst}
 
 
 class AnomalyEvaluator(OneMachineEvaluator):
@@ -94,9 +85,7 @@ class AnomalyEvaluator(OneMachineEvaluator):
     ) -> dict[str, Any]:
         assert outcome.decision_values is not None
         rows, y, scores = truth.rows, truth.y, outcome.decision_values[truth.rows]
-        metrics = self._metrics(Estimates(y, scores))
-        if (found := self._scored(truth, outcome)) is not None:
-            metrics |= measure(found, OF_MARKS)
+        metrics, baseline = score_marks(scores, self._scored(truth, outcome))
         marks = {1: LABELS[0], 0: LABELS[1]}
         worst = [
             EvaluatedRow(
@@ -107,22 +96,7 @@ class AnomalyEvaluator(OneMachineEvaluator):
             )
             for at in _lowest(scores)
         ]
-        return {
-            "metrics": only_defined(metrics),
-            "baseline": marks_baseline(y),
-            "auc": only_defined(metrics).get("auc"),
-            "worst_rows": worst,
-        }
-
-
-def mark_predictions(y: Indices, values: Floats) -> Predictions:
-    """An anomaly model's f as a classifier's answers. Class 1 is an anomaly."""
-    return Predictions(y, (values < 0).astype(np.intp), 2, ((1 - 2 * y) * values)[:, None])
-
-
-def marks_baseline(y: Indices) -> dict[str, float]:
-    share = float(y.mean())
-    return {"auc": 0.5, "average_precision": share, "precision": share} if 0 < share < 1 else {}
+        return {"metrics": metrics, "baseline": baseline, "auc": metrics.get("auc"), "worst_rows": worst}
 
 
 def _lowest(keys: Floats) -> Indices:

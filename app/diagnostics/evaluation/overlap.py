@@ -130,15 +130,15 @@ def reuse_warning(
     return None
 
 
-def dependence_of(model: ModelSummary) -> str | None:
+def dependence_kind(model: ModelSummary) -> str | None:
     """What this model's rows are known to come in: groups or time order."""
     signs = [model.scores.scheme if model.scores else "", *(warning.code for warning in model.warnings)]
     return next((DEPENDENCE[sign] for sign in signs if sign in DEPENDENCE), None)
 
 
-def dependence(model: ModelSummary) -> str | None:
+def dependence_caveat(model: ModelSummary) -> str | None:
     """Why this model's rows may not be independent, if anything is known."""
-    return DEPENDENT.format(kind) if (kind := dependence_of(model)) else None
+    return DEPENDENT.format(kind) if (kind := dependence_kind(model)) else None
 
 
 def held_out_bound(

@@ -21,7 +21,6 @@ UNSEEN_DISAGREEMENTS = 2
 # An error with no upper limit has a long tail, so n rows give its variance only 2n/(κ − 1) degrees of freedom
 # (Satterthwaite 1946). The kurtosis κ is 15 for squared normal errors, and 9 for absolute Laplace errors.
 ROWS_PER_DEGREE = {"r2": 7, "rmse": 7, "log_loss": 7, "mae": 4}
-WEIGHT_SCALE = 1e9  # the metrics raise a denominator under 1 to 1, so the weights must be far larger
 
 
 class Gain(NamedTuple):
@@ -49,7 +48,7 @@ def paired_gain(own: Scored, other: Scored, name: str, clusters: Indices | None 
     machines = own.n_classes - 1 if isinstance(own, Predictions) and not metric.pooled else 1
     gains = np.empty(affordable_resamples(len(own) * machines))
     for part in slices(len(gains), DRAW_BATCH_VALUES // len(own) + 1):
-        weights = WEIGHT_SCALE * weigh_clusters(clusters, len(gains[part]), random)
+        weights = weigh_clusters(clusters, len(gains[part]), random)
         gains[part] = metric.sign * (metric.resampled(own, weights) - metric.resampled(other, weights))
     # These weights give (n − 1)/(n + 1) of the unbiased variance of a mean.
     variance = gains.var() * (n + 1) / (n - 1) + UNSEEN_DISAGREEMENTS * _effect_of_a_row(own, name) ** 2

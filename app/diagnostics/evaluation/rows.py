@@ -87,12 +87,12 @@ def prepare(rows: Rows, preparation: Preparation, by_name: bool) -> Prepared:
 
 
 def named_like(rows: Rows, model: Model, other: Model) -> Rows | None:
-    """An unnamed X with the names of `model`, if `other` takes some of its columns, or in another order."""
+    """Gives an unnamed X the names of `model`, if that lets `other` pick its own columns from it."""
     names, wanted = model.features, other.features
-    is_whole = isinstance(rows, LabelledMatrix) and rows.X.shape[1] == len(names)
-    if not is_whole or wanted == names or None in match_names(wanted, names):
+    if not isinstance(rows, LabelledMatrix) or rows.X.shape[1] != len(names):
         return None
-    assert isinstance(rows, LabelledMatrix)
+    if wanted == names or None in match_names(wanted, names):
+        return None
     return replace(rows, feature_names=names)
 
 

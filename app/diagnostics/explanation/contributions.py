@@ -22,7 +22,7 @@ class Attribution:
         cost = max(model.answerer.cost_per_row, 1)
         affordable = min(BASELINE_WORK // cost, BASELINE_CELLS // sample.shape[1])
         count = min(max(affordable, 1), MAX_BASELINES, sample.shape[0])
-        # The mean row is the baseline of a linear machine only: it may be unlike any real row.
+        # The mean row may be unlike any real row, so only a linear machine uses it as the baseline.
         self._mean = np.asarray(sample.mean(axis=0))[None]
         self._baselines = dense(sample[np.linspace(0, sample.shape[0] - 1, count).astype(int)])
         # The baseline of a text is empty, so only the row's own words get a share, one for each.

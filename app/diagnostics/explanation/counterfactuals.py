@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from svmd.app.diagnostics.explanation.editing import Editor, SentRow
-from svmd.app.diagnostics.explanation.machine import Boundary, answer_dense
+from svmd.app.diagnostics.explanation.machine import RivalBoundary, answer_dense
 from svmd.app.diagnostics.explanation.schemas import Flip
 from svmd.app.diagnostics.inspection.model import InspectedModel
 from svmd.app.learning.tasks.answers import Answers
@@ -24,7 +24,7 @@ class CounterfactualFinder:
         self.model, self._editor = model, Editor(model)
 
     def find(
-        self, row: SentRow, x: Floats, answers: Answers, boundaries: list[Boundary], deadline: float
+        self, row: SentRow, x: Floats, answers: Answers, boundaries: list[RivalBoundary], deadline: float
     ) -> tuple[Flip | None, bool]:
         """The counterfactual, and whether the search was cut short. `boundaries` come closest first."""
         model, cells, closest, winner = self.model, row.cells, boundaries[0], int(answers.predictions[0])
@@ -59,7 +59,7 @@ class CounterfactualFinder:
         return next(filter(None, candidates), None), not search.finished
 
     def _search(
-        self, space: Neighbourhood, winner: int, boundaries: list[Boundary], deadline: float
+        self, space: Neighbourhood, winner: int, boundaries: list[RivalBoundary], deadline: float
     ) -> CounterfactualSearch:
         sample = self.model.sample.X
 

@@ -58,7 +58,8 @@ def explain_rows(model: InspectedModel, request: ExplainRequest) -> Explanations
             sent, x = SentRow.of(row, preparation), dense(X[number : number + 1])[0]
             explanation, cut_short = _explain_row(attribution, finder, number, sent, x, deadline)
             explanations.append(explanation)
-            unfinished += [str(number)] * cut_short
+            if cut_short:
+                unfinished.append(number)
     if unfinished:
         message = (
             f"The search reached a limit on its work for rows {listing(unfinished)}, "

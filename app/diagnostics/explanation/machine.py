@@ -67,8 +67,8 @@ class MachineView:
 
 
 @dataclass(frozen=True)
-class Boundary:
-    """Its margin is a sum of machines with signs: positive for the predicted answer, negative for a rival."""
+class RivalBoundary:
+    """Between the predicted answer and a rival. Its margin, a signed sum of f, is negative past it."""
 
     rival: int
     terms: list[tuple[int, MachineView]]

@@ -7,7 +7,7 @@ from functools import singledispatch
 import numpy as np
 
 from svmd.app.data.tables.labels import Label
-from svmd.app.diagnostics.explanation.machine import Boundary, MachineView
+from svmd.app.diagnostics.explanation.machine import MachineView, RivalBoundary
 from svmd.app.diagnostics.explanation.schemas import Contribution
 from svmd.app.diagnostics.explanation.summary import (
     describe_rule,
@@ -36,7 +36,7 @@ class Reading:
     towards: int  # the sign of f that favours the prediction
     sides: dict[int, Label]  # what each sign favours
     summarise: Callable[[float, list[Contribution]], str]  # from the baseline and the contributions
-    boundaries: list[Boundary]  # to cross for another answer, closest first
+    boundaries: list[RivalBoundary]  # to cross for another answer, closest first
     rival: Label = None
     positive_class: Label = None
 
@@ -55,7 +55,7 @@ def _one_vs_one(model: InspectedOneVsOne, answers: Answers) -> Reading:
     closest = np.argsort(values[machines] * signs / np.where(norms > 0, norms, 1), kind="stable")
     offset = _signed_cut(model, winner)
     boundaries = [
-        Boundary(at + (at >= winner), [(int(signs[at]), MachineView(model, int(machines[at])))], offset)
+        RivalBoundary(at + (at >= winner), [(int(signs[at]), MachineView(model, int(machines[at])))], offset)
         for at in closest[:SEARCHED_RIVALS].tolist()
     ]
     return _class_reading(model, answers, boundaries)
@@ -67,7 +67,7 @@ def _one_vs_rest(model: InspectedOneVsRest, answers: Answers) -> Reading:
     rivals = [other for other in np.argsort(-scores, kind="stable").tolist() if other != winner]
     own, offset = MachineView(model, winner), 2 * _signed_cut(model, winner)  # f is half the difference
     boundaries = [
-        Boundary(at, [(1, own), (-1, MachineView(model, at))], offset) for at in rivals[:SEARCHED_RIVALS]
+        RivalBoundary(at, [(1, own), (-1, MachineView(model, at))], offset) for at in rivals[:SEARCHED_RIVALS]
     ]
     return _class_reading(model, answers, boundaries)
 
@@ -77,7 +77,7 @@ def _signed_cut(model: InspectedClassifier, winner: int) -> float:
     return (1 if winner else -1) * model.model.boundary.cut
 
 
-def _class_reading(model: InspectedClassifier, answers: Answers, boundaries: list[Boundary]) -> Reading:
+def _class_reading(model: InspectedClassifier, answers: Answers, boundaries: list[RivalBoundary]) -> Reading:
     winner, decision, rule = int(answers.predictions[0]), model.model.decision, ""
     if decision and decision.rule and answers.decision_values is not None:
         rule = f" {describe_rule(decision, float(answers.decision_values[0]))}"
@@ -106,7 +106,7 @@ def _anomaly(model: InspectedAnomaly, answers: Answers) -> Reading:
         towards=towards,
         sides={-1: labels[0], 1: labels[1]},
         summarise=lambda _, contributions: summarise_anomaly(score, contributions),
-        boundaries=[Boundary(1 - winner, [(towards, machine)])],
+        boundaries=[RivalBoundary(1 - winner, [(towards, machine)])],
         rival=labels[1 - winner],
         positive_class=labels[1],
     )

@@ -70,11 +70,13 @@ class DateRewriter:
     def _in_whole_units(self, moves: Floats) -> list[Floats]:
         """The moves rounded to each unit that suits the column, the finest last."""
         low, high = self._range
-        units = [WEEK, DAY] + [HOUR] * ("hour" in self.encoder.levels) + [1] * (high - low < DAY)
+        units = [WEEK, DAY, HOUR] if "hour" in self.encoder.levels else [WEEK, DAY]
+        if high - low < DAY:
+            units.append(1)
         return [np.rint(moves / unit) * unit for unit in units]
 
     def _encode(self, moments: Floats, but: float | None = None) -> Floats:
-        """Of those that lie between the sent date and the training range, with parts that training saw."""
+        """Skips moments beyond both the sent date and the training range, or with an unseen date part."""
         at, (low, high), sent = self.features[0], self._range, self._moment(self.origin)
         moments = np.unique(moments[(min(low, sent) <= moments) & (moments <= max(high, sent))])
         days = moments[(moments != sent) & (moments != but)] / DAY

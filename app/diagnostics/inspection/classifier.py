@@ -9,7 +9,7 @@ import numpy as np
 
 from svmd.app.data.tables.labels import Label
 from svmd.app.db.bundles import Bundle
-from svmd.app.diagnostics.evaluation.overlap import dependence
+from svmd.app.diagnostics.evaluation.overlap import dependence_caveat
 from svmd.app.diagnostics.inspection.model import InspectedModel
 from svmd.app.diagnostics.verdict.classes import Recall, classifier_evidence
 from svmd.app.diagnostics.verdict.evidence import Evidence
@@ -79,7 +79,9 @@ class InspectedClassifier(InspectedModel):
 
     def _bounds(self, machine: int, rho: float, delta: float) -> list[Bound]:
         bounds = self.machines.bounds(machine, rho, delta, self._data_dependent_steps)
-        doubts = [*filter(None, [dependence(self.model)]), *[MOVED] * bool(self.model.boundary.cut)]
+        doubts = [caveat] if (caveat := dependence_caveat(self.model)) else []
+        if self.model.boundary.cut:
+            doubts.append(MOVED)
         if not doubts:
             return bounds
         return [replace(bound, kind="estimate", conditions=[*bound.conditions, *doubts]) for bound in bounds]
@@ -104,7 +106,7 @@ class InspectedOneVsRest(InspectedClassifier):
         return [(1 - own if count == 2 else None, own) for own in range(count)]
 
     def answer(self, X: Matrix) -> Answers:
-        return self.answerer.answer(X)  # many classes have far more pairs than machines
+        return self.answerer.answer(X)  # keeps no values for pairs, which far outnumber the machines
 
     def machine_values(self, answers: Answers) -> Floats:
         assert answers.class_scores is not None

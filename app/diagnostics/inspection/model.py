@@ -142,11 +142,14 @@ class InspectedModel(ABC):
                 rows.tolist(), betas.tolist(), _values_and_indices(vectors), strict=True
             )
         ]
-        message = f"Support vectors do not apply to {self.model.algorithm}. Its hardest rows are in margins."
-        if not self.has_rows:
-            message = "An uploaded linear estimator keeps no support vectors. Ask for its weights."
-        warnings = [Notice(code="no_support_vectors", message=message)] * (self.model.n_support is None)
-        warnings += [LANDMARKS_LISTED] * bool(self.model.parameters.landmarks)
+        warnings = [LANDMARKS_LISTED] if self.model.parameters.landmarks else []
+        if self.model.n_support is None:
+            message = (
+                f"Support vectors do not apply to {self.model.algorithm}. Its hardest rows are in margins."
+                if self.has_rows
+                else "An uploaded linear estimator keeps no support vectors. Ask for its weights."
+            )
+            warnings.append(Notice(code="no_support_vectors", message=message))
         return SupportVectorPage(items=items, total=total, warnings=warnings)
 
     def margins(self, machine: int, span: slice) -> RowMarginPage:

@@ -54,5 +54,5 @@ class InspectedRegression(InspectedOneMachine):
 
     def _row_fields(self, row: int) -> dict[str, Any]:
         prediction = self.fit.values[row, 0]
-        # Across the tube is along the target, so no distance among the features goes with it.
+        # The tube's width is in the target's units, so a row has no distance in feature space.
         return {"prediction": prediction, "residual": self.y[row] - prediction, "distance": None}

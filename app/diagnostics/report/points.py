@@ -67,7 +67,7 @@ def residual_component(points: Points) -> Component:
     gram = dense(X @ X.T)
     variance = gram.trace() - gram.sum() / len(gram)
     known = np.linalg.qr(np.column_stack([np.ones(len(gram)), points.f]))[0]
-    for _side in range(2):
+    for _side in range(2):  # projects out the mean and f, from the left and then from the right
         gram = (gram - known @ (known.T @ gram)).T
     (value,), vectors = eigh(gram, subset_by_index=[len(gram) - 1] * 2)
     if variance <= 0 or value <= 1e-12 * variance:

@@ -72,7 +72,7 @@ def heat_map(model: Model) -> HeatMap | None:
     if model.tuning is None:
         return None
     cells, best = model.tuning.cells, model.tuning.best
-    # Where epsilon was tuned too, a square keeps the last of its cells, which is the nearest to the best.
+    # If epsilon was tuned too, several cells share a square. They are sorted so that the best one is kept.
     gaps = [_gap(cell, best, model.tuning.metric) for cell in cells]
     ranked = sorted(
         zip(cells, gaps, strict=True),

@@ -1,4 +1,4 @@
-"""Weighs a model's warnings, findings and scores. The gravest opens the verdict, and gives its advice."""
+"""Builds the verdict from warnings, findings and scores. The most serious gives the headline and advice."""
 
 from svmd.app.diagnostics.schemas import Assessment
 from svmd.app.diagnostics.verdict.evidence import Doubt, Evidence, improvement
@@ -89,14 +89,18 @@ def _alarming(model: ModelSummary) -> dict[str, Doubt]:
             "It does little or no better than always giving the same answer.",
             f"Check that the columns say something about the target. {improvement(model)}",
         ),
-        "flags_too_many": Doubt("It flags far more new rows than nu asks for.", fewer_flags(model.scores)),
+        "flags_too_many": Doubt(
+            "It flags far more new rows than it was asked to.", fewer_flags(model.scores)
+        ),
     }
 
 
 def _remarks(model: ModelSummary, findings: list[Finding]) -> list[str]:
-    remarks = ["The fit converged, so more training time would not improve it."] * bool(model.converged)
+    remarks = []
     if model.parameters.landmarks:
-        remarks = [restriction(model.n_support or 0, bool(model.converged))]
+        remarks.append(restriction(model.n_support or 0, bool(model.converged)))
+    elif model.converged:
+        remarks.append("The fit converged, so more training time would not improve it.")
     if notes := sum(finding.severity == "note" for finding in findings):
         remarks.append(f"{notes} notes are worth reading." if notes > 1 else "One note is worth reading.")
     return remarks

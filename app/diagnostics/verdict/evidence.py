@@ -1,4 +1,4 @@
-"""What a task can say of a model's scores, and the sentences that the tasks share."""
+"""What a model's scores contribute to its verdict, and the sentences that the tasks share."""
 
 from dataclasses import dataclass, field
 
@@ -29,7 +29,7 @@ class Doubt:
 
 @dataclass
 class Evidence:
-    quality: str  # the word for how good such a model is
+    quality: str  # what an evaluation would measure: accuracy, error or quality
     sentences: list[str] = field(default_factory=list)
     weaknesses: list[Doubt] = field(default_factory=list)  # what the model was measured to do badly
     gaps: list[Doubt] = field(default_factory=list)  # what was not measured, or only roughly

@@ -19,7 +19,8 @@ def regression_evidence(model: ModelSummary, training_r2: float | None) -> Evide
     trained = f"Its R² on its own training rows is {score_text(training_r2)}"
     if (scores := model.scores) is None:
         evidence.add_untested()
-        evidence.sentences += [f"{trained}, which tends to flatter."] * (training_r2 is not None)
+        if training_r2 is not None:
+            evidence.sentences.append(f"{trained}, which tends to flatter.")
         r2 = training_r2
     else:
         r2, error, baseline = scores.metrics.get("r2"), scores.metrics.get("mae"), scores.baseline.get("mae")
@@ -49,7 +50,7 @@ def anomaly_evidence(model: ModelSummary, share_flagged: float | None) -> Eviden
     sentences = []
     if share_flagged is not None:
         own = f"It flags {percent(share_flagged)} of its own training rows."
-        sentences += [own, "That share is set by nu, and does not show that any row is wrong."]
+        sentences += [own, "That share follows from its settings, and does not show that any row is wrong."]
     if (scores := model.scores) and (flagged := scores.metrics.get("flagged")) is not None:
         sentences.append(
             f"In {name_folds(model)} it flagged {percent(flagged)} of {scores.n_rows:,} unseen rows, so "

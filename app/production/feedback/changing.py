@@ -58,7 +58,7 @@ def erase_rows(engine: Engine, request: EraseRequest) -> Erasure:
 
 
 def _covered(engine: Engine, reference: str) -> tuple[str, list[Model]]:
-    """The key of a Scope, and its models."""
+    """A Scope's key, which is a bare name or else a model's id, and the versions that it covers."""
     with engine.connect() as connection:
         versions = reading.covered(connection, reference)
     return reference if reference == versions[0].name else versions[0].id, versions

@@ -1,10 +1,9 @@
-"""The warnings that keep live scores from flattering: few labels, labels on unlike rows, a fall."""
+"""Warnings on live scores: few labels, labels on an unfair sample of rows, and a score that fell."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy import special
 
 from svmd.app.data.tables.labels import Label, quote_label
 from svmd.app.errors import Notice, counted
@@ -13,6 +12,7 @@ from svmd.app.learning.tasks.anomaly import LABELS
 from svmd.app.models.log.entries import Answer
 from svmd.app.models.schemas import Model
 from svmd.app.production.live.scores import LiveScores
+from svmd.solver.diagnostics.bounds.bound import held_out_limit
 
 FEW_ROWS, FEW_OF_A_CLASS = 100, 10
 MOSTLY_LABELLED = 0.9
@@ -21,7 +21,8 @@ BIAS_GAP, BIAS_CHANCE = 0.1, 0.001
 QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
 # A fall is reported only beyond these, since the score from training has an error of its own.
 ACCURACY_FALL, RMSE_RISE = 0.02, 1.1
-TAIL, TAIL_ERRORS = 0.025, 1.96  # of a 95% interval
+TAIL, Z = 0.025, 1.96  # of a 95% interval
+MIN_RMSE_ROWS = 10  # on fewer, no fall is reported
 
 
 def too_few(model: Model, scores: LiveScores) -> Iterator[Notice]:
@@ -110,13 +111,13 @@ def _accuracy_interval(scored: Predictions) -> tuple[float, float]:
     """Clopper and Pearson's."""
     right = int((scored.winners == scored.y).sum())
     wrong = len(scored) - right
-    low = special.betaincinv(right, wrong + 1, TAIL) if right else 0.0
-    return float(low), float(special.betaincinv(right + 1, wrong, 1 - TAIL) if wrong else 1.0)
+    return 1 - held_out_limit(wrong, len(scored), TAIL), held_out_limit(right, len(scored), TAIL)
 
 
 @np.errstate(over="ignore", invalid="ignore")
 def _least_rmse(scored: Estimates) -> float:
-    if len(scored) < FEW_OF_A_CLASS:
+    """The lower end of its interval."""
+    if len(scored) < MIN_RMSE_ROWS:
         return 0.0
     squares = scored.residuals**2
-    return float(np.sqrt(max(0.0, squares.mean() - TAIL_ERRORS * squares.std() / np.sqrt(len(squares)))))
+    return float(np.sqrt(max(0.0, squares.mean() - Z * squares.std() / np.sqrt(len(squares)))))

@@ -95,6 +95,6 @@ def _sample(query: Select[Any], size: int, total: int) -> Select[Any]:
 
     The newest rows would not do: they are all of one hour or one end of a batch, which looks like drift.
     """
-    if (share := (1.2 * size + 50) / max(total, 1)) < 1:  # spares sorting the rest
+    if (share := (1.2 * size + 50) / max(total, 1)) < 1:  # a little over `size` rows are left to sort
         query = query.where(log_rows.c.draw < int(share * DRAWS))
     return query.order_by(log_rows.c.draw).limit(size)

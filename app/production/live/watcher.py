@@ -25,7 +25,7 @@ MIN_DRIFT_ROWS = 10  # however long the rows are
 
 
 class Sizes(NamedTuple):
-    """The largest samples."""
+    """The limits on the samples of labelled answers, and of rows for drift."""
 
     answers: int
     drift_rows: int
@@ -91,7 +91,7 @@ class LogWatcher:
     def _windows(
         self, engine: Engine, span: Span, length: WindowLength, overall: LiveFigures
     ) -> tuple[list[LiveWindow], bool]:
-        """The newest that have rows, and whether there are more."""
+        """The newest windows that have rows, oldest first, and whether there are earlier ones."""
         windows: list[LiveWindow] = []
         while True:
             with engine.connect() as connection:
@@ -130,7 +130,7 @@ class LogWatcher:
             ]
         try:
             drift = self.drift(engine, span, tally, sizes)
-        except ProblemError as error:  # rows that were each readable alone may not be so together
+        except ProblemError as error:  # rows from different requests may not be readable as one table
             drift = None
             message = f"The drift of these rows could not be measured. {error.problem.detail}"
             warnings.append(Notice(code="drift_unknown", message=message))

@@ -21,7 +21,7 @@ def window_of(moment: datetime, length: WindowLength) -> tuple[datetime, datetim
 
 
 def fitting_length(first: datetime, last: datetime) -> WindowLength:
-    """The shortest of which MAX_WINDOWS cover the time, or else the longest."""
+    """The shortest length at which MAX_WINDOWS windows cover the time, or else the longest."""
     fitting = (
         name for name, each in LENGTHS.items() if last - window_of(first, name)[0] < MAX_WINDOWS * each
     )

@@ -10,7 +10,7 @@ from svmd.solver.model import SvmFit
 from svmd.solver.threads import own_threads
 
 SPAN_WORK = 400_000_000  # multiply-adds, shared evenly by a model's machines
-MAX_SHARING_MACHINES = 100  # the work is divided by at most this: a page of machines
+MAX_SHARING_MACHINES = 100  # the work is divided by at most this many, since a reply lists one page
 MAX_SPAN_VECTORS = 5000  # every support vector is copied, however few are free
 
 IN_EXPECTATION = (

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.live import LINE, problem
-from tests.support.logged import erase, feedback, labels_by_id, logged
+from tests.support.logged import codes, erase, feedback, labels_by_id, logged
 
 TASKS = {
     "words": LINE | {"y": ["No", "No", "Yes", "Yes"]},
@@ -12,10 +12,6 @@ TASKS = {
     "anomaly": {"X": LINE["X"], "task": "anomaly"},
 }
 IDS = ["a", "b", "c"]
-
-
-def codes(reply):
-    return [warning["code"] for warning in reply["warnings"]]
 
 
 def predicted(server, task="integers", **options):

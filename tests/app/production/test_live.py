@@ -70,6 +70,7 @@ def test_a_classifier_scores_as_its_evaluation_does(server, n_classes, options):
     # With over two classes, the log ranks by probabilities and an evaluation by each pair's f.
     expected = evaluation.json()["metrics"]
     assert found["metrics"] == pytest.approx(expected, abs=1e-9 if n_classes == 2 else 0.01)
+    assert found["baseline"] == evaluation.json()["baseline"]
     assert (found["drift"]["drifted"], found["warnings"]) == (False, [])
 
 

@@ -151,7 +151,7 @@ def test_sparse_and_dense_rows_give_the_same_bounds():
 
 @pytest.mark.parametrize("shift", [0, 10])
 @pytest.mark.parametrize("kernel", [*DEFINITE_KERNELS, Polynomial(0.5, 2, 0.3)])
-def test_the_reach_covers_every_kernel_value(kernel, shift):
+def test_the_kernel_range_covers_every_kernel_value(kernel, shift):
     X, y = clouds(90, n_classes=3)
     kernel_range, K = measure_kernel_range(kernel, X + shift, y, 3), gram(kernel, X[y > 0] + shift)
     assert kernel_range.squared_radius((1, 2)) == pytest.approx(K.max())
