@@ -36,9 +36,9 @@ class Contender:
     python: Path | None = None  # of another environment, in which it is measured
 
 
-def _fit_svmd(problem: Problem, X: Matrix, y: Labels, **placement: str) -> Fitted:
+def _fit_svmd(problem: Problem, X: Matrix, y: Labels, **hardware: str | int) -> Fitted:
     parameters = _parameters(problem) | ({"loss": problem.loss} if problem.kernel == "linear" else {})
-    model = getattr(svmd, problem.estimator)(**parameters, **placement).fit(X, y)
+    model = getattr(svmd, problem.estimator)(**parameters, **hardware).fit(X, y)
     return Fitted(model.predict, model.converged_)
 
 
@@ -94,6 +94,10 @@ def baseline(python: Path) -> Contender:
 def on_device(device: str) -> Contender:
     """svmd, for a problem with a kernel."""
     return SVMD if device == "cpu" else Contender(SVMD.title, partial(_fit_svmd, device=device))
+
+
+def on_cores(count: int) -> Contender:
+    return Contender(f"svmd on {count} of the cores", partial(_fit_svmd, n_jobs=count))
 
 
 SVMD = Contender("svmd", _fit_svmd)

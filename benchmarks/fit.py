@@ -6,7 +6,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from benchmarks.contenders import PEERS, baseline, on_device
+from benchmarks.contenders import PEERS, baseline, on_cores, on_device
 from benchmarks.measuring import (
     PREDICTED_ROWS,
     REPEAT_BUDGET_SECONDS,
@@ -32,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--baseline", type=Path, help="also time the svmd that this Python has installed")
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA, help="the folder of data sets")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="svmd's device")
+    parser.add_argument("--cores", nargs="+", type=int, default=[], help="also time svmd on so many cores")
     parser.add_argument("--all-rows", action="store_true", help="fit every training row, as of covtype")
     arguments = parser.parse_args()
 
@@ -56,8 +57,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def run(problem: Problem, arguments: argparse.Namespace) -> dict[str, Measurement]:
     peers = [PEERS[name] for name in problem.peers if name in arguments.peers]
-    runs, ours = {}, on_device(arguments.device)
-    for contender in [ours, *([baseline(arguments.baseline)] if arguments.baseline else []), *peers]:
+    runs, ours = {}, [on_device(arguments.device), *map(on_cores, arguments.cores)]
+    for contender in [*ours, *([baseline(arguments.baseline)] if arguments.baseline else []), *peers]:
         runs[contender.title] = result = measure_apart(contender, problem, arguments.data, arguments.repeats)
         print(f"{problem.name}, {contender.title}: {result.fit_seconds:.4f} s", file=sys.stderr)
     return runs
