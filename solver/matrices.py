@@ -15,6 +15,7 @@ Matrix: TypeAlias = NDArray[np.float64] | csr_array
 
 SAMPLE_ROWS = 501
 SLICE_ENTRIES = 1 << 17
+GOLDEN_RATIO = 0.618034  # its multiples, modulo 1, spread evenly and follow no period
 
 
 def as_matrix(X: Any) -> Matrix:
@@ -73,9 +74,8 @@ def sample(X: Matrix, max_rows: int = SAMPLE_ROWS) -> Matrix:
     n, count = X.shape[0], min(max_rows, SAMPLE_ROWS)
     if n <= count:
         return X
-    # One from each run of rows, at a place that varies, so that no period in the rows is followed.
-    runs = np.arange(count)
-    return X[((runs + runs * 0.618034 % 1) * (n / count)).astype(np.intp)]
+    runs = np.arange(count)  # each gives one row, from a place that varies
+    return X[((runs + runs * GOLDEN_RATIO % 1) * (n / count)).astype(np.intp)]
 
 
 def nonzero_shares(X: Matrix) -> Floats:

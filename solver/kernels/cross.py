@@ -6,19 +6,8 @@ import numpy as np
 
 from svmd.solver.kernels.backend import Term
 from svmd.solver.kernels.points import Points
-from svmd.solver.kernels.tiles import (
-    STRIP_ROWS,
-    cut_panels,
-    cut_strips,
-    panel_width,
-    tile,
-)
-from svmd.solver.matrices import (
-    Floats,
-    Matrix,
-    byte_size,
-    slices,
-)
+from svmd.solver.kernels.tiles import STRIP_ROWS, cut_panels, cut_strips, panel_width, tile
+from svmd.solver.matrices import Floats, Matrix, byte_size, slices
 from svmd.solver.threads import Threads
 
 

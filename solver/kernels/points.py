@@ -57,6 +57,11 @@ class Points:
         return hstack([self.Z, csr_array(ends)], format="csr")
 
 
+def centre_of(X: Matrix, kernel: Kernel) -> Floats:
+    """The origin, unless moving it leaves the kernel's values as they are."""
+    return median_centre(X) if kernel.stationary else np.zeros(X.shape[1])
+
+
 def median_centre(X: Matrix) -> Floats:
     """A value of each feature near its median: no outlier moves it, and mostly-zero features stay sparse."""
     n, features = X.shape

@@ -16,7 +16,7 @@ from svmd.solver.kernels.stream import TiledStream, shards_of
 from svmd.solver.matrices import Floats, Indices, Matrix, Precision, entries_per_row, slices
 from svmd.solver.threads import Threads
 
-# Held kernel values give way to each row's own vectors, so that a fit stays under about 1 GB.
+# Each row takes ROW_BYTES from the memory for held kernel values, so that a fit stays under about 1 GB.
 HELD_BYTES, ROW_BYTES = 850_000_000, 150
 SORTED_ENTRIES = 1 << 21
 PART_ENTRIES = 1 << 20
@@ -141,7 +141,7 @@ class Design:
 
 
 class HeldDesign(Design):
-    """Computes the kernel values once. Making another spoils this one."""
+    """Computes the kernel values once. They last only until the next HeldDesign is made."""
 
     def __init__(self, basis: Basis, rows: Indices) -> None:
         super().__init__(basis, rows)

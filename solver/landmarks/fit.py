@@ -14,8 +14,7 @@ import numpy as np
 
 from svmd.solver.control import Control, Deadline
 from svmd.solver.errors import InvalidProblemError
-from svmd.solver.kernels.functions import Kernel
-from svmd.solver.kernels.points import Points, median_centre
+from svmd.solver.kernels.points import Points, centre_of
 from svmd.solver.landmarks.certify import Solution
 from svmd.solver.landmarks.design import Basis, TrainingRows, pivoted
 from svmd.solver.landmarks.loss import Loss
@@ -33,10 +32,10 @@ from svmd.solver.qp.driver import drive
 from svmd.solver.svm.duplicates import first_copies
 from svmd.solver.threads import own_threads
 
-PILOT_ROWS = 10
-PILOT_DIVISOR = 4
-LEAST_NEED = 0.05
-SPARE_SHARE, MAX_SPARE = 0.5, 1500
+PILOT_ROWS = 10  # for each landmark
+PILOT_DIVISOR = 4  # the pilot has one landmark for this many of the fit's
+LEAST_NEED = 0.05  # against a mean of 1, so that any row can be drawn
+SPARE_SHARE, MAX_SPARE = 0.5, 1500  # landmarks that are drawn beyond those needed
 MAX_LANDMARKS = 10_000  # a fit holds a few square matrices of this side
 MIN_PILOT_ROWS, PILOT_CLASS_LANDMARKS = 4000, 20
 PILOT_TOL, PILOT_PROGRESS = 0.1, 0.1
@@ -60,10 +59,6 @@ class Problem:
     n_machines: int
     pose: Callable[[Indices, Indices], Iterator[Posed]]
     unit: float = 1.0  # of the targets
-
-
-def centre_of(X: Matrix, kernel: Kernel) -> Floats:
-    return median_centre(X) if kernel.stationary else np.zeros(X.shape[1])
 
 
 def solve_machines(problem: Problem, control: Control) -> Iterator[tuple[Indices, Solution]]:

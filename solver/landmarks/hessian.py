@@ -8,7 +8,7 @@ from svmd.solver.landmarks.sampling import weighted_sample
 from svmd.solver.matrices import Floats, Indices, even_slices
 
 ROWS_PER_LANDMARK = 6
-UNSEEN_SHARE = 0.02
+UNSEEN_SHARE = 0.02  # of the mean weight of the rows left out, added to the diagonal
 CHUNK_ENTRIES = 1 << 23
 PANEL = 256
 THREADED_WORK = 10_000_000

@@ -10,7 +10,7 @@ import numpy as np
 from svmd.solver.control import Deadline
 from svmd.solver.kernels.backend import Gram
 from svmd.solver.kernels.rounding import Rounding
-from svmd.solver.matrices import Floats, Indices, cached_slices
+from svmd.solver.matrices import GOLDEN_RATIO, Floats, Indices, cached_slices
 from svmd.solver.qp.batched_products import THREADED_ENTRIES, BatchedProducts
 from svmd.solver.qp.batched_smo import SOLVED_SHARE, STEPS_PER_CHECK, BlockBatch, to_distances
 from svmd.solver.qp.certify import Candidate, Solution, certify_batch
@@ -64,11 +64,8 @@ class BatchedDecomposition:
                 unsolved = (top - bottom)[:, 0] >= TOL_SHARE * dual.options.tol
                 if not unsolved.any() or self._deadline.passed:
                     break
-                middle = (top + bottom)[unsolved] / 2
-                machines, gradient = (
-                    machines[unsolved],
-                    gradient[unsolved] - middle,
-                )  # float32 is finest near 0
+                middle = (top + bottom)[unsolved] / 2  # subtracted, since float32 is finest near 0
+                machines, gradient = machines[unsolved], gradient[unsolved] - middle
                 excess = rising[unsolved] - middle, middle - falling[unsolved]
                 chosen = _select(*excess, first=not beta.any())
                 if chosen is None or not self._round(machines, chosen, gradient, (top - bottom)[unsolved, 0]):
@@ -159,6 +156,6 @@ def _select(rising: Floats, falling: Floats, *, first: bool) -> Indices | None:
     if size == width:
         return np.broadcast_to(np.arange(width), (count, width))
     # At first every row violates equally. The tiny offsets spread the block over both classes.
-    offsets = (1 + np.arange(width) * 0.618034 % 1 * 1e-4).astype(rising.dtype)
+    offsets = (1 + np.arange(width) * GOLDEN_RATIO % 1 * 1e-4).astype(rising.dtype)
     priority = np.where(free, -np.inf, -np.maximum(rising, falling) * offsets)
     return np.sort(np.argpartition(priority, size - 1, axis=1)[:, :size], axis=1)

@@ -10,7 +10,7 @@ from svmd.solver.control import Deadline
 from svmd.solver.kernels.backend import BackendFactory, Gram, Term
 from svmd.solver.kernels.distances import Distances
 from svmd.solver.kernels.functions import Kernel
-from svmd.solver.kernels.points import Points, median_centre
+from svmd.solver.kernels.points import Points, centre_of
 from svmd.solver.kernels.stored import StoredGram
 from svmd.solver.matrices import Floats, Indices, Matrix, entries_per_row, slices
 from svmd.solver.one_vs_one import class_pairs, machines_by_class, rival_column
@@ -38,7 +38,7 @@ class GridFold:
     ) -> None:
         self._X, self._held_out, self._backend = X, held_out, backend
         with np.errstate(over="ignore", invalid="ignore"):
-            self._centre = median_centre(X) if kernel.stationary else np.zeros(X.shape[1])
+            self._centre = centre_of(X, kernel)
             points = Points(X, replace(kernel, gamma=1.0), self._centre, Threads())
             distinct = find_distinct(points, y, weights)
         members = [np.flatnonzero(y[distinct.rows] == label) for label in range(y.max() + 1)]

@@ -11,8 +11,9 @@ from svmd.solver.certificate import Certificate
 from svmd.solver.control import Control
 from svmd.solver.errors import InvalidProblemError
 from svmd.solver.kernels.functions import Linear
+from svmd.solver.kernels.points import centre_of
 from svmd.solver.landmarks.certify import Solution
-from svmd.solver.landmarks.fit import Posed, Problem, centre_of, solve_machines
+from svmd.solver.landmarks.fit import Posed, Problem, solve_machines
 from svmd.solver.landmarks.loss import SQUARED_RIDGE, Loss
 from svmd.solver.matrices import Floats, Indices, Mask, Matrix
 from svmd.solver.model import ExpansionFit, ExpansionModel, SvmFit, SvmModel
@@ -22,9 +23,9 @@ from svmd.solver.svm.predict import training_winners
 
 
 def uses_landmarks(options: SvmOptions, weights: Floats) -> bool:
-    """Whether the fit is restricted. If every row would be a landmark, the exact fit is the same one.
+    """Whether the fit is restricted. It is exact if every row would be a landmark.
 
-    So it is with the linear kernel, whose exact fit already takes time in proportion to the rows.
+    A linear fit is always exact, since it already takes time in proportion to the rows.
     """
     restricts = options.landmarks is not None and options.landmarks < np.count_nonzero(weights)
     return bool(restricts) and not isinstance(options.kernel, Linear)

@@ -14,7 +14,7 @@ from svmd.solver.errors import NotSeparableError
 from svmd.solver.kernels.backend import Backend, Gram
 from svmd.solver.kernels.functions import Linear
 from svmd.solver.kernels.nystroem import NystroemPreconditioner
-from svmd.solver.kernels.points import Points, median_centre
+from svmd.solver.kernels.points import Points, centre_of, median_centre
 from svmd.solver.kernels.rounding import check_overflow
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.options import SvmOptions
@@ -181,7 +181,7 @@ def open_fit(
     kernel, deadline = options.kernel, Deadline(control.time_limit)
     explicit = isinstance(kernel, Linear) and weights_are_explicit(X, math.comb(n_classes, 2))
     with own_threads(control.threads) as threads:
-        centre = median_centre(X) if (explicit and balanced) or kernel.stationary else np.zeros(X.shape[1])
+        centre = median_centre(X) if explicit and balanced else centre_of(X, kernel)
         backend = control.backend(Points(X, kernel, centre, threads), threads)
         yield FitContext(options, backend, explicit, threads, deadline, n_classes)
 
