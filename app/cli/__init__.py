@@ -57,6 +57,7 @@ cli = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 for _name, _help in FILE_COMMANDS.items():
     cli.command(_name, help=_help)(lambda: None)
@@ -98,7 +99,7 @@ def worker(
         int | None, typer.Option(min=1, help="Training processes.", show_default="the cores")
     ] = None,
 ) -> None:
-    """Run training processes alone, for the jobs of every API on the same database."""
+    """Run training processes alone. They take the jobs of every API on the same database."""
     with _settings() as settings:
         from svmd.app import server
 

@@ -1,5 +1,6 @@
 """The files that a command reads and writes. `-` is standard input or output."""
 
+import errno
 import io
 import os
 import shutil
@@ -58,7 +59,7 @@ class Source:
 
 
 class Archive(Source):
-    """The model that is to answer for `rows`."""
+    """A model's file. `rows` is the command's other input, since only one can be standard input."""
 
     def __init__(self, name: str, rows: Source) -> None:
         if name == rows.name == STANDARD:
@@ -134,6 +135,9 @@ class Destination:
         except FileNotFoundError:
             raise self._refusal("its folder does not exist") from None
         except OSError as error:
+            if error.errno == errno.ENOSPC:  # the work in the block may have filled a temporary file
+                detail = f"No space is left for {self.label}, or else in TMPDIR. Free some, and try again."
+                raise ProblemError("disk_full", detail) from None
             raise self._refusal((error.strerror or str(error)).lower()) from None
 
     def _refusal(self, reason: str) -> ProblemError:

@@ -1,6 +1,5 @@
 """`svmd predict`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -11,14 +10,12 @@ from svmd.app.cli.flags import AsJson, Flags, ModelArgument, Url
 from svmd.app.cli.remote import connect
 from svmd.app.cli.running import interruptibly, running
 from svmd.app.errors import ProblemError, counted
-from svmd.app.http.validation import refuse_given
 from svmd.app.local.scoring import WHOLE_FORMATS_HELP, score_file
 from svmd.app.prediction.output.formats import Output
 from svmd.app.prediction.schemas import PredictFileRequest
-from svmd.client.predicting import OUTPUT_OF_SUFFIX
+from svmd.client.predicting import OUTPUT_OF_SUFFIX, UNWRITTEN_SUFFIXES
 
 FLAGS = Flags(PredictFileRequest, renamed={"output": "output_format"})
-UNWRITTEN_SUFFIXES = (".xlsx", ".xls", ".json", ".gz", ".zip", ".arff", ".svmd")
 
 
 @FLAGS.add_to
@@ -43,21 +40,18 @@ def predict(
         source, given = Source(file), FLAGS.given(fields)
         given["output"] = given.get("output") or _output_of(path, as_json)
         form = FLAGS.form(source.upload, given | {"model_id": model})
-        if url is None:
-            refuse_given(form, ["id_column"], "only a server keeps a log")
-        archive = None if url is not None else Archive(model, source)
+        n_rows = None  # a server does not say
+        archive = Archive(model, source) if url is None else None
         sources = [source, archive] if archive else [source]
         destination = Destination(path, "-o", sources, binary=form.output == "parquet")
-        n_rows = None
-        with destination.open() as sink:
-            if archive:
-                local = interruptibly(archive.load)
-                rows = source.path or sys.stdin.buffer
-                options = form.file_options(), local.settings, form.output, form.keep or (), form.same_dialect
-                n_rows, warnings = interruptibly(lambda: score_file(local.served, rows, sink, *options))
-            else:
-                with connect(url or "", model) as (client, warnings):
-                    client.predict(model, source.saved().path, to=sink, **given)
+        if archive:
+            local = interruptibly(archive.load)
+            form = form.model_copy(update={"file": source.saved()})
+            with destination.open() as sink:
+                n_rows, warnings = interruptibly(lambda: score_file(local.served, form, sink, local.settings))
+        else:
+            with connect(url or "", model) as (client, warnings), destination.open() as sink:
+                client.predict(model, source.saved().path, to=sink, **given)
         if not as_json:
             for warning in warnings:
                 console.warn(warning.message)

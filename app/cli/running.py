@@ -33,14 +33,14 @@ class CommandError(Exception):
 
 
 class Console:
-    """The reply goes to standard output, or to standard error if a file is written to the former."""
+    """The reply goes to standard output, unless a file is written there. It then goes to standard error."""
 
-    def __init__(self, flags: Flags[Any], as_json: bool, takes_output: bool) -> None:
+    def __init__(self, flags: Flags[Any], as_json: bool, file_on_stdout: bool) -> None:
         self._flags, self._as_json = flags, as_json
-        self._stream = sys.stderr if takes_output else sys.stdout
+        self._stream = sys.stderr if file_on_stdout else sys.stdout
 
     def reply(self, data: dict[str, Any], lines: Callable[[Callable[[str], str]], Iterable[str]]) -> None:
-        """`lines` gives the readable form. Its argument rewords a message of the service's."""
+        """`lines` gives the readable form. It is passed a function that names flags in a message."""
         if self._as_json:
             print(json.dumps(data), file=self._stream, flush=True)
         else:
@@ -55,7 +55,8 @@ class Console:
     def fail(self, problem: dict[str, Any]) -> None:
         detail = self._flags.reword(problem["detail"], problem.get("field"))
         if self._as_json:
-            self.reply(problem | {"detail": detail}, lambda _: ())
+            known = {name: value for name, value in problem.items() if value is not None}
+            self.reply(known | {"detail": detail}, lambda _: ())
         if not (self._as_json and self._stream is sys.stderr):
             write_lines(sys.stderr, f"Error: {detail}")
 
@@ -79,7 +80,7 @@ def running(flags: Flags[Any], as_json: bool, outputs: Iterable[str | None] = ()
             console.fail(_problem_of(error))
             status = 1
         else:
-            gc.freeze()  # spares the interpreter its last collection
+            gc.freeze()  # skips the slow garbage collection at exit
             return
     except KeyboardInterrupt as interrupt:
         with suppress(OSError):  # the terminal may be gone

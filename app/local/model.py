@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
 
 from svmd.app.http.uploads import Upload
@@ -46,12 +45,6 @@ class LocalModel:
 
         form = ImportModelRequest(file=Upload(path, path.name, temporary=False))
         return cls(read_model(form, settings), settings)
-
-    @classmethod
-    def read(cls, data: bytes, settings: Settings) -> Self:
-        with TemporaryDirectory(prefix="svmd-") as folder:
-            (path := Path(folder, "model")).write_bytes(data)
-            return cls.open(path, settings)
 
     @cached_property
     def served(self) -> "ServedModel":

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from svmd.client import jobs, predicting, replies
 from svmd.client.display import Report
-from svmd.client.errors import SvmdError, warn
+from svmd.client.errors import SvmdError, warn, warned
 from svmd.client.files import Destination, path_of, writing
 from svmd.client.jobs import Progress
 from svmd.client.model import Model
@@ -27,7 +27,7 @@ class Client:
     """A connection to an svmd server. Threads may share it.
 
     `url` and `key` default to SVMD_URL and SVMD_API_KEY. `timeout` is the longest silence in one request, in
-    seconds, and does not limit training. A request that fails for a passing reason is sent up to `retries`
+    seconds, and does not limit training. A request that fails for a temporary reason is sent up to `retries`
     more times. Other keywords, such as `verify`, go to `httpx.Client`.
 
     Wherever a method takes `data`, that is a pandas or Polars frame, an Arrow table, a dense or sparse array,
@@ -159,17 +159,13 @@ class Client:
         if isinstance(data, Dataset):
             if keep is not None or to is not None or ids is not None:
                 raise TypeError("keep, to and ids are for rows that you send. A Dataset gives a Prediction.")
-            reply = scorer.score_matrix(pack(data, **options).fields)
-            warn(reply.warnings)
-            return reply
+            return warned(scorer.score_matrix(pack(data, **options).fields))
         return predicting.predict(scorer, data, keep=keep, to=to, details=details, ids=ids, **options)
 
     def feedback(self, model: ModelReference, ids: Any, labels: Any, **options: Any) -> replies.Feedback:
         """Labels rows that were predicted with `ids`. A bare name covers all its versions."""
         fields = plain_options(options | {"labels": labels}) | {"model_id": _id(model), "ids": row_ids(ids)}
-        reply = self._transport.ask(replies.Feedback, "POST", "/feedback", Payload(None, None, fields))
-        warn(reply.warnings)
-        return reply
+        return warned(self._transport.ask(replies.Feedback, "POST", "/feedback", Payload(None, None, fields)))
 
     def erase(self, ids: Any, model: ModelReference | None = None) -> replies.Erasure:
         """Erases logged rows and their labels, by default from every model's log."""
@@ -193,32 +189,23 @@ class Client:
         query = plain_options({"against": None if against is None else _id(against), "metric": metric})
         payload = pack(data, y, **options)
         path = _route(_model_path(model, "/evaluate"), payload)
-        evaluation = self._transport.ask(replies.Evaluation, "POST", path, payload, query=query)
-        warn(evaluation.warnings)
-        return evaluation
+        return warned(self._transport.ask(replies.Evaluation, "POST", path, payload, query=query))
 
     def drift(self, model: ModelReference, data: Any = None, **options: Any) -> replies.Drift:
         """Compares rows with the model's training rows. They need no labels."""
         payload = pack(data, **options)
         path = _route(_model_path(model, "/drift"), payload)
-        reply = self._transport.ask(replies.Drift, "POST", path, payload)
-        warn(reply.warnings)
-        return reply
+        return warned(self._transport.ask(replies.Drift, "POST", path, payload))
 
     def live(self, model: ModelReference, **options: Any) -> replies.Live:
         """Counts, drift and real scores from the model's log. See `since`, `until` and `window`."""
-        reply = self._transport.ask(
-            replies.Live, "GET", _model_path(model, "/live"), query=plain_options(options)
-        )
-        warn(reply.warnings)
-        return reply
+        path = _model_path(model, "/live")
+        return warned(self._transport.ask(replies.Live, "GET", path, query=plain_options(options)))
 
     def explain(self, model: ModelReference, data: Any, **options: Any) -> replies.Explanations:
         """Explains the prediction for each of a few rows, in their order."""
-        payload = Payload(None, None, pack_json(data, **options))
-        reply = self._transport.ask(replies.Explanations, "POST", _model_path(model, "/explain"), payload)
-        warn(reply.warnings)
-        return reply
+        path, payload = _model_path(model, "/explain"), Payload(None, None, pack_json(data, **options))
+        return warned(self._transport.ask(replies.Explanations, "POST", path, payload))
 
     def diagnostics(self, model: ModelReference, **options: Any) -> replies.Diagnostics:
         path = _model_path(model, "/diagnostics")
@@ -300,8 +287,7 @@ class Client:
             other_files={} if range_file is None else {"range_file": range_file},
             idempotency_key=idempotency_key or str(uuid4()),
         )
-        warn(model.warnings)
-        return model
+        return warned(model)
 
     def upload(
         self,
@@ -335,9 +321,7 @@ class Client:
         if y is not None:  # it has become a column, and a dataset has no target
             payload.fields.pop("target", None)
         path = _route("/datasets", payload)
-        dataset = self._transport.ask(Dataset, "POST", path, payload, idempotency_key=key)
-        warn(dataset.warnings)
-        return dataset
+        return warned(self._transport.ask(Dataset, "POST", path, payload, idempotency_key=key))
 
     def get_dataset(self, dataset: str | Dataset) -> Dataset:
         return self._transport.ask(Dataset, "GET", f"/datasets/{_segment(dataset)}")
@@ -355,8 +339,7 @@ class Client:
         if job.model is None:
             detail = f"The model of the job {job.id} has been deleted. Train it again, with a new key if any."
             raise SvmdError("model_not_found", detail, job_id=job.id)
-        warn(job.model.warnings)
-        return Model.of(self, job.model)
+        return Model.of(self, warned(job.model))
 
     def _ask_model(self, method: str, path: str, **extra: Any) -> Model:
         return Model.of(self, self._transport.ask(replies.Model, method, path, **extra))
@@ -388,8 +371,7 @@ class _RemoteScorer:
 
 def _comparison_of(job: Job) -> Comparison:
     assert job.comparison
-    warn(job.comparison.warnings)
-    return job.comparison
+    return warned(job.comparison)
 
 
 def _route(path: str, payload: Payload) -> str:

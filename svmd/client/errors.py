@@ -3,7 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from svmd.client.catalog import REMEDIES
 
@@ -63,6 +63,20 @@ class AnyNotice(Protocol):
 
     @property
     def message(self) -> str: ...
+
+
+class HasWarnings(Protocol):
+    @property
+    def warnings(self) -> Iterable[AnyNotice]: ...
+
+
+R = TypeVar("R", bound=HasWarnings)
+
+
+def warned(reply: R) -> R:
+    """Issues the reply's warnings, and returns it."""
+    warn(reply.warnings)
+    return reply
 
 
 def warn(notices: Iterable[AnyNotice]) -> None:

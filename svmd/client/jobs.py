@@ -14,11 +14,11 @@ from svmd.client.progress import progress_bar
 from svmd.client.replies import Job
 from svmd.client.transport import Transport
 
-# A job is looked at after a tenth of the time that it has taken so far, within these bounds.
+# A job is polled after a tenth of the time that it has taken so far, within these bounds.
 MIN_POLL_SECONDS, MAX_POLL_SECONDS = 0.02, 0.5
 LABELS = {"train": "Training", "compare": "Comparing"}
 
-# None draws a bar only for a person. A function is called with the job at each look.
+# None draws a bar only at a terminal or in a notebook. A function is called with the job at each poll.
 Progress: TypeAlias = bool | Callable[[Job], object] | None
 
 
@@ -36,7 +36,7 @@ def submit(transport: Transport, path: str, payload: Payload, idempotency_key: s
 
 def follow(transport: Transport, job: Job, progress: Progress) -> Job:
     """Returns the job once it has succeeded, and raises its error otherwise."""
-    warned: set[str] = set()
+    issued: set[str] = set()
     start = time.monotonic()
     try:
         with progress_bar(
@@ -48,8 +48,8 @@ def follow(transport: Transport, job: Job, progress: Progress) -> Job:
                     progress(job)
                 if job.status in ("succeeded", "failed", "cancelled"):
                     break
-                warn([notice for notice in job.warnings if notice.code not in warned])
-                warned.update(notice.code for notice in job.warnings)
+                warn([notice for notice in job.warnings if notice.code not in issued])
+                issued.update(notice.code for notice in job.warnings)
                 time.sleep(min(max((time.monotonic() - start) / 10, MIN_POLL_SECONDS), MAX_POLL_SECONDS))
                 job = transport.ask(Job, "GET", f"/jobs/{job.id}")
     except KeyboardInterrupt as interrupt:

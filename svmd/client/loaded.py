@@ -21,22 +21,23 @@ from svmd.app.http.validation import choose_one, invalid_body, refuse_given
 from svmd.app.local.model import LocalModel
 from svmd.app.local.scoring import score_file
 from svmd.app.prediction.schemas import PredictFileRequest, PredictRequest
-from svmd.app.settings import Settings
+from svmd.app.settings import read_settings
 from svmd.client import predicting, replies
 from svmd.client.display import Report, model_html, model_text
-from svmd.client.errors import SvmdError, warn
+from svmd.client.errors import SvmdError, warned
 from svmd.client.packing import Payload, pack, pack_file, pack_json
 from svmd.client.values import form_fields, to_json
 from svmd.solver.errors import SolverError
 
 Body = TypeVar("Body", bound=BaseModel)
+R = TypeVar("R", bound=BaseModel)
 
 
 def load(file: Any) -> "LoadedModel":
     """Opens an exported model from its path, its bytes or a stream. It is checked as a server checks it."""
     with _as_client_errors(), _on_disk(pack_file(file, {})) as upload:
-        local = LocalModel.open(upload.path, Settings())
-    model = LoadedModel.model_validate_json(local.summary.model_dump_json())
+        local = LocalModel.open(upload.path, read_settings())
+    model = _as_reply(LoadedModel, local.summary)
     model._local = local
     return model
 
@@ -63,38 +64,22 @@ class LoadedModel(replies.Model):
         payload, other = pack(data, y, **options), None
         if against is not None:
             other = (against if isinstance(against, LoadedModel) else load(against))._local
-        with _as_client_errors():
-            if payload.file is None:
-                found = self._local.evaluate(_body(EvaluateRequest, payload.fields), other, metric)
-            else:
-                with _on_disk(payload) as upload:
-                    found = self._local.evaluate(
-                        _form(EvaluateFileRequest, upload, payload.fields), other, metric
-                    )
-        warn(found.warnings)
-        return replies.Evaluation.model_validate_json(found.model_dump_json())
+        with _as_client_errors(), _request(payload, EvaluateRequest, EvaluateFileRequest) as request:
+            return warned(_as_reply(replies.Evaluation, self._local.evaluate(request, other, metric)))
 
     def drift(self, data: Any = None, **options: Any) -> replies.Drift:
-        payload = pack(data, **options)
-        with _as_client_errors():
-            if payload.file is None:
-                found = self._local.drift(_body(DriftRequest, payload.fields))
-            else:
-                with _on_disk(payload) as upload:
-                    found = self._local.drift(_form(DriftFileRequest, upload, payload.fields))
-        warn(found.warnings)
-        return replies.Drift.model_validate_json(found.model_dump_json())
+        with _as_client_errors(), _request(pack(data, **options), DriftRequest, DriftFileRequest) as request:
+            return warned(_as_reply(replies.Drift, self._local.drift(request)))
 
     def explain(self, data: Any, **options: Any) -> replies.Explanations:
         with _as_client_errors():
-            found = self._local.explain(_body(ExplainRequest, pack_json(data, **options)))
-        warn(found.warnings)
-        return replies.Explanations.model_validate_json(found.model_dump_json())
+            request = _body(ExplainRequest, pack_json(data, **options))
+            return warned(_as_reply(replies.Explanations, self._local.explain(request)))
 
     def diagnostics(self, *, limit: int = 100, offset: int = 0) -> replies.Diagnostics:
         """`limit` and `offset` choose among the machines."""
         found = self._local.inspected.diagnostics(slice(offset, offset + limit))
-        return replies.Diagnostics.model_validate_json(found.model_dump_json())
+        return _as_reply(replies.Diagnostics, found)
 
     def report(self) -> Report:
         return Report(self._local.report())
@@ -122,21 +107,26 @@ class _LocalScorer:
     def score_file(self, payload: Payload, sink: IO[bytes]) -> list[Notice]:
         with _on_disk(payload) as upload:
             form = _form(PredictFileRequest, upload, payload.fields | {"model_id": self.model.summary.id})
-            refuse_given(form, ["id_column"], "only a server keeps a log")
-            options = (
-                form.file_options(),
-                self.model.settings,
-                form.output,
-                form.keep or (),
-                form.same_dialect,
-            )
-            return score_file(self.model.served, upload.path, sink, *options, upload.filename).warnings
+            return score_file(self.model.served, form, sink, self.model.settings).warnings
 
     def score_matrix(self, fields: dict[str, Any]) -> replies.Prediction:
         request = _body(PredictRequest, {"model_id": self.model.summary.id} | fields)
         choose_one(request, ("X", "records"))
         refuse_given(request, ["ids"], "only a server keeps a log")
         return replies.Prediction.model_validate_json(writing.to_json(self.model.served.reply_to(request)))
+
+
+def _as_reply(reply: type[R], found: BaseModel) -> R:
+    return reply.model_validate_json(found.model_dump_json())
+
+
+@contextmanager
+def _request(payload: Payload, body: type[Body], form: type[Form]) -> Iterator[Body | Form]:
+    if payload.file is None:
+        yield _body(body, payload.fields)
+    else:
+        with _on_disk(payload) as upload:
+            yield _form(form, upload, payload.fields)
 
 
 def _body(schema: type[Body], fields: dict[str, Any]) -> Body:
@@ -147,7 +137,7 @@ def _body(schema: type[Body], fields: dict[str, Any]) -> Body:
 
 
 def _form(schema: type[Form], upload: Upload, fields: dict[str, Any]) -> Form:
-    """A server too takes a blank field for one that was left out."""
+    """As on a server, a blank field counts as left out."""
     texts = {name: text for name, text in form_fields(fields).items() if text not in ("", [""])}
     return validate_form(schema, texts | {"file": upload})
 

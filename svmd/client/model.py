@@ -1,4 +1,4 @@
-"""A stored model, with the client's methods at hand."""
+"""A model on a server, with shortcuts to the client's methods."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any

@@ -18,7 +18,7 @@ from svmd.client.values import plain, text, to_json
 
 Kind: TypeAlias = Literal["pandas", "polars", "arrow", "records", "dense", "sparse", "file", "dataset"]
 FRAMES = ("pandas", "polars", "arrow")
-# What goes beside X, and the option that names its column once it has been added to a table.
+# Options with a value for each row. Each is sent as a column of the table, named by this other option.
 COLUMN_OPTIONS = {
     "y": "target",
     "sample_weight": "weight_column",
@@ -198,7 +198,7 @@ def _pack_records(records: list[dict[str, Any]], fields: dict[str, Any], label_n
 def _take_columns(
     fields: dict[str, Any], names: Collection[str], n_rows: int, label_name: Any
 ) -> dict[str, list[Any]]:
-    """Removes what goes beside X from `fields`, which then name the columns that are returned."""
+    """Takes COLUMN_OPTIONS out of `fields` as new columns, and puts those columns' names in."""
     columns = {}
     for source, option in COLUMN_OPTIONS.items():
         if (values := fields.pop(source, None)) is None:

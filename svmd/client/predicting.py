@@ -12,7 +12,8 @@ from svmd.client.replies import Prediction
 from svmd.client.values import text
 
 OUTPUT_OF_SUFFIX = {".parquet": "parquet", ".pq": "parquet", ".jsonl": "jsonl", ".ndjson": "jsonl"}
-HEADLESS_CSV = {"format": "csv", "header": False, "delimiter": "comma", "decimal": ".", "skip_rows": 0}
+UNWRITTEN_SUFFIXES = (".xlsx", ".xls", ".json", ".gz", ".zip", ".arff", ".svmd")
+HEADERLESS_CSV = {"format": "csv", "header": False, "delimiter": "comma", "decimal": ".", "skip_rows": 0}
 
 
 class Scorer(Protocol):
@@ -74,7 +75,9 @@ def predict(
 def _to_file(scorer: Scorer, data: Any, to: Destination, options: dict[str, Any]) -> Path | None:
     path = path_of(to)
     if options.get("output") is None:
-        options["output"] = OUTPUT_OF_SUFFIX.get(path.suffix.lower() if path else "", "csv")
+        if (suffix := path.suffix.lower() if path else "") in UNWRITTEN_SUFFIXES:
+            raise ValueError(f"Rows are not written as {suffix}. End the path in .csv, .parquet or .jsonl.")
+        options["output"] = OUTPUT_OF_SUFFIX.get(suffix, "csv")
     with writing(to) as sink:
         payload = _pack_dense(data, options) if kind_of(data) == "dense" else pack(data, **options)
         notices = scorer.score_file(payload, sink)
@@ -156,7 +159,7 @@ def _pack_dense(data: Any, options: dict[str, Any]) -> Payload:
     file, table = io.BytesIO(), pa.Table.from_arrays(list(X.T), [""] * X.shape[1])
     csv.write_csv(table, file, csv.WriteOptions(include_header=False))
     file.seek(0)
-    return Payload(file, "matrix.csv", HEADLESS_CSV | fields)
+    return Payload(file, "matrix.csv", HEADERLESS_CSV | fields)
 
 
 def _kept(keep: Any, names: list[str], spell: Callable[[Any], str]) -> list[str]:
@@ -170,12 +173,12 @@ def _kept(keep: Any, names: list[str], spell: Callable[[Any], str]) -> list[str]
     return kept
 
 
-def _answers(scorer: Scorer, payload: Payload, kept: list[str], stand_in: str) -> Any:
+def _answers(scorer: Scorer, payload: Payload, kept: list[str], placeholder: str) -> Any:
     """The model's columns alone, renamed where they clash with those in `kept`.
 
-    The route always gives back some of the file's columns. If none is wanted, it is asked for `stand_in`.
+    The route always gives back some of the file's columns. If none is wanted, it is asked for `placeholder`.
     """
-    echoed = list(filter(None, kept)) or [stand_in]
+    echoed = list(filter(None, kept)) or [placeholder]
     payload.fields.update(output="parquet", keep=echoed)
     table, notices = _score(scorer, payload)
     answers = table.select(range(len(echoed), table.num_columns))
@@ -183,7 +186,7 @@ def _answers(scorer: Scorer, payload: Payload, kept: list[str], stand_in: str) -
     if payload.fields.get("header") is False:  # an array, whose columns have only positions
         hidden.add("matched_by_position")
     if not kept and any(notice.code == "answer_renamed" for notice in notices):
-        clash = f"{stand_in.strip().casefold()}_2"
+        clash = f"{placeholder.strip().casefold()}_2"
         names = [
             name.removesuffix("_2") if name.casefold() == clash else name for name in answers.column_names
         ]

@@ -30,7 +30,7 @@ FIRST_PAUSE_SECONDS, MAX_PAUSE_SECONDS = 0.25, 8
 MAX_RETRY_AFTER_SECONDS = 300  # a longer one is an error, which is better than a call that seems to hang
 MEMORY_BYTES = 8 << 20  # a longer download waits on disk
 REFUSED = (429, 503)  # the request was not carried out
-LOST = (502, 504)  # a proxy's: it may have been
+LOST = (502, 504)  # from a proxy, so the request may have been carried out
 NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 KEY_ADVICE = " In Python, pass key= or set SVMD_API_KEY."
 
@@ -98,8 +98,8 @@ class Transport:
                 if response.is_success:
                     return response
                 status, pause = response.status_code, max(pause, _retry_after(response))
-                is_passing = status in REFUSED or (status in LOST and may_repeat)
-                if is_last or not is_passing or pause > MAX_RETRY_AFTER_SECONDS:
+                is_temporary = status in REFUSED or (status in LOST and may_repeat)
+                if is_last or not is_temporary or pause > MAX_RETRY_AFTER_SECONDS:
                     raise self._failure(response)
             time.sleep(pause)
             retries_left, backoff = retries_left - 1, min(2 * backoff, MAX_PAUSE_SECONDS)

@@ -8,5 +8,5 @@ from svmd.app.settings import Settings
 
 
 def to_archive(estimator: object, feature_names: Sequence[str] | None = None) -> bytes:
-    # The limits that count are the server's, so this machine's settings are not read.
+    # Only the server's limits matter, so this machine's settings are not read.
     return LocalModel(convert_estimator(estimator, feature_names), Settings.model_construct()).archive()

@@ -11,6 +11,7 @@ import struct
 import subprocess
 import sys
 import termios
+import threading
 from contextlib import contextmanager, suppress
 
 import numpy as np
@@ -105,7 +106,10 @@ def test_the_commands_give_a_servers_answers(server, rows, trained, tmp_path):
 
     scored, _ = run(tmp_path, "predict", archive, "-", stdin=rows.read_bytes())
     assert scored == server.upload("/predict/file", rows, model_id=imported).content
-    run(tmp_path, "predict", archive, rows, "--keep", "age", "-o", "scored.parquet")
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[rows.read_bytes()], daemon=True).start()
+    run(tmp_path, "predict", archive, pipe, "--keep", "age", "-o", "scored.parquet")
+    pipe.unlink()
     predictions = [row["prediction"] for row in csv.DictReader(scored.decode().splitlines())]
     table = pl.read_parquet(tmp_path / "scored.parquet")
     assert (table.columns[:2], table["prediction"].to_list()) == (["age", "prediction"], predictions)
@@ -143,6 +147,7 @@ def test_with_a_url_they_use_the_server(launch, rows, trained, tmp_path):
     assert json.loads(run(tmp_path, "evaluate", "paid@1", rows, "--json", *url, **keyed)[0])["n_rows"] == 90
     out, err = run(tmp_path, "evaluate", "paid", rows, "--json", *url, status=1)
     assert (json.loads(out)["code"], "SVMD_API_KEY" in err) == ("missing_key", True)
+    assert None not in json.loads(out).values()
 
 
 def test_like_takes_an_archive_or_a_servers_model(server, rows, tmp_path):
@@ -176,6 +181,11 @@ def test_a_terminal_gets_a_bar_and_a_summary_and_no_control_codes(rows, tmp_path
         ("train in.csv --target paid -o link", "the command reads that file"),
         ("train in.csv --target paid -o m.svmd --report none/r.html", "Give --report another path"),
         ("predict m.svmd other.csv -o in.csv", "'amount'"),
+        pytest.param(
+            "predict m.svmd in.csv -o /dev/full",
+            "No space is left for '/dev/full', or else in TMPDIR",
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full"),
+        ),
     ],
 )
 def test_a_failure_gives_the_remedy_and_changes_no_file(rows, trained, tmp_path, arguments, remedy):

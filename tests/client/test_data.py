@@ -213,6 +213,13 @@ def test_a_file_is_scored_into_a_file(churn, customers, expected, tmp_path, suff
     assert churn.predict(source).columns == [*customers, *ANSWERS]
 
 
+@pytest.mark.parametrize("name", ["out.xlsx", "out.csv.gz"])
+def test_csv_is_not_written_under_another_formats_suffix(churn, customers, tmp_path, name):
+    with pytest.raises(ValueError, match="not written as"):
+        churn.predict(customers, to=tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_failure_leaves_the_earlier_file(churn, tmp_path):
     (scored := tmp_path / "out.csv").write_text("earlier")
     with pytest.raises(svmd.SvmdError, match="missing_column"):

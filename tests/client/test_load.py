@@ -111,6 +111,12 @@ def test_a_file_that_is_no_model_is_refused(churn, tmp_path):
             svmd.load(content)
 
 
+def test_a_bad_setting_is_named(churn, monkeypatch):
+    monkeypatch.setenv("SVMD_MAX_JSON_BYTES", "lots")
+    with pytest.raises(svmd.SvmdError, match="SVMD_MAX_JSON_BYTES is not valid"):
+        svmd.load(churn.export())
+
+
 def test_a_loaded_model_is_shown_reported_and_copied(churn, customers, tmp_path):
     loaded = svmd.load(str(churn.export(tmp_path / "churn.svmd")))
     assert (loaded.scores, loaded.features) == (churn.scores, churn.features)

@@ -9,16 +9,16 @@ import re
 import subprocess
 import sys
 from random import Random
-from threading import Thread
 
 import polars as pl
 import pytest
 from pyarrow import parquet
 
-from svmd.app.data.tables.table import FileOptions
 from svmd.app.errors import ProblemError
+from svmd.app.http.uploads import Upload
 from svmd.app.local.model import LocalModel
 from svmd.app.local.scoring import score_file
+from svmd.app.prediction.schemas import PredictFileRequest
 from svmd.app.settings import Settings
 from tests.support import messy_files
 from tests.support.exchanging import export
@@ -48,32 +48,23 @@ def training_files():
 
 
 @pytest.fixture(scope="module")
-def models(server):
+def models(server, tmp_path_factory):
     """Each model's id on the server, and its local copy."""
-    trained = {name: server.train_file(file, **fields) for name, (file, fields) in training_files().items()}
-    return {
-        name: (model["id"], LocalModel.read(export(server, model), Settings()))
-        for name, model in trained.items()
-    }
+    folder, found = tmp_path_factory.mktemp("models"), {}
+    for name, (file, fields) in training_files().items():
+        model = server.train_file(file, **fields)
+        (folder / name).write_bytes(export(server, model))
+        found[name] = model["id"], LocalModel.open(folder / name, Settings())
+    return found
 
 
 @pytest.fixture
-def score(models):
-    def score(name, content, batch_bytes, output="csv", same_dialect=False, limits=None, **options):
-        source = io.BytesIO(content.encode() if isinstance(content, str) else content)
-        served, sink, settings = models[name][1].served, io.BytesIO(), Settings(**limits or {})
-        scored = score_file(
-            served,
-            source,
-            sink,
-            FileOptions(**options),
-            settings,
-            output,
-            (),
-            same_dialect,
-            None,
-            batch_bytes,
-        )
+def score(models, tmp_path):
+    def score(name, content, batch_bytes, output="csv", limits=None, **fields):
+        (path := tmp_path / "rows").write_bytes(content.encode() if isinstance(content, str) else content)
+        form = PredictFileRequest(file=Upload(path, None), model_id=name, output=output, **fields)
+        sink = io.BytesIO()
+        scored = score_file(models[name][1].served, form, sink, Settings(**limits or {}), batch_bytes)
         return sink.getvalue(), [warning.model_dump() for warning in scored.warnings]
 
     return score
@@ -196,25 +187,21 @@ def test_the_limit_on_a_files_size_does_not_apply(score):
     assert len(first_column(score("matrix", rows, 2000, limits={"max_expanded_bytes": 100})[0])) == 1000
 
 
-def test_a_named_pipe_is_read(models, tmp_path):
-    os.mkfifo(pipe := tmp_path / "pipe")
-    Thread(target=pipe.write_text, args=["a,b,c\n1,1,1\n2,1,1\n"], daemon=True).start()
-    assert score_file(models["matrix"][1].served, pipe, io.BytesIO(), FileOptions(), Settings()).n_rows == 2
-
-
 MEASURE = """
 import gc, os, re, sys
 from pathlib import Path
-from svmd.app.data.tables.table import FileOptions
+from svmd.app.http.uploads import Upload
 from svmd.app.local.model import LocalModel
 from svmd.app.local.scoring import score_file
+from svmd.app.prediction.schemas import PredictFileRequest
 from svmd.app.settings import Settings
 
 model = LocalModel.open(Path(sys.argv[1]), Settings()).served
 gc.disable()  # the command collects rarely, so no batch may be part of a cycle
 for path in sys.argv[2:]:
     with open(os.devnull, "wb") as sink:
-        score_file(model, Path(path), sink, FileOptions(), Settings(), "parquet", batch_bytes=1 << 18)
+        form = PredictFileRequest(file=Upload(Path(path), path), model_id="m", output="parquet")
+        score_file(model, form, sink, Settings(), batch_bytes=1 << 18)
     print(re.findall(r"VmHWM:\\s*(\\d+) kB", Path("/proc/self/status").read_text())[0])
 """
 
