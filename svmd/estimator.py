@@ -42,14 +42,14 @@ class SVC(KernelClassifier):
         Threads. None and −1 mean every core or, inside a joblib worker, that worker's share.
     landmarks : int, default=None
         Fit the best model on at most this many of the rows, in time that is linear in the number of rows.
-        It needs a soft margin and a definite, named kernel. The linear kernel has no need, and ignores it.
+        It needs a soft margin and a definite, named kernel. The linear kernel ignores it.
     device : {"cpu", "cuda"}, default="cpu"
         Where the kernel products of fits and of batch predictions run. "cuda" needs CuPy and a GPU.
     scheduler : str, default=None
         The address of a Dask scheduler, whose workers then share the rows of a large fit.
     warm_start : bool, default=False
         Start from the last fit's α, for its support vectors that are still in the same rows of X. That saves
-        time when rows were appended or C has changed. The result is certified as ever. A fit with landmarks
+        time when rows were appended or C has changed. The result is certified as usual. A fit with landmarks
         neither uses a start nor gives one.
     verbose : bool, default=False
         Print each machine's certificate after the fit.

@@ -55,8 +55,8 @@ class TrainingInput:
     def from_function(cls, function: BoundKernel) -> "TrainingInput":
         return replace(cls.from_matrix(function.values(function.training_rows)), function=function)
 
-    def proved(self, certificate: Certificate) -> Certificate:
-        """A duality gap proves nothing unless the kernel is known to be positive semi-definite."""
+    def restricted(self, certificate: Certificate) -> Certificate:
+        """Drops the duality gap unless the kernel is known to be positive semi-definite."""
         if not self.assumed_definite:
             return certificate
         return replace(

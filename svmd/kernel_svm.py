@@ -53,7 +53,7 @@ class KernelSvm(BaseSvm):
 
     @property
     def _gamma(self) -> float:
-        """The number that "scale" or "auto" came to. scikit-learn gives it only by this name."""
+        """The value of "scale" or "auto", under the name that scripts for scikit-learn read."""
         check_is_fitted(self)
         return self._evaluator.svm.kernel.gamma
 
@@ -77,7 +77,7 @@ class KernelSvm(BaseSvm):
         return X
 
     def _training_input(self, rows: Any) -> TrainingInput:
-        """This can be slow, so the other arguments are checked first."""
+        """Call it after checking the other arguments, since it may compute the whole kernel matrix."""
         if callable(self.kernel):
             return TrainingInput.from_function(BoundKernel(self.kernel, rows))
         if self.kernel == "precomputed":
@@ -108,7 +108,7 @@ class KernelSvm(BaseSvm):
         self.n_landmarks_ = None if result.certificates[0].landmarks is None else len(order)
         self.fit_status_ = int(not result.converged)
         self._evaluator = Evaluator(svm, given.function)
-        return [given.proved(certificate) for certificate in result.certificates]
+        return [given.restricted(certificate) for certificate in result.certificates]
 
     def _prepared(self, X: Any) -> tuple[Any, Matrix]:
         """A predictor, and X as it takes it."""

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from svmd.base import BaseSvm
 from svmd.conventions import in_container
-from svmd.parameters import BOOLEAN, POSITIVE, SHARED_RULES, check_parameters, is_among, one_of
+from svmd.parameters import BOOLEAN, POSITIVE, SHARED_RULES, check_parameters, is_among, is_boolean, one_of
 from svmd.solver.kernels.functions import Linear
 from svmd.solver.linear.fit import LinearFit, Penalty, fit_linear_svc, fit_linear_svr
 from svmd.solver.matrices import Floats, as_matrix, dense
@@ -19,7 +19,7 @@ from svmd.solver.options import SvmOptions
 from svmd.targets import encode_targets, real_targets, row_weights
 
 _RULES = SHARED_RULES | {
-    "dual": ("True, False or 'auto'", lambda value: BOOLEAN[1](value) or is_among(value, "auto")),
+    "dual": ("True, False or 'auto'", lambda value: is_boolean(value) or is_among(value, "auto")),
     "fit_intercept": BOOLEAN,
     "intercept_scaling": POSITIVE,
 }
@@ -38,13 +38,11 @@ class _LinearSvm(BaseSvm):
     coef_: Any
 
     def _options(self, penalty: str, loss: str, epsilon: float = 0.0) -> SvmOptions:
-        """Refuses the combinations that scikit-learn refuses, so that a search over them skips the same."""
+        """Refuses the combinations that scikit-learn refuses, so that a grid search skips the same cells."""
         squared, dual = loss.startswith("squared"), self.dual
         if penalty == "l1":
-            supported, remedy = (
-                squared and (dual == "auto" or not dual),
-                "loss='squared_hinge' and dual='auto'",
-            )
+            supported = squared and (dual == "auto" or not dual)
+            remedy = "loss='squared_hinge' and dual='auto'"
         else:
             supported, remedy = squared or bool(dual), "dual='auto'"
         if not supported:
@@ -146,10 +144,8 @@ class LinearSVC(ClassifierMixin, _LinearSvm):  # type: ignore[misc]
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """X has shape (rows, features), dense or sparse. `sample_weight` multiplies C row by row."""
         self._begin_fit()
-        options, penalty = (
-            self._options(self.penalty, self.loss),
-            Penalty(self._constant, self.penalty == "l1"),
-        )
+        options = self._options(self.penalty, self.loss)
+        penalty = Penalty(self._constant, self.penalty == "l1")
         X = self._training_rows(X)
         targets = encode_targets(y, X.shape[0], sample_weight, self.class_weight, balance_weights=True)
         fit = fit_linear_svc(

@@ -18,11 +18,15 @@ def is_finite(value: Any) -> bool:
     return isinstance(value, Real) and math.isfinite(value)
 
 
+def is_boolean(value: Any) -> bool:
+    return isinstance(value, bool | np.bool_)
+
+
 def one_of(*names: str) -> Rule:
     return " or ".join(map(repr, names)), lambda value: is_among(value, *names)
 
 
-BOOLEAN: Rule = ("True or False", lambda value: isinstance(value, bool | np.bool_))
+BOOLEAN: Rule = ("True or False", is_boolean)
 POSITIVE: Rule = ("a positive, finite number", lambda value: is_finite(value) and value > 0)
 
 SHARED_RULES: dict[str, Rule] = {
@@ -73,7 +77,7 @@ KERNEL_RULES: dict[str, Rule] = SHARED_RULES | {
 
 CLASSIFIER_RULES: dict[str, Rule] = KERNEL_RULES | {
     "C": ("a positive number", lambda value: isinstance(value, Real) and float(value) > 0),
-    "probability": ("True or False", lambda value: BOOLEAN[1](value) or is_among(value, "deprecated")),
+    "probability": ("True or False", lambda value: is_boolean(value) or is_among(value, "deprecated")),
     "decision_function_shape": one_of("ovr", "ovo"),
     "break_ties": BOOLEAN,
     "loss": one_of("hinge", "squared_hinge"),
@@ -83,7 +87,7 @@ CLASSIFIER_RULES: dict[str, Rule] = KERNEL_RULES | {
 
 
 def check_parameters(estimator: str, parameters: Mapping[str, Any], rules: Mapping[str, Rule]) -> None:
-    """A rule for a parameter that this estimator lacks is passed over."""
+    """A rule for a parameter that this estimator lacks is skipped."""
     for name, (expected, holds) in rules.items():
         if name in parameters and not holds(value := parameters[name]):
             raise ValueError(f"The {name!r} parameter of {estimator} must be {expected}, not {value!r}.")

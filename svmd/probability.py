@@ -48,7 +48,7 @@ def fit_probabilities(
             feasible = _feasible_options(options, kept_y, weights[kept])
             try:
                 part = fit_svm(X[kept], kept_y, feasible, weights[kept], limits)
-            except InfeasibleNuError:  # this fold has no margin, though the whole has
+            except InfeasibleNuError:  # ν leaves this fold no margin, although it leaves one on all the rows
                 continue
         if budget.spent:  # this fit may have been cut short
             message = f"time_limit left room for {fold} of the {n_folds} folds that probabilities rest on."
@@ -67,7 +67,7 @@ def _fold_options(whole: SvmFit) -> SvmOptions:
 
 
 def _feasible_options(options: SvmOptions, y: Indices, weights: Floats) -> SvmOptions:
-    """A fold's classes may be less even than the whole's, and then allow only a smaller ν."""
+    """A fold's classes may be less balanced than the full data's, and then allow only a smaller ν."""
     if options.nu is None:
         return options
     totals = np.bincount(y, weights)

@@ -1,1 +1,1 @@
-"""Programs that write parts of the manual. They are not installed with svmd."""
+"""Programs for developing svmd and writing its manual. They are not installed with it."""

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Generic, TypeVar
 
 import typer
@@ -27,7 +27,8 @@ ModelArgument = Annotated[
 
 POSITIONAL = ("file", "model_id")
 METAVARS = {"integer": "N", "number": "NUMBER", "array": "A,B,…"}
-# A quoted text is the user's, and is left alone. A plain word such as `folds` is a field only after a cue.
+# Finds field names in a message. Quoted text is the user's, and is left alone. A plain word such as `folds`
+# counts as a field only after a cue such as "raise".
 MENTION = re.compile(
     r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")
     | (?P<cue>\b(?i:raise|lower|under|try|choose|give|send|leave|column\ in)\ )?
@@ -93,7 +94,7 @@ class Flags(Generic[Form]):
 
     def _parameter(self, name: str) -> inspect.Parameter:
         field, flag = self._properties[name], self.of_field[name]
-        shape = next(_shapes(field), {})
+        shape = next((each for each in field.get("anyOf", [field]) if each.get("type") != "null"), {})
         kind, default = shape.get("type", ""), field.get("default")
         metavar = "|".join(map(str, shape.get("enum", ()))) or METAVARS.get(kind, "TEXT")
         option = typer.Option(
@@ -114,7 +115,3 @@ def _own_fields(cls: type) -> list[str]:
 
 def _negated(flag: str) -> str:
     return f"--no-{flag[2:]}"
-
-
-def _shapes(field: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    return (shape for shape in field.get("anyOf", [field]) if shape.get("type") != "null")

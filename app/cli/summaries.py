@@ -14,8 +14,8 @@ from svmd.app.models.schemas import Model
 
 Reword = Callable[[str], str]
 
-MOST_CLASSES = MOST_WARNINGS = 20
-LONGEST_LABEL = 40
+MAX_CLASSES = MAX_WARNINGS = 20
+MAX_LABEL_LENGTH = 40
 SHARES = ("accuracy", "balanced_accuracy", "precision", "recall", "coverage", "flagged")
 MAIN_PARAMETERS = {"kernel", "C", "gamma", "nu", "epsilon", "landmarks", "rounds", "depth"}
 
@@ -47,9 +47,9 @@ def describe_evaluation(evaluation: Evaluation, reword: Reword) -> Iterator[str]
         yield _describe_against(against)
     if classes := evaluation.per_class:
         heading = "class"
-        if len(classes) > MOST_CLASSES:
-            classes = sorted(classes, key=lambda each: (each.recall is None, each.recall))[:MOST_CLASSES]
-            heading = f"the {MOST_CLASSES} weakest classes"
+        if len(classes) > MAX_CLASSES:
+            classes = sorted(classes, key=lambda each: (each.recall is None, each.recall))[:MAX_CLASSES]
+            heading = f"the {MAX_CLASSES} weakest classes"
         rows = (
             [
                 _shortened(label_text(each.label)),
@@ -96,14 +96,14 @@ def _share(share: float | None) -> str:
 
 
 def _shortened(label: str) -> str:
-    return label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…"
+    return label if len(label) <= MAX_LABEL_LENGTH else label[: MAX_LABEL_LENGTH - 1] + "…"
 
 
 def _warnings(warnings: list[Notice], reword: Reword) -> Iterator[str]:
     if warnings:
         yield ""
-    yield from (f"Warning: {reword(each.message)}" for each in warnings[:MOST_WARNINGS])
-    if len(warnings) > MOST_WARNINGS:
+    yield from (f"Warning: {reword(each.message)}" for each in warnings[:MAX_WARNINGS])
+    if len(warnings) > MAX_WARNINGS:
         yield f"--json lists all {len(warnings):,} warnings."
 
 

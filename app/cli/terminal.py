@@ -1,4 +1,4 @@
-"""Writes text that may hold a user's labels or cells, so that a terminal shows it and never obeys it."""
+"""Writes text that may hold a user's labels or cells, with the control codes in it escaped."""
 
 import codecs
 import io

@@ -40,9 +40,9 @@ class _StepFunction:
         jumps = trees.values[roots + 2 * trees.steps[roots]] - low
         # (feature, threshold) pairs are viewed as complex numbers, which sort much faster than rows.
         pairs = np.column_stack([columns[roots], trees.thresholds[roots]]).view(complex).ravel()
-        tests, asked = np.unique(pairs, return_inverse=True)
+        tests, test_of_tree = np.unique(pairs, return_inverse=True)
         self._columns, self._thresholds = tests.real.astype(np.intp), tests.imag[:, None].copy()
-        self._jumps = csr_array((jumps, (machines, asked)), shape=(len(rounds), len(tests)))
+        self._jumps = csr_array((jumps, (machines, test_of_tree)), shape=(len(rounds), len(tests)))
         self._constants = np.bincount(machines, low)
         self.width = max(len(tests), len(rounds))
         self.cost_per_row: int = STEP_WORK // 4 * (len(tests) + self._jumps.nnz)

@@ -20,7 +20,7 @@ from svmd.solver.qp.problem import Dual, svc_dual, svr_dual
 from svmd.solver.svm.methods import open_fit
 from svmd.solver.threads import Threads
 
-LARGEST_CONSTANT = 1e50
+MAX_CONSTANT = 1e50
 THREADED_ENTRIES = 1 << 16  # smaller machines spend their time in Python, where threads only wait
 
 
@@ -59,7 +59,7 @@ def fit_linear_svc(
     n_classes = int(y.max()) + 1
     class_weights = np.ones(n_classes) if class_weights is None else class_weights
     check_data(X, y, weights * class_weights[y], options.C)
-    X, y, costs = _counted(X, y, options.C * weights)
+    X, y, costs = _without_weightless(X, y, options.C * weights)
 
     def pose(machine: int) -> tuple[Indices, Dual]:
         inside = y == machine + (n_classes == 2)
@@ -81,8 +81,8 @@ def fit_linear_svr(
     X, targets, weights = as_arrays(X, np.asarray(targets, float), weights)
     _check(options, Penalty(constant))
     check_targets(X, targets, weights, options.C)
-    X, targets, weights = _counted(X, targets, weights)
-    # Dividing the target, ε and the hinge's C by one number divides v by it. The methods expect errors of 1.
+    X, targets, weights = _without_weightless(X, targets, weights)
+    # Dividing the target, ε and the hinge's C by one number divides v by it. The methods suit errors near 1.
     unit = max(float(np.sqrt(np.average(targets**2, weights=weights))), 1e-50)
     posed = replace(options, C=options.C / (1 if options.squared else unit), epsilon=options.epsilon / unit)
     problem = np.tile(np.arange(len(targets)), 2), svr_dual(posed, targets / unit, posed.C * weights)
@@ -93,11 +93,11 @@ def _check(options: SvmOptions, penalty: Penalty) -> None:
     check_options(options)
     if options.nu or options.hard_margin or (penalty.l1 and not options.squared):
         raise InvalidProblemError("A linear machine takes C, and with the L1 penalty the squared hinge.")
-    if not 0 <= penalty.constant < LARGEST_CONSTANT:
+    if not 0 <= penalty.constant < MAX_CONSTANT:
         raise InvalidProblemError("The intercept's scaling must be between 0 and 1e50.")
 
 
-def _counted(X: Matrix, y: Any, weights: Floats) -> tuple[Matrix, Any, Floats]:
+def _without_weightless(X: Matrix, y: Any, weights: Floats) -> tuple[Matrix, Any, Floats]:
     rows = np.flatnonzero(weights)
     return (X, y, weights) if len(rows) == len(y) else (X[rows], y[rows], weights[rows])
 

@@ -7,7 +7,7 @@ from svmd.solver.qp.certify import Solution
 from svmd.solver.qp.interior_point import InteriorPoint, Iterate
 from svmd.solver.svm.methods import FitContext
 
-LEAST_CONSTANT = 1e-100  # stands in for 0, which makes the intercept's penalty infinite
+MIN_CONSTANT = 1e-100  # stands in for 0, which makes the intercept's penalty infinite
 
 
 class PenalisedInteriorPoint(InteriorPoint):
@@ -15,7 +15,7 @@ class PenalisedInteriorPoint(InteriorPoint):
 
     def __init__(self, problem: LinearProblem, context: FitContext) -> None:
         super().__init__(context.points, problem.rows, problem.dual, context.threads, context.deadline)
-        self._problem, self._constant = problem, max(problem.data.constant, LEAST_CONSTANT)
+        self._problem, self._constant = problem, max(problem.data.constant, MIN_CONSTANT)
         self._penalised[-1] = self._constant**-2
 
     def _certify(self, point: Iterate, before: Iterate) -> Solution:

@@ -11,7 +11,7 @@ from scipy.sparse import diags_array, vstack
 
 from svmd.solver.kernels.functions import Linear
 from svmd.solver.kernels.points import Points
-from svmd.solver.linear.interior_point import LEAST_CONSTANT
+from svmd.solver.linear.interior_point import MIN_CONSTANT
 from svmd.solver.linear.problem import LinearProblem, Rows, better, joined
 from svmd.solver.matrices import Floats, Indices, Matrix
 from svmd.solver.qp.certify import Solution
@@ -46,7 +46,7 @@ class L1InteriorPoint:
             v[columns] = part.weights[:-1]
             found = problem.certify(part.beta, v)
             best, self.progress = better(found, best), (1 + self.progress) / 2
-            if np.delete(problem.urges(found.beta), columns).max(initial=0) <= 1:
+            if np.delete(problem.correlations(found.beta), columns).max(initial=0) <= 1:
                 break
         return best.stopped("precision", steps)
 
@@ -65,7 +65,7 @@ class _OnColumns(InteriorPoint):
         points = Points(stacked, Linear(), np.zeros(len(columns)), context.threads)
         dual = _with_hinges(whole.dual, 1 / self._sizes, max_steps)
         super().__init__(points, np.arange(len(dual.y)), dual, context.threads, context.deadline)
-        self._penalised[:-2], self._penalised[-1] = 0, LEAST_CONSTANT**-2
+        self._penalised[:-2], self._penalised[-1] = 0, MIN_CONSTANT**-2
 
     def _primal(self, v: Floats, margins: Floats) -> float:
         return self._problem.primal(v, (self._y * margins)[: self._n_rows])

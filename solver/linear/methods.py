@@ -30,7 +30,7 @@ from svmd.solver.svm.methods import EASY_COST, MAX_INTERIOR_FEATURES, NARROW_FEA
 Steps: TypeAlias = Generator[None, None, Solution]
 Method: TypeAlias = Callable[[LinearProblem, Solution, float], Steps]  # takes a start and a limit of steps
 
-BRIEF_STEPS, BRIEF_L1_STEPS = 60, 150  # by when the interior point would have finished
+TRIAL_STEPS, TRIAL_L1_STEPS = 60, 150  # a first try with Newton gets about the interior point's time
 MAX_NEWTON_STEPS = 10_000
 
 
@@ -72,19 +72,19 @@ class LinearMachine:
         rows, features = X.shape
         narrow, newton = features <= NARROW_FEATURES, self._newton
         if problem.l1:
-            brief: list[Method] = [] if narrow else [partial(newton, limit=BRIEF_L1_STEPS)]
-            return [*brief, self._l1_interior_point, newton]
+            trial: list[Method] = [] if narrow else [partial(newton, limit=TRIAL_L1_STEPS)]
+            return [*trial, self._l1_interior_point, newton]
         methods: list[Method]
         if features > MAX_INTERIOR_FEATURES:
             methods = [newton]
         elif dual.options.squared or features > MAX_FACTORED:
-            methods = [partial(newton, limit=BRIEF_STEPS), self._interior_point]
+            methods = [partial(newton, limit=TRIAL_STEPS), self._interior_point]
         else:
             methods = [self._interior_point, newton]
         # The active set is quickest when many rows can be free, as with text, but it need not converge.
-        roomy = not narrow and (features > rows or not isinstance(X, np.ndarray))
+        many_free = not narrow and (features > rows or not isinstance(X, np.ndarray))
         easy = dual.costs.mean() * np.mean(self._context.points.norms**2) <= EASY_COST
-        return [self._newton_cg, *methods] if roomy and (easy or features > MAX_FACTORED) else methods
+        return [self._newton_cg, *methods] if many_free and (easy or features > MAX_FACTORED) else methods
 
     def _newton(
         self, problem: LinearProblem, start: Solution, max_steps: float, limit: float = MAX_NEWTON_STEPS
@@ -110,7 +110,7 @@ class LinearMachine:
             cast("Gram", _AnchoredGram(gram)), backend.rounding, np.append(rows, 0), dual, context.deadline
         )
         steps = 0
-        # The gap certifies, and passes long before the violation is under tol.
+        # The certificate rests on the gap, which is under tol long before the KKT violation is.
         for _step in newton_cg(
             descent,
             np.append(backend.diagonal(rows), 0),

@@ -19,8 +19,8 @@ from svmd.solver.newton_system import MAX_DENSIFIED, TINY, NewtonSystem
 from svmd.solver.qp.certify import Solution
 from svmd.solver.svm.methods import EASY_COST, NARROW_FEATURES, FitContext
 
-FINISH = 1e-3  # of tol. The objective is flat near its minimum, so v settles long after the gap passes
-FINISHING_ROUNDS = 6  # at most, once it has passed
+FINISH = 1e-3  # of tol. The objective is flat near its minimum, so v settles long after the gap is met
+FINISHING_ROUNDS = 6  # at most, once the gap is under tol
 MAX_STALLED_ROUNDS = 25
 MAX_ROUND_STEPS, EASY_ROUND_STEPS = 50, 6
 SHARPENING, MAX_SHARPNESS = 3, 1e12  # the kinks are sharpened after an easy round

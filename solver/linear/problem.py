@@ -18,7 +18,7 @@ from svmd.solver.qp.problem import Dual
 
 EPSILON = float(np.finfo(float).eps)
 FIRST_COLUMNS = 100  # of a working set, which then grows with the weights in use
-NEAR_ENTRY = 0.9  # a column with a smaller urge stays out of it
+MIN_CORRELATION = 0.9  # for a column to enter the working set
 
 
 class Rows:
@@ -31,7 +31,7 @@ class Rows:
         else:
             largest = np.zeros(X.shape[1])
             np.maximum.at(largest, X.indices.astype(np.intp), np.abs(X.data))
-        self.largest: Floats = np.append(largest, constant)  # the size of each column
+        self.largest: Floats = np.append(largest, constant)  # the largest absolute value in each column
 
     @cached_property
     def A(self) -> Matrix:
@@ -45,7 +45,7 @@ class Rows:
         return values
 
     def rounding_error(self, v: Floats) -> float:
-        """Of an entry of `times`."""
+        """An estimate for each entry of `times(v)`."""
         return EPSILON * float(self.largest @ np.abs(v))
 
     def transposed_times(self, weights: Floats) -> Floats:
@@ -69,18 +69,17 @@ class LinearProblem:
         penalty = np.abs(v).sum() if self.l1 else v @ v / 2
         return float(penalty + dual.costs @ (slack**2 if dual.options.squared else slack))
 
-    def urges(self, beta: Floats) -> Floats:
+    def correlations(self, beta: Floats) -> Floats:
         """|Σβa|. With ‖v‖₁, a weight leaves zero when this passes 1."""
         return np.abs(self.data.transposed_times(self.by_row(beta)))
 
     def likely_columns(self, beta: Floats, used: Mask) -> Indices:
         """With ‖v‖₁: the weights in use, the likeliest of the others, and the intercept."""
-        urges = np.where(used, np.inf, self.urges(beta))[:-1]
-        near = np.flatnonzero(urges > NEAR_ENTRY)
-        likeliest = near[
-            np.argsort(-urges[near], kind="stable")[: 2 * np.count_nonzero(used) + FIRST_COLUMNS]
-        ]
-        return np.append(np.sort(likeliest), len(urges))
+        correlations = np.where(used, np.inf, self.correlations(beta))[:-1]
+        near = np.flatnonzero(correlations > MIN_CORRELATION)
+        size = 2 * np.count_nonzero(used) + FIRST_COLUMNS
+        likeliest = near[np.argsort(-correlations[near], kind="stable")[:size]]
+        return np.append(np.sort(likeliest), len(correlations))
 
     def origin(self) -> Solution:
         """v = 0. With ‖v‖₁ that may be the optimum; otherwise β = 0 certifies it without a product."""
@@ -94,7 +93,7 @@ class LinearProblem:
         )
 
     def intercept_only(self) -> Solution:
-        """f is near the mean goal, so a class that no time was left for does not outscore the others."""
+        """f is near the mean target, so a class that no time was left for does not outscore the others."""
         dual, constant, v = self.dual, self.data.constant, np.zeros(len(self.data.largest))
         v[-1] = constant * (dual.costs @ dual.linear) / (constant**2 * dual.costs.sum() + 0.5)
         return self.certify(np.zeros(len(self.rows)), v)
@@ -122,7 +121,7 @@ class LinearProblem:
             beta, np.abs(dual_v) + EPSILON * float(np.linalg.norm(net)) * data.largest
         )
         ratio = 0.0 if primal == 0 else worst_gap / primal / dual.options.tol
-        ratio = min(math.inf, ratio)
+        ratio = min(math.inf, ratio)  # NaN becomes infinity
         norm, gap = float(np.linalg.norm(v[:-1])), max(primal - lower, 0.0)
         proof = Certificate(norm, primal, lower, gap, None, ratio < 1, "optimal", 0)
         return Solution(beta, data.constant * float(v[-1]), dual.y * values, v, proof, ratio)

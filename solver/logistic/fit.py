@@ -103,7 +103,8 @@ class _Machines:
         hessian_rows = min(self._X.shape[1], ALWAYS_FACTORED)
         while len(order):
             entries = heights[order[0]]
-            if len(order) == self.count or not deadline.passed:  # a later stack would read no features
+            # After the deadline a stack fits only intercepts, so it can hold many more machines.
+            if len(order) == self.count or not deadline.passed:
                 entries = (entries + hessian_rows) * (entries_per_row(self._X) + 1)
             group, order = np.split(order, [max(int(STACK_ENTRIES / entries), 1)])
             yield group

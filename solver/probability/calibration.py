@@ -12,7 +12,7 @@ FOLDS = 5
 
 
 def count_folds(y: Indices) -> int:
-    """As many as the rows allow, up to FOLDS. 0 if some fold would be left with one class to learn from."""
+    """As many as the rows allow, up to FOLDS. 0 if some fold would have only one class to train on."""
     second, largest = np.sort(np.bincount(y))[-2:]
     return min(FOLDS, int(largest)) if second >= 2 else 0
 

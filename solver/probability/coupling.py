@@ -31,13 +31,18 @@ def coupling_cost(n_classes: int) -> int:
     return n_classes**3 // 3 + 50 * n_classes**2
 
 
-def _solve(log_odds: Floats, n_classes: int) -> Floats:
+def pair_matrix(wins: Floats, n_classes: int) -> Floats:
+    """r, of shape (rows, classes, classes), from the probability of each machine's later class."""
     earlier, later = _pairs(n_classes)
-    wins = expit(log_odds.clip(-MAX_PAIR_LOG_ODDS, MAX_PAIR_LOG_ODDS))
     r = np.zeros((len(wins), n_classes, n_classes))
     r[:, later, earlier], r[:, earlier, later] = wins, 1 - wins
+    return r
+
+
+def _solve(log_odds: Floats, n_classes: int) -> Floats:
+    r = pair_matrix(expit(log_odds.clip(-MAX_PAIR_LOG_ODDS, MAX_PAIR_LOG_ODDS)), n_classes)
     system = 1 - r * r.transpose(0, 2, 1)
-    system.reshape(len(wins), -1)[:, :: n_classes + 1] += np.einsum("nji,nji->ni", r, r)
+    system.reshape(len(r), -1)[:, :: n_classes + 1] += np.einsum("nji,nji->ni", r, r)
     p = np.linalg.solve(system, np.ones(n_classes))
     return np.asarray(np.maximum(p / p.sum(axis=1, keepdims=True), MIN_PROBABILITY))
 

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import expit
 
 from svmd.solver.matrices import Floats, slices
-from svmd.solver.probability.coupling import BATCH_ENTRIES
+from svmd.solver.probability.coupling import BATCH_ENTRIES, pair_matrix
 
 MIN_PAIR_PROBABILITY = 1e-7
 TOLERANCE = 0.005  # divided by the number of classes
-MIN_SWEEPS = 100
+MAX_SWEEPS = 100  # or the number of classes, if that is larger
 
 
 def couple_by_iteration(log_odds: Floats, n_classes: int) -> Floats:
@@ -24,15 +24,12 @@ def couple_by_iteration(log_odds: Floats, n_classes: int) -> Floats:
 
 def _minimise(log_odds: Floats, k: int) -> Floats:
     """Coordinate descent on pᵀQp. Each row stops when every entry of Qp is near pᵀQp."""
-    earlier, later = np.triu_indices(k, 1)
-    wins = expit(log_odds).clip(MIN_PAIR_PROBABILITY, 1 - MIN_PAIR_PROBABILITY)
-    r = np.zeros((len(wins), k, k))
-    r[:, later, earlier], r[:, earlier, later] = wins, 1 - wins
+    r = pair_matrix(expit(log_odds).clip(MIN_PAIR_PROBABILITY, 1 - MIN_PAIR_PROBABILITY), k)
     Q = -r * r.transpose(0, 2, 1)
     Q[:, range(k), range(k)] = np.square(r).sum(axis=1)
-    found = np.full((len(wins), k), 1 / k)
-    rows, p = np.arange(len(wins)), found.copy()
-    for _ in range(max(MIN_SWEEPS, k)):
+    found = np.full((len(r), k), 1 / k)
+    rows, p = np.arange(len(r)), found.copy()
+    for _ in range(max(MAX_SWEEPS, k)):
         Qp = np.einsum("nij,nj->ni", Q, p)
         going = np.abs(Qp - (p * Qp).sum(axis=1, keepdims=True)).max(axis=1) >= TOLERANCE / k
         if not going.any():

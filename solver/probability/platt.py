@@ -16,7 +16,7 @@ MIN_SLOPE = 1e-3  # log-odds for a unit of f, or for its standard deviation if t
 MIN_STD = 1e-9  # relative to the mean of f; below this, f counts as constant
 MAX_STEPS, MAX_HALVINGS = 100, 40
 TOLERANCE = 1e-12  # on the squared Newton decrement of the mean loss
-ARMIJO = 1e-4  # the share of the predicted decrease that a step must achieve
+ARMIJO_FRACTION = 1e-4  # the share of the predicted decrease that a step must achieve
 RIDGE = 1e-12
 MIN_WEIGHT = 1e-100  # relative to the largest, so that no class's weight underflows to 0
 
@@ -118,7 +118,7 @@ def _minimise(
         steps = active.astype(float)
         for _ in range(MAX_HALVINGS):
             tried = objective.losses(slopes + steps * d_slope, offsets + steps * d_offset)
-            too_long = tried > losses - ARMIJO * steps * decrement
+            too_long = tried > losses - ARMIJO_FRACTION * steps * decrement
             if not too_long.any():
                 break
             steps[too_long] /= 2
