@@ -94,7 +94,7 @@ class Flags(Generic[Form]):
 
     def _parameter(self, name: str) -> inspect.Parameter:
         field, flag = self._properties[name], self.of_field[name]
-        shape = next((each for each in field.get("anyOf", [field]) if each.get("type") != "null"), {})
+        shape = next(each for each in field.get("anyOf", [field]) if each.get("type") != "null")
         kind, default = shape.get("type", ""), field.get("default")
         metavar = "|".join(map(str, shape.get("enum", ()))) or METAVARS.get(kind, "TEXT")
         option = typer.Option(
