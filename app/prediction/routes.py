@@ -14,6 +14,7 @@ from svmd.app.http.bodies import read_chunks
 from svmd.app.http.problems import problems
 from svmd.app.http.routing import BODY_BYTES, StrictRoute, here_or_in_helper, parse_json, serve_json
 from svmd.app.http.state import CurrentSettings
+from svmd.app.http.uploads import BINARY
 from svmd.app.http.validation import choose_one, refuse_given
 from svmd.app.http.warnings import WARNINGS_DOCUMENTED
 from svmd.app.http.writing import PART_VALUES, WHOLE_VALUES, in_chunks, json_parts, to_json
@@ -22,6 +23,7 @@ from svmd.app.prediction.datasets import check_dataset_request, reply_to_dataset
 from svmd.app.prediction.files import predict_to_file
 from svmd.app.prediction.logged import check_ids, log_body, logs_inline
 from svmd.app.prediction.matrix_body import read_matrix_body
+from svmd.app.prediction.output.batch import JSONL_MEDIA_TYPE, PARQUET_MEDIA_TYPE
 from svmd.app.prediction.schemas import (
     MODEL_HEADER,
     PredictFileRequest,
@@ -111,9 +113,12 @@ SHORTCUT = Route("/predict", partial(serve_json, handle=_predict_directly))
         200: {
             "description": "The file's columns, then prediction and those that the model has of "
             "decision_value, distance, inside_margin, lower, upper, probability_<label> and score_<label>. "
-            "With output=parquet the type is application/vnd.apache.parquet, and with jsonl "
-            "application/x-ndjson: in a generated client, read the reply's raw bytes.",
-            "content": {"text/csv": {"schema": {"type": "string"}}},
+            "The type follows output. A generated client expects CSV, so read the others as raw bytes.",
+            "content": {  # generators take the first for the method's return type
+                "text/csv": {"schema": {"type": "string"}},
+                PARQUET_MEDIA_TYPE: {"schema": BINARY},
+                JSONL_MEDIA_TYPE: {"schema": {"type": "string"}},
+            },
             "headers": {
                 MODEL_HEADER: {"description": "The model that answered.", "schema": {"type": "string"}},
                 **WARNINGS_DOCUMENTED,

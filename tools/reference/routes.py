@@ -49,9 +49,10 @@ def _operation(method: str, path: str, operation: Schema) -> Iterator[str]:
 
 
 def _content(message: Schema) -> str:
-    ((media_type, content),) = message["content"].items()
-    schema = content["schema"]
-    return f"{type_of(schema)} as `{media_type}`" if "$ref" in schema else f"`{media_type}`"
+    return " or ".join(
+        f"{type_of(each['schema'])} as `{media_type}`" if "$ref" in each["schema"] else f"`{media_type}`"
+        for media_type, each in message["content"].items()
+    )
 
 
 def _v2_rows() -> Iterator[list[str]]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 CHUNK_CELLS = 500_000
+JSONL_MEDIA_TYPE, PARQUET_MEDIA_TYPE = "application/x-ndjson", "application/vnd.apache.parquet"
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ Column: TypeAlias = "pl.Series | Labels | pa.ChunkedArray | list[Any]"
 
 @dataclass(frozen=True)
 class Batch:
-    names: list[str]  # apart from the columns, because Polars takes a name such as ^a$ for a pattern
+    names: list[str]  # kept separately, because Polars takes a name such as ^a$ for a pattern
     columns: list[Column]
 
     def chunks(self) -> Iterator[list[Column]]:

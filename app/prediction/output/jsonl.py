@@ -11,14 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from svmd.app.errors import ProblemError, quote
-from svmd.app.prediction.output.batch import Batch, Column, Labels, Writer, json_values
+from svmd.app.prediction.output.batch import JSONL_MEDIA_TYPE, Batch, Column, Labels, Writer, json_values
 
 DIGITS_OF_UNIT = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType, pa.LargeListViewType)
 
 
 class JsonlWriter(Writer):
-    media_type = "application/x-ndjson"
+    media_type = JSONL_MEDIA_TYPE
 
     def write(self, batch: Batch) -> None:
         for columns in batch.chunks():

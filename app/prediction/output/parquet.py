@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from svmd.app.errors import Notice, ProblemError, listing, quote
-from svmd.app.prediction.output.batch import Batch, Column, Labels, Writer, json_values
+from svmd.app.prediction.output.batch import PARQUET_MEDIA_TYPE, Batch, Column, Labels, Writer, json_values
 from svmd.app.prediction.output.jsonl import json_text
 
 # PyArrow infers a type, but none for integers beyond Int64.
@@ -20,7 +20,7 @@ UNFIT = (pa.ArrowException, OverflowError, TypeError)
 class ParquetWriter(Writer):
     """The first batch fixes the types of the columns, apart from those that `expect` has chosen."""
 
-    media_type = "application/vnd.apache.parquet"
+    media_type = PARQUET_MEDIA_TYPE
 
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(file)

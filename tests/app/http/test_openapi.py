@@ -111,7 +111,8 @@ def test_a_route_has_one_type_of_reply_and_fails_with_a_problem(operations):
         assert "default" in replies, path
         for status, content in replies.items():
             assert content == (success if status.startswith("2") else failure), (path, status)
-        ((media_type, content),) = success.items()
+        (media_type, content), *others = success.items()  # generators go by the first
+        assert not others or (path, media_type) == ("/predict/file", "text/csv")
         if media_type == "application/json":
             assert list(content["schema"]) == ["$ref"], path
         elif media_type.startswith("text/"):  # a generated Python client crashes on binary text

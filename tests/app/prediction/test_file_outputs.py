@@ -6,6 +6,7 @@ import io
 import json
 from datetime import date
 from decimal import Decimal
+from typing import get_args
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,7 @@ import pytest
 from pyarrow import parquet
 
 from svmd.app.prediction.output.batch import Batch, Labels
-from svmd.app.prediction.output.formats import open_writer
+from svmd.app.prediction.output.formats import Output, open_writer
 from tests.support.live import problem
 
 ANSWERS = ["prediction", "decision_value", "distance", "inside_margin"]
@@ -179,3 +180,9 @@ def test_a_writer_takes_batches(output):
         return notices, from_parquet(file.getvalue()).to_pylist() if output == "parquet" else file.getvalue()
 
     assert written(slice(0, 1), slice(1, 3)) == written(slice(0, 3))
+
+
+def test_the_openapi_document_declares_the_type_of_every_output(server, score):
+    declared = server.get("/openapi.json")["paths"]["/predict/file"]["post"]["responses"]["200"]["content"]
+    sent = [score(CSV, output=output).headers["content-type"] for output in get_args(Output)]
+    assert [each.partition(";")[0] for each in sent] == list(declared)
