@@ -41,11 +41,6 @@ def to_chunks(
     model_id: str, ids: Sequence[str], rows: Iterable[Any], answers: Answers, labels: Sequence[Any] | None
 ) -> Iterator[Chunk]:
     """`labels` turns the positions in `answers.predictions` into what was served."""
-    if len(ids) == 1:  # the loops below would take three times as long
-        (row,), prediction = rows, answers.predictions.item()
-        others = [None if values is None else values.tolist()[0] for values in _other_answers(answers)]
-        yield Chunk(model_id, 1, _line(ids[0], (labels[prediction] if labels else prediction, *others), row))
-        return
     lines, size = [], 0
     for line in starmap(_line, zip(ids, _each_answer(answers, labels), rows, strict=True)):
         lines.append(line)
@@ -55,6 +50,23 @@ def to_chunks(
             lines, size = [], 0
     if lines:
         yield Chunk(model_id, len(lines), b"\n".join(lines))
+
+
+def one_row_chunk(
+    model_id: str, row_id: str, row: Any, answers: Answers, labels: Sequence[Any] | None
+) -> Chunk:
+    """What `to_chunks` gives for a single row, without the loops, which cost more than the row's JSON."""
+    prediction = answers.predictions.item()
+    value, inside, probabilities, lower, upper = _other_answers(answers)
+    answer = (
+        labels[prediction] if labels else prediction,
+        None if value is None else value.item(),
+        None if inside is None else inside.item(),
+        None if probabilities is None else probabilities[0].tolist(),
+        None if lower is None else lower.item(),
+        None if upper is None else upper.item(),
+    )
+    return Chunk(model_id, 1, _line(row_id, answer, row))
 
 
 def stored_id(row_id: str) -> str:
