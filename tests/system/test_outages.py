@@ -15,6 +15,8 @@ import pytest
 from svmd.app.models.cache import POLL_SECONDS
 from tests.support.aliases import point, resolve
 from tests.support.live import LINE, endless, eventually, problem
+from tests.support.logged import feedback, logged
+from tests.support.metrics import scrape, value
 from tests.support.postgres import on_both_databases, on_postgres
 
 MEBIBYTE = 1 << 20
@@ -287,3 +289,26 @@ def test_a_loaded_model_answers_without_the_database(launch):
     eventually(lambda: server.get("/health/ready") == {"status": "degraded"})
     assert server.predict("kept", [[0, 0]]) == before
     problem(server.http.get("/models"), 503, "database_unavailable")
+
+
+def test_while_postgres_is_stopped_the_log_keeps_what_fits_and_counts_the_rest(launch, own_postgres):
+    url, limit = own_postgres.new_database(), 5000
+    server = launch(database_url=url, prediction_log_buffer_bytes=limit).ready()
+    model, ids = server.train()["id"], [f"row {number:02}" for number in range(40)]
+    server.predict(model, [[3, 3]], ids=["before"])
+    assert logged(server, model).ids == ["before"]
+
+    with stopped(own_postgres):
+        for row_id in ids:
+            assert server.predict(model, [[3, 3]], ids=[row_id])["predictions"] == [1]
+        labels = {"model_id": model, "ids": ids[:1], "labels": [1]}
+        problem(server.http.post("/feedback", json=labels), 503, "database_unavailable")
+        metrics = {sample.name: sample.value for sample in scrape(server)}
+        assert 0.9 * limit < metrics["svmd_log_buffer_bytes"] <= limit
+
+    kept = ids[: len(ids) - int(metrics["svmd_log_dropped_rows_total"])]
+    assert 0 < len(kept) < len(ids)
+    assert logged(server, model).ids == ["before", *kept]
+    assert value(server, "svmd_log_written_rows_total") == 1 + len(kept)
+    server.predict(model, [[3, 3]], ids=["after"])
+    assert feedback(server, model, [*ids, "after"], [1] * 41)["matched"] == len(kept) + 1
