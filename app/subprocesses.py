@@ -58,7 +58,8 @@ class Subprocesses(Generic[Task, Result]):
             self._kill(pipe)
 
     def _fork(self) -> Connection:
-        # A pool's process is a daemon, which may have no children because they could outlive it. Ours exit.
+        # multiprocessing forbids a daemon, such as a pool's process, to have children, which could outlive
+        # it. These cannot, because of `die_with_parent`.
         multiprocessing.current_process().daemon = False
         ours, theirs = multiprocessing.Pipe()
         process = multiprocessing.get_context("fork").Process(target=self._serve, args=(theirs,))

@@ -71,11 +71,8 @@ class Bundle:
 class _LazyArrays(dict[str, Any]):
     def __init__(self, bundle: Bundle, read_split: Callable[[], Bundle]) -> None:
         super().__init__(bundle.arrays)
-        self._split_sizes, self._read, self._lock = (
-            bundle.facts.get(SPLIT_SIZES, {}),
-            read_split,
-            threading.Lock(),
-        )
+        self._split_sizes = bundle.facts.get(SPLIT_SIZES, {})
+        self._read, self._lock = read_split, threading.Lock()
 
     def __missing__(self, name: str) -> Any:
         if name not in self._split_sizes:

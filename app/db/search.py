@@ -8,7 +8,7 @@ from sqlalchemy import Column, ColumnElement, Connection, bindparam, select
 def matching(connection: Connection, search: str | None, *columns: Column[Any]) -> list[ColumnElement[bool]]:
     """The condition, if any, that one of a table's columns holds the text in any letter case.
 
-    They are compared here, since SQLite folds only ASCII and Postgres folds by its locale.
+    The texts are compared in Python, since SQLite folds only ASCII and Postgres folds by its locale.
     """
     if not search:
         return []

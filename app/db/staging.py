@@ -1,10 +1,10 @@
 """Writes and deletes large blobs in many short transactions, so that no other writer waits for long.
 
-An owner is loose while it has chunks but no row of its own: before its last transaction, and once it is
-deleted. `sweep` removes the chunks of a loose owner, unless they are still being written or a job holds them.
+Chunks belong to an owner: a job, a model or a dataset. An owner is loose while it has chunks but no row in
+its own table, which is while it is being written and after it is deleted. `sweep` removes the chunks of a
+loose owner, unless its writer's lease is still running or a job holds them.
 """
 
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -15,13 +15,12 @@ from sqlalchemy import Column, Connection, Engine, String, Table, exc, exists, s
 
 from svmd.app.db import blobs
 from svmd.app.db.blobs import chunks
-from svmd.app.db.database import UtcTime, making_room, metadata, new_id, now
+from svmd.app.db.database import UtcTime, metadata, new_id, now
 from svmd.app.db.failures import DATABASE_FAILURES
-from svmd.app.db.writes import run_writer, write_transaction
+from svmd.app.db.writes import run_writer, short_transaction, write_transaction
 
 SHORT_CHUNKS = 4  # what one transaction may write or delete
 LEASE = timedelta(minutes=5)  # a writer that has stored nothing for this long is taken to have crashed
-SQLITE_PAUSE = 0.25  # of each transaction's time
 
 Parts: TypeAlias = Iterable[tuple[str, bytes]]
 
@@ -55,7 +54,7 @@ def storing(engine: Engine, parts: Parts) -> Iterator[tuple[Connection, str]]:
     for name, data in rest:
         first.append((name, data))
         if is_large(size := size + len(data)):
-            with making_room(engine), _staged(engine, chain(first, rest)) as begun:
+            with _staged(engine, chain(first, rest)) as begun:
                 yield begun
             return
     with write_transaction(engine) as connection:
@@ -136,13 +135,3 @@ def _renew_lease(connection: Connection, owner_id: str) -> None:
     leased = loose.update().where(loose.c.owner_id == owner_id, loose.c.keep_until.is_not(None))
     if not connection.execute(leased.values(keep_until=now(connection) + LEASE)).rowcount:
         raise exc.TimeoutError("The write stalled for so long that its chunks were deleted.")
-
-
-@contextmanager
-def short_transaction(engine: Engine) -> Iterator[Connection]:
-    """SQLite's writers poll for the lock and form no queue, so a series of transactions must leave gaps."""
-    started = time.monotonic()
-    with write_transaction(engine) as connection:
-        yield connection
-    if engine.dialect.name == "sqlite":
-        time.sleep(SQLITE_PAUSE * (time.monotonic() - started))

@@ -57,7 +57,7 @@ class Admission:
         return self._admit(request, length, kind, handle)
 
     async def delegate(self, request: Request, chunks: list[bytes]) -> Response:
-        """Sends a short body to a helper, once it has turned out to hold a lot. Not for use in a helper."""
+        """Sends a helper a short body that expands to, or names, many rows. Not for use in a helper."""
         with _Share(self._budget) as share:
             share.resize(sum(map(len, chunks)))
             return await self._in_helper(request, share, chunks, None)

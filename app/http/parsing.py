@@ -26,9 +26,7 @@ from svmd.app.http.pieces import BEFORE_ITEM, PIECE_BYTES, Cutter, Piece
 Body = TypeVar("Body", bound=BaseModel)
 Error: TypeAlias = dict[str, Any]
 
-ROW_FIELDS = frozenset(
-    {"X", "y", "records", "sample_weight", "inputs", "data"}
-)  # their lists stay in batches
+BATCHED_FIELDS = frozenset({"X", "y", "records", "sample_weight", "inputs", "data"})
 WHOLE_BYTES = 1 << 20  # a longer body is always cut
 VALUE_BYTES, CONTAINER_BYTES = 80, 400  # the memory that pydantic takes for each, at most
 OBJECT_BYTES = 200  # the memory of a small Python list or dict
@@ -48,7 +46,7 @@ class InvalidBodyError(Exception):
 
 
 def validate_json(schema: type[Body], text: bytes) -> Body:
-    """The long lists in ROW_FIELDS are returned as a `BatchedList`."""
+    """The long lists in BATCHED_FIELDS are returned as a `BatchedList`."""
     if len(text) <= PIECE_BYTES or (
         len(text) <= WHOLE_BYTES
         and VALUE_BYTES * text.count(b",") + CONTAINER_BYTES * _containers(text) <= _allowance(text)
@@ -252,7 +250,7 @@ class _Reader:
                 names = [name := self._key(piece)]
                 known = model.model_fields.get(name)
                 annotation = known.rebuild_annotation() if known else UNUSED
-                reading = self.read(piece.inner, piece.end, annotation, name in ROW_FIELDS)
+                reading = self.read(piece.inner, piece.end, annotation, name in BATCHED_FIELDS)
                 text = self._text[piece.start : piece.inner] + reading.abridged
                 inner |= {name: reading} if known else {}
             for name in names:

@@ -11,6 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
+from starlette.datastructures import Headers
 
 from svmd.app.data.tables.bounds import LargeTableError, has_helper
 from svmd.app.data.tables.nesting import check_json_body
@@ -104,9 +105,12 @@ class _ParsedRequest(Request):
     def __init__(self, request: Request, parsed: BaseModel) -> None:
         super().__init__(request.scope, request.receive)
         self._parsed = parsed
-        if isinstance(parsed, UploadForm):  # FastAPI calls `json` only for this content type
-            self._headers = request.headers.mutablecopy()
-            self._headers["content-type"] = "application/json"
+        self._json_headers = request.headers.mutablecopy()
+        self._json_headers["content-type"] = "application/json"  # FastAPI calls `json` only for this type
+
+    @property
+    def headers(self) -> Headers:
+        return self._json_headers
 
     async def body(self) -> bytes:
         return b"{}"  # FastAPI only checks that there is one

@@ -9,9 +9,11 @@ from pydantic import BaseModel
 from svmd.app.errors import ProblemError, quote, suggest
 
 # What each level of index means in a list field, so that an error can name the row and column.
-AXES = {"X": ("row", "column"), "feature_names": ("column",)} | dict.fromkeys(
-    ("y", "sample_weight", "records"), ("row",)
-)
+AXES = {
+    "X": ("row", "column"),
+    "feature_names": ("column",),
+    **dict.fromkeys(("y", "sample_weight", "records", "ids"), ("row",)),
+}
 
 
 def unknown_field(name: str, known: list[str], kind: str = "field") -> ProblemError:

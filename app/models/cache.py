@@ -45,7 +45,7 @@ class ModelCache:
         )
         self._loading: dict[Key, asyncio.Task[Sized]] = {}
         self._preloads: set[asyncio.Task[None]] = set()
-        self._changes = 0  # counts invalidations, so that a query can tell that one overtook it
+        self._changes = 0  # counts invalidations, to notice one that happens during a query
         self._revision: int | None = None
         self.database_answers = True
 

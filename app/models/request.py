@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 ROW_FIELDS = {"X", "y", "feature_names", "sample_weight", "groups", "records", "file"}
-# Without these, the record applies to other rows, and on another server.
+# These are not recorded, so that the record can be posted with other rows, or to another server.
 NOT_OPTIONS = ROW_FIELDS | {"dataset_id", "dataset_ids", "name", "like"}
 
 

@@ -26,7 +26,7 @@ from svmd.app.production.live import store
 from svmd.app.production.live.watcher import OVERALL, LogWatcher
 
 RECENT = timedelta(hours=24)  # a whole day, so that the time of day is no drift
-STEP = timedelta(minutes=10)  # by which that day moves on while no row is logged
+STEP = timedelta(minutes=10)  # how often an idle model is measured again
 MAX_ROWS = 200_000
 SIZES = OVERALL._replace(drift_rows=2000)
 MAX_MODELS, MAX_COLUMNS = 20, 10  # these bound the number of Prometheus series

@@ -1,6 +1,6 @@
-"""How many rows each model has predicted in this process, of each class, and how many it watches for drift.
+"""Counts the rows that each model has predicted in this process: in all, by class, and the watched ones.
 
-Those are a classifier's rows inside the margin, and an anomaly model's flagged rows.
+Watched rows are those inside a classifier's margin, and those that an anomaly model flags.
 """
 
 import operator

@@ -29,7 +29,7 @@ def check_dataset_request(request: Request, body: PredictRequest) -> None:
 
 
 def reply_to_dataset(request: Request, model: ServedModel, body: PredictRequest) -> dict[str, Any]:
-    """Blocks. As `ServedModel.reply_to`."""
+    """Like `ServedModel.reply_to`, but it reads the database, so call it in a thread."""
     table = _without_labels(datasets.read_table(request.app.state.engine, body.dataset_id or ""), model)
     if body.include_pairs:
         model.check_pairs(table.n_rows)

@@ -41,7 +41,10 @@ def read_ids(table: Table | SparseTable, written: str) -> list[str]:
 
 
 def to_records(table: Table, id_column: str, model: ServedModel) -> Iterator[dict[str, Any]]:
-    """A record has no header, decimal mark or time zone to go by, so it holds what the model read."""
+    """The file's rows as records that the model would read as it read the file.
+
+    A record carries no decimal mark, date order or time zone, so numbers and dates are logged as parsed.
+    """
     specs = model.preparation.column_specs
     names, columns = match_columns(table, specs)[0], read_columns(table, specs)[0]
     cells = table.cells.to_dict()

@@ -19,7 +19,7 @@ def check_has_boundary(model: Model, answerer: Answerer) -> None:
 
 
 def least_sure_rows(count: int, model: Model, answerer: Answerer, X: Matrix, answers: Answers) -> Indices:
-    """The nearest first, and of equals the earliest."""
+    """The nearest first. Ties keep the order of the rows."""
     return np.argsort(_sureness(model, answerer, X, answers), kind="stable")[:count]
 
 

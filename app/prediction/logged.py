@@ -32,7 +32,7 @@ def logs_inline(body: PredictRequest, model: ServedModel) -> bool:
 def log_body(
     request: Request, model: ServedModel, body: PredictRequest, X: Floats | None, answers: Answers
 ) -> None:
-    ids, sent = body.ids or (), body.records or body.X or ()
+    ids, sent = body.ids or [], body.records or body.X or []
     if len(sent) == 1 and not body.feature_names and IN_HELPER not in request.scope:  # the fast path
         request.app.state.log.add([one_row_chunk(model.id, ids[0], sent[0], answers, model.json_labels)], 1)
         return

@@ -100,7 +100,7 @@ class ServedModel:
             log(answers)
         notices = [*warnings, *answers.warnings]
         predictions: Any = answers.predictions
-        if (labels := self._labels) is not None:  # orjson writes a list sooner than an array of objects
+        if (labels := self._labels) is not None:  # orjson writes a list faster than an array of objects
             predictions = [labels[predictions.item()]] if len(predictions) == 1 else labels.take(predictions)
         return {
             "model_id": self.id,

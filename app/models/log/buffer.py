@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from time import monotonic
 from typing import Annotated, TypeAlias
 
@@ -14,17 +15,15 @@ from prometheus_client import Counter, Gauge
 from sqlalchemy import Engine
 
 from svmd.app.background import repeating
-from svmd.app.db.database import making_room
 from svmd.app.db.failures import DATABASE_FAILURES
-from svmd.app.db.staging import short_transaction
-from svmd.app.db.writes import run_writer
+from svmd.app.db.writes import run_writer, short_transaction
 from svmd.app.http.helpers import IN_HELPER, defer
 from svmd.app.http.state import from_state
 from svmd.app.models.log import store, trimming
 from svmd.app.models.log.entries import CHUNK_ROWS, Chunk
 from svmd.app.settings import Settings
 
-FLUSH_SECONDS = 0.5  # each write has a fixed cost, which predictions pay for through the GIL
+FLUSH_SECONDS = 0.5  # each write holds the GIL for a fixed time, so frequent ones would slow predictions
 TRIM_SECONDS = 60
 CATCH_UP_SECONDS = 10  # how long a reader, or the shutdown, waits for the buffer to be written
 BATCH_BYTES = 4 << 20  # of one transaction
@@ -62,7 +61,7 @@ class PredictionLog:
         except Exception as error:
             _report_failure(error)
         if in_helper:
-            defer(request, _Handover(taken, n_rows))
+            defer(request, partial(_add_in_server, taken, n_rows))
         else:
             self.add(taken, n_rows)
 
@@ -103,6 +102,7 @@ class PredictionLog:
             yield
             # The thread goes on writing. Waiting for it, rather than writing here, bounds a hung write too.
             await asyncio.to_thread(self._wait_until_empty)
+        self._report_drops()
         with self._lock:
             n_rows = sum(chunk.n_rows for _, chunk in self._waiting)
         if n_rows:
@@ -123,7 +123,7 @@ class PredictionLog:
             else:
                 n_written -= waiting[1].n_rows
         try:
-            with making_room(self._engine), short_transaction(self._engine) as connection:
+            with short_transaction(self._engine) as connection:
                 for model_id, chunks in by_model.items():
                     store.add(connection, model_id, chunks)
         except DATABASE_FAILURES:
@@ -141,7 +141,7 @@ class PredictionLog:
         trimming.trim_to_size(self._engine, self._settings.prediction_log_bytes)
 
     def _next_batch(self) -> tuple[list[Waiting], int, int]:
-        """With its rows and bytes."""
+        """Returns the oldest chunks, and how many rows and bytes they hold."""
         batch, n_rows, n_bytes = [], 0, 0
         with self._lock:
             for waiting in self._waiting:
@@ -156,26 +156,24 @@ class PredictionLog:
         with self._lock:
             self._n_unreported += n_rows
 
-    def _trim(self) -> None:
+    def _report_drops(self) -> None:
         with self._lock:
             n_dropped, self._n_unreported = self._n_unreported, 0
         if n_dropped:
             logger.warning("%d rows were predicted, but left out of the prediction log.", n_dropped)
+
+    def _trim(self) -> None:
+        self._report_drops()
         trimming.trim(self._engine, self._settings)
 
 
 Log = Annotated[PredictionLog, from_state("log")]
 
 
-class _Handover:
+async def _add_in_server(chunks: list[Chunk], n_rows: int, request: Request) -> None:
     """A follow-up that adds a helper process's rows to the server's buffer."""
-
-    def __init__(self, chunks: list[Chunk], n_rows: int) -> None:
-        self._chunks, self._n_rows = chunks, n_rows
-
-    async def __call__(self, request: Request) -> None:
-        request.app.state.log.add(self._chunks, self._n_rows)
-        self._chunks = []
+    request.app.state.log.add(chunks, n_rows)
+    chunks.clear()  # or the dropped ones would stay in memory until the reply is sent
 
 
 def _size(chunk: Chunk) -> int:

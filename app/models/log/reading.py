@@ -102,7 +102,7 @@ def logged(
             tuple_(each.c.label.is_not(None), each.c.predicted_at, each.c.model_id)
             for each in (log_rows, other)
         )
-        is_covered = other.c.model_id.concat("").in_(model_ids)  # so that it is looked up by id
+        is_covered = other.c.model_id.concat("").in_(model_ids)  # '' makes the planner use the index on id
         query = query.where(~exists().where(other.c.id == log_rows.c.id, is_covered, other_rank > own_rank))
     return query
 

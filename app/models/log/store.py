@@ -194,7 +194,7 @@ def _changes(connection: Connection, scopes: list[str], ids: Any) -> list[Row[An
 
 
 def _insert(connection: Connection, model_id: str, rows: list[list[Any]]) -> None:
-    if connection.dialect.name == "sqlite":  # it binds values much sooner than it parses JSON
+    if connection.dialect.name == "sqlite":  # it binds values much faster than it parses JSON
         marks = f"({','.join('?' * len(NEW_COLUMNS))})"
         for start in range(0, len(rows), SQLITE_ROWS):
             part = rows[start : start + SQLITE_ROWS]
@@ -243,7 +243,7 @@ def _rows(ids: Any, model_ids: list[str] | None) -> list[ColumnElement[bool]]:
 
 
 def _of_models(model_ids: list[str] | None) -> list[ColumnElement[bool]]:
-    """For a look-up by id. Appending to the column keeps the planner from scanning a model's whole log."""
+    """For a look-up by id. Appending '' hides the index on model_id, which would scan a model's log."""
     return [] if model_ids is None else [log_rows.c.model_id.concat("").in_(model_ids)]
 
 
@@ -252,7 +252,7 @@ def _values(connection: Connection, ids: Iterable[str]) -> Any:
 
 
 def _table(connection: Connection, rows: Sequence[Sequence[Any]], **types: Any) -> Subquery:
-    """Passes rows as one JSON parameter. Binding each would take turns for the GIL with the event loop."""
+    """Passes rows as one JSON parameter. executemany would wait for the GIL again after every row."""
     text = literal(orjson.dumps(rows).decode(), Text())
     is_sqlite = connection.dialect.name == "sqlite"
     elements = func.json_each(text) if is_sqlite else func.json_array_elements(cast(text, JSON))

@@ -10,8 +10,7 @@ from sqlalchemy import Engine
 
 from svmd.app.db.database import now
 from svmd.app.db.failures import DATABASE_FAILURES
-from svmd.app.db.staging import short_transaction
-from svmd.app.db.writes import run_writer
+from svmd.app.db.writes import run_writer, short_transaction
 from svmd.app.models.log import store
 from svmd.app.settings import Settings
 

@@ -25,7 +25,7 @@ def open_writer(output: Output, file: IO[bytes], dialect: CsvDialect | None = No
 
 
 def input_dialect(plain: Path, options: FileOptions, tables: Iterable[Table]) -> CsvDialect:
-    """That of the file which `tables` were read from. Where no cell shows a mark, semicolons imply commas."""
+    """The dialect of the input file. If no cell shows the decimal mark, semicolons imply a comma."""
     table = next(iter(tables))
     marks = frozenset(table.decimal) if table.decimal else file_hints(tables).allowed("numeric")
     decimal = min(marks) if len(marks) == 1 else "," if table.delimiter == ";" else "."

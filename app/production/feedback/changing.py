@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Engine
 
-from svmd.app.db.staging import short_transaction
+from svmd.app.db.writes import short_transaction
 from svmd.app.errors import Notice, ProblemError, listing, quote
 from svmd.app.models.log import reading, store
 from svmd.app.models.log.buffer import FLUSH_SECONDS

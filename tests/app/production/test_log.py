@@ -81,6 +81,33 @@ def test_a_refused_prediction_logs_nothing(server, fields, code):
     assert len(logged(server, model)) == 0
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"target": "pet", "probability": True},
+        {"target": "age", "task": "regression", "coverage": 0.8},
+        {"task": "anomaly"},
+    ],
+)
+def test_a_single_row_is_logged_as_it_is_in_a_batch(server, options):
+    records = [pet | {"age": n % 7 + pet["kg"]} for n, pet in enumerate(PETS)]
+    model = server.train({"records": records}, **options)["id"]
+    row = records[3] | {"spare": ["\0\t\n", {"deep": 10**4000}]}
+    server.predict_records(model, [row, row], ids=["first", "second"])
+    server.predict_records(model, [row], ids=["alone\t"])
+    post(server, "/predict", padded({"model_id": model, "records": [row], "ids": ["in a helper"]}))
+    rows = logged(server, model)
+    assert by_id(rows) == dict.fromkeys(["first", "second", "alone\t", "in a helper"], row)
+    for answer in rows.answers:
+        assert list(answer) == [pytest.approx(each) for each in rows.answers[0]]
+
+
+def test_a_bad_id_is_reported_with_its_row(server):
+    body = {"model_id": server.train()["id"], "X": [[0, 0]] * 3, "ids": ["a", "b", ""]}
+    found = problem(server.http.post("/predict", json=body), 422, "invalid_value")
+    assert (found["row"], found["detail"].startswith("ids at row 2 is ''")) == (2, True)
+
+
 @pytest.mark.also_on_postgres
 def test_a_log_is_deleted_with_its_model(server):
     first, second = (server.train(name="shortlived")["id"] for _ in range(2))
@@ -132,6 +159,9 @@ def test_a_locked_database_delays_no_prediction_and_drops_are_counted(launch, tm
     large = {"model_id": model, "records": secret * 500, "ids": numbered(500)}
     assert post(server, "/predict", padded(large)).status_code == 200
     assert len(logged(server, model)) + value(server, "svmd_log_dropped_rows_total") == 540
+    server.process.send_signal(signal.SIGTERM)
+    server.process.wait(60)
+    assert "rows were predicted, but left out of the prediction log" in server.log()
     assert "secret" not in server.log()
 
 

@@ -24,7 +24,7 @@ from svmd.app.models.exchange.libsvm.importing import imported_model, norm_warni
 from svmd.app.models.exchange.libsvm.model_file import SVM_TYPES
 from svmd.app.models.exchange.libsvm.predictors import Converted
 from svmd.app.models.format import NewModel
-from svmd.solver.matrices import Matrix, as_matrix, dense
+from svmd.solver.matrices import Floats, Matrix, as_matrix, dense
 from svmd.solver.svm.predict import DecisionFunction
 
 WIDE = 1000  # a linear estimator does not say if its rows were sparse. With more features, they may be
@@ -52,7 +52,9 @@ def convert_estimator(estimator: object, feature_names: Sequence[str] | None = N
     rows = vectors if vectors.shape[0] else _in_form(scaling.typical_row(), width, sparse)
     converted = converted._replace(y=converted.y if len(converted.y) else np.zeros(1, np.intp))
     warnings, probes = list(norm_warnings(converted.model)), spaced_rows(rows, PROBES)
-    if not _same_answers(svm, converted, probes):
+    values = own_values(svm, probes)
+    _check_values(svm, values, DecisionFunction(converted.model).values(probes))
+    if not _same_probabilities(svm, converted, probes, values):
         converted, warnings = converted._replace(calibration=None), [*warnings, NO_PROBABILITIES]
     names = _names([*scalers, last][0], feature_names, width)
     numbers = scaling.encoder(names, rows)
@@ -90,9 +92,8 @@ def _names(first: Any, given: Sequence[str] | None, width: int) -> list[str]:
     return list(map(str, names))
 
 
-def _same_answers(svm: Svm, converted: Converted, probes: Matrix) -> bool:
-    """Refuses the estimator unless f(x) agrees. Returns whether its probabilities do, if it has any."""
-    wanted, found = own_values(svm, probes), DecisionFunction(converted.model).values(probes)
+def _check_values(svm: Svm, wanted: Floats, found: Floats) -> None:
+    """Refuses the estimator unless the converted model gives its f(x)."""
     tolerance = VALUE_TOLERANCE * max(float(np.abs(wanted).max()), 1)
     if wanted.shape != found.shape or not np.abs(wanted - found).max() <= tolerance:
         raise refusal(
@@ -100,14 +101,20 @@ def _same_answers(svm: Svm, converted: Converted, probes: Matrix) -> bool:
             "its fitted attributes do not give its own decision values. Fit it again if a parameter has "
             "changed since, or scale its features if they are so large that rounding decides the values.",
         )
+
+
+def _same_probabilities(svm: Svm, converted: Converted, probes: Matrix, values: Floats) -> bool:
     if converted.calibration is None:
         return not hasattr(svm.estimator, "predict_proba")
     own = on_prepared_rows(svm).predict_proba(as_fitted(svm, probes))
-    return bool(np.abs(own - converted.calibration.probabilities(wanted)).max() <= PROBABILITY_TOLERANCE)
+    return bool(np.abs(own - converted.calibration.probabilities(values)).max() <= PROBABILITY_TOLERANCE)
 
 
 def _parameters(svm: Svm, is_scaled: bool, classes: list[Label] | None) -> dict[str, Any]:
-    """Those that mean the same to a server. Where it scales, its C and epsilon are of a scaled target."""
+    """The estimator's parameters that mean the same in /train.
+
+    A regression after a scaler leaves out C and epsilon, since /train would standardise the target too.
+    """
     estimator = svm.estimator
     taken = {"c_svc": ["C"], "epsilon_svr": ["C", "epsilon"], "nu_svr": ["C", "nu"]}.get(svm.svm_type, ["nu"])
     names = ["tol", *(name for name in taken if classes or name == "nu" or not is_scaled)]
