@@ -14,7 +14,7 @@ from svmd.app.data.tables.records import table_from_records
 from svmd.app.data.tables.table import Table
 from svmd.app.models import store
 from svmd.app.models.log.entries import Answer, sent_id
-from svmd.app.models.log.tables import log_rows, log_sizes
+from svmd.app.models.log.tables import log_rows
 from svmd.app.models.schemas import Model
 from svmd.app.settings import Settings
 from svmd.solver.matrices import Floats
@@ -76,12 +76,6 @@ def covered(connection: Connection, reference: str) -> list[Model]:
         return [model]
     others = store.newest(connection, model.name, model.version or 1, 0, brief=True)[0]
     return [model, *(other for other in others if other.id != model.id)]
-
-
-def logged_models(connection: Connection) -> list[str]:
-    """The ids of the models that have a log."""
-    query = select(store.models.c.id).join(log_sizes, log_sizes.c.model_id == store.models.c.id)
-    return list(connection.scalars(query))
 
 
 def logged(
