@@ -7,7 +7,7 @@ import polars as pl
 from svmd.app.data.columns.lists import inside_brackets, read_list
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.columns.vectors import are_ranges
-from svmd.app.data.tables.labels import ONE_LABEL_A_ROW
+from svmd.app.data.tables.labels import ONE_LABEL_A_ROW, ONE_NUMBER_A_ROW
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import ProblemError, quote
 
@@ -36,7 +36,7 @@ def refuse_lists(table: Table, parser: TableParser, name: str, has_classes: bool
     if has_classes:
         advice = f"{ONE_LABEL_A_ROW} To make each different list a class, list the target under categorical."
     else:
-        advice = "A model predicts one number. Give each its own column, and train a model for each."
+        advice = ONE_NUMBER_A_ROW
     detail = f"The target {quote(name)} holds lists, such as {quote(lists[0])} at row {row}. {advice}"
     raise ProblemError("invalid_label", detail, field="target", row=row)
 

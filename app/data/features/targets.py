@@ -20,7 +20,14 @@ from svmd.app.data.columns.target import (
     label_numbers,
     measurement_warnings,
 )
-from svmd.app.data.tables.labels import USE_REGRESSION, Label, check_types, number_classes, quote_label
+from svmd.app.data.tables.labels import (
+    ONE_NUMBER_A_ROW,
+    USE_REGRESSION,
+    Label,
+    check_types,
+    number_classes,
+    quote_label,
+)
 from svmd.app.data.tables.table import MAX_HEADER_ROWS, Table
 from svmd.app.data.tables.weights import check_class_weights
 from svmd.app.errors import Notice, ProblemError, listing, quote
@@ -159,7 +166,7 @@ def read_numbers(table: Table, name: str, parser: TableParser | None = None) -> 
 
 def numbers_from_labels(labels: list[Label], field: str) -> Floats:
     """`field` is y, or file for a LIBSVM file. Text that spells a number is one, as in a table."""
-    check_types(labels)
+    check_types(labels, ONE_NUMBER_A_ROW)
     subject = "The label" if field == "file" else field
     if type(labels[0]) in (int, float):
         # Clipped first, since JSON allows an integer that no float can hold.

@@ -18,6 +18,7 @@ ONE_LABEL_A_ROW = (
     "That is multi-label data, and a model predicts one class for a row. "
     "Give each label a yes/no column, and train a model for each; or keep one label a row."
 )
+ONE_NUMBER_A_ROW = "A model predicts one number. Give each its own column, and train a model for each."
 USE_ANOMALY = "To find rows that are unlike these, use task=anomaly."
 
 
@@ -47,14 +48,14 @@ def number_classes(labels: list[Label], max_classes: int, field: str = "y") -> t
     return classes, np.fromiter(map(numbers.__getitem__, labels), np.intp, len(labels))
 
 
-def check_types(labels: list[Label]) -> None:
+def check_types(labels: list[Label], advice_on_lists: str = ONE_LABEL_A_ROW) -> None:
     first_kind = KINDS.get(type(labels[0]))
     for row, label in enumerate(labels):
         kind = KINDS.get(type(label))
         if label is None:
             fault = "is null. Give the row a label, or leave the row out"
         elif isinstance(label, list):
-            fault = f"is a list. {ONE_LABEL_A_ROW.removesuffix('.')}"
+            fault = f"is a list. {advice_on_lists.removesuffix('.')}"
         elif kind is None:
             fault = "is an object. A label is a string, a number or a boolean"
         elif kind != first_kind:

@@ -235,6 +235,12 @@ def test_a_target_of_lists_is_refused(labels, tmp_path):
     assert len(examples_of(table, categorical=["y"]).classes) == 2
 
 
+@pytest.mark.parametrize(("reader", "advice"), [(Classes(10), "yes/no column"), (Numbers(), "one number")])
+def test_a_y_of_lists_gets_the_advice_of_its_task(reader, advice):
+    with pytest.raises(ProblemError, match=f"y at row 0 is a list.*{advice}"):
+        reader.from_list([[0, 1], [1, 2]], 2, "y")
+
+
 @pytest.mark.parametrize(
     "labels",
     [["[deleted]", "[kept]"], ["[0,10]", "(10,20]"], ["[0,9]", "[10,19]"], ["low (1, 2)", "high (3, 4)"]],
