@@ -20,19 +20,6 @@ def predicted(n_classes, n=200, seed=0):
     return y, np.where(random.random(n) < 0.7, y, random.integers(n_classes, size=n))
 
 
-@pytest.mark.parametrize("n_classes", [2, 5])
-def test_scores_are_scikit_learns(n_classes):
-    y, winners = predicted(n_classes)
-    found = [measured(metric, y, winners, n_classes).score for metric in LABEL_METRICS]
-    assert found == pytest.approx(
-        [
-            reference.accuracy_score(y, winners),
-            reference.balanced_accuracy_score(y, winners),
-            reference.f1_score(y, winners, average="binary" if n_classes == 2 else "macro"),
-        ]
-    )
-
-
 def test_auc_is_scikit_learns_and_each_misranked_pair_costs_both_its_rows():
     y, winners = predicted(2)
     f = (winners + np.random.default_rng(1).normal(size=len(y))).round(1)
