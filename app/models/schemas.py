@@ -163,6 +163,11 @@ class ModelIdentity(BaseModel):
 class Model(ModelSummary, ModelIdentity):
     """A trained model. Nothing of it changes but its aliases."""
 
+    @property
+    def title(self) -> str:
+        """How a message names it."""
+        return f"{self.name}@{self.version}" if self.version else f"model {self.id}"
+
 
 class Alias(BaseModel):
     """A movable word for one version of a name, used as name@alias."""

@@ -125,10 +125,13 @@ class Inheritance:
             return []
         notices = list(self._notices)
         if self._dropped:
-            message = f"Left out {listing(self._dropped)} of model {parent.id}: not for this request or rows."
+            message = (
+                f"Not inherited from {parent.title}: {listing(self._dropped)}. An option is left out if the "
+                "request replaces it, or if it does not apply to the other options or the rows."
+            )
             notices.append(Notice(code="option_dropped", message=message))
         if parent.scores and parent.scores.scheme == "grouped" and not examples.fold_keys:
-            message = f"The folds of model {parent.id} kept groups together, and these rows have none."
+            message = f"The folds of {parent.title} kept groups together, and these rows have none."
             notices.append(Notice(code="option_dropped", message=f"{message} Their scores may be too good."))
         changes = [
             f"{verb} {listing([quote(name) for name in absent])}"
@@ -139,7 +142,7 @@ class Inheritance:
             if (absent := [name for name, found in find_columns(names, others).items() if found is None])
         ]
         if changes and isinstance(examples.rows, list):
-            message = f"Compared with the columns of model {parent.id}, this one {' and '.join(changes)}."
+            message = f"Compared with the columns of {parent.title}, this one {' and '.join(changes)}."
             notices.append(Notice(code="columns_changed", message=message))
         return notices
 

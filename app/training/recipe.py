@@ -21,11 +21,13 @@ def recipe_of(model: Model) -> tuple[dict[str, Any], list[Notice]]:
         recipe |= {"tune": True, "metric": model.tuning.metric}
     fixed = [name for name in ("gamma", "class_weight") if name in recipe]
     message = (
-        f"Model {model.id} records no request, since 0.1.0 or another library trained it, so its parameters "
-        "and columns were used. They show no file options or grids."
+        f"The options were taken from the parameters and columns of {model.title}, which has no record of "
+        "its request, since 0.1.0 or another library trained it. Give any file options or grids again."
     )
     if fixed:
-        message += f" Its numbers for {' and '.join(fixed)} were kept, and not worked out for these rows."
+        message += (
+            f" Its values of {' and '.join(fixed)} were copied, and not computed afresh for these rows."
+        )
     return recipe, [Notice(code="no_request", message=message)]
 
 

@@ -28,15 +28,11 @@ FEW_SEEN = 0.1
 REMEDY = "Compare them on rows that neither was trained on, such as the newest."
 
 
-def title(model: Model) -> str:
-    return f"{model.name}@{model.version}" if model.version else f"model {model.id}"
-
-
 def check_comparable(own: Model, other: Model, metric: str | None) -> None:
     """Refuses what is wrong whatever the rows are, before they are read."""
     if own.task != other.task:
         detail = (
-            f"This model's task is {own.task}, and that of {title(other)} is {other.task}, so no score "
+            f"This model's task is {own.task}, and that of {other.title} is {other.task}, so no score "
             "compares them. Name a model of the same task."
         )
         raise ProblemError("wrong_task", detail, field="against")
@@ -51,7 +47,7 @@ def compare(own: Evaluated, other: Evaluated, metric: str | None, groups: Indice
     """The evaluation of `own`, with `against`. `groups` has a number for each row as sent."""
     evaluation, theirs = own.evaluation, other.evaluation
     inherited = [
-        Notice(code=each.code, message=f"For {title(other.model)}: {each.message}")
+        Notice(code=each.code, message=f"For {other.model.title}: {each.message}")
         for each in theirs.warnings
         if each not in evaluation.warnings and each != other.reuse
     ]
@@ -118,7 +114,7 @@ def _fair_gain(
         return gain and gain._replace(low=0.0, high=0.0), n_rows, []
     if reused := [each for each in (own, other) if each.reuse]:
         seen = np.logical_or.reduce([each.seen for each in reused])
-        who = " and ".join(title(each.model) for each in reused)
+        who = " and ".join(each.model.title for each in reused)
         fair = gain_on(~seen) if all(each.knows_all_seen for each in reused) else None
         if fair and fair.n_independent >= MIN_ROWS:
             gain, kept = fair, int(np.count_nonzero(~seen))
@@ -135,7 +131,7 @@ def _fair_gain(
         fair = gain_on(~seen)  # too few matches to prove an overlap may still tip a verdict
         if _verdict(fair) != _verdict(gain):
             gain, kept = fair, int(np.count_nonzero(~seen))
-            who = " and ".join(title(each.model) for each in (own, other) if each.seen.any())
+            who = " and ".join(each.model.title for each in (own, other) if each.seen.any())
             warnings.insert(0, _left_out(who, seen))
     if gain is None:
         warnings.append(
@@ -199,7 +195,7 @@ def _other_target(own: Model, other: Model) -> list[Notice]:
     if not (own.target and other.target) or own.target == other.target:
         return []
     message = (
-        f"{title(other)} was trained to predict {quote(other.target)}, and this model {quote(own.target)}. "
+        f"{other.title} was trained to predict {quote(other.target)}, and this model {quote(own.target)}. "
         "Both were scored on this model's labels."
     )
     return [Notice(code="other_target", message=message)]

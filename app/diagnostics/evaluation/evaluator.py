@@ -11,7 +11,7 @@ from sqlalchemy import Engine
 from svmd.app.data.features.preparation import load_preparation
 from svmd.app.data.tables.labels import Label
 from svmd.app.datasets.sources.rows import read_rows
-from svmd.app.diagnostics.evaluation.against import check_comparable, compare, title
+from svmd.app.diagnostics.evaluation.against import check_comparable, compare
 from svmd.app.diagnostics.evaluation.evaluated import Evaluated
 from svmd.app.diagnostics.evaluation.overlap import TrainingSample, hash_rows, hash_values, reuse_warning
 from svmd.app.diagnostics.evaluation.rows import (
@@ -147,7 +147,7 @@ class Evaluator(ABC, Generic[Outcome]):
         try:
             theirs = against._evaluate_rows(named or rows, request, by_name or named is not None)
         except ProblemError as error:
-            error.problem.detail = f"For {title(other)}, which against names: {error.problem.detail}"
+            error.problem.detail = f"For {other.title}, which against names: {error.problem.detail}"
             raise
         return compare(own, theirs, metric, groups_of(rows, (model, other)))
 

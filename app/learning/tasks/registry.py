@@ -29,7 +29,7 @@ def unused_options(options: Options) -> dict[str, str]:
         elif name not in (*task.options, *learner.options):
             unused[name] = f"the {learner.name} algorithm does not use it"
     if "target" in unused:
-        unused["target"] = f"task={task.name} learns from the rows alone, so list the column under ignore"
+        unused["target"] = f"task={task.name} learns from every column that is not listed under ignore"
     return unused | learner.unused_options(options)
 
 

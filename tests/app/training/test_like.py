@@ -114,6 +114,12 @@ def test_an_override_drops_what_it_makes_inapplicable(earlier, given, expected):
     assert "option_dropped" in codes(data)
 
 
+def test_a_dropped_option_is_named_with_the_version_that_had_it():
+    parent = parent_of(min_recall=0.8).model_copy(update={"name": "churn", "version": 3})
+    messages = {each.code: each.message for each in child_of(parent, threshold=0.3).examples.warnings}
+    assert messages["option_dropped"].startswith("Not inherited from churn@3: min_recall.")
+
+
 def test_a_given_option_that_does_not_apply_is_still_refused():
     with pytest.raises(ProblemError, match="degree does not apply"):
         child_of(parent_of(kernel="linear"), degree=2)
