@@ -34,7 +34,7 @@ from svmd.app.settings import Settings
 from svmd.app.training import job as training
 from svmd.app.training.comparison import job as comparison
 from svmd.solver.control import available_cores
-from svmd.solver.placing import open_placement
+from svmd.solver.open_placement import open_placement
 from svmd.version import __version__
 
 HANDLERS: dict[str, Handler] = {training.KIND: training.train, comparison.KIND: comparison.compare}

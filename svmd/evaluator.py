@@ -7,8 +7,8 @@ from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.kernels.precomputed import given_values, row_numbers
 from svmd.solver.matrices import Matrix, dense
 from svmd.solver.model import KernelModel, SvmModel
+from svmd.solver.open_placement import open_placement
 from svmd.solver.placement import Device
-from svmd.solver.placing import open_placement
 from svmd.solver.svm.predict import DecisionFunction, Predictor
 
 

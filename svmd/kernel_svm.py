@@ -19,9 +19,9 @@ from svmd.solver.control import Control
 from svmd.solver.kernels.functions import KernelName, Linear, make_kernel, resolve_gamma
 from svmd.solver.matrices import Floats, Matrix
 from svmd.solver.model import ExpansionFit, SvmFit
+from svmd.solver.open_placement import open_placement
 from svmd.solver.options import SvmOptions
 from svmd.solver.placement import Device
-from svmd.solver.placing import open_placement
 
 KernelChoice: TypeAlias = KernelName | Literal["precomputed"] | KernelFunction
 Gamma: TypeAlias = float | Literal["scale", "auto"]

@@ -20,7 +20,7 @@ from svmd.app.errors import Problem, ProblemError
 from svmd.app.jobs import child, memory
 from svmd.app.jobs.fork_server import ForkServer
 from svmd.app.settings import Settings
-from svmd.solver.placing import open_placement
+from svmd.solver.open_placement import open_placement
 
 REPORT_SECONDS = 0.2
 RETRY_TIMEOUTS = 6  # for how many node timeouts a job retries starting a process, or storing its outcome

@@ -10,7 +10,7 @@ from svmd.app.training.intake import accept
 from svmd.app.training.job import train_model
 from svmd.app.training.schemas import TrainFileRequest
 from svmd.solver.control import Control
-from svmd.solver.placing import open_placement
+from svmd.solver.open_placement import open_placement
 
 
 def train_file(

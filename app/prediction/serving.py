@@ -19,7 +19,7 @@ from svmd.app.prediction.least_sure import check_has_boundary, least_sure_rows
 from svmd.app.prediction.schemas import PredictRequest
 from svmd.app.settings import Settings
 from svmd.solver.matrices import Floats, Matrix
-from svmd.solver.placing import open_placement
+from svmd.solver.open_placement import open_placement
 
 # A request within these limits takes about a millisecond at most, so it runs on the event loop.
 INLINE_TEXT_BYTES = 64 << 10

@@ -16,8 +16,8 @@ from svmd.solver.gpu import cross
 from svmd.solver.kernels.functions import Polynomial, Rbf
 from svmd.solver.kernels.points import Points
 from svmd.solver.kernels.tiled import TiledBackend
+from svmd.solver.open_placement import open_placement
 from svmd.solver.options import SvmOptions
-from svmd.solver.placing import open_placement
 from svmd.solver.svm.grid import Cell, FoldArrays, solve_grid
 from svmd.solver.svm.one_machine import fit_one_class, fit_svr
 from svmd.solver.threads import Threads

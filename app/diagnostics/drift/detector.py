@@ -32,7 +32,7 @@ from svmd.app.learning.tasks.answers import Answers
 from svmd.app.models.parts import ModelParts
 from svmd.app.settings import Settings
 from svmd.solver.matrices import Matrix
-from svmd.solver.placing import open_placement
+from svmd.solver.open_placement import open_placement
 
 FEW_ROWS = 100
 ASSUMPTION = (

@@ -36,7 +36,7 @@ from svmd.app.models.parts import ModelParts
 from svmd.app.settings import Settings
 from svmd.solver.kernels.backend import BackendFactory
 from svmd.solver.matrices import Floats, Indices, Matrix
-from svmd.solver.placing import open_placement
+from svmd.solver.open_placement import open_placement
 
 Request = EvaluateRequest | EvaluateFileRequest
 Outcome = TypeVar("Outcome")

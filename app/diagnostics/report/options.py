@@ -1,4 +1,4 @@
-"""Training options in plain words, for a reader who writes no code. They match the console's labels."""
+"""Training options in plain words, for a reader who writes no code. A console control has the same label."""
 
 import re
 
