@@ -18,8 +18,6 @@ const AS_CARDS = `
   table { max-width: none; }
   section { margin: 0; padding: clamp(var(--s4), 3vw, var(--s5)); border: 1px solid var(--rule);
     border-radius: var(--radius-l); background: var(--surface); box-shadow: var(--shadow); overflow-x: auto; }
-  #worst-rows td.whole { white-space: normal; }
-  #worst-rows bdi { overflow-wrap: anywhere; }
   h2 { font-size: var(--text-l); font-weight: 600; letter-spacing: -.01em; }
   h2 + p { color: var(--soft); }
   #picture .panels:not(.several) figure { margin-inline: auto; width: 100%; }
