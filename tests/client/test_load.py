@@ -73,7 +73,8 @@ def test_every_kind_of_table_comes_back_as_from_the_server(churn, customers, tmp
     assert_same(churn, "evaluate", path)
     assert path.exists()
     loaded, files = svmd.load(churn.export()), [io.BytesIO(), io.BytesIO()]
-    loaded.predict(path, to=files[0]), churn.predict(path, to=files[1])
+    loaded.predict(path, to=files[0])
+    churn.predict(path, to=files[1])
     assert files[0].getvalue() == files[1].getvalue()
 
 

@@ -1,6 +1,8 @@
-"""A small seeded problem for each kernel estimator."""
+"""A small seeded problem for each kernel estimator, and ways to read and compare their answers."""
 
 import numpy as np
+from numpy.testing import assert_allclose
+from scipy import sparse
 
 NAMES = ["SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"]
 
@@ -14,3 +16,11 @@ def problem(name, n_rows=90):
 
 def answers(model, X):
     return getattr(model, "decision_function", model.predict)(X)
+
+
+def assert_same(ours, theirs):
+    assert type(ours) is type(theirs)
+    if sparse.issparse(ours):
+        ours, theirs = ours.toarray(), theirs.toarray()
+    assert ours.shape == theirs.shape
+    assert_allclose(ours, theirs, atol=2e-3)

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 import sklearn
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn import svm
 from sklearn.datasets import make_blobs
 
 from svmd import SVC
+from tests.library.examples import assert_same
 
 LABELS = np.array(["pear", "apple", "quince", "fig"])
 
@@ -20,14 +21,6 @@ def blobs(n_classes):
 
 def fit_both(X, y, sample_weight=None, **parameters):
     return [kind(tol=1e-7, **parameters).fit(X, y, sample_weight) for kind in (SVC, svm.SVC)]
-
-
-def assert_same(ours, theirs):
-    assert type(ours) is type(theirs)
-    if sparse.issparse(ours):
-        ours, theirs = ours.toarray(), theirs.toarray()
-    assert ours.shape == theirs.shape
-    assert_allclose(ours, theirs, atol=2e-3)
 
 
 def assert_same_model(ours, theirs, X):

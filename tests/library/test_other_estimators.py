@@ -11,8 +11,7 @@ from sklearn import svm
 from sklearn.exceptions import ConvergenceWarning
 
 import svmd
-from tests.library.examples import NAMES, answers, problem
-from tests.library.test_drop_in import assert_same
+from tests.library.examples import NAMES, answers, assert_same, problem
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -42,7 +41,7 @@ def test_same_model(name, kernel, container):
         if hasattr(theirs, attribute):
             assert_same(getattr(ours, attribute), getattr(theirs, attribute))
     assert type(ours.n_iter_) is type(theirs.n_iter_)
-    assert ours._gamma == pytest.approx(1 if kernel == "linear" else theirs._gamma)
+    assert ours._gamma == pytest.approx(1 if kernel == "linear" else 1 / (X.shape[1] * X.var()))
     copy, rows = pickle.loads(pickle.dumps(ours)), container(X + 0.1)
     for method in ("predict", "decision_function", "score_samples"):
         if hasattr(theirs, method):

@@ -26,7 +26,7 @@ def test_appended_rows_take_fewer_steps_to_the_same_model(shape, loss):
 
 @pytest.mark.parametrize("C", [0.1, 0.9, 1.1, 10])
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
-def test_another_cost_gives_that_cost_s_model(C, kernel):
+def test_another_cost_gives_the_model_of_a_cold_start(C, kernel):
     X, y = documents(900, 2, 3000)
     assert_as_cold(SVC(warm_start=True, kernel=kernel).fit(X, y).set_params(C=C).fit(X, y), X, y)
 

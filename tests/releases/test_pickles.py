@@ -11,7 +11,7 @@ from sklearn.base import clone, is_regressor
 import svmd
 from tests.releases.write_interface import answers_of
 
-PICKLES = sorted((Path(__file__).parents[1] / "releases").glob("*/pickles/*.pickle"))
+PICKLES = sorted(Path(__file__).parent.glob("*/pickles/*.pickle"))
 
 
 def test_every_kernel_is_pickled_with_and_without_probabilities():

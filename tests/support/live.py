@@ -113,8 +113,8 @@ class Node:
 
     def trainers(self):
         """The pool's processes, which are the fork server's children."""
-        helpers = psutil.Process(self.process.pid).children()
-        return [process for process in self.descendants() if process not in helpers and not is_gone(process)]
+        children = psutil.Process(self.process.pid).children()
+        return [process for process in self.descendants() if process not in children and not is_gone(process)]
 
 
 class Worker(Node):

@@ -46,7 +46,3 @@ def serve(server, model_id, prefix="row", **rows):
     response = server.http.post("/predict", json={"model_id": model_id, "ids": ids, **rows})
     assert response.status_code == 200, response.text
     return ids, response.json()
-
-
-def codes(reply):
-    return [warning["code"] for warning in reply["warnings"]]

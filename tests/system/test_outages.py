@@ -14,12 +14,12 @@ import pytest
 
 from svmd.app.models.cache import POLL_SECONDS
 from tests.support.aliases import point, resolve
+from tests.support.large_bodies import MEBIBYTE
 from tests.support.live import LINE, endless, eventually, problem
 from tests.support.logged import feedback, logged
 from tests.support.metrics import scrape, value
 from tests.support.postgres import on_both_databases, on_postgres
 
-MEBIBYTE = 1 << 20
 NO_ROOM_FOR_CHUNKS = """
     CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
         PERFORM nextval('refusals');
@@ -129,7 +129,7 @@ def test_a_restart_of_postgres_costs_no_node_its_job_and_no_client_its_answer(la
     assert server.sql("SELECT attempts FROM jobs") == [(1,)]
 
 
-def test_a_server_that_never_reached_the_database_is_never_ready(launch, own_postgres):
+def test_a_server_that_cannot_reach_its_database_at_the_start_exits(launch, own_postgres):
     url = own_postgres.new_database()
     own_postgres.stop()
     server = launch(database_url=url)

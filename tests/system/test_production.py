@@ -8,8 +8,9 @@ import pytest
 from svmd.app.jobs.schemas import UNFINISHED
 from tests.support.aliases import point
 from tests.support.live import eventually, problem
-from tests.support.logged import codes, feedback
+from tests.support.logged import feedback
 from tests.support.metrics import value
+from tests.support.replies import codes, succeeded
 
 RECIPE = {
     "task": "regression",
@@ -32,11 +33,6 @@ def without(text, *periods):
     """The header, and the rows whose dates start with none of these."""
     lines = text.splitlines(keepends=True)
     return "".join(line for line in lines if not line.partition(",")[2].startswith(periods))
-
-
-def succeeded(response):
-    assert response.status_code == 200, response.text
-    return response.json()
 
 
 @pytest.mark.parametrize(

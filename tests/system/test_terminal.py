@@ -10,9 +10,7 @@ from tests.support.terminal import at_terminal
 @on_postgres
 def test_a_terminal_shows_no_password_and_shows_requests_when_asked(tmp_path, database_url):
     url = make_url(database_url)
-    url = url.set(password=url.password or "hunter2")
-    settings = {"database_url": url.render_as_string(hide_password=False), "log_level": "info"}
-    with at_terminal(tmp_path, **settings) as (read_until, _):
+    with at_terminal(tmp_path, database_url=database_url, log_level="info") as (read_until, _):
         text = read_until(r"Data .*\n")
         assert f":{url.password}@" not in text
         assert re.search(rf"Data +postgresql\S+/{url.database}\n", text)

@@ -3,10 +3,7 @@
 import numpy as np
 
 from tests.support.live import problem
-
-
-def messages(model):
-    return {warning["code"]: warning["message"] for warning in model["warnings"]}
+from tests.support.replies import messages
 
 
 def test_a_saved_index_does_not_give_the_label_away(server):

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from tests.support.live import LINE, problem
+from tests.support.replies import succeeded
 
 RECORDS = [
     {"size": row % 7 + 10.5 * (row % 2), "colour": ["red", "blue", None][row % 3], "kind": "ab"[row % 2]}
@@ -15,17 +16,12 @@ RECORDS = [
 LIBSVM = b"+1 1:0.5 4000000:2\n-1 2:1\n+1 1:0.7\n-1 2:3\n"
 
 
-def created(response):
-    assert response.status_code == 200, response.text
-    return response.json()
-
-
 def upload(server, content, filename="rows.csv", **fields):
     return server.http.post("/datasets/file", files={"file": (filename, content)}, data=fields)
 
 
 def test_a_dataset_is_stored_listed_trained_on_and_deleted(server):
-    dataset = created(server.http.post("/datasets", json={"name": "shapes", "records": RECORDS}))
+    dataset = succeeded(server.http.post("/datasets", json={"name": "shapes", "records": RECORDS}))
     path = f"/datasets/{dataset['id']}"
     assert (dataset["name"], dataset["n_rows"], dataset["n_columns"]) == ("shapes", 30, 3)
     shown = [(c["name"], c["kind"], c["n_missing"], c["n_distinct"]) for c in dataset["columns"]]
@@ -42,7 +38,7 @@ def test_a_dataset_is_stored_listed_trained_on_and_deleted(server):
     model = server.train({"dataset_id": dataset["id"], "target": "kind"})
     assert model["data_hash"] == server.train({"records": RECORDS, "target": "kind"})["data_hash"]
     total = server.get("/datasets")["total"]
-    assert created(server.http.delete(path))["id"] == dataset["id"]
+    assert succeeded(server.http.delete(path))["id"] == dataset["id"]
     assert server.get("/datasets")["total"] == total - 1
     assert server.sql(f"SELECT 1 FROM chunks WHERE owner_id = '{dataset['id']}'") == []
     for response in (
@@ -53,34 +49,34 @@ def test_a_dataset_is_stored_listed_trained_on_and_deleted(server):
         server.http.post("/train", json={"dataset_id": dataset["id"], "target": "kind"}),
     ):
         problem(response, 404, "dataset_not_found")
-    answer = created(server.http.post("/predict", json={"model_id": model["id"], "records": RECORDS[:2]}))
+    answer = succeeded(server.http.post("/predict", json={"model_id": model["id"], "records": RECORDS[:2]}))
     assert answer["predictions"] == ["a", "b"]
 
 
 def test_a_matrix_becomes_columns_with_its_labels_in_y(server):
-    dataset = created(server.http.post("/datasets", json=LINE | {"feature_names": ["a", "^b$"]}))
+    dataset = succeeded(server.http.post("/datasets", json=LINE | {"feature_names": ["a", "^b$"]}))
     assert dataset["preview"]["columns"] == ["a", "^b$ ", "y"]
     assert server.train({"dataset_id": dataset["id"], "target": "y"})["classes"] == [0, 1]
 
 
 def test_a_file_is_named_after_itself_and_read_with_its_options(server):
     content = gzip.compress(b"1,5;a\n2,5;b\n1,5;a\n")
-    dataset = created(upload(server, content, "rows.csv.gz", delimiter="semicolon", header="false"))
+    dataset = succeeded(upload(server, content, "rows.csv.gz", delimiter="semicolon", header="false"))
     assert (dataset["name"], dataset["n_rows"]) == ("rows.csv.gz", 3)
     assert (dataset["columns"][0]["name"], dataset["columns"][0]["kind"]) == ("column_1", "numeric")
-    assert created(upload(server, content, name="mine"))["name"] == "mine"
+    assert succeeded(upload(server, content, name="mine"))["name"] == "mine"
 
 
 def test_a_preview_is_small_and_holds_only_text(server):
     odd = {"*": ["é" * 5000], "^on$": [date(2024, 3, 1)], "far": [float("inf")]}
     pl.DataFrame(odd | {f"c{i}": [i] for i in range(120)}).write_parquet(file := io.BytesIO())
-    dataset = created(upload(server, file.getvalue()))
+    dataset = succeeded(upload(server, file.getvalue()))
     assert (len(dataset["columns"]), len(dataset["preview"]["columns"])) == (123, 100)
     assert dataset["preview"]["rows"][0][:3] == ["é" * 200 + "…", "2024-03-01", "inf"]
 
 
 def test_a_libsvm_file_stays_sparse_and_needs_no_target(server):
-    dataset = created(upload(server, LIBSVM, "rows"))
+    dataset = succeeded(upload(server, LIBSVM, "rows"))
     assert (dataset["sparse"], dataset["n_rows"], dataset["n_columns"]) == (True, 4, 4)
     assert [column["n_distinct"] for column in dataset["columns"]] == [2, 3, 3, 2]
     assert dataset["preview"]["rows"][0] == ["1", "0.5", "0.0", "2.0"]
@@ -116,7 +112,7 @@ def test_a_bad_file_is_a_problem(server):
 
 def test_the_example_works(server):
     (example,) = server.get("/openapi.json")["components"]["schemas"]["DatasetRequest"]["examples"]
-    assert created(server.http.post("/datasets", json=example))["n_rows"] == len(example["records"])
+    assert succeeded(server.http.post("/datasets", json=example))["n_rows"] == len(example["records"])
 
 
 def parquet(rows):
@@ -138,7 +134,7 @@ def arff(rows):
 def test_every_format_gives_the_answers_of_its_records_on_every_route(server, write, pack):
     content = pack(write(RECORDS))
     expected = server.predict_records(server.train({"records": RECORDS, "target": "kind"})["id"], RECORDS)
-    stored = {"dataset_id": created(upload(server, content, "rows"))["id"], "target": "kind"}
+    stored = {"dataset_id": succeeded(upload(server, content, "rows"))["id"], "target": "kind"}
     for model in (server.train_file(content, target="kind"), server.train(stored)):
         rows = server.predict_file(model["id"], content)
         assert list(rows[0])[:4] == ["size", "colour", "kind", "prediction"]
@@ -151,7 +147,7 @@ def test_names_that_polars_takes_for_patterns(server, write):
     names = ["^size$", "^.*$", "^kind$"]
     records = [dict(zip(names, record.values(), strict=True)) for record in RECORDS]
     plain = server.predict_records(server.train({"records": RECORDS, "target": "kind"})["id"], RECORDS)
-    stored = {"dataset_id": created(upload(server, write(records)))["id"]}
+    stored = {"dataset_id": succeeded(upload(server, write(records)))["id"]}
     model = server.train(stored, target="^kind$", numeric=["^size$"])
     answer = server.predict_records(model["id"], records)
     assert answer["decision_values"] == pytest.approx(plain["decision_values"])
@@ -162,7 +158,7 @@ def test_names_that_polars_takes_for_patterns(server, write):
 
 def test_a_pattern_name_beside_its_padded_twin_and_over_mixed_cells(server):
     records = [{"^a$": [1, "2", 3.5][row % 3], "^a$ ": row % 5, "y": row % 2} for row in range(30)]
-    dataset = created(server.http.post("/datasets", json={"records": records}))
+    dataset = succeeded(server.http.post("/datasets", json={"records": records}))
     assert [column["n_distinct"] for column in dataset["columns"]] == [3, 5, 2]
     assert len(server.train({"dataset_id": dataset["id"], "target": "y"})["features"]) == 2
 

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.live import problem
-from tests.support.logged import codes, feedback, serve
+from tests.support.logged import feedback, serve
+from tests.support.replies import codes
 
 CSV = "key;size;kind;weight;won\n" + "".join(
     f"K{n:04};{n},5;{'ab'[n % 2]};{1 + n % 3};{'yes' if n > 29 else 'no'}\n" for n in range(60)

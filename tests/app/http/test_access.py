@@ -194,7 +194,7 @@ def test_without_a_key_it_will_not_listen_beyond_loopback(tmp_path):
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "0", "", "::", "192.0.2.7"])
-def test_a_key_or_a_word_lets_it_listen_widely(host, caplog):
+def test_a_key_or_allow_no_key_lets_it_listen_beyond_loopback(host, caplog):
     with pytest.raises(PermissionError):
         check_listening(Settings(), host)
     check_listening(Settings(api_keys=KEY), host)

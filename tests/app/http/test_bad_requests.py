@@ -3,9 +3,8 @@ import math
 
 import pytest
 
+from tests.support.large_bodies import JSON
 from tests.support.live import LINE, problem
-
-JSON = {"content-type": "application/json"}
 
 
 def post(server, body):

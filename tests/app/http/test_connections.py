@@ -1,4 +1,4 @@
-"""What the HTTP parser and the connection's timeouts must do, whichever library provides them."""
+"""What the HTTP server must do with connections and headers, whichever library provides it."""
 
 import pytest
 
@@ -28,3 +28,15 @@ def test_a_malformed_request_is_refused_and_its_connection_closed(server, reques
     with connect(server) as connection:
         connection.sendall(request_bytes)
         assert read_all(connection).startswith(b"HTTP/1.1 400")
+
+
+def test_a_redirect_keeps_the_scheme_that_a_local_proxy_reports(server):
+    reply = server.http.post("/predict/", headers={"x-forwarded-proto": "https"})
+    assert reply.headers["location"].startswith("https://")
+
+
+def test_a_reply_without_a_body_is_sent_before_its_connection_closes(server):
+    for ending in (b"", b"Connection: close\r\n"):
+        with connect(server) as connection:
+            connection.sendall(b"HEAD /openapi.json HTTP/1.1\r\nHost: localhost\r\n" + ending + b"\r\n")
+            assert connection.recv(4096).startswith(b"HTTP/1.1 200 OK\r\n")

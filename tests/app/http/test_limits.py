@@ -14,6 +14,7 @@ import pyarrow as pa
 import pytest
 from pyarrow.parquet import write_table
 
+from tests.support.large_bodies import JSON
 from tests.support.live import LINE, Server, problem
 
 LIMITS = {
@@ -30,7 +31,6 @@ LIMITS = {
 }
 EXPANDS = (413, "file_too_large", "max_expanded_bytes")
 LONG = "x" * 10_000
-JSON = {"Content-Type": "application/json"}
 
 
 @pytest.fixture(scope="module")
@@ -172,7 +172,7 @@ def test_new_rows_are_held_to_the_limit_of_the_server_that_takes_them(server, li
         refused(response, 422, "too_many_cells", "max_prepared_cells")
 
 
-def test_wait_has_a_limit_which_also_shortens_its_default(limited):
+def test_a_wait_over_the_limit_is_refused_unless_it_is_the_default(limited):
     jobs = limited.get("/jobs")["total"]
     refused(limited.http.post("/train?wait=1", json=LINE), 422, "invalid_value", "max_wait_seconds")
     problem(limited.http.post("/train?wait=nan", json=LINE), 422, "invalid_value")

@@ -1,11 +1,10 @@
 """Java's HttpClient offers h2c with every first request, and must still be served."""
 
 import json
-import socket
 
-import httpx
 import pytest
 
+from tests.support.connections import connect, read_all
 from tests.support.live import LINE
 
 OFFER = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAEAAEAA"}
@@ -30,9 +29,8 @@ def test_offers_that_arrive_together_are_each_answered_once(server):
     head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
     offer = f"POST /predict HTTP/1.1\r\n{head}\r\n{body}"
     last = "GET /health/live HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"
-    url = httpx.URL(server.url)
-    with socket.create_connection((url.host, url.port), timeout=60) as connection:
+    with connect(server) as connection:
         connection.sendall((offer * 3 + last).encode())
-        replies = b"".join(iter(lambda: connection.recv(1 << 16), b""))
+        replies = read_all(connection)
     assert replies.count(b'"predictions":[1]') == 3
     assert replies.count(b"HTTP/1.1 ") == 4

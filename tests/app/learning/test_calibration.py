@@ -23,6 +23,7 @@ from svmd.solver.probability.platt import fit_sigmoids
 from svmd.solver.svm.classification import fit_svm
 from svmd.solver.svm.predict import Predictor
 from tests.support.live import LINE, endless
+from tests.support.replies import messages
 
 
 def rows(n_classes=2, **options):
@@ -30,10 +31,6 @@ def rows(n_classes=2, **options):
         400, 5, n_informative=4, n_redundant=0, n_classes=n_classes, flip_y=0.1, random_state=0, **options
     )
     return {"X": X.tolist(), "y": y.tolist()}
-
-
-def codes(reply):
-    return {warning["code"]: warning["message"] for warning in reply["warnings"]}
 
 
 def probabilities(server, body, **options):
@@ -59,7 +56,7 @@ def test_probabilities_change_no_label_and_each_disagreement_is_counted(server, 
     assert_allclose(p.sum(axis=1), 1)
     assert log_loss(body["y"], p) < 0.9 * np.log(n_classes)
     others = np.count_nonzero(p.argmax(axis=1) != reply["predictions"])
-    message = codes(reply).get("label_not_most_probable", "")
+    message = messages(reply).get("label_not_most_probable", "")
     assert (f"in {others} of 400 rows" in message) == bool(others)
     assert not others or ("vote" if n_classes > 2 else "equally likely at f =") in message
     if n_classes == 2:
@@ -91,7 +88,7 @@ def test_class_weights_move_labels_and_sample_weights_move_probabilities(server)
     reply = server.predict(model["id"], body["X"])
     assert np.mean(reply["probabilities"], axis=0)[1] == pytest.approx(np.mean(body["y"]), abs=0.03)
     assert (np.argmax(reply["probabilities"], axis=1) != reply["predictions"]).any()
-    assert "label_not_most_probable" not in codes(reply)
+    assert "label_not_most_probable" not in messages(reply)
     weights = np.where(body["y"], 5, 1)
     p = probabilities(server, body, sample_weight=weights.tolist())[:, 1]
     assert np.average(p, weights=weights) == pytest.approx(np.average(body["y"], weights=weights), abs=0.06)
@@ -104,7 +101,7 @@ def test_class_weights_move_labels_and_sample_weights_move_probabilities(server)
 def test_tiny_classes_get_probabilities_and_a_warning(server, labels, code):
     X = [[ord(label) + row / 100] for row, label in enumerate(labels)]
     model = server.train({"X": X, "y": list(labels)}, probability=True, C=100)
-    assert "'b'" in codes(model)[f"probabilities_{code}"]
+    assert "'b'" in messages(model)[f"probabilities_{code}"]
     p = server.predict(model["id"], X)["probabilities"]
     assert p[-1][-1] > p[0][-1]
 
@@ -112,13 +109,13 @@ def test_tiny_classes_get_probabilities_and_a_warning(server, labels, code):
 def test_a_model_that_learnt_nothing_says_so(server):
     body = {"X": [[row] for row in range(40)], "y": [0, 1] * 20}  # each row's neighbours mislead
     model = server.train(body, probability=True, gamma=1)
-    assert "did not tell '0' from '1'" in codes(model)["probabilities_flat"]
+    assert "did not tell '0' from '1'" in messages(model)["probabilities_flat"]
     assert_allclose(server.predict(model["id"], body["X"])["probabilities"], 0.5, atol=0.01)
 
 
 def test_the_time_limit_keeps_the_model_and_its_probabilities(server):
     model = server.train(endless(time_limit=0.5, probability=True))
-    assert "Raise time_limit" in codes(model)["probabilities_in_sample"]
+    assert "Raise time_limit" in messages(model)["probabilities_in_sample"]
     assert sum(server.predict(model["id"], [[0] * 6])["probabilities"][0]) == pytest.approx(1)
 
 

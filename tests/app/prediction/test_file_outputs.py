@@ -17,6 +17,7 @@ from pyarrow import parquet
 from svmd.app.prediction.output.batch import Batch, Labels
 from svmd.app.prediction.output.formats import Output, open_writer
 from tests.support.live import problem
+from tests.support.replies import header_messages
 
 ANSWERS = ["prediction", "decision_value", "distance", "inside_margin"]
 LONG = 2**70 + 1
@@ -57,10 +58,6 @@ def score(server, model):
     return post
 
 
-def warnings(response):
-    return {warning["code"]: warning["message"] for warning in json.loads(response.headers["svmd-warnings"])}
-
-
 def from_parquet(content):
     return parquet.read_table(io.BytesIO(content))
 
@@ -75,10 +72,10 @@ def as_parquet(table):
 
 
 def test_an_apostrophe_comes_with_a_warning(score):
-    message = warnings(score(CSV))["formula_escaped"]
+    message = header_messages(score(CSV))["formula_escaped"]
     assert "2 cells of 'phone', such as '+44 20 7946'" in message
-    assert "formula_escaped" not in warnings(score(CSV, keep="code,size"))
-    assert "1 cell of '=a'" in warnings(score("size,=a\n1,b\n"))["formula_escaped"]
+    assert "formula_escaped" not in header_messages(score(CSV, keep="code,size"))
+    assert "1 cell of '=a'" in header_messages(score("size,=a\n1,b\n"))["formula_escaped"]
 
 
 def test_keep_chooses_and_orders_the_files_columns(server, model, score):
@@ -99,7 +96,7 @@ def test_text_stays_as_written_and_labels_keep_their_type(score, output):
         ["+ve", None, "4", LONG],
     ]
     assert list(rows[0])[3:] == ANSWERS
-    assert "formula_escaped" not in warnings(response)
+    assert "formula_escaped" not in header_messages(response)
     assert f"predictions.{output}" in response.headers["content-disposition"]
 
 
@@ -128,7 +125,7 @@ def test_json_keeps_its_values(score):
     as_json = {"mixed": ["1", '"1"'], "near": [str(2**53 + 1), "0.5"], "flag": ["true", "1.0"]}
     expected = {name: [row[name] for row in OBJECTS] for name in OBJECTS[0]} | as_json
     assert from_parquet(response.content).drop_columns(ANSWERS).to_pydict() == expected
-    assert "'mixed', 'near'" in warnings(response)["written_as_json"]
+    assert "'mixed', 'near'" in header_messages(response)["written_as_json"]
 
 
 def test_skipped_rows_are_left_out_of_the_reply(score):

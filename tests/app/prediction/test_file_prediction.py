@@ -13,6 +13,7 @@ from svmd.app.http.warnings import warnings_header
 from svmd.app.prediction.output.batch import Batch
 from svmd.app.prediction.output.spreadsheet import CsvDialect, CsvWriter
 from tests.support.live import problem
+from tests.support.replies import header_messages
 
 ANSWERS = ["prediction", "decision_value", "distance", "inside_margin"]
 RECORDS = [
@@ -24,10 +25,6 @@ RECORDS = [
 @pytest.fixture(scope="module")
 def model(server):
     return server.train({"records": RECORDS, "target": "label"}, kernel="linear")["id"]
-
-
-def warnings(response):
-    return {warning["code"]: warning["message"] for warning in json.loads(response.headers["svmd-warnings"])}
 
 
 def as_csv(columns, separator=","):
@@ -71,7 +68,7 @@ def test_the_files_own_columns_keep_their_names(server, model):
     header, row = csv.reader(response.text.splitlines())
     assert header[2:7] == ["Prediction", "prediction_2", "'=SUM(A1)", "^s.*$", "prediction_3"]
     assert row[:7] == ["-5", "red", "old", "older", "'=1+1", "x", "small"]
-    assert "'prediction_3'" in warnings(response)["answer_renamed"]
+    assert "'prediction_3'" in header_messages(response)["answer_renamed"]
 
 
 def test_the_model_and_the_warnings_are_in_headers(server, model):
@@ -79,8 +76,8 @@ def test_the_model_and_the_warnings_are_in_headers(server, model):
     assert response.headers["content-type"] == "text/csv; charset=utf-8"
     assert response.headers["svmd-model-id"] == model
     assert "set-cookie" not in response.headers
-    assert "outside_training_range" in warnings(response)
-    assert any("緑" in message for message in warnings(response).values())
+    assert "outside_training_range" in header_messages(response)
+    assert any("緑" in message for message in header_messages(response).values())
 
 
 def test_warnings_that_do_not_fit_are_counted():

@@ -250,7 +250,7 @@ def test_json_is_flat_or_nested_and_a_lone_matrix_has_any_name(server, client):
     assert "'x1'" in gap["parameters"]["warnings"]
 
 
-def test_a_version_is_a_number_or_an_alias_and_is_tallied(server, client):
+def test_a_version_is_a_number_or_an_alias_and_is_counted(server, client):
     first, _ = server.train(name="turns"), server.train(name="turns", y=[1, 1, 0, 0])
     server.http.put("/models/turns@1/aliases/production")
     for version, number, label in (("", "2", 1), ("1", "1", 0), ("production", "1", 0)):

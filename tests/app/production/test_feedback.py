@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.live import LINE, problem
-from tests.support.logged import codes, erase, feedback, labels_by_id, logged
+from tests.support.logged import erase, feedback, labels_by_id, logged
+from tests.support.replies import codes
 
 TASKS = {
     "words": LINE | {"y": ["No", "No", "Yes", "Yes"]},

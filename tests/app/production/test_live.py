@@ -13,7 +13,8 @@ from svmd.app.production.live import watcher
 from svmd.app.production.live.windows import MAX_WINDOWS, fitting_length, window_of
 from svmd.app.settings import Settings
 from tests.support.live import problem
-from tests.support.logged import codes, feedback, serve
+from tests.support.logged import feedback, serve
+from tests.support.replies import codes
 
 NOON = datetime(2030, 1, 9, 12, tzinfo=UTC)  # a Wednesday
 

@@ -83,7 +83,7 @@ def test_the_recipe_is_worked_out_afresh_and_the_lineage_recorded(server):
     assert problem(missing, 404, "model_not_found")["field"] == "like"
 
 
-def test_a_file_inherits_how_to_read_it_only_where_that_applies(server, tmp_path):
+def test_a_file_inherits_how_to_read_it_only_where_that_applies(server):
     first = server.train_file(as_csv(rows(), "|"), target="y", delimiter="pipe", format="csv", C=3)
     assert server.train_file(as_csv(rows(seed=1), "|"), like=first["id"])["request"]["delimiter"] == "|"
     lines = "\n".join(str(row).replace("'", '"') for row in rows(seed=1))

@@ -80,7 +80,7 @@ def test_a_huge_constant_feature_changes_nothing():
     assert decide(train(X, y, LINEAR), X) == pytest.approx([-0.5, 0.5], abs=1e-6)
 
 
-def test_a_huge_constant_feature_under_a_polynomial_is_solved_or_owned_up_to():
+def test_a_huge_constant_feature_under_a_polynomial_is_solved_or_stops_on_precision():
     X, y = CONSTANT_FEATURE
     fit = train(X, y, Polynomial(gamma=resolve_gamma("auto", X), degree=2))
     if fit.converged:

@@ -6,8 +6,9 @@ import pytest
 from svmd.app.data.columns.labels import parse_labels
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.tables.table import Table
-from tests.app.models.exchange.test_onnx import check_records
 from tests.support.live import problem
+from tests.support.onnx_graphs import check_records
+from tests.support.replies import codes
 
 GENES = [
     {"genotype": genotype, "town": town, "ill": "yes" if genotype == "aa" else "no"}
@@ -15,10 +16,6 @@ GENES = [
     for town in ["Oslo"] * 5 + ["Lima"] * 4 + ["OSLO"] * (genotype == "AA")
 ]
 CHORDS = [{"pitch": 3 * at + n / 9, "chord": c} for at, c in enumerate(["CM", "Cm", "GM"]) for n in range(5)]
-
-
-def codes(reply):
-    return {warning["code"] for warning in reply["warnings"]}
 
 
 def stored_format(server, model):
@@ -65,7 +62,7 @@ def test_groups_are_not_split_on_a_guess():
 @pytest.mark.parametrize("keep_case", [None, True])
 def test_genotypes_stay_apart_in_prediction_and_exports(server, keep_case):
     model = server.train({"records": GENES, "target": "ill", "keep_case": keep_case}, kernel="linear", C=100)
-    assert codes(model) & {"case_kept", "categories_merged"} == (
+    assert set(codes(model)) & {"case_kept", "categories_merged"} == (
         set() if keep_case else {"case_kept", "categories_merged"}
     )
     assert stored_format(server, model) == 2

@@ -16,10 +16,10 @@ from svmd.app.data.features.date_parts import split_dates
 from svmd.app.data.tables.table import Table
 from svmd.solver.matrices import dense
 from tests.app.data.features.building import fit, messages, table
-from tests.app.models.exchange.test_onnx import feed_of, load, run
 from tests.support.archives import closed, opened
 from tests.support.exchanging import ask_everything, export, imported, try_import
 from tests.support.live import problem
+from tests.support.onnx_graphs import feed_of, load, run
 
 START = datetime.fromisoformat("2024-01-01")
 MOMENTS = [START + timedelta(minutes=int(at)) for at in np.random.default_rng(0).integers(0, 525_000, 300)]

@@ -101,7 +101,7 @@ def test_the_target_of_a_libsvm_file_may_be_named_as_its_dataset_shows_it():
     assert examples_from_table(libsvm({1: 1}, {2: 1}), ColumnChoices("label"), Classes(10)).classes == [0, 1]
 
 
-def test_a_libsvm_file_for_regression_is_refused():
+def test_continuous_labels_of_a_libsvm_file_are_refused_as_classes():
     table = SparseTable(csr_array(np.eye(5)), ["0.5", "1.25", "3", "-2.1", "7.7"])
     with pytest.raises(ProblemError, match="continuous"):
         examples_from_table(table, ColumnChoices(None), Classes(10))

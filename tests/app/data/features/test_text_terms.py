@@ -16,6 +16,7 @@ from tests.app.data.features.building import fit, messages, table
 from tests.support.archives import closed, opened
 from tests.support.exchanging import ask_everything, export, imported, libsvm_text, try_import
 from tests.support.live import LINE, problem
+from tests.support.replies import codes
 
 WORDS = ["Late", "parcel", "refund", "thanks", "not", "fine", "a", "été", "42", "so,", "why?"]
 FILLERS = [
@@ -51,10 +52,6 @@ def oracle(analyzer, ngrams, **options):
     return TfidfVectorizer(
         analyzer=analyzer, ngram_range=(1, ngrams), sublinear_tf=True, **pattern, **options
     )
-
-
-def codes(reply):
-    return [warning["code"] for warning in reply["warnings"]]
 
 
 @pytest.mark.parametrize(("analyzer", "ngrams"), list(product(["word", "char"], [1, 2, 3])))

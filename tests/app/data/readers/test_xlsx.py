@@ -96,7 +96,7 @@ def test_the_sheet_is_chosen_by_name_by_number_or_by_what_it_holds(read):
         read(book, sheet="Empty")
 
 
-def test_one_far_cell_is_refused_and_ends_nothing(read):
+def test_one_far_cell_is_refused_as_too_large(read):
     book = workbook(Data=[NAMES, *ROWS])
     book["Data"]["XFD1048576"] = "stray"
     with pytest.raises(ProblemError, match="stray cell") as refusal:

@@ -9,6 +9,7 @@ from sklearn.datasets import dump_svmlight_file, make_classification
 from sklearn.svm import SVC
 
 from tests.support.live import LINE, problem
+from tests.support.replies import messages, succeeded
 
 
 def blobs(n_classes=2):
@@ -34,15 +35,6 @@ def post(server, model, **body):
 
 def send(server, model, file, **fields):
     return server.upload(f"/models/{model['id']}/evaluate/file", file, **fields)
-
-
-def answered(response):
-    assert response.status_code == 200, response.text
-    return response.json()
-
-
-def warned(reply):
-    return {warning["code"]: warning["message"] for warning in reply["warnings"]}
 
 
 def figures(reply):
@@ -79,7 +71,7 @@ def test_scores_are_those_of_scikit_learn_and_bands_agree_with_predict(server, n
     model = server.train(matrix(X[:250], y[:250]), tol=1e-7)
     peer = SVC(tol=1e-7, decision_function_shape="ovo").fit(X[:250], y[:250])
     X, y = X[250:], y[250:]
-    reply, predicted = answered(post(server, model, **matrix(X, y), delta=0.01)), peer.predict(X)
+    reply, predicted = succeeded(post(server, model, **matrix(X, y), delta=0.01)), peer.predict(X)
     assert reply["accuracy"] == pytest.approx(metrics.accuracy_score(y, predicted))
     assert reply["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(y, predicted))
     assert reply["confusion_matrix"] == metrics.confusion_matrix(y, predicted).tolist()
@@ -121,9 +113,9 @@ def test_every_source_and_format_gives_the_same_figures(server, shop, frame, kin
         written(frame.write_parquet),
         workbook(frame),
     ]
-    expected = answered(post(server, shop, records=frame.to_dicts()))
+    expected = succeeded(post(server, shop, records=frame.to_dicts()))
     assert expected["bounds"][0]["kind"] == kind
-    assert ("training_data" in warned(expected)) == (kind == "estimate")
+    assert ("training_data" in messages(expected)) == (kind == "estimate")
     assert expected["classes"] == [False, True]
     renamed = frame.rename({"sold": "truth"}).to_dicts()
     replies = [
@@ -131,7 +123,7 @@ def test_every_source_and_format_gives_the_same_figures(server, shop, frame, kin
         post(server, shop, records=renamed, target="truth"),
     ]
     for reply in replies + [send(server, shop, file) for file in files]:
-        assert figures(answered(reply)) == figures(expected)
+        assert figures(succeeded(reply)) == figures(expected)
 
 
 @pytest.mark.parametrize("trained_on", ["X", "libsvm"])
@@ -147,38 +139,38 @@ def test_numbers_are_known_as_a_matrix_a_table_or_a_libsvm_file(server, trained_
         send(server, model, libsvm),
         send(server, model, pl.DataFrame(np.c_[Y, X]).write_csv(include_header=False), target="column_1"),
     ]
-    for reply in map(answered, replies):
+    for reply in map(succeeded, replies):
         assert reply["accuracy"] == pytest.approx(model["training_accuracy"])
-        assert "training_data" in warned(reply)
+        assert "training_data" in messages(reply)
 
 
 def test_some_of_the_training_rows_make_the_bound_an_estimate(server, shop):
     for frame in (OLD[::-2], OLD[:5], FRAME):
-        reply = answered(post(server, shop, records=frame.to_dicts()))
-        assert (reply["bounds"][0]["kind"], "training_overlap" in warned(reply)) == ("estimate", True)
+        reply = succeeded(post(server, shop, records=frame.to_dicts()))
+        assert (reply["bounds"][0]["kind"], "training_overlap" in messages(reply)) == ("estimate", True)
 
 
 def test_unknown_labels_are_named_and_count_as_errors_and_empty_ones_are_skipped(server, line):
-    reply = answered(post(server, line, X=[[0, 1], [9, 9], [3, 2], [3, 4]], y=[0, None, 7, 1]))
+    reply = succeeded(post(server, line, X=[[0, 1], [9, 9], [3, 2], [3, 4]], y=[0, None, 7, 1]))
     assert (reply["n_rows"], reply["n_skipped"], reply["accuracy"], reply["auc"]) == (3, 1, 2 / 3, 1)
     assert (reply["classes"], reply["unknown_labels"]) == ([0, 1, 7], [7])
     assert reply["confusion_matrix"] == [[1, 0, 0], [0, 1, 0], [0, 1, 0]]
-    assert "'7'" in warned(reply)["unknown_labels"]
-    assert "first row 2" in warned(reply)["unknown_labels"]
-    assert "no label: 1 " in warned(reply)["rows_skipped"]
-    same = answered(send(server, line, "x0,x1,y\n0,1,0.0\n9,9,NA\n3,2,7\n3,4,+1\n"))
+    assert "'7'" in messages(reply)["unknown_labels"]
+    assert "first row 2" in messages(reply)["unknown_labels"]
+    assert "no label: 1 " in messages(reply)["rows_skipped"]
+    same = succeeded(send(server, line, "x0,x1,y\n0,1,0.0\n9,9,NA\n3,2,7\n3,4,+1\n"))
     assert same == reply
 
 
 def test_a_class_spelt_exactly_wins_over_a_like_one_and_over_a_missing_mark(server):
     labels = ["a", "A", "N/A", "1.0", "1"]
     model = server.train({"X": [[at] for at in range(5)], "y": labels}, kernel="linear", C=100)
-    reply = answered(send(server, model, "x0,y\n" + "".join(f"{x}.1,{y}\n" for x, y in enumerate(labels))))
+    reply = succeeded(send(server, model, "x0,y\n" + "".join(f"{x}.1,{y}\n" for x, y in enumerate(labels))))
     assert (reply["n_rows"], reply["accuracy"]) == (5, 1)
 
 
 def test_undefined_figures_are_null(server, line):
-    reply = answered(post(server, line, X=[[9, 9]], y=[0]))
+    reply = succeeded(post(server, line, X=[[9, 9]], y=[0]))
     assert (reply["auc"], reply["accuracy"], reply["referral"]["referred_accuracy"]) == (None, 0, None)
     assert (reply["bounds"][0]["value"], reply["bounds"][0]["vacuous"]) == (1, True)
     assert reply["margin_bands"][0]["error_rate"] is None
@@ -218,16 +210,16 @@ def test_a_file_without_labels_is_refused(server, shop, line):
 def test_the_example_works(server):
     schemas = server.get("/openapi.json")["components"]["schemas"]
     model = server.train(schemas["TrainRequest"]["examples"][0], name="evaluated")
-    assert answered(post(server, model, **schemas["EvaluateRequest"]["examples"][0]))["accuracy"] == 2 / 3
+    assert succeeded(post(server, model, **schemas["EvaluateRequest"]["examples"][0]))["accuracy"] == 2 / 3
 
 
 def test_adult_is_scored_on_its_test_file_whose_labels_end_in_a_dot(server, shared_data):
     model = server.train_file(shared_data / "files/adult.data", target="column_15", kernel="linear")
-    reply = answered(send(server, model, shared_data / "files/adult.test"))
+    reply = succeeded(send(server, model, shared_data / "files/adult.test"))
     assert (reply["n_rows"], reply["unknown_labels"], reply["bounds"][0]["kind"]) == (16_281, [], "guarantee")
     assert reply["accuracy"] > 0.84
-    assert "'>50K.' as '>50K'" in warned(reply)["labels_respelt"]
-    assert "training_data" in warned(answered(send(server, model, shared_data / "files/adult.data")))
+    assert "'>50K.' as '>50K'" in messages(reply)["labels_respelt"]
+    assert "training_data" in messages(succeeded(send(server, model, shared_data / "files/adult.data")))
 
 
 def test_an_overflow_names_the_row_as_sent(server):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+from tests.support.diagnosing import findings
 from tests.support.live import LINE, problem
 
 LOGISTIC = {"algorithm": "logistic_regression"}
@@ -14,10 +15,6 @@ def overlapping(classes=2, rows=150):
 
 def train(server, X, y, **options):
     return server.train({"X": X.tolist(), "y": y.tolist()}, **LOGISTIC, **options)
-
-
-def findings(server, model):
-    return {each["code"]: each for each in server.get(f"/models/{model['id']}/diagnostics")["findings"]}
 
 
 def test_it_serves_scikit_learns_model(server):

@@ -17,6 +17,7 @@ from sklearn.svm import SVC
 from tests.support.archives import closed, opened
 from tests.support.exchanging import export, imported, try_import
 from tests.support.live import problem
+from tests.support.replies import messages
 
 
 def rows(n=600, seed=0, signal=1.5):
@@ -29,10 +30,6 @@ def rows(n=600, seed=0, signal=1.5):
 
 BODY = rows() | {"positive_class": "0"}
 NEW = rows(3000, seed=1)
-
-
-def codes(reply):
-    return {warning["code"]: warning["message"] for warning in reply["warnings"]}
 
 
 @pytest.mark.parametrize(
@@ -55,7 +52,7 @@ def test_every_way_of_predicting_obeys_the_rule(server, options):
         True,
     )
     assert labels == (f > cut).tolist() != (f > 0).tolist()
-    assert "label_not_most_probable" not in codes(reply)
+    assert "label_not_most_probable" not in messages(reply)
     for recall in (np.mean(f[y == 0] <= cut), model["validation"]["per_class"][0]["recall"]):
         assert recall == pytest.approx(0.9, abs=0.09)
     assert model["scores"]["metrics"]["recall"] == model["validation"]["per_class"][0]["recall"]
@@ -102,7 +99,7 @@ def test_tuning_and_held_out_values_are_about_the_positive_class(server):
     for each, positive in ((model, 0), (unasked, 1)):
         expected = pytest.approx(f1_score(BODY["y"], f > 0, pos_label=positive), abs=0.01)
         assert each["tuning"]["best"]["score"] == each["scores"]["metrics"]["f1"] == expected
-        assert ("positive_class_is_larger" in codes(each)) == positive
+        assert ("positive_class_is_larger" in messages(each)) == positive
     assert (model["decision"]["rule"], unasked["decision"]) == (None, None)
     header = opened(file := export(server, model))["model.json"]
     assert header["format"] == 1
@@ -129,7 +126,7 @@ def test_a_rule_is_met_on_any_folds(server, options):
     model = server.train(body | options, positive_class="0", min_recall=0.8)
     recall = model["decision"]["recall"]
     assert recall >= 0.8 or recall == model["scores"]["metrics"]["recall"]
-    assert "held-out rows of '0'" in codes(model)["decision_rough"]
+    assert "held-out rows of '0'" in messages(model)["decision_rough"]
     held = server.get(f"/models/{model['id']}/held-out", limit=100)["items"]
     assert (len(held) < 60) == ("target" in options)
     assert all(each["label"] == body["y"][each["row"]] for each in held)
@@ -146,7 +143,7 @@ def test_a_comparison_is_about_the_positive_class(server):
         for more in ({"positive_class": "False"}, {})
     )
     assert named["families"][0]["scores"]["f1"] < 0.7 < 0.85 < unasked["families"][0]["scores"]["f1"]
-    assert ["positive_class_is_larger" in codes(each) for each in (named, unasked)] == [False, True]
+    assert ["positive_class_is_larger" in messages(each) for each in (named, unasked)] == [False, True]
     assert named["train_request"]["positive_class"] == "False"
 
 
@@ -156,21 +153,21 @@ def test_accuracy_that_a_rule_gives_up_is_no_fault_of_the_model(server):
         for each in (1.5, 0)
     )
     assert good["validation"]["accuracy"] < good["validation"]["baseline_accuracy"]
-    assert ["near_baseline" in codes(each) for each in (good, noise)] == [False, True]
+    assert ["near_baseline" in messages(each) for each in (good, noise)] == [False, True]
 
 
 def test_a_lopsided_rule_is_not_blamed_on_the_fit(server):
     model = server.train(BODY, loss="squared_hinge", C=0.01, min_recall=0.9)
     findings = server.get(f"/models/{model['id']}/diagnostics")["findings"]
     assert {each["code"]: each["severity"] for each in findings}["many_support_vectors"] == "note"
-    found = codes(server.train(BODY, kernel="linear", threshold=1e-9))
+    found = messages(server.train(BODY, kernel="linear", threshold=1e-9))
     for code in ("predicts_one_class", "class_missed"):
         assert "whether threshold asks too much" in found[code]
 
 
 def test_a_rule_that_only_luck_meets_is_not_believed(server):
     model = server.train(rows(300, seed=7, signal=0.4), positive_class="0", min_precision=0.4)
-    assert "on the rows that chose it" in codes(model)["decision_rough"]
+    assert "on the rows that chose it" in messages(model)["decision_rough"]
     assert model["decision"]["precision"] == model["scores"]["metrics"]["precision"] < 0.35
 
 

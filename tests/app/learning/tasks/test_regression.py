@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR, NuSVR
 
 from tests.support.live import problem
+from tests.support.replies import codes
 
 
 def wave(n, seed=0):
@@ -32,10 +33,6 @@ def records(X, y):
 
 def standardised(peer):
     return TransformedTargetRegressor(make_pipeline(StandardScaler(), peer), transformer=StandardScaler())
-
-
-def codes(model):
-    return [warning["code"] for warning in model["warnings"]]
 
 
 @pytest.mark.parametrize(

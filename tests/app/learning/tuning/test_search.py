@@ -145,7 +145,7 @@ def test_a_cell_that_fails_leaves_the_others():
         run(*MOONS, gamma_grid=[1e200], **options)
 
 
-def test_the_dropped_return_if_their_leader_fails():
+def test_dropped_cells_return_if_the_leader_fails():
     class Fragile(Svm):
         def try_cells(self, fold, options, cells, control):
             for cell, result in super().try_cells(fold, options, cells, control):

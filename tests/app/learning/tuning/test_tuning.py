@@ -10,14 +10,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from tests.support.live import LINE, endless, eventually, problem
+from tests.support.replies import messages
 
 X, y = make_moons(300, noise=0.3, random_state=0)
 MOONS = {"X": X.tolist(), "y": y.tolist()}
 GRID = {"C_grid": [0.001, 1, 10], "gamma_grid": [0.01, 1, 1000]}
-
-
-def codes(model):
-    return {warning["code"]: warning["message"] for warning in model["warnings"]}
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +126,7 @@ def test_a_file_takes_its_grids_as_repeated_fields(server):
 
 def test_a_winner_on_the_edge_of_a_given_grid_is_pointed_out(server, tuned):
     model = server.train(MOONS, tune=True, C_grid=[1], gamma_grid=[0.001, 0.01, 1])
-    assert "larger ones in gamma_grid" in codes(model)["best_on_edge"]
+    assert "larger ones in gamma_grid" in messages(model)["best_on_edge"]
     assert "gamma_grid" not in str(tuned["warnings"])
 
 
@@ -141,7 +138,7 @@ def test_four_rows_can_be_tuned_and_defaults_may_be_sent(server):
 def test_the_time_limit_leaves_a_model(server):
     model = server.train(endless(C=1, time_limit=1, tune=True, C_grid=[1e6, 1e7], gamma_grid=[0.2]))
     assert [cell["status"] for cell in model["tuning"]["cells"]] == ["unfinished"] * 2
-    assert "no cell was scored" in codes(model)["tuning_cut_short"]
+    assert "no cell was scored" in messages(model)["tuning_cut_short"]
     assert (model["parameters"]["C"], model["converged"], model["validation"]) == (1e6, False, None)
     assert model["n_support"] > 0
     assert server.http.get(f"/models/{model['id']}/report").status_code == 200

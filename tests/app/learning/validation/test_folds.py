@@ -8,10 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from tests.support.live import LINE, endless, problem
-
-
-def codes(model):
-    return {warning["code"]: warning["message"] for warning in model["warnings"]}
+from tests.support.replies import messages
 
 
 def test_folds_score_as_a_pipeline_that_scales_inside_each_fold(server):
@@ -36,7 +33,7 @@ def test_a_good_model_gets_no_advice_and_folds_do_not_change_it(server):
 
 def test_noise_is_near_the_baseline_and_its_rare_class_is_missed(server):
     X, y = np.random.default_rng(0).normal(size=(300, 3)), ["common"] * 270 + ["rare"] * 30
-    found = codes(server.train({"X": X.tolist(), "y": y}, folds=5))
+    found = messages(server.train({"X": X.tolist(), "y": y}, folds=5))
     assert "90.0%" in found["near_baseline"]
     assert "0% of the 30 rows of 'rare'" in found["class_missed"]
     assert "class_weight=balanced" in found["class_missed"]
@@ -56,7 +53,7 @@ def test_rows_of_weight_zero_are_not_scored(server):
 def test_the_time_limit_keeps_the_model_and_drops_the_folds(server):
     model = server.train(endless(time_limit=0.5, folds=3))
     assert model["validation"] is None
-    assert "0 of 3 folds" in codes(model)["folds_cut_short"]
+    assert "0 of 3 folds" in messages(model)["folds_cut_short"]
 
 
 @pytest.mark.parametrize(

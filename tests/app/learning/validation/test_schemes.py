@@ -15,6 +15,7 @@ from sklearn.model_selection import (
 from sklearn.svm import SVC, SVR, OneClassSVM
 
 from tests.support.live import problem
+from tests.support.replies import messages
 
 RANDOM = np.random.default_rng(0)
 SUBJECTS = np.repeat(np.arange(30), 8)
@@ -34,10 +35,6 @@ def table(y=CLASSES, **columns):
 
 def body(y=CLASSES, **columns):
     return {"records": table(y, **columns).to_dicts(), "target": "y"}
-
-
-def codes(reply):
-    return {warning["code"]: warning["message"] for warning in reply["warnings"]}
 
 
 def layout(model):
@@ -72,7 +69,7 @@ def test_unsorted_dates_score_regression_and_its_intervals_on_later_rows(server)
     assert layout(model) == ("time", 5, False, 200)
     assert scores["metrics"]["r2"] == pytest.approx(r2_score(y, values), abs=1e-3)
     assert scores["baseline"]["rmse"] == pytest.approx(y.std())
-    assert not codes(model)
+    assert not messages(model)
     reply = server.predict_records(model["id"], [{"a": 0, "b": 0}])
     assert reply["upper"][0] - reply["predictions"][0] == pytest.approx(
         np.sort(abs(y - values))[160], abs=3e-3
@@ -81,7 +78,7 @@ def test_unsorted_dates_score_regression_and_its_intervals_on_later_rows(server)
 
 def test_a_count_of_days_stays_a_feature_and_probabilities_do_not_blame_the_time_limit(server):
     model = server.train(body(id=np.arange(240)), time_column="id", probability=True)
-    assert (model["features"], codes(model)) == (["a", "b", "id"], {})
+    assert (model["features"], messages(model)) == (["a", "b", "id"], {})
 
 
 def test_given_folds_score_anomalies(server):
@@ -95,8 +92,7 @@ def test_given_folds_score_anomalies(server):
 def test_a_detector_that_flags_every_later_time_is_told_to_ignore_it(server):
     records = table(day=np.arange(len(X))).drop("y").to_dicts()
     model = server.train({"records": records}, task="anomaly", time_column="day")
-    messages = {each["code"]: each["message"] for each in model["warnings"]}
-    assert "time column under ignore" in messages["flags_too_many"]
+    assert "time column under ignore" in messages(model)["flags_too_many"]
 
 
 def test_leave_one_out_pools_the_auc_that_no_fold_defines(server):
@@ -152,7 +148,7 @@ def test_a_comparison_keeps_to_the_groups(server):
 def test_what_folds_in_time_cannot_score_is_a_warning(server):
     y = np.select([TIMES < 50, TIMES < 60, TIMES > 230], [0, 2, 3], CLASSES)
     model = server.train(body(y, t=TIMES), time_column="t", ignore=["t"])
-    found = codes(model)
+    found = messages(model)
     assert layout(model) == ("time", 4, False, 160)
     assert "first 1 of 5" in found["folds_skipped"]
     assert "'2'" in found["class_not_scored"]
@@ -214,7 +210,7 @@ def test_following_a_drift_is_not_taken_for_skill(server):
     good = server.train(drifting, kernel="linear")
     model = server.train(drifting, kernel="linear", ignore=["a"])
     assert model["scores"]["metrics"]["r2"] > 0.4
-    assert (list(codes(model)), codes(good)) == (["only_the_level"], {})
+    assert (list(messages(model)), messages(good)) == (["only_the_level"], {})
 
 
 def test_classes_that_only_follow_the_season_are_not_taken_for_skill(server):
@@ -222,4 +218,4 @@ def test_classes_that_only_follow_the_season_are_not_taken_for_skill(server):
     y = np.where(TIMES % 8 == 0, 1 - season, season)
     model = server.train(body(y, t=TIMES, season=season), time_column="t", ignore=["t", "a", "b"])
     assert model["scores"]["metrics"]["accuracy"] > model["scores"]["baseline"]["accuracy"]
-    assert "87.5%" in codes(model)["only_the_level"]
+    assert "87.5%" in messages(model)["only_the_level"]

@@ -6,16 +6,14 @@ import re
 from datetime import datetime, timedelta
 
 import numpy as np
-import onnx
-import onnxruntime
 import pytest
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
+from tests.support.exchanging import export
 from tests.support.forms import FORMS, trained
 from tests.support.live import LINE, problem
+from tests.support.onnx_graphs import assert_same, check_matrix, check_records, feed_of, load, run
 
-TYPES = {"tensor(double)": float, "tensor(string)": object}
-NOT_OUTPUTS = {"model_id", "warnings", "pair_decision_values"}
 LEARNERS = [
     {"kernel": "linear"},
     {"kernel": "rbf", "scale": "standard"},
@@ -26,62 +24,9 @@ LEARNERS = [
 ]
 
 
-def export(server, model):
-    return server.http.get(f"/models/{model['id']}/export", params={"format": "onnx"})
-
-
-def load(server, model):
-    response = export(server, model)
-    assert response.status_code == 200, response.text
-    onnx.checker.check_model(response.content, full_check=True)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 4
-    return onnxruntime.InferenceSession(response.content, options)
-
-
 def refusal(server, model):
-    return problem(export(server, model), 422, "not_exportable")["detail"]
-
-
-def run(session, feed):
-    return dict(zip((each.name for each in session.get_outputs()), session.run(None, feed), strict=True))
-
-
-def feed_of(session, records):
-    columns = json.loads(session.get_modelmeta().custom_metadata_map["columns"])
-    feed = {}
-    for column, each in zip(columns, session.get_inputs(), strict=True):
-        gap = "" if each.type == "tensor(string)" else np.nan
-        cells = [gap if record[column] is None else record[column] for record in records]
-        feed[each.name] = np.array(cells, TYPES[each.type])
-    return feed
-
-
-def assert_same(found, served):
-    assert set(found) == {name for name, value in served.items() if value is not None} - NOT_OUTPUTS
-    if served["distances"] is not None:  # the predictions are labels
-        assert found.pop("predictions").tolist() == served["predictions"]
-    if served["inside_margin"] is not None:
-        on_margin = (np.abs(np.abs(served["pair_decision_values"]) - 1) < 1e-9).any(
-            axis=1
-        )  # rounding decides
-        assert (found.pop("inside_margin") == served["inside_margin"])[~on_margin].all()
-    for name, values in found.items():
-        np.testing.assert_allclose(values, np.array(served[name], float), rtol=1e-8, atol=1e-9, err_msg=name)
-
-
-def check_matrix(server, model, X):
-    session, X = load(server, model), np.asarray(X, np.float32)
-    served = server.predict(model["id"], X.tolist(), include_pairs=bool(model["classes"]))
-    assert_same(run(session, {"X": X}), served)
-    return served
-
-
-def check_records(server, model, records):
-    session = load(server, model)
-    served = server.predict_records(model["id"], records, include_pairs=bool(model["classes"]))
-    assert_same(run(session, feed_of(session, records)), served)
-    return session
+    response = server.http.get(f"/models/{model['id']}/export", params={"format": "onnx"})
+    return problem(response, 422, "not_exportable")["detail"]
 
 
 def blobs(n_classes, n_rows=120, n_features=4):
@@ -174,7 +119,7 @@ def test_a_wide_sparse_model_stays_small(server, n_classes, options):
         x[[row % n_classes, width - 1, *random.integers(width, size=8)]] = random.uniform(0.5, 2, 10)
         lines.append(f"{row % n_classes} " + " ".join(f"{at + 1}:{x[at]}" for at in np.flatnonzero(x)))
     model = server.train_file("\n".join(lines), "wide.libsvm", **options)
-    assert len(export(server, model).content) < X.nbytes / 8
+    assert len(export(server, model, "onnx")) < X.nbytes / 8
     check_matrix(server, model, X[:10] + X[11:21] / 2)
 
 

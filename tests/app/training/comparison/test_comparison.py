@@ -5,6 +5,7 @@ import pytest
 
 from svmd.app.training.comparison.schemas import EXAMPLE, FamilyName
 from tests.support.live import LINE, endless, eventually, problem, wait_until_gone
+from tests.support.replies import codes
 
 QUICK = ["svm", "logistic_regression", "boosted_stumps", "naive_bayes", "decision_tree"]
 
@@ -17,10 +18,6 @@ def compare(server, body, **options):
 
 def by_name(comparison):
     return {family["name"]: family for family in comparison["families"]}
-
-
-def codes(comparison):
-    return [warning["code"] for warning in comparison["warnings"]]
 
 
 def rings(n_rows=600):

@@ -130,7 +130,7 @@ def test_a_bad_weight_is_refused_by_its_row(cell):
     assert (problem.code, problem.field, problem.row) == ("invalid_value", "weight_column", 2)
 
 
-def test_weights_must_leave_every_class_a_say():
+def test_a_class_without_weight_is_refused():
     assert (
         refusal({"w": [int(label == "no") for label in CHURN]}, weight_column="w").code == "weightless_class"
     )

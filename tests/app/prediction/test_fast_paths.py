@@ -1,10 +1,8 @@
-"""The short paths of serving must answer as the general ones do."""
+"""The fast paths of serving must answer as the general ones do."""
 
 import json
 import random
-import socket
 
-import httpx
 import numpy as np
 import pytest
 
@@ -89,16 +87,3 @@ def test_plain_categories_are_read_as_their_other_spellings_are(server):
     for plain in (records[:1], records[-1:], records, [record() | {"age": 1e6}]):
         padded = [{name: f" {value} " for name, value in each.items()} for each in plain]
         assert server.predict_records(model, plain) == server.predict_records(model, padded)
-
-
-def test_a_redirect_keeps_the_scheme_that_a_local_proxy_reports(server):
-    reply = server.http.post("/predict/", headers={"x-forwarded-proto": "https"})
-    assert reply.headers["location"].startswith("https://")
-
-
-def test_a_reply_without_a_body_is_sent_before_its_connection_closes(server):
-    url = httpx.URL(server.url)
-    for ending in (b"", b"Connection: close\r\n"):
-        with socket.create_connection((url.host, url.port), timeout=60) as connection:
-            connection.sendall(b"HEAD /openapi.json HTTP/1.1\r\nHost: localhost\r\n" + ending + b"\r\n")
-            assert connection.recv(4096).startswith(b"HTTP/1.1 200 OK\r\n")
