@@ -32,18 +32,19 @@ def logs_inline(body: PredictRequest, model: ServedModel) -> bool:
 def log_body(
     request: Request, model: ServedModel, body: PredictRequest, X: Floats | None, answers: Answers
 ) -> None:
-    ids, sent = body.ids or [], body.records or body.X or []
-    if len(sent) == 1 and not body.feature_names and IN_HELPER not in request.scope:  # the fast path
-        request.app.state.log.add([one_row_chunk(model.id, ids[0], sent[0], answers, model.json_labels)], 1)
-        return
-    rows: Iterable[Any] = sent if X is None else (x.tolist() for x in X)
+    ids = body.ids or []
+    rows: Iterable[Any] = body.records or body.X or () if X is None else (x.tolist() for x in X)
     if body.feature_names:
         rows = _named(rows, body.feature_names)
     elif not body.records:
         numbers, width = model.preparation.encoding.numbers, len((body.X or [[]])[0] if X is None else X[0])
         if numbers.vectors or width > len(numbers.names):  # a logged list has one number for each column
             rows = map(numbers.to_cells, rows)
-    log_rows(request, model, ids, rows, answers)
+    if len(ids) == 1 and IN_HELPER not in request.scope:  # the fast path
+        (row,) = rows
+        request.app.state.log.add([one_row_chunk(model.id, ids[0], row, answers, model.json_labels)], 1)
+    else:
+        log_rows(request, model, ids, rows, answers)
 
 
 def log_rows(

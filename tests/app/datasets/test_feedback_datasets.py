@@ -79,15 +79,16 @@ def test_feedback_on_a_libsvm_regression_joins_with_it(server):
     assert retrained(server, model, original)["n_rows"] == 6
 
 
-def test_feedback_on_a_matrix_gives_a_vector_column_its_lists(server):
+@pytest.mark.parametrize("n_rows", [1, 2])
+def test_feedback_on_a_matrix_gives_a_vector_column_its_lists(server, n_rows):
     records = [{"size": n % 4, "place": [n + 0.5, n % 3], "y": n % 2} for n in range(12)]
     original = server.http.post("/datasets", json={"records": records})
     model = server.train({"dataset_id": original.json()["id"]}, target="y")
-    ids, _ = serve(server, model["id"], X=[[0.5, 1.5, 2.5], [3.5, 4.5, 5.5]])
-    feedback(server, model["id"], ids, [0, 1])
+    ids, _ = serve(server, model["id"], X=[[0.5, 1.5, 2.5], [3.5, 4.5, 5.5]][:n_rows])
+    feedback(server, model["id"], ids, [0, 1][:n_rows])
     rows = from_feedback(server, model["id"])["preview"]["rows"]
-    assert rows == [["0.5", "[1.5, 2.5]", "0"], ["3.5", "[4.5, 5.5]", "1"]]
-    assert retrained(server, model, original)["n_rows"] == 14
+    assert rows == [["0.5", "[1.5, 2.5]", "0"], ["3.5", "[4.5, 5.5]", "1"]][:n_rows]
+    assert retrained(server, model, original)["n_rows"] == 12 + n_rows
 
 
 def test_feedback_leaves_out_features_that_an_imported_model_lacks(server):
