@@ -60,6 +60,7 @@ def _title(family: FamilyResult) -> str:
 
 
 def _score(family: FamilyResult, metric: str) -> str:
-    """An accuracy is never rounded up to 100%."""
+    """Never rounds up to a perfect score."""
     score = getattr(family.scores, metric)
-    return f"{score if score == 1 else min(score, 0.999):.1%}" if "accuracy" in metric else f"{score:.3f}"
+    shown = min(score, 0.999) if score < 1 and METRICS[metric].sign > 0 else score
+    return f"{shown:.1%}" if "accuracy" in metric else f"{shown:.3f}"

@@ -71,3 +71,8 @@ def test_a_narrow_lead_is_not_called_clear():
         "The SVM came first, with AUC 0.910 against 0.900 for naive Bayes. "
         "The lead may be chance: it holds in 60.0% of resamples."
     )
+
+
+@pytest.mark.parametrize(("metric", "shown"), [("auc", "0.999"), ("f1", "0.999"), ("log_loss", "1.000")])
+def test_no_score_is_rounded_up_to_a_perfect_one(metric, shown):
+    assert verdict(ranked({"svm": 0.9999}), metric, 0.5).endswith(f" {shown}.")
