@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 
 import svmd
 from benchmarks.measuring import PREDICTED_ROWS, SCORED_ROWS, in_fresh_process, median_seconds
-from benchmarks.memory import MB, peak_resident_mb, reset_peak
+from benchmarks.peaks import MB, watch_own_peak
 from benchmarks.problems import COVTYPE, DEFAULT_DATA, Split, made_up_rows
 from benchmarks.tables import CONVERGED_WORDS, markdown, setting
 
@@ -24,10 +24,9 @@ Cells = dict[str, str]
 
 
 def fit_cells(model: Any, split: Split) -> Cells:
-    reset_peak()
-    before, start = peak_resident_mb(), time.perf_counter()
+    added_mb, start = watch_own_peak(), time.perf_counter()
     model.fit(split.X, split.y)
-    seconds, added = time.perf_counter() - start, peak_resident_mb() - before
+    seconds, added = time.perf_counter() - start, added_mb()
     return {
         "rows": f"{len(split.y):,}",
         "fit, s": f"{seconds:.2f}",

@@ -21,9 +21,10 @@ import psutil
 import pyarrow as pa
 from pyarrow import parquet
 
+from benchmarks.peaks import MB
 from benchmarks.service import Service, live_service
 from benchmarks.tables import markdown, setting
-from benchmarks.upload import MB, predict_until
+from benchmarks.upload import predict_until
 
 N_FEATURES, GROUP_ROWS = 20, 500_000
 TIMES_ALLOWED, ALLOWED_FROM_ROWS = 3, 5_000_000  # with fewer rows, the idle processes are most of the peak

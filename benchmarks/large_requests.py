@@ -8,15 +8,13 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import product
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
-import psutil
-
+from benchmarks.peaks import MB
 from benchmarks.service import Service, live_service
 from benchmarks.tables import markdown, setting
-from benchmarks.upload import MB, peak_resident_mb, predict_until
+from benchmarks.upload import predict_until, watch_server_peak
 
 MILLISECONDS_ALLOWED, TIMES_ALLOWED, MB_ALLOWED = 250, 20, 32
 JSON = {"Content-Type": "application/json"}
@@ -140,20 +138,15 @@ def send(service: Service, shape: Shape, body: bytes) -> None:
 
 def measure(service: Service, shape: Shape, megabytes: float) -> Result:
     """`service` is new, so that no freed memory is reused. It has the models, and no training process."""
-    server, text = psutil.Process(service.pid), shape.text(megabytes * MB)
+    text = shape.text(megabytes * MB)
     body = shape.pack(text)
-    # Starts the helper process, whose own memory is not part of the measurement.
-    service.post("/predict", content=b'{"model_id":"one","X":[[0]]}' + b" " * (2 << 20), headers=JSON)
-    pids = [service.pid, *(helper.pid for helper in server.children())]
-    for pid in pids:
-        Path(f"/proc/{pid}/clear_refs").write_text("5")  # resets the peak
-    before, started = sum(map(peak_resident_mb, pids)), time.perf_counter()
+    added_mb, started = watch_server_peak(service, "one"), time.perf_counter()
     with ThreadPoolExecutor(1) as sender:
         sending = sender.submit(send, service, shape, body)
         waits = predict_until(sending.done, service, "one")
         sending.result()
     seconds = time.perf_counter() - started
-    return Result(seconds, max(waits), sum(map(peak_resident_mb, pids)) - before, len(text) / MB)
+    return Result(seconds, max(waits), added_mb(), len(text) / MB)
 
 
 def main() -> None:

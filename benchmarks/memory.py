@@ -1,8 +1,6 @@
 """Time and added peak memory of an RBF fit on covtype, beside the allowance. Needs Linux."""
 
 import argparse
-import ctypes
-import re
 import sys
 import time
 from dataclasses import dataclass, replace
@@ -10,10 +8,9 @@ from pathlib import Path
 
 from benchmarks.contenders import SVMD
 from benchmarks.measuring import in_fresh_process
+from benchmarks.peaks import MB, watch_own_peak
 from benchmarks.problems import COVTYPE, DEFAULT_DATA
 from benchmarks.tables import CONVERGED_WORDS, markdown, setting
-
-MB = 1e6
 
 
 @dataclass(frozen=True)
@@ -29,24 +26,12 @@ class Footprint:
         return 300 + 4 * self.data_mb
 
 
-def peak_resident_mb() -> float:
-    (kibibytes,) = re.findall(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
-    return int(kibibytes) * 1024 / MB
-
-
-def reset_peak() -> None:
-    """Loading the data peaks above a small fit, and frees memory that the fit would reuse unseen."""
-    ctypes.CDLL(None).malloc_trim(0)
-    Path("/proc/self/clear_refs").write_text("5")
-
-
 def measure_footprint(rows: int, data: Path) -> Footprint:
     problem = replace(COVTYPE, rows=rows)
     split = problem.load(data)
-    reset_peak()
-    before, start = peak_resident_mb(), time.perf_counter()
+    added_mb, start = watch_own_peak(), time.perf_counter()
     fitted = SVMD.fit(problem, split.X, split.y)
-    seconds, added = time.perf_counter() - start, peak_resident_mb() - before
+    seconds, added = time.perf_counter() - start, added_mb()
     n_rows, n_features = split.X.shape
     return Footprint(n_rows, seconds, 8 * n_rows * n_features / MB, added, fitted.converged)
 

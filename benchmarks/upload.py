@@ -4,7 +4,7 @@ With --wide, times each stage in the life of a table with 30 rows and many colum
 """
 
 import argparse
-import re
+import json
 import sys
 import time
 from collections.abc import Callable
@@ -16,13 +16,14 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import psutil
 
 from benchmarks.measuring import median_seconds
+from benchmarks.peaks import MB, watch_peak
 from benchmarks.service import Service, live_service
 from benchmarks.tables import markdown, setting
 from benchmarks.wide_tables import FORMATS, records_of, wide_columns, written
 
-MB = 1e6
 BLOCK_ROWS = 10_000
 PAUSE_SECONDS = 0.01  # between predictions, so that asking takes little from the upload
 TIMES_ALLOWED, SECONDS_ALLOWED = 5, 5
@@ -64,9 +65,11 @@ def write_file(path: Path, kind: str, megabytes: float) -> None:
             n_rows += BLOCK_ROWS
 
 
-def peak_resident_mb(pid: int) -> float:
-    (kibibytes,) = re.findall(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
-    return int(kibibytes) * 1024 / MB
+def watch_server_peak(service: Service, model_id: str) -> Callable[[], float]:
+    """Covers the helper process of large requests, which is started first so that its imports don't count."""
+    body = json.dumps({"model_id": model_id, "X": [[0]]}).ljust(2 << 20)
+    service.post("/predict", content=body, headers={"Content-Type": "application/json"})
+    return watch_peak([service.pid, *(child.pid for child in psutil.Process(service.pid).children())])
 
 
 def predict_until(done: Callable[[], bool], service: Service, model_id: str) -> list[float]:
@@ -93,12 +96,11 @@ def measure(path: Path) -> tuple[dict[str, str], bool]:
         model_id = service.post("/train", json={"X": [[0], [1]], "y": [0, 1]})["model_id"]
         idle_end = time.monotonic() + 1
         idle = predict_until(lambda: time.monotonic() > idle_end, service, model_id)
-        Path(f"/proc/{service.pid}/clear_refs").write_text("5")  # resets the peak
-        before = peak_resident_mb(service.pid)
+        added_mb = watch_server_peak(service, model_id)
         uploading = uploader.submit(upload, service, path)
         busy = predict_until(uploading.done, service, model_id)
         seconds, stored_shape = uploading.result()
-        added = peak_resident_mb(service.pid) - before
+        added = added_mb()
     if stored_shape != shape:
         sys.exit(f"The dataset has the shape {stored_shape}, but polars read {shape}.")
     allowance, megabytes = TIMES_ALLOWED * polars_seconds + SECONDS_ALLOWED, path.stat().st_size / MB

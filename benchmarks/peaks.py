@@ -1,0 +1,28 @@
+"""The peak resident memory that some work adds. Needs Linux."""
+
+import ctypes
+import os
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+MB = 1e6
+
+
+def watch_peak(pids: Sequence[int]) -> Callable[[], float]:
+    """A function that gives the MB by which these processes' peaks have grown since now."""
+    for pid in pids:
+        Path(f"/proc/{pid}/clear_refs").write_text("5")  # resets the peak
+    before = sum(map(_peak_mb, pids))
+    return lambda: sum(map(_peak_mb, pids)) - before
+
+
+def watch_own_peak() -> Callable[[], float]:
+    """Loading the data frees memory that a fit would reuse unseen, so that is returned first."""
+    ctypes.CDLL(None).malloc_trim(0)
+    return watch_peak([os.getpid()])
+
+
+def _peak_mb(pid: int) -> float:
+    (kibibytes,) = re.findall(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    return int(kibibytes) * 1024 / MB
