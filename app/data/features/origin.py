@@ -9,8 +9,9 @@ from functools import partial
 from typing import Any, cast
 
 from svmd.app.data.columns.concatenation import Tables, concatenate
+from svmd.app.data.features.column_choices import ColumnChoices
 from svmd.app.data.features.examples import Examples
-from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.selection import examples_from_table
 from svmd.app.data.features.targets import Classes, NoTarget, Numbers, TargetReader
 from svmd.app.data.tables.serialization import table_from_parts, table_to_parts
 from svmd.app.data.tables.table import SparseTable, Table

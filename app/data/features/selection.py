@@ -1,8 +1,6 @@
 """Turns a table and the user's column options into training examples: features, labels and weights."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Literal, TypeAlias
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,50 +13,39 @@ from svmd.app.data.columns.schemas import ColumnDecision
 from svmd.app.data.columns.spill import column_keeper
 from svmd.app.data.columns.table_parser import TableParser
 from svmd.app.data.columns.vectors import ParsedVectors
+from svmd.app.data.features.column_choices import (
+    ColumnChoices,
+    Option,
+    find_allowed,
+    find_time_column,
+    flagged_roles,
+    resolve_options,
+)
 from svmd.app.data.features.examples import Examples
 from svmd.app.data.features.feature_options import FeatureOptions
 from svmd.app.data.features.fold_keys import OPTIONS
 from svmd.app.data.features.key_columns import keys_from_column
-from svmd.app.data.features.libsvm import choose_features, select_features
 from svmd.app.data.features.spare import spare_columns
+from svmd.app.data.features.sparse_examples import sparse_examples
 from svmd.app.data.features.targets import TargetReader
-from svmd.app.data.tables.table import LABEL_COLUMN, SparseTable, Table
-from svmd.app.errors import Notice, ProblemError, counted, listing, quote, suggest
+from svmd.app.data.tables.table import SparseTable, Table
+from svmd.app.errors import Notice, ProblemError, counted, listing, quote
 from svmd.solver.matrices import Floats, Indices
 
-Option: TypeAlias = Literal[
-    "target", "weight_column", "group_column", "fold_column", "ignore", "categorical", "numeric", "text"
-]
-NOT_FEATURES = ("target", "weight_column", "group_column", "fold_column", "ignore")
 MAX_LISTED = 10
 MAX_CONSTANT_LENGTH = 200
 HOW_TO_KEEP = "list it under categorical, numeric or text"
 HOW_TO_GROUP = "If rows that share a value belong together, send group_column"
 
 
-@dataclass(frozen=True)
-class ColumnChoices(FeatureOptions):
-    target: str | None
-    ignore: Sequence[str] = ()
-    categorical: Sequence[str] = ()
-    numeric: Sequence[str] = ()
-    text: Sequence[str] = ()
-    weight_column: str | None = None
-    group_column: str | None = None  # at most one of these three
-    time_column: str | None = None
-    fold_column: str | None = None
-    time_gap: int = 0
-    features: Sequence[str] = ()  # if there are any, all other columns are ignored
-
-
 def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, reader: TargetReader) -> Examples:
     if isinstance(table, SparseTable):
-        return _sparse_examples(table, choices, reader)
+        return sparse_examples(table, choices, reader)
     target = reader.find_column(table, choices.target)
-    options = _resolve(choices, target, reader, table.cells.columns)
-    time_column = _find_time_column(choices.time_column, options, table.cells.columns)
-    allowed = _find_allowed(choices.features, options, table.cells.columns)
-    flagged = _flagged(table, options, allowed)
+    options = resolve_options(choices, target, reader, table.cells.columns)
+    time_column = find_time_column(choices.time_column, options, table.cells.columns)
+    allowed = find_allowed(choices.features, options, table.cells.columns)
+    flagged = flagged_roles(table, options, allowed)
     options |= flagged
     parser = TableParser(table, target)
     if target is not None and target not in find_columns(choices.categorical, table.cells.columns).values():
@@ -153,59 +140,6 @@ def examples_from_table(table: Table | SparseTable, choices: ColumnChoices, read
     )
 
 
-def _resolve(
-    choices: ColumnChoices, target: str | None, reader: TargetReader, columns: list[str]
-) -> dict[str, Option]:
-    """The option that names each column, under the table's spelling of the name."""
-    listed: dict[Option, Sequence[str]] = {
-        "weight_column": [] if choices.weight_column is None else [choices.weight_column],
-        "group_column": [] if choices.group_column is None else [choices.group_column],
-        "fold_column": [] if choices.fold_column is None else [choices.fold_column],
-        "ignore": choices.ignore,
-        "categorical": choices.categorical,
-        "numeric": choices.numeric,
-        "text": choices.text,
-    }
-    options: dict[str, Option] = {} if target is None else {target: "target"}
-    for option, wanted in listed.items():
-        for written, name in find_columns(wanted, columns).items():
-            if name is None:
-                raise _unknown_column(option, written, columns)
-            earlier = options.setdefault(name, option)
-            # These pairs of options agree with each other.
-            if (earlier, option) not in (
-                (option, option),
-                ("target", reader.kind),
-                ("weight_column", "numeric"),
-                ("group_column", "ignore"),
-                ("fold_column", "ignore"),
-            ):
-                raise _conflict(earlier, option, name)
-    return options
-
-
-def _find_allowed(wanted: Sequence[str], options: dict[str, Option], columns: list[str]) -> set[str]:
-    """The columns that `features` lists. Another option may give them a kind, but no other role."""
-    allowed = set()
-    for written, name in find_columns(wanted, columns).items():
-        if name is None:
-            raise _unknown_column("features", written, columns)
-        if (option := options.get(name, "")) in NOT_FEATURES:
-            raise _conflict(option, "features", name)
-        allowed.add(name)
-    return allowed
-
-
-def _flagged(table: Table, options: dict[str, Option], allowed: set[str]) -> dict[str, Option]:
-    """The roles that the file gives its columns, where the request gives no other."""
-    flagged: dict[str, Option] = {}
-    for name, role in table.declared_roles.items():
-        has_weights = "weight_column" in (*options.values(), *flagged.values())
-        if name not in options and name not in allowed:
-            flagged[name] = "ignore" if has_weights else role
-    return flagged
-
-
 def _report_flagged(flagged: dict[str, Option]) -> list[Notice]:
     uses = [
         f"{quote(name)} {'is left out' if role == 'ignore' else 'weighs the rows'}"
@@ -213,30 +147,6 @@ def _report_flagged(flagged: dict[str, Option]) -> list[Notice]:
     ]
     message = f"As the header's flags ask, {listing(uses)}. To learn from such a column, {HOW_TO_KEEP}."
     return [Notice(code="flags_applied", message=message)] if flagged else []
-
-
-def _find_time_column(written: str | None, options: dict[str, Option], columns: list[str]) -> str | None:
-    """Unlike the other named columns, it may also be ignored or be given a kind."""
-    if written is None:
-        return None
-    if (name := find_column(written, columns)) is None:
-        raise _unknown_column("time_column", written, columns)
-    if options.get(name) == "target":
-        raise _conflict("target", "time_column", name)
-    return name
-
-
-def _conflict(first: str, second: str, name: str) -> ProblemError:
-    detail = f"Both {first} and {second} name the column {quote(name)}. Take it out of one."
-    return ProblemError("conflicting_columns", detail, field=second)
-
-
-def _unknown_column(option: str, written: str, columns: list[str]) -> ProblemError:
-    advice = suggest(written, columns)
-    if not option.endswith("_column") and "," in written and find_column(written.split(",")[0], columns):
-        advice = "Give each name by itself, as an item of the list."
-    detail = f"{option} names {quote(written)}, which is not a column. {advice}"
-    return ProblemError("unknown_column", detail, field=option)
 
 
 def _read_feature(
@@ -339,26 +249,3 @@ def _no_usable_column(decisions: list[ColumnDecision]) -> ProblemError:
     else:
         detail = "The target is the only column. Add others, or send delimiter if the file has them already."
     return ProblemError("no_usable_column", detail)
-
-
-def _sparse_examples(table: SparseTable, choices: ColumnChoices, reader: TargetReader) -> Examples:
-    choices.refuse_unused((), "a LIBSVM file holds only numbers")
-    for option in fields(choices)[len(fields(FeatureOptions)) :]:
-        value = getattr(choices, option.name)
-        is_given = value or (value == "" and option.name in OPTIONS.values())
-        if is_given and (option.name, value) != ("target", LABEL_COLUMN):
-            detail = (
-                f"{option.name} does not apply: a LIBSVM file has no named columns, "
-                "and each row's label comes first. Leave it out."
-            )
-            raise ProblemError("option_does_not_apply", detail, field=option.name)
-    if table.labels is None and reader.needed:
-        detail = "This LIBSVM file has no labels. To train on it, start each row with its label."
-        raise ProblemError("invalid_label", detail, field="file")
-    classes, y, rows, warnings = reader.from_list(table.labels or [], table.X.shape[0], "file")
-    numbers = choose_features(table.X)
-    if not len(numbers):
-        detail = "This LIBSVM file has labels but no features. Follow each label with index:value pairs."
-        raise ProblemError("invalid_data", detail, field="file")
-    X, features = select_features(table.X, numbers), list(map(str, numbers.tolist()))
-    return Examples(X, features, classes, y, np.ones(len(y)), rows, warnings=table.warnings + warnings)

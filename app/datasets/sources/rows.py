@@ -9,13 +9,14 @@ from sqlalchemy import Engine
 
 from svmd.app.data.columns.lookup import find_columns, split_names
 from svmd.app.data.columns.spill import is_large
+from svmd.app.data.features.column_choices import ColumnChoices
 from svmd.app.data.features.examples import Examples, examples_from_matrix
 from svmd.app.data.features.feature_options import FeatureOptions
 from svmd.app.data.features.fold_keys import OPTIONS, FoldKeys
 from svmd.app.data.features.key_columns import keys_from_groups
 from svmd.app.data.features.limits import check_cells
 from svmd.app.data.features.origin import origin_of
-from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.selection import examples_from_table
 from svmd.app.data.features.targets import TargetReader
 from svmd.app.data.readers.files import read_file
 from svmd.app.data.tables.bounds import check_columns

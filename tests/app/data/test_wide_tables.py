@@ -11,8 +11,9 @@ from svmd.app.data.columns import leaks, plain, table_parser, vectorized
 from svmd.app.data.columns.column import ColumnSpec, column_cells
 from svmd.app.data.columns.new_rows import read_columns
 from svmd.app.data.features import statistics
+from svmd.app.data.features.column_choices import ColumnChoices
 from svmd.app.data.features.examples import Examples
-from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.selection import examples_from_table
 from svmd.app.data.features.targets import Classes
 from svmd.app.data.readers.files import read_file
 from svmd.app.data.tables import stacking

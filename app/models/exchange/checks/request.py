@@ -10,7 +10,7 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel, create_model
 
-from svmd.app.data.features.selection import ColumnChoices
+from svmd.app.data.features.column_choices import ColumnChoices
 from svmd.app.data.tables.table import FileOptions
 from svmd.app.errors import quote
 from svmd.app.learning.algorithms.interface import TUNABLE

@@ -2,7 +2,8 @@
 
 import pytest
 
-from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.column_choices import ColumnChoices
+from svmd.app.data.features.selection import examples_from_table
 from svmd.app.data.features.targets import Classes
 from svmd.app.data.readers.files import read_file
 from svmd.app.data.tables.table import FileOptions

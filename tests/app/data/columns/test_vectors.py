@@ -11,7 +11,8 @@ import pytest
 from pyarrow import parquet
 
 from svmd.app.data.columns.lists import Fault, read_list
-from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.column_choices import ColumnChoices
+from svmd.app.data.features.selection import examples_from_table
 from svmd.app.data.features.targets import Classes, Numbers
 from svmd.app.data.readers.files import read_file
 from svmd.app.data.tables.nested_text import number_list_json

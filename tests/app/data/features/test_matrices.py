@@ -5,7 +5,8 @@ from numpy.testing import assert_allclose
 from scipy.sparse import csr_array, issparse, random_array
 from sklearn.preprocessing import StandardScaler
 
-from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.column_choices import ColumnChoices
+from svmd.app.data.features.selection import examples_from_table
 from svmd.app.data.features.targets import Classes
 from svmd.app.data.tables.table import SparseTable, Table
 from svmd.app.errors import ProblemError

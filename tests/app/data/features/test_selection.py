@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 from svmd.app.data.columns.target import read_labels
-from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.column_choices import ColumnChoices
+from svmd.app.data.features.selection import examples_from_table
 from svmd.app.data.features.targets import Classes
 from svmd.app.data.tables.table import Table
 from svmd.app.errors import ProblemError

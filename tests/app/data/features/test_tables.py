@@ -10,7 +10,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from svmd.app.data.features.selection import ColumnChoices, examples_from_table
+from svmd.app.data.features.column_choices import ColumnChoices
+from svmd.app.data.features.selection import examples_from_table
 from svmd.app.data.features.targets import Classes
 from svmd.app.data.features.terms import split_words
 from svmd.app.data.tables.records import table_from_records
