@@ -1,6 +1,7 @@
 """The peak resident memory that some work adds. Needs Linux."""
 
 import ctypes
+import math
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -10,7 +11,10 @@ MB = 1e6
 
 
 def watch_peak(pids: Sequence[int]) -> Callable[[], float]:
-    """A function that gives the MB by which these processes' peaks have grown since now."""
+    """A function that gives the MB by which these processes' peaks have grown since now.
+
+    It gives infinity if one has ended, as a server's helper does once it has grown too much.
+    """
     for pid in pids:
         Path(f"/proc/{pid}/clear_refs").write_text("5")  # resets the peak
     before = sum(map(_peak_mb, pids))
@@ -24,5 +28,9 @@ def watch_own_peak() -> Callable[[], float]:
 
 
 def _peak_mb(pid: int) -> float:
-    (kibibytes,) = re.findall(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    try:
+        status = Path(f"/proc/{pid}/status").read_text()
+    except FileNotFoundError:
+        return math.inf
+    (kibibytes,) = re.findall(r"VmHWM:\s*(\d+) kB", status)
     return int(kibibytes) * 1024 / MB

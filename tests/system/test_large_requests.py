@@ -19,10 +19,16 @@ def as_service(server):
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory):
+def folder(tmp_path_factory):
+    """Its database has the models."""
     folder = tmp_path_factory.mktemp("large")
     with closing(Server(folder)) as trainer:
         train_models(as_service(trainer.ready()))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def service(folder):
     with closing(Server(folder, workers=0)) as server:
         yield as_service(server.ready())
         assert "Traceback" not in server.log()
@@ -34,11 +40,17 @@ def test_a_json_body_takes_little_memory(service, name):
     assert result.fits_memory, result
 
 
-@pytest.mark.parametrize("name", ["v2, strings", "evaluate, rows of one"])
-def test_the_shortest_rows_need_no_fixed_allowance(service, name):
+def test_the_shortest_strings_need_no_fixed_allowance(service):
     """At 3 MB the fixed allowance would hide 30 times the size."""
-    result = measure(service, SHAPES[name], megabytes=8)
+    result = measure(service, SHAPES["v2, strings"], megabytes=8)
     assert result.added_mb <= TIMES_ALLOWED * result.size_mb, result
+
+
+def test_evaluating_millions_of_short_rows_takes_little_memory(folder):
+    """On a new server, since memory that an earlier request freed would hide part of the peak."""
+    with closing(Server(folder, workers=0)) as server:
+        result = measure(as_service(server.ready()), SHAPES["evaluate, rows of one"], megabytes=16)
+    assert result.fits_memory, result
 
 
 def test_a_small_prediction_is_answered_while_a_large_one_is_stuck(service):

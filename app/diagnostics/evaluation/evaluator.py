@@ -164,6 +164,8 @@ class Evaluator(ABC, Generic[Outcome]):
         value_hashes = hash_values(self._values(truth, outcome))
         datasets = request.datasets if isinstance(request, EvaluateRequest) else []
         reuse = reuse_warning(self._sample, hashes, value_hashes, {*datasets} & {*(model.dataset_ids or ())})
+        seen = self._sample.recognise(hashes, value_hashes)
+        del hashes, value_hashes
         common = {
             "model_id": model.id,
             "n_rows": len(truth.rows),
@@ -172,5 +174,4 @@ class Evaluator(ABC, Generic[Outcome]):
             "warnings": [*filter(None, [reuse]), *truth.warnings, *warnings],
         }
         reply = Evaluation.model_validate(NO_FIGURES | common | self._score(truth, outcome, request, reuse))
-        seen = self._sample.recognise(hashes, value_hashes)
         return Evaluated(model, reply, truth.rows, self._scored(truth, outcome), reuse, *seen)

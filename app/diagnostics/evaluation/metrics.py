@@ -26,13 +26,13 @@ class Scores(NamedTuple):
 
 def score_classes(scored: Predictions) -> Scores:
     """A y beyond the classes is a label that the model lacks. Only the metrics of labels count its row."""
-    y, known = scored.y, np.flatnonzero(scored.y < scored.n_classes)
+    y, known = scored.y, scored.y < scored.n_classes
     metrics = _measure(scored, LABEL_METRICS)
     baseline = _measure(replace(scored, winners=np.full_like(y, np.bincount(y).argmax())), LABEL_METRICS)
     if scored.margins is not None or scored.probabilities is not None:
         metrics |= _measure(scored, ["auc", "average_precision"])
-    if scored.probabilities is not None and len(known):
-        metrics |= _measure(scored.take(known), ["log_loss"])
+    if scored.probabilities is not None and known.any():
+        metrics |= _measure(scored.take(np.flatnonzero(known)), ["log_loss"])
     if "auc" in metrics:
         baseline["auc"] = 0.5
         if scored.n_classes == 2:

@@ -28,7 +28,9 @@ def _class_pair_values(p: Predictions) -> Iterator[tuple[Indices, Floats, Indice
             positives = p.margins[rows[high], rival_column(high, low)]
         # NaN: the model of the row's fold has no machine for this pair
         low_kept, high_kept = ~np.isnan(negatives), ~np.isnan(positives)
-        if low_kept.any() and high_kept.any():
+        if low_kept.all() and high_kept.all():  # a copy of millions of rows would raise the peak memory
+            yield rows[low], negatives, rows[high], positives
+        elif low_kept.any() and high_kept.any():
             yield rows[low][low_kept], negatives[low_kept], rows[high][high_kept], positives[high_kept]
 
 
