@@ -6,6 +6,7 @@ import io
 import numpy as np
 import pytest
 from sklearn.datasets import load_svmlight_file
+from sklearn.model_selection import train_test_split
 from sklearn.svm import SVC
 
 POINTS = 2
@@ -146,3 +147,23 @@ def test_intervals_hold_their_share_of_californias_test_rows(server, shared_data
     inside = np.mean(np.less_equal(reply["lower"], y_test) & np.less_equal(y_test, reply["upper"]))
     print(f"california: {inside:.1%} of the test rows are inside their intervals")
     assert 0.88 <= inside <= 0.92
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_decision_rule_holds_for_unseen_churners(server, shared_data, seed):
+    with (shared_data / "files" / "Telco-Customer-Churn.csv").open(newline="") as file:
+        seen, unseen = train_test_split(list(csv.DictReader(file)), random_state=seed)
+    churned = np.array([row["Churn"] == "Yes" for row in unseen])
+
+    def flagged(**rule):
+        model = server.train({"records": seen}, target="Churn", positive_class="Yes", **rule)
+        reply = server.http.post("/predict", json={"model_id": model["id"], "records": unseen})
+        return np.array(reply.json()["predictions"]) == "Yes"
+
+    def cost(flags):
+        return 5 * np.sum(churned & ~flags) + np.sum(~churned & flags)
+
+    recall, saved = flagged(min_recall=0.9)[churned].mean(), 1 - cost(flagged(miss_cost=5)) / cost(flagged())
+    print(f"Telco: min_recall=0.9 finds {recall:.1%}, and miss_cost=5 cuts the cost by {saved:.0%}")
+    assert recall == pytest.approx(0.9, abs=0.045)  # three standard errors, for about 470 churners
+    assert saved > 0.1
