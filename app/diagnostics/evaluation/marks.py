@@ -38,9 +38,9 @@ def read_marks(sent: SentLabels, anomaly_label: str | None) -> tuple[Indices, li
         )
         raise ProblemError("unknown_labels", detail, field=sent.field)
     y = np.array([-1 if key is None else key in anomalous for key in (*keys, None)], np.intp)[sent.codes]
-    if sizes.keys() & anomalous <= {"anomaly"} and sizes.keys() - anomalous <= {"normal"}:
-        return y, []  # the model's own words need no warning
     sides = {"an anomaly": sizes.keys() & anomalous, "normal": sizes.keys() - anomalous}
+    if sides["an anomaly"] <= {"anomaly"} and sides["normal"] <= {"normal"}:
+        return y, []  # the model's own words need no warning
     read = " and ".join(f"{_quoted(marks)} as {meaning}" for meaning, marks in sides.items() if marks)
     message = f"Read {read}, {why}. That marks {np.count_nonzero(y == 1):,} of {sum(sizes.values()):,} rows."
     if anomaly_label is None:
