@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from svmd.app.cli.terminal import printable
 from svmd.app.data.tables.labels import label_text
 from svmd.app.diagnostics.evaluation.schemas import Against, Evaluation
-from svmd.app.diagnostics.figures import UNDEFINED, number, percent, score_text
 from svmd.app.diagnostics.schemas import Assessment
 from svmd.app.diagnostics.verdict.evidence import name_folds
 from svmd.app.errors import Notice, counted
+from svmd.app.figures import UNDEFINED, number, percent, score_text
 from svmd.app.learning.metrics.registry import METRICS
 from svmd.app.models.schemas import Model
 

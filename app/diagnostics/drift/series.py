@@ -6,7 +6,7 @@ import numpy as np
 
 from svmd.app.data.features.profile import Profile, count_at_cuts
 from svmd.app.diagnostics.drift.signals import LARGE, change, percent, smirnov_p_values
-from svmd.app.diagnostics.figures import number
+from svmd.app.figures import number
 from svmd.solver.matrices import Floats
 
 MOVED_ON = 0.05  # the share of rows beyond the last training value

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, rel_entr
 
-from svmd.app.diagnostics.figures import number
+from svmd.app.figures import number
 from svmd.solver.matrices import Floats, Indices, Mask
 
 ALPHA = 0.01  # the chance of any false alarm in one check

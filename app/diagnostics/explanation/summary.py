@@ -7,8 +7,8 @@ from svmd.app.data.columns.cells import cell_text
 from svmd.app.data.columns.lists import read_list
 from svmd.app.data.tables.labels import Label, quote_label
 from svmd.app.diagnostics.explanation.schemas import Change, Contribution, Flip
-from svmd.app.diagnostics.figures import digits_to_resolve, number
 from svmd.app.errors import listing, quote
+from svmd.app.figures import digits_to_resolve, number
 from svmd.app.learning.decisions.schemas import Decision
 
 MAX_REASONS, MAX_CHANGES, MAX_WORDS = 3, 4, 5  # the summary lists at most this many of each

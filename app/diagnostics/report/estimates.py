@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from svmd.app.diagnostics.figures import digits_to_resolve
 from svmd.app.diagnostics.inspection.regression import InspectedRegression
 from svmd.app.diagnostics.report.worst import WORST_ROWS
+from svmd.app.figures import digits_to_resolve
 from svmd.app.learning.metrics.registry import METRICS
 from svmd.app.learning.metrics.scored import Estimates
 from svmd.solver.matrices import Floats, Indices

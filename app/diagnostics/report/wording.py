@@ -6,7 +6,7 @@ from typing import Any
 from markupsafe import Markup
 
 from svmd.app.data.tables.labels import Label, label_text
-from svmd.app.diagnostics.figures import UNDEFINED, number, score_text
+from svmd.app.figures import UNDEFINED, number, score_text
 
 LONGEST_NAME = 48
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from svmd.app.data.tables.labels import Label, quote_label
-from svmd.app.diagnostics.figures import percent
 from svmd.app.diagnostics.verdict.evidence import (
     OVERFIT_GAP,
     Doubt,
@@ -11,6 +10,7 @@ from svmd.app.diagnostics.verdict.evidence import (
     improvement,
     name_folds,
 )
+from svmd.app.figures import percent
 from svmd.app.learning.validation.scores import Validation
 from svmd.app.models.schemas import ModelSummary
 

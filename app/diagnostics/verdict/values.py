@@ -1,6 +1,5 @@
 """What the scores of a regression, or of a model of anomalies, say."""
 
-from svmd.app.diagnostics.figures import number, percent, score_text
 from svmd.app.diagnostics.verdict.evidence import (
     NO_FOLDS,
     OVERFIT_GAP,
@@ -9,6 +8,7 @@ from svmd.app.diagnostics.verdict.evidence import (
     improvement,
     name_folds,
 )
+from svmd.app.figures import number, percent, score_text
 from svmd.app.models.schemas import ModelSummary
 
 WEAK_R2 = 0.5  # a regression that scores less gets no good verdict

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from svmd.app.figures import percent, score_text
 from svmd.app.learning.metrics.registry import METRICS
 from svmd.app.learning.validation.comparison import FamilyResult
 
@@ -60,7 +61,7 @@ def _title(family: FamilyResult) -> str:
 
 
 def _score(family: FamilyResult, metric: str) -> str:
-    """Never rounds up to a perfect score."""
     score = getattr(family.scores, metric)
-    shown = min(score, 0.999) if score < 1 and METRICS[metric].sign > 0 else score
-    return f"{shown:.1%}" if "accuracy" in metric else f"{shown:.3f}"
+    if "accuracy" in metric:
+        return percent(score)
+    return score_text(score) if METRICS[metric].sign > 0 else f"{score:.3f}"
